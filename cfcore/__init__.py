@@ -1,0 +1,1 @@
+"""CF Lab: collaborative filtering that explains its numbers."""

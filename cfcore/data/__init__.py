@@ -1,0 +1,1 @@
+"""Ratings: reading, filtering, splitting and describing them."""

@@ -1,0 +1,193 @@
+"""Ratings, ready to compute with. An *id* is what a file says; a *position* is a row or a column."""
+
+import hashlib
+import unicodedata
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from cfcore.arrays import Bools, Floats, Ints, Rows, frozen, starts_of
+from cfcore.errors import InputError
+
+Kind = Literal["user", "item"]
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """The users or the items, in id order. Titles and genres ("A|B") are "" where unknown."""
+
+    kind: Kind
+    ids: "pd.Index[str]"
+    titles: "pd.Index[str]"
+    genres: "pd.Index[str]"
+
+    @staticmethod
+    def encode(kind: Kind, ids: ArrayLike) -> tuple["Axis", Ints]:
+        """The axis of the distinct `ids`, and the position of each given one."""
+        codes, found = pd.factorize(pd.Series(ids))  # type: ignore[arg-type]
+        distinct = pd.Index(np.asarray(found), dtype="str")
+        order = _id_order(distinct)
+        blank = pd.Index([""] * len(distinct), dtype="str")
+        return Axis(kind, distinct[order], blank, blank), np.argsort(order)[codes]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def labels(self) -> "pd.Index[str]":
+        """What to show: the title, else the id. No two are alike."""
+        labels = self.titles.where(self.titles != "", self.ids)
+        while not labels.is_unique:
+            labels = labels.where(~labels.duplicated(keep=False), labels + " [" + self.ids + "]")
+        return labels
+
+    def position(self, id: object) -> int:
+        text = unicodedata.normalize("NFC", str(id))
+        if text not in self.ids:
+            raise InputError(
+                f"There is no {self.kind} '{id}'. Ids here look like: {', '.join(self.ids[:3])}."
+            )
+        return int(self.ids.get_loc(text))  # type: ignore[arg-type]
+
+    def described(self, details: pd.DataFrame) -> "Axis":
+        """With the `title` and `genres` columns of a frame whose index holds distinct ids."""
+        known = details.reindex(index=self.ids, columns=["title", "genres"]).astype("str").fillna("")
+        return replace(self, titles=pd.Index(known["title"]), genres=pd.Index(known["genres"]))
+
+    def take(self, positions: Ints) -> "Axis":
+        return Axis(self.kind, self.ids[positions], self.titles[positions], self.genres[positions])
+
+
+def _id_order(ids: "pd.Index[str]") -> Ints:
+    """By number where all are integers (`007` and `7` then by text), else by text."""
+    by_text = ids.argsort()
+    if not ids.str.fullmatch(r"[+-]?[0-9]{1,100}").all():
+        return by_text
+    numbers = np.array([int(text) for text in ids[by_text].tolist()], dtype=object)
+    return by_text[np.argsort(numbers, kind="stable")]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """One rating per (user, item). Implicit data holds ones.
+
+    `times` are seconds since 1970 in the order of `by_user`, NaN where unknown.
+    """
+
+    users: Axis
+    items: Axis
+    by_user: Rows
+    times: Floats | None
+    scale: tuple[float, float]
+    implicit: bool
+    by_item: Rows = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "by_item", self.by_user.transposed())
+
+    @staticmethod
+    def from_columns(
+        users: ArrayLike, items: ArrayLike, ratings: ArrayLike | None = None, times: ArrayLike | None = None
+    ) -> "Dataset":
+        """From clean columns of one length. Ids may be categorical; without ratings the data is implicit."""
+        user_axis, rows = Axis.encode("user", users)
+        item_axis, columns = Axis.encode("item", items)
+        return Dataset.from_positions(user_axis, item_axis, rows, columns, ratings, times)
+
+    @staticmethod
+    def from_positions(
+        users: Axis,
+        items: Axis,
+        rows: Ints,
+        columns: Ints,
+        ratings: ArrayLike | None,
+        times: ArrayLike | None,
+    ) -> "Dataset":
+        if len(rows) == 0:
+            raise InputError("The data has no ratings.")
+        seconds = None if times is None else np.asarray(times, np.float64)
+        kept = latest_of_each_pair(rows, columns, seconds)
+        # Adding 0 turns -0.0 into 0.0, which keeps the digest the same.
+        values = np.ones(len(kept)) if ratings is None else np.asarray(ratings, np.float64)[kept] + 0.0
+        if not np.isfinite(values).all():
+            raise InputError("Ratings must be finite numbers.")
+        starts = starts_of(np.bincount(rows[kept], minlength=len(users)))
+        return Dataset(
+            users,
+            items,
+            Rows.of(starts, columns[kept], values, len(items)),
+            None if seconds is None else frozen(seconds[kept]),
+            scale=(float(values.min()), float(values.max())),
+            implicit=ratings is None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.by_user.values)
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {len(self):,} ratings, {len(self.users):,} users, {len(self.items):,} items>"
+
+    def axis(self, kind: Kind) -> Axis:
+        return self.users if kind == "user" else self.items
+
+    def rows(self, kind: Kind) -> Rows:
+        return self.by_user if kind == "user" else self.by_item
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.by_user.values.mean())
+
+    @property
+    def sparsity(self) -> float:
+        return 1 - len(self) / (len(self.users) * len(self.items))
+
+    @cached_property
+    def popularity(self) -> Ints:
+        """Each item's number of ratings."""
+        return frozen(self.by_item.lengths)
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of who rated what, and how. Row order, file format, times and titles do not enter."""
+        digest = hashlib.sha256(repr((self.users.ids.tolist(), self.items.ids.tolist())).encode())
+        for array in self.by_user[:3]:
+            digest.update(array.data)
+        return digest.hexdigest()
+
+    @cached_property
+    def cache_key(self) -> str:
+        """Covers everything, so that one visitor's titles or times never reach another."""
+        rest = self.digest, self.items.titles.tolist(), self.items.genres.tolist(), self.scale, self.implicit
+        key = hashlib.sha256(repr(rest).encode())
+        key.update(b"" if self.times is None else self.times.data)
+        return key.hexdigest()
+
+    def where(self, keep: Bools) -> "Dataset":
+        """Only the ratings that `keep` marks, in the order of `by_user`, on the same axes and scale."""
+        times = None if self.times is None else frozen(self.times[keep])
+        return replace(self, by_user=self.by_user.where(keep), times=times)
+
+    def with_item_details(self, details: pd.DataFrame) -> "Dataset":
+        return replace(self, items=self.items.described(details))
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = self.by_user
+        frame = pd.DataFrame({"user": self.users.ids[rows.owners], "item": self.items.ids[rows.columns]})
+        return frame if self.implicit else frame.assign(rating=rows.values)
+
+
+def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | None) -> Ints:
+    """Which entries to keep, by row and then column: of repeats the latest by time, else the last."""
+    pairs = rows.astype(np.int64) << 32 | columns
+    order = np.argsort(pairs, kind="stable")
+    ordered = pairs[order]
+    is_last = np.append(ordered[1:] != ordered[:-1], True)
+    if times is not None:
+        repeated = np.flatnonzero(~is_last | ~np.roll(is_last, 1))
+        entries = order[repeated]
+        order[repeated] = entries[np.lexsort((np.nan_to_num(times[entries], nan=-np.inf), pairs[entries]))]
+    return order[is_last]

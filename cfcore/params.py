@@ -1,0 +1,211 @@
+"""A parameter is declared once. Validation, SPEC text, widgets, links and tuning ranges derive from that."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Generic, TypeVar
+
+from cfcore.errors import InputError
+
+T = TypeVar("T")
+Value = str | float | bool | None
+
+
+@dataclass(frozen=True)
+class Param:
+    """One setting.
+
+    choices      the words that it takes, each with its caption
+    limits       the numbers that it takes, ends included; whole numbers where both ends are ints
+    steps        the numbers that sliders and sweeps offer; a search stays between the first and the last
+    unset        the word that stands for None, such as `all`
+    when         whether it has any effect, given the other settings
+    on_implicit  the values that make sense without ratings; the first is then the default
+    tunable      whether a search may change it
+    """
+
+    default: Value
+    label: str
+    help: str
+    choices: Mapping[str, str] = field(default_factory=dict)
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    steps: tuple[float, ...] = ()
+    unset: str = ""
+    when: Callable[[Any], bool] = lambda settings: True
+    on_implicit: tuple[Value, ...] = ()
+    tunable: bool = True
+    name: str = ""
+
+    @property
+    def is_whole(self) -> bool:
+        return all(isinstance(limit, int) for limit in self.limits)
+
+    def options(self, implicit: bool) -> tuple[Value, ...]:
+        """The values to offer."""
+        if implicit and self.on_implicit:
+            return self.on_implicit
+        if isinstance(self.default, bool):
+            return False, True
+        return (*self.choices, *self.steps, *([None] if self.unset else []))
+
+    def write(self, value: Value) -> str:
+        if value is None:
+            return self.unset
+        return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value).lower()
+
+    def caption(self, value: Value) -> str:
+        return self.choices.get(self.write(value), self.write(value))
+
+    def read(self, text: str) -> Value:
+        word = text.strip().lower()
+        if self.unset and word == self.unset:
+            return None
+        if isinstance(self.default, bool):
+            return self._one_of(word, ["true", "false"]) == "true"
+        return self._one_of(word, list(self.choices)) if self.choices else self._number(word)
+
+    def _one_of(self, word: str, words: list[str]) -> str:
+        if word not in words:
+            raise InputError(f"{self.name} cannot be '{word}'. Choose one of: {', '.join(words)}.")
+        return word
+
+    def _number(self, word: str) -> float:
+        low, high = self.limits
+        try:
+            number = float(word)
+        except ValueError:
+            number = math.nan
+        if math.isfinite(number) and low <= number <= high and (number.is_integer() or not self.is_whole):
+            return int(number) if self.is_whole else number
+        kind = "a whole number" if self.is_whole else "a number"
+        span = f" from {self.write(low)} to {self.write(high)}" if math.isfinite(low) else ""
+        other = f", or '{self.unset}'" if self.unset else ""
+        raise InputError(f"{self.name} cannot be '{word}'. Give {kind}{span}{other}.")
+
+
+def param(default: T, label: str, help: str, **details: Any) -> T:
+    """Declare a field of a `Settings` class. `Param` lists the details."""
+    return field(default=default, metadata={"param": Param(default, label, help, **details)})  # type: ignore[arg-type]
+
+
+def seed_param() -> int:
+    return param(0, "Seed", "The same seed gives the same result.", limits=(0, 2**32 - 1), tunable=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Values of declared parameters, checked on creation."""
+
+    @classmethod
+    def params(cls) -> dict[str, Param]:
+        declared = (each for each in fields(cls) if "param" in each.metadata)
+        return {each.name: replace(each.metadata["param"], name=each.name) for each in declared}
+
+    def __post_init__(self) -> None:
+        for name, declared in self.params().items():
+            object.__setattr__(self, name, declared.read(declared.write(getattr(self, name))))
+
+    def active_params(self) -> list[Param]:
+        return [declared for declared in self.params().values() if declared.when(self)]
+
+
+S = TypeVar("S", bound=Settings, covariant=True)
+
+
+@dataclass(frozen=True)
+class Method(Generic[S]):
+    """What a SPEC's name stands for: a settings class, and the defaults that a preset changes."""
+
+    name: str
+    title: str = field(compare=False)
+    summary: str = field(compare=False)
+    settings: type[S]
+    preset: Mapping[str, Value] = field(default_factory=dict, compare=False)
+    needs_ratings: bool = False
+
+    def spec(self, implicit: bool = False) -> "Spec[S]":
+        if implicit and self.needs_ratings:
+            raise InputError(
+                f"{self.name} needs ratings, and this data is implicit. Use a model such as item_knn or puresvd."
+            )
+        return Spec(self, (), implicit)
+
+
+@dataclass(frozen=True)
+class Spec(Generic[S]):
+    """A method with the values that were given for it, written `name:key=value,key=value`."""
+
+    method: Method[S]
+    given: tuple[tuple[str, Value], ...]
+    implicit: bool
+
+    @property
+    def settings(self) -> S:
+        return self.method.settings(**self._defaults() | dict(self.given))
+
+    @property
+    def text(self) -> str:
+        return self._write(dict(self.given))
+
+    @property
+    def full_text(self) -> str:
+        """With every setting spelled out, so that a change of defaults cannot change its meaning."""
+        settings = self.settings
+        return self._write({name: getattr(settings, name) for name in settings.params()})
+
+    def param(self, name: str) -> Param:
+        declared = self.method.settings.params()
+        if name not in declared:
+            known = f"It takes: {', '.join(declared)}." if declared else "It takes none."
+            raise InputError(f"{self.method.name} has no setting '{name}'. {known}")
+        return declared[name]
+
+    def with_values(self, values: Mapping[str, Value]) -> "Spec[S]":
+        """These settings with some changed. Values may be given as text."""
+        given = dict(self.given)
+        for name, value in values.items():
+            declared = self.param(name)
+            given[name] = declared.read(declared.write(value))
+            if self.implicit and declared.on_implicit and given[name] not in declared.on_implicit:
+                usable = ", ".join(map(declared.write, declared.on_implicit))
+                raise InputError(f"{name}={value} needs ratings, and this data is implicit. Use: {usable}.")
+        changed = replace(self, given=tuple(given.items()))
+        _ = changed.settings  # Refuses values that contradict each other.
+        return changed
+
+    def shortened(self) -> "Spec[S]":
+        """The same model in the fewest words: without defaults, and without settings that have no effect."""
+        settings, defaults = self.settings, self._defaults()
+        values = {declared.name: getattr(settings, declared.name) for declared in settings.active_params()}
+        return replace(self, given=tuple(pair for pair in values.items() if pair[1] != defaults[pair[0]]))
+
+    def _defaults(self) -> dict[str, Value]:
+        return {
+            name: declared.on_implicit[0] if self.implicit and declared.on_implicit else declared.default
+            for name, declared in self.method.settings.params().items()
+        } | dict(self.method.preset)
+
+    def _write(self, values: Mapping[str, Value]) -> str:
+        pairs = ",".join(f"{name}={self.param(name).write(value)}" for name, value in values.items())
+        return f"{self.method.name}:{pairs}" if pairs else self.method.name
+
+
+class Registry(dict[str, Method[S]]):
+    """The methods of one kind, by name."""
+
+    def __init__(self, kind: str, methods: Iterable[Method[S]]) -> None:
+        super().__init__({method.name: method for method in methods})
+        self.kind = kind
+
+    def parse(self, text: str, implicit: bool = False) -> Spec[S]:
+        head, _, tail = text.partition(":")
+        name = head.strip().lower()
+        if name not in self:
+            raise InputError(f"There is no {self.kind} '{name}'. Choose one of: {', '.join(self)}.")
+        values: dict[str, str] = {}
+        for pair in filter(str.strip, tail.split(",")):
+            key, equals, value = (part.strip().lower() for part in pair.partition("="))
+            if not equals or key in values:
+                raise InputError(f"Cannot read '{pair}' in '{text}'. Write each setting once, as key=value.")
+            values[key] = value
+        return self[name].spec(implicit).with_values(values)

@@ -1,0 +1,37 @@
+"""Keeping users' text text, wherever it goes."""
+
+import html
+import re
+
+import pandas as pd
+
+_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+# A cell that starts like a formula, unless it is a plain number such as -3.
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
+
+
+def for_markdown(text: str) -> str:
+    """Text that Streamlit's Markdown shows as it is."""
+    return _PUNCTUATION.sub(r"\\\1", " ".join(text.split()))
+
+
+def for_chart(text: str) -> str:
+    """Text that Plotly shows as it is: it reads HTML tags, %{templates} and $math$."""
+    return html.escape(text, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
+
+
+def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
+    """CSV in which no cell is a spreadsheet formula: a cell that would be starts with an apostrophe."""
+    return without_formulas(frame).to_csv(index=False, header=header, lineterminator="\n")
+
+
+def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
+    safe = frame.copy()
+    for name in frame.select_dtypes(exclude=["number", "bool", "datetime"]):
+        safe[name] = _defused(frame[name].astype("str"))
+    return safe.set_axis(_defused(pd.Series(frame.columns, dtype="str")).tolist(), axis="columns")
+
+
+def _defused(cells: "pd.Series[str]") -> "pd.Series[str]":
+    return cells.mask(cells.str.match(_FORMULA) & ~cells.str.fullmatch(_NUMBER), "'" + cells)
