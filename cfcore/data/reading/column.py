@@ -1,0 +1,131 @@
+"""A column of text. Questions about it are answered on its distinct values, which are few."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cfcore.arrays import Bools, Floats, Ints
+from cfcore.data.reading.numbers import is_blank, parse_numbers
+
+# A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
+MOST = 0.7
+_DATE = (
+    r"(?i)(\d{4}\s*[-/.년]\s*\d{1,2}\s*[-/.월]\s*\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
+    r"|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9}\.? \d{1,2}, \d{4})([ T.,일].*)?"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`cells` is a chunked Arrow array of strings, null where a row ended before this column."""
+
+    cells: Any
+
+    @staticmethod
+    def of(cells: Iterable[str | None]) -> "Column":
+        return Column(pa.chunked_array([pa.array(list(cells), pa.string())]))
+
+    @staticmethod
+    def joined(columns: Iterable["Column"]) -> "Column":
+        return Column(pa.chunked_array([part for each in columns for part in each.cells.chunks], pa.string()))
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, rows: Ints) -> "Column":
+        return Column(self.cells.take(rows))
+
+    @cached_property
+    def _encoded(self) -> tuple[Ints, "pd.Series[str]"]:
+        encoded = self.cells.fill_null("").dictionary_encode().combine_chunks()
+        texts = pd.Series(pc.utf8_trim_whitespace(encoded.dictionary), dtype="str")
+        accented = ~texts.str.isascii()
+        texts[accented] = texts[accented].str.strip("\ufeff").str.normalize("NFC")
+        codes = encoded.indices.to_numpy()
+        if (texts != pd.Series(encoded.dictionary, dtype="str")).any():
+            merged, distinct = pd.factorize(texts)
+            return merged[codes], pd.Series(distinct, dtype="str")
+        return codes, texts
+
+    @property
+    def codes(self) -> Ints:
+        """For each row, which of the `texts` it holds."""
+        return self._encoded[0]
+
+    @property
+    def texts(self) -> "pd.Series[str]":
+        """The distinct values, without padding. `counts`, `blank` and `numbers` are in this order."""
+        return self._encoded[1]
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    @cached_property
+    def blank(self) -> Bools:
+        return is_blank(self.texts)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        return parse_numbers(self.texts)
+
+    @cached_property
+    def ids(self) -> "pd.Series[str]":
+        """The `texts`, with 17.0 mended to 17 if the whole column was saved as floats."""
+        if self.texts.str.fullmatch(r"(-?[0-9]+\.0)?").all():
+            return self.texts.str.removesuffix(".0")
+        return self.texts
+
+    @cached_property
+    def integers(self) -> Ints | None:
+        """Each row's value if all are integers. Spares time stamps the search for distinct values."""
+        try:
+            self.cells[:100].cast(pa.int64())  # A cast that fails is slow, so fail on a few.
+            return None if self.cells.null_count else np.asarray(self.cells.cast(pa.int64()))
+        except pa.ArrowInvalid:
+            return None
+
+    @property
+    def absent(self) -> Bools:
+        """The rows that ended before this column."""
+        return np.asarray(self.cells.is_null()) if self.cells.null_count else np.zeros(len(self), np.bool_)
+
+    def rows_with(self, text: str) -> Bools:
+        return np.asarray(self.texts == text)[self.codes]
+
+    def share(self, marked: Bools) -> float:
+        """The share of the filled cells whose value is `marked`."""
+        return float(self.counts[marked & ~self.blank].sum() / max(self.counts[~self.blank].sum(), 1))
+
+    def share_like(self, pattern: str) -> float:
+        return self.share(self.texts.str.fullmatch(pattern).to_numpy())
+
+    @property
+    def is_empty(self) -> bool:
+        return self.integers is None and bool((self.texts == "").all())
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return self.integers is not None or self.share(~np.isnan(self.numbers)) >= MOST
+
+    @property
+    def is_distinct(self) -> bool:
+        return bool((self.counts[self.texts.to_numpy() != ""] == 1).all())
+
+    @cached_property
+    def is_date(self) -> bool:
+        return not self.is_numeric and self.share_like(_DATE) >= MOST
+
+    @cached_property
+    def is_epoch(self) -> bool:
+        """Whether it holds seconds or milliseconds since 1970, from 1985 to 2040."""
+        if not self.is_numeric:
+            return False
+        numbers = self.numbers[~np.isnan(self.numbers)] if self.integers is None else self.integers
+        return any(np.mean((numbers > 4.7e8 * unit) & (numbers < 2.2e9 * unit)) >= MOST for unit in (1, 1000))

@@ -1,0 +1,35 @@
+"""A table's cells once it is known which is what, and the record of those decisions."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cfcore.arrays import Ints
+from cfcore.data.reading.column import Column
+from cfcore.data.reading.types import ReadOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """One would-be rating each. `rows` says where in a wide table they stand; a long one has one a row."""
+
+    users: Column
+    items: Column
+    values: Column | None
+    times: Column | None = None
+    titles: Column | None = None
+    values_name: str = ""
+    rows: Ints | None = None
+
+
+@dataclass
+class Decisions:
+    """The options, filled in as they are worked out, and what is worth telling about that."""
+
+    options: ReadOptions
+    notes: list[str] = field(default_factory=list)
+
+    def settle(self, **options: Any) -> None:
+        self.options = replace(self.options, **options)
+
+    def note(self, sentence: str) -> None:
+        self.notes.append(sentence)

@@ -1,0 +1,41 @@
+"""How much is read at most. Each check comes before the memory is spent."""
+
+from cfcore.errors import InputError
+from cfcore.memory import require_memory
+
+MAX_UPLOAD_MB = 500
+MAX_UNPACKED_MB = 2500
+MAX_ROWS = 110_000_000
+MAX_COLUMNS = 50_000
+MAX_FILES = 20_000
+
+MEGABYTE = 2**20
+_REMEDY = "Use a part of the data, or a machine with more memory."
+
+
+def check_size(name: str, size: int, copies: int = 3) -> None:
+    """`copies` is how many times its size the content takes up while it is parsed."""
+    if size > MAX_UNPACKED_MB * MEGABYTE:
+        raise InputError(
+            f"{name} holds more than the limit of {MAX_UNPACKED_MB:,} MB. Use a part of the data."
+        )
+    require_memory(size * copies, f"Reading {name}", _REMEDY)
+
+
+def check_shape(name: str, rows: int, columns: int, cell_bytes: int = 12) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows. Use a part of the data.")
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Save it with one rating a row: user, item, rating."
+        )
+    require_memory(
+        rows * (columns * cell_bytes + 16), f"Reading {name} ({rows:,} rows by {columns:,} columns)", _REMEDY
+    )
+
+
+def check_ratings(count: int) -> None:
+    if count > MAX_ROWS:
+        raise InputError(f"The data has more than the limit of {MAX_ROWS:,} ratings. Use a part of it.")
+    require_memory(count * 100, f"Sorting {count:,} ratings", _REMEDY)

@@ -1,0 +1,183 @@
+"""Which column is what, in a table with one rating a row: as told, else by name, else by content."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cfcore.data.reading.column import Column
+from cfcore.data.reading.entries import Decisions, Entries
+from cfcore.data.reading.names import is_named, is_no_rating, is_row_number, named, plain
+from cfcore.data.reading.table import Table, listed
+from cfcore.data.reading.types import NONE, Unclear
+from cfcore.data.reading.values import is_scale
+
+ROLES = "user", "item", "rating", "time", "title"
+Found = dict[str, int | None]
+
+
+def long_entries(table: Table, decisions: Decisions) -> Entries:
+    options = decisions.options
+    found = {role: table.find(role, name) for role in ROLES if (name := getattr(options, role)) is not None}
+    try:
+        _by_name(table, found, decisions)
+        _by_content(table, found, decisions)
+    finally:
+        decisions.settle(**{role: table.name_of(at) for role, at in found.items()})
+    user, item, rating, time, title = (found[role] for role in ROLES)
+    if user is None or item is None:
+        raise Unclear(
+            f"Ratings need a column of users and one of items, and the columns are: {listed(table.names)}.",
+            "user" if user is None else "item",
+        )
+    used = [at for at in (user, item, rating, time) if at is not None]
+    if len(set(used)) < len(used):
+        raise Unclear(
+            f"The column '{table.names[max(used, key=used.count)]}' is chosen twice. Give it one role."
+        )
+    values, times, titles = (None if at is None else table.columns[at] for at in (rating, time, title))
+    entries = Entries(table.columns[user], table.columns[item], values, times, titles)
+    return entries if rating is None else replace(entries, values_name=table.written[rating])
+
+
+def _by_name(table: Table, found: Found, decisions: Decisions) -> None:
+    def take(role: str, candidates: list[int]) -> None:
+        free = [at for at in candidates if at not in found.values()]
+        # An empty column loses to one that holds something, such as timestamp to date.
+        free = [at for at in free if len(free) == 1 or not table.columns[at].is_empty]
+        if role not in found and free:
+            found[role] = free[0]
+            if len(free) > 1 and role in ("user", "item", "rating"):
+                others = listed([table.names[at] for at in free[1:]])
+                decisions.note(f"Took '{table.names[free[0]]}' as the {role}, and not: {others}.")
+
+    header = table.written
+    take("user", named(header, "user"))
+    take("item", named(header, "item"))
+    take("rating", named(header, "rating") or named(header, "count"))
+    take("time", [at for at in named(header, "time") if not is_named(header[at], "count")])
+    titles = named(header, "title")
+    if "item" in found or len(titles) > 1:
+        take("user", [at for at in titles if plain(header[at]) in ("name", "이름")])
+    take("item", [at for at in titles if "user" in found or plain(header[at]) not in ("name", "이름")])
+    # A bare "name" may as well be the user's, so a title must be one that never differs for an item.
+    if (item := found.get("item")) is not None:
+        free = [at for at in titles if at not in found.values()]
+        take("title", [at for at in free if _describes(table.columns[at], table.columns[item], 0.9)])
+
+
+def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
+    lacking = [role for role in ("user", "item") if role not in found]
+    columns = table.columns
+    free = []
+    if lacking or "rating" not in found or "time" not in found:
+        free = [at for at, each in enumerate(columns) if at not in found.values() and not each.is_empty]
+    if len(free) > len(lacking) and free[0] == 0 and _numbers_rows(table, len(free) - len(lacking)):
+        del free[0]
+    if "time" not in found:
+        # Long numbers in the first columns are more likely ids than seconds.
+        dated = [at for at in free if columns[at].is_date and not table.written[at].lower().count("birth")]
+        epochs = [
+            at for at in free[len(lacking) :] if not is_no_rating(table.written[at]) and columns[at].is_epoch
+        ]
+        if not epochs and lacking and len(free) > len(lacking) + 1 and columns[free[0]].is_epoch:
+            epochs = [free[0]] if not is_scale(columns[free[len(lacking)]]) else []
+        found["time"] = [*dated, *epochs, None][0] if len(free) > len(lacking) else None
+        free = [at for at in free if at != found["time"]]
+    if "rating" not in found:
+        found["rating"] = _rating(table, found, free, len(lacking))
+        if found["rating"] is not None:
+            free.remove(found["rating"])
+            if table.header:
+                decisions.note(f"Took '{table.name_of(found['rating'])}' as the rating, going by its values.")
+    if table.header and lacking and len(free) > len(lacking):
+        choices = {table.names[at]: table.names[at] for at in free[:20]}
+        raise Unclear(
+            f"No column's name says that it holds the {lacking[0]}s. Choose one.", lacking[0], choices
+        )
+    found |= dict(zip(lacking, [*free, None, None], strict=False))
+    found.setdefault("title", None)
+    if len(lacking) == 2 <= len(free):
+        first, second = (table.names[at] for at in free[:2])
+        user, item = (second, first) if decisions.options.swap else (first, second)
+        decisions.note(
+            f"Nothing tells users from items, so '{user}' is taken as the user and '{item}' as the item. "
+            "Swap them if it is the other way round."
+        )
+    elif len(lacking) == 1 <= len(free):
+        decisions.note(f"Took '{table.names[free[0]]}' as the {lacking[0]}, since no name says which is.")
+
+
+def _numbers_rows(table: Table, spare: int) -> bool:
+    """Whether the first column only numbers the rows."""
+    if table.header:
+        return is_row_number(table.written[0]) and table.columns[0].is_distinct
+    numbers = table.columns[0].integers
+    if spare < 2 or numbers is None or numbers.max() - numbers.min() + 1 != len(numbers):
+        return False
+    return len(numbers) > 4 and table.columns[0].is_distinct and is_scale(table.columns[3])
+
+
+def _rating(table: Table, found: Found, free: list[int], lacking: int) -> int | None:
+    """The column of ratings or counts among the `free` ones, of which `lacking` are needed for ids."""
+    if len(free) <= lacking:
+        return None
+    columns = table.columns
+    numeric = [at for at in free if columns[at].is_numeric and not is_no_rating(table.written[at])]
+    if not table.header:
+        usual = free[lacking]
+        if usual in numeric and is_scale(columns[usual]) and not _has_fractions(table, free[:lacking]):
+            return usual
+    likely = [at for at in numeric if is_scale(columns[at]) and not _is_attribute(table, found, at)]
+    if lacking:
+        likely = [at for at in likely if _has_fractions(table, [at])] or [
+            at for at in likely if at in free[lacking:] or _is_rating_among_ids(table, at, free)
+        ]
+    if not likely:
+        likely = [at for at in numeric if at in free[lacking:] and not _is_attribute(table, found, at)]
+        likely = likely if table.header else likely[:1]
+    if len(likely) > 1:
+        choices = {table.names[at]: table.names[at] for at in likely[:20]} | {NONE: "There are no ratings"}
+        raise Unclear("Several columns could hold the ratings, and no name says which.", "rating", choices)
+    if (
+        not likely
+        and not table.header
+        and columns[free[lacking]].share(np.isfinite(columns[free[lacking]].numbers)) > 0.2
+    ):
+        return free[lacking]  # Ratings with much else among them: the report will say what.
+    return likely[0] if likely else None
+
+
+def _has_fractions(table: Table, among: list[int]) -> bool:
+    """Ids are never numbers like 4.5."""
+    columns = [table.columns[at] for at in among if table.columns[at].integers is None]
+    return any(is_scale(column) and (column.numbers % 1 > 0).any() for column in columns)
+
+
+def _is_rating_among_ids(table: Table, at: int, free: list[int]) -> bool:
+    """Whether a column where an id would usually stand is the rating: as an id, it would make pairs repeat."""
+    others = [table.columns[each] for each in free if each != at]
+    if len(others) < 2 or not others[1].is_numeric:
+        return True
+    return _pairs(table.columns[at], others[0]) < 0.8 * _pairs(others[0], others[1])
+
+
+def _is_attribute(table: Table, found: Found, at: int) -> bool:
+    """Whether a column tells something of the user or the item, such as an age, and not of the pair."""
+    owners = [table.columns[each] for role in ("user", "item") if (each := found.get(role)) is not None]
+    column = table.columns[at]
+    return len(column.texts) > 1 and any(
+        len(owner) > len(owner.texts) + 5 and _describes(column, owner, 1.0) for owner in owners
+    )
+
+
+def _describes(column: Column, owner: Column, share: float) -> bool:
+    """Whether the owners have one value each in `column`, or `share` of that."""
+    return len(owner.texts) >= share * _pairs(owner, column) or (
+        share < 1 and len(column.texts) >= share * len(owner.texts) >= 0.5 * _pairs(owner, column)
+    )
+
+
+def _pairs(first: Column, second: Column) -> int:
+    """How many distinct pairs of values two columns hold."""
+    pairs = np.sort(first.codes.astype(np.int64) << 32 | second.codes)
+    return int(np.count_nonzero(np.diff(pairs))) + 1

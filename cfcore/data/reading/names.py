@@ -1,0 +1,101 @@
+"""What a column's name says about it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+# In each list, an earlier word wins over a later one.
+_USERS = """user customer cust reviewer member visitor client buyer shopper rater reader listener viewer critic
+    player student respondent participant person account profile 사용자 유저 고객 회원 이용자 구매자 평가자
+    utilisateur usuario benutzer nutzer kunde cliente ユーザー 用户 u""".split()
+_ITEMS = """item movie film product prod book anime song track game article joke business restaurant recipe
+    video course hotel place beer wine show app content album artist stock parentasin asin isbn sku 아이템 영화
+    상품 제품 도서 책 콘텐츠 작품 품목 노래 곡 produit producto pelicula produkt artikel 商品 映画 电影 i""".split()
+_ID = ["id", "아이디", "no", "nr", "num", "number", "번호", "code", "코드", "key", "idx", "index", "uuid", ""]
+_NAME = ["title", "name", "명", "제목", "이름"]
+_RATINGS = """rating ratings yourrating myrating userrating overall stars star score userscore rate grade vote
+    preference liked like 평점 별점 점수 평가 평가점수 선호도 note bewertung puntuacion calificacion nota 評価 评分"""
+_COUNTS = """playcount plays count counts quantity qty listens listencount clicks clickcount views viewcount
+    purchases purchasecount visits frequency freq hours hoursplayed playtime units 수량 횟수 재생수 재생횟수
+    구매수량 구매횟수 주문수량 조회수 클릭수 menge anzahl cantidad quantite"""
+_TIMES = """timestamp unixreviewtime unixtime datetime ratedat daterated createdat time date ts epoch when
+    타임스탬프 일시 날짜 일자 시간 시각 datum fecha zeit"""
+_TITLES = "title 제목 titel titre titulo name 이름 description"
+
+
+def _compounds(things: Sequence[str], endings: Sequence[str]) -> list[str]:
+    return [name for thing in things for end in endings for name in (thing + end, end + thing) if name[1:]]
+
+
+_NAMES = {
+    "user": [
+        *_compounds(_USERS, _ID),
+        *_compounds(_USERS, _NAME[1:]),
+        "users",
+        "nickname",
+        "닉네임",
+        "email",
+    ],
+    "item": [*_compounds(_ITEMS, _ID), "items", "movies", "films", "products"],
+    "rating": _RATINGS.split(),
+    "count": _COUNTS.split(),
+    "time": _TIMES.split(),
+    "title": [*_compounds(_ITEMS, _NAME), *_TITLES.split()],
+    "genres": "genres genre 장르 category categories 카테고리 분류 class".split(),
+    "total": "total totals grandtotal subtotal sum average avg mean median 합계 총계 소계 평균 summe gesamt".split(),
+}
+_RANKS = {
+    role: {name: rank for rank, name in reversed(list(enumerate(names)))} for role, names in _NAMES.items()
+}
+# Names that only end in a known word, such as Book-Rating or InvoiceDate, rank last.
+_ENDINGS = {
+    "rating": re.compile(
+        r"(?!.*(avg|average|mean|imdb|num|total|age|content|predict)).*(rating|score|stars|평점)"
+    ),
+    "time": re.compile(r".*(date|time|timestamp|edat|일시|일자|날짜|[문매가성록]일)(utc|ms)?"),
+}
+_NO_RATING = re.compile(
+    r".*(id|no|number|code|zip|price|amount|cost|total|revenue|discount|age|year|month|day|week|hour|index|gender"
+    r"|sex|type|category|rank|position|duration|번호|코드|가격|금액|단가|나이|연도|성별)|order|invoice|session|row"
+)
+
+
+@lru_cache(maxsize=1024)
+def plain(name: str) -> str:
+    """Without case, accents, punctuation, a remark in brackets or RecBole's `:type`."""
+    name = re.sub(r":(token|float)(_seq)?$|(?<=\w)\s*[(\[].*[)\]]$", "", name.strip()[:200])
+    name = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)))
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _rank(name: str, role: str) -> int | None:
+    word = plain(name)
+    if word in _RANKS[role]:
+        return _RANKS[role][word]
+    return len(_NAMES[role]) if role in _ENDINGS and _ENDINGS[role].fullmatch(word) else None
+
+
+def is_named(name: str, *roles: str) -> bool:
+    return any(_rank(name, role) is not None for role in roles)
+
+
+def named(header: Sequence[str], role: str) -> list[int]:
+    """The columns whose names suit a role, best first. The order of columns does not decide."""
+    ranks = [(_rank(name, role), plain(name), at) for at, name in enumerate(header)]
+    return [at for _, _, at in sorted(each for each in ranks if each[0] is not None)]
+
+
+def is_header(row: Sequence[str]) -> bool:
+    """Whether a row names at least two things that a table of ratings or titles holds."""
+    roles = "user", "item", "rating", "count", "time", "title", "genres"
+    return len({plain(cell) for cell in row[:100] if is_named(cell, *roles)}) >= 2
+
+
+def is_no_rating(name: str) -> bool:
+    """Whether a name says that its numbers are something else, such as prices or years."""
+    return bool(_NO_RATING.fullmatch(plain(name))) or is_named(name, "user", "item", "time", "title")
+
+
+def is_row_number(name: str) -> bool:
+    return plain(name) in ("", "unnamed0", "index", "row", "no", "nr", "id", "번호", "순번")

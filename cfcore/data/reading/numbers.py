@@ -1,0 +1,51 @@
+"""Numbers as people write them: 4.5, "4,5", "4/5", "4 stars", ★★★★½."""
+
+import numpy as np
+import pandas as pd
+
+from cfcore.arrays import Bools, Floats
+
+_PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+_COMMA_GROUPS = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?"
+_DECIMAL_COMMA = r"[+-]?([0-9]*|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+"
+_UNIT = r"\s*(stars?|points?|pts|점|개|회|%)$"
+_OUT_OF = r"\s*(?:/|out of|of)\s*(?:4|5|7|10|20|100)(?:[.,]0)?$"
+_NO_VALUE = ["", "?", "-", "--", "–", "—", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"]
+
+
+def is_blank(texts: "pd.Series[str]") -> Bools:
+    """Which values say that there is none. This is not for ids: NA and null are good ids."""
+    return texts.str.lower().isin(_NO_VALUE).to_numpy()
+
+
+def parse_numbers(texts: "pd.Series[str]") -> Floats:
+    """The distinct values of one column as finite numbers, else NaN."""
+    numbers = _plain(texts)
+    others = np.isnan(numbers)
+    if others.any():
+        largest = np.abs(numbers[~others]).max(initial=0)
+        numbers[others] = _dressed(texts[others], largest)
+    return np.where(np.abs(numbers) < 1e100, numbers, np.nan)
+
+
+def _plain(texts: "pd.Series[str]") -> Floats:
+    numbers = texts.where(texts.str.fullmatch(_PLAIN)).astype("float64[pyarrow]")
+    return numbers.to_numpy(np.float64, na_value=np.nan, copy=True)
+
+
+def _dressed(texts: "pd.Series[str]", largest_plain: float) -> Floats:
+    texts = texts.str.lower().str.replace("−", "-").str.replace(_UNIT, "", regex=True)
+    # 4/5 beside 8/10 is two scales in one column, so neither is read.
+    fractions = texts[texts.str.contains(_OUT_OF)]
+    if fractions.str.replace(r"^.*[/f]\s*|[.,]0$", "", regex=True).nunique() == 1:
+        texts = texts.str.replace(_OUT_OF, "", regex=True)
+    grouped, decimal = texts.str.fullmatch(_COMMA_GROUPS), texts.str.fullmatch(_DECIMAL_COMMA)
+    # 1,234 is a decimal beside 4,5 or on a scale of stars, and a thousand beside larger numbers.
+    if not (decimal & ~grouped).any() and largest_plain > 10:
+        decimal &= ~grouped
+    texts = texts.mask(grouped & ~decimal, texts.str.replace(",", ""))
+    texts = texts.mask(decimal, texts.str.replace(".", "").str.replace(",", "."))
+    numbers = _plain(texts.replace({"true": "1", "false": "0"}))
+    stars = texts.str.fullmatch("[★⭐\ufe0f]+½?☆*|½").to_numpy()
+    numbers[stars] = texts[stars].str.count("[★⭐]") + texts[stars].str.count("½") / 2
+    return numbers
