@@ -19,7 +19,5 @@ def kernel(function: Function) -> Function:
 
 def vector_kernel(function: Function) -> Function:
     """Compile with sums free to be reordered, which lets dot products use vector instructions."""
-    compiler = numba.njit(
-        nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-    )
+    compiler = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
     return cast(Function, compiler(function))

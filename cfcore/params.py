@@ -148,6 +148,12 @@ class Spec(Generic[S]):
         return self._write(dict(self.given))
 
     @property
+    def title(self) -> str:
+        """For legends and sentences: the method's title, and the given values."""
+        values = self.text.partition(":")[2].replace(",", ", ")
+        return f"{self.method.title} ({values})" if values else self.method.title
+
+    @property
     def full_text(self) -> str:
         """With every setting spelled out, so that a change of defaults cannot change its meaning."""
         settings = self.settings

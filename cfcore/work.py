@@ -31,7 +31,12 @@ class Progress:
 
     stage: str = ""
     fraction: float = 0.0
+    subject: str = ""
     cancelled: bool = False
+
+    @property
+    def text(self) -> str:
+        return ": ".join(filter(None, [self.subject, self.stage])) or "Working"
 
 
 _progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
@@ -46,6 +51,13 @@ def watched(progress: Progress) -> Iterator[None]:
         yield
     finally:
         _progress.reset(token)
+
+
+def working_on(subject: str) -> None:
+    """Say what the stages from here on belong to, such as a model's name."""
+    if progress := _progress.get():
+        progress.subject, progress.stage, progress.fraction = subject, "", 0.0
+    checkpoint()
 
 
 def checkpoint(stage: str = "", fraction: float = 0.0) -> None:

@@ -1,0 +1,355 @@
+"""The commands that rerun without a browser what the dashboard shows."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cfcore.cli import options
+from cfcore.cli.output import note, print_json, print_table, records, running, say
+from cfcore.errors import InputError
+
+if TYPE_CHECKING:
+    from cfcore.api import Evaluation
+    from cfcore.data.recipe import Loaded
+    from cfcore.evaluation.tuning import Trial
+
+Options = dict[str, Any]
+
+
+def _load(sources: tuple[str, ...], reading: Options) -> "Loaded":
+    from cfcore import api
+    from cfcore.data.downloads import DOWNLOADS
+
+    note(DOWNLOADS[source].terms for source in sources if source in DOWNLOADS)
+    loaded = api.load(sources, **reading)
+    if account := loaded.reading:
+        note(account.notes)
+        for reason, rows in account.left_out.groupby("reason", observed=True):
+            lines = ", ".join(map(str, rows["line"].unique()[:10])) + (", …" if len(rows) > 10 else "")
+            note([f"Left out {len(rows):,} as {reason} (line {lines})."])
+    return loaded
+
+
+def _load_for_model(sources: tuple[str, ...], reading: Options, model: str) -> "Loaded":
+    from cfcore.models.registry import fit
+
+    loaded = _load(sources, reading)
+    note(fit(model, loaded.data).notes)
+    return loaded
+
+
+@click.command()
+@options.data
+@click.option(
+    "--left-out",
+    type=click.File("w", encoding="utf-8"),
+    help="Write the rows that were left out to this CSV file.",
+)
+@options.as_json
+@options.reading
+@running()
+def inspect(data: tuple[str, ...], left_out: Any, as_json: bool, reading: Options) -> None:
+    """Count users, items and ratings, and say what was left out."""
+    from cfcore.data.statistics import short_head
+    from cfcore.text import to_csv
+
+    loaded = _load(data, reading)
+    ratings = loaded.data
+    facts = {
+        "users": len(ratings.users),
+        "items": len(ratings.items),
+        "ratings": len(ratings),
+        "scale": list(ratings.scale),
+        "mean": ratings.mean,
+        "sparsity": ratings.sparsity,
+        "implicit": ratings.implicit,
+        "head_items": int(short_head(ratings).sum()),
+        "dropped": loaded.reading.dropped if loaded.reading else {},
+        "digest": ratings.digest,
+    }
+    if left_out and loaded.reading:
+        left_out.write(to_csv(loaded.reading.left_out))
+    if as_json:
+        return print_json(facts)
+    facts |= {
+        "scale": "{:g} to {:g}".format(*ratings.scale),
+        "mean": f"{ratings.mean:.4f}",
+        "sparsity": f"{ratings.sparsity:.2%}",
+        "implicit": "yes" if ratings.implicit else "no",
+        "dropped": sum(loaded.reading.dropped.values()) if loaded.reading else 0,
+    }
+    return say(f"{name:12}{value}" for name, value in facts.items())
+
+
+@click.command()
+@options.data
+@options.model
+@click.option("--user", metavar="ID")
+@click.option("--item", metavar="ID")
+@options.count
+@options.as_json
+@options.reading
+@running()
+def neighbors(
+    data: tuple[str, ...],
+    model: str,
+    user: str | None,
+    item: str | None,
+    n: int,
+    as_json: bool,
+    reading: Options,
+) -> None:
+    """List the nearest users or items."""
+    from cfcore import api
+
+    found = api.neighbors(_load_for_model(data, reading, model), model, user=user, item=item, n=n)
+    print_json({"neighbors": records(found)}) if as_json else print_table(found)
+
+
+@click.command()
+@options.data
+@options.model
+@click.option("--user", metavar="ID", required=True)
+@click.option("--item", metavar="ID", required=True)
+@options.as_json
+@options.reading
+@running()
+def predict(data: tuple[str, ...], model: str, user: str, item: str, as_json: bool, reading: Options) -> None:
+    """Explain one score as terms that add up to it."""
+    from cfcore import api
+
+    found = api.predict(_load_for_model(data, reading, model), model, user=user, item=item)
+    if as_json:
+        return print_json(vars(found) | {"terms": records(found.terms)})
+    print_table(found.terms)
+    rating = "" if found.prediction is None else f", predicted rating {found.prediction:.4f}"
+    voters = "" if found.voters is None else f", voters {found.voters}"
+    return say(
+        [
+            "",
+            f"Score {found.score:.4f}{rating}{voters}",
+            *([f"Fallback: {found.fallback}"] if found.fallback else []),
+        ]
+    )
+
+
+@click.command()
+@options.data
+@options.model
+@click.option("--user", metavar="ID")
+@click.option("--profile", metavar="FILE", help="A Letterboxd or IMDb export, or a profile from the dashboard.")
+@click.option("--all", "everyone", is_flag=True, help="Stream every user's list as CSV.")
+@options.count
+@options.as_json
+@options.reading
+@running()
+def recommend(
+    data: tuple[str, ...],
+    model: str,
+    user: str | None,
+    profile: str | None,
+    everyone: bool,
+    n: int,
+    as_json: bool,
+    reading: Options,
+) -> None:
+    """List the best unseen items."""
+    from cfcore import api
+    from cfcore.models.recommend import recommend_all
+    from cfcore.models.registry import fit
+    from cfcore.text import to_csv
+
+    if (user is not None) + (profile is not None) + everyone != 1:
+        raise InputError("Give one of --user, --profile and --all.")
+    loaded = _load_for_model(data, reading, model)
+    if everyone:
+        for index, chunk in enumerate(recommend_all(fit(model, loaded.data), n)):
+            sys.stdout.write(to_csv(chunk, header=index == 0))
+        return
+    extra: Options = {}
+    if profile is None:
+        top = api.recommend(loaded, model, user=user, n=n)
+    else:
+        own = api.load_profile(profile, loaded)
+        note(
+            [
+                *own.notes,
+                f"Matched {len(own.ratings):,} items.",
+                *(f"Not found: {title}" for title in own.unmatched),
+            ]
+        )
+        top, extra = (
+            api.recommend(loaded, model, profile=own.ratings, n=n),
+            {"profile": own.ratings, "unmatched": own.unmatched},
+        )
+    print_json({"items": records(top)} | extra) if as_json else print_table(top.dropna(axis="columns", how="all"))
+
+
+def _print_evaluation(evaluation: "Evaluation", as_json: bool, **extra: object) -> None:
+    from cfcore.evaluation import tables
+
+    study = evaluation.study
+    note(f"{result.spec.text}: {text}" for result in evaluation.results for text in result.ranks.notes)
+    if as_json:
+        return print_json(tables.as_json(study, evaluation.results) | extra)
+    n, counts = min(10, study.rules.max_n), [study.case_count(segment) for segment in study.segments]
+    say(
+        [
+            "{:,} cases: {:,} in the head, {:,} in the tail.".format(*counts)
+            + f" {study.cases.cold.sum():,} are cold. The head has {study.head_items:,} items."
+        ]
+    )
+    for protocol in study.protocols:
+        say(["", f"Recall@{n}, {study.protocol_name(protocol)}"])
+        table = evaluation.table(protocol, n)[
+            ["model", "recall_all", "low_all", "high_all", "recall_head", "recall_tail", "rmse", "mae"]
+        ]
+        print_table(
+            table.set_axis(["model", "all", "95% from", "to", "head", "tail", "RMSE", "MAE"], axis="columns"),
+            "n/a",
+        )
+    return say(["", *evaluation.findings("sampled", n)])
+
+
+def _check_one_split(testing: Options) -> None:
+    if "split" in testing and "test" in testing:
+        raise InputError("Give either --split or --test.")
+
+
+@click.command()
+@options.data
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="SPEC",
+    help="Repeat for several. By default, the paper's line-up.",
+)
+@options.testing
+@options.as_json
+@options.reading
+@running()
+def evaluate(data: tuple[str, ...], models: tuple[str, ...], testing: Options, as_json: bool, reading: Options) -> None:
+    """Compare recall and precision on the short head and the long tail."""
+    from cfcore import api
+
+    _check_one_split(testing)
+    _print_evaluation(api.evaluate(_load(data, reading), models, **testing), as_json)
+
+
+def _trial_json(trial: "Trial") -> Options:
+    return {
+        "model": trial.spec.text,
+        "value": trial.value,
+        "recall": trial.recall,
+        "problem": trial.problem or None,
+    }
+
+
+@click.command()
+@options.data
+@options.model
+@click.option(
+    "--sweep",
+    multiple=True,
+    metavar="KEY[=V,V,…]",
+    help="Try these values, or the usual steps. Repeat for a grid.",
+)
+@click.option(
+    "--search",
+    multiple=True,
+    metavar="KEY",
+    help="Search this parameter. By default, all that the SPEC leaves open.",
+)
+@click.option("--trials", type=click.IntRange(1), default=30, show_default=True, help="The search's budget in trials.")
+@click.option("--seconds", type=click.FloatRange(0, min_open=True), help="Start no trial after this long.")
+@options.goal
+@options.testing
+@options.as_json
+@options.reading
+@running()
+def tune(
+    data: tuple[str, ...],
+    model: str,
+    sweep: tuple[str, ...],
+    search: tuple[str, ...],
+    trials: int,
+    seconds: float | None,
+    goal: Options,
+    testing: Options,
+    as_json: bool,
+    reading: Options,
+) -> None:
+    """Choose a model's settings on validation data, and test the winner."""
+    import pandas as pd
+
+    from cfcore import api
+
+    _check_one_split(testing)
+    if sweep and search:
+        raise InputError("Give either --sweep or --search.")
+    grid = {name: values.split(",") if values else [] for name, _, values in (text.partition("=") for text in sweep)}
+    tuning = api.tune(
+        _load(data, reading),
+        model,
+        sweep=grid,
+        search=search,
+        trials=trials,
+        seconds=seconds,
+        **goal,
+        **testing,
+    )
+    if as_json:
+        tried = list(map(_trial_json, tuning.trials))
+        return print_json(
+            {
+                "goal": tuning.goal.title,
+                "trials": tried,
+                "best": _trial_json(tuning.best),
+                "test": _trial_json(tuning.test),
+            }
+        )
+    note(dict.fromkeys(trial.problem for trial in tuning.trials if trial.problem))
+    say([f"Validation {tuning.goal.title}, and {tuning.goal.protocol} recall by segment"])
+    print_table(
+        pd.DataFrame({"model": trial.spec.text, "value": trial.value, **trial.recall} for trial in tuning.trials),
+        "n/a",
+    )
+    say(["", "The winner on the test split"])
+    return print_table(
+        pd.DataFrame([{"model": tuning.test.spec.text, "value": tuning.test.value, **tuning.test.recall}]),
+        "n/a",
+    )
+
+
+@click.command()
+@click.argument("experiment_file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--data",
+    "paths",
+    multiple=True,
+    type=click.Path(exists=True, resolve_path=True),
+    help="Where the ratings are, if not beside the file.",
+)
+@click.option("--test", type=click.Path(exists=True, resolve_path=True), help="Where the test file is, likewise.")
+@options.as_json
+@running()
+def run(experiment_file: Path, paths: tuple[str, ...], test: str | None, as_json: bool) -> None:
+    """Rerun a saved experiment."""
+    from cfcore.api import Evaluation
+    from cfcore.evaluation.experiment import DATA_DIFFERS, Experiment
+    from cfcore.evaluation.study import Study
+
+    experiment, folder = Experiment.from_json(experiment_file.read_bytes()), experiment_file.parent
+    loaded = replace(experiment.recipe, sources=paths or experiment.recipe.sources).load(folder)
+    test = test or experiment.test
+    study = Study(loaded.split(experiment.split, loaded.read_test(folder / test) if test else None), experiment.rules)
+    matches = experiment.matches(study.split)
+    note([] if matches else [DATA_DIFFERS])
+    _print_evaluation(Evaluation(study, [study.run(spec) for spec in experiment.models]), as_json, data_matches=matches)
+
+
+ALL = inspect, neighbors, predict, recommend, evaluate, tune, run

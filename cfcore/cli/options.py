@@ -1,0 +1,77 @@
+"""Options that several commands share. One that is not given is not passed on, so the engine's default holds."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def _bundle(name: str, *options: tuple[str, dict[str, Any]]) -> Decorator:
+    """Options that reach the command as one dict called `name`."""
+
+    def collect(context: click.Context, option: click.Parameter, value: object) -> None:
+        bundle = context.params.setdefault(name, {})
+        if value is not None:
+            bundle[str(option.name).removesuffix("_column")] = value
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for flag, details in reversed(options):
+            command = click.option(flag, default=None, expose_value=False, callback=collect, **details)(command)
+        return command
+
+    return decorate
+
+
+def _option(flag: str, help: str, metavar: str = "", *choices: str, **details: Any) -> tuple[str, dict[str, Any]]:
+    shape = {"type": click.Choice([metavar, *choices])} if choices else {"metavar": metavar or None}
+    return flag, {"help": help, **shape, **details}
+
+
+data = click.argument("data", nargs=-1, required=True)
+model = click.option("--model", required=True, metavar="SPEC", help="Such as item_knn:similarity=cosine,k=40.")
+count = click.option("-n", type=click.IntRange(1, 10**6), default=10, show_default=True, help="How many to list.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+reading = _bundle(
+    "reading",
+    _option("--items", "A file of item titles and genres.", "FILE"),
+    _option("--user-column", "By name, or by number from 1.", "COLUMN"),
+    _option("--item-column", "By name or number.", "COLUMN"),
+    _option("--rating-column", "By name or number; 'none' makes the data implicit.", "COLUMN"),
+    _option("--time-column", "By name or number, or 'none'.", "COLUMN"),
+    _option("--title-column", "By name or number, or 'none'.", "COLUMN"),
+    _option("--swap", "Swap users and items.", is_flag=True),
+    _option("--layout", "One rating a row, or users down and items across.", "long", "wide"),
+    _option("--header/--no-header", "Whether the first row names the columns."),
+    _option("--encoding", "Such as utf-8 or cp1251.", "NAME"),
+    _option("--separator", "A character, or tab or space.", "TEXT"),
+    _option("--sheet", "The sheet of a workbook.", "NAME"),
+    _option("--zeros", "What a 0 means.", "ratings", "unrated"),
+    _option("--not-rated", "Markers for 'not rated', such as -1,99, or 'none'.", "LIST"),
+    _option("--dates", "How to read 01/02/2024.", "day-first", "month-first"),
+    _option("--values", "Counts, such as plays, make the data implicit.", "ratings", "counts"),
+    _option("--min-user-ratings", "Leave out users with fewer.", "N"),
+    _option("--min-item-ratings", "Leave out items with fewer.", "N"),
+    _option("--liked-from", "Keep ratings of at least this, as implicit data.", "R"),
+)
+
+testing = _bundle(
+    "testing",
+    _option("--split", "holdout (default), user_holdout, time, leave_last_out or kfold.", "SPEC"),
+    _option("--test", "A file of test ratings, instead of a split.", "FILE"),
+    _option("--relevant", "Held-out ratings of at least this are cases.", "R"),
+    _option("--head-share", "The share of the ratings that the short head holds.", "S"),
+    _option("--negatives", "Rivals per case in the sampled protocol.", "M"),
+    _option("--sampling", "Average over all draws, or take one.", "exact", "drawn"),
+    _option("--max-n", "The longest list.", "N"),
+    _option("--seed", "For draws, intervals and searches. A split has its own.", "N"),
+)
+
+goal = _bundle(
+    "goal",
+    _option("--metric", "What to be best at.", "recall", "full_recall", "ndcg", "rmse"),
+    _option("--segment", "Whose cases count.", "all", "head", "tail", "balanced"),
+    _option("-n", "The list length of the metric.", "N"),
+)

@@ -1,0 +1,43 @@
+"""Starting the dashboard."""
+
+import os
+import runpy
+import sys
+from pathlib import Path
+
+import click
+
+from cfcore.paths import APP_FOLDER, SERVED_VARIABLE
+
+_LOOPBACK = ["localhost", "127.0.0.1", "::1"]
+_EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(1, 65535), help="By default the first free one from 8501.")
+@click.option(
+    "--allow-host",
+    "allowed",
+    multiple=True,
+    metavar="NAME",
+    help="A name that visitors may use for this server.",
+)
+@click.option("--no-browser", is_flag=True, help="Do not open a browser.")
+@click.option(
+    "--data",
+    "paths",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="A file or folder to offer to every visitor.",
+)
+def serve(host: str, port: int | None, allowed: tuple[str, ...], no_browser: bool, paths: tuple[Path, ...]) -> None:
+    """Open the dashboard."""
+    if paths:
+        os.environ[SERVED_VARIABLE] = os.pathsep.join(str(path.absolute()) for path in paths)
+    names = allowed or ["*" if host in _EVERY_ADDRESS else host]
+    flags = [f"--server.address={host}", f"--server.headless={no_browser}"]
+    flags += [f"--server.allowedHosts={name}" for name in (*_LOOPBACK, *names)]
+    flags += [f"--server.port={port}"] if port else []
+    sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
+    runpy.run_module("streamlit", run_name="__main__")

@@ -1,0 +1,51 @@
+"""The data sets that have a name."""
+
+from pathlib import Path
+
+from cfcore.cache import cached
+from cfcore.data.dataset import Dataset
+from cfcore.data.downloads import DOWNLOADS, download
+from cfcore.data.reading import read
+from cfcore.data.synthetic import Synthetic, generate
+from cfcore.params import Method, Registry, Settings, Spec
+from cfcore.paths import APP_FOLDER
+
+DEFAULT_DATA = "movielens-small"
+_BUNDLED = {DEFAULT_DATA: "movielens-small", "toy": "toy.csv"}
+_SMALL_TERMS = (
+    "The 2016 MovieLens ml-latest-small, from GroupLens at the University of Minnesota. For research use. "
+    "Cite Harper and Konstan (2015), “The MovieLens Datasets: History and Context”. Imply no endorsement. "
+    "No commercial use without GroupLens's permission. Redistribute only on these same conditions."
+)
+
+# A data set's summary is its source and its terms.
+DATA_SETS: Registry[Settings] = Registry(
+    "data set",
+    [
+        Method(DEFAULT_DATA, "MovieLens small", _SMALL_TERMS, Settings),
+        Method("toy", "Toy table (4 × 5)", "An invented table, small enough to check by hand.", Settings),
+        Method(
+            "synthetic",
+            "Synthetic",
+            "Synthetic data: generated, not real. Shape it in the sidebar.",
+            Synthetic,
+        ),
+        *(Method(name, offer.title, offer.terms, Settings) for name, offer in DOWNLOADS.items()),
+    ],
+)
+
+
+def is_named(source: str) -> bool:
+    return source.partition(":")[0] in DATA_SETS
+
+
+def load_named(spec: Spec[Settings]) -> Dataset:
+    """A MovieLens set that is not in the cache yet is downloaded."""
+    name, settings = spec.method.name, spec.settings
+    return generate(settings) if isinstance(settings, Synthetic) else _read(name)
+
+
+@cached
+def _read(name: str) -> Dataset:
+    path: Path = APP_FOLDER / "data" / _BUNDLED[name] if name in _BUNDLED else download(name)
+    return read(path).data

@@ -1,0 +1,64 @@
+"""Keeping the part of the data that is dense enough to learn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cfcore.arrays import Bools
+from cfcore.cache import cached
+from cfcore.data.dataset import Dataset
+from cfcore.errors import InputError
+from cfcore.params import Settings, param
+
+SPARSE_FROM = 0.995  # From this sparsity on, neighborhoods have little to work with.
+_MINIMUMS = (1, 2, 3, 5, 10, 20, 50, 100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters(Settings):
+    min_user_ratings: int = param(
+        1, "Minimum ratings per user", "Users with fewer are left out.", limits=(1, 10**9), steps=_MINIMUMS
+    )
+    min_item_ratings: int = param(
+        1, "Minimum ratings per item", "Items with fewer are left out.", limits=(1, 10**9), steps=_MINIMUMS
+    )
+    liked_from: float | None = param(
+        None,
+        "Keep only likes, from",
+        "Keeps the ratings of at least this value, as implicit data.",
+        unset="off",
+        on_implicit=(None,),
+    )
+
+    def apply(self, data: Dataset) -> Dataset:
+        return data if self == Filters() else _filtered(data, self)
+
+
+@cached
+def _filtered(data: Dataset, filters: Filters) -> Dataset:
+    ratings = data.by_user
+    users, items = ratings.owners, ratings.columns
+    keep = np.ones(len(data), bool) if filters.liked_from is None else ratings.values >= filters.liked_from
+    # Dropping an item can leave a user short, and the other way round, so repeat until nothing changes.
+    while keep.any():
+        enough = np.bincount(users[keep], minlength=ratings.height)[users] >= filters.min_user_ratings
+        enough &= np.bincount(items[keep], minlength=ratings.width)[items] >= filters.min_item_ratings
+        if enough[keep].all():
+            return subset(data, keep, data.implicit or filters.liked_from is not None, data.scale)
+        keep &= enough
+    raise InputError("The filters leave no ratings. Lower their minimums.")
+
+
+def subset(data: Dataset, keep: Bools, implicit: bool, scale: tuple[float, float] | None = None) -> Dataset:
+    """The marked ratings, without the users and items that then have none. The scale is theirs unless given."""
+    kept = data.by_user.where(keep)
+    has_user, has_item = kept.lengths > 0, np.bincount(kept.columns, minlength=kept.width) > 0
+    part = Dataset.from_positions(
+        data.users.take(np.flatnonzero(has_user)),
+        data.items.take(np.flatnonzero(has_item)),
+        (np.cumsum(has_user) - 1)[kept.owners],
+        (np.cumsum(has_item) - 1)[kept.columns],
+        None if implicit else kept.values,
+        None if data.times is None else data.times[keep],
+    )
+    return part if implicit or scale is None else replace(part, scale=scale)

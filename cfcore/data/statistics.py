@@ -1,0 +1,38 @@
+"""The short head, and what counts as a favourite."""
+
+import numpy as np
+
+from cfcore.arrays import Bools, Floats
+from cfcore.cache import cached
+from cfcore.data.dataset import Dataset
+
+HEAD_SHARE = 0.33
+
+
+@cached
+def share_before(data: Dataset) -> Floats:
+    """For each item, the share of all ratings that more popular items hold. Ties go to the earlier id."""
+    order = np.argsort(-data.popularity, kind="stable")
+    shares = np.empty(len(order))
+    shares[order] = (np.cumsum(data.popularity[order]) - data.popularity[order]) / len(data)
+    return shares
+
+
+def short_head(data: Dataset, share: float = HEAD_SHARE) -> Bools:
+    """The fewest most-rated items that hold `share` of the ratings."""
+    return share_before(data) < share
+
+
+@cached
+def rating_counts(data: Dataset) -> tuple[Floats, Floats]:
+    """The distinct rating values, lowest first, and how often each occurs."""
+    values, counts = np.unique(data.by_user.values, return_counts=True)
+    return values, counts.astype(float)
+
+
+def default_relevance(data: Dataset) -> float:
+    """The highest value that a tenth of the ratings reach, but never the lowest of several."""
+    values, counts = rating_counts(data)
+    reached_by = np.cumsum(counts[::-1])[::-1]
+    highest = np.flatnonzero(10 * reached_by >= len(data))[-1]
+    return float(values[max(highest, min(1, len(values) - 1))])

@@ -1,0 +1,45 @@
+"""Cases: the held-out favourites that a model should rank highly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfcore.arrays import Bools, Floats, Ints, Rows
+from cfcore.cache import cached
+from cfcore.data.splits import Fold, Split
+from cfcore.data.statistics import share_before
+
+
+@dataclass(frozen=True)
+class Cases:
+    """One entry per case, by fold, user and item. A *panelist* is a user with a case, once per fold."""
+
+    folds: Ints
+    users: Ints
+    items: Ints
+    panelists: Ints
+    share_before: Floats  # The item's, in the fold's training data: the head is where this is small.
+    activity: Ints  # The user's number of training ratings.
+    cold: Bools  # The user or the item has no training rating.
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+
+def favourites(fold: Fold, relevant: float) -> Rows:
+    return fold.test.where(fold.test.values >= relevant)
+
+
+@cached
+def find_cases(split: Split, relevant: float) -> Cases:
+    parts = []
+    for index in range(split.fold_count):
+        fold = split.fold(index)
+        liked, train = favourites(fold, relevant), fold.train
+        users, items = liked.owners.astype(np.int64), liked.columns
+        activity = train.by_user.lengths[users]
+        cold = (activity == 0) | (train.popularity[items] == 0)
+        parts.append((np.full(len(users), index), users, items, share_before(train)[items], activity, cold))
+    folds, users, items, shares, activity, cold = map(np.concatenate, zip(*parts, strict=True))
+    panelists = np.unique(folds << 32 | users, return_inverse=True)[1]
+    return Cases(folds, users, items, panelists, shares, activity, cold)

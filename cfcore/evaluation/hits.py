@@ -1,0 +1,58 @@
+"""The chance that a case is a hit at N, over all draws of rivals and all orders of ties.
+
+Take a case with g of its m rivals above it and t tied, ranked among n drawn ones. Given G rivals truly above,
+the number drawn of those is hypergeometric. Ties make G uniform on g..g+t, and that sum has a closed form:
+
+    P(rank = r + 1) = (m + 1) / (n + 1) / (t + 1) × [F(r; g) − F(r; g + t + 1)]
+
+where F(r; K) is the chance of at most r of K marked among n + 1 drawn from m + 1.
+"""
+
+from math import exp, lgamma, log
+
+import numpy as np
+
+from cfcore.arrays import Floats, Ints
+from cfcore.kernel import kernel
+from cfcore.work import in_blocks
+
+
+def hit_chances(places: Ints, negatives: int, depth: int) -> Floats:
+    """Cases × N = 1..depth, against `negatives` random rivals, or all where there are no more."""
+    chances = np.empty((len(places), depth), np.float32)
+    places = np.array(places)
+    in_blocks(lambda first, last: _fill(places[first:last], negatives, chances[first:last]), len(places), 4096)
+    return chances
+
+
+@kernel
+def _log_choose(n: int, k: int) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+
+
+@kernel
+def _hypergeometric_cdf(population: int, marked: int, drawn: int, out: Floats) -> None:
+    low, high = max(0, drawn + marked - population), min(drawn, marked)
+    log_mass = _log_choose(marked, low) + _log_choose(population - marked, drawn - low) - _log_choose(population, drawn)
+    total = 0.0
+    for r in range(len(out)):
+        if r >= high:
+            total = 1.0
+        elif r >= low:
+            total += exp(log_mass)
+            log_mass += log((marked - r) * (drawn - r) / ((r + 1) * (population - marked - drawn + r + 1)))
+        out[r] = total
+
+
+@kernel
+def _fill(places: Ints, negatives: int, chances: Floats) -> None:
+    before, after = np.empty(chances.shape[1]), np.empty(chances.shape[1])
+    for case in range(len(places)):
+        above, tied, rivals = places[case]
+        drawn = min(negatives, rivals)
+        _hypergeometric_cdf(rivals + 1, above, drawn + 1, before)
+        _hypergeometric_cdf(rivals + 1, above + tied + 1, drawn + 1, after)
+        total = 0.0
+        for r in range(len(before)):
+            total += max(before[r] - after[r], 0.0) * (rivals + 1) / (drawn + 1) / (tied + 1)
+            chances[case, r] = 1.0 if r >= min(drawn, above + tied) else min(total, 1.0)

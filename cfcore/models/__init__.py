@@ -1,0 +1,1 @@
+"""Similarities, neighborhood models and factor models."""

@@ -1,0 +1,95 @@
+"""EASE (Steck 2019): P = (XᵀX + λI)⁻¹, B_ij = −P_ij / P_jj with a zero diagonal, and scores = X B."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfcore.arrays import Floats, Rows
+from cfcore.cache import cached
+from cfcore.data.dataset import Dataset, Kind
+from cfcore.errors import InputError
+from cfcore.memory import require_memory
+from cfcore.models.base import SMALLER_DATA, Model, Queries
+from cfcore.models.explanation import Explanation, from_rated_items
+from cfcore.models.inverse import invert_in_place
+from cfcore.models.penalty import RankerSettings
+from cfcore.models.products import add_sparse_product, dense_product
+from cfcore.params import param
+from cfcore.work import in_blocks
+
+MAX_ITEMS = 20_000
+_ALTERNATIVES = f"{SMALLER_DATA}, or use puresvd, ials or rp3beta."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ease(RankerSettings):
+    regularization: float | None = param(
+        None,
+        "Regularization",
+        "Keeps the item-to-item weights small. Auto is 500 times the mean square of the values.",
+        limits=(1e-6, 1e15),
+        steps=(10, 30, 100, 300, 1000, 3000, 10000, 30000, 100000),
+        unset="auto",
+    )
+    binary: bool = param(False, "Ignore rating values", "Count every rating as 1.", on_implicit=(False, True))
+
+    def fit(self, data: Dataset) -> Model:
+        if len(data.items) > MAX_ITEMS:
+            raise InputError(
+                f"EASE holds a weight for every pair of items, and takes at most {MAX_ITEMS:,} items; "
+                f"this data has {len(data.items):,}. {_ALTERNATIVES}"
+            )
+        return self.penalized(_ItemWeights(data, _weights(data, self.regularization, self.binary), self.binary))
+
+
+def _inputs(ratings: Rows, binary: bool) -> Rows:
+    return ratings.with_values(np.ones(len(ratings.values))) if binary else ratings
+
+
+@cached
+def _weights(data: Dataset, regularization: float | None, binary: bool) -> Floats:
+    by_user, by_item = _inputs(data.by_user, binary), _inputs(data.by_item, binary)
+    size, squares = len(data.items), float(np.square(by_user.values).sum())
+    regularization = regularization or 500 * squares / len(data) or 1.0
+    # The trace bounds the largest eigenvalue, and so the condition number. float32 is twice as fast.
+    precision = np.dtype(np.float32 if squares / regularization < 2e4 else np.float64)
+    require_memory(size * size * (4 if precision == np.float32 else 12) * 1.1, "EASE", _ALTERNATIVES)
+    matrix = np.zeros((size, size), precision)
+    in_blocks(
+        lambda first, last: add_sparse_product(by_item.between(first, last), by_user, matrix[first:last]),
+        size,
+        64,
+        "Counting co-ratings",
+    )
+    matrix.flat[:: size + 1] += regularization
+    try:
+        invert_in_place(matrix)
+    except np.linalg.LinAlgError:
+        raise InputError("EASE's regularization is too small for these ratings. Raise it.") from None
+    matrix /= -matrix.diagonal()
+    np.fill_diagonal(matrix, 0)
+    return matrix.astype(np.float32, copy=False)
+
+
+class _ItemWeights(Model):
+    def __init__(self, data: Dataset, weights: Floats, binary: bool) -> None:
+        super().__init__(data)
+        self.weights, self.binary = weights, binary
+
+    @property
+    def block_size(self) -> int:
+        return min(super().block_size, 256)
+
+    def scores(self, queries: Queries) -> Floats:
+        return dense_product(_inputs(queries.history, self.binary), self.weights)
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        history = query.history
+        inputs, weights = (
+            _inputs(history, self.binary).values,
+            self.weights[history.columns, item].astype(float),
+        )
+        return from_rated_items(r"\sum_j x_{uj}\,B_{ji}", self.data, history, inputs, weights)
+
+    def closeness(self, kind: Kind, position: int) -> Floats:
+        return self.weights[:, position].astype(float) if kind == "item" else super().closeness(kind, position)

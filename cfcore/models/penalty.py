@@ -1,0 +1,75 @@
+"""The popularity penalty: a positive score is divided by (the item's ratings + 20)^p. It needs no refit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from cfcore.arrays import Floats, Rows
+from cfcore.data.dataset import Kind
+from cfcore.errors import InputError
+from cfcore.models.base import Model, ModelSettings, Queries
+from cfcore.models.explanation import Explanation
+from cfcore.params import param
+
+_DAMPING = 20  # Keeps items with one or two ratings from leaping to the top.
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankerSettings(ModelSettings):
+    """Settings of a personalized model whose scores are not ratings."""
+
+    popularity_penalty: float = param(
+        0.0,
+        "Popularity penalty",
+        "Lowers the scores of popular items, which trades head recall for tail recall.",
+        limits=(0.0, 2.0),
+        steps=(0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75),
+        when=lambda settings: not settings.predicts_ratings,
+    )
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.popularity_penalty and self.predicts_ratings:
+            raise InputError("popularity_penalty would distort predicted ratings. Add combine=sum to use it.")
+
+    def penalized(self, model: Model) -> Model:
+        return Penalized(model, self.popularity_penalty) if self.popularity_penalty else model
+
+
+class Penalized(Model):
+    def __init__(self, model: Model, power: float) -> None:
+        super().__init__(model.data)
+        self.model, self.power, self.notes = model, power, model.notes
+        self.divisors: Floats = ((model.data.popularity + _DAMPING) ** power).astype(np.float32)
+
+    def prepare(self) -> None:
+        self.model.prepare()
+
+    def scores(self, queries: Queries) -> Floats:
+        scores = self.model.scores(queries)
+        # No divisor is below 1, so the quotient is the smaller one just where the score is positive.
+        return np.minimum(scores, scores / self.divisors, out=scores)
+
+    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        scores = self.model.pair_scores(queries, wanted)
+        return np.minimum(scores, scores / self.divisors[wanted.columns], out=scores)
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        plain = self.model.explain(query, item)
+        if plain.score <= 0:
+            return plain
+        count = self.data.popularity[item]
+        return replace(
+            plain,
+            end={"Popularity penalty": plain.score / float(self.divisors[item]) - plain.score},
+            formula=rf"\left({plain.formula}\right) / (n_i + {_DAMPING})^p",
+            worked=rf"{plain.score:.4g} / ({count} + {_DAMPING})^{{{self.power:g}}}",
+        )
+
+    def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:
+        return self.model.neighbors(kind, position, count)

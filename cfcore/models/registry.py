@@ -1,0 +1,106 @@
+"""Every model, by the name that a SPEC uses."""
+
+from cfcore.data.dataset import Dataset
+from cfcore.models.base import Model, ModelSettings
+from cfcore.models.ease import Ease
+from cfcore.models.ials import Ials
+from cfcore.models.knn import ItemKnn, UserKnn
+from cfcore.models.latent import AsySvd, Mf, SvdPlusPlus
+from cfcore.models.puresvd import PureSvd
+from cfcore.models.rp3beta import Rp3Beta
+from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
+from cfcore.params import Method, Registry, Spec
+
+ModelSpec = Spec[ModelSettings]
+
+MODELS: Registry[ModelSettings] = Registry(
+    "model",
+    [
+        Method("item_knn", "Item kNN", "The items that you rated vote on similar ones.", ItemKnn),
+        Method("user_knn", "User kNN", "Users like you vote on each item.", UserKnn),
+        Method(
+            "corngbr",
+            "CorNgbr",
+            "Item kNN with Pearson and a baseline: built to predict ratings.",
+            ItemKnn,
+            preset={
+                "similarity": "pearson",
+                "shrinkage": 100,
+                "k": 20,
+                "center": "baseline",
+                "combine": "weighted",
+            },
+            needs_ratings=True,
+        ),
+        Method(
+            "nncosngbr",
+            "NNCosNgbr",
+            "Item kNN that sums cosine-weighted residuals, as usually quoted.",
+            ItemKnn,
+            preset={
+                "similarity": "cosine",
+                "shrinkage": 100,
+                "k": 100,
+                "center": "baseline",
+                "combine": "sum",
+            },
+            needs_ratings=True,
+        ),
+        Method(
+            "nncosngbr_raw",
+            "NNCosNgbr raw",
+            "Item kNN that sums cosine-weighted raw ratings: built to rank.",
+            ItemKnn,
+            preset={
+                "similarity": "cosine",
+                "shrinkage": 0,
+                "k": 50,
+                "center": "none",
+                "combine": "sum",
+                "neighborhood": "fixed",
+            },
+        ),
+        Method("puresvd", "PureSVD", "The main directions of taste, with missing ratings as 0.", PureSvd),
+        Method("ease", "EASE", "Item-to-item weights, learned by ridge regression.", Ease),
+        Method("ials", "iALS", "Factors that tell rated from unrated items.", Ials),
+        Method("rp3beta", "RP3β", "A short random walk that steers away from popular items.", Rp3Beta),
+        Method("mf", "Biased MF", "Biases and factors, fitted to the known ratings.", Mf, needs_ratings=True),
+        Method(
+            "svdpp",
+            "SVD++",
+            "Biased MF that also uses which items you chose to rate.",
+            SvdPlusPlus,
+            needs_ratings=True,
+        ),
+        Method(
+            "asysvd",
+            "AsySVD",
+            "Biased MF in which you are the sum of your rated items.",
+            AsySvd,
+            needs_ratings=True,
+        ),
+        Method(
+            "baseline",
+            "Baseline",
+            "The global mean plus a user and an item bias.",
+            Baseline,
+            needs_ratings=True,
+        ),
+        Method("movieavg", "MovieAvg", "Each item's mean rating, for everyone.", MovieAvg, needs_ratings=True),
+        Method("toppop", "TopPop", "The most-rated items, for everyone.", TopPop),
+        Method("random", "Random", "Chance, as a floor for the rest.", Random),
+    ],
+)
+
+_PAPER = "movieavg toppop corngbr nncosngbr nncosngbr_raw puresvd:factors=50 puresvd:factors=150 svdpp asysvd"
+
+
+def paper_lineup(implicit: bool = False) -> list[ModelSpec]:
+    """The models of Cremonesi, Koren and Turrin; on implicit data, those that need no ratings."""
+    specs = map(MODELS.parse, _PAPER.split())
+    return [MODELS.parse(spec.text, implicit) for spec in specs if not (implicit and spec.method.needs_ratings)]
+
+
+def fit(spec: str, data: Dataset) -> Model:
+    """Fit the model that a SPEC such as `item_knn:similarity=cosine,k=40` names."""
+    return MODELS.parse(spec, data.implicit).settings.fit(data)

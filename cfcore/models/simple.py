@@ -1,0 +1,109 @@
+"""Models that rank items alike for everyone, or by chance: the yardsticks for the rest."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfcore.arrays import Floats, Ints, Rows
+from cfcore.data.dataset import Dataset
+from cfcore.models.base import Model, ModelSettings, Queries
+from cfcore.models.biases import item_biases, user_biases
+from cfcore.models.explanation import Explanation
+from cfcore.params import seed_param
+
+UNRATED_ITEM = "The item has no training ratings."
+
+
+class _Cellwise(Model):
+    """A model whose scores are a formula of each (query, item) on its own."""
+
+    @abstractmethod
+    def cells(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
+        """The scores of `rows` (of the queries) and `items`, which broadcast against each other."""
+
+    def scores(self, queries: Queries) -> Floats:
+        rows, items = np.arange(len(queries))[:, None], np.arange(len(self.data.items))
+        scores = np.empty((len(rows), len(items)), np.float32)
+        scores[:] = self.cells(queries, rows, items)
+        return scores
+
+    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        return self.cells(queries, wanted.owners, wanted.columns).astype(np.float32)
+
+
+class _PerItem(_Cellwise):
+    def __init__(self, data: Dataset, values: Floats, label: str, formula: str) -> None:
+        super().__init__(data)
+        self.values, self.label, self.formula = values, label, formula
+
+    def cells(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
+        return self.values[items]
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        fallback = None if self.data.popularity[item] else UNRATED_ITEM
+        return Explanation(self.formula, {self.label: float(self.values[item])}, fallback=fallback)
+
+
+class _Baseline(_Cellwise):
+    def cells(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
+        return (self.data.mean + user_biases(self.data, queries.history))[rows] + item_biases(self.data)[items]
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        terms = {
+            "Global mean": self.data.mean,
+            "User bias": float(user_biases(self.data, query.history)[0]),
+            "Item bias": float(item_biases(self.data)[item]),
+        }
+        return Explanation(r"\mu + b_u + b_i", terms, fallback=None if self.data.popularity[item] else UNRATED_ITEM)
+
+
+class _Random(_Cellwise):
+    def __init__(self, data: Dataset, seed: int) -> None:
+        super().__init__(data)
+        self.key = np.random.default_rng(seed).integers(2**64, dtype=np.uint64)
+
+    def cells(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
+        # A hash of the pair, not a stream of draws, so that a pair's score never depends on its company.
+        bits = (queries.users[rows] << 32 | items).astype(np.uint64) ^ self.key
+        for multiplier in np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64):
+            bits = (bits ^ bits >> 31) * multiplier
+        return np.asarray((bits >> 40) / 2**24)
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        draw = self.cells(query, np.array([0]), np.array([item]))[0]
+        return Explanation(r"\text{uniform}(0, 1)", {"Random draw": float(draw)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class MovieAvg(ModelSettings):
+    def fit(self, data: Dataset) -> Model:
+        return _PerItem(data, data.by_item.means(data.mean), "Item's mean rating", r"\bar r_i")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopPop(ModelSettings):
+    @property
+    def predicts_ratings(self) -> bool:
+        return False
+
+    def fit(self, data: Dataset) -> Model:
+        return _PerItem(data, data.popularity.astype(float), "Item's number of ratings", "n_i")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Baseline(ModelSettings):
+    def fit(self, data: Dataset) -> Model:
+        return _Baseline(data)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Random(ModelSettings):
+    seed: int = seed_param()
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return False
+
+    def fit(self, data: Dataset) -> Model:
+        return _Random(data, self.seed)
