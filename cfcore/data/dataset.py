@@ -28,7 +28,7 @@ class Axis:
     @staticmethod
     def encode(kind: Kind, ids: ArrayLike) -> tuple["Axis", Ints]:
         """The axis of the distinct `ids`, and the position of each given one."""
-        codes, found = pd.factorize(pd.Series(ids))  # type: ignore[arg-type]
+        codes, found = pd.factorize(pd.Series(ids))
         distinct = pd.Index(np.asarray(found), dtype="str")
         order = _id_order(distinct)
         blank = pd.Index([""] * len(distinct), dtype="str")
@@ -48,9 +48,7 @@ class Axis:
     def position(self, id: object) -> int:
         text = unicodedata.normalize("NFC", str(id))
         if text not in self.ids:
-            raise InputError(
-                f"There is no {self.kind} '{id}'. Ids here look like: {', '.join(self.ids[:3])}."
-            )
+            raise InputError(f"There is no {self.kind} '{id}'. Ids here look like: {', '.join(self.ids[:3])}.")
         return int(self.ids.get_loc(text))  # type: ignore[arg-type]
 
     def described(self, details: pd.DataFrame) -> "Axis":
@@ -67,8 +65,9 @@ def _id_order(ids: "pd.Index[str]") -> Ints:
     by_text = ids.argsort()
     if not ids.str.fullmatch(r"[+-]?[0-9]{1,100}").all():
         return by_text
-    numbers = np.array([int(text) for text in ids[by_text].tolist()], dtype=object)
-    return by_text[np.argsort(numbers, kind="stable")]
+    numbers = [int(text) for text in ids[by_text].tolist()]
+    exact = np.array(numbers, np.int64 if ids.str.len().max() < 19 else object)
+    return by_text[np.argsort(exact, kind="stable")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,12 +181,21 @@ class Dataset:
 
 def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | None) -> Ints:
     """Which entries to keep, by row and then column: of repeats the latest by time, else the last."""
-    pairs = rows.astype(np.int64) << 32 | columns
-    order = np.argsort(pairs, kind="stable")
-    ordered = pairs[order]
+    pairs = rows.astype(np.int64) * (int(columns.max()) + 1) + columns
+    place_bits = len(pairs).bit_length()
+    if int(pairs.max()).bit_length() + place_bits < 64:
+        # Sorting numbers that end in their own place is ten times as fast as an argsort.
+        ordered = pairs << place_bits
+        ordered |= np.arange(len(pairs))
+        ordered.sort()
+        order = ordered & ((1 << place_bits) - 1)
+        ordered >>= place_bits
+    else:
+        order = np.argsort(pairs, kind="stable")
+        ordered = pairs[order]
     is_last = np.append(ordered[1:] != ordered[:-1], True)
-    if times is not None:
+    if times is not None and not is_last.all():
         repeated = np.flatnonzero(~is_last | ~np.roll(is_last, 1))
         entries = order[repeated]
         order[repeated] = entries[np.lexsort((np.nan_to_num(times[entries], nan=-np.inf), pairs[entries]))]
-    return order[is_last]
+    return np.asarray(order[is_last])

@@ -63,9 +63,7 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
                 f"{name} is not a profile. Give the ratings export of Letterboxd or IMDb, "
                 "or a profile downloaded from CF Lab."
             )
-        rows = rows.reindex(
-            columns=[*dict.fromkeys([*rows, "year", "const", "originaltitle"])], fill_value=""
-        )
+        rows = rows.reindex(columns=[*dict.fromkeys([*rows, "year", "const", "originaltitle"])], fill_value="")
         labels = rows["title"].where(rows["year"] == "", rows["title"] + " (" + rows["year"] + ")")
         positions = _export_positions(rows, data)
 
@@ -89,9 +87,7 @@ def _rows(source: Path | File) -> tuple[str, pd.DataFrame]:
     member = min(members, key=lambda each: (each.base != "ratings.csv", each.name.count("/")))
     table = read_table(member, ReadOptions(header=True))
     if table.broken.any():
-        raise InputError(
-            f"Line {table.lines[table.broken][0]} of {member.name} has too many fields. Mend it."
-        )
+        raise InputError(f"Line {table.lines[table.broken][0]} of {member.name} has too many fields. Mend it.")
     columns = zip(table.written, table.columns, strict=True)
     cells = {plain(name): column.texts.to_numpy()[column.codes] for name, column in columns}
     rows = pd.DataFrame(cells, index=table.lines, dtype="str")
@@ -126,14 +122,14 @@ def _own_scale(name: str, rows: pd.DataFrame) -> Scale | None:
 def _own_positions(rows: pd.DataFrame, data: Dataset) -> list[int | None]:
     """By id where the title agrees: in another data set, the same id is another item."""
     items = data.items
-    places = items.ids.get_indexer(pd.Index(rows["item"]))
+    places = items.ids.get_indexer(pd.Index(rows["item"])).tolist()
     fits = [
         at >= 0 and (not title or items.titles[at] in (title, ""))
         for at, title in zip(places, rows["title"], strict=True)
     ]
     index = TitleIndex([] if all(fits) else items.titles.where(items.titles != "", items.ids))
     return [
-        int(at) if fit else index.find(title or item)
+        at if fit else index.find(title or item)
         for at, fit, item, title in zip(places, fits, rows["item"], rows["title"], strict=True)
     ]
 
@@ -161,15 +157,11 @@ def _checked_ratings(name: str, rows: pd.DataFrame, scale: Scale | None) -> tupl
     wrong = rows["rating"][~blank & ~((ratings >= low) & (ratings <= high))]
     if len(wrong):
         span = f" from {low:g} to {high:g}" if math.isfinite(low) else ""
-        raise InputError(
-            f"Line {wrong.index[0]} of {name} has the rating '{wrong.iloc[0]}'. Give a number{span}."
-        )
+        raise InputError(f"Line {wrong.index[0]} of {name} has the rating '{wrong.iloc[0]}'. Give a number{span}.")
     return ratings.tolist(), [f"Left out {blank.sum():,} rows without a rating."] if blank.any() else []
 
 
-def _on_scale(
-    ratings: dict[str, float], scale: Scale | None, data: Dataset
-) -> tuple[dict[str, float], list[str]]:
+def _on_scale(ratings: dict[str, float], scale: Scale | None, data: Dataset) -> tuple[dict[str, float], list[str]]:
     low, high = data.scale
     if not ratings or (scale is None if data.implicit else scale == data.scale):
         return ratings, []

@@ -1,5 +1,7 @@
 """From entries to a `Dataset`, with a reason for each one that is left out."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
@@ -47,9 +49,7 @@ def _fates(table: Table, entries: Entries, decisions: Decisions) -> Ints:
     """What becomes of each entry. A later reason overrides an earlier one."""
     users, items, values = entries.users, entries.items, entries.values
     fates = np.full(len(users), KEPT, np.int8)
-    is_total = _totals(users, items, entries.rows is not None) | _totals(
-        items, users, entries.rows is not None
-    )
+    is_total = _totals(users, items, entries.rows is not None) | _totals(items, users, entries.rows is not None)
     if is_total.any():
         decisions.note("Left out rows of totals or averages, as marked.")
     if values is not None:
@@ -67,7 +67,7 @@ def _fates(table: Table, entries: Entries, decisions: Decisions) -> Ints:
     fates[table.broken if entries.rows is None else table.broken[entries.rows]] = UNREADABLE
     if entries.rows is None:
         if table.header:
-            fates[_names_in(users, table) & _names_in(items, table)] = UNREADABLE
+            fates[_own_name(users, table) & _own_name(items, table)] = UNREADABLE
         empty = np.flatnonzero(no_user & no_item)
         for column in table.columns if len(empty) else []:
             empty = empty[column.take(empty).rows_with("")]
@@ -78,8 +78,7 @@ def _fates(table: Table, entries: Entries, decisions: Decisions) -> Ints:
 def _totals(labels: Column, others: Column, is_wide: bool) -> Bools:
     """Entries labelled "Total" or the like. In a long table the other id must be none that is in use."""
     short = labels.texts[labels.texts.str.fullmatch(r"(?i)[^0-9]{0,6}(tot|sum|av|me|ges|계|평균)[^0-9]{0,7}")]
-    is_total = np.zeros(len(labels.texts), np.bool_)
-    is_total[[at for at, text in short.items() if is_named(text, "total")]] = True
+    is_total = labels.texts.isin([text for text in short if is_named(text, "total")]).to_numpy()
     if not is_total.any():
         return np.zeros(len(labels), np.bool_)
     if is_wide:
@@ -88,36 +87,35 @@ def _totals(labels: Column, others: Column, is_wide: bool) -> Bools:
     return np.asarray((is_total & (labels.counts == 1))[labels.codes] & unused[others.codes])
 
 
-def _names_in(column: Column, table: Table) -> Bools:
-    """The rows that hold a column's name, as where files were pasted together with their headers."""
-    return column.texts.isin(list(filter(None, table.written))).to_numpy()[column.codes]
+def _own_name(column: Column, table: Table) -> Bools:
+    """The rows that hold the column's name, as where files were pasted together with their headers."""
+    name = table.written[table.columns.index(column)]
+    return column.rows_where((column.texts == name).to_numpy() & bool(name))
 
 
 def _check_mapping(table: Table, entries: Entries, fates: Ints) -> None:
-    counts = np.bincount(fates, minlength=EMPTY_ROW + 1)
-    unreadable, judged = counts[UNREADABLE], counts[UNREADABLE] + counts[KEPT]
+    unreadable, kept = np.count_nonzero(fates == UNREADABLE), np.count_nonzero(fates == KEPT)
+    judged = unreadable + kept
     if (unreadable > 20 and unreadable > 0.05 * judged) or unreadable == judged > 0:
         first = _left_out(table, entries, fates, np.flatnonzero(fates == UNREADABLE)[:1]).iloc[0]
         raise Unclear(
             f"{unreadable:,} of {judged:,} rows cannot be read as ratings, such as line {first['line']} of "
-            f"{first['file']}: {first['content'][:100]}. The columns or the separator are probably not the right ones."
+            f"{first['file']}: {first['content'][:100]}. "
+            "The columns or the separator are probably not the right ones."
         )
-    if counts[KEPT] == 0:
+    if kept == 0:
         raise Unclear(f"{table.name} has no ratings: every row is blank or marked as not rated.")
-    for column in entries.users, entries.items:
-        runaway = column.texts.str.count("\n").to_numpy() > (entries.rows is not None)
-        if runaway.any() and entries.rows is None and table.form.separator:
-            runaway &= column.texts.str.contains(table.form.separator, regex=False).to_numpy()
-            if runaway.any():
-                line = table.lines[runaway[column.codes]][0]
-                raise Unclear(
-                    f"A quote on line {line} is not closed, and swallows the rows below. Remove it."
-                )
+    if entries.rows is None and (separator := table.form.separator):
+        for column in entries.users, entries.items:
+            runaway = column.texts.str.contains(f"(?s){re.escape(separator)}.*\n|\n.*{re.escape(separator)}")
+            if len(lines := table.lines[column.rows_where(runaway.to_numpy())]):
+                raise Unclear(f"A quote on line {lines[0]} is not closed, and swallows the rows below. Remove it.")
 
 
 def _axis(kind: Kind, column: Column, kept: Bools | slice, decisions: Decisions) -> tuple[Axis, Ints]:
     codes = column.codes[kept]
-    used = column.counts > 0 if isinstance(kept, slice) else np.bincount(codes, minlength=len(column.ids)) > 0
+    used = np.zeros(len(column.ids), np.bool_)
+    used[codes] = True
     axis, places = Axis.encode(kind, column.ids[used])
     positions = np.zeros(len(used), np.int32)
     positions[used] = places
@@ -131,11 +129,7 @@ def _axis(kind: Kind, column: Column, kept: Bools | slice, decisions: Decisions)
 
 def _left_out(table: Table, entries: Entries, fates: Ints, places: Ints) -> pd.DataFrame:
     rows = places if entries.rows is None else entries.rows[places]
-    shown = (
-        table.columns
-        if entries.rows is None
-        else filter(None, (entries.users, entries.items, entries.values))
-    )
+    shown = table.columns if entries.rows is None else filter(None, (entries.users, entries.items, entries.values))
     cells = [column.take(places).cells.fill_null("") for column in shown]
     frame = pd.DataFrame(
         {
@@ -145,6 +139,4 @@ def _left_out(table: Table, entries: Entries, fates: Ints, places: Ints) -> pd.D
             "content": pd.Series(pc.binary_join_element_wise(*cells, ", "), dtype="str"),
         }
     )
-    return (
-        frame if entries.rows is None else frame.take(np.argsort(rows, kind="stable")).reset_index(drop=True)
-    )
+    return frame if entries.rows is None else frame.take(np.argsort(rows, kind="stable")).reset_index(drop=True)

@@ -43,6 +43,8 @@ class Column:
 
     @cached_property
     def _encoded(self) -> tuple[Ints, "pd.Series[str]"]:
+        if counted := self._encoded_by_counting():
+            return counted
         encoded = self.cells.fill_null("").dictionary_encode().combine_chunks()
         texts = pd.Series(pc.utf8_trim_whitespace(encoded.dictionary), dtype="str")
         accented = ~texts.str.isascii()
@@ -52,6 +54,18 @@ class Column:
             merged, distinct = pd.factorize(texts)
             return merged[codes], pd.Series(distinct, dtype="str")
         return codes, texts
+
+    def _encoded_by_counting(self) -> tuple[Ints, "pd.Series[str]"] | None:
+        """The usual ids, small integers, need no hash table, which slows down as it outgrows the cache."""
+        integers = self.integers
+        if integers is None or len(self) < 1000 or integers.min() < 0 or integers.max() > len(self):
+            return None
+        counts = np.bincount(integers)
+        found = np.flatnonzero(counts)
+        texts = pd.Series(pa.array(found).cast(pa.string()), dtype="str")
+        if texts.str.len().to_numpy() @ counts[found] != pc.sum(pc.binary_length(self.cells)).as_py():
+            return None  # Some are written in a longer way, such as 007.
+        return (np.cumsum(counts > 0, dtype=np.int32) - 1)[integers], texts
 
     @property
     def codes(self) -> Ints:
@@ -78,9 +92,12 @@ class Column:
     @cached_property
     def ids(self) -> "pd.Series[str]":
         """The `texts`, with 17.0 mended to 17 if the whole column was saved as floats."""
-        if self.texts.str.fullmatch(r"(-?[0-9]+\.0)?").all():
-            return self.texts.str.removesuffix(".0")
-        return self.texts
+        ids = self.texts
+        if ids.str.fullmatch(r"(-?[0-9]+\.0+)?").all():
+            ids = ids.str.replace(r"\.0+$", "", regex=True)
+        elif ids.str.fullmatch(r"[0-9]\.[0-9]{18}e\+0[0-9]").all() and (self.numbers % 1 == 0).all():
+            ids = pd.Series(self.numbers.astype(np.int64)).astype("str")  # As numpy.savetxt writes.
+        return ids if ids is self.texts or ids.is_unique else self.texts
 
     @cached_property
     def integers(self) -> Ints | None:
@@ -97,7 +114,11 @@ class Column:
         return np.asarray(self.cells.is_null()) if self.cells.null_count else np.zeros(len(self), np.bool_)
 
     def rows_with(self, text: str) -> Bools:
-        return np.asarray(self.texts == text)[self.codes]
+        return self.rows_where(np.asarray(self.texts == text))
+
+    def rows_where(self, marked: Bools) -> Bools:
+        """The rows whose value is `marked`."""
+        return marked[self.codes] if marked.any() else np.zeros(len(self), np.bool_)
 
     def share(self, marked: Bools) -> float:
         """The share of the filled cells whose value is `marked`."""
@@ -129,3 +150,9 @@ class Column:
             return False
         numbers = self.numbers[~np.isnan(self.numbers)] if self.integers is None else self.integers
         return any(np.mean((numbers > 4.7e8 * unit) & (numbers < 2.2e9 * unit)) >= MOST for unit in (1, 1000))
+
+
+def count_pairs(first: Column, second: Column) -> int:
+    """How many distinct pairs of values two columns hold."""
+    pairs = np.sort(first.codes.astype(np.int64) << 32 | second.codes)
+    return int(np.count_nonzero(np.diff(pairs))) + 1

@@ -5,7 +5,8 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import median_high
 from typing import Any
@@ -15,9 +16,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from cfcore.arrays import Ints
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.header import TOP_ROWS, lacks_corner, skipped_notes, table_start, with_header
 from cfcore.data.reading.limits import MEGABYTE, check_shape
+from cfcore.data.reading.names import is_header
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ReadOptions, Unclear
 from cfcore.errors import InputError
@@ -26,6 +29,7 @@ from cfcore.errors import InputError
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949", "cp932", "gb18030")
 _STAND_IN = "\x1f"  # For separators of several bytes, which the parser does not take.
 _BLOCK_START = r"^[0-9]+:$"
+_DECIMAL = r" *-?\d+,\d+ *"
 
 csv.field_size_limit(2**31 - 1)
 
@@ -39,14 +43,14 @@ def to_utf8(name: str, content: bytes, encoding: str | None) -> tuple[bytes, str
 
         encoding = (
             encoding
-            or chardet.detect(
-                content, max_bytes=len(content), include_encodings=ENCODINGS, compat_names=False
-            )["encoding"]
+            or chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS, compat_names=False)[
+                "encoding"
+            ]
         )
         if encoding is None:
             raise InputError(f"{name} is not a table. Give CSV or other text, Excel, Parquet or JSON.")
         try:
-            content = content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+            content = content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
         except UnicodeError:
             raise Unclear(
                 f"{name} is not {encoding} text. Choose its encoding.",
@@ -58,31 +62,50 @@ def to_utf8(name: str, content: bytes, encoding: str | None) -> tuple[bytes, str
     return content, encoding
 
 
+@dataclass(frozen=True)
+class _Dialect:
+    """With a `step` of 2 the delimiter is written twice, so every other field is none."""
+
+    delimiter: str
+    quoted: bool = False
+    step: int = 1
+
+    def rows(self, text: str) -> Iterator[tuple[list[str], int]]:
+        """Each row, with the line that it ends on."""
+        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        reader = csv.reader(io.StringIO(text), delimiter=self.delimiter, quoting=quoting)  # type: ignore[arg-type]
+        return ((row[:: self.step], reader.line_num) for row in reader)
+
+
 def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
-    line_count = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) + (text[-1:] != b"\n")
+    line_count = sum(int(np.count_nonzero(part[2:] == ord("\n"))) for part in _parts(text))
+    line_count += text[:2].count(b"\n") + (text[-1:] != b"\n")
     check_shape(name, line_count, 1)
     separator = options.separator or _separator(_top(text))
-    text, delimiter, quoted = _regular(text, separator)
-    dialect: Any = {"delimiter": delimiter, "quoting": csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE}
+    text, dialect = _regular(text, separator)
 
-    top = _top(text)
-    check_shape(name, 1, max(line.count(delimiter) for line in top.split("\n")[:3]))
-    reader = csv.reader(io.StringIO(top), **dialect)
-    rows, ends = zip(*((row, reader.line_num) for row in islice(reader, TOP_ROWS)), strict=True)
+    rows, ends = zip(*islice(dialect.rows(_top(text)), TOP_ROWS), strict=True)
+    check_shape(name, 1, max(map(len, rows[:3])))
     in_blocks = len(rows[0]) == 1 and re.match(_BLOCK_START, rows[0][0])
     start = 0 if in_blocks else table_start(rows)
     first_line = ends[start - 1] + 1 if start else 1
     text = text.split(b"\n", first_line - 1)[-1]
     width = median_high([len(row) for row in rows[start:] if len(row) > 1] or [1])
     if not in_blocks and lacks_corner(rows[start:]):
-        text = delimiter.encode() + text
+        text = dialect.delimiter.encode() * dialect.step + text
     elif not in_blocks:
-        width = len(rows[start])
+        width = len(rows[start]) if is_header(rows[start]) else max(len(rows[start]), width)
     check_shape(name, line_count, width)
 
     table = _parsed(name, text, width, dialect, first_line, line_count)
     table = replace(table, form=ReadOptions(separator=separator)).noting(*skipped_notes(rows[:start]))
     return _from_blocks(table) if in_blocks else with_header(table, options.header)
+
+
+def _parts(text: bytes) -> Iterator[Ints]:
+    """The bytes in pieces that fit the processor's cache, and that overlap by two."""
+    codes = np.frombuffer(text, np.uint8)
+    return (codes[at : at + 2**17 + 2] for at in range(0, len(codes), 2**17))
 
 
 def _top(text: bytes) -> str:
@@ -94,7 +117,7 @@ def _top(text: bytes) -> str:
 def _separator(top: str) -> str:
     """The one that splits most lines, and most evenly."""
     lines = [line for line in re.sub(r'(?<![^\s,;|])"[^"]*"', "q", top).split("\n") if line.strip()]
-    lines = [line for line in lines if not re.match(_BLOCK_START + "|[#%] ", line)] or [""]
+    lines = [line for line in lines if not re.match(_BLOCK_START + "|[#%][ %]", line)] or [""]
 
     def fit(separator: str) -> float:
         counts = Counter(line.count(separator) for line in lines if separator in line)
@@ -102,41 +125,48 @@ def _separator(top: str) -> str:
 
     # Of equals the earlier wins: commas are common inside values, and tabs are not.
     best = max(["\t", "::", ";", "|", ","], key=fit)
-    if best == "|" and fit(",") == fit("|") and top.count(",") > top.count("|"):
-        return ","
-    spaced = [len(line.split()) > 1 for line in lines]
-    numbers_with_commas = all(re.fullmatch(r"\s*(-?\d+(,\d+)?\s+){2,}-?\d+(,\d+)?\s*", x) for x in lines[1:])
-    if np.mean(spaced) > 0.5 and (fit(best) < 0.4 or (best == "," and lines[1:] and numbers_with_commas)):
+    if best in "|;" and fit(",") == fit(best):  # Such as a last column of genres.
+        fields = [field for line in lines for field in line.split(best) if not re.fullmatch(_DECIMAL, field)]
+        if len(re.findall(",(?! )", " ".join(fields))) > sum(line.count(best) for line in lines):
+            return ","
+    words = [line.split() for line in lines]
+    has_decimal_commas = best == "," and all(
+        len(row) > 2 and all("," not in word or re.fullmatch(_DECIMAL, word) for word in row) for row in words
+    )
+    if np.mean([len(row) > 1 for row in words]) > 0.5 and (fit(best) < 0.4 or has_decimal_commas):
         return " "
     return best if fit(best) else ","
 
 
-def _regular(text: bytes, separator: str) -> tuple[bytes, str, bool]:
-    """The text as strict CSV, its one-byte delimiter, and whether quotes in it enclose fields."""
+def _regular(text: bytes, separator: str) -> tuple[bytes, _Dialect]:
+    """The text as strict CSV, and its dialect."""
+    if separator == "::" and b'"' not in text:
+        colons = (part == ord(":") for part in _parts(text))
+        # Where colons come only in twos, the text need not be rewritten.
+        if not any((each[1:-1] & (each[:-2] == each[2:])).any() for each in colons):
+            return text, _Dialect(":", step=2)
     delimiter = separator if len(separator.encode()) == 1 else _STAND_IN
     if delimiter != separator:
         text = text.replace(separator.encode(), delimiter.encode())
     if separator == " " and _matches(text, r"(?m)\t|  |^ | $"):
         text = re.sub(rb'(?m)("[^"\n]*")|(?<![^\n ]) +| +$', rb"\1", text.replace(b"\t", b" "))
     if b'"' not in text:
-        return text, delimiter, False
+        return text, _Dialect(delimiter)
     mark = f"\\x{ord(delimiter):02x}"
     enclosed = '"[^"]*(?:""[^"]*)*"'
     field = f'(?:{enclosed}| *(?:[^ "{mark}\\n][^{mark}\\n]*)?)'
     if _matches(text, f"^{field}(?:[{mark}\\n]{field})*$"):
-        return text, delimiter, True
+        return text, _Dialect(delimiter, quoted=True)
     # Some field starts with a quote that does not enclose it, as in "Weird Al" Yankovic.
-    if separator not in (",", ";") and _matches(
-        text, f'(?:^|[{mark}\\n])"[^"]*(?:$|"[^ "{mark}\\n]|" +[^ ])'
-    ):
-        return text, delimiter, False
+    if separator not in (",", ";") and _matches(text, f'(?:^|[{mark}\\n])"[^"]*(?:$|"[^ "{mark}\\n]|" +[^ ])'):
+        return text, _Dialect(delimiter)
 
     def mended(match: re.Match[bytes]) -> bytes:
         return match[1] or b'"' + match[2].replace(b'"', b'""') + b'"'
 
     pad = "" if separator == " " else " *"
     quoted = f'(?<![^{mark}\\n]){pad}(?:({enclosed}){pad}(?![^{mark}\\n])|("[^{mark}\\n]*))'
-    return re.sub(quoted.encode(), mended, text), delimiter, True
+    return re.sub(quoted.encode(), mended, text), _Dialect(delimiter, quoted=True)
 
 
 def _matches(text: bytes, pattern: str) -> bool:
@@ -144,38 +174,41 @@ def _matches(text: bytes, pattern: str) -> bool:
     return bool(pc.match_substring_regex(pa.scalar(text, pa.large_binary()), pattern).as_py())
 
 
-def _parsed(name: str, text: bytes, width: int, dialect: Any, first_line: int, last_line: int) -> Table:
+def _parsed(name: str, text: bytes, width: int, dialect: _Dialect, first_line: int, last_line: int) -> Table:
     ragged: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
         ragged[row.number - 1] = row.text
         return "skip"
 
-    names = [str(at) for at in range(width)]
-    quoted = dialect["quoting"] != csv.QUOTE_NONE
+    names = [str(at) for at in range((width - 1) * dialect.step + 1)]
     parsed = pyarrow.csv.read_csv(
         pa.BufferReader(text if text.endswith(b"\n") else text + b"\n"),
         # Only a serial parser knows the numbers of ragged rows.
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=8 * MEGABYTE),
         pyarrow.csv.ParseOptions(
-            delimiter=dialect["delimiter"],
-            quote_char='"' if quoted else False,
-            newlines_in_values=quoted,
+            delimiter=dialect.delimiter,
+            quote_char='"' if dialect.quoted else False,
+            newlines_in_values=dialect.quoted,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            include_columns=names[:: dialect.step],
+            check_utf8=False,
+        ),
     )
     count = len(parsed) + len(ragged)
     columns = [Column(cells) for cells in parsed.columns]
     broken = np.zeros(count, np.bool_)
     if ragged:
         check_shape(name, len(ragged), width, cell_bytes=100)
-        rows = [next(csv.reader([row], **dialect)) for row in ragged.values()]
+        rows = [next(dialect.rows(row))[0] for row in ragged.values()]
         for at, row in zip(ragged, rows, strict=True):
             if "".join(row[width:]).strip():
                 broken[at] = True
-                row[width - 1] = dialect["delimiter"].join(row[width - 1 :])
+                row[width - 1] = (dialect.delimiter * dialect.step).join(row[width - 1 :])
         is_ragged = np.zeros(count, np.bool_)
         is_ragged[list(ragged)] = True
         order = np.where(is_ragged, len(parsed) + np.cumsum(is_ragged), np.cumsum(~is_ragged)) - 1

@@ -13,7 +13,7 @@ from cfcore.errors import InputError
 
 # MovieLens 100K has a column of flags for each, and no header.
 _FLAGGED_GENRES = """unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy
-    Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western""".split()
+    Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western""".split()  # noqa: SIM905
 _NO_GENRE = ["(no genres listed)", "unknown"]
 
 
@@ -34,7 +34,8 @@ def details_from_table(table: Table, items: Axis) -> pd.DataFrame:
     ids = pd.Index(columns[key].ids)[columns[key].codes]
     if not ids.isin(items.ids).any():
         raise InputError(
-            f"No id in {table.name} is an item of the ratings. It has ids such as {listed(ids[:3].tolist())}, "
+            f"No id in {table.name} is an item of the ratings. "
+            f"It has ids such as {listed(ids[:3].tolist())}, "
             f"and the ratings have {listed(items.ids[:3].tolist())}."
         )
     texts = [at for at, column in enumerate(columns[:10]) if at != key and _is_prose(column)]
@@ -56,9 +57,7 @@ def details_from_table(table: Table, items: Axis) -> pd.DataFrame:
 
 
 def _is_prose(column: Column) -> bool:
-    return not (
-        column.is_numeric or column.is_date or column.is_empty or column.share_like("https?:.*") > 0.5
-    )
+    return not (column.is_numeric or column.is_date or column.is_empty or column.share_like("https?:.*") > 0.5)
 
 
 def _by_row(column: Column, texts: "pd.Series[str]") -> "pd.Series[str]":
@@ -71,9 +70,7 @@ def _titles(table: Table, at: int) -> "pd.Series[str]":
     escaped = titles.str.contains(r"&#?\w+;")
     titles[escaped] = titles[escaped].map(html.unescape)
     for name, column in zip(table.written[:10], table.columns, strict=False):
-        is_year = plain(name) in ("year", "releaseyear", "연도") or (
-            not table.header and column is table.columns[1]
-        )
+        is_year = plain(name) in ("year", "releaseyear", "연도") or (not table.header and column is table.columns[1])
         if is_year and column is not table.columns[at]:
             years = _by_row(column, column.ids)
             lacking = years.str.fullmatch(r"(18|19|20)\d\d") & ~titles.str.contains(r"\(\d{4}\)$|^$")

@@ -56,9 +56,7 @@ def as_input_errors(name: str) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}. Check the file.") from error
     except Exception as error:
-        raise InputError(
-            f"Cannot read {name}: it may be damaged or cut off ({error}). Save it anew."
-        ) from error
+        raise InputError(f"Cannot read {name}: it may be damaged or cut off ({error}). Save it anew.") from error
 
 
 def members_of(source: Path | str | File | Sequence[File | Path]) -> list[Member]:
@@ -71,9 +69,7 @@ def members_of(source: Path | str | File | Sequence[File | Path]) -> list[Member
         raise InputError(f"There are more than {MAX_FILES:,} files. Give the ratings file itself.")
     members = [member for member in members if not _NO_DATA.search(member.name)] or members
     if not members:
-        raise InputError(
-            "There is no file to read. Give a file of ratings, or a folder or zip that holds one."
-        )
+        raise InputError("There is no file to read. Give a file of ratings, or a folder or zip that holds one.")
     return sorted(members, key=lambda member: member.name)
 
 
@@ -101,18 +97,21 @@ def _stored(path: Path) -> list[Member]:
     return members
 
 
-def _opened(member: Member, start: bytes) -> list[Member]:
+def _opened(member: Member, start: bytes, is_inner: bool = False) -> list[Member]:
     """The files in a zip. Anything else, office documents included, is one file."""
     if start != ZIP:
         return [member]
     archive = zipfile.ZipFile(io.BytesIO(member.content()))
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         return [member]
-    return [
-        Member(entry.filename, entry.file_size, partial(_unzip, archive, entry))
-        for entry in archive.infolist()
-        if not entry.is_dir()
-    ]
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    members = [Member(entry.filename, entry.file_size, partial(_unzip, archive, entry)) for entry in entries]
+    # A zipped folder may hold zips. Going no deeper leaves no room for a zip that holds itself.
+    inner = [each for each in members if each.base.endswith(".zip") and not _NO_DATA.search(each.name)]
+    if is_inner or not inner:
+        return members
+    check_size(member.name, sum(each.size for each in inner))
+    return [found for each in members for found in (_opened(each, ZIP, True) if each in inner else [each])]
 
 
 def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:

@@ -16,9 +16,7 @@ _REMEDY = "Use a part of the data, or a machine with more memory."
 def check_size(name: str, size: int, copies: int = 3) -> None:
     """`copies` is how many times its size the content takes up while it is parsed."""
     if size > MAX_UNPACKED_MB * MEGABYTE:
-        raise InputError(
-            f"{name} holds more than the limit of {MAX_UNPACKED_MB:,} MB. Use a part of the data."
-        )
+        raise InputError(f"{name} holds more than the limit of {MAX_UNPACKED_MB:,} MB. Use a part of the data.")
     require_memory(size * copies, f"Reading {name}", _REMEDY)
 
 

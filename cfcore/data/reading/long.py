@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfcore.data.reading.column import Column
+from cfcore.data.reading.column import Column, count_pairs
 from cfcore.data.reading.entries import Decisions, Entries
 from cfcore.data.reading.names import is_named, is_no_rating, is_row_number, named, plain
 from cfcore.data.reading.table import Table, listed
@@ -31,9 +31,7 @@ def long_entries(table: Table, decisions: Decisions) -> Entries:
         )
     used = [at for at in (user, item, rating, time) if at is not None]
     if len(set(used)) < len(used):
-        raise Unclear(
-            f"The column '{table.names[max(used, key=used.count)]}' is chosen twice. Give it one role."
-        )
+        raise Unclear(f"The column '{table.names[max(used, key=used.count)]}' is chosen twice. Give it one role.")
     values, times, titles = (None if at is None else table.columns[at] for at in (rating, time, title))
     entries = Entries(table.columns[user], table.columns[item], values, times, titles)
     return entries if rating is None else replace(entries, values_name=table.written[rating])
@@ -71,14 +69,13 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
     free = []
     if lacking or "rating" not in found or "time" not in found:
         free = [at for at, each in enumerate(columns) if at not in found.values() and not each.is_empty]
+    free = [at for at in free if not is_named(table.written[at], "genres")]
     if len(free) > len(lacking) and free[0] == 0 and _numbers_rows(table, len(free) - len(lacking)):
         del free[0]
     if "time" not in found:
         # Long numbers in the first columns are more likely ids than seconds.
         dated = [at for at in free if columns[at].is_date and not table.written[at].lower().count("birth")]
-        epochs = [
-            at for at in free[len(lacking) :] if not is_no_rating(table.written[at]) and columns[at].is_epoch
-        ]
+        epochs = [at for at in free[len(lacking) :] if not is_no_rating(table.written[at]) and columns[at].is_epoch]
         if not epochs and lacking and len(free) > len(lacking) + 1 and columns[free[0]].is_epoch:
             epochs = [free[0]] if not is_scale(columns[free[len(lacking)]]) else []
         found["time"] = [*dated, *epochs, None][0] if len(free) > len(lacking) else None
@@ -91,11 +88,11 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
                 decisions.note(f"Took '{table.name_of(found['rating'])}' as the rating, going by its values.")
     if table.header and lacking and len(free) > len(lacking):
         choices = {table.names[at]: table.names[at] for at in free[:20]}
-        raise Unclear(
-            f"No column's name says that it holds the {lacking[0]}s. Choose one.", lacking[0], choices
-        )
+        raise Unclear(f"No column's name says that it holds the {lacking[0]}s. Choose one.", lacking[0], choices)
     found |= dict(zip(lacking, [*free, None, None], strict=False))
     found.setdefault("title", None)
+    if found["rating"] is None and (unused := [table.names[at] for at in free[len(lacking) :]]):
+        decisions.note(f"No column looks like ratings, so these are not used: {listed(unused)}.")
     if len(lacking) == 2 <= len(free):
         first, second = (table.names[at] for at in free[:2])
         user, item = (second, first) if decisions.options.swap else (first, second)
@@ -112,7 +109,7 @@ def _numbers_rows(table: Table, spare: int) -> bool:
     if table.header:
         return is_row_number(table.written[0]) and table.columns[0].is_distinct
     numbers = table.columns[0].integers
-    if spare < 2 or numbers is None or numbers.max() - numbers.min() + 1 != len(numbers):
+    if spare < 2 or numbers is None or len(table.columns) < 4 or numbers.max() - numbers.min() + 1 != len(numbers):
         return False
     return len(numbers) > 4 and table.columns[0].is_distinct and is_scale(table.columns[3])
 
@@ -123,10 +120,13 @@ def _rating(table: Table, found: Found, free: list[int], lacking: int) -> int | 
         return None
     columns = table.columns
     numeric = [at for at in free if columns[at].is_numeric and not is_no_rating(table.written[at])]
-    if not table.header:
-        usual = free[lacking]
-        if usual in numeric and is_scale(columns[usual]) and not _has_fractions(table, free[:lacking]):
-            return usual
+    numeric = [at for at in numeric if not (at == 0 and table.header and is_row_number(table.written[at]))]
+    usual = free[lacking]
+    goes_by_place = not table.header or (lacking == 2 and len(free) == 3)
+    if goes_by_place and usual in numeric and is_scale(columns[usual]) and not _has_fractions(table, free[:lacking]):
+        _check_decimal_commas(table, usual)
+        return usual
+    numeric = [at for at in numeric if len(columns[at].texts) > 1 or len(table) <= 5]
     likely = [at for at in numeric if is_scale(columns[at]) and not _is_attribute(table, found, at)]
     if lacking:
         likely = [at for at in likely if _has_fractions(table, [at])] or [
@@ -138,13 +138,18 @@ def _rating(table: Table, found: Found, free: list[int], lacking: int) -> int | 
     if len(likely) > 1:
         choices = {table.names[at]: table.names[at] for at in likely[:20]} | {NONE: "There are no ratings"}
         raise Unclear("Several columns could hold the ratings, and no name says which.", "rating", choices)
-    if (
-        not likely
-        and not table.header
-        and columns[free[lacking]].share(np.isfinite(columns[free[lacking]].numbers)) > 0.2
-    ):
-        return free[lacking]  # Ratings with much else among them: the report will say what.
+    if not likely and not table.header and columns[usual].share(np.isfinite(columns[usual].numbers)) > 0.2:
+        return usual  # Ratings with much else among them: the report will say what.
     return likely[0] if likely else None
+
+
+def _check_decimal_commas(table: Table, rating: int) -> None:
+    tenths = set(table.columns[rating + 1].texts) if rating + 1 < len(table.columns) else set()
+    if table.form.separator == "," and {"5"} < tenths <= {"", "0", "5"}:
+        raise Unclear(
+            "The ratings seem to have decimal commas, as in 4,5, and commas also part the columns. "
+            "Save the file with semicolons or decimal points, or choose the rating column."
+        )
 
 
 def _has_fractions(table: Table, among: list[int]) -> bool:
@@ -154,11 +159,11 @@ def _has_fractions(table: Table, among: list[int]) -> bool:
 
 
 def _is_rating_among_ids(table: Table, at: int, free: list[int]) -> bool:
-    """Whether a column where an id would usually stand is the rating: as an id, it would make pairs repeat."""
+    """Whether a column in the usual place of an id is the rating: as an id, it would make pairs repeat."""
     others = [table.columns[each] for each in free if each != at]
     if len(others) < 2 or not others[1].is_numeric:
         return True
-    return _pairs(table.columns[at], others[0]) < 0.8 * _pairs(others[0], others[1])
+    return count_pairs(table.columns[at], others[0]) < 0.8 * count_pairs(others[0], others[1])
 
 
 def _is_attribute(table: Table, found: Found, at: int) -> bool:
@@ -172,12 +177,6 @@ def _is_attribute(table: Table, found: Found, at: int) -> bool:
 
 def _describes(column: Column, owner: Column, share: float) -> bool:
     """Whether the owners have one value each in `column`, or `share` of that."""
-    return len(owner.texts) >= share * _pairs(owner, column) or (
-        share < 1 and len(column.texts) >= share * len(owner.texts) >= 0.5 * _pairs(owner, column)
+    return len(owner.texts) >= share * count_pairs(owner, column) or (
+        share < 1 and len(column.texts) >= share * len(owner.texts) >= 0.5 * count_pairs(owner, column)
     )
-
-
-def _pairs(first: Column, second: Column) -> int:
-    """How many distinct pairs of values two columns hold."""
-    pairs = np.sort(first.codes.astype(np.int64) << 32 | second.codes)
-    return int(np.count_nonzero(np.diff(pairs))) + 1

@@ -1,70 +1,73 @@
 """What a column's name says about it."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 # In each list, an earlier word wins over a later one.
-_USERS = """user customer cust reviewer member visitor client buyer shopper rater reader listener viewer critic
-    player student respondent participant person account profile 사용자 유저 고객 회원 이용자 구매자 평가자
-    utilisateur usuario benutzer nutzer kunde cliente ユーザー 用户 u""".split()
+_USERS = """user customer cust reviewer member visitor client buyer shopper rater reader listener viewer
+    critic player student respondent participant person account profile utilisateur usuario benutzer nutzer
+    kunde cliente 사용자 유저 고객 회원 이용자 구매자 평가자 ユーザー 用户 u"""
 _ITEMS = """item movie film product prod book anime song track game article joke business restaurant recipe
-    video course hotel place beer wine show app content album artist stock parentasin asin isbn sku 아이템 영화
-    상품 제품 도서 책 콘텐츠 작품 품목 노래 곡 produit producto pelicula produkt artikel 商品 映画 电影 i""".split()
-_ID = ["id", "아이디", "no", "nr", "num", "number", "번호", "code", "코드", "key", "idx", "index", "uuid", ""]
-_NAME = ["title", "name", "명", "제목", "이름"]
+    video course hotel place beer wine show app content album artist stock asin parentasin isbn sku
+    produit producto pelicula produkt artikel 아이템 영화 상품 제품 도서 책 콘텐츠 작품 품목 노래 곡
+    商品 映画 电影 i"""
+_ID = "id 아이디 no nr num number 번호 code 코드 key idx index uuid -"
+_NAME = "name 명 이름"
 _RATINGS = """rating ratings yourrating myrating userrating overall stars star score userscore rate grade vote
-    preference liked like 평점 별점 점수 평가 평가점수 선호도 note bewertung puntuacion calificacion nota 評価 评分"""
+    preference liked like 평점 별점 점수 평가 평가점수 선호도
+    bewertung puntuacion calificacion nota 評価 评分"""
 _COUNTS = """playcount plays count counts quantity qty listens listencount clicks clickcount views viewcount
-    purchases purchasecount visits frequency freq hours hoursplayed playtime units 수량 횟수 재생수 재생횟수
-    구매수량 구매횟수 주문수량 조회수 클릭수 menge anzahl cantidad quantite"""
+    purchases purchasecount visits frequency freq hours hoursplayed playtime units menge anzahl cantidad
+    quantite 수량 횟수 재생수 재생횟수 구매수량 구매횟수 주문수량 조회수 클릭수"""
 _TIMES = """timestamp unixreviewtime unixtime datetime ratedat daterated createdat time date ts epoch when
     타임스탬프 일시 날짜 일자 시간 시각 datum fecha zeit"""
 _TITLES = "title 제목 titel titre titulo name 이름 description"
+_GENRES = "genres genre 장르 category categories 카테고리 분류 class"
+_TOTALS = "total totals grandtotal subtotal sum average avg mean median 합계 총계 소계 평균 summe gesamt"
 
 
-def _compounds(things: Sequence[str], endings: Sequence[str]) -> list[str]:
-    return [name for thing in things for end in endings for name in (thing + end, end + thing) if name[1:]]
+def _compounds(things: str, endings: str) -> str:
+    """Each thing with each ending, before or after it. The ending "-" leaves the thing by itself."""
+    pairs = product(things.split(), endings.split())
+    names = (name.strip("-") for thing, end in pairs for name in (thing + end, end + thing))
+    return " ".join(name for name in names if name not in ("u", "i"))
 
 
 _NAMES = {
-    "user": [
-        *_compounds(_USERS, _ID),
-        *_compounds(_USERS, _NAME[1:]),
-        "users",
-        "nickname",
-        "닉네임",
-        "email",
-    ],
-    "item": [*_compounds(_ITEMS, _ID), "items", "movies", "films", "products"],
-    "rating": _RATINGS.split(),
-    "count": _COUNTS.split(),
-    "time": _TIMES.split(),
-    "title": [*_compounds(_ITEMS, _NAME), *_TITLES.split()],
-    "genres": "genres genre 장르 category categories 카테고리 분류 class".split(),
-    "total": "total totals grandtotal subtotal sum average avg mean median 합계 총계 소계 평균 summe gesamt".split(),
+    "user": f"{_compounds(_USERS, _ID)} {_compounds(_USERS, _NAME)} users nickname 닉네임 email",
+    "item": f"{_compounds(_ITEMS, _ID)} items movies films products",
+    "rating": _RATINGS,
+    "count": _COUNTS,
+    "time": _TIMES,
+    "title": f"{_compounds(_ITEMS, f'title 제목 {_NAME}')} {_TITLES}",
+    "genres": _GENRES,
+    "total": _TOTALS,
 }
 _RANKS = {
-    role: {name: rank for rank, name in reversed(list(enumerate(names)))} for role, names in _NAMES.items()
+    role: {name: rank for rank, name in reversed(list(enumerate(names.split())))} for role, names in _NAMES.items()
 }
 # Names that only end in a known word, such as Book-Rating or InvoiceDate, rank last.
 _ENDINGS = {
-    "rating": re.compile(
-        r"(?!.*(avg|average|mean|imdb|num|total|age|content|predict)).*(rating|score|stars|평점)"
-    ),
+    "user": re.compile(r".*(user|customer|member|profile)(id|name)"),
+    "item": re.compile(r".*(item|product|movie|book|beer)id"),
+    "rating": re.compile(r"(?!.*(avg|average|mean|imdb|num|total|age|content|predict)).*(rating|score|stars|평점)"),
     "time": re.compile(r".*(date|time|timestamp|edat|일시|일자|날짜|[문매가성록]일)(utc|ms)?"),
 }
 _NO_RATING = re.compile(
-    r".*(id|no|number|code|zip|price|amount|cost|total|revenue|discount|age|year|month|day|week|hour|index|gender"
-    r"|sex|type|category|rank|position|duration|번호|코드|가격|금액|단가|나이|연도|성별)|order|invoice|session|row"
+    r".*(id|no|number|code|zip|price|amount|cost|total|revenue|discount|age|year|month|day|week|hour|index"
+    r"|gender|sex|type|category|rank|position|duration|번호|코드|가격|금액|단가|나이|연도|성별)"
+    r"|order|invoice|session|row"
 )
 
 
 @lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """Without case, accents, punctuation, a remark in brackets or RecBole's `:type`."""
-    name = re.sub(r":(token|float)(_seq)?$|(?<=\w)\s*[(\[].*[)\]]$", "", name.strip()[:200])
+    name = re.sub(r":(token|float)(_seq)?$|(?<=\w)\s*[(\[](?!\d{4}).*[)\]]$", "", name.strip()[:200])
     name = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)))
     return re.sub(r"[\W_]+", "", name.casefold())
 
@@ -73,7 +76,7 @@ def _rank(name: str, role: str) -> int | None:
     word = plain(name)
     if word in _RANKS[role]:
         return _RANKS[role][word]
-    return len(_NAMES[role]) if role in _ENDINGS and _ENDINGS[role].fullmatch(word) else None
+    return sys.maxsize if role in _ENDINGS and _ENDINGS[role].fullmatch(word) else None
 
 
 def is_named(name: str, *roles: str) -> bool:

@@ -21,7 +21,7 @@ def is_blank(texts: "pd.Series[str]") -> Bools:
 def parse_numbers(texts: "pd.Series[str]") -> Floats:
     """The distinct values of one column as finite numbers, else NaN."""
     numbers = _plain(texts)
-    others = np.isnan(numbers)
+    others = np.isnan(numbers) & (texts.str.len() < 25).to_numpy()
     if others.any():
         largest = np.abs(numbers[~others]).max(initial=0)
         numbers[others] = _dressed(texts[others], largest)
@@ -34,7 +34,10 @@ def _plain(texts: "pd.Series[str]") -> Floats:
 
 
 def _dressed(texts: "pd.Series[str]", largest_plain: float) -> Floats:
-    texts = texts.str.lower().str.replace("−", "-").str.replace(_UNIT, "", regex=True)
+    stars = texts.str.fullmatch("[★⭐\ufe0f]+½?☆*|½").to_numpy()
+    star_counts = texts[stars].str.count("[★⭐]") + texts[stars].str.count("½") / 2
+    texts = texts.str.replace("½", ".5").str.normalize("NFKC").str.lower().str.replace("−", "-")
+    texts = texts.str.replace(_UNIT, "", regex=True)
     # 4/5 beside 8/10 is two scales in one column, so neither is read.
     fractions = texts[texts.str.contains(_OUT_OF)]
     if fractions.str.replace(r"^.*[/f]\s*|[.,]0$", "", regex=True).nunique() == 1:
@@ -46,6 +49,5 @@ def _dressed(texts: "pd.Series[str]", largest_plain: float) -> Floats:
     texts = texts.mask(grouped & ~decimal, texts.str.replace(",", ""))
     texts = texts.mask(decimal, texts.str.replace(".", "").str.replace(",", "."))
     numbers = _plain(texts.replace({"true": "1", "false": "0"}))
-    stars = texts.str.fullmatch("[★⭐\ufe0f]+½?☆*|½").to_numpy()
-    numbers[stars] = texts[stars].str.count("[★⭐]") + texts[stars].str.count("½") / 2
+    numbers[stars] = star_counts
     return numbers

@@ -8,11 +8,12 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.reading.cleaning import REASONS, clean
+from cfcore.data.reading.column import count_pairs
 from cfcore.data.reading.details import details_from_column, details_from_table
 from cfcore.data.reading.entries import Decisions
 from cfcore.data.reading.files import as_input_errors, members_of
 from cfcore.data.reading.long import long_entries
-from cfcore.data.reading.names import is_named, plain
+from cfcore.data.reading.names import is_header, is_named, plain
 from cfcore.data.reading.records import read_frame
 from cfcore.data.reading.sources import read_tables, read_titles_table
 from cfcore.data.reading.table import Table
@@ -47,13 +48,11 @@ def read(source: Source, options: ReadOptions = _WORK_IT_OUT, items: Path | File
         return replace(reading, notes=(*reading.notes, str(error)))
     untitled = int((data.items.titles == "").sum())
     lacking = f" It has no title for {untitled:,} of the {len(data.items):,} items." if untitled else ""
-    return replace(
-        reading, data=data, notes=(*reading.notes, f"Read the titles from {titles.name}.{lacking}")
-    )
+    return replace(reading, data=data, notes=(*reading.notes, f"Read the titles from {titles.name}.{lacking}"))
 
 
 def read_test(source: Source, like: Reading | None) -> Dataset:
-    """Read test ratings so that they mean what those of `like` do: a small file is too little to guess from."""
+    """Read test ratings to mean what those of `like` do: a small file is too little to guess from."""
     if like is None:
         return read(source, ReadOptions(zeros="ratings")).data
     known = like.preview.options
@@ -118,16 +117,13 @@ def _ratings(table: Table, decisions: Decisions) -> tuple[Dataset, pd.DataFrame]
     if len(table) == 0 or not table.columns:
         raise InputError(f"{table.name} has no ratings: there are no rows below the header.")
     if options.user is None and {"letterboxduri", "const", "cflabprofile"} & set(map(plain, table.written)):
-        raise InputError(
-            f"{table.name} holds one person's ratings. Import it as a profile, for recommendations."
-        )
+        raise InputError(f"{table.name} holds one person's ratings. Import it as a profile, for recommendations.")
     decisions.settle(layout=options.layout or layout_of(table, options))
     entries = (wide_entries if decisions.options.layout == "wide" else long_entries)(table, decisions)
     if options.swap:
-        # A column of titles describes what would have been the items.
-        titles = entries.titles if options.title else None
-        entries = replace(entries, users=entries.items, items=entries.users, titles=titles)
-        decisions.settle(title=decisions.options.title and (options.title or NONE))
+        entries = replace(entries, users=entries.items, items=entries.users)
+    if options.swap and entries.titles and count_pairs(entries.items, entries.titles) > len(entries.items.texts):
+        entries = replace(entries, titles=None)  # They describe what are now the users.
     if entries.values is None:
         decisions.settle(values=None, zeros=None, not_rated=None)
         decisions.note("There is no rating column, so the data is implicit: each pair counts once.")
@@ -147,10 +143,15 @@ def _test_table(source: Source, like: Reading) -> Table:
             raise
         options = replace(options, **{unclear.option: getattr(known, unclear.option)})
         table, _ = _tables(source, options)
+    settled = options
     # A few bytes do not tell one legacy encoding from another.
     if all(name and not name.lower().startswith("utf") for name in (known.encoding, table.form.encoding)):
-        table, _ = _tables(source, replace(options, encoding=known.encoding))
-    return table
+        settled = replace(settled, encoding=known.encoding)
+    if known.header and len(table) and table.first_row() == list(like.preview.table.columns):
+        settled = replace(settled, header=True)
+    elif known.layout == "long" and like.data.users.ids.isin(table.written[:2]).any() and not is_header(table.written):
+        settled = replace(settled, header=False)
+    return table if settled == options else _tables(source, settled)[0]
 
 
 def _test_swap(test: Reading, like: Reading) -> bool:

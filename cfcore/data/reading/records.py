@@ -1,6 +1,7 @@
 """JSON, Parquet and DataFrames, to a table."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -36,8 +37,11 @@ def read_frame(name: str, frame: pd.DataFrame) -> Table:
     is_numbered = header == [str(at) for at in range(len(header))]
     columns = [_column(cells) for _, cells in frame.items()]
     index = frame.index
-    # An unnamed index of integers is row numbers, which a filter or a shuffle has left behind.
-    if any(index.names) or not pd.api.types.is_integer_dtype(index):
+    # An unnamed index of integers may be ids, or row numbers that a filter or a shuffle has left behind.
+    is_row_numbers = pd.api.types.is_integer_dtype(index) and (
+        (is_numbered and len(header) <= 4) or len(header) <= 2 or index.sort_values().equals(pd.RangeIndex(len(index)))
+    )
+    if any(index.names) or not is_row_numbers:
         levels = [at for at, level in enumerate(index.names) if level is None or level not in header]
         header = [str(index.names[at] or "") for at in levels] + header
         columns = [_column(pd.Series(index.get_level_values(at))) for at in levels] + columns
@@ -48,21 +52,17 @@ def read_frame(name: str, frame: pd.DataFrame) -> Table:
 def _column(cells: "pd.Series[Any]") -> Column:
     try:
         values = pa.chunked_array(pa.table({"cells": pa.array(cells, from_pandas=True)})["cells"])
-        if (
-            pa.types.is_floating(values.type)
-            and np.abs(np.nan_to_num(np.asarray(values))).max(initial=0) > 1e9
-        ):
+        if pa.types.is_floating(values.type) and np.abs(np.nan_to_num(np.asarray(values))).max(initial=0) > 1e9:
             # Large floats would be written 1e+10, which is no way to write an id.
             return Column.of("" if pd.isna(n) else repr(n).removesuffix(".0") for n in values.to_pylist())
         return Column(values.cast(pa.string()).fill_null(""))
     except (pa.ArrowException, TypeError, OverflowError):  # Mixed types, lists and the like.
-        return Column.of(
-            "" if cell is None else str(cell) for cell in cells.astype(object).where(cells.notna(), None)
-        )
+        return Column.of("" if cell is None else str(cell) for cell in cells.astype(object).where(cells.notna(), None))
 
 
 def read_json(name: str, text: bytes, header: bool | None) -> Table:
     check_size(name, len(text), copies=15)
+    text = re.sub(rb"(?m)^(//|```|#).*", b"", text)
     try:
         records = _records(_decode(text.decode()))
         lines = list(range(1, len(records) + 1))
@@ -79,7 +79,7 @@ def read_json(name: str, text: bytes, header: bool | None) -> Table:
 
 def _record_or_text(line: str) -> Any:
     try:
-        return _decode(line)
+        return _decode(line.rstrip(", "))
     except json.JSONDecodeError:
         return line
 
@@ -124,7 +124,7 @@ def _table(name: str, records: Sequence[Any], lines: Sequence[int]) -> Table:
     rows = [_flat(record) if isinstance(record, dict) else {} for record in records]
     keys = list(dict.fromkeys(key for row in rows for key in row))
     check_shape(name, len(rows), len(keys))
-    for at in np.flatnonzero(broken):
+    for at in np.flatnonzero(broken).tolist():
         rows[at] = dict.fromkeys(keys[:1], str(records[at]))
     columns = [Column.of(row.get(key, "") for row in rows) for key in keys]
     return replace(Table.of(name, columns, keys, np.array(lines)), broken=broken)
@@ -132,7 +132,7 @@ def _table(name: str, records: Sequence[Any], lines: Sequence[int]) -> Table:
 
 def _flat(record: dict[Any, Any], prefix: str = "") -> dict[str, str]:
     """With {"user": {"id": 7}} as "user.id", and a list as "A|B"."""
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")

@@ -20,10 +20,8 @@ from cfcore.work import checkpoint
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
-_OTHER_ARCHIVE = re.compile(
-    rb"BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]", re.DOTALL
-)
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[\]{]|\[\s*["\d][^\n]*\]\s*\n)')
+_OTHER_ARCHIVE = re.compile(rb"BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]", re.DOTALL)
+_JSON = re.compile(rb'\s*(?:(?://|```|#).*\n\s*){0,9}(\{\s*["}]|\[\s*[\[\]{]|\[\s*["\d][^\n]*\]\s*\n)')
 
 _RATINGS = re.compile(r"(.*[-_ ])?ratings?\b.*|ratings?_.*|u\.data|user_artists\.dat|.*\.inter")
 _TITLES = re.compile(r"(.*[-_ ])?(movies|films|items|titles|artists|products|books|anime)\.\w+|.*\.item")
@@ -43,9 +41,7 @@ def read_table(member: Member, options: ReadOptions) -> Table:
         if content.startswith((ZIP, _OLD_EXCEL)):
             return read_workbook(name, content, options)
         if _PICKLE.match(content) or member.base.endswith((".pkl", ".pickle")):
-            raise InputError(
-                f"{name} is a pickle, which can run code and is never read. Save it as Parquet or CSV."
-            )
+            raise InputError(f"{name} is a pickle, which can run code and is never read. Save it as Parquet or CSV.")
         if _OTHER_ARCHIVE.match(content):
             raise InputError(f"{name} is neither a zip nor a gzip. Unpack it first.")
         text, encoding = to_utf8(name, content, options.encoding)
@@ -53,40 +49,28 @@ def read_table(member: Member, options: ReadOptions) -> Table:
         if not re.search(rb"\S", text):
             raise InputError(f"{name} has no ratings: it is empty.")
         if re.match(rb"\s*<(\?xml|!doctype|html|table)|%PDF", text, re.IGNORECASE):
-            raise InputError(
-                f"{name} is a web page or a document, not a table. Save the table as CSV or .xlsx."
-            )
-        table = (
-            read_json(name, text, options.header)
-            if _JSON.match(text)
-            else read_delimited(name, text, options)
-        )
+            raise InputError(f"{name} is a web page or a document, not a table. Save the table as CSV or .xlsx.")
+        table = read_json(name, text, options.header) if _JSON.match(text) else read_delimited(name, text, options)
         return replace(table, form=replace(table.form, encoding=encoding))
 
 
 def read_titles_table(member: Member, options: ReadOptions) -> Table:
     """The options describe the ratings, so only an encoding that would never be detected carries over."""
-    return read_table(
-        member, ReadOptions(encoding=None if options.encoding in ENCODINGS else options.encoding)
-    )
+    return read_table(member, ReadOptions(encoding=None if options.encoding in ENCODINGS else options.encoding))
 
 
 def read_tables(members: Sequence[Member], options: ReadOptions) -> tuple[Table, Table | None]:
     """The ratings and the titles among some files."""
     wanted = [member for member in members if not _SIDE_TABLES.fullmatch(member.base)] or members
-    catalogues = [
-        each for each in wanted if _TITLES.fullmatch(each.base) and not _RATINGS.fullmatch(each.base)
-    ]
-    titles = (
-        [read_titles_table(each, options) for each in catalogues] if len(catalogues) < len(wanted) else []
-    )
+    catalogues = [each for each in wanted if _TITLES.fullmatch(each.base) and not _RATINGS.fullmatch(each.base)]
+    titles = [read_titles_table(each, options) for each in catalogues] if len(catalogues) < len(wanted) else []
     titles = [table for table in titles if not _names_users(table)]
     wanted = [member for member in wanted if member.name not in {table.name for table in titles}]
     wanted = [member for member in wanted if not _SUBSETS.fullmatch(member.base)] or wanted
     check_size("The data", sum(member.size for member in wanted))
 
     main = [member for member in wanted if _RATINGS.fullmatch(member.base)]
-    tables = []
+    tables: list[Table] = []
     for member in [*main, *(member for member in wanted if member not in main)]:
         checkpoint(f"Reading {member.name}", 0.4 * len(tables) / len(wanted))
         try:

@@ -83,7 +83,8 @@ class Table:
 
     def files_of(self, rows: Ints) -> "pd.Index[str]":
         names, counts = zip(*self.files, strict=True)
-        return pd.Index(names, dtype="str")[np.searchsorted(np.cumsum(counts), rows, side="right")]
+        files: pd.Index[str] = pd.Index(names, dtype="str")
+        return files[np.searchsorted(np.cumsum(counts), rows, side="right")]
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))

@@ -101,9 +101,7 @@ def _from_unambiguous(texts: "pd.Series[str]") -> Floats:
 def _seconds(texts: "pd.Series[str]", form: str) -> Floats:
     with warnings.catch_warnings(action="ignore"):  # Of time zones that go by unknown names.
         times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
-    return np.asarray(
-        (times.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    )
+    return np.asarray((times.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 
 
 def _replaced(texts: "pd.Series[str]", pattern: str, replacement: str) -> "pd.Series[str]":

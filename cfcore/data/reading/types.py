@@ -67,9 +67,7 @@ class ReadOptions:
             return ()
         words = [word.strip().lower() for word in str(self.not_rated).replace("−", "-").split(",")]
         if not all(words):
-            raise InputError(
-                f"not_rated cannot be '{self.not_rated}'. List markers, as in -1,99, or say none."
-            )
+            raise InputError(f"not_rated cannot be '{self.not_rated}'. List markers, as in -1,99, or say none.")
         numbers = pd.to_numeric(pd.Series(words), errors="coerce").astype(float)
         return tuple(n if math.isfinite(n) else word for n, word in zip(numbers, words, strict=True))
 
@@ -86,7 +84,7 @@ def _checked(name: str, value: object) -> str | bool | None:
         raise InputError(f"{name} cannot be '{text}'. Choose one of: {', '.join(CHOICES[name])}.")
     if name == "separator":
         text = SEPARATORS.get(text.lower(), text.replace("\\t", "\t"))
-        if len(text) > 3 or set(text) & set('"\r\n\0') or not text.isprintable() and text != "\t":
+        if len(text) > 3 or set(text) & set('"\r\n\0') or (not text.isprintable() and text != "\t"):
             raise InputError(f"separator cannot be '{text}'. Give a character, or: {', '.join(SEPARATORS)}.")
     if name == "encoding":
         try:

@@ -41,14 +41,13 @@ def not_rated(column: Column, name: str, decisions: Decisions) -> Bools:
     rated = ~np.isin(numbers, [marker for marker in markers if not isinstance(marker, str)])
     numbers, counts = numbers[rated], counts[rated]
 
-    values = options.values or ("counts" if _are_counts(name, numbers, counts) else "ratings")
+    only_ticks = options.zeros == "unrated" and numbers.tolist() == [0, 1]
+    values = options.values or ("counts" if only_ticks or _are_counts(name, numbers, counts) else "ratings")
     if values == "counts" and not options.not_rated:
         markers = ()
     written = ",".join(marker if isinstance(marker, str) else f"{marker:.15g}" for marker in markers)
     decisions.settle(values=values, not_rated=written or NONE)
-    marked = (
-        column.texts.str.lower().isin([marker for marker in markers if isinstance(marker, str)]).to_numpy()
-    )
+    marked = column.texts.str.lower().isin([marker for marker in markers if isinstance(marker, str)]).to_numpy()
     marked = marked | np.isin(column.numbers, [marker for marker in markers if not isinstance(marker, str)])
     if marked.any():
         decisions.note(f"Took {written.replace(',', ' and ')} to mean 'not rated', and left those out.")
@@ -58,11 +57,11 @@ def not_rated(column: Column, name: str, decisions: Decisions) -> Bools:
         decisions.note("The values are counts, not ratings, so the data is implicit: each pair counts once.")
         if (column.numbers <= 0).any():
             decisions.note("Counts of zero or less are no interaction, and are left out as marked.")
-        return marked | (column.numbers <= 0)
+        return np.asarray(marked | (column.numbers <= 0))
     if not options.not_rated and numbers[:2].tolist() == [-1, 0] and numbers[-1] >= 4 and len(numbers) > 4:
         decisions.settle(not_rated=None)
         raise Unclear(
-            f"The values go from 0 to {numbers[-1]:g}, and some are -1, which may be a rating or mean 'not rated'.",
+            f"Beside values from 0 to {numbers[-1]:g} there is -1. It may be a rating or mean 'not rated'.",
             "not_rated",
             {
                 ",".join(filter(None, ["-1", written])): "-1 means not rated",
@@ -71,7 +70,7 @@ def not_rated(column: Column, name: str, decisions: Decisions) -> Bools:
         )
     decisions.settle(zeros=options.zeros or _zeros(numbers, counts))
     _note_oddities(numbers, counts, decisions)
-    return marked | ((column.numbers == 0) & (options.zeros == "unrated"))
+    return np.asarray(marked | ((column.numbers == 0) & (options.zeros == "unrated")))
 
 
 def _are_counts(name: str, numbers: Floats, counts: Ints) -> bool:
@@ -80,7 +79,10 @@ def _are_counts(name: str, numbers: Floats, counts: Ints) -> bool:
         return not is_named(name, "rating")
     if len(numbers) == 0 or counts[numbers < 0].sum() > 0.05 * counts.sum():
         return False
+    has_zeros = numbers[0] <= 0
     numbers, counts = numbers[numbers > 0], counts[numbers > 0]
+    if numbers.tolist() == [1] and counts[0] > _HANDFUL and not has_zeros:
+        return True
     # One slip of the pen, such as 444 for 4, must not turn ratings into counts.
     if (numbers > 10).sum() < 3:
         return False
@@ -94,8 +96,9 @@ def _zeros(numbers: Floats, counts: Ints) -> str:
     zeros = counts[numbers == 0].sum()
     if zeros > _HANDFUL and 10 * zeros >= counts.sum() and numbers[0] == 0 and (numbers >= 1).sum() >= 3:
         raise Unclear(
-            f"{zeros:,} of the values ({zeros / counts.sum():.0%}) are 0, beside ratings from {numbers[1]:g} to "
-            f"{numbers[-1]:g}. Some files write 0 for 'not rated', and in others it is the lowest rating.",
+            f"{zeros:,} of the values ({zeros / counts.sum():.0%}) are 0, beside ratings from "
+            f"{numbers[1]:g} to {numbers[-1]:g}. Some files write 0 for 'not rated', "
+            "and in others it is the lowest rating.",
             "zeros",
             {"ratings": "Zeros are ratings", "unrated": "Zeros mean not rated"},
         )
@@ -104,9 +107,7 @@ def _zeros(numbers: Floats, counts: Ints) -> str:
 
 def _note_oddities(numbers: Floats, counts: Ints, decisions: Decisions) -> None:
     if numbers.tolist() == [0, 1] and decisions.options.zeros == "ratings":
-        decisions.note(
-            "The values 0 and 1 are read as ratings. If 1 only means 'has it', read them as counts."
-        )
+        decisions.note("The values 0 and 1 are read as ratings. If 1 only means 'has it', read them as counts.")
     elif len(numbers) > 3 and numbers[-1] > 3 * np.abs(numbers[:-1]).max():
         decisions.note(
             f"The rating {numbers[-1]:g} ({counts[-1]:,} of them) lies far above all others, and is kept. "

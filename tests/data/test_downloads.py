@@ -1,0 +1,86 @@
+import hashlib
+import io
+import threading
+import zipfile
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+from cfcore.data.downloads import DOWNLOADS, download, is_downloaded
+from cfcore.data.reading import read
+from cfcore.errors import Cancelled, InputError
+from cfcore.work import Progress, watched
+
+NAME = "movielens-1m"
+
+
+@pytest.fixture
+def site(monkeypatch, tmp_path):
+    """A server on loopback that stands in for GroupLens, and an empty cache."""
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("ml-1m/ratings.dat", "1::7::5::978300760\n2::7::3::978300761\n")
+    content = packed.getvalue()
+    site = SimpleNamespace(status=200, body=content, requests=0, on_request=lambda: None, cache=tmp_path)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            site.requests += 1
+            site.on_request()
+            self.send_response(site.status)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(site.body)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        url = f"http://127.0.0.1:{server.server_port}/ml-1m.zip"
+        monkeypatch.setitem(DOWNLOADS, NAME, replace(DOWNLOADS[NAME], url=url, md5=hashlib.md5(content).hexdigest()))
+        monkeypatch.setenv("CFCORE_CACHE_DIR", str(tmp_path))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield site
+        server.shutdown()
+
+
+def test_downloads_once_with_progress(site):
+    assert not is_downloaded(NAME)
+    with watched(progress := Progress()):
+        path = download(NAME)
+    assert (progress.stage, progress.fraction) == ("Downloading MovieLens 1M", 1)
+    assert is_downloaded(NAME)
+    assert read(path).data.mean == 4
+    assert (download(NAME), site.requests) == (path, 1)
+
+
+def test_a_damaged_copy_is_fetched_again(site):
+    download(NAME).write_bytes(b"damaged")
+    assert download(NAME).read_bytes() == site.body
+
+
+@pytest.mark.parametrize("fault", ["refused", "cut off", "changed"])
+def test_a_failure_leaves_nothing_and_names_the_way_round(site, fault):
+    site.status = 503 if fault == "refused" else 200
+    site.body = {"cut off": site.body[:50], "changed": site.body[::-1]}.get(fault, site.body)
+    with pytest.raises(InputError, match=r"ml-1m\.zip with a browser"):
+        download(NAME)
+    assert list(site.cache.iterdir()) == []
+
+
+def test_cancelling_leaves_nothing(site):
+    progress = Progress()
+    site.on_request = lambda: setattr(progress, "cancelled", True)
+    with watched(progress), pytest.raises(Cancelled):
+        download(NAME)
+    assert (site.requests, list(site.cache.iterdir())) == (1, [])
+
+
+def test_unknown_name():
+    with pytest.raises(InputError, match="movielens-100k"):
+        is_downloaded("movielens-5k")
+
+
+def test_checksums_are_the_published_ones(shared):
+    published = (shared / "data" / "README.md").read_text(encoding="utf-8")
+    for each in DOWNLOADS.values():
+        assert f"`{each.url.rpartition('/')[2].removesuffix('.zip')}` | `{each.md5}`" in published

@@ -1,0 +1,142 @@
+import csv
+import io
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cfcore.data.dataset import Dataset
+from cfcore.data.profiles import read_profile, write_profile
+from cfcore.data.reading import File, read
+from cfcore.data.titles import TitleIndex
+from cfcore.errors import InputError
+
+TITLES = {
+    "1": "Matrix, The (1999)",
+    "2": "Amelie (Fabuleux destin d'Amélie Poulain, Le) (2001)",
+    "3": "Hamlet (1996)",
+    "4": "Hamlet (1990)",
+    "5": "Seven (a.k.a. Se7en) (1995)",
+    "6": "Emma (1996)",
+    "8": "Emma (1996)",
+    "9": "(500) Days of Summer (2009)",
+    "10": "Godfather: Part II, The (1974)",
+    "11": "Fast & Furious (2009)",
+    "=7": "'71 (2014)",
+}
+
+
+def films(scale=(0.5, 5), titles=TITLES):
+    ids = list(titles) * 2
+    users = ["a"] * len(titles) + ["b"] * len(titles)
+    ratings = scale and [scale[0]] * len(titles) + [scale[1]] * len(titles)
+    return Dataset.from_columns(users, ids, ratings).with_item_details(pd.DataFrame({"title": titles}))
+
+
+def file(text):
+    return File("profile.csv", text.encode())
+
+
+@pytest.mark.parametrize("name", ["profile-letterboxd.csv", "profile-imdb.csv"])
+def test_exports_on_movielens(shared, name):
+    data = read(Path(__file__).parents[2] / "data" / "movielens-small").data
+    profile = read_profile(shared / "inputs" / name, data)
+    assert profile.ratings == {"2571": 4.5, "4973": 5, "1411": 3, "1": 4}
+    assert profile.unmatched == ("A Film Nobody Made (2023)",)
+
+
+@pytest.mark.parametrize(
+    ("title", "year", "item"),
+    [
+        ("The Matrix", 1999, "1"),
+        ("the matrix", None, "1"),
+        ("The Matrix", 2000, "1"),
+        ("The Matrix", 2021, None),
+        ("Amélie", 2001, "2"),
+        ("Le Fabuleux Destin d’Amélie Poulain", 2001, "2"),
+        ("Hamlet", 1990, "4"),
+        ("Hamlet", None, None),
+        ("Se7en", 1995, "5"),
+        ("Emma", 1996, None),
+        ("(500) Days of Summer", 2009, "9"),
+        ("The Godfather Part II", 1974, "10"),
+        ("Fast and Furious", 2009, "11"),
+        ("", None, None),
+    ],
+)
+def test_matching(title, year, item):
+    position = TitleIndex(TITLES.values()).find(title, year)
+    assert (None if position is None else list(TITLES)[position]) == item
+
+
+@pytest.mark.parametrize(
+    ("scale", "expected"),
+    [
+        ((0.5, 5), {"1": 5, "3": 3.5, "4": 0.5}),
+        ((1, 5), {"1": 5, "3": 3.5, "4": 1}),
+        ((0, 10), {"1": 10, "3": 7, "4": 1}),
+        ((-9, 9), {"1": 9, "3": 3, "4": -9}),
+        (None, {"1": 1, "3": 1}),
+    ],
+)
+def test_scales(scale, expected):
+    imdb = "Your Rating,Title,Year\n10,The Matrix,1999\n7,Hamlet,1996\n1,Hamlet,1990\n"
+    letterboxd = "Name,Year,Rating\nThe Matrix,1999,5\nHamlet,1996,3.5\nHamlet,1990,0.5\nSeven,1995,\n"
+    for text in imdb, letterboxd:
+        assert read_profile(file(text), films(scale)).ratings == expected
+
+
+def test_letterboxd_zip():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("diary.csv", "Name,Year,Rating\nHamlet,1990,1\n")
+        archive.writestr("ratings.csv", "Name,Year,Rating\nHamlet,1996,4\n")
+    assert read_profile(File("export.zip", packed.getvalue()), films()).ratings == {"3": 4}
+
+
+def test_format_1_opens_in_every_release():
+    profile = read_profile(Path(__file__).with_name("profile-format-1.csv"), films())
+    assert (profile.ratings, profile.unmatched, profile.notes) == ({"1": 4.5, "=7": 2}, (), ())
+
+
+texts = st.text("=+-@'\",; a1.0é\n", min_size=1, max_size=5).map(str.strip).filter(bool)
+
+
+@given(st.dictionaries(texts, st.tuples(texts, st.floats(-3, 7)), max_size=6))
+def test_round_trip_is_exact_and_holds_no_formula(entries):
+    data = films((-3, 7), {"other": ""} | {item: title for item, (title, _) in entries.items()})
+    ratings = {item: rating for item, (_, rating) in entries.items()}
+    text = write_profile(ratings, data)
+    assert read_profile(file(text), data).ratings == ratings
+    for row in csv.reader(io.StringIO(text)):
+        for cell in row[:2]:
+            assert not cell.startswith(tuple("=+-@")) or cell[1:].replace(".", "", 1).isdecimal()
+
+
+def test_own_profile_on_other_data_goes_by_title():
+    text = write_profile({"1": 4, "3": 2}, films())
+    profile = read_profile(file(text), films((1, 10), {"1": "Up (2009)", "3": "Heat", "77": "The Matrix (1999)"}))
+    assert (profile.ratings, profile.unmatched) == ({"77": 8}, ("Hamlet (1996)",))
+
+
+def test_own_profile_of_implicit_data():
+    text = write_profile({"1": 1}, films(None))
+    assert read_profile(file(text), films(None)).ratings == {"1": 1}
+    assert read_profile(file(text), films()).ratings == {"1": 5}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("user,item,rating\na,1,5\n", "not a profile"),
+        ("Name,Year,Rating\nHamlet,1996,8\n", "Line 2 .* from 0.5 to 5"),
+        ("Name,Year,Rating\nHamlet,1996,good\n", "Line 2"),
+        ("item,title,rating,scale_low,scale_high,cf_lab_profile\n1,,4,1,5,2\n", "Update CF Lab"),
+        ("item,title,rating,scale_low,scale_high,cf_lab_profile\n1,,4,5,1,1\n", "one scale"),
+    ],
+)
+def test_refusals(text, message):
+    with pytest.raises(InputError, match=message):
+        read_profile(file(text), films())
