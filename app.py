@@ -1,0 +1,3 @@
+from cfcore.ui import shell
+
+shell.run()

@@ -1,10 +1,10 @@
 """Refusing work that cannot fit, before its memory is spent."""
 
-import os
 from pathlib import Path
 
 import psutil
 
+from cfcore.environment import positive_number
 from cfcore.errors import InputError
 
 GIGABYTE = 10**9
@@ -14,8 +14,8 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 def memory_limit() -> int:
     """The bytes that this process may use: the machine's, or less where a limit is set."""
     limits = [psutil.virtual_memory().total]
-    if setting := os.environ.get("CFCORE_MEMORY_GB"):
-        limits.append(int(float(setting) * GIGABYTE))
+    if setting := positive_number("CFCORE_MEMORY_GB"):
+        limits.append(int(setting * GIGABYTE))
     if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
         limits.append(int(limit))
     return min(limits)

@@ -64,6 +64,16 @@ class Param:
             return self._one_of(word, ["true", "false"]) == "true"
         return self._one_of(word, list(self.choices)) if self.choices else self._number(word)
 
+    def default_for(self, implicit: bool) -> Value:
+        return self.on_implicit[0] if implicit and self.on_implicit else self.default
+
+    def read_for(self, implicit: bool, text: str) -> Value:
+        value = self.read(text)
+        if implicit and self.on_implicit and value not in self.on_implicit:
+            usable = ", ".join(map(self.write, self.on_implicit))
+            raise InputError(f"{self.name}={text} needs ratings, and this data is implicit. Use: {usable}.")
+        return value
+
     def _one_of(self, word: str, words: list[str]) -> str:
         if word not in words:
             raise InputError(f"{self.name} cannot be '{word}'. Choose one of: {', '.join(words)}.")
@@ -171,10 +181,7 @@ class Spec(Generic[S]):
         given = dict(self.given)
         for name, value in values.items():
             declared = self.param(name)
-            given[name] = declared.read(declared.write(value))
-            if self.implicit and declared.on_implicit and given[name] not in declared.on_implicit:
-                usable = ", ".join(map(declared.write, declared.on_implicit))
-                raise InputError(f"{name}={value} needs ratings, and this data is implicit. Use: {usable}.")
+            given[name] = declared.read_for(self.implicit, declared.write(value))
         changed = replace(self, given=tuple(given.items()))
         _ = changed.settings  # Refuses values that contradict each other.
         return changed
@@ -187,8 +194,7 @@ class Spec(Generic[S]):
 
     def _defaults(self) -> dict[str, Value]:
         return {
-            name: declared.on_implicit[0] if self.implicit and declared.on_implicit else declared.default
-            for name, declared in self.method.settings.params().items()
+            name: declared.default_for(self.implicit) for name, declared in self.method.settings.params().items()
         } | dict(self.method.preset)
 
     def _write(self, values: Mapping[str, Value]) -> str:

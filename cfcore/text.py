@@ -6,6 +6,8 @@ import re
 import pandas as pd
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+# Links, :emoji: and arrows are found after backslashes are resolved, so only a code span keeps them.
+_REWRITTEN = re.compile(r":\S|@|www\.|->|<-|--|[<>~]=", re.IGNORECASE)
 # A cell that starts like a formula, unless it is a plain number such as -3.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
@@ -13,7 +15,14 @@ _NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
 
 def for_markdown(text: str) -> str:
     """Text that Streamlit's Markdown shows as it is."""
-    return _PUNCTUATION.sub(r"\\\1", " ".join(text.split()))
+    return " ".join(map(_markdown_word, text.split()))
+
+
+def _markdown_word(word: str) -> str:
+    if not _REWRITTEN.search(word):
+        return _PUNCTUATION.sub(r"\\\1", word)
+    fence = "`" * (max(map(len, re.findall("`+", word)), default=0) + 1)
+    return f"{fence} {word} {fence}"
 
 
 def for_chart(text: str) -> str:

@@ -16,12 +16,13 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from cfcore.environment import positive_number
 from cfcore.errors import Cancelled
 
 T = TypeVar("T")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-THREADS = max(1, int(os.environ.get("CFCORE_THREADS", _CORES)))
+THREADS = max(1, int(positive_number("CFCORE_THREADS") or _CORES))
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix="cfcore")
 
 
@@ -33,6 +34,9 @@ class Progress:
     fraction: float = 0.0
     subject: str = ""
     cancelled: bool = False
+
+    def should_stop(self) -> bool:
+        return self.cancelled
 
     @property
     def text(self) -> str:
@@ -65,7 +69,7 @@ def checkpoint(stage: str = "", fraction: float = 0.0) -> None:
     progress = _progress.get()
     if progress is None:
         return
-    if progress.cancelled:
+    if progress.should_stop():
         raise Cancelled
     if stage and not _inside_block.get():
         progress.stage, progress.fraction = stage, fraction
@@ -102,6 +106,20 @@ def in_blocks(work: Callable[[int, int], T], count: int, size: int, stage: str =
     if failures:
         raise failures[0]
     return [results[first] for first in firsts]
+
+
+_turns = threading.Semaphore(max(2, THREADS))
+
+
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """For work that fills every core anyway: more of it at once would only add up its memory. Do not nest."""
+    while not _turns.acquire(timeout=0.1):
+        checkpoint("Waiting for other work to finish")
+    try:
+        yield
+    finally:
+        _turns.release()
 
 
 class _SerialBlas:

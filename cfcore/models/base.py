@@ -19,6 +19,10 @@ SMALLER_DATA = "Raise the minimum ratings per user and item"
 _BLOCK_CELLS = 4_000_000
 
 
+class Incomparable(InputError):
+    """The model has no notion of neighbors of this kind."""
+
+
 @dataclass(frozen=True)
 class Queries:
     """Whom to score for. Each carries its history, so users, visitors and what-if edits take one path.
@@ -48,6 +52,10 @@ class Queries:
 
     def __len__(self) -> int:
         return len(self.users)
+
+    @property
+    def cache_key(self) -> tuple[bytes, ...]:
+        return tuple(array.tobytes() for array in (*self.history[:3], self.users))
 
     def between(self, first: int, last: int) -> "Queries":
         return Queries(self.history.between(first, last), self.users[first:last])
@@ -88,7 +96,7 @@ class Model(ABC):
 
     def closeness(self, kind: Kind, position: int) -> Floats:
         """How near each user or item is to this one, as the model sees it. 0 is unrelated."""
-        raise InputError(f"This model does not compare {kind}s. Choose a neighborhood or a factor model.")
+        raise Incomparable(f"This model does not compare {kind}s. Choose a neighborhood or a factor model.")
 
     def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:
         """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""

@@ -25,7 +25,7 @@ class RankerSettings(ModelSettings):
         "Lowers the scores of popular items, which trades head recall for tail recall.",
         limits=(0.0, 2.0),
         steps=(0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75),
-        when=lambda settings: not settings.predicts_ratings,
+        when=lambda settings: getattr(settings, "combine", "sum") == "sum",  # Averages predict ratings.
     )
 
     @property
@@ -46,6 +46,10 @@ class Penalized(Model):
         super().__init__(model.data)
         self.model, self.power, self.notes = model, power, model.notes
         self.divisors: Floats = ((model.data.popularity + _DAMPING) ** power).astype(np.float32)
+
+    @property
+    def block_size(self) -> int:
+        return self.model.block_size
 
     def prepare(self) -> None:
         self.model.prepare()

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from cfcore.arrays import Floats, Rows
 from cfcore.cache import cached
 from cfcore.data.dataset import Dataset

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.arrays import Bools, Floats, Ints
+from cfcore.errors import InputError
 from cfcore.models.base import Model, Queries
 from cfcore.models.ranking import hide, top_items
 from cfcore.models.simple import TopPop
@@ -27,6 +28,8 @@ class Recommendations:
 
 
 def _top(model: Model, queries: Queries, count: int, allowed: Bools | None = None) -> tuple[Ints, Floats]:
+    if count < 1:
+        raise InputError("A list needs at least one item.")
     scores = model.scores(queries)
     hide(scores, queries.history)
     if allowed is not None:

@@ -131,6 +131,7 @@ class Comparison:
         self.known, by_entry = _known_profiles(data, kind, self.measure, settings.like)
         uncounted = self.measure.form == weighing.COSINE and settings.shrinkage == 0 and settings.min_overlap == 1
         form = weighing.DOT if uncounted else self.measure.form
+        noise = 0.0 if form == weighing.MSD else weighing.ROUNDING  # Its sums cannot cancel.
         self.crowd = Crowd(
             by_entry,
             self.known.sizes,

@@ -1,0 +1,105 @@
+"""Charts of the walkthrough."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cfcore.evaluation.lessons import RankedCase
+from cfcore.evaluation.study import SEGMENTS, Result
+from cfcore.models.registry import MODELS
+from cfcore.ui.charts.curves import line
+from cfcore.ui.charts.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    Figure,
+    Look,
+    axis,
+    faded,
+    figure,
+    label,
+    looks,
+    panels,
+)
+
+
+def _thinning_axis(kept: float, shares: Sequence[float]) -> tuple[list[str], dict[str, object]]:
+    at = list(shares).index(kept)
+    mark = {"type": "rect", "x0": at - 0.3, "x1": at + 0.3, "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 0}}
+    return [f"{share:.0%}" for share in shares], mark | {"fillcolor": faded(GREY, 0.2)}
+
+
+def thinning(table: pd.DataFrame, kept: float) -> tuple[Figure, Figure]:
+    """How often no neighbor votes, and the error that follows."""
+    steps, mark = _thinning_axis(kept, table["kept"].tolist())
+    x, specs = axis("Share of the ratings kept", type="category"), [MODELS[name].spec() for name in ("user_knn", "mf")]
+    styles = looks(specs)
+    silent = [line(specs[0].title, styles[0], steps, table["no_voter"].to_numpy(), "%{y:.0%}", True)]
+    errors = [
+        line(spec.title, look, steps, table[spec.text].to_numpy(), "RMSE %{y:.3f}", True)
+        for spec, look in zip(specs, styles, strict=True)
+    ]
+    return (
+        figure(
+            silent,
+            x,
+            axis("Predictions with no voter", tickformat=".0%", range=[0, 1.03]),
+            340,
+            "Neighborhoods fall silent",
+            shapes=[mark],
+            showlegend=True,
+        ),
+        figure(
+            errors,
+            x,
+            axis("RMSE (lower is better)"),
+            340,
+            "The factor model copes better",
+            shapes=[mark],
+            showlegend=True,
+        ),
+    )
+
+
+def case_among_rivals(case: RankedCase, n: int) -> Figure:
+    ranks = np.arange(1, len(case.scores) + 1)
+    rivals = line("Unrated items", Look(BLUE, "solid", "circle"), ranks, case.scores, "rank %{x}: %{y:.3g}")
+    favourite = line(
+        "The held-out favourite", Look(RED, "solid", "star"), [case.rank], [case.scores[case.rank - 1]], "rank %{x}"
+    )
+    favourite |= {"mode": "markers", "marker": {"symbol": "star", "size": 20, "color": ORANGE}}
+    top = {"type": "rect", "x0": 0.8, "x1": n + 0.5, "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 0}}
+    zone = top | {
+        "fillcolor": faded(GREEN, 0.15),
+        "label": {"text": f"Top {n}: a hit", "textposition": "bottom center"},
+    }
+    x = axis("Rank", type="log", tickvals=[1, 3, 10, 30, 100, 300, 1000])
+    return figure([rivals, favourite], x, axis("Score"), 388, shapes=[zone], showlegend=True)
+
+
+def all_against_tail(results: Sequence[Result], n: int) -> Figure:
+    names, colours = (
+        [label(result.spec.title) for result in results],
+        [look.colour for look in looks(result.spec for result in results)],
+    )
+    segments = "all", "tail"
+    bars = [
+        [{
+            "type": "bar", "orientation": "h", "y": names, "marker": {"color": colours}, "hoverinfo": "skip",
+            "x": [curve.at(n).value if (curve := result.curve("sampled", segment)) else None for result in results],
+            "texttemplate": "%{x:.3f}", "textposition": "auto",
+        }]
+        for segment in segments
+    ]  # fmt: skip
+    headings = [f"<b>{SEGMENTS[segment]}</b>" for segment in segments]
+    return panels(
+        bars,
+        headings,
+        axis(f"Recall@{n}"),
+        axis(autorange="reversed"),
+        height=320,
+        title=results[0].study.protocol_name("sampled").capitalize(),
+    )

@@ -1,0 +1,115 @@
+"""Charts of neighbors and of single scores."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cfcore.arrays import Floats
+from cfcore.models.explanation import Explanation
+from cfcore.ui.charts.style import BLUE, GREY, ORANGE, Figure, Trace, axis, faded, figure, label
+
+_TERMS_SHOWN = 12
+
+
+def _named_rows(names: Sequence[str]) -> dict[str, object]:
+    """Rows go by number, so that names which shorten alike stay apart."""
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name, 38) for name in names]}
+    return axis(range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False, **ticks)
+
+
+def neighbor_weights(names: Sequence[str], neighbors: pd.DataFrame, measure: str) -> Figure:
+    def bars(column: str, name: str, colour: str, width: float) -> Trace:
+        return {
+            "type": "bar",
+            "orientation": "h",
+            "name": name,
+            "x": neighbors[column].to_numpy(),
+            "y": np.arange(len(names)),
+            "width": width,
+            "marker": {"color": colour},
+            "hovertemplate": f"{name} %{{x:.3f}}<extra></extra>",
+        }
+
+    is_shrunk = not np.allclose(neighbors["similarity"], neighbors["weight"])
+    traces = [bars("similarity", "Raw similarity", faded(GREY, 0.4), 0.8)] if is_shrunk else []
+    traces.append(bars("weight", "Weight, after shrinkage" if is_shrunk else measure, BLUE, 0.5 if is_shrunk else 0.7))
+    return figure(traces, axis(measure), _named_rows(names), 388, barmode="overlay", showlegend=is_shrunk)
+
+
+def _diagonal(scale: tuple[float, float]) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": scale,
+        "y": scale,
+        "line": {"color": GREY, "dash": "dot", "width": 1},
+        "hoverinfo": "skip",
+    }
+
+
+def rating_pairs(x: Floats, y: Floats, x_title: str, y_title: str, scale: tuple[float, float]) -> Figure:
+    """Equal points merge into one whose area is their number."""
+    points, counts = np.unique(np.column_stack([x, y]), axis=0, return_counts=True)
+    bubbles = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": points[:, 0],
+        "y": points[:, 1],
+        "customdata": counts,
+        "marker": {
+            "color": faded(BLUE, 0.65),
+            "size": np.maximum(7, np.sqrt(counts) * min(9, 34 / np.sqrt(counts.max(initial=1)))),
+        },
+        "hovertemplate": "%{x:.3g} and %{y:.3g}: %{customdata:,} times<extra></extra>",
+    }
+    return figure([_diagonal(scale), bubbles], axis(label(x_title)), axis(label(y_title, 36)), 330)
+
+
+def waterfall(explanation: Explanation, result: str) -> Figure:
+    """From the offset through the largest terms to the score. The small ones are shown as their sum."""
+    terms = explanation.terms()
+    names, values, ending = terms["label"].tolist(), terms["value"].tolist(), len(explanation.end)
+    if len(names) > _TERMS_SHOWN + ending + 1:
+        rest = slice(_TERMS_SHOWN, len(names) - ending)
+        names[rest], values[rest] = [f"{len(names[rest]):,} smaller terms"], [sum(values[rest])]
+    has_offset = bool(explanation.start)
+    levels = np.cumsum([0, *values])[int(has_offset and len(values) > 1) :]
+    margin = 0.25 * (np.ptp(levels) or 1)
+    texts = [f"{value:{'' if has_offset and not at else '+'}.3g}" for at, value in enumerate(values)]
+    steps = {
+        "type": "waterfall",
+        "orientation": "h",
+        "measure": ["absolute" if has_offset else "relative", *["relative"] * (len(values) - 1), "total"],
+        "x": [*values, 0],
+        "y": list(range(len(values) + 1)),
+        "text": [*texts, f"<b>{explanation.score:.3g}</b>"],
+        "textposition": "outside",
+        "hoverinfo": "text",
+        "increasing": {"marker": {"color": BLUE}},
+        "decreasing": {"marker": {"color": ORANGE}},
+        "totals": {"marker": {"color": GREY}},
+        "connector": {"line": {"color": GREY, "width": 1}},
+    }
+    span = [levels.min() - margin, levels.max() + margin]
+    return figure([steps], axis(result, range=span), _named_rows([*names, result]), 110 + 23 * len(names))
+
+
+def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> Figure:
+    cells = {
+        "type": "heatmap",
+        "x": list(names),
+        "y": list(names),
+        "z": similarities.tolist(),
+        "text": [["" if np.isnan(value) else f"{value:.2f}" for value in row] for row in similarities],
+        "texttemplate": "%{text}",
+        "textfont": {"size": 14, "color": "#111"},
+        "colorscale": [[0, ORANGE], [0.5, "#F2F2F2"], [1, "#56A4E0"]],
+        "zmin": -1,
+        "zmax": 1,
+        "xgap": 2,
+        "ygap": 2,
+        "showscale": False,
+        "hoverinfo": "skip",
+    }
+    return figure([cells], axis(showgrid=False, tickangle=0), axis(autorange="reversed", showgrid=False), 210, title)

@@ -1,0 +1,99 @@
+"""One visual language. The colours follow Okabe and Ito, and read on light and dark alike."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from plotly import graph_objects
+
+from cfcore.models.registry import MODELS, ModelSpec
+from cfcore.text import for_chart
+
+Figure: TypeAlias = Any
+Trace = dict[str, Any]
+
+BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY, OLIVE, VIOLET = PALETTE = (
+    "#2B83C6", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#8C8C8C", "#A89F1E", "#8E6FD8",
+)  # fmt: skip
+HEAD, TAIL = ORANGE, BLUE
+SCALE = [[0, "#EAF2FA"], [1, "#0B5A96"]]
+# Without the button that would send a chart to Plotly's cloud.
+CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]]}
+_DASHES = "solid", "dash", "dot", "dashdot", "longdash", "longdashdot"
+_SYMBOLS = "circle", "square", "diamond", "triangle-up", "x", "triangle-down", "cross", "star"
+# The default line-up has a colour each. Models that share one differ in their line.
+_LOOKS = {
+    "puresvd": (BLUE, 0), "nncosngbr_raw": (GREEN, 0), "toppop": (ORANGE, 2), "nncosngbr": (SKY, 3),
+    "corngbr": (PINK, 0), "svdpp": (VIOLET, 1), "asysvd": (OLIVE, 4), "movieavg": (GREY, 2),
+    "item_knn": (RED, 3), "ease": (RED, 0), "ials": (VIOLET, 0), "rp3beta": (OLIVE, 0),
+    "user_knn": (PINK, 1), "mf": (SKY, 1), "baseline": (GREY, 1), "random": (GREY, 3),
+}  # fmt: skip
+
+
+class Look(NamedTuple):
+    colour: str
+    dash: str
+    symbol: str
+
+
+def looks(specs: Iterable[ModelSpec]) -> list[Look]:
+    """A model keeps its colour everywhere. Its variants take the next line style and marker."""
+    seen: Counter[str] = Counter()
+    found = []
+    for spec in specs:
+        name = spec.method.name
+        number = list(MODELS).index(name)
+        colour, dash = _LOOKS.get(name, (PALETTE[number % len(PALETTE)], number))
+        found.append(
+            Look(colour, _DASHES[(dash + seen[name]) % len(_DASHES)], _SYMBOLS[(number + seen[name]) % len(_SYMBOLS)])
+        )
+        seen[name] += 1
+    return found
+
+
+def faded(colour: str, opacity: float) -> str:
+    return "rgba({}, {}, {}, {})".format(*bytes.fromhex(colour[1:]), opacity)
+
+
+def label(text: str, longest: int = 44) -> str:
+    return for_chart(text if len(text) <= longest else text[: longest - 1] + "…")
+
+
+def axis(title: str = "", **details: Any) -> dict[str, Any]:
+    text = {"text": title, "font": {"size": 14}, "standoff": 8}
+    return {"title": text, "tickfont": {"size": 13}, "automargin": True, **details}
+
+
+def figure(
+    traces: Sequence[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 320, title: str = "", **layout: Any
+) -> Figure:
+    frame = {
+        "xaxis": x,
+        "yaxis": y,
+        "height": height,
+        "title": {"text": title, "font": {"size": 15}, "x": 0, "y": 1, "yanchor": "top", "pad": {"t": 6}},
+        "margin": {"l": 10, "r": 10, "t": 56 if "annotations" in layout and title else 34 if title else 16, "b": 10},
+        "showlegend": False,
+        "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 13}},
+        "font": {"size": 13},
+    }
+    # Plotly's checking of each property takes several times as long as the rest of a page.
+    return graph_objects.Figure(list(traces), frame | layout, _validate=False)
+
+
+def panels(
+    columns: Sequence[Sequence[Trace]], titles: Sequence[str], x: dict[str, Any], y: dict[str, Any], **details: Any
+) -> Figure:
+    """Panels side by side on common axes."""
+    width = 1 / len(columns)
+    spans = [[at * width + 0.012, (at + 1) * width - 0.012] for at in range(len(columns))]
+    traces = [trace | {"xaxis": f"x{at + 1}" if at else "x"} for at, column in enumerate(columns) for trace in column]
+    others = {
+        f"xaxis{at + 1}": x | {"domain": span, "matches": "x", "anchor": "y"} for at, span in enumerate(spans) if at
+    }
+    place = {"xref": "paper", "yref": "paper", "y": 1, "xanchor": "center", "yanchor": "bottom", "showarrow": False}
+    headings = [
+        place | {"text": text, "x": sum(span) / 2, "font": {"size": 14}}
+        for text, span in zip(titles, spans, strict=True)
+    ]
+    return figure(traces, x | {"domain": spans[0]}, y, annotations=headings, **others, **details)

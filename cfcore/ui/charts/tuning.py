@@ -1,0 +1,119 @@
+"""Charts of sweeps, searches and trade-offs. All show validation data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cfcore.evaluation.study import SEGMENTS
+from cfcore.evaluation.tuning import Goal, Trial, best_tradeoffs
+from cfcore.ui.charts.curves import line
+from cfcore.ui.charts.style import (
+    GREEN,
+    GREY,
+    HEAD,
+    SCALE,
+    TAIL,
+    Figure,
+    Look,
+    Trace,
+    axis,
+    figure,
+    label,
+    looks,
+    panels,
+)
+
+_SEGMENT_LOOKS = {
+    "all": Look(GREY, "dot", "diamond"),
+    "head": Look(HEAD, "dash", "square"),
+    "tail": Look(TAIL, "solid", "circle"),
+}
+_GOAL_LOOK = Look(GREEN, "solid", "star")
+
+
+def _series(trials: Sequence[Trial], goal: Goal) -> dict[str, tuple[Look, list[float | None]]]:
+    """Recall by segment, and the goal too where that is something else."""
+    series = {SEGMENTS[name]: (look, [trial.recall[name] for trial in trials]) for name, look in _SEGMENT_LOOKS.items()}
+    if goal.segment == "balanced" or not goal.metric.endswith("recall"):
+        series["Balanced" if goal.segment == "balanced" else goal.title] = _GOAL_LOOK, [trial.value for trial in trials]
+    return series
+
+
+def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal) -> Figure:
+    """Lines for one parameter, heat maps for two. `grid` has their labels and their values' captions."""
+    title, series = f"Recall@{goal.n} on validation data, {goal.protocol} protocol", _series(trials, goal)
+    (name, steps), *second = grid.items()
+    if not second:
+        traces = [
+            line(key, look, list(steps), values, "%{x}: %{y:.4f}", True) for key, (look, values) in series.items()
+        ]
+        x = axis(name, type="category", categoryarray=list(steps), range=[-0.3, len(steps) - 0.7])
+        if goal.metric == "rmse":  # Its scale is not that of a recall.
+            traces[-1]["yaxis"] = "y2"
+        y, rmse = (
+            axis(f"Recall@{goal.n}", rangemode="tozero"),
+            axis("RMSE", overlaying="y", side="right", showgrid=False),
+        )
+        return figure(traces, x, y, 380, title, showlegend=True, yaxis2=rmse)
+    across, columns = second[0]
+
+    def heat_map(values: list[float | None]) -> Trace:
+        cells = np.full(len(steps) * len(columns), np.nan)
+        cells[: len(values)] = np.array(values, float)
+        rows = cells.reshape(len(steps), len(columns))
+        texts = [["" if np.isnan(cell) else f"{cell:.3f}".removeprefix("0") for cell in row] for row in rows]
+        return {
+            "type": "heatmap", "x": list(columns), "y": list(steps), "z": rows, "text": texts, "texttemplate": "%{text}",
+            "colorscale": SCALE, "showscale": False, "xgap": 1, "ygap": 1, "hoverongaps": False,
+            "hovertemplate": "%{y}, %{x}: %{z:.4f}<extra></extra>",
+        }  # fmt: skip
+
+    maps, headings = [[heat_map(values)] for _, values in series.values()], [f"<b>{key}</b>" for key in series]
+    return panels(
+        maps,
+        headings,
+        axis(across, type="category"),
+        axis(name, type="category", showgrid=False),
+        height=420,
+        title=f"{title} (darker is higher within a panel)",
+    )
+
+
+def search_progress(trials: Sequence[Trial], goal: Goal) -> Figure:
+    numbers, values = np.arange(1, len(trials) + 1), np.array([trial.value for trial in trials], float)
+    best = (np.fmin if goal.metric == "rmse" else np.fmax).accumulate(values)
+    texts = [label(trial.spec.text, 300).replace(",", "<br>") for trial in trials]
+    tried = line("Trial", _SEGMENT_LOOKS["tail"], numbers, values, "%{text}<br><b>%{y:.4f}</b>", text=texts)
+    traces = [line("Best so far", _GOAL_LOOK, numbers, best, "%{y:.4f}"), tried | {"mode": "markers"}]
+    return figure(
+        traces, axis("Trial", tickformat="d"), axis(goal.title), 340, "The search, on validation data", showlegend=True
+    )
+
+
+def frontier(trials: Sequence[Trial], goal: Goal) -> Figure:
+    """A line for each model through its penalties, and rings on the best trade-offs."""
+    families: dict[str, list[Trial]] = {}
+    for trial in trials:
+        given = tuple(pair for pair in trial.spec.given if pair[0] != "popularity_penalty")
+        families.setdefault(replace(trial.spec, given=given).title, []).append(trial)
+
+    def through(points: Sequence[Trial], name: str, look: Look) -> Trace:
+        head, tail = ([point.recall[segment] for point in points] for segment in ("head", "tail"))
+        texts = [label(point.spec.text, 200) for point in points]
+        return line(name, look, head, tail, "%{text}<br>head %{x:.3f}, tail %{y:.3f}", True, text=texts)
+
+    styles = looks(points[0].spec for points in families.values())
+    traces = [through(points, name, look) for (name, points), look in zip(families.items(), styles, strict=True)]
+    ring = {"symbol": "circle-open", "size": 19, "color": GREY, "line": {"width": 2}}
+    traces.append(through(best_tradeoffs(trials), "Best trade-offs", _GOAL_LOOK) | {"mode": "markers", "marker": ring})
+    x, y = (axis(f"{SEGMENTS[segment]} recall@{goal.n}", rangemode="tozero") for segment in ("head", "tail"))
+    return figure(
+        traces,
+        x,
+        y,
+        440,
+        f"Head against tail on validation data, {goal.protocol} protocol",
+        showlegend=True,
+        legend={"font": {"size": 13}},
+    )

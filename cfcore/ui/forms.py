@@ -1,0 +1,96 @@
+"""Controls made from declared parameters. Those that have no effect are not shown."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
+from typing import TypeVar
+
+import numpy as np
+import streamlit as st
+
+from cfcore.data.dataset import Dataset
+from cfcore.data.statistics import rating_counts
+from cfcore.params import Param, Registry, Settings, Spec, Value
+from cfcore.ui import state
+from cfcore.ui.widgets import bound
+
+S = TypeVar("S", bound=Settings)
+
+
+def rating_levels(data: Dataset, most: int = 21) -> list[float]:
+    """The rating values that occur or, where they are too many, even steps along the scale."""
+    values = rating_counts(data)[0]
+    levels = values if len(values) <= most else np.linspace(*data.scale, most)
+    return list(dict.fromkeys(float(f"{level:.4g}") if len(values) > most else float(level) for level in levels))
+
+
+def _control(declared: Param, value: Value, key: str, data: Dataset | None, keep: Callable[[str], object]) -> None:
+    offered = declared.options(data is not None and data.implicit)
+    if offered == (None,) and data and not data.implicit:  # A threshold on the rating scale.
+        offered = (*rating_levels(data), None)
+    label, help = declared.label, declared.help
+    if isinstance(value, bool):
+        st.toggle(label, help=help, **bound(key, value, lambda on: keep(declared.write(on))))
+    elif not offered:
+        low, high = map(int, declared.limits)
+        st.number_input(label, low, high, help=help, **bound(key, value, lambda number: keep(str(number))))
+    elif len(offered) > 1:
+        if not declared.choices:
+            offered = tuple(sorted({*offered, value}, key=lambda step: np.inf if step is None else float(step)))
+        widget = st.select_slider if declared.steps else st.selectbox
+        options = [declared.write(option) for option in offered]
+        widget(label, options, format_func=declared.caption, help=help, **bound(key, declared.write(value), keep))
+
+
+def settings_form(chosen: Settings, data: Dataset, names: Collection[str] | None = None) -> None:
+    """For settings that `state.settings` read: all of them, or those in `names`."""
+    for declared in chosen.active_params():
+        if names is None or declared.name in names:
+            name = declared.name
+            _control(declared, getattr(chosen, name), name, data, partial(state.put, name))
+
+
+def _changed(spec: Spec[S], name: str, text: str) -> Spec[S]:
+    """With one value changed, and without those that the change leaves with no effect."""
+    after = SimpleNamespace(**vars(spec.settings) | {name: spec.param(name).read(text)})
+    kept = tuple(pair for pair in spec.given if spec.param(pair[0]).when(after))
+    return replace(spec, given=kept).with_values({name: text}).shortened()
+
+
+def spec_form(
+    spec: Spec[S], key: str, data: Dataset | None, keep: Callable[[str], object], names: Collection[str] | None = None
+) -> None:
+    """`keep` gets the SPEC text after each change."""
+
+    def change(name: str, text: str) -> None:
+        keep(_changed(spec, name, text).text)
+
+    settings = spec.settings
+    for declared in settings.active_params():
+        if names is None or declared.name in names:
+            name = declared.name
+            _control(declared, getattr(settings, name), f"{key}.{name}", data, partial(change, name))
+
+
+def method_select(
+    label: str,
+    key: str,
+    spec: Spec[S],
+    registry: Registry[S],
+    keep: Callable[[str], object],
+    help: str,
+    without: Collection[str] = (),
+) -> None:
+    offered = [
+        name
+        for name, method in registry.items()
+        if not (spec.implicit and method.needs_ratings) and (name not in without or name == spec.method.name)
+    ]
+    st.selectbox(
+        label, offered, format_func=lambda name: registry[name].title, help=help, **bound(key, spec.method.name, keep)
+    )
+
+
+def chosen_spec(name: str, registry: Registry[S], implicit: bool, default: str) -> Spec[S]:
+    return state.parsed(name, lambda text: registry.parse(text, implicit), lambda: registry.parse(default, implicit))

@@ -1,0 +1,158 @@
+"""Long work in the background, with progress and Cancel.
+
+A rerun cannot stop work in the script's own thread. So the work gets a thread that makes no Streamlit calls,
+and the script only waits for it. Work stops when other work takes its slot, or when nobody waits any more.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from cfcore.errors import Cancelled, InputError
+from cfcore.text import for_markdown
+from cfcore.ui import state
+from cfcore.work import Progress, watched
+
+T = TypeVar("T")
+
+_QUIET_SECONDS = 0.6  # Work that ends sooner shows no progress bar.
+_ABANDONED_SECONDS = 5.0
+_POLL_SECONDS = 0.15
+
+
+class Halted(Exception):
+    """The page cannot go on, and has said why."""
+
+
+@dataclass
+class _Lease(Progress):
+    renewed: float = field(default_factory=time.monotonic)
+
+    def should_stop(self) -> bool:
+        return self.cancelled or time.monotonic() - self.renewed > _ABANDONED_SECONDS
+
+
+class Job(Generic[T]):
+    """Collects what `produce` yields in `items`."""
+
+    def __init__(self, key: Hashable, produce: Callable[[], Iterable[T]]) -> None:
+        self.key, self.progress, self.done = key, _Lease(), threading.Event()
+        self.items: list[T] = []
+        self.failure: Exception | None = None
+        threading.Thread(target=self._run, args=(produce,), daemon=True).start()
+
+    def _run(self, produce: Callable[[], Iterable[T]]) -> None:
+        try:
+            with watched(self.progress):
+                for item in produce():
+                    self.items.append(item)
+        except MemoryError:
+            self.failure = InputError(
+                "This needs more memory than is free. Filter the data, or choose a smaller model."
+            )
+        except Exception as failure:
+            self.failure = failure.with_traceback(None) if isinstance(failure, Cancelled) else failure
+        finally:
+            self.done.set()
+
+    def cancel(self) -> None:
+        self.progress.cancelled = True
+
+    def wait(self, seconds: float) -> bool:
+        self.progress.renewed = time.monotonic()
+        return self.done.wait(seconds)
+
+    @property
+    def was_abandoned(self) -> bool:
+        return isinstance(self.failure, Cancelled) and not self.progress.cancelled
+
+
+@dataclass
+class _Slots:
+    jobs: dict[str, Job[Any]] = field(default_factory=dict)
+    # The job of this run that is still yielding: its bar, how many items the page has shown, and of how many.
+    following: tuple[Job[Any], DeltaGenerator, int, int] | None = None
+
+
+def _job(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Job[T]:
+    jobs = state.own(_Slots).jobs
+    if slot in jobs and (jobs[slot].key != key or jobs[slot].was_abandoned):
+        forget(slot)
+    if slot not in jobs:
+        jobs[slot] = Job(key, produce)
+        jobs[slot].wait(_QUIET_SECONDS)
+    return jobs[slot]
+
+
+def forget(slot: str) -> None:
+    """Drop a slot's work or result, so that it starts afresh when it is next asked for."""
+    if job := state.own(_Slots).jobs.pop(slot, None):
+        job.cancel()
+
+
+def _controls(slot: str, job: Job[Any]) -> DeltaGenerator | None:
+    """Cancel beside the place for a bar or, after Cancel, the way to go on."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if job.progress.cancelled:
+            st.caption("Cancelled.", width="content")
+            st.button("Start again", key=f"restart {slot}", on_click=forget, args=(slot,))
+            return None
+        bar = st.container().empty()
+        st.button("Cancel", key=f"cancel {slot}", on_click=job.cancel)
+        return bar
+
+
+def _show(bar: DeltaGenerator, job: Job[Any], total: int) -> None:
+    count = f" ({len(job.items)} of {total} done)" if total > 1 else ""
+    fraction = (len(job.items) + job.progress.fraction * (total == 1)) / total
+    bar.progress(min(fraction, 1.0), for_markdown(job.progress.text + count))
+
+
+def result(slot: str, key: Hashable, compute: Callable[[], T]) -> T:
+    """Wait for one result. `key` must cover all that `compute` depends on."""
+    job, place = _job(slot, key, lambda: [compute()]), st.empty()
+    if not job.done.is_set() or job.progress.cancelled:
+        with place:
+            bar = _controls(slot, job)
+        if bar is None:
+            raise Halted
+        while not job.wait(_POLL_SECONDS):
+            _show(bar, job, 1)
+        place.empty()
+    if job.was_abandoned:
+        st.rerun()
+    if job.failure:
+        raise job.failure
+    return job.items[0]
+
+
+def stream(slot: str, key: Hashable, produce: Callable[[], Iterable[T]], total: int) -> tuple[list[T], bool]:
+    """The items so far, and whether work has ended. The page runs again whenever there are more."""
+    job = _job(slot, key, produce)
+    ended, items = job.done.is_set() or job.progress.cancelled, list(job.items)
+    with st.empty():
+        if (not ended or job.progress.cancelled) and (bar := _controls(slot, job)):
+            _show(bar, job, total)
+            state.own(_Slots).following = job, bar, len(items), total
+    if job.failure and not isinstance(job.failure, Cancelled):
+        raise job.failure
+    return items, ended
+
+
+def begin_run() -> None:
+    state.own(_Slots).following = None
+
+
+def follow() -> None:
+    """Once the page is drawn: keep the bar moving, and rerun when there is more to show."""
+    if following := state.own(_Slots).following:
+        job, bar, shown, total = following
+        earliest = time.monotonic() + _QUIET_SECONDS
+        while not job.wait(_POLL_SECONDS) and (len(job.items) == shown or time.monotonic() < earliest):
+            _show(bar, job, total)
+        st.rerun()

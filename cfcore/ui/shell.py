@@ -1,0 +1,75 @@
+"""The frame around every page: navigation, the sidebar, the URL, and errors as messages."""
+
+import threading
+from functools import cache
+from pathlib import Path
+from typing import cast
+
+import streamlit as st
+
+from cfcore.data.recipe import Loaded
+from cfcore.errors import InputError
+from cfcore.evaluation.warm_up import warm_up
+from cfcore.ui import jobs, navigation, notices, sidebar, sources, state
+from cfcore.ui.lab import Lab
+from cfcore.ui.views import reading
+
+_HANDED_OVER = "lab"
+_FOLDER = Path(__file__).parent
+
+
+def enter() -> Lab:
+    """A page's first line. On a fresh server Streamlit runs a linked page without `app.py`, so the shell starts here."""
+    lab = st.session_state.pop(_HANDED_OVER, None)
+    if lab is None:
+        run()
+        st.stop()
+    return cast(Lab, lab)
+
+
+def run() -> None:
+    st.set_page_config("CF Lab", _FOLDER / "icon.svg", layout="wide")
+    st.html(_FOLDER / "style.css")
+    st.logo(_FOLDER / "icon.svg", size="small")
+    state.read_url()
+    jobs.begin_run()
+    page = navigation.current_page()
+    links, messages = st.container(), st.container()
+    try:
+        lab = _load()
+        with links:
+            navigation.links()
+        state.write_url()
+        st.session_state[_HANDED_OVER] = lab
+        page.run()
+    except InputError as error:
+        notices.error(error)
+    except jobs.Halted:
+        pass
+    with messages:
+        notices.show_posted()
+    state.write_url()
+    _warm_up_once()
+    jobs.follow()
+    notices.clear_posted()
+
+
+def _load() -> Lab:
+    data_place = st.sidebar.container()
+    with st.container():
+        reading.pending()
+    with data_place:
+        st.header("CF Lab", anchor=False)
+        sidebar.data_section()
+    source = sources.current()
+    with data_place:
+        filters = sidebar.filter_section(source.data)
+    data = jobs.result("filters", (source.data.cache_key, filters), lambda: filters.apply(source.data))
+    with st.sidebar:
+        return Lab(source, Loaded(data, filters, source.reading), sidebar.model_section(data))
+
+
+@cache
+def _warm_up_once() -> None:
+    """After the first page is drawn, since the compiler would slow that down."""
+    threading.Thread(target=warm_up, daemon=True).start()

@@ -1,0 +1,56 @@
+"""The one sidebar: the data set and the model."""
+
+from functools import partial
+
+import streamlit as st
+
+from cfcore.data.catalog import DATA_SETS, is_named
+from cfcore.data.dataset import Dataset
+from cfcore.data.filters import Filters
+from cfcore.models.registry import MODELS, ModelSpec
+from cfcore.ui import forms, notices, sources, state, widgets
+
+_UP_FRONT = "similarity", "k", "factors", "regularization", "beta", "popularity_penalty"
+
+
+def data_section() -> None:
+    name, offers = sources.chosen(), sources.offers()
+    spec = DATA_SETS.parse(name) if is_named(name) else None
+    st.selectbox(
+        "Data set",
+        list(offers),
+        format_func=offers.__getitem__,
+        help="The ratings that every page works on.",
+        **widgets.bound("data", spec.method.name if spec else name, sources.choose),
+    )
+    if spec and spec.settings.params():
+        with st.expander("Shape the data", expanded=True):
+            forms.spec_form(spec, "synthetic", None, sources.choose)
+    with st.expander("Upload your own", expanded=name == sources.UPLOAD, icon=":material/upload:"):
+        widgets.take_files(
+            "Ratings",
+            "ratings",
+            sources.upload,
+            "CSV, Excel, Parquet, JSON or a zip. Select a titles file along with it if you have one. Only this tab sees it.",
+            several=True,
+        )
+
+
+def filter_section(data: Dataset) -> Filters:
+    filters = state.settings(Filters, data.implicit)
+    with st.expander(
+        "Filters" if filters == Filters() else "Filters (on)", icon=":material/filter_alt:", key="filters"
+    ):
+        forms.settings_form(filters, data)
+    return filters
+
+
+def model_section(data: Dataset) -> ModelSpec:
+    spec, keep = forms.chosen_spec("model", MODELS, data.implicit, "item_knn"), partial(state.put, "model")
+    forms.method_select("Model", "model", spec, MODELS, keep, "The algorithm that the pages inspect.")
+    notices.caption(spec.method.summary)
+    forms.spec_form(spec, "model", data, keep, _UP_FRONT)
+    if rest := [name for name in spec.settings.params() if name not in _UP_FRONT]:
+        with st.expander("More settings", icon=":material/tune:"):
+            forms.spec_form(spec, "model", data, keep, rest)
+    return spec

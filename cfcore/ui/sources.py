@@ -1,0 +1,202 @@
+"""Which data a visitor works on. A name in the browser only ever selects among what the server offers."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+import streamlit as st
+
+from cfcore.cache import cached
+from cfcore.data.catalog import DATA_SETS, DEFAULT_DATA, load_named
+from cfcore.data.dataset import Dataset
+from cfcore.data.downloads import DOWNLOADS, is_downloaded
+from cfcore.data.reading import File, Reading, ReadOptions, read
+from cfcore.data.recipe import Recipe
+from cfcore.errors import InputError
+from cfcore.paths import SERVED_VARIABLE
+from cfcore.ui import jobs, notices, state
+
+UPLOAD = "upload"
+# Choices that mean nothing on other data.
+_TIED_TO_DATA = [
+    "user",
+    "item",
+    "other",
+    "edit",
+    "edit_user",
+    "edit_to",
+    "genre",
+    "relevant",
+    "liked_from",
+    "min_user_ratings",
+    "min_item_ratings",
+    "test",
+    "read",
+    "digest",
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """Files, and how to read them. `name` is their name in the picker."""
+
+    name: str
+    files: tuple[File, ...] | Path
+    items: File | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    @property
+    def recipe(self) -> Recipe:
+        """With bare file names: no path of the server leaves it."""
+        files = [self.files] if isinstance(self.files, Path) else self.files
+        return Recipe(tuple(file.name for file in files), self.items and self.items.name, self.options)
+
+    def read(self) -> Reading:
+        if isinstance(self.files, Path) and not self.items:
+            return _read_served(self.files, self.options)
+        return read(self.files, self.options, self.items)
+
+
+@cached
+def _read_served(path: Path, options: ReadOptions) -> Reading:
+    return read(path, options)
+
+
+@dataclass
+class Files:
+    """A tab's files. `trying` replaces what was read only once it has been read itself, so a bad file costs nothing."""
+
+    read: dict[str, tuple[Attempt, Reading]] = field(default_factory=dict)
+    trying: Attempt | None = None
+    downloading: str = ""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Unfiltered data, and where it came from."""
+
+    title: str
+    terms: str
+    data: Dataset
+    recipe: Recipe
+    attempt: Attempt | None = None
+    reading: Reading | None = None
+
+
+def served() -> dict[str, Path]:
+    """What `cfcore serve --data` offers, by picker name."""
+    offers: dict[str, Path] = {}
+    for path in map(Path, filter(None, os.environ.get(SERVED_VARIABLE, "").split(os.pathsep))):
+        name = f"file:{path.name}"
+        offers[f"{name} ({len(offers) + 1})" if name in offers else name] = path
+    return offers
+
+
+def offers() -> dict[str, str]:
+    """Picker names with their captions."""
+    captions = {name: method.title for name, method in DATA_SETS.items()}
+    captions |= {name: f"{name.removeprefix('file:')} (on the server)" for name in served()}
+    if upload := state.own(Files).read.get(UPLOAD):
+        captions[UPLOAD] = f"{', '.join(upload[0].recipe.sources)} (uploaded)"
+    elif state.get("data") == UPLOAD:
+        captions[UPLOAD] = "An upload"
+    return captions
+
+
+def chosen() -> str:
+    """A named data set's SPEC, a served file's name, or UPLOAD."""
+    text = state.parsed(
+        "data",
+        lambda text: text if text == UPLOAD or text in served() else DATA_SETS.parse(text).text,
+        lambda: DEFAULT_DATA,
+    )
+    state.put("data", text)
+    return text
+
+
+def choose(name: str) -> None:
+    for choice in _TIED_TO_DATA:
+        state.put(choice, None)
+    state.put("data", name)
+    state.own(Files).trying = None
+
+
+def upload(files: list[File]) -> None:
+    # A link that waits for its upload may say how to read it.
+    options = _linked_options() if _awaits(UPLOAD) else ReadOptions()
+    state.own(Files).trying = Attempt(UPLOAD, tuple(files), options=options)
+
+
+def retry(attempt: Attempt, **changes: object) -> None:
+    state.own(Files).trying = replace(attempt, options=replace(attempt.options, **changes))  # type: ignore[arg-type]
+
+
+def _awaits(name: str) -> bool:
+    return state.get("data") == name and name not in state.own(Files).read
+
+
+def _linked_options() -> ReadOptions:
+    def parse(text: str) -> ReadOptions:
+        try:
+            return ReadOptions(**json.loads(text))
+        except (ValueError, TypeError, RecursionError):
+            raise InputError("The reading options cannot be understood.") from None
+
+    return state.parsed("read", parse, ReadOptions)
+
+
+def link_options(options: ReadOptions) -> None:
+    given = {name: value for name, value in asdict(options).items() if value != getattr(ReadOptions(), name)}
+    state.put("read", json.dumps(given) if given else None)
+
+
+def read_pending() -> None:
+    """Read what is waiting to be read, and switch to it. An `InputError` leaves everything as it was."""
+    files, name = state.own(Files), chosen()
+    if files.trying is None and name in served() and _awaits(name):
+        files.trying = Attempt(name, served()[name], options=_linked_options())
+    if attempt := files.trying:
+        reading = jobs.result("reading", attempt, attempt.read)
+        if not _awaits(attempt.name):
+            choose(attempt.name)
+        elif state.get("digest", reading.data.digest[:12]) != reading.data.digest[:12]:
+            notices.post("This is not the data that the link was made with, so the view may differ.")
+        files.read = {name: pair for name, pair in files.read.items() if name == UPLOAD} | {
+            attempt.name: (attempt, reading)
+        }
+        files.trying = None
+
+
+def current() -> Source:
+    """The chosen data. Raises `Halted` where the visitor must act first."""
+    files, name = state.own(Files), chosen()
+    if name in files.read:
+        attempt, reading = files.read[name]
+        state.put("digest", reading.data.digest[:12])
+        link_options(attempt.options)
+        return Source(", ".join(attempt.recipe.sources), "", reading.data, attempt.recipe, attempt, reading)
+    if name == UPLOAD:
+        notices.info(
+            "This view needs an upload. Upload the ratings in the sidebar to restore it, or pick another data set."
+        )
+    if name == UPLOAD or name in served():
+        raise jobs.Halted
+    spec = DATA_SETS.parse(name)
+    if name in DOWNLOADS and files.downloading != name and not is_downloaded(name):
+        _offer_download(name)
+        raise jobs.Halted
+    try:
+        data = jobs.result("data", spec.text, lambda: load_named(spec))
+    except InputError:
+        st.button("Try again", on_click=jobs.forget, args=("data",))
+        raise
+    return Source(spec.method.title, spec.method.summary, data, Recipe((spec.text,)))
+
+
+def _offer_download(name: str) -> None:
+    offer = DOWNLOADS[name]
+    st.header(offer.title, anchor=False)
+    st.markdown(f"Its {offer.ratings:,} ratings are not on this computer yet. GroupLens offers them on these terms:")
+    notices.info(offer.terms)
+    st.button("Download from GroupLens", type="primary", on_click=setattr, args=(state.own(Files), "downloading", name))

@@ -1,0 +1,106 @@
+"""The last three steps of the walkthrough, on the bundled MovieLens ratings."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from cfcore.data.catalog import DATA_SETS, DEFAULT_DATA, load_named
+from cfcore.data.dataset import Dataset
+from cfcore.data.splits import Holdout
+from cfcore.evaluation.lessons import KEPT_SHARES, RankedCase, one_case, thinned
+from cfcore.evaluation.study import Result, Rules, Study
+from cfcore.models.registry import MODELS
+from cfcore.params import Param
+from cfcore.ui import jobs, navigation, notices, state, widgets
+from cfcore.ui.charts import curves
+from cfcore.ui.charts import lessons as charts
+from cfcore.ui.views.results import error_lesson
+
+_N = 10
+_CASE_NUMBER = Param(1, "Case", "Which case is shown.", limits=(1, 10**6), name="case")
+_CASE_MODELS = "puresvd", "nncosngbr_raw", "toppop", "svdpp"
+_COMPARED = "toppop", "puresvd", "nncosngbr_raw", "corngbr", "svdpp", "movieavg"
+
+
+def _movielens() -> Dataset:
+    return load_named(DATA_SETS.parse(DEFAULT_DATA))
+
+
+def _study() -> Study:
+    return Study(Holdout().split(_movielens()), Rules())
+
+
+def why_sparsity_hurts() -> None:
+    st.markdown(
+        "Real tables are almost empty. Here we throw away more and more of MovieLens, and predict the same held-out ratings each time. "
+        "A neighborhood needs someone who shares films with you **and** rated the one in question. A factor model pools all the ratings instead."
+    )
+    shares = {f"{share:.0%}": share for share in KEPT_SHARES}
+    kept = shares[
+        widgets.slider("kept", "Share of the ratings kept", list(shares), "Drag right to thin the data.", "10%")
+    ]
+    table = jobs.result("lesson", "thinning", lambda: thinned(_movielens()))
+    row = table[table["kept"] == kept].iloc[0]
+    notices.conclusion(
+        f"At {row['sparsity']:.2%} empty, no neighbor can vote on {row['no_voter']:.0%} of the predictions. User kNN's error is {row['user_knn']:.3f}, the factor model's {row['mf']:.3f}."
+    )
+    for place, figure, name in zip(
+        st.columns(2), charts.thinning(table, kept), ("no-voters", "thinned-errors"), strict=True
+    ):
+        with place:
+            widgets.chart(figure, name)
+    navigation.link("data", "Do it in full: see the sparsity of your data, and filter it")
+
+
+def the_top_n_test() -> None:
+    st.markdown(
+        "People see a short list, not predicted stars. So hide one film that someone gave five stars, mix it with **1000 films they never rated**, "
+        f"and let the model sort them all. In the top {_N}, it is a **hit**. The share of hits over all such cases is **recall@{_N}**."
+    )
+    number = int(state.value(_CASE_NUMBER) or 1)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = widgets.switch(
+            "case_model", "Model", {name: MODELS[name].title for name in _CASE_MODELS}, "All get the same 1001 films."
+        )
+        st.button("Another case", icon=":material/casino:", on_click=state.put, args=("case", str(number + 1)))
+
+    def run() -> tuple[Dataset, RankedCase]:
+        study = _study()
+        shuffled = np.random.default_rng(0).permutation(len(study.cases))
+        return study.split.data, one_case(study, MODELS[name].spec(), int(shuffled[number % len(shuffled)]))
+
+    data, case = jobs.result("lesson", (name, number), run)
+    labels, outcome = data.items.labels[case.items], "a hit" if case.rank <= _N else "a miss"
+    notices.conclusion(
+        f"User {data.users.labels[case.user]} loved {labels[case.rank - 1]}. {MODELS[name].title} ranks it {case.rank:,} of {len(labels):,}: {outcome}."
+    )
+    left, right = st.columns(2)
+    with left:
+        widgets.chart(charts.case_among_rivals(case, _N), "one-case")
+    with right:
+        ranks = np.unique([*range(1, _N + 1), case.rank])
+        films = [f"★ {labels[rank - 1]}" if rank == case.rank else labels[rank - 1] for rank in ranks]
+        frame = pd.DataFrame({"Rank": ranks, "Film": films, "Score": case.scores[ranks - 1]})
+        widgets.table(frame, rows=_N + 1, columns={"Film": st.column_config.TextColumn(width=240)})
+    navigation.link("evaluate", "Do it in full: run every case, for every model")
+
+
+def why_popularity_flatters() -> None:
+    st.markdown(
+        "**TopPop** gives everyone the most-rated films. It looks good, because many held-out favourites *are* popular films. "
+        "Count only the cases in the **long tail**, where a recommendation is news, and see what is left."
+    )
+
+    def run() -> list[Result]:
+        study = _study()
+        return [study.run(MODELS[name].spec()) for name in _COMPARED]
+
+    results = jobs.result("lesson", "popularity", run)
+    overall, tail = (
+        curve.at(_N).value for segment in ("all", "tail") if (curve := results[0].curve("sampled", segment))
+    )
+    notices.conclusion(f"TopPop finds {overall:.0%} of all favourites, and {tail:.1%} of those in the long tail.")
+    widgets.chart(charts.all_against_tail(results, _N), "popularity")
+    notices.conclusion(error_lesson(results, "sampled", _N))
+    widgets.chart(curves.error_against_recall(results, "sampled", _N), "rmse-against-recall")
+    navigation.link("evaluate", "Do it in full: compare the curves for the head and the tail")

@@ -1,0 +1,74 @@
+"""One score with its reasons, and a user's scores beside their ratings."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from cfcore.arrays import Floats
+from cfcore.data.dataset import Dataset
+from cfcore.models.explanation import Explanation
+from cfcore.ui import notices, widgets
+from cfcore.ui.charts import scores as charts
+
+_MOST_LISTED = 500
+
+
+def stars(data: Dataset, score: float) -> str:
+    return f"{np.clip(score, *data.scale):.2f}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def explanation(data: Dataset, explained: Explanation, is_rating: bool, name: str = "waterfall") -> None:
+    """The waterfall, and the formula with this score's numbers."""
+    if explained.fallback:
+        notices.warning(f"Fallback: {explained.fallback}")
+    widgets.chart(charts.waterfall(explained, "Prediction" if is_rating else "Score"), name)
+    steps = [
+        r"\hat r_{ui}" if is_rating else r"\text{score}",
+        explained.formula,
+        explained.worked,
+        f"{explained.score:.4g}",
+    ]
+    st.latex(" = ".join(filter(None, steps)))
+    low, high = data.scale
+    if is_rating and not low <= round(explained.score, 6) <= high:
+        st.caption(f"Shown as {stars(data, explained.score)}, the end of the scale. Rankings use the unclipped score.")
+
+
+def terms_table(explained: Explanation) -> None:
+    terms = explained.terms().rename(columns={"label": "Term", "value": "Adds"}).rename(columns=str.title)
+    widgets.table(terms, digits=4, plain=["Rating"])
+
+
+def beside_known(data: Dataset, user: int, scores: Floats, is_rating: bool) -> None:
+    rated, ratings = data.by_user.row(user)
+    column = "Predicted" if is_rating else "Score"
+    shown = scores.clip(*data.scale) if is_rating else scores
+    unrated = np.setdiff1d(np.arange(len(scores)), rated)
+    best = unrated[np.argsort(-scores[unrated], kind="stable")[:_MOST_LISTED]]
+    known = pd.DataFrame({"Item": data.items.labels[rated], "Rated": ratings, column: shown[rated]})
+    wide = {"Item": st.column_config.TextColumn(width=220)}
+    left, right = st.columns(2)
+    with left:
+        st.markdown(f"**Known: {plural(len(rated), 'item')}**")
+        known = (
+            known.drop(columns="Rated") if data.implicit else known.sort_values("Rated", ascending=False, kind="stable")
+        )
+        widgets.table(known, digits=2 if is_rating else 3, rows=8, plain=["Rated"], columns=wide)
+    with right:
+        st.markdown("**Not known, the highest first**")
+        unknown = pd.DataFrame(
+            {"Item": data.items.labels[best], column: shown[best], "Popularity": data.popularity[best]}
+        )
+        widgets.table(unknown, digits=2 if is_rating else 3, rows=8, columns=wide)
+    st.caption(
+        "The model has seen the known ones, so it fits them better than it would new ones. Evaluate tests fairly."
+    )
+    if is_rating and not data.implicit and (more := widgets.detail("Predicted against known, as a chart")).open:
+        with more:
+            widgets.chart(
+                charts.rating_pairs(ratings, shown[rated], "Rated", "Predicted", data.scale), "predicted-against-known"
+            )

@@ -1,0 +1,140 @@
+"""A visitor's own ratings. They stay in the tab, and out of the URL, so that a shared link does not carry them."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from cfcore.data.dataset import Dataset
+from cfcore.data.profiles import Profile, read_profile, write_profile
+from cfcore.data.reading import File
+from cfcore.data.starters import well_known_and_varied
+from cfcore.models.base import Queries
+from cfcore.ui import forms, notices, state, widgets
+from cfcore.ui.lab import Lab
+
+_CARDS = 4
+
+
+@dataclass
+class _Mine:
+    ratings: dict[str, float] = field(default_factory=dict)
+    skipped: set[str] = field(default_factory=set)
+    imported: Profile | None = None
+
+
+class _ByData(dict[str, _Mine]):
+    """Ids mean other items in other data, so each data set has a profile of its own."""
+
+
+def editor(lab: Lab) -> Queries:
+    whole, data = lab.source.data, lab.data
+    mine = state.own(_ByData).setdefault(whole.digest, _Mine())
+    _cards(data, whole, mine)
+    with st.container(horizontal=True):
+        with st.popover("Import", icon=":material/upload:"):
+            widgets.take_files(
+                "Letterboxd, IMDb or CF Lab ratings",
+                "profile",
+                partial(_import, whole, mine),
+                "The ratings.csv of an export, or a profile downloaded here.",
+            )
+        if mine.ratings:
+            with st.popover("Edit", icon=":material/edit:"):
+                _table(whole, mine)
+            widgets.download(
+                "Keep",
+                "cf-lab-profile.csv",
+                partial(write_profile, dict(mine.ratings), whole),
+                "Your ratings last as long as this tab. Download them, and import them next time.",
+            )
+    if imported := mine.imported:
+        missing = f" Not found: {'; '.join(imported.unmatched)}." if imported.unmatched else ""
+        with st.container(height="content" if len(missing) < 500 else 140, border=False):
+            notices.info(f"Imported {len(imported.ratings):,} ratings. {' '.join(imported.notes)}{missing}")
+    return Queries.of_profile(data, {item: rating for item, rating in mine.ratings.items() if item in data.items.ids})
+
+
+def _import(data: Dataset, mine: _Mine, files: list[File]) -> None:
+    mine.imported = read_profile(files[0], data)
+    mine.ratings |= mine.imported.ratings
+
+
+def _levels(data: Dataset) -> list[float]:
+    """Five steps or fewer, whole stars where the scale has them."""
+    whole = [level for level in forms.rating_levels(data) if level.is_integer() and level > 0]
+    return whole if len(whole) == 5 and whole[-1] == data.scale[1] else forms.rating_levels(data, 5)
+
+
+def _cards(data: Dataset, whole: Dataset, mine: _Mine) -> None:
+    """A few titles to rate: the one searched for, and then well-known ones. Each gives way to the next."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container():
+            options = widgets.searchable(data, "item", "own")
+            found = st.selectbox(
+                "Rate a few titles that you know",
+                options,
+                index=None,
+                key="own item",
+                placeholder="Search for any title",
+                filter_mode="contains",
+                help="Or start with those below.",
+            )
+        skip = st.empty()
+    starters = [
+        id for id in data.items.ids[well_known_and_varied(data)] if id not in mine.ratings and id not in mine.skipped
+    ]
+    searched = [data.items.ids[data.items.labels.get_loc(found)]] if found else []
+    shown = list(dict.fromkeys([*searched, *starters]))[:_CARDS]
+    skip.button(
+        "Other titles",
+        icon=":material/refresh:",
+        on_click=mine.skipped.update if len(starters) > _CARDS else lambda _: mine.skipped.clear(),
+        args=(shown,),
+    )
+
+    def rate(item: str, level: float | None) -> None:
+        if level is None:
+            mine.ratings.pop(item, None)
+        else:
+            mine.ratings[item] = level
+
+    levels = [1.0] if data.implicit else _levels(whole)
+    for place, item in zip(st.columns(_CARDS, gap="xsmall"), shown, strict=False):
+        with place.container(border=True, height="stretch", vertical_alignment="distribute"):
+            st.text(data.items.labels[data.items.position(item)])
+            given = mine.ratings.get(item)
+            st.segmented_control(
+                "Your rating",
+                levels,
+                format_func=lambda level: "I like it" if data.implicit else f"{level:g}",
+                label_visibility="collapsed",
+                width="stretch",
+                size="small",
+                **widgets.bound(f"rate {item}", given if given in levels else None, partial(rate, item)),
+            )
+
+
+def _table(data: Dataset, mine: _Mine) -> None:
+    items, (low, high) = list(mine.ratings), data.scale
+    key = f"own ratings {hash(tuple(mine.ratings.items()))}"
+
+    def apply() -> None:
+        for row, cells in st.session_state[key]["edited_rows"].items():
+            if cells.get("Remove") or cells.get("Rating", 0) is None:
+                mine.ratings.pop(items[int(row)], None)
+            elif "Rating" in cells:
+                mine.ratings[items[int(row)]] = float(min(max(cells["Rating"], low), high))
+
+    labels = data.items.labels[data.items.ids.get_indexer(pd.Index(items))]
+    frame = pd.DataFrame({"Title": labels, "Rating": list(mine.ratings.values()), "Remove": False})
+    st.data_editor(
+        frame.drop(columns="Rating") if data.implicit else frame,
+        key=key,
+        on_change=apply,
+        hide_index=True,
+        disabled=["Title"],
+        width=480,
+        column_config={"Rating": st.column_config.NumberColumn(min_value=low, max_value=high)},
+    )

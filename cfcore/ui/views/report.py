@@ -1,0 +1,75 @@
+"""An evaluation as one HTML page that needs no network."""
+
+from collections.abc import Sequence
+from html import escape
+
+import pandas as pd
+from plotly.io import templates
+from plotly.offline import get_plotlyjs
+
+from cfcore.evaluation.experiment import Experiment
+from cfcore.evaluation.findings import findings
+from cfcore.evaluation.study import Result
+from cfcore.ui.charts import curves
+from cfcore.ui.charts.style import CHART_CONFIG, Figure
+from cfcore.ui.lab import Lab
+from cfcore.ui.views.results import error_lesson, list_table, recall_table, setting_line
+from cfcore.ui.views.setup import Setup
+
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 1100px; margin: 2rem auto; padding: 0 1rem; }
+table { border-collapse: collapse; margin: 1rem 0 2rem; font-variant-numeric: tabular-nums; }
+th, td { padding: 0.25rem 0.7rem; border-bottom: 1px solid #ddd; text-align: left; }
+pre { background: #f1f4f8; padding: 1rem; overflow: auto; }
+"""
+
+
+def _tag(name: str, text: str) -> str:
+    return f"<{name}>{escape(text)}</{name}>"
+
+
+def _chart(figure: Figure) -> str:
+    figure.update_layout(template=templates["plotly_white"])
+    return str(
+        figure.to_html(
+            full_html=False, include_plotlyjs=False, config=CHART_CONFIG, default_height=figure.layout.height
+        )
+    )
+
+
+def _table(frame: pd.DataFrame) -> str:
+    return frame.to_html(index=False, border=0, na_rep="n/a", float_format="{:.3f}".format)
+
+
+def html_report(
+    lab: Lab, setup: Setup, experiment: Experiment, results: Sequence[Result], protocol: str, n: int
+) -> str:
+    data, study = lab.data, results[0].study
+    parts = [
+        _tag("h1", f"CF Lab report: {lab.source.title}"),
+        _tag(
+            "p",
+            f"{len(data):,} {lab.entries}, {len(data.users):,} users, {len(data.items):,} items. {setting_line(setup, study)}",
+        ),
+    ]
+    for each in sorted(study.protocols, key=lambda name: name != protocol):
+        parts += [_tag("h2", study.protocol_name(each).capitalize())]
+        parts += ["<ul>", *(_tag("li", sentence) for sentence in findings(results, each, n)), "</ul>"]
+        parts += [_chart(curves.recall_curves(results, each)), _chart(curves.precision_curves(results, each))]
+        parts += [_tag("h3", f"Recall@{n} (cases)"), _table(recall_table(results, each, n))]
+    if lesson := error_lesson(results, protocol, n):
+        parts += [
+            _tag("h2", "Predicting is not recommending"),
+            _tag("p", lesson),
+            _chart(curves.error_against_recall(results, protocol, n)),
+        ]
+    if results[0].list_accuracy():
+        parts += [_tag("h2", f"The top-{n} lists"), _table(list_table(results, n))]
+    parts += [
+        _tag("h2", "Data and settings"),
+        _tag("p", lab.source.terms),
+        _tag("p", f"SHA-256 of the ratings: {data.digest}"),
+        _tag("pre", experiment.to_json()),
+    ]
+    head = f'<meta charset="utf-8"><title>CF Lab report</title><style>{_STYLE}</style><script>{get_plotlyjs()}</script>'
+    return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'

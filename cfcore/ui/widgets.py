@@ -1,0 +1,176 @@
+"""Controls whose value lives in `state`, so that links, page switches and other controls can set it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from cfcore.cache import cached
+from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.reading import File
+from cfcore.errors import InputError
+from cfcore.text import to_csv
+from cfcore.ui import notices, state
+from cfcore.ui.charts.style import CHART_CONFIG, Figure
+
+_LISTED_AT_ONCE = 12_000  # A longer list makes the browser lag, so it is searched on the server.
+_MATCHES = 500
+
+
+def bound(key: str, value: object, keep: Callable[[Any], object]) -> dict[str, Any]:
+    """The arguments that make a widget show `value`, and hand what the visitor enters to `keep`."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": _guarded(key, keep)}
+
+
+def _guarded(key: str, keep: Callable[[Any], object]) -> Callable[[], None]:
+    def changed() -> None:
+        try:
+            keep(st.session_state[key])
+        except InputError as error:
+            notices.post(str(error))
+
+    return changed
+
+
+def _one_of(options: Sequence[str], text: str) -> str:
+    if text not in options:
+        raise InputError(f"'{text}' is not on offer here.")
+    return text
+
+
+def chosen(name: str, options: Sequence[str], default: str | None = None) -> str:
+    return state.parsed(name, partial(_one_of, options), lambda: default or options[0])
+
+
+def select(name: str, label: str, options: Mapping[str, str], help: str, default: str | None = None) -> str:
+    """A drop-down of values with their captions."""
+    value = chosen(name, list(options), default)
+    st.selectbox(
+        label, list(options), format_func=options.__getitem__, help=help, **bound(name, value, partial(state.put, name))
+    )
+    return value
+
+
+def switch(
+    name: str, label: str, options: Mapping[str, str], help: str, default: str | None = None, **looks: Any
+) -> str:
+    """A row of buttons, of which one is pressed. Captions are Markdown: never users' text."""
+    value = chosen(name, list(options), default)
+    binding = bound(name, value, partial(state.put, name))
+    st.segmented_control(
+        label, list(options), format_func=options.__getitem__, required=True, help=help, **binding, **looks
+    )
+    return value
+
+
+def slider(name: str, label: str, steps: Sequence[object], help: str, default: object) -> str:
+    options = list(map(str, steps))
+    value = chosen(name, options, str(default))
+    if len(options) > 1:
+        st.select_slider(label, options, help=help, **bound(name, value, partial(state.put, name)))
+    return value
+
+
+def toggle(name: str, label: str, help: str, default: bool = False) -> bool:
+    value = chosen(name, ["no", "yes"], "yes" if default else "no") == "yes"
+    st.toggle(label, help=help, **bound(name, value, lambda on: state.put(name, "yes" if on else "no")))
+    return value
+
+
+@cached
+def _by_activity(data: Dataset, kind: Kind) -> "pd.Index[str]":
+    return data.axis(kind).labels[np.argsort(-data.rows(kind).lengths, kind="stable")]
+
+
+def searchable(data: Dataset, kind: Kind, key: str) -> list[str]:
+    """Labels for a drop-down, most-rated first. Where they are too many, a search box narrows them."""
+    labels = _by_activity(data, kind)
+    if len(labels) <= _LISTED_AT_ONCE:
+        return labels.tolist()
+    text = st.text_input(f"Search {len(labels):,} {kind}s", key=f"{key} search", help="Narrows the list below.").strip()
+    matches = labels[labels.str.contains(text, case=False, regex=False)] if text else labels
+    return matches[np.argsort(matches != text, kind="stable")[:_MATCHES]].tolist()
+
+
+def pick(data: Dataset, kind: Kind, default: Callable[[], int]) -> int:
+    """The position of the chosen user or item. Pages share the choice."""
+    axis = data.axis(kind)
+    position = state.parsed(kind, axis.position, default)
+    options, label = searchable(data, kind, kind), axis.labels[position]
+    binding = bound(kind, label, lambda picked: state.put(kind, axis.ids[axis.labels.get_loc(picked)]))
+    st.selectbox(
+        kind.title(),
+        options if label in options else [label, *options],
+        help="Type to search. The most active come first.",
+        filter_mode="contains",
+        **binding,
+    )
+    return position
+
+
+def pick_user(data: Dataset) -> int:
+    return pick(data, "user", partial(_typical_user, data))
+
+
+@cached
+def _typical_user(data: Dataset) -> int:
+    """One with enough ratings to show a taste, and few enough to read."""
+    counts = data.by_user.lengths
+    return int(np.abs(counts - max(np.median(counts), min(counts.max() - 1, 20))).argmin())
+
+
+def detail(label: str) -> Any:
+    """An expander that says whether it is `.open`, so that closed ones cost nothing."""
+    return st.expander(label, key=f"detail {label}", on_change="rerun")
+
+
+def chart(figure: Figure, name: str) -> None:
+    """`name` is that of the downloaded image."""
+    config = CHART_CONFIG | {"toImageButtonOptions": {"filename": name, "scale": 2}}
+    st.plotly_chart(figure, key=f"chart {name}", config=config)
+
+
+def table(frame: pd.DataFrame, digits: int = 3, rows: int = 10, plain: Sequence[str] = (), **details: Any) -> None:
+    """Sortable, with at most `rows` in view. Fractions show `digits`, except in the `plain` columns."""
+    formats = {
+        name: st.column_config.NumberColumn(
+            format=f"%.{digits}f" if frame[name].dtype.kind == "f" and name not in plain else "localized"
+        )
+        for name in frame.select_dtypes("number")
+    }
+    height = 35 * (min(len(frame), rows) + 1) + 3
+    st.dataframe(
+        frame,
+        hide_index=True,
+        height=max(height, 73),
+        placeholder="n/a",
+        column_config=formats | details.pop("columns", {}),
+        **details,
+    )
+
+
+def download(label: str, name: str, make: Callable[[], str | bytes], help: str | None = None) -> None:
+    """The content is made only on a click."""
+    st.download_button(label, make, name, on_click="ignore", icon=":material/download:", help=help)
+
+
+def download_csv(label: str, name: str, make: Callable[[], pd.DataFrame], help: str | None = None) -> None:
+    # With the byte-order mark, Excel reads accents right.
+    download(label, name, lambda: to_csv(make()).encode("utf-8-sig"), help)
+
+
+def take_files(label: str, name: str, take: Callable[[list[File]], object], help: str, several: bool = False) -> None:
+    """An uploader that hands its files over and empties itself, so that the next upload stands alone."""
+    key = f"{name} {st.session_state.setdefault(f'{name} uploads', 0)}"
+
+    def hand_over(uploaded: Any) -> None:
+        st.session_state[f"{name} uploads"] += 1
+        if uploaded:
+            take([File(each.name, each.getvalue()) for each in (uploaded if several else [uploaded])])
+
+    st.file_uploader(label, accept_multiple_files=several, key=key, on_change=_guarded(key, hand_over), help=help)

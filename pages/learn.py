@@ -1,0 +1,32 @@
+"""Learn: collaborative filtering in five steps."""
+
+import streamlit as st
+
+from cfcore.ui import navigation, shell, widgets
+from cfcore.ui.views import learn_real, learn_toy, setup
+
+shell.enter()
+
+STEPS = {
+    "1": ("Who is like me?", learn_toy.who_is_like_me),
+    "2": ("From votes to a rating", learn_toy.from_neighbors_to_a_rating),
+    "3": ("Sparsity hurts", learn_real.why_sparsity_hurts),
+    "4": ("The top-N test", learn_real.the_top_n_test),
+    "5": ("Popularity flatters", learn_real.why_popularity_flatters),
+}
+
+titles = {number: f"{number} · {title}" for number, (title, _) in STEPS.items()}
+step = widgets.switch(
+    "step", "Step", titles, "Five short steps, in order.", label_visibility="collapsed", width="stretch"
+)
+STEPS[step][1]()
+
+st.divider()
+with st.container(horizontal=True, vertical_alignment="center"):
+    if st.button("Run the paper's set-up", type="primary", icon=":material/science:"):
+        setup.use_papers_setup()
+        navigation.go_to("evaluate")
+    st.caption(
+        "Cremonesi, Koren and Turrin (2010) on the sidebar's data: 1.4% held out, top-rated cases, "
+        "1000 unrated rivals and their models."
+    )

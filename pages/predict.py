@@ -1,0 +1,48 @@
+"""Predict: one score, term by term, and a user's scores beside their ratings."""
+
+import numpy as np
+import streamlit as st
+
+from cfcore.models.base import Queries
+from cfcore.ui import notices, shell, widgets
+from cfcore.ui.views import predictions
+
+lab = shell.enter()
+data, settings = lab.data, lab.model.settings
+is_rating = settings.predicts_ratings
+
+left, right = st.columns([1, 2])
+with left:
+    user = widgets.pick_user(data)
+rated, ratings = data.by_user.row(user)
+with right:
+    # At first, the best-known item that the user has not rated.
+    item = widgets.pick(
+        data, "item", lambda: int(np.where(np.isin(np.arange(len(data.items)), rated), -1, data.popularity).argmax())
+    )
+
+query = Queries.of_user(data, user)
+model = lab.compute("fit", lab.model, lambda: settings.fit(data))
+explained = lab.compute("explanation", (lab.model, user, item), lambda: model.explain(query, item))
+who, what = f"User {data.users.labels[user]}", data.items.labels[item]
+voters = f", from {predictions.plural(explained.voters, 'vote')}" if explained.voters else ""
+if is_rating:
+    notices.conclusion(f"{who} would give {what} a {predictions.stars(data, explained.score)}{voters}.")
+else:
+    notices.conclusion(f"{what} scores {explained.score:.3g} for {who}{voters}.")
+    st.caption("This model ranks. Its scores order one user's items, and are not ratings.")
+if item in rated:
+    notices.caption(
+        f"{who} has already " + ("chosen it." if data.implicit else f"rated it {ratings[rated == item][0]:g}.")
+    )
+for note in model.notes:
+    notices.caption(note)
+
+predictions.explanation(data, explained, is_rating)
+if (more := widgets.detail("Every term")).open:
+    with more:
+        predictions.terms_table(explained)
+
+st.header("Predicted beside known" if is_rating else "Scores beside known items", anchor=False)
+scores = lab.compute("scores", (lab.model, user), lambda: model.scores(query)[0])
+predictions.beside_known(data, user, scores, is_rating)
