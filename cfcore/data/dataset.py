@@ -65,9 +65,10 @@ def _id_order(ids: "pd.Index[str]") -> Ints:
     by_text = ids.argsort()
     if not ids.str.fullmatch(r"[+-]?[0-9]{1,100}").all():
         return by_text
-    numbers = [int(text) for text in ids[by_text].tolist()]
-    exact = np.array(numbers, np.int64 if ids.str.len().max() < 19 else object)
-    return by_text[np.argsort(exact, kind="stable")]
+    texts = ids[by_text].str.removeprefix("+")
+    if texts.str.len().max() < 19:
+        return by_text[texts.astype("int64[pyarrow]").argsort(kind="stable")]
+    return by_text[np.argsort(np.array([int(text) for text in texts], object), kind="stable")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +182,10 @@ class Dataset:
 
 def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | None) -> Ints:
     """Which entries to keep, by row and then column: of repeats the latest by time, else the last."""
-    pairs = rows.astype(np.int64) * (int(columns.max()) + 1) + columns
+    pairs = np.multiply(rows, int(columns.max()) + 1, dtype=np.int64)
+    pairs += columns
+    if (pairs[1:] > pairs[:-1]).all():
+        return np.arange(len(pairs))
     place_bits = len(pairs).bit_length()
     if int(pairs.max()).bit_length() + place_bits < 64:
         # Sorting numbers that end in their own place is ten times as fast as an argsort.
@@ -198,4 +202,4 @@ def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | None) -> Ints
         repeated = np.flatnonzero(~is_last | ~np.roll(is_last, 1))
         entries = order[repeated]
         order[repeated] = entries[np.lexsort((np.nan_to_num(times[entries], nan=-np.inf), pairs[entries]))]
-    return np.asarray(order[is_last])
+    return np.asarray(order if is_last.all() else order[is_last])

@@ -77,7 +77,9 @@ def _fates(table: Table, entries: Entries, decisions: Decisions) -> Ints:
 
 def _totals(labels: Column, others: Column, is_wide: bool) -> Bools:
     """Entries labelled "Total" or the like. In a long table the other id must be none that is in use."""
-    short = labels.texts[labels.texts.str.fullmatch(r"(?i)[^0-9]{0,6}(tot|sum|av|me|ges|계|평균)[^0-9]{0,7}")]
+    if labels.integers is not None:
+        return np.zeros(len(labels), np.bool_)
+    short = labels.texts[labels.texts.str.match(r"(?i)(grand.?|sub.?)?(tot|sum|av|me|ges|.계|평균)")]
     is_total = labels.texts.isin([text for text in short if is_named(text, "total")]).to_numpy()
     if not is_total.any():
         return np.zeros(len(labels), np.bool_)
@@ -106,7 +108,7 @@ def _check_mapping(table: Table, entries: Entries, fates: Ints) -> None:
     if kept == 0:
         raise Unclear(f"{table.name} has no ratings: every row is blank or marked as not rated.")
     if entries.rows is None and (separator := table.form.separator):
-        for column in entries.users, entries.items:
+        for column in (each for each in (entries.users, entries.items) if each.integers is None):
             runaway = column.texts.str.contains(f"(?s){re.escape(separator)}.*\n|\n.*{re.escape(separator)}")
             if len(lines := table.lines[column.rows_where(runaway.to_numpy())]):
                 raise Unclear(f"A quote on line {lines[0]} is not closed, and swallows the rows below. Remove it.")
@@ -114,8 +116,9 @@ def _check_mapping(table: Table, entries: Entries, fates: Ints) -> None:
 
 def _axis(kind: Kind, column: Column, kept: Bools | slice, decisions: Decisions) -> tuple[Axis, Ints]:
     codes = column.codes[kept]
-    used = np.zeros(len(column.ids), np.bool_)
-    used[codes] = True
+    used = np.full(len(column.ids), len(codes) == len(column))
+    if not used.all():
+        used[codes] = True
     axis, places = Axis.encode(kind, column.ids[used])
     positions = np.zeros(len(used), np.int32)
     positions[used] = places
@@ -124,7 +127,7 @@ def _axis(kind: Kind, column: Column, kept: Bools | slice, decisions: Decisions)
             f"Some {kind} ids look rounded, such as {rounded[0]}, so different {kind}s may have become one. "
             "Export the ids as text."
         )
-    return axis, positions[codes]
+    return axis, codes if np.array_equal(positions, np.arange(len(used))) else positions[codes]
 
 
 def _left_out(table: Table, entries: Entries, fates: Ints, places: Ints) -> pd.DataFrame:

@@ -12,9 +12,11 @@ import pyarrow.compute as pc
 
 from cfcore.arrays import Bools, Floats, Ints
 from cfcore.data.reading.numbers import is_blank, parse_numbers
+from cfcore.work import in_blocks
 
 # A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
 MOST = 0.7
+_BLOCK = 2**16
 _DATE = (
     r"(?i)(\d{4}\s*[-/.년]\s*\d{1,2}\s*[-/.월]\s*\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
     r"|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9}\.? \d{1,2}, \d{4})([ T.,일].*)?"
@@ -39,16 +41,17 @@ class Column:
         return len(self.cells)
 
     def take(self, rows: Ints) -> "Column":
-        return Column(self.cells.take(rows))
+        return Column(self.cells.take(rows) if len(rows) else self.cells[:0])
 
     @cached_property
     def _encoded(self) -> tuple[Ints, "pd.Series[str]"]:
         if counted := self._encoded_by_counting():
             return counted
-        encoded = self.cells.fill_null("").dictionary_encode().combine_chunks()
+        cells = self.cells.fill_null("") if self.cells.null_count else self.cells
+        encoded = cells.dictionary_encode().combine_chunks()
         texts = pd.Series(pc.utf8_trim_whitespace(encoded.dictionary), dtype="str")
-        accented = ~texts.str.isascii()
-        texts[accented] = texts[accented].str.strip("\ufeff").str.normalize("NFC")
+        if (accented := ~texts.str.isascii()).any():
+            texts[accented] = texts[accented].str.strip("\ufeff").str.normalize("NFC")
         codes = encoded.indices.to_numpy()
         if (texts != pd.Series(encoded.dictionary, dtype="str")).any():
             merged, distinct = pd.factorize(texts)
@@ -93,6 +96,8 @@ class Column:
     def ids(self) -> "pd.Series[str]":
         """The `texts`, with 17.0 mended to 17 if the whole column was saved as floats."""
         ids = self.texts
+        if self.integers is not None:
+            return ids
         if ids.str.fullmatch(r"(-?[0-9]+\.0+)?").all():
             ids = ids.str.replace(r"\.0+$", "", regex=True)
         elif ids.str.fullmatch(r"[0-9]\.[0-9]{18}e\+0[0-9]").all() and (self.numbers % 1 == 0).all():
@@ -102,11 +107,22 @@ class Column:
     @cached_property
     def integers(self) -> Ints | None:
         """Each row's value if all are integers. Spares time stamps the search for distinct values."""
+        integers = np.empty(len(self), np.int64)
+
+        def convert(first: int, last: int) -> None:
+            integers[first:last] = self.cells[first:last].cast(pa.int64())
+
+        if self.cells.null_count:
+            return None
         try:
-            self.cells[:100].cast(pa.int64())  # A cast that fails is slow, so fail on a few.
-            return None if self.cells.null_count else np.asarray(self.cells.cast(pa.int64()))
+            convert(0, 100)  # A cast that fails is slow, so fail on a few.
+            if len(self) > 4 * _BLOCK:
+                in_blocks(convert, len(self), _BLOCK)
+            else:
+                convert(0, len(self))
         except pa.ArrowInvalid:
             return None
+        return integers
 
     @property
     def absent(self) -> Bools:
@@ -149,7 +165,10 @@ class Column:
         if not self.is_numeric:
             return False
         numbers = self.numbers[~np.isnan(self.numbers)] if self.integers is None else self.integers
-        return any(np.mean((numbers > 4.7e8 * unit) & (numbers < 2.2e9 * unit)) >= MOST for unit in (1, 1000))
+        within = (
+            np.count_nonzero((numbers > 470_000_000 * unit) & (numbers < 2_200_000_000 * unit)) for unit in (1, 1000)
+        )
+        return any(count >= max(MOST * len(numbers), 1) for count in within)
 
 
 def count_pairs(first: Column, second: Column) -> int:

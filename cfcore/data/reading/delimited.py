@@ -24,6 +24,7 @@ from cfcore.data.reading.names import is_header
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ReadOptions, Unclear
 from cfcore.errors import InputError
+from cfcore.work import THREADS
 
 # With more candidates, Western titles are taken for Cyrillic or the like.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949", "cp932", "gb18030")
@@ -174,31 +175,45 @@ def _matches(text: bytes, pattern: str) -> bool:
     return bool(pc.match_substring_regex(pa.scalar(text, pa.large_binary()), pattern).as_py())
 
 
-def _parsed(name: str, text: bytes, width: int, dialect: _Dialect, first_line: int, last_line: int) -> Table:
+def _split(text: bytes, width: int, dialect: _Dialect) -> tuple[Any, dict[int, str]]:
+    """An Arrow table of the rows that have `width` fields, and the other rows by their places."""
+    names = [str(at) for at in range((width - 1) * dialect.step + 1)]
     ragged: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
         ragged[row.number - 1] = row.text
         return "skip"
 
-    names = [str(at) for at in range((width - 1) * dialect.step + 1)]
-    parsed = pyarrow.csv.read_csv(
-        pa.BufferReader(text if text.endswith(b"\n") else text + b"\n"),
-        # Only a serial parser knows the numbers of ragged rows.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=8 * MEGABYTE),
-        pyarrow.csv.ParseOptions(
-            delimiter=dialect.delimiter,
-            quote_char='"' if dialect.quoted else False,
-            newlines_in_values=dialect.quoted,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            include_columns=names[:: dialect.step],
-            check_utf8=False,
-        ),
-    )
+    def parse(carefully: bool) -> Any:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(text),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                use_threads=THREADS > 1 and not carefully,
+                block_size=(16 if carefully or width > 100 else 1) * MEGABYTE,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char='"' if dialect.quoted else False,
+                newlines_in_values=dialect.quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside if carefully else None,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                include_columns=names[:: dialect.step],
+                check_utf8=False,
+            ),
+        )
+
+    try:
+        return parse(carefully=False), ragged
+    except pa.ArrowInvalid:  # Only a serial parser knows the places of ragged rows.
+        return parse(carefully=True), ragged
+
+
+def _parsed(name: str, text: bytes, width: int, dialect: _Dialect, first_line: int, last_line: int) -> Table:
+    parsed, ragged = _split(text if text.endswith(b"\n") else text + b"\n", width, dialect)
     count = len(parsed) + len(ragged)
     columns = [Column(cells) for cells in parsed.columns]
     broken = np.zeros(count, np.bool_)

@@ -30,9 +30,10 @@ def details_from_table(table: Table, items: Axis) -> pd.DataFrame:
     """The `title` and `genres` of the items, by id."""
     header, columns = table.written, table.columns
     candidates = [*named(header, "item"), *(at for at, name in enumerate(header) if plain(name) == "id"), 0]
-    key = max(candidates, key=lambda at: columns[at].ids.isin(items.ids).sum())
+    matches = {at: (items.ids.get_indexer(pd.Index(columns[at].ids)) >= 0).sum() for at in candidates}
+    key = max(matches, key=matches.__getitem__)
     ids = pd.Index(columns[key].ids)[columns[key].codes]
-    if not ids.isin(items.ids).any():
+    if not matches[key]:
         raise InputError(
             f"No id in {table.name} is an item of the ratings. "
             f"It has ids such as {listed(ids[:3].tolist())}, "

@@ -16,21 +16,19 @@ _REMEDY = "Use a part of the data, or a machine with more memory."
 def check_size(name: str, size: int, copies: int = 3) -> None:
     """`copies` is how many times its size the content takes up while it is parsed."""
     if size > MAX_UNPACKED_MB * MEGABYTE:
-        raise InputError(f"{name} holds more than the limit of {MAX_UNPACKED_MB:,} MB. Use a part of the data.")
+        raise InputError(f"Unpacked, {name} is over the limit of {MAX_UNPACKED_MB:,} MB. Use a part of it.")
     require_memory(size * copies, f"Reading {name}", _REMEDY)
 
 
 def check_shape(name: str, rows: int, columns: int, cell_bytes: int = 12) -> None:
     if rows > MAX_ROWS:
-        raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows. Use a part of the data.")
+        raise InputError(f"With {rows:,} rows, {name} is over the limit of {MAX_ROWS:,} rows. Use a part of it.")
     if columns > MAX_COLUMNS:
         raise InputError(
             f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Save it with one rating a row: user, item, rating."
         )
-    require_memory(
-        rows * (columns * cell_bytes + 16), f"Reading {name} ({rows:,} rows by {columns:,} columns)", _REMEDY
-    )
+    require_memory(rows * (columns * cell_bytes + 16), f"Reading {rows:,} rows of {name}", _REMEDY)
 
 
 def check_ratings(count: int) -> None:

@@ -144,8 +144,10 @@ def _rating(table: Table, found: Found, free: list[int], lacking: int) -> int | 
 
 
 def _check_decimal_commas(table: Table, rating: int) -> None:
-    tenths = set(table.columns[rating + 1].texts) if rating + 1 < len(table.columns) else set()
-    if table.form.separator == "," and {"5"} < tenths <= {"", "0", "5"}:
+    if table.form.separator != "," or rating + 1 == len(table.columns):
+        return
+    tenths = table.columns[rating + 1]
+    if not tenths.is_epoch and len(tenths.texts) <= 3 and {"5"} < set(tenths.texts) <= {"", "0", "5"}:
         raise Unclear(
             "The ratings seem to have decimal commas, as in 4,5, and commas also part the columns. "
             "Save the file with semicolons or decimal points, or choose the rating column."

@@ -6,6 +6,7 @@ import pandas as pd
 from cfcore.arrays import Bools, Floats
 
 _PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+_MAYBE = r"(?i)[-+−,.]?[0-9０-９½★⭐][^(]*|true|false"
 _COMMA_GROUPS = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?"
 _DECIMAL_COMMA = r"[+-]?([0-9]*|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+"
 _UNIT = r"\s*(stars?|points?|pts|점|개|회|%)$"
@@ -21,8 +22,8 @@ def is_blank(texts: "pd.Series[str]") -> Bools:
 def parse_numbers(texts: "pd.Series[str]") -> Floats:
     """The distinct values of one column as finite numbers, else NaN."""
     numbers = _plain(texts)
-    others = np.isnan(numbers) & (texts.str.len() < 25).to_numpy()
-    if others.any():
+    others = np.isnan(numbers)
+    if others.any() and (others := others & texts.str.fullmatch(_MAYBE).to_numpy()).any():
         largest = np.abs(numbers[~others]).max(initial=0)
         numbers[others] = _dressed(texts[others], largest)
     return np.where(np.abs(numbers) < 1e100, numbers, np.nan)

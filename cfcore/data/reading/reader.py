@@ -161,7 +161,7 @@ def _test_swap(test: Reading, like: Reading) -> bool:
         return is_named((known.item if known.swap else known.user) or "", "item")
 
     def overlap(users: "pd.Index[str]", items: "pd.Index[str]") -> int:
-        return int(users.isin(like.data.users.ids).sum() + items.isin(like.data.items.ids).sum())
+        return len(users.intersection(like.data.users.ids)) + len(items.intersection(like.data.items.ids))
 
     users, items = test.data.users.ids, test.data.items.ids
     return found.swap != (overlap(items, users) > overlap(users, items))

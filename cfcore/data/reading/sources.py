@@ -67,7 +67,7 @@ def read_tables(members: Sequence[Member], options: ReadOptions) -> tuple[Table,
     titles = [table for table in titles if not _names_users(table)]
     wanted = [member for member in wanted if member.name not in {table.name for table in titles}]
     wanted = [member for member in wanted if not _SUBSETS.fullmatch(member.base)] or wanted
-    check_size("The data", sum(member.size for member in wanted))
+    check_size("the data", sum(member.size for member in wanted))
 
     main = [member for member in wanted if _RATINGS.fullmatch(member.base)]
     tables: list[Table] = []
@@ -78,7 +78,7 @@ def read_tables(members: Sequence[Member], options: ReadOptions) -> tuple[Table,
         except InputError:
             if not main or member in main:
                 raise
-    if not titles and not all(map(_holds_titles, tables)):
+    if not titles and len(tables) > 1 and not all(map(_holds_titles, tables)):
         titles = list(filter(_holds_titles, tables))
         tables = [table for table in tables if table not in titles]
     parts = [table for table in tables if _order_like(table, tables[0]) is not None]
@@ -127,7 +127,7 @@ def _joined(parts: Sequence[Table]) -> Table:
     first = parts[0]
     if len(parts) == 1:
         return first
-    check_shape("The data", sum(map(len, parts)), len(first.columns))
+    check_shape("the data", sum(map(len, parts)), len(first.columns))
     ordered = [[part.columns[at] for at in _order_like(part, first) or []] for part in parts]
 
     def shared(option: str) -> object:
