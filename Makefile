@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench screenshots
+
+run: .venv/.app
+	$(BIN)/cfcore serve
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# BENCH picks some of them, as in: make bench BENCH=peers
+BENCH ?= peers browser loading scale classroom
+bench: .venv/.dev .venv-bench/.peers
+	set -e; for name in $(BENCH); do $(BIN)/python -m benchmarks.$$name; done
+
+screenshots: .venv/.dev
+	$(BIN)/python -m tests.browser.screenshots
+
+.venv/.app: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch .venv/.app $@
+
+# The peers need other versions of pandas than we do.
+.venv-bench/.peers: benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --requirement $<
+	touch $@
