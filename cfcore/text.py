@@ -7,7 +7,7 @@ import pandas as pd
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Links, :emoji: and arrows are found after backslashes are resolved, so only a code span keeps them.
-_REWRITTEN = re.compile(r":\S|@|www\.|->|<-|--|[<>~]=", re.IGNORECASE)
+_REWRITTEN = re.compile(r":\S|@.+\.\w|www\.|->|<-|--|[<>~]=", re.IGNORECASE)
 # A cell that starts like a formula, unless it is a plain number such as -3.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"

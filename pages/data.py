@@ -44,7 +44,8 @@ if source.attempt and source.reading:
 
 share = data.popularity[head].sum() / len(data)
 notices.conclusion(
-    f"{head_items:,} {'item' if head_items == 1 else 'items'}, {head.mean():.{0 if head.mean() >= 0.01 else 1}%} of the catalogue, "
+    f"{head_items:,} {'item' if head_items == 1 else 'items'}, "
+    f"{head.mean():.{0 if head.mean() >= 0.01 else 1}%} of the catalogue, "
     f"{'holds' if head_items == 1 else 'hold'} {share:.0%} of the {lab.entries}."
 )
 widgets.chart(charts.long_tail(data, head_items, lab.entries), "long-tail")

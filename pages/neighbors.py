@@ -30,11 +30,13 @@ found, knn = neighbors.nearest(lab, kind, position)
 name, *nearest = neighbors.names(data, kind, [position, *found.index[:1]])
 if found.empty:
     notices.info(
-        f"{name} has no neighbors: no other {kind} has a positive weight. Try another similarity, such as cosine, or a lower minimum overlap."
+        f"{name} has no neighbors: no other {kind} has a positive weight. Try another similarity, "
+        "such as cosine, or a lower minimum overlap."
     )
 else:
     notices.conclusion(
-        f"Nearest to {name}: {nearest[0]}, with {found['overlap'].iloc[0]:,} {'items' if kind == 'user' else 'users'} in common."
+        f"Nearest to {name}: {nearest[0]}, with {found['overlap'].iloc[0]:,} "
+        f"{'items' if kind == 'user' else 'users'} in common."
     )
     neighbors.listing(lab, kind, found, knn)
     st.header("What they share", anchor=False)

@@ -1,6 +1,5 @@
 """Predict: one score, term by term, and a user's scores beside their ratings."""
 
-import numpy as np
 import streamlit as st
 
 from cfcore.models.base import Queries
@@ -16,10 +15,7 @@ with left:
     user = widgets.pick_user(data)
 rated, ratings = data.by_user.row(user)
 with right:
-    # At first, the best-known item that the user has not rated.
-    item = widgets.pick(
-        data, "item", lambda: int(np.where(np.isin(np.arange(len(data.items)), rated), -1, data.popularity).argmax())
-    )
+    item = widgets.pick(data, "item", lambda: predictions.telling_item(data, rated))
 
 query = Queries.of_user(data, user)
 model = lab.compute("fit", lab.model, lambda: settings.fit(data))

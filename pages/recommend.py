@@ -13,7 +13,8 @@ data = lab.data
 head = short_head(data, state.settings(Rules, data.implicit).head_share)
 
 before = None
-with st.container(horizontal=True, vertical_alignment="bottom"):
+toolbar = st.container(horizontal=True, vertical_alignment="bottom")
+with toolbar:
     whom = widgets.switch(
         "for", "Recommend for", {"user": "A user", "me": "Yourself"}, "Someone in the data, or ratings of your own."
     )
@@ -31,7 +32,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         allowed = recommending.allowed_items(data, head)
         count = int(widgets.slider("top", "List length", (5, 10, 20, 50), "How many items each model lists.", 10))
 if whom == "me":
-    query = profile.editor(lab)
+    query = profile.editor(lab, toolbar)
 
 models = recommending.column_models(lab)
 history, *places = st.columns(1 + len(models))

@@ -94,6 +94,8 @@ def by_popularity(results: Sequence[Result], protocol: str, n: int) -> pd.DataFr
 def by_activity(results: Sequence[Result], protocol: str, n: int) -> pd.DataFrame:
     """Recall by the user's number of training ratings, in up to five groups of about as many cases."""
     activity = results[0].study.cases.activity
+    if not len(activity):
+        return _by_group(results, protocol, n, activity, [])
     lows = np.unique(np.quantile(activity, np.arange(5) / 5, method="lower"))
     highs = np.append(lows[1:] - 1, activity.max())
     labels = [f"{low:,}–{high:,}" if high > low else f"{low:,}" for low, high in zip(lows, highs, strict=True)]

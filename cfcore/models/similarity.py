@@ -29,7 +29,12 @@ MEASURES = {
     "msd": Measure("Mean squared difference", "How close the shared ratings are.", weighing.MSD),
     "cosine": Measure("Cosine", "The angle between whole profiles, with missing as 0.", weighing.COSINE),
     # A correlation ignores shifts; centering only keeps its sums small.
-    "pearson": Measure("Pearson", "Whether the shared ratings rise and fall together.", weighing.PEARSON, "own mean"),
+    "pearson": Measure(
+        "Pearson",
+        "Whether the shared ratings rise and fall together, around their own means.",
+        weighing.PEARSON,
+        "own mean",
+    ),
     "jaccard": Measure("Jaccard", "How much the rated sets overlap, whatever the ratings.", weighing.JACCARD),
     "corated_cosine": Measure("Co-rated cosine", "Cosine over the shared ratings alone.", weighing.CORATED),
     "centered_cosine": Measure(
@@ -139,7 +144,7 @@ class Comparison:
             settings.shrinkage,
             settings.min_overlap,
             signed,
-            weighing.ROUNDING,
+            noise,
         )
 
     def of_histories(self, histories: Rows) -> Profiles:

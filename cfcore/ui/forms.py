@@ -67,10 +67,9 @@ def spec_form(
         keep(_changed(spec, name, text).text)
 
     settings = spec.settings
-    for declared in settings.active_params():
-        if names is None or declared.name in names:
-            name = declared.name
-            _control(declared, getattr(settings, name), f"{key}.{name}", data, partial(change, name))
+    active = {declared.name: declared for declared in settings.active_params()}
+    for name in active if names is None else filter(active.__contains__, names):
+        _control(active[name], getattr(settings, name), f"{key}.{name}", data, partial(change, name))
 
 
 def method_select(

@@ -23,12 +23,9 @@ def _page(name: str) -> st.Page:
 
 
 def current_page() -> st.Page:
-    # Streamlit's default page has no path of its own, so it only leads on to the first real one.
+    """Streamlit's default page has no path of its own, so ours is blank, and the shell leads on from it."""
     home = st.Page(lambda: None, title="CF Lab", url_path="home", default=True)
-    page = st.navigation([home, *map(_page, _ICONS)], position="hidden")
-    if page is home:
-        go_to("data")
-    return page
+    return st.navigation([home, *map(_page, _ICONS)], position="hidden")
 
 
 def links() -> None:

@@ -1,6 +1,8 @@
 """The frame around every page: navigation, the sidebar, the URL, and errors as messages."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import cast
@@ -19,7 +21,7 @@ _FOLDER = Path(__file__).parent
 
 
 def enter() -> Lab:
-    """A page's first line. On a fresh server Streamlit runs a linked page without `app.py`, so the shell starts here."""
+    """A page's first line. A fresh server runs a linked page without `app.py`, so the shell may start here."""
     lab = st.session_state.pop(_HANDED_OVER, None)
     if lab is None:
         run()
@@ -30,28 +32,38 @@ def enter() -> Lab:
 def run() -> None:
     st.set_page_config("CF Lab", _FOLDER / "icon.svg", layout="wide")
     st.html(_FOLDER / "style.css")
-    st.logo(_FOLDER / "icon.svg", size="small")
-    state.read_url()
     jobs.begin_run()
     page = navigation.current_page()
+    state.read_url(page.url_path)
+    if not page.url_path:
+        navigation.go_to("data")
     links, messages = st.container(), st.container()
-    try:
+    lab = None
+    with _errors_as_messages():
         lab = _load()
-        with links:
-            navigation.links()
+    with links:
+        navigation.links()
+    if lab:
         state.write_url()
         st.session_state[_HANDED_OVER] = lab
-        page.run()
-    except InputError as error:
-        notices.error(error)
-    except jobs.Halted:
-        pass
+        with _errors_as_messages():
+            page.run()
     with messages:
         notices.show_posted()
     state.write_url()
     _warm_up_once()
     jobs.follow()
     notices.clear_posted()
+
+
+@contextmanager
+def _errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        notices.error(error)
+    except jobs.Halted:
+        pass
 
 
 def _load() -> Lab:

@@ -31,7 +31,8 @@ def data_section() -> None:
             "Ratings",
             "ratings",
             sources.upload,
-            "CSV, Excel, Parquet, JSON or a zip. Select a titles file along with it if you have one. Only this tab sees it.",
+            "CSV, Excel, Parquet, JSON or a zip. Select a titles file along with it if you have one. "
+            "Only this tab sees it.",
             several=True,
         )
 

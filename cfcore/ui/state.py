@@ -27,6 +27,7 @@ def own(kind: type[T]) -> T:
 class _Choices:
     now: dict[str, str] = field(default_factory=dict)
     in_url: dict[str, str] = field(default_factory=dict)
+    page: str | None = None
 
 
 def choices() -> dict[str, str]:
@@ -75,11 +76,15 @@ def put_settings(chosen: Settings) -> None:
         put(name, None if given == declared.default else declared.write(given))
 
 
-def read_url() -> None:
-    """Take the choices from a link, or from the browser's Back button. A control that just changed wins."""
+def read_url(page: str) -> None:
+    """Take the choices from the link that opened this tab, or from the browser's Back button.
+
+    The URL can lag behind, so it loses to a control that just changed, and on a switch of pages.
+    """
     mine, url = own(_Choices), st.query_params.to_dict()
-    if url and url != mine.in_url and mine.now == mine.in_url:
+    if url and mine.page in (None, page) and mine.now == mine.in_url:
         mine.now = url
+    mine.page = page
 
 
 def write_url() -> None:

@@ -143,6 +143,8 @@ def table(frame: pd.DataFrame, digits: int = 3, rows: int = 10, plain: Sequence[
         )
         for name in frame.select_dtypes("number")
     }
+    if "Model" in frame:
+        formats["Model"] = st.column_config.TextColumn(width=min(30 + 7 * int(frame["Model"].str.len().max()), 420))
     height = 35 * (min(len(frame), rows) + 1) + 3
     st.dataframe(
         frame,

@@ -104,7 +104,7 @@ def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Fi
                 result.spec.title, look, [result.rmse or 0], [curve.at(n).value], f"recall@{n} %{{y:.3f}}", **place
             )
             marker = {"color": look.colour, "symbol": look.symbol, "size": 12}
-            traces.append(point | {"mode": "markers", "marker": marker})
+            traces.append(point | {"mode": "markers", "marker": marker, "cliponaxis": False})
     rankers = axis(
         "Only rank: no RMSE", domain=[0.8, 1], showticklabels=False, zeroline=False, showgrid=False, anchor="y"
     )
@@ -112,7 +112,7 @@ def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Fi
         traces,
         axis("RMSE (lower predicts ratings better)", domain=[0, 0.76]),
         axis(f"Recall@{n}, all items", rangemode="tozero"),
-        380,
+        410,
         f"RMSE against recall: {results[0].study.protocol_name(protocol)}",
         xaxis2=rankers,
         showlegend=True,

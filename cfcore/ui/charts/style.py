@@ -16,7 +16,7 @@ BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY, OLIVE, VIOLET = PALETTE = (
     "#2B83C6", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#8C8C8C", "#A89F1E", "#8E6FD8",
 )  # fmt: skip
 HEAD, TAIL = ORANGE, BLUE
-SCALE = [[0, "#EAF2FA"], [1, "#0B5A96"]]
+SCALE = [[0, "#EAF2FA"], [1, "#4A9BDB"]]
 # Without the button that would send a chart to Plotly's cloud.
 CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]]}
 _DASHES = "solid", "dash", "dot", "dashdot", "longdash", "longdashdot"
@@ -26,7 +26,7 @@ _LOOKS = {
     "puresvd": (BLUE, 0), "nncosngbr_raw": (GREEN, 0), "toppop": (ORANGE, 2), "nncosngbr": (SKY, 3),
     "corngbr": (PINK, 0), "svdpp": (VIOLET, 1), "asysvd": (OLIVE, 4), "movieavg": (GREY, 2),
     "item_knn": (RED, 3), "ease": (RED, 0), "ials": (VIOLET, 0), "rp3beta": (OLIVE, 0),
-    "user_knn": (PINK, 1), "mf": (SKY, 1), "baseline": (GREY, 1), "random": (GREY, 3),
+    "user_knn": (PINK, 1), "mf": (SKY, 0), "baseline": (GREY, 1), "random": (GREY, 3),
 }  # fmt: skip
 
 
@@ -60,7 +60,7 @@ def label(text: str, longest: int = 44) -> str:
 
 
 def axis(title: str = "", **details: Any) -> dict[str, Any]:
-    text = {"text": title, "font": {"size": 14}, "standoff": 8}
+    text = {"text": title, "font": {"size": 14}, "standoff": 14}
     return {"title": text, "tickfont": {"size": 13}, "automargin": True, **details}
 
 
@@ -72,7 +72,12 @@ def figure(
         "yaxis": y,
         "height": height,
         "title": {"text": title, "font": {"size": 15}, "x": 0, "y": 1, "yanchor": "top", "pad": {"t": 6}},
-        "margin": {"l": 10, "r": 10, "t": 56 if "annotations" in layout and title else 34 if title else 16, "b": 10},
+        "margin": {
+            "l": 56 if y["title"]["text"] else 10,
+            "r": 10,
+            "t": 56 if "annotations" in layout and title else 34 if title else 16,
+            "b": 10,
+        },
         "showlegend": False,
         "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 13}},
         "font": {"size": 13},

@@ -64,10 +64,20 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
         rows = cells.reshape(len(steps), len(columns))
         texts = [["" if np.isnan(cell) else f"{cell:.3f}".removeprefix("0") for cell in row] for row in rows]
         return {
-            "type": "heatmap", "x": list(columns), "y": list(steps), "z": rows, "text": texts, "texttemplate": "%{text}",
-            "colorscale": SCALE, "showscale": False, "xgap": 1, "ygap": 1, "hoverongaps": False,
+            "type": "heatmap",
+            "x": list(columns),
+            "y": list(steps),
+            "z": rows,
+            "text": texts,
+            "texttemplate": "%{text}",
+            "textfont": {"color": "#111"},
+            "colorscale": SCALE,
+            "showscale": False,
+            "xgap": 1,
+            "ygap": 1,
+            "hoverongaps": False,
             "hovertemplate": "%{y}, %{x}: %{z:.4f}<extra></extra>",
-        }  # fmt: skip
+        }
 
     maps, headings = [[heat_map(values)] for _, values in series.values()], [f"<b>{key}</b>" for key in series]
     return panels(
@@ -76,7 +86,7 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
         axis(across, type="category"),
         axis(name, type="category", showgrid=False),
         height=420,
-        title=f"{title} (darker is higher within a panel)",
+        title=f"{title}; darker is higher",
     )
 
 
@@ -101,12 +111,17 @@ def frontier(trials: Sequence[Trial], goal: Goal) -> Figure:
     def through(points: Sequence[Trial], name: str, look: Look) -> Trace:
         head, tail = ([point.recall[segment] for point in points] for segment in ("head", "tail"))
         texts = [label(point.spec.text, 200) for point in points]
-        return line(name, look, head, tail, "%{text}<br>head %{x:.3f}, tail %{y:.3f}", True, text=texts)
+        return line(
+            name, look, head, tail, "%{text}<br>head %{x:.3f}, tail %{y:.3f}", True, text=texts, cliponaxis=False
+        )
 
     styles = looks(points[0].spec for points in families.values())
     traces = [through(points, name, look) for (name, points), look in zip(families.items(), styles, strict=True)]
     ring = {"symbol": "circle-open", "size": 19, "color": GREY, "line": {"width": 2}}
-    traces.append(through(best_tradeoffs(trials), "Best trade-offs", _GOAL_LOOK) | {"mode": "markers", "marker": ring})
+    traces.append(
+        through(best_tradeoffs(trials), "Best trade-offs", _GOAL_LOOK)
+        | {"mode": "markers", "marker": ring, "cliponaxis": False}
+    )
     x, y = (axis(f"{SEGMENTS[segment]} recall@{goal.n}", rangemode="tozero") for segment in ("head", "tail"))
     return figure(
         traces,

@@ -32,8 +32,10 @@ def _study() -> Study:
 
 def why_sparsity_hurts() -> None:
     st.markdown(
-        "Real tables are almost empty. Here we throw away more and more of MovieLens, and predict the same held-out ratings each time. "
-        "A neighborhood needs someone who shares films with you **and** rated the one in question. A factor model pools all the ratings instead."
+        "Real tables are almost empty. Here we throw away more and more of MovieLens, "
+        "and predict the same held-out ratings each time. "
+        "A neighborhood needs someone who shares films with you **and** rated the one in question. "
+        "A factor model pools all the ratings instead."
     )
     shares = {f"{share:.0%}": share for share in KEPT_SHARES}
     kept = shares[
@@ -42,7 +44,8 @@ def why_sparsity_hurts() -> None:
     table = jobs.result("lesson", "thinning", lambda: thinned(_movielens()))
     row = table[table["kept"] == kept].iloc[0]
     notices.conclusion(
-        f"At {row['sparsity']:.2%} empty, no neighbor can vote on {row['no_voter']:.0%} of the predictions. User kNN's error is {row['user_knn']:.3f}, the factor model's {row['mf']:.3f}."
+        f"At {row['sparsity']:.2%} empty, no neighbor can vote on {row['no_voter']:.0%} of the predictions. "
+        f"User kNN's error is {row['user_knn']:.3f}, the factor model's {row['mf']:.3f}."
     )
     for place, figure, name in zip(
         st.columns(2), charts.thinning(table, kept), ("no-voters", "thinned-errors"), strict=True
@@ -54,8 +57,10 @@ def why_sparsity_hurts() -> None:
 
 def the_top_n_test() -> None:
     st.markdown(
-        "People see a short list, not predicted stars. So hide one film that someone gave five stars, mix it with **1000 films they never rated**, "
-        f"and let the model sort them all. In the top {_N}, it is a **hit**. The share of hits over all such cases is **recall@{_N}**."
+        "People see a short list, not predicted stars. So hide one film that someone gave five stars, "
+        "mix it with **1000 films they never rated**, "
+        f"and let the model sort them all. In the top {_N}, it is a **hit**. "
+        f"The share of hits over all such cases is **recall@{_N}**."
     )
     number = int(state.value(_CASE_NUMBER) or 1)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -72,7 +77,8 @@ def the_top_n_test() -> None:
     data, case = jobs.result("lesson", (name, number), run)
     labels, outcome = data.items.labels[case.items], "a hit" if case.rank <= _N else "a miss"
     notices.conclusion(
-        f"User {data.users.labels[case.user]} loved {labels[case.rank - 1]}. {MODELS[name].title} ranks it {case.rank:,} of {len(labels):,}: {outcome}."
+        f"User {data.users.labels[case.user]} loved {labels[case.rank - 1]}. "
+        f"{MODELS[name].title} ranks it {case.rank:,} of {len(labels):,}: {outcome}."
     )
     left, right = st.columns(2)
     with left:
@@ -87,7 +93,8 @@ def the_top_n_test() -> None:
 
 def why_popularity_flatters() -> None:
     st.markdown(
-        "**TopPop** gives everyone the most-rated films. It looks good, because many held-out favourites *are* popular films. "
+        "**TopPop** gives everyone the most-rated films. It looks good, "
+        "because many held-out favourites *are* popular films. "
         "Count only the cases in the **long tail**, where a recommendation is news, and see what is left."
     )
 

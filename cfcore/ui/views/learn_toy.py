@@ -88,7 +88,8 @@ def who_is_like_me() -> None:
     people = data.users.labels
     with right:
         st.markdown(
-            "Collaborative filtering guesses what you will like from **people like you**. But what does *like* mean? Four common answers disagree."
+            "Collaborative filtering guesses what you will like from **people like you**. "
+            "But what does *like* mean? Four common answers disagree."
         )
         with st.container(horizontal=True):
             me, other = _choose("Me", "me", people, "Ann"), _choose("Compared with", "you", people, "Ben")
@@ -121,7 +122,8 @@ def who_is_like_me() -> None:
         with numbers:
             st.latex(rf"{pair.formula} = {pair.numbers} = {pair.similarity:.2f}")
     st.caption(
-        f"a is {people[me]} and b is {people[other]}; C holds the n films that both rated. With nothing to divide by, the similarity is 0."
+        f"a is {people[me]} and b is {people[other]}; C holds the n films that both rated. "
+        "With nothing to divide by, the similarity is 0."
     )
     navigation.link("neighbors", "Do it in full: find neighbors in real data")
 
@@ -147,12 +149,14 @@ def from_neighbors_to_a_rating() -> None:
     }
     plain, weighted, relative = (found["user", way].score for way in _WAYS)
     notices.conclusion(
-        f"{data.users.labels[me]} and {data.items.labels[film]}: {plain:.2f} by plain average, {weighted:.2f} weighted, {relative:.2f} by relative rating."
+        f"{data.users.labels[me]} and {data.items.labels[film]}: {plain:.2f} by plain average, "
+        f"{weighted:.2f} weighted, {relative:.2f} by relative rating."
     )
     means = pd.Series(data.by_user.means(np.nan), data.users.labels)
     st.markdown(
         "A **plain average** gives every neighbor the same say, and a **weighted** one trusts the nearer more. "
-        f"But {means.idxmin()} is harsh (mean {means.min():.2f}) and {means.idxmax()} generous ({means.max():.2f}), so their stars mean different things. "
+        f"But {means.idxmin()} is harsh (mean {means.min():.2f}) and {means.idxmax()} generous "
+        f"({means.max():.2f}), so their stars mean different things. "
         "The **relative rating** asks how far each rated the film above *their own* mean, and adds that to yours."
     )
     way = widgets.switch("way", "Way to average", _WAY_TITLES, "Weights are MSD similarities.", "relative")

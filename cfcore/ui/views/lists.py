@@ -57,7 +57,7 @@ def _reason(model: Model, query: Queries, item: int, explained: Explanation) -> 
     if votes:
         strongest = np.argsort(-votes.values, kind="stable")[:2]
         strongest = strongest[(votes.values[strongest] > 0) | (np.arange(len(strongest)) == 0)]
-        labels = " and ".join(votes.axis.labels[votes.positions[strongest]])
+        labels = " and ".join(map(_brief, votes.axis.labels[votes.positions[strongest]]))
         return (
             f"because you {verb} {labels}"
             if votes.axis.kind == "item"
@@ -71,6 +71,10 @@ def _reason(model: Model, query: Queries, item: int, explained: Explanation) -> 
         ]
         return f"nearest of your favourites in factor space: {data.items.labels[nearest]}"
     return f"not personal; {plural(int(data.popularity[item]), 'user')} {verb} it"
+
+
+def _brief(label: str) -> str:
+    return label if len(label) <= 42 else f"{label[:40].rstrip()}…"
 
 
 def _entry(title: str, in_head: bool, facts: str, reason: str = "", move: str = "") -> str:

@@ -115,9 +115,11 @@ def formula(pair: Pair, similarity: Similarity) -> None:
     if shrinkage := similarity.shrinkage:
         n = pair.overlap
         st.latex(
-            rf"w = s \cdot \frac{{n}}{{n + \text{{shrinkage}}}} = {pair.similarity:.3f} \cdot \frac{{{n}}}{{{n} + {shrinkage:g}}} = {pair.weight:.3f}"
+            rf"w = s \cdot \frac{{n}}{{n + \text{{shrinkage}}}} = {pair.similarity:.3f} \cdot "
+            rf"\frac{{{n}}}{{{n} + {shrinkage:g}}} = {pair.weight:.3f}"
         )
-    st.caption("A and B are the two profiles, a and b their values, and C the n entries that both have.")
+    summary = MEASURES[similarity.similarity].summary
+    st.caption(f"{summary} A and B are the two profiles, a and b their values, and C the n entries that both have.")
 
 
 def side_by_side(lab: Lab, kind: Kind, position: int) -> None:
@@ -149,7 +151,7 @@ def side_by_side(lab: Lab, kind: Kind, position: int) -> None:
 
     lists = lab.compute("side by side", (knn, kind, position, *picked), find)
     common = set.intersection(*map(set, lists.values()))
-    st.caption(f"{len(common)} of the top {_COMPARED} are in every list, marked ●.")
+    st.caption(f"● marks those in every list: {len(common)} of the top {_COMPARED}.")
     columns = {
         MEASURES[name].title: pd.Series(
             [

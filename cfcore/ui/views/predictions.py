@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.arrays import Floats
+from cfcore.arrays import Floats, Ints
 from cfcore.data.dataset import Dataset
 from cfcore.models.explanation import Explanation
 from cfcore.ui import notices, widgets
@@ -21,18 +21,21 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def telling_item(data: Dataset, rated: Ints) -> int:
+    """An item to start with: unrated, well known, and not so loved that every prediction hits the top."""
+    unrated = np.setdiff1d(np.arange(len(data.items)), rated)
+    known = unrated[np.argsort(-data.popularity[unrated], kind="stable")[:10]]
+    return int(known[data.by_item.take(known).means(0).argmin()]) if len(known) else 0
+
+
 def explanation(data: Dataset, explained: Explanation, is_rating: bool, name: str = "waterfall") -> None:
     """The waterfall, and the formula with this score's numbers."""
     if explained.fallback:
         notices.warning(f"Fallback: {explained.fallback}")
     widgets.chart(charts.waterfall(explained, "Prediction" if is_rating else "Score"), name)
-    steps = [
-        r"\hat r_{ui}" if is_rating else r"\text{score}",
-        explained.formula,
-        explained.worked,
-        f"{explained.score:.4g}",
-    ]
-    st.latex(" = ".join(filter(None, steps)))
+    steps = " = ".join(filter(None, [explained.worked, f"{explained.score:.4g}"]))
+    symbol = r"\hat r_{ui}" if is_rating else r"\text{score}"
+    st.latex(rf"\begin{{aligned}} {symbol} &= {explained.formula} \\[6pt] &= {steps} \end{{aligned}}")
     low, high = data.scale
     if is_rating and not low <= round(explained.score, 6) <= high:
         st.caption(f"Shown as {stars(data, explained.score)}, the end of the scale. Rankings use the unclipped score.")

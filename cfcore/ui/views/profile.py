@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.profiles import Profile, read_profile, write_profile
@@ -28,11 +29,11 @@ class _ByData(dict[str, _Mine]):
     """Ids mean other items in other data, so each data set has a profile of its own."""
 
 
-def editor(lab: Lab) -> Queries:
+def editor(lab: Lab, toolbar: DeltaGenerator) -> Queries:
     whole, data = lab.source.data, lab.data
     mine = state.own(_ByData).setdefault(whole.digest, _Mine())
     _cards(data, whole, mine)
-    with st.container(horizontal=True):
+    with toolbar:
         with st.popover("Import", icon=":material/upload:"):
             widgets.take_files(
                 "Letterboxd, IMDb or CF Lab ratings",

@@ -49,7 +49,8 @@ def html_report(
         _tag("h1", f"CF Lab report: {lab.source.title}"),
         _tag(
             "p",
-            f"{len(data):,} {lab.entries}, {len(data.users):,} users, {len(data.items):,} items. {setting_line(setup, study)}",
+            f"{len(data):,} {lab.entries}, {len(data.users):,} users, {len(data.items):,} items. "
+            f"{setting_line(setup, study)}",
         ),
     ]
     for each in sorted(study.protocols, key=lambda name: name != protocol):

@@ -61,7 +61,8 @@ def setting_line(setup: Setup, study: Study) -> str:
     )
     return (
         f"{setup.description}. {cases}: {study.case_count('all'):,} from {study.user_count('all'):,} users, "
-        f"{study.cases.cold.sum():,} of them cold (the user or the item is new). The head has {study.head_items:,} items."
+        f"{study.cases.cold.sum():,} of them cold (the user or the item is new). "
+        f"The head has {study.head_items:,} items."
     )
 
 
@@ -71,7 +72,7 @@ def recall_table(results: Sequence[Result], protocol: str, n: int) -> pd.DataFra
         tables.summary(results, protocol, n),
         {"Model": pd.Series([result.spec.title for result in results])},
     )
-    for segment, title in SEGMENTS.items():
+    for segment in SEGMENTS:
         columns[f"{segment.title()} ({results[0].study.case_count(segment):,})"] = summary[f"recall_{segment}"]
         ends = zip(summary[f"low_{segment}"], summary[f"high_{segment}"], strict=True)
         columns[f"95%, {segment}"] = pd.Series(
@@ -91,7 +92,10 @@ def error_lesson(results: Sequence[Result], protocol: str, n: int) -> str:
     start = f"{predictor.spec.title} predicts ratings best (RMSE {errors[predictor]:.3f})"
     if recalls[predictor] == recalls[recommender]:
         return f"{start}, and here no model has a higher recall@{n}."
-    return f"{start}, yet its recall@{n} is {recalls[predictor]:.3f}, against {recalls[recommender]:.3f} for {recommender.spec.title}."
+    return (
+        f"{start}, yet its recall@{n} is {recalls[predictor]:.3f}, "
+        f"against {recalls[recommender]:.3f} for {recommender.spec.title}."
+    )
 
 
 def paired(results: Sequence[Result], protocol: str, n: int) -> None:

@@ -18,7 +18,8 @@ from cfcore.ui.lab import Lab
 from cfcore.ui.views.setup import Setup
 
 _NOTHING = "none"
-_FIRST_SWEPT = "factors", "k", "regularization"
+# What matters most to the lists, where a model has it. An average over one voter ruins them whatever k is.
+_FIRST_SWEPT = {False: ("factors", "k", "regularization"), True: ("min_neighbors", "factors")}
 _CONTENDERS = "toppop nncosngbr_raw puresvd:factors=20 puresvd:factors=50 puresvd:factors=150 rp3beta ials"
 
 
@@ -67,14 +68,14 @@ def sweep(bench: Bench) -> None:
             "Sweep",
             labels,
             "The rest stays as in the sidebar.",
-            next((name for name in _FIRST_SWEPT if name in labels), None),
+            next((name for name in _FIRST_SWEPT[spec.settings.predicts_ratings] if name in labels), None),
         )
         if state.get("across") == first:
             state.put("across", None)
         others = {_NOTHING: "Nothing else"} | {name: label for name, label in labels.items() if name != first}
         second = widgets.select("across", "Against", others, "A second parameter makes a heat map.")
     swept = [spec.param(name) for name in (first, second) if name != _NOTHING]
-    grid = {declared.name: _steps(declared, spec, 12 if len(swept) == 1 else 6) for declared in swept}
+    grid = {declared.name: _steps(declared, spec, 14 if len(swept) == 1 else 6) for declared in swept}
     # What the sweep replaces anyway is left out, so that adopting the winner does not start it again.
     base = replace(
         spec, given=tuple(pair for pair in spec.given if pair[0] not in grid or pair[0] in ("center", "combine"))
@@ -137,7 +138,8 @@ def frontier(bench: Bench, specs: Sequence[ModelSpec]) -> None:
         notices.conclusion(f"{front[0].spec.title} is best on both the head and the tail.")
     else:
         notices.conclusion(
-            f"Raising tail recall from {first['tail']:.3f} to {last['tail']:.3f} lowers head recall from {first['head']:.3f} to {last['head']:.3f}."
+            f"Raising tail recall from {first['tail']:.3f} to {last['tail']:.3f} lowers head recall from "
+            f"{first['head']:.3f} to {last['head']:.3f}."
         )
     widgets.chart(charts.frontier(trials, bench.goal), "frontier")
     st.caption(

@@ -1,0 +1,25 @@
+"""What the benchmarks share."""
+
+import os
+import platform
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import psutil
+
+from cfcore.work import THREADS
+
+ROOT = Path(__file__).resolve().parents[1]
+MOVIELENS_1M = Path(os.environ.get("CFCORE_TEST_DATA", ROOT.parent / "shared")).resolve() / "data" / "ml-1m"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, each row as soon as it is known."""
+    memory = psutil.virtual_memory().total / 2**30
+    print(
+        f"\n## {title}\n\n{platform.machine()}, {THREADS} threads, {memory:.0f} GiB, "
+        f"Python {platform.python_version()}\n"
+    )
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
