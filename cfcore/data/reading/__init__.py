@@ -4,8 +4,9 @@ bytes (`files`) → a table of text (`delimited`, `workbooks`, `records`, `heade
 (`wide`, `long`) → what the values mean (`values`, `times`) → every row accounted for (`cleaning`).
 """
 
+from cfcore.data.reading.held_out import read_test
 from cfcore.data.reading.limits import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_MB, MAX_UPLOAD_MB
-from cfcore.data.reading.reader import read, read_test
+from cfcore.data.reading.reader import read
 from cfcore.data.reading.types import File, Preview, Reading, ReadOptions, Source, Unclear
 
 __all__ = [

@@ -107,7 +107,7 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
 def _numbers_rows(table: Table, spare: int) -> bool:
     """Whether the first column only numbers the rows."""
     if table.header:
-        return is_row_number(table.written[0]) and table.columns[0].is_distinct
+        return is_row_number(table.written[0]) and table.columns[0].is_distinct and not table.columns[0].is_date
     numbers = table.columns[0].integers
     if spare < 2 or numbers is None or len(table.columns) < 4 or numbers.max() - numbers.min() + 1 != len(numbers):
         return False

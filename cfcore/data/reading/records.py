@@ -86,7 +86,7 @@ def _record_or_text(line: str) -> Any:
 
 def _records(document: Any) -> list[Any]:
     """The rows of the usual ways to put a table into one JSON value."""
-    if not isinstance(document, dict):
+    if not document or not isinstance(document, dict):
         return document if isinstance(document, list) else []
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):

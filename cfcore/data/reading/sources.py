@@ -13,7 +13,7 @@ from cfcore.data.reading.limits import check_shape, check_size
 from cfcore.data.reading.names import named, plain
 from cfcore.data.reading.records import read_json, read_parquet
 from cfcore.data.reading.table import Table, listed
-from cfcore.data.reading.types import ReadOptions
+from cfcore.data.reading.types import ReadOptions, Unclear
 from cfcore.data.reading.workbooks import read_workbook
 from cfcore.errors import InputError
 from cfcore.work import checkpoint
@@ -21,7 +21,7 @@ from cfcore.work import checkpoint
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _OTHER_ARCHIVE = re.compile(rb"BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]", re.DOTALL)
-_JSON = re.compile(rb'\s*(?:(?://|```|#).*\n\s*){0,9}(\{\s*["}]|\[\s*[\[\]{]|\[\s*["\d][^\n]*\]\s*\n)')
+_JSON = re.compile(rb'\s*(?:(?://|```|#).*\n\s*){0,9}(\{\s*["\'}]|\[\s*[\[\]{]|\[\s*["\d][^\n]*\]\s*\n)')
 
 _RATINGS = re.compile(r"(.*[-_ ])?ratings?\b.*|ratings?_.*|u\.data|user_artists\.dat|.*\.inter")
 _TITLES = re.compile(r"(.*[-_ ])?(movies|films|items|titles|artists|products|books|anime)\.\w+|.*\.item")
@@ -56,7 +56,14 @@ def read_table(member: Member, options: ReadOptions) -> Table:
 
 def read_titles_table(member: Member, options: ReadOptions) -> Table:
     """The options describe the ratings, so only an encoding that would never be detected carries over."""
-    return read_table(member, ReadOptions(encoding=None if options.encoding in ENCODINGS else options.encoding))
+    own = ReadOptions(encoding=None if options.encoding in ENCODINGS else options.encoding)
+    try:
+        return read_table(member, own)
+    except Unclear as unclear:
+        if unclear.option != "header":
+            raise
+        # Names read as a row do no harm here: they are the title of an item that nobody rated.
+        return read_table(member, replace(own, header=False))
 
 
 def read_tables(members: Sequence[Member], options: ReadOptions) -> tuple[Table, Table | None]:

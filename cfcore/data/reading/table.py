@@ -90,8 +90,11 @@ class Table:
         return replace(self, notes=(*self.notes, *notes))
 
     def head(self) -> pd.DataFrame:
-        cells = np.array([column.cells[:PREVIEW_ROWS].to_pylist() for column in self.columns], dtype=object)
-        return pd.DataFrame(np.where(pd.isna(cells), "", cells).T, columns=self.names, dtype="str")
+        cells = {
+            name: column.cells[:PREVIEW_ROWS].fill_null("").to_pylist()
+            for name, column in zip(self.names, self.columns, strict=True)
+        }
+        return pd.DataFrame(cells, dtype="str")
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

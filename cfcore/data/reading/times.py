@@ -1,6 +1,7 @@
 """Time stamps and dates, to seconds since 1970."""
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,9 @@ def parse_times(column: Column, decisions: Decisions) -> Floats | None:
     """Each row's time, NaN where it has none. A rating with an unreadable time is still a rating."""
     if column.integers is not None:
         return _from_numbers(column.integers.astype(np.float64))
+    with suppress(pa.ArrowInvalid):  # ISO dates throughout need no search for the distinct ones.
+        if not column.cells.null_count and column.cells[:100].cast(pa.timestamp("us")):
+            return np.asarray(np.asarray(column.cells.cast(pa.timestamp("us")).cast(pa.int64())) / 1e6)
     seconds = _from_numbers(column.numbers) if column.is_numeric else _from_text(column.texts, decisions)
     unreadable = np.isnan(seconds) & ~column.blank
     if unreadable.any():

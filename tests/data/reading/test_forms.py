@@ -185,6 +185,11 @@ def test_titles_file():
         read(ratings, items=File("t.csv", b"id,title\n8,Up\n"))
 
 
+def test_titles_file_of_words_alone():
+    data = read([File("r.csv", b"user,item\na,up\n")], items=File("t.csv", b"up,Up\nher,Her\n")).data
+    assert list(data.items.titles) == ["Up"]
+
+
 def test_title_column():
     data = read([File("a.csv", b"user,movieId,title,rating\na,1,Hamlet,5\na,2,Hamlet,4\nb,1,,3\n")]).data
     assert list(data.items.labels) == ["Hamlet [1]", "Hamlet [2]"]
@@ -201,6 +206,8 @@ def test_title_column():
         (FRAME.to_parquet()[:200], "not a table|damaged"),
         (b'[{"user": "a", "item"', "not valid JSON"),
         (b"[]", "no ratings"),
+        (b"{}", "no ratings"),
+        (b"{'user': 'a', 'item': 'x'}", "not valid JSON"),
         (b"<!DOCTYPE html><p>Not found, sorry", "web page"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not a table"),
         (b"a," * 60_000 + b"\n", "limit is 50,000"),
@@ -210,6 +217,12 @@ def test_title_column():
 def test_refusals(content, message):
     with pytest.raises(InputError, match=message):
         read([File("data.csv", content)])
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame(), FRAME[:0]])
+def test_empty_data_frame(frame):
+    with pytest.raises(InputError, match="no ratings"):
+        read(frame)
 
 
 def test_missing_path_and_empty_folder(tmp_path):

@@ -276,6 +276,11 @@ def test_times(written, meant):
     assert pd.isna(times[1])
 
 
+def test_iso_times_throughout():
+    times = reading("user,item,date | a,x,2024-03-01 | a,y,2024-03-01 10:00:00.5").data.times
+    assert list(times) == [1709251200, 1709287200.5]
+
+
 def test_the_latest_repeat_wins():
     result = reading("user,item,rating,time | a,x,5,2024-02-01 | a,x,2,2024-01-01 | a,x,1,soon")
     assert rows(result.data) == {("a", "x", 5)}
