@@ -51,6 +51,9 @@ class Axis:
             raise InputError(f"There is no {self.kind} '{id}'. Ids here look like: {', '.join(self.ids[:3])}.")
         return int(self.ids.get_loc(text))  # type: ignore[arg-type]
 
+    def id_of(self, label: str) -> str:
+        return str(self.ids[self.labels.get_loc(label)])
+
     def described(self, details: pd.DataFrame) -> "Axis":
         """With the `title` and `genres` columns of a frame whose index holds distinct ids."""
         known = details.reindex(index=self.ids, columns=["title", "genres"]).astype("str").fillna("")
@@ -113,8 +116,7 @@ class Dataset:
         kept = latest_of_each_pair(rows, columns, seconds)
         # Adding 0 turns -0.0 into 0.0, which keeps the digest the same.
         values = np.ones(len(kept)) if ratings is None else np.asarray(ratings, np.float64)[kept] + 0.0
-        if not np.isfinite(values).all():
-            raise InputError("Ratings must be finite numbers.")
+        check_ratings(values)
         starts = starts_of(np.bincount(rows[kept], minlength=len(users)))
         return Dataset(
             users,
@@ -178,6 +180,12 @@ class Dataset:
         rows = self.by_user
         frame = pd.DataFrame({"user": self.users.ids[rows.owners], "item": self.items.ids[rows.columns]})
         return frame if self.implicit else frame.assign(rating=rows.values)
+
+
+def check_ratings(values: Floats) -> None:
+    """Scores are float32, which must hold sums of ratings."""
+    if not (np.abs(values) <= 1e15).all():
+        raise InputError("Ratings must be numbers between -1e15 and 1e15. Check which column holds them.")
 
 
 def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | None) -> Ints:
