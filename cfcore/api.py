@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cfcore.data.catalog import is_named
 from cfcore.data.dataset import Kind
 from cfcore.data.filters import Filters
 from cfcore.data.profiles import Profile, read_profile
@@ -32,8 +33,23 @@ def load(source: Ratings | Sequence[str | Path], items: str | Path | None = None
     filters = Filters(**{name: options.pop(name) for name in Filters.params() if name in options})
     if isinstance(source, pd.DataFrame):
         return Loaded.of(read(source, ReadOptions(**options), Path(items) if items else None), filters)
-    sources = (str(source),) if isinstance(source, str | Path) else tuple(map(str, source))
+    sources = tuple(map(_source_text, [source] if isinstance(source, str | Path) else source))
     return Recipe(sources, str(items) if items else None, ReadOptions(**options), filters).load()
+
+
+def _source_text(source: str | Path) -> str:
+    """A Path is always a file, even where a data set has its name."""
+    return f"./{source}" if isinstance(source, Path) and is_named(str(source)) else str(source)
+
+
+def _count(n: int) -> int:
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"n cannot be {n!r}. Give a whole number from 1.")
+    return int(n)
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def neighbors(loaded: Loaded, model: str, *, user: object = None, item: object = None, n: int = 10) -> pd.DataFrame:
@@ -42,7 +58,7 @@ def neighbors(loaded: Loaded, model: str, *, user: object = None, item: object =
         raise InputError("Give either a user or an item.")
     kind: Kind = "item" if user is None else "user"
     axis = loaded.data.axis(kind)
-    found = fit(model, loaded.data).neighbors(kind, axis.position(item if user is None else user), n)
+    found = fit(model, loaded.data).neighbors(kind, axis.position(item if user is None else user), _count(n))
     positions = found.index.to_numpy()
     named = found.reset_index(drop=True).assign(id=axis.ids[positions], label=axis.labels[positions])
     named = named.rename(columns={"weight": "similarity", "similarity": "raw_similarity"})
@@ -85,7 +101,7 @@ def recommend(
         raise InputError("Give either a user or a profile.")
     data = loaded.data
     query = Queries.of_user(data, data.users.position(user)) if profile is None else Queries.of_profile(data, profile)
-    top = lists.recommend(fit(model, data), query, n)
+    top = lists.recommend(fit(model, data), query, _count(n))
     fallbacks = [top.fallback or top.model.explain(query, item).fallback for item in top.items]
     named = {"id": data.items.ids[top.items], "label": data.items.labels[top.items]}
     return pd.DataFrame(named | {"score": top.scores.astype(float), "fallback": fallbacks})
@@ -135,7 +151,7 @@ def evaluate(
 ) -> Evaluation:
     """Compare models, by default the paper's line-up. `rules` are the fields of `Rules`."""
     implicit = loaded.data.implicit
-    specs = [MODELS.parse(text, implicit) for text in models] or paper_lineup(implicit)
+    specs = [MODELS.parse(text, implicit) for text in _listed(models)] or paper_lineup(implicit)
     study = Study(_split(loaded, split, test), Rules(**rules))
     return Evaluation(study, [study.run(spec) for spec in specs])
 
@@ -166,17 +182,19 @@ def tune(
 
     `settings` are the fields of `Goal` and of `Rules`. A parameter swept over no values takes its usual steps.
     """
+    if sweep and search:
+        raise InputError("Give either a sweep or a search.")
     spec = MODELS.parse(model, loaded.data.implicit)
     goal = Goal(**{name: settings.pop(name) for name in Goal.params() if name in settings})
     tuner = Tuner(_split(loaded, split, test), Rules(**settings), goal)
     if sweep:
-        tried = tuner.sweep(
-            spec, {name: values or spec.param(name).options(spec.implicit) for name, values in sweep.items()}
-        )
+        grid = {name: list(values) or spec.param(name).options(spec.implicit) for name, values in sweep.items()}
+        if bare := [name for name, values in grid.items() if not values]:
+            raise InputError(f"{bare[0]} has no usual steps. List the values to try.")
+        tried = tuner.sweep(spec, grid)
     else:
-        tried = tuner.search(
-            spec, search or [name for name in tunable(spec) if name not in dict(spec.given)], trials, seconds
-        )
+        names = _listed(search) or [name for name in tunable(spec) if name not in dict(spec.given)]
+        tried = tuner.search(spec, names, trials, seconds)
     done = list(tried)
     best = tuner.best(done)
     return Tuning(goal, done, best, tuner.on_test(best.spec))

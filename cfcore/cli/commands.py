@@ -292,6 +292,8 @@ def tune(
     if sweep and search:
         raise InputError("Give either --sweep or --search.")
     grid = {name: values.split(",") if values else [] for name, _, values in (text.partition("=") for text in sweep)}
+    if len(grid) < len(sweep):
+        raise InputError("Sweep each setting once, with all its values, as in --sweep k=10,20.")
     tuning = api.tune(
         _load(data, reading),
         model,

@@ -24,20 +24,23 @@ def running() -> Iterator[None]:
     from rich.live import Live
     from rich.text import Text
 
-    from cfcore.work import Progress, watched
-
-    progress, console = Progress(), Console(stderr=True)
-    line = Live(
-        console=console,
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-        get_renderable=lambda: Text(f"{progress.text} {progress.fraction:.0%}", style="dim"),
-    )
     try:
+        from cfcore.work import Progress, watched
+
+        progress, console = Progress(), Console(stderr=True)
+        line = Live(
+            console=console,
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),
+            get_renderable=lambda: Text(f"{progress.text} {progress.fraction:.0%}", style="dim"),
+        )
         with watched(progress), line if console.is_terminal else nullcontext():
             yield
     except InputError as error:
         note([f"Error: {error}{_option_hint(error)}"])
+        sys.exit(2)
+    except click.FileError as error:
+        note([f"Error: {error.format_message()}"])
         sys.exit(2)
     except MemoryError:
         note(["Error: this needs more memory than is free. Filter the data, or choose a smaller model."])
@@ -45,6 +48,8 @@ def running() -> Iterator[None]:
 
 
 def _option_hint(error: InputError) -> str:
+    if type(error) is InputError:  # It may be the engine's import that failed.
+        return ""
     from cfcore.data.reading import Unclear
 
     if not isinstance(error, Unclear) or not error.option:

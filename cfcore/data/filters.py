@@ -39,6 +39,10 @@ def _filtered(data: Dataset, filters: Filters) -> Dataset:
     ratings = data.by_user
     users, items = ratings.owners, ratings.columns
     keep = np.ones(len(data), bool) if filters.liked_from is None else ratings.values >= filters.liked_from
+    if not keep.any():
+        raise InputError(
+            f"No rating reaches {filters.liked_from:g}: the highest is {data.scale[1]:g}. Lower liked_from."
+        )
     # Dropping an item can leave a user short, and the other way round, so repeat until nothing changes.
     while keep.any():
         enough = np.bincount(users[keep], minlength=ratings.height)[users] >= filters.min_user_ratings

@@ -66,6 +66,8 @@ class Experiment:
                 ReadOptions(**data["options"]),
                 Filters(**data["filters"]),
             )
+            if not document["models"]:
+                raise KeyError("models")
             implicit = bool(data["implicit"])
             models = tuple(_model(entry, implicit) for entry in document["models"])
             split = SPLITS.parse(document["split"]).shortened().text

@@ -9,6 +9,7 @@ from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
 
 _PLACES = {"all": "on all items", "head": "on the short head", "tail": "on the long tail"}
 _SAME_FOR_ALL = (Baseline, MovieAvg, Random, TopPop)
+_UNSEEN = 0.0005  # A smaller difference prints as 0.000.
 
 
 def is_clear(lead: Estimate) -> bool:
@@ -66,6 +67,8 @@ def _winner(results: Sequence[Result], protocol: str, segment: str, n: int) -> s
         best.lead_over(rest[0], protocol, segment, n),
         verdict(best, rest[0], protocol, segment, n),
     )
+    if lead and max(map(abs, lead)) < _UNSEEN:
+        return f"{best.spec.title} and {rest[0].spec.title} tie {place} with {figure}."
     verb = "wins" if lead and is_clear(lead) else "is just ahead"
     return f"{best.spec.title} {verb} {place} with {figure}. Against {rest[0].spec.title}: {against}."
 
@@ -90,7 +93,7 @@ def _personalization(results: Sequence[Result], protocol: str, n: int) -> str:
 def _reordering(results: Sequence[Result], n: int) -> str:
     if "full" not in results[0].study.protocols:
         return ""
-    for segment in ("all", "tail"):
+    for segment in ("all", "tail") if can_tell(results[0].study, "tail") else ("all",):
         for better, worse in combinations(_best_first(results, "sampled", segment, n), 2):
             sampled, full = (
                 _recall(better, p, segment, n) - _recall(worse, p, segment, n) for p in ("sampled", "full")

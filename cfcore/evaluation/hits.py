@@ -8,7 +8,7 @@ the number drawn of those is hypergeometric. Ties make G uniform on g..g+t, and 
 where F(r; K) is the chance of at most r of K marked among n + 1 drawn from m + 1.
 """
 
-from math import exp, lgamma, log
+from math import exp, lgamma, log, log1p
 
 import numpy as np
 
@@ -27,7 +27,12 @@ def hit_chances(places: Ints, negatives: int, depth: int) -> Floats:
 
 @kernel
 def _log_choose(n: int, k: int) -> float:
-    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+    k = min(k, n - k)
+    rest = n - k
+    if rest < 5000:
+        return lgamma(n + 1) - lgamma(rest + 1) - lgamma(k + 1)
+    # Stirling's series for log(n! / rest!), since the difference of two huge lgammas keeps too few digits.
+    return (rest + 0.5) * log1p(k / rest) + k * (log(n) - 1) + (1 / n - 1 / rest) / 12 - lgamma(k + 1)
 
 
 @kernel

@@ -196,8 +196,11 @@ def best_tradeoffs(trials: Iterable[Trial]) -> list[Trial]:
 
 def _proposal(asked: "optuna.Trial", spec: ModelSpec, searched: list[Param]) -> ModelSpec:
     """Values in the order of declaration. One that the earlier ones make pointless keeps its default."""
-    names = [declared.name for declared in searched]
-    so_far = replace(spec, given=tuple(pair for pair in spec.given if pair[0] not in names))
+    so_far = spec
+    for declared in reversed(searched):
+        with suppress(InputError):  # A setting that is not searched depends on this one.
+            without = replace(so_far, given=tuple(pair for pair in so_far.given if pair[0] != declared.name))
+            so_far = without.with_values({})
     for declared in searched:
         if declared.when(so_far.settings):
             with suppress(InputError):  # It contradicts a setting that is not searched.
