@@ -12,7 +12,7 @@ from cfcore.evaluation.cases import favourites
 from cfcore.kernel import kernel
 from cfcore.models.base import Model, ModelSettings, Queries
 from cfcore.models.ranking import hide, top_items
-from cfcore.work import checkpoint, in_blocks
+from cfcore.work import checkpoint, in_blocks, taking_turns
 
 _PAIRS_AT_ONCE = 5_000_000
 
@@ -33,6 +33,7 @@ class Ranks(NamedTuple):
 
 
 @cached
+@taking_turns()
 def rank_cases(split: Split, relevant: float, settings: ModelSettings, depth: int, draw: Draw | None) -> Ranks:
     places: list[Ints] = []
     lists: list[Ints] = []
@@ -138,6 +139,7 @@ def _count_drawn(scores: Floats, starts: Ints, places: Ints) -> None:
 
 
 @cached
+@taking_turns()
 def rating_errors(split: Split, settings: ModelSettings) -> tuple[float, float]:
     """RMSE and MAE of the clipped predictions, over all held-out ratings."""
     errors = []
