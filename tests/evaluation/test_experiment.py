@@ -1,0 +1,107 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from cfcore.data.filters import Filters
+from cfcore.data.reading import ReadOptions
+from cfcore.data.recipe import Recipe
+from cfcore.errors import InputError
+from cfcore.evaluation import tables
+from cfcore.evaluation.experiment import DATA_DIFFERS, Experiment
+from cfcore.evaluation.study import Rules, Study
+from cfcore.models.registry import MODELS
+from tests.helpers import command, command_json, dataset_of, planted_table
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "experiment-v1.json"
+RULES = Rules(head_share=0.5, negatives=20, max_n=7, seed=3)
+SETUPS = {
+    "named": (Recipe(("synthetic:users=200,items=80,sparsity=0.8",)), None),
+    "file": (Recipe(("it's.csv",), None, ReadOptions(swap=True, header=True), Filters(min_item_ratings=20)), None),
+    "likes and a test file": (Recipe(("it's.csv",), filters=Filters(liked_from=4)), "test.csv"),
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = dataset_of(planted_table()[0]).to_frame()
+    frame.to_csv("it's.csv", index=False)
+    frame[::6].to_csv("test.csv", index=False)
+    return tmp_path
+
+
+def saved(setup):
+    """An experiment, also written to saved.json, and its results."""
+    recipe, test = SETUPS[setup]
+    loaded, split = recipe.load(), "kfold:folds=2,seed=5"
+    study = Study(loaded.split(split, test and loaded.read_test(test)), RULES)
+    specs = tuple(MODELS.parse(text, loaded.data.implicit) for text in ("toppop", "user_knn:k=all", "ease:binary=true"))
+    experiment = Experiment(recipe, split, test, RULES, specs, loaded.data.implicit, study.split.digest)
+    Path("saved.json").write_text(experiment.to_json())
+    return experiment, [study.run(spec) for spec in specs]
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+def test_run_gives_the_same_numbers_from_any_folder(setup, folder, monkeypatch):
+    _, results = saved(setup)
+    monkeypatch.chdir(folder.parent)
+    assert command_json("run", folder / "saved.json") == tables.as_json(results[0].study, results) | {
+        "data_matches": True
+    }
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+def test_the_python_snippet_prints_the_same_table(setup, capsys):
+    experiment, results = saved(setup)
+    exec(experiment.to_python("full", 4), {})
+    assert capsys.readouterr().out == tables.summary(results, "full", 4).to_string() + "\n"
+
+
+@pytest.mark.parametrize("name", ["it's.csv", "test.csv"])
+def test_run_says_when_the_data_differs(name, folder):
+    saved("likes and a test file")
+    assert DATA_DIFFERS not in command("run", "saved.json").stderr
+    original = (folder / name).rename("moved.csv")
+    (folder / name).write_text(original.read_text() + "999,1,5\n")
+    assert DATA_DIFFERS in command("run", "saved.json").stderr
+    assert command_json("run", "saved.json")["data_matches"] is False
+    assert command_json("run", "saved.json", "--test" if name == "test.csv" else "--data", original)["data_matches"]
+
+
+def test_spelled_out_settings_outrank_todays_defaults():
+    document = json.loads(saved("named")[0].to_json())
+    assert set(document["models"][1]["settings"]) == set(MODELS["user_knn"].settings.params())
+    document["models"][1]["settings"]["shrinkage"] = 7
+    assert Experiment.from_json(json.dumps(document).encode()).models[1].text == "user_knn:shrinkage=7,k=all"
+
+
+def test_a_file_of_format_1_still_runs():
+    words = "evaluate movielens-small --min-item-ratings 20 --split user_holdout:seed=1 --relevant 4.5 --max-n 10"
+    models = "--model toppop --model corngbr:k=30 --model ease:regularization=5000,popularity_penalty=0.25"
+    assert command_json("run", SAMPLE) == command_json(*words.split(), *models.split()) | {"data_matches": True}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "Update CF Lab"),
+        ({"format": "other"}, "no CF Lab experiment"),
+        ({"data": {"sources": "toy"}}, "no CF Lab experiment"),
+        ({"split": None}, "no CF Lab experiment"),
+        ({"rules": {"colour": 1}}, "colour"),
+        ({"rules": {"max_n": -1}}, "max_n"),
+        ({"models": []}, "models"),
+        ({"models": ["toppop"]}, "no CF Lab experiment"),
+        ({"models": [{"model": "ease", "settings": {"binary": [1]}}]}, "binary"),
+    ],
+)
+def test_a_damaged_file_is_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        Experiment.from_json(json.dumps(json.loads(SAMPLE.read_text()) | change).encode())
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b"null", b"\xff\xfe\x00", b"[" * 100_000], ids=range(5))
+def test_other_files_are_refused(content):
+    with pytest.raises(InputError, match="no CF Lab experiment"):
+        Experiment.from_json(content)

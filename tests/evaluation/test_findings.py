@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+from cfcore.cache import CACHE
+from cfcore.data.splits import Holdout
+from cfcore.evaluation.findings import findings, verdict
+from cfcore.evaluation.study import Rules, Study
+from tests.helpers import dataset_of, planted_table, result_of
+
+
+def results(*specs, users=300, **rules):
+    study = Study(Holdout(fraction=0.2).split(dataset_of(planted_table(users)[0])), Rules(**rules))
+    return [result_of(study, spec) for spec in specs]
+
+
+@pytest.fixture
+def placed():
+    """Results in which each model's cases have given numbers of their 50 rivals above them, in turn."""
+
+    def place(aboves, **rules):
+        CACHE.clear()
+        made = results(*aboves, negatives=20, **rules)
+        for result, above in zip(made, aboves.values(), strict=True):
+            places = np.array([(count, 0, 50) for count in np.resize(above, len(result.study.cases))])
+            result.ranks = result.ranks._replace(places=places)
+        return made
+
+    yield place
+    CACHE.clear()
+
+
+def test_a_clear_winner_is_named_overall_and_on_the_tail():
+    popular, personal = both = results("toppop", "puresvd:factors=3")
+    overall, tail, personalization = findings(both, "full", 10)
+    assert overall.startswith(f"PureSVD (factors=3) wins on all items with recall@10 {personal.recall('full')[9]:.3f}.")
+    lead = personal.lead_over(popular, "full", "tail", 10)
+    assert "wins on the long tail" in tail
+    assert tail.endswith("TopPop: better by {:.3f}, interval {:.3f} to {:.3f}.".format(*lead))
+    assert personalization.startswith("Personalization pays")
+    assert verdict(popular, personal, "full", "tail", 10) == "worse by {:.3f}, interval {:.3f} to {:.3f}".format(*lead)
+
+
+def test_chance_is_no_win():
+    overall = findings(results("random:seed=1", "random:seed=2"), "full", 10)[0]
+    assert "no clear difference" in overall
+    assert "wins" not in overall
+
+
+def test_equal_figures_are_a_tie(placed):
+    overall = findings(placed({"movieavg": [40], "toppop": [30]}), "full", 10)[0]
+    assert overall == "MovieAvg and TopPop tie on all items with recall@10 0.000."
+
+
+def test_personalization_counts_only_clear_wins_of_personalized_models(placed):
+    aboves = {"toppop": [0, 45], "movieavg": [0], "ease": [45], "puresvd": [0, 45]}
+    assert "does not pay" in findings(placed(aboves), "full", 10)[2]
+    assert "1 of 3 personalized models clearly beats" in findings(placed(aboves | {"rp3beta": [0]}), "full", 10)[2]
+
+
+def test_few_users_are_too_few_to_tell():
+    both = results("toppop", "puresvd:factors=3", users=25)
+    assert [sentence.startswith("Too few cases") for sentence in findings(both, "full", 10)] == [True, True]
+    assert verdict(*both, "full", "all", 10) == "too few cases to tell"
+
+
+def test_no_cases_are_explained():
+    both = results("toppop", "ease", relevant=6)
+    assert "no cases" in findings(both, "sampled", 10)[0]
+    assert verdict(*both, "sampled", "all", 10) == "n/a"
+
+
+def test_protocols_that_disagree_are_reported(placed):
+    """Always 15th of 51 is never a hit in full, and nearly always in a sample."""
+    last = findings(placed({"ease": [0, 45], "puresvd": [14]}), "full", 10)[-1]
+    assert "differently on all items: PureSVD is ahead of EASE when sampled" in last
+    assert "differently" not in " ".join(findings(placed({"ease": [0, 45], "puresvd": [0]}), "full", 10))
+
+
+def test_a_tail_of_few_users_is_no_evidence_that_protocols_disagree(placed):
+    in_tail = results("ease", head_share=0.97)[0].study.segments["tail"]
+    assert 0 < in_tail.sum() < 30
+    aboves = {"ease": np.where(in_tail, np.cumsum(in_tail) % 2 * 45, 45), "puresvd": np.where(in_tail, 14, 0)}
+    assert "differently" not in " ".join(findings(placed(aboves, head_share=0.97), "full", 10))

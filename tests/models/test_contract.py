@@ -1,0 +1,224 @@
+"""What every model promises, on explicit and on implicit data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cfcore.cache import CACHE
+from cfcore.data.dataset import Dataset
+from cfcore.errors import Cancelled, InputError
+from cfcore.models.base import Queries
+from cfcore.models.recommend import recommend, recommend_all, top_lists
+from cfcore.models.registry import MODELS, fit
+from cfcore.work import Progress, watched
+from tests import oracles
+from tests.helpers import (
+    all_scores,
+    assert_model_gives,
+    dataset_of,
+    parsed,
+    planted_table,
+    python,
+    random_table,
+)
+
+CASES = [(name, False) for name in MODELS] + [(name, True) for name in MODELS if not MODELS[name].needs_ratings]
+IMPERSONAL = {"baseline", "movieavg", "toppop", "random"}
+# The defaults suit thousands of items. These suit sixty.
+FOR_SMALL_DATA = {"puresvd": "puresvd:factors=3", "ials": "ials:factors=3,regularization=3"}
+TABLE, OWN = planted_table()
+ODD = {
+    "one rating": "a,x,3",
+    "one user": "a,x,1 a,y,5 a,z,3",
+    "one item": "a,x,1 b,x,5 c,x,3",
+    "all equal": "a,x,4 a,y,4 b,x,4 b,z,4 c,y,4",
+    "all zero": "a,x,0 a,y,0 b,x,0 b,z,0 c,y,0",
+    "all negative": "a,x,-1 a,y,-5 b,x,-2 b,z,-3 c,y,-4",
+    "no overlap": "a,x,1 b,y,5 c,z,3",
+}
+
+every_model = pytest.mark.parametrize(("name", "implicit"), CASES)
+personalized = pytest.mark.parametrize(("name", "implicit"), [case for case in CASES if case[0] not in IMPERSONAL])
+
+
+def planted(name, implicit):
+    return fit(FOR_SMALL_DATA.get(name, name), dataset_of(TABLE, implicit))
+
+
+def with_clear_tastes(name, implicit):
+    """Rating predictors learn a taste from dislikes of other items, and rankers from their being left unrated."""
+    strays = 0.2 if MODELS.parse(name, implicit).settings.predicts_ratings else 0.1
+    return fit(FOR_SMALL_DATA.get(name, name), dataset_of(planted_table(strays=strays)[0], implicit))
+
+
+def assert_consistent(model):
+    scores = all_scores(model)
+    assert np.isfinite(scores).all()
+    assert_model_gives(model, scores.astype(float), 1e-4)
+
+
+@every_model
+def test_scores_pairs_and_terms_agree(name, implicit):
+    assert_consistent(planted(name, implicit))
+    assert_consistent(fit(FOR_SMALL_DATA.get(name, name), dataset_of(random_table(1, scale="signed"), implicit)))
+
+
+@every_model
+def test_the_table_of_terms_adds_up(name, implicit):
+    model = planted(name, implicit)
+    query = Queries.of_user(model.data, 4)
+    for item in (0, 1, 59):
+        terms = model.explain(query, item).terms()
+        assert terms["label"].is_unique
+        assert terms["value"].sum() == pytest.approx(model.scores(query)[0, item], abs=1e-4)
+
+
+@every_model
+def test_a_score_does_not_depend_on_who_else_is_scored(name, implicit):
+    model, users = planted(name, implicit), np.array([77, 3, 77, 40])
+    model.scores(Queries.of_users(model.data, users))[:] = 0  # The caller owns what it gets.
+    np.testing.assert_allclose(model.scores(Queries.of_users(model.data, users)), all_scores(model)[users], atol=1e-5)
+
+
+@personalized
+def test_planted_tastes_are_found(name, implicit):
+    items, _ = top_lists(with_clear_tastes(name, implicit), np.arange(len(TABLE)), 3)
+    assert np.take_along_axis(OWN, items, axis=1).mean() > 0.9  # Chance gives 0.2.
+
+
+@personalized
+def test_a_visitor_gets_items_of_their_taste(name, implicit):
+    model = with_clear_tastes(name, implicit)
+    profile = {str(item): 5 - item % 2 for item in range(1, 31, 3)} | {"0": 1, "2": 2, "3": 1}
+    top = recommend(model, Queries.of_profile(model.data, profile), 5)
+    assert top.fallback is None
+    assert [item % 3 for item in top.items] == [1] * 5
+    assert not set(map(str, top.items)) & set(profile)
+
+
+@every_model
+def test_a_users_ratings_as_a_profile_score_the_same(name, implicit):
+    model = planted(name, implicit)
+    profile = {item: TABLE[9, item] for item in np.flatnonzero(~np.isnan(TABLE[9]))[::-1]}
+    scores = model.scores(Queries.of_profile(model.data, profile, user=9))
+    np.testing.assert_allclose(scores[0], all_scores(model)[9], atol=1e-5)
+
+
+@every_model
+def test_lists_hold_every_unseen_item_in_order_and_no_seen_one(name, implicit):
+    model = planted(name, implicit)
+    for user in (0, 50, 119):
+        query = Queries.of_user(model.data, user)
+        expected = oracles.top_n(model.scores(query)[0], ~np.isnan(TABLE[user]), 1000)
+        assert recommend(model, query, 1000).items.tolist() == expected
+    lists = pd.concat(recommend_all(model, 1000))
+    assert len(lists) == np.isnan(TABLE).sum()
+    assert np.isnan(TABLE[lists["user"].astype(int), lists["item"].astype(int)]).all()
+
+
+@every_model
+def test_an_empty_profile_gets_popular_items_and_is_told_so(name, implicit):
+    model = planted(name, implicit)
+    top = recommend(model, Queries.of_profile(model.data, {}), 5)
+    assert top.items.tolist() == oracles.top_n(oracles.toppop(TABLE)[0], np.zeros(60), 5)
+    assert "popular" in top.fallback
+
+
+def test_a_list_keeps_to_the_allowed_items():
+    model = planted("puresvd", False)
+    query, allowed = Queries.of_user(model.data, 0), np.arange(60) % 3 == 1
+    expected = oracles.top_n(model.scores(query)[0], ~np.isnan(TABLE[0]) | ~allowed, 5)
+    assert recommend(model, query, 5, allowed).items.tolist() == expected
+
+
+@pytest.mark.parametrize("odd", ODD)
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.filterwarnings("error")
+def test_odd_data_gives_finite_scores(name, odd):
+    model = fit(name, parsed(ODD[odd]))
+    scores = all_scores(model)
+    assert np.isfinite(scores).all()
+    for (user, item), score in np.ndenumerate(scores):
+        assert model.explain(Queries.of_user(model.data, user), item).score == pytest.approx(score, abs=1e-4)
+    unseen = len(model.data.items) - model.data.by_user.lengths[0]
+    assert len(recommend(model, Queries.of_user(model.data, 0)).items) == unseen
+    if name not in IMPERSONAL:
+        assert np.isfinite(model.neighbors("item", 0, 5).to_numpy()).all()
+
+
+@pytest.mark.parametrize(("factor", "shift"), [(1e-12, 0), (1e12, 0), (1, 1e4), (25, -75)])
+@pytest.mark.parametrize("name", MODELS)
+def test_extreme_scales_stay_consistent(name, factor, shift):
+    assert_consistent(fit(FOR_SMALL_DATA.get(name, name), dataset_of(TABLE * factor + shift)))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_ratings_beyond_float32_are_scored_or_refused(name):
+    try:
+        scores = all_scores(fit(name, dataset_of(TABLE * 1e39)))
+    except InputError as error:
+        assert "atings" in str(error)
+    else:
+        assert np.isfinite(scores).all()
+
+
+@every_model
+def test_the_order_of_rows_changes_nothing(name, implicit):
+    frame = dataset_of(TABLE, implicit).to_frame().sample(frac=1, random_state=0)
+    expected = all_scores(planted(name, implicit))
+    CACHE.clear()
+    shuffled = Dataset.from_columns(*(frame[column] for column in frame))
+    np.testing.assert_array_equal(all_scores(fit(FOR_SMALL_DATA.get(name, name), shuffled)), expected)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if MODELS[name].needs_ratings])
+def test_rating_models_refuse_implicit_data(name):
+    with pytest.raises(InputError, match="implicit"):
+        fit(name, dataset_of(TABLE, implicit=True))
+
+
+class CancelledOnceBegun(Progress):
+    """Asks to stop as soon as the work reports a stage."""
+
+    def __setattr__(self, name, value):
+        super().__setattr__(name, value)
+        if name == "fraction" and self.stage:
+            self.cancelled = True
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_cancel_stops_the_work_and_spoils_nothing(name):
+    data = dataset_of(random_table(2, 6500, 70, density=0.05))
+
+    def work():
+        return top_lists(fit(name, data), np.arange(6500), 5)
+
+    CACHE.clear()
+    with pytest.raises(Cancelled), watched(CancelledOnceBegun()):
+        work()
+    resumed = work()
+    CACHE.clear()
+    np.testing.assert_array_equal(resumed, work())
+
+
+FINGERPRINTS = """
+import hashlib
+import numpy as np
+from cfcore import api, work
+from cfcore.models.recommend import top_lists
+from cfcore.models.registry import MODELS, fit
+
+loaded = api.load("synthetic:users=2200,items=900,sparsity=0.98")
+print(work.THREADS)
+for name in MODELS:
+    _, scores = top_lists(fit(name, loaded.data), np.arange(len(loaded.data.users)), 10)
+    figures = [api.evaluate(loaded, [name], sampling=way, negatives=50).table().to_json() for way in ("exact", "drawn")]
+    print(name, hashlib.sha256(scores.tobytes() + repr(figures).encode()).hexdigest())
+"""
+
+
+def test_one_thread_and_several_give_the_same_bits():
+    one, several = (python("-c", FINGERPRINTS, CFCORE_THREADS=count, OPENBLAS_NUM_THREADS=count) for count in "13")
+    assert one.returncode == several.returncode == 0, one.stderr + several.stderr
+    assert (one.stdout[0], several.stdout[0]) == ("1", "3")
+    assert one.stdout.splitlines()[1:] == several.stdout.splitlines()[1:]

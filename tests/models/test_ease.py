@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from cfcore.models.registry import fit
+from tests import oracles
+from tests.helpers import SCALES, all_scores, assert_model_gives, dataset_of, random_table
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("regularization", [0.001, 10, 1e6])
+def test_small_data_matches_the_oracle(regularization, scale, binary):
+    table = random_table(1, 25, 12, scale=scale)
+    model = fit(f"ease:regularization={regularization},binary={binary}", dataset_of(table))
+    assert_model_gives(model, oracles.ease(table, regularization, binary), 1e-4)
+
+
+@pytest.mark.parametrize("items", [256, 257, 600])
+@pytest.mark.parametrize("regularization", [0.01, 15, 1e5])
+def test_several_blocks_of_items_match_the_oracle(regularization, items):
+    table = random_table(2, 300, items, density=0.1)
+    model = fit(f"ease:regularization={regularization}", dataset_of(table))
+    assert_model_gives(model, oracles.ease(table, regularization), 1e-3)
+
+
+def test_automatic_regularization_follows_the_square_of_the_values():
+    table = random_table(3, 40, 20)
+    assert_model_gives(fit("ease", dataset_of(table)), oracles.ease(table, 500 * np.nanmean(table**2)), 1e-4)
+    stars, percent = (all_scores(fit("ease", dataset_of(table * factor))) for factor in (1, 20))
+    np.testing.assert_allclose(percent, 20 * stars, atol=1e-4)

@@ -1,0 +1,95 @@
+"""The samples in the README and under docs/ run, and the reference names all that exists."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from cfcore import api
+from cfcore.cli import cfcore
+from cfcore.data.splits import SPLITS
+from cfcore.models.registry import MODELS
+from tests.helpers import command
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+BUNDLED = ("toy", "movielens-small", "synthetic")
+FILE_OPTIONS = {"--items", "--test", "--profile"}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def runnable_commands(page):
+    """The `cfcore` lines that need no file and no download, up to any pipe or redirection."""
+    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+        words = shlex.split(re.split(r" [|>]", line)[0], comments=True)[1:] if line.startswith("cfcore ") else []
+        is_bundled = len(words) > 1 and words[1].partition(":")[0] in BUNDLED
+        if is_bundled and words[0] != "serve" and not FILE_OPTIONS & set(words):
+            yield words
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_python_samples_run(page):
+    """A page's blocks run in order, and later ones may use the names of earlier ones."""
+    names = {"__name__": "__main__"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), names)
+
+
+@pytest.mark.parametrize("words", [words for page in PAGES for words in runnable_commands(page)], ids=" ".join)
+def test_command_samples_run(words):
+    done = command(*words)
+    assert done.exit_code == 0, done.stderr
+    assert done.stdout
+
+
+def reference(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_samples_are_found():
+    assert blocks(ROOT / "docs" / "python.md", "python")
+    assert list(runnable_commands(ROOT / "docs" / "command.md"))
+
+
+def test_every_model_split_and_parameter_is_documented():
+    words = set(re.findall(r"`(\w+)`", reference("methods.md")))
+    for method in (*MODELS.values(), *SPLITS.values()):
+        declared = method.settings.params().values()
+        assert {method.name, *(word for each in declared for word in (each.name, *each.choices))} - words == set()
+
+
+def test_the_documented_defaults_are_the_real_ones():
+    rows = re.findall(
+        r"^\|([^|]*)\| `(\w+)` \| `([^`]+)` \|", reference("methods.md").partition("## Parameters")[2], re.M
+    )
+    documented, models = {}, []
+    for names, key, default in rows:
+        models = re.findall(r"`(\w+)`", names) or models
+        documented |= {(model, key): default for model in models}
+    real = {
+        (name, key): declared.write(declared.default)
+        for name, method in MODELS.items()
+        for key, declared in method.settings.params().items()
+        if not method.preset and key not in ("seed", "popularity_penalty")
+    }
+    assert documented == real
+
+
+def test_every_command_and_option_is_documented():
+    words = set(re.findall(r"[\w-]+", reference("command.md")))
+    for name, subcommand in cfcore.commands.items():
+        assert {name, *(flag for each in subcommand.params for flag in each.opts if flag[0] == "-")} - words == set()
+
+
+def test_every_public_function_is_documented():
+    public = [name for name, value in vars(api).items() if getattr(value, "__module__", "") == api.__name__]
+    assert [name for name in public if name[0] != "_" and f"`{name}" not in reference("python.md")] == []

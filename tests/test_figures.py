@@ -1,0 +1,133 @@
+"""Figures on MovieLens from outside this code: a dense float64 implementation, Surprise 1.1.5, and publications."""
+
+import pytest
+
+from cfcore import api
+from tests.helpers import command_json
+
+# Recall@10 sampled on all, head and tail; in full on all and tail; RMSE.
+TOP_N = {
+    "movieavg": (0.0568, 0.0946, 0.0223, 0.0003, 0.0005, 0.9785),
+    "toppop": (0.2759, 0.5745, 0.0028, 0.1427, 0.0000, None),
+    "corngbr": (0.1825, 0.2828, 0.0908, 0.0913, 0.0366, 0.8527),
+    "nncosngbr": (0.2559, 0.3510, 0.1689, 0.1449, 0.0883, None),
+    "nncosngbr_raw": (0.4629, 0.7231, 0.2248, 0.2952, 0.0997, None),
+    "puresvd:factors=50": (0.5318, 0.7383, 0.3428, 0.3469, 0.1664, None),
+    "puresvd:factors=150": (0.4025, 0.4028, 0.4022, 0.2453, 0.2330, None),
+    "ease:regularization=10000": (0.5703, 0.8025, 0.3578, 0.3830, 0.1682, None),
+    "ease:regularization=10000,popularity_penalty=0.25": (0.5588, 0.7207, 0.4106, 0.3774, 0.2378, None),
+}
+# RMSE with center = none, mean and zscore.
+RMSE_100K = {
+    "user_knn:similarity=msd": (0.9889, 0.9631, 0.9617),
+    "user_knn:similarity=corated_cosine": (1.0229, 0.9685, 0.9669),
+    "user_knn:similarity=pearson": (1.0205, 0.9630, 0.9608),
+    "item_knn:similarity=msd": (0.9974, 0.9488, 0.9509),
+    "item_knn:similarity=corated_cosine": (1.0490, 0.9540, 0.9559),
+    "item_knn:similarity=pearson": (1.0594, 0.9525, 0.9540),
+}
+EACH_USERS_FIFTH = "user_holdout:fraction=0.2"
+
+
+@pytest.fixture(scope="module")
+def folder(shared):
+    return shared / "data" / "ml-1m"
+
+
+@pytest.fixture(scope="module")
+def ratings(folder):
+    return api.load(folder)
+
+
+@pytest.fixture(scope="module")
+def likes(folder):
+    return api.load(folder, liked_from=4, min_user_ratings=10, min_item_ratings=10)
+
+
+@pytest.fixture(scope="module")
+def study(folder):
+    words = "evaluate", folder, "--test", folder / "probe.csv"
+    lineup, ease = command_json(*words), command_json(*words, *(f"--model={name}" for name in TOP_N if "ease" in name))
+    return lineup | {"models": {model["model"]: model for model in lineup["models"] + ease["models"]}}
+
+
+def test_the_probes_cases_and_head(study):
+    assert (study["head_items"], study["cases"]) == (233, {"all": 3188, "head": 1523, "tail": 1665})
+
+
+@pytest.mark.parametrize("name", TOP_N)
+def test_the_top_n_table(study, name):
+    model = study["models"][name]
+    places = [("sampled", "all"), ("sampled", "head"), ("sampled", "tail"), ("full", "all"), ("full", "tail")]
+    found = *(model[protocol][segment]["recall"][9] for protocol, segment in places), model["rmse"]
+    assert found == pytest.approx(TOP_N[name], abs=0.006 if name == "corngbr" else 0.003)
+
+
+def test_no_model_of_the_paper_is_strong_overall_and_on_the_tail(study):
+    strong = [
+        name
+        for name, model in study["models"].items()
+        if model["sampled"]["all"]["recall"][9] >= 0.55 and model["sampled"]["tail"]["recall"][9] >= 0.40
+    ]
+    assert strong == ["ease:regularization=10000,popularity_penalty=0.25"]
+
+
+@pytest.mark.parametrize("model", RMSE_100K)
+def test_rmse_on_movielens_100k(shared, model):
+    folder = shared / "data" / "ml-100k"
+    specs = [f"--model={model},k=40,shrinkage=0,center={center}" for center in ("none", "mean", "zscore")]
+    rules = "--sampling", "drawn", "--negatives", 1  # Ranks are not needed here.
+    found = command_json("evaluate", folder / "u1.base", "--test", folder / "u1.test", *specs, *rules)
+    assert [each["rmse"] for each in found["models"]] == pytest.approx(RMSE_100K[model], abs=0.001)
+
+
+@pytest.mark.parametrize(("model", "bound"), [("svdpp", 0.862), ("mf", 0.873), ("asysvd", 0.885)])
+def test_factor_models_predict_as_well_as_surprise(ratings, model, bound):
+    evaluation = api.evaluate(ratings, [model], split="holdout:fraction=0.2", sampling="drawn", negatives=1)
+    assert evaluation.table()["rmse"][0] <= bound
+
+
+def test_the_published_filter(likes):
+    assert (len(likes.data), len(likes.data.users), len(likes.data.items)) == (571_531, 5949, 2810)
+
+
+@pytest.mark.parametrize(("model", "published"), [("ease:regularization=238.56", 0.336), ("toppop", 0.159)])
+def test_published_ndcg(likes, model, published):
+    assert api.evaluate(likes, [model], split=EACH_USERS_FIFTH).list_table()["ndcg"][0] == pytest.approx(
+        published, abs=0.01
+    )
+
+
+def tuned_ndcg(likes, model, **sweep):
+    return api.tune(likes, model, sweep=sweep, metric="ndcg", split=EACH_USERS_FIFTH).test.value
+
+
+def test_tuned_rp3beta_matches_its_published_ndcg(likes):
+    assert tuned_ndcg(likes, "rp3beta", k=[500, 1000], alpha=[0.75, 1], beta=[0.6, 0.7]) == pytest.approx(
+        0.315, abs=0.015
+    )
+
+
+def test_tuned_ials_reaches_its_published_ndcg(likes):
+    assert tuned_ndcg(likes, "ials:alpha=2", regularization=[30, 60]) >= 0.306 - 0.015
+
+
+@pytest.fixture(scope="module")
+def tuned_ease(ratings, folder):
+    """Test recalls of the settings with the best balanced recall on validation data."""
+    sweep = {"regularization": [3000, 10_000, 30_000], "popularity_penalty": [0, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5]}
+    return api.tune(ratings, "ease", sweep=sweep, segment="balanced", test=folder / "probe.csv").test.recall
+
+
+def test_tuned_ease_beats_every_model_of_the_paper_overall_and_on_the_tail(tuned_ease, study):
+    for segment in ("all", "tail"):
+        paper = [
+            model["sampled"][segment]["recall"][9] for name, model in study["models"].items() if "ease" not in name
+        ]
+        assert tuned_ease[segment] > max(paper)
+    assert tuned_ease["tail"] >= 0.40
+
+
+@pytest.mark.xfail(strict=True, reason="The settings that validation chooses reach 0.5495.")
+def test_tuned_ease_also_reaches_055_on_all_items(tuned_ease):
+    assert tuned_ease["all"] >= 0.55
