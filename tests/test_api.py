@@ -108,7 +108,7 @@ def test_a_search_leaves_given_settings_alone(loaded):
         (lambda data: api.recommend(data, "toppop", user=1, n=0), "n cannot"),
         (lambda data: api.recommend(data, "toppop", user=1, profile={}), "either"),
         (lambda data: api.recommend(data, "ease", profile={"nope": 5}), "no item 'nope'"),
-        (lambda data: api.recommend(data, "ease", profile={1: np.nan}), "finite"),
+        (lambda data: api.recommend(data, "ease", profile={1: np.nan}), "must be numbers"),
         (lambda data: api.evaluate(data, ["toppop"], sampling="drawn").list_table(), "protocols sampled,"),
         (lambda data: api.evaluate(data, ["toppop"]).table(n=21), "from 1 to 20"),
         (lambda data: api.tune(data, "ials", sweep={"seed": []}), "no usual steps"),

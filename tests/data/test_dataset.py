@@ -75,7 +75,11 @@ def test_shared_arrays_cannot_be_changed():
 
 @pytest.mark.parametrize(
     ("columns", "cause"),
-    [(([], [], []), "no ratings"), ((["a"], ["x"], [np.inf]), "finite"), ((["a"], ["x"], [np.nan]), "finite")],
+    [
+        (([], [], []), "no ratings"),
+        ((["a"], ["x"], [np.inf]), "must be numbers"),
+        ((["a"], ["x"], [np.nan]), "must be numbers"),
+    ],
 )
 def test_unusable_columns_are_refused(columns, cause):
     with pytest.raises(InputError, match=cause):

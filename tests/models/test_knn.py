@@ -110,6 +110,13 @@ def test_implicit_data_defaults_to_a_sum_of_cosines(kind):
     assert_model_gives(fit(f"{kind}_knn", dataset_of(table, implicit=True)), expected)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_row_without_spread_takes_the_overall_deviation(kind):
+    table = random_table(17)
+    assert np.nanstd(table[3]) == 0
+    check(table if kind == "user" else table.T, kind, similarity="msd", center="zscore")
+
+
 def test_negative_weights_need_a_center():
     with pytest.raises(InputError, match="needs a center"):
         fit("user_knn:center=none,negative=keep", dataset_of(random_table(0)))
