@@ -96,7 +96,7 @@ def lenskit_knn(kind: str) -> Work:
 
 
 def pure_svd(factors: str) -> Work:
-    return partial(svds, ratings(), int(factors), return_singular_vectors="vh", rng=0), lambda found: found[2].T
+    return partial(svds, ratings(), int(factors), rng=0), lambda found: found[2].T
 
 
 def ease() -> Work:

@@ -97,7 +97,7 @@ def projected(factors: Any) -> Any:
 
 def folded_in(factors: Any) -> Any:
     base, users = factors.T @ factors + 30 * np.eye(64), []
-    for items, values in map(TRAIN.by_user.row, EVERYONE):
+    for items, values in map(TRAIN.by_user.row, range(len(EVERYONE))):
         own = factors[items]
         users.append(np.linalg.solve(base + own.T * (0.4 * values) @ own, (1 + 0.4 * values) @ own))
     return np.array(users) @ factors.T

@@ -98,8 +98,8 @@ def param(default: T, label: str, help: str, **details: Any) -> T:
     return field(default=default, metadata={"param": Param(default, label, help, **details)})  # type: ignore[arg-type]
 
 
-def seed_param() -> int:
-    return param(0, "Seed", "The same seed gives the same result.", limits=(0, 2**32 - 1), tunable=False)
+def seed_param(label: str = "Seed") -> int:
+    return param(0, label, "The same seed gives the same result.", limits=(0, 2**32 - 1), tunable=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,7 +32,8 @@ def for_chart(text: str) -> str:
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
     """CSV in which no cell is a spreadsheet formula: a cell that would be starts with an apostrophe."""
-    return without_formulas(frame).to_csv(index=False, header=header, lineterminator="\n")
+    # Python's csv module quotes only the line ends that it writes itself, so it must write both.
+    return without_formulas(frame).to_csv(index=False, header=header, lineterminator="\r\n")
 
 
 def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:

@@ -55,7 +55,7 @@ class Rules(Settings):
     max_n: int = param(
         20, "Longest list", "The curves run from N = 1 to this.", limits=(1, 1000), steps=(5, 10, 20, 30, 50)
     )
-    seed: int = seed_param()
+    seed: int = seed_param("Seed of draws, intervals and searches")
 
 
 class Study:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.arrays import Floats, Ints, Rows
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.dataset import Dataset, Kind, check_ratings
 from cfcore.errors import InputError
 from cfcore.models.explanation import Explanation
 from cfcore.params import Settings
@@ -46,8 +46,7 @@ class Queries:
         """One query, from ratings by item id."""
         by_position = dict(sorted((data.items.position(item), rating) for item, rating in ratings.items()))
         values = np.ones(len(by_position)) if data.implicit else np.array(list(by_position.values()), float)
-        if not np.isfinite(values).all():
-            raise InputError("Ratings must be finite numbers.")
+        check_ratings(values)
         return Queries(Rows.of([0, len(values)], list(by_position), values, len(data.items)), np.array([user]))
 
     def __len__(self) -> int:

@@ -34,7 +34,7 @@ class Ials(RankerSettings):
         steps=(1, 3, 10, 20, 30, 50, 100, 300),
     )
     alpha: float = param(
-        2.0,
+        4.0,
         "Confidence (α)",
         "How much more a top rating counts than a missing one.",
         limits=(0.0, 1e4),

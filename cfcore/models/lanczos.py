@@ -15,6 +15,7 @@ from cfcore.work import checkpoint, in_blocks
 
 _BLOCK = 16
 _TOLERANCE = 1e-4  # Each residual, as a share of its eigenvalue.
+_NOISE = 1e-6  # What float32 cannot tell from 0, as a share of the largest eigenvalue.
 _MAX_RESTARTS = 200
 
 
@@ -32,7 +33,7 @@ def right_singular_vectors(rows: Rows, columns: Rows, count: int) -> Floats:
         values, vectors, noise = values[::-1][:count], vectors[:, ::-1][:, :count], 1e-12
     else:
         values, vectors = _leading_eigenpairs(lambda block: _times(short, _times(long, block)), short.height, count)
-        noise = 1e-6
+        noise = _NOISE
     real = values > noise * values[0]
     if rows.height < columns.height:  # These are the left vectors U, and Q = Rᵀ U / σ.
         return _times(long, vectors[:, real] / np.sqrt(values[real]))
@@ -66,7 +67,11 @@ def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int
             # Where A has no new direction to give, the noise supplies one.
             noise = 1e-6 * (np.abs(image).max() or 1) * (random.random(image.shape, np.float32) - 0.5)
             block = _orthonormal(outside + noise)
-            block = _orthonormal(block - known.T @ (known @ block))
+            for _ in range(3):  # Once is enough, unless the block was mostly rounding error.
+                leaning = known @ block
+                block = _orthonormal(block - known.T @ leaning)
+                if np.abs(leaning).max() < 0.01:
+                    break
         values, mix = np.linalg.eigh(projected[:used, :used])
         values, mix = values[::-1][:keep], mix[:, ::-1][:, :keep].astype(np.float32)
         residuals = np.linalg.norm(block.T @ outside @ mix[-_BLOCK:, :count], axis=0)

@@ -25,14 +25,14 @@ from cfcore.params import param
 @dataclass(frozen=True, kw_only=True)
 class Rp3Beta(RankerSettings):
     k: int = param(
-        200,
+        500,
         "Neighbors (k)",
         "How many onward items each item keeps.",
         limits=(1, 10**6),
         steps=(10, 20, 50, 100, 200, 500, 1000),
     )
     alpha: float = param(
-        1.0,
+        0.75,
         "Step power (α)",
         "Above 1, steps through busy users and items count less.",
         limits=(0.0, 3.0),

@@ -38,7 +38,7 @@ def _control(declared: Param, value: Value, key: str, data: Dataset | None, keep
     elif len(offered) > 1:
         if not declared.choices:
             offered = tuple(sorted({*offered, value}, key=lambda step: np.inf if step is None else float(step)))
-        widget = st.select_slider if declared.steps else st.selectbox
+        widget: Callable[..., object] = st.select_slider if declared.steps else st.selectbox
         options = [declared.write(option) for option in offered]
         widget(label, options, format_func=declared.caption, help=help, **bound(key, declared.write(value), keep))
 

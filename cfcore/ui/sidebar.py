@@ -16,13 +16,8 @@ _UP_FRONT = "similarity", "k", "factors", "regularization", "beta", "popularity_
 def data_section() -> None:
     name, offers = sources.chosen(), sources.offers()
     spec = DATA_SETS.parse(name) if is_named(name) else None
-    st.selectbox(
-        "Data set",
-        list(offers),
-        format_func=offers.__getitem__,
-        help="The ratings that every page works on.",
-        **widgets.bound("data", spec.method.name if spec else name, sources.choose),
-    )
+    shown = spec.method.name if spec else name
+    widgets.dropdown("Data set", "data", offers, shown, sources.choose, help="The ratings that every page works on.")
     if spec and spec.settings.params():
         with st.expander("Shape the data", expanded=True):
             forms.spec_form(spec, "synthetic", None, sources.choose)

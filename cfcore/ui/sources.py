@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -35,6 +36,9 @@ _TIED_TO_DATA = [
     "read",
     "digest",
 ]
+_DEPENDING_ON = dict.fromkeys(
+    ["header", "separator", "sheet", "layout", "encoding"], ("user", "item", "rating", "time", "title")
+) | {"rating": ("values", "zeros", "not_rated")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +54,7 @@ class Attempt:
     def recipe(self) -> Recipe:
         """With bare file names: no path of the server leaves it."""
         files = [self.files] if isinstance(self.files, Path) else self.files
-        return Recipe(tuple(file.name for file in files), self.items and self.items.name, self.options)
+        return Recipe(tuple(file.name for file in files), self.items.name if self.items else None, self.options)
 
     def read(self) -> Reading:
         if isinstance(self.files, Path) and not self.items:
@@ -129,7 +133,9 @@ def upload(files: list[File]) -> None:
 
 
 def retry(attempt: Attempt, **changes: object) -> None:
-    state.own(Files).trying = replace(attempt, options=replace(attempt.options, **changes))  # type: ignore[arg-type]
+    """Read the files again. Earlier answers that a change makes meaningless are worked out anew."""
+    stale: dict[str, Any] = {later: None for name in changes for later in _DEPENDING_ON.get(name, ())}
+    state.own(Files).trying = replace(attempt, options=replace(attempt.options, **stale | changes))
 
 
 def _awaits(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from cfcore.errors import InputError
 from cfcore.text import to_csv
 from cfcore.ui import notices, state
 from cfcore.ui.charts.style import CHART_CONFIG, Figure
+
+T = TypeVar("T")
 
 _LISTED_AT_ONCE = 12_000  # A longer list makes the browser lag, so it is searched on the server.
 _MATCHES = 500
@@ -37,6 +39,16 @@ def _guarded(key: str, keep: Callable[[Any], object]) -> Callable[[], None]:
     return changed
 
 
+def dropdown(
+    label: str, key: str, captions: Mapping[T, str], value: T | None, keep: Callable[[T], object], **details: Any
+) -> None:
+    """The browser knows an option by its caption, so the value is sent again whenever its caption changes."""
+    caption = None if value is None else captions[value]
+    if st.session_state.get(f"{key} caption") != caption:
+        st.session_state[key], st.session_state[f"{key} caption"] = value, caption
+    st.selectbox(label, list(captions), format_func=captions.__getitem__, **bound(key, value, keep), **details)
+
+
 def _one_of(options: Sequence[str], text: str) -> str:
     if text not in options:
         raise InputError(f"'{text}' is not on offer here.")
@@ -50,9 +62,7 @@ def chosen(name: str, options: Sequence[str], default: str | None = None) -> str
 def select(name: str, label: str, options: Mapping[str, str], help: str, default: str | None = None) -> str:
     """A drop-down of values with their captions."""
     value = chosen(name, list(options), default)
-    st.selectbox(
-        label, list(options), format_func=options.__getitem__, help=help, **bound(name, value, partial(state.put, name))
-    )
+    dropdown(label, name, options, value, partial(state.put, name), help=help)
     return value
 
 
@@ -102,7 +112,7 @@ def pick(data: Dataset, kind: Kind, default: Callable[[], int]) -> int:
     axis = data.axis(kind)
     position = state.parsed(kind, axis.position, default)
     options, label = searchable(data, kind, kind), axis.labels[position]
-    binding = bound(kind, label, lambda picked: state.put(kind, axis.ids[axis.labels.get_loc(picked)]))
+    binding = bound(kind, label, lambda picked: state.put(kind, axis.id_of(picked)))
     st.selectbox(
         kind.title(),
         options if label in options else [label, *options],

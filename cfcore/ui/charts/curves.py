@@ -99,7 +99,7 @@ def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Fi
     traces = []
     for result, look in zip(results, looks(result.spec for result in results), strict=True):
         if curve := result.curve(protocol):
-            place = {"xaxis": "x2"} if result.rmse is None else {}
+            place: Trace = {"xaxis": "x2"} if result.rmse is None else {}
             point = line(
                 result.spec.title, look, [result.rmse or 0], [curve.at(n).value], f"recall@{n} %{{y:.3f}}", **place
             )

@@ -14,7 +14,7 @@ _TERMS_SHOWN = 12
 
 def _named_rows(names: Sequence[str]) -> dict[str, object]:
     """Rows go by number, so that names which shorten alike stay apart."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name, 38) for name in names]}
+    ticks: Trace = {"tickvals": list(range(len(names))), "ticktext": [label(name, 38) for name in names]}
     return axis(range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False, **ticks)
 
 

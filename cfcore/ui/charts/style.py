@@ -93,7 +93,7 @@ def panels(
     width = 1 / len(columns)
     spans = [[at * width + 0.012, (at + 1) * width - 0.012] for at in range(len(columns))]
     traces = [trace | {"xaxis": f"x{at + 1}" if at else "x"} for at, column in enumerate(columns) for trace in column]
-    others = {
+    others: dict[str, Any] = {
         f"xaxis{at + 1}": x | {"domain": span, "matches": "x", "anchor": "y"} for at, span in enumerate(spans) if at
     }
     place = {"xref": "paper", "yref": "paper", "y": 1, "xanchor": "center", "yanchor": "bottom", "showarrow": False}

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -86,9 +87,14 @@ def closer_look(lab: Lab, kind: Kind, position: int, found: pd.DataFrame, knn: K
     labels = dict(zip(ids, names(data, kind, found.index), strict=True))
     # A neighbor that other settings no longer list is no fault, so the first takes its place in silence.
     other_id = state.get("other") if state.get("other") in labels else ids[0]
-    binding = widgets.bound("other", other_id, lambda picked: state.put("other", picked))
-    st.selectbox(
-        "Look closer at", ids, format_func=labels.__getitem__, help="Or tick a row of the table.", width=480, **binding
+    widgets.dropdown(
+        "Look closer at",
+        "other",
+        labels,
+        other_id,
+        partial(state.put, "other"),
+        help="Or tick a row of the table.",
+        width=480,
     )
     other = data.axis(kind).position(other_id)
     pair = compare((knn or similarity_of(lab.model)).comparison(data, kind), position, other)

@@ -86,7 +86,7 @@ def _cards(data: Dataset, whole: Dataset, mine: _Mine) -> None:
     starters = [
         id for id in data.items.ids[well_known_and_varied(data)] if id not in mine.ratings and id not in mine.skipped
     ]
-    searched = [data.items.ids[data.items.labels.get_loc(found)]] if found else []
+    searched = [data.items.id_of(found)] if found else []
     shown = list(dict.fromkeys([*searched, *starters]))[:_CARDS]
     skip.button(
         "Other titles",
@@ -112,7 +112,6 @@ def _cards(data: Dataset, whole: Dataset, mine: _Mine) -> None:
                 format_func=lambda level: "I like it" if data.implicit else f"{level:g}",
                 label_visibility="collapsed",
                 width="stretch",
-                size="small",
                 **widgets.bound(f"rate {item}", given if given in levels else None, partial(rate, item)),
             )
 

@@ -91,7 +91,13 @@ def mapping(attempt: Attempt, preview: Preview, key: str) -> None:
                     {"user": "item", "item": "user"}.get(role, role) if used.swap and used.layout != "wide" else role
                 )
                 choice(column, f"{role.title()} column", [*preview.table.columns[:500], NONE], help)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    more = st.expander(
+        f"Encoding ({used.encoding}) and other details" if used.encoding else "Other details",
+        expanded=not has_table,
+        type="compact",
+        key=f"{key} details",
+    )
+    with more.container(horizontal=True, vertical_alignment="bottom"):
         for name, (label, help) in _MEANINGS.items():
             if getattr(used, name) or (name == "layout" and has_table):
                 choice(name, label, list(CHOICES[name]), help)
@@ -124,16 +130,16 @@ def mapping(attempt: Attempt, preview: Preview, key: str) -> None:
 def report(attempt: Attempt, reading: Reading) -> None:
     counts = "".join(f", {count:,} {reason}" for reason, count in reading.dropped.items())
     st.markdown(f"**Of {reading.rows:,} entries: {len(reading.data):,} kept{counts}.**")
-    for note in reading.notes:
-        notices.caption(note)
+    notices.caption(" ".join(reading.notes))
     mapping(attempt, reading.preview, "loaded")
     if reading.dropped:
         st.markdown("**Left out**")
         widgets.table(reading.left_out.head(1000), rows=5)
         widgets.download_csv("All that was left out", "left-out.csv", lambda: reading.left_out)
-    widgets.take_files(
-        "Titles and genres (optional)",
-        "titles",
-        lambda files: sources.retry(replace(attempt, items=files[0])),
-        "A second file with an item id, a title and, if you like, genres.",
-    )
+    with st.expander("Add titles and genres", type="compact"):
+        widgets.take_files(
+            "Titles file",
+            "titles",
+            lambda files: sources.retry(replace(attempt, items=files[0])),
+            "A second file with an item id, a title and, if you like, genres.",
+        )

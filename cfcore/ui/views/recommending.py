@@ -54,14 +54,10 @@ def what_if(data: Dataset, user: int) -> Queries | None:
         state.put("edit_to", None)
 
     with st.popover("What if…", icon=":material/edit:", type="primary" if is_on else "secondary"):
-        st.selectbox(
-            "This had been different",
-            list(history),
-            index=None,
-            format_func=lambda id: labels[id] if data.implicit else f"{labels[id]}: {history[id]:g}",
-            help="The lists then show what moves up and down.",
-            width=380,
-            **widgets.bound("edit", item if is_on else None, edit),
+        captions = labels if data.implicit else {id: f"{label}: {history[id]:g}" for id, label in labels.items()}
+        help = "The lists then show what moves up and down."
+        widgets.dropdown(
+            "This had been different", "edit", captions, item if is_on else None, edit, index=None, help=help, width=380
         )
         if not is_on:
             return None

@@ -1,7 +1,7 @@
 """The set-up of a test, which Evaluate and Tune share: the line-up, the split and the rules."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
@@ -20,8 +20,11 @@ _MOST_MODELS = 30
 
 
 @dataclass
-class _TestFile:
-    file: File | None = field(default=None, repr=False)
+class _Held:
+    """The test file, and the place in the line-up whose settings are on show."""
+
+    file: File | None = None
+    adjusted: int | None = None
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ def _split_spec() -> Spec[Splitter]:
 
 
 def controls(data: Dataset) -> Rules:
-    held, spec, rules = state.own(_TestFile), _split_spec(), state.settings(Rules, data.implicit)
+    held, spec, rules = state.own(_Held), _split_spec(), state.settings(Rules, data.implicit)
     if not state.get("test"):
         held.file = None
     with st.popover("Split and rules", icon=":material/content_cut:"):
@@ -73,20 +76,20 @@ def controls(data: Dataset) -> Rules:
 
 
 def _take_test(files: list[File]) -> None:
-    state.own(_TestFile).file = files[0]
+    state.own(_Held).file = files[0]
     state.put("test", "upload")
 
 
 def current(lab: Lab, rules: Rules) -> Setup:
     """Make the split that the controls describe."""
-    text, file = _split_spec().text, state.own(_TestFile).file
+    text, file = _split_spec().text, state.own(_Held).file
     if state.get("test") and file is None:
         notices.info("This view needs an upload: the test file. Add it under Split and rules.")
         raise jobs.Halted
     split = lab.compute(
         "split", (text, file), lambda: lab.loaded.split(text, lab.loaded.read_test(file) if file else None)
     )
-    return Setup(split, text, file and file.name, rules)
+    return Setup(split, text, file.name if file else None, rules)
 
 
 def put_lineup(texts: list[str], implicit: bool) -> None:
@@ -117,14 +120,17 @@ def lineup(lab: Lab, default: list[ModelSpec]) -> list[ModelSpec]:
         with_own = widgets.toggle(
             "with_own", "Add the sidebar's model", "It then follows every change there.", default=True
         )
-        adjustable = [at for at, spec in enumerate(specs) if spec.settings.params()]
-        at = st.selectbox(
+        adjustable, held = {at: spec.text for at, spec in enumerate(specs) if spec.settings.params()}, state.own(_Held)
+        at = held.adjusted if held.adjusted in adjustable else None
+        help = "Only that model is computed again."
+        widgets.dropdown(
             "Change the settings of",
+            "adjusted",
             adjustable,
-            None,
-            format_func=lambda at: texts[at],
-            key="adjusted",
-            help="Only that model is computed again.",
+            at,
+            partial(setattr, held, "adjusted"),
+            index=None,
+            help=help,
         )
         if at is not None:
             forms.spec_form(

@@ -48,13 +48,10 @@ def downloads(lab: Lab, setup: Setup, results: Sequence[Result], protocol: str, 
             "Per-user metrics", "per-user.csv", lambda: pd.concat(tables.per_user(result, n) for result in results)
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        spec = st.selectbox(
-            "Lists from",
-            specs,
-            format_func=lambda spec: spec.title,
-            help="Fitted on all the ratings, with none held out.",
-            width=320,
-        )
+        titles = {spec.title: spec for spec in specs}
+        spec = titles[
+            st.selectbox("Lists from", titles, help="Fitted on all the ratings, with none held out.", width=320)
+        ]
         widgets.download(f"Everyone's top {n}", "recommendations.csv", lambda: _all_lists(lab.data, spec, n))
     st.caption("The same table from Python. Files are looked for in the working folder.")
     st.code(experiment.to_python(protocol, n))

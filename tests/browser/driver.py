@@ -1,0 +1,139 @@
+"""A real server and real Chromium, for the browser tests, the screenshots and the benchmarks."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Browser, Locator, expect, sync_playwright
+
+CHROMIUM = os.environ.get("CFCORE_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+SERVE = sys.executable, "-m", "cfcore", "serve", "--no-browser"
+_PATIENCE = 60_000
+_IS_IDLE = """() => {
+    const idle = document.querySelector('[data-testid=stApp][data-test-script-state=notRunning] [data-testid=stElementContainer]')
+        && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]');
+    if (!idle || !window.idleSince) window.idleSince = performance.now();
+    return performance.now() - window.idleSince > 600 && !(window.idleSince = 0);
+}"""
+expect.set_options(timeout=120_000)
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: "subprocess.Popen[bytes]"
+
+
+@contextmanager
+def server(command: Sequence[object] = SERVE, port_option: str = "--port", **popen: Any) -> Iterator[Server]:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    process = subprocess.Popen([*map(str, command), port_option, str(port)], stdout=subprocess.DEVNULL, **popen)
+    try:
+        for _ in range(600):
+            with socket.socket() as probe:
+                if process.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield Server(f"http://127.0.0.1:{port}", process)
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+class Tab:
+    """One visitor. Each action returns once the page has come to rest. Requests to other hosts are blocked."""
+
+    def __init__(
+        self, browser: Browser, url: str, height: int = 720, width: int = 1280, wait: bool = True, **options: Any
+    ) -> None:
+        self.page = browser.new_page(viewport={"width": width, "height": height}, **options)
+        self.page.set_default_timeout(_PATIENCE)
+        self.outside_requests: list[str] = []
+        self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), self._block)
+        self.main = self.page.get_by_test_id("stMain")
+        self.sidebar = self.page.get_by_test_id("stSidebar")
+        self.page.goto(url)
+        if wait:
+            self.rest()
+
+    def _block(self, route: Any) -> None:
+        self.outside_requests.append(route.request.url)
+        route.abort()
+
+    def rest(self) -> "Tab":
+        self.page.wait_for_function(_IS_IDLE, polling=50)
+        assert not self.page.get_by_test_id("stException").count(), "The page raised an exception."
+        return self
+
+    @property
+    def text(self) -> str:
+        return self.main.inner_text()
+
+    def control(self, key: str) -> Locator:
+        return self.page.locator(f".st-key-{re.sub(r'[^a-zA-Z0-9_-]', '-', key)}")
+
+    def go(self, page: str) -> "Tab":
+        self.control("navigation").get_by_role("link", name=page).click()
+        return self.rest()
+
+    def click(self, text: str) -> "Tab":
+        self.page.get_by_text(text, exact=True).filter(visible=True).first.click()
+        return self.rest()
+
+    def close_popover(self) -> "Tab":
+        self.page.keyboard.press("Escape")
+        return self.rest()
+
+    def find_option(self, key: str, text: str) -> Locator:
+        box = self.control(key).locator("input")
+        box.click()
+        box.fill(text[:-1] if box.input_value() == text else text)
+        return self.page.get_by_role("option", name=text, exact=True)
+
+    def select(self, key: str, text: str) -> "Tab":
+        self.find_option(key, text).click()
+        return self.rest()
+
+    def slide(self, key: str, steps: int) -> "Tab":
+        for _ in range(abs(steps)):
+            self.control(key).get_by_role("slider").press("ArrowRight" if steps > 0 else "ArrowLeft")
+        return self.rest()
+
+    def upload(self, label: str, *paths: Path) -> "Tab":
+        uploader = self.page.get_by_test_id("stFileUploader").filter(has_text=label)
+        key = uploader.locator("..").get_attribute("class") or ""
+        uploader.locator("input").set_input_files(paths)
+        # The uploader is replaced by an empty one when its files have arrived.
+        expect(self.page.locator("." + next(name for name in key.split() if name.startswith("st-key-")))).to_have_count(
+            0
+        )
+        return self.rest()
+
+    def download(self, label: str, folder: Path) -> Path:
+        with self.page.expect_download() as started:
+            self.page.get_by_test_id("stDownloadButton").filter(has_text=label).get_by_role("button").first.click()
+        path = folder / started.value.suggested_filename
+        started.value.save_as(path)
+        return path
+
+    def traces(self, chart: str) -> Any:
+        """What a chart really drew."""
+        script = "plot => plot._fullData.map(t => ({name: t.name, mode: t.mode, axis: t.xaxis, y: Array.from(t.y)}))"
+        return self.control(f"chart {chart}").locator(".js-plotly-plot").evaluate(script)

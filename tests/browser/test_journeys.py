@@ -1,0 +1,116 @@
+"""Three people use the dashboard from start to finish."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cfcore.data.synthetic import Synthetic, generate
+from tests.browser import driver
+
+
+def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
+    tab = open_tab(server.url)
+    assert "hold 33% of the ratings" in tab.text
+    tab.click("New to collaborative filtering? Start with the walkthrough")
+    assert "Cleo by MSD" in tab.text
+
+    # Ben's Alien goes from 3 to 5, so his MSD with Ann rises from 1/4 to 3/8, past Cleo's 4/13.
+    grid = tab.main.get_by_test_id("stDataFrame").bounding_box()
+    tab.page.mouse.dblclick(grid["x"] + 0.2 * grid["width"], grid["y"] + 0.5 * grid["height"], delay=80)
+    tab.page.locator(".gdg-input").fill("5")
+    tab.page.keyboard.press("Enter")
+    assert "Ben by MSD" in tab.rest().text
+    assert "4.00 by plain average" in tab.click("2 · From votes to a rating").slide("votes", -1).text
+    assert "no neighbor can vote" in tab.click("3 · Sparsity hurts").text
+    case = tab.click("4 · The top-N test").main.locator("h4").inner_text()
+    assert tab.click("Another case").main.locator("h4").inner_text() != case
+    assert "TopPop finds" in tab.click("5 · Popularity flatters").text
+
+    assert "most popular items" in tab.go("Recommend").click("Yourself").text
+    tab.select("own item", "Toy Story (1995)").control("rate 1").get_by_text("5").click()
+    assert "because you rated Toy Story (1995)" in tab.rest().text
+    tab.click("Import").upload("Letterboxd", shared / "inputs" / "profile-letterboxd.csv").close_popover()
+    assert "Not found: A Film Nobody Made" in tab.text
+    kept = tab.download("Keep", tmp_path)
+    later = open_tab(tab.page.url).click("Import").upload("Letterboxd", kept)
+    assert later.main.locator(".ranked").all_inner_texts() == tab.main.locator(".ranked").all_inner_texts()
+
+
+def test_a_lecturer_gives_a_demo(server, open_tab, tmp_path):
+    tab = open_tab(f"{server.url}/neighbors", color_scheme="dark")
+    tab.select("item", "Star Wars: Episode IV - A New Hope (1977)").select("model.similarity", "Cosine")
+    assert "Empire Strikes Back" in tab.main.locator("h4").inner_text()
+    tab.page.go_back()
+    assert "Pearson similarity" in tab.rest().text
+    with tab.page.expect_download() as image:
+        tab.control("chart neighbors").hover()
+        tab.control("chart neighbors").locator(".modebar-btn").first.click()
+    assert image.value.suggested_filename == "neighbors.png"
+
+    assert (
+        "User 15 would give Chinatown" in tab.go("Predict").select("user", "15").select("item", "Chinatown (1974)").text
+    )
+    assert "voters or fewer" in tab.go("Recommend").select("user", "98").text
+    assert "voters or fewer" not in tab.click("Sum the votes").text
+    tab.click("What if…").select("edit", "Titanic (1997): 5").close_popover()
+    assert "▲" in tab.text
+
+    assert "wins on all items" in tab.go("Evaluate").text
+    tab.click("Full").slide("at", -2).slide("head_share", 1)
+    assert "Recall@8, full protocol" in tab.text
+    with driver.server() as fresh:
+        assert open_tab(tab.page.url.replace(server.url, fresh.url), color_scheme="dark").text == tab.text
+
+    assert "Raising tail recall" in tab.go("Tune").click("Head against tail").text
+    tab.click("Use in the sidebar")
+    assert "model=item_knn" not in tab.page.url
+    assert "fraction=0.014" in tab.go("Learn").click("Run the paper's set-up").text
+
+
+def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
+    bought = generate(Synthetic(users=400, items=300, sparsity=0.93)).to_frame()
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(300, size=len(bought)), "D")
+    log = pd.DataFrame({"OrderDate": days, "CustomerID": "C" + bought["user"], "ProductID": "SKU-" + bought["item"]})
+    log.assign(Quantity=bought["rating"].astype(int)).to_csv(tmp_path / "orders.csv", sep=";", index=False)
+
+    tab = open_tab(server.url).click("Upload your own").upload("Ratings", tmp_path / "orders.csv")
+    assert "This data is implicit" in tab.text
+    assert "because you chose SKU-" in tab.go("Recommend").text
+    stranger = open_tab(tab.page.url)
+    assert "needs an upload" in stranger.text
+    assert "SKU-" not in stranger.page.content()
+
+    tab.go("Evaluate").click("Split and rules").select("split", "Cut in time").close_popover()
+    assert "Cut in time. Every held-out pair is a case" in tab.text
+    tab.go("Tune").select("model", "PureSVD").click("Search").slide("trials", -1).click("Start the search")
+    assert "on the test split" in tab.text
+    tab.click("Use in the sidebar").go("Evaluate").click("Take it with you")
+
+    table, experiment = pd.read_csv(tab.download("Table", tmp_path)), tab.download("Experiment", tmp_path)
+    rerun = json.loads(subprocess.check_output([sys.executable, "-m", "cfcore", "run", experiment, "--json"]))
+    assert rerun["data_matches"]
+    assert [model["sampled"]["tail"]["recall"][9] for model in rerun["models"]] == pytest.approx(
+        table["recall_tail"], abs=1e-6
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", tab.main.locator("pre").inner_text()], cwd=tmp_path, text=True
+    )
+    assert all(f"{recall:.6f}" in printed for recall in table["recall_all"])
+    assert len(pd.read_csv(tab.download("Everyone's top 10", tmp_path))) == 10 * log["CustomerID"].nunique()
+    assert set(pd.read_csv(tab.download("Per-user metrics", tmp_path))["model"]) == set(table["model"])
+
+    report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
+    driver.expect(report.locator(".js-plotly-plot")).to_have_count(4)
+    assert "SHA-256 of the ratings" in report.inner_text("body")
+
+    reopened = open_tab(f"{server.url}/evaluate?data=toy").click("Open").upload("A saved experiment", experiment)
+    reopened.upload("Ratings", tmp_path / "orders.csv")
+    assert "data differs" not in reopened.text
+    assert reopened.traces("recall-sampled") == tab.traces("recall-sampled")
+    log[1:].to_csv(tmp_path / "orders.csv", index=False)
+    changed = open_tab(f"{server.url}/evaluate?data=toy").click("Open").upload("A saved experiment", experiment)
+    assert "data differs" in changed.upload("Ratings", tmp_path / "orders.csv").text

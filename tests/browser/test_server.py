@@ -1,0 +1,142 @@
+"""The served app: deep links, safe defaults, users' text, and the installed package."""
+
+import http.client
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+from tests.browser import driver
+
+ROOT = Path(__file__).parents[2]
+AWKWARD = [
+    "M*A*S*H *",
+    "![x](http://127.0.0.2:9/a.png)",
+    "<img src=x><b>bold</b>",
+    "=1+1",
+    ":red[r] :smile: $a$ -> `b`",
+    "%{x} &amp; www.example.org",
+]
+
+
+def listening_addresses(server):
+    return {each.laddr.ip for each in psutil.Process(server.process.pid).net_connections() if each.status == "LISTEN"}
+
+
+def test_from_a_deep_link_and_an_upload_to_the_published_curves(open_tab, shared):
+    folder = shared / "data" / "ml-1m"
+    with driver.server() as fresh:
+        tab = open_tab(f"{fresh.url}/evaluate?data=upload&test=upload&with_own=no")
+        assert "needs an upload" in tab.text
+        tab.upload("Ratings", folder / "ratings.csv.gz", folder / "movies.dat")
+        tab.click("Split and rules").upload("Test file", folder / "probe.csv").close_popover()
+        assert "3,188 from" in tab.text
+        assert "The head has 233 items" in tab.text
+        drawn = {
+            (line["name"], line["axis"]): line["y"][9]
+            for line in tab.traces("recall-sampled")
+            if line["mode"] == "lines"
+        }
+    published = {
+        "MovieAvg": (0.0568, 0.0946, 0.0223),
+        "TopPop": (0.2759, 0.5745, 0.0028),
+        "CorNgbr": (0.1825, 0.2828, 0.0908),
+        "NNCosNgbr": (0.2559, 0.3510, 0.1689),
+        "NNCosNgbr raw": (0.4629, 0.7231, 0.2248),
+        "PureSVD (factors=50)": (0.5318, 0.7383, 0.3428),
+        "PureSVD (factors=150)": (0.4025, 0.4028, 0.4022),
+    }
+    for name, recalls in published.items():
+        assert [drawn[name, axis] for axis in ("x", "x2", "x3")] == pytest.approx(recalls, abs=0.003), name
+
+
+def test_users_text_stays_text(server, open_tab, tmp_path):
+    rows = [
+        (user, item, 1 + (a * b + a + b) % 5)
+        for a, user in enumerate(AWKWARD)
+        for b, item in enumerate(AWKWARD)
+        if a != b
+    ]
+    pd.DataFrame(rows, columns=["user", "item", "rating"]).to_csv(tmp_path / "*a* <b>.csv", index=False)
+    tab = open_tab(f"{server.url}/predict?data=upload&model=item_knn:similarity=cosine").upload(
+        "Ratings", tmp_path / "*a* <b>.csv"
+    )
+    markup = "img, b, del, .katex-error, a[href*='example'], h4 :is(em, strong, a, .katex, [style*=color])"
+    for text in AWKWARD:
+        tab.select("user", text).select("item", text)
+        assert f"User {text} would give {text} a" in tab.main.locator("h4").inner_text()
+        assert set(tab.main.locator(".ytick text").all_text_contents()) >= set(AWKWARD) - {text}
+        assert not tab.main.locator(markup).count()
+    for page in ("Data", "Neighbors", "Recommend"):
+        assert not tab.go(page).main.locator(markup).count()
+    assert all(text in tab.text for text in AWKWARD)
+    exported = tab.select("user", "=1+1").click("The lists as a table").download("Lists", tmp_path)
+    assert set(pd.read_csv(exported)["item"]) == {"'=1+1"}
+
+
+def test_a_second_upload_replaces_the_first(server, open_tab, shared):
+    tab = open_tab(f"{server.url}/data?data=upload").upload("Ratings", shared / "inputs" / "clean.csv")
+    tab.upload("Ratings", shared / "inputs" / "excel-korean.csv").go("Predict")
+    assert tab.control("data").locator("input").input_value() == "excel-korean.csv (uploaded)"
+    assert "User 사용자" in tab.text
+
+
+def test_a_model_of_the_line_up_can_be_changed_twice(server, open_tab):
+    tab = open_tab(f"{server.url}/evaluate?models=toppop+puresvd&with_own=no").click("Models")
+    assert (
+        "PureSVD (factors=20)"
+        in tab.select("adjusted", "puresvd").slide("adjusted.factors", -1).slide("adjusted.factors", -1).text
+    )
+
+
+def test_cancel_stops_the_processor(server, open_tab):
+    tab = open_tab(f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=1000,epochs=1000", wait=False)
+    driver.expect(tab.main).to_contain_text("Learning factors")
+    driver.expect(tab.control("chart recall-sampled")).to_contain_text("TopPop")
+    assert "Cancelled" in tab.click("Cancel").text
+    process = psutil.Process(server.process.pid)
+    assert any(process.cpu_percent(0.5) < 20 for _ in range(20))
+
+
+def test_streamlit_run_is_as_safe_as_the_command(open_tab):
+    command = sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless", "true"
+    with driver.server(command, "--server.port", cwd=ROOT) as plain:
+        assert "Nearest to" in open_tab(f"{plain.url}/neighbors").text
+        assert listening_addresses(plain) == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize(("options", "status"), [([], 403), (["--allow-host", "lab.test"], 101)])
+def test_other_host_names_are_refused_unless_allowed(options, status):
+    with driver.server([*driver.SERVE, *options]) as started:
+        connection = http.client.HTTPConnection(started.url.removeprefix("http://"))
+        upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+        connection.request(
+            "GET", "/_stcore/stream", headers=upgrade | {"Host": "lab.test", "Sec-WebSocket-Key": "A" * 22 + "=="}
+        )
+        assert connection.getresponse().status == status
+
+
+def test_the_wheel_serves_from_any_folder_even_when_read_only(open_tab, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True, capture_output=True
+    )
+    site = tmp_path / "site"
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {"cfcore"}
+    # A file in the place of each cache folder makes the install read-only, even to root.
+    for package in list(site.rglob("__init__.py")):
+        (package.parent / "__pycache__").touch()
+    environment = os.environ | {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    with driver.server(cwd=tmp_path, env=environment) as installed:
+        tab = open_tab(installed.url)
+        assert "100,004" in tab.text
+        assert "Nearest to" in tab.go("Neighbors").text
+        assert listening_addresses(installed) == {"127.0.0.1"}
+    if sys.platform == "linux":
+        assert list((tmp_path / "cache").rglob("weighing*.nbi"))

@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+APP = Path(__file__).parents[2] / "app.py"
+
+
+class Visit:
+    """One browser tab, without the browser."""
+
+    def __init__(self, page, **link):
+        self.app = AppTest.from_file(str(APP), default_timeout=300)
+        self.app.query_params.update(link)
+        self.go(page)
+
+    def go(self, page):
+        self.app.switch_page(f"pages/{page}.py")
+        return self.run()
+
+    def run(self):
+        self.app.run()
+        assert not self.app.exception, self.app.exception[0].message
+        return self
+
+    def set(self, key, value):
+        self.app.get_by_key(key).set_value(value)
+        return self.run()
+
+    def click(self, label):
+        next(button for button in self.app.button if button.label == label).click()
+        return self.run()
+
+    def open(self, label):
+        self.app.session_state[f"detail {label}"] = True
+        return self.run()
+
+    def upload(self, label, *files):
+        uploader = next(each for each in self.app.file_uploader if each.label.startswith(label))
+        for file in files:
+            uploader.upload(*((file.name, file.read_bytes()) if isinstance(file, Path) else file))
+        return self.run()
+
+    def has(self, key):
+        return any(getattr(element, "key", None) == key for element in self.app._tree)
+
+    @property
+    def link(self):
+        return {name: value[0] if isinstance(value, list) else value for name, value in self.app.query_params.items()}
+
+    @property
+    def text(self):
+        """All the prose, without Markdown's escapes."""
+        app = self.app
+        prose = (*app.markdown, *app.caption, *app.error, *app.warning, *app.info, *app.latex, *app.text)
+        return "\n".join(element.value for element in prose).replace("\\", "")
+
+    @property
+    def lists(self):
+        return [element.proto.body for element in self.app.get("html") if 'class="ranked"' in element.proto.body]
+
+    @property
+    def charts(self):
+        return self.app.get("plotly_chart")
+
+    @property
+    def metrics(self):
+        return {metric.label: metric.value for metric in self.app.metric}
+
+    def table(self, column):
+        return next(frame.value for frame in self.app.dataframe if column in frame.value)
+
+
+@pytest.fixture
+def visit():
+    return Visit

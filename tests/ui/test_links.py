@@ -1,0 +1,80 @@
+"""Choices survive page switches, and the URL restores them."""
+
+import pytest
+
+from cfcore.paths import SERVED_VARIABLE
+
+
+def test_choices_survive_page_switches_and_a_new_tab(visit):
+    tab = visit("predict").set("data", "toy").set("model", "user_knn").set("model.k", "2").set("user", "Dev")
+    tab.set("min_item_ratings", "3").set("item", "Brazil")
+    shown = tab.text
+    assert "User Dev would give Brazil" in shown
+    assert tab.go("data").go("learn").go("predict").text == shown
+    assert visit("predict", **tab.link).text == shown
+
+
+def test_controls_without_effect_are_hidden(visit):
+    tab = visit("data", data="toy", model="item_knn:negative=keep")
+    assert not tab.has("model.like")
+    assert not tab.has("model.popularity_penalty")
+    assert tab.set("model.similarity", "jaccard").has("model.like")
+    assert tab.set("model.combine", "sum").has("model.popularity_penalty")
+    tab.set("model.popularity_penalty", "0.2").set("model.combine", "weighted").set("model.center", "none")
+    assert not tab.has("model.negative")
+    assert tab.link["model"] == "item_knn:similarity=jaccard,center=none"
+    assert not tab.app.warning
+
+
+@pytest.mark.parametrize(
+    ("page", "name", "value"),
+    [
+        ("data", "data", "/etc/passwd"),
+        ("data", "data", "file:/etc/passwd"),
+        ("data", "data", "synthetic:users=-1"),
+        ("data", "min_user_ratings", "many"),
+        ("neighbors", "model", "gone"),
+        ("neighbors", "model", "item_knn:k=0"),
+        ("neighbors", "similarities", "cosine nonsense"),
+        ("predict", "user", "Nobody"),
+        ("recommend", "top", "1e9"),
+        ("evaluate", "models", "toppop gone"),
+        ("evaluate", "split", "holdout:fraction=7"),
+        ("evaluate", "at", "99"),
+        ("tune", "metric", "luck"),
+        ("learn", "step", "6"),
+    ],
+)
+def test_an_edited_link_gives_a_message_and_the_default(visit, page, name, value):
+    link = {"data": "toy", name: value}
+    tab = visit(page, **link)
+    assert f"Went back to the default for {name}" in tab.text
+    assert tab.link.get(name) != value
+    assert not tab.app.error
+
+
+def test_a_link_that_needs_an_upload_says_so_and_resumes_after_it(visit, shared):
+    file = shared / "inputs" / "clean.csv"
+    first = visit("data").upload("Ratings", file).click("Swap users and items").go("predict").set("user", "Up")
+    second = visit("predict", **first.link)
+    assert "needs an upload" in second.text
+    assert "Zoë" not in second.text
+    assert second.upload("Ratings", file).text == first.text
+    other = visit("data", **first.link).upload("Ratings", shared / "inputs" / "atomic.inter")
+    assert "not the data that the link was made with" in other.text
+
+
+def test_served_files_are_offered_by_name_alone(visit, shared, monkeypatch):
+    monkeypatch.setenv(SERVED_VARIABLE, str(shared / "inputs" / "clean.csv"))
+    tab = visit("data").set("data", "file:clean.csv")
+    assert tab.metrics["Ratings"] == "12"
+    assert str(shared) not in tab.text + str(tab.link)
+    assert visit("data", **tab.link).metrics == tab.metrics
+
+
+def test_a_download_waits_for_the_visitor(visit, tmp_path, monkeypatch):
+    monkeypatch.setenv("CFCORE_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("cfcore.data.catalog.download", lambda name: pytest.fail("Nobody asked for a download."))
+    tab = visit("data", data="movielens-1m")
+    assert "for research use" in tab.text
+    assert "Download from GroupLens" in [button.label for button in tab.app.button]

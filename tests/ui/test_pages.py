@@ -1,0 +1,214 @@
+"""Each page shows what the engine computes, before any click and after some."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cfcore import api
+from cfcore.models.registry import MODELS
+
+PAGES = ["data", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"]
+SMALL = "synthetic:users=200,items=200,sparsity=0.8"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_page_shows_something_before_the_first_click(visit, page):
+    tab = visit(page)
+    assert tab.charts or tab.lists
+    assert not tab.app.error
+    assert not tab.app.warning
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_control_has_help(visit, page):
+    app = visit(page, data=SMALL).app
+    controls = [*app.selectbox, *app.select_slider, *app.toggle, *app.multiselect, *app.number_input]
+    assert controls
+    assert [control.label for control in controls if not control.help] == []
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_works_on_the_pages_that_inspect_it(visit, model):
+    tab = visit("neighbors", data=SMALL, model=model, kind="item")
+    assert "Nearest to Item" in tab.text
+    assert "Nearest to User" in tab.set("kind", "user").text
+    assert tab.go("predict").charts
+    assert len(tab.go("recommend").lists) == 4
+    assert not tab.app.error
+
+
+def test_data_page_states_counts_head_and_terms(visit):
+    tab = visit("data")
+    assert (tab.metrics["Users"], tab.metrics["Items"], tab.metrics["Ratings"]) == ("671", "9,066", "100,004")
+    counts = api.load("movielens-small").data.to_frame()["item"].value_counts()
+    head = int((counts.cumsum() < 0.33 * 100_004).sum()) + 1
+    assert f"{head} items, 3% of the catalogue, hold 33% of the ratings" in tab.text
+    assert "No commercial use" in tab.text
+    assert "very sparse" not in tab.text
+
+
+def test_sparse_data_gets_a_note_whose_remedy_works(visit):
+    tab = visit("data", data="synthetic:users=2000,items=3000,sparsity=0.998")
+    assert "very sparse" in tab.text
+    before = tab.metrics["Sparsity"]
+    assert tab.click("Keep those with 5 or more").metrics["Sparsity"] < before
+
+
+def test_neighbors_page_works_the_formula_by_hand(visit):
+    # Ann (5, 4, 2) and Ben (3, 2, 1) differ by 2, 2 and 1, so MSD is 1 / (1 + 9/3).
+    tab = visit("neighbors", data="toy", model="user_knn:similarity=msd,shrinkage=1", user="Ann")
+    assert tab.table("Neighbor")["Neighbor"].tolist() == ["User Cleo", "User Ben", "User Dev"]
+    tab.set("other", "Ben")
+    assert "{1 + 9 / 3} = 0.250" in tab.text
+    assert "{3}{3 + 1} = 0.188" in tab.text
+    assert tab.table("a").to_numpy().tolist() == [["Alien", 5, 3], ["Brazil", 4, 2], ["Casablanca", 2, 1]]
+    # Pearson gives Ben 0.98 × 3/4 and Cleo 0.95 × 4/5, and Dev a negative weight.
+    assert tab.table("Pearson")["Pearson"].tolist() == ["● User Cleo", "● User Ben", ""]
+
+
+def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
+    model = "user_knn:similarity=msd,center=none,combine=average"
+    tab = visit("predict", data="toy", model=model, user="Ann", item="Dune")
+    assert "would give Dune a 3.33, from 3 votes" in tab.text
+    assert sum(json.loads(tab.charts[0].proto.spec)["data"][0]["x"]) == pytest.approx((3 + 5 + 2) / 3)
+    assert "Fallback: Only 3 of the required 5" in tab.set("model.min_neighbors", "5").text
+
+
+def test_a_ranking_model_is_never_shown_as_stars(visit):
+    tab = visit("predict", model="puresvd")
+    assert "would give" not in tab.text
+    assert "Predicted" not in tab.table("Rated")
+    history, puresvd, *_ = tab.go("recommend").lists
+    assert "★" in history
+    assert "★" not in puresvd
+
+
+def test_recommend_page_lists_what_the_engine_recommends(visit):
+    tab = visit("recommend", user="15")
+    shown = tab.table("reason").groupby("model")
+    for model in ("puresvd", "nncosngbr_raw", "item_knn"):
+        expected = api.recommend(api.load("movielens-small"), model, user=15)
+        assert shown.get_group(model)["item"].tolist() == expected["id"].tolist()
+        starts = ["because you rated" if pd.isna(why) else f"Fallback: {why}" for why in expected["fallback"]]
+        assert all(map(str.startswith, shown.get_group(model)["reason"], starts))
+
+
+def test_lists_with_single_voters_offer_the_remedy(visit):
+    tab = visit("recommend")
+    assert "· 1 voter<" in tab.lists[3]
+    assert "· 1 voter<" not in tab.click("Require 5 voters").lists[3]
+    assert tab.app.get_by_key("model.min_neighbors").value == "5"
+
+
+def test_lists_can_be_filtered_by_genre_and_to_the_tail(visit):
+    table = visit("recommend", genre="Western", tail_only="yes").table("reason")
+    items = api.load("movielens-small").data.items
+    assert len(table) == 30
+    assert set(table["segment"]) == {"tail"}
+    assert all("Western" in items.genres[items.position(item)] for item in table["item"])
+
+
+def test_what_if_scores_the_edited_history_and_marks_moves(visit):
+    loaded = api.load("movielens-small")
+    history = loaded.data.to_frame().query("user == '1'").set_index("item")["rating"].to_dict()
+    tab = visit("recommend", user="1").set("edit", "1172").set("edit_to", "0.5")
+    expected = api.recommend(loaded, "nncosngbr_raw", profile=history | {"1172": 0.5})
+    assert tab.table("reason").query("model == 'nncosngbr_raw'")["item"].tolist() == expected["id"].tolist()
+    assert "▲" in "".join(tab.set("edit_to", "remove").lists)
+
+
+def test_a_visitor_starts_from_popularity_and_gets_personal_lists(visit):
+    tab = visit("recommend", **{"for": "me"})
+    assert "most popular items" in tab.text
+    tab.set("own item", "Star Wars: Episode IV - A New Hope (1977)").set("rate 260", 5.0)
+    assert "most popular items" not in tab.text
+    assert "Empire Strikes Back" in tab.table("reason")["label"][0]
+    assert "260" not in str(tab.link)
+    assert "New Hope" in tab.go("data").go("recommend").lists[0]
+
+
+def test_an_export_becomes_the_profile(visit, shared):
+    tab = visit("recommend", **{"for": "me"}).upload("Letterboxd", shared / "inputs" / "profile-imdb.csv")
+    assert "Imported 4 ratings" in tab.text
+    assert "Not found: A Film Nobody Made" in tab.text
+    assert "Hamlet (1996)" in tab.lists[0]
+    assert len(tab.open("Users with a similar taste").table("Overlap")) == 10
+
+
+def test_evaluate_page_draws_what_the_engine_computes(visit):
+    tab = visit("evaluate", data=SMALL, models="toppop puresvd:factors=5 corngbr", with_own="no")
+    tab.set("head_share", "0.5").set("protocol", "full").set("at", "5")
+    models = ["toppop", "puresvd:factors=5", "corngbr"]
+    expected = api.evaluate(api.load(SMALL), models, head_share=0.5).table("full", 5)
+    shown = tab.table("RMSE")
+    np.testing.assert_allclose(shown.filter(regex=r"^(All|Head|Tail) \("), expected.filter(like="recall_"))
+    assert "full protocol" in json.loads(tab.charts[0].proto.spec)["layout"]["title"]["text"]
+    assert "better by" in tab.open("Is the difference real?").text
+    assert tab.open("What is in the lists?").table("Gini")["Gini"].between(0, 1).all()
+    assert len(tab.open("Where does each model win?").charts) == 5
+
+
+def test_changing_one_model_scores_that_model_alone(visit, monkeypatch):
+    from cfcore.evaluation import ranks
+
+    tab = visit("evaluate", data=f"{SMALL},seed=7", models="toppop puresvd:factors=5 corngbr")
+    scored, favourites = [], ranks.favourites
+    monkeypatch.setattr(ranks, "favourites", lambda *args: scored.append(1) or favourites(*args))
+    tab.set("at", "3").set("head_share", "0.2").set("protocol", "full").set("negatives", "50")
+    assert len(scored) == 0
+    tab.set("adjusted", 2).set("adjusted.k", "5")
+    assert len(scored) == 1
+    assert "CorNgbr (k=5)" in tab.table("RMSE")["Model"].tolist()
+
+
+def test_a_model_that_cannot_run_leaves_the_others(visit, monkeypatch):
+    monkeypatch.setattr("cfcore.models.ease.MAX_ITEMS", 10)
+    tab = visit("evaluate", data=f"{SMALL},seed=8", models="ease toppop", with_own="no")
+    assert "takes at most 10 items" in tab.app.error[0].value
+    assert tab.table("RMSE")["Model"].tolist() == ["TopPop"]
+
+
+def test_a_sweep_picks_the_engines_winner_and_one_click_adopts_it(visit):
+    tab = visit("tune", data=SMALL, model="puresvd")
+    best = api.tune(api.load(SMALL), "puresvd", sweep={"factors": []}).best.spec
+    assert tab.click("Use in the sidebar").link["model"] == best.shortened().text
+    assert json.loads(tab.set("across", "popularity_penalty").charts[0].proto.spec)["data"][0]["type"] == "heatmap"
+
+
+def test_a_search_runs_its_budget(visit):
+    tab = visit("tune", data=SMALL, model="nncosngbr_raw", by="search", trials="10").click("Start the search")
+    trials = tab.table("Goal")
+    assert len(trials) == 10
+    assert f"is {trials['Goal'].max():.3f} on validation data" in tab.text
+
+
+def test_the_frontier_marks_the_best_trade_offs(visit):
+    tab = visit("tune", data=SMALL, by="frontier", models="toppop puresvd:factors=5")
+    *models, rings = json.loads(tab.charts[0].proto.spec)["data"]
+    points = [point for trace in models for point in zip(trace["x"], trace["y"], strict=True)]
+    unbeaten = {p for p in points if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points)}
+    assert set(zip(rings["x"], rings["y"], strict=True)) == unbeaten
+
+
+@pytest.mark.parametrize(
+    ("step", "finding"),
+    [
+        ("1", "Cleo by MSD; Cleo by Cosine; Ben by Pearson"),
+        ("2", "3.33 by plain average"),
+        ("3", "no neighbor can vote on"),
+        ("4", "of 1,001: a "),
+        ("5", "predicts ratings best"),
+    ],
+)
+def test_each_lesson_comes_to_a_finding_and_a_link(visit, step, finding):
+    tab = visit("learn", step=step)
+    assert finding in tab.text
+    assert any(link.proto.label.startswith("Do it in full") for link in tab.app.get("page_link"))
+
+
+def test_one_click_runs_the_papers_setup(visit):
+    tab = visit("learn", data=SMALL, negatives="10").click("Run the paper's set-up")
+    assert tab.link == {"data": SMALL, "split": "holdout:fraction=0.014", "with_own": "no"}
+    assert len(tab.table("RMSE")) == 9
