@@ -4,6 +4,7 @@ Each line on standard input names a piece of work. The answer is its seconds, an
 data. A piece is a function that prepares its input untimed, and returns what to time and how to read the outcome.
 """
 
+import io
 import sys
 import time
 import warnings
@@ -133,7 +134,7 @@ def main() -> None:
     pieces: list[Callable[..., Work]] = [neighbors, top_ten, surprise_model, lenskit_knn, pure_svd, ease, ials]
     for line in sys.stdin:
         name, *arguments = line.split()
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(io.StringIO()):  # Their progress bars.
             run, read = next(piece for piece in pieces if piece.__name__ == name)(*arguments)
             start = time.perf_counter()
             outcome = run()

@@ -115,7 +115,11 @@ def test_tuned_ials_reaches_its_published_ndcg(likes):
 @pytest.fixture(scope="module")
 def tuned_ease(ratings, folder):
     """Test recalls of the settings with the best balanced recall on validation data."""
-    sweep = {"regularization": [3000, 10_000, 30_000], "popularity_penalty": [0, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5]}
+    sweep = {
+        "emphasis": [1, 2],
+        "regularization": [3000, 10_000, 30_000],
+        "popularity_penalty": [0, 0.1, 0.2, 0.3, 0.4],
+    }
     return api.tune(ratings, "ease", sweep=sweep, segment="balanced", test=folder / "probe.csv").test.recall
 
 
@@ -125,9 +129,8 @@ def test_tuned_ease_beats_every_model_of_the_paper_overall_and_on_the_tail(tuned
             model["sampled"][segment]["recall"][9] for name, model in study["models"].items() if "ease" not in name
         ]
         assert tuned_ease[segment] > max(paper)
-    assert tuned_ease["tail"] >= 0.40
 
 
-@pytest.mark.xfail(strict=True, reason="The settings that validation chooses reach 0.5495.")
-def test_tuned_ease_also_reaches_055_on_all_items(tuned_ease):
+def test_tuned_ease_reaches_055_on_all_items_and_040_on_the_tail(tuned_ease):
     assert tuned_ease["all"] >= 0.55
+    assert tuned_ease["tail"] >= 0.40

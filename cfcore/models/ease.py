@@ -1,12 +1,14 @@
 """EASE (Steck 2019): P = (XᵀX + λI)⁻¹, B_ij = −P_ij / P_jj with a zero diagonal, and scores = X B."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from cfcore.arrays import Floats, Rows
 from cfcore.cache import cached
 from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.statistics import rating_counts
 from cfcore.errors import InputError
 from cfcore.memory import require_memory
 from cfcore.models.base import SMALLER_DATA, Model, Queries
@@ -32,6 +34,15 @@ class Ease(RankerSettings):
         unset="auto",
     )
     binary: bool = param(False, "Ignore rating values", "Count every rating as 1.", on_implicit=(False, True))
+    emphasis: float = param(
+        1.0,
+        "Emphasis on high ratings",
+        "Raises the ratings to this power, so that favourites count for more. 1 is plain EASE.",
+        limits=(0.1, 10.0),
+        steps=(1, 1.5, 2, 3),
+        when=lambda settings: not settings.binary,
+        on_implicit=(1.0,),
+    )
 
     def fit(self, data: Dataset) -> Model:
         if len(data.items) > MAX_ITEMS:
@@ -39,18 +50,28 @@ class Ease(RankerSettings):
                 f"EASE holds a weight for every pair of items, and takes at most {MAX_ITEMS:,} items; "
                 f"this data has {len(data.items):,}. {_ALTERNATIVES}"
             )
-        return self.penalized(_ItemWeights(data, _weights(data, self.regularization, self.binary), self.binary))
+        return self.penalized(_ItemWeights(data, self))
+
+    def inputs(self, ratings: Rows, largest: float) -> Rows:
+        """The rows of X. Emphasis leaves the `largest` rating as it is."""
+        if self.binary:
+            return ratings.with_values(np.ones(len(ratings.values)))
+        if self.emphasis == 1:
+            return ratings
+        return ratings.with_values(
+            np.sign(ratings.values) * largest * np.abs(ratings.values / largest) ** self.emphasis
+        )
 
 
-def _inputs(ratings: Rows, binary: bool) -> Rows:
-    return ratings.with_values(np.ones(len(ratings.values))) if binary else ratings
+def _largest(data: Dataset) -> float:
+    return float(np.abs(rating_counts(data)[0]).max()) or 1.0
 
 
 @cached
-def _weights(data: Dataset, regularization: float | None, binary: bool) -> Floats:
-    by_user, by_item = _inputs(data.by_user, binary), _inputs(data.by_item, binary)
+def _weights(data: Dataset, settings: Ease) -> Floats:
+    by_user, by_item = (settings.inputs(rows, _largest(data)) for rows in (data.by_user, data.by_item))
     size, squares = len(data.items), float(np.square(by_user.values).sum())
-    regularization = regularization or 500 * squares / len(data) or 1.0
+    regularization = settings.regularization or 500 * squares / len(data) or 1.0
     # The trace bounds the largest eigenvalue, and so the condition number. float32 is twice as fast.
     precision = np.dtype(np.float32 if squares / regularization < 2e4 else np.float64)
     require_memory(size * size * (4 if precision == np.float32 else 12) * 1.1, "EASE", _ALTERNATIVES)
@@ -72,21 +93,22 @@ def _weights(data: Dataset, regularization: float | None, binary: bool) -> Float
 
 
 class _ItemWeights(Model):
-    def __init__(self, data: Dataset, weights: Floats, binary: bool) -> None:
+    def __init__(self, data: Dataset, settings: Ease) -> None:
         super().__init__(data)
-        self.weights, self.binary = weights, binary
+        self.weights = _weights(data, replace(settings, popularity_penalty=0))
+        self.inputs = partial(settings.inputs, largest=_largest(data))
 
     @property
     def block_size(self) -> int:
         return min(super().block_size, 256)
 
     def scores(self, queries: Queries) -> Floats:
-        return dense_product(_inputs(queries.history, self.binary), self.weights)
+        return dense_product(self.inputs(queries.history), self.weights)
 
     def explain(self, query: Queries, item: int) -> Explanation:
         history = query.history
         inputs, weights = (
-            _inputs(history, self.binary).values,
+            self.inputs(history).values,
             self.weights[history.columns, item].astype(float),
         )
         return from_rated_items(r"\sum_j x_{uj}\,B_{ji}", self.data, history, inputs, weights)

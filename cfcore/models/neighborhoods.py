@@ -11,7 +11,8 @@ from cfcore.data.dataset import Dataset, Kind
 from cfcore.models.base import Model, Queries
 from cfcore.models.centering import column_offsets, deviations, known_offsets_and_units, offsets_and_units
 from cfcore.models.explanation import Explanation, Votes
-from cfcore.models.similarity import Comparison, Profiles, all_neighbors
+from cfcore.models.products import add_sparse_product
+from cfcore.models.similarity import Comparison, Profiles, all_neighbors, joined
 from cfcore.models.voting import Centering, Panel, Rule, panels_of, vote_on_pairs, vote_on_panel
 from cfcore.models.weighing import NeighborLists, neighbor_lists
 from cfcore.work import checkpoint, in_blocks
@@ -140,6 +141,12 @@ class UserNeighborhoods(_Neighborhoods):
         )
 
 
+@cached
+def _votes_for(comparison: Comparison, k: int) -> Rows:
+    """For each item, the items that have it among their best k, with the weights."""
+    return joined(all_neighbors(comparison, k)).transposed()
+
+
 class ItemNeighborhoods(_Neighborhoods):
     """Scoring all items needs every item's neighbors. They are found once, whatever k is in `rated`."""
 
@@ -147,8 +154,16 @@ class ItemNeighborhoods(_Neighborhoods):
     def graph(self) -> list[NeighborLists]:
         return all_neighbors(self.comparison, self.rule.reach)
 
+    @cached_property
+    def votes_for(self) -> Rows:
+        return _votes_for(self.comparison, self.rule.reach)
+
+    @property
+    def block_size(self) -> int:
+        return min(super().block_size, 128) if self.rule.is_plain_sum else super().block_size
+
     def prepare(self) -> None:
-        _ = self.graph
+        _ = self.votes_for if self.rule.is_plain_sum else self.graph
 
     def _columns(self, queries: Queries) -> tuple[Rows, Centering]:
         data, center = self.data, self.center
@@ -158,6 +173,8 @@ class ItemNeighborhoods(_Neighborhoods):
 
     def scores(self, queries: Queries) -> Floats:
         by_query, centering = self._columns(queries)
+        if self.rule.is_plain_sum:
+            return self._summed(by_query, centering)
         panels, graph = panels_of(by_query, self.rule.k), self.graph
         scores = np.empty((len(self.data.items), len(queries)), np.float32)
 
@@ -169,6 +186,15 @@ class ItemNeighborhoods(_Neighborhoods):
 
         in_blocks(vote, len(graph), 4)
         return np.ascontiguousarray(scores.T)
+
+    def _summed(self, by_query: Rows, centering: Centering) -> Floats:
+        """With nothing to count or to choose, scores are one sparse product."""
+        scores = np.zeros((by_query.height, len(self.data.items)), np.float32)
+        add_sparse_product(by_query, self.votes_for, scores)
+        if self.center != "none":
+            offsets = centering.row_offsets + centering.column_offsets[:, None]
+            scores[:] = offsets + centering.units * scores
+        return scores
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         by_item = wanted.with_values(np.arange(len(wanted.columns))).transposed()

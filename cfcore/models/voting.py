@@ -31,6 +31,11 @@ class Rule(NamedTuple):
     divided: bool
     fallback: float
 
+    @property
+    def is_plain_sum(self) -> bool:
+        """Whether a few fixed neighbors just add up their votes."""
+        return self.reach <= 1000 and not self.divided and self.quorum == 1
+
 
 class Centering(NamedTuple):
     """offset(row, column) = row_offsets[row] + column_offsets[column]; `units` are per row."""

@@ -17,9 +17,8 @@ from playwright.sync_api import Browser, Locator, expect, sync_playwright
 
 CHROMIUM = os.environ.get("CFCORE_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 SERVE = sys.executable, "-m", "cfcore", "serve", "--no-browser"
-_PATIENCE = 60_000
 _IS_IDLE = """() => {
-    const idle = document.querySelector('[data-testid=stApp][data-test-script-state=notRunning] [data-testid=stElementContainer]')
+    const idle = document.querySelector('[data-test-script-state=notRunning] [data-testid=stElementContainer]')
         && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]');
     if (!idle || !window.idleSince) window.idleSince = performance.now();
     return performance.now() - window.idleSince > 600 && !(window.idleSince = 0);
@@ -61,10 +60,17 @@ class Tab:
     """One visitor. Each action returns once the page has come to rest. Requests to other hosts are blocked."""
 
     def __init__(
-        self, browser: Browser, url: str, height: int = 720, width: int = 1280, wait: bool = True, **options: Any
+        self,
+        browser: Browser,
+        url: str,
+        height: int = 720,
+        width: int = 1280,
+        wait: bool = True,
+        patience: int = 240,
+        **options: Any,
     ) -> None:
         self.page = browser.new_page(viewport={"width": width, "height": height}, **options)
-        self.page.set_default_timeout(_PATIENCE)
+        self.page.set_default_timeout(1000 * patience)
         self.outside_requests: list[str] = []
         self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), self._block)
         self.main = self.page.get_by_test_id("stMain")

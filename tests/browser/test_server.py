@@ -66,7 +66,7 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
     tab = open_tab(f"{server.url}/predict?data=upload&model=item_knn:similarity=cosine").upload(
         "Ratings", tmp_path / "*a* <b>.csv"
     )
-    markup = "img, b, del, .katex-error, a[href*='example'], h4 :is(em, strong, a, .katex, [style*=color])"
+    markup = "img, b, del, .katex-error, a[href^='http://www'], h4 :is(em, strong, a, .katex, [style*=color])"
     for text in AWKWARD:
         tab.select("user", text).select("item", text)
         assert f"User {text} would give {text} a" in tab.main.locator("h4").inner_text()

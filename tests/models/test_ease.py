@@ -23,6 +23,12 @@ def test_several_blocks_of_items_match_the_oracle(regularization, items):
     assert_model_gives(model, oracles.ease(table, regularization), 1e-3)
 
 
+def test_emphasis_is_ease_on_powers_of_the_ratings():
+    table = random_table(4, 25, 12) - 2
+    powers = np.sign(table) * table**2 / np.nanmax(np.abs(table))
+    assert_model_gives(fit("ease:regularization=10,emphasis=2", dataset_of(table)), oracles.ease(powers, 10), 1e-4)
+
+
 def test_automatic_regularization_follows_the_square_of_the_values():
     table = random_table(3, 40, 20)
     assert_model_gives(fit("ease", dataset_of(table)), oracles.ease(table, 500 * np.nanmean(table**2)), 1e-4)

@@ -5,8 +5,8 @@ import pytest
 from cfcore.models.registry import MODELS
 
 PAGES = ["data", "neighbors", "predict", "recommend", "evaluate", "tune"]
-LIKE_CLEAN = """atomic.inter broken-rows.csv clean.csv excel-europe.csv excel-korean.csv excel-unicode.txt netflix-blocks.txt
-pandas-export.csv purchases.csv reviews.jsonl unrated-marker.csv wide.csv wide.xlsx"""
+LIKE_CLEAN = """atomic.inter broken-rows.csv clean.csv excel-europe.csv excel-korean.csv excel-unicode.txt
+netflix-blocks.txt pandas-export.csv purchases.csv reviews.jsonl unrated-marker.csv wide.csv wide.xlsx"""
 ODD = {
     "one rating": "a,x,3",
     "one user": "a,x,1\na,y,5\na,z,3",

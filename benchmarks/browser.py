@@ -1,0 +1,141 @@
+"""From the change of a control to the finished chart, in Chromium, beside a page that only redraws one chart.
+
+Each change alternates with the same kind of change on the bare page. Every value is new to the server, except in
+the rows that go back.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from itertools import count, cycle
+from statistics import median
+
+from playwright.sync_api import Browser
+
+from benchmarks.common import MOVIELENS_1M, ROOT, print_table
+from cfcore import api
+from cfcore.models.similarity import MEASURES
+from tests.browser import driver
+from tests.browser.driver import Tab
+
+ROUNDS, GOAL = 5, 3
+# The clock starts at the input event, and stops at the frame after the last change to the page's content.
+_WATCH = """() => {
+    window.watcher?.disconnect();
+    window.started = window.finished = 0;
+    for (const type of ['keydown', 'pointerup'])
+        document.addEventListener(type, event => window.started ||= event.timeStamp, {capture: true, once: true});
+    const mark = () => requestAnimationFrame(() => setTimeout(() => window.finished = performance.now()));
+    const isContent = node => (node.closest ? node : node.parentElement)?.closest('.js-plotly-plot, [data-testid=stHtml]');
+    window.watcher = new MutationObserver(changes => {
+        if (changes.some(change => change.attributeName == 'data-test-script-state' || isContent(change.target))) mark();
+    });
+    window.watcher.observe(document.body, {subtree: true, childList: true, attributes: true, characterData: true});
+}"""
+Change = Callable[[Tab], float]
+
+
+def _timed(tab: Tab, act: Callable[[], object]) -> float:
+    tab.page.evaluate(_WATCH)
+    act()
+    tab.page.wait_for_function("window.finished > window.started", polling=100)
+    return float(tab.rest().page.evaluate("window.finished - window.started"))
+
+
+def pick(key: str, options: Iterator[str]) -> Change:
+    def change(tab: Tab) -> float:
+        option = tab.find_option(key, next(options))
+        option.hover()
+        return _timed(tab, option.click)
+
+    return change
+
+
+def step(key: str, *directions: str) -> Change:
+    keys = cycle(directions or ["ArrowRight"])
+    return lambda tab: _timed(tab, lambda: tab.control(key).get_by_role("slider").press(next(keys)))
+
+
+def flip(key: str, *labels: str, before: Callable[[Tab], object] = lambda tab: None) -> Change:
+    targets = cycle(labels)
+
+    def change(tab: Tab) -> float:
+        before(tab)
+        return _timed(tab, tab.control(key).get_by_text(next(targets), exact=True).click)
+
+    return change
+
+
+def changes(source: str) -> Iterator[tuple[str, str, str, Change]]:
+    """The page, what changes, the kind of control, and how."""
+    data = api.load(source).data
+    users, items = iter(data.users.labels[100:]), iter(data.items.labels[(-data.popularity).argsort()[5:]])
+    similarities = [MEASURES[name].title for name in list(MEASURES)[3:]]
+    yield "neighbors", "another item", "dropdown", pick("item", items)
+    yield "neighbors?kind=user", "another user", "dropdown", pick("user", users)
+    yield "neighbors", "another k", "slider", step("model.k")
+    yield "neighbors", "another similarity", "dropdown", pick("model.similarity", iter(similarities))
+    for page in ("predict", "recommend"):
+        yield page, "another user", "dropdown", pick("user", users)
+        yield page, "another k", "slider", step("model.k")
+    yield "predict", "another item", "dropdown", pick("item", items)
+    yield "recommend", "back to an earlier similarity", "dropdown", _revisit("model.similarity", "Cosine", "Pearson")
+    yield "evaluate", "another N", "slider", step("at")
+    yield "evaluate?head_share=0.1", "another head share", "slider", step("head_share")
+    yield "evaluate?head_share=0.1", "sampled against full", "switch", flip("protocol", "Full", "Sampled")
+    yield "evaluate", "back to an earlier model", "dropdown", _revisit("model", "EASE", "Item kNN")
+
+
+def _revisit(key: str, other: str, first: str) -> Change:
+    return lambda tab: pick(key, iter([first]))(tab.select(key, other))
+
+
+def rows(browser: Browser, url: str, bare: Tab) -> Iterator[list[str]]:
+    yardsticks = {
+        "dropdown": pick("dropdown", (str(number % 30 + 10) for number in count())),
+        "slider": step("slider", "ArrowRight", "ArrowLeft"),
+        "switch": flip("switch", "100", "0"),
+    }
+    sources = {"movielens-small": "movielens-small", "file:ml-1m": str(MOVIELENS_1M)}
+    for alike in zip(*map(changes, sources.values()), strict=True):
+        page, what, control, _ = alike[0]
+        title = f"{page.partition('?')[0].title()}: {what}"
+        if not any(word in title for word in sys.argv[1:] or [""]):
+            continue
+        cells = []
+        for name, (*_, change) in zip(sources, alike, strict=True):
+            tab = Tab(browser, f"{url}/{page}{'&' if '?' in page else '?'}data={name}")
+            ours, theirs = map(
+                median, zip(*[(change(tab), yardsticks[control](bare)) for _ in range(ROUNDS)], strict=True)
+            )
+            cells.append(
+                f"**{ours / theirs:.1f}×**{' (short)' if ours > GOAL * theirs else ''} {ours:.0f} / {theirs:.0f} ms"
+            )
+            tab.page.close()
+        yield [title, *cells]
+
+
+def main() -> None:
+    # Started in the project's folder, the bare page gets the same server settings.
+    bare_page = (
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        ROOT / "benchmarks" / "bare_page.py",
+        "--server.headless",
+        "true",
+    )
+    with (
+        driver.server([*driver.SERVE, "--data", MOVIELENS_1M]) as ours,
+        driver.server(bare_page, "--server.port", cwd=ROOT) as bare,
+        driver.chromium() as browser,
+    ):
+        print_table(
+            "In the browser",
+            ["Change", "movielens-small", "MovieLens 1M"],
+            rows(browser, ours.url, Tab(browser, bare.url)),
+        )
+
+
+if __name__ == "__main__":
+    main()
