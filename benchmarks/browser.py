@@ -25,13 +25,13 @@ _WATCH = """() => {
     for (const type of ['keydown', 'pointerup'])
         document.addEventListener(type, event => window.started ||= event.timeStamp, {capture: true, once: true});
     const mark = () => requestAnimationFrame(() => setTimeout(() => window.finished = performance.now()));
-    const isContent = node => (node.closest ? node : node.parentElement)?.closest('.js-plotly-plot, [data-testid=stHtml]');
-    window.watcher = new MutationObserver(changes => {
-        if (changes.some(change => change.attributeName == 'data-test-script-state' || isContent(change.target))) mark();
-    });
+    const content = '.js-plotly-plot, [data-testid=stHtml]';
+    const counts = ({attributeName, target}) =>
+        attributeName == 'data-test-script-state' || (target.closest ? target : target.parentElement)?.closest(content);
+    window.watcher = new MutationObserver(changes => changes.some(counts) && mark());
     window.watcher.observe(document.body, {subtree: true, childList: true, attributes: true, characterData: true});
 }"""
-Change = Callable[[Tab], float]
+Change = Callable[[Tab], tuple[float, str]]  # The milliseconds, and the kind of control that was used.
 
 
 def _timed(tab: Tab, act: Callable[[], object]) -> float:
@@ -42,47 +42,47 @@ def _timed(tab: Tab, act: Callable[[], object]) -> float:
 
 
 def pick(key: str, options: Iterator[str]) -> Change:
-    def change(tab: Tab) -> float:
+    """Through the search box where there is one."""
+
+    def change(tab: Tab) -> tuple[float, str]:
+        if (box := tab.control(f"{key} search").locator("input")).count():
+            box.fill(next(options))
+            return _timed(tab, lambda: box.press("Enter")), "search"
         option = tab.find_option(key, next(options))
         option.hover()
-        return _timed(tab, option.click)
+        return _timed(tab, option.click), "dropdown"
 
     return change
 
 
 def step(key: str, *directions: str) -> Change:
     keys = cycle(directions or ["ArrowRight"])
-    return lambda tab: _timed(tab, lambda: tab.control(key).get_by_role("slider").press(next(keys)))
+    return lambda tab: (_timed(tab, lambda: tab.control(key).get_by_role("slider").press(next(keys))), "slider")
 
 
-def flip(key: str, *labels: str, before: Callable[[Tab], object] = lambda tab: None) -> Change:
+def flip(key: str, *labels: str) -> Change:
     targets = cycle(labels)
-
-    def change(tab: Tab) -> float:
-        before(tab)
-        return _timed(tab, tab.control(key).get_by_text(next(targets), exact=True).click)
-
-    return change
+    return lambda tab: (_timed(tab, tab.control(key).get_by_text(next(targets), exact=True).click), "switch")
 
 
-def changes(source: str) -> Iterator[tuple[str, str, str, Change]]:
-    """The page, what changes, the kind of control, and how."""
+def changes(source: str) -> Iterator[tuple[str, str, Change]]:
+    """The page, what changes, and how."""
     data = api.load(source).data
     users, items = iter(data.users.labels[100:]), iter(data.items.labels[(-data.popularity).argsort()[5:]])
     similarities = [MEASURES[name].title for name in list(MEASURES)[3:]]
-    yield "neighbors", "another item", "dropdown", pick("item", items)
-    yield "neighbors?kind=user", "another user", "dropdown", pick("user", users)
-    yield "neighbors", "another k", "slider", step("model.k")
-    yield "neighbors", "another similarity", "dropdown", pick("model.similarity", iter(similarities))
+    yield "neighbors", "another item", pick("item", items)
+    yield "neighbors?kind=user", "another user", pick("user", users)
+    yield "neighbors", "another k", step("model.k")
+    yield "neighbors", "another similarity", pick("model.similarity", iter(similarities))
     for page in ("predict", "recommend"):
-        yield page, "another user", "dropdown", pick("user", users)
-        yield page, "another k", "slider", step("model.k")
-    yield "predict", "another item", "dropdown", pick("item", items)
-    yield "recommend", "back to an earlier similarity", "dropdown", _revisit("model.similarity", "Cosine", "Pearson")
-    yield "evaluate", "another N", "slider", step("at")
-    yield "evaluate?head_share=0.1", "another head share", "slider", step("head_share")
-    yield "evaluate?head_share=0.1", "sampled against full", "switch", flip("protocol", "Full", "Sampled")
-    yield "evaluate", "back to an earlier model", "dropdown", _revisit("model", "EASE", "Item kNN")
+        yield page, "another user", pick("user", users)
+        yield page, "another k", step("model.k")
+    yield "predict", "another item", pick("item", items)
+    yield "recommend", "back to an earlier similarity", _revisit("model.similarity", "Cosine", "Pearson")
+    yield "evaluate", "another N", step("at")
+    yield "evaluate?head_share=0.1", "another head share", step("head_share")
+    yield "evaluate", "sampled against full", flip("protocol", "Full", "Sampled")
+    yield "evaluate", "back to an earlier model", _revisit("model", "EASE", "Item kNN")
 
 
 def _revisit(key: str, other: str, first: str) -> Change:
@@ -92,21 +92,25 @@ def _revisit(key: str, other: str, first: str) -> Change:
 def rows(browser: Browser, url: str, bare: Tab) -> Iterator[list[str]]:
     yardsticks = {
         "dropdown": pick("dropdown", (str(number % 30 + 10) for number in count())),
+        "search": pick("typed", cycle(["a", "bb"])),
         "slider": step("slider", "ArrowRight", "ArrowLeft"),
         "switch": flip("switch", "100", "0"),
     }
+
+    def both(change: Change, tab: Tab) -> tuple[float, float]:
+        taken, control = change(tab)
+        return taken, yardsticks[control](bare)[0]
+
     sources = {"movielens-small": "movielens-small", "file:ml-1m": str(MOVIELENS_1M)}
     for alike in zip(*map(changes, sources.values()), strict=True):
-        page, what, control, _ = alike[0]
+        page, what, _ = alike[0]
         title = f"{page.partition('?')[0].title()}: {what}"
         if not any(word in title for word in sys.argv[1:] or [""]):
             continue
         cells = []
         for name, (*_, change) in zip(sources, alike, strict=True):
             tab = Tab(browser, f"{url}/{page}{'&' if '?' in page else '?'}data={name}")
-            ours, theirs = map(
-                median, zip(*[(change(tab), yardsticks[control](bare)) for _ in range(ROUNDS)], strict=True)
-            )
+            ours, theirs = map(median, zip(*[both(change, tab) for _ in range(ROUNDS)], strict=True))
             cells.append(
                 f"**{ours / theirs:.1f}×**{' (short)' if ours > GOAL * theirs else ''} {ours:.0f} / {theirs:.0f} ms"
             )

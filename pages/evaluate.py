@@ -5,7 +5,6 @@ import streamlit as st
 from cfcore.evaluation import tables
 from cfcore.models.registry import paper_lineup
 from cfcore.ui import forms, jobs, notices, shell, widgets
-from cfcore.ui.charts import curves
 from cfcore.ui.views import results as views
 from cfcore.ui.views import setup, takeaway
 
@@ -36,7 +35,7 @@ takeaway.check_opened(test)
 if not specs:
     notices.info("The line-up is empty. Add some models.")
     raise jobs.Halted
-results, ended = views.run(test, specs, protocol)
+results, ended = views.run(test, specs)
 if not results:
     raise jobs.Halted
 study = results[0].study
@@ -46,8 +45,7 @@ with st.container():
         views.conclusions(results, protocol, n)
 has_cases = len(study.cases) > 0
 if has_cases:
-    widgets.chart(curves.recall_curves(results, protocol), f"recall-{protocol}")
-    widgets.chart(curves.precision_curves(results, protocol), f"precision-{protocol}")
+    views.chart(results, protocol, n)
 
 st.header(f"Recall@{n}, {protocol} protocol", anchor=False)
 notices.caption(views.setting_line(test, study))
@@ -55,11 +53,6 @@ widgets.table(views.recall_table(results, protocol, n), rows=15)
 for note in dict.fromkeys(note for result in results for note in result.ranks.notes):
     notices.caption(note)
 widgets.download_csv("Table", f"recall-{protocol}.csv", lambda: tables.summary(results, protocol, n))
-
-if lesson := views.error_lesson(results, protocol, n):
-    st.header("Predicting is not recommending", anchor=False)
-    notices.caption(lesson)
-    widgets.chart(curves.error_against_recall(results, protocol, n), f"rmse-against-recall-{protocol}")
 
 if has_cases and len(results) > 1 and (more := widgets.detail("Is the difference real?")).open:
     with more:

@@ -16,9 +16,7 @@ STEPS = {
 }
 
 titles = {number: f"{number} · {title}" for number, (title, _) in STEPS.items()}
-step = widgets.switch(
-    "step", "Step", titles, "Five short steps, in order.", label_visibility="collapsed", width="stretch"
-)
+step = widgets.tabs("step", titles)
 STEPS[step][1]()
 
 st.divider()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cfcore.data.dataset import Kind
-from cfcore.ui import notices, shell, widgets
+from cfcore.ui import notices, pickers, shell, widgets
 from cfcore.ui.views import neighbors
 
 lab = shell.enter()
@@ -21,26 +21,27 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     kind: Kind = "user" if picked == "user" else "item"
     with st.container():
         position = (
-            widgets.pick_user(data)
+            pickers.pick_user(data)
             if kind == "user"
-            else widgets.pick(data, "item", lambda: int(data.popularity.argmax()))
+            else pickers.pick(data, "item", lambda: int(data.popularity.argmax()))
         )
 
 found, knn = neighbors.nearest(lab, kind, position)
 name, *nearest = neighbors.names(data, kind, [position, *found.index[:1]])
 if found.empty:
     notices.info(
-        f"{name} has no neighbors: no other {kind} has a positive weight. Try another similarity, "
-        "such as cosine, or a lower minimum overlap."
+        f"{name} has no neighbors: no other {kind} has a positive weight. "
+        "Try another similarity, such as cosine, or a lower minimum overlap."
     )
 else:
-    notices.conclusion(
-        f"Nearest to {name}: {nearest[0]}, with {found['overlap'].iloc[0]:,} "
-        f"{'items' if kind == 'user' else 'users'} in common."
-    )
-    neighbors.listing(lab, kind, found, knn)
-    st.header("What they share", anchor=False)
-    neighbors.closer_look(lab, kind, position, found, knn)
+    shared = f"{found['overlap'].iloc[0]:,} {'items' if kind == 'user' else 'users'}"
+    notices.conclusion(f"Nearest to {name}: {nearest[0]}, with {shared} in common.")
 
-st.header("Other similarities pick other neighbors", anchor=False)
-neighbors.side_by_side(lab, kind, position)
+views = {"nearest": "The nearest", "pair": "What two of them share", "compare": "Compare similarities"}
+view = widgets.tabs("show", views)
+if view == "compare":
+    neighbors.side_by_side(lab, kind, position)
+elif not found.empty and view == "pair":
+    neighbors.closer_look(lab, kind, position, found, knn)
+elif not found.empty:
+    neighbors.listing(lab, kind, found, knn)

@@ -3,19 +3,18 @@
 import streamlit as st
 
 from cfcore.models.base import Queries
-from cfcore.ui import notices, shell, widgets
+from cfcore.ui import notices, pickers, shell, widgets
 from cfcore.ui.views import predictions
 
 lab = shell.enter()
 data, settings = lab.data, lab.model.settings
 is_rating = settings.predicts_ratings
 
-left, right = st.columns([1, 2])
-with left:
-    user = widgets.pick_user(data)
-rated, ratings = data.by_user.row(user)
-with right:
-    item = widgets.pick(data, "item", lambda: predictions.telling_item(data, rated))
+with st.container(horizontal=True):
+    with st.container(width=pickers.user_width(data)):
+        user = pickers.pick_user(data)
+    rated, ratings = data.by_user.row(user)
+    item = pickers.pick(data, "item", lambda: predictions.telling_item(data, rated))
 
 query = Queries.of_user(data, user)
 model = lab.compute("fit", lab.model, lambda: settings.fit(data))
@@ -34,11 +33,11 @@ if item in rated:
 for note in model.notes:
     notices.caption(note)
 
-predictions.explanation(data, explained, is_rating)
-if (more := widgets.detail("Every term")).open:
-    with more:
-        predictions.terms_table(explained)
-
-st.header("Predicted beside known" if is_rating else "Scores beside known items", anchor=False)
-scores = lab.compute("scores", (lab.model, user), lambda: model.scores(query)[0])
-predictions.beside_known(data, user, scores, is_rating)
+if widgets.tabs("part", {"why": "How it adds up", "all": "All items, beside the known ones"}) == "why":
+    predictions.explanation(data, explained, is_rating)
+    if (more := widgets.detail("Every term")).open:
+        with more:
+            predictions.terms_table(explained)
+else:
+    scores = lab.compute("scores", (lab.model, user), lambda: model.scores(query)[0])
+    predictions.beside_known(data, user, scores, is_rating)

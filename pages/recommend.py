@@ -5,7 +5,7 @@ import streamlit as st
 from cfcore.data.statistics import short_head
 from cfcore.evaluation.study import Rules
 from cfcore.models.base import Queries
-from cfcore.ui import shell, state, widgets
+from cfcore.ui import pickers, shell, state, widgets
 from cfcore.ui.views import lists, profile, recommending
 
 lab = shell.enter()
@@ -19,8 +19,8 @@ with toolbar:
         "for", "Recommend for", {"user": "A user", "me": "Yourself"}, "Someone in the data, or ratings of your own."
     )
     if whom == "user":
-        with st.container(width=170):
-            user = widgets.pick_user(data)
+        with st.container(width=pickers.user_width(data)):
+            user = pickers.pick_user(data)
         query = Queries.of_user(data, user)
         if edited := recommending.what_if(data, user):
             query, before = edited, query

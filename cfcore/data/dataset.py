@@ -51,9 +51,6 @@ class Axis:
             raise InputError(f"There is no {self.kind} '{id}'. Ids here look like: {', '.join(self.ids[:3])}.")
         return int(self.ids.get_loc(text))  # type: ignore[arg-type]
 
-    def id_of(self, label: str) -> str:
-        return str(self.ids[self.labels.get_loc(label)])
-
     def described(self, details: pd.DataFrame) -> "Axis":
         """With the `title` and `genres` columns of a frame whose index holds distinct ids."""
         known = details.reindex(index=self.ids, columns=["title", "genres"]).astype("str").fillna("")

@@ -44,8 +44,8 @@ def findings(results: Sequence[Result], protocol: str, n: int) -> list[str]:
 
 
 def _recall(result: Result, protocol: str, segment: str, n: int) -> float:
-    curve = result.curve(protocol, segment)
-    return curve.at(n).value if curve else 0.0
+    recall = result.recall(protocol, segment)
+    return 0.0 if recall is None else float(recall[n - 1])
 
 
 def _best_first(results: Sequence[Result], protocol: str, segment: str, n: int) -> list[Result]:

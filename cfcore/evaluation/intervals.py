@@ -28,27 +28,36 @@ def _times_drawn(user_count: int, seed: int) -> Ints:
     return np.ascontiguousarray(counts.T)
 
 
-def resampled_means(values: Floats, users: Ints, user_count: int, seed: int) -> Floats:
-    """Columns × resamples: each column's mean over the rows, whose `users` count from 0 and come in runs.
+def resampled_totals(values: Floats, users: Ints, user_count: int, seed: int) -> Floats:
+    """Each column's total in each resample, and then the number of rows. `users` count from 0 and come in runs.
 
-    Resamples that drew none of the rows are left out.
+    The totals of separate groups of rows add up to those of their union.
     """
-    run_starts = np.flatnonzero(np.diff(users, prepend=-1))
-    sums = np.add.reduceat(np.column_stack([values, np.ones(len(values))]), run_starts).astype(np.float32)
-    totals = _weighted_totals(sums, frozen(users[run_starts]), _times_drawn(user_count, seed))
-    totals = totals[:, totals[-1] > 0]
-    return np.asarray(totals[:-1] / totals[-1])
+    values, users = frozen(values.astype(np.float32)), frozen(users.astype(np.int64))
+    return _weighted_totals(values, users, _times_drawn(user_count, seed))
+
+
+def means_of(totals: Floats) -> Floats:
+    """Columns × resamples, without the resamples that drew no row."""
+    drawn = totals[:, totals[-1] > 0]
+    return np.asarray(drawn[:-1] / drawn[-1])
 
 
 @vector_kernel
-def _weighted_totals(sums: Floats, users: Ints, times_drawn: Ints) -> Floats:
-    totals = np.zeros((sums.shape[1], RESAMPLES), np.float32)
-    times = np.empty(RESAMPLES, np.float32)
+def _weighted_totals(values: Floats, users: Ints, times_drawn: Ints) -> Floats:
+    totals = np.zeros((values.shape[1] + 1, RESAMPLES), np.float32)
+    sums, times = np.zeros(len(totals), np.float32), np.empty(RESAMPLES, np.float32)
     for row in range(len(users)):
+        for column in range(values.shape[1]):
+            sums[column] += values[row, column]
+        sums[-1] += 1
+        user = users[row]
+        if row + 1 < len(users) and users[row + 1] == user:
+            continue
         for resample in range(RESAMPLES):
-            times[resample] = times_drawn[users[row], resample]
-        for column in range(sums.shape[1]):
-            amount = sums[row, column]
+            times[resample] = times_drawn[user, resample]
+        for column in range(len(sums)):
+            amount, sums[column] = sums[column], 0
             if amount > 1e-12:
                 for resample in range(RESAMPLES):
                     totals[column, resample] += amount * times[resample]
@@ -57,4 +66,6 @@ def _weighted_totals(sums: Floats, users: Ints, times_drawn: Ints) -> Floats:
 
 def bounds(resampled: Floats) -> Floats:
     """The low and the high end along the last axis."""
-    return np.asarray(np.quantile(np.sort(resampled), [0.025, 0.975], axis=-1))
+    ordered = np.sort(resampled)
+    outside = int(0.025 * (ordered.shape[-1] - 1))
+    return np.array([ordered[..., outside], ordered[..., -1 - outside]])

@@ -1,5 +1,6 @@
 """A study is a split and the rules of the test. Running a model in it gives a result to read figures from."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,13 +14,14 @@ from cfcore.data.statistics import HEAD_SHARE, default_relevance, short_head
 from cfcore.evaluation import lists
 from cfcore.evaluation.cases import find_cases
 from cfcore.evaluation.hits import hit_chances
-from cfcore.evaluation.intervals import Estimate, bounds, resampled_means
+from cfcore.evaluation.intervals import Estimate, bounds, means_of, resampled_totals
 from cfcore.evaluation.ranks import Draw, rank_cases, rating_errors
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Settings, param, seed_param
-from cfcore.work import working_on
+from cfcore.work import in_blocks, working_on
 
 SEGMENTS = {"all": "All items", "head": "Short head", "tail": "Long tail"}
+_USUAL_HEAD_SHARES = 0.1, 0.2, 0.25, HEAD_SHARE, 0.4, 0.5, 0.6, 0.8
 _LIST_DEPTH = 50  # Lists are kept this long at least, so that raising max_n needs no rescoring.
 
 
@@ -37,7 +39,7 @@ class Rules(Settings):
         "Head share",
         "The short head is the fewest most-rated items that hold this share of the ratings.",
         limits=(0.0, 1.0),
-        steps=(0.1, 0.2, 0.25, 0.33, 0.4, 0.5, 0.6, 0.8),
+        steps=_USUAL_HEAD_SHARES,
     )
     negatives: int = param(
         1000,
@@ -76,7 +78,7 @@ class Study:
     @cached_property
     def user_numbers(self) -> Ints:
         """For each case, its user's number among the users with a case."""
-        return np.unique(self.cases.users, return_inverse=True)[1]
+        return np.cumsum(np.bincount(self.cases.users) > 0)[self.cases.users] - 1
 
     def case_count(self, segment: str) -> int:
         return int(self.segments[segment].sum())
@@ -130,15 +132,16 @@ class Result:
         """Cases × N: the chance of a hit."""
         return _hits(self, self._negatives(protocol))
 
+    def _rules_for(self, segment: str) -> tuple[float, ...]:
+        """What a segment's figures depend on, besides the ranks."""
+        rules = self.study.rules
+        return rules.negatives, rules.seed, 0 if segment == "all" else rules.head_share
+
     def recall(self, protocol: str = "sampled", segment: str = "all") -> Floats | None:
-        inside = self.study.segments[segment]
-        if protocol not in self.study.protocols or not inside.any():
-            return None
-        return np.asarray(self.hits(protocol)[inside].mean(axis=0, dtype=float))
+        return _recall(self, protocol, segment, self._rules_for(segment))
 
     def curve(self, protocol: str = "sampled", segment: str = "all") -> Curve | None:
-        rules = self.study.rules
-        return _curve(self, protocol, segment, rules.negatives, segment != "all" and rules.head_share, rules.seed)
+        return _curve(self, protocol, segment, self._rules_for(segment))
 
     def lead_over(self, other: "Result", protocol: str, segment: str, n: int) -> Estimate | None:
         """This recall minus the other's, with an interval from the same resamples."""
@@ -170,16 +173,42 @@ def _hits(result: Result, negatives: int) -> Floats:
 
 
 @cached
-def _curve(result: Result, protocol: str, segment: str, *rules_used: float) -> Curve | None:
+def _recall(result: Result, protocol: str, segment: str, rules_used: Hashable) -> Floats | None:
+    inside = result.study.segments[segment]
+    if protocol not in result.study.protocols or not inside.any():
+        return None
+    return np.asarray(inside.astype(float) @ result.hits(protocol) / np.count_nonzero(inside))
+
+
+@cached
+def _curve(result: Result, protocol: str, segment: str, rules_used: Hashable) -> Curve | None:
     study, recall = result.study, result.recall(protocol, segment)
     if recall is None:
         return None
-    inside = study.segments[segment]
-    resampled = resampled_means(
-        result.hits(protocol)[inside], study.user_numbers[inside], study.user_count("all"), study.rules.seed
+    share = study.rules.head_share
+    cuts = tuple(sorted({share, *_USUAL_HEAD_SHARES}))
+    totals, in_head = (
+        _totals_by_band(result, protocol, cuts, study.rules.negatives, study.rules.seed),
+        cuts.index(share) + 1,
+    )
+    resampled = means_of(
+        totals[{"all": slice(None), "head": slice(in_head), "tail": slice(in_head, None)}[segment]].sum(axis=0)
     )
     low, high = bounds(resampled)
     return Curve(recall, low, high, resampled)
+
+
+@cached
+def _totals_by_band(result: Result, protocol: str, cuts: tuple[float, ...], negatives: int, seed: int) -> Floats:
+    """Resampled hits between each two head shares. Any of those heads is then a sum, with no more resampling."""
+    study, hits = result.study, result.hits(protocol)
+    bands = np.searchsorted(cuts, study.cases.share_before, "right")
+    users, user_count = study.user_numbers, study.user_count("all")
+
+    def band_totals(band: int, _: int) -> Floats:
+        return resampled_totals(hits[bands == band], users[bands == band], user_count, seed)
+
+    return np.array(in_blocks(band_totals, len(cuts) + 1, 1))
 
 
 @cached

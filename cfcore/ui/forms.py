@@ -38,9 +38,11 @@ def _control(declared: Param, value: Value, key: str, data: Dataset | None, keep
     elif len(offered) > 1:
         if not declared.choices:
             offered = tuple(sorted({*offered, value}, key=lambda step: np.inf if step is None else float(step)))
-        widget: Callable[..., object] = st.select_slider if declared.steps else st.selectbox
-        options = [declared.write(option) for option in offered]
-        widget(label, options, format_func=declared.caption, help=help, **bound(key, declared.write(value), keep))
+        options, binding = [declared.write(option) for option in offered], bound(key, declared.write(value), keep)
+        if declared.steps:
+            st.select_slider(label, options, help=help, **binding)
+        else:
+            st.selectbox(label, options, format_func=declared.caption, help=help, **binding)
 
 
 def settings_form(chosen: Settings, data: Dataset, names: Collection[str] | None = None) -> None:

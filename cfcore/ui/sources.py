@@ -132,7 +132,7 @@ def upload(files: list[File]) -> None:
     state.own(Files).trying = Attempt(UPLOAD, tuple(files), options=options)
 
 
-def retry(attempt: Attempt, **changes: object) -> None:
+def retry(attempt: Attempt, **changes: Any) -> None:
     """Read the files again. Earlier answers that a change makes meaningless are worked out anew."""
     stale: dict[str, Any] = {later: None for name in changes for later in _DEPENDING_ON.get(name, ())}
     state.own(Files).trying = replace(attempt, options=replace(attempt.options, **stale | changes))

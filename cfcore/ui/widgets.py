@@ -4,12 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.cache import cached
-from cfcore.data.dataset import Dataset, Kind
 from cfcore.data.reading import File
 from cfcore.errors import InputError
 from cfcore.text import to_csv
@@ -17,9 +14,6 @@ from cfcore.ui import notices, state
 from cfcore.ui.charts.style import CHART_CONFIG, Figure
 
 T = TypeVar("T")
-
-_LISTED_AT_ONCE = 12_000  # A longer list makes the browser lag, so it is searched on the server.
-_MATCHES = 500
 
 
 def bound(key: str, value: object, keep: Callable[[Any], object]) -> dict[str, Any]:
@@ -78,6 +72,11 @@ def switch(
     return value
 
 
+def tabs(name: str, options: Mapping[str, str]) -> str:
+    """Which of several views to show. Drawing one chart at a time is what keeps a tweak instant."""
+    return switch(name, "Show", options, "", label_visibility="collapsed", width="stretch")
+
+
 def slider(name: str, label: str, steps: Sequence[object], help: str, default: object) -> str:
     options = list(map(str, steps))
     value = chosen(name, options, str(default))
@@ -90,48 +89,6 @@ def toggle(name: str, label: str, help: str, default: bool = False) -> bool:
     value = chosen(name, ["no", "yes"], "yes" if default else "no") == "yes"
     st.toggle(label, help=help, **bound(name, value, lambda on: state.put(name, "yes" if on else "no")))
     return value
-
-
-@cached
-def _by_activity(data: Dataset, kind: Kind) -> "pd.Index[str]":
-    return data.axis(kind).labels[np.argsort(-data.rows(kind).lengths, kind="stable")]
-
-
-def searchable(data: Dataset, kind: Kind, key: str) -> list[str]:
-    """Labels for a drop-down, most-rated first. Where they are too many, a search box narrows them."""
-    labels = _by_activity(data, kind)
-    if len(labels) <= _LISTED_AT_ONCE:
-        return labels.tolist()
-    text = st.text_input(f"Search {len(labels):,} {kind}s", key=f"{key} search", help="Narrows the list below.").strip()
-    matches = labels[labels.str.contains(text, case=False, regex=False)] if text else labels
-    return matches[np.argsort(matches != text, kind="stable")[:_MATCHES]].tolist()
-
-
-def pick(data: Dataset, kind: Kind, default: Callable[[], int]) -> int:
-    """The position of the chosen user or item. Pages share the choice."""
-    axis = data.axis(kind)
-    position = state.parsed(kind, axis.position, default)
-    options, label = searchable(data, kind, kind), axis.labels[position]
-    binding = bound(kind, label, lambda picked: state.put(kind, axis.id_of(picked)))
-    st.selectbox(
-        kind.title(),
-        options if label in options else [label, *options],
-        help="Type to search. The most active come first.",
-        filter_mode="contains",
-        **binding,
-    )
-    return position
-
-
-def pick_user(data: Dataset) -> int:
-    return pick(data, "user", partial(_typical_user, data))
-
-
-@cached
-def _typical_user(data: Dataset) -> int:
-    """One with enough ratings to show a taste, and few enough to read."""
-    counts = data.by_user.lengths
-    return int(np.abs(counts - max(np.median(counts), min(counts.max() - 1, 20))).argmin())
 
 
 def detail(label: str) -> Any:

@@ -20,8 +20,8 @@ SERVE = sys.executable, "-m", "cfcore", "serve", "--no-browser"
 _IS_IDLE = """() => {
     const idle = document.querySelector('[data-test-script-state=notRunning] [data-testid=stElementContainer]')
         && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]');
-    if (!idle || !window.idleSince) window.idleSince = performance.now();
-    return performance.now() - window.idleSince > 600 && !(window.idleSince = 0);
+    window.idlePolls = idle ? (window.idlePolls || 0) + 1 : 0;
+    return window.idlePolls > 9 && !(window.idlePolls = 0);
 }"""
 expect.set_options(timeout=120_000)
 
@@ -115,6 +115,11 @@ class Tab:
 
     def select(self, key: str, text: str) -> "Tab":
         self.find_option(key, text).click()
+        return self.rest()
+
+    def search(self, key: str, text: str) -> "Tab":
+        self.control(key).locator("input").fill(text)
+        self.page.keyboard.press("Enter")
         return self.rest()
 
     def slide(self, key: str, steps: int) -> "Tab":

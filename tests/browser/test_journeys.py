@@ -31,7 +31,7 @@ def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
     assert "TopPop finds" in tab.click("5 · Popularity flatters").text
 
     assert "most popular items" in tab.go("Recommend").click("Yourself").text
-    tab.select("own item", "Toy Story (1995)").control("rate 1").get_by_text("5").click()
+    tab.search("own item", "toy story").control("rate 1").get_by_text("5").click()
     assert "because you rated Toy Story (1995)" in tab.rest().text
     tab.click("Import").upload("Letterboxd", shared / "inputs" / "profile-letterboxd.csv").close_popover()
     assert "Not found: A Film Nobody Made" in tab.text
@@ -42,7 +42,7 @@ def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
 
 def test_a_lecturer_gives_a_demo(server, open_tab, tmp_path):
     tab = open_tab(f"{server.url}/neighbors", color_scheme="dark")
-    tab.select("item", "Star Wars: Episode IV - A New Hope (1977)").select("model.similarity", "Cosine")
+    tab.search("item search", "star wars new hope").select("model.similarity", "Cosine")
     assert "Empire Strikes Back" in tab.main.locator("h4").inner_text()
     tab.page.go_back()
     assert "Pearson similarity" in tab.rest().text
@@ -52,7 +52,7 @@ def test_a_lecturer_gives_a_demo(server, open_tab, tmp_path):
     assert image.value.suggested_filename == "neighbors.png"
 
     assert (
-        "User 15 would give Chinatown" in tab.go("Predict").select("user", "15").select("item", "Chinatown (1974)").text
+        "User 15 would give Chinatown" in tab.go("Predict").select("user", "15").search("item search", "chinatown").text
     )
     assert "voters or fewer" in tab.go("Recommend").select("user", "98").text
     assert "voters or fewer" not in tab.click("Sum the votes").text

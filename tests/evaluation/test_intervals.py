@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cfcore.data.splits import Holdout, KFold
-from cfcore.evaluation.intervals import bounds, resampled_means
+from cfcore.evaluation.intervals import bounds, means_of, resampled_totals
 from cfcore.evaluation.study import Rules, Study
 from tests.helpers import dataset_of, planted_table, result_of
 
@@ -17,7 +17,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
         luck, edge = random.beta(1, 2, USERS)[users], random.uniform(0.6, 1, USERS)[users]
         chance = random.random(len(users))
         hits = np.column_stack([chance < luck, chance < luck * edge])
-        one, other = resampled_means(hits.astype(np.float32), users, USERS, seed % 20)
+        one, other = means_of(resampled_totals(hits.astype(np.float32), users, USERS, seed % 20))
         lows, highs = bounds(np.array([one, other, one - other]))
         truth = np.array([1, 0.8, 0.2]) / 3
         covered.append((lows <= truth) & (truth <= highs))
@@ -25,7 +25,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
 
 
 def test_a_resample_weighs_users_by_their_cases():
-    resampled = resampled_means(np.array([[1.0], [0], [0], [0]]), np.array([0, 1, 1, 1]), 2, 0)[0]
+    resampled = means_of(resampled_totals(np.array([[1.0], [0], [0], [0]]), np.array([0, 1, 1, 1]), 2, 0))[0]
     values, counts = np.unique(resampled, return_counts=True)
     assert values.tolist() == [0, 0.25, 1]
     np.testing.assert_allclose(counts / 1000, [0.25, 0.5, 0.25], atol=0.05)

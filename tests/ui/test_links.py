@@ -46,7 +46,7 @@ def test_controls_without_effect_are_hidden(visit):
     ],
 )
 def test_an_edited_link_gives_a_message_and_the_default(visit, page, name, value):
-    link = {"data": "toy", name: value}
+    link = {"data": "toy", "show": "compare", name: value}
     tab = visit(page, **link)
     assert f"Went back to the default for {name}" in tab.text
     assert tab.link.get(name) != value

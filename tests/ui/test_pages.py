@@ -60,12 +60,12 @@ def test_neighbors_page_works_the_formula_by_hand(visit):
     # Ann (5, 4, 2) and Ben (3, 2, 1) differ by 2, 2 and 1, so MSD is 1 / (1 + 9/3).
     tab = visit("neighbors", data="toy", model="user_knn:similarity=msd,shrinkage=1", user="Ann")
     assert tab.table("Neighbor")["Neighbor"].tolist() == ["User Cleo", "User Ben", "User Dev"]
-    tab.set("other", "Ben")
+    tab.set("show", "pair").set("other", "Ben")
     assert "{1 + 9 / 3} = 0.250" in tab.text
     assert "{3}{3 + 1} = 0.188" in tab.text
     assert tab.table("a").to_numpy().tolist() == [["Alien", 5, 3], ["Brazil", 4, 2], ["Casablanca", 2, 1]]
     # Pearson gives Ben 0.98 × 3/4 and Cleo 0.95 × 4/5, and Dev a negative weight.
-    assert tab.table("Pearson")["Pearson"].tolist() == ["● User Cleo", "● User Ben", ""]
+    assert tab.set("show", "compare").table("Pearson")["Pearson"].tolist() == ["● User Cleo", "● User Ben", ""]
 
 
 def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
@@ -76,8 +76,23 @@ def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
     assert "Fallback: Only 3 of the required 5" in tab.set("model.min_neighbors", "5").text
 
 
+@pytest.mark.parametrize(("words", "item"), [("the matrix", "2571"), ("AMÉLIE", "4973"), ("leon professional", "293")])
+def test_a_few_words_find_a_title(visit, words, item):
+    assert visit("predict").set("item search", words).link["item"] == item
+
+
+def test_predictions_stand_beside_the_known_ratings(visit):
+    known = visit("predict", data="toy", model="movieavg", user="Ben", part="all").table("Rated")
+    assert known.to_numpy().tolist() == [
+        ["Alien", 3, 3.5],
+        ["Dune", 3, pytest.approx(10 / 3)],
+        ["Brazil", 2, pytest.approx(11 / 3)],
+        ["Casablanca", 1, 2.75],
+    ]
+
+
 def test_a_ranking_model_is_never_shown_as_stars(visit):
-    tab = visit("predict", model="puresvd")
+    tab = visit("predict", model="puresvd", part="all")
     assert "would give" not in tab.text
     assert "Predicted" not in tab.table("Rated")
     history, puresvd, *_ = tab.go("recommend").lists
@@ -147,7 +162,10 @@ def test_evaluate_page_draws_what_the_engine_computes(visit):
     assert "full protocol" in json.loads(tab.charts[0].proto.spec)["layout"]["title"]["text"]
     assert "better by" in tab.open("Is the difference real?").text
     assert tab.open("What is in the lists?").table("Gini")["Gini"].between(0, 1).all()
-    assert len(tab.open("Where does each model win?").charts) == 5
+    assert len(tab.open("Where does each model win?").charts) == 3
+    precision = json.loads(tab.set("plot", "precision").charts[0].proto.spec)["layout"]
+    assert precision["yaxis"]["title"]["text"] == "Precision"
+    assert "CorNgbr predicts ratings best" in tab.set("plot", "rmse").text
 
 
 def test_changing_one_model_scores_that_model_alone(visit, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 from cfcore.models.registry import MODELS
 
 PAGES = ["data", "neighbors", "predict", "recommend", "evaluate", "tune"]
+VIEWS = [("show", "compare"), ("show", "pair"), ("part", "all"), ("plot", "rmse"), ("plot", "precision"), ("for", "me")]
 LIKE_CLEAN = """atomic.inter broken-rows.csv clean.csv excel-europe.csv excel-korean.csv excel-unicode.txt
 netflix-blocks.txt pandas-export.csv purchases.csv reviews.jsonl unrated-marker.csv wide.csv wide.xlsx"""
 ODD = {
@@ -78,8 +79,8 @@ def test_the_mapping_can_be_changed(visit, shared):
 def test_titles_can_be_added_and_equal_ones_stay_distinct(visit):
     tab = visit("data").upload("Ratings", csv("a,1,5\na,2,1\nb,1,4\nb,2,2\nc,1,3"))
     tab.upload("Titles", ("films.csv", b"item,title\n1,Hamlet\n2,Hamlet\n")).go("predict")
-    assert tab.set("item", "Hamlet [2]").link["item"] == "2"
-    assert tab.set("item", "Hamlet [1]").link["item"] == "1"
+    assert tab.app.get_by_key("item").options == ["Hamlet [1]", "Hamlet [2]"]
+    assert "Hamlet [2]" in tab.set("item", "2").text
 
 
 @pytest.mark.parametrize("name", ODD)
@@ -91,6 +92,9 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
         for page in PAGES:
             tab.go(page)
             assert tab.charts or tab.lists or tab.app.dataframe or tab.app.error or tab.app.info, page
+            for key, view in VIEWS:
+                if tab.has(key):
+                    tab.set(key, view)
 
 
 def test_implicit_data_offers_nothing_that_needs_stars(visit, shared):

@@ -74,7 +74,7 @@ def recall_curves(results: Sequence[Result], protocol: str) -> Figure:
         axis("Recall", rangemode="tozero"),
         height=430,
         title=title,
-        showlegend=True,
+        legend_rows=2,
     )
 
 
@@ -91,7 +91,7 @@ def precision_curves(results: Sequence[Result], protocol: str) -> Figure:
         axis("Recall", rangemode="tozero"),
         axis("Precision", rangemode="tozero"),
     )
-    return panels(columns, _segment_titles(study), x, y, height=410, title=title, showlegend=True)
+    return panels(columns, _segment_titles(study), x, y, height=410, title=title, legend_rows=2)
 
 
 def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Figure:
@@ -135,4 +135,4 @@ def recall_by_group(results: Sequence[Result], groups: pd.DataFrame, protocol: s
         for result, look in zip(results, looks(result.spec for result in results), strict=True)
     ]
     x, y = axis(x_title, type="category"), axis(f"Recall@{n}, {protocol} protocol", rangemode="tozero")
-    return figure(traces, x, y, 400, showlegend=True)
+    return figure(traces, x, y, 400, legend_rows=2)

@@ -20,8 +20,8 @@ from cfcore.ui.charts.style import (
     axis,
     faded,
     figure,
-    label,
     looks,
+    named_rows,
     panels,
 )
 
@@ -50,7 +50,7 @@ def thinning(table: pd.DataFrame, kept: float) -> tuple[Figure, Figure]:
             340,
             "Neighborhoods fall silent",
             shapes=[mark],
-            showlegend=True,
+            legend_rows=1,
         ),
         figure(
             errors,
@@ -59,7 +59,7 @@ def thinning(table: pd.DataFrame, kept: float) -> tuple[Figure, Figure]:
             340,
             "The factor model copes better",
             shapes=[mark],
-            showlegend=True,
+            legend_rows=1,
         ),
     )
 
@@ -77,29 +77,36 @@ def case_among_rivals(case: RankedCase, n: int) -> Figure:
         "label": {"text": f"Top {n}: a hit", "textposition": "bottom center"},
     }
     x = axis("Rank", type="log", tickvals=[1, 3, 10, 30, 100, 300, 1000])
-    return figure([rivals, favourite], x, axis("Score"), 388, shapes=[zone], showlegend=True)
+    return figure([rivals, favourite], x, axis("Score"), 388, shapes=[zone], legend_rows=1)
 
 
 def all_against_tail(results: Sequence[Result], n: int) -> Figure:
     names, colours = (
-        [label(result.spec.title) for result in results],
+        [result.spec.title for result in results],
         [look.colour for look in looks(result.spec for result in results)],
     )
     segments = "all", "tail"
     bars = [
-        [{
-            "type": "bar", "orientation": "h", "y": names, "marker": {"color": colours}, "hoverinfo": "skip",
-            "x": [curve.at(n).value if (curve := result.curve("sampled", segment)) else None for result in results],
-            "texttemplate": "%{x:.3f}", "textposition": "auto",
-        }]
+        [
+            {
+                "type": "bar",
+                "orientation": "h",
+                "y": np.arange(len(names)),
+                "marker": {"color": colours},
+                "hoverinfo": "skip",
+                "x": [curve.at(n).value if (curve := result.curve("sampled", segment)) else None for result in results],
+                "texttemplate": "%{x:.3f}",
+                "textposition": "auto",
+            }
+        ]
         for segment in segments
-    ]  # fmt: skip
+    ]
     headings = [f"<b>{SEGMENTS[segment]}</b>" for segment in segments]
     return panels(
         bars,
         headings,
         axis(f"Recall@{n}"),
-        axis(autorange="reversed"),
+        named_rows(names),
         height=320,
         title=results[0].study.protocol_name("sampled").capitalize(),
     )

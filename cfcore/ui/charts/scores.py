@@ -7,15 +7,9 @@ import pandas as pd
 
 from cfcore.arrays import Floats
 from cfcore.models.explanation import Explanation
-from cfcore.ui.charts.style import BLUE, GREY, ORANGE, Figure, Trace, axis, faded, figure, label
+from cfcore.ui.charts.style import BLUE, GREY, ORANGE, Figure, Trace, axis, faded, figure, label, named_rows
 
 _TERMS_SHOWN = 12
-
-
-def _named_rows(names: Sequence[str]) -> dict[str, object]:
-    """Rows go by number, so that names which shorten alike stay apart."""
-    ticks: Trace = {"tickvals": list(range(len(names))), "ticktext": [label(name, 38) for name in names]}
-    return axis(range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False, **ticks)
 
 
 def neighbor_weights(names: Sequence[str], neighbors: pd.DataFrame, measure: str) -> Figure:
@@ -34,7 +28,7 @@ def neighbor_weights(names: Sequence[str], neighbors: pd.DataFrame, measure: str
     is_shrunk = not np.allclose(neighbors["similarity"], neighbors["weight"])
     traces = [bars("similarity", "Raw similarity", faded(GREY, 0.4), 0.8)] if is_shrunk else []
     traces.append(bars("weight", "Weight, after shrinkage" if is_shrunk else measure, BLUE, 0.5 if is_shrunk else 0.7))
-    return figure(traces, axis(measure), _named_rows(names), 388, barmode="overlay", showlegend=is_shrunk)
+    return figure(traces, axis(measure), named_rows(names), 388, barmode="overlay", legend_rows=int(is_shrunk))
 
 
 def _diagonal(scale: tuple[float, float]) -> Trace:
@@ -92,14 +86,14 @@ def waterfall(explanation: Explanation, result: str) -> Figure:
         "connector": {"line": {"color": GREY, "width": 1}},
     }
     span = [levels.min() - margin, levels.max() + margin]
-    return figure([steps], axis(result, range=span), _named_rows([*names, result]), 110 + 23 * len(names))
+    return figure([steps], axis(result, range=span), named_rows([*names, result]), 110 + 23 * len(names))
 
 
 def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> Figure:
     cells = {
         "type": "heatmap",
         "x": list(names),
-        "y": list(names),
+        "y": list(range(len(names))),
         "z": similarities.tolist(),
         "text": [["" if np.isnan(value) else f"{value:.2f}" for value in row] for row in similarities],
         "texttemplate": "%{text}",
@@ -112,4 +106,4 @@ def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> F
         "showscale": False,
         "hoverinfo": "skip",
     }
-    return figure([cells], axis(showgrid=False, tickangle=0), axis(autorange="reversed", showgrid=False), 210, title)
+    return figure([cells], axis(showgrid=False, tickangle=0), named_rows(names), 210, title)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from html import unescape
 from typing import Any, NamedTuple, TypeAlias
 
 from plotly import graph_objects
@@ -60,26 +61,55 @@ def label(text: str, longest: int = 44) -> str:
 
 
 def axis(title: str = "", **details: Any) -> dict[str, Any]:
-    text = {"text": title, "font": {"size": 14}, "standoff": 14}
-    return {"title": text, "tickfont": {"size": 13}, "automargin": True, **details}
+    # Margins are given, not measured: Plotly draws a chart again for each margin that it has to find.
+    return {
+        "title": {"text": title, "font": {"size": 14}, "standoff": 12},
+        "tickfont": {"size": 13},
+        "automargin": False,
+        **details,
+    }
+
+
+def named_rows(names: Sequence[str]) -> dict[str, Any]:
+    """A y axis that lists names from the top. Rows go by number, so that names which shorten alike stay apart."""
+    ticks: Trace = {"tickvals": list(range(len(names))), "ticktext": [label(name, 34) for name in names]}
+    return axis(range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False, **ticks)
 
 
 def figure(
-    traces: Sequence[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 320, title: str = "", **layout: Any
+    traces: Sequence[Trace],
+    x: dict[str, Any],
+    y: dict[str, Any],
+    height: int = 320,
+    title: str = "",
+    legend_rows: int = 0,
+    **layout: Any,
 ) -> Figure:
+    """`legend_rows` is the room for a legend below. It grows by itself where that is too little."""
+    longest = max((len(unescape(text)) for text in y.get("ticktext", [])), default=0)
+    margin = {
+        "l": 16 + 7 * longest if longest else 66,
+        "r": 66 if "yaxis2" in layout else 12,
+        "t": 14 + 22 * bool(title) + 20 * ("annotations" in layout),
+        "b": 30 + 26 * bool(x["title"]["text"]) + 26 * legend_rows,
+    }
+    below = -60 / (height - margin["t"] - margin["b"])
     frame = {
+        "template": {"layout": {}},  # Streamlit puts the theme here.
         "xaxis": x,
         "yaxis": y,
         "height": height,
         "title": {"text": title, "font": {"size": 15}, "x": 0, "y": 1, "yanchor": "top", "pad": {"t": 6}},
-        "margin": {
-            "l": 56 if y["title"]["text"] else 10,
-            "r": 10,
-            "t": 56 if "annotations" in layout and title else 34 if title else 16,
-            "b": 10,
+        "margin": margin,
+        "showlegend": legend_rows > 0,
+        "legend": {
+            "orientation": "h",
+            "x": 1 if longest else 0,
+            "xanchor": "right" if longest else "left",
+            "y": below,
+            "yanchor": "top",
+            "font": {"size": 13},
         },
-        "showlegend": False,
-        "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 13}},
         "font": {"size": 13},
     }
     # Plotly's checking of each property takes several times as long as the rest of a page.

@@ -21,6 +21,7 @@ from cfcore.ui.charts.style import (
     figure,
     label,
     looks,
+    named_rows,
     panels,
 )
 
@@ -55,7 +56,7 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
             axis(f"Recall@{goal.n}", rangemode="tozero"),
             axis("RMSE", overlaying="y", side="right", showgrid=False),
         )
-        return figure(traces, x, y, 380, title, showlegend=True, yaxis2=rmse)
+        return figure(traces, x, y, 380, title, legend_rows=1, yaxis2=rmse)
     across, columns = second[0]
 
     def heat_map(values: list[float | None]) -> Trace:
@@ -66,7 +67,7 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
         return {
             "type": "heatmap",
             "x": list(columns),
-            "y": list(steps),
+            "y": list(range(len(steps))),
             "z": rows,
             "text": texts,
             "texttemplate": "%{text}",
@@ -76,7 +77,7 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
             "xgap": 1,
             "ygap": 1,
             "hoverongaps": False,
-            "hovertemplate": "%{y}, %{x}: %{z:.4f}<extra></extra>",
+            "hovertemplate": "%{z:.4f}<extra></extra>",
         }
 
     maps, headings = [[heat_map(values)] for _, values in series.values()], [f"<b>{key}</b>" for key in series]
@@ -84,7 +85,7 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
         maps,
         headings,
         axis(across, type="category"),
-        axis(name, type="category", showgrid=False),
+        named_rows([f"{name} {step}" if step[0].isdigit() else step for step in steps]),
         height=420,
         title=f"{title}; darker is higher",
     )
@@ -97,7 +98,7 @@ def search_progress(trials: Sequence[Trial], goal: Goal) -> Figure:
     tried = line("Trial", _SEGMENT_LOOKS["tail"], numbers, values, "%{text}<br><b>%{y:.4f}</b>", text=texts)
     traces = [line("Best so far", _GOAL_LOOK, numbers, best, "%{y:.4f}"), tried | {"mode": "markers"}]
     return figure(
-        traces, axis("Trial", tickformat="d"), axis(goal.title), 340, "The search, on validation data", showlegend=True
+        traces, axis("Trial", tickformat="d"), axis(goal.title), 340, "The search, on validation data", legend_rows=1
     )
 
 

@@ -60,7 +60,7 @@ def listing(lab: Lab, kind: Kind, found: pd.DataFrame, knn: Knn | None) -> None:
     )
     if knn and not isinstance(lab.model.settings, Knn):
         notices.caption(f"{lab.model.method.title} does not compare {kind}s, so these are the neighbors by {measure}.")
-    labels, key = names(lab.data, kind, found.index), f"neighbor table {hash(tuple(found.index))}"
+    labels, key = names(lab.data, kind, found.index), "neighbor table"
     left, right = st.columns(2)
     with left:
         widgets.chart(charts.neighbor_weights(labels[:_IN_CHART], found.head(_IN_CHART), measure), "neighbors")
@@ -68,6 +68,7 @@ def listing(lab: Lab, kind: Kind, found: pd.DataFrame, knn: Knn | None) -> None:
     def select() -> None:
         for row in st.session_state[key].selection.rows:
             state.put("other", lab.data.axis(kind).ids[found.index[row]])
+            state.put("show", "pair")
 
     with right:
         frame = found.rename(columns=str.title).reset_index(drop=True)
@@ -93,7 +94,7 @@ def closer_look(lab: Lab, kind: Kind, position: int, found: pd.DataFrame, knn: K
         labels,
         other_id,
         partial(state.put, "other"),
-        help="Or tick a row of the table.",
+        help="Or tick a row in the table of the nearest.",
         width=480,
     )
     other = data.axis(kind).position(other_id)

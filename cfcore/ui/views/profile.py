@@ -12,7 +12,7 @@ from cfcore.data.profiles import Profile, read_profile, write_profile
 from cfcore.data.reading import File
 from cfcore.data.starters import well_known_and_varied
 from cfcore.models.base import Queries
-from cfcore.ui import forms, notices, state, widgets
+from cfcore.ui import forms, notices, pickers, state, widgets
 from cfcore.ui.lab import Lab
 
 _CARDS = 4
@@ -69,31 +69,30 @@ def _levels(data: Dataset) -> list[float]:
 
 
 def _cards(data: Dataset, whole: Dataset, mine: _Mine) -> None:
-    """A few titles to rate: the one searched for, and then well-known ones. Each gives way to the next."""
+    """A few titles to rate: those searched for, and then well-known ones. Each gives way to the next."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container():
-            options = widgets.searchable(data, "item", "own")
-            found = st.selectbox(
-                "Rate a few titles that you know",
-                options,
-                index=None,
-                key="own item",
-                placeholder="Search for any title",
-                filter_mode="contains",
-                help="Or start with those below.",
-            )
+        help = "Type a few words of a title and press Enter, or start with those below."
+        text = st.text_input(
+            "Rate a few titles that you know",
+            key="own item",
+            placeholder="Search for any title",
+            icon=":material/search:",
+            help=help,
+        )
         skip = st.empty()
     starters = [
         id for id in data.items.ids[well_known_and_varied(data)] if id not in mine.ratings and id not in mine.skipped
     ]
-    searched = [data.items.id_of(found)] if found else []
+    searched = data.items.ids[pickers.search(data, "item", text)[:_CARDS]].tolist() if text.strip() else []
+    if text.strip() and not searched:
+        notices.caption(f"No title matches '{text}'.")
     shown = list(dict.fromkeys([*searched, *starters]))[:_CARDS]
-    skip.button(
-        "Other titles",
-        icon=":material/refresh:",
-        on_click=mine.skipped.update if len(starters) > _CARDS else lambda _: mine.skipped.clear(),
-        args=(shown,),
-    )
+
+    def move_on() -> None:
+        st.session_state["own item"] = ""
+        mine.skipped = mine.skipped | set(shown) if len(starters) > _CARDS else set()
+
+    skip.button("Other titles", icon=":material/refresh:", on_click=move_on)
 
     def rate(item: str, level: float | None) -> None:
         if level is None:

@@ -27,7 +27,7 @@ _LIST_COLUMNS = {
 }
 
 
-def run(setup: Setup, specs: Sequence[ModelSpec], protocol: str) -> tuple[list[Result], bool]:
+def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[list[Result], bool]:
     """The results so far, and whether more will come. A model that cannot run is a message, and the rest go on."""
 
     def produce() -> Iterator[Result | str]:
@@ -38,8 +38,8 @@ def run(setup: Setup, specs: Sequence[ModelSpec], protocol: str) -> tuple[list[R
             except InputError as error:
                 yield f"{spec.title}: {error}"
             else:
-                for segment in SEGMENTS:
-                    result.curve(protocol, segment)  # Here, where it can be cancelled.
+                for protocol in study.protocols:
+                    result.curve(protocol)  # Here, where it can be cancelled.
                 yield result
 
     outcomes, ended = jobs.stream("evaluation", (setup.key, *specs), produce, len(specs))
@@ -51,6 +51,19 @@ def run(setup: Setup, specs: Sequence[ModelSpec], protocol: str) -> tuple[list[R
 
 def conclusions(results: Sequence[Result], protocol: str, n: int) -> None:
     st.markdown("\n".join(f"- {for_markdown(sentence)}" for sentence in findings(results, protocol, n)))
+
+
+def chart(results: Sequence[Result], protocol: str, n: int) -> None:
+    charts = {"recall": "Recall against N", "precision": "Precision against recall"}
+    if not results[0].study.split.data.implicit:
+        charts["rmse"] = "RMSE against recall"
+    shown = widgets.tabs("plot", charts)
+    if shown == "rmse":
+        notices.conclusion(error_lesson(results, protocol, n) or "None of these models predicts ratings.")
+        figure = curves.error_against_recall(results, protocol, n)
+    else:
+        figure = (curves.recall_curves if shown == "recall" else curves.precision_curves)(results, protocol)
+    widgets.chart(figure, f"{shown}-{protocol}")
 
 
 def setting_line(setup: Setup, study: Study) -> str:
