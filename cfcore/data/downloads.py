@@ -10,7 +10,7 @@ from cfcore.work import checkpoint
 _SITE = "https://files.grouplens.org/datasets/movielens"
 _TERMS = (
     "From the GroupLens Research Project at the University of Minnesota, for research use. "
-    "Cite Harper and Konstan (2015), The MovieLens Datasets: History and Context, in what you publish. "
+    "Acknowledge it in what you publish: Harper and Konstan (2015), The MovieLens Datasets: History and Context. "
     "Do not suggest that GroupLens or the university endorses your work, and ask GroupLens before any "
     "commercial use. {sharing} The README in the archive has the binding terms."
 )

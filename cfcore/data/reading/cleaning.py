@@ -99,11 +99,13 @@ def _check_mapping(table: Table, entries: Entries, fates: Ints) -> None:
     unreadable, kept = np.count_nonzero(fates == UNREADABLE), np.count_nonzero(fates == KEPT)
     judged = unreadable + kept
     if (unreadable > 20 and unreadable > 0.05 * judged) or unreadable == judged > 0:
+        has_words = entries.values is not None and not entries.values.is_numeric
         first = _left_out(table, entries, fates, np.flatnonzero(fates == UNREADABLE)[:1]).iloc[0]
         raise Unclear(
             f"{unreadable:,} of {judged:,} rows cannot be read as ratings, such as line {first['line']} of "
             f"{first['file']}: {first['content'][:100]}. "
             "The columns or the separator are probably not the right ones."
+            + (" If the ratings are words, replace them with numbers." if has_words else "")
         )
     if kept == 0:
         raise Unclear(f"{table.name} has no ratings: every row is blank or marked as not rated.")

@@ -17,6 +17,7 @@ from cfcore.work import in_blocks
 # A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
 MOST = 0.7
 _BLOCK = 2**16
+_EPOCHS = (470_000_000, 2_200_000_000), (470_000_000_000, 2_200_000_000_000), (19_850_000, 20_400_000)
 _DATE = (
     r"(?i)(\d{4}\s*[-/.년]\s*\d{1,2}\s*[-/.월]\s*\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
     r"|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9}\.? \d{1,2}, \d{4})([ T.,일].*)?"
@@ -161,13 +162,11 @@ class Column:
 
     @cached_property
     def is_epoch(self) -> bool:
-        """Whether it holds seconds or milliseconds since 1970, from 1985 to 2040."""
+        """Whether it holds seconds or milliseconds since 1970, or days as in 20240301, from 1985 to 2040."""
         if not self.is_numeric:
             return False
         numbers = self.numbers[~np.isnan(self.numbers)] if self.integers is None else self.integers
-        within = (
-            np.count_nonzero((numbers > 470_000_000 * unit) & (numbers < 2_200_000_000 * unit)) for unit in (1, 1000)
-        )
+        within = (np.count_nonzero((numbers > low) & (numbers < high)) for low, high in _EPOCHS)
         return any(count >= max(MOST * len(numbers), 1) for count in within)
 
 

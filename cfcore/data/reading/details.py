@@ -1,6 +1,7 @@
 """Items' titles and genres, from a file of their own or a column of the ratings."""
 
 import html
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ def details_from_column(items: Column, titles: Column) -> pd.DataFrame:
 
 def details_from_table(table: Table, items: Axis) -> pd.DataFrame:
     """The `title` and `genres` of the items, by id."""
+    table = _with_whole_titles(table)
     header, columns = table.written, table.columns
     candidates = [*named(header, "item"), *(at for at, name in enumerate(header) if plain(name) == "id"), 0]
     matches = {at: (items.ids.get_indexer(pd.Index(columns[at].ids)) >= 0).sum() for at in candidates}
@@ -55,6 +57,17 @@ def details_from_table(table: Table, items: Axis) -> pd.DataFrame:
     if details.columns.empty:
         raise InputError(f"{table.name} has no titles or genres. Give a table of item id, title and genres.")
     return details.set_axis(ids)[~ids.duplicated()]
+
+
+def _with_whole_titles(table: Table) -> Table:
+    """Netflix writes `id,year,title` without quotes, so commas split some titles over further columns."""
+    ids_and_years, parts = table.columns[:2], table.columns[2:]
+    if table.header or table.form.separator != "," or len(parts) < 2 or not parts[-1].absent.any():
+        return table
+    if not ids_and_years[1].is_numeric:
+        return table
+    rows = zip(*(part.cells.to_pylist() for part in parts), strict=True)
+    return replace(table, columns=[*ids_and_years, Column.of(",".join(filter(None, row)) for row in rows)])
 
 
 def _is_prose(column: Column) -> bool:

@@ -6,13 +6,19 @@ import numpy as np
 
 from cfcore.data.reading.column import Column, count_pairs
 from cfcore.data.reading.entries import Decisions, Entries
-from cfcore.data.reading.names import is_named, is_no_rating, is_row_number, named, plain
+from cfcore.data.reading.names import is_measure, is_named, is_no_rating, is_row_number, named, plain
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import NONE, Unclear
 from cfcore.data.reading.values import is_scale
 
 ROLES = "user", "item", "rating", "time", "title"
 Found = dict[str, int | None]
+_VERDICT = (
+    r"(?i)(very |really |strongly )?((dis|un)?liked?|loved?|hated?|good|bad|great|poor|excellent|awful|terrible"
+    r"|positive|negative|(dis)?agree|(dis)?satisfied|(not )?recommended|thumbs?.?(up|down)|(up|down)(vote)?)( it)?"
+    r"|좋아요|싫어요|좋음|나쁨|불?만족|비?추천|👍|👎"
+)
+_EVENT = r"(?i).*(view|click|cart|buy|purchase|play|order|transaction|watch|listen|visit|download|조회|클릭|구매).*"
 
 
 def long_entries(table: Table, decisions: Decisions) -> Entries:
@@ -76,21 +82,31 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
         # Long numbers in the first columns are more likely ids than seconds.
         dated = [at for at in free if columns[at].is_date and not table.written[at].lower().count("birth")]
         epochs = [at for at in free[len(lacking) :] if not is_no_rating(table.written[at]) and columns[at].is_epoch]
-        if not epochs and lacking and len(free) > len(lacking) + 1 and columns[free[0]].is_epoch:
-            epochs = [free[0]] if not is_scale(columns[free[len(lacking)]]) else []
+        if not epochs and len(free) > len(lacking) + 1:
+            epochs = [at for at in free[: len(lacking)] if _is_time_among_ids(columns[at], columns[free[len(lacking)]])]
         found["time"] = [*dated, *epochs, None][0] if len(free) > len(lacking) else None
         free = [at for at in free if at != found["time"]]
-    if "rating" not in found:
+    is_guessed = "rating" not in found
+    if is_guessed:
         found["rating"] = _rating(table, found, free, len(lacking))
         if found["rating"] is not None:
             free.remove(found["rating"])
             if table.header:
                 decisions.note(f"Took '{table.name_of(found['rating'])}' as the rating, going by its values.")
+    if lacking:
+        free = [at for at in free if not (is_measure(table.written[at]) and columns[at].is_numeric)]
     if table.header and lacking and len(free) > len(lacking):
         choices = {table.names[at]: table.names[at] for at in free[:20]}
-        raise Unclear(f"No column's name says that it holds the {lacking[0]}s. Choose one.", lacking[0], choices)
+        raise Unclear(
+            f"No column's name says that it holds the {lacking[0]}s. "
+            f"Choose one, or the wide layout if each {lacking[0]} has a column.",
+            lacking[0],
+            choices,
+        )
     found |= dict(zip(lacking, [*free, None, None], strict=False))
     found.setdefault("title", None)
+    if is_guessed and found["rating"] is None:
+        _check_unused(table, found, free[len(lacking) :])
     if found["rating"] is None and (unused := [table.names[at] for at in free[len(lacking) :]]):
         decisions.note(f"No column looks like ratings, so these are not used: {listed(unused)}.")
     if len(lacking) == 2 <= len(free):
@@ -102,6 +118,33 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
         )
     elif len(lacking) == 1 <= len(free):
         decisions.note(f"Took '{table.names[free[0]]}' as the {lacking[0]}, since no name says which is.")
+
+
+def _is_time_among_ids(column: Column, usual_rating: Column) -> bool:
+    """Ids come again, where times seldom do."""
+    if not column.is_epoch:
+        return False
+    return not is_scale(usual_rating) or (len(column) > 10 and column.is_distinct and not column.share_like("0.*"))
+
+
+def _check_unused(table: Table, found: Found, unused: list[int]) -> None:
+    """Data must not pass as implicit while a column may say who disliked what, or hold the true items."""
+    ids = [table.columns[at] for role in ("user", "item") if (at := found[role]) is not None]
+    for at in unused:
+        column = table.columns[at]
+        is_open = (
+            (not table.header or (len(unused) == 1 and not column.is_numeric and len(column.texts) <= 10))
+            and not is_no_rating(table.written[at])
+            and column.share_like(_EVENT) < 0.5
+            and not any(_describes(column, owner, 1.0) for owner in ids)
+        )
+        if is_open or column.share_like(_VERDICT) > 0.5:
+            raise Unclear(
+                f"'{table.names[at]}' holds values such as {listed(sorted(column.texts[~column.blank])[:3])}. "
+                "If they are ratings, replace the words with numbers. If they are users or items, choose the columns.",
+                "rating",
+                {NONE: "There are no ratings: every row counts as a liking"},
+            )
 
 
 def _numbers_rows(table: Table, spare: int) -> bool:
@@ -123,9 +166,13 @@ def _rating(table: Table, found: Found, free: list[int], lacking: int) -> int | 
     numeric = [at for at in numeric if not (at == 0 and table.header and is_row_number(table.written[at]))]
     usual = free[lacking]
     goes_by_place = not table.header or (lacking == 2 and len(free) == 3)
-    if goes_by_place and usual in numeric and is_scale(columns[usual]) and not _has_fractions(table, free[:lacking]):
-        _check_decimal_commas(table, usual)
-        return usual
+    if goes_by_place and usual in numeric and not _has_fractions(table, free[:lacking]):
+        rivals = [at for at in free[:lacking] if at in numeric and _rivals_the_usual(table, at, free)]
+        if rivals:
+            raise _several(table, [*rivals, usual])
+        if is_scale(columns[usual]):
+            _check_decimal_commas(table, usual)
+            return usual
     numeric = [at for at in numeric if len(columns[at].texts) > 1 or len(table) <= 5]
     likely = [at for at in numeric if is_scale(columns[at]) and not _is_attribute(table, found, at)]
     if lacking:
@@ -136,11 +183,33 @@ def _rating(table: Table, found: Found, free: list[int], lacking: int) -> int | 
         likely = [at for at in numeric if at in free[lacking:] and not _is_attribute(table, found, at)]
         likely = likely if table.header else likely[:1]
     if len(likely) > 1:
-        choices = {table.names[at]: table.names[at] for at in likely[:20]} | {NONE: "There are no ratings"}
-        raise Unclear("Several columns could hold the ratings, and no name says which.", "rating", choices)
+        raise _several(table, likely)
+    if likely and np.nanmin(columns[likely[0]].numbers) > 100:
+        name = table.names[likely[0]]
+        raise Unclear(
+            f"All numbers in '{name}' are over 100. They could be ratings, counts or ids. Choose the columns.",
+            "rating",
+            {name: "They are ratings or counts", NONE: "There are no ratings"},
+        )
     if not likely and not table.header and columns[usual].share(np.isfinite(columns[usual].numbers)) > 0.2:
         return usual  # Ratings with much else among them: the report will say what.
     return likely[0] if likely else None
+
+
+def _several(table: Table, likely: list[int]) -> Unclear:
+    choices = {table.names[at]: table.names[at] for at in likely[:20]} | {NONE: "There are no ratings"}
+    return Unclear("Several columns could hold the ratings, and no name says which.", "rating", choices)
+
+
+def _rivals_the_usual(table: Table, at: int, free: list[int]) -> bool:
+    """Whether a column in the place of an id may as well be the rating as the third one, with no clear sign."""
+    column, others = table.columns[at], [table.columns[each] for each in free if each != at]
+    if len(others) < 2 or not 1 < len(column.texts) <= 25 or not is_scale(column) or others[1].integers is None:
+        return False
+    if not is_scale(others[1]) and _is_rating_among_ids(table, at, free):
+        return False
+    as_id, as_rating = count_pairs(column, others[0]), count_pairs(others[0], others[1])
+    return as_rating > as_id + (len(table) < 10) or bool(others[1].integers.min() >= 100 and not others[1].is_distinct)
 
 
 def _check_decimal_commas(table: Table, rating: int) -> None:

@@ -10,19 +10,21 @@ from itertools import product
 # In each list, an earlier word wins over a later one.
 _USERS = """user customer cust reviewer member visitor client buyer shopper rater reader listener viewer
     critic player student respondent participant person account profile utilisateur usuario benutzer nutzer
-    kunde cliente 사용자 유저 고객 회원 이용자 구매자 평가자 ユーザー 用户 u"""
+    kunde cliente 사용자 유저 고객 회원 이용자 구매자 평가자 ユーザー 用户
+    gebruiker klant utente utilizador użytkownik användare пользователь клиент 顧客 会員 客户 u"""
 _ITEMS = """item movie film product prod book anime song track game article joke business restaurant recipe
     video course hotel place beer wine show app content album artist stock asin parentasin isbn sku
     produit producto pelicula produkt artikel 아이템 영화 상품 제품 도서 책 콘텐츠 작품 품목 노래 곡
-    商品 映画 电影 i"""
+    商品 映画 电影 lineitem boek buch livre libro livro filme prodotto produto articulo фильм товар книга i"""
 _ID = "id 아이디 no nr num number 번호 code 코드 key idx index uuid -"
 _NAME = "name 명 이름"
 _RATINGS = """rating ratings yourrating myrating userrating overall stars star score userscore rate grade vote
     preference liked like 평점 별점 점수 평가 평가점수 선호도
-    bewertung puntuacion calificacion nota 評価 评分"""
+    recommended isrecommended votedup
+    bewertung puntuacion calificacion valoracion nota avaliacao voto cijfer beoordeling ocena betyg оценка 評価 评分"""
 _COUNTS = """playcount plays count counts quantity qty listens listencount clicks clickcount views viewcount
     purchases purchasecount visits frequency freq hours hoursplayed playtime units menge anzahl cantidad
-    quantite 수량 횟수 재생수 재생횟수 구매수량 구매횟수 주문수량 조회수 클릭수"""
+    quantite 수량 횟수 재생수 재생횟수 구매수량 구매횟수 주문수량 조회수 클릭수 watchtime viewtime dwelltime"""
 _TIMES = """timestamp unixreviewtime unixtime datetime ratedat daterated createdat time date ts epoch when
     타임스탬프 일시 날짜 일자 시간 시각 datum fecha zeit"""
 _TITLES = "title 제목 titel titre titulo name 이름 description"
@@ -52,15 +54,21 @@ _RANKS = {
 }
 # Names that only end in a known word, such as Book-Rating or InvoiceDate, rank last.
 _ENDINGS = {
-    "user": re.compile(r".*(user|customer|member|profile)(id|name)"),
-    "item": re.compile(r".*(item|product|movie|book|beer)id"),
+    "user": re.compile(r".*(user|customer|member|profile)(id|name)|.*steamid"),
+    "item": re.compile(r".*(item|product|movie|book|beer)id|.*sku"),
+    "count": re.compile(
+        r".*(quantity|qty|수량|횟수).*|(n|num|numberof)(plays|clicks|views|orders)|units(sold|ordered)"
+    ),
     "rating": re.compile(r"(?!.*(avg|average|mean|imdb|num|total|age|content|predict)).*(rating|score|stars|평점)"),
     "time": re.compile(r".*(date|time|timestamp|edat|일시|일자|날짜|[문매가성록]일)(utc|ms)?"),
 }
-_NO_RATING = re.compile(
-    r".*(id|no|number|code|zip|price|amount|cost|total|revenue|discount|age|year|month|day|week|hour|index"
-    r"|gender|sex|type|category|rank|position|duration|번호|코드|가격|금액|단가|나이|연도|성별)"
-    r"|order|invoice|session|row"
+_MEASURE = re.compile(
+    r".*(price|preis|prix|precio|amount|betrag|cost|total|revenue|discount|sales|profit|shipping|tax|usd|kg"
+    r"|year|month|day|week|hour|minutes|seconds|duration|size|가격|금액|단가|나이|연도)|age"
+)
+_LABEL = re.compile(
+    r".*(id|no|number|code|zip|age|index|gender|sex|type|category|rank|position|order|ordered|번호|코드|성별)"
+    r"|invoice|session|row|store|shop|branch|aisle|department|country|city|region|device|channel|status|event|action"
 )
 
 
@@ -95,9 +103,14 @@ def is_header(row: Sequence[str]) -> bool:
     return len({plain(cell) for cell in row[:100] if is_named(cell, *roles)}) >= 2
 
 
+def is_measure(name: str) -> bool:
+    """Whether a name says that its numbers are prices, years or the like, and so neither ids nor ratings."""
+    return bool(_MEASURE.fullmatch(plain(name)))
+
+
 def is_no_rating(name: str) -> bool:
-    """Whether a name says that its numbers are something else, such as prices or years."""
-    return bool(_NO_RATING.fullmatch(plain(name))) or is_named(name, "user", "item", "time", "title")
+    """Whether a name says that its numbers are something else than ratings."""
+    return is_measure(name) or bool(_LABEL.fullmatch(plain(name))) or is_named(name, "user", "item", "time", "title")
 
 
 def is_row_number(name: str) -> bool:

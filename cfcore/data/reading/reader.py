@@ -11,6 +11,7 @@ from cfcore.data.reading.column import count_pairs
 from cfcore.data.reading.details import details_from_column, details_from_table
 from cfcore.data.reading.entries import Decisions
 from cfcore.data.reading.files import as_input_errors, members_of
+from cfcore.data.reading.lists import check_one_item_a_row
 from cfcore.data.reading.long import long_entries
 from cfcore.data.reading.names import plain
 from cfcore.data.reading.records import read_frame
@@ -87,6 +88,8 @@ def _ratings(table: Table, decisions: Decisions) -> tuple[Dataset, pd.DataFrame]
         raise InputError(f"{table.name} has no ratings: there are no rows below the header.")
     if options.user is None and {"letterboxduri", "const", "cflabprofile"} & set(map(plain, table.written)):
         raise InputError(f"{table.name} holds one person's ratings. Import it as a profile, for recommendations.")
+    if not (options.layout or options.item or options.rating):
+        check_one_item_a_row(table)
     decisions.settle(layout=options.layout or layout_of(table, options))
     entries = (wide_entries if decisions.options.layout == "wide" else long_entries)(table, decisions)
     if options.swap:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.header import with_header
 from cfcore.data.reading.limits import check_shape, check_size
-from cfcore.data.reading.names import is_header, named
+from cfcore.data.reading.names import is_header, is_named, named
 from cfcore.data.reading.table import Table
 from cfcore.errors import InputError
 
@@ -74,7 +74,21 @@ def read_json(name: str, text: bytes, header: bool | None) -> Table:
     if records and all(isinstance(record, list) for record in records):
         table = _table(name, [dict(enumerate(record)) for record in records], lines)
         return with_header(replace(table, header=None), header)
-    return _table(name, records, lines)
+    rows = [(row, line) for record, line in zip(records, lines, strict=True) for row in _unnested(record)]
+    return _table(name, [row for row, _ in rows], [line for _, line in rows])
+
+
+def _unnested(record: Any) -> list[Any]:
+    """A row for each item of a record that is a user with a list of items, or with {item: rating}."""
+    if not isinstance(record, dict) or len(record) != 2 or not (users := named(list(record), "user")):
+        return [record]
+    key, other = list(record)[users[0]], list(record)[1 - users[0]]
+    user, held = {key: record[key]}, record[other]
+    if isinstance(held, dict) and is_named(other, "rating"):
+        return [user | {"item": item, "rating": rating} for item, rating in held.items()]
+    if isinstance(held, list) and not any(isinstance(each, list) for each in held):
+        return [user | (each if isinstance(each, dict) else {other: each}) for each in held]
+    return [record]
 
 
 def _record_or_text(line: str) -> Any:
@@ -106,8 +120,10 @@ def _records(document: Any) -> list[Any]:
     kinds = {frozenset(rows[0]) if isinstance(rows[0], dict) else None for rows in tables}
     if len(tables) > 1 and len(kinds) == 1 and None not in kinds:
         # Lists of one kind are parts of one table, and their keys are the users unless the rows name them.
-        is_named = named(list(tables[0][0]), "user")
-        return [row if is_named else {"user": key, **row} for key, rows in document.items() for row in rows]
+        names_users = named(list(tables[0][0]), "user")
+        return [row if names_users else {"user": key, **row} for key, rows in document.items() for row in rows]
+    if len(tables) > 1 and kinds == {None} and len(tables) == sum(map(bool, values)):
+        return [[user, *row] for user, rows in document.items() for row in rows]
     if tables:
         return max(tables, key=len)
     if all(isinstance(value, list) for value in values):

@@ -83,6 +83,8 @@ def _are_counts(name: str, numbers: Floats, counts: Ints) -> bool:
     numbers, counts = numbers[numbers > 0], counts[numbers > 0]
     if numbers.tolist() == [1] and counts[0] > _HANDFUL and not has_zeros:
         return True
+    if len(numbers) > 2 and numbers[-1] > 10 and counts[numbers == 1].sum() >= 0.4 * counts.sum():
+        return True
     # One slip of the pen, such as 444 for 4, must not turn ratings into counts.
     if (numbers > 10).sum() < 3:
         return False
