@@ -17,8 +17,7 @@ with st.container(horizontal=True):
     item = pickers.pick(data, "item", lambda: predictions.telling_item(data, rated))
 
 query = Queries.of_user(data, user)
-model = lab.compute("fit", lab.model, lambda: settings.fit(data))
-explained = lab.compute("explanation", (lab.model, user, item), lambda: model.explain(query, item))
+explained, notes = lab.compute("explanation", (lab.model, user, item), lambda: predictions.explain(lab, query, item))
 who, what = f"User {data.users.labels[user]}", data.items.labels[item]
 voters = f", from {predictions.plural(explained.voters, 'vote')}" if explained.voters else ""
 if is_rating:
@@ -30,7 +29,7 @@ if item in rated:
     notices.caption(
         f"{who} has already " + ("chosen it." if data.implicit else f"rated it {ratings[rated == item][0]:g}.")
     )
-for note in model.notes:
+for note in notes:
     notices.caption(note)
 
 if widgets.tabs("part", {"why": "How it adds up", "all": "All items, beside the known ones"}) == "why":
@@ -39,5 +38,5 @@ if widgets.tabs("part", {"why": "How it adds up", "all": "All items, beside the 
         with more:
             predictions.terms_table(explained)
 else:
-    scores = lab.compute("scores", (lab.model, user), lambda: model.scores(query)[0])
+    scores = lab.compute("scores", (lab.model, user), lambda: settings.fit(data).scores(query)[0])
     predictions.beside_known(data, user, scores, is_rating)

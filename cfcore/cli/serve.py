@@ -39,5 +39,6 @@ def serve(host: str, port: int | None, allowed: tuple[str, ...], no_browser: boo
     flags = [f"--server.address={host}", f"--server.headless={no_browser}"]
     flags += [f"--server.allowedHosts={name}" for name in (*_LOOPBACK, *names)]
     flags += [f"--server.port={port}"] if port else []
+    flags += [] if host in _EVERY_ADDRESS else [f"--browser.serverAddress={host}"]
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")

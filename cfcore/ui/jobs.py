@@ -114,7 +114,10 @@ def _show(bar: DeltaGenerator, job: Job[Any], total: int) -> None:
 
 
 def result(slot: str, key: Hashable, compute: Callable[[], T]) -> T:
-    """Wait for one result. `key` must cover all that `compute` depends on."""
+    """Wait for one result. `key` must cover all that `compute` depends on.
+
+    The tab keeps the result, outside the cache's bound, so return what is shown and never a model.
+    """
     job, place = _job(slot, key, lambda: [compute()]), st.empty()
     if not job.done.is_set() or job.progress.cancelled:
         with place:
@@ -134,7 +137,8 @@ def result(slot: str, key: Hashable, compute: Callable[[], T]) -> T:
 def stream(slot: str, key: Hashable, produce: Callable[[], Iterable[T]], total: int) -> tuple[list[T], bool]:
     """The items so far, and whether work has ended. The page runs again whenever there are more."""
     job = _job(slot, key, produce)
-    ended, items = job.done.is_set() or job.progress.cancelled, list(job.items)
+    ended = job.progress.cancelled or (job.done.is_set() and not job.was_abandoned)
+    items = list(job.items)
     with st.empty():
         if (not ended or job.progress.cancelled) and (bar := _controls(slot, job)):
             _show(bar, job, total)

@@ -7,12 +7,12 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from cfcore.arrays import Bools, Ints
+from cfcore.arrays import Bools, Floats, Ints
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import Model, Queries
 from cfcore.models.explanation import Explanation
 from cfcore.models.factors import FactorModel
-from cfcore.models.recommend import Recommendations, recommend
+from cfcore.models.recommend import recommend
 from cfcore.models.registry import ModelSpec
 from cfcore.ui import notices
 from cfcore.ui.views.predictions import plural, stars
@@ -25,14 +25,17 @@ class Listing:
     """One model's list. `earlier` is the list before a what-if, where there is one."""
 
     spec: ModelSpec
-    top: Recommendations
+    items: Ints
+    scores: Floats
+    fallback: str | None
+    notes: list[str]
     explanations: list[Explanation]
     reasons: list[str]
     earlier: Ints | None
 
     @property
     def is_rating(self) -> bool:
-        return self.spec.settings.predicts_ratings and not self.top.fallback
+        return self.spec.settings.predicts_ratings and not self.fallback
 
 
 def make_listing(
@@ -44,9 +47,8 @@ def make_listing(
     reasons = [
         _reason(top.model, query, item, explained) for item, explained in zip(top.items, explanations, strict=True)
     ]
-    return Listing(
-        spec, top, explanations, reasons, recommend(model, before, _TRACKED, allowed).items if before else None
-    )
+    earlier = recommend(model, before, _TRACKED, allowed).items if before else None
+    return Listing(spec, top.items, top.scores, top.fallback, top.model.notes, explanations, reasons, earlier)
 
 
 def _reason(model: Model, query: Queries, item: int, explained: Explanation) -> str:
@@ -118,11 +120,11 @@ def _move(earlier: Ints | None, item: int, place: int) -> str:
 
 
 def show(data: Dataset, listing: Listing, head: Bools) -> None:
-    top, entries = listing.top, []
+    entries = []
     for place, (item, explained, reason) in enumerate(
-        zip(top.items, listing.explanations, listing.reasons, strict=True)
+        zip(listing.items, listing.explanations, listing.reasons, strict=True)
     ):
-        score = f"★ {stars(data, top.scores[place])}" if listing.is_rating else f"score {top.scores[place]:.3g}"
+        score = f"★ {stars(data, listing.scores[place])}" if listing.is_rating else f"score {listing.scores[place]:.3g}"
         voters = (
             ""
             if explained.voters is None or not hasattr(listing.spec.settings, "min_neighbors")
@@ -137,9 +139,11 @@ def show(data: Dataset, listing: Listing, head: Bools) -> None:
                 _move(listing.earlier, item, place),
             )
         )
-    notices.caption(top.fallback or f"{int((~head[top.items]).sum())} of {len(top.items)} from the long tail.")
-    for note in top.model.notes:
+    notices.caption(
+        listing.fallback or f"{int((~head[listing.items]).sum())} of {len(listing.items)} from the long tail."
+    )
+    for note in listing.notes:
         notices.caption(note)
     _show(entries)
-    if listing.earlier is not None and len(gone := np.setdiff1d(listing.earlier[: len(top.items)], top.items)):
+    if listing.earlier is not None and len(gone := np.setdiff1d(listing.earlier[: len(listing.items)], listing.items)):
         notices.caption(f"Dropped out: {'; '.join(data.items.labels[gone])}")

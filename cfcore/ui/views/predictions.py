@@ -6,9 +6,11 @@ import streamlit as st
 
 from cfcore.arrays import Floats, Ints
 from cfcore.data.dataset import Dataset
+from cfcore.models.base import Queries
 from cfcore.models.explanation import Explanation
 from cfcore.ui import notices, widgets
 from cfcore.ui.charts import scores as charts
+from cfcore.ui.lab import Lab
 
 _MOST_LISTED = 500
 
@@ -26,6 +28,11 @@ def telling_item(data: Dataset, rated: Ints) -> int:
     unrated = np.setdiff1d(np.arange(len(data.items)), rated)
     known = unrated[np.argsort(-data.popularity[unrated], kind="stable")[:10]]
     return int(known[data.by_item.take(known).means(0).argmin()]) if len(known) else 0
+
+
+def explain(lab: Lab, query: Queries, item: int) -> tuple[Explanation, list[str]]:
+    model = lab.model.settings.fit(lab.data)
+    return model.explain(query, item), model.notes
 
 
 def explanation(data: Dataset, explained: Explanation, is_rating: bool, name: str = "waterfall") -> None:

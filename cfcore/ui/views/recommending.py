@@ -127,7 +127,7 @@ def why(data: Dataset, listings: list[Listing]) -> None:
     entries = {
         f"{listing.spec.title}, {place + 1}. {data.items.labels[item]}": (listing, listing.explanations[place])
         for listing in listings
-        for place, item in enumerate(listing.top.items)
+        for place, item in enumerate(listing.items)
     }
     if picked := st.selectbox("Recommendation", list(entries), help="Its score, term by term."):
         predictions.explanation(data, entries[picked][1], entries[picked][0].is_rating, "why")
@@ -160,9 +160,9 @@ def as_table(data: Dataset, listings: list[Listing], head: Bools) -> pd.DataFram
             "item": data.items.ids[item],
             "label": data.items.labels[item],
             "segment": "head" if head[item] else "tail",
-            "score": float(listing.top.scores[place]),
+            "score": float(listing.scores[place]),
             "reason": listing.reasons[place],
         }
         for listing in listings
-        for place, item in enumerate(listing.top.items)
+        for place, item in enumerate(listing.items)
     )
