@@ -3,6 +3,7 @@
 import html
 import re
 
+import numpy as np
 import pandas as pd
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
@@ -11,6 +12,13 @@ _REWRITTEN = re.compile(r":\S|@.+\.\w|www\.|->|<-|--|[<>~]=", re.IGNORECASE)
 # A cell that starts like a formula, unless it is a plain number such as -3.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
+
+
+def number(value: float, digits: int = 4) -> str:
+    """With `digits` significant ones, or all those before the point, and never an exponent."""
+    if abs(value) >= 10 ** (digits - 1):
+        return f"{value:.0f}"
+    return np.format_float_positional(round(value, 12) + 0.0, digits, fractional=False, trim="-")
 
 
 def for_markdown(text: str) -> str:

@@ -14,6 +14,11 @@ data, source = lab.data, lab.source
 head = short_head(data, state.settings(Rules, data.implicit).head_share)
 head_items = int(head.sum())
 
+if not source.attempt:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("See how recommenders turn ratings into lists, and which do it best.", width="content")
+        navigation.link("learn", "New to collaborative filtering? Start with the walkthrough", step="1")
+
 with st.container(horizontal=True):
     st.metric("Users", f"{len(data.users):,}")
     st.metric("Items", f"{len(data.items):,}")
@@ -42,6 +47,10 @@ if source.attempt and source.reading:
     with st.expander("How the file was read", expanded=True):
         reading.report(source.attempt, source.reading)
 
+if len(data.users) <= 12 and len(data.items) <= 8 and not data.implicit:
+    cells = data.to_frame().pivot(index="user", columns="item", values="rating").loc[data.users.ids, data.items.ids]
+    st.dataframe(cells.set_axis(data.items.labels.rename(None), axis="columns"), placeholder="·")
+
 share = data.popularity[head].sum() / len(data)
 notices.conclusion(
     f"{head_items:,} {'item' if head_items == 1 else 'items'}, "
@@ -59,4 +68,3 @@ if not data.implicit:
 
 if source.terms:
     notices.caption(source.terms)
-navigation.link("learn", "New to collaborative filtering? Start with the walkthrough")

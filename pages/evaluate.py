@@ -10,11 +10,10 @@ from cfcore.ui.views import setup, takeaway
 
 lab = shell.enter()
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    specs = setup.lineup(lab, paper_lineup(lab.data.implicit))
+with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
+    specs = setup.lineup(lab, "models", paper_lineup(lab.data.implicit))
     rules = setup.controls(lab.data)
     takeaway.opener()
-with st.container(horizontal=True, gap="medium"):
     protocol = "sampled"
     if rules.sampling == "exact":
         help = "Sampled ranks each case among random unrated items, as the paper does. Full ranks it among all of them."
@@ -22,7 +21,7 @@ with st.container(horizontal=True, gap="medium"):
     n = int(
         widgets.slider(
             "at",
-            "List length (N)",
+            "Length (N)",
             range(1, rules.max_n + 1),
             "The sentences and tables use this N.",
             min(10, rules.max_n),
@@ -35,19 +34,19 @@ takeaway.check_opened(test)
 if not specs:
     notices.info("The line-up is empty. Add some models.")
     raise jobs.Halted
-results, ended = views.run(test, specs)
+results, is_complete = views.run(test, specs)
 if not results:
     raise jobs.Halted
 study = results[0].study
 
 with st.container():
-    if ended:
+    if is_complete:
         views.conclusions(results, protocol, n)
 has_cases = len(study.cases) > 0
 if has_cases:
     views.chart(results, protocol, n)
 
-st.header(f"Recall@{n}, {protocol} protocol", anchor=False)
+notices.conclusion(f"Recall@{n}, {study.protocol_name(protocol)}")
 notices.caption(views.setting_line(test, study))
 widgets.table(views.recall_table(results, protocol, n), rows=15)
 for note in dict.fromkeys(note for result in results for note in result.ranks.notes):
@@ -63,6 +62,6 @@ if has_cases and (more := widgets.detail("Where does each model win?")).open:
 if has_cases and rules.sampling == "exact" and (more := widgets.detail("What is in the lists?")).open:
     with more:
         views.list_metrics(results, n)
-if ended and (more := widgets.detail("Take it with you")).open:
+if is_complete and (more := widgets.detail("Take it with you")).open:
     with more:
         takeaway.downloads(lab, test, results, protocol, n)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cfcore.ui import navigation, shell, widgets
+from cfcore.ui import navigation, shell, state, widgets
 from cfcore.ui.views import learn_real, learn_toy, setup
 
 shell.enter()
@@ -21,7 +21,9 @@ STEPS[step][1]()
 
 st.divider()
 with st.container(horizontal=True, vertical_alignment="center"):
-    if st.button("Run the paper's set-up", type="primary", icon=":material/science:"):
+    if (following := str(int(step) + 1)) in STEPS:
+        st.button(f"Next: {STEPS[following][0]}", type="primary", on_click=state.put, args=("step", following))
+    if st.button("Run the paper's set-up", icon=":material/science:"):
         setup.use_papers_setup()
         navigation.go_to("evaluate")
     st.caption(

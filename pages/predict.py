@@ -3,6 +3,7 @@
 import streamlit as st
 
 from cfcore.models.base import Queries
+from cfcore.text import number
 from cfcore.ui import notices, pickers, shell, widgets
 from cfcore.ui.views import predictions
 
@@ -18,12 +19,12 @@ with st.container(horizontal=True):
 
 query = Queries.of_user(data, user)
 explained, notes = lab.compute("explanation", (lab.model, user, item), lambda: predictions.explain(lab, query, item))
-who, what = f"User {data.users.labels[user]}", data.items.labels[item]
+who, what = data.users.names[user], data.items.names[item]
 voters = f", from {predictions.plural(explained.voters, 'vote')}" if explained.voters else ""
 if is_rating:
     notices.conclusion(f"{who} would give {what} a {predictions.stars(data, explained.score)}{voters}.")
 else:
-    notices.conclusion(f"{what} scores {explained.score:.3g} for {who}{voters}.")
+    notices.conclusion(f"{what} scores {number(explained.score, 3)} for {who}{voters}.")
     st.caption("This model ranks. Its scores order one user's items, and are not ratings.")
 if item in rated:
     notices.caption(

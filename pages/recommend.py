@@ -24,18 +24,15 @@ with toolbar:
         query = Queries.of_user(data, user)
         if edited := recommending.what_if(data, user):
             query, before = edited, query
-    with st.popover(
-        "Filter",
-        icon=":material/filter_alt:",
-        type="primary" if state.get("genre") or state.get("tail_only") == "yes" else "secondary",
-    ):
+    with st.popover("Filter", icon=":material/filter_alt:"):
         allowed = recommending.allowed_items(data, head)
         count = int(widgets.slider("top", "List length", (5, 10, 20, 50), "How many items each model lists.", 10))
 if whom == "me":
     query = profile.editor(lab, toolbar)
+recommending.conditions(data, query, before)
 
 models = recommending.column_models(lab)
-history, *places = st.columns(1 + len(models))
+history, *places = st.container(key="lists").columns(1 + len(models))
 with history:
     st.html('<div class="column-title">History</div>')
     lists.history(data, query, head, count)

@@ -17,10 +17,10 @@ if not ways:
 with st.container(horizontal=True, vertical_alignment="bottom"):
     help = "Step through a parameter, let Optuna search them all, or weigh the head against the tail."
     way = widgets.switch("by", "Tune by", ways | {"frontier": "Head against tail"}, help)
-    with st.popover(f"Goal: {goal.title}", icon=":material/flag:", key="goal"):
-        forms.settings_form(goal, data)
-    rules = setup.controls(data)
-    specs = setup.lineup(lab, tuning.contenders(data.implicit)) if way == "frontier" else []
+    with st.popover("Measure" if way == "frontier" else f"Goal: {goal.title}", icon=":material/flag:", key="goal"):
+        forms.settings_form(goal, data, ["metric", "n"] if way == "frontier" else None)
+    rules = setup.controls(data, "head_share")
+    specs = setup.lineup(lab, "contenders", tuning.contenders(data.implicit)) if way == "frontier" else []
 
 bench = tuning.Bench(lab, setup.current(lab, rules), goal)
 if way == "sweep":

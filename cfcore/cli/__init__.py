@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from cfcore.cli import commands, serve
+from cfcore.cli import inspecting, serve, studying
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -18,7 +18,7 @@ def cfcore() -> None:
     """
 
 
-for command in (serve.serve, *commands.ALL):
+for command in (serve.serve, *inspecting.ALL, *studying.ALL):
     cfcore.add_command(command)
 
 

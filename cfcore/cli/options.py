@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+Options = dict[str, Any]
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 

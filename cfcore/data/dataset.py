@@ -45,6 +45,13 @@ class Axis:
             labels = labels.where(~labels.duplicated(keep=False), labels + " [" + self.ids + "]")
         return labels
 
+    @cached_property
+    def names(self) -> "pd.Index[str]":
+        """Labels for a sentence or a list, where a bare number needs to say what it is."""
+        return self.labels.where(
+            ~((self.titles == "") & self.labels.str.isdigit()), f"{self.kind.title()} " + self.labels
+        )
+
     def position(self, id: object) -> int:
         text = unicodedata.normalize("NFC", str(id))
         if text not in self.ids:

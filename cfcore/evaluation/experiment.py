@@ -83,7 +83,13 @@ class Experiment:
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            cause = f"{error} is missing or wrong" if isinstance(error, KeyError) else error
+            cause = (
+                f"{error} is missing or wrong"
+                if isinstance(error, KeyError)
+                else "it is not JSON"
+                if isinstance(error, ValueError)
+                else error
+            )
             raise InputError(f"This is no CF Lab experiment file ({cause}). Save one on the Evaluate page.") from None
 
     def to_python(self, protocol: str, n: int) -> str:

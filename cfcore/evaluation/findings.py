@@ -28,7 +28,7 @@ def verdict(result: Result, other: Result, protocol: str, segment: str, n: int) 
     if not can_tell(result.study, segment):
         return "too few cases to tell"
     if not is_clear(lead):
-        return f"no clear difference ({lead.value:+.3f}, interval {lead.low:+.3f} to {lead.high:+.3f})"
+        return f"no clear difference ({lead.value:+z.3f}, interval {lead.low:+z.3f} to {lead.high:+z.3f})"
     low, high = sorted((abs(lead.low), abs(lead.high)))
     return f"{'better' if lead.value > 0 else 'worse'} by {abs(lead.value):.3f}, interval {low:.3f} to {high:.3f}"
 
@@ -36,7 +36,10 @@ def verdict(result: Result, other: Result, protocol: str, segment: str, n: int) 
 def findings(results: Sequence[Result], protocol: str, n: int) -> list[str]:
     study = results[0].study
     if not len(study.cases):
-        return [f"No held-out rating reaches {study.relevant:g}, so there are no cases. Lower the relevance."]
+        return [
+            f"No held-out rating reaches {study.relevant:g}, so there are no cases. Hold out more, "
+            "or lower the rating that counts as relevant."
+        ]
     sentences = [_winner(results, protocol, "all", n), _winner(results, protocol, "tail", n)]
     if can_tell(study, "all"):
         sentences += [_personalization(results, protocol, n), _reordering(results, n)]
@@ -56,8 +59,8 @@ def _winner(results: Sequence[Result], protocol: str, segment: str, n: int) -> s
     study, place = results[0].study, _PLACES[segment]
     if not can_tell(study, segment):
         return (
-            f"Too few cases to tell who wins {place}: {study.case_count(segment)} from "
-            f"{study.user_count(segment)} users, and it takes {MIN_USERS} users. Hold out more, or lower the relevance."
+            f"Too few cases to tell who wins {place}: it takes cases from {MIN_USERS} users, "
+            f"and this split has {study.user_count(segment)}. Hold out more, or bring more data."
         )
     best, *rest = _best_first(results, protocol, segment, n)
     figure = f"recall@{n} {_recall(best, protocol, segment, n):.3f}"
@@ -101,6 +104,6 @@ def _reordering(results: Sequence[Result], n: int) -> str:
             if sampled >= 0.001 and full <= -0.001:
                 return (
                     f"The protocols order the models differently {_PLACES[segment]}: {better.spec.title} is ahead "
-                    f"of {worse.spec.title} when sampled, and behind it against all items."
+                    f"of {worse.spec.title} when sampled, and behind it in the full protocol."
                 )
     return ""

@@ -49,9 +49,8 @@ class Explanation:
         """`label` and `value` of each term, the largest votes first. Votes also have their details."""
         parts = [pd.DataFrame({"label": list(self.start), "value": list(self.start.values())})]
         if votes := self.votes:
-            labels = votes.axis.labels[votes.positions]
             columns = {
-                "label": "User " + labels if votes.axis.kind == "user" else labels,
+                "label": votes.axis.names[votes.positions],
                 "value": votes.values,
                 "rating": votes.ratings,
                 "deviation": votes.deviations,

@@ -27,6 +27,7 @@ from cfcore.models.ridge import solved
 from cfcore.models.sgd import STRATA, Learned, descend
 from cfcore.models.simple import UNRATED_ITEM
 from cfcore.params import param, seed_param
+from cfcore.text import number
 
 _PRIOR = 5  # Added to the ridge of b_u and p_u, so that a history of two ratings is not fitted exactly.
 
@@ -151,6 +152,6 @@ class _Biased(FactorModel):
         return Explanation(
             r"\mu + b_u + b_i + q_i^\top " + self.settings.user_formula,
             terms | factors,
-            worked=" ".join(f"{value:+.4g}" for value in (*terms.values(), sum(factors.values()))).lstrip("+"),
+            worked=" + ".join(map(number, (*terms.values(), sum(factors.values())))).replace("+ -", "- "),
             fallback=None if self.data.popularity[item] else UNRATED_ITEM,
         )

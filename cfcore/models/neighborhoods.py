@@ -15,6 +15,7 @@ from cfcore.models.products import add_sparse_product
 from cfcore.models.similarity import Comparison, Profiles, all_neighbors, joined
 from cfcore.models.voting import Centering, Panel, Rule, panels_of, vote_on_pairs, vote_on_panel
 from cfcore.models.weighing import NeighborLists, neighbor_lists
+from cfcore.text import number
 from cfcore.work import checkpoint, in_blocks
 
 
@@ -66,9 +67,13 @@ class _Neighborhoods(Model):
         if fallback:
             start = start if self.center != "none" or rule.divided else {"No votes": 0.0}
             return Explanation(_formula(kind, self.center, rule), start, votes, fallback=fallback)
-        voted = rf"\frac{{{products.sum():.4g}}}{{{divisor:.4g}}}" if rule.divided else f"({products.sum():.4g})"
-        scaled = rf"{unit:.4g} \cdot {voted}" if self.center == "zscore" else voted
-        worked = f"{offset:.4g} + {scaled}" if start else scaled if rule.divided else ""
+        voted = (
+            rf"\frac{{{number(products.sum())}}}{{{number(divisor)}}}"
+            if rule.divided
+            else f"({number(products.sum())})"
+        )
+        scaled = rf"{number(unit)} \cdot {voted}" if self.center == "zscore" else voted
+        worked = f"{number(offset)} + {scaled}" if start else scaled if rule.divided else ""
         return Explanation(_formula(kind, self.center, rule), start, votes, worked=worked)
 
 

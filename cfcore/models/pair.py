@@ -7,6 +7,7 @@ import numpy as np
 from cfcore.arrays import Floats, Ints
 from cfcore.models import weighing
 from cfcore.models.similarity import Comparison
+from cfcore.text import number
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def _worked(comparison: Comparison, a: Floats, b: Floats, whole_a: Floats, whole
     if form == weighing.JACCARD:
         return r"\frac{|A \cap B|}{|A \cup B|}", rf"\frac{{{n}}}{{{len(whole_a) + len(whole_b) - n}}}"
     if form == weighing.MSD:
-        return r"\frac{1}{1 + \sum_C (a - b)^2 / n}", rf"\frac{{1}}{{1 + {((a - b) ** 2).sum():.5g} / {n}}}"
+        return r"\frac{1}{1 + \sum_C (a - b)^2 / n}", rf"\frac{{1}}{{1 + {number(((a - b) ** 2).sum(), 5)} / {n}}}"
     if form == weighing.PEARSON and n:
         a, b = a - a.mean(), b - b.mean()
     x, y = {
@@ -63,5 +64,5 @@ def _worked(comparison: Comparison, a: Floats, b: Floats, whole_a: Floats, whole
     products, squares_a, squares_b = (round(float(terms.sum()), 10) + 0 for terms in (a * b, for_a**2, for_b**2))
     return (
         rf"\frac{{\sum_C {x}{y}}}{{\sqrt{{\sum_{over_a} {x}^2}}\sqrt{{\sum_{over_b} {y}^2}}}}",
-        rf"\frac{{{products:.5g}}}{{\sqrt{{{squares_a:.5g}}}\sqrt{{{squares_b:.5g}}}}}",
+        rf"\frac{{{number(products, 5)}}}{{\sqrt{{{number(squares_a, 5)}}}\sqrt{{{number(squares_b, 5)}}}}}",
     )

@@ -11,6 +11,7 @@ from cfcore.errors import InputError
 from cfcore.models.base import Model, ModelSettings, Queries
 from cfcore.models.explanation import Explanation
 from cfcore.params import param
+from cfcore.text import number
 
 _DAMPING = 20  # Keeps items with one or two ratings from leaping to the top.
 
@@ -72,7 +73,7 @@ class Penalized(Model):
             plain,
             end={"Popularity penalty": plain.score / float(self.divisors[item]) - plain.score},
             formula=rf"\left({plain.formula}\right) / (n_i + {_DAMPING})^p",
-            worked=rf"{plain.score:.4g} / ({count} + {_DAMPING})^{{{self.power:g}}}",
+            worked=rf"{number(plain.score)} / ({count} + {_DAMPING})^{{{self.power:g}}}",
         )
 
     def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:

@@ -13,16 +13,20 @@ from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import rating_counts
 from cfcore.params import Param, Registry, Settings, Spec, Value
 from cfcore.ui import state
-from cfcore.ui.widgets import bound
+from cfcore.ui.widgets import bound, dropdown
 
 S = TypeVar("S", bound=Settings)
+_MOST_LEVELS = 21
 
 
-def rating_levels(data: Dataset, most: int = 21) -> list[float]:
-    """The rating values that occur or, where they are too many, even steps along the scale."""
-    values = rating_counts(data)[0]
-    levels = values if len(values) <= most else np.linspace(*data.scale, most)
-    return list(dict.fromkeys(float(f"{level:.4g}") if len(values) > most else float(level) for level in levels))
+def rating_levels(data: Dataset) -> list[float]:
+    """The rating values that occur or, where they are too many, round steps along the scale."""
+    values, (low, high) = rating_counts(data)[0], data.scale
+    if len(values) <= _MOST_LEVELS:
+        return list(values.tolist())
+    least = (high - low) / (_MOST_LEVELS - 1)
+    step = min(size for factor in (1, 2, 5, 10) if (size := factor * 10 ** np.floor(np.log10(least))) >= least)
+    return [float(f"{step * at:.10g}") for at in range(round(low / step), round(high / step) + 1)]
 
 
 def _control(declared: Param, value: Value, key: str, data: Dataset | None, keep: Callable[[str], object]) -> None:
@@ -31,18 +35,20 @@ def _control(declared: Param, value: Value, key: str, data: Dataset | None, keep
         offered = (*rating_levels(data), None)
     label, help = declared.label, declared.help
     if isinstance(value, bool):
-        st.toggle(label, help=help, **bound(key, value, lambda on: keep(declared.write(on))))
+        st.toggle(label, value, help=help, **bound(key, value, lambda on: keep(declared.write(on))))
     elif not offered:
         low, high = map(int, declared.limits)
-        st.number_input(label, low, high, help=help, **bound(key, value, lambda number: keep(str(number))))
+        st.number_input(
+            label, low, high, int(value or 0), help=help, **bound(key, value, lambda number: keep(str(number)))
+        )
     elif len(offered) > 1:
         if not declared.choices:
             offered = tuple(sorted({*offered, value}, key=lambda step: np.inf if step is None else float(step)))
-        options, binding = [declared.write(option) for option in offered], bound(key, declared.write(value), keep)
+        captions, text = {declared.write(option): declared.caption(option) for option in offered}, declared.write(value)
         if declared.steps:
-            st.select_slider(label, options, help=help, **binding)
+            st.select_slider(label, list(captions), text, help=help, **bound(key, text, keep))
         else:
-            st.selectbox(label, options, format_func=declared.caption, help=help, **binding)
+            dropdown(label, key, captions, text, keep, help=help)
 
 
 def settings_form(chosen: Settings, data: Dataset, names: Collection[str] | None = None) -> None:
@@ -88,9 +94,7 @@ def method_select(
         for name, method in registry.items()
         if not (spec.implicit and method.needs_ratings) and (name not in without or name == spec.method.name)
     ]
-    st.selectbox(
-        label, offered, format_func=lambda name: registry[name].title, help=help, **bound(key, spec.method.name, keep)
-    )
+    dropdown(label, key, {name: registry[name].title for name in offered}, spec.method.name, keep, help=help)
 
 
 def chosen_spec(name: str, registry: Registry[S], implicit: bool, default: str) -> Spec[S]:

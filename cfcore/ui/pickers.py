@@ -16,6 +16,10 @@ _LISTED_AT_ONCE = 1000  # A longer drop-down makes the browser lag, so it is sea
 _MATCHES = 100
 
 
+class _Typed(dict[tuple[str, Kind], str]):
+    """What stands in the search boxes, by the data's digest."""
+
+
 def _folded(texts: "pd.Series[str]") -> "pd.Series[str]":
     return texts.str.normalize("NFKD").str.replace("[\u0300-\u036f]", "", regex=True).str.lower()
 
@@ -41,24 +45,26 @@ def pick(data: Dataset, kind: Kind, default: Callable[[], int]) -> int:
     axis = data.axis(kind)
     position, is_long = state.parsed(kind, axis.position, default), len(axis) > _LISTED_AT_ONCE
 
-    def take_best_match() -> None:
-        text = st.session_state[f"{kind} search"]
+    typed = state.own(_Typed)
+
+    def take_best_match(text: str) -> None:
+        typed[data.digest, kind] = text
         if not len(found := search(data, kind, text)):
             notices.post(f"No {kind} matches '{text}'.")
         elif text.strip():
             state.put(kind, str(axis.ids[found[0]]))
 
     with st.container(horizontal=True):
-        text = ""
+        text = typed.get((data.digest, kind), "")
         if is_long:
             help = f"Type a few words and press Enter, to search all {len(axis):,}."
-            text = st.text_input(
+            st.text_input(
                 f"Find {kind}",
-                key=f"{kind} search",
-                on_change=take_best_match,
+                text,
                 icon=":material/search:",
                 help=help,
                 width=130 if kind == "user" else 190,
+                **widgets.bound(f"{kind} search", text, take_best_match),
             )
         listed = search(data, kind, text)[: _MATCHES if is_long else None]
         listed = listed if position in listed else np.append(position, listed)

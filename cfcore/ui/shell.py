@@ -40,7 +40,7 @@ def run() -> None:
     links, messages = st.container(), st.container()
     lab = None
     with _errors_as_messages():
-        lab = _load()
+        lab = _load(page.url_path)
     with links:
         navigation.links()
     if lab:
@@ -66,19 +66,19 @@ def _errors_as_messages() -> Iterator[None]:
         pass
 
 
-def _load() -> Lab:
+def _load(page: str) -> Lab:
     data_place = st.sidebar.container()
     with st.container():
         reading.pending()
     with data_place:
         st.header("CF Lab", anchor=False)
-        sidebar.data_section()
+        sidebar.data_section(is_data_page=page == "data")
     source = sources.current()
     with data_place:
         filters = sidebar.filter_section(source.data)
     data = jobs.result("filters", (source.data.cache_key, filters), lambda: filters.apply(source.data))
     with st.sidebar:
-        return Lab(source, Loaded(data, filters, source.reading), sidebar.model_section(data))
+        return Lab(source, Loaded(data, filters, source.reading), sidebar.model_section(data, is_shown=page != "learn"))
 
 
 @cache

@@ -13,14 +13,14 @@ from cfcore.ui import forms, notices, sources, state, widgets
 _UP_FRONT = "similarity", "k", "factors", "regularization", "beta", "popularity_penalty"
 
 
-def data_section() -> None:
+def data_section(is_data_page: bool) -> None:
     name, offers = sources.chosen(), sources.offers()
     spec = DATA_SETS.parse(name) if is_named(name) else None
     shown = spec.method.name if spec else name
     widgets.dropdown("Data set", "data", offers, shown, sources.choose, help="The ratings that every page works on.")
     if spec and spec.settings.params():
-        with st.expander("Shape the data", expanded=True):
-            forms.spec_form(spec, "synthetic", None, sources.choose)
+        with st.expander("Shape the data", expanded=is_data_page):
+            forms.spec_form(spec, "synthetic", None, partial(state.put, "data"))
     with st.expander("Upload your own", expanded=name == sources.UPLOAD, icon=":material/upload:"):
         widgets.take_files(
             "Ratings",
@@ -41,8 +41,10 @@ def filter_section(data: Dataset) -> Filters:
     return filters
 
 
-def model_section(data: Dataset) -> ModelSpec:
+def model_section(data: Dataset, is_shown: bool) -> ModelSpec:
     spec, keep = forms.chosen_spec("model", MODELS, data.implicit, "item_knn"), partial(state.put, "model")
+    if not is_shown:
+        return spec
     forms.method_select("Model", "model", spec, MODELS, keep, "The algorithm that the pages inspect.")
     notices.caption(spec.method.summary)
     forms.spec_form(spec, "model", data, keep, _UP_FRONT)

@@ -124,6 +124,7 @@ def choose(name: str) -> None:
         state.put(choice, None)
     state.put("data", name)
     state.own(Files).trying = None
+    link_options()
 
 
 def upload(files: list[File]) -> None:
@@ -152,7 +153,10 @@ def _linked_options() -> ReadOptions:
     return state.parsed("read", parse, ReadOptions)
 
 
-def link_options(options: ReadOptions) -> None:
+def link_options(options: ReadOptions | None = None) -> None:
+    """Put reading options into the link: by default, those that the chosen files were read with."""
+    known = state.own(Files).read.get(state.get("data"))
+    options = options or (known[0].options if known else ReadOptions())
     given = {name: value for name, value in asdict(options).items() if value != getattr(ReadOptions(), name)}
     state.put("read", json.dumps(given) if given else None)
 
@@ -162,16 +166,20 @@ def read_pending() -> None:
     files, name = state.own(Files), chosen()
     if files.trying is None and name in served() and _awaits(name):
         files.trying = Attempt(name, served()[name], options=_linked_options())
+    if files.trying is None and name in files.read and (linked := _linked_options()) != files.read[name][0].options:
+        files.trying = replace(files.read[name][0], options=linked)  # The Back button, or an opened experiment.
     if attempt := files.trying:
         reading = jobs.result("reading", attempt, attempt.read)
-        if not _awaits(attempt.name):
+        is_reread = name == attempt.name and name in files.read and files.read[name][0].files is attempt.files
+        if not is_reread and not _awaits(attempt.name):
             choose(attempt.name)
-        elif state.get("digest", reading.data.digest[:12]) != reading.data.digest[:12]:
+        elif not is_reread and state.get("digest", reading.data.digest[:12]) != reading.data.digest[:12]:
             notices.post("This is not the data that the link was made with, so the view may differ.")
         files.read = {name: pair for name, pair in files.read.items() if name == UPLOAD} | {
             attempt.name: (attempt, reading)
         }
         files.trying = None
+        link_options()
 
 
 def current() -> Source:
@@ -180,7 +188,6 @@ def current() -> Source:
     if name in files.read:
         attempt, reading = files.read[name]
         state.put("digest", reading.data.digest[:12])
-        link_options(attempt.options)
         return Source(", ".join(attempt.recipe.sources), "", reading.data, attempt.recipe, attempt, reading)
     if name == UPLOAD:
         notices.info(

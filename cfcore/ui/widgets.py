@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import count
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -14,12 +15,20 @@ from cfcore.ui import notices, state
 from cfcore.ui.charts.style import CHART_CONFIG, Figure
 
 T = TypeVar("T")
+_renewals = count()
 
 
-def bound(key: str, value: object, keep: Callable[[Any], object]) -> dict[str, Any]:
-    """The arguments that make a widget show `value`, and hand what the visitor enters to `keep`."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+def bound(name: str, value: object, keep: Callable[[Any], object], caption: str = "") -> dict[str, Any]:
+    """The key and callback of a widget that shows `value` and hands what the visitor enters to `keep`.
+
+    Pass `value` as its default too, since a widget in a popover starts from that whenever it is first opened.
+    A value that changed elsewhere gets a new widget: the browser would otherwise send the old one back. So does
+    a changed `caption`, which is all that the browser knows of an option.
+    """
+    key, last = st.session_state.get(f"{name} widget", (name, (value, caption)))
+    if st.session_state.get(key, value) != value or (last[0] == value and last[1] != caption):
+        key = f"{name}--{next(_renewals)}"
+    st.session_state[f"{name} widget"] = key, (value, caption)
     return {"key": key, "on_change": _guarded(key, keep)}
 
 
@@ -36,11 +45,9 @@ def _guarded(key: str, keep: Callable[[Any], object]) -> Callable[[], None]:
 def dropdown(
     label: str, key: str, captions: Mapping[T, str], value: T | None, keep: Callable[[T], object], **details: Any
 ) -> None:
-    """The browser knows an option by its caption, so the value is sent again whenever its caption changes."""
-    caption = None if value is None else captions[value]
-    if st.session_state.get(f"{key} caption") != caption:
-        st.session_state[key], st.session_state[f"{key} caption"] = value, caption
-    st.selectbox(label, list(captions), format_func=captions.__getitem__, **bound(key, value, keep), **details)
+    options = list(captions)
+    index, caption = (None, "") if value is None else (options.index(value), captions[value])
+    st.selectbox(label, options, index, captions.__getitem__, **bound(key, value, keep, caption), **details)
 
 
 def _one_of(options: Sequence[str], text: str) -> str:
@@ -67,7 +74,14 @@ def switch(
     value = chosen(name, list(options), default)
     binding = bound(name, value, partial(state.put, name))
     st.segmented_control(
-        label, list(options), format_func=options.__getitem__, required=True, help=help, **binding, **looks
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        default=value,
+        required=True,
+        help=help,
+        **binding,
+        **looks,
     )
     return value
 
@@ -81,13 +95,13 @@ def slider(name: str, label: str, steps: Sequence[object], help: str, default: o
     options = list(map(str, steps))
     value = chosen(name, options, str(default))
     if len(options) > 1:
-        st.select_slider(label, options, help=help, **bound(name, value, partial(state.put, name)))
+        st.select_slider(label, options, value, help=help, **bound(name, value, partial(state.put, name)))
     return value
 
 
 def toggle(name: str, label: str, help: str, default: bool = False) -> bool:
     value = chosen(name, ["no", "yes"], "yes" if default else "no") == "yes"
-    st.toggle(label, help=help, **bound(name, value, lambda on: state.put(name, "yes" if on else "no")))
+    st.toggle(label, value, help=help, **bound(name, value, lambda on: state.put(name, "yes" if on else "no")))
     return value
 
 

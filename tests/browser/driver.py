@@ -93,7 +93,9 @@ class Tab:
         return self.main.inner_text()
 
     def control(self, key: str) -> Locator:
-        return self.page.locator(f".st-key-{re.sub(r'[^a-zA-Z0-9_-]', '-', key)}")
+        """A widget's key gains a suffix when it is renewed."""
+        name = f"st-key-{re.sub(r'[^a-zA-Z0-9_-]', '-', key)}"
+        return self.page.locator(f".{name}, [class*='{name}--']")
 
     def go(self, page: str) -> "Tab":
         self.control("navigation").get_by_role("link", name=page).click()

@@ -24,7 +24,7 @@ def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
     tab.page.locator(".gdg-input").fill("5")
     tab.page.keyboard.press("Enter")
     assert "Ben by MSD" in tab.rest().text
-    assert "4.00 by plain average" in tab.click("2 · From votes to a rating").slide("votes", -1).text
+    assert "4.00 by plain average" in tab.click("Next: From votes to a rating").slide("votes", -1).text
     assert "no neighbor can vote" in tab.click("3 · Sparsity hurts").text
     case = tab.click("4 · The top-N test").main.locator("h4").inner_text()
     assert tab.click("Another case").main.locator("h4").inner_text() != case

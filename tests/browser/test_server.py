@@ -69,8 +69,9 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
     markup = "img, b, del, .katex-error, a[href^='http://www'], h4 :is(em, strong, a, .katex, [style*=color])"
     for text in AWKWARD:
         tab.select("user", text).select("item", text)
-        assert f"User {text} would give {text} a" in tab.main.locator("h4").inner_text()
-        assert set(tab.main.locator(".ytick text").all_text_contents()) >= set(AWKWARD) - {text}
+        assert f"{text} would give {text} a" in tab.main.locator("h4").inner_text()
+        ticks = tab.main.locator(".ytick text").all_text_contents()
+        assert all(any(tick.startswith(other[:24]) for tick in ticks) for other in AWKWARD if other != text)
         assert not tab.main.locator(markup).count()
     for page in ("Data", "Neighbors", "Recommend"):
         assert not tab.go(page).main.locator(markup).count()
@@ -83,7 +84,7 @@ def test_a_second_upload_replaces_the_first(server, open_tab, shared):
     tab = open_tab(f"{server.url}/data?data=upload").upload("Ratings", shared / "inputs" / "clean.csv")
     tab.upload("Ratings", shared / "inputs" / "excel-korean.csv").go("Predict")
     assert tab.control("data").locator("input").input_value() == "excel-korean.csv (uploaded)"
-    assert "User 사용자" in tab.text
+    assert "사용자" in tab.text
 
 
 def test_a_model_of_the_line_up_can_be_changed_twice(server, open_tab):
@@ -94,11 +95,30 @@ def test_a_model_of_the_line_up_can_be_changed_twice(server, open_tab):
     )
 
 
+def test_looking_into_popovers_changes_nothing(server, open_tab):
+    tab = open_tab(f"{server.url}/evaluate?models=toppop&data=movielens-small").click("Full")
+    tab.click("Split and rules").close_popover().click("Models").close_popover().click("Sampled")
+    assert tab.page.url.partition("?")[2] == "models=toppop&data=movielens-small&protocol=sampled"
+
+
+def test_every_control_of_one_choice_shows_it(server, open_tab):
+    tab = open_tab(f"{server.url}/predict").select("user", "15").go("Recommend")
+    assert tab.control("user").locator("input").input_value() == "15"
+    column = tab.main.get_by_test_id("stPopoverButton").filter(has_text="Item kNN", visible=True)
+    column.click()
+    tab.close_popover().slide("model.k", 1).select("user", "16")
+    assert "k%3D50" in tab.page.url
+    column.click()
+    assert "50" in tab.control("column model.k").inner_text()
+
+
 def test_cancel_stops_the_processor(server, open_tab):
     tab = open_tab(f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=1000,epochs=1000", wait=False)
     driver.expect(tab.main).to_contain_text("Learning factors")
     driver.expect(tab.control("chart recall-sampled")).to_contain_text("TopPop")
     assert "Cancelled" in tab.click("Cancel").text
+    assert "Personalization" not in tab.text
+    assert "TopPop has" not in tab.text
     process = psutil.Process(server.process.pid)
     assert any(process.cpu_percent(0.5) < 20 for _ in range(20))
 

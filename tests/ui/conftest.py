@@ -24,7 +24,7 @@ class Visit:
         return self
 
     def set(self, key, value):
-        self.app.get_by_key(key).set_value(value)
+        self.control(key).set_value(value)
         return self.run()
 
     def click(self, label):
@@ -41,8 +41,12 @@ class Visit:
             uploader.upload(*((file.name, file.read_bytes()) if isinstance(file, Path) else file))
         return self.run()
 
-    def has(self, key):
-        return any(getattr(element, "key", None) == key for element in self.app._tree)
+    def control(self, name):
+        """A widget's key gains a suffix when it is renewed."""
+        return next((each for each in self.app._tree if str(getattr(each, "key", "")).partition("--")[0] == name), None)
+
+    def has(self, name):
+        return self.control(name) is not None
 
     @property
     def link(self):

@@ -9,7 +9,7 @@ def test_choices_survive_page_switches_and_a_new_tab(visit):
     tab = visit("predict").set("data", "toy").set("model", "user_knn").set("model.k", "2").set("user", "Dev")
     tab.set("min_item_ratings", "3").set("item", "Brazil")
     shown = tab.text
-    assert "User Dev would give Brazil" in shown
+    assert "Dev would give Brazil" in shown
     assert tab.go("data").go("learn").go("predict").text == shown
     assert visit("predict", **tab.link).text == shown
 
@@ -40,6 +40,7 @@ def test_controls_without_effect_are_hidden(visit):
         ("recommend", "top", "1e9"),
         ("evaluate", "models", "toppop gone"),
         ("evaluate", "split", "holdout:fraction=7"),
+        ("evaluate", "split", "time"),
         ("evaluate", "at", "99"),
         ("tune", "metric", "luck"),
         ("learn", "step", "6"),

@@ -59,13 +59,13 @@ def test_sparse_data_gets_a_note_whose_remedy_works(visit):
 def test_neighbors_page_works_the_formula_by_hand(visit):
     # Ann (5, 4, 2) and Ben (3, 2, 1) differ by 2, 2 and 1, so MSD is 1 / (1 + 9/3).
     tab = visit("neighbors", data="toy", model="user_knn:similarity=msd,shrinkage=1", user="Ann")
-    assert tab.table("Neighbor")["Neighbor"].tolist() == ["User Cleo", "User Ben", "User Dev"]
+    assert tab.table("Neighbor")["Neighbor"].tolist() == ["Cleo", "Ben", "Dev"]
     tab.set("show", "pair").set("other", "Ben")
     assert "{1 + 9 / 3} = 0.250" in tab.text
     assert "{3}{3 + 1} = 0.188" in tab.text
     assert tab.table("a").to_numpy().tolist() == [["Alien", 5, 3], ["Brazil", 4, 2], ["Casablanca", 2, 1]]
     # Pearson gives Ben 0.98 × 3/4 and Cleo 0.95 × 4/5, and Dev a negative weight.
-    assert tab.set("show", "compare").table("Pearson")["Pearson"].tolist() == ["● User Cleo", "● User Ben", ""]
+    assert tab.set("show", "compare").table("Pearson")["Pearson"].tolist() == ["● Cleo", "● Ben", ""]
 
 
 def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
@@ -114,7 +114,7 @@ def test_lists_with_single_voters_offer_the_remedy(visit):
     tab = visit("recommend")
     assert "· 1 voter<" in tab.lists[3]
     assert "· 1 voter<" not in tab.click("Require 5 voters").lists[3]
-    assert tab.app.get_by_key("model.min_neighbors").value == "5"
+    assert tab.control("model.min_neighbors").value == "5"
 
 
 def test_lists_can_be_filtered_by_genre_and_to_the_tail(visit):
@@ -159,7 +159,7 @@ def test_evaluate_page_draws_what_the_engine_computes(visit):
     expected = api.evaluate(api.load(SMALL), models, head_share=0.5).table("full", 5)
     shown = tab.table("RMSE")
     np.testing.assert_allclose(shown.filter(regex=r"^(All|Head|Tail) \("), expected.filter(like="recall_"))
-    assert "full protocol" in json.loads(tab.charts[0].proto.spec)["layout"]["title"]["text"]
+    assert "Full protocol" in json.loads(tab.charts[0].proto.spec)["layout"]["title"]["text"]
     assert "better by" in tab.open("Is the difference real?").text
     assert tab.open("What is in the lists?").table("Gini")["Gini"].between(0, 1).all()
     assert len(tab.open("Where does each model win?").charts) == 3
@@ -203,7 +203,7 @@ def test_a_search_runs_its_budget(visit):
 
 
 def test_the_frontier_marks_the_best_trade_offs(visit):
-    tab = visit("tune", data=SMALL, by="frontier", models="toppop puresvd:factors=5")
+    tab = visit("tune", data=SMALL, by="frontier", contenders="toppop puresvd:factors=5")
     *models, rings = json.loads(tab.charts[0].proto.spec)["data"]
     points = [point for trace in models for point in zip(trace["x"], trace["y"], strict=True)]
     unbeaten = {p for p in points if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points)}

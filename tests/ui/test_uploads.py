@@ -54,7 +54,7 @@ def test_a_bad_file_leaves_the_loaded_data_in_place(visit, shared):
     tab.upload("Ratings", shared / "inputs" / "header-only.csv")
     assert "no ratings" in tab.app.error[0].value
     assert tab.metrics["Ratings"] == "12"
-    assert not tab.click("Leave this file").app.error
+    assert not tab.click("Discard this file").app.error
     assert tab.set("data", "toy").set("data", "upload").metrics["Ratings"] == "12"
 
 
@@ -63,7 +63,7 @@ def test_an_unclear_file_asks_and_takes_the_answer(visit):
     tab = visit("data", data="toy").upload("Ratings", csv(rows))
     assert tab.app.error
     assert tab.metrics["Ratings"] == "17"
-    tab.app.get_by_key("answer unrated").click()
+    tab.control("answer unrated").click()
     assert tab.run().metrics["Ratings"] == "100"
     assert tab.set("loaded zeros", "ratings").metrics["Ratings"] == "120"
 
@@ -79,7 +79,7 @@ def test_the_mapping_can_be_changed(visit, shared):
 def test_titles_can_be_added_and_equal_ones_stay_distinct(visit):
     tab = visit("data").upload("Ratings", csv("a,1,5\na,2,1\nb,1,4\nb,2,2\nc,1,3"))
     tab.upload("Titles", ("films.csv", b"item,title\n1,Hamlet\n2,Hamlet\n")).go("predict")
-    assert tab.app.get_by_key("item").options == ["Hamlet [1]", "Hamlet [2]"]
+    assert tab.control("item").options == ["Hamlet [1]", "Hamlet [2]"]
     assert "Hamlet [2]" in tab.set("item", "2").text
 
 
@@ -100,9 +100,9 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
 def test_implicit_data_offers_nothing_that_needs_stars(visit, shared):
     tab = visit("data", model="svdpp").upload("Ratings", shared / "data" / "lastfm-2k" / "user_artists.dat")
     assert "svdpp needs ratings" in tab.text
-    assert not {"SVD++", "CorNgbr", "MovieAvg"} & set(tab.app.get_by_key("model").options)
-    assert MODELS["ials"].title in tab.app.get_by_key("model").options
-    assert tab.app.get_by_key("model.similarity").options == ["Cosine", "Jaccard"]
+    assert not {"SVD++", "CorNgbr", "MovieAvg"} & set(tab.control("model").options)
+    assert MODELS["ials"].title in tab.control("model").options
+    assert tab.control("model.similarity").options == ["Cosine", "Jaccard"]
     assert not any(map(tab.has, ["model.center", "model.combine", "liked_from"]))
     assert "★" not in "".join(tab.go("recommend").lists)
     assert "RMSE" not in tab.go("evaluate").table("Model")

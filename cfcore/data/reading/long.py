@@ -92,7 +92,7 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
         if found["rating"] is not None:
             free.remove(found["rating"])
             if table.header:
-                decisions.note(f"Took '{table.name_of(found['rating'])}' as the rating, going by its values.")
+                decisions.note(f"Took '{table.name_of(found['rating'])}' as the values, going by what it holds.")
     if lacking:
         free = [at for at in free if not (is_measure(table.written[at]) and columns[at].is_numeric)]
     if table.header and lacking and len(free) > len(lacking):
@@ -107,7 +107,7 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
     found.setdefault("title", None)
     if is_guessed and found["rating"] is None:
         _check_unused(table, found, free[len(lacking) :])
-    if found["rating"] is None and (unused := [table.names[at] for at in free[len(lacking) :]]):
+    if is_guessed and found["rating"] is None and (unused := [table.names[at] for at in free[len(lacking) :]]):
         decisions.note(f"No column looks like ratings, so these are not used: {listed(unused)}.")
     if len(lacking) == 2 <= len(free):
         first, second = (table.names[at] for at in free[:2])

@@ -40,10 +40,14 @@ def _by_segment(
     ]
 
 
+def _protocol(study: Study, protocol: str) -> str:
+    return "Full protocol" if protocol == "full" else f"Sampled protocol, {study.rules.negatives:,} rivals"
+
+
 def _segment_titles(study: Study) -> list[str]:
     counts = {segment: study.case_count(segment) for segment in SEGMENTS}
     return [
-        f"<b>{SEGMENTS[segment]}</b> ({f'{count:,} cases' if count else 'n/a'})" for segment, count in counts.items()
+        f"<b>{SEGMENTS[segment]}</b><br>{f'{count:,} cases' if count else 'n/a'}" for segment, count in counts.items()
     ]
 
 
@@ -65,14 +69,14 @@ def recall_curves(results: Sequence[Result], protocol: str) -> Figure:
         }
         return [band, line(name, look, n, curve.recall, "recall@%{x} = %{y:.3f}", len(n) == 1, showlegend=in_legend)]
 
-    title = f"Recall against N, with 95% bands: {study.protocol_name(protocol)}"
+    title = f"{_protocol(study, protocol)}, with 95% bands"
     columns = _by_segment(results, protocol, draw)
     return panels(
         columns,
         _segment_titles(study),
         axis("N"),
         axis("Recall", rangemode="tozero"),
-        height=430,
+        height=420,
         title=title,
         legend_rows=2,
     )
@@ -85,7 +89,7 @@ def precision_curves(results: Sequence[Result], protocol: str) -> Figure:
         hover = "recall %{x:.3f}, precision %{y:.3f}"
         return [line(name, look, curve.recall, curve.precision, hover, len(curve.recall) == 1, showlegend=in_legend)]
 
-    title = f"Precision against recall: {study.protocol_name(protocol)}"
+    title = _protocol(study, protocol)
     columns, x, y = (
         _by_segment(results, protocol, draw),
         axis("Recall", rangemode="tozero"),
@@ -105,18 +109,15 @@ def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Fi
             )
             marker = {"color": look.colour, "symbol": look.symbol, "size": 12}
             traces.append(point | {"mode": "markers", "marker": marker, "cliponaxis": False})
-    rankers = axis(
-        "Only rank: no RMSE", domain=[0.8, 1], showticklabels=False, zeroline=False, showgrid=False, anchor="y"
-    )
+    rankers = axis("No RMSE", domain=[0.8, 1], showticklabels=False, zeroline=False, showgrid=False, anchor="y")
     return figure(
         traces,
         axis("RMSE (lower predicts ratings better)", domain=[0, 0.76]),
         axis(f"Recall@{n}, all items", rangemode="tozero"),
         410,
-        f"RMSE against recall: {results[0].study.protocol_name(protocol)}",
+        _protocol(results[0].study, protocol),
         xaxis2=rankers,
-        showlegend=True,
-        legend={"font": {"size": 13}},
+        legend_rows=2,
     )
 
 

@@ -66,11 +66,12 @@ def user_activity(data: Dataset, entries: str) -> Figure:
     lows = np.array([step * 10**power for power in range(8) for step in (1, 2, 5)])
     bins = np.searchsorted(lows, np.maximum(counts, 1), "right") - 1
     used = np.arange(bins.min(), bins.max() + 1)
-    names = [f"{lows[at]:,}+" if at else "1" for at in used]
+    names = [f"{lows[at]}–<br>{lows[at + 1] - 1}" if at else "1" for at in used]
     return figure(
         [_bars(names, np.bincount(bins)[used])],
-        axis(f"{entries.title()} per user", type="category"),
+        axis(f"{entries.title()} per user", type="category", tickangle=0),
         axis("Users"),
         270,
         "How active users are",
+        margin={"l": 66, "r": 12, "t": 36, "b": 70},
     )

@@ -96,7 +96,8 @@ def all_against_tail(results: Sequence[Result], n: int) -> Figure:
                 "hoverinfo": "skip",
                 "x": [curve.at(n).value if (curve := result.curve("sampled", segment)) else None for result in results],
                 "texttemplate": "%{x:.3f}",
-                "textposition": "auto",
+                "textposition": "outside",
+                "cliponaxis": False,
             }
         ]
         for segment in segments

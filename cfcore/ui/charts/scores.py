@@ -7,7 +7,8 @@ import pandas as pd
 
 from cfcore.arrays import Floats
 from cfcore.models.explanation import Explanation
-from cfcore.ui.charts.style import BLUE, GREY, ORANGE, Figure, Trace, axis, faded, figure, label, named_rows
+from cfcore.text import number
+from cfcore.ui.charts.style import BLUE, GREY, ORANGE, Figure, Trace, axis, faded, figure, label, named_rows, shortened
 
 _TERMS_SHOWN = 12
 
@@ -45,6 +46,9 @@ def _diagonal(scale: tuple[float, float]) -> Trace:
 def rating_pairs(x: Floats, y: Floats, x_title: str, y_title: str, scale: tuple[float, float]) -> Figure:
     """Equal points merge into one whose area is their number."""
     points, counts = np.unique(np.column_stack([x, y]), axis=0, return_counts=True)
+    if len(points) > 1000:  # Continuous ratings merge on a grid.
+        step = (scale[1] - scale[0]) / 20
+        points, counts = np.unique((np.column_stack([x, y]) / step).round() * step, axis=0, return_counts=True)
     bubbles = {
         "type": "scatter",
         "mode": "markers",
@@ -53,32 +57,48 @@ def rating_pairs(x: Floats, y: Floats, x_title: str, y_title: str, scale: tuple[
         "customdata": counts,
         "marker": {
             "color": faded(BLUE, 0.65),
-            "size": np.maximum(7, np.sqrt(counts) * min(9, 34 / np.sqrt(counts.max(initial=1)))),
+            "size": np.maximum(
+                7 if len(points) < 200 else 3,
+                np.sqrt(counts) * min(9, (34 if len(points) < 200 else 16) / np.sqrt(counts.max(initial=1))),
+            ),
         },
         "hovertemplate": "%{x:.3g} and %{y:.3g}: %{customdata:,} times<extra></extra>",
     }
     return figure([_diagonal(scale), bubbles], axis(label(x_title)), axis(label(y_title, 36)), 330)
 
 
+def _term_names(terms: pd.DataFrame) -> list[str]:
+    """A vote also shows the rating and the weight behind it."""
+    details = terms.reindex(columns=["label", "rating", "weight"]).head(_TERMS_SHOWN + 2)
+    named = [
+        name if pd.isna(weight) else f"{shortened(name, 26)} ({number(rating)}, w {number(weight, 2)})"
+        for name, rating, weight in details.to_numpy()
+    ]
+    return [*named, *terms["label"][len(named) :]]
+
+
 def waterfall(explanation: Explanation, result: str) -> Figure:
     """From the offset through the largest terms to the score. The small ones are shown as their sum."""
     terms = explanation.terms()
-    names, values, ending = terms["label"].tolist(), terms["value"].tolist(), len(explanation.end)
+    names, values, ending = _term_names(terms), terms["value"].tolist(), len(explanation.end)
     if len(names) > _TERMS_SHOWN + ending + 1:
         rest = slice(_TERMS_SHOWN, len(names) - ending)
         names[rest], values[rest] = [f"{len(names[rest]):,} smaller terms"], [sum(values[rest])]
     has_offset = bool(explanation.start)
     levels = np.cumsum([0, *values])[int(has_offset and len(values) > 1) :]
     margin = 0.25 * (np.ptp(levels) or 1)
-    texts = [f"{value:{'' if has_offset and not at else '+'}.3g}" for at, value in enumerate(values)]
+    texts = [
+        ("+" if value > 0 and (at or not has_offset) else "") + number(value, 3) for at, value in enumerate(values)
+    ]
     steps = {
         "type": "waterfall",
         "orientation": "h",
         "measure": ["absolute" if has_offset else "relative", *["relative"] * (len(values) - 1), "total"],
         "x": [*values, 0],
         "y": list(range(len(values) + 1)),
-        "text": [*texts, f"<b>{explanation.score:.3g}</b>"],
+        "text": [*texts, f"<b>{number(explanation.score, 3)}</b>"],
         "textposition": "outside",
+        "cliponaxis": False,
         "hoverinfo": "text",
         "increasing": {"marker": {"color": BLUE}},
         "decreasing": {"marker": {"color": ORANGE}},
@@ -86,7 +106,9 @@ def waterfall(explanation: Explanation, result: str) -> Figure:
         "connector": {"line": {"color": GREY, "width": 1}},
     }
     span = [levels.min() - margin, levels.max() + margin]
-    return figure([steps], axis(result, range=span), named_rows([*names, result]), 110 + 23 * len(names))
+    return figure(
+        [steps], axis(result, range=span, showgrid=True), named_rows([*names, result], 44), 110 + 23 * len(names)
+    )
 
 
 def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> Figure:

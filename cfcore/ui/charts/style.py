@@ -22,12 +22,12 @@ SCALE = [[0, "#EAF2FA"], [1, "#4A9BDB"]]
 CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]]}
 _DASHES = "solid", "dash", "dot", "dashdot", "longdash", "longdashdot"
 _SYMBOLS = "circle", "square", "diamond", "triangle-up", "x", "triangle-down", "cross", "star"
-# The default line-up has a colour each. Models that share one differ in their line.
+# A colour, and places in the lists of line styles and markers. Models that share a colour differ in both.
 _LOOKS = {
-    "puresvd": (BLUE, 0), "nncosngbr_raw": (GREEN, 0), "toppop": (ORANGE, 2), "nncosngbr": (SKY, 3),
-    "corngbr": (PINK, 0), "svdpp": (VIOLET, 1), "asysvd": (OLIVE, 4), "movieavg": (GREY, 2),
-    "item_knn": (RED, 3), "ease": (RED, 0), "ials": (VIOLET, 0), "rp3beta": (OLIVE, 0),
-    "user_knn": (PINK, 1), "mf": (SKY, 0), "baseline": (GREY, 1), "random": (GREY, 3),
+    "puresvd": (BLUE, 0, 0), "nncosngbr_raw": (GREEN, 0, 4), "nncosngbr": (GREEN, 3, 3), "toppop": (ORANGE, 2, 6),
+    "corngbr": (PINK, 0, 2), "svdpp": (VIOLET, 1, 7), "asysvd": (OLIVE, 4, 3), "movieavg": (GREY, 2, 5),
+    "item_knn": (RED, 3, 0), "ease": (RED, 0, 7), "ials": (VIOLET, 0, 2), "rp3beta": (OLIVE, 0, 5),
+    "user_knn": (PINK, 1, 1), "mf": (SKY, 0, 4), "baseline": (GREY, 1, 1), "random": (GREY, 3, 4),
 }  # fmt: skip
 
 
@@ -44,9 +44,9 @@ def looks(specs: Iterable[ModelSpec]) -> list[Look]:
     for spec in specs:
         name = spec.method.name
         number = list(MODELS).index(name)
-        colour, dash = _LOOKS.get(name, (PALETTE[number % len(PALETTE)], number))
+        colour, dash, symbol = _LOOKS.get(name, (PALETTE[number % len(PALETTE)], number, number))
         found.append(
-            Look(colour, _DASHES[(dash + seen[name]) % len(_DASHES)], _SYMBOLS[(number + seen[name]) % len(_SYMBOLS)])
+            Look(colour, _DASHES[(dash + seen[name]) % len(_DASHES)], _SYMBOLS[(symbol + seen[name]) % len(_SYMBOLS)])
         )
         seen[name] += 1
     return found
@@ -56,8 +56,12 @@ def faded(colour: str, opacity: float) -> str:
     return "rgba({}, {}, {}, {})".format(*bytes.fromhex(colour[1:]), opacity)
 
 
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
+
+
 def label(text: str, longest: int = 44) -> str:
-    return for_chart(text if len(text) <= longest else text[: longest - 1] + "…")
+    return for_chart(shortened(text, longest))
 
 
 def axis(title: str = "", **details: Any) -> dict[str, Any]:
@@ -70,9 +74,9 @@ def axis(title: str = "", **details: Any) -> dict[str, Any]:
     }
 
 
-def named_rows(names: Sequence[str]) -> dict[str, Any]:
+def named_rows(names: Sequence[str], longest: int = 34) -> dict[str, Any]:
     """A y axis that lists names from the top. Rows go by number, so that names which shorten alike stay apart."""
-    ticks: Trace = {"tickvals": list(range(len(names))), "ticktext": [label(name, 34) for name in names]}
+    ticks: Trace = {"tickvals": list(range(len(names))), "ticktext": [label(name, longest) for name in names]}
     return axis(range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False, **ticks)
 
 
@@ -88,9 +92,11 @@ def figure(
     """`legend_rows` is the room for a legend below. It grows by itself where that is too little."""
     longest = max((len(unescape(text)) for text in y.get("ticktext", [])), default=0)
     margin = {
-        "l": 16 + 7 * longest if longest else 66,
+        "l": 16 + round(6.3 * longest) if longest else 66,
         "r": 66 if "yaxis2" in layout else 12,
-        "t": 14 + 22 * bool(title) + 20 * ("annotations" in layout),
+        "t": 14
+        + 22 * bool(title)
+        + max((20 + 17 * each["text"].count("<br>") for each in layout.get("annotations", [])), default=0),
         "b": 30 + 26 * bool(x["title"]["text"]) + 26 * legend_rows,
     }
     below = -60 / (height - margin["t"] - margin["b"])

@@ -59,6 +59,9 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
         return figure(traces, x, y, 380, title, legend_rows=1, yaxis2=rmse)
     across, columns = second[0]
 
+    top = max((recall or 0 for trial in trials for recall in trial.recall.values()), default=0) or 1
+    errors = series["RMSE"][1] if goal.metric == "rmse" else None
+
     def heat_map(values: list[float | None]) -> Trace:
         cells = np.full(len(steps) * len(columns), np.nan)
         cells[: len(values)] = np.array(values, float)
@@ -72,6 +75,8 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
             "text": texts,
             "texttemplate": "%{text}",
             "textfont": {"color": "#111"},
+            "zmin": 0 if values is not errors else None,
+            "zmax": top if values is not errors else None,
             "colorscale": SCALE,
             "showscale": False,
             "xgap": 1,
@@ -87,7 +92,7 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
         axis(across, type="category"),
         named_rows([f"{name} {step}" if step[0].isdigit() else step for step in steps]),
         height=420,
-        title=f"{title}; darker is higher",
+        title=f"{title}",
     )
 
 
@@ -112,9 +117,10 @@ def frontier(trials: Sequence[Trial], goal: Goal) -> Figure:
     def through(points: Sequence[Trial], name: str, look: Look) -> Trace:
         head, tail = ([point.recall[segment] for point in points] for segment in ("head", "tail"))
         texts = [label(point.spec.text, 200) for point in points]
-        return line(
+        trace = line(
             name, look, head, tail, "%{text}<br>head %{x:.3f}, tail %{y:.3f}", True, text=texts, cliponaxis=False
         )
+        return trace | {"marker": {"symbol": look.symbol, "size": [13, *[7] * (len(points) - 1)], "opacity": 1}}
 
     styles = looks(points[0].spec for points in families.values())
     traces = [through(points, name, look) for (name, points), look in zip(families.items(), styles, strict=True)]

@@ -18,7 +18,7 @@ from cfcore.ui.charts import scores as charts
 from cfcore.ui.views import predictions
 
 _WHY = {
-    "msd": "Wants the same numbers, so a harsh rater looks unlike a generous one.",
+    "msd": "The mean squared difference. It wants the same numbers, so a harsh rater looks unlike a generous one.",
     "cosine": "Counts a missing rating as 0, so rating the same films matters most. It is never negative here.",
     "pearson": "Subtracts each person's level first. It alone can see an opposite taste.",
     "jaccard": "Asks only who rated what, and ignores the stars.",
@@ -122,7 +122,8 @@ def who_is_like_me() -> None:
         with numbers:
             st.latex(rf"{pair.formula} = {pair.numbers} = {pair.similarity:.2f}")
     st.caption(
-        f"a is {people[me]} and b is {people[other]}; C holds the n films that both rated. "
+        f"a is {people[me]} and b is {people[other]}; A and B are the films that each rated, "
+        "C the n that both did, and a bar marks a mean over C. "
         "With nothing to divide by, the similarity is 0."
     )
     navigation.link("neighbors", "Do it in full: find neighbors in real data")
@@ -149,7 +150,7 @@ def from_neighbors_to_a_rating() -> None:
     }
     plain, weighted, relative = (found["user", way].score for way in _WAYS)
     notices.conclusion(
-        f"{data.users.labels[me]} and {data.items.labels[film]}: {plain:.2f} by plain average, "
+        f"Others predict for {data.users.labels[me]} and {data.items.labels[film]}: {plain:.2f} by plain average, "
         f"{weighted:.2f} weighted, {relative:.2f} by relative rating."
     )
     means = pd.Series(data.by_user.means(np.nan), data.users.labels)
@@ -165,4 +166,5 @@ def from_neighbors_to_a_rating() -> None:
         with place:
             st.markdown(f"**{heading}**")
             predictions.explanation(data, found[kind, way], True, f"{kind}-based")
+    st.caption("Each vote shows the rating behind it and its weight w, the MSD similarity.")
     navigation.link("predict", "Do it in full: explain a prediction on real data")

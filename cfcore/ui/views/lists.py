@@ -14,7 +14,9 @@ from cfcore.models.explanation import Explanation
 from cfcore.models.factors import FactorModel
 from cfcore.models.recommend import recommend
 from cfcore.models.registry import ModelSpec
+from cfcore.text import number
 from cfcore.ui import notices
+from cfcore.ui.charts.style import shortened
 from cfcore.ui.views.predictions import plural, stars
 
 _TRACKED = 1000  # How far down the earlier list an item is looked for.
@@ -56,10 +58,12 @@ def _reason(model: Model, query: Queries, item: int, explained: Explanation) -> 
     verb = "chose" if data.implicit else "rated"
     if explained.fallback:
         return f"Fallback: {explained.fallback}"
+    if votes and abs(explained.score) <= 1e-6 * np.abs(votes.deviations).max():
+        return "nothing speaks for or against it"
     if votes:
         strongest = np.argsort(-votes.values, kind="stable")[:2]
         strongest = strongest[(votes.values[strongest] > 0) | (np.arange(len(strongest)) == 0)]
-        labels = " and ".join(map(_brief, votes.axis.labels[votes.positions[strongest]]))
+        labels = " and ".join(shortened(name, 42) for name in votes.axis.names[votes.positions[strongest]])
         return (
             f"because you {verb} {labels}"
             if votes.axis.kind == "item"
@@ -71,12 +75,8 @@ def _reason(model: Model, query: Queries, item: int, explained: Explanation) -> 
         nearest = liked[
             (model.item_vectors[liked, : model.factors] @ model.item_vectors[item, : model.factors]).argmax()
         ]
-        return f"nearest of your favourites in factor space: {data.items.labels[nearest]}"
+        return f"nearest of your favourites in factor space: {data.items.names[nearest]}"
     return f"not personal; {plural(int(data.popularity[item]), 'user')} {verb} it"
-
-
-def _brief(label: str) -> str:
-    return label if len(label) <= 42 else f"{label[:40].rstrip()}…"
 
 
 def _entry(title: str, in_head: bool, facts: str, reason: str = "", move: str = "") -> str:
@@ -99,7 +99,7 @@ def history(data: Dataset, query: Queries, head: Bools, count: int) -> None:
         f"The top {len(order)} of {len(rated):,}." if len(order) < len(rated) else f"{plural(len(rated), 'item')}."
     )
     _show(
-        _entry(data.items.labels[rated[at]], head[rated[at]], "" if data.implicit else f"★ {ratings[at]:g}")
+        _entry(data.items.names[rated[at]], head[rated[at]], "" if data.implicit else f"★ {ratings[at]:g}")
         for at in order
     )
 
@@ -124,7 +124,11 @@ def show(data: Dataset, listing: Listing, head: Bools) -> None:
     for place, (item, explained, reason) in enumerate(
         zip(listing.items, listing.explanations, listing.reasons, strict=True)
     ):
-        score = f"★ {stars(data, listing.scores[place])}" if listing.is_rating else f"score {listing.scores[place]:.3g}"
+        score = (
+            f"★ {stars(data, listing.scores[place])}"
+            if listing.is_rating
+            else f"score {number(listing.scores[place], 3)}"
+        )
         voters = (
             ""
             if explained.voters is None or not hasattr(listing.spec.settings, "min_neighbors")
@@ -132,7 +136,7 @@ def show(data: Dataset, listing: Listing, head: Bools) -> None:
         )
         entries.append(
             _entry(
-                f"{place + 1}. {data.items.labels[item]}",
+                f"{place + 1}. {data.items.names[item]}",
                 head[item],
                 score + voters,
                 reason,
@@ -142,8 +146,11 @@ def show(data: Dataset, listing: Listing, head: Bools) -> None:
     notices.caption(
         listing.fallback or f"{int((~head[listing.items]).sum())} of {len(listing.items)} from the long tail."
     )
-    for note in listing.notes:
+    for note in [
+        *(["With " + listing.spec.text.partition(":")[2].replace(",", ", ")] if listing.spec.given else []),
+        *listing.notes,
+    ]:
         notices.caption(note)
     _show(entries)
     if listing.earlier is not None and len(gone := np.setdiff1d(listing.earlier[: len(listing.items)], listing.items)):
-        notices.caption(f"Dropped out: {'; '.join(data.items.labels[gone])}")
+        notices.caption(f"Dropped out: {'; '.join(data.items.names[gone])}")

@@ -23,8 +23,7 @@ _MOST_LISTED, _IN_CHART, _COMPARED = 200, 10, 10
 
 
 def names(data: Dataset, kind: Kind, positions: object) -> list[str]:
-    labels = data.axis(kind).labels[np.asarray(positions, int)]
-    return ("User " + labels if kind == "user" else labels).tolist()
+    return data.axis(kind).names[np.asarray(positions, int)].tolist()
 
 
 def similarity_of(spec: ModelSpec) -> Knn:
@@ -99,14 +98,19 @@ def closer_look(lab: Lab, kind: Kind, position: int, found: pd.DataFrame, knn: K
     )
     other = data.axis(kind).position(other_id)
     pair = compare((knn or similarity_of(lab.model)).comparison(data, kind), position, other)
-    if knn:
-        formula(pair, knn)
     own_name, other_name = names(data, kind, [position, other])
     shared = pd.DataFrame(
         {f"{len(pair.shared):,} shared": names(data, "item" if kind == "user" else "user", pair.shared)}
     )
     if data.implicit:
-        return widgets.table(shared, rows=6)
+        widgets.table(shared, rows=6)
+    else:
+        _shared_ratings(data, pair, shared, own_name, other_name)
+    if knn:
+        formula(pair, knn)
+
+
+def _shared_ratings(data: Dataset, pair: Pair, shared: pd.DataFrame, own_name: str, other_name: str) -> None:
     left, right = st.columns(2)
     with left:
         widgets.chart(
@@ -114,7 +118,9 @@ def closer_look(lab: Lab, kind: Kind, position: int, found: pd.DataFrame, knn: K
             "shared-ratings",
         )
     with right:
-        return widgets.table(shared.assign(a=pair.mine, b=pair.theirs), rows=8, plain=["a", "b"])
+        named = {"a": f"a: {own_name}", "b": f"b: {other_name}"}
+        headings = {name: st.column_config.NumberColumn(title, width=120) for name, title in named.items()}
+        widgets.table(shared.assign(a=pair.mine, b=pair.theirs), rows=8, columns=headings)
 
 
 def formula(pair: Pair, similarity: Similarity) -> None:
@@ -143,6 +149,7 @@ def side_by_side(lab: Lab, kind: Kind, position: int) -> None:
     st.multiselect(
         "Similarities",
         offered,
+        picked,
         format_func=lambda name: MEASURES[name].title,
         help="Each uses the sidebar's shrinkage.",
         **binding,
@@ -158,7 +165,7 @@ def side_by_side(lab: Lab, kind: Kind, position: int) -> None:
 
     lists = lab.compute("side by side", (knn, kind, position, *picked), find)
     common = set.intersection(*map(set, lists.values()))
-    st.caption(f"● marks those in every list: {len(common)} of the top {_COMPARED}.")
+    st.caption(f"● marks the {len(common)} in every list." if common else "No neighbor is in every list.")
     columns = {
         MEASURES[name].title: pd.Series(
             [

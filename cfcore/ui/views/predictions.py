@@ -8,6 +8,7 @@ from cfcore.arrays import Floats, Ints
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import Queries
 from cfcore.models.explanation import Explanation
+from cfcore.text import number
 from cfcore.ui import notices, widgets
 from cfcore.ui.charts import scores as charts
 from cfcore.ui.lab import Lab
@@ -40,9 +41,9 @@ def explanation(data: Dataset, explained: Explanation, is_rating: bool, name: st
     if explained.fallback:
         notices.warning(f"Fallback: {explained.fallback}")
     widgets.chart(charts.waterfall(explained, "Prediction" if is_rating else "Score"), name)
-    steps = " = ".join(filter(None, [explained.worked, f"{explained.score:.4g}"]))
+    steps = " = ".join(filter(None, [explained.worked, f"{number(explained.score)}"]))
     symbol = r"\hat r_{ui}" if is_rating else r"\text{score}"
-    st.latex(rf"\begin{{aligned}} {symbol} &= {explained.formula} \\[6pt] &= {steps} \end{{aligned}}")
+    st.latex(rf"\begin{{aligned}} {symbol} &= {explained.formula} \\[14pt] &= {steps} \end{{aligned}}")
     low, high = data.scale
     if is_rating and not low <= round(explained.score, 6) <= high:
         st.caption(f"Shown as {stars(data, explained.score)}, the end of the scale. Rankings use the unclipped score.")
@@ -59,7 +60,7 @@ def beside_known(data: Dataset, user: int, scores: Floats, is_rating: bool) -> N
     shown = scores.clip(*data.scale) if is_rating else scores
     unrated = np.setdiff1d(np.arange(len(scores)), rated)
     best = unrated[np.argsort(-scores[unrated], kind="stable")[:_MOST_LISTED]]
-    known = pd.DataFrame({"Item": data.items.labels[rated], "Rated": ratings, column: shown[rated]})
+    known = pd.DataFrame({"Item": data.items.names[rated], "Rated": ratings, column: shown[rated]})
     wide = {"Item": st.column_config.TextColumn(width=220)}
     left, right = st.columns(2)
     with left:
@@ -71,7 +72,7 @@ def beside_known(data: Dataset, user: int, scores: Floats, is_rating: bool) -> N
     with right:
         st.markdown("**Not known, the highest first**")
         unknown = pd.DataFrame(
-            {"Item": data.items.labels[best], column: shown[best], "Popularity": data.popularity[best]}
+            {"Item": data.items.names[best], column: shown[best], "Popularity": data.popularity[best]}
         )
         widgets.table(unknown, digits=2 if is_rating else 3, rows=8, columns=wide)
     st.caption(

@@ -53,27 +53,33 @@ def editor(lab: Lab, toolbar: DeltaGenerator) -> Queries:
     if imported := mine.imported:
         missing = f" Not found: {'; '.join(imported.unmatched)}." if imported.unmatched else ""
         with st.container(height="content" if len(missing) < 500 else 140, border=False):
-            notices.info(f"Imported {len(imported.ratings):,} ratings. {' '.join(imported.notes)}{missing}")
+            notices.caption(f"Imported {len(imported.ratings):,} ratings. {' '.join(imported.notes)}{missing}")
     return Queries.of_profile(data, {item: rating for item, rating in mine.ratings.items() if item in data.items.ids})
 
 
 def _import(data: Dataset, mine: _Mine, files: list[File]) -> None:
+    mine.imported = None
     mine.imported = read_profile(files[0], data)
     mine.ratings |= mine.imported.ratings
 
 
 def _levels(data: Dataset) -> list[float]:
-    """Five steps or fewer, whole stars where the scale has them."""
-    whole = [level for level in forms.rating_levels(data) if level.is_integer() and level > 0]
-    return whole if len(whole) == 5 and whole[-1] == data.scale[1] else forms.rating_levels(data, 5)
+    """Five steps or fewer, and whole stars where the scale has them."""
+    levels = forms.rating_levels(data)
+    whole = [level for level in levels if level.is_integer()]
+    levels = whole if len(levels) > 5 and len(whole) >= 4 and whole[-1] == levels[-1] else levels
+    return list(dict.fromkeys(levels[round(at * (len(levels) - 1) / 4)] for at in range(5)))
 
 
 def _cards(data: Dataset, whole: Dataset, mine: _Mine) -> None:
     """A few titles to rate: those searched for, and then well-known ones. Each gives way to the next."""
+    levels = [1.0] if data.implicit else _levels(whole)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help = "Type a few words of a title and press Enter, or start with those below."
         text = st.text_input(
-            "Rate a few titles that you know",
+            "Pick a few that you like"
+            if data.implicit
+            else f"Rate a few titles that you know ({levels[-1]:g} is best)",
             key="own item",
             placeholder="Search for any title",
             icon=":material/search:",
@@ -95,23 +101,25 @@ def _cards(data: Dataset, whole: Dataset, mine: _Mine) -> None:
     skip.button("Other titles", icon=":material/refresh:", on_click=move_on)
 
     def rate(item: str, level: float | None) -> None:
+        mine.imported = None
         if level is None:
             mine.ratings.pop(item, None)
         else:
             mine.ratings[item] = level
 
-    levels = [1.0] if data.implicit else _levels(whole)
     for place, item in zip(st.columns(_CARDS, gap="xsmall"), shown, strict=False):
         with place.container(border=True, height="stretch", vertical_alignment="distribute"):
-            st.text(data.items.labels[data.items.position(item)])
-            given = mine.ratings.get(item)
+            st.text(data.items.names[data.items.position(item)])
+            given = mine.ratings[item] if mine.ratings.get(item) in levels else None
             st.segmented_control(
                 "Your rating",
                 levels,
                 format_func=lambda level: "I like it" if data.implicit else f"{level:g}",
+                default=given,
+                wrap=False,
                 label_visibility="collapsed",
                 width="stretch",
-                **widgets.bound(f"rate {item}", given if given in levels else None, partial(rate, item)),
+                **widgets.bound(f"rate {item}", given, partial(rate, item)),
             )
 
 
@@ -134,6 +142,6 @@ def _table(data: Dataset, mine: _Mine) -> None:
         on_change=apply,
         hide_index=True,
         disabled=["Title"],
-        width=480,
+        width=560,
         column_config={"Rating": st.column_config.NumberColumn(min_value=low, max_value=high)},
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -45,8 +46,9 @@ def _dismiss_button() -> None:
         files.trying = None
         if state.get("data") in sources.served() and state.get("data") not in files.read:
             state.put("data", None)
+        sources.link_options()
 
-    st.button("Leave this file", on_click=dismiss)
+    st.button("Discard this file", on_click=dismiss)
 
 
 def _ask(error: InputError) -> None:
@@ -55,6 +57,7 @@ def _ask(error: InputError) -> None:
     unclear = error if isinstance(error, Unclear) else Unclear(str(error))
     with st.container(border=True):
         notices.error(error)
+        st.caption("This file is not loaded. Whatever stands below is the earlier data.")
         with st.container(horizontal=True):
             for value, caption in unclear.choices.items():
                 answer = partial(sources.retry, attempt, **{str(unclear.option): value})
@@ -72,17 +75,17 @@ def mapping(attempt: Attempt, preview: Preview, key: str) -> None:
         name: str, label: str, offered: list[str], help: str, value: str | None = None, free: bool = False
     ) -> None:
         value = value or getattr(used, name)
-        binding = widgets.bound(f"{key} {name}", value, lambda picked: sources.retry(attempt, **{name: picked}))
-        options = list(dict.fromkeys(filter(None, [*offered, value])))
-        st.selectbox(
-            label, options, index=None, placeholder="auto", help=help, accept_new_options=free, width=150, **binding
+        options = {option: option for option in [*offered, value] if option}
+        looks: dict[str, Any] = {"placeholder": "auto", "help": help, "accept_new_options": free, "width": 150}
+        widgets.dropdown(
+            label, f"{key} {name}", options, value, lambda picked: sources.retry(attempt, **{name: picked}), **looks
         )
 
     if has_table:
         roles = {getattr(used, role): role for role in _ROLES}
         if used.swap:
             roles |= {used.user: "item", used.item: "user"}
-        headings = {name: f"{name} → {roles[name]}" for name in preview.table.columns if name in roles}
+        headings = {name: f"{name} → {roles[name]}" for name in preview.table.columns if roles.get(name, name) != name}
         st.dataframe(preview.table.iloc[:5, :30].rename(columns=headings), hide_index=True)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for role, help in _ROLES.items():
@@ -124,11 +127,15 @@ def mapping(attempt: Attempt, preview: Preview, key: str) -> None:
             st.button("Swap users and items", key=f"{key} swap", icon=":material/swap_horiz:", on_click=swap)
             if used.header is not None:
                 binding = widgets.bound(f"{key} header", used.header, lambda on: sources.retry(attempt, header=on))
-                st.toggle("The first row names the columns", help="Turn it off if that row is data.", **binding)
+                st.toggle(
+                    "The first row names the columns", used.header, help="Turn it off if that row is data.", **binding
+                )
 
 
 def report(attempt: Attempt, reading: Reading) -> None:
-    counts = "".join(f", {count:,} {reason}" for reason, count in reading.dropped.items())
+    counts = "".join(
+        f", {count:,} {reason}{' as not rated' * (reason == 'marked')}" for reason, count in reading.dropped.items()
+    )
     st.markdown(f"**Of {reading.rows:,} entries: {len(reading.data):,} kept{counts}.**")
     notices.caption(" ".join(reading.notes))
     mapping(attempt, reading.preview, "loaded")

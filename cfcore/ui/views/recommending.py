@@ -56,9 +56,7 @@ def what_if(data: Dataset, user: int) -> Queries | None:
     with st.popover("What if…", icon=":material/edit:", type="primary" if is_on else "secondary"):
         captions = labels if data.implicit else {id: f"{label}: {history[id]:g}" for id, label in labels.items()}
         help = "The lists then show what moves up and down."
-        widgets.dropdown(
-            "This had been different", "edit", captions, item if is_on else None, edit, index=None, help=help, width=380
-        )
+        widgets.dropdown("Rating to change", "edit", captions, item if is_on else None, edit, help=help, width=380)
         if not is_on:
             return None
         steps = [_REMOVE] if data.implicit else [_REMOVE, *map("{:g}".format, forms.rating_levels(data))]
@@ -67,6 +65,24 @@ def what_if(data: Dataset, user: int) -> Queries | None:
         {} if change == _REMOVE else {item: float(change)}
     )
     return Queries.of_profile(data, edited, user)
+
+
+def conditions(data: Dataset, query: Queries, before: Queries | None) -> None:
+    """Say what the closed popovers hold."""
+    if before:
+        item = data.items.position(state.get("edit"))
+        old, new = (each.history.values[each.history.columns == item] for each in (before, query))
+        name = data.items.names[item]
+        change = f"With {name} rated {new[0]:g} instead of {old[0]:g}" if len(new) else f"Without {name}"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notices.conclusion(f"{change}: ▲ and ▼ count the places that each item moves.")
+            st.button("Undo", icon=":material/undo:", on_click=state.put, args=("edit", None))
+    kept = [
+        state.get("genre") if state.get("genre") != _EVERY_GENRE else "",
+        "the long tail" * (state.get("tail_only") == "yes"),
+    ]
+    if any(kept):
+        notices.caption(f"Filtered to {' and '.join(filter(None, kept))}.")
 
 
 def column_models(lab: Lab) -> dict[str, ModelSpec]:
@@ -106,7 +122,8 @@ def column(
     except InputError as error:
         notices.error(error)
         return None
-    _offer_more_voters(name, listing)
+    if len(query.history.columns) >= 10:  # A short history has few voters to give.
+        _offer_more_voters(name, listing)
     lists.show(lab.data, listing, head)
     return listing
 

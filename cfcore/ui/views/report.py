@@ -70,7 +70,8 @@ def html_report(
         _tag("h2", "Data and settings"),
         _tag("p", lab.source.terms),
         _tag("p", f"SHA-256 of the ratings: {data.digest}"),
-        _tag("pre", experiment.to_json()),
+        "<details><summary>Every setting, as an experiment "
+        f"file</summary>{_tag('pre', experiment.to_json())}</details>",
     ]
     head = f'<meta charset="utf-8"><title>CF Lab report</title><style>{_STYLE}</style><script>{get_plotlyjs()}</script>'
     return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'

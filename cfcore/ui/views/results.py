@@ -28,7 +28,7 @@ _LIST_COLUMNS = {
 
 
 def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[list[Result], bool]:
-    """The results so far, and whether more will come. A model that cannot run is a message, and the rest go on."""
+    """The results so far, and whether that is all. A model that cannot run is a message, and the rest go on."""
 
     def produce() -> Iterator[Result | str]:
         study = Study(setup.split, setup.rules)
@@ -42,11 +42,11 @@ def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[list[Result], bool]:
                     result.curve(protocol)  # Here, where it can be cancelled.
                 yield result
 
-    outcomes, ended = jobs.stream("evaluation", (setup.key, *specs), produce, len(specs))
+    outcomes, _ = jobs.stream("evaluation", (setup.key, *specs), produce, len(specs))
     for outcome in outcomes:
         if isinstance(outcome, str):
             notices.error(outcome)
-    return [outcome for outcome in outcomes if isinstance(outcome, Result)], ended
+    return [outcome for outcome in outcomes if isinstance(outcome, Result)], len(outcomes) == len(specs)
 
 
 def conclusions(results: Sequence[Result], protocol: str, n: int) -> None:

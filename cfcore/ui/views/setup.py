@@ -17,6 +17,7 @@ from cfcore.ui import forms, jobs, notices, state, widgets
 from cfcore.ui.lab import Lab
 
 _MOST_MODELS = 30
+_NEED_TIMES = ["time", "leave_last_out"]
 
 
 @dataclass
@@ -43,13 +44,20 @@ class Setup:
         return f"Test file {self.test_name}" if self.test_name else SPLITS.parse(self.split_text).title
 
 
-def _split_spec() -> Spec[Splitter]:
-    return forms.chosen_spec("split", SPLITS, False, "holdout")
+def _split_spec(data: Dataset) -> Spec[Splitter]:
+    def parse(text: str) -> Spec[Splitter]:
+        spec = SPLITS.parse(text)
+        if data.times is None and spec.method.name in _NEED_TIMES:
+            raise InputError("This data has no times to split by.")
+        return spec
+
+    return state.parsed("split", parse, SPLITS["holdout"].spec)
 
 
-def controls(data: Dataset) -> Rules:
-    held, spec, rules = state.own(_Held), _split_spec(), state.settings(Rules, data.implicit)
-    if not state.get("test"):
+def controls(data: Dataset, *more: str) -> Rules:
+    """The split and the rules, in a popover. `more` names further rules to show there."""
+    held, spec, rules = state.own(_Held), _split_spec(data), state.settings(Rules, data.implicit)
+    if held.file and held.file.name != state.get("test"):
         held.file = None
     with st.popover("Split and rules", icon=":material/content_cut:"):
         left, right = st.columns(2, width=620)
@@ -58,7 +66,7 @@ def controls(data: Dataset) -> Rules:
                 notices.caption(f"Testing on {held.file.name}." if held.file else "Waiting for the test file.")
                 st.button("Use a split instead", on_click=state.put, args=("test", None))
             else:
-                undated = ["time", "leave_last_out"] if data.times is None else []
+                undated = _NEED_TIMES if data.times is None else []
                 forms.method_select(
                     "Split", "split", spec, SPLITS, partial(state.put, "split"), "Which ratings are held out.", undated
                 )
@@ -71,29 +79,25 @@ def controls(data: Dataset) -> Rules:
                 "Held-out ratings. Their pairs are taken out of the training data.",
             )
         with right:
-            forms.settings_form(rules, data, ["relevant", "negatives", "sampling", "max_n", "seed"])
+            forms.settings_form(rules, data, ["relevant", "negatives", "sampling", "max_n", "seed", *more])
     return rules
 
 
 def _take_test(files: list[File]) -> None:
     state.own(_Held).file = files[0]
-    state.put("test", "upload")
+    state.put("test", files[0].name)
 
 
 def current(lab: Lab, rules: Rules) -> Setup:
     """Make the split that the controls describe."""
-    text, file = _split_spec().text, state.own(_Held).file
+    text, file = _split_spec(lab.data).text, state.own(_Held).file
     if state.get("test") and file is None:
-        notices.info("This view needs an upload: the test file. Add it under Split and rules.")
+        notices.info(f"This view needs an upload: the test file {state.get('test')}. Add it under Split and rules.")
         raise jobs.Halted
     split = lab.compute(
         "split", (text, file), lambda: lab.loaded.split(text, lab.loaded.read_test(file) if file else None)
     )
     return Setup(split, text, file.name if file else None, rules)
-
-
-def put_lineup(texts: list[str], implicit: bool) -> None:
-    state.put("models", " ".join(spec.text for spec in _parse_lineup(texts, implicit)))
 
 
 def _parse_lineup(texts: list[str], implicit: bool) -> list[ModelSpec]:
@@ -102,20 +106,25 @@ def _parse_lineup(texts: list[str], implicit: bool) -> list[ModelSpec]:
     return list(dict.fromkeys(MODELS.parse(text, implicit) for text in texts))
 
 
-def lineup(lab: Lab, default: list[ModelSpec]) -> list[ModelSpec]:
+def lineup(lab: Lab, name: str, default: list[ModelSpec]) -> list[ModelSpec]:
     """The controls, in a popover, and the models that they come to."""
     implicit = lab.data.implicit
-    specs = state.parsed("models", lambda text: _parse_lineup(text.split(), implicit), lambda: default)
+    specs = state.parsed(name, lambda text: _parse_lineup(text.split(), implicit), lambda: default)
     texts = [spec.text for spec in specs]
-    others = [name for name, method in MODELS.items() if not (implicit and method.needs_ratings)]
+    others = [method.name for method in MODELS.values() if not (implicit and method.needs_ratings)]
+
+    def keep(picked: list[str]) -> None:
+        state.put(name, " ".join(spec.text for spec in _parse_lineup(picked, implicit)))
+
     with st.popover("Models", icon=":material/stacks:"), st.container(width=520):
         st.multiselect(
             "Line-up",
             list(dict.fromkeys([*texts, *others])),
+            texts,
             accept_new_options=True,
             select_all=False,
             help="Pick models, or type one with its settings, such as puresvd:factors=100.",
-            **widgets.bound("models", texts, lambda picked: put_lineup(picked, implicit)),
+            **widgets.bound(name, texts, keep),
         )
         with_own = widgets.toggle(
             "with_own", "Add the sidebar's model", "It then follows every change there.", default=True
@@ -129,7 +138,6 @@ def lineup(lab: Lab, default: list[ModelSpec]) -> list[ModelSpec]:
             adjustable,
             at,
             partial(setattr, held, "adjusted"),
-            index=None,
             help=help,
         )
         if at is not None:
@@ -137,7 +145,7 @@ def lineup(lab: Lab, default: list[ModelSpec]) -> list[ModelSpec]:
                 specs[at],
                 "adjusted",
                 lab.data,
-                lambda text: put_lineup([*texts[:at], text, *texts[at + 1 :]], implicit),
+                lambda text: keep([*texts[:at], text, *texts[at + 1 :]]),
             )
     is_new = all(spec.settings != lab.model.settings for spec in specs)
     return [*specs, lab.model] if with_own and is_new else specs

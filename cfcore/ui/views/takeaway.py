@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePath
 
 import pandas as pd
@@ -25,7 +25,10 @@ from cfcore.ui.views.setup import Setup
 
 @dataclass
 class _Opened:
+    """An experiment, and the digest of the other data that it was found to be running on."""
+
     experiment: Experiment | None = None
+    digest: str = ""
 
 
 def downloads(lab: Lab, setup: Setup, results: Sequence[Result], protocol: str, n: int) -> None:
@@ -82,27 +85,28 @@ def _open(files: list[File]) -> None:
         name = served if (served := f"file:{PurePath(recipe.sources[0]).name}") in sources.served() else sources.UPLOAD
     sources.choose(name)
     sources.link_options(recipe.options)
-    if (
-        (known := state.own(sources.Files).read.get(name))
-        and known[0].recipe.sources == recipe.sources
-        and known[0].options != recipe.options
-    ):
-        state.own(sources.Files).read.pop(name)
-        state.own(sources.Files).trying = replace(known[0], options=recipe.options)
     state.put_settings(recipe.filters)
     state.put_settings(experiment.rules)
     state.put("split", experiment.split)
-    state.put("test", experiment.test and "upload")
+    state.put("test", experiment.test and PurePath(experiment.test).name)
     state.put("models", " ".join(spec.text for spec in experiment.models))
     state.put("with_own", "no")
-    state.own(_Opened).experiment = experiment
+    state.own(_Opened).experiment, state.own(_Opened).digest = experiment, ""
+    held = state.own(sources.Files).read.get(name)
+    if name == sources.UPLOAD and (not held or held[0].recipe.sources != recipe.sources):
+        notices.post(f"This experiment was saved with {', '.join(recipe.sources)}. Upload that in the sidebar.")
 
 
 def check_opened(setup: Setup) -> None:
     """Warn while an opened experiment's split is being run on other data."""
     opened = state.own(_Opened)
     if experiment := opened.experiment:
-        if experiment.matches(setup.split) or experiment.split != setup.split_text:
+        opened.digest = opened.digest or setup.split.digest
+        if experiment.matches(setup.split) or (opened.digest, experiment.split) != (
+            setup.split.digest,
+            setup.split_text,
+        ):
             opened.experiment = None
         else:
-            notices.warning(f"{DATA_DIFFERS} It was saved with {', '.join(experiment.recipe.sources)}.")
+            saved_with = " and ".join(filter(None, [*experiment.recipe.sources, experiment.test]))
+            notices.warning(f"{DATA_DIFFERS} It was saved with {saved_with}.")

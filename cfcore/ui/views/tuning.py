@@ -1,6 +1,6 @@
 """The three ways to tune. Each shows validation data; only a winner meets the test split."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import prod
 
@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from cfcore.evaluation.findings import can_tell
 from cfcore.evaluation.study import SEGMENTS
 from cfcore.evaluation.tuning import Goal, Trial, Tuner, best_tradeoffs, frontier_grid, tunable
 from cfcore.models.registry import MODELS, ModelSpec
@@ -18,8 +19,7 @@ from cfcore.ui.lab import Lab
 from cfcore.ui.views.setup import Setup
 
 _NOTHING = "none"
-# What matters most to the lists, where a model has it. An average over one voter ruins them whatever k is.
-_FIRST_SWEPT = {False: ("factors", "k", "regularization"), True: ("min_neighbors", "factors")}
+_FIRST_SWEPT = "factors", "k", "regularization"
 _CONTENDERS = "toppop nncosngbr_raw puresvd:factors=20 puresvd:factors=50 puresvd:factors=150 rp3beta ials"
 
 
@@ -56,6 +56,12 @@ def _steps(declared: Param, spec: ModelSpec, most: int) -> Sequence[Value]:
     return options if declared.choices else options[:: -(-len(options) // most)]
 
 
+def _most_telling(spec: ModelSpec, names: Collection[str]) -> str | None:
+    """Averaged votes make poor lists whatever k is, so that is the first thing to see."""
+    wanted = ["combine"] * spec.settings.predicts_ratings + list(_FIRST_SWEPT)
+    return next((name for name in wanted if name in names), None)
+
+
 def sweep(bench: Bench) -> None:
     spec = bench.lab.model
     labels = {name: spec.param(name).label for name in tunable(spec)}
@@ -68,7 +74,7 @@ def sweep(bench: Bench) -> None:
             "Sweep",
             labels,
             "The rest stays as in the sidebar.",
-            next((name for name in _FIRST_SWEPT[spec.settings.predicts_ratings] if name in labels), None),
+            _most_telling(spec, labels),
         )
         if state.get("across") == first:
             state.put("across", None)
@@ -110,6 +116,7 @@ def search(bench: Bench) -> None:
         st.caption("Optuna starts from the sidebar's settings, and learns from each trial where to look next.")
         return
     base, searched, budget, minutes = started.request
+    notices.caption(f"The search that started from {base.title}:")
     trials, ended = bench.run(
         "search", started.request, lambda tuner: tuner.search(base, searched, budget, 60 * minutes), budget
     )
@@ -143,7 +150,8 @@ def frontier(bench: Bench, specs: Sequence[ModelSpec]) -> None:
         )
     widgets.chart(charts.frontier(trials, bench.goal), "frontier")
     st.caption(
-        "Each line follows one model as its popularity penalty rises. Nothing beats a ringed point on both counts."
+        "Each line follows one model from no popularity penalty (the large marker) to a strong one. "
+        "Nothing beats a ringed point on both counts."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         captions = {
@@ -171,20 +179,24 @@ def _conclude(bench: Bench, trials: Sequence[Trial], ended: bool, place: DeltaGe
     if not ended:
         return
 
-    def judge() -> tuple[Trial, Trial]:
+    def judge() -> tuple[Trial, Trial, bool]:
         tuner = bench.tuner()
         best = tuner.best(trials)
-        return best, tuner.on_test(best.spec)
+        return best, tuner.on_test(best.spec), can_tell(tuner.validation, "all")
 
     with place:
-        best, tested = jobs.result("winner", (bench.setup.key, bench.goal, *(trial.spec for trial in trials)), judge)
+        best, tested, is_enough = jobs.result(
+            "winner", (bench.setup.key, bench.goal, *(trial.spec for trial in trials)), judge
+        )
         winner, on_test = best.spec.shortened(), "n/a" if tested.value is None else f"{tested.value:.3f}"
         with st.container(horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):
-                notices.conclusion(f"Best: {winner.title}")
+                notices.conclusion(f"Best of {len(trials)}: {winner.title}")
                 notices.caption(
                     f"Its {bench.goal.title} is {best.value:.3f} on validation data, and {on_test} on the test split."
                 )
+                if not is_enough:
+                    st.caption("There are too few validation cases to trust this choice.")
             is_used = winner.settings == bench.lab.model.settings
             st.button(
                 "In the sidebar" if is_used else "Use in the sidebar",
