@@ -39,7 +39,7 @@ if not results:
     raise jobs.Halted
 study = results[0].study
 
-with st.container():
+with st.container(key="findings"):
     if is_complete:
         views.conclusions(results, protocol, n)
 has_cases = len(study.cases) > 0

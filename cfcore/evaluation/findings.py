@@ -72,8 +72,9 @@ def _winner(results: Sequence[Result], protocol: str, segment: str, n: int) -> s
     )
     if lead and max(map(abs, lead)) < _UNSEEN:
         return f"{best.spec.title} and {rest[0].spec.title} tie {place} with {figure}."
-    verb = "wins" if lead and is_clear(lead) else "is just ahead"
-    return f"{best.spec.title} {verb} {place} with {figure}. Against {rest[0].spec.title}: {against}."
+    if not (lead and is_clear(lead)):
+        return f"{best.spec.title} is just ahead {place} with {figure}: no clear difference from {rest[0].spec.title}."
+    return f"{best.spec.title} wins {place} with {figure}. Against {rest[0].spec.title}: {against}."
 
 
 def _personalization(results: Sequence[Result], protocol: str, n: int) -> str:
@@ -104,6 +105,6 @@ def _reordering(results: Sequence[Result], n: int) -> str:
             if sampled >= 0.001 and full <= -0.001:
                 return (
                     f"The protocols order the models differently {_PLACES[segment]}: {better.spec.title} is ahead "
-                    f"of {worse.spec.title} when sampled, and behind it in the full protocol."
+                    f"of {worse.spec.title} only when sampled."
                 )
     return ""

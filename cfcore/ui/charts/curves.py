@@ -76,7 +76,7 @@ def recall_curves(results: Sequence[Result], protocol: str) -> Figure:
         _segment_titles(study),
         axis("N"),
         axis("Recall", rangemode="tozero"),
-        height=420,
+        height=380,
         title=title,
         legend_rows=2,
     )
@@ -95,7 +95,7 @@ def precision_curves(results: Sequence[Result], protocol: str) -> Figure:
         axis("Recall", rangemode="tozero"),
         axis("Precision", rangemode="tozero"),
     )
-    return panels(columns, _segment_titles(study), x, y, height=410, title=title, legend_rows=2)
+    return panels(columns, _segment_titles(study), x, y, height=380, title=title, legend_rows=2)
 
 
 def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Figure:

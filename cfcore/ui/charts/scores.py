@@ -67,20 +67,20 @@ def rating_pairs(x: Floats, y: Floats, x_title: str, y_title: str, scale: tuple[
     return figure([_diagonal(scale), bubbles], axis(label(x_title)), axis(label(y_title, 36)), 330)
 
 
-def _term_names(terms: pd.DataFrame) -> list[str]:
+def _term_names(terms: pd.DataFrame, has_stars: bool) -> list[str]:
     """A vote also shows the rating and the weight behind it."""
     details = terms.reindex(columns=["label", "rating", "weight"]).head(_TERMS_SHOWN + 2)
     named = [
-        name if pd.isna(weight) else f"{shortened(name, 26)} ({number(rating)}, w {number(weight, 2)})"
+        name if pd.isna(weight) else f"{shortened(name, 26)}{f' ★{number(rating)}' * has_stars} · w {number(weight, 2)}"
         for name, rating, weight in details.to_numpy()
     ]
     return [*named, *terms["label"][len(named) :]]
 
 
-def waterfall(explanation: Explanation, result: str) -> Figure:
+def waterfall(explanation: Explanation, result: str, has_stars: bool) -> Figure:
     """From the offset through the largest terms to the score. The small ones are shown as their sum."""
     terms = explanation.terms()
-    names, values, ending = _term_names(terms), terms["value"].tolist(), len(explanation.end)
+    names, values, ending = _term_names(terms, has_stars), terms["value"].tolist(), len(explanation.end)
     if len(names) > _TERMS_SHOWN + ending + 1:
         rest = slice(_TERMS_SHOWN, len(names) - ending)
         names[rest], values[rest] = [f"{len(names[rest]):,} smaller terms"], [sum(values[rest])]

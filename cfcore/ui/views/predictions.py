@@ -40,7 +40,7 @@ def explanation(data: Dataset, explained: Explanation, is_rating: bool, name: st
     """The waterfall, and the formula with this score's numbers."""
     if explained.fallback:
         notices.warning(f"Fallback: {explained.fallback}")
-    widgets.chart(charts.waterfall(explained, "Prediction" if is_rating else "Score"), name)
+    widgets.chart(charts.waterfall(explained, "Prediction" if is_rating else "Score", not data.implicit), name)
     steps = " = ".join(filter(None, [explained.worked, f"{number(explained.score)}"]))
     symbol = r"\hat r_{ui}" if is_rating else r"\text{score}"
     st.latex(rf"\begin{{aligned}} {symbol} &= {explained.formula} \\[14pt] &= {steps} \end{{aligned}}")
