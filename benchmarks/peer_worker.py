@@ -80,20 +80,22 @@ def surprise_model(name: str) -> Work:
 
 
 def lenskit_knn(kind: str) -> Work:
-    from lenskit.batch import predict
-    from lenskit.data import from_interactions_df
+    """User by user: its batch runner fails on users whose results differ in type."""
+    from lenskit import predict
+    from lenskit.data import ItemList, from_interactions_df
     from lenskit.knn import ItemKNNScorer, UserKNNScorer
     from lenskit.pipeline import predict_pipeline
 
-    train, test = (frame.rename(columns={"user": "user_id", "item": "item_id"}) for frame in frames())
-    dataset = from_interactions_df(train)
+    train, test = frames()
+    dataset = from_interactions_df(train.rename(columns={"user": "user_id", "item": "item_id"}))
+    wanted = [(user, ItemList(item_ids=items.to_numpy())) for user, items in test.groupby("user")["item"]]
 
     def run() -> Any:
         pipeline = predict_pipeline((ItemKNNScorer if kind == "item" else UserKNNScorer)(k=40), fallback=False)
         pipeline.train(dataset)
-        return predict(pipeline, test, n_jobs=THREADS)
+        return [predict(pipeline, user, items).scores() for user, items in wanted]
 
-    return run, lambda found: test.merge(found.to_df(), "left", ["user_id", "item_id"])["score"].clip(1, 5)
+    return run, lambda found: np.concatenate(found).clip(1, 5)
 
 
 def pure_svd(factors: str) -> Work:

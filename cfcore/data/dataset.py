@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from cfcore.arrays import Bools, Floats, Ints, Rows, frozen, starts_of
 from cfcore.errors import InputError
+from cfcore.work import in_blocks
 
 Kind = Literal["user", "item"]
 
@@ -91,10 +92,6 @@ class Dataset:
     times: Floats | None
     scale: tuple[float, float]
     implicit: bool
-    by_item: Rows = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "by_item", self.by_user.transposed())
 
     @staticmethod
     def from_columns(
@@ -118,15 +115,26 @@ class Dataset:
             raise InputError("The data has no ratings.")
         seconds = None if times is None else np.asarray(times, np.float64)
         kept = latest_of_each_pair(rows, columns, seconds)
-        # Adding 0 turns -0.0 into 0.0, which keeps the digest the same.
-        values = np.ones(len(kept)) if ratings is None else np.asarray(ratings, np.float64)[kept] + 0.0
+        given = None if ratings is None else np.asarray(ratings, np.float64)
+        values, items_rated = np.ones(len(kept)), np.empty(len(kept), np.uint32)
+        kept_seconds = np.empty(0 if seconds is None else len(kept))
+
+        def reorder(first: int, last: int) -> None:
+            entries = kept[first:last]
+            items_rated[first:last] = columns.take(entries)
+            if given is not None:
+                values[first:last] = given.take(entries) + 0.0  # Turns -0.0 into 0.0, for the digest's sake.
+            if seconds is not None:
+                kept_seconds[first:last] = seconds.take(entries)
+
+        in_blocks(reorder, len(kept), 2**16)
         check_ratings(values)
-        starts = starts_of(np.bincount(rows[kept], minlength=len(users)))
+        starts = starts_of(np.bincount(rows if len(kept) == len(rows) else rows[kept], minlength=len(users)))
         return Dataset(
             users,
             items,
-            Rows.of(starts, columns[kept], values, len(items)),
-            None if seconds is None else frozen(seconds[kept]),
+            Rows.of(starts, items_rated, values, len(items)),
+            None if seconds is None else frozen(kept_seconds),
             scale=(float(values.min()), float(values.max())),
             implicit=ratings is None,
         )
@@ -144,6 +152,16 @@ class Dataset:
         return self.by_user if kind == "user" else self.by_item
 
     @cached_property
+    def by_item(self) -> Rows:
+        return self.by_user.transposed()
+
+    @property
+    def nbytes(self) -> int:
+        """With `by_item`, whether or not it has been asked for yet."""
+        texts = (part for axis in (self.users, self.items) for part in (axis.ids, axis.titles, axis.genres))
+        return len(self) * (2 * 12 + 8 * (self.times is not None)) + 2 * sum(part.nbytes for part in texts)
+
+    @cached_property
     def mean(self) -> float:
         return float(self.by_user.values.mean())
 
@@ -154,7 +172,7 @@ class Dataset:
     @cached_property
     def popularity(self) -> Ints:
         """Each item's number of ratings."""
-        return frozen(self.by_item.lengths)
+        return frozen(np.bincount(self.by_user.columns, minlength=len(self.items)))
 
     @cached_property
     def digest(self) -> str:
@@ -188,7 +206,7 @@ class Dataset:
 
 def check_ratings(values: Floats) -> None:
     """Scores are float32, which must hold sums of ratings."""
-    if not (np.abs(values) <= 1e15).all():
+    if not -1e15 <= values.min(initial=0) <= values.max(initial=0) <= 1e15:
         raise InputError("Ratings must be numbers between -1e15 and 1e15. Check which column holds them.")
 
 
@@ -201,10 +219,11 @@ def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | None) -> Ints
     place_bits = len(pairs).bit_length()
     if int(pairs.max()).bit_length() + place_bits < 64:
         # Sorting numbers that end in their own place is ten times as fast as an argsort.
-        ordered = pairs << place_bits
-        ordered |= np.arange(len(pairs))
+        ordered, order = pairs, np.arange(len(pairs))
+        ordered <<= place_bits
+        ordered |= order
         ordered.sort()
-        order = ordered & ((1 << place_bits) - 1)
+        np.bitwise_and(ordered, (1 << place_bits) - 1, out=order)
         ordered >>= place_bits
     else:
         order = np.argsort(pairs, kind="stable")
@@ -213,5 +232,5 @@ def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | None) -> Ints
     if times is not None and not is_last.all():
         repeated = np.flatnonzero(~is_last | ~np.roll(is_last, 1))
         entries = order[repeated]
-        order[repeated] = entries[np.lexsort((np.nan_to_num(times[entries], nan=-np.inf), pairs[entries]))]
+        order[repeated] = entries[np.lexsort((np.nan_to_num(times[entries], nan=-np.inf), ordered[repeated]))]
     return np.asarray(order if is_last.all() else order[is_last])

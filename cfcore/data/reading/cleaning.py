@@ -34,7 +34,7 @@ def clean(table: Table, entries: Entries, decisions: Decisions) -> tuple[Dataset
     times = None if times is None else times[kept]
     ratings = None
     if entries.values is not None and decisions.options.values == "ratings":
-        ratings = entries.values.numbers[entries.values.codes[kept]]
+        ratings = entries.values.numbers.take(entries.values.codes[kept])
     users, rows = _axis("user", entries.users, kept, decisions)
     items, columns = _axis("item", entries.items, kept, decisions)
     data = Dataset.from_positions(users, items, rows, columns, ratings, times)
@@ -58,7 +58,7 @@ def _fates(table: Table, entries: Entries, decisions: Decisions) -> Ints:
         scale = values if usable.all() else values.take(np.flatnonzero(usable))
         marked = values.texts.isin(scale.texts[not_rated(scale, entries.values_name, decisions)]).to_numpy()
         reasons = [marked, values.blank, np.isnan(values.numbers)]
-        fates = np.select(reasons, [MARKED, BLANK, UNREADABLE], KEPT).astype(np.int8)[values.codes]
+        fates = np.select(reasons, [MARKED, BLANK, UNREADABLE], KEPT).astype(np.int8).take(values.codes)
     no_user, no_item = users.rows_with(""), items.rows_with("")
     fates[no_user | no_item] = BLANK
     fates[is_total] = MARKED

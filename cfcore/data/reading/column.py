@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,10 @@ class Column:
         if counted := self._encoded_by_counting():
             return counted
         cells = self.cells.fill_null("") if self.cells.null_count else self.cells
-        encoded = cells.dictionary_encode().combine_chunks()
+        parts = in_blocks(
+            lambda a, b: cells[a:b].dictionary_encode().chunks, len(cells), max(_BLOCK, len(cells) // 4 + 1)
+        )
+        encoded = pa.chunked_array(chain.from_iterable(parts), pa.dictionary(pa.int32(), pa.string())).combine_chunks()
         texts = pd.Series(pc.utf8_trim_whitespace(encoded.dictionary), dtype="str")
         if (accented := ~texts.str.isascii()).any():
             texts[accented] = texts[accented].str.strip("\ufeff").str.normalize("NFC")
@@ -62,14 +66,15 @@ class Column:
     def _encoded_by_counting(self) -> tuple[Ints, "pd.Series[str]"] | None:
         """The usual ids, small integers, need no hash table, which slows down as it outgrows the cache."""
         integers = self.integers
-        if integers is None or len(self) < 1000 or integers.min() < 0 or integers.max() > len(self):
+        # Seen as unsigned, a negative number is too large.
+        if integers is None or len(self) < 1000 or integers.view(np.uint64).max() > len(self):
             return None
         counts = np.bincount(integers)
         found = np.flatnonzero(counts)
         texts = pd.Series(pa.array(found).cast(pa.string()), dtype="str")
         if texts.str.len().to_numpy() @ counts[found] != pc.sum(pc.binary_length(self.cells)).as_py():
             return None  # Some are written in a longer way, such as 007.
-        return (np.cumsum(counts > 0, dtype=np.int32) - 1)[integers], texts
+        return (np.cumsum(counts > 0, dtype=np.int32) - 1).take(integers), texts
 
     @property
     def codes(self) -> Ints:

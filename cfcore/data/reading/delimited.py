@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import median_high
@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from cfcore.arrays import Ints
+from cfcore.arrays import Bools, Ints
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.header import TOP_ROWS, lacks_corner, skipped_notes, table_start, with_header
 from cfcore.data.reading.limits import MEGABYTE, check_shape
@@ -24,7 +24,7 @@ from cfcore.data.reading.names import is_header
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ReadOptions, Unclear
 from cfcore.errors import InputError
-from cfcore.work import THREADS
+from cfcore.work import THREADS, in_blocks
 
 # With more candidates, Western titles are taken for Cyrillic or the like.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949", "cp932", "gb18030")
@@ -79,7 +79,7 @@ class _Dialect:
 
 
 def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
-    line_count = sum(int(np.count_nonzero(part[2:] == ord("\n"))) for part in _parts(text))
+    line_count = _count(text, lambda part: part[2:] == ord("\n"))
     line_count += text[:2].count(b"\n") + (text[-1:] != b"\n")
     check_shape(name, line_count, 1)
     separator = options.separator or _separator(_top(text))
@@ -103,16 +103,21 @@ def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
     return _from_blocks(table) if in_blocks else with_header(table, options.header)
 
 
-def _parts(text: bytes) -> Iterator[Ints]:
-    """The bytes in pieces that fit the processor's cache, and that overlap by two."""
+def _count(text: bytes, marks: Callable[[Ints], Bools]) -> int:
+    """How many bytes `marks` picks. It gets pieces that fit the processor's cache, and that overlap by two."""
     codes = np.frombuffer(text, np.uint8)
-    return (codes[at : at + 2**17 + 2] for at in range(0, len(codes), 2**17))
+    return int(sum(in_blocks(lambda first, last: np.count_nonzero(marks(codes[first : last + 2])), len(codes), 2**19)))
+
+
+def _odd_colons(part: Ints) -> Bools:
+    colons = part == ord(":")
+    return np.asarray(colons[1:-1] & (colons[:-2] == colons[2:]))
 
 
 def _top(text: bytes) -> str:
     """The first lines that hold something."""
-    top = re.match(rb"(?:\n*[^\n]{1,4000000}\n?){1,%d}" % (2 * TOP_ROWS), text[: 8 * MEGABYTE])
-    return top[0].decode(errors="ignore") if top else "\n"
+    top = re.match(rb"(?:\n*[^\n]{1,4000000}\n?){1,%d}" % (2 * TOP_ROWS), memoryview(text)[: 8 * MEGABYTE])
+    return bytes(top[0]).decode(errors="ignore") if top else "\n"
 
 
 def _separator(top: str) -> str:
@@ -141,11 +146,9 @@ def _separator(top: str) -> str:
 
 def _regular(text: bytes, separator: str) -> tuple[bytes, _Dialect]:
     """The text as strict CSV, and its dialect."""
-    if separator == "::" and b'"' not in text:
-        colons = (part == ord(":") for part in _parts(text))
-        # Where colons come only in twos, the text need not be rewritten.
-        if not any((each[1:-1] & (each[:-2] == each[2:])).any() for each in colons):
-            return text, _Dialect(":", step=2)
+    # Where colons come only in twos, the text need not be rewritten.
+    if separator == "::" and b'"' not in text and not _count(text, _odd_colons):
+        return text, _Dialect(":", step=2)
     delimiter = separator if len(separator.encode()) == 1 else _STAND_IN
     if delimiter != separator:
         text = text.replace(separator.encode(), delimiter.encode())
