@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cfcore import api
 from cfcore.data.synthetic import Synthetic, generate
 from tests.browser import driver
 
@@ -50,6 +51,10 @@ def test_a_lecturer_gives_a_demo(server, open_tab, tmp_path):
         tab.control("chart neighbors").hover()
         tab.control("chart neighbors").locator(".modebar-btn").first.click()
     assert image.value.suggested_filename == "neighbors.png"
+    table = tab.main.get_by_test_id("stDataFrame").bounding_box()
+    tab.page.mouse.click(table["x"] + 16, table["y"] + 35 * 2.5, delay=80)
+    second = api.neighbors(api.load("movielens-small"), "item_knn", item=260)["label"][1]
+    assert f"b: {second[:20]}" in tab.rest().text
 
     assert (
         "User 15 would give Chinatown" in tab.go("Predict").select("user", "15").search("item search", "chinatown").text

@@ -51,20 +51,3 @@ def test_new_work_in_a_slot_stops_the_old(monkeypatch):
     app.button[0].click().run()
     assert second.done.wait(30)
     assert app.button[0].label == "Start again"
-
-
-def test_the_warm_up_compiles_every_kernel():
-    import gc
-
-    from numba.core.dispatcher import Dispatcher
-
-    from cfcore.evaluation.warm_up import warm_up
-
-    warm_up()
-    kernels = [
-        each for each in gc.get_objects() if isinstance(each, Dispatcher) and each.__module__.startswith("cfcore")
-    ]
-    called_by_kernels = {name for kernel in kernels for name in kernel.py_func.__code__.co_names}
-    assert [
-        kernel.__name__ for kernel in kernels if not kernel.signatures and kernel.__name__ not in called_by_kernels
-    ] == []

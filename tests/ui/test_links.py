@@ -73,9 +73,12 @@ def test_served_files_are_offered_by_name_alone(visit, shared, monkeypatch):
     assert visit("data", **tab.link).metrics == tab.metrics
 
 
-def test_a_download_waits_for_the_visitor(visit, tmp_path, monkeypatch):
-    monkeypatch.setenv("CFCORE_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr("cfcore.data.catalog.download", lambda name: pytest.fail("Nobody asked for a download."))
+def test_a_download_waits_for_the_visitor_and_can_be_tried_again(visit, site):
     tab = visit("data", data="movielens-1m")
     assert "for research use" in tab.text
-    assert "Download from GroupLens" in [button.label for button in tab.app.button]
+    assert site.requests == 0
+    site.status = 503
+    assert "upload the zip" in tab.click("Download from GroupLens").text
+    assert not list(site.cache.iterdir())
+    site.status = 200
+    assert tab.click("Try again").metrics["Ratings"] == "2"

@@ -1,0 +1,45 @@
+"""The first page needs no kernel, and the warm-up leaves none for later. Both take a process that has run none yet."""
+
+import gc
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+
+def kernel_signatures():
+    from numba.core.dispatcher import Dispatcher
+
+    kernels = [each for each in gc.get_objects() if isinstance(each, Dispatcher)]
+    return {
+        (each.__name__, str(types))
+        for each in kernels
+        if each.__module__.startswith("cfcore")
+        for types in each.signatures
+    }
+
+
+def launch():
+    from streamlit.testing.v1 import AppTest
+
+    from cfcore.ui import shell
+
+    warm_up, shell.warm_up = shell.warm_up, lambda: None
+    app = AppTest.from_file(str(Path(__file__).parents[2] / "app.py"), default_timeout=600).run()
+    first_page = len(app.get("plotly_chart")), kernel_signatures()
+    warm_up()
+    warmed = kernel_signatures()
+    for page in ("neighbors", "predict", "recommend", "evaluate"):
+        assert not app.switch_page(f"pages/{page}.py").run().exception
+    return first_page, warmed, kernel_signatures() - warmed
+
+
+def test_no_page_waits_for_the_compiler():
+    (charts, used_at_first), warmed, compiled_later = json.loads(subprocess.check_output([sys.executable, __file__]))
+    assert (charts, used_at_first) == (3, [])
+    assert warmed
+    assert compiled_later == []
+
+
+if __name__ == "__main__":
+    print(json.dumps(launch(), default=list))
