@@ -133,7 +133,7 @@ class Result:
         return _hits(self, self._negatives(protocol))
 
     def _rules_for(self, segment: str) -> tuple[float, ...]:
-        """What a segment's figures depend on, besides the ranks."""
+        """What a segment's figures depend on, besides the ranks. It serves only as part of their cache key."""
         rules = self.study.rules
         return rules.negatives, rules.seed, 0 if segment == "all" else rules.head_share
 

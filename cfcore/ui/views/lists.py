@@ -12,6 +12,7 @@ from cfcore.data.dataset import Dataset
 from cfcore.models.base import Model, Queries
 from cfcore.models.explanation import Explanation
 from cfcore.models.factors import FactorModel
+from cfcore.models.knn import Knn
 from cfcore.models.recommend import recommend
 from cfcore.models.registry import ModelSpec
 from cfcore.text import number
@@ -107,50 +108,35 @@ def history(data: Dataset, query: Queries, head: Bools, count: int) -> None:
 def _move(earlier: Ints | None, item: int, place: int) -> str:
     if earlier is None:
         return ""
-    was = np.flatnonzero(earlier == item)
-    return (
-        "new"
-        if not len(was)
-        else f"▲ {was[0] - place}"
-        if was[0] > place
-        else f"▼ {place - was[0]}"
-        if was[0] < place
-        else ""
-    )
+    if item not in earlier:
+        return "new"
+    rise = int(np.flatnonzero(earlier == item)[0]) - place
+    return f"{'▲' if rise > 0 else '▼'} {abs(rise)}" if rise else ""
+
+
+def _facts(data: Dataset, listing: Listing, place: int) -> str:
+    score, voters = listing.scores[place], listing.explanations[place].voters
+    shown = f"★ {stars(data, score)}" if listing.is_rating else f"score {number(score, 3)}"
+    has_voters = voters is not None and isinstance(listing.spec.settings, Knn)
+    return f"{shown} · {plural(voters or 0, 'voter')}" if has_voters else shown
 
 
 def show(data: Dataset, listing: Listing, head: Bools) -> None:
-    entries = []
-    for place, (item, explained, reason) in enumerate(
-        zip(listing.items, listing.explanations, listing.reasons, strict=True)
-    ):
-        score = (
-            f"★ {stars(data, listing.scores[place])}"
-            if listing.is_rating
-            else f"score {number(listing.scores[place], 3)}"
-        )
-        voters = (
-            ""
-            if explained.voters is None or not hasattr(listing.spec.settings, "min_neighbors")
-            else f" · {plural(explained.voters, 'voter')}"
-        )
-        entries.append(
-            _entry(
-                f"{place + 1}. {data.items.names[item]}",
-                head[item],
-                score + voters,
-                reason,
-                _move(listing.earlier, item, place),
-            )
-        )
-    notices.caption(
-        listing.fallback or f"{int((~head[listing.items]).sum())} of {len(listing.items)} from the long tail."
-    )
-    for note in [
-        *(["With " + listing.spec.text.partition(":")[2].replace(",", ", ")] if listing.spec.given else []),
-        *listing.notes,
-    ]:
+    items = listing.items
+    notices.caption(listing.fallback or f"{np.count_nonzero(~head[items])} of {len(items)} from the long tail.")
+    if listing.spec.given:
+        notices.caption("With " + listing.spec.text.partition(":")[2].replace(",", ", "))
+    for note in listing.notes:
         notices.caption(note)
-    _show(entries)
-    if listing.earlier is not None and len(gone := np.setdiff1d(listing.earlier[: len(listing.items)], listing.items)):
+    _show(
+        _entry(
+            f"{place + 1}. {data.items.names[item]}",
+            head[item],
+            _facts(data, listing, place),
+            listing.reasons[place],
+            _move(listing.earlier, item, place),
+        )
+        for place, item in enumerate(items)
+    )
+    if listing.earlier is not None and len(gone := np.setdiff1d(listing.earlier[: len(items)], items)):
         notices.caption(f"Dropped out: {'; '.join(data.items.names[gone])}")
