@@ -73,6 +73,10 @@ class Rows(NamedTuple):
     def means(self, empty: float) -> Floats:
         return np.where(self.lengths > 0, self.sums() / np.maximum(self.lengths, 1), empty)
 
+    def overlaps(self, columns: Ints) -> Ints:
+        """How many of `columns` each row has."""
+        return self.with_values(np.isin(self.columns, columns)).sums().astype(int)
+
     def with_values(self, values: ArrayLike) -> "Rows":
         return Rows.of(self.starts, self.columns, values, self.width)
 

@@ -103,8 +103,7 @@ class Model(ABC):
         others = np.flatnonzero((closeness > 0) & (np.arange(len(closeness)) != position))
         nearest = others[np.argsort(-closeness[others], kind="stable")[:count]]
         rows = self.data.rows(kind)
-        theirs = rows.take(nearest)
-        overlap = theirs.with_values(np.isin(theirs.columns, rows.row(position)[0])).sums().astype(int)
+        overlap = rows.take(nearest).overlaps(rows.row(position)[0])
         weight = closeness[nearest]
         return pd.DataFrame({"similarity": weight, "overlap": overlap, "weight": weight}, index=nearest)
 

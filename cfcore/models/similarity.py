@@ -160,8 +160,7 @@ class Comparison:
     def neighbors_of(self, profile: Profiles, myself: int, count: int) -> pd.DataFrame:
         """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
         others, weights = self.ranked(profile, myself, count)
-        theirs = self.known.rows.take(others)
-        overlap = theirs.with_values(np.isin(theirs.columns, profile.rows.columns)).sums().astype(int)
+        overlap = self.known.rows.take(others).overlaps(profile.rows.columns)
         similarity = np.clip(weights * (overlap + self.settings.shrinkage) / overlap, -1, 1)
         return pd.DataFrame({"similarity": similarity, "overlap": overlap, "weight": weights}, index=others)
 
