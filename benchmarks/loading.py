@@ -3,6 +3,8 @@
 python -m benchmarks.loading [ROWS]
 """
 
+import io
+import re
 import statistics
 import sys
 import tempfile
@@ -18,13 +20,13 @@ import pyarrow.csv
 
 from cfcore.data.reading import read
 
-RUNS = 5
+RUNS = 9
 MOST_BESIDE_PANDAS = 3
 MOST_FOR_TEN_TIMES = 12
 
 
 def write_files(folder: Path, rows: int) -> dict[str, Path]:
-    """The same ratings as CSV and with `::`, in random order, with about MovieLens's proportions."""
+    """The same ratings in each form, in random order, with about MovieLens's proportions."""
     random = np.random.default_rng(0)
     users, items = max(rows // 150, 1), int(3.7 * rows**0.5)
     pairs = random.choice(users * items, rows, replace=False)
@@ -36,10 +38,18 @@ def write_files(folder: Path, rows: int) -> dict[str, Path]:
             "timestamp": random.integers(800_000_000, 1_700_000_000, rows),
         }
     )
-    csv, dat = folder / f"{rows}.csv", folder / f"{rows}.dat"
-    pyarrow.csv.write_csv(table, csv, pyarrow.csv.WriteOptions(quoting_header="none"))
-    dat.write_bytes(csv.read_bytes().partition(b"\n")[2].replace(b",", b"::"))
-    return {"CSV": csv, "`::`": dat}
+    pyarrow.csv.write_csv(table, saved := io.BytesIO(), pyarrow.csv.WriteOptions(quoting_header="none"))
+    header, _, body = saved.getvalue().partition(b"\n")
+    forms = {
+        "CSV": saved.getvalue(),
+        "`::`": body.replace(b",", b"::"),
+        "CSV with CRLF": saved.getvalue().replace(b"\n", b"\r\n"),
+        "CSV with text ids": header + b"\n" + re.sub(rb"(?m)^(\d+),", rb"u\1,i", body),
+    }
+    files = {form: folder / f"{rows}-{at}" for at, form in enumerate(forms)}
+    for form, path in files.items():
+        path.write_bytes(forms[form])
+    return files
 
 
 def medians(jobs: dict[tuple[str, int], Callable[[], object]]) -> dict[tuple[str, int], float]:
@@ -59,16 +69,17 @@ def main(rows: int = 1_000_000) -> None:
         jobs: dict[tuple[str, int], Callable[[], object]] = {
             (form, count): partial(read, path) for count in files for form, path in files[count].items()
         }
-        seconds = medians(jobs | {("pandas", rows): partial(pd.read_csv, files[rows]["CSV"])})
-    plain = seconds["pandas", rows]
+        # pandas has no quick way with `::`, so that form is set against its time for the CSV.
+        peers = {form: files[rows]["CSV" if form == "`::`" else form] for form in files[rows]}
+        seconds = medians(jobs | {(f"pandas {form}", rows): partial(pd.read_csv, path) for form, path in peers.items()})
     print(
         f"| Form | {rows:,} rows | `pandas.read_csv` | Ratio (at most {MOST_BESIDE_PANDAS}) "
         f"| {10 * rows:,} rows | Growth (at most {MOST_FOR_TEN_TIMES}) |"
     )
     print("|---|---|---|---|---|---|")
     for form in files[rows]:
-        small, large = seconds[form, rows], seconds[form, 10 * rows]
-        print(f"| {form} | {small:.2f} s | {plain:.2f} s | {small / plain:.1f} | {large:.2f} s | {large / small:.1f} |")
+        small, plain, large = seconds[form, rows], seconds[f"pandas {form}", rows], seconds[form, 10 * rows]
+        print(f"| {form} | {small:.3f} s | {plain:.3f} s | {small / plain:.2f} | {large:.2f} s | {large / small:.1f} |")
 
 
 if __name__ == "__main__":

@@ -1,15 +1,21 @@
 """Array types, and the sparse rows that every kernel reads."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+import pyarrow as pa
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
+
+from cfcore.work import in_blocks
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Array = TypeVar("Array", bound=NDArray[Any])
+
+_PIECE = 2**17  # Elements that fit the processor's cache.
 
 
 def frozen(array: Array) -> Array:
@@ -21,6 +27,30 @@ def frozen(array: Array) -> Array:
 def starts_of(lengths: ArrayLike) -> Ints:
     """Where runs of these lengths start when laid end to end, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def in_pieces(count: int, dtype: DTypeLike, piece: Callable[[slice], ArrayLike]) -> NDArray[Any]:
+    """An array worked out piece by piece on all cores, with no long arrays in between."""
+    # Arrow's allocator reuses what the parser has freed, where numpy's asks the system for new pages each time.
+    whole = np.frombuffer(pa.allocate_buffer(count * np.dtype(dtype).itemsize), dtype)
+
+    def fill(first: int, last: int) -> None:
+        whole[first:last] = piece(slice(first, last))
+
+    in_blocks(fill, count, _PIECE)
+    return whole
+
+
+def gathered(values: NDArray[Any], places: Ints, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """`values[places]`, on all cores."""
+    return in_pieces(len(places), dtype or values.dtype, lambda span: values.take(places[span]))
+
+
+def counted(codes: Ints, length: int) -> Ints:
+    """How often each number below `length` comes, on all cores."""
+    size = max(_PIECE, 8 * length)
+    parts = in_blocks(lambda first, last: np.bincount(codes[first:last], minlength=length), len(codes), size)
+    return sum(parts, np.zeros(length, np.int64))
 
 
 class Rows(NamedTuple):

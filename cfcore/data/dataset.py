@@ -8,11 +8,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from cfcore.arrays import Bools, Floats, Ints, Rows, frozen, starts_of
+from cfcore.arrays import Bools, Floats, Ints, Rows, frozen, gathered
+from cfcore.data.ordering import Ordering, latest_of_each_pair
 from cfcore.errors import InputError
-from cfcore.work import in_blocks
 
 Kind = Literal["user", "item"]
 
@@ -30,9 +32,9 @@ class Axis:
     def encode(kind: Kind, ids: ArrayLike) -> tuple["Axis", Ints]:
         """The axis of the distinct `ids`, and the position of each given one."""
         codes, found = pd.factorize(pd.Series(ids))
-        distinct = pd.Index(np.asarray(found), dtype="str")
+        distinct = found.astype("str")
         order = _id_order(distinct)
-        blank = pd.Index([""] * len(distinct), dtype="str")
+        blank = pd.Index(pa.repeat("", len(distinct)), dtype="str")
         return Axis(kind, distinct[order], blank, blank), np.argsort(order)[codes]
 
     def __len__(self) -> int:
@@ -70,13 +72,15 @@ class Axis:
 
 def _id_order(ids: "pd.Index[str]") -> Ints:
     """By number where all are integers (`007` and `7` then by text), else by text."""
-    by_text = ids.argsort()
-    if not ids.str.fullmatch(r"[+-]?[0-9]{1,100}").all():
-        return by_text
-    texts = ids[by_text].str.removeprefix("+")
-    if texts.str.len().max() < 19:
-        return by_text[texts.astype("int64[pyarrow]").argsort(kind="stable")]
-    return by_text[np.argsort(np.array([int(text) for text in texts], object), kind="stable")]
+    texts = pa.array(ids)
+    longest = pc.max(pc.binary_length(texts)).as_py()
+    if not pc.all(pc.match_substring_regex(texts, r"^[+-]?[0-9]+$")).as_py() or longest > 100:
+        return np.asarray(pc.sort_indices(texts), np.int64)
+    if longest > 18:
+        keys = [(int(text), text) for text in ids]
+        return np.array(sorted(range(len(ids)), key=keys.__getitem__))
+    by = pa.table({"number": pc.ascii_ltrim(texts, "+").cast(pa.int64()), "text": texts})
+    return np.asarray(pc.sort_indices(by, [("number", "ascending"), ("text", "ascending")]), np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,30 +118,21 @@ class Dataset:
         if len(rows) == 0:
             raise InputError("The data has no ratings.")
         seconds = None if times is None else np.asarray(times, np.float64)
-        kept = latest_of_each_pair(rows, columns, seconds)
-        given = None if ratings is None else np.asarray(ratings, np.float64)
-        values, items_rated = np.ones(len(kept)), np.empty(len(kept), np.uint32)
-        kept_seconds = np.empty(0 if seconds is None else len(kept))
-
-        def reorder(first: int, last: int) -> None:
-            entries = kept[first:last]
-            items_rated[first:last] = columns.take(entries)
-            if given is not None:
-                values[first:last] = given.take(entries) + 0.0  # Turns -0.0 into 0.0, for the digest's sake.
-            if seconds is not None:
-                kept_seconds[first:last] = seconds.take(entries)
-
-        in_blocks(reorder, len(kept), 2**16)
-        check_ratings(values)
-        starts = starts_of(np.bincount(rows if len(kept) == len(rows) else rows[kept], minlength=len(users)))
-        return Dataset(
-            users,
-            items,
-            Rows.of(starts, items_rated, values, len(items)),
-            None if seconds is None else frozen(kept_seconds),
-            scale=(float(values.min()), float(values.max())),
-            implicit=ratings is None,
+        order = latest_of_each_pair(rows, columns, seconds, len(users), len(items))
+        # The sum turns -0.0 into 0.0, for the digest's sake.
+        values = None if ratings is None else gathered(np.asarray(ratings, np.float64), order.entries) + 0.0
+        return Dataset.in_order(
+            users, items, order, values, None if seconds is None else gathered(seconds, order.entries)
         )
+
+    @staticmethod
+    def in_order(users: Axis, items: Axis, order: Ordering, ratings: Floats | None, times: Floats | None) -> "Dataset":
+        """From ratings and times that are in `order` already."""
+        values = np.ones(len(order.entries)) if ratings is None else ratings
+        scale = float(values.min()), float(values.max())
+        check_ratings(np.array(scale))
+        by_user = Rows.of(order.starts, order.columns, values, len(items))
+        return Dataset(users, items, by_user, None if times is None else frozen(times), scale, implicit=ratings is None)
 
     def __len__(self) -> int:
         return len(self.by_user.values)
@@ -208,29 +203,3 @@ def check_ratings(values: Floats) -> None:
     """Scores are float32, which must hold sums of ratings."""
     if not -1e15 <= values.min(initial=0) <= values.max(initial=0) <= 1e15:
         raise InputError("Ratings must be numbers between -1e15 and 1e15. Check which column holds them.")
-
-
-def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | None) -> Ints:
-    """Which entries to keep, by row and then column: of repeats the latest by time, else the last."""
-    pairs = np.multiply(rows, int(columns.max()) + 1, dtype=np.int64)
-    pairs += columns
-    if (pairs[1:] > pairs[:-1]).all():
-        return np.arange(len(pairs))
-    place_bits = len(pairs).bit_length()
-    if int(pairs.max()).bit_length() + place_bits < 64:
-        # Sorting numbers that end in their own place is ten times as fast as an argsort.
-        ordered, order = pairs, np.arange(len(pairs))
-        ordered <<= place_bits
-        ordered |= order
-        ordered.sort()
-        np.bitwise_and(ordered, (1 << place_bits) - 1, out=order)
-        ordered >>= place_bits
-    else:
-        order = np.argsort(pairs, kind="stable")
-        ordered = pairs[order]
-    is_last = np.append(ordered[1:] != ordered[:-1], True)
-    if times is not None and not is_last.all():
-        repeated = np.flatnonzero(~is_last | ~np.roll(is_last, 1))
-        entries = order[repeated]
-        order[repeated] = entries[np.lexsort((np.nan_to_num(times[entries], nan=-np.inf), ordered[repeated]))]
-    return np.asarray(order if is_last.all() else order[is_last])

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from cfcore.arrays import Bools, Ints
-from cfcore.data.dataset import Axis, Dataset, Kind, latest_of_each_pair
-from cfcore.data.reading.column import Column
+from cfcore.arrays import Bools, Ints, gathered, in_pieces
+from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.ordering import latest_of_each_pair
+from cfcore.data.reading.column import NO_ROWS, Column
 from cfcore.data.reading.entries import Decisions, Entries
 from cfcore.data.reading.limits import check_ratings
 from cfcore.data.reading.names import is_named
@@ -31,68 +32,72 @@ def clean(table: Table, entries: Entries, decisions: Decisions) -> tuple[Dataset
     is_kept = fates == KEPT
     kept = slice(None) if is_kept.all() else is_kept
     times = None if entries.times is None else parse_times(entries.times, decisions)
-    times = None if times is None else times[kept]
-    ratings = None
-    if entries.values is not None and decisions.options.values == "ratings":
-        ratings = entries.values.numbers.take(entries.values.codes[kept])
     users, rows = _axis("user", entries.users, kept, decisions)
     items, columns = _axis("item", entries.items, kept, decisions)
-    data = Dataset.from_positions(users, items, rows, columns, ratings, times)
-    if len(data) < len(rows):
-        places = np.flatnonzero(is_kept)
-        fates[places] = REPEATED
-        fates[places[latest_of_each_pair(rows, columns, times)]] = KEPT
+    order = latest_of_each_pair(rows, columns, None if times is None else times[kept], len(users), len(items))
+    latest = order.entries if isinstance(kept, slice) else np.flatnonzero(kept)[order.entries]
+    if len(latest) < len(rows):
+        fates[kept] = REPEATED
+        fates[latest] = KEPT
+    ratings = None
+    if entries.values is not None and decisions.options.values == "ratings":
+        numbers, codes = entries.values.numbers, entries.values.codes
+        ratings = in_pieces(len(latest), np.float64, lambda span: numbers.take(codes.take(latest[span])))
+    data = Dataset.in_order(
+        users, items, order, ratings, None if times is None else gathered(times, latest, np.float64)
+    )
     return data, _left_out(table, entries, fates, np.flatnonzero(fates < KEPT))
 
 
 def _fates(table: Table, entries: Entries, decisions: Decisions) -> Ints:
-    """What becomes of each entry. A later reason overrides an earlier one."""
+    """What becomes of each entry. A fault of the row goes before one of its ids, and that before one of its value."""
     users, items, values = entries.users, entries.items, entries.values
     fates = np.full(len(users), KEPT, np.int8)
-    is_total = _totals(users, items, entries.rows is not None) | _totals(items, users, entries.rows is not None)
-    if is_total.any():
+    no_user, no_item = users.rows_with(""), items.rows_with("")
+    totals = np.union1d(
+        _totals(users, items, entries.rows is not None), _totals(items, users, entries.rows is not None)
+    )
+    if len(totals):
         decisions.note("Left out rows of totals or averages, as marked.")
+    fates[no_user] = fates[no_item] = BLANK
+    fates[totals] = MARKED
     if values is not None:
         # Totals and the cells of rows without ids must not shape the scale.
-        usable = ~(is_total | users.rows_with("") | items.rows_with(""))
-        scale = values if usable.all() else values.take(np.flatnonzero(usable))
+        scale = values if fates.min(initial=KEPT) == KEPT else values.take(np.flatnonzero(fates == KEPT))
         marked = values.texts.isin(scale.texts[not_rated(scale, entries.values_name, decisions)]).to_numpy()
-        reasons = [marked, values.blank, np.isnan(values.numbers)]
-        fates = np.select(reasons, [MARKED, BLANK, UNREADABLE], KEPT).astype(np.int8).take(values.codes)
-    no_user, no_item = users.rows_with(""), items.rows_with("")
-    fates[no_user | no_item] = BLANK
-    fates[is_total] = MARKED
+        for fate, applies in (MARKED, marked), (BLANK, values.blank), (UNREADABLE, np.isnan(values.numbers)):
+            rows = values.rows_where(applies)
+            fates[rows[fates[rows] == KEPT]] = fate
     for column in filter(None, (users, items, values)):
         fates[column.absent] = UNREADABLE
     fates[table.broken if entries.rows is None else table.broken[entries.rows]] = UNREADABLE
     if entries.rows is None:
         if table.header:
-            fates[_own_name(users, table) & _own_name(items, table)] = UNREADABLE
-        empty = np.flatnonzero(no_user & no_item)
+            fates[np.intersect1d(_own_name(users, table), _own_name(items, table))] = UNREADABLE
+        empty = np.intersect1d(no_user, no_item)
         for column in table.columns if len(empty) else []:
             empty = empty[column.take(empty).rows_with("")]
         fates[empty] = EMPTY_ROW
     return fates
 
 
-def _totals(labels: Column, others: Column, is_wide: bool) -> Bools:
+def _totals(labels: Column, others: Column, is_wide: bool) -> Ints:
     """Entries labelled "Total" or the like. In a long table the other id must be none that is in use."""
     if labels.integers is not None:
-        return np.zeros(len(labels), np.bool_)
+        return NO_ROWS
     short = labels.texts[labels.texts.str.match(r"(?i)(grand.?|sub.?)?(tot|sum|av|me|ges|.계|평균)")]
     is_total = labels.texts.isin([text for text in short if is_named(text, "total")]).to_numpy()
-    if not is_total.any():
-        return np.zeros(len(labels), np.bool_)
-    if is_wide:
-        return is_total[labels.codes]
+    if is_wide or not is_total.any():
+        return labels.rows_where(is_total)
+    rows = labels.rows_where(is_total & (labels.counts == 1))
     unused = others.blank | ((others.counts == 1) & ~np.isnan(others.numbers))
-    return np.asarray((is_total & (labels.counts == 1))[labels.codes] & unused[others.codes])
+    return rows.compress(unused[others.codes[rows]])
 
 
-def _own_name(column: Column, table: Table) -> Bools:
+def _own_name(column: Column, table: Table) -> Ints:
     """The rows that hold the column's name, as where files were pasted together with their headers."""
     name = table.written[table.columns.index(column)]
-    return column.rows_where((column.texts == name).to_numpy() & bool(name))
+    return column.rows_with(name) if name else NO_ROWS
 
 
 def _check_mapping(table: Table, entries: Entries, fates: Ints) -> None:
@@ -124,12 +129,12 @@ def _axis(kind: Kind, column: Column, kept: Bools | slice, decisions: Decisions)
     axis, places = Axis.encode(kind, column.ids[used])
     positions = np.zeros(len(used), np.int32)
     positions[used] = places
-    if len(rounded := axis.ids[axis.ids.str.fullmatch(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")]):
+    if column.integers is None and len(rounded := axis.ids[axis.ids.str.fullmatch(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")]):
         decisions.note(
             f"Some {kind} ids look rounded, such as {rounded[0]}, so different {kind}s may have become one. "
             "Export the ids as text."
         )
-    return axis, codes if np.array_equal(positions, np.arange(len(used))) else positions[codes]
+    return axis, codes if np.array_equal(positions, np.arange(len(used))) else gathered(positions, codes)
 
 
 def _left_out(table: Table, entries: Entries, fates: Ints, places: Ints) -> pd.DataFrame:
@@ -139,7 +144,7 @@ def _left_out(table: Table, entries: Entries, fates: Ints, places: Ints) -> pd.D
     frame = pd.DataFrame(
         {
             "file": table.files_of(rows),
-            "line": table.lines[rows],
+            "line": table.lines[rows].astype(int),
             "reason": pd.Index(REASONS, dtype="str")[fates[places]],
             "content": pd.Series(pc.binary_join_element_wise(*cells, ", "), dtype="str"),
         }

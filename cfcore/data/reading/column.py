@@ -1,9 +1,10 @@
 """A column of text. Questions about it are answered on its distinct values, which are few."""
 
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfcore.arrays import Bools, Floats, Ints
+from cfcore.arrays import Bools, Floats, Ints, counted, frozen, gathered, in_pieces, starts_of
 from cfcore.data.reading.numbers import is_blank, parse_numbers
 from cfcore.work import in_blocks
 
 # A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
 MOST = 0.7
+NO_ROWS = frozen(np.empty(0, np.intp))
 _BLOCK = 2**16
 _EPOCHS = (470_000_000, 2_200_000_000), (470_000_000_000, 2_200_000_000_000), (19_850_000, 20_400_000)
 _DATE = (
@@ -42,39 +44,47 @@ class Column:
     def __len__(self) -> int:
         return len(self.cells)
 
+    @property
+    def size(self) -> int:
+        """The bytes in all cells."""
+        return sum(chunk.view(pa.binary()).total_values_length for chunk in self.cells.chunks)
+
     def take(self, rows: Ints) -> "Column":
         return Column(self.cells.take(rows) if len(rows) else self.cells[:0])
 
     @cached_property
     def _encoded(self) -> tuple[Ints, "pd.Series[str]"]:
-        if counted := self._encoded_by_counting():
-            return counted
+        if by_counting := self._encoded_by_counting():
+            return by_counting
         cells = self.cells.fill_null("") if self.cells.null_count else self.cells
-        parts = in_blocks(
-            lambda a, b: cells[a:b].dictionary_encode().chunks, len(cells), max(_BLOCK, len(cells) // 4 + 1)
-        )
-        encoded = pa.chunked_array(chain.from_iterable(parts), pa.dictionary(pa.int32(), pa.string())).combine_chunks()
-        texts = pd.Series(pc.utf8_trim_whitespace(encoded.dictionary), dtype="str")
-        if (accented := ~texts.str.isascii()).any():
-            texts[accented] = texts[accented].str.strip("\ufeff").str.normalize("NFC")
-        codes = encoded.indices.to_numpy()
-        if (texts != pd.Series(encoded.dictionary, dtype="str")).any():
-            merged, distinct = pd.factorize(texts)
-            return merged[codes], pd.Series(distinct, dtype="str")
-        return codes, texts
+        size = max(_BLOCK, len(cells) // 4 + 1)
+        # The chunks of one block share a dictionary. Those of all blocks are then merged into one.
+        blocks = in_blocks(lambda first, last: cells[first:last].dictionary_encode().chunks, len(cells), size)
+        found = [chunks[0].dictionary for chunks in blocks]
+        merged = _tidied(pa.concat_arrays(found or [pa.array([], pa.string())])).dictionary_encode()
+        codes = np.empty(len(cells), np.min_scalar_type(len(merged.dictionary)))
+        recodings = np.split(merged.indices.to_numpy().astype(codes.dtype), starts_of(list(map(len, found)))[1:])
+
+        def recode(first: int, last: int) -> None:
+            recoding, chunks = recodings[first // size], blocks[first // size]
+            np.concatenate([recoding.take(chunk.indices) for chunk in chunks], out=codes[first:last])
+
+        in_blocks(recode, len(cells), size)
+        return codes, pd.Series(merged.dictionary, dtype="str")
 
     def _encoded_by_counting(self) -> tuple[Ints, "pd.Series[str]"] | None:
         """The usual ids, small integers, need no hash table, which slows down as it outgrows the cache."""
         integers = self.integers
-        # Seen as unsigned, a negative number is too large.
-        if integers is None or len(self) < 1000 or integers.view(np.uint64).max() > len(self):
+        if integers is None or len(self) < 1000 or self.extent[0] < 0 or self.extent[1] > len(self):
             return None
-        counts = np.bincount(integers)
+        counts = counted(integers, int(self.extent[1]) + 1)
         found = np.flatnonzero(counts)
-        texts = pd.Series(pa.array(found).cast(pa.string()), dtype="str")
-        if texts.str.len().to_numpy() @ counts[found] != pc.sum(pc.binary_length(self.cells)).as_py():
+        texts = pa.array(found).cast(pa.string())
+        if np.asarray(pc.binary_length(texts)) @ counts[found] != self.size:
             return None  # Some are written in a longer way, such as 007.
-        return (np.cumsum(counts > 0, dtype=np.int32) - 1).take(integers), texts
+        return gathered(np.cumsum(counts > 0) - 1, integers, np.min_scalar_type(len(texts))), pd.Series(
+            texts, dtype="str"
+        )
 
     @property
     def codes(self) -> Ints:
@@ -88,7 +98,7 @@ class Column:
 
     @cached_property
     def counts(self) -> Ints:
-        return np.bincount(self.codes, minlength=len(self.texts))
+        return counted(self.codes, len(self.texts))
 
     @cached_property
     def blank(self) -> Bools:
@@ -113,34 +123,36 @@ class Column:
     @cached_property
     def integers(self) -> Ints | None:
         """Each row's value if all are integers. Spares time stamps the search for distinct values."""
-        integers = np.empty(len(self), np.int64)
 
-        def convert(first: int, last: int) -> None:
-            integers[first:last] = self.cells[first:last].cast(pa.int64())
+        def cast(kind: str) -> Ints:
+            self.cells[:100].cast(kind)  # A cast that fails is slow, so fail on a few.
+            return in_pieces(len(self), kind, lambda span: self.cells[span].cast(kind))
 
-        if self.cells.null_count:
-            return None
-        try:
-            convert(0, 100)  # A cast that fails is slow, so fail on a few.
-            if len(self) > 4 * _BLOCK:
-                in_blocks(convert, len(self), _BLOCK)
-            else:
-                convert(0, len(self))
-        except pa.ArrowInvalid:
-            return None
-        return integers
+        for kind in () if self.cells.null_count else ("int32", "int64"):
+            with suppress(pa.ArrowInvalid):
+                return cast(kind)
+        return None
+
+    @cached_property
+    def extent(self) -> tuple[float, float]:
+        """The least and the greatest number in a numeric column."""
+        numbers = self.numbers if self.integers is None else self.integers
+        return float(np.nanmin(numbers)), float(np.nanmax(numbers))
 
     @property
-    def absent(self) -> Bools:
+    def absent(self) -> Ints:
         """The rows that ended before this column."""
-        return np.asarray(self.cells.is_null()) if self.cells.null_count else np.zeros(len(self), np.bool_)
+        return np.flatnonzero(self.cells.is_null()) if self.cells.null_count else NO_ROWS
 
-    def rows_with(self, text: str) -> Bools:
-        return self.rows_where(np.asarray(self.texts == text))
+    def holds(self, text: str) -> bool:
+        return bool((self.texts == text).any())
 
-    def rows_where(self, marked: Bools) -> Bools:
+    def rows_with(self, text: str) -> Ints:
+        return self.rows_where(np.asarray(pc.equal(pa.array(self.texts), text)))
+
+    def rows_where(self, marked: Bools) -> Ints:
         """The rows whose value is `marked`."""
-        return marked[self.codes] if marked.any() else np.zeros(len(self), np.bool_)
+        return np.flatnonzero(gathered(marked, self.codes)) if marked.any() else NO_ROWS
 
     def share(self, marked: Bools) -> float:
         """The share of the filled cells whose value is `marked`."""
@@ -168,11 +180,23 @@ class Column:
     @cached_property
     def is_epoch(self) -> bool:
         """Whether it holds seconds or milliseconds since 1970, or days as in 20240301, from 1985 to 2040."""
-        if not self.is_numeric:
+        if not self.is_numeric or len(self) == 0:
             return False
+        if any(low < self.extent[0] and self.extent[1] < high for low, high in _EPOCHS):
+            return True
         numbers = self.numbers[~np.isnan(self.numbers)] if self.integers is None else self.integers
         within = (np.count_nonzero((numbers > low) & (numbers < high)) for low, high in _EPOCHS)
-        return any(count >= max(MOST * len(numbers), 1) for count in within)
+        return self.extent[1] > 1e7 and any(count >= MOST * len(numbers) for count in within)
+
+
+def _tidied(texts: Any) -> Any:
+    """Without padding, and with accents composed, since a Mac may write é as two characters."""
+    texts = pc.utf8_trim_whitespace(texts)
+    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        return texts
+    accented = pc.invert(pc.string_is_ascii(texts))
+    composed = [unicodedata.normalize("NFC", text.strip("\ufeff")) for text in texts.filter(accented).to_pylist()]
+    return pc.replace_with_mask(texts, accented, pa.array(composed, pa.string()))
 
 
 def count_pairs(first: Column, second: Column) -> int:

@@ -50,7 +50,7 @@ def details_from_table(table: Table, items: Axis) -> pd.DataFrame:
     if titles:
         details["title"] = _titles(table, titles[0])
     if not table.header and len(columns) == 5 + len(_FLAGGED_GENRES):
-        flags = np.column_stack([column.rows_with("1") for column in columns[6:]])
+        flags = np.column_stack([_by_row(column, column.texts) == "1" for column in columns[6:]])
         details["genres"] = ["|".join(np.compress(row, _FLAGGED_GENRES[1:])) for row in flags]
     elif genres:
         details["genres"] = _genres(columns[genres[0]], header[genres[0]])
@@ -62,7 +62,7 @@ def details_from_table(table: Table, items: Axis) -> pd.DataFrame:
 def _with_whole_titles(table: Table) -> Table:
     """Netflix writes `id,year,title` without quotes, so commas split some titles over further columns."""
     ids_and_years, parts = table.columns[:2], table.columns[2:]
-    if table.header or table.form.separator != "," or len(parts) < 2 or not parts[-1].absent.any():
+    if table.header or table.form.separator != "," or len(parts) < 2 or not len(parts[-1].absent):
         return table
     if not ids_and_years[1].is_numeric:
         return table

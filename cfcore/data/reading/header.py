@@ -92,7 +92,7 @@ def _looks_like_names(first: list[str], body: Table, table: Table) -> bool:
     if (typed & is_value).sum() >= max(words_above_values.sum(), 1):
         return False
     # A name may come again in a repeated header, but only an id comes again by itself.
-    uses = [column.rows_with(cell).sum() for cell, column in zip(first, columns, strict=False) if cell]
+    uses = [len(column.rows_with(cell)) for cell, column in zip(first, columns, strict=False) if cell]
     if len(set(uses)) > 1 or (max(uses, default=0) > 0 and not words_above_values.any()):
         return False
     if words_above_values.any() or any(is_named(cell, "user", "item") for cell in first):
@@ -119,14 +119,14 @@ def _heads_a_matrix(first: list[str], body: Table) -> bool:
     if np.isnan(row.numbers).all():
         return False
     ids = body.columns[0]
-    if corner == "" and ids.is_distinct and not ids.rows_with("").any():
+    if corner == "" and ids.is_distinct and not ids.holds(""):
         return True
     if first == [str(at) for at in range(len(first))]:  # What pandas calls columns that have no names.
-        return (len(body) > 10 or len(first) > 4 or not ids.is_numeric) and not ids.rows_with("0").any()
+        return (len(body) > 10 or len(first) > 4 or not ids.is_numeric) and not ids.holds("0")
     if len(labels) < (4 if _NUMBER.fullmatch(corner) else 3):
         return False
     if row.numbers[0] in (0, 1) and (np.diff(row.numbers) == 1).all():
-        return ids.is_distinct and not ids.rows_with(corner).any()
+        return ids.is_distinct and not ids.holds(corner)
     cells = Column.joined(body.columns[1:50])
     largest = np.nanmax(cells.numbers, initial=5, where=~np.isin(cells.numbers, USUAL_MARKERS))
     fits = (row.numbers <= 2 * largest) | np.isin(row.numbers, USUAL_MARKERS)

@@ -151,10 +151,10 @@ def _numbers_rows(table: Table, spare: int) -> bool:
     """Whether the first column only numbers the rows."""
     if table.header:
         return is_row_number(table.written[0]) and table.columns[0].is_distinct and not table.columns[0].is_date
-    numbers = table.columns[0].integers
-    if spare < 2 or numbers is None or len(table.columns) < 4 or numbers.max() - numbers.min() + 1 != len(numbers):
+    first = table.columns[0]
+    if spare < 2 or first.integers is None or len(table.columns) < 4 or np.ptp(first.extent) + 1 != len(first):
         return False
-    return len(numbers) > 4 and table.columns[0].is_distinct and is_scale(table.columns[3])
+    return len(first) > 4 and first.is_distinct and is_scale(table.columns[3])
 
 
 def _rating(table: Table, found: Found, free: list[int], lacking: int) -> int | None:
@@ -184,7 +184,7 @@ def _rating(table: Table, found: Found, free: list[int], lacking: int) -> int | 
         likely = likely if table.header else likely[:1]
     if len(likely) > 1:
         raise _several(table, likely)
-    if likely and np.nanmin(columns[likely[0]].numbers) > 100:
+    if likely and columns[likely[0]].extent[0] > 100:
         name = table.names[likely[0]]
         raise Unclear(
             f"All numbers in '{name}' are over 100. They could be ratings, counts or ids. Choose the columns.",
@@ -209,7 +209,7 @@ def _rivals_the_usual(table: Table, at: int, free: list[int]) -> bool:
     if not is_scale(others[1]) and _is_rating_among_ids(table, at, free):
         return False
     as_id, as_rating = count_pairs(column, others[0]), count_pairs(others[0], others[1])
-    return as_rating > as_id + (len(table) < 10) or bool(others[1].integers.min() >= 100 and not others[1].is_distinct)
+    return as_rating > as_id + (len(table) < 10) or bool(others[1].extent[0] >= 100 and not others[1].is_distinct)
 
 
 def _check_decimal_commas(table: Table, rating: int) -> None:

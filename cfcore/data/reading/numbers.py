@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from cfcore.arrays import Bools, Floats
 
@@ -16,7 +18,7 @@ _NO_VALUE = ["", "?", "-", "--", "–", "—", ".", "na", "n/a", "#n/a", "<na>",
 
 def is_blank(texts: "pd.Series[str]") -> Bools:
     """Which values say that there is none. This is not for ids: NA and null are good ids."""
-    return texts.str.lower().isin(_NO_VALUE).to_numpy()
+    return np.asarray(pc.is_in(pc.ascii_lower(pa.array(texts)), pa.array(_NO_VALUE)))
 
 
 def parse_numbers(texts: "pd.Series[str]") -> Floats:
@@ -26,12 +28,12 @@ def parse_numbers(texts: "pd.Series[str]") -> Floats:
     if others.any() and (others := others & texts.str.fullmatch(_MAYBE).to_numpy()).any():
         largest = np.abs(numbers[~others]).max(initial=0)
         numbers[others] = _dressed(texts[others], largest)
-    return np.where(np.abs(numbers) < 1e100, numbers, np.nan)
+    return np.where(np.abs(numbers) < 1e100, numbers + 0.0, np.nan)  # The sum turns -0.0 into 0.0.
 
 
 def _plain(texts: "pd.Series[str]") -> Floats:
-    numbers = texts.where(texts.str.fullmatch(_PLAIN)).astype("float64[pyarrow]")
-    return numbers.to_numpy(np.float64, na_value=np.nan, copy=True)
+    cells = pa.array(texts)
+    return np.array(pc.if_else(pc.match_substring_regex(cells, f"^{_PLAIN}$"), cells, None).cast(pa.float64()))
 
 
 def _dressed(texts: "pd.Series[str]", largest_plain: float) -> Floats:

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cfcore.data.reading.column import Column
+from cfcore.data.reading.encoding import with_newlines
 from cfcore.data.reading.header import with_header
 from cfcore.data.reading.limits import check_shape, check_size
 from cfcore.data.reading.names import is_header, is_named, named
@@ -62,7 +63,7 @@ def _column(cells: "pd.Series[Any]") -> Column:
 
 def read_json(name: str, text: bytes, header: bool | None) -> Table:
     check_size(name, len(text), copies=15)
-    text = re.sub(rb"(?m)^(//|```|#).*", b"", text)
+    text = re.sub(rb"(?m)^(//|```|#).*", b"", with_newlines(text))
     try:
         records = _records(_decode(text.decode()))
         lines = list(range(1, len(records) + 1))

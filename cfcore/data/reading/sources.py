@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from cfcore.data.reading.column import Column
-from cfcore.data.reading.delimited import ENCODINGS, read_delimited, to_utf8
+from cfcore.data.reading.delimited import read_delimited
+from cfcore.data.reading.encoding import ENCODINGS, to_utf8
 from cfcore.data.reading.files import ZIP, Member, as_input_errors
 from cfcore.data.reading.limits import check_shape, check_size
 from cfcore.data.reading.names import named, plain

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfcore.arrays import Floats
+from cfcore.arrays import Floats, Ints, in_pieces
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.entries import Decisions
 from cfcore.data.reading.types import Unclear
@@ -18,17 +18,20 @@ _YEAR_FIRST = r"^(\d{4})\s*[./년]\s*(\d{1,2})\s*[./월]\s*(\d{1,2})[.일]?"
 _YEAR_LAST = r"^(?P<first>\d{1,2})(?P<mark>[-./])(?P<second>\d{1,2})[-./](?P<year>\d{4}|\d{2})\b,?"
 # Parsing dates one by one is slow, so it is for the few that fit no common form.
 _MOST_ONE_BY_ONE = 20_000
-_EXCEL_EPOCH, _DAY = 25_569, 86_400
+_EXCEL_EPOCH, _DAY = 25_569.0, 86_400
 
 
-def parse_times(column: Column, decisions: Decisions) -> Floats | None:
+def parse_times(column: Column, decisions: Decisions) -> Floats | Ints | None:
     """Each row's time, NaN where it has none. A rating with an unreadable time is still a rating."""
     if column.integers is not None:
-        return _from_numbers(column.integers.astype(np.float64))
+        return _from_numbers(column.integers, *column.extent)
     with suppress(pa.ArrowInvalid):  # ISO dates throughout need no search for the distinct ones.
-        if not column.cells.null_count and column.cells[:100].cast(pa.timestamp("us")):
-            return np.asarray(np.asarray(column.cells.cast(pa.timestamp("us")).cast(pa.int64())) / 1e6)
-    seconds = _from_numbers(column.numbers) if column.is_numeric else _from_text(column.texts, decisions)
+        if not column.cells.null_count:
+            _from_iso(column.cells[:100])  # A cast that fails is slow, so fail on a few.
+            return in_pieces(len(column), np.float64, lambda span: _from_iso(column.cells[span]))
+    seconds = (
+        _from_numbers(column.numbers, *column.extent) if column.is_numeric else _from_text(column.texts, decisions)
+    )
     unreadable = np.isnan(seconds) & ~column.blank
     if unreadable.any():
         decisions.note(
@@ -38,8 +41,7 @@ def parse_times(column: Column, decisions: Decisions) -> Floats | None:
     return None if np.isnan(seconds).all() else seconds[column.codes]
 
 
-def _from_numbers(numbers: Floats) -> Floats:
-    low, high = np.nanmin(numbers), np.nanmax(numbers)
+def _from_numbers(numbers: Floats | Ints, low: float, high: float) -> Floats | Ints:
     for digits, form in (8, "%Y%m%d"), (14, "%Y%m%d%H%M%S"):
         if 19 * 10 ** (digits - 2) <= low and high < 21 * 10 ** (digits - 2):
             seconds = _seconds(pd.Series(numbers).round().astype("Int64").astype("str"), form)
@@ -51,6 +53,10 @@ def _from_numbers(numbers: Floats) -> Floats:
     while high > 1e11:
         numbers, high = np.where(numbers > 1e11, numbers / 1000, numbers), high / 1000
     return numbers
+
+
+def _from_iso(cells: Any) -> Floats:
+    return np.asarray(cells.cast(pa.timestamp("us")).cast(pa.int64()), np.float64) / 10**6
 
 
 def _from_text(texts: "pd.Series[str]", decisions: Decisions) -> Floats:

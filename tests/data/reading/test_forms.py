@@ -125,6 +125,25 @@ def test_any_encoding_can_be_chosen():
     assert rows(read(source, ReadOptions(encoding="cp1251")).data) == {("Иван", "Брат", 5)}
 
 
+def test_a_file_cut_inside_a_letter_is_refused():
+    with pytest.raises(InputError, match="cut off"):
+        read(File("log", "rating,user,item\n5,Zoë,Léon\n4,Zoë,Amé".encode()[:-1]))
+
+
+def test_accents_are_no_ascii():
+    with pytest.raises(Unclear, match="not ascii"):
+        read(File("log", CSV), ReadOptions(encoding="ascii"))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("line", "items", "dropped"), [("1:2:3::5", [], {"unreadable": 1}), ("1::a:b::5", ["a:b"], {})]
+)
+def test_a_single_colon_parts_nothing(end, line, items, dropped):
+    reading = read(File("log", end.join(["1::7::5", "1::8::3", "2::7::4", "2::8::1", line, ""]).encode()))
+    assert (list(reading.data.items.ids), reading.dropped) == (["7", "8", *items], dropped)
+
+
 def test_parts_of_one_table_with_titles():
     files = [
         File("b.tsv", b"Rating\tItem\tUser\n3\t2\ta\nbad\t1\tb\n"),

@@ -1,0 +1,39 @@
+"""Bytes, to text in UTF-8."""
+
+import codecs
+import sys
+
+from cfcore.data.reading.types import Unclear
+from cfcore.errors import InputError
+
+# With more candidates, Western titles are taken for Cyrillic or the like.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949", "cp932", "gb18030")
+
+
+def to_utf8(name: str, content: bytes, chosen: str | None) -> tuple[bytes, str]:
+    """The text, and the encoding that it had."""
+    import chardet
+
+    # Every byte is examined, for one accent may come last. A limit of len(content) would copy it twice.
+    encoding = (
+        chosen
+        or chardet.detect(content, max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    )
+    if encoding is None:
+        raise InputError(f"{name} is not a table. Give CSV or other text, Excel, Parquet or JSON.")
+    if encoding == "ascii" and not chosen:  # It is UTF-8 as it stands.
+        return content.replace(b"\0", b""), "utf-8"
+    try:
+        text = content.decode(encoding).encode()
+    except UnicodeError:
+        raise Unclear(
+            f"{name} is not {encoding} text, or is cut off. Choose its encoding.",
+            "encoding",
+            {other: other for other in ("utf-8", "utf-16", "cp1252", "latin-1") if other != encoding},
+        ) from None
+    return text.removeprefix(codecs.BOM_UTF8).replace(b"\0", b""), encoding
+
+
+def with_newlines(text: bytes) -> bytes:
+    """With the line ends of Windows and old Macs made plain."""
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
