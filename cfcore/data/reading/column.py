@@ -203,3 +203,14 @@ def count_pairs(first: Column, second: Column) -> int:
     """How many distinct pairs of values two columns hold."""
     pairs = np.sort(first.codes.astype(np.int64) << 32 | second.codes)
     return int(np.count_nonzero(np.diff(pairs))) + 1
+
+
+def describes(column: Column, owner: Column) -> bool:
+    """Whether each owner has one value in `column`, as a user has an age."""
+    value = np.empty(len(owner.texts), column.codes.dtype)
+
+    def holds(rows: slice) -> bool:
+        value[owner.codes[rows]] = column.codes[rows]
+        return np.array_equal(value[owner.codes[rows]], column.codes[rows])
+
+    return holds(slice(1000)) and holds(slice(None))  # The first rows mostly tell that it is not so.

@@ -48,12 +48,21 @@ def _holds_lists(table: Table) -> bool:
     if len(numbers) < len(cells) / 2:
         names_items = table.header and named(table.written[:_COLUMNS], "item")
         return not names_items and (move_about or (is_ragged and starts_differ and len(lengths) > 2))
+    if not table.header and (is_ragged or max(lengths) > 3) and _end_in_one_kind(rows):
+        return True
     are_large = sum(len(number) > 2 for number in numbers) > 0.9 * len(numbers)
     if is_ragged:
         # A table's last column may often be empty.
         is_table = max(lengths) - min(lengths) == 1 and not (starts_differ and are_large)
         return not is_table and (starts_differ or move_about) and (are_large or not table.header)
     return starts_differ and move_about and are_large and not table.header
+
+
+def _end_in_one_kind(rows: list[list[str]]) -> bool:
+    """Whether the last two places hold the same ids. In a table, one of them would be a rating or a time."""
+    place = max(map(len, rows)) - 1
+    before, last = ({row[at] for row in rows if at < len(row)} for at in (place - 1, place))
+    return min(len(before), len(last)) > 11 and len(before & last) > max(len(before), len(last)) / 3
 
 
 def _top_rows(table: Table) -> list[list[str]]:

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfcore.data.reading.column import Column, count_pairs
+from cfcore.data.reading.column import Column, count_pairs, describes
 from cfcore.data.reading.entries import Decisions, Entries
 from cfcore.data.reading.names import is_measure, is_named, is_no_rating, is_row_number, named, plain
+from cfcore.data.reading.rating_column import rating_by_content
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import NONE, Unclear
 from cfcore.data.reading.values import is_scale
@@ -66,7 +67,17 @@ def _by_name(table: Table, found: Found, decisions: Decisions) -> None:
     # A bare "name" may as well be the user's, so a title must be one that never differs for an item.
     if (item := found.get("item")) is not None:
         free = [at for at in titles if at not in found.values()]
-        take("title", [at for at in free if _describes(table.columns[at], table.columns[item], 0.9)])
+        take("title", [at for at in free if _could_title(table.columns[at], table.columns[item])])
+
+
+def _could_title(column: Column, items: Column) -> bool:
+    """With room for titles that are spelt in several ways."""
+    pairs, most = count_pairs(items, column), 0.9 * len(items.texts)
+    return len(items.texts) >= 0.9 * pairs or len(column.texts) >= most >= 0.5 * pairs
+
+
+def _ids(table: Table, found: Found) -> list[Column]:
+    return [table.columns[at] for role in ("user", "item") if (at := found.get(role)) is not None]
 
 
 def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
@@ -86,9 +97,11 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
             epochs = [at for at in free[: len(lacking)] if _is_time_among_ids(columns[at], columns[free[len(lacking)]])]
         found["time"] = [*dated, *epochs, None][0] if len(free) > len(lacking) else None
         free = [at for at in free if at != found["time"]]
+    if (users := found.get("user")) is not None:
+        free = [at for at in free if not _numbers_orders(columns[at], columns[users])]
     is_guessed = "rating" not in found
     if is_guessed:
-        found["rating"] = _rating(table, found, free, len(lacking))
+        found["rating"] = rating_by_content(table, _ids(table, found), free, len(lacking))
         if found["rating"] is not None:
             free.remove(found["rating"])
             if table.header:
@@ -105,6 +118,8 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
         )
     found |= dict(zip(lacking, [*free, None, None], strict=False))
     found.setdefault("title", None)
+    if len(lacking) == 2 < len(free) + (found["rating"] is not None):
+        _check_no_orders(table, *free[:2])
     if is_guessed and found["rating"] is None:
         _check_unused(table, found, free[len(lacking) :])
     if is_guessed and found["rating"] is None and (unused := [table.names[at] for at in free[len(lacking) :]]):
@@ -127,16 +142,32 @@ def _is_time_among_ids(column: Column, usual_rating: Column) -> bool:
     return not is_scale(usual_rating) or (len(column) > 10 and column.is_distinct and not column.share_like("0.*"))
 
 
+def _numbers_orders(column: Column, users: Column) -> bool:
+    """Whether a column gathers rows into many groups that each have one user."""
+    is_grouping = len(users.texts) > 1 and 10 < len(column.texts) < 0.9 * len(column)
+    return is_grouping and describes(users, column) and not is_scale(column)
+
+
+def _check_no_orders(table: Table, first: int, second: int) -> None:
+    for order, user in (first, second), (second, first):
+        if _numbers_orders(table.columns[order], table.columns[user]):
+            raise Unclear(
+                f"Each value in '{table.names[order]}' always comes with the same one in '{table.names[user]}', "
+                "as an order does with its customer. So they are hardly users and items. Choose the columns.",
+                "user",
+                {table.names[user]: f"The users are in '{table.names[user]}'"},
+            )
+
+
 def _check_unused(table: Table, found: Found, unused: list[int]) -> None:
     """Data must not pass as implicit while a column may say who disliked what, or hold the true items."""
-    ids = [table.columns[at] for role in ("user", "item") if (at := found[role]) is not None]
     for at in unused:
         column = table.columns[at]
         is_open = (
             (not table.header or (len(unused) == 1 and not column.is_numeric and len(column.texts) <= 10))
             and not is_no_rating(table.written[at])
             and column.share_like(_EVENT) < 0.5
-            and not any(_describes(column, owner, 1.0) for owner in ids)
+            and not any(describes(column, owner) for owner in _ids(table, found))
         )
         if is_open or column.share_like(_VERDICT) > 0.5:
             raise Unclear(
@@ -155,99 +186,3 @@ def _numbers_rows(table: Table, spare: int) -> bool:
     if spare < 2 or first.integers is None or len(table.columns) < 4 or np.ptp(first.extent) + 1 != len(first):
         return False
     return len(first) > 4 and first.is_distinct and is_scale(table.columns[3])
-
-
-def _rating(table: Table, found: Found, free: list[int], lacking: int) -> int | None:
-    """The column of ratings or counts among the `free` ones, of which `lacking` are needed for ids."""
-    if len(free) <= lacking:
-        return None
-    columns = table.columns
-    numeric = [at for at in free if columns[at].is_numeric and not is_no_rating(table.written[at])]
-    numeric = [at for at in numeric if not (at == 0 and table.header and is_row_number(table.written[at]))]
-    usual = free[lacking]
-    goes_by_place = not table.header or (lacking == 2 and len(free) == 3)
-    if goes_by_place and usual in numeric and not _has_fractions(table, free[:lacking]):
-        rivals = [at for at in free[:lacking] if at in numeric and _rivals_the_usual(table, at, free)]
-        if rivals:
-            raise _several(table, [*rivals, usual])
-        if is_scale(columns[usual]):
-            _check_decimal_commas(table, usual)
-            return usual
-    numeric = [at for at in numeric if len(columns[at].texts) > 1 or len(table) <= 5]
-    likely = [at for at in numeric if is_scale(columns[at]) and not _is_attribute(table, found, at)]
-    if lacking:
-        likely = [at for at in likely if _has_fractions(table, [at])] or [
-            at for at in likely if at in free[lacking:] or _is_rating_among_ids(table, at, free)
-        ]
-    if not likely:
-        likely = [at for at in numeric if at in free[lacking:] and not _is_attribute(table, found, at)]
-        likely = likely if table.header else likely[:1]
-    if len(likely) > 1:
-        raise _several(table, likely)
-    if likely and columns[likely[0]].extent[0] > 100:
-        name = table.names[likely[0]]
-        raise Unclear(
-            f"All numbers in '{name}' are over 100. They could be ratings, counts or ids. Choose the columns.",
-            "rating",
-            {name: "They are ratings or counts", NONE: "There are no ratings"},
-        )
-    if not likely and not table.header and columns[usual].share(np.isfinite(columns[usual].numbers)) > 0.2:
-        return usual  # Ratings with much else among them: the report will say what.
-    return likely[0] if likely else None
-
-
-def _several(table: Table, likely: list[int]) -> Unclear:
-    choices = {table.names[at]: table.names[at] for at in likely[:20]} | {NONE: "There are no ratings"}
-    return Unclear("Several columns could hold the ratings, and no name says which.", "rating", choices)
-
-
-def _rivals_the_usual(table: Table, at: int, free: list[int]) -> bool:
-    """Whether a column in the place of an id may as well be the rating as the third one, with no clear sign."""
-    column, others = table.columns[at], [table.columns[each] for each in free if each != at]
-    if len(others) < 2 or not 1 < len(column.texts) <= 25 or not is_scale(column) or others[1].integers is None:
-        return False
-    if not is_scale(others[1]) and _is_rating_among_ids(table, at, free):
-        return False
-    as_id, as_rating = count_pairs(column, others[0]), count_pairs(others[0], others[1])
-    return as_rating > as_id + (len(table) < 10) or bool(others[1].extent[0] >= 100 and not others[1].is_distinct)
-
-
-def _check_decimal_commas(table: Table, rating: int) -> None:
-    if table.form.separator != "," or rating + 1 == len(table.columns):
-        return
-    tenths = table.columns[rating + 1]
-    if not tenths.is_epoch and len(tenths.texts) <= 3 and {"5"} < set(tenths.texts) <= {"", "0", "5"}:
-        raise Unclear(
-            "The ratings seem to have decimal commas, as in 4,5, and commas also part the columns. "
-            "Save the file with semicolons or decimal points, or choose the rating column."
-        )
-
-
-def _has_fractions(table: Table, among: list[int]) -> bool:
-    """Ids are never numbers like 4.5."""
-    columns = [table.columns[at] for at in among if table.columns[at].integers is None]
-    return any(is_scale(column) and (column.numbers % 1 > 0).any() for column in columns)
-
-
-def _is_rating_among_ids(table: Table, at: int, free: list[int]) -> bool:
-    """Whether a column in the usual place of an id is the rating: as an id, it would make pairs repeat."""
-    others = [table.columns[each] for each in free if each != at]
-    if len(others) < 2 or not others[1].is_numeric:
-        return True
-    return count_pairs(table.columns[at], others[0]) < 0.8 * count_pairs(others[0], others[1])
-
-
-def _is_attribute(table: Table, found: Found, at: int) -> bool:
-    """Whether a column tells something of the user or the item, such as an age, and not of the pair."""
-    owners = [table.columns[each] for role in ("user", "item") if (each := found.get(role)) is not None]
-    column = table.columns[at]
-    return len(column.texts) > 1 and any(
-        len(owner) > len(owner.texts) + 5 and _describes(column, owner, 1.0) for owner in owners
-    )
-
-
-def _describes(column: Column, owner: Column, share: float) -> bool:
-    """Whether the owners have one value each in `column`, or `share` of that."""
-    return len(owner.texts) >= share * count_pairs(owner, column) or (
-        share < 1 and len(column.texts) >= share * len(owner.texts) >= 0.5 * count_pairs(owner, column)
-    )

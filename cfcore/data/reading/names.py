@@ -67,8 +67,9 @@ _MEASURE = re.compile(
     r"|year|month|day|week|hour|minutes|seconds|duration|size|가격|금액|단가|나이|연도)|age"
 )
 _LABEL = re.compile(
-    r".*(id|no|number|code|zip|age|index|gender|sex|type|category|rank|position|order|ordered|번호|코드|성별)"
-    r"|invoice|session|row|store|shop|branch|aisle|department|country|city|region|device|channel|status|event|action"
+    r".*(id|no|number|code|zip|age|index|gender|sex|type|category|rank|position|order|ordered|번호|코드|성별"
+    r"|channel|platform|device|status|event|source|version|behaviou?r)"
+    r"|invoice|session|row|store|shop|branch|aisle|department|country|city|region|action|dow"
 )
 
 

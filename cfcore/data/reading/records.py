@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.encoding import with_newlines
@@ -25,11 +26,25 @@ _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, s
 def read_parquet(name: str, content: bytes) -> Table:
     import pyarrow.parquet
 
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
-    about = file.metadata
+    about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
     check_shape(name, about.num_rows, about.num_columns, cell_bytes=30)
     check_size(name, sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)))
-    return read_frame(name, file.read(use_threads=False).to_pandas(types_mapper=pd.ArrowDtype))
+    # A text that comes in many rows is stored once, so its true size shows only when it is counted out.
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=range(about.num_columns))
+    table = file.read(use_threads=False)
+    check_size(name, sum(_written_out(chunk) for column in table.columns for chunk in column.chunks))
+    return read_frame(name, table.to_pandas(types_mapper=pd.ArrowDtype))
+
+
+def _written_out(cells: Any) -> int:
+    """About the bytes that Arrow cells take as text."""
+    if pa.types.is_struct(cells.type):
+        return sum(map(_written_out, cells.flatten()))
+    if pa.types.is_nested(cells.type):
+        return _written_out(cells.values)
+    if pa.types.is_dictionary(cells.type):
+        return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+    return int(cells.nbytes)
 
 
 def read_frame(name: str, frame: pd.DataFrame) -> Table:

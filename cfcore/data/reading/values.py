@@ -74,24 +74,36 @@ def not_rated(column: Column, name: str, decisions: Decisions) -> Bools:
 
 
 def _are_counts(name: str, numbers: Floats, counts: Ints) -> bool:
-    """Counts are mostly small with a long tail, where ratings fill a scale."""
+    """Counts are mostly small and trail off, where ratings fill a scale."""
     if is_named(name, "rating", "count"):
         return not is_named(name, "rating")
     if len(numbers) == 0 or counts[numbers < 0].sum() > 0.05 * counts.sum():
         return False
     has_zeros = numbers[0] <= 0
     numbers, counts = numbers[numbers > 0], counts[numbers > 0]
-    if numbers.tolist() == [1] and counts[0] > _HANDFUL and not has_zeros:
+    total = counts.sum()
+    if len(numbers) < 3:
+        return numbers.tolist() == [1] and total > _HANDFUL and not has_zeros
+    # One slip of the pen, such as 444 for 4, must not turn ratings into counts, so the largest value says little.
+    median, high = numbers[np.searchsorted(np.cumsum(counts), [total / 2, min(0.98 * total, total - 1)])]
+    ones, is_large = counts[numbers == 1].sum() / total, numbers > 10
+    has_tail = is_large.sum() >= 3 and counts[is_large].sum() > 0.02 * total
+    near_the_top = counts[numbers > 0.7 * high].sum()
+    trails_off = median - numbers[0] <= (high - numbers[0]) / 3 and near_the_top <= 2 + 0.1 * total
+    if (
+        (is_large.any() and ones >= 0.4)
+        or (is_large.sum() >= 3 and median <= 2 and counts[0] == counts.max())
+        or (has_tail and (numbers[-1] > max(100, 3 * median) or (trails_off and total >= 100)))
+    ):
         return True
-    if len(numbers) > 2 and numbers[-1] > 10 and counts[numbers == 1].sum() >= 0.4 * counts.sum():
-        return True
-    # One slip of the pen, such as 444 for 4, must not turn ratings into counts.
-    if (numbers > 10).sum() < 3:
-        return False
-    median = numbers[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
-    if median <= 2 and counts[0] == counts.max():
-        return True
-    return bool(numbers[-1] > max(100, 3 * median) and counts[numbers > 10].sum() > 0.02 * counts.sum())
+    if trails_off and ((high > 10 and total > 10) or (ones >= 0.3 and total >= 20)):
+        raise Unclear(
+            f"The values run from {numbers[0]:g} to {numbers[-1]:g}, and most are small. "
+            "They could be counts, such as plays or quantities, or ratings.",
+            "values",
+            {"counts": "They are counts", "ratings": "They are ratings"},
+        )
+    return False
 
 
 def _zeros(numbers: Floats, counts: Ints) -> str:

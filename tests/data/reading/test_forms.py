@@ -8,9 +8,13 @@ import json
 import pickle
 import zipfile
 
+import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -46,6 +50,16 @@ def workbook(**sheets):
     return saved.getvalue()
 
 
+def old_workbook(lines):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    for row, line in enumerate(lines):
+        for column, cell in enumerate(line):
+            sheet.write(row, column, cell)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
 FORMS = {
     "gzip": gzip.compress(CSV),
     "zip": zipped({"d/x.csv": CSV, "__MACOSX/d/._x.csv": b"\0\5", "d/README": "Hello, you"}),
@@ -54,6 +68,7 @@ FORMS = {
     "Parquet": FRAME.to_parquet(),
     "wide Parquet": WIDE.to_parquet(),
     "Excel": workbook(Notes=[["By", "Ann"]], Data=[["A title"], [], *([None, *row] for row in [FRAME, *ROWS])]),
+    "Excel 97": old_workbook([["A title"], [], FRAME, *ROWS]),
     "JSON Lines": FRAME.to_json(orient="records", lines=True).encode(),
     "JSON with a remark": b"// ours\n" + FRAME.to_json(orient="records", lines=True).encode(),
     **{
@@ -263,6 +278,15 @@ def test_rows_are_limited(monkeypatch, content):
     monkeypatch.setattr(limits, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="limit of 2 rows"):
         read([File("data", content)])
+
+
+def test_a_text_that_parquet_stores_once_counts_in_every_row():
+    numbers = np.arange(100_000)
+    review = pa.DictionaryArray.from_arrays(numbers * 0, ["x" * 100_000])
+    table = pa.table({"user": numbers, "item": numbers, "review": review})
+    pyarrow.parquet.write_table(table, saved := io.BytesIO(), store_schema=False)
+    with pytest.raises(InputError, match="limit of 2,500 MB"):
+        read(File("a.parquet", saved.getvalue()))
 
 
 def test_a_sheet_with_a_far_cell_is_refused():

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -38,6 +39,28 @@ def rows(text, **options):
 def test_several_items_a_line_are_refused(text):
     with pytest.raises(Unclear, match="several items"):
         rows(text)
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+@pytest.mark.parametrize("lengths", [(3, 4), (4,), (6, 7)])
+def test_lists_of_small_numbers_and_like_lengths_are_refused(lengths, numbered):
+    random = np.random.default_rng(0)
+    lists = ([at] * numbered + list(random.choice(60, random.choice(lengths), replace=False)) for at in range(100))
+    with pytest.raises(Unclear, match="several items"):
+        rows(" | ".join(" ".join(map(str, each)) for each in lists))
+
+
+@pytest.mark.parametrize("items", [9, 40])
+@pytest.mark.parametrize("line", ["{order},{user},{item}", "{user},{order},{item}", "o{order},{user},{item}"])
+def test_orders_are_neither_users_nor_items(line, items):
+    random = np.random.default_rng(0)
+    buyers = enumerate(random.integers(1, 60, 300))
+    bought = [(order, user, item) for order, user in buyers for item in random.choice(items, 1 + order % 3, False) + 1]
+    text = " | ".join(line.format(order=order, user=user, item=item) for order, user, item in bought)
+    with pytest.raises(Unclear, match="as an order does") as raised:
+        rows(text)
+    [answer] = raised.value.choices
+    assert rows(text, **{raised.value.option: answer}) == {(str(user), str(item)) for _, user, item in bought}
 
 
 def test_a_table_that_looks_like_lists_can_be_read_as_told():
@@ -78,7 +101,16 @@ def test_words_in_a_rating_column_are_named_as_the_cause():
     [
         *(
             f"customer,product,{name} | a,x,1 | a,y,3 | b,x,2"
-            for name in ("Qty Ordered", "units_sold", "n_plays", "Preis", "shipping", "add_to_cart_order", "store")
+            for name in (
+                "Qty Ordered",
+                "units_sold",
+                "n_plays",
+                "Preis",
+                "shipping",
+                "add_to_cart_order",
+                "store",
+                "sales_channel",
+            )
         ),
         "Name,Email,Lineitem quantity,Lineitem name | #1,a,1,x | #1,a,2,y | #2,b,5,x",
         "user,item,kind | a,x,view | a,y,addtocart | b,x,purchase",

@@ -1,5 +1,6 @@
 """Which column is what, and what the values mean. In the tables here, " | " ends a line."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -209,6 +210,22 @@ def test_scale_and_markers(values, scale, marked):
     assert (result.data.scale, result.dropped.get("marked", 0)) == (scale, marked)
 
 
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    ("draw", "implicit"),
+    [
+        (lambda random: np.ceil(random.lognormal(2, 0.8, 300)), True),
+        (lambda random: random.lognormal(1, 1, 300).round(1) + 0.1, True),
+        (lambda random: random.integers(1, 101, 300), False),
+        (lambda random: random.integers(1, 21, 300), False),
+        (lambda random: random.choice(5, 300, p=[0.45, 0.1, 0.1, 0.1, 0.25]) + 1, False),
+    ],
+    ids=["plays", "hours", "percent", "marks", "complaints"],
+)
+def test_unnamed_values_go_by_their_shape(draw, implicit, seed):
+    assert reading(column_of(draw(np.random.default_rng(seed)), name="v")).data.implicit == implicit
+
+
 def test_one_slip_does_not_turn_ratings_into_counts():
     result = reading(column_of([1, 2, 3, 4, 5, 444], name="v"))
     assert not result.data.implicit
@@ -223,6 +240,8 @@ def test_two_scales_in_one_column_are_not_mixed():
     ("text", "option", "sizes"),
     [
         (column_of([0] * 6 + [1, 2, 3]), "zeros", {"ratings": 9, "unrated": 3}),
+        (column_of([3, 12, 45, 2, 8, 7, 88, 5, 19, 4, 6, 0, 23], "v"), "values", {"counts": 12, "ratings": 13}),
+        (column_of([1] * 12 + [2] * 5 + [3, 3, 4, 6], "v"), "values", {"counts": 21, "ratings": 21}),
         (column_of([-1, 0, 1, 2, 3, 4, 5]), "not_rated", {"-1": 6, "none": 7}),
         ("who,what | ann,up | bob,heat", "header", {"true": 2, "false": 3}),
         (
