@@ -51,7 +51,7 @@ reading = _bundle(
     _option("--sheet", "The sheet of a workbook.", "NAME"),
     _option("--zeros", "What a 0 means.", "ratings", "unrated"),
     _option("--not-rated", "Markers for 'not rated', such as -1,99, or 'none'.", "LIST"),
-    _option("--dates", "How to read 01/02/2024.", "day-first", "month-first"),
+    _option("--dates", "How to read 01/02/03.", "day-first", "month-first", "year-first"),
     _option("--values", "Counts, such as plays, make the data implicit.", "ratings", "counts"),
     _option("--min-user-ratings", "Leave out users with fewer.", "N"),
     _option("--min-item-ratings", "Leave out items with fewer.", "N"),

@@ -1,7 +1,7 @@
 """People's files, as they come, to a `Dataset`.
 
 bytes (`files`) → a table of text (`delimited`, `workbooks`, `records`, `header`) → which column is what
-(`wide`, `long`) → what the values mean (`values`, `times`) → every row accounted for (`cleaning`).
+(`layout`, `wide`, `long`) → what the values mean (`values`, `times`) → every row accounted for (`cleaning`).
 """
 
 from cfcore.data.reading.held_out import read_test

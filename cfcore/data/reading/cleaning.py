@@ -13,6 +13,7 @@ from cfcore.data.reading.column import NO_ROWS, Column
 from cfcore.data.reading.entries import Decisions, Entries
 from cfcore.data.reading.limits import check_ratings
 from cfcore.data.reading.names import is_named
+from cfcore.data.reading.numbers import is_blank
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.times import parse_times
 from cfcore.data.reading.types import Unclear
@@ -85,7 +86,7 @@ def _totals(labels: Column, others: Column, is_wide: bool) -> Ints:
     """Entries labelled "Total" or the like. In a long table the other id must be none that is in use."""
     if labels.integers is not None:
         return NO_ROWS
-    short = labels.texts[labels.texts.str.match(r"(?i)(grand.?|sub.?)?(tot|sum|av|me|ges|.계|평균)")]
+    short = labels.texts[labels.texts.str.match(r"(?i)(grand.?|sub.?)?(tot|all|sum|av|me|ges|.계|평균)")]
     is_total = labels.texts.isin([text for text in short if is_named(text, "total")]).to_numpy()
     if is_wide or not is_total.any():
         return labels.rows_where(is_total)
@@ -110,15 +111,30 @@ def _check_mapping(table: Table, entries: Entries, fates: Ints) -> None:
             f"{unreadable:,} of {judged:,} rows cannot be read as ratings, such as line {first['line']} of "
             f"{first['file']}: {first['content'][:100]}. "
             "The columns or the separator are probably not the right ones."
-            + (" If the ratings are words, replace them with numbers." if has_words else "")
+            + (
+                " If the ratings are words, replace them with numbers. If a word means none, list it as 'not rated'."
+                if has_words
+                else ""
+            )
         )
     if kept == 0:
         raise Unclear(f"{table.name} has no ratings: every row is blank or marked as not rated.")
+    if entries.rows is None:
+        _check_no_dittos("user", entries.users)
+        _check_no_dittos("item", entries.items)
     if entries.rows is None and (separator := table.form.separator):
         for column in (each for each in (entries.users, entries.items) if each.integers is None):
             runaway = column.texts.str.contains(f"(?s){re.escape(separator)}.*\n|\n.*{re.escape(separator)}")
             if len(lines := table.lines[column.rows_where(runaway.to_numpy())]):
                 raise Unclear(f"A quote on line {lines[0]} is not closed, and swallows the rows below. Remove it.")
+
+
+def _check_no_dittos(kind: Kind, ids: Column) -> None:
+    if len(ids.rows_with("")) > max(len(ids) / 2, 20) and len(ids.texts) > 2 and ids.is_distinct:
+        raise Unclear(
+            f"Each {kind} stands in one row only, and most rows have none. "
+            "If an empty cell means the same as above, as in a pivot table, repeat the labels in every row."
+        )
 
 
 def _axis(kind: Kind, column: Column, kept: Bools | slice, decisions: Decisions) -> tuple[Axis, Ints]:
@@ -129,12 +145,23 @@ def _axis(kind: Kind, column: Column, kept: Bools | slice, decisions: Decisions)
     axis, places = Axis.encode(kind, column.ids[used])
     positions = np.zeros(len(used), np.int32)
     positions[used] = places
-    if column.integers is None and len(rounded := axis.ids[axis.ids.str.fullmatch(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")]):
+    if column.integers is None:
+        _note_odd_ids(axis, decisions)
+    return axis, codes if np.array_equal(positions, np.arange(len(used))) else gathered(positions, codes)
+
+
+def _note_odd_ids(axis: Axis, decisions: Decisions) -> None:
+    kind, others = axis.kind, axis.ids[~axis.ids.str.isdigit()]
+    if len(rounded := others[others.str.fullmatch(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")]):
         decisions.note(
             f"Some {kind} ids look rounded, such as {rounded[0]}, so different {kind}s may have become one. "
             "Export the ids as text."
         )
-    return axis, codes if np.array_equal(positions, np.arange(len(used))) else gathered(positions, codes)
+    if len(others) == 1 < len(axis) and is_blank(pd.Series(others)).all():
+        decisions.note(
+            f"The {kind} ids are numbers, except '{others[0]}', which is kept as one {kind}. "
+            "If it means that there is none, empty those cells."
+        )
 
 
 def _left_out(table: Table, entries: Entries, fates: Ints, places: Ints) -> pd.DataFrame:

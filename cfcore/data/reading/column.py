@@ -21,6 +21,7 @@ MOST = 0.7
 NO_ROWS = frozen(np.empty(0, np.intp))
 _BLOCK = 2**16
 _EPOCHS = (470_000_000, 2_200_000_000), (470_000_000_000, 2_200_000_000_000), (19_850_000, 20_400_000)
+_CLOCK = r"(?i)(오[전후] *)?\d{1,2}:\d\d(:\d\d(\.\d+)?)? *([ap]m)?"
 _DATE = (
     r"(?i)(\d{4}\s*[-/.년]\s*\d{1,2}\s*[-/.월]\s*\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
     r"|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9}\.? \d{1,2}, \d{4})([ T.,일].*)?"
@@ -38,8 +39,18 @@ class Column:
         return Column(pa.chunked_array([pa.array(list(cells), pa.string())]))
 
     @staticmethod
+    def filled(text: str, rows: int) -> "Column":
+        return Column(pa.chunked_array([pa.repeat(text, rows)]))
+
+    @staticmethod
     def joined(columns: Iterable["Column"]) -> "Column":
+        """One below the other."""
         return Column(pa.chunked_array([part for each in columns for part in each.cells.chunks], pa.string()))
+
+    @staticmethod
+    def side_by_side(columns: Iterable["Column"]) -> "Column":
+        """Each row's cells, with spaces between."""
+        return Column(pc.binary_join_element_wise(*(each.cells for each in columns), " ", null_handling="replace"))
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -177,6 +188,15 @@ class Column:
     def is_date(self) -> bool:
         return not self.is_numeric and self.share_like(_DATE) >= MOST
 
+    @property
+    def is_clock(self) -> bool:
+        return not self.is_numeric and self.share_like(_CLOCK) >= MOST
+
+    @property
+    def has_fractions(self) -> bool:
+        """Ids are never numbers like 4.5."""
+        return self.integers is None and self.is_numeric and bool((self.numbers % 1 > 0).any())
+
     @cached_property
     def is_epoch(self) -> bool:
         """Whether it holds seconds or milliseconds since 1970, or days as in 20240301, from 1985 to 2040."""
@@ -197,20 +217,3 @@ def _tidied(texts: Any) -> Any:
     accented = pc.invert(pc.string_is_ascii(texts))
     composed = [unicodedata.normalize("NFC", text.strip("\ufeff")) for text in texts.filter(accented).to_pylist()]
     return pc.replace_with_mask(texts, accented, pa.array(composed, pa.string()))
-
-
-def count_pairs(first: Column, second: Column) -> int:
-    """How many distinct pairs of values two columns hold."""
-    pairs = np.sort(first.codes.astype(np.int64) << 32 | second.codes)
-    return int(np.count_nonzero(np.diff(pairs))) + 1
-
-
-def describes(column: Column, owner: Column) -> bool:
-    """Whether each owner has one value in `column`, as a user has an age."""
-    value = np.empty(len(owner.texts), column.codes.dtype)
-
-    def holds(rows: slice) -> bool:
-        value[owner.codes[rows]] = column.codes[rows]
-        return np.array_equal(value[owner.codes[rows]], column.codes[rows])
-
-    return holds(slice(1000)) and holds(slice(None))  # The first rows mostly tell that it is not so.

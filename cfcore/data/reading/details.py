@@ -8,7 +8,7 @@ import pandas as pd
 
 from cfcore.data.dataset import Axis
 from cfcore.data.reading.column import Column
-from cfcore.data.reading.names import named, plain
+from cfcore.data.reading.names import is_id, named, plain
 from cfcore.data.reading.table import Table, listed
 from cfcore.errors import InputError
 
@@ -31,7 +31,10 @@ def details_from_table(table: Table, items: Axis) -> pd.DataFrame:
     """The `title` and `genres` of the items, by id."""
     table = _with_whole_titles(table)
     header, columns = table.written, table.columns
-    candidates = [*named(header, "item"), *(at for at, name in enumerate(header) if plain(name) == "id"), 0]
+    # What pandas writes before the first named column is a row's number, and matches many ids by chance.
+    has_index = table.header and plain(header[0]) in ("", "unnamed0") and len(columns) > 2
+    first = [1, 0] if has_index else [0]
+    candidates = [*named(header, "item"), *(at for at, name in enumerate(header) if plain(name) == "id"), *first]
     matches = {at: (items.ids.get_indexer(pd.Index(columns[at].ids)) >= 0).sum() for at in candidates}
     key = max(matches, key=matches.__getitem__)
     ids = pd.Index(columns[key].ids)[columns[key].codes]
@@ -43,7 +46,9 @@ def details_from_table(table: Table, items: Axis) -> pd.DataFrame:
         )
     texts = [at for at, column in enumerate(columns[:10]) if at != key and _is_prose(column)]
     genres = named(header, "genres")
-    titles = [at for at in [*named(header, "title"), *texts] if at != key and at not in genres]
+    varied = sorted(texts, key=lambda at: len(columns[at].texts) < len(table) / 2)
+    called = [*named(header, "title"), *(at for at in named(header, "item") if at in texts and not is_id(header[at]))]
+    titles = [at for at in [*called, *varied] if at != key and at not in genres]
     if not table.header:
         genres = texts[1:2]
     details = pd.DataFrame(index=pd.RangeIndex(len(table)))

@@ -5,7 +5,15 @@ from typing import Any
 
 from cfcore.arrays import Ints
 from cfcore.data.reading.column import Column
+from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ReadOptions
+
+# The column of each role that is settled so far; None where there is none.
+Found = dict[str, int | None]
+
+
+def ids_of(table: Table, found: Found) -> list[Column]:
+    return [table.columns[at] for role in ("user", "item") if (at := found.get(role)) is not None]
 
 
 @dataclass(frozen=True, eq=False)

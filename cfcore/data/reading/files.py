@@ -25,6 +25,11 @@ _NO_DATA = re.compile(
 _GZIP_STEP = 16 * MEGABYTE
 
 
+def base_of(name: str) -> str:
+    """The name in lower case, without folders or `.gz`."""
+    return PurePosixPath(name).name.lower().removesuffix(".gz")
+
+
 @dataclass(frozen=True)
 class Member:
     """A file that has been found, and is opened only if it is needed."""
@@ -35,8 +40,7 @@ class Member:
 
     @property
     def base(self) -> str:
-        """The name in lower case, without folders or `.gz`."""
-        return PurePosixPath(self.name).name.lower().removesuffix(".gz")
+        return base_of(self.name)
 
     def content(self) -> bytes:
         check_size(self.name, self.size)

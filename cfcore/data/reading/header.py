@@ -8,12 +8,13 @@ from statistics import median_high
 import numpy as np
 
 from cfcore.data.reading.column import MOST, Column
-from cfcore.data.reading.names import is_header, is_named
+from cfcore.data.reading.names import is_header, is_named, plain
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Preview, Unclear
 from cfcore.data.reading.values import USUAL_MARKERS
 
 TOP_ROWS = 60
+_PIVOT_CORNERS = "rowlabels", "행레이블"
 _NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*([eE][-+][0-9]+)?")
 
 
@@ -42,7 +43,8 @@ def table_start(rows: Sequence[Sequence[str]]) -> int:
         # Names of groups of columns leave gaps, or come again, above a row of names.
         has_gaps = not has_number[at] and not has_number[at + 1] and len(cells) < len(below) and not row[-1]
         repeats = not has_number[at] and len(row) > 2 and len(set(cells)) <= len(cells) / 2
-        return (len(cells) == 1 and width > 1) or is_set_off or has_gaps or repeats
+        heads_a_pivot = not has_number[at] and len(cells) == 2 and not row[-1] and len(below) == width > 5
+        return (len(cells) == 1 and width > 1) or heads_a_pivot or is_set_off or has_gaps or repeats
 
     start = next((at for at in range(len(rows)) if not is_above_table(at)), 0)
     # Matrix Market files give their size in a row that looks like a rating.
@@ -113,7 +115,7 @@ def _heads_a_matrix(first: list[str], body: Table) -> bool:
     corner, *labels = [*first[:1], *filter(None, first[1:50])]
     if len(labels) < 2 or len(set(labels)) < len(labels):
         return False
-    if is_named(corner, "user", "item", "title") and body.columns[0].is_distinct:
+    if (is_named(corner, "user", "item", "title") or plain(corner) in _PIVOT_CORNERS) and body.columns[0].is_distinct:
         return True
     row = Column.of(labels)
     if np.isnan(row.numbers).all():

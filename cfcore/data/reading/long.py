@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfcore.data.reading.column import Column, count_pairs, describes
-from cfcore.data.reading.entries import Decisions, Entries
-from cfcore.data.reading.names import is_measure, is_named, is_no_rating, is_row_number, named, plain
+from cfcore.data.reading.column import Column
+from cfcore.data.reading.entries import Decisions, Entries, Found, ids_of
+from cfcore.data.reading.named_columns import best_times, find_by_name
+from cfcore.data.reading.names import is_measure, is_named, is_no_rating, is_other_date, is_row_number, named
 from cfcore.data.reading.rating_column import rating_by_content
+from cfcore.data.reading.relations import describes, numbers_orders
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import NONE, Unclear
 from cfcore.data.reading.values import is_scale
 
 ROLES = "user", "item", "rating", "time", "title"
-Found = dict[str, int | None]
 _VERDICT = (
     r"(?i)(very |really |strongly )?((dis|un)?liked?|loved?|hated?|good|bad|great|poor|excellent|awful|terrible"
     r"|positive|negative|(dis)?agree|(dis)?satisfied|(not )?recommended|thumbs?.?(up|down)|(up|down)(vote)?)( it)?"
@@ -26,8 +27,8 @@ def long_entries(table: Table, decisions: Decisions) -> Entries:
     options = decisions.options
     found = {role: table.find(role, name) for role in ROLES if (name := getattr(options, role)) is not None}
     try:
-        _by_name(table, found, decisions)
-        _by_content(table, found, decisions)
+        find_by_name(table, found, decisions)
+        _find_by_content(table, found, decisions)
     finally:
         decisions.settle(**{role: table.name_of(at) for role, at in found.items()})
     user, item, rating, time, title = (found[role] for role in ROLES)
@@ -39,48 +40,23 @@ def long_entries(table: Table, decisions: Decisions) -> Entries:
     used = [at for at in (user, item, rating, time) if at is not None]
     if len(set(used)) < len(used):
         raise Unclear(f"The column '{table.names[max(used, key=used.count)]}' is chosen twice. Give it one role.")
-    values, times, titles = (None if at is None else table.columns[at] for at in (rating, time, title))
+    values, titles = (None if at is None else table.columns[at] for at in (rating, title))
+    times = None if time is None else _with_clock(table, time)
     entries = Entries(table.columns[user], table.columns[item], values, times, titles)
     return entries if rating is None else replace(entries, values_name=table.written[rating])
 
 
-def _by_name(table: Table, found: Found, decisions: Decisions) -> None:
-    def take(role: str, candidates: list[int]) -> None:
-        free = [at for at in candidates if at not in found.values()]
-        # An empty column loses to one that holds something, such as timestamp to date.
-        free = [at for at in free if len(free) == 1 or not table.columns[at].is_empty]
-        if role not in found and free:
-            found[role] = free[0]
-            if len(free) > 1 and role in ("user", "item", "rating"):
-                others = listed([table.names[at] for at in free[1:]])
-                decisions.note(f"Took '{table.names[free[0]]}' as the {role}, and not: {others}.")
-
-    header = table.written
-    take("user", named(header, "user"))
-    take("item", named(header, "item"))
-    take("rating", named(header, "rating") or named(header, "count"))
-    take("time", [at for at in named(header, "time") if not is_named(header[at], "count")])
-    titles = named(header, "title")
-    if "item" in found or len(titles) > 1:
-        take("user", [at for at in titles if plain(header[at]) in ("name", "이름")])
-    take("item", [at for at in titles if "user" in found or plain(header[at]) not in ("name", "이름")])
-    # A bare "name" may as well be the user's, so a title must be one that never differs for an item.
-    if (item := found.get("item")) is not None:
-        free = [at for at in titles if at not in found.values()]
-        take("title", [at for at in free if _could_title(table.columns[at], table.columns[item])])
+def _with_clock(table: Table, at: int) -> Column:
+    """The dates, with the time of day where that has a column of its own."""
+    dates = table.columns[at]
+    clocks = [table.columns[each] for each in named(table.written, "time") if each != at]
+    clock = next((column for column in clocks if column.is_clock), None)
+    if clock is None or not dates.is_date or dates.share_like(".*:.*") > 0:
+        return dates
+    return Column.side_by_side([dates, clock])
 
 
-def _could_title(column: Column, items: Column) -> bool:
-    """With room for titles that are spelt in several ways."""
-    pairs, most = count_pairs(items, column), 0.9 * len(items.texts)
-    return len(items.texts) >= 0.9 * pairs or len(column.texts) >= most >= 0.5 * pairs
-
-
-def _ids(table: Table, found: Found) -> list[Column]:
-    return [table.columns[at] for role in ("user", "item") if (at := found.get(role)) is not None]
-
-
-def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
+def _find_by_content(table: Table, found: Found, decisions: Decisions) -> None:
     lacking = [role for role in ("user", "item") if role not in found]
     columns = table.columns
     free = []
@@ -91,17 +67,19 @@ def _by_content(table: Table, found: Found, decisions: Decisions) -> None:
         del free[0]
     if "time" not in found:
         # Long numbers in the first columns are more likely ids than seconds.
-        dated = [at for at in free if columns[at].is_date and not table.written[at].lower().count("birth")]
+        dated = [at for at in free if columns[at].is_date and not is_other_date(table.written[at])]
         epochs = [at for at in free[len(lacking) :] if not is_no_rating(table.written[at]) and columns[at].is_epoch]
         if not epochs and len(free) > len(lacking) + 1:
             epochs = [at for at in free[: len(lacking)] if _is_time_among_ids(columns[at], columns[free[len(lacking)]])]
-        found["time"] = [*dated, *epochs, None][0] if len(free) > len(lacking) else None
+        found["time"] = [*best_times(table, found, dated), *epochs, None][0] if len(free) > len(lacking) else None
         free = [at for at in free if at != found["time"]]
     if (users := found.get("user")) is not None:
-        free = [at for at in free if not _numbers_orders(columns[at], columns[users])]
+        free = [at for at in free if not numbers_orders(columns[at], columns[users])]
+    for role, at in zip(lacking, [] if table.header else free, strict=False):
+        _check_no_decimals(table, role, free, at)
     is_guessed = "rating" not in found
     if is_guessed:
-        found["rating"] = rating_by_content(table, _ids(table, found), free, len(lacking))
+        found["rating"] = rating_by_content(table, ids_of(table, found), free, len(lacking))
         if found["rating"] is not None:
             free.remove(found["rating"])
             if table.header:
@@ -142,15 +120,21 @@ def _is_time_among_ids(column: Column, usual_rating: Column) -> bool:
     return not is_scale(usual_rating) or (len(column) > 10 and column.is_distinct and not column.share_like("0.*"))
 
 
-def _numbers_orders(column: Column, users: Column) -> bool:
-    """Whether a column gathers rows into many groups that each have one user."""
-    is_grouping = len(users.texts) > 1 and 10 < len(column.texts) < 0.9 * len(column)
-    return is_grouping and describes(users, column) and not is_scale(column)
+def _check_no_decimals(table: Table, role: str, free: list[int], at: int) -> None:
+    """Such as a latitude. Small ones may be the ratings, and are looked at later."""
+    if not table.columns[at].has_fractions or is_scale(table.columns[at]):
+        return
+    if others := [table.names[each] for each in free[:20] if each > at and not table.columns[each].has_fractions]:
+        raise Unclear(
+            f"'{table.names[at]}' stands where the {role} is expected, and holds decimals. Choose the columns.",
+            role,
+            {name: name for name in others},
+        )
 
 
 def _check_no_orders(table: Table, first: int, second: int) -> None:
     for order, user in (first, second), (second, first):
-        if _numbers_orders(table.columns[order], table.columns[user]):
+        if numbers_orders(table.columns[order], table.columns[user]):
             raise Unclear(
                 f"Each value in '{table.names[order]}' always comes with the same one in '{table.names[user]}', "
                 "as an order does with its customer. So they are hardly users and items. Choose the columns.",
@@ -167,7 +151,7 @@ def _check_unused(table: Table, found: Found, unused: list[int]) -> None:
             (not table.header or (len(unused) == 1 and not column.is_numeric and len(column.texts) <= 10))
             and not is_no_rating(table.written[at])
             and column.share_like(_EVENT) < 0.5
-            and not any(describes(column, owner) for owner in _ids(table, found))
+            and not any(describes(column, owner) for owner in ids_of(table, found))
         )
         if is_open or column.share_like(_VERDICT) > 0.5:
             raise Unclear(

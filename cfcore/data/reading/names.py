@@ -9,8 +9,8 @@ from itertools import product
 
 # In each list, an earlier word wins over a later one.
 _USERS = """user customer cust reviewer member visitor client buyer shopper rater reader listener viewer
-    critic player student respondent participant person account profile utilisateur usuario benutzer nutzer
-    kunde cliente 사용자 유저 고객 회원 이용자 구매자 평가자 ユーザー 用户
+    critic player student pupil respondent participant person account profile utilisateur usuario benutzer nutzer
+    kunde cliente 사용자 유저 고객 회원 이용자 구매자 평가자 학생 학번 ユーザー 用户
     gebruiker klant utente utilizador użytkownik användare пользователь клиент 顧客 会員 客户 u"""
 _ITEMS = """item movie film product prod book anime song track game article joke business restaurant recipe
     video course hotel place beer wine show app content album artist stock asin parentasin isbn sku
@@ -18,7 +18,7 @@ _ITEMS = """item movie film product prod book anime song track game article joke
     商品 映画 电影 lineitem boek buch livre libro livro filme prodotto produto articulo фильм товар книга i"""
 _ID = "id 아이디 no nr num number 번호 code 코드 key idx index uuid -"
 _NAME = "name 명 이름"
-_RATINGS = """rating ratings yourrating myrating userrating overall stars star score userscore rate grade vote
+_RATINGS = """yourrating myrating userrating myscore userscore rating ratings overall stars star score rate grade vote
     preference liked like 평점 별점 점수 평가 평가점수 선호도
     recommended isrecommended votedup
     bewertung puntuacion calificacion valoracion nota avaliacao voto cijfer beoordeling ocena betyg оценка 評価 评分"""
@@ -29,7 +29,8 @@ _TIMES = """timestamp unixreviewtime unixtime datetime ratedat daterated created
     타임스탬프 일시 날짜 일자 시간 시각 datum fecha zeit"""
 _TITLES = "title 제목 titel titre titulo name 이름 description"
 _GENRES = "genres genre 장르 category categories 카테고리 분류 class"
-_TOTALS = "total totals grandtotal subtotal sum average avg mean median 합계 총계 소계 평균 summe gesamt"
+_PERSONAL = "id no nr age alter gender sex grade class group year semester zip 나이 연령 성별 학년 반 번호 학번 학기"
+_TOTALS = "total totals grandtotal subtotal all sum average avg mean median 합계 총계 소계 평균 summe gesamt"
 
 
 def _compounds(things: str, endings: str) -> str:
@@ -59,18 +60,28 @@ _ENDINGS = {
     "count": re.compile(
         r".*(quantity|qty|수량|횟수).*|(n|num|numberof)(plays|clicks|views|orders)|units(sold|ordered)"
     ),
-    "rating": re.compile(r"(?!.*(avg|average|mean|imdb|num|total|age|content|predict)).*(rating|score|stars|평점)"),
+    "rating": re.compile(
+        r"(?!.*(avg|average|mean|imdb|num|total|age|content|predict)).*(rating|score|stars|평점)[xy]?"
+    ),
+    "title": re.compile(r"(?!review|job|sub|user|post).*title"),
+    "total": re.compile(
+        r"(average|avg|mean|median|total|sum|count|n|num|number)?(of)?(rat(ed|ings)|seen)"
+        r"|(average|avg|mean|total)(rating|score|stars)|sd|std(dev|ev)?|표준편차|평균(평점|점수|별점)"
+    ),
     "time": re.compile(r".*(date|time|timestamp|edat|일시|일자|날짜|[문매가성록]일)(utc|ms)?"),
 }
 _MEASURE = re.compile(
     r".*(price|preis|prix|precio|amount|betrag|cost|total|revenue|discount|sales|profit|shipping|tax|usd|kg"
-    r"|year|month|day|week|hour|minutes|seconds|duration|size|가격|금액|단가|나이|연도)|age"
+    r"|year|month|day|week|hour|minutes|seconds|duration|size|latitude|longitude"
+    r"|가격|금액|단가|나이|연도)|age|lat|lon|lng"
 )
 _LABEL = re.compile(
     r".*(id|no|number|code|zip|age|index|gender|sex|type|category|rank|position|order|ordered|번호|코드|성별"
     r"|channel|platform|device|status|event|source|version|behaviou?r)"
-    r"|invoice|session|row|store|shop|branch|aisle|department|country|city|region|action|dow"
+    r"|invoice|session|row|store|shop|branch|aisle|department|country|city|region|action|(order)?dow"
 )
+_IDENTIFIER = re.compile(rf".*({'|'.join(_ID.split())}|sku|asin|isbn)")
+_OTHER_DATE = re.compile("birth|release|publication|signup|생년|개봉|출간|가입")
 
 
 @lru_cache(maxsize=1024)
@@ -104,6 +115,17 @@ def is_header(row: Sequence[str]) -> bool:
     return len({plain(cell) for cell in row[:100] if is_named(cell, *roles)}) >= 2
 
 
+def names_pairs(header: Sequence[str]) -> bool:
+    return bool(named(header, "user") and named(header, "item"))
+
+
+def name_parts(header: Sequence[str]) -> list[int]:
+    """The columns of a person's first and last name, if there are both."""
+    words = list(map(plain, header))
+    pairs = ("firstname", "lastname"), ("firstname", "surname"), ("vorname", "nachname"), ("성", "이름")
+    return next(([words.index(word) for word in pair] for pair in pairs if set(pair) <= set(words)), [])
+
+
 def is_measure(name: str) -> bool:
     """Whether a name says that its numbers are prices, years or the like, and so neither ids nor ratings."""
     return bool(_MEASURE.fullmatch(plain(name)))
@@ -115,4 +137,32 @@ def is_no_rating(name: str) -> bool:
 
 
 def is_row_number(name: str) -> bool:
-    return plain(name) in ("", "unnamed0", "index", "row", "no", "nr", "id", "번호", "순번")
+    return plain(name) in ("", "unnamed0", "level0", "index", "row", "no", "nr", "id", "번호", "순번")
+
+
+def is_id(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(plain(name)))
+
+
+def is_other_id(name: str) -> bool:
+    """Whether it is the id of something that is not known to be an order, a shop or the like."""
+    return bool(re.search(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$", name)) and not is_no_rating(plain(name).removesuffix("id"))
+
+
+def is_bare_title(name: str) -> bool:
+    """Whether a name such as "title" leaves open what it is the title of."""
+    return plain(name) in _TITLES.split() or _rank(name, "title") == sys.maxsize
+
+
+def is_plain_value(name: str) -> bool:
+    return plain(name) in ("value", "weight", "label", "target", "feedback", "r", "y", "값")
+
+
+def is_other_date(name: str) -> bool:
+    """Whether a date belongs to the person or the product, and not to the rating."""
+    return bool(_OTHER_DATE.search(plain(name)))
+
+
+def is_personal(name: str) -> bool:
+    """Whether a survey's column asks about the person."""
+    return plain(name) in _PERSONAL.split()

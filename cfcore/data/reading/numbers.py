@@ -1,4 +1,4 @@
-"""Numbers as people write them: 4.5, "4,5", "4/5", "4 stars", ★★★★½."""
+"""Numbers as people write them: 4.5, "4,5", "4/5", "4 stars", "4 - Good", ★★★★½."""
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,24 @@ _COMMA_GROUPS = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?"
 _DECIMAL_COMMA = r"[+-]?([0-9]*|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+"
 _UNIT = r"\s*(stars?|points?|pts|점|개|회|%)$"
 _OUT_OF = r"\s*(?:/|out of|of)\s*(?:4|5|7|10|20|100)(?:[.,]0)?$"
-_NO_VALUE = ["", "?", "-", "--", "–", "—", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"]
+_LABELLED = r"^(10|[0-9]) *([-–:=.)] +|[(])[^0-9]+$"
+_NO_VALUE = r"[-?–—.]|--|na|#?n/a|<na>|nan|null|none|\\n"
+_NOT_SEEN = (
+    r"(i )?(not|never|(have|did) ?n[o'’]?t) (yet )?(seen?|watch(ed)?|read|rated?|heard?|tr(y|ied)|play(ed)?)( it)?"
+    r"|unseen|unrated|no rating|안 ?(봄|봤음|봤어요)|본 ?적 ?없(음|다|어요)|모름"
+)
 
 
 def is_blank(texts: "pd.Series[str]") -> Bools:
     """Which values say that there is none. This is not for ids: NA and null are good ids."""
-    return np.asarray(pc.is_in(pc.ascii_lower(pa.array(texts)), pa.array(_NO_VALUE)))
+    return np.asarray(pc.match_substring_regex(pa.array(texts), f"^(?:{_NO_VALUE}|{_NOT_SEEN})?$", ignore_case=True))
 
 
 def parse_numbers(texts: "pd.Series[str]") -> Floats:
     """The distinct values of one column as finite numbers, else NaN."""
     numbers = _plain(texts)
     others = np.isnan(numbers)
-    if others.any() and (others := others & texts.str.fullmatch(_MAYBE).to_numpy()).any():
+    if others.any() and (others := others & texts.str.fullmatch(f"{_MAYBE}|{_LABELLED}").to_numpy()).any():
         largest = np.abs(numbers[~others]).max(initial=0)
         numbers[others] = _dressed(texts[others], largest)
     return np.where(np.abs(numbers) < 1e100, numbers + 0.0, np.nan)  # The sum turns -0.0 into 0.0.
@@ -40,7 +45,7 @@ def _dressed(texts: "pd.Series[str]", largest_plain: float) -> Floats:
     stars = texts.str.fullmatch("[★⭐\ufe0f]+½?☆*|½").to_numpy()
     star_counts = texts[stars].str.count("[★⭐]") + texts[stars].str.count("½") / 2
     texts = texts.str.replace("½", ".5").str.normalize("NFKC").str.lower().str.replace("−", "-")
-    texts = texts.str.replace(_UNIT, "", regex=True)
+    texts = texts.str.replace(_UNIT, "", regex=True).str.replace(_LABELLED, r"\1", regex=True)
     # 4/5 beside 8/10 is two scales in one column, so neither is read.
     fractions = texts[texts.str.contains(_OUT_OF)]
     if fractions.str.replace(r"^.*[/f]\s*|[.,]0$", "", regex=True).nunique() == 1:

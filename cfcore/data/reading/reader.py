@@ -7,18 +7,19 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.reading.cleaning import REASONS, clean
-from cfcore.data.reading.column import count_pairs
 from cfcore.data.reading.details import details_from_column, details_from_table
 from cfcore.data.reading.entries import Decisions
 from cfcore.data.reading.files import as_input_errors, members_of
+from cfcore.data.reading.layout import layout_of
 from cfcore.data.reading.lists import check_one_item_a_row
 from cfcore.data.reading.long import long_entries
 from cfcore.data.reading.names import plain
 from cfcore.data.reading.records import read_frame
+from cfcore.data.reading.relations import count_pairs
 from cfcore.data.reading.sources import read_tables, read_titles_table
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import File, Preview, Reading, ReadOptions, Source, Unclear
-from cfcore.data.reading.wide import layout_of, wide_entries
+from cfcore.data.reading.wide import wide_entries
 from cfcore.errors import InputError
 from cfcore.work import checkpoint
 

@@ -15,7 +15,7 @@ from cfcore.data.reading.column import Column
 from cfcore.data.reading.encoding import with_newlines
 from cfcore.data.reading.header import with_header
 from cfcore.data.reading.limits import check_shape, check_size
-from cfcore.data.reading.names import is_header, is_named, named
+from cfcore.data.reading.names import is_header, is_named, named, names_pairs
 from cfcore.data.reading.table import Table
 from cfcore.errors import InputError
 
@@ -33,7 +33,12 @@ def read_parquet(name: str, content: bytes) -> Table:
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=range(about.num_columns))
     table = file.read(use_threads=False)
     check_size(name, sum(_written_out(chunk) for column in table.columns for chunk in column.chunks))
-    return read_frame(name, table.to_pandas(types_mapper=pd.ArrowDtype))
+    return read_frame(name, table.to_pandas(types_mapper=_as_stored))
+
+
+def _as_stored(kind: Any) -> pd.ArrowDtype | None:
+    """Integers with gaps must not turn into floats. What a UUID or a period means, pandas knows better."""
+    return None if isinstance(kind, pa.BaseExtensionType) else pd.ArrowDtype(kind)
 
 
 def _written_out(cells: Any) -> int:
@@ -55,7 +60,10 @@ def read_frame(name: str, frame: pd.DataFrame) -> Table:
     index = frame.index
     # An unnamed index of integers may be ids, or row numbers that a filter or a shuffle has left behind.
     is_row_numbers = pd.api.types.is_integer_dtype(index) and (
-        (is_numbered and len(header) <= 4) or len(header) <= 2 or index.sort_values().equals(pd.RangeIndex(len(index)))
+        (is_numbered and len(header) <= 4)
+        or len(header) <= 2
+        or names_pairs(header)
+        or index.sort_values().equals(pd.RangeIndex(len(index)))
     )
     if any(index.names) or not is_row_numbers:
         levels = [at for at, level in enumerate(index.names) if level is None or level not in header]
@@ -68,12 +76,21 @@ def read_frame(name: str, frame: pd.DataFrame) -> Table:
 def _column(cells: "pd.Series[Any]") -> Column:
     try:
         values = pa.chunked_array(pa.table({"cells": pa.array(cells, from_pandas=True)})["cells"])
-        if pa.types.is_floating(values.type) and np.abs(np.nan_to_num(np.asarray(values))).max(initial=0) > 1e9:
+        if isinstance(values.type, pa.BaseExtensionType):  # Arrow would write a UUID or a period as it is stored.
+            return _one_by_one(cells)
+        if (
+            pa.types.is_floating(values.type)
+            and np.abs(np.nan_to_num(np.asarray(values, np.float64))).max(initial=0) > 1e9
+        ):
             # Large floats would be written 1e+10, which is no way to write an id.
             return Column.of("" if pd.isna(n) else repr(n).removesuffix(".0") for n in values.to_pylist())
         return Column(values.cast(pa.string()).fill_null(""))
     except (pa.ArrowException, TypeError, OverflowError):  # Mixed types, lists and the like.
-        return Column.of("" if cell is None else str(cell) for cell in cells.astype(object).where(cells.notna(), None))
+        return _one_by_one(cells)
+
+
+def _one_by_one(cells: "pd.Series[Any]") -> Column:
+    return Column.of("" if cell is None else str(cell) for cell in cells.astype(object).where(cells.notna(), None))
 
 
 def read_json(name: str, text: bytes, header: bool | None) -> Table:
@@ -122,13 +139,13 @@ def _records(document: Any) -> list[Any]:
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
     if all(isinstance(value, dict) for value in values):
-        if is_header(list(document)):
+        if is_header(list(document)) or _share_an_index(values):
             rows = dict.fromkeys(row for column in values for row in column)
             return [{key: column.get(row) for key, column in document.items()} for row in rows]
         if is_header(list(values[0])):
             return values
         return [
-            {"user": user, "item": item, "rating": rating}
+            {"outer key": user, "inner key": item, "rating": rating}
             for user, ratings in document.items()
             for item, rating in ratings.items()
         ]
@@ -147,6 +164,14 @@ def _records(document: Any) -> list[Any]:
             return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
         return [{"user": user, "item": item} for user, items in document.items() for item in items]
     return [document]
+
+
+def _share_an_index(columns: list[dict[str, Any]]) -> bool:
+    """Whether these are the few columns of a long table, each with a value for every row number."""
+    index = list(columns[0])
+    is_long = len(index) > 2 * len(columns) and (index[0] == "0" or len(index) >= 50)
+    is_full = all(list(column) == index and None not in column.values() for column in columns[:2])
+    return is_long and is_full and all(map(str.isdecimal, index))
 
 
 def _table(name: str, records: Sequence[Any], lines: Sequence[int]) -> Table:

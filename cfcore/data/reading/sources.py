@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from urllib.parse import unquote
 
 import numpy as np
 
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.delimited import read_delimited
 from cfcore.data.reading.encoding import ENCODINGS, to_utf8
-from cfcore.data.reading.files import ZIP, Member, as_input_errors
+from cfcore.data.reading.files import ZIP, Member, as_input_errors, base_of
 from cfcore.data.reading.limits import check_shape, check_size
-from cfcore.data.reading.names import named, plain
+from cfcore.data.reading.names import is_id, named, names_pairs, plain
 from cfcore.data.reading.records import read_json, read_parquet
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import ReadOptions, Unclear
@@ -69,33 +70,18 @@ def read_titles_table(member: Member, options: ReadOptions) -> Table:
 
 def read_tables(members: Sequence[Member], options: ReadOptions) -> tuple[Table, Table | None]:
     """The ratings and the titles among some files."""
-    wanted = [member for member in members if not _SIDE_TABLES.fullmatch(member.base)] or members
+    wanted = [member for member in members if member.size and not _SIDE_TABLES.fullmatch(member.base)] or members
     catalogues = [each for each in wanted if _TITLES.fullmatch(each.base) and not _RATINGS.fullmatch(each.base)]
     titles = [read_titles_table(each, options) for each in catalogues] if len(catalogues) < len(wanted) else []
     titles = [table for table in titles if not _names_users(table)]
     wanted = [member for member in wanted if member.name not in {table.name for table in titles}]
-    wanted = [member for member in wanted if not _SUBSETS.fullmatch(member.base)] or wanted
-    check_size("the data", sum(member.size for member in wanted))
-
-    main = [member for member in wanted if _RATINGS.fullmatch(member.base)]
-    tables: list[Table] = []
-    for member in [*main, *(member for member in wanted if member not in main)]:
-        checkpoint(f"Reading {member.name}", 0.4 * len(tables) / len(wanted))
-        try:
-            tables.append(read_table(member, options))
-        except InputError:
-            if not main or member in main:
-                raise
-    if not titles and len(tables) > 1 and not all(map(_holds_titles, tables)):
+    subsets = [member for member in wanted if _SUBSETS.fullmatch(member.base)]
+    tables = _read_each([member for member in wanted if member not in subsets], options)
+    if all(map(_holds_titles, tables)):
+        tables += _read_each(subsets, options)
+    if not titles and not all(map(_holds_titles, tables)):
         titles = list(filter(_holds_titles, tables))
-        tables = [table for table in tables if table not in titles]
-    parts = [table for table in tables if _order_like(table, tables[0]) is not None]
-    required = {member.name for member in main or wanted}
-    if others := [table.name for table in tables if table not in parts and table.name in required]:
-        raise InputError(
-            f"{tables[0].name} and {others[0]} have different columns, so they are not parts of one table. "
-            "Give the ratings file alone, or with its titles file."
-        )
+    parts = _parts([table for table in tables if table not in titles])
     ratings = _joined(parts)
     if len(members) > 1:
         read = [table.name for table in parts]
@@ -107,6 +93,50 @@ def read_tables(members: Sequence[Member], options: ReadOptions) -> tuple[Table,
     return ratings, titles[0] if titles else None
 
 
+def _is_main(name: str) -> bool:
+    return bool(_RATINGS.fullmatch(base_of(name)))
+
+
+def _read_each(members: Sequence[Member], options: ReadOptions) -> list[Table]:
+    """Those that are called ratings first. Beside such a file, another that cannot be read is passed over."""
+    check_size("the data", sum(member.size for member in members))
+    tables: list[Table] = []
+    for member in sorted(members, key=lambda member: not _is_main(member.name)):
+        checkpoint(f"Reading {member.name}", 0.4 * len(tables) / len(members))
+        try:
+            tables.append(_with_partitions(read_table(member, options)))
+        except InputError:
+            if _is_main(member.name) or not (tables and _is_main(tables[0].name)):
+                raise
+    return tables
+
+
+def _parts(tables: Sequence[Table]) -> list[Table]:
+    """The tables of ratings. Beside a file that is called so, or that names users and items, others may differ."""
+    required = [table for table in tables if _is_main(table.name)]
+    if not required and any(names_pairs(table.written) for table in tables):
+        required = [table for table in tables if names_pairs(table.written) or not table.header]
+        required.sort(key=lambda table: not table.header)
+    first, *others = required or tables
+    if unlike := [table.name for table in others if _order_like(table, first) is None]:
+        raise InputError(
+            f"{first.name} and {unlike[0]} have different columns, so they are not parts of one table. "
+            "Give the ratings file alone, or with its titles file."
+        )
+    return [first, *(table for table in tables if table is not first and _order_like(table, first) is not None)]
+
+
+def _with_partitions(table: Table) -> Table:
+    """Spark and Arrow keep a column in the names of folders, as in rating=5/part-0.parquet."""
+    for name, value in re.findall(r"([^/=]+)=([^/]*)/", table.name) if table.header else []:
+        if name not in table.written:
+            text = "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            table = replace(
+                table, columns=[*table.columns, Column.filled(text, len(table))], header=[*table.written, name]
+            )
+    return table
+
+
 def _names_users(table: Table) -> bool:
     return bool(named(table.written, "user"))
 
@@ -116,7 +146,10 @@ def _holds_titles(table: Table) -> bool:
     if len(table.columns) < 2 or _names_users(table):
         return False
     if table.header:
-        return any(at > 0 or named(table.written, "item") for at in named(table.written, "title"))
+        return any(
+            at > 0 or any(map(is_id, table.written)) or named(table.written, "item")
+            for at in named(table.written, "title")
+        )
     ids, *others = table.columns
     return ids.is_distinct and not any(column.is_numeric for column in others) and len(table) > 1
 

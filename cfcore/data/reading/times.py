@@ -13,11 +13,14 @@ from cfcore.arrays import Floats, Ints, in_pieces
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.entries import Decisions
 from cfcore.data.reading.types import Unclear
+from cfcore.work import checkpoint
 
 _YEAR_FIRST = r"^(\d{4})\s*[./년]\s*(\d{1,2})\s*[./월]\s*(\d{1,2})[.일]?"
-_YEAR_LAST = r"^(?P<first>\d{1,2})(?P<mark>[-./])(?P<second>\d{1,2})[-./](?P<year>\d{4}|\d{2})\b,?"
-# Parsing dates one by one is slow, so it is for the few that fit no common form.
-_MOST_ONE_BY_ONE = 20_000
+_THREE_NUMBERS = r"^(?P<first>\d{1,2})[-./](?P<second>\d{1,2})[-./](?P<third>\d{4}|\d{2})\b[,.]?"
+_AS_ISO = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}
+# "mixed" knows them all, but reads dates one by one, and twenty times as slowly.
+_FORMS = "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%B %d, %Y", "%d %b %Y", "%a %b %d %H:%M:%S %z %Y", "mixed"
+_STEP = 20_000
 _EXCEL_EPOCH, _DAY = 25_569.0, 86_400
 
 
@@ -42,7 +45,7 @@ def parse_times(column: Column, decisions: Decisions) -> Floats | Ints | None:
 
 
 def _from_numbers(numbers: Floats | Ints, low: float, high: float) -> Floats | Ints:
-    for digits, form in (8, "%Y%m%d"), (14, "%Y%m%d%H%M%S"):
+    for digits, form in (8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S"):
         if 19 * 10 ** (digits - 2) <= low and high < 21 * 10 ** (digits - 2):
             seconds = _seconds(pd.Series(numbers).round().astype("Int64").astype("str"), form)
             if np.array_equal(np.isnan(seconds), np.isnan(numbers)):
@@ -60,37 +63,47 @@ def _from_iso(cells: Any) -> Floats:
 
 
 def _from_text(texts: "pd.Series[str]", decisions: Decisions) -> Floats:
-    texts = _replaced(texts, _YEAR_FIRST, r"\1-\2-\3")
+    texts = _replaced(_replaced(texts, _YEAR_FIRST, r"\1-\2-\3"), " (UTC|GMT)$", "")
     texts = _replaced(_replaced(texts, r"오전\s*(\S+)", r"\1 AM"), r"오후\s*(\S+)", r"\1 PM")
-    parts = pc.extract_regex(pa.array(texts), _YEAR_LAST).drop_null()
-    if len(parts) == 0:
+    if not texts.str.match(_THREE_NUMBERS).any():
         decisions.settle(dates=None)
         return _from_unambiguous(texts)
-
-    def read_as(order: str) -> Floats:
-        dated = _replaced(texts, _YEAR_LAST, r"\4-\3-\1" if order == "day-first" else r"\4-\1-\3")
-        return _from_unambiguous(_replaced(_replaced(dated, r"^([0-6]\d-)", r"20\1"), r"^(\d\d-)", r"19\1"))
-
-    def largest(part: str) -> Any:
-        return pc.max(pc.struct_field(parts, part).cast(pa.int8())).as_py()
-
-    order = decisions.options.dates
-    day_first, month_first = largest("first") > 12, largest("second") > 12
-    if order is None and day_first != month_first:
-        order = "day-first" if day_first else "month-first"
-    elif order is None:
-        example = texts[texts.str.match(_YEAR_LAST)].min()
-        # Nobody writes the month first with dots, and where both readings give one order, little is at stake.
-        if day_first or not ("." in example[:3] or _same_order(read_as("day-first"), read_as("month-first"))):
-            raise Unclear(
-                f"Dates such as {example} could have the day or the month first.",
-                "dates",
-                {"day-first": "Day first", "month-first": "Month first"},
-            )
-        order = "day-first"
-        decisions.note(f"Read dates such as {example} with the day first.")
+    order = decisions.options.dates or _order_of(texts[texts.str.match(_THREE_NUMBERS)], decisions)
     decisions.settle(dates=order)
-    return read_as(order)
+    return _read_as(texts, order)
+
+
+def _read_as(texts: "pd.Series[str]", order: str) -> Floats:
+    dated = _replaced(texts, _THREE_NUMBERS, _AS_ISO[order])
+    return _from_unambiguous(_replaced(_replaced(dated, r"^([0-6]\d-)", r"20\1"), r"^(\d\d-)", r"19\1"))
+
+
+def _order_of(dates: "pd.Series[str]", decisions: Decisions) -> str:
+    """Whether dates such as 01/02/03 start with the day, the month or the year."""
+    parts = pc.extract_regex(pa.array(dates), _THREE_NUMBERS)
+    first, second, third = (np.asarray(pc.struct_field(parts, at).cast(pa.int16())) for at in range(3))
+    example = dates.min()
+
+    def question(*orders: str) -> Unclear:
+        firsts = " or the ".join(order.removesuffix("-first") for order in orders)
+        choices = {order: order.replace("-", " ").capitalize() for order in orders}
+        return Unclear(f"Dates such as {example} could have the {firsts} first.", "dates", choices)
+
+    # Years lie closer together than the days of a month do.
+    if second.max() <= 12 and 0 < third.min() <= third.max() <= 31 and np.ptp(first) < np.ptp(third):
+        if len(set(third)) < 25 or 2 * np.ptp(first) > np.ptp(third):
+            raise question(*(order for order in _AS_ISO if order != "month-first" or first.max() <= 12))
+        decisions.note(f"Read dates such as {example} with the year first.")
+        return "year-first"
+    if (first.max() > 12) != (second.max() > 12):
+        return "day-first" if first.max() > 12 else "month-first"
+    # Nobody writes the month first with dots, and where both readings give one order, little is at stake.
+    if first.max() > 12 or not (
+        "." in example[:3] or _same_order(_read_as(dates, "day-first"), _read_as(dates, "month-first"))
+    ):
+        raise question("day-first", "month-first")
+    decisions.note(f"Read dates such as {example} with the day first.")
+    return "day-first"
 
 
 def _same_order(first: Floats, second: Floats) -> bool:
@@ -101,10 +114,14 @@ def _from_unambiguous(texts: "pd.Series[str]") -> Floats:
     # Without a year, the parser would supply one of its own.
     texts = texts.where(texts.str.contains(r"\d{4}|\d-[A-Za-z]{3}-\d\d"))
     seconds = _seconds(texts, "ISO8601")
-    for form in "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%B %d, %Y", "%d %b %Y", "mixed":
-        left = np.isnan(seconds) & texts.notna().to_numpy()
-        if left.any() and (form != "mixed" or left.sum() <= _MOST_ONE_BY_ONE):
-            seconds[left] = _seconds(texts[left], form)
+    for form in _FORMS:
+        left = np.flatnonzero(np.isnan(seconds) & texts.notna().to_numpy())
+        for first in range(0, len(left), _STEP):
+            checkpoint("Reading the dates", first / len(left))
+            rows = left[first : first + _STEP]
+            seconds[rows] = _seconds(texts.iloc[rows], form)
+            if np.isnan(seconds[rows]).all():
+                break
     return seconds
 
 

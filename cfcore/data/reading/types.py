@@ -16,7 +16,7 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space":
 CHOICES = {
     "layout": ("long", "wide"),
     "zeros": ("ratings", "unrated"),
-    "dates": ("day-first", "month-first"),
+    "dates": ("day-first", "month-first", "year-first"),
     "values": ("ratings", "counts"),
 }
 

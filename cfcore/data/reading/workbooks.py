@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> Table:
     if content.startswith(ZIP):
         _check_extent(name, zipfile.ZipFile(io.BytesIO(content)))
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    sheets = {sheet: book.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in book.sheet_names}
+    sheets = {sheet: book.get_sheet_by_name(sheet, load_merged_cells=True) for sheet in book.sheet_names}
     tops = {
         title: [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=TOP_ROWS)]
         for title, sheet in sheets.items()
@@ -37,7 +38,7 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> Table:
         raise InputError(f"{name} has no ratings: no sheet holds a table of two or more columns.")
     chosen = _choose_sheet(name, tops, options.sheet)
     start = table_start(tops[chosen])
-    rows = sheets[chosen].to_python(skip_empty_area=False)[start:]
+    rows = _filled_down(sheets[chosen])[start:]
     columns = [Column.of(map(_text, cells)) for cells in zip(*rows, strict=True)]
     while columns[0].is_empty and len(columns) > 1:
         del columns[0]
@@ -46,6 +47,15 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> Table:
     if len(tops) > 1:
         table = table.noting(f"Read the sheet '{chosen}', of {listed(list(tops))}.")
     return with_header(table.noting(*skipped_notes(tops[chosen][:start])), options.header)
+
+
+def _filled_down(sheet: Any) -> list[list[Any]]:
+    """The rows, where a cell that is merged with those below it stands in each of them."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1] if left == right else []:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _check_extent(name: str, archive: zipfile.ZipFile) -> None:

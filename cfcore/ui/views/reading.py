@@ -25,7 +25,7 @@ _MEANINGS = {
     "layout": ("Layout", "Long has one rating a row. Wide has users down and items across."),
     "values": ("The values are", "Counts, such as plays or quantities, make the data implicit."),
     "zeros": ("Zeros are", "Whether a 0 is the lowest rating, or stands for not rated."),
-    "dates": ("Dates are", "How to read 01/02/2024."),
+    "dates": ("Dates are", "How to read 01/02/03."),
 }
 _ENCODINGS = "utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp949", "cp932", "gb18030", "big5"
 
