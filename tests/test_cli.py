@@ -113,7 +113,7 @@ def test_a_profile_from_letterboxd(folder):
 def test_users_text_stays_text(folder):
     titles = {"x": "=1+1", "y": "[bold]M*A*S*H[/] :smile:", "z": "a\x1b[2Jb"}
     rows = [f"@b,{item},4,{title}" for item, title in titles.items()]
-    (folder / "odd.csv").write_text("\n".join(["user,item,rating,title", "=a,w,5,W", *rows]))
+    (folder / "odd.csv").write_text("\n".join(["user,item,rating,title", "=a,w,5," + "W" * 50, *rows]))
     listed = list(csv.reader(io.StringIO(run("recommend odd.csv --model toppop --all").stdout)))
     assert listed[1][:4] == ["'=a", "1", "x", "'=1+1"]
     table = run("recommend odd.csv --model toppop --user =a").stdout

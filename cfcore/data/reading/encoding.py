@@ -4,7 +4,6 @@ import codecs
 import sys
 
 from cfcore.data.reading.types import Unclear
-from cfcore.errors import InputError
 
 # With more candidates, Western titles are taken for Cyrillic or the like.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949", "cp932", "gb18030")
@@ -20,7 +19,12 @@ def to_utf8(name: str, content: bytes, chosen: str | None) -> tuple[bytes, str]:
         or chardet.detect(content, max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False)["encoding"]
     )
     if encoding is None:
-        raise InputError(f"{name} is not a table. Give CSV or other text, Excel, Parquet or JSON.")
+        raise Unclear(
+            f"{name} is not a table, or is text with many control characters. "
+            "Give CSV or other text, Excel, Parquet or JSON.",
+            "encoding",
+            {"utf-8": "It is text"},
+        )
     if encoding == "ascii" and not chosen:  # It is UTF-8 as it stands.
         return content.replace(b"\0", b""), "utf-8"
     try:

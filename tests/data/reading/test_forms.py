@@ -145,6 +145,13 @@ def test_a_file_cut_inside_a_letter_is_refused():
         read(File("log", "rating,user,item\n5,Zoë,Léon\n4,Zoë,Amé".encode()[:-1]))
 
 
+def test_text_with_many_control_characters_is_a_question():
+    source = File("a.csv", b"user,item\na,x\x1by\n")
+    with pytest.raises(Unclear, match="control characters") as raised:
+        read(source)
+    assert rows(read(source, ReadOptions(encoding=next(iter(raised.value.choices)))).data) == {("a", "x\x1by")}
+
+
 def test_accents_are_no_ascii():
     with pytest.raises(Unclear, match="not ascii"):
         read(File("log", CSV), ReadOptions(encoding="ascii"))
