@@ -21,7 +21,7 @@ MOST = 0.7
 NO_ROWS = frozen(np.empty(0, np.intp))
 _BLOCK = 2**16
 _EPOCHS = (470_000_000, 2_200_000_000), (470_000_000_000, 2_200_000_000_000), (19_850_000, 20_400_000)
-_CLOCK = r"(?i)(오[전후] *)?\d{1,2}:\d\d(:\d\d(\.\d+)?)? *([ap]m)?"
+_CLOCK = r"(?i)(오[전후] *)?([01]?\d|2[0-3]):[0-5]\d(:\d\d(\.\d+)?)? *([ap]m)?"
 _DATE = (
     r"(?i)(\d{4}\s*[-/.년]\s*\d{1,2}\s*[-/.월]\s*\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
     r"|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9}\.? \d{1,2}, \d{4})([ T.,일].*)?"
@@ -190,7 +190,7 @@ class Column:
 
     @property
     def is_clock(self) -> bool:
-        return not self.is_numeric and self.share_like(_CLOCK) >= MOST
+        return not self.is_numeric and self.share_like(_CLOCK) > 0.99
 
     @property
     def has_fractions(self) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cfcore.data.reading.column import Column
-from cfcore.data.reading.names import is_row_number, named, names_pairs
+from cfcore.data.reading.names import is_named, is_remark, is_row_number, named, names_pairs
 from cfcore.data.reading.relations import count_pairs
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import NONE, ReadOptions, Unclear
@@ -32,7 +32,7 @@ def layout_of(table: Table, options: ReadOptions) -> str:
     is_plain = not table.header and len(table.columns) <= 4 and table.columns[1].integers is not None
     if is_long or is_plain:
         return "long"
-    if not names_pairs(header) and _is_survey(table, has_rating):
+    if not names_pairs(header) and _is_survey(table):
         return "wide"
     if layout := _layout_by_content(table, names_a_role=has_item or has_rating):
         return layout
@@ -43,14 +43,20 @@ def layout_of(table: Table, options: ReadOptions) -> str:
     )
 
 
-def _is_survey(table: Table, names_a_rating: bool) -> bool:
+def _is_survey(table: Table) -> bool:
     """Many named columns of stars, beside others of which no two could be a user and an item."""
     columns = list(zip(table.written, table.columns[:FIRST_COLUMNS], strict=False))
     stars = [column for name, column in columns if name and is_scale(column)]
-    others = [column for _, column in columns if column not in stars and not is_time(column, table.columns[0])]
+    if any(is_named(name, "rating", "count") and column.is_numeric for name, column in columns):
+        return False
+    others = [
+        column
+        for name, column in columns
+        if column not in stars and not is_remark(name) and not is_time(column, table.columns[0])
+    ]
     has_gaps = sum(bool(column.blank.any()) for column in stars) > 1
     is_by_person = any(map(labels_rows, others)) or sum(len(column.texts) > 5 for column in others) < 2
-    return is_by_person and (len(stars) > 3 if has_gaps else len(stars) > _LONG_WIDTH and not names_a_rating)
+    return is_by_person and len(stars) > (3 if has_gaps else _LONG_WIDTH)
 
 
 def labels_rows(column: Column) -> bool:

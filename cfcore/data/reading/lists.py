@@ -62,7 +62,8 @@ def _end_in_one_kind(rows: list[list[str]]) -> bool:
     """Whether the last two places hold the same ids. In a table, one of them would be a rating or a time."""
     place = max(map(len, rows)) - 1
     before, last = ({row[at] for row in rows if at < len(row)} for at in (place - 1, place))
-    return min(len(before), len(last)) > 11 and len(before & last) > max(len(before), len(last)) / 3
+    third = {row[2] for row in rows if len(row) > 2}
+    return min(map(len, (third, before, last))) > 11 and len(before & last) > max(len(before), len(last)) / 3
 
 
 def _top_rows(table: Table) -> list[list[str]]:

@@ -9,7 +9,7 @@ from cfcore.data.reading.entries import Decisions, Entries, Found, ids_of
 from cfcore.data.reading.named_columns import best_times, find_by_name
 from cfcore.data.reading.names import is_measure, is_named, is_no_rating, is_other_date, is_row_number, named
 from cfcore.data.reading.rating_column import rating_by_content
-from cfcore.data.reading.relations import describes, numbers_orders
+from cfcore.data.reading.relations import describes, is_attribute, numbers_orders
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import NONE, Unclear
 from cfcore.data.reading.values import is_scale
@@ -49,7 +49,11 @@ def long_entries(table: Table, decisions: Decisions) -> Entries:
 def _with_clock(table: Table, at: int) -> Column:
     """The dates, with the time of day where that has a column of its own."""
     dates = table.columns[at]
-    clocks = [table.columns[each] for each in named(table.written, "time") if each != at]
+    clocks = [
+        table.columns[each]
+        for each in named(table.written, "time")
+        if each != at and not is_named(table.written[each], "count")
+    ]
     clock = next((column for column in clocks if column.is_clock), None)
     if clock is None or not dates.is_date or dates.share_like(".*:.*") > 0:
         return dates
@@ -63,6 +67,8 @@ def _find_by_content(table: Table, found: Found, decisions: Decisions) -> None:
     if lacking or "rating" not in found or "time" not in found:
         free = [at for at, each in enumerate(columns) if at not in found.values() and not each.is_empty]
     free = [at for at in free if not is_named(table.written[at], "genres")]
+    names = [at for at in named(table.written, "title") if is_attribute(columns[at], ids_of(table, found))]
+    free = [at for at in free if at not in names]
     if len(free) > len(lacking) and free[0] == 0 and _numbers_rows(table, len(free) - len(lacking)):
         del free[0]
     if "time" not in found:
@@ -73,8 +79,10 @@ def _find_by_content(table: Table, found: Found, decisions: Decisions) -> None:
             epochs = [at for at in free[: len(lacking)] if _is_time_among_ids(columns[at], columns[free[len(lacking)]])]
         found["time"] = [*best_times(table, found, dated), *epochs, None][0] if len(free) > len(lacking) else None
         free = [at for at in free if at != found["time"]]
-    if (users := found.get("user")) is not None:
-        free = [at for at in free if not numbers_orders(columns[at], columns[users])]
+    if not lacking:
+        free = [at for at in free if not any(numbers_orders(columns[at], each) for each in ids_of(table, found)[:1])]
+    elif len(free) > len(lacking) and (users := found.get("user", free[0])) is not None and "item" in lacking:
+        _check_no_orders(table, users, [at for at in free if at != users], lacking[0])
     for role, at in zip(lacking, [] if table.header else free, strict=False):
         _check_no_decimals(table, role, free, at)
     is_guessed = "rating" not in found
@@ -96,8 +104,6 @@ def _find_by_content(table: Table, found: Found, decisions: Decisions) -> None:
         )
     found |= dict(zip(lacking, [*free, None, None], strict=False))
     found.setdefault("title", None)
-    if len(lacking) == 2 < len(free) + (found["rating"] is not None):
-        _check_no_orders(table, *free[:2])
     if is_guessed and found["rating"] is None:
         _check_unused(table, found, free[len(lacking) :])
     if is_guessed and found["rating"] is None and (unused := [table.names[at] for at in free[len(lacking) :]]):
@@ -128,18 +134,20 @@ def _check_no_decimals(table: Table, role: str, free: list[int], at: int) -> Non
         raise Unclear(
             f"'{table.names[at]}' stands where the {role} is expected, and holds decimals. Choose the columns.",
             role,
-            {name: name for name in others},
+            {name: name for name in [table.names[at], *others]},
         )
 
 
-def _check_no_orders(table: Table, first: int, second: int) -> None:
-    for order, user in (first, second), (second, first):
-        if numbers_orders(table.columns[order], table.columns[user]):
+def _check_no_orders(table: Table, user: int, others: list[int], role: str) -> None:
+    """The first of the `others` would be the item."""
+    for order, owner in (user, others[0]), (others[0], user):
+        if numbers_orders(table.columns[order], table.columns[owner]):
+            names = [table.names[at] for at in ([user, others[0]] if role == "user" else others[:20])]
             raise Unclear(
-                f"Each value in '{table.names[order]}' always comes with the same one in '{table.names[user]}', "
-                "as an order does with its customer. So they are hardly users and items. Choose the columns.",
-                "user",
-                {table.names[user]: f"The users are in '{table.names[user]}'"},
+                f"Each value in '{table.names[order]}' always comes with the same one in '{table.names[owner]}', "
+                f"as an order does with its customer. Which column holds the {role}s?",
+                role,
+                {name: name for name in names},
             )
 
 

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.entries import Decisions, Found, ids_of
-from cfcore.data.reading.names import is_bare_title, is_id, is_named, is_other_date, is_other_id, named, plain
+from cfcore.data.reading.names import (
+    is_bare_title,
+    is_id,
+    is_named,
+    is_other_date,
+    is_other_id,
+    is_vague_item,
+    named,
+    plain,
+)
 from cfcore.data.reading.relations import count_pairs, describes, is_attribute, numbers_orders
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import NONE, Unclear
@@ -30,7 +39,7 @@ def find_by_name(table: Table, found: Found, decisions: Decisions) -> None:
 
     take("user", free("user"), free("user"))
     titled = [at for at in free("title") if not is_bare_title(header[at])]
-    take("item", _items(table, [*free("item"), *titled]), free("item"))
+    take("item", _items(table, free("item"), titled), free("item"))
     if "item" in found or len(free("title")) > 1:
         take("user", [at for at in free("title") if plain(header[at]) in _NAME])
     if "item" not in found:
@@ -45,17 +54,15 @@ def find_by_name(table: Table, found: Found, decisions: Decisions) -> None:
         take("title", [at for at in free("title") if _could_title(table.columns[at], table.columns[item])])
 
 
-def _items(table: Table, candidates: list[int]) -> list[int]:
-    """The best name wins, unless it holds a line's number, a coarser kind such as artists, or a review's text."""
-    if len(candidates) < 2:
-        return candidates
-    first = table.columns[candidates[0]]
-    if is_id(table.written[candidates[0]]) and not is_scale(first):
-        return candidates
-    recurring = [at for at in candidates if _recurs(table.columns[at])]
-    finest = max(recurring, key=lambda at: len(table.columns[at].texts), default=candidates[0])
-    is_better = len(table.columns[finest].texts) > 1.5 * len(first.texts) or not _recurs(first)
-    return [finest] if is_better and len(table) > 20 else candidates
+def _items(table: Table, ids: list[int], titles: list[int]) -> list[int]:
+    """The best name wins. A word such as "content" or "stock" comes after a title, and a line's number after an id."""
+    header, columns = table.written, table.columns
+    best = sorted([*ids, *titles], key=lambda at: is_vague_item(header[at]))
+    if len(best) > 1 and is_scale(columns[best[0]]) and not plain(header[best[0]]).endswith("id"):
+        return [
+            at for at in best if is_id(header[at]) and len(columns[at].texts) > 2 * len(columns[best[0]].texts)
+        ] or best
+    return best
 
 
 def _recurs(column: Column) -> bool:
@@ -86,14 +93,19 @@ def _ratings(table: Table, found: Found, candidates: list[int]) -> list[int]:
     """A value that never differs for an item, or for a user, is an average or a price and not an opinion."""
     ids = ids_of(table, found)
     own = [at for at in candidates if not is_attribute(table.columns[at], ids)]
-    if candidates and not own and not is_named(table.written[candidates[0]], "count"):
+    # One rating for a whole order is still a rating, and better than a quantity.
+    kept = [at for at in candidates if at in own or _holds_stars(table.columns[at])]
+    if candidates and not kept and not is_named(table.written[candidates[0]], "count"):
         _check_no_average(table.names[candidates[0]], table.columns[candidates[0]], ids)
-    return own or candidates
+    return sorted(kept, key=lambda at: (not is_named(table.written[at], "rating"), at not in own)) or candidates
+
+
+def _holds_stars(column: Column) -> bool:
+    return is_scale(column) and not (column.numbers % 0.5 > 0).any()
 
 
 def _check_no_average(name: str, column: Column, ids: list[Column]) -> None:
-    are_stars = is_scale(column) and not (column.numbers % 0.5 > 0).any()
-    if column.is_numeric and not are_stars and is_attribute(column, ids, repeats=20):
+    if column.is_numeric and is_attribute(column, ids, repeats=20):
         raise Unclear(
             f"'{name}' is the same in all rows of an item, or of a user, as an average or a price would be.",
             "rating",

@@ -81,7 +81,7 @@ _LABEL = re.compile(
     r"|invoice|session|row|store|shop|branch|aisle|department|country|city|region|action|(order)?dow"
 )
 _IDENTIFIER = re.compile(rf".*({'|'.join(_ID.split())}|sku|asin|isbn)")
-_OTHER_DATE = re.compile("birth|release|publication|signup|생년|개봉|출간|가입")
+_OTHER_DATE = re.compile("birth|release|signup|생년|개봉|출간|가입")
 
 
 @lru_cache(maxsize=1024)
@@ -147,6 +147,15 @@ def is_id(name: str) -> bool:
 def is_other_id(name: str) -> bool:
     """Whether it is the id of something that is not known to be an order, a shop or the like."""
     return bool(re.search(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$", name)) and not is_no_rating(plain(name).removesuffix("id"))
+
+
+def is_vague_item(name: str) -> bool:
+    """Whether a name may as well stand for a review's text, an amount or a kind of items."""
+    return plain(name) in ("content", "stock", "artist", "album")
+
+
+def is_remark(name: str) -> bool:
+    return bool(re.search("comment|remark|review$|feedback|notes?$|의견|리뷰|비고|소감", plain(name)))
 
 
 def is_bare_title(name: str) -> bool:

@@ -17,6 +17,7 @@ from cfcore.data.reading.header import with_header
 from cfcore.data.reading.limits import check_shape, check_size
 from cfcore.data.reading.names import is_header, is_named, named, names_pairs
 from cfcore.data.reading.table import Table
+from cfcore.data.reading.values import is_scale
 from cfcore.errors import InputError
 
 # Numbers stay text, so that long ids keep every digit.
@@ -31,7 +32,10 @@ def read_parquet(name: str, content: bytes) -> Table:
     check_size(name, sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)))
     # A text that comes in many rows is stored once, so its true size shows only when it is counted out.
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=range(about.num_columns))
-    table = file.read(use_threads=False)
+    # Arrow cannot read dictionaries inside lists across row groups.
+    table = pa.concat_tables(
+        [file.read_row_group(at, use_threads=False) for at in range(about.num_row_groups)] or [file.read()]
+    )
     check_size(name, sum(_written_out(chunk) for column in table.columns for chunk in column.chunks))
     return read_frame(name, table.to_pandas(types_mapper=_as_stored))
 
@@ -171,7 +175,8 @@ def _share_an_index(columns: list[dict[str, Any]]) -> bool:
     index = list(columns[0])
     is_long = len(index) > 2 * len(columns) and (index[0] == "0" or len(index) >= 50)
     is_full = all(list(column) == index and None not in column.values() for column in columns[:2])
-    return is_long and is_full and all(map(str.isdecimal, index))
+    has_ids = len(columns) <= 6 and not all(is_scale(Column.of(map(str, column.values()))) for column in columns)
+    return is_long and is_full and all(map(str.isdecimal, index)) and has_ids
 
 
 def _table(name: str, records: Sequence[Any], lines: Sequence[int]) -> Table:

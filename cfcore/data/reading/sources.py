@@ -12,7 +12,7 @@ from cfcore.data.reading.delimited import read_delimited
 from cfcore.data.reading.encoding import ENCODINGS, to_utf8
 from cfcore.data.reading.files import ZIP, Member, as_input_errors, base_of
 from cfcore.data.reading.limits import check_shape, check_size
-from cfcore.data.reading.names import is_id, named, names_pairs, plain
+from cfcore.data.reading.names import is_id, is_named, named, names_pairs, plain
 from cfcore.data.reading.records import read_json, read_parquet
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import ReadOptions, Unclear
@@ -129,7 +129,7 @@ def _parts(tables: Sequence[Table]) -> list[Table]:
 def _with_partitions(table: Table) -> Table:
     """Spark and Arrow keep a column in the names of folders, as in rating=5/part-0.parquet."""
     for name, value in re.findall(r"([^/=]+)=([^/]*)/", table.name) if table.header else []:
-        if name not in table.written:
+        if name not in table.written and is_named(name, "user", "item", "rating", "count", "time"):
             text = "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
             table = replace(
                 table, columns=[*table.columns, Column.filled(text, len(table))], header=[*table.written, name]
@@ -143,10 +143,11 @@ def _names_users(table: Table) -> bool:
 
 def _holds_titles(table: Table) -> bool:
     """Whether a table lists each id once, with some text."""
-    if len(table.columns) < 2 or _names_users(table):
+    if len(table.columns) < 2 or _names_users(table) or _is_main(table.name):
         return False
     if table.header:
-        return any(
+        has_key = any(len(column.texts) > 0.95 * len(table) for column in table.columns[:3])
+        return has_key and any(
             at > 0 or any(map(is_id, table.written)) or named(table.written, "item")
             for at in named(table.written, "title")
         )

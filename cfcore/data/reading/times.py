@@ -15,7 +15,14 @@ from cfcore.data.reading.entries import Decisions
 from cfcore.data.reading.types import Unclear
 from cfcore.work import checkpoint
 
-_YEAR_FIRST = r"^(\d{4})\s*[./년]\s*(\d{1,2})\s*[./월]\s*(\d{1,2})[.일]?"
+_RESPELLINGS = [
+    (r"^(\d{4})\s*[./년]\s*(\d{1,2})\s*[./월]\s*(\d{1,2})[.일]?", r"\1-\2-\3"),
+    (r"오전\s*(\d\S*)|(:\d+) 오전", r"\1\2 AM"),
+    (r"오후\s*(\d\S*)|(:\d+) 오후", r"\1\2 PM"),
+    # The parser would take GMT+9 for nine hours behind, as POSIX does.
+    (r"(?:UTC|GMT)([+-])(\d)$", r"\10\2:00"),
+    (r"(?:UTC|GMT)([+-][\d:]+)(?: \(.*\))?$| (?:UTC|GMT)$", r"\1"),
+]
 _THREE_NUMBERS = r"^(?P<first>\d{1,2})[-./](?P<second>\d{1,2})[-./](?P<third>\d{4}|\d{2})\b[,.]?"
 _AS_ISO = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}
 # "mixed" knows them all, but reads dates one by one, and twenty times as slowly.
@@ -63,8 +70,8 @@ def _from_iso(cells: Any) -> Floats:
 
 
 def _from_text(texts: "pd.Series[str]", decisions: Decisions) -> Floats:
-    texts = _replaced(_replaced(texts, _YEAR_FIRST, r"\1-\2-\3"), " (UTC|GMT)$", "")
-    texts = _replaced(_replaced(texts, r"오전\s*(\S+)", r"\1 AM"), r"오후\s*(\S+)", r"\1 PM")
+    for pattern, replacement in _RESPELLINGS:
+        texts = _replaced(texts, pattern, replacement)
     if not texts.str.match(_THREE_NUMBERS).any():
         decisions.settle(dates=None)
         return _from_unambiguous(texts)
@@ -90,8 +97,9 @@ def _order_of(dates: "pd.Series[str]", decisions: Decisions) -> str:
         return Unclear(f"Dates such as {example} could have the {firsts} first.", "dates", choices)
 
     # Years lie closer together than the days of a month do.
-    if second.max() <= 12 and 0 < third.min() <= third.max() <= 31 and np.ptp(first) < np.ptp(third):
-        if len(set(third)) < 25 or 2 * np.ptp(first) > np.ptp(third):
+    could_be_days = dates.str.match(r"\d\d").all() and 0 < third.min() <= third.max() <= 31
+    if could_be_days and second.max() <= 12 and np.ptp(first) < np.ptp(third):
+        if len(set(third)) < 25 or np.ptp(second) == 0 or 2 * np.ptp(first) > np.ptp(third):
             raise question(*(order for order in _AS_ISO if order != "month-first" or first.max() <= 12))
         decisions.note(f"Read dates such as {example} with the year first.")
         return "year-first"

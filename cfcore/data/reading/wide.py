@@ -9,7 +9,7 @@ from cfcore.data.reading.column import Column
 from cfcore.data.reading.entries import Decisions, Entries
 from cfcore.data.reading.layout import FIRST_COLUMNS, TICK, counts_ratings, holds_cells, is_time, labels_rows
 from cfcore.data.reading.limits import check_ratings
-from cfcore.data.reading.names import is_named, is_personal, is_row_number, name_parts, plain
+from cfcore.data.reading.names import is_named, is_personal, is_remark, is_row_number, name_parts, plain
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import ReadOptions, Unclear
 from cfcore.data.reading.values import USUAL_MARKERS, is_scale
@@ -62,6 +62,7 @@ def _label_column(table: Table, options: ReadOptions) -> tuple[int | None, str]:
         return table.find("item", options.item), "item"
     columns = table.columns[:FIRST_COLUMNS]
     texts = [at for at, column in enumerate(columns) if not holds_cells(column) and not is_time(column, columns[0])]
+    texts = [at for at in texts if not is_remark(table.written[at])]
     ids = [
         at
         for at, column in enumerate(columns)
@@ -101,7 +102,7 @@ def _cell_columns(table: Table, label: int | None, decisions: Decisions) -> Sequ
         (
             at
             for at, column in enumerate(table.columns[:FIRST_COLUMNS])
-            if at not in {label, *personal} and is_scale(column)
+            if at not in {label, *personal} and is_scale(column, 10 if holds_stars else 100)
         ),
         0,
     )

@@ -38,7 +38,7 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> Table:
         raise InputError(f"{name} has no ratings: no sheet holds a table of two or more columns.")
     chosen = _choose_sheet(name, tops, options.sheet)
     start = table_start(tops[chosen])
-    rows = _filled_down(sheets[chosen])[start:]
+    rows = _filled_down(sheets[chosen], start)[start:]
     columns = [Column.of(map(_text, cells)) for cells in zip(*rows, strict=True)]
     while columns[0].is_empty and len(columns) > 1:
         del columns[0]
@@ -49,11 +49,11 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> Table:
     return with_header(table.noting(*skipped_notes(tops[chosen][:start])), options.header)
 
 
-def _filled_down(sheet: Any) -> list[list[Any]]:
-    """The rows, where a cell that is merged with those below it stands in each of them."""
+def _filled_down(sheet: Any, header: int) -> list[list[Any]]:
+    """The rows, where a cell under the header that is merged with those below it stands in each of them."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
-        for row in rows[top + 1 : bottom + 1] if left == right else []:
+        for row in rows[top + 1 : bottom + 1] if left == right and top > header else []:
             row[left : left + 1] = rows[top][left : left + 1]
     return rows
 

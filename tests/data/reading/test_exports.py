@@ -1,9 +1,11 @@
 """Ratings among the other columns of shops, surveys and public data sets."""
 
 import io
+import json
 import uuid
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
@@ -50,6 +52,8 @@ def answered(source, answer, **options):
         {"artist": ITEM // 9, "track_name": ITEM},
         {"id": ITEM, "title": called("Film", ITEM % 45)},
         {"title": ITEM, "director_id": ITEM // 4},
+        {"song": ITEM, "artist": ITEM // 9},
+        {"product": ITEM, "stock": random.integers(0, 400, ROWS)},
         {"SKU": ITEM, "Item #": FEW},
         {"item_id": ITEM, "title": called("Headline", random.integers(0, 300, ROWS))},
     ],
@@ -93,6 +97,22 @@ def test_numbers_that_may_be_no_ratings_are_a_question(others):
     assert answered(csv({"user": USER, "item": ITEM, **others}), "none") == PAIRS
 
 
+def test_one_rating_for_a_whole_order_wins_over_the_quantity():
+    source = csv(LONG.assign(rating=1 + USER % 5, quantity=FEW))
+    assert rows(source) == {(user, item, 1 + int(user) % 5) for user, item in PAIRS}
+
+
+def test_ratings_of_aspects_make_no_survey():
+    aspects = {name: pd.Series(STARS).sample(frac=0.8, random_state=len(name)) for name in ("a", "bb", "ccc", "dddd")}
+    source = csv(LONG.rename(columns={"item": "dish"}).assign(**aspects, text=called("Review", range(ROWS))))
+    assert answered(source, "dish") == RATINGS
+
+
+def test_items_that_each_have_one_user():
+    lessons = pd.concat([LONG.assign(item=USER * 100 + ITEM)] * 2).rename(columns={"item": "tutor"})
+    assert len(rows(csv(lessons))) == ROWS
+
+
 def test_a_category_in_the_place_of_the_rating():
     assert answered(csv({"u": USER, "i": ITEM, "c": ITEM % 6 + 1, "r": STARS}, header=False), "column 4") == RATINGS
 
@@ -113,6 +133,7 @@ def test_ratings_with_labels():
         ({"account_date": [f"{1950 + n}-01-01" for n in USER], "order_date": WHEN}, "s"),
         ({"cancel_date": WHEN.where(STARS == 1), "order_date": WHEN}, "s"),
         ({"Date": WHEN.dt.date, "Time": WHEN.dt.time}, "s"),
+        ({"date": WHEN.dt.date, "watch_time": [f"{n}:11" for n in FEW]}, "D"),
         ({"작성일": WHEN.dt.strftime("%y.%m.%d.")}, "D"),
         ({"date": WHEN.dt.strftime("%y/%m/%d")}, "D"),
         ({"date": WHEN.dt.strftime("%d/%m/%y")}, "D"),
@@ -157,6 +178,7 @@ NUMBERS = list(range(1, 31))
         ({"Name": PEOPLE}, {"Average rating": FILMS.mean(axis=1), "# rated": FILMS.count(axis=1)}, PEOPLE),
         ({"Timestamp": WHEN[:30], "Gender": ["f", "m"] * 15}, {}, NUMBERS),
         ({"Timestamp": WHEN[:30]}, {"Remarks": ["Fun", *[""] * 29]}, NUMBERS),
+        ({"id": NUMBERS}, {"comment": called("Remark", np.arange(30) % 20)}, NUMBERS),
         ({"Timestamp": WHEN[:30], "Student ID": range(1001, 1031)}, {}, range(1001, 1031)),
         ({"Timestamp": WHEN[:30], "Score": "0 / 0", "Name": PEOPLE}, {}, PEOPLE),
         ({"ID": NUMBERS, "Start time": WHEN[:30], "Email": "anonymous", "Name": ""}, {}, NUMBERS),
@@ -188,6 +210,21 @@ def test_merged_cells_count_in_each_row():
     assert rows(File("a.xlsx", saved.getvalue())) == RATINGS
 
 
+def test_a_header_merged_over_two_rows_stays_a_header():
+    book = openpyxl.Workbook()
+    for line in ["Name", 101, 102, 103], [], ["a", 5, None, 1], ["b", None, 2, 3]:
+        book.active.append(line)
+    for letter in "ABCD":
+        book.active.merge_cells(f"{letter}1:{letter}2")
+    book.save(saved := io.BytesIO())
+    assert rows(File("a.xlsx", saved.getvalue())) == {
+        ("a", "101", 5),
+        ("a", "103", 1),
+        ("b", "102", 2),
+        ("b", "103", 3),
+    }
+
+
 def test_labels_that_stand_only_in_their_first_row_are_refused():
     grouped = LONG.sort_values("user").astype(str)
     with pytest.raises(Unclear, match="same as above"):
@@ -196,6 +233,28 @@ def test_labels_that_stand_only_in_their_first_row_are_refused():
 
 def test_json_columns_with_unknown_names():
     assert rows(File("a.json", LONG.set_axis(["source", "target", "weight"], axis=1).to_json().encode())) == RATINGS
+
+
+def test_json_where_everyone_rated_everything():
+    ratings = {user: {str(item): 1 + item * len(user) % 5 for item in range(60)} for user in ("Al", "Bea", "Cleo")}
+    assert rows(File("a.json", json.dumps(ratings).encode())) == {
+        (user, *pair) for user in ratings for pair in ratings[user].items()
+    }
+
+
+def test_parquet_with_lists_in_several_row_groups():
+    assert rows(File("a", LONG.assign(tags=[["a", "b"]] * ROWS).to_parquet(row_group_size=50))) == RATINGS
+
+
+def test_a_partition_of_unknown_name_is_no_rating(tmp_path):
+    LONG.rename(columns={"rating": "bucket"}).to_parquet(tmp_path, partition_cols=["bucket"], index=False)
+    assert rows(tmp_path) == PAIRS
+
+
+@pytest.mark.parametrize("name", ["ratings.csv", "all.csv"])
+def test_a_test_file_beside_the_ratings_stays_out(name):
+    frame = LONG.set_axis(["name", "movie", "rating"], axis=1)
+    assert rows([csv(frame, name), csv(frame.assign(movie=ITEM + 100), "test.csv")]) == RATINGS
 
 
 def test_parquet_in_parts_and_in_partitions(tmp_path):

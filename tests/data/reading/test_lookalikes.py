@@ -59,8 +59,12 @@ def test_orders_are_neither_users_nor_items(line, items):
     text = " | ".join(line.format(order=order, user=user, item=item) for order, user, item in bought)
     with pytest.raises(Unclear, match="as an order does") as raised:
         rows(text)
-    [answer] = raised.value.choices
-    assert rows(text, **{raised.value.option: answer}) == {(str(user), str(item)) for _, user, item in bought}
+    user = f"column {line.split(',').index('{user}') + 1}"
+    assert (raised.value.option, user in raised.value.choices) == ("user", True)
+    with pytest.raises(Unclear, match="holds the items") as raised:
+        rows(text, user=user)
+    assert "column 3" in raised.value.choices
+    assert rows(text, user=user, item="column 3") == {(str(user), str(item)) for _, user, item in bought}
 
 
 def test_a_table_that_looks_like_lists_can_be_read_as_told():
