@@ -78,7 +78,8 @@ def as_strict_csv(text: bytes, separator: str) -> tuple[bytes, Dialect]:
     mark = f"\\x{ord(plain.delimiter):02x}"
     enclosed = '"[^"]*(?:""[^"]*)*"'
     field = f'(?:{enclosed}| *(?:[^ "{mark}\\n][^{mark}\\n]*)?)'
-    if _matches(text, f"^{field}(?:[{mark}\\n]{field})*$"):
+    # Often only the header has quotes, and what follows the last one needs no look.
+    if _matches(memoryview(text)[: text.rindex(b'"') + 2], f"^{field}(?:[{mark}\\n]{field})*$"):
         return text, quoted
     # Some field starts with a quote that does not enclose it, as in "Weird Al" Yankovic.
     if separator not in (",", ";") and _matches(text, f'(?:^|[{mark}\\n])"[^"]*(?:$|"[^ "{mark}\\n]|" +[^ ])'):
@@ -92,6 +93,8 @@ def as_strict_csv(text: bytes, separator: str) -> tuple[bytes, Dialect]:
     return re.sub(opened.encode(), mended, text), quoted
 
 
-def _matches(text: bytes, pattern: str) -> bool:
-    """A search in linear time, whatever the text."""
-    return bool(pc.match_substring_regex(pa.scalar(text, pa.large_binary()), pattern).as_py())
+def _matches(text: bytes | memoryview, pattern: str) -> bool:
+    """A search in linear time, whatever the text, and without a copy of it."""
+    ends = pa.py_buffer(np.array([0, len(text)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(text)])
+    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())

@@ -10,6 +10,7 @@ MAX_COLUMNS = 50_000
 MAX_FILES = 20_000
 
 MEGABYTE = 2**20
+_BYTES_TO_SORT_A_ROW = 64
 _REMEDY = "Use a part of the data, or a machine with more memory."
 
 
@@ -28,10 +29,10 @@ def check_shape(name: str, rows: int, columns: int, cell_bytes: int = 12) -> Non
             f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Save it with one rating a row: user, item, rating."
         )
-    require_memory(rows * (columns * cell_bytes + 16), f"Reading {rows:,} rows of {name}", _REMEDY)
+    require_memory(rows * (columns * cell_bytes + _BYTES_TO_SORT_A_ROW), f"Reading {rows:,} rows of {name}", _REMEDY)
 
 
 def check_ratings(count: int) -> None:
     if count > MAX_ROWS:
         raise InputError(f"The data has more than the limit of {MAX_ROWS:,} ratings. Use a part of it.")
-    require_memory(count * 100, f"Sorting {count:,} ratings", _REMEDY)
+    require_memory(count * _BYTES_TO_SORT_A_ROW, f"Sorting {count:,} ratings", _REMEDY)

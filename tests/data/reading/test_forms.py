@@ -18,6 +18,7 @@ import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cfcore import memory
 from cfcore.data.reading import File, ReadOptions, Unclear, limits, read
 from cfcore.errors import Cancelled, InputError
 from cfcore.work import Progress, watched
@@ -288,6 +289,12 @@ def test_rows_are_limited(monkeypatch, content):
     monkeypatch.setattr(limits, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="limit of 2 rows"):
         read([File("data", content)])
+
+
+def test_rows_that_could_be_parsed_but_not_sorted_are_refused_at_once(monkeypatch):
+    monkeypatch.setattr(memory, "free_memory", lambda: 40_000_000)
+    with pytest.raises(InputError, match="Reading 500,000 rows"):
+        read(File("a.csv", b"a,b,1\n" * 500_000))
 
 
 def test_a_text_that_parquet_stores_once_counts_in_every_row():
