@@ -32,10 +32,16 @@ class Axis:
     def encode(kind: Kind, ids: ArrayLike) -> tuple["Axis", Ints]:
         """The axis of the distinct `ids`, and the position of each given one."""
         codes, found = pd.factorize(pd.Series(ids))
-        distinct = found.astype("str")
-        order = _id_order(distinct)
-        blank = pd.Index(pa.repeat("", len(distinct)), dtype="str")
-        return Axis(kind, distinct[order], blank, blank), np.argsort(order)[codes]
+        axis, positions = Axis.of_distinct(kind, found.astype("str"))
+        return axis, positions[codes]
+
+    @staticmethod
+    def of_distinct(kind: Kind, ids: "pd.Index[str]") -> tuple["Axis", Ints]:
+        order = _id_order(ids)
+        blank = pd.Index(pa.repeat(pa.scalar("", pa.large_string()), len(ids)), dtype="str")
+        positions = np.empty_like(order)
+        positions[order] = np.arange(len(order))
+        return Axis(kind, ids[order], blank, blank), positions
 
     def __len__(self) -> int:
         return len(self.ids)

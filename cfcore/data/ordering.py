@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfcore.arrays import Floats, Ints, in_pieces
+from cfcore.arrays import Bools, Floats, Ints, in_pieces
 from cfcore.work import in_blocks
 
 
@@ -19,20 +19,25 @@ class Ordering(NamedTuple):
 def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | Ints | None, height: int, width: int) -> Ordering:
     """Of repeats, the latest by time is kept, else the last."""
     item_bits = width.bit_length()
-    pairs, entries = _sorted_pairs(rows, columns, item_bits, height.bit_length() + item_bits)
-    if (pairs[1:] == pairs[:-1]).any():
-        is_last = np.append(pairs[1:] != pairs[:-1], True)
+    keys, spare_bits, entries = _sorted_keys(rows, columns, item_bits, height.bit_length() + item_bits)
+
+    def is_last(span: slice) -> Bools:
+        pairs = keys[span.start : span.stop + 1] >> spare_bits
+        return np.append(pairs[1:] != pairs[:-1], True)[: span.stop - span.start]
+
+    kept = in_pieces(len(keys), np.bool_, is_last)
+    if not kept.all():
         if times is not None:
-            repeated = np.flatnonzero(~is_last | ~np.roll(is_last, 1))
-            rivals = entries[repeated]
-            entries[repeated] = rivals[np.lexsort((np.nan_to_num(times[rivals], nan=-np.inf), pairs[repeated]))]
-        pairs, entries = pairs[is_last], entries[is_last]
-    starts = np.searchsorted(pairs, np.arange(height + 1) << item_bits)
-    return Ordering(entries, starts, _low_bits(pairs, item_bits))
+            repeated = np.flatnonzero(~kept | ~np.roll(kept, 1))
+            rivals, pairs = entries[repeated], keys[repeated] >> spare_bits
+            entries[repeated] = rivals[np.lexsort((np.nan_to_num(times[rivals], nan=-np.inf), pairs))]
+        keys, entries = keys[kept], entries[kept]
+    starts = np.searchsorted(keys, np.arange(height + 1) << item_bits + spare_bits)
+    return Ordering(entries, starts, _bits(keys, spare_bits, item_bits))
 
 
-def _sorted_pairs(rows: Ints, columns: Ints, item_bits: int, pair_bits: int) -> tuple[Ints, Ints]:
-    """Each pair as one number, in stable order, and the entry that it came from."""
+def _sorted_keys(rows: Ints, columns: Ints, item_bits: int, pair_bits: int) -> tuple[Ints, int, Ints]:
+    """Each pair as the high bits of a number, in stable order; how many bits are below it; and its entry."""
     count = len(rows)
     entry_bits = count.bit_length()
 
@@ -41,15 +46,15 @@ def _sorted_pairs(rows: Ints, columns: Ints, item_bits: int, pair_bits: int) -> 
 
     if pair_bits + entry_bits > 63:
         order = np.argsort(unsorted := in_pieces(count, np.int64, pairs), kind="stable")
-        return unsorted[order], order
+        return unsorted[order], 0, order
     # Sorting numbers that end in their own place is ten times as fast as an argsort.
     keys = in_pieces(count, np.int64, lambda span: pairs(span) << entry_bits | np.arange(span.start, span.stop))
     keys.partition(count // 2)  # So that two cores can sort a half each.
     in_blocks(lambda first, last: keys[first:last].sort(), count, (count + 1) // 2)
-    entries = _low_bits(keys, entry_bits)
-    keys >>= entry_bits
-    return keys, entries
+    return keys, entry_bits, _bits(keys, 0, entry_bits)
 
 
-def _low_bits(numbers: Ints, bits: int) -> Ints:
-    return in_pieces(len(numbers), np.uint32, lambda span: numbers[span] & (1 << bits) - 1)
+def _bits(numbers: Ints, lowest: int, count: int) -> Ints:
+    return in_pieces(
+        len(numbers), np.uint32, lambda span: (numbers[span] >> lowest).astype(np.uint32) & (1 << count) - 1
+    )

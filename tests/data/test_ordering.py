@@ -18,6 +18,11 @@ def test_order_and_repeats(entries, timed):
     assert np.diff(order.starts).tolist() == [sum(row == user for (row, _), _ in expected) for user in range(4)]
 
 
+def test_one_pair_repeated_across_many_blocks():
+    same = np.zeros(300_000, int)
+    assert latest_of_each_pair(same, same, None, 1, 1).entries.tolist() == [299_999]
+
+
 def test_pairs_too_large_to_share_a_number_with_their_place():
     rows, columns = np.random.default_rng(0).integers(0, 300, (2, 5000))
     usual, vast = (latest_of_each_pair(rows, columns, None, *shape) for shape in [(300, 300), (2**19, 2**32 - 1)])

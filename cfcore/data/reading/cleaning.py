@@ -142,7 +142,7 @@ def _axis(kind: Kind, column: Column, kept: Bools | slice, decisions: Decisions)
     used = np.full(len(column.ids), len(codes) == len(column))
     if not used.all():
         used[codes] = True
-    axis, places = Axis.encode(kind, column.ids[used])
+    axis, places = Axis.of_distinct(kind, pd.Index(column.ids.array[used]))
     positions = np.zeros(len(used), np.int32)
     positions[used] = places
     if column.integers is None:

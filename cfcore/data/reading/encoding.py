@@ -14,10 +14,12 @@ def to_utf8(name: str, content: bytes, chosen: str | None) -> tuple[bytes, str]:
     import chardet
 
     # Every byte is examined, for one accent may come last. A limit of len(content) would copy it twice.
-    encoding = (
-        chosen
-        or chardet.detect(content, max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    found = (
+        None
+        if chosen
+        else chardet.detect(content, max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False)
     )
+    encoding = found["encoding"] if found else chosen
     if encoding is None:
         raise Unclear(
             f"{name} is not a table, or is text with many control characters. "
@@ -25,8 +27,8 @@ def to_utf8(name: str, content: bytes, chosen: str | None) -> tuple[bytes, str]:
             "encoding",
             {"utf-8": "It is text"},
         )
-    if encoding == "ascii" and not chosen:  # It is UTF-8 as it stands.
-        return content.replace(b"\0", b""), "utf-8"
+    if found and encoding == "ascii" and found["confidence"] == 1:  # With a NUL in it, chardet is less sure.
+        return content, "utf-8"
     try:
         text = content.decode(encoding).encode()
     except UnicodeError:
@@ -35,7 +37,9 @@ def to_utf8(name: str, content: bytes, chosen: str | None) -> tuple[bytes, str]:
             "encoding",
             {other: other for other in ("utf-8", "utf-16", "cp1252", "latin-1") if other != encoding},
         ) from None
-    return text.removeprefix(codecs.BOM_UTF8).replace(b"\0", b""), encoding
+    return text.removeprefix(codecs.BOM_UTF8).replace(
+        b"\0", b""
+    ), "utf-8" if found and encoding == "ascii" else encoding
 
 
 def with_newlines(text: bytes) -> bytes:

@@ -63,21 +63,9 @@ def _with_clock(table: Table, at: int) -> Column:
 def _find_by_content(table: Table, found: Found, decisions: Decisions) -> None:
     lacking = [role for role in ("user", "item") if role not in found]
     columns = table.columns
-    free = []
-    if lacking or "rating" not in found or "time" not in found:
-        free = [at for at, each in enumerate(columns) if at not in found.values() and not each.is_empty]
-    free = [at for at in free if not is_named(table.written[at], "genres")]
-    names = [at for at in named(table.written, "title") if is_attribute(columns[at], ids_of(table, found))]
-    free = [at for at in free if at not in names]
-    if len(free) > len(lacking) and free[0] == 0 and _numbers_rows(table, len(free) - len(lacking)):
-        del free[0]
+    free = _free_columns(table, found, len(lacking))
     if "time" not in found:
-        # Long numbers in the first columns are more likely ids than seconds.
-        dated = [at for at in free if columns[at].is_date and not is_other_date(table.written[at])]
-        epochs = [at for at in free[len(lacking) :] if not is_no_rating(table.written[at]) and columns[at].is_epoch]
-        if not epochs and len(free) > len(lacking) + 1:
-            epochs = [at for at in free[: len(lacking)] if _is_time_among_ids(columns[at], columns[free[len(lacking)]])]
-        found["time"] = [*best_times(table, found, dated), *epochs, None][0] if len(free) > len(lacking) else None
+        found["time"] = _time_by_content(table, found, free, len(lacking))
         free = [at for at in free if at != found["time"]]
     if not lacking:
         free = [at for at in free if not any(numbers_orders(columns[at], each) for each in ids_of(table, found)[:1])]
@@ -117,6 +105,28 @@ def _find_by_content(table: Table, found: Found, decisions: Decisions) -> None:
         )
     elif len(lacking) == 1 <= len(free):
         decisions.note(f"Took '{table.names[free[0]]}' as the {lacking[0]}, since no name says which is.")
+
+
+def _free_columns(table: Table, found: Found, lacking: int) -> list[int]:
+    """Those that could still take a role."""
+    if {"user", "item", "rating", "time"} <= set(found):
+        return []
+    names = [at for at in named(table.written, "title") if is_attribute(table.columns[at], ids_of(table, found))]
+    taken = {*found.values(), *names, *named(table.written, "genres")}
+    free = [at for at, column in enumerate(table.columns) if at not in taken and not column.is_empty]
+    return free[1:] if len(free) > lacking and free[0] == 0 and _numbers_rows(table, len(free) - lacking) else free
+
+
+def _time_by_content(table: Table, found: Found, free: list[int], lacking: int) -> int | None:
+    if len(free) <= lacking:
+        return None
+    columns = table.columns
+    dated = [at for at in free if columns[at].is_date and not is_other_date(table.written[at])]
+    # Long numbers in the first columns are more likely ids than seconds.
+    epochs = [at for at in free[lacking:] if not is_no_rating(table.written[at]) and columns[at].is_epoch]
+    if not epochs and len(free) > lacking + 1:
+        epochs = [at for at in free[:lacking] if _is_time_among_ids(columns[at], columns[free[lacking]])]
+    return next(iter([*best_times(table, found, dated), *epochs]), None)
 
 
 def _is_time_among_ids(column: Column, usual_rating: Column) -> bool:

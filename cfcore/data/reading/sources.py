@@ -152,7 +152,7 @@ def _holds_titles(table: Table) -> bool:
             for at in named(table.written, "title")
         )
     ids, *others = table.columns
-    return ids.is_distinct and not any(column.is_numeric for column in others) and len(table) > 1
+    return len(table) > 1 and not any(column.is_numeric for column in others) and ids.is_distinct
 
 
 def _order_like(table: Table, first: Table) -> list[int] | None:

@@ -153,6 +153,12 @@ def test_text_with_many_control_characters_is_a_question():
     assert rows(read(source, ReadOptions(encoding=next(iter(raised.value.choices)))).data) == {("a", "x\x1by")}
 
 
+@pytest.mark.parametrize("item", ["Heat", "Léon"])
+def test_nul_is_padding(item):
+    reading = read(File("a.csv", f"user,item,rating\nAnn,{item}\0,5\nBen,{item},4\n".encode()))
+    assert (rows(reading.data), reading.preview.options.encoding) == ({("Ann", item, 5), ("Ben", item, 4)}, "utf-8")
+
+
 def test_accents_are_no_ascii():
     with pytest.raises(Unclear, match="not ascii"):
         read(File("log", CSV), ReadOptions(encoding="ascii"))
