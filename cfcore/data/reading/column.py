@@ -93,9 +93,8 @@ class Column:
         texts = pa.array(found).cast(pa.string())
         if np.asarray(pc.binary_length(texts)) @ counts[found] != self.size:
             return None  # Some are written in a longer way, such as 007.
-        return gathered(np.cumsum(counts > 0) - 1, integers, np.min_scalar_type(len(texts))), pd.Series(
-            texts, dtype="str"
-        )
+        codes = gathered(np.cumsum(counts > 0) - 1, integers, np.min_scalar_type(len(texts)))
+        return codes, pd.Series(texts, dtype="str")
 
     @property
     def codes(self) -> Ints:
@@ -114,6 +113,10 @@ class Column:
     @cached_property
     def blank(self) -> Bools:
         return is_blank(self.texts)
+
+    @property
+    def blank_rows(self) -> int:
+        return int(self.counts[self.blank].sum())
 
     @cached_property
     def numbers(self) -> Floats:
@@ -212,8 +215,8 @@ class Column:
 def _tidied(texts: Any) -> Any:
     """Without padding, and with accents composed, since a Mac may write é as two characters."""
     texts = pc.utf8_trim_whitespace(texts)
-    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
-        return texts
     accented = pc.invert(pc.string_is_ascii(texts))
+    if not accented.true_count:
+        return texts
     composed = [unicodedata.normalize("NFC", text.strip("\ufeff")) for text in texts.filter(accented).to_pylist()]
     return pc.replace_with_mask(texts, accented, pa.array(composed, pa.string()))

@@ -46,9 +46,9 @@ def layout_of(table: Table, options: ReadOptions) -> str:
 def _is_survey(table: Table) -> bool:
     """Many named columns of stars, beside others of which no two could be a user and an item."""
     columns = list(zip(table.written, table.columns[:FIRST_COLUMNS], strict=False))
-    stars = [column for name, column in columns if name and is_scale(column)]
     if any(is_named(name, "rating", "count") and column.is_numeric for name, column in columns):
         return False
+    stars = [column for name, column in columns if name and is_scale(column)]
     others = [
         column
         for name, column in columns
@@ -61,7 +61,7 @@ def _is_survey(table: Table) -> bool:
 
 def labels_rows(column: Column) -> bool:
     """Whether most rows have a value of their own."""
-    return len(column.texts) > len(column) / 2 and column.counts[column.blank].sum() <= max(len(column) / 10, 1)
+    return len(column.texts) > len(column) / 2 and column.blank_rows <= max(len(column) / 10, 1)
 
 
 def _layout_by_content(table: Table, names_a_role: bool) -> str | None:

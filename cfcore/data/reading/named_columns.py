@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.entries import Decisions, Found, ids_of
 from cfcore.data.reading.names import (
+    is_bare_name,
     is_bare_title,
     is_id,
     is_named,
@@ -18,8 +19,6 @@ from cfcore.data.reading.relations import count_pairs, describes, is_attribute, 
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import NONE, Unclear
 from cfcore.data.reading.values import is_scale
-
-_NAME = "name", "이름"
 
 
 def find_by_name(table: Table, found: Found, decisions: Decisions) -> None:
@@ -41,9 +40,9 @@ def find_by_name(table: Table, found: Found, decisions: Decisions) -> None:
     titled = [at for at in free("title") if not is_bare_title(header[at])]
     take("item", _items(table, free("item"), titled), free("item"))
     if "item" in found or len(free("title")) > 1:
-        take("user", [at for at in free("title") if plain(header[at]) in _NAME])
+        take("user", [at for at in free("title") if is_bare_name(header[at])])
     if "item" not in found:
-        titles = [at for at in free("title") if "user" in found or plain(header[at]) not in _NAME]
+        titles = [at for at in free("title") if "user" in found or not is_bare_name(header[at])]
         take("item", _items_by_title(table, found, titles))
     if "rating" not in found:
         take("rating", _ratings(table, found, free("rating", "count")), free("rating") or free("count"))
@@ -118,8 +117,7 @@ def best_times(table: Table, found: Found, candidates: list[int]) -> list[int]:
 
     def faults(at: int) -> tuple[bool, ...]:
         column = table.columns[at]
-        is_sparse = column.counts[column.blank].sum() > len(column) / 2
-        return column.is_clock, bool(is_sparse), is_attribute(column, ids_of(table, found))
+        return column.is_clock, column.blank_rows > len(column) / 2, is_attribute(column, ids_of(table, found))
 
     return sorted(candidates, key=faults) if len(candidates) > 1 else candidates
 

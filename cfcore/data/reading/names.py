@@ -158,6 +158,10 @@ def is_remark(name: str) -> bool:
     return bool(re.search("comment|remark|review$|feedback|notes?$|의견|리뷰|비고|소감", plain(name)))
 
 
+def is_bare_name(name: str) -> bool:
+    return plain(name) in ("name", "이름")
+
+
 def is_bare_title(name: str) -> bool:
     """Whether a name such as "title" leaves open what it is the title of."""
     return plain(name) in _TITLES.split() or _rank(name, "title") == sys.maxsize

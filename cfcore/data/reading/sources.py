@@ -71,16 +71,16 @@ def read_titles_table(member: Member, options: ReadOptions) -> Table:
 def read_tables(members: Sequence[Member], options: ReadOptions) -> tuple[Table, Table | None]:
     """The ratings and the titles among some files."""
     wanted = [member for member in members if member.size and not _SIDE_TABLES.fullmatch(member.base)] or members
-    catalogues = [each for each in wanted if _TITLES.fullmatch(each.base) and not _RATINGS.fullmatch(each.base)]
+    catalogues = [each for each in wanted if _TITLES.fullmatch(each.base) and not _is_main(each.name)]
     titles = [read_titles_table(each, options) for each in catalogues] if len(catalogues) < len(wanted) else []
     titles = [table for table in titles if not _names_users(table)]
     wanted = [member for member in wanted if member.name not in {table.name for table in titles}]
     subsets = [member for member in wanted if _SUBSETS.fullmatch(member.base)]
     tables = _read_each([member for member in wanted if member not in subsets], options)
-    if all(map(_holds_titles, tables)):
+    if subsets and all(map(_holds_titles, tables)):
         tables += _read_each(subsets, options)
-    if not titles and not all(map(_holds_titles, tables)):
-        titles = list(filter(_holds_titles, tables))
+    if not titles and len(tables) > 1 and len(found := list(filter(_holds_titles, tables))) < len(tables):
+        titles = found
     parts = _parts([table for table in tables if table not in titles])
     ratings = _joined(parts)
     if len(members) > 1:

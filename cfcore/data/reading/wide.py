@@ -9,7 +9,7 @@ from cfcore.data.reading.column import Column
 from cfcore.data.reading.entries import Decisions, Entries
 from cfcore.data.reading.layout import FIRST_COLUMNS, TICK, counts_ratings, holds_cells, is_time, labels_rows
 from cfcore.data.reading.limits import check_ratings
-from cfcore.data.reading.names import is_named, is_personal, is_remark, is_row_number, name_parts, plain
+from cfcore.data.reading.names import is_bare_name, is_named, is_personal, is_remark, is_row_number, name_parts, plain
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import ReadOptions, Unclear
 from cfcore.data.reading.values import USUAL_MARKERS, is_scale
@@ -70,7 +70,7 @@ def _label_column(table: Table, options: ReadOptions) -> tuple[int | None, str]:
     ]
     varied = [at for at in sorted({0, *texts, *ids}) if labels_rows(columns[at])]
     for at in varied or [0]:
-        if is_named(table.written[at], "user") or plain(table.written[at]) in ("name", "이름"):
+        if is_named(table.written[at], "user") or is_bare_name(table.written[at]):
             return at, "user"
         if is_named(table.written[at], "item", "title"):
             # pandas can write the name of the columns in the corner, and that of the rows below it.
@@ -80,13 +80,7 @@ def _label_column(table: Table, options: ReadOptions) -> tuple[int | None, str]:
     first = columns[0]
     if table.header and is_row_number(table.written[0]):
         return 0, "user"
-    if (
-        first.blank.any()
-        or (first.numbers % 1 > 0).any()
-        or counts_ratings(table)
-        or first.is_date
-        or not first.is_numeric
-    ):
+    if not first.is_numeric or first.blank.any() or first.has_fractions or counts_ratings(table):
         return None, "user"
     in_order = np.array_equal(np.sort(first.numbers), np.arange(len(first)) + first.numbers.min())
     return 0 if first.is_distinct and (in_order or not is_scale(first)) else None, "user"
@@ -117,7 +111,7 @@ def _cell_columns(table: Table, label: int | None, decisions: Decisions) -> Sequ
             return False
         numbers = column.numbers[np.isfinite(column.numbers)]
         # Ages, years and sums stand out beside stars by being in nearly every row, and never small.
-        is_full = column.counts[column.blank].sum() <= len(table) / 5
+        is_full = column.blank_rows <= len(table) / 5
         is_large = holds_stars and is_full and ((numbers > 10) & ~np.isin(numbers, USUAL_MARKERS)).all()
         return not holds_cells(column) if len(numbers) == 0 else bool(is_large and len(table) > 1)
 
