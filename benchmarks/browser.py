@@ -13,7 +13,7 @@ from playwright.sync_api import Browser
 
 from benchmarks.common import MOVIELENS_1M, ROOT, print_table
 from cfcore import api
-from cfcore.models.similarity import MEASURES
+from cfcore.models.knn.similarity import MEASURES
 from tests.browser import driver
 from tests.browser.driver import Tab
 

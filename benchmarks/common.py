@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from cfcore.work import THREADS
+from cfcore.runtime.threads import THREADS
 
 ROOT = Path(__file__).resolve().parents[1]
 MOVIELENS_1M = Path(os.environ.get("CFCORE_TEST_DATA", ROOT.parent / "shared")).resolve() / "data" / "ml-1m"

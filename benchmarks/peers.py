@@ -18,13 +18,13 @@ from scipy import sparse
 
 from benchmarks.common import MOVIELENS_1M, ROOT, print_table
 from cfcore import api
-from cfcore.cache import CACHE
 from cfcore.data.dataset import Kind
 from cfcore.models.base import Queries
+from cfcore.models.knn.similarity import Similarity, all_neighbors, joined
 from cfcore.models.recommend import top_lists
 from cfcore.models.registry import fit
-from cfcore.models.similarity import Similarity, all_neighbors, joined
-from cfcore.work import THREADS
+from cfcore.runtime.cache import CACHE
+from cfcore.runtime.threads import THREADS
 
 PEER_PYTHON = os.environ.get("PEER_PYTHON", str(ROOT / ".venv-bench" / "bin" / "python"))
 ROUNDS, SLOW_SECONDS = 7, 10

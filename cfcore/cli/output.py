@@ -25,7 +25,7 @@ def running() -> Iterator[None]:
     from rich.text import Text
 
     try:
-        from cfcore.work import Progress, watched
+        from cfcore.runtime.progress import Progress, watched
 
         progress, console = Progress(), Console(stderr=True)
         line = Live(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from cfcore.paths import APP_FOLDER, SERVED_VARIABLE
+from cfcore.runtime.paths import APP_FOLDER, SERVED_VARIABLE
 
 _LOOPBACK = ["localhost", "127.0.0.1", "::1"]
 _EVERY_ADDRESS = ("0.0.0.0", "::")

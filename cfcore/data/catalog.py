@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset
 from cfcore.data.downloads import DOWNLOADS, download
 from cfcore.data.reading import read
 from cfcore.data.synthetic import Synthetic, generate
 from cfcore.params import Method, Registry, Settings, Spec
-from cfcore.paths import APP_FOLDER
+from cfcore.runtime.cache import cached
+from cfcore.runtime.paths import APP_FOLDER
 
 DEFAULT_DATA = "movielens-small"
 _BUNDLED = {DEFAULT_DATA: "movielens-small", "toy": "toy.csv"}

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from cfcore.arrays import Bools, Floats, Ints, Rows, frozen, gathered
 from cfcore.data.ordering import Ordering, latest_of_each_pair
 from cfcore.errors import InputError
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows, frozen, gathered
 
 Kind = Literal["user", "item"]
 

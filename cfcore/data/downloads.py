@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cfcore.errors import InputError
-from cfcore.work import checkpoint
+from cfcore.runtime.progress import checkpoint
 
 _SITE = "https://files.grouplens.org/datasets/movielens"
 _TERMS = (

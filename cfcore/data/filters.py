@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cfcore.arrays import Bools
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.params import Settings, param
+from cfcore.runtime.arrays import Bools
+from cfcore.runtime.cache import cached
 
 SPARSE_FROM = 0.995  # From this sparsity on, neighborhoods have little to work with.
 _MINIMUMS = (1, 2, 3, 5, 10, 20, 50, 100)

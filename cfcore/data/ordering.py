@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfcore.arrays import Bools, Floats, Ints, in_pieces
-from cfcore.work import in_blocks
+from cfcore.runtime.arrays import Bools, Floats, Ints, in_pieces
+from cfcore.runtime.threads import in_blocks
 
 
 class Ordering(NamedTuple):

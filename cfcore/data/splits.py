@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Bools, Floats, Ints, Rows
-from cfcore.cache import cached
 from cfcore.data.dataset import Axis, Dataset
 from cfcore.errors import InputError
 from cfcore.params import Method, Registry, Settings, param, seed_param
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
+from cfcore.runtime.cache import cached
 
 TRAINING = -1
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cfcore.arrays import Ints
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset
+from cfcore.runtime.arrays import Ints
+from cfcore.runtime.cache import cached
 
 _POOL = 120
 

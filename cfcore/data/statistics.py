@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cfcore.arrays import Bools, Floats
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset
+from cfcore.runtime.arrays import Bools, Floats
+from cfcore.runtime.cache import cached
 
 HEAD_SHARE = 0.33
 

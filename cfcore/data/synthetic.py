@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Floats, Ints
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
-from cfcore.memory import require_memory
 from cfcore.params import Settings, param, seed_param
-from cfcore.work import checkpoint
+from cfcore.runtime.arrays import Floats, Ints
+from cfcore.runtime.cache import cached
+from cfcore.runtime.memory import require_memory
+from cfcore.runtime.progress import checkpoint
 
 MAX_RATINGS = 12_000_000
 _OWN_GROUP_APPEAL = 6  # How much likelier a user is to pick an item of their own taste group.

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfcore.arrays import Bools, Floats, Ints, Rows
-from cfcore.cache import cached
 from cfcore.data.splits import Fold, Split
 from cfcore.data.statistics import share_before
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
+from cfcore.runtime.cache import cached
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from math import exp, lgamma, log, log1p
 
 import numpy as np
 
-from cfcore.arrays import Floats, Ints
-from cfcore.kernel import kernel
-from cfcore.work import in_blocks
+from cfcore.runtime.arrays import Floats, Ints
+from cfcore.runtime.kernels import kernel
+from cfcore.runtime.threads import in_blocks
 
 
 def hit_chances(places: Ints, negatives: int, depth: int) -> Floats:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfcore.arrays import Floats, Ints, frozen
-from cfcore.cache import cached
-from cfcore.kernel import vector_kernel
+from cfcore.runtime.arrays import Floats, Ints, frozen
+from cfcore.runtime.cache import cached
+from cfcore.runtime.kernels import vector_kernel
 
 RESAMPLES = 1000
 MIN_USERS = 30  # With fewer, the bootstrap's intervals are too narrow to decide anything.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Floats, Ints, Rows
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset
 from cfcore.data.splits import Holdout
 from cfcore.evaluation.ranks import Draw, draw_rivals
 from cfcore.evaluation.study import Study
 from cfcore.models.base import Queries
 from cfcore.models.registry import ModelSpec, fit
+from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.cache import cached
 
 KEPT_SHARES = (1.0, 0.5, 0.25, 0.1, 0.05, 0.02)
 

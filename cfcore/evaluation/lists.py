@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cfcore.arrays import Bools, Floats, Ints
 from cfcore.evaluation.cases import Cases
+from cfcore.runtime.arrays import Bools, Floats, Ints
 
 
 def accuracy(lists: Ints, cases: Cases) -> dict[str, Floats]:

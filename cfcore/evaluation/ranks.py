@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfcore.arrays import Floats, Ints, Rows, starts_of
-from cfcore.cache import cached
 from cfcore.data.splits import Fold, Split
 from cfcore.evaluation.cases import favourites
-from cfcore.kernel import kernel
 from cfcore.models.base import Model, ModelSettings, Queries
 from cfcore.models.ranking import hide, top_items
-from cfcore.work import checkpoint, in_blocks, taking_turns
+from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
+from cfcore.runtime.cache import cached
+from cfcore.runtime.kernels import kernel
+from cfcore.runtime.progress import checkpoint
+from cfcore.runtime.threads import in_blocks, taking_turns
 
 _PAIRS_AT_ONCE = 5_000_000
 

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfcore.arrays import Bools, Floats, Ints
-from cfcore.cache import cached
 from cfcore.data.splits import Split
 from cfcore.data.statistics import HEAD_SHARE, default_relevance, short_head
 from cfcore.evaluation import lists
@@ -18,7 +16,10 @@ from cfcore.evaluation.intervals import Estimate, bounds, means_of, resampled_to
 from cfcore.evaluation.ranks import Draw, rank_cases, rating_errors
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Settings, param, seed_param
-from cfcore.work import in_blocks, working_on
+from cfcore.runtime.arrays import Bools, Floats, Ints
+from cfcore.runtime.cache import cached
+from cfcore.runtime.progress import working_on
+from cfcore.runtime.threads import in_blocks
 
 SEGMENTS = {"all": "All items", "head": "Short head", "tail": "Long tail"}
 _USUAL_HEAD_SHARES = 0.1, 0.2, 0.25, HEAD_SHARE, 0.4, 0.5, 0.6, 0.8

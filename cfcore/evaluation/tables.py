@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Floats, Ints
 from cfcore.evaluation import lists
 from cfcore.evaluation.study import SEGMENTS, Result, Study
+from cfcore.runtime.arrays import Floats, Ints
 
 
 def summary(results: Sequence[Result], protocol: str, n: int) -> pd.DataFrame:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset
 from cfcore.data.filters import subset
 from cfcore.data.splits import Split
@@ -17,7 +16,8 @@ from cfcore.errors import InputError
 from cfcore.evaluation.study import SEGMENTS, Result, Rules, Study
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Param, Settings, Value, param
-from cfcore.work import checkpoint
+from cfcore.runtime.cache import cached
+from cfcore.runtime.progress import checkpoint
 
 if TYPE_CHECKING:
     import optuna

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Floats, Ints, Rows
 from cfcore.data.dataset import Dataset, Kind, check_ratings
 from cfcore.errors import InputError
 from cfcore.models.explanation import Explanation
 from cfcore.params import Settings
-from cfcore.work import in_blocks
+from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.threads import in_blocks
 
 VISITOR = -1
 SMALLER_DATA = "Raise the minimum ratings per user and item"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cfcore.arrays import Floats, Rows
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset
+from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.cache import cached
 
 _ITEM_DAMPING, _USER_DAMPING = 25, 10
 

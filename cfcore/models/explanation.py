@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Floats, Ints, Rows
 from cfcore.data.dataset import Axis, Dataset
+from cfcore.runtime.arrays import Floats, Ints, Rows
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Floats, Rows
 from cfcore.data.dataset import Kind
 from cfcore.errors import InputError
 from cfcore.models.base import Model, ModelSettings, Queries
 from cfcore.models.explanation import Explanation
 from cfcore.params import param
+from cfcore.runtime.arrays import Floats, Rows
 from cfcore.text import number
 
 _DAMPING = 20  # Keeps items with one or two ratings from leaping to the top.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cfcore.arrays import Floats, Ints, Rows
-from cfcore.kernel import kernel
+from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.kernels import kernel
 
 
 def hide(scores: Floats, seen: Rows) -> None:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Bools, Floats, Ints
 from cfcore.errors import InputError
 from cfcore.models.base import Model, Queries
 from cfcore.models.ranking import hide, top_items
 from cfcore.models.simple import TopPop
-from cfcore.work import in_blocks
+from cfcore.runtime.arrays import Bools, Floats, Ints
+from cfcore.runtime.threads import in_blocks
 
 NO_HISTORY = "Nothing is rated yet, so these are the most popular items."
 _USERS_PER_CHUNK = 8192

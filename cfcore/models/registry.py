@@ -2,12 +2,12 @@
 
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import Model, ModelSettings
-from cfcore.models.ease import Ease
-from cfcore.models.ials import Ials
-from cfcore.models.knn import ItemKnn, UserKnn
-from cfcore.models.latent import AsySvd, Mf, SvdPlusPlus
-from cfcore.models.puresvd import PureSvd
-from cfcore.models.rp3beta import Rp3Beta
+from cfcore.models.factors.ials import Ials
+from cfcore.models.factors.latent import AsySvd, Mf, SvdPlusPlus
+from cfcore.models.factors.puresvd import PureSvd
+from cfcore.models.knn.settings import ItemKnn, UserKnn
+from cfcore.models.linear.ease import Ease
+from cfcore.models.linear.rp3beta import Rp3Beta
 from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
 from cfcore.params import Method, Registry, Spec
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfcore.arrays import Floats, Ints, Rows
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import Model, ModelSettings, Queries
 from cfcore.models.biases import item_biases, user_biases
 from cfcore.models.explanation import Explanation
 from cfcore.params import seed_param
+from cfcore.runtime.arrays import Floats, Ints, Rows
 
 UNRATED_ITEM = "The item has no training ratings."
 

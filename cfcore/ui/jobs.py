@@ -14,9 +14,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cfcore.errors import Cancelled, InputError
+from cfcore.runtime.progress import Progress, watched
 from cfcore.text import for_markdown
 from cfcore.ui import state
-from cfcore.work import Progress, watched
 
 T = TypeVar("T")
 

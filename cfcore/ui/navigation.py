@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cfcore.paths import APP_FOLDER
+from cfcore.runtime.paths import APP_FOLDER
 from cfcore.ui import state
 
 _ICONS = {

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.arrays import Ints
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset, Kind
+from cfcore.runtime.arrays import Ints
+from cfcore.runtime.cache import cached
 from cfcore.ui import notices, state, widgets
 
 _LISTED_AT_ONCE = 1000  # A longer drop-down makes the browser lag, so it is searched on the server.

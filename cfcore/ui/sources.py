@@ -8,14 +8,14 @@ from typing import Any
 
 import streamlit as st
 
-from cfcore.cache import cached
 from cfcore.data.catalog import DATA_SETS, DEFAULT_DATA, load_named
 from cfcore.data.dataset import Dataset
 from cfcore.data.downloads import DOWNLOADS, is_downloaded
 from cfcore.data.reading import File, Reading, ReadOptions, read
 from cfcore.data.recipe import Recipe
 from cfcore.errors import InputError
-from cfcore.paths import SERVED_VARIABLE
+from cfcore.runtime.cache import cached
+from cfcore.runtime.paths import SERVED_VARIABLE
 from cfcore.ui import jobs, notices, state
 
 UPLOAD = "upload"

@@ -3,7 +3,7 @@ import pytest
 from cfcore.data.downloads import DOWNLOADS, download, is_downloaded
 from cfcore.data.reading import read
 from cfcore.errors import Cancelled, InputError
-from cfcore.work import Progress, watched
+from cfcore.runtime.progress import Progress, watched
 
 NAME = "movielens-1m"
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from cfcore.cache import CACHE
 from cfcore.data.statistics import short_head
 from cfcore.data.synthetic import Synthetic, generate
 from cfcore.errors import InputError
+from cfcore.runtime.cache import CACHE
 
 
 def made(**settings):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cfcore.cache import CACHE
 from cfcore.data.splits import Holdout
 from cfcore.evaluation import ranks
 from cfcore.evaluation.study import Rules, Study
 from cfcore.models.registry import fit
+from cfcore.runtime.cache import CACHE
 from tests.helpers import all_scores, dataset_of, planted_table, result_of
 
 TABLE = planted_table()[0]

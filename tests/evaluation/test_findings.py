@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from cfcore.cache import CACHE
 from cfcore.data.splits import Holdout
 from cfcore.evaluation.findings import findings, verdict
 from cfcore.evaluation.study import Rules, Study
+from cfcore.runtime.cache import CACHE
 from tests.helpers import dataset_of, planted_table, result_of
 
 

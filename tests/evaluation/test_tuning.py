@@ -8,7 +8,7 @@ from cfcore.errors import Cancelled, InputError
 from cfcore.evaluation.study import Rules, Study
 from cfcore.evaluation.tuning import FRONTIER_PENALTIES, Goal, Trial, Tuner, best_tradeoffs, tunable
 from cfcore.models.registry import MODELS
-from cfcore.work import Progress, watched
+from cfcore.runtime.progress import Progress, watched
 from tests.helpers import dataset_of, parsed, planted_table, table_of
 
 TABLE = planted_table(150)[0]

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cfcore.cache import CACHE
 from cfcore.data.dataset import Dataset
 from cfcore.errors import Cancelled, InputError
 from cfcore.models.base import Queries
 from cfcore.models.recommend import recommend, recommend_all, top_lists
 from cfcore.models.registry import MODELS, fit
-from cfcore.work import Progress, watched
+from cfcore.runtime.cache import CACHE
+from cfcore.runtime.progress import Progress, watched
 from tests import oracles
 from tests.helpers import (
     all_scores,
@@ -204,12 +204,13 @@ def test_cancel_stops_the_work_and_spoils_nothing(name):
 FINGERPRINTS = """
 import hashlib
 import numpy as np
-from cfcore import api, work
+from cfcore import api
+from cfcore.runtime import threads
 from cfcore.models.recommend import top_lists
 from cfcore.models.registry import MODELS, fit
 
 loaded = api.load("synthetic:users=2200,items=900,sparsity=0.98")
-print(work.THREADS)
+print(threads.THREADS)
 for name in MODELS:
     _, scores = top_lists(fit(name, loaded.data), np.arange(len(loaded.data.users)), 10)
     figures = [api.evaluate(loaded, [name], sampling=way, negatives=50).table().to_json() for way in ("exact", "drawn")]

@@ -5,8 +5,8 @@ import threading
 from streamlit.testing.v1 import AppTest
 
 from cfcore.errors import Cancelled
+from cfcore.runtime.progress import checkpoint
 from cfcore.ui import jobs
-from cfcore.work import checkpoint
 
 
 def endless():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cfcore.paths import SERVED_VARIABLE
+from cfcore.runtime.paths import SERVED_VARIABLE
 
 
 def test_choices_survive_page_switches_and_a_new_tab(visit):

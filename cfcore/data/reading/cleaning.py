@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from cfcore.arrays import Bools, Ints, gathered, in_pieces
 from cfcore.data.dataset import Axis, Dataset, Kind
 from cfcore.data.ordering import latest_of_each_pair
 from cfcore.data.reading.column import NO_ROWS, Column
@@ -18,7 +17,8 @@ from cfcore.data.reading.table import Table
 from cfcore.data.reading.times import parse_times
 from cfcore.data.reading.types import Unclear
 from cfcore.data.reading.values import not_rated
-from cfcore.work import checkpoint
+from cfcore.runtime.arrays import Bools, Ints, gathered, in_pieces
+from cfcore.runtime.progress import checkpoint
 
 REASONS = "repeated", "blank", "unreadable", "marked"
 REPEATED, BLANK, UNREADABLE, MARKED, KEPT, EMPTY_ROW = range(6)

@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfcore.arrays import Bools, Floats, Ints, counted, frozen, gathered, in_pieces, starts_of
 from cfcore.data.reading.numbers import is_blank, parse_numbers
-from cfcore.work import in_blocks
+from cfcore.runtime.arrays import Bools, Floats, Ints, counted, frozen, gathered, in_pieces, starts_of
+from cfcore.runtime.threads import in_blocks
 
 # A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
 MOST = 0.7

@@ -20,7 +20,7 @@ from cfcore.data.reading.limits import MEGABYTE, check_shape
 from cfcore.data.reading.names import is_header
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ReadOptions
-from cfcore.work import THREADS, in_blocks
+from cfcore.runtime.threads import THREADS, in_blocks
 
 
 def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:

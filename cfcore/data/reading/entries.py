@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cfcore.arrays import Ints
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ReadOptions
+from cfcore.runtime.arrays import Ints
 
 # The column of each role that is settled so far; None where there is none.
 Found = dict[str, int | None]

@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from cfcore.data.reading.limits import MAX_FILES, MAX_UPLOAD_MB, MEGABYTE, check_size
 from cfcore.data.reading.types import File
 from cfcore.errors import Cancelled, InputError
-from cfcore.work import checkpoint
+from cfcore.runtime.progress import checkpoint
 
 ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _NO_DATA = re.compile(

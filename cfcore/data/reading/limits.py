@@ -1,7 +1,7 @@
 """How much is read at most. Each check comes before the memory is spent."""
 
 from cfcore.errors import InputError
-from cfcore.memory import require_memory
+from cfcore.runtime.memory import require_memory
 
 MAX_UPLOAD_MB = 500
 MAX_UNPACKED_MB = 2500

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfcore.arrays import Bools, Floats
+from cfcore.runtime.arrays import Bools, Floats
 
 _PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _MAYBE = r"(?i)[-+−,.]?[0-9０-９½★⭐][^(]*|true|false"

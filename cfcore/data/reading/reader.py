@@ -21,7 +21,7 @@ from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import File, Preview, Reading, ReadOptions, Source, Unclear
 from cfcore.data.reading.wide import wide_entries
 from cfcore.errors import InputError
-from cfcore.work import checkpoint
+from cfcore.runtime.progress import checkpoint
 
 _WORK_IT_OUT = ReadOptions()
 

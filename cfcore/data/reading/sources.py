@@ -18,7 +18,7 @@ from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import ReadOptions, Unclear
 from cfcore.data.reading.workbooks import read_workbook
 from cfcore.errors import InputError
-from cfcore.work import checkpoint
+from cfcore.runtime.progress import checkpoint
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Bools, Ints
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.types import NONE, ReadOptions, Unclear
+from cfcore.runtime.arrays import Bools, Ints
 
 PREVIEW_ROWS = 8
 

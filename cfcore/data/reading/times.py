@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfcore.arrays import Floats, Ints, in_pieces
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.entries import Decisions
 from cfcore.data.reading.types import Unclear
-from cfcore.work import checkpoint
+from cfcore.runtime.arrays import Floats, Ints, in_pieces
+from cfcore.runtime.progress import checkpoint
 
 _RESPELLINGS = [
     (r"^(\d{4})\s*[./년]\s*(\d{1,2})\s*[./월]\s*(\d{1,2})[.일]?", r"\1-\2-\3"),

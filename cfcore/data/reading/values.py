@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cfcore.arrays import Bools, Floats, Ints
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.entries import Decisions
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.types import NONE, Unclear
+from cfcore.runtime.arrays import Bools, Floats, Ints
 
 USUAL_MARKERS = (-1, 99, 999, 9999, -99, -999, -9999)
 _HANDFUL = 5

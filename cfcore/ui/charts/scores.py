@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cfcore.arrays import Floats
 from cfcore.models.explanation import Explanation
+from cfcore.runtime.arrays import Floats
 from cfcore.text import number
 from cfcore.ui.charts.style import BLUE, GREY, ORANGE, Figure, Trace, axis, faded, figure, label, named_rows, shortened
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.arrays import Floats
 from cfcore.data.catalog import DATA_SETS, load_named
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import Queries
-from cfcore.models.pair import compare
+from cfcore.models.knn.pair import compare
+from cfcore.models.knn.similarity import MEASURES, Similarity
 from cfcore.models.registry import fit
-from cfcore.models.similarity import MEASURES, Similarity
+from cfcore.runtime.arrays import Floats
 from cfcore.ui import navigation, notices, state, widgets
 from cfcore.ui.charts import scores as charts
 from cfcore.ui.views import predictions

@@ -7,14 +7,14 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from cfcore.arrays import Bools, Floats, Ints
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import Model, Queries
 from cfcore.models.explanation import Explanation
-from cfcore.models.factors import FactorModel
-from cfcore.models.knn import Knn
+from cfcore.models.factors.base import FactorModel
+from cfcore.models.knn.settings import Knn
 from cfcore.models.recommend import recommend
 from cfcore.models.registry import ModelSpec
+from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.text import number
 from cfcore.ui import notices
 from cfcore.ui.charts.style import shortened

@@ -11,10 +11,10 @@ import streamlit as st
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.errors import InputError
 from cfcore.models.base import Incomparable
-from cfcore.models.knn import Knn
-from cfcore.models.pair import Pair, compare
+from cfcore.models.knn.pair import Pair, compare
+from cfcore.models.knn.settings import Knn
+from cfcore.models.knn.similarity import MEASURES, Similarity
 from cfcore.models.registry import MODELS, ModelSpec
-from cfcore.models.similarity import MEASURES, Similarity
 from cfcore.ui import notices, state, widgets
 from cfcore.ui.charts import scores as charts
 from cfcore.ui.lab import Lab

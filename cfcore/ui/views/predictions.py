@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.arrays import Floats, Ints
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import Queries
 from cfcore.models.explanation import Explanation
+from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import number
 from cfcore.ui import notices, widgets
 from cfcore.ui.charts import scores as charts

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.arrays import Bools
-from cfcore.cache import cached
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.models.base import Queries
-from cfcore.models.knn import Knn
+from cfcore.models.knn.settings import Knn
 from cfcore.models.registry import MODELS, ModelSpec
+from cfcore.runtime.arrays import Bools
+from cfcore.runtime.cache import cached
 from cfcore.ui import forms, notices, state, widgets
 from cfcore.ui.lab import Lab
 from cfcore.ui.views import lists, neighbors, predictions

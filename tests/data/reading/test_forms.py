@@ -18,10 +18,10 @@ import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cfcore import memory
 from cfcore.data.reading import File, ReadOptions, Unclear, limits, read
 from cfcore.errors import Cancelled, InputError
-from cfcore.work import Progress, watched
+from cfcore.runtime import memory
+from cfcore.runtime.progress import Progress, watched
 
 ROWS = [("007", "Amélie", 4.5), ("007", "Up", 3), ("9007199254740993", "Up", 5)]
 FRAME = pd.DataFrame(ROWS, columns=["user", "item", "rating"])

@@ -1,0 +1,1 @@
+"""Models that give each user and each item a vector of factors."""

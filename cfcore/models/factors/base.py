@@ -1,0 +1,68 @@
+"""What factor models share: a score is the dot product of a user's vector and an item's."""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from cfcore.data.dataset import Dataset, Kind
+from cfcore.models.base import Model, Queries
+from cfcore.models.linalg.products import pair_products
+from cfcore.params import param
+from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.runtime.threads import in_blocks, serial_blas
+
+
+def factors_param(default: int) -> int:
+    return param(
+        default,
+        "Factors",
+        "How many hidden taste dimensions. More of them reach further into the long tail.",
+        limits=(1, 1000),
+        steps=(2, 5, 10, 20, 30, 50, 64, 75, 100, 150, 200, 300),
+    )
+
+
+def epochs_param(default: int) -> int:
+    return param(default, "Epochs", "Passes over the ratings.", limits=(1, 1000), steps=(5, 10, 15, 20, 25, 30, 50))
+
+
+class FactorModel(Model):
+    """Holds item vectors alone. A user's vector is derived from their history, so anyone can be scored."""
+
+    def __init__(self, data: Dataset, item_vectors: Floats, biases: int = 0) -> None:
+        """The last `biases` columns of the vectors carry biases, and are no part of the factor space."""
+        super().__init__(data)
+        self.item_vectors = frozen(np.ascontiguousarray(item_vectors, np.float32))
+        self.factors = item_vectors.shape[1] - biases
+
+    @abstractmethod
+    def user_vectors(self, histories: Rows) -> Floats: ...
+
+    def scores(self, queries: Queries) -> Floats:
+        with serial_blas:
+            return self.user_vectors(queries.history) @ self.item_vectors.T
+
+    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        def score_block(first: int, last: int) -> Floats:
+            vectors = self.user_vectors(queries.history.between(first, last))
+            return pair_products(wanted.between(first, last), vectors, self.item_vectors)
+
+        return np.concatenate(in_blocks(score_block, len(queries), 256, "Scoring"))
+
+    @cached_property
+    def known_user_vectors(self) -> Floats:
+        ratings = self.data.by_user
+        blocks = in_blocks(
+            lambda *span: self.user_vectors(ratings.between(*span)), ratings.height, 256, "Placing users"
+        )
+        return np.concatenate(blocks)
+
+    def closeness(self, kind: Kind, position: int) -> Floats:
+        """The cosine in factor space."""
+        vectors = (self.known_user_vectors if kind == "user" else self.item_vectors)[:, : self.factors].astype(float)
+        lengths = np.linalg.norm(vectors, axis=1)
+        # A vector that is 0 but for rounding has no direction.
+        lengths[(lengths <= 1e-6 * lengths.max()) | (self.data.rows(kind).lengths == 0)] = np.inf
+        cosines = np.einsum("ij,j", vectors, vectors[position]) / lengths / lengths[position]
+        return np.asarray(cosines.round(6))

@@ -1,0 +1,104 @@
+"""Implicit alternating least squares (Hu, Koren and Volinsky 2008).
+
+It minimizes Σ c_ui (p_ui − x_u·y_i)² + λ(‖X‖² + ‖Y‖²) over all pairs. p is 1 where the rating is positive,
+else 0, and c = 1 + α·r / (the largest rating) there, else 1.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cfcore.data.dataset import Dataset
+from cfcore.models.base import SMALLER_DATA, Model, Queries
+from cfcore.models.explanation import Explanation, from_rated_items
+from cfcore.models.factors.base import FactorModel, epochs_param, factors_param
+from cfcore.models.linalg.ridge import solve_rows, solved
+from cfcore.models.penalty import RankerSettings
+from cfcore.params import param, seed_param
+from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.runtime.cache import cached
+from cfcore.runtime.memory import require_memory
+from cfcore.runtime.progress import checkpoint
+from cfcore.runtime.threads import in_blocks, serial_blas
+
+_STEPS = 3  # Each epoch starts from the last one's solution, so a few steps suffice (Takács et al. 2011).
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ials(RankerSettings):
+    factors: int = factors_param(64)
+    regularization: float = param(
+        30.0,
+        "Regularization",
+        "Keeps the factors small, against overfitting.",
+        limits=(0.001, 1e6),
+        steps=(1, 3, 10, 20, 30, 50, 100, 300),
+    )
+    alpha: float = param(
+        4.0,
+        "Confidence (α)",
+        "How much more a top rating counts than a missing one.",
+        limits=(0.0, 1e4),
+        steps=(0.25, 0.5, 1, 2, 4, 8, 16, 40),
+    )
+    epochs: int = epochs_param(15)
+    seed: int = seed_param()
+
+    def fit(self, data: Dataset) -> Model:
+        return self.penalized(_Confident(data, self))
+
+    def confidences(self, ratings: Rows, largest: float) -> Rows:
+        """c of the positive ratings."""
+        positive = ratings.where(ratings.values > 0)
+        return positive.with_values(1 + self.alpha * positive.values / largest)
+
+
+def _largest(data: Dataset) -> float:
+    return float(data.by_user.values.max().clip(min=0)) or 1.0
+
+
+@cached
+def _item_factors(data: Dataset, settings: Ials) -> tuple[Floats, Floats]:
+    """Y and YᵀY."""
+    needed = 12 * settings.factors * (len(data.users) + len(data.items)) + 40 * len(data)
+    require_memory(needed, "iALS", f"{SMALLER_DATA}, or use fewer factors.")
+    by_user, by_item = (settings.confidences(rows, _largest(data)) for rows in (data.by_user, data.by_item))
+    users = np.zeros((by_user.height, settings.factors), np.float32)
+    items = 0.1 * np.random.default_rng(settings.seed).standard_normal((by_item.height, settings.factors), np.float32)
+    for epoch in range(settings.epochs):
+        checkpoint("Learning factors", epoch / settings.epochs)
+        _improve(users, by_user, items, settings.regularization)
+        _improve(items, by_item, users, settings.regularization)
+    return items, items.T @ items
+
+
+def _improve(vectors: Floats, confidences: Rows, others: Floats, regularization: float) -> None:
+    others, gram = frozen(others.view()), frozen(others.T @ others)
+
+    def improve_block(first: int, last: int) -> None:
+        block, ridges = confidences.between(first, last), np.full(last - first, regularization)
+        solve_rows(block, block.values - 1, others, gram, ridges, _STEPS, vectors[first:last])
+
+    in_blocks(improve_block, confidences.height, 512)
+
+
+class _Confident(FactorModel):
+    def __init__(self, data: Dataset, settings: Ials) -> None:
+        items, self.gram = _item_factors(data, replace(settings, popularity_penalty=0))
+        super().__init__(data, items)
+        self.settings, self.largest = settings, _largest(data)
+
+    def user_vectors(self, histories: Rows) -> Floats:
+        confidences = self.settings.confidences(histories, self.largest)
+        ridges = np.full(histories.height, self.settings.regularization)
+        return solved(confidences, confidences.values - 1, self.item_vectors, self.gram, ridges)
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        positive = query.history.where(query.history.values > 0)
+        confidences = self.settings.confidences(positive, self.largest).values
+        own = self.item_vectors[positive.columns].astype(float)
+        with serial_blas:
+            system = self.gram + self.settings.regularization * np.eye(self.factors) + own.T * (confidences - 1) @ own
+            weights = own @ np.linalg.solve(system, self.item_vectors[item])
+        formula = r"\sum_j c_{uj}\, y_j^\top (Y^\top C_u Y + \lambda I)^{-1} y_i"
+        return from_rated_items(formula, self.data, positive, confidences, weights)

@@ -1,0 +1,68 @@
+"""PureSVD: with missing ratings taken as 0, R ≈ U Σ Qᵀ and score(u, i) = r_u Q q_iᵀ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfcore.data.dataset import Dataset
+from cfcore.models.base import SMALLER_DATA, Model, Queries
+from cfcore.models.explanation import Explanation, from_rated_items
+from cfcore.models.factors.base import FactorModel, factors_param
+from cfcore.models.linalg.lanczos import right_singular_vectors
+from cfcore.models.linalg.products import dense_product
+from cfcore.models.penalty import RankerSettings
+from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.cache import cached
+from cfcore.runtime.memory import require_memory
+
+_FITTED_TOGETHER = 50  # Fewer factors are a slice, so they are fitted in steps of this many.
+
+
+@dataclass(frozen=True, kw_only=True)
+class PureSvd(RankerSettings):
+    factors: int = factors_param(50)
+
+    def fit(self, data: Dataset) -> Model:
+        fitted = _item_factors(data, -(-self.factors // _FITTED_TOGETHER) * _FITTED_TOGETHER)
+        model = _Projection(data, fitted[:, : self.factors])
+        if model.factors < self.factors:
+            model.notes.append(
+                f"These ratings hold only {model.factors} factors, not {self.factors}. With all of them PureSVD "
+                "reproduces the table, and scores unrated items 0: choose fewer."
+            )
+        return self.penalized(model)
+
+
+@cached
+def _item_factors(data: Dataset, factors: int) -> Floats:
+    needed = 4 * factors * (8 * min(len(data.users), len(data.items)) + 3 * len(data.items))
+    require_memory(needed, "PureSVD", f"{SMALLER_DATA}, or use fewer factors.")
+    return right_singular_vectors(data.by_user, data.by_item, factors)
+
+
+def _noise(histories: Rows) -> Floats:
+    """How far rounding can move each user's scores, none of which exceeds ‖r_u‖."""
+    return np.asarray(3e-7 * np.sqrt(histories.with_values(histories.values**2).sums()), np.float32)
+
+
+def _without_noise(scores: Floats, noise: Floats) -> Floats:
+    """Scores that should be 0 must tie, or rounding would rank them."""
+    scores[np.abs(scores) <= noise] = 0
+    return scores
+
+
+class _Projection(FactorModel):
+    def user_vectors(self, histories: Rows) -> Floats:
+        return dense_product(histories, self.item_vectors)
+
+    def scores(self, queries: Queries) -> Floats:
+        return _without_noise(super().scores(queries), _noise(queries.history)[:, None])
+
+    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        return _without_noise(super().pair_scores(queries, wanted), wanted.spread(_noise(queries.history)))
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        weights = self.item_vectors[query.history.columns].astype(float) @ self.item_vectors[item]
+        return from_rated_items(
+            r"\sum_j r_{uj}\,(q_j \cdot q_i)", self.data, query.history, query.history.values, weights
+        )

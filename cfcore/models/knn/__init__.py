@@ -1,0 +1,1 @@
+"""User- and item-based neighborhood models, and the similarities behind them."""

@@ -1,0 +1,220 @@
+"""The fitted neighborhood models. They differ only in whether a query is a row or a column."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cfcore.data.dataset import Dataset, Kind
+from cfcore.models.base import Model, Queries
+from cfcore.models.explanation import Explanation, Votes
+from cfcore.models.knn.centering import column_offsets, deviations, known_offsets_and_units, offsets_and_units
+from cfcore.models.knn.similarity import Comparison, Profiles, all_neighbors, joined
+from cfcore.models.knn.voting import Centering, Panel, Rule, panels_of, vote_on_pairs, vote_on_panel
+from cfcore.models.knn.weighing import NeighborLists, neighbor_lists
+from cfcore.models.linalg.products import add_sparse_product
+from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.cache import cached
+from cfcore.runtime.progress import checkpoint
+from cfcore.runtime.threads import in_blocks
+from cfcore.text import number
+
+
+class _Neighborhoods(Model):
+    def __init__(self, comparison: Comparison, center: str, rule: Rule) -> None:
+        super().__init__(comparison.data)
+        self.comparison, self.center, self.rule = comparison, center, rule
+
+    def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:
+        own = self.comparison
+        return own.settings.comparison(self.data, kind, own.crowd.signed).neighbors(position, count)
+
+    def _vote_on_pairs(
+        self, profiles: Profiles, selves: Ints, wanted: Rows, by_column: Rows, centering: Centering
+    ) -> Floats:
+        scores = np.empty(len(wanted.columns), np.float32)
+
+        def vote(first: int, last: int) -> None:
+            crowd = self.comparison.crowd
+            vote_on_pairs(crowd, *profiles, selves, first, last, wanted, by_column, self.rule, centering, scores)
+
+        in_blocks(vote, len(selves), 64, "Scoring")
+        return scores
+
+    def _explain(
+        self, profile: Profiles, myself: int, column: Rows, deviation: Floats, offset: float, unit: float
+    ) -> Explanation:
+        """`column` holds the ratings that could vote, and `deviation` the same, centered."""
+        rule, kind = self.rule, self.comparison.kind
+        neighbors, weights = self.comparison.ranked(profile, myself, rule.reach)
+        voting = np.flatnonzero(np.isin(neighbors, column.columns))[: rule.k]
+        fallback = None
+        if len(voting) < rule.quorum:
+            fallback = _too_few(kind, len(voting), rule.quorum)
+            voting, offset = voting[:0], offset + rule.fallback
+        entries = np.searchsorted(column.columns, neighbors[voting])
+        counted = np.sign(weights[voting]) if rule.equal else weights[voting]
+        products, divisor = counted * deviation[entries], np.abs(counted).sum() if rule.divided else 1
+        votes = Votes(
+            self.data.axis(kind),
+            neighbors[voting],
+            column.values[entries],
+            weights[voting],
+            deviation[entries],
+            unit * products / (divisor or 1),
+        )
+        label = {"none": "Global mean", "baseline": "Baseline"}.get(self.center, f"{kind.title()}'s mean")
+        start = {label: offset} if self.center != "none" or fallback else {}
+        if fallback:
+            start = start if self.center != "none" or rule.divided else {"No votes": 0.0}
+            return Explanation(_formula(kind, self.center, rule), start, votes, fallback=fallback)
+        voted = (
+            rf"\frac{{{number(products.sum())}}}{{{number(divisor)}}}"
+            if rule.divided
+            else f"({number(products.sum())})"
+        )
+        scaled = rf"{number(unit)} \cdot {voted}" if self.center == "zscore" else voted
+        worked = f"{number(offset)} + {scaled}" if start else scaled if rule.divided else ""
+        return Explanation(_formula(kind, self.center, rule), start, votes, worked=worked)
+
+
+def _too_few(kind: Kind, voters: int, quorum: int) -> str:
+    if voters:
+        return f"Only {voters} of the required {quorum} neighbors could vote."
+    return "No neighbor rated this item." if kind == "user" else "The user rated none of this item's neighbors."
+
+
+def _formula(kind: Kind, center: str, rule: Rule) -> str:
+    row, other, pair = ("u", "v", "vi") if kind == "user" else ("i", "j", "uj")
+    weight, rating = f"w_{{{row}{other}}}", f"r_{{{pair}}}"
+    before, deviation = {
+        "none": ("", rating),
+        "mean": (rf"\bar r_{row} + ", rf"({rating} - \bar r_{other})"),
+        "zscore": (rf"\bar r_{row} + \sigma_{row}", rf"({rating} - \bar r_{other}) / \sigma_{other}"),
+        "baseline": ("b_{ui} + ", f"({rating} - b_{{{pair}}})"),
+    }[center]
+    total = rf"\sum_{other} " + (rf"\operatorname{{sign}}({weight})" if rule.equal else weight) + rf"\,{deviation}"
+    divisor = r"\text{voters}" if rule.equal else rf"\sum_{other} |{weight}|"
+    return before + (rf"\frac{{{total}}}{{{divisor}}}" if rule.divided else total)
+
+
+@cached
+def _deviations_by_item(data: Dataset, center: str) -> Rows:
+    return deviations(data, "user", data.by_item, center)
+
+
+@cached
+def _item_panels(data: Dataset, center: str, k: int) -> list[Panel]:
+    return panels_of(_deviations_by_item(data, center), k)
+
+
+class UserNeighborhoods(_Neighborhoods):
+    """A query's neighbors are found when it is asked, so nothing is ever users × users."""
+
+    @property
+    def block_size(self) -> int:
+        return min(super().block_size, 32)
+
+    def _centering(self, queries: Queries) -> Centering:
+        offsets, units = offsets_and_units(self.data, "user", queries.history, self.center)
+        return Centering(offsets, units, column_offsets(self.data, "user", self.data.by_item, self.center))
+
+    def scores(self, queries: Queries) -> Floats:
+        profiles, centering = self.comparison.of_histories(queries.history), self._centering(queries)
+        lists = neighbor_lists(self.comparison.crowd, *profiles, queries.users, self.rule.reach)
+        scores = np.empty((len(queries), len(self.data.items)), np.float32)
+        for panel in _item_panels(self.data, self.center, self.rule.k):
+            checkpoint()
+            vote_on_panel(lists, 0, panel, self.rule, centering, scores)
+        return scores
+
+    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        profiles, by_item = (
+            self.comparison.of_histories(queries.history),
+            _deviations_by_item(self.data, self.center),
+        )
+        return self._vote_on_pairs(profiles, queries.users, wanted, by_item, self._centering(queries))
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        offsets, units, item_offsets = self._centering(query)
+        return self._explain(
+            self.comparison.of_histories(query.history),
+            int(query.users[0]),
+            self.data.by_item.between(item, item + 1),
+            _deviations_by_item(self.data, self.center).row(item)[1],
+            float(offsets[0] + item_offsets[item]),
+            float(units[0]),
+        )
+
+
+@cached
+def _votes_for(comparison: Comparison, k: int) -> Rows:
+    """For each item, the items that have it among their best k, with the weights."""
+    return joined(all_neighbors(comparison, k)).transposed()
+
+
+class ItemNeighborhoods(_Neighborhoods):
+    """Scoring all items needs every item's neighbors. They are found once, whatever k is in `rated`."""
+
+    @cached_property
+    def graph(self) -> list[NeighborLists]:
+        return all_neighbors(self.comparison, self.rule.reach)
+
+    @cached_property
+    def votes_for(self) -> Rows:
+        return _votes_for(self.comparison, self.rule.reach)
+
+    @property
+    def block_size(self) -> int:
+        return min(super().block_size, 128) if self.rule.is_plain_sum else super().block_size
+
+    def prepare(self) -> None:
+        _ = self.votes_for if self.rule.is_plain_sum else self.graph
+
+    def _columns(self, queries: Queries) -> tuple[Rows, Centering]:
+        data, center = self.data, self.center
+        offsets, units = known_offsets_and_units(data, "item", center)
+        centering = Centering(offsets, units, column_offsets(data, "item", queries.history, center))
+        return deviations(data, "item", queries.history, center), centering
+
+    def scores(self, queries: Queries) -> Floats:
+        by_query, centering = self._columns(queries)
+        if self.rule.is_plain_sum:
+            return self._summed(by_query, centering)
+        panels, graph = panels_of(by_query, self.rule.k), self.graph
+        scores = np.empty((len(self.data.items), len(queries)), np.float32)
+
+        def vote(first: int, last: int) -> None:
+            for block in range(first, last):
+                for panel in panels:
+                    first_item = block * (len(graph[0].starts) - 1)
+                    vote_on_panel(graph[block], first_item, panel, self.rule, centering, scores)
+
+        in_blocks(vote, len(graph), 4)
+        return np.ascontiguousarray(scores.T)
+
+    def _summed(self, by_query: Rows, centering: Centering) -> Floats:
+        """With nothing to count or to choose, scores are one sparse product."""
+        scores = np.zeros((by_query.height, len(self.data.items)), np.float32)
+        add_sparse_product(by_query, self.votes_for, scores)
+        if self.center != "none":
+            offsets = centering.row_offsets + centering.column_offsets[:, None]
+            scores[:] = offsets + centering.units * scores
+        return scores
+
+    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        by_item = wanted.with_values(np.arange(len(wanted.columns))).transposed()
+        items = np.arange(len(self.data.items))
+        scores = np.empty(len(wanted.columns), np.float32)
+        scores[by_item.values.astype(np.int64)] = self._vote_on_pairs(
+            self.comparison.known, items, by_item, *self._columns(queries)
+        )
+        return scores
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        centered, (offsets, units, user_offsets) = self._columns(query)
+        profile, offset = (
+            self.comparison.known.between(item, item + 1),
+            float(offsets[item] + user_offsets[0]),
+        )
+        return self._explain(profile, item, query.history, centered.values, offset, float(units[item]))

@@ -1,0 +1,68 @@
+"""One similarity, worked out by hand for display."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfcore.models.knn import weighing
+from cfcore.models.knn.similarity import Comparison
+from cfcore.runtime.arrays import Floats, Ints
+from cfcore.text import number
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The entries that two profiles share, their ratings of them, and LaTeX for the similarity and the weight."""
+
+    shared: Ints
+    mine: Floats
+    theirs: Floats
+    formula: str
+    numbers: str
+    similarity: float
+    overlap: int
+    weight: float
+
+
+def shared_ratings(comparison: Comparison, first: int, second: int) -> tuple[Ints, Floats, Floats]:
+    rows = comparison.data.rows(comparison.kind)
+    return _common(*rows.row(first), *rows.row(second))
+
+
+def _common(columns_a: Ints, a: Floats, columns_b: Ints, b: Floats) -> tuple[Ints, Floats, Floats]:
+    shared, in_a, in_b = np.intersect1d(columns_a, columns_b, assume_unique=True, return_indices=True)
+    return shared, a[in_a], b[in_b]
+
+
+def compare(comparison: Comparison, first: int, second: int) -> Pair:
+    """The result is the kernel's own; only the sums on the way to it are made here."""
+    whole_a, whole_b = comparison.known.rows.row(first), comparison.known.rows.row(second)
+    _, a, b = _common(*whole_a, *whole_b)
+    formula, numbers = _worked(comparison, a, b, whole_a[1], whole_b[1])
+    signed = comparison.settings.comparison(comparison.data, comparison.kind, signed=True)
+    others, weights = signed.ranked(signed.known.between(first, first + 1), first, signed.known.rows.height)
+    weight, n = float(weights[others == second].sum()), len(a)
+    similarity = weight * (n + comparison.settings.shrinkage) / n if n else 0.0
+    return Pair(*shared_ratings(comparison, first, second), formula, numbers, similarity, n, weight)
+
+
+def _worked(comparison: Comparison, a: Floats, b: Floats, whole_a: Floats, whole_b: Floats) -> tuple[str, str]:
+    form, n = comparison.measure.form, len(a)
+    if form == weighing.JACCARD:
+        return r"\frac{|A \cap B|}{|A \cup B|}", rf"\frac{{{n}}}{{{len(whole_a) + len(whole_b) - n}}}"
+    if form == weighing.MSD:
+        return r"\frac{1}{1 + \sum_C (a - b)^2 / n}", rf"\frac{{1}}{{1 + {number(((a - b) ** 2).sum(), 5)} / {n}}}"
+    if form == weighing.PEARSON and n:
+        a, b = a - a.mean(), b - b.mean()
+    x, y = {
+        "nothing": ("a", "b"),
+        "own mean": (r"(a - \bar a)", r"(b - \bar b)"),
+        "entry mean": (r"(a - \bar r_c)", r"(b - \bar r_c)"),
+        "baseline": (r"(a - \text{base})", r"(b - \text{base})"),
+    }[comparison.measure.subtract]
+    over_a, over_b, for_a, for_b = ("A", "B", whole_a, whole_b) if form == weighing.COSINE else ("C", "C", a, b)
+    products, squares_a, squares_b = (round(float(terms.sum()), 10) + 0 for terms in (a * b, for_a**2, for_b**2))
+    return (
+        rf"\frac{{\sum_C {x}{y}}}{{\sqrt{{\sum_{over_a} {x}^2}}\sqrt{{\sum_{over_b} {y}^2}}}}",
+        rf"\frac{{{number(products, 5)}}}{{\sqrt{{{number(squares_a, 5)}}}\sqrt{{{number(squares_b, 5)}}}}}",
+    )

@@ -1,0 +1,191 @@
+"""The eight similarities. Each is a way to center the profiles, and a form for the kernel to compute."""
+
+from dataclasses import dataclass, fields
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cfcore.data.dataset import Dataset, Kind
+from cfcore.models.base import SMALLER_DATA
+from cfcore.models.biases import minus, residuals
+from cfcore.models.knn import weighing
+from cfcore.models.knn.weighing import Crowd, NeighborLists, neighbor_lists, unpack
+from cfcore.params import Settings, param
+from cfcore.runtime.arrays import Floats, Ints, Rows, frozen, starts_of
+from cfcore.runtime.cache import cached
+from cfcore.runtime.memory import require_memory
+from cfcore.runtime.threads import in_blocks
+
+
+class Measure(NamedTuple):
+    title: str
+    summary: str
+    form: int
+    subtract: Literal["nothing", "own mean", "entry mean", "baseline"] = "nothing"
+
+
+MEASURES = {
+    "msd": Measure("Mean squared difference", "How close the shared ratings are.", weighing.MSD),
+    "cosine": Measure("Cosine", "The angle between whole profiles, with missing as 0.", weighing.COSINE),
+    # A correlation ignores shifts; centering only keeps its sums small.
+    "pearson": Measure(
+        "Pearson",
+        "Whether the shared ratings rise and fall together, around their own means.",
+        weighing.PEARSON,
+        "own mean",
+    ),
+    "jaccard": Measure("Jaccard", "How much the rated sets overlap, whatever the ratings.", weighing.JACCARD),
+    "corated_cosine": Measure("Co-rated cosine", "Cosine over the shared ratings alone.", weighing.CORATED),
+    "centered_cosine": Measure(
+        "Centered cosine", "Cosine after subtracting each profile's own mean.", weighing.COSINE, "own mean"
+    ),
+    "adjusted_cosine": Measure(
+        "Adjusted cosine",
+        "Co-rated cosine after subtracting the other axis's means.",
+        weighing.CORATED,
+        "entry mean",
+    ),
+    "pearson_baseline": Measure(
+        "Pearson baseline",
+        "Co-rated cosine of what the baseline leaves unexplained.",
+        weighing.CORATED,
+        "baseline",
+    ),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Similarity(Settings):
+    similarity: str = param(
+        "pearson",
+        "Similarity",
+        "How two users, or two items, are compared.",
+        choices={name: measure.title for name, measure in MEASURES.items()},
+        on_implicit=("cosine", "jaccard"),
+    )
+    shrinkage: float = param(
+        100.0,
+        "Shrinkage",
+        "Distrusts small overlaps: with n shared ratings, weight = similarity × n / (n + shrinkage).",
+        limits=(0.0, 1e6),
+        steps=(0, 5, 10, 25, 50, 100, 200, 500),
+    )
+    min_overlap: int = param(
+        1,
+        "Minimum overlap",
+        "Pairs with fewer shared ratings are no neighbors.",
+        limits=(1, 10**6),
+        steps=(1, 2, 3, 5, 10, 20),
+    )
+    like: float | None = param(
+        None,
+        "Count ratings from",
+        "Only ratings of at least this value enter the sets.",
+        unset="any",
+        when=lambda settings: settings.similarity == "jaccard",
+        on_implicit=(None,),
+        tunable=False,
+    )
+
+    def comparison(self, data: Dataset, kind: Kind, signed: bool = False) -> "Comparison":
+        alone = Similarity(**{each.name: getattr(self, each.name) for each in fields(Similarity)})
+        return Comparison(data, kind, alone, signed)
+
+
+class Profiles(NamedTuple):
+    """Profiles as a similarity reads them, with the `sizes` that `Crowd` describes."""
+
+    rows: Rows
+    sizes: Floats
+
+    def between(self, first: int, last: int) -> "Profiles":
+        return Profiles(self.rows.between(first, last), self.sizes[first:last])
+
+
+def _profiles(data: Dataset, kind: Kind, ratings: Rows, measure: Measure, like: float | None) -> Profiles:
+    if measure.subtract == "own mean":
+        ratings = minus(ratings, ratings.spread(ratings.means(data.mean)))
+    elif measure.subtract == "entry mean":
+        entries = data.by_item if kind == "user" else data.by_user
+        ratings = minus(ratings, entries.means(data.mean)[ratings.columns])
+    elif measure.subtract == "baseline":
+        ratings = residuals(data, ratings) if kind == "user" else residuals(data, data.by_user).transposed()
+    if measure.form == weighing.JACCARD:
+        liked = ratings if like is None else ratings.where(ratings.values >= like)
+        return Profiles(liked, frozen(liked.lengths.astype(float)))
+    norms = np.sqrt(ratings.with_values(ratings.values**2).sums())
+    return Profiles(ratings, frozen(np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)))
+
+
+@cached
+def _known_profiles(data: Dataset, kind: Kind, measure: Measure, like: float | None) -> tuple[Profiles, Rows]:
+    profiles = _profiles(data, kind, data.rows(kind), measure, like)
+    if profiles.rows is data.rows(kind):
+        return profiles, data.by_item if kind == "user" else data.by_user
+    return profiles, profiles.rows.transposed()
+
+
+class Comparison:
+    """One similarity between all users, or all items, of a data set. Nothing is computed until asked."""
+
+    def __init__(self, data: Dataset, kind: Kind, settings: Similarity, signed: bool) -> None:
+        self.data, self.kind, self.settings = data, kind, settings
+        self.cache_key = data.cache_key, kind, settings, signed
+        self.measure = MEASURES[settings.similarity]
+        self.known, by_entry = _known_profiles(data, kind, self.measure, settings.like)
+        uncounted = self.measure.form == weighing.COSINE and settings.shrinkage == 0 and settings.min_overlap == 1
+        form = weighing.DOT if uncounted else self.measure.form
+        noise = 0.0 if form == weighing.MSD else weighing.ROUNDING  # Its sums cannot cancel.
+        self.crowd = Crowd(
+            by_entry,
+            self.known.sizes,
+            form,
+            settings.shrinkage,
+            settings.min_overlap,
+            signed,
+            noise,
+        )
+
+    def of_histories(self, histories: Rows) -> Profiles:
+        return _profiles(self.data, "user", histories, self.measure, self.settings.like)
+
+    def ranked(self, profile: Profiles, myself: int, k: int) -> tuple[Ints, Floats]:
+        """The positions and weights of one profile's best k neighbors."""
+        return unpack(neighbor_lists(self.crowd, *profile, np.array([myself], np.int64), k).keys)
+
+    def neighbors(self, position: int, count: int) -> pd.DataFrame:
+        return self.neighbors_of(self.known.between(position, position + 1), position, count)
+
+    def neighbors_of(self, profile: Profiles, myself: int, count: int) -> pd.DataFrame:
+        """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
+        others, weights = self.ranked(profile, myself, count)
+        overlap = self.known.rows.take(others).overlaps(profile.rows.columns)
+        similarity = np.clip(weights * (overlap + self.settings.shrinkage) / overlap, -1, 1)
+        return pd.DataFrame({"similarity": similarity, "overlap": overlap, "weight": weights}, index=others)
+
+
+@cached
+def all_neighbors(comparison: Comparison, k: int) -> list[NeighborLists]:
+    return neighbor_graph(comparison.crowd, comparison.known, k)
+
+
+def neighbor_graph(crowd: Crowd, profiles: Profiles, k: int) -> list[NeighborLists]:
+    """Everyone's best k neighbors, in blocks of consecutive rows: joining them would double the memory."""
+    count = profiles.rows.height
+
+    def block(first: int, last: int) -> NeighborLists:
+        return neighbor_lists(crowd, *profiles.between(first, last), np.arange(first, last), k)
+
+    if count * min(count, k) > 10**7:
+        sample = np.arange(0, count, count // 200 + 1)
+        lists = neighbor_lists(crowd, profiles.rows.take(sample), frozen(profiles.sizes[sample]), sample, k)
+        remedy = f"{SMALLER_DATA}, set neighborhood=fixed with a small k, or use puresvd."
+        require_memory(1.2 * lists.keys.nbytes * count / len(sample), "Keeping all neighbors", remedy)
+    return in_blocks(block, count, max(64, count // 256), "Finding neighbors")
+
+
+def joined(graph: list[NeighborLists]) -> Rows:
+    """A graph's weights as one square matrix."""
+    lengths = np.concatenate([np.diff(lists.starts) for lists in graph])
+    return Rows.of(starts_of(lengths), *unpack(np.concatenate([lists.keys for lists in graph])), len(lengths))

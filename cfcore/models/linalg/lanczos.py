@@ -1,0 +1,92 @@
+"""The leading singular vectors of a sparse matrix, by block Lanczos with restarts.
+
+A block of vectors crosses the ratings for little more than the price of one, which is why this outruns
+ARPACK. Small matrices are decomposed whole, in float64.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cfcore.errors import InputError
+from cfcore.models.linalg.products import add_sparse_product, dense_product
+from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.runtime.progress import checkpoint
+from cfcore.runtime.threads import in_blocks
+
+_BLOCK = 16
+_TOLERANCE = 1e-4  # Each residual, as a share of its eigenvalue.
+_NOISE = 1e-6  # What float32 cannot tell from 0, as a share of the largest eigenvalue.
+_MAX_RESTARTS = 200
+
+
+def right_singular_vectors(rows: Rows, columns: Rows, count: int) -> Floats:
+    """Up to `count` of them as columns, largest first. `columns` is the transpose of `rows`."""
+    # Scaling changes no vector, and keeps the squares of any ratings within float32.
+    unit = np.abs(rows.values).max() or 1.0
+    short, long = (
+        side.with_values(side.values / unit) for side in sorted((columns, rows), key=lambda side: side.height)
+    )
+    if short.height <= max(800, 5 * count):
+        gram = np.zeros((short.height, short.height))
+        add_sparse_product(short, long, gram)
+        values, vectors = np.linalg.eigh(gram)
+        values, vectors, noise = values[::-1][:count], vectors[:, ::-1][:, :count], 1e-12
+    else:
+        values, vectors = _leading_eigenpairs(lambda block: _times(short, _times(long, block)), short.height, count)
+        noise = _NOISE
+    real = values > noise * values[0]
+    if rows.height < columns.height:  # These are the left vectors U, and Q = Rᵀ U / σ.
+        return _times(long, vectors[:, real] / np.sqrt(values[real]))
+    # An empty column's entries are 0 but for rounding, which would otherwise rank it.
+    return np.asarray(vectors[:, real] * (columns.lengths > 0)[:, None], np.float32)
+
+
+def _times(matrix: Rows, block: Floats) -> Floats:
+    block = frozen(np.ascontiguousarray(block, np.float32))
+    size = matrix.height // 4 + 1
+    return np.concatenate(in_blocks(lambda *span: dense_product(matrix.between(*span), block), matrix.height, size))
+
+
+def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int) -> tuple[Floats, Floats]:
+    """Of the symmetric matrix A that `apply` multiplies by."""
+    keep = count + count // 4 + _BLOCK
+    capacity = keep + _BLOCK * max(12, count // 10)
+    random = np.random.default_rng(0)
+    basis = np.empty((capacity, size), np.float32)  # Orthonormal rows V.
+    projected = np.zeros((capacity, capacity))  # The lower triangle of V A Vᵀ.
+    block = _orthonormal(random.standard_normal((size, _BLOCK), np.float32))
+    used = 0
+    for _ in range(_MAX_RESTARTS):
+        while used + _BLOCK <= capacity:
+            basis[used : used + _BLOCK] = block.T
+            used += _BLOCK
+            image, known = apply(block), basis[:used]
+            overlaps = known @ image
+            projected[used - _BLOCK : used, :used] = overlaps.T
+            outside = image - known.T @ overlaps
+            # Where A has no new direction to give, the noise supplies one.
+            noise = 1e-6 * (np.abs(image).max() or 1) * (random.random(image.shape, np.float32) - 0.5)
+            block = _orthonormal(outside + noise)
+            for _ in range(3):  # Once is enough, unless the block was mostly rounding error.
+                leaning = known @ block
+                block = _orthonormal(block - known.T @ leaning)
+                if np.abs(leaning).max() < 0.01:
+                    break
+        values, mix = np.linalg.eigh(projected[:used, :used])
+        values, mix = values[::-1][:keep], mix[:, ::-1][:, :keep].astype(np.float32)
+        residuals = np.linalg.norm(block.T @ outside @ mix[-_BLOCK:, :count], axis=0)
+        basis[:keep] = mix.T @ basis[:used]
+        converged = residuals <= _TOLERANCE * values[:count] + 1e-7 * values[0]
+        checkpoint("Finding factors", float(converged.mean()))
+        if converged.all():
+            return values[:count], basis[:count].T
+        projected[:keep, :keep], used = np.diag(values), keep
+    raise InputError("The factors did not settle on this data. Use fewer factors, or another model.")
+
+
+def _orthonormal(block: Floats) -> Floats:
+    """Orthonormal columns with the same span, through the small Gram matrix: much faster than a tall QR."""
+    wide = block.astype(float)
+    values, vectors = np.linalg.eigh(wide.T @ wide)
+    return np.asarray(wide @ (vectors / np.sqrt(np.maximum(values, 1e-15 * values[-1]))), np.float32)

@@ -1,0 +1,1 @@
+"""Models that score with one weight for each pair of items."""

@@ -1,0 +1,83 @@
+"""RP3β (Paudel et al. 2016): a walk from the user to a rated item j, to one of its raters v, to an item i.
+
+    W_ji = Σ_v (1 / n_j)^α (1 / n_v)^α / n_i^β,   score(u, i) = Σ_j W_ji
+
+Every rating is an edge, whatever its value. Each j keeps its k largest weights. The first step's chance is
+the same for all of a user's items, so it is left out.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cfcore.data.dataset import Dataset, Kind
+from cfcore.models.base import Model, Queries
+from cfcore.models.explanation import Explanation, from_rated_items
+from cfcore.models.knn.similarity import Profiles, joined, neighbor_graph
+from cfcore.models.knn.weighing import DOT, Crowd
+from cfcore.models.linalg.products import add_sparse_product
+from cfcore.models.penalty import RankerSettings
+from cfcore.params import param
+from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.runtime.cache import cached
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rp3Beta(RankerSettings):
+    k: int = param(
+        500,
+        "Neighbors (k)",
+        "How many onward items each item keeps.",
+        limits=(1, 10**6),
+        steps=(10, 20, 50, 100, 200, 500, 1000),
+    )
+    alpha: float = param(
+        0.75,
+        "Step power (α)",
+        "Above 1, steps through busy users and items count less.",
+        limits=(0.0, 3.0),
+        steps=(0.25, 0.5, 0.75, 1, 1.25, 1.5),
+    )
+    beta: float = param(
+        0.6,
+        "Popularity power (β)",
+        "How strongly the walk avoids popular items.",
+        limits=(0.0, 2.0),
+        steps=(0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 1),
+    )
+    normalize: bool = param(True, "Normalize", "Rescale each item's kept weights to add up to 1.")
+
+    def fit(self, data: Dataset) -> Model:
+        return self.penalized(_Walk(data, _weights(data, replace(self, popularity_penalty=0))))
+
+
+@cached
+def _weights(data: Dataset, settings: Rp3Beta) -> Rows:
+    raters = np.maximum(data.popularity, 1).astype(float)
+    through_user = np.maximum(data.by_user.lengths, 1).astype(float) ** -settings.alpha
+    onward = data.by_user.with_values(data.by_user.spread(through_user))
+    crowd = Crowd(onward, frozen(raters**-settings.beta), DOT, 0.0, 1, False, 0.0)
+    edges = Profiles(data.by_item.with_values(np.ones(len(data))), frozen(raters**-settings.alpha))
+    weights = joined(neighbor_graph(crowd, edges, settings.k))
+    return weights.with_values(weights.values / weights.spread(weights.sums())) if settings.normalize else weights
+
+
+class _Walk(Model):
+    def __init__(self, data: Dataset, weights: Rows) -> None:
+        super().__init__(data)
+        self.weights = weights
+
+    def scores(self, queries: Queries) -> Floats:
+        scores = np.zeros((len(queries), len(self.data.items)), np.float32)
+        add_sparse_product(queries.history.with_values(np.ones(len(queries.history.values))), self.weights, scores)
+        return scores
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        onward = self.weights.take(query.history.columns)
+        weights = onward.where(onward.columns == item).sums()
+        return from_rated_items(r"\sum_j W_{ji}", self.data, query.history, np.ones(len(weights)), weights)
+
+    def closeness(self, kind: Kind, position: int) -> Floats:
+        if kind == "user":
+            return super().closeness(kind, position)
+        return np.bincount(*self.weights.row(position), minlength=len(self.data.items)).astype(float)

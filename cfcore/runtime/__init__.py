@@ -1,0 +1,1 @@
+"""What all work stands on: arrays, threads, progress, the cache, memory and compiled kernels."""

@@ -1,0 +1,121 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from cfcore.errors import Cancelled
+from cfcore.models.registry import fit
+from cfcore.runtime import cache as cache_module
+from cfcore.runtime.cache import CACHE, Cache, cached, size_of
+from cfcore.runtime.progress import Progress, checkpoint, watched
+from tests.helpers import all_scores, dataset_of, parsed, planted_table
+
+MEGABYTE = 10**6
+PATIENCE = 60  # Seconds after which a wait counts as a deadlock.
+
+
+def megabyte():
+    return np.zeros(MEGABYTE, np.uint8)
+
+
+@pytest.fixture
+def someone_waits(monkeypatch):
+    """Set once a caller has found its result in the making."""
+    event = threading.Event()
+    monkeypatch.setattr(cache_module, "checkpoint", lambda: (event.set(), checkpoint()))
+    return event
+
+
+def test_the_least_recently_used_go_once_the_bytes_are_spent():
+    cache, computed = Cache(int(2.5 * MEGABYTE)), []
+    for key in "abacab":
+        cache.get(key, lambda key=key: computed.append(key) or megabyte())
+        assert cache.size <= cache.capacity
+    assert computed == list("abcb")
+
+
+def test_a_result_larger_than_the_cache_stays_only_until_the_next():
+    cache = Cache(MEGABYTE // 2)
+    assert cache.get("a", megabyte) is cache.get("a", megabyte)
+    cache.get("b", int)
+    assert cache.size < cache.capacity
+
+
+def test_arrays_are_counted_inside_containers_and_data_sets():
+    assert size_of({"a": (megabyte(), [megabyte()])}) == 2 * MEGABYTE
+    data = dataset_of(np.ones((300, 300)))
+    assert size_of(data) >= sum(array.nbytes for array in (*data.by_user[:3], *data.by_item[:3]))
+
+
+def test_shared_results_are_read_only():
+    with pytest.raises(ValueError, match="read-only"):
+        Cache(10 * MEGABYTE).get("a", megabyte)[0] = 1
+
+
+def test_equal_data_shares_a_result_and_other_arguments_do_not():
+    calls = []
+
+    @cached
+    def remember(data, first=0, second=0):
+        calls.append((data.mean, first, second))
+
+    for rows, options in [
+        ("a,x,1", {}),
+        ("a,x,1", {}),
+        ("a,x,2", {}),
+        ("a,x,2", {"first": 1}),
+        ("a,x,2", {"second": 1}),
+    ]:
+        remember(parsed(rows), **options)
+    assert calls == [(1, 0, 0), (2, 0, 0), (2, 1, 0), (2, 0, 1)]
+
+
+def test_callers_at_the_same_time_share_one_computation(someone_waits):
+    cache, calls = Cache(10 * MEGABYTE), []
+
+    def compute():
+        calls.append(1)
+        assert someone_waits.wait(PATIENCE)
+        return object()
+
+    with ThreadPoolExecutor(20) as pool:
+        results = set(pool.map(lambda _: cache.get("a", compute), range(20)))
+    assert len(calls) == len(results) == 1
+
+
+def test_a_waiter_takes_over_from_a_cancelled_owner(someone_waits):
+    cache, waiters = Cache(MEGABYTE), []
+
+    def cancelled():
+        waiters.append(pool.submit(cache.get, "a", lambda: "the waiter's own"))
+        assert someone_waits.wait(PATIENCE)
+        raise Cancelled
+
+    with ThreadPoolExecutor(1) as pool:
+        with pytest.raises(Cancelled):
+            cache.get("a", cancelled)
+        assert waiters[0].result(PATIENCE) == "the waiter's own"
+
+
+def test_a_cancelled_waiter_leaves_and_the_owner_goes_on():
+    cache = Cache(MEGABYTE)
+
+    def wait():
+        with watched(Progress(cancelled=True)):
+            cache.get("a", int)
+
+    with ThreadPoolExecutor(1) as pool:
+        assert isinstance(cache.get("a", lambda: pool.submit(wait).exception(PATIENCE)), Cancelled)
+
+
+def test_twenty_callers_on_a_tiny_cache_get_the_right_scores(monkeypatch):
+    data = dataset_of(planted_table(200, 300)[0])
+    specs = ["item_knn", "item_knn:k=5", "user_knn", "ease", "puresvd", "ials", "svdpp", "rp3beta"]
+    expected = {spec: all_scores(fit(spec, data)) for spec in specs}
+    CACHE.clear()
+    monkeypatch.setattr(CACHE, "capacity", MEGABYTE)
+    with ThreadPoolExecutor(20) as pool:
+        for spec, scores in zip(specs * 4, pool.map(lambda spec: all_scores(fit(spec, data)), specs * 4), strict=True):
+            np.testing.assert_array_equal(scores, expected[spec])
+    assert CACHE.size <= MEGABYTE
