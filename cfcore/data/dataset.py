@@ -4,7 +4,7 @@ import hashlib
 import unicodedata
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from cfcore.data.ordering import Ordering, latest_of_each_pair
+from cfcore.data.events import Events
+from cfcore.data.ordering import Ordering, sort_entries
 from cfcore.errors import InputError
-from cfcore.runtime.arrays import Bools, Floats, Ints, Rows, frozen, gathered
+from cfcore.runtime.arrays import Array, Bools, Floats, Ints, Rows, frozen, starts_of
 
 Kind = Literal["user", "item"]
 
@@ -61,6 +62,11 @@ class Axis:
             ~((self.titles == "") & self.labels.str.isdigit()), f"{self.kind.title()} " + self.labels
         )
 
+    @cached_property
+    def hashes(self) -> Ints:
+        """A number for each id that does not depend on the other ids. Draws are seeded with it."""
+        return frozen(pd.util.hash_array(self.ids.to_numpy(object), categorize=False))
+
     def position(self, id: object) -> int:
         text = unicodedata.normalize("NFC", str(id))
         if text not in self.ids:
@@ -91,26 +97,29 @@ def _id_order(ids: "pd.Index[str]") -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """One rating per (user, item). Implicit data holds ones.
+    """Events, and the table that they come to: for each (user, item) pair, its latest rating.
 
-    `times` are seconds since 1970 in the order of `by_user`, NaN where unknown.
+    Implicit data has 1 for every rating. Arrays with a value for each pair are in the order of `by_user`.
     """
 
     users: Axis
     items: Axis
-    by_user: Rows
-    times: Floats | None
+    events: Events
     scale: tuple[float, float]
     implicit: bool
 
     @staticmethod
     def from_columns(
-        users: ArrayLike, items: ArrayLike, ratings: ArrayLike | None = None, times: ArrayLike | None = None
+        users: ArrayLike,
+        items: ArrayLike,
+        ratings: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+        counts: ArrayLike | None = None,
     ) -> "Dataset":
         """From clean columns of one length. Ids may be categorical; without ratings the data is implicit."""
         user_axis, rows = Axis.encode("user", users)
         item_axis, columns = Axis.encode("item", items)
-        return Dataset.from_positions(user_axis, item_axis, rows, columns, ratings, times)
+        return Dataset.from_positions(user_axis, item_axis, rows, columns, ratings, times, counts)
 
     @staticmethod
     def from_positions(
@@ -119,26 +128,57 @@ class Dataset:
         rows: Ints,
         columns: Ints,
         ratings: ArrayLike | None,
-        times: ArrayLike | None,
+        times: ArrayLike | None = None,
+        counts: ArrayLike | None = None,
     ) -> "Dataset":
         if len(rows) == 0:
             raise InputError("The data has no ratings.")
-        seconds = None if times is None else np.asarray(times, np.float64)
-        order = latest_of_each_pair(rows, columns, seconds, len(users), len(items))
-        # The sum turns -0.0 into 0.0, for the digest's sake.
-        values = None if ratings is None else gathered(np.asarray(ratings, np.float64), order.entries) + 0.0
-        return Dataset.in_order(
-            users, items, order, values, None if seconds is None else gathered(seconds, order.entries)
+        stars, seconds, amounts = (
+            None if each is None else np.asarray(each, float) for each in (ratings, times, counts)
         )
+        order = sort_entries(rows, columns, seconds, len(users), len(items))
+        return Dataset.from_ordering(users, items, order, stars, seconds, amounts)
 
     @staticmethod
-    def in_order(users: Axis, items: Axis, order: Ordering, ratings: Floats | None, times: Floats | None) -> "Dataset":
-        """From ratings and times that are in `order` already."""
-        values = np.ones(len(order.entries)) if ratings is None else ratings
-        scale = float(values.min()), float(values.max())
-        check_ratings(np.array(scale))
-        by_user = Rows.of(order.starts, order.columns, values, len(items))
-        return Dataset(users, items, by_user, None if times is None else frozen(times), scale, implicit=ratings is None)
+    def from_ordering(
+        users: Axis, items: Axis, order: Ordering, ratings: Floats | None, times: Floats | None, counts: Floats | None
+    ) -> "Dataset":
+        """From the columns of a file's entries, and the `order` that sorts them."""
+        events = Events.of(order, len(items), ratings, times, counts)
+        check_ratings(events.by_user.values)
+        return Dataset(users, items, events, (0, 0), implicit=ratings is None).with_own_scale()
+
+    def with_own_scale(self) -> "Dataset":
+        """With a scale that runs from the lowest of these ratings to the highest."""
+        ratings = self.by_user.values
+        return replace(self, scale=(float(ratings.min()), float(ratings.max())))
+
+    @cached_property
+    def _latest(self) -> Events:
+        return self.events.latest()
+
+    @property
+    def by_user(self) -> Rows:
+        return self._latest.by_user
+
+    @property
+    def times(self) -> Floats | None:
+        """Each pair's latest time, in seconds since 1970, and NaN where that is unknown."""
+        return self._latest.times
+
+    @cached_property
+    def has_times(self) -> bool:
+        return self.times is not None and not np.isnan(self.times).all()
+
+    @cached_property
+    def event_counts(self) -> Floats:
+        """Each pair's number of events."""
+        return self.events.totals_by_pair(None)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """Each pair's plays or quantity where the data has those, else its number of events."""
+        return self.events.totals_by_pair(self.events.counts)
 
     def __len__(self) -> int:
         return len(self.by_user.values)
@@ -160,7 +200,10 @@ class Dataset:
     def nbytes(self) -> int:
         """With `by_item`, whether or not it has been asked for yet."""
         texts = (part for axis in (self.users, self.items) for part in (axis.ids, axis.titles, axis.genres))
-        return len(self) * (2 * 12 + 8 * (self.times is not None)) + 2 * sum(part.nbytes for part in texts)
+        events = self.events
+        per_event = 13 + 8 * (events.times is not None) + 8 * (events.counts is not None)
+        per_pair = 12 + (per_event + 16 if events.has_repeats else 0)
+        return len(events) * per_event + len(self) * per_pair + 2 * sum(part.nbytes for part in texts)
 
     @cached_property
     def mean(self) -> float:
@@ -188,13 +231,30 @@ class Dataset:
         """Covers everything, so that one visitor's titles or times never reach another."""
         rest = self.digest, self.items.titles.tolist(), self.items.genres.tolist(), self.scale, self.implicit
         key = hashlib.sha256(repr(rest).encode())
-        key.update(b"" if self.times is None else self.times.data)
+        events = self.events
+        for column in events.times, events.counts, *(events.by_user[:3] if events.has_repeats else ()):
+            key.update(b"none" if column is None else column.data)
         return key.hexdigest()
 
     def where(self, keep: Bools) -> "Dataset":
-        """Only the ratings that `keep` marks, in the order of `by_user`, on the same axes and scale."""
-        times = None if self.times is None else frozen(self.times[keep])
-        return replace(self, by_user=self.by_user.where(keep), times=times)
+        """Only the pairs that `keep` marks, with all their events, on the same axes and scale."""
+        return self.where_events(self.per_event(keep))
+
+    def where_events(self, keep: Bools) -> "Dataset":
+        """Only the events that `keep` marks, on the same axes and scale."""
+        return replace(self, events=self.events.where(keep))
+
+    def per_event(self, per_pair: Array) -> Array:
+        """Repeat each pair's value for all its events."""
+        return cast(Array, per_pair[self.events.pairs]) if self.events.has_repeats else per_pair
+
+    def without_unused(self) -> "Dataset":
+        """Without the users and the items that have no rating."""
+        rows, has_user, has_item = self.events.by_user, self.by_user.lengths > 0, self.popularity > 0
+        users, items = self.users.take(np.flatnonzero(has_user)), self.items.take(np.flatnonzero(has_item))
+        columns = (np.cumsum(has_item) - 1)[rows.columns]
+        renumbered = Rows.of(starts_of(rows.lengths[has_user]), columns, rows.values, len(items))
+        return replace(self, users=users, items=items, events=replace(self.events, by_user=renumbered))
 
     def with_item_details(self, details: pd.DataFrame) -> "Dataset":
         return replace(self, items=self.items.described(details))

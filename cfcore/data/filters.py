@@ -7,7 +7,6 @@ import numpy as np
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.params import Settings, param
-from cfcore.runtime.arrays import Bools
 from cfcore.runtime.cache import cached
 
 SPARSE_FROM = 0.995  # From this sparsity on, neighborhoods have little to work with.
@@ -48,21 +47,15 @@ def _filtered(data: Dataset, filters: Filters) -> Dataset:
         enough = np.bincount(users[keep], minlength=ratings.height)[users] >= filters.min_user_ratings
         enough &= np.bincount(items[keep], minlength=ratings.width)[items] >= filters.min_item_ratings
         if enough[keep].all():
-            return subset(data, keep, data.implicit or filters.liked_from is not None, data.scale)
+            return _likes(data.where(keep), filters.liked_from).without_unused()
         keep &= enough
     raise InputError("The filters leave no ratings. Lower their minimums.")
 
 
-def subset(data: Dataset, keep: Bools, implicit: bool, scale: tuple[float, float] | None = None) -> Dataset:
-    """The marked ratings, without the users and items that then have none. The scale is theirs unless given."""
-    kept = data.by_user.where(keep)
-    has_user, has_item = kept.lengths > 0, np.bincount(kept.columns, minlength=kept.width) > 0
-    part = Dataset.from_positions(
-        data.users.take(np.flatnonzero(has_user)),
-        data.items.take(np.flatnonzero(has_item)),
-        (np.cumsum(has_user) - 1)[kept.owners],
-        (np.cumsum(has_item) - 1)[kept.columns],
-        None if implicit else kept.values,
-        None if data.times is None else data.times[keep],
-    )
-    return part if implicit or scale is None else replace(part, scale=scale)
+def _likes(data: Dataset, liked_from: float | None) -> Dataset:
+    """As implicit data. An earlier, lower rating of a pair that is liked now was no like at its time."""
+    if liked_from is None:
+        return data
+    events = data.events.where(data.events.by_user.values >= liked_from)
+    ones = replace(events, by_user=events.by_user.with_values(np.ones(len(events))))
+    return replace(data, events=ones, scale=(1.0, 1.0), implicit=True)

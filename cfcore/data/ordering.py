@@ -1,4 +1,4 @@
-"""Entries in any order, to one for each pair, by user and then by item."""
+"""Sorting a file's entries by user, item and time."""
 
 from typing import NamedTuple
 
@@ -9,15 +9,22 @@ from cfcore.runtime.threads import in_blocks
 
 
 class Ordering(NamedTuple):
-    """The `entries` to keep, in order; where each user's start among them; and their items."""
+    """All entries, sorted. Those of equal user, item and time stay in the order of the file.
+
+    entries    for each place in the sorted order, the entry that goes there
+    starts     where each user's entries start
+    columns    each sorted entry's item
+    is_latest  whether a sorted entry is the last of its (user, item) pair
+    """
 
     entries: Ints
     starts: Ints
     columns: Ints
+    is_latest: Bools
 
 
-def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | Ints | None, height: int, width: int) -> Ordering:
-    """Of repeats, the latest by time is kept, else the last."""
+def sort_entries(rows: Ints, columns: Ints, times: Floats | Ints | None, height: int, width: int) -> Ordering:
+    """An entry without a time counts as older than any with one."""
     item_bits = width.bit_length()
     keys, spare_bits, entries = _sorted_keys(rows, columns, item_bits, height.bit_length() + item_bits)
 
@@ -25,15 +32,14 @@ def latest_of_each_pair(rows: Ints, columns: Ints, times: Floats | Ints | None, 
         pairs = keys[span.start : span.stop + 1] >> spare_bits
         return np.append(pairs[1:] != pairs[:-1], True)[: span.stop - span.start]
 
-    kept = in_pieces(len(keys), np.bool_, is_last)
-    if not kept.all():
-        if times is not None:
-            repeated = np.flatnonzero(~kept | ~np.roll(kept, 1))
-            rivals, pairs = entries[repeated], keys[repeated] >> spare_bits
-            entries[repeated] = rivals[np.lexsort((np.nan_to_num(times[rivals], nan=-np.inf), pairs))]
-        keys, entries = keys[kept], entries[kept]
+    is_latest = in_pieces(len(keys), np.bool_, is_last)
+    if times is not None and not is_latest.all():
+        # Only the entries of pairs that repeat need sorting by time.
+        places = np.flatnonzero(~is_latest | ~np.roll(is_latest, 1))
+        repeats, pairs = entries[places], keys[places] >> spare_bits
+        entries[places] = repeats[np.lexsort((np.nan_to_num(times[repeats], nan=-np.inf), pairs))]
     starts = np.searchsorted(keys, np.arange(height + 1) << item_bits + spare_bits)
-    return Ordering(entries, starts, _bits(keys, spare_bits, item_bits))
+    return Ordering(entries, starts, _bits(keys, spare_bits, item_bits), is_latest)
 
 
 def _sorted_keys(rows: Ints, columns: Ints, item_bits: int, pair_bits: int) -> tuple[Ints, int, Ints]:

@@ -1,6 +1,7 @@
 """One person's ratings: imported from Letterboxd or IMDb, or kept in a file of our own."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +15,14 @@ from cfcore.data.reading.files import members_of
 from cfcore.data.reading.names import plain
 from cfcore.data.reading.numbers import is_blank, parse_numbers
 from cfcore.data.reading.sources import read_table
-from cfcore.data.titles import TitleIndex
+from cfcore.data.scales import Scale, converted
+from cfcore.data.titles import Match, TitleIndex
 from cfcore.errors import InputError
 from cfcore.text import to_csv
 
 FORMAT_VERSION = 1
 _VERSION = "cf_lab_profile"
-Scale = tuple[float, float]
+_NO_FILM = re.compile("game|series|episode|podcast|music", re.IGNORECASE)  # Of IMDb's title types.
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,11 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
                 f"{name} is not a profile. Give the ratings export of Letterboxd or IMDb, "
                 "or a profile downloaded from CF Lab."
             )
-        rows = rows.reindex(columns=[*dict.fromkeys([*rows, "year", "const", "originaltitle"])], fill_value="")
+        rows = rows.assign(**{each: "" for each in ("year", "const", "originaltitle", "titletype") if each not in rows})
         labels = rows["title"].where(rows["year"] == "", rows["title"] + " (" + rows["year"] + ")")
         positions = _export_positions(rows, data)
 
-    ratings, notes = _checked_ratings(name, rows, scale)
+    ratings, notes = _checked_ratings(name, rows, labels, scale)
     found = [
         (position, float(rating), label)
         for position, rating, label in zip(positions, ratings, labels, strict=True)
@@ -77,8 +79,8 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
     unmatched = tuple(dict.fromkeys(label for position, _, label in found if position is None))
     if repeats := sum(position is not None for position, _, _ in found) - len(matched):
         notes.append(f"Of {repeats:,} repeated ratings, the last in the file counts.")
-    converted, conversion = _on_scale(matched, scale, data)
-    return Profile(converted, unmatched, (*notes, *conversion))
+    on_scale, conversion = _on_scale(matched, scale, data)
+    return Profile(on_scale, unmatched, (*notes, *conversion))
 
 
 def _rows(source: Path | File) -> tuple[str, pd.DataFrame]:
@@ -129,7 +131,7 @@ def _own_positions(rows: pd.DataFrame, data: Dataset) -> list[int | None]:
     ]
     index = TitleIndex([] if all(fits) else items.titles.where(items.titles != "", items.ids))
     return [
-        at if fit else index.find(title or item)
+        at if fit else (match.position if (match := index.find(title or item)) else None)
         for at, fit, item, title in zip(places, fits, rows["item"], rows["title"], strict=True)
     ]
 
@@ -137,28 +139,41 @@ def _own_positions(rows: pd.DataFrame, data: Dataset) -> list[int | None]:
 def _export_positions(rows: pd.DataFrame, data: Dataset) -> list[int | None]:
     items = data.items
     index = TitleIndex(items.titles.where(items.titles != "", items.ids))
-    positions = []
-    for const, title, original, year in rows[["const", "title", "originaltitle", "year"]].to_numpy():
+
+    def best_match(const: str, title: str, original: str, year: str, kind: str) -> Match | None:
+        if const in items.ids:
+            return Match(0, items.position(const))
+        if _NO_FILM.search(kind):
+            return None
         when = int(year) if year.isdecimal() else None
-        candidates = [
-            items.position(const) if const in items.ids else None,
-            index.find(title, when),
-            index.find(original, when),
-        ]
-        positions.append(next((position for position in candidates if position is not None), None))
-    return positions
+        match = min(filter(None, [index.find(title, when), index.find(original, when)]), default=None)
+        # A short film may share both title and year with the feature that the data has.
+        return match and Match(match.doubt + ("short" in kind.lower()), match.position)
+
+    matches = [best_match(*row) for row in rows[["const", "title", "originaltitle", "year", "titletype"]].to_numpy()]
+    # Where rows fit one item unequally well, the worse fits are other films.
+    best = {match.position: match for match in sorted(filter(None, matches), reverse=True)}
+    return [match.position if match and match == best[match.position] else None for match in matches]
 
 
-def _checked_ratings(name: str, rows: pd.DataFrame, scale: Scale | None) -> tuple[list[float], list[str]]:
-    """Each row's rating, NaN where there is none, as for a film that was only watched."""
+def _checked_ratings(
+    name: str, rows: pd.DataFrame, labels: "pd.Series[str]", scale: Scale | None
+) -> tuple[list[float], list[str]]:
+    """Each row's rating. It is NaN where there is none, as for a film that was only watched, or it is off the scale."""
     ratings, blank = parse_numbers(rows["rating"]), is_blank(rows["rating"])
-    # Our own file may hold ratings beyond the range that its data happened to have.
-    low, high = (-math.inf, math.inf) if scale is None or plain(_VERSION) in rows else scale
-    wrong = rows["rating"][~blank & ~((ratings >= low) & (ratings <= high))]
+    low, high = scale or (-math.inf, math.inf)
+    off_scale = (ratings < low) | (ratings > high)
+    # A site's scale is only assumed, so a rating off it casts doubt on all. Our own file states its scale.
+    wrong = rows["rating"][~blank & (~np.isfinite(ratings) | (off_scale & (plain(_VERSION) not in rows)))]
     if len(wrong):
-        span = f" from {low:g} to {high:g}" if math.isfinite(low) else ""
+        span = f" from {low:g} to {high:g}" if scale else ""
         raise InputError(f"Line {wrong.index[0]} of {name} has the rating '{wrong.iloc[0]}'. Give a number{span}.")
-    return ratings.tolist(), [f"Left out {blank.sum():,} rows without a rating."] if blank.any() else []
+    notes = [f"Left out {blank.sum():,} rows without a rating."] if blank.any() else []
+    notes += [
+        f"Left out {label} (line {line}): its rating {rating:g} is off the scale of {low:g} to {high:g}."
+        for (line, label), rating in zip(labels[off_scale].items(), ratings[off_scale], strict=True)
+    ]
+    return np.where(off_scale, np.nan, ratings).tolist(), notes
 
 
 def _on_scale(ratings: dict[str, float], scale: Scale | None, data: Dataset) -> tuple[dict[str, float], list[str]]:
@@ -175,12 +190,6 @@ def _on_scale(ratings: dict[str, float], scale: Scale | None, data: Dataset) -> 
             f"This data has no ratings, so the {len(liked):,} items rated {middle:g} or more count as liked, "
             f"and the other {len(ratings) - len(liked):,} are left out."
         ]
-    values = np.array(list(ratings.values()))
-    if all(0 <= start <= end / 5 and end % 5 == 0 for start, end in (scale, data.scale)) and high > 0:
-        # Stars and points count from nothing: 8 of 10 is 4 of 5, whether the least is half a star or one.
-        values = values * high / top
-    else:
-        values = low + (values - bottom) * (high - low) / (top - bottom)
-    converted = dict(zip(ratings, values.clip(low, high).round(10).tolist(), strict=True))
+    on_scale = dict(zip(ratings, converted(np.array(list(ratings.values())), scale, data.scale).tolist(), strict=True))
     note = f"Converted the ratings from a scale of {bottom:g} to {top:g} to this data's {low:g} to {high:g}."
-    return converted, [note] if converted != ratings else []
+    return on_scale, [note] if on_scale != ratings else []

@@ -36,7 +36,7 @@ class Split:
     @property
     def digest(self) -> str:
         """SHA-256 of the ratings and of which are held out."""
-        return hashlib.sha256(self.data.digest.encode() + self.parts.tobytes()).hexdigest()
+        return hashlib.sha256(self.data.digest.encode() + self.parts[self.data.events.is_latest].tobytes()).hexdigest()
 
     def fold(self, index: int = 0) -> Fold:
         return _fold(self, index)
@@ -48,7 +48,7 @@ def _fold(split: Split, index: int) -> Fold:
     if held_out.all() or not held_out.any():
         lacking = "training" if held_out.any() else "testing"
         raise InputError(f"This split leaves no ratings for {lacking}. Choose another split, or bring more ratings.")
-    return Fold(split.data.where(~held_out), split.data.by_user.where(held_out))
+    return Fold(split.data.where_events(~held_out).with_own_scale(), split.data.where_events(held_out).by_user)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +70,7 @@ class Splitter(Settings, ABC):
 
 @cached
 def _parts(data: Dataset, splitter: Splitter) -> Ints:
-    return splitter.parts(data)
+    return data.per_event(splitter.parts(data))
 
 
 def _tested(held_out: Bools) -> Ints:

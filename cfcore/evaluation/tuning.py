@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.filters import subset
 from cfcore.data.splits import Split
 from cfcore.errors import InputError
 from cfcore.evaluation.study import SEGMENTS, Result, Rules, Study
@@ -99,7 +98,7 @@ class Trial:
 @cached
 def _training_data(split: Split) -> Dataset:
     """With its own catalogue and scale, so that nothing of the test ratings shows through."""
-    return subset(split.data, split.parts != 0, split.data.implicit)
+    return split.fold().train.without_unused()
 
 
 class Tuner:

@@ -68,8 +68,68 @@ def test_exports_on_movielens(shared, name):
     ],
 )
 def test_matching(title, year, item):
-    position = TitleIndex(TITLES.values()).find(title, year)
-    assert (None if position is None else list(TITLES)[position]) == item
+    match = TitleIndex(TITLES.values()).find(title, year)
+    assert (match and list(TITLES)[match.position]) == item
+
+
+SERIES = [
+    "Star Wars: Episode IV - A New Hope (1977)",
+    "Star Wars: Episode V - The Empire Strikes Back (1980)",
+    "Monty Python's Life of Brian (1979)",
+    "Return of the Jedi (1983)",
+    "Inception (2010)",
+    "Up in the Air (2009)",
+    "Bridget Jones's Diary (2001)",
+    "Resident Evil: Extinction (2007)",
+    "Kill Bill: Vol. 1 (2003)",
+    "Kill Bill: The Whole Affair (2003)",
+    "Dune (1983)",
+    "Dune: Desert Planet (1984)",
+]
+
+
+@pytest.mark.parametrize(
+    ("title", "year", "position"),
+    [
+        ("Star Wars", 1977, 0),
+        ("The Empire Strikes Back", 1980, 1),
+        ("Life of Brian", 1979, 2),
+        ("Star Wars: Episode VI - Return of the Jedi", 1983, 3),
+        ("Dune", 1984, 11),
+        ("Star Wars", 1978, None),
+        ("Star Wars", None, None),
+        ("Inception: The Cobol Job", 2010, None),
+        ("Up", 2009, None),
+        ("Diary", 2001, None),
+        ("Extinction", 2007, None),
+        ("Kill Bill", 2003, None),
+    ],
+)
+def test_series_titles_and_subtitles(title, year, position):
+    match = TitleIndex(SERIES).find(title, year)
+    assert (match and match.position) == position
+
+
+def test_series_and_near_years_on_movielens(shared):
+    data = read(Path(__file__).parents[2] / "data" / "movielens-small").data
+    series = read_profile(shared / "inputs/results/profile-series.csv", data)
+    assert series.ratings == {"260": 5, "1196": 5, "1210": 4.5, "1198": 5, "1270": 4, "2571": 4.5, "1080": 4}
+    near = read_profile(shared / "inputs/results/profile-near-year.csv", data)
+    assert (near.ratings, near.unmatched) == ({"1089": 4.5, "6": 4}, ("Reservoir Dogs (1991)",))
+
+
+@pytest.mark.parametrize("kind", ["Video Game", "videoGame", "TV Series", "TV Episode", "Short"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_only_the_film_matches_the_film(kind, step):
+    rows = ["10,The Matrix,1999,Movie", f"2,The Matrix,1999,{kind}"][::step]
+    profile = read_profile(file("\n".join(["Your Rating,Title,Year,Title Type", *rows])), films())
+    assert (profile.ratings, profile.unmatched) == ({"1": 5}, ("The Matrix (1999)",))
+
+
+def test_a_rating_off_the_files_own_scale_is_reported_and_left_out():
+    profile = read_profile(file(write_profile({"1": 45, "3": 4}, films())), films())
+    assert profile.ratings == {"3": 4}
+    assert profile.notes == ("Left out Matrix, The (1999) (line 2): its rating 45 is off the scale of 0.5 to 5.",)
 
 
 @pytest.mark.parametrize(

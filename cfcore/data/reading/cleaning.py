@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from cfcore.data.dataset import Axis, Dataset, Kind
-from cfcore.data.ordering import latest_of_each_pair
+from cfcore.data.ordering import sort_entries
 from cfcore.data.reading.column import NO_ROWS, Column
 from cfcore.data.reading.entries import Decisions, Entries
 from cfcore.data.reading.limits import check_ratings
@@ -17,7 +17,7 @@ from cfcore.data.reading.table import Table
 from cfcore.data.reading.times import parse_times
 from cfcore.data.reading.types import Unclear
 from cfcore.data.reading.values import not_rated
-from cfcore.runtime.arrays import Bools, Ints, gathered, in_pieces
+from cfcore.runtime.arrays import Bools, Ints, gathered
 from cfcore.runtime.progress import checkpoint
 
 REASONS = "repeated", "blank", "unreadable", "marked"
@@ -35,18 +35,13 @@ def clean(table: Table, entries: Entries, decisions: Decisions) -> tuple[Dataset
     times = None if entries.times is None else parse_times(entries.times, decisions)
     users, rows = _axis("user", entries.users, kept, decisions)
     items, columns = _axis("item", entries.items, kept, decisions)
-    order = latest_of_each_pair(rows, columns, None if times is None else times[kept], len(users), len(items))
-    latest = order.entries if isinstance(kept, slice) else np.flatnonzero(kept)[order.entries]
-    if len(latest) < len(rows):
-        fates[kept] = REPEATED
-        fates[latest] = KEPT
-    ratings = None
-    if entries.values is not None and decisions.options.values == "ratings":
-        numbers, codes = entries.values.numbers, entries.values.codes
-        ratings = in_pieces(len(latest), np.float64, lambda span: numbers.take(codes.take(latest[span])))
-    data = Dataset.in_order(
-        users, items, order, ratings, None if times is None else gathered(times, latest, np.float64)
-    )
+    times = None if times is None else times[kept]
+    order = sort_entries(rows, columns, times, len(users), len(items))
+    if not order.is_latest.all():
+        fates[np.flatnonzero(is_kept)[order.entries[~order.is_latest]]] = REPEATED
+    numbers = None if entries.values is None else gathered(entries.values.numbers, entries.values.codes[kept])
+    ratings, counts = (numbers, None) if decisions.options.values == "ratings" else (None, numbers)
+    data = Dataset.from_ordering(users, items, order, ratings, times, counts)
     return data, _left_out(table, entries, fates, np.flatnonzero(fates < KEPT))
 
 
