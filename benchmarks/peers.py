@@ -22,7 +22,7 @@ from cfcore.data.dataset import Kind
 from cfcore.models.base import Queries
 from cfcore.models.knn.similarity import Similarity, all_neighbors, joined
 from cfcore.models.recommend import top_lists
-from cfcore.models.registry import fit
+from cfcore.models.registry import MODELS, fit
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.threads import THREADS
 
@@ -32,7 +32,7 @@ PEARSON = "item_knn:similarity=pearson,shrinkage=0,k=40"
 Timed = Callable[[], tuple[float, Any]]
 
 SPLIT = api.load(MOVIELENS_1M).split("holdout:fraction=0.2")
-TRAIN, TEST = SPLIT.fold()
+TRAIN, TEST, _ = SPLIT.fold()
 EVERYONE = np.arange(len(TRAIN.users))
 
 
@@ -104,7 +104,9 @@ def folded_in(factors: Any) -> Any:
 
 
 def predictions(spec: str) -> Timed:
-    return timed(lambda: fit(spec, TRAIN).pair_scores(Queries.of_users(TRAIN, EVERYONE), TEST).clip(1, 5))
+    predictor = MODELS.parse(spec).settings.predictor
+    assert predictor
+    return timed(lambda: predictor.fit(TRAIN).pair_scores(Queries.of_users(TRAIN, EVERYONE), TEST).clip(1, 5))
 
 
 def cosine_neighbors(kind: Kind) -> Any:

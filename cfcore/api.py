@@ -22,7 +22,7 @@ from cfcore.evaluation.study import Result, Rules, Study
 from cfcore.evaluation.tuning import Goal, Trial, Tuner, tunable
 from cfcore.models import recommend as lists
 from cfcore.models.base import Queries
-from cfcore.models.registry import MODELS, fit, paper_lineup
+from cfcore.models.registry import MODELS, check_repeats, fit, paper_lineup
 from cfcore.params import Value
 
 Ratings = str | Path | pd.DataFrame
@@ -74,6 +74,7 @@ class Prediction:
     fallback: str | None
     voters: int | None
     terms: pd.DataFrame
+    votes: "Prediction | None" = None
 
 
 def predict(loaded: Loaded, model: str, *, user: object, item: object) -> Prediction:
@@ -81,8 +82,13 @@ def predict(loaded: Loaded, model: str, *, user: object, item: object) -> Predic
     query, position = Queries.of_user(data, data.users.position(user)), data.items.position(item)
     settings = MODELS.parse(model, data.implicit).settings
     explained = settings.fit(data).explain(query, position)
-    clipped = float(np.clip(explained.score, *data.scale)) if settings.predicts_ratings else None
-    return Prediction(explained.score, clipped, explained.fallback, explained.voters, explained.terms())
+    ranking = Prediction(explained.score, None, explained.fallback, explained.voters, explained.terms())
+    if not (predictor := settings.predictor):
+        return ranking
+    explained = predictor.fit(data).explain(query, position)
+    clipped = float(np.clip(explained.score, *data.scale))
+    votes = None if predictor == settings else ranking
+    return Prediction(explained.score, clipped, explained.fallback, explained.voters, explained.terms(), votes)
 
 
 def recommend(
@@ -92,6 +98,7 @@ def recommend(
     user: object = None,
     profile: Mapping[Any, float] | None = None,
     n: int = 10,
+    repeats: str = "exclude",
 ) -> pd.DataFrame:
     """The best unseen items for a user, or for a `profile` of ratings by item id.
 
@@ -101,7 +108,8 @@ def recommend(
         raise InputError("Give either a user or a profile.")
     data = loaded.data
     query = Queries.of_user(data, data.users.position(user)) if profile is None else Queries.of_profile(data, profile)
-    top = lists.recommend(fit(model, data), query, _count(n))
+    check_repeats(MODELS.parse(model), repeats == "include")
+    top = lists.recommend(fit(model, data), query, _count(n), repeats=repeats == "include")
     fallbacks = [top.fallback or top.model.explain(query, item).fallback for item in top.items]
     named = {"id": data.items.ids[top.items], "label": data.items.labels[top.items]}
     return pd.DataFrame(named | {"score": top.scores.astype(float), "fallback": fallbacks})
@@ -137,8 +145,8 @@ class Evaluation:
         return protocol, n
 
 
-def _split(loaded: Loaded, split: str, test: Ratings | None) -> Split:
-    return loaded.split(split, None if test is None else loaded.read_test(test))
+def _split(loaded: Loaded, split: str, test: Ratings | None, rules: Rules) -> Split:
+    return loaded.split(split, None if test is None else loaded.read_test(test), rules.test_scale)
 
 
 def evaluate(
@@ -152,7 +160,7 @@ def evaluate(
     """Compare models, by default the paper's line-up. `rules` are the fields of `Rules`."""
     implicit = loaded.data.implicit
     specs = [MODELS.parse(text, implicit) for text in _listed(models)] or paper_lineup(implicit)
-    study = Study(_split(loaded, split, test), Rules(**rules))
+    study = Study(_split(loaded, split, test, Rules(**rules)), Rules(**rules))
     return Evaluation(study, [study.run(spec) for spec in specs])
 
 
@@ -186,14 +194,14 @@ def tune(
         raise InputError("Give either a sweep or a search.")
     spec = MODELS.parse(model, loaded.data.implicit)
     goal = Goal(**{name: settings.pop(name) for name in Goal.params() if name in settings})
-    tuner = Tuner(_split(loaded, split, test), Rules(**settings), goal)
+    tuner = Tuner(_split(loaded, split, test, Rules(**settings)), Rules(**settings), goal)
     if sweep:
         grid = {name: list(values) or spec.param(name).options(spec.implicit) for name, values in sweep.items()}
         if bare := [name for name, values in grid.items() if not values]:
             raise InputError(f"{bare[0]} has no usual steps. List the values to try.")
         tried = tuner.sweep(spec, grid)
     else:
-        names = _listed(search) or [name for name in tunable(spec) if name not in dict(spec.given)]
+        names = _listed(search) or [name for name in tunable(spec, goal) if name not in dict(spec.given)]
         tried = tuner.search(spec, names, trials, seconds)
     done = list(tried)
     best = tuner.best(done)

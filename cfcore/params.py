@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Generic, TypeVar
 
 from cfcore.errors import InputError
+from cfcore.text import number
 
 T = TypeVar("T")
 Value = str | float | bool | None
@@ -18,10 +19,12 @@ class Param:
     choices      the words that it takes, each with its caption
     limits       the numbers that it takes, ends included; whole numbers where both ends are ints
     steps        the numbers that sliders and sweeps offer; a search stays between the first and the last
+    parse        for free text, such as a date: checks it, and returns its usual spelling
     unset        the word that stands for None, such as `all`
     when         whether it has any effect, given the other settings
     on_implicit  the values that make sense without ratings; the first is then the default
     tunable      whether a search may change it
+    stars_only   whether it shapes just the predicted ratings, where lists follow another score
     """
 
     default: Value
@@ -30,10 +33,12 @@ class Param:
     choices: Mapping[str, str] = field(default_factory=dict)
     limits: tuple[float, float] = (-math.inf, math.inf)
     steps: tuple[float, ...] = ()
+    parse: Callable[[str], str] | None = None
     unset: str = ""
     when: Callable[[Any], bool] = lambda settings: True
     on_implicit: tuple[Value, ...] = ()
     tunable: bool = True
+    stars_only: bool = False
     name: str = ""
 
     @property
@@ -62,6 +67,8 @@ class Param:
             return None
         if isinstance(self.default, bool):
             return self._one_of(word, ["true", "false"]) == "true"
+        if self.parse:
+            return self.parse(word)
         return self._one_of(word, list(self.choices)) if self.choices else self._number(word)
 
     def default_for(self, implicit: bool) -> Value:
@@ -82,11 +89,11 @@ class Param:
     def _number(self, word: str) -> float:
         low, high = self.limits
         try:
-            number = float(word)
+            value = float(word)
         except ValueError:
-            number = math.nan
-        if math.isfinite(number) and low <= number <= high and (number.is_integer() or not self.is_whole):
-            return int(number) if self.is_whole else number
+            value = math.nan
+        if math.isfinite(value) and low <= value <= high and (value.is_integer() or not self.is_whole):
+            return int(value) if self.is_whole else value
         kind = "a whole number" if self.is_whole else "a number"
         span = f" from {self.write(low)} to {self.write(high)}" if math.isfinite(low) else ""
         other = f", or '{self.unset}'" if self.unset else ""
@@ -132,6 +139,8 @@ class Method(Generic[S]):
     settings: type[S]
     preset: Mapping[str, Value] = field(default_factory=dict, compare=False)
     needs_ratings: bool = False
+    needs_times: bool = False
+    needs_repeats: bool = False
 
     def spec(self, implicit: bool = False) -> "Spec[S]":
         if implicit and self.needs_ratings:
@@ -143,11 +152,15 @@ class Method(Generic[S]):
 
 @dataclass(frozen=True)
 class Spec(Generic[S]):
-    """A method with the values that were given for it, written `name:key=value,key=value`."""
+    """A method with the values that were given for it, written `name:key=value,key=value`.
+
+    `auto` holds what the settings left at `auto` came to on some data, once that is known.
+    """
 
     method: Method[S]
     given: tuple[tuple[str, Value], ...]
     implicit: bool
+    auto: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     @property
     def settings(self) -> S:
@@ -158,10 +171,15 @@ class Spec(Generic[S]):
         return self._write(dict(self.given))
 
     @property
+    def details(self) -> str:
+        """The given values, and those that `auto` came to."""
+        given = [f"{name}={self.param(name).write(value)}" for name, value in self.given if name not in self.auto]
+        return ", ".join([*given, *(f"auto {name}={number(value)}" for name, value in self.auto.items())])
+
+    @property
     def title(self) -> str:
-        """For legends and sentences: the method's title, and the given values."""
-        values = self.text.partition(":")[2].replace(",", ", ")
-        return f"{self.method.title} ({values})" if values else self.method.title
+        """For legends and sentences."""
+        return f"{self.method.title} ({self.details})" if self.details else self.method.title
 
     @property
     def full_text(self) -> str:
@@ -182,7 +200,7 @@ class Spec(Generic[S]):
         for name, value in values.items():
             declared = self.param(name)
             given[name] = declared.read_for(self.implicit, declared.write(value))
-        changed = replace(self, given=tuple(given.items()))
+        changed = Spec(self.method, tuple(given.items()), self.implicit)
         _ = changed.settings  # Refuses values that contradict each other.
         return changed
 

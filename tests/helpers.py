@@ -11,16 +11,20 @@ from click.testing import CliRunner
 
 from cfcore.cli import cfcore
 from cfcore.data.dataset import Axis, Dataset
-from cfcore.data.splits import split_by_test_file
+from cfcore.data.file_split import split_by_test_file
 from cfcore.evaluation.study import Rules, Study
 from cfcore.models.base import Queries
 from cfcore.models.registry import MODELS
+from tests import oracles
 
 SCALES = {
     "stars": lambda random, shape: random.integers(1, 6, shape).astype(float),
     "signed": lambda random, shape: random.integers(-2, 3, shape).astype(float),
     "continuous": lambda random, shape: random.normal(1, 4, shape),
 }
+
+# The models that run on any ratings, without times and with repeats excluded.
+GENERAL_MODELS = [name for name, method in MODELS.items() if not (method.needs_times or method.needs_repeats)]
 
 
 def random_table(seed, users=14, items=11, density=0.55, scale="stars"):
@@ -64,6 +68,14 @@ def parsed(text):
 
 def spec_text(name, settings):
     return name + ":" + ",".join(f"{key}={value}" for key, value in settings.items() if value is not None)
+
+
+def assert_best_first(listed, scores, seen, popularity, n):
+    """The list has the n best unseen items, by score and then by popularity. Full ties may fall either way."""
+    listed, expected = [int(item) for item in listed], oracles.top_n(scores, seen, n, popularity)
+    assert len(set(listed)) == len(listed)
+    assert not np.asarray(seen)[listed].any()
+    assert [(scores[i], popularity[i]) for i in listed] == [(scores[i], popularity[i]) for i in expected]
 
 
 def everyone(data):

@@ -126,6 +126,18 @@ def knn(
     return (scores, counts) if axis == "user" else (scores.T, counts.T)
 
 
+def votes(table, axis, similarity="pearson", shrinkage=100, k=40, negative="drop"):
+    """Σ w (r − m) over the k nearest overall."""
+    w, _ = weights(table, axis, similarity, shrinkage)
+    low, high = np.nanmin(table), np.nanmax(table)
+    liking = np.nan_to_num(table - (low + high) / 2 if low < high else table * 0 + 1)
+    kept = np.zeros(w.shape)
+    for row, strength in enumerate(np.abs(w) if negative == "keep" else w):
+        nearest = sorted(np.flatnonzero(strength > 0), key=lambda v, s=strength: (-round(s[v], 11), v))[:k]
+        kept[row, nearest] = w[row, nearest]
+    return kept @ liking if axis == "user" else liking @ kept.T
+
+
 def movieavg(table):
     return np.tile(row_means(table.T), (len(table), 1))
 
@@ -173,9 +185,21 @@ def ials_user(item_factors, confidence, liked, regularization):
     return np.linalg.solve(system, y.T @ (confidence * liked))
 
 
-def top_n(scores, seen, n):
-    """The best unseen positions; a tie goes to the earlier one."""
-    return sorted((i for i in range(len(scores)) if not seen[i]), key=lambda i: (-scores[i], i))[:n]
+def top_n(scores, seen, n, popularity=None):
+    """The best unseen positions; a tie goes to the more popular one, and then to the earlier."""
+    popularity = np.zeros(len(scores)) if popularity is None else popularity
+    return sorted((i for i in range(len(scores)) if not seen[i]), key=lambda i: (-scores[i], -popularity[i], i))[:n]
+
+
+def place(scores, popularity, item, rivals):
+    """How many of the rivals come before the item, how many tie with it, and how many there are."""
+    own, others = (scores[item], popularity[item]), list(zip(scores[rivals], popularity[rivals], strict=True))
+    return sum(other > own for other in others), others.count(own), len(others)
+
+
+def with_popular_fallback(scores, table):
+    """A personalized model's scores, with popularity for the users who have no rating."""
+    return np.where(np.isnan(table).all(axis=1, keepdims=True), toppop(table), scores)
 
 
 def short_head(table, share):

@@ -50,7 +50,7 @@ def test_a_prediction_is_clipped_and_its_score_is_not():
     user, item = np.unravel_index(np.where(np.isnan(table), expected, 0).argmax(), table.shape)
     found = api.predict(loaded, "user_knn:k=1", user=user, item=item)
     assert found.prediction == 5 < found.score == pytest.approx(expected[user, item])
-    assert api.recommend(loaded, "user_knn:k=1", user=user)["score"][0] == pytest.approx(found.score)
+    assert api.recommend(loaded, "user_knn:k=1,rank_by=score", user=user)["score"][0] == pytest.approx(found.score)
     assert api.predict(loaded, "puresvd", user=user, item=item).prediction is None
 
 

@@ -8,7 +8,7 @@ import pytest
 from cfcore.data.reading import ReadOptions
 from cfcore.models import recommend
 from tests import oracles
-from tests.helpers import command, command_json, dataset_of, planted_table, python
+from tests.helpers import assert_best_first, command, command_json, dataset_of, planted_table, python
 
 TABLE = planted_table()[0]
 PAPER = "movieavg toppop corngbr nncosngbr nncosngbr_raw puresvd:factors=50 puresvd:factors=150 svdpp asysvd"
@@ -96,11 +96,11 @@ def test_recommend():
 def test_everyones_lists_stream_as_one_csv(monkeypatch):
     monkeypatch.setattr(recommend, "_USERS_PER_CHUNK", 50)
     rows = csv.DictReader(io.StringIO(run("recommend ratings.csv --model toppop --all -n 2").stdout))
-    assert [(int(row["user"]), int(row["rank"]), int(row["item"])) for row in rows] == [
-        (user, rank, item)
-        for user, scores in enumerate(oracles.toppop(TABLE))
-        for rank, item in enumerate(oracles.top_n(scores, TABLE[user] > 0, 2), 1)
-    ]
+    lists = np.array([(row["user"], row["rank"], row["item"]) for row in rows], int).reshape(len(TABLE), 2, 3)
+    popularity = oracles.toppop(TABLE)[0]
+    for user, listed in enumerate(lists):
+        assert listed[:, :2].tolist() == [[user, 1], [user, 2]]
+        assert_best_first(listed[:, 2], popularity, TABLE[user] > 0, popularity, 2)
 
 
 def test_a_profile_from_letterboxd(folder):
@@ -112,7 +112,7 @@ def test_a_profile_from_letterboxd(folder):
 
 def test_users_text_stays_text(folder):
     titles = {"x": "=1+1", "y": "[bold]M*A*S*H[/] :smile:", "z": "a\x1b[2Jb"}
-    rows = [f"@b,{item},4,{title}" for item, title in titles.items()]
+    rows = [*(f"@b,{item},4,{title}" for item, title in titles.items()), "c,x,4,=1+1"]
     (folder / "odd.csv").write_text("\n".join(["user,item,rating,title", "=a,w,5," + "W" * 50, *rows]))
     listed = list(csv.reader(io.StringIO(run("recommend odd.csv --model toppop --all").stdout)))
     assert listed[1][:4] == ["'=a", "1", "x", "'=1+1"]
@@ -226,7 +226,7 @@ def test_a_bad_environment_variable_is_bad_input(variable):
 
 
 def test_a_real_process_prints_json_alone_on_standard_output():
-    done = python("-m", "cfcore", "recommend", "toy", "--model", "puresvd", "--user", "Ann", "--json")
+    done = python("-m", "cfcore", "recommend", "toy", "--model", "puresvd:factors=50", "--user", "Ann", "--json")
     assert [item["id"] for item in json.loads(done.stdout)["items"]] == ["Dune"]
     assert "only 4 factors" in done.stderr
 

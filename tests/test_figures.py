@@ -1,5 +1,7 @@
 """Figures on MovieLens from outside this code: a dense float64 implementation, Surprise 1.1.5, and publications."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from cfcore import api
@@ -60,7 +62,11 @@ def test_the_top_n_table(study, name):
     model = study["models"][name]
     places = [("sampled", "all"), ("sampled", "head"), ("sampled", "tail"), ("full", "all"), ("full", "tail")]
     found = *(model[protocol][segment]["recall"][9] for protocol, segment in places), model["rmse"]
-    assert found == pytest.approx(TOP_N[name], abs=0.006 if name == "corngbr" else 0.003)
+    # The references were computed with ties in id order, and have four decimals. A small figure gets a small margin.
+    margins = [min(0.006 if name == "corngbr" else 0.003, 0.25 * (figure or 0) + 0.0001) for figure in TOP_N[name]]
+    assert found == tuple(
+        pytest.approx(figure, abs=margin) for figure, margin in zip(TOP_N[name], margins, strict=True)
+    )
 
 
 def test_no_model_of_the_paper_is_strong_overall_and_on_the_tail(study):
@@ -134,3 +140,58 @@ def test_tuned_ease_beats_every_model_of_the_paper_overall_and_on_the_tail(tuned
 def test_tuned_ease_reaches_055_on_all_items_and_040_on_the_tail(tuned_ease):
     assert tuned_ease["all"] >= 0.55
     assert tuned_ease["tail"] >= 0.40
+
+
+# Sampled recall@10 on all items and on the tail, with pearson, cosine, msd and jaccard.
+VOTES = {
+    "item_knn": [(0.471, 0.195), (0.510, 0.155), (0.519, 0.183), (0.508, 0.147)],
+    "user_knn": [(0.460, 0.130), (0.523, 0.202), (0.488, 0.152), (0.530, 0.209)],
+}
+
+
+@pytest.mark.parametrize("model", VOTES)
+def test_knn_ranked_by_votes(model):
+    specs = [f"{model}:similarity={name}" for name in ("pearson", "cosine", "msd", "jaccard")]
+    table = api.evaluate(api.load("movielens-small"), specs).table()
+    np.testing.assert_allclose(table[["recall_all", "recall_tail"]], VOTES[model], atol=0.002)
+
+
+@pytest.fixture(scope="module")
+def shop(shared):
+    return api.load(shared / "data" / "online-retail")
+
+
+def test_online_retail_cut_in_time(shop):
+    models, split = ["toppop", "trending", "ease"], "time:at=2011-11-09"
+    new = api.evaluate(shop, models, split=split)
+    assert (len(new.study.split.fold().train), np.count_nonzero(new.study.cases.activity == 0)) == (231_185, 8618)
+    assert new.table("full")["recall_all"].tolist() == pytest.approx([0.0166, 0.0376, 0.0380], abs=0.0005)
+    both = api.evaluate(shop, [*models, "buy_again"], split=split, repeats="include")
+    assert both.table("full")[["cases_new", "cases_repeat"]].iloc[0].tolist() == [35_617, 20_078]
+    assert both.list_table()["precision"].tolist() == pytest.approx([0.069, 0.122, 0.206, 0.254], abs=0.002)
+
+
+def test_online_retail_against_pandas(shop, shared):
+    """The same cut, `trending` and `buy_again`, worked out from the order lines."""
+    lines = pd.read_csv(
+        shared / "data/online-retail/orders.csv.gz", dtype={"StockCode": str}, parse_dates=["InvoiceDate"]
+    )
+    lines = lines[lines["CustomerID"].notna() & (lines["Quantity"] > 0)]
+    events = (
+        lines[["CustomerID", "StockCode", "InvoiceDate"]].drop_duplicates().set_axis(["user", "item", "time"], axis=1)
+    )
+    train, test = events[events["time"] < "2011-11-09"], events[events["time"] >= "2011-11-09"]
+    popularity = train.groupby("item")["user"].nunique()
+    recent = train[train["time"] >= train["time"].max() - pd.Timedelta(days=14)].groupby("item")["user"].nunique()
+    own = {user: items.value_counts() for user, items in train.groupby("user")["item"]}
+
+    def precision(scores_of):
+        shares = []
+        for user, items in test.groupby("user")["item"]:
+            scores = (popularity / 1e5).add(scores_of(user), fill_value=0)
+            shares.append(scores.nlargest(10).index.isin(items).mean())
+        return np.mean(shares)
+
+    expected = [precision(lambda user: recent), precision(lambda user: own.get(user, 0))]
+    found = api.evaluate(shop, ["trending", "buy_again"], split="time:at=2011-11-09", repeats="include")
+    assert found.list_table()["precision"].tolist() == pytest.approx(expected, abs=0.0003)

@@ -8,13 +8,14 @@ import pytest
 
 from cfcore import api
 from cfcore.data.dataset import Dataset
+from cfcore.data.file_split import split_by_test_file
 from cfcore.data.filters import Filters
 from cfcore.data.recipe import Loaded
-from cfcore.data.splits import SPLITS, split_by_test_file
+from cfcore.data.splits import SPLITS
 from cfcore.data.statistics import short_head
 from cfcore.errors import InputError
-from cfcore.models.registry import MODELS, fit
-from tests.helpers import all_scores, dataset_of, parsed, planted_table, result_of, study_of
+from cfcore.models.registry import fit
+from tests.helpers import GENERAL_MODELS, all_scores, dataset_of, parsed, planted_table, result_of, study_of
 
 
 @pytest.fixture
@@ -45,14 +46,14 @@ def test_a_zero_is_a_rating(load):
     loaded = load("a,x,0 a,y,0 b,x,3 b,y,4")
     assert len(loaded.data) == 4
     assert nearest(loaded, "cosine").empty
-    for name in MODELS:
+    for name in GENERAL_MODELS:
         assert api.recommend(loaded, name, user="a").empty
 
 
 def test_an_id_is_found_whatever_its_type(load):
     loaded = load("7,x,5 8,x,4 8,y,3 9,z,1")
     for user in (7, np.int64(7), "7"):
-        assert api.recommend(loaded, "toppop", user=user)["id"].tolist() == ["y", "z"]
+        assert api.recommend(loaded, "toppop", user=user)["id"].sort_values().tolist() == ["y", "z"]
     with pytest.raises(InputError, match="no user '07'"):
         api.recommend(loaded, "toppop", user="07")
 
@@ -60,7 +61,7 @@ def test_an_id_is_found_whatever_its_type(load):
 def test_namesakes_stay_distinct(load):
     loaded = load("a,1,5,Hamlet a,2,3,Hamlet a,3,1,Emma b,3,4,Emma", "user,item,rating,title")
     for found in (api.recommend(loaded, "toppop", user="b"), api.neighbors(loaded, "nncosngbr_raw", item=3)):
-        assert found["id"].tolist() == ["1", "2"]
+        assert sorted(found["id"]) == ["1", "2"]
         assert found["label"].str.startswith("Hamlet").all()
         assert found["label"].is_unique
 
@@ -121,7 +122,7 @@ def test_more_factors_than_the_matrix_has():
     np.testing.assert_allclose(all_scores(model), model.data.by_user.to_scipy().toarray(), atol=1e-5)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", GENERAL_MODELS)
 def test_seen_items_never_pad_a_short_list(name, load):
     assert api.recommend(load("a,x,5 a,y,3 b,x,4 b,z,2"), name, user="a", n=3)["id"].tolist() == ["z"]
 
@@ -140,7 +141,7 @@ def test_one_users_neighbors_cost_one_row():
 
 
 @pytest.mark.parametrize("sampling", ["exact", "drawn"])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", GENERAL_MODELS)
 def test_ids_found_only_in_the_test_file_count_as_cold(name, sampling):
     study = study_of(parsed("a,x,5 b,y,4"), parsed("c,x,5 a,z,5"), sampling=sampling)
     assert study.cases.cold.tolist() == [True, True]
@@ -164,7 +165,7 @@ def test_a_user_without_a_case_has_no_recall():
     assert result.list_accuracy()["recall"][2] == 1
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", GENERAL_MODELS)
 def test_held_out_values_do_not_leak_into_training(name):
     data = dataset_of(planted_table()[0])
     held_out = data.to_frame().iloc[::5]
@@ -177,7 +178,7 @@ def test_held_out_values_do_not_leak_into_training(name):
 
 
 def test_a_cut_in_time_does_not_train_on_the_future():
-    train, _ = SPLITS.parse("time:fraction=0.5").settings.split(parsed("a,x,5,1 a,y,5,2 b,x,5,8 b,y,5,9")).fold()
+    train, *_ = SPLITS.parse("time:fraction=0.5").settings.split(parsed("a,x,5,1 a,y,5,2 b,x,5,8 b,y,5,9")).fold()
     assert train.times.tolist() == [1, 2]
 
 

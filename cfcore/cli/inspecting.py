@@ -91,6 +91,10 @@ def neighbors(
     print_json({"neighbors": records(found)}) if as_json else print_table(found)
 
 
+def _prediction_json(found: Any) -> Options:
+    return dict(vars(found)) | {"terms": records(found.terms), "votes": found.votes and _prediction_json(found.votes)}
+
+
 @click.command()
 @options.data
 @options.model
@@ -105,7 +109,7 @@ def predict(data: tuple[str, ...], model: str, user: str, item: str, as_json: bo
 
     found = api.predict(_load_for_model(data, reading, model), model, user=user, item=item)
     if as_json:
-        return print_json(vars(found) | {"terms": records(found.terms)})
+        return print_json(_prediction_json(found))
     print_table(found.terms)
     rating = "" if found.prediction is None else f", predicted rating {found.prediction:.4f}"
     voters = "" if found.voters is None else f", voters {found.voters}"
@@ -124,6 +128,7 @@ def predict(data: tuple[str, ...], model: str, user: str, item: str, as_json: bo
 @click.option("--user", metavar="ID")
 @click.option("--profile", metavar="FILE", help="A Letterboxd or IMDb export, or a profile from the dashboard.")
 @click.option("--all", "everyone", is_flag=True, help="Stream every user's list as CSV.")
+@options.repeats
 @options.count
 @options.as_json
 @options.reading
@@ -134,6 +139,7 @@ def recommend(
     user: str | None,
     profile: str | None,
     everyone: bool,
+    repeats: str,
     n: int,
     as_json: bool,
     reading: Options,
@@ -148,12 +154,12 @@ def recommend(
         raise InputError("Give one of --user, --profile and --all.")
     loaded = _load_for_model(data, reading, model)
     if everyone:
-        for index, chunk in enumerate(recommend_all(fit(model, loaded.data), n)):
+        for index, chunk in enumerate(recommend_all(fit(model, loaded.data), n, repeats == "include")):
             sys.stdout.write(to_csv(chunk, header=index == 0))
         return
     extra: Options = {}
     if profile is None:
-        top = api.recommend(loaded, model, user=user, n=n)
+        top = api.recommend(loaded, model, user=user, n=n, repeats=repeats)
     else:
         own = api.load_profile(profile, loaded)
         note(
@@ -164,7 +170,7 @@ def recommend(
             ]
         )
         top, extra = (
-            api.recommend(loaded, model, profile=own.ratings, n=n),
+            api.recommend(loaded, model, profile=own.ratings, n=n, repeats=repeats),
             {"profile": own.ratings, "unmatched": own.unmatched},
         )
     print_json({"items": records(top)} | extra) if as_json else print_table(top.dropna(axis="columns", how="all"))

@@ -33,6 +33,12 @@ def _option(flag: str, help: str, metavar: str = "", *choices: str, **details: A
 data = click.argument("data", nargs=-1, required=True)
 model = click.option("--model", required=True, metavar="SPEC", help="Such as item_knn:similarity=cosine,k=40.")
 count = click.option("-n", type=click.IntRange(1, 10**6), default=10, show_default=True, help="How many to list.")
+repeats = click.option(
+    "--repeats",
+    type=click.Choice(["exclude", "include"]),
+    default="exclude",
+    help="Whether to list items of the history.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 reading = _bundle(
@@ -62,6 +68,8 @@ testing = _bundle(
     "testing",
     _option("--split", "holdout (default), user_holdout, time, leave_last_out or kfold.", "SPEC"),
     _option("--test", "A file of test ratings, instead of a split.", "FILE"),
+    _option("--test-scale", "For test ratings on another scale than the data's.", "convert", "keep"),
+    _option("--repeats", "Whether items that a user had before count as hits.", "exclude", "include"),
     _option("--relevant", "Held-out ratings of at least this are cases.", "R"),
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
     _option("--negatives", "Rivals per case in the sampled protocol.", "M"),

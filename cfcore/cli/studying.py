@@ -21,10 +21,11 @@ def _print_evaluation(evaluation: "Evaluation", as_json: bool, **extra: object) 
     from cfcore.evaluation import tables
 
     study = evaluation.study
+    note(study.split.notes)
     note(f"{result.spec.text}: {text}" for result in evaluation.results for text in result.ranks.notes)
     if as_json:
         return print_json(tables.as_json(study, evaluation.results) | extra)
-    n, counts = min(10, study.rules.max_n), [study.case_count(segment) for segment in study.segments]
+    n, counts = min(10, study.rules.max_n), [study.case_count(segment) for segment in ("all", "head", "tail")]
     say(
         [
             "{:,} cases: {:,} in the head, {:,} in the tail.".format(*counts)
@@ -171,15 +172,18 @@ def tune(
 def run(experiment_file: Path, paths: tuple[str, ...], test: str | None, as_json: bool) -> None:
     """Rerun a saved experiment."""
     from cfcore.api import Evaluation
-    from cfcore.evaluation.experiment import DATA_DIFFERS, Experiment
+    from cfcore.evaluation.experiment import Experiment
     from cfcore.evaluation.study import Study
 
     experiment, folder = Experiment.from_json(experiment_file.read_bytes()), experiment_file.parent
     loaded = replace(experiment.recipe, sources=paths or experiment.recipe.sources).load(folder)
     test = test or experiment.test
-    study = Study(loaded.split(experiment.split, loaded.read_test(folder / test) if test else None), experiment.rules)
+    study = Study(
+        loaded.split(experiment.split, loaded.read_test(folder / test) if test else None, experiment.rules.test_scale),
+        experiment.rules,
+    )
     matches = experiment.matches(study.split)
-    note([] if matches else [DATA_DIFFERS])
+    note(experiment.notes(study))
     _print_evaluation(Evaluation(study, [study.run(spec) for spec in experiment.models]), as_json, data_matches=matches)
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from cfcore.data.events import Events
+from cfcore.data.events import Column, Events
 from cfcore.data.ordering import Ordering, sort_entries
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Array, Bools, Floats, Ints, Rows, frozen, starts_of
@@ -141,7 +141,7 @@ class Dataset:
 
     @staticmethod
     def from_ordering(
-        users: Axis, items: Axis, order: Ordering, ratings: Floats | None, times: Floats | None, counts: Floats | None
+        users: Axis, items: Axis, order: Ordering, ratings: Column, times: Column, counts: Column
     ) -> "Dataset":
         """From the columns of a file's entries, and the `order` that sorts them."""
         events = Events.of(order, len(items), ratings, times, counts)

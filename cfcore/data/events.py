@@ -8,6 +8,8 @@ import numpy as np
 from cfcore.data.ordering import Ordering
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows, frozen, gathered, starts_of
 
+Column = Floats | Ints | None  # A number for each entry of a file, if the file has such a column.
+
 
 @dataclass(frozen=True, eq=False)
 class Events:
@@ -23,25 +25,23 @@ class Events:
     counts: Floats | None
 
     @staticmethod
-    def of(
-        order: Ordering, width: int, ratings: Floats | None, times: Floats | None, counts: Floats | None
-    ) -> "Events":
+    def of(order: Ordering, width: int, ratings: Column, times: Column, counts: Column) -> "Events":
         """From a file's entries. Those of one event merge: the last rating wins, and the counts add up."""
-        ratings, times, counts = (
+        stars, seconds, amounts = (
             None if column is None else frozen(gathered(column, order.entries, np.float64))
             for column in (ratings, times, counts)
         )
         # Adding 0 turns -0.0 into 0.0, so that both have one digest.
-        values = np.ones(len(order.entries)) if ratings is None else ratings + 0.0
-        entries = Events(Rows.of(order.starts, order.columns, values, width), times, counts)
+        values = np.ones(len(order.entries)) if stars is None else stars + 0.0
+        entries = Events(Rows.of(order.starts, order.columns, values, width), seconds, amounts)
         if order.is_latest.all():
             return entries
         ends_event = order.is_latest.copy()
-        if times is not None:
-            moments = np.nan_to_num(times, nan=-np.inf)
+        if seconds is not None:
+            moments = np.nan_to_num(seconds, nan=-np.inf)
             ends_event[:-1] |= moments[1:] != moments[:-1]
         merged = entries.where(ends_event)
-        return Events(merged.by_user, merged.times, None if counts is None else _run_totals(counts, ends_event))
+        return Events(merged.by_user, merged.times, None if amounts is None else _run_totals(amounts, ends_event))
 
     def __len__(self) -> int:
         return len(self.by_user.values)

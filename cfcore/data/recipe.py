@@ -5,31 +5,41 @@ from pathlib import Path
 
 from cfcore.data.catalog import DATA_SETS, is_named, load_named
 from cfcore.data.dataset import Dataset
+from cfcore.data.file_split import check_ids, on_scale_of, split_by_test_file
 from cfcore.data.filters import Filters
 from cfcore.data.reading import Reading, ReadOptions, Source, read, read_test
-from cfcore.data.splits import SPLITS, Split, split_by_test_file
+from cfcore.data.splits import SPLITS, Split
 from cfcore.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    """`data` after its `filters`, with the account of reading it where it came from a file."""
+    """Ratings as they were read, and the `filters` that make them the `data` to work on.
 
-    data: Dataset
+    `reading` is the account of reading them, where they came from a file.
+    """
+
+    unfiltered: Dataset = field(repr=False)
     filters: Filters
     reading: Reading | None = field(default=None, repr=False)
+    data: Dataset = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "data", self.filters.apply(self.unfiltered))
 
     @staticmethod
     def of(reading: Reading, filters: Filters) -> "Loaded":
-        return Loaded(filters.apply(reading.data), filters, reading)
+        return Loaded(reading.data, filters, reading)
 
     def read_test(self, source: Source) -> Dataset:
         return read_test(source, self.reading)
 
-    def split(self, spec: str, test: Dataset | None = None) -> Split:
+    def split(self, spec: str, test: Dataset | None = None, test_scale: str = "ask") -> Split:
         """By a split's SPEC, unless there are `test` ratings."""
         if test is None:
             return SPLITS.parse(spec).settings.split(self.data)
+        check_ids(self.data, test)
+        test = on_scale_of(self.unfiltered, test, test_scale)
         # Where only likes are data, a held-out dislike is no case.
         return split_by_test_file(self.data, Filters(liked_from=self.filters.liked_from).apply(test))
 
@@ -53,7 +63,7 @@ class Recipe:
             name = self.sources[0]
             if self.items or self.options != ReadOptions():
                 raise InputError(f"{name} is built in and takes no reading options. For a file, write ./{name}.")
-            return Loaded(self.filters.apply(load_named(DATA_SETS.parse(name))), self.filters)
+            return Loaded(load_named(DATA_SETS.parse(name)), self.filters)
         paths = [folder / Path(source).expanduser() for source in self.sources]
         if missing := [path for path in paths if not path.exists()]:
             raise InputError(

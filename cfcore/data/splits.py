@@ -4,12 +4,12 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from cfcore.data.dataset import Axis, Dataset
+from cfcore.data.dataset import Dataset
+from cfcore.data.dates import date_text, seconds_of
 from cfcore.errors import InputError
 from cfcore.params import Method, Registry, Settings, param, seed_param
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
@@ -19,24 +19,33 @@ TRAINING = -1
 
 
 class Fold(NamedTuple):
+    """`is_repeat` says of each pair in `test` whether `train` has it too, from an earlier event."""
+
     train: Dataset
     test: Rows
+    is_repeat: Bools
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`parts` says of each rating of `data` in which fold it is tested, or TRAINING for none."""
+    """`parts` says of each event of `data` in which fold it is tested, or TRAINING for none."""
 
     data: Dataset
     parts: Ints = field(repr=False)
     fold_count: int
     splitter: "Splitter"  # For a test file, the one that suits its validation.
     cache_key: Hashable = field(repr=False)
+    notes: tuple[str, ...] = ()
 
     @property
     def digest(self) -> str:
         """SHA-256 of the ratings and of which are held out."""
         return hashlib.sha256(self.data.digest.encode() + self.parts[self.data.events.is_latest].tobytes()).hexdigest()
+
+    @property
+    def cut(self) -> str | None:
+        """The date from which everything is held out, for a split that has one."""
+        return self.splitter.cut(self.data)
 
     def fold(self, index: int = 0) -> Fold:
         return _fold(self, index)
@@ -44,21 +53,35 @@ class Split:
 
 @cached
 def _fold(split: Split, index: int) -> Fold:
-    held_out = split.parts == index
+    data, held_out = split.data, split.parts == index
     if held_out.all() or not held_out.any():
         lacking = "training" if held_out.any() else "testing"
-        raise InputError(f"This split leaves no ratings for {lacking}. Choose another split, or bring more ratings.")
-    return Fold(split.data.where_events(~held_out).with_own_scale(), split.data.where_events(held_out).by_user)
+        raise InputError(f"This split leaves no ratings for {lacking}. {split.splitter.remedy(data)}")
+    # The held-out events of a pair are its newest, so the pair is a repeat if its first event stays.
+    is_latest = data.events.is_latest
+    is_repeat = ~held_out[np.roll(is_latest, 1)][held_out[is_latest]]
+    # The scale too must come from the training ratings alone.
+    return Fold(data.where_events(~held_out).with_own_scale(), data.where_events(held_out).by_user, is_repeat)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Splitter(Settings, ABC):
+    in_time: ClassVar[bool] = False  # Whether it cuts events by their time. The others keep a pair's events together.
+
     @abstractmethod
-    def parts(self, data: Dataset) -> Ints: ...
+    def parts(self, data: Dataset) -> Ints:
+        """For each event, the fold that tests it, or TRAINING."""
 
     @property
     def fold_count(self) -> int:
         return 1
+
+    def cut(self, data: Dataset) -> str | None:
+        return None
+
+    def remedy(self, data: Dataset) -> str:
+        """What to do if one side is empty."""
+        return "Choose another split, or bring more ratings."
 
     def for_validation(self) -> "Splitter":
         """How to cut validation data from the training data, so that it resembles the test."""
@@ -70,36 +93,37 @@ class Splitter(Settings, ABC):
 
 @cached
 def _parts(data: Dataset, splitter: Splitter) -> Ints:
-    return data.per_event(splitter.parts(data))
+    return splitter.parts(data)
 
 
 def _tested(held_out: Bools) -> Ints:
     return np.where(held_out, np.int8(0), np.int8(TRAINING))
 
 
-def _fraction_param(default: float) -> float:
+def _fraction_param(default: float, **details: Any) -> float:
     return param(
         default,
         "Test fraction",
         "The share of the ratings to hold out.",
         limits=(0.0001, 0.9),
         steps=(0.014, 0.05, 0.1, 0.2, 0.3, 0.5),
+        **details,
     )
 
 
 def _times(data: Dataset) -> Floats:
-    """Undated ratings count as the oldest."""
-    if data.times is None or np.isnan(data.times).all():
+    """Each event's time. Undated events count as the oldest."""
+    if data.events.times is None or not data.has_times:
         raise InputError("This split needs the time of each rating, and the data has none. Use holdout.")
-    return np.where(np.isnan(data.times), -np.inf, data.times)
+    return np.nan_to_num(data.events.times, nan=-np.inf)
 
 
-def _last_of_each_user(data: Dataset, counts: Ints, *order: Floats) -> Ints:
-    """Hold out each user's last `counts` by the `order` keys (the last key first), but never all."""
-    ratings = data.by_user
-    places_from_end = np.empty(len(data), np.int64)
-    places_from_end[np.lexsort((*order, ratings.owners))] = ratings.starts[1:][ratings.owners] - np.arange(len(data))
-    return _tested(places_from_end <= np.minimum(counts, ratings.lengths - 1)[ratings.owners])
+def _last_of_each_user(by_user: Rows, counts: Ints, *order: Floats) -> Ints:
+    """Hold out each user's last `counts` entries by the `order` keys (the last key first), but never all."""
+    users = by_user.owners
+    places_from_end = np.empty(len(users), np.int64)
+    places_from_end[np.lexsort((*order, users))] = by_user.starts[1:][users] - np.arange(len(users))
+    return _tested(places_from_end <= np.minimum(counts, by_user.lengths - 1)[users])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +133,7 @@ class Holdout(Splitter):
 
     def parts(self, data: Dataset) -> Ints:
         places = np.random.default_rng(self.seed).permutation(len(data))
-        return _tested(places < max(1, round(self.fraction * len(data))))
+        return data.per_event(_tested(places < max(1, round(self.fraction * len(data)))))
 
     def for_validation(self) -> Splitter:
         return replace(self, fraction=max(self.fraction, 0.1))
@@ -122,28 +146,58 @@ class UserHoldout(Splitter):
 
     def parts(self, data: Dataset) -> Ints:
         counts = np.floor(self.fraction * data.by_user.lengths + 0.5).astype(int)
-        return _last_of_each_user(data, counts, np.random.default_rng(self.seed).random(len(data)))
+        chance = np.random.default_rng(self.seed).random(len(data))
+        return data.per_event(_last_of_each_user(data.by_user, counts, chance))
 
 
 @dataclass(frozen=True, kw_only=True)
 class TimeCut(Splitter):
-    fraction: float = _fraction_param(0.1)
+    in_time = True
+
+    fraction: float = _fraction_param(0.1, when=lambda split: split.at is None)
+    at: str | None = param(
+        None,
+        "Cut at",
+        "Holds out everything from this date on, instead of a fraction.",
+        parse=lambda text: date_text(seconds_of(text)).replace(" ", "t"),
+        unset="none",
+    )
 
     def parts(self, data: Dataset) -> Ints:
-        times = _times(data)
-        cut = np.sort(times)[-max(1, round(self.fraction * len(data)))]
-        # Ratings of one moment stay together.
-        return _tested(times >= cut if cut > times.min() else times > cut)
+        return _tested(_times(data) >= _first_tested(data, self))
+
+    def cut(self, data: Dataset) -> str | None:
+        return date_text(_first_tested(data, self))
+
+    def remedy(self, data: Dataset) -> str:
+        times = _times(data)[np.isfinite(_times(data))]
+        return f"The data runs from {date_text(times.min())} to {date_text(times.max())}. Cut between the two."
+
+    def for_validation(self) -> Splitter:
+        return replace(self, at=None)
+
+
+@cached
+def _first_tested(data: Dataset, split: TimeCut) -> float:
+    times = _times(data)
+    if split.at:
+        return seconds_of(split.at)
+    place = len(times) - max(1, round(split.fraction * len(times)))
+    # The events of one moment stay together, and those of the first moment stay in training.
+    second_moment = times.min(where=times > times.min(), initial=np.inf)
+    return float(max(np.partition(times, place)[place], second_moment))
 
 
 @dataclass(frozen=True, kw_only=True)
 class LeaveLastOut(Splitter):
+    in_time = True
+
     seed: int = seed_param()
 
     def parts(self, data: Dataset) -> Ints:
         # Equal times are settled by chance, since id order would favour new items.
-        chance = np.random.default_rng(self.seed).random(len(data))
-        return _last_of_each_user(data, np.ones(len(data.users), int), chance, _times(data))
+        chance = np.random.default_rng(self.seed).random(len(data.events))
+        return _last_of_each_user(data.events.by_user, np.ones(len(data.users), int), chance, _times(data))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +210,7 @@ class KFold(Splitter):
         return self.folds
 
     def parts(self, data: Dataset) -> Ints:
-        return (np.random.default_rng(self.seed).permutation(len(data)) % self.folds).astype(np.int8)
+        return data.per_event((np.random.default_rng(self.seed).permutation(len(data)) % self.folds).astype(np.int8))
 
     def for_validation(self) -> Splitter:
         return Holdout(seed=self.seed)
@@ -182,12 +236,14 @@ SPLITS: Registry[Splitter] = Registry(
             "Cut in time",
             "Tests predicting the future, and leaks none of it. Many tested users and items are new.",
             TimeCut,
+            needs_times=True,
         ),
         Method(
             "leave_last_out",
             "Leave last out",
             "Tests each user's next rating. Training sees what others rated later.",
             LeaveLastOut,
+            needs_times=True,
         ),
         Method(
             "kfold",
@@ -197,21 +253,3 @@ SPLITS: Registry[Splitter] = Registry(
         ),
     ],
 )
-
-
-@cached
-def split_by_test_file(data: Dataset, test: Dataset) -> Split:
-    """The test ratings are taken out of `data`, and the catalogue is every item of either."""
-    if test.implicit and not data.implicit:
-        raise InputError("The test file has no ratings, but the data has. Give the test file a rating column.")
-    users, user_of = Axis.encode("user", data.users.ids.append(test.users.ids))
-    items, item_of = Axis.encode("item", data.items.ids.append(test.items.ids))
-    rows = np.concatenate([user_of[data.by_user.owners], user_of[len(data.users) :][test.by_user.owners]])
-    columns = np.concatenate([item_of[data.by_user.columns], item_of[len(data.items) :][test.by_user.columns]])
-    values = None if data.implicit else np.concatenate([data.by_user.values, test.by_user.values])
-    whole = Dataset.from_positions(users, items, rows, columns, values, None)
-    details = pd.DataFrame({"title": data.items.titles, "genres": data.items.genres}, index=data.items.ids)
-    pairs = whole.by_user.owners.astype(np.int64) << 32 | whole.by_user.columns
-    held_out = np.zeros(len(whole), bool)
-    held_out[np.searchsorted(pairs, rows[len(data) :] << 32 | columns[len(data) :])] = True
-    return Split(whole.with_item_details(details), _tested(held_out), 1, Holdout(), (data.cache_key, test.cache_key))

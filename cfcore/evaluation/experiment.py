@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from cfcore.data.catalog import DATA_SETS
 from cfcore.data.filters import Filters
 from cfcore.data.reading import ReadOptions
 from cfcore.data.recipe import Recipe
 from cfcore.data.splits import SPLITS, Split
 from cfcore.errors import InputError
-from cfcore.evaluation.study import Rules
+from cfcore.evaluation.study import Rules, Study
 from cfcore.models.registry import MODELS, ModelSpec
 
-FORMAT, VERSION = "cf-lab-experiment", 1
+FORMAT, VERSION = "cf-lab-experiment", 2
 DATA_DIFFERS = "The data differs from what this experiment was saved with, so the figures may differ too."
 
 
@@ -29,6 +31,26 @@ class Experiment:
     models: tuple[ModelSpec, ...]
     implicit: bool
     digest: str
+    protocol: str = "sampled"
+    n: int = 10
+    version: int = VERSION
+
+    def notes(self, study: Study) -> list[str]:
+        """Why the figures of this run may not be those that were saved."""
+        split = study.split
+        recut = self.version == 1 and split.splitter.in_time and split.data.events.has_repeats
+        notes = [] if recut or self.matches(split) else [DATA_DIFFERS]
+        if self.version > 1:
+            return notes
+        corrections = ["equal scores now go to the more-rated item, which can move figures slightly"]
+        if new_users := np.count_nonzero(study.cases.activity == 0):
+            corrections.append(f"new users ({new_users:,} cases) now get the popular items, which moves recall")
+        if recut:
+            corrections.append("a split in time now comes before repeats are merged, which moves every figure")
+        return [
+            *notes,
+            f"This experiment was saved by CF Lab 0.1. Its settings are kept, but {'; '.join(corrections)}.",
+        ]
 
     def matches(self, split: Split) -> bool:
         return split.digest == self.digest
@@ -45,7 +67,10 @@ class Experiment:
             "test": self.test,
             "digest": self.digest,
             "rules": asdict(self.rules),
-            "models": [{"model": spec.text, "settings": asdict(spec.settings)} for spec in self.models],
+            "models": [
+                {"model": spec.text, "settings": asdict(spec.settings) | dict(spec.auto)} for spec in self.models
+            ],
+            "view": {"protocol": self.protocol, "n": self.n},
         }
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
@@ -55,8 +80,10 @@ class Experiment:
             document = json.loads(content)
             if document["format"] != FORMAT:
                 raise KeyError("format")
-            if document["version"] != VERSION:
-                raise InputError(f"This experiment has format version {document['version']}. Update CF Lab to open it.")
+            version = document["version"]
+            if version not in (1, VERSION):
+                raise InputError(f"This experiment has format version {version}. Update CF Lab to open it.")
+            document = _from_version_1(document) if version == 1 else document
             data = document["data"]
             if not isinstance(data["sources"], list) or not data["sources"]:
                 raise TypeError("sources must list the data")
@@ -79,6 +106,9 @@ class Experiment:
                 models,
                 implicit,
                 str(document["digest"]),
+                str(document["view"]["protocol"]),
+                int(document["view"]["n"]),
+                version,
             )
         except InputError:
             raise
@@ -92,7 +122,7 @@ class Experiment:
             )
             raise InputError(f"This is no CF Lab experiment file ({cause}). Save one on the Evaluate page.") from None
 
-    def to_python(self, protocol: str, n: int) -> str:
+    def to_python(self) -> str:
         """A script that prints the table of this experiment."""
         recipe = self.recipe
         source = recipe.sources[0] if len(recipe.sources) == 1 else list(recipe.sources)
@@ -107,9 +137,19 @@ class Experiment:
             *(f"    {spec.text!r}," for spec in self.models),
             "]",
             f"evaluation = api.evaluate({', '.join(['ratings', 'models', splitting, *_changed(self.rules)])})",
-            f"print(evaluation.table({protocol!r}, n={n}).to_string())",
+            f"print(evaluation.table({self.protocol!r}, n={self.n}).to_string())",
         ]
         return "\n".join(lines) + "\n"
+
+
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 has no view. Its kNN models ranked by their score, and its test files were taken as they are."""
+    for entry in document["models"]:
+        if "rank_by" in MODELS.parse(entry["model"]).settings.params():
+            entry["settings"]["rank_by"] = "score"
+    if document["test"]:
+        document["rules"]["test_scale"] = "keep"
+    return document | {"view": {"protocol": "sampled", "n": min(10, Rules(**document["rules"]).max_n)}}
 
 
 def _text(value: object) -> str | None:

@@ -5,10 +5,9 @@ from itertools import combinations
 
 from cfcore.evaluation.intervals import MIN_USERS, Estimate
 from cfcore.evaluation.study import Result, Study
-from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
+from cfcore.models.simple import TopPop
 
 _PLACES = {"all": "on all items", "head": "on the short head", "tail": "on the long tail"}
-_SAME_FOR_ALL = (Baseline, MovieAvg, Random, TopPop)
 _UNSEEN = 0.0005  # A smaller difference prints as 0.000.
 
 
@@ -79,7 +78,7 @@ def _winner(results: Sequence[Result], protocol: str, segment: str, n: int) -> s
 
 def _personalization(results: Sequence[Result], protocol: str, n: int) -> str:
     popular = next((result for result in results if result.spec.method.settings is TopPop), None)
-    personal = [result for result in results if result.spec.method.settings not in _SAME_FOR_ALL]
+    personal = [result for result in results if result.ranks.is_personalized]
     if popular is None or not personal:
         return ""
     leads = [result.lead_over(popular, protocol, "all", n) for result in personal]

@@ -10,6 +10,7 @@ from cfcore.data.splits import Holdout
 from cfcore.evaluation.ranks import Draw, draw_rivals
 from cfcore.evaluation.study import Study
 from cfcore.models.base import Queries
+from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec, fit
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
@@ -20,14 +21,14 @@ KEPT_SHARES = (1.0, 0.5, 0.25, 0.1, 0.05, 0.02)
 @cached
 def thinned(data: Dataset) -> pd.DataFrame:
     """Predict the same held-out ratings from less and less of the rest."""
-    train, test = Holdout().split(data).fold()
+    train, test, _ = Holdout().split(data).fold()
     chance, rows = np.random.default_rng(0).random(len(train)), []
     for share in KEPT_SHARES:
         thin = train.where(chance < share)
         queries = Queries.of_users(thin, np.arange(len(thin.users)))
         row = {"kept": share, "sparsity": thin.sparsity}
-        for model in ("user_knn", "mf"):
-            errors = fit(model, thin).pair_scores(queries, test).clip(*data.scale) - test.values
+        for model, spec in {"user_knn": "user_knn:rank_by=score", "mf": "mf"}.items():
+            errors = fit(spec, thin).pair_scores(queries, test).clip(*data.scale) - test.values
             row[model] = float(np.sqrt(np.mean(errors**2)))
         # On positive ratings a sum of votes is 0 just where nobody votes.
         row["no_voter"] = float(np.mean(fit("user_knn:center=none,combine=sum", thin).pair_scores(queries, test) == 0))
@@ -50,6 +51,6 @@ def one_case(study: Study, spec: ModelSpec, case: int) -> RankedCase:
     users, draw = study.cases.users[span], Draw(study.rules.negatives, study.rules.seed)
     starts, items = draw_rivals(study.split.data.by_user, users, study.cases.items[span], draw)
     wanted = Rows.of(starts, items, np.zeros(len(items)), len(train.items))
-    scores = spec.settings.fit(train).pair_scores(Queries.of_users(train, users), wanted)
-    order = np.lexsort((items == items[0], -scores))
+    scores = Ranker(spec.settings.fit(train)).pair_scores(Queries.of_users(train, users), wanted)
+    order = np.lexsort((items == items[0], -train.popularity[items], -scores))
     return RankedCase(int(users[0]), items[order], scores[order], int(np.flatnonzero(order == 0)[0]) + 1)

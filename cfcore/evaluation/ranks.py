@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cfcore.data.splits import Fold, Split
-from cfcore.evaluation.cases import favourites
-from cfcore.models.base import Model, ModelSettings, Queries
-from cfcore.models.ranking import hide, top_items
+from cfcore.evaluation.cases import are_cases
+from cfcore.models.base import ModelSettings, Queries
+from cfcore.models.ranking import Ranker, hide, place_among
 from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
 from cfcore.runtime.cache import cached
 from cfcore.runtime.kernels import kernel
@@ -31,27 +31,31 @@ class Ranks(NamedTuple):
     places: Ints
     lists: Ints
     notes: tuple[str, ...]
+    is_personalized: bool
 
 
 @cached
 @taking_turns()
-def rank_cases(split: Split, relevant: float, settings: ModelSettings, depth: int, draw: Draw | None) -> Ranks:
+def rank_cases(
+    split: Split, relevant: float, repeats: bool, seed: int, settings: ModelSettings, depth: int, draw: Draw | None
+) -> Ranks:
     places: list[Ints] = []
     lists: list[Ints] = []
     for index in range(split.fold_count):
         fold = split.fold(index)
-        model, cases = settings.fit(fold.train), favourites(fold, relevant)
+        model, cases = settings.fit(fold.train), fold.test.where(are_cases(fold, relevant, repeats))
+        ranker = Ranker(model, repeats, seed)
         if draw:
-            places.append(_among_drawn(model, cases, split.data.by_user, draw))
+            places.append(_among_drawn(ranker, cases, fold.test if repeats else split.data.by_user, draw))
             lists.append(np.empty((np.count_nonzero(cases.lengths), 0), np.int32))
         else:
-            fold_places, fold_lists = _among_all(model, fold, cases, depth)
+            fold_places, fold_lists = _among_all(ranker, fold, cases, depth)
             places.append(fold_places)
             lists.append(fold_lists)
-    return Ranks(np.concatenate(places), np.concatenate(lists), tuple(model.notes))
+    return Ranks(np.concatenate(places), np.concatenate(lists), tuple(model.notes), model.is_personalized)
 
 
-def _among_all(model: Model, fold: Fold, cases: Rows, depth: int) -> tuple[Ints, Ints]:
+def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Ints, Ints]:
     panelists = np.flatnonzero(cases.lengths)
     places, lists = np.empty((len(cases.columns), 3), np.int64), np.empty((len(panelists), depth), np.int32)
     # Users of like activity share a block, which lets neighborhood walks end early.
@@ -60,37 +64,30 @@ def _among_all(model: Model, fold: Fold, cases: Rows, depth: int) -> tuple[Ints,
     def rank_block(first: int, last: int) -> None:
         users = panelists[order[first:last]]
         queries, own = Queries.of_users(fold.train, users), cases.take(users)
-        scores = model.scores(queries)
-        hide(scores, queries.history)
-        lists[order[first:last]] = top_items(scores, depth)
+        scores = ranker.scores(queries)
+        lists[order[first:last]] = ranker.top(queries, scores, depth)
         case_scores = scores[own.owners, own.columns]
         hide(scores, fold.test.take(users))
-        _count_rivals(scores, own.starts, case_scores, cases.starts[users].astype(np.int64), places)
+        _count_rivals(scores, fold.train.popularity, own, case_scores, cases.starts[users].astype(np.int64), places)
 
-    model.prepare()
-    in_blocks(rank_block, len(panelists), model.block_size, "Ranking")
+    ranker.model.prepare()
+    in_blocks(rank_block, len(panelists), ranker.model.block_size, "Ranking")
     return places, lists
 
 
 @kernel
-def _place(score: float, rivals: Floats) -> tuple[int, int, int]:
-    above = tied = count = 0
-    for at in range(len(rivals)):
-        above += rivals[at] > score
-        tied += rivals[at] == score
-        count += rivals[at] == rivals[at]  # Hidden items are NaN, which equals nothing.
-    return above, tied, count
-
-
-@kernel
-def _count_rivals(scores: Floats, starts: Ints, case_scores: Floats, first_cases: Ints, places: Ints) -> None:
+def _count_rivals(
+    scores: Floats, popularity: Ints, cases: Rows, case_scores: Floats, firsts: Ints, places: Ints
+) -> None:
     for row in range(len(scores)):
-        for case in range(starts[row], starts[row + 1]):
-            at = first_cases[row] + case - starts[row]
-            places[at, 0], places[at, 1], places[at, 2] = _place(case_scores[case], scores[row])
+        for case in range(cases.starts[row], cases.starts[row + 1]):
+            at = firsts[row] + case - cases.starts[row]
+            place = place_among(case_scores[case], popularity[cases.columns[case]], scores[row], popularity)
+            places[at, 0], places[at, 1], places[at, 2] = place
 
 
-def _among_drawn(model: Model, cases: Rows, rated: Rows, draw: Draw) -> Ints:
+def _among_drawn(ranker: Ranker, cases: Rows, rated: Rows, draw: Draw) -> Ints:
+    train = ranker.model.data
     places = np.empty((len(cases.columns), 3), np.int64)
     owners, at_once = (
         cases.owners.astype(np.int64),
@@ -102,7 +99,9 @@ def _among_drawn(model: Model, cases: Rows, rated: Rows, draw: Draw) -> Ints:
         starts, items = draw_rivals(rated, owners[span], cases.columns[span], draw)
         users, first_cases = np.unique(owners[span], return_index=True)
         wanted = Rows.of(np.append(starts[first_cases], len(items)), items, np.zeros(len(items)), cases.width)
-        _count_drawn(model.pair_scores(Queries.of_users(model.data, users), wanted), starts, places[span])
+        _count_drawn(
+            ranker.pair_scores(Queries.of_users(train, users), wanted), train.popularity[items], starts, places[span]
+        )
     return places
 
 
@@ -132,22 +131,25 @@ def _draw(rated: Rows, users: Ints, items: Ints, seed: int, starts: Ints, drawn:
 
 
 @kernel
-def _count_drawn(scores: Floats, starts: Ints, places: Ints) -> None:
-    for at in range(len(places)):
-        places[at, 0], places[at, 1], places[at, 2] = _place(
-            scores[starts[at]], scores[starts[at] + 1 : starts[at + 1]]
-        )
+def _count_drawn(scores: Floats, popularity: Ints, starts: Ints, places: Ints) -> None:
+    for case in range(len(places)):
+        own, end = starts[case], starts[case + 1]
+        place = place_among(scores[own], popularity[own], scores[own + 1 : end], popularity[own + 1 : end])
+        places[case, 0], places[case, 1], places[case, 2] = place
 
 
 @cached
 @taking_turns()
-def rating_errors(split: Split, settings: ModelSettings) -> tuple[float, float]:
+def rating_errors(split: Split, repeats: bool, settings: ModelSettings) -> tuple[float, float] | tuple[None, None]:
     """RMSE and MAE of the clipped predictions, over all held-out ratings."""
     errors = []
     for index in range(split.fold_count):
-        train, test = split.fold(index)
+        train, test, is_repeat = split.fold(index)
+        test = test.where(repeats | ~is_repeat)
+        if not len(test.values):
+            return None, None
         users = np.flatnonzero(test.lengths)
         predicted = settings.fit(train).pair_scores(Queries.of_users(train, users), test.take(users))
-        errors.append(predicted.astype(float).clip(*train.scale) - test.values)
+        errors.append(predicted.astype(float).clip(*split.data.scale) - test.values)
     error = np.concatenate(errors)
     return float(np.sqrt(np.mean(error**2))), float(np.abs(error).mean())

@@ -9,12 +9,13 @@ import numpy as np
 
 from cfcore.data.splits import Split
 from cfcore.data.statistics import HEAD_SHARE, default_relevance, short_head
+from cfcore.errors import InputError
 from cfcore.evaluation import lists
 from cfcore.evaluation.cases import find_cases
 from cfcore.evaluation.hits import hit_chances
 from cfcore.evaluation.intervals import Estimate, bounds, means_of, resampled_totals
 from cfcore.evaluation.ranks import Draw, rank_cases, rating_errors
-from cfcore.models.registry import ModelSpec
+from cfcore.models.registry import ModelSpec, check_repeats, with_auto_values
 from cfcore.params import Settings, param, seed_param
 from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.runtime.cache import cached
@@ -22,6 +23,7 @@ from cfcore.runtime.progress import working_on
 from cfcore.runtime.threads import in_blocks
 
 SEGMENTS = {"all": "All items", "head": "Short head", "tail": "Long tail"}
+KINDS = {"new": "New to the user", "repeat": "Repeats"}  # Further segments, where repeats are included.
 _USUAL_HEAD_SHARES = 0.1, 0.2, 0.25, HEAD_SHARE, 0.4, 0.5, 0.6, 0.8
 _LIST_DEPTH = 50  # Lists are kept this long at least, so that raising max_n needs no rescoring.
 
@@ -59,17 +61,34 @@ class Rules(Settings):
         20, "Longest list", "The curves run from N = 1 to this.", limits=(1, 1000), steps=(5, 10, 20, 30, 50)
     )
     seed: int = seed_param("Seed of draws, intervals and searches")
+    repeats: str = param(
+        "exclude",
+        "Repeats",
+        "Whether an item that the user had before counts as a hit, and may be listed. It needs a split in time.",
+        choices={"exclude": "Only new items count", "include": "Repeats count too"},
+    )
+    test_scale: str = param(
+        "ask",
+        "Test file's scale",
+        "What to do with test ratings that seem to be on another scale than the data.",
+        choices={"ask": "Ask", "convert": "Convert them", "keep": "Take them as they are"},
+    )
 
 
 class Study:
     def __init__(self, split: Split, rules: Rules) -> None:
         self.split, self.rules = split, rules
         self.relevant = default_relevance(split.data) if rules.relevant is None else rules.relevant
-        self.cases = find_cases(split, self.relevant)
+        self.repeats = rules.repeats == "include"
+        if self.repeats and not split.splitter.in_time:
+            raise InputError("Repeats can be included only with a split in time. Use time or leave_last_out.")
+        self.cases = find_cases(split, self.relevant, self.repeats)
         self.draw = Draw(rules.negatives, rules.seed) if rules.sampling == "drawn" else None
         self.protocols = ["sampled"] if self.draw else ["sampled", "full"]
         in_head = self.cases.share_before < rules.head_share
         self.segments: dict[str, Bools] = {"all": np.ones_like(in_head), "head": in_head, "tail": ~in_head}
+        if self.repeats:
+            self.segments |= {"new": ~self.cases.is_repeat, "repeat": self.cases.is_repeat}
 
     @property
     def head_items(self) -> int:
@@ -94,7 +113,9 @@ class Study:
 
     def run(self, spec: ModelSpec) -> "Result":
         working_on(spec.title)
-        return Result(self, spec)
+        check_repeats(spec, self.repeats)
+        training = (self.split.fold(index).train for index in range(self.split.fold_count))
+        return Result(self, with_auto_values(spec, *training))
 
 
 class Curve(NamedTuple):
@@ -118,13 +139,20 @@ class Result:
 
     def __init__(self, study: Study, spec: ModelSpec) -> None:
         self.study, self.spec, settings = study, spec, spec.settings
-        inputs = study.relevant, settings, max(study.rules.max_n, _LIST_DEPTH), study.draw
+        inputs = (
+            study.relevant,
+            study.repeats,
+            study.rules.seed,
+            settings,
+            max(study.rules.max_n, _LIST_DEPTH),
+            study.draw,
+        )
         self.ranks = rank_cases(study.split, *inputs)
         self.cache_key = study.split.cache_key, inputs, study.rules.max_n
-        has_errors = settings.predicts_ratings and not study.split.data.implicit
+        predictor = settings.predictor
         self.rmse: float | None
         self.mae: float | None
-        self.rmse, self.mae = rating_errors(study.split, settings) if has_errors else (None, None)
+        self.rmse, self.mae = rating_errors(study.split, study.repeats, predictor) if predictor else (None, None)
 
     def _negatives(self, protocol: str) -> int:
         return self.study.rules.negatives if protocol == "sampled" else len(self.study.split.data.items)
@@ -186,6 +214,12 @@ def _curve(result: Result, protocol: str, segment: str, rules_used: Hashable) ->
     study, recall = result.study, result.recall(protocol, segment)
     if recall is None:
         return None
+    if segment in KINDS:
+        inside = study.segments[segment]
+        hits, users = result.hits(protocol)[inside], study.user_numbers[inside]
+        resampled = means_of(resampled_totals(hits, users, study.user_count("all"), study.rules.seed))
+        low, high = bounds(resampled)
+        return Curve(recall, low, high, resampled)
     share = study.rules.head_share
     cuts = tuple(sorted({share, *_USUAL_HEAD_SHARES}))
     totals, in_head = (

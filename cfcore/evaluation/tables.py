@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.evaluation import lists
-from cfcore.evaluation.study import SEGMENTS, Result, Study
+from cfcore.evaluation.study import Result, Study
 from cfcore.runtime.arrays import Floats, Ints
 
 
@@ -16,7 +16,7 @@ def summary(results: Sequence[Result], protocol: str, n: int) -> pd.DataFrame:
     rows = []
     for result in results:
         row: dict[str, object] = {"model": result.spec.text, "protocol": protocol, "n": n}
-        for segment in SEGMENTS:
+        for segment in result.study.segments:
             curve = result.curve(protocol, segment)
             names = f"recall_{segment}", f"low_{segment}", f"high_{segment}"
             row |= dict(zip(names, curve.at(n) if curve else [np.nan] * 3, strict=True))
@@ -57,7 +57,7 @@ def curves(results: Sequence[Result]) -> pd.DataFrame:
         )
         for result in results
         for protocol in result.study.protocols
-        for segment in SEGMENTS
+        for segment in result.study.segments
         if (curve := result.curve(protocol, segment))
     ]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
@@ -116,8 +116,10 @@ def as_json(study: Study, results: Sequence[Result]) -> dict[str, Any]:
     return {
         "head_items": study.head_items,
         "relevant": study.relevant,
-        "cases": {segment: study.case_count(segment) for segment in SEGMENTS},
+        "cases": {segment: study.case_count(segment) for segment in study.segments},
         "cold_cases": int(study.cases.cold.sum()),
+        "cut": study.split.cut,
+        "notes": list(study.split.notes),
         "models": [_result_json(result) for result in results],
     }
 
@@ -132,13 +134,16 @@ def _result_json(result: Result) -> dict[str, Any]:
             {"recall": curve.recall, "precision": curve.precision, "low": curve.low, "high": curve.high}
         )
 
-    protocols = {p: {segment: segment_json(p, segment) for segment in SEGMENTS} for p in result.study.protocols}
+    protocols = {
+        p: {segment: segment_json(p, segment) for segment in result.study.segments} for p in result.study.protocols
+    }
     accuracy = result.list_accuracy()
     if accuracy:
         each_n = pd.DataFrame(result.list_variety(n) or {} for n in range(1, result.study.rules.max_n + 1))
         accuracy = accuracy | {name: each_n[name].to_numpy() for name in each_n.columns}
     return {
         "model": result.spec.text,
+        "auto": dict(result.spec.auto),
         "rmse": result.rmse,
         "mae": result.mae,
         "sampled": protocols["sampled"],

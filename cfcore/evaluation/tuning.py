@@ -110,7 +110,6 @@ class Tuner:
         self.test_split = (
             split if split.fold_count == 1 else replace(split, fold_count=1, cache_key=(split.cache_key, 0))
         )
-        split.fold()
         self.validation = Study(split.splitter.for_validation().split(_training_data(split)), self.rules)
 
     def trial(self, spec: ModelSpec, values: Mapping[str, Value]) -> Trial:
@@ -170,8 +169,16 @@ class Tuner:
         return self.goal.measure(Study(self.test_split, self.rules).run(spec))
 
 
-def tunable(spec: ModelSpec) -> list[str]:
-    return [p.name for p in spec.settings.active_params() if p.tunable and len(p.options(spec.implicit)) > 1]
+def tunable(spec: ModelSpec, goal: Goal | None = None) -> list[str]:
+    """The parameters that can move the goal, by default a recall."""
+    settings = spec.settings
+    lists_ignore_stars = settings.predictor not in (None, settings)
+    stars_matter = not lists_ignore_stars or (goal is not None and goal.metric == "rmse")
+    return [
+        declared.name
+        for declared in settings.active_params()
+        if declared.tunable and len(declared.options(spec.implicit)) > 1 and (stars_matter or not declared.stars_only)
+    ]
 
 
 def frontier_grid(spec: ModelSpec) -> dict[str, Sequence[Value]]:

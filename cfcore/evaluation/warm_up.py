@@ -12,8 +12,8 @@ from cfcore.models.registry import MODELS
 
 def warm_up() -> None:
     """Run everything once on a tiny table, in the order in which the pages need it."""
-    data = generate(Synthetic(users=20, items=20, sparsity=0.5))
-    specs = [method.spec() for method in MODELS.values()]
+    data = generate(Synthetic(users=30, items=30, sparsity=0.5))
+    specs = [method.spec() for method in MODELS.values() if not method.needs_times and not method.needs_repeats]
     for spec in specs:
         recommend(spec.settings.fit(data), Queries.of_users(data, np.arange(1)))
     for sampling in ("exact", "drawn"):

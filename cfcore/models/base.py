@@ -14,7 +14,6 @@ from cfcore.params import Settings
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.threads import in_blocks
 
-VISITOR = -1
 SMALLER_DATA = "Raise the minimum ratings per user and item"
 _BLOCK_CELLS = 4_000_000
 
@@ -25,29 +24,43 @@ class Incomparable(InputError):
 
 @dataclass(frozen=True)
 class Queries:
-    """Whom to score for. Each carries its history, so users, visitors and what-if edits take one path.
+    """Whom to score for. Each query carries its history, so users, visitors and what-if edits take one path.
 
-    `users` holds positions, or VISITOR; it only keeps a user from being their own neighbor.
+    history  a row of ratings for each query
+    users    each query's user position; a visitor has the first position beyond the known users
+    events   for each entry of `history`, its number of events
+    counts   for each entry of `history`, its plays or quantity
     """
 
     history: Rows
     users: Ints
+    events: Floats
+    counts: Floats
 
     @staticmethod
     def of_users(data: Dataset, users: Ints) -> "Queries":
-        return Queries(data.by_user.take(users), users.astype(np.int64))
+        entries = data.by_user.entries_of(users)
+        return Queries(
+            data.by_user.take(users), users.astype(np.int64), data.event_counts[entries], data.counts[entries]
+        )
 
     @staticmethod
     def of_user(data: Dataset, user: int) -> "Queries":
         return Queries.of_users(data, np.array([user]))
 
     @staticmethod
-    def of_profile(data: Dataset, ratings: Mapping[str, float], user: int = VISITOR) -> "Queries":
-        """One query, from ratings by item id."""
+    def of_profile(data: Dataset, ratings: Mapping[str, float], user: int | None = None) -> "Queries":
+        """One query from ratings by item id: a visitor's, or the edited history of a `user`."""
         by_position = dict(sorted((data.items.position(item), rating) for item, rating in ratings.items()))
         values = np.ones(len(by_position)) if data.implicit else np.array(list(by_position.values()), float)
         check_ratings(values)
-        return Queries(Rows.of([0, len(values)], list(by_position), values, len(data.items)), np.array([user]))
+        history = Rows.of([0, len(values)], list(by_position), values, len(data.items))
+        events, counts = np.ones((2, len(data.items)))
+        if user is not None:
+            known = Queries.of_user(data, user)
+            events[known.history.columns], counts[known.history.columns] = known.events, known.counts
+        position = len(data.users) if user is None else user
+        return Queries(history, np.array([position]), events[history.columns], counts[history.columns])
 
     def __len__(self) -> int:
         return len(self.users)
@@ -57,11 +70,14 @@ class Queries:
         return tuple(array.tobytes() for array in (*self.history[:3], self.users))
 
     def between(self, first: int, last: int) -> "Queries":
-        return Queries(self.history.between(first, last), self.users[first:last])
+        span = slice(self.history.starts[first], self.history.starts[last])
+        return Queries(self.history.between(first, last), self.users[first:last], self.events[span], self.counts[span])
 
 
 class Model(ABC):
     """A fitted model. It is a light view: the heavy arrays are cached by the settings that shape them."""
+
+    is_personalized = True  # Whether its order of the items depends on the history.
 
     def __init__(self, data: Dataset) -> None:
         self.data = data
@@ -97,15 +113,19 @@ class Model(ABC):
         """How near each user or item is to this one, as the model sees it. 0 is unrelated."""
         raise Incomparable(f"This model does not compare {kind}s. Choose a neighborhood or a factor model.")
 
+    def trust(self, kind: Kind) -> Floats:
+        """For each user or item, the factor from 0 to 1 that turns its closeness into its weight as a neighbor."""
+        return np.ones(len(self.data.axis(kind)))
+
     def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:
         """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
         closeness = self.closeness(kind, position)
-        others = np.flatnonzero((closeness > 0) & (np.arange(len(closeness)) != position))
-        nearest = others[np.argsort(-closeness[others], kind="stable")[:count]]
+        weights = closeness * self.trust(kind)
+        others = np.flatnonzero((weights > 0) & (np.arange(len(closeness)) != position))
+        nearest = others[np.argsort(-weights[others], kind="stable")[:count]]
         rows = self.data.rows(kind)
         overlap = rows.take(nearest).overlaps(rows.row(position)[0])
-        weight = closeness[nearest]
-        return pd.DataFrame({"similarity": weight, "overlap": overlap, "weight": weight}, index=nearest)
+        return pd.DataFrame({"similarity": closeness[nearest], "overlap": overlap, "weight": weights[nearest]}, nearest)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,8 +134,17 @@ class ModelSettings(Settings, ABC):
 
     @property
     def predicts_ratings(self) -> bool:
-        """Whether scores are on the rating scale. Others have no RMSE and are never shown as stars."""
+        """Whether the scores themselves are on the rating scale."""
         return True
+
+    @property
+    def predictor(self) -> "ModelSettings | None":
+        """The settings whose scores are this model's predicted ratings, or None if it only ranks."""
+        return self if self.predicts_ratings else None
+
+    def auto_values(self, data: Dataset) -> dict[str, float]:
+        """What the parameters that are left at `auto` come to on this data."""
+        return {}
 
     @abstractmethod
     def fit(self, data: Dataset) -> Model: ...

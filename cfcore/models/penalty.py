@@ -26,7 +26,7 @@ class RankerSettings(ModelSettings):
         "Lowers the scores of popular items, which trades head recall for tail recall.",
         limits=(0.0, 2.0),
         steps=(0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75),
-        when=lambda settings: getattr(settings, "combine", "sum") == "sum",  # Averages predict ratings.
+        when=lambda settings: not settings.predicts_ratings,
     )
 
     @property
@@ -36,7 +36,7 @@ class RankerSettings(ModelSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.popularity_penalty and self.predicts_ratings:
-            raise InputError("popularity_penalty would distort predicted ratings. Add combine=sum to use it.")
+            raise InputError("popularity_penalty would distort predicted ratings. Add rank_by=votes to use it.")
 
     def penalized(self, model: Model) -> Model:
         return Penalized(model, self.popularity_penalty) if self.popularity_penalty else model

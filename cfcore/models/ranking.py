@@ -1,9 +1,49 @@
-"""From scores to lists: the one place that leaves out seen items and takes the top N."""
+"""The one order of items that lists, exports and every metric follow.
+
+Higher scores come first. Of equal scores the more-rated item does, and a seeded draw for each user settles the rest.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.models.base import Model, Queries
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.kernels import kernel
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """Orders items by a model's scores. With `repeats`, the items of the history stay in."""
+
+    model: Model
+    repeats: bool = False
+    seed: int = 0
+
+    def falls_back(self, queries: Queries) -> Bools:
+        """Which queries are ordered by popularity, because the model needs a history and they have none."""
+        return np.asarray((queries.history.lengths == 0) & self.model.is_personalized)
+
+    def scores(self, queries: Queries) -> Floats:
+        """Queries × items, with NaN for the items that cannot be listed."""
+        scores = self.model.scores(queries)
+        scores[self.falls_back(queries)] = self.model.data.popularity
+        if not self.repeats:
+            hide(scores, queries.history)
+        return scores
+
+    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        """The same scores for the entries of `wanted` alone, which has a row of items for each query."""
+        scores, fallen_back = self.model.pair_scores(queries, wanted), self.falls_back(queries)[wanted.owners]
+        scores[fallen_back] = self.model.data.popularity[wanted.columns[fallen_back]]
+        return scores
+
+    def top(self, queries: Queries, scores: Floats, count: int) -> Ints:
+        """Queries × `count` item positions, best first, padded with -1."""
+        data = self.model.data
+        # Draws follow the ids, so they are the same wherever a user and an item meet. A visitor borrows a user's.
+        seeds = data.users.hashes.take(queries.users, mode="clip") * np.uint64(2 * self.seed + 1)
+        return _top_items(scores, data.popularity, data.items.hashes, seeds, count)
 
 
 def hide(scores: Floats, seen: Rows) -> None:
@@ -12,20 +52,43 @@ def hide(scores: Floats, seen: Rows) -> None:
 
 
 @kernel
-def top_items(scores: Floats, count: int) -> Ints:
-    """Each row's best `count` positions, ties to the earlier one, padded with -1."""
+def place_among(score: float, popularity: int, scores: Floats, popularities: Ints) -> tuple[int, int, int]:
+    """Of the items with these `scores`: how many come before an item, how many tie with it, and how many there are."""
+    before = tied = count = 0
+    for at in range(len(scores)):
+        is_equal = scores[at] == score
+        before += (scores[at] > score) | (is_equal & (popularities[at] > popularity))
+        tied += is_equal & (popularities[at] == popularity)
+        count += scores[at] == scores[at]  # Hidden items are NaN, which equals nothing.
+    return before, tied, count
+
+
+@kernel
+def _tie_breaker(popularity: int, item_hash: np.uint64, seed: np.uint64) -> np.int64:
+    """Popularity in the high bits, above 32 random ones."""
+    bits = (item_hash + seed) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.int64(popularity) << 32 | np.int64(bits >> np.uint64(32))
+
+
+@kernel
+def _top_items(scores: Floats, popularity: Ints, item_hashes: Ints, seeds: Ints, count: int) -> Ints:
     top = np.full((len(scores), count), -1, np.int32)
-    best = np.empty(count, np.float32)
+    best, breakers = np.empty(count, np.float32), np.empty(count, np.int64)
     for row in range(len(scores)):
-        best[:] = -np.inf
-        bar, filled = best[-1], 0
+        best[:], breakers[:] = -np.inf, -1
+        lowest, filled = best[-1], 0
         for item in range(scores.shape[1]):
             score = scores[row, item]
-            if score > bar:
-                at = min(filled, count - 1)
-                while at > 0 and best[at - 1] < score:
-                    best[at], top[row, at] = best[at - 1], top[row, at - 1]
-                    at -= 1
-                best[at], top[row, at] = score, item
-                bar, filled = best[-1], filled + 1
+            if not score >= lowest or (score == lowest and popularity[item] < breakers[-1] >> 32):
+                continue
+            breaker = _tie_breaker(popularity[item], item_hashes[item], seeds[row])
+            if score == lowest and breaker <= breakers[-1]:
+                continue
+            at = min(filled, count - 1)
+            while at > 0 and (best[at - 1] < score or (best[at - 1] == score and breakers[at - 1] < breaker)):
+                best[at], breakers[at], top[row, at] = best[at - 1], breakers[at - 1], top[row, at - 1]
+                at -= 1
+            best[at], breakers[at], top[row, at] = score, breaker, item
+            lowest, filled = best[-1], filled + 1
     return top

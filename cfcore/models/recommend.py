@@ -8,7 +8,7 @@ import pandas as pd
 
 from cfcore.errors import InputError
 from cfcore.models.base import Model, Queries
-from cfcore.models.ranking import hide, top_items
+from cfcore.models.ranking import Ranker
 from cfcore.models.simple import TopPop
 from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.runtime.threads import in_blocks
@@ -27,30 +27,31 @@ class Recommendations:
     fallback: str | None
 
 
-def _top(model: Model, queries: Queries, count: int, allowed: Bools | None = None) -> tuple[Ints, Floats]:
+def _top(ranker: Ranker, queries: Queries, count: int, allowed: Bools | None = None) -> tuple[Ints, Floats]:
     if count < 1:
         raise InputError("A list needs at least one item.")
-    scores = model.scores(queries)
-    hide(scores, queries.history)
+    scores = ranker.scores(queries)
     if allowed is not None:
         scores[:, ~allowed] = np.nan
-    top = top_items(scores, min(count, scores.shape[1]))
+    top = ranker.top(queries, scores, min(count, scores.shape[1]))
     return top, np.take_along_axis(scores, top, axis=1)
 
 
-def recommend(model: Model, query: Queries, count: int = 10, allowed: Bools | None = None) -> Recommendations:
-    """The best unseen items for one query, among those `allowed`. The list is short where few are left."""
-    fallback = None if len(query.history.columns) else NO_HISTORY
-    scorer = TopPop().fit(model.data) if fallback else model
-    items, scores = _top(scorer, query, count, allowed)
+def recommend(
+    model: Model, query: Queries, count: int = 10, allowed: Bools | None = None, repeats: bool = False
+) -> Recommendations:
+    """The best items for one query, among those `allowed`. The list is short where few are left."""
+    ranker = Ranker(model, repeats)
+    items, scores = _top(ranker, query, count, allowed)
+    scorer, fallback = (TopPop().fit(model.data), NO_HISTORY) if ranker.falls_back(query)[0] else (model, None)
     return Recommendations(items[items >= 0], scores[items >= 0], scorer, fallback)
 
 
-def top_lists(model: Model, users: Ints, count: int) -> tuple[Ints, Floats]:
+def top_lists(model: Model, users: Ints, count: int, repeats: bool = False) -> tuple[Ints, Floats]:
     """Known users' lists as users × count positions, padded with -1, and their scores."""
     model.prepare()
     blocks = in_blocks(
-        lambda first, last: _top(model, Queries.of_users(model.data, users[first:last]), count),
+        lambda first, last: _top(Ranker(model, repeats), Queries.of_users(model.data, users[first:last]), count),
         len(users),
         model.block_size,
         "Recommending",
@@ -59,12 +60,12 @@ def top_lists(model: Model, users: Ints, count: int) -> tuple[Ints, Floats]:
     return np.concatenate(items), np.concatenate(scores)
 
 
-def recommend_all(model: Model, count: int = 10) -> Iterator[pd.DataFrame]:
+def recommend_all(model: Model, count: int = 10, repeats: bool = False) -> Iterator[pd.DataFrame]:
     """Every user's list, a few thousand users at a time."""
     data = model.data
     for first in range(0, len(data.users), _USERS_PER_CHUNK):
         users = np.arange(first, min(first + _USERS_PER_CHUNK, len(data.users)))
-        items, scores = top_lists(model, users, count)
+        items, scores = top_lists(model, users, count, repeats)
         rows, places = np.nonzero(items >= 0)
         yield pd.DataFrame(
             {

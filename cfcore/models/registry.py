@@ -1,6 +1,9 @@
 """Every model, by the name that a SPEC uses."""
 
+from dataclasses import replace
+
 from cfcore.data.dataset import Dataset
+from cfcore.errors import InputError
 from cfcore.models.base import Model, ModelSettings
 from cfcore.models.factors.ials import Ials
 from cfcore.models.factors.latent import AsySvd, Mf, SvdPlusPlus
@@ -8,6 +11,7 @@ from cfcore.models.factors.puresvd import PureSvd
 from cfcore.models.knn.settings import ItemKnn, UserKnn
 from cfcore.models.linear.ease import Ease
 from cfcore.models.linear.rp3beta import Rp3Beta
+from cfcore.models.recency import BuyAgain, Trending
 from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
 from cfcore.params import Method, Registry, Spec
 
@@ -24,6 +28,7 @@ MODELS: Registry[ModelSettings] = Registry(
             "Item kNN with Pearson and a baseline: built to predict ratings.",
             ItemKnn,
             preset={
+                "rank_by": "score",
                 "similarity": "pearson",
                 "shrinkage": 100,
                 "k": 20,
@@ -38,6 +43,7 @@ MODELS: Registry[ModelSettings] = Registry(
             "Item kNN that sums cosine-weighted residuals, as usually quoted.",
             ItemKnn,
             preset={
+                "rank_by": "score",
                 "similarity": "cosine",
                 "shrinkage": 100,
                 "k": 100,
@@ -52,6 +58,7 @@ MODELS: Registry[ModelSettings] = Registry(
             "Item kNN that sums cosine-weighted raw ratings: built to rank.",
             ItemKnn,
             preset={
+                "rank_by": "score",
                 "similarity": "cosine",
                 "shrinkage": 0,
                 "k": 50,
@@ -88,6 +95,10 @@ MODELS: Registry[ModelSettings] = Registry(
         ),
         Method("movieavg", "MovieAvg", "Each item's mean rating, for everyone.", MovieAvg, needs_ratings=True),
         Method("toppop", "TopPop", "The most-rated items, for everyone.", TopPop),
+        Method(
+            "trending", "Trending", "The items with the most users of late, for everyone.", Trending, needs_times=True
+        ),
+        Method("buy_again", "Buy again", "What the user had most often before.", BuyAgain, needs_repeats=True),
         Method("random", "Random", "Chance, as a floor for the rest.", Random),
     ],
 )
@@ -104,3 +115,16 @@ def paper_lineup(implicit: bool = False) -> list[ModelSpec]:
 def fit(spec: str, data: Dataset) -> Model:
     """Fit the model that a SPEC such as `item_knn:similarity=cosine,k=40` names."""
     return MODELS.parse(spec, data.implicit).settings.fit(data)
+
+
+def with_auto_values(spec: ModelSpec, *training: Dataset) -> ModelSpec:
+    """With what `auto` comes to, where it comes to one value on all the `training` sets."""
+    first, *others = map(spec.settings.auto_values, training)
+    return replace(
+        spec, auto={name: value for name, value in first.items() if all(each[name] == value for each in others)}
+    )
+
+
+def check_repeats(spec: ModelSpec, repeats: bool) -> None:
+    if spec.method.needs_repeats and not repeats:
+        raise InputError(f"{spec.method.name} lists only what a user had before, so it needs repeats to be included.")

@@ -18,6 +18,8 @@ UNRATED_ITEM = "The item has no training ratings."
 class _Cellwise(Model):
     """A model whose scores are a formula of each (query, item) on its own."""
 
+    is_personalized = False
+
     @abstractmethod
     def cells(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
         """The scores of `rows` (of the queries) and `items`, which broadcast against each other."""
@@ -32,7 +34,7 @@ class _Cellwise(Model):
         return self.cells(queries, wanted.owners, wanted.columns).astype(np.float32)
 
 
-class _PerItem(_Cellwise):
+class PerItem(_Cellwise):
     def __init__(self, data: Dataset, values: Floats, label: str, formula: str) -> None:
         super().__init__(data)
         self.values, self.label, self.formula = values, label, formula
@@ -78,7 +80,7 @@ class _Random(_Cellwise):
 @dataclass(frozen=True, kw_only=True)
 class MovieAvg(ModelSettings):
     def fit(self, data: Dataset) -> Model:
-        return _PerItem(data, data.by_item.means(data.mean), "Item's mean rating", r"\bar r_i")
+        return PerItem(data, data.by_item.means(data.mean), "Item's mean rating", r"\bar r_i")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +90,7 @@ class TopPop(ModelSettings):
         return False
 
     def fit(self, data: Dataset) -> Model:
-        return _PerItem(data, data.popularity.astype(float), "Item's number of ratings", "n_i")
+        return PerItem(data, data.popularity.astype(float), "Item's number of ratings", "n_i")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -114,12 +114,16 @@ class Rows(NamedTuple):
         """Only the entries that `keep` marks."""
         return Rows.of(starts_of(keep)[self.starts], self.columns[keep], self.values[keep], self.width)
 
-    def take(self, positions: Ints) -> "Rows":
-        """The rows at `positions`, in that order."""
+    def entries_of(self, positions: Ints) -> Ints:
+        """Where the entries of the rows at `positions` lie in `columns` and `values`."""
         first = self.starts[positions].astype(np.int64)
         lengths = self.starts[positions + 1] - first
         starts = starts_of(lengths)
-        entries = np.arange(starts[-1]) + np.repeat(first - starts[:-1], lengths)
+        return np.arange(starts[-1]) + np.repeat(first - starts[:-1], lengths)
+
+    def take(self, positions: Ints) -> "Rows":
+        """The rows at `positions`, in that order."""
+        starts, entries = starts_of(self.starts[positions + 1] - self.starts[positions]), self.entries_of(positions)
         return Rows.of(starts, self.columns[entries], self.values[entries], self.width)
 
     def between(self, first: int, last: int) -> "Rows":

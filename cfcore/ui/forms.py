@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
-from types import SimpleNamespace
 from typing import TypeVar
 
 import numpy as np
@@ -61,7 +60,8 @@ def settings_form(chosen: Settings, data: Dataset, names: Collection[str] | None
 
 def _changed(spec: Spec[S], name: str, text: str) -> Spec[S]:
     """With one value changed, and without those that the change leaves with no effect."""
-    after = SimpleNamespace(**vars(spec.settings) | {name: spec.param(name).read(text)})
+    after = spec.settings
+    object.__setattr__(after, name, spec.param(name).read(text))
     kept = tuple(pair for pair in spec.given if spec.param(pair[0]).when(after))
     return replace(spec, given=kept).with_values({name: text}).shortened()
 

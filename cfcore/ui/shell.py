@@ -76,9 +76,13 @@ def _load(page: str) -> Lab:
     source = sources.current()
     with data_place:
         filters = sidebar.filter_section(source.data)
-    data = jobs.result("filters", (source.data.cache_key, filters), lambda: filters.apply(source.data))
+    loaded = jobs.result(
+        "filters",
+        (source.data.cache_key, filters, source.reading),
+        lambda: Loaded(source.data, filters, source.reading),
+    )
     with st.sidebar:
-        return Lab(source, Loaded(data, filters, source.reading), sidebar.model_section(data, is_shown=page != "learn"))
+        return Lab(source, loaded, sidebar.model_section(loaded.data, is_shown=page != "learn"))
 
 
 @cache

@@ -37,5 +37,5 @@ def test_a_missing_file_is_answered_with_the_names(tmp_path):
 
 def test_where_only_likes_count_a_held_out_dislike_is_no_case():
     loaded = Recipe(("toy",), filters=Filters(liked_from=4)).load()
-    train, test = loaded.split("holdout", parsed("Ann,Dune,5 Dev,Brazil,1")).fold()
+    train, test, _ = loaded.split("holdout", parsed("Ann,Dune,5 Dev,Brazil,1")).fold()
     assert train.items.ids[test.columns].tolist() == ["Dune"]

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cfcore.data.splits import SPLITS, split_by_test_file
+from cfcore.data.file_split import split_by_test_file
+from cfcore.data.splits import SPLITS
 from cfcore.errors import InputError
 from tests.helpers import dataset_of, parsed, random_table, table_of
 
@@ -96,7 +97,7 @@ def test_an_impossible_split_says_why(name, rows, cause):
 
 def test_a_test_files_pairs_leave_the_training_data_and_widen_the_catalogue():
     data = parsed("a,2,1,9 a,10,2,9 b,2,3,9").with_item_details(pd.DataFrame({"title": ["Ten"]}, index=["10"]))
-    train, test = split_by_test_file(data, parsed("a,10,5,1 c,new,4,1")).fold()
+    train, test, _ = split_by_test_file(data, parsed("a,10,5,1 c,new,4,1")).fold()
     assert train.items.labels.tolist() == ["Ten", "2", "new"]
     assert train.to_frame().to_numpy().tolist() == [["a", "2", 1], ["b", "2", 3]]
     np.testing.assert_array_equal(table_of(test), [[5, np.nan, np.nan], [np.nan] * 3, [np.nan, np.nan, 4]])

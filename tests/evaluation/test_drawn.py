@@ -7,6 +7,7 @@ from cfcore.evaluation import ranks
 from cfcore.evaluation.study import Rules, Study
 from cfcore.models.registry import fit
 from cfcore.runtime.cache import CACHE
+from tests import oracles
 from tests.helpers import all_scores, dataset_of, planted_table, result_of
 
 TABLE = planted_table()[0]
@@ -40,8 +41,11 @@ def test_every_rival_is_as_likely():
 @pytest.mark.parametrize("spec", ["toppop", "random", "user_knn", "nncosngbr_raw:k=3", "ease:popularity_penalty=0.3"])
 def test_every_model_meets_the_same_rivals_however_the_work_is_cut(spec, monkeypatch):
     study, scores = drawn(), all_scores(fit(spec, SPLIT.fold().train))
-    rows = [scores[user, items] for user, items in zip(study.cases.users, draws(study), strict=True)]
-    expected = [((row[1:] > row[0]).sum(), (row[1:] == row[0]).sum(), 10) for row in rows]
+    popularity = SPLIT.fold().train.popularity
+    expected = [
+        oracles.place(scores[user], popularity, items[0], items[1:])
+        for user, items in zip(study.cases.users, draws(study), strict=True)
+    ]
     np.testing.assert_array_equal(result_of(study, spec).ranks.places, expected)
     CACHE.clear()
     monkeypatch.setattr(ranks, "_PAIRS_AT_ONCE", 80)

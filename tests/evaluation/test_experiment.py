@@ -1,8 +1,10 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from cfcore import api
 from cfcore.data.filters import Filters
 from cfcore.data.reading import ReadOptions
 from cfcore.data.recipe import Recipe
@@ -54,7 +56,7 @@ def test_run_gives_the_same_numbers_from_any_folder(setup, folder, monkeypatch):
 @pytest.mark.parametrize("setup", SETUPS)
 def test_the_python_snippet_prints_the_same_table(setup, capsys):
     experiment, results = saved(setup)
-    exec(experiment.to_python("full", 4), {})
+    exec(replace(experiment, protocol="full", n=4).to_python(), {})
     assert capsys.readouterr().out == tables.summary(results, "full", 4).to_string() + "\n"
 
 
@@ -76,6 +78,45 @@ def test_spelled_out_settings_outrank_todays_defaults():
     assert Experiment.from_json(json.dumps(document).encode()).models[1].text == "user_knn:shrinkage=7,k=all"
 
 
+def test_an_experiment_stores_what_auto_came_to_and_its_view():
+    study = Study(api.load("it's.csv").split("holdout"), RULES)
+    results = [study.run(MODELS.parse(text)) for text in ("puresvd", "item_knn", "ease")]
+    specs = tuple(result.spec for result in results)
+    text = Experiment(
+        Recipe(("it's.csv",)), "holdout", None, RULES, specs, False, study.split.digest, "full", 5
+    ).to_json()
+    opened = Experiment.from_json(text.encode())
+    factors = specs[0].auto["factors"]
+    assert specs[0].title == f"PureSVD (auto factors={factors})"
+    assert [spec.text for spec in opened.models[:2]] == [f"puresvd:factors={factors}", "item_knn:shrinkage=100"]
+    assert (opened.protocol, opened.n, opened.notes(study)) == ("full", 5, [])
+    for spec, result in zip(opened.models, results, strict=True):
+        assert study.run(spec).recall().tolist() == result.recall().tolist()
+
+
+def test_format_1_keeps_the_settings_that_it_had():
+    """The sample was written by release 0.1, whose figures these are."""
+    found = command_json("run", SAMPLE.with_name("experiment-v1-defaults.json"))
+    assert found["data_matches"]
+    assert found["models"][0]["model"] == "item_knn:shrinkage=100,rank_by=score"
+    recalls = [model["sampled"]["all"]["recall"][9] for model in found["models"]]
+    assert recalls == pytest.approx([0.074096, 0.095691, 0.300288, 0.377605, 0.307491], abs=1e-4)
+
+
+def test_format_1_says_which_corrections_move_its_figures(shared):
+    document = json.loads(SAMPLE.read_text()) | {
+        "split": "time:fraction=0.25",
+        "models": [{"model": "toppop", "settings": {}}],
+    }
+    document["data"] |= {"sources": [str(shared / "inputs/results/repeats.csv")], "filters": {}, "implicit": True}
+    Path("old.json").write_text(json.dumps(document | {"rules": {}}))
+    assert "before repeats are merged" in command("run", "old.json").stderr
+    unaffected = command("run", SAMPLE).stderr
+    assert "more-rated item" in unaffected
+    assert "repeats" not in unaffected
+    assert "new users" not in unaffected
+
+
 def test_a_file_of_format_1_still_runs():
     words = "evaluate movielens-small --min-item-ratings 20 --split user_holdout:seed=1 --relevant 4.5 --max-n 10"
     models = "--model toppop --model corngbr:k=30 --model ease:regularization=5000,popularity_penalty=0.25"
@@ -85,7 +126,7 @@ def test_a_file_of_format_1_still_runs():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "Update CF Lab"),
+        ({"version": 3}, "Update CF Lab"),
         ({"format": "other"}, "no CF Lab experiment"),
         ({"data": {"sources": "toy"}}, "no CF Lab experiment"),
         ({"split": None}, "no CF Lab experiment"),

@@ -71,8 +71,8 @@ def test_no_cases_are_explained():
 
 def test_protocols_that_disagree_are_reported(placed):
     """Always 15th of 51 is never a hit in full, and nearly always in a sample."""
-    last = findings(placed({"ease": [0, 45], "puresvd": [14]}), "full", 10)[-1]
-    assert "differently on all items: PureSVD is ahead of EASE only when sampled" in last
+    last = findings(placed({"toppop": [0, 45], "rp3beta": [14]}), "full", 10)[-1]
+    assert "differently on all items: RP3β is ahead of TopPop only when sampled" in last
     assert "differently" not in " ".join(findings(placed({"ease": [0, 45], "puresvd": [0]}), "full", 10))
 
 

@@ -9,7 +9,7 @@ from cfcore.evaluation import tables
 from cfcore.evaluation.study import Rules, Study
 from cfcore.models.registry import fit
 from tests import oracles
-from tests.helpers import all_scores, dataset_of, random_table, result_of, table_of
+from tests.helpers import all_scores, assert_best_first, dataset_of, random_table, result_of, table_of
 
 TABLE = random_table(1, 70, 45, density=0.3)
 TABLE[2, 4] = TABLE[2, 9] = TABLE[8, 4] = 5  # A user and an item that are easily left without training ratings.
@@ -24,8 +24,10 @@ def study_by(split="holdout:fraction=0.4", **rules):
 
 
 def dense_folds(study, spec):
-    for train, test in map(study.split.fold, range(study.split.fold_count)):
-        yield table_of(train.by_user), table_of(test), all_scores(fit(spec, train))
+    for train, test, _ in map(study.split.fold, range(study.split.fold_count)):
+        table, scores = table_of(train.by_user), all_scores(fit(spec, train))
+        is_personalized = spec not in ("toppop", "movieavg")
+        yield table, table_of(test), oracles.with_popular_fallback(scores, table) if is_personalized else scores
 
 
 def dense_cases(study, spec):
@@ -34,8 +36,7 @@ def dense_cases(study, spec):
         head, rated = oracles.short_head(train, study.rules.head_share), ~np.isnan(train)
         ahead = np.argsort(-rated.sum(axis=0), kind="stable").tolist()
         for user, item in np.argwhere(test >= 4):
-            rivals, own = scores[user, np.isnan(TABLE[user])], scores[user, item]
-            place = int((rivals > own).sum()), int((rivals == own).sum()), len(rivals)
+            place = oracles.place(scores[user], rated.sum(axis=0), item, np.isnan(TABLE[user]))
             cases.append(
                 {
                     "user": user,
@@ -55,11 +56,14 @@ def recall(cases, negatives, n):
 
 def dense_lists(study, spec):
     """For each user with a case, in each fold: the ranked items, the cases, and the training table."""
-    return [
-        (oracles.top_n(scores[user], ~np.isnan(train[user]), 99), set(np.flatnonzero(test[user] >= 4)), train)
-        for train, test, scores in dense_folds(study, spec)
-        for user in np.flatnonzero((test >= 4).any(axis=1))
-    ]
+    lists, found = iter(result_of(study, spec).ranks.lists), []
+    for train, test, scores in dense_folds(study, spec):
+        for user in np.flatnonzero((test >= 4).any(axis=1)):
+            # A draw settles full ties, so the engine's own list is taken, once the oracle has agreed to it.
+            ranked = [item for item in next(lists) if item >= 0]
+            assert_best_first(ranked, scores[user], ~np.isnan(train[user]), oracles.toppop(train)[0], 99)
+            found.append((ranked, set(np.flatnonzero(test[user] >= 4)), train))
+    return found
 
 
 @pytest.mark.parametrize("spec", SPECS)
@@ -90,7 +94,8 @@ def test_changed_rules_are_never_answered_from_the_cache():
 @pytest.mark.parametrize("split", ["holdout", "kfold:folds=3"])
 def test_rating_errors_are_clipped_and_cover_all_held_out_ratings(split):
     study, spec = study_by(split), "user_knn:k=1"
-    truth, scores = np.hstack([(test[test > 0], scores[test > 0]) for _, test, scores in dense_folds(study, spec)])
+    folds = [(test, oracles.knn(train, "user", k=1)[0]) for train, test, _ in dense_folds(study, spec)]
+    truth, scores = np.hstack([(test[test > 0], scores[test > 0]) for test, scores in folds])
     assert scores.max() > 5
     result = result_of(study, spec)
     assert result.rmse == pytest.approx(root_mean_squared_error(truth, scores.clip(1, 5)))

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfcore.data.splits import SPLITS, split_by_test_file
+from cfcore.data.file_split import split_by_test_file
+from cfcore.data.splits import SPLITS
 from cfcore.errors import Cancelled, InputError
 from cfcore.evaluation.study import Rules, Study
 from cfcore.evaluation.tuning import FRONTIER_PENALTIES, Goal, Trial, Tuner, best_tradeoffs, tunable
@@ -139,8 +140,8 @@ def test_cancel_ends_a_search():
 
 
 def test_the_frontier_varies_the_penalty_where_a_model_has_one():
-    trials = list(tuner_of().frontier(map(MODELS.parse, ["toppop", "item_knn", "puresvd:factors=3"])))
-    assert [trial.spec.text for trial in trials[:2]] == ["toppop", "item_knn"]
+    trials = list(tuner_of().frontier(map(MODELS.parse, ["toppop", "corngbr", "puresvd:factors=3"])))
+    assert [trial.spec.text for trial in trials[:2]] == ["toppop", "corngbr"]
     assert tuple(trial.spec.settings.popularity_penalty for trial in trials[2:]) == FRONTIER_PENALTIES
     assert trials[-1].recall["head"] < trials[2].recall["head"]
 

@@ -11,11 +11,11 @@ from cfcore.models.recommend import recommend, recommend_all, top_lists
 from cfcore.models.registry import MODELS, fit
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.progress import Progress, watched
-from tests import oracles
+from tests import helpers, oracles
 from tests.helpers import (
     all_scores,
+    assert_best_first,
     assert_model_gives,
-    dataset_of,
     parsed,
     planted_table,
     python,
@@ -23,10 +23,11 @@ from tests.helpers import (
 )
 
 CASES = [(name, False) for name in MODELS] + [(name, True) for name in MODELS if not MODELS[name].needs_ratings]
-IMPERSONAL = {"baseline", "movieavg", "toppop", "random"}
+IMPERSONAL = {"baseline", "movieavg", "toppop", "trending", "random"}
 # The defaults suit thousands of items. These suit sixty.
 FOR_SMALL_DATA = {"puresvd": "puresvd:factors=3", "ials": "ials:factors=3,regularization=3"}
 TABLE, OWN = planted_table()
+POPULARITY = oracles.toppop(TABLE)[0]
 ODD = {
     "one rating": "a,x,3",
     "one user": "a,x,1 a,y,5 a,z,3",
@@ -38,7 +39,14 @@ ODD = {
 }
 
 every_model = pytest.mark.parametrize(("name", "implicit"), CASES)
-personalized = pytest.mark.parametrize(("name", "implicit"), [case for case in CASES if case[0] not in IMPERSONAL])
+personalized = pytest.mark.parametrize(
+    ("name", "implicit"), [case for case in CASES if case[0] not in {*IMPERSONAL, "buy_again"}]
+)
+
+
+def dataset_of(table, implicit=False):
+    """With times, which some models need."""
+    return helpers.dataset_of(table, implicit, np.random.default_rng(0).random(table.shape) * 5e6)
 
 
 def planted(name, implicit):
@@ -109,18 +117,18 @@ def test_lists_hold_every_unseen_item_in_order_and_no_seen_one(name, implicit):
     model = planted(name, implicit)
     for user in (0, 50, 119):
         query = Queries.of_user(model.data, user)
-        expected = oracles.top_n(model.scores(query)[0], ~np.isnan(TABLE[user]), 1000)
-        assert recommend(model, query, 1000).items.tolist() == expected
+        listed = recommend(model, query, 1000).items
+        assert_best_first(listed, model.scores(query)[0], ~np.isnan(TABLE[user]), POPULARITY, 1000)
     lists = pd.concat(recommend_all(model, 1000))
     assert len(lists) == np.isnan(TABLE).sum()
     assert np.isnan(TABLE[lists["user"].astype(int), lists["item"].astype(int)]).all()
 
 
-@every_model
+@personalized
 def test_an_empty_profile_gets_popular_items_and_is_told_so(name, implicit):
     model = planted(name, implicit)
     top = recommend(model, Queries.of_profile(model.data, {}), 5)
-    assert top.items.tolist() == oracles.top_n(oracles.toppop(TABLE)[0], np.zeros(60), 5)
+    assert_best_first(top.items, POPULARITY, np.zeros(60), POPULARITY, 5)
     assert "popular" in top.fallback
 
 
@@ -135,14 +143,14 @@ def test_a_list_keeps_to_the_allowed_items():
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.filterwarnings("error")
 def test_odd_data_gives_finite_scores(name, odd):
-    model = fit(name, parsed(ODD[odd]))
+    model = fit(name, parsed(" ".join(f"{row},0" for row in ODD[odd].split())))
     scores = all_scores(model)
     assert np.isfinite(scores).all()
     for (user, item), score in np.ndenumerate(scores):
         assert model.explain(Queries.of_user(model.data, user), item).score == pytest.approx(score, abs=1e-4)
     unseen = len(model.data.items) - model.data.by_user.lengths[0]
     assert len(recommend(model, Queries.of_user(model.data, 0)).items) == unseen
-    if name not in IMPERSONAL:
+    if name not in {*IMPERSONAL, "buy_again"}:
         assert np.isfinite(model.neighbors("item", 0, 5).to_numpy()).all()
 
 
@@ -153,21 +161,17 @@ def test_extreme_scales_stay_consistent(name, factor, shift):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_ratings_beyond_float32_are_scored_or_refused(name):
-    try:
-        scores = all_scores(fit(name, dataset_of(TABLE * 1e39)))
-    except InputError as error:
-        assert "atings" in str(error)
-    else:
-        assert np.isfinite(scores).all()
+def test_the_largest_ratings_allowed_give_finite_scores(name):
+    assert np.isfinite(all_scores(fit(name, dataset_of(TABLE * 2e14)))).all()
 
 
 @every_model
 def test_the_order_of_rows_changes_nothing(name, implicit):
-    frame = dataset_of(TABLE, implicit).to_frame().sample(frac=1, random_state=0)
+    data = dataset_of(TABLE, implicit)
+    frame = data.to_frame().assign(time=data.times).sample(frac=1, random_state=0)
     expected = all_scores(planted(name, implicit))
     CACHE.clear()
-    shuffled = Dataset.from_columns(*(frame[column] for column in frame))
+    shuffled = Dataset.from_columns(frame["user"], frame["item"], frame.get("rating"), frame["time"])
     np.testing.assert_array_equal(all_scores(fit(FOR_SMALL_DATA.get(name, name), shuffled)), expected)
 
 
@@ -207,11 +211,12 @@ import numpy as np
 from cfcore import api
 from cfcore.runtime import threads
 from cfcore.models.recommend import top_lists
-from cfcore.models.registry import MODELS, fit
+from cfcore.models.registry import fit
+from tests.helpers import GENERAL_MODELS
 
 loaded = api.load("synthetic:users=2200,items=900,sparsity=0.98")
 print(threads.THREADS)
-for name in MODELS:
+for name in GENERAL_MODELS:
     _, scores = top_lists(fit(name, loaded.data), np.arange(len(loaded.data.users)), 10)
     figures = [api.evaluate(loaded, [name], sampling=way, negatives=50).table().to_json() for way in ("exact", "drawn")]
     print(name, hashlib.sha256(scores.tobytes() + repr(figures).encode()).hexdigest())

@@ -44,5 +44,5 @@ def test_the_penalty_keeps_a_models_neighbors_and_blocks(spec):
 
 
 def test_predicted_ratings_refuse_the_penalty():
-    with pytest.raises(InputError, match="combine=sum"):
-        fit("item_knn:popularity_penalty=0.2", dataset_of(random_table(0)))
+    with pytest.raises(InputError, match="rank_by=votes"):
+        fit("item_knn:rank_by=score,popularity_penalty=0.2", dataset_of(random_table(0)))

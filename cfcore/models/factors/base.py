@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,14 +13,18 @@ from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Rows, frozen
 from cfcore.runtime.threads import in_blocks, serial_blas
 
+T = TypeVar("T")
+_SHRINKAGE = 10
 
-def factors_param(default: int) -> int:
+
+def factors_param(default: T, more_help: str = "", **details: Any) -> T:
     return param(
         default,
         "Factors",
-        "How many hidden taste dimensions. More of them reach further into the long tail.",
+        "How many hidden taste dimensions. More of them reach further into the long tail." + more_help,
         limits=(1, 1000),
         steps=(2, 5, 10, 20, 30, 50, 64, 75, 100, 150, 200, 300),
+        **details,
     )
 
 
@@ -37,26 +42,30 @@ class FactorModel(Model):
         self.factors = item_vectors.shape[1] - biases
 
     @abstractmethod
-    def user_vectors(self, histories: Rows) -> Floats: ...
+    def user_vectors(self, queries: Queries) -> Floats: ...
 
     def scores(self, queries: Queries) -> Floats:
         with serial_blas:
-            return self.user_vectors(queries.history) @ self.item_vectors.T
+            return self.user_vectors(queries) @ self.item_vectors.T
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         def score_block(first: int, last: int) -> Floats:
-            vectors = self.user_vectors(queries.history.between(first, last))
+            vectors = self.user_vectors(queries.between(first, last))
             return pair_products(wanted.between(first, last), vectors, self.item_vectors)
 
         return np.concatenate(in_blocks(score_block, len(queries), 256, "Scoring"))
 
     @cached_property
     def known_user_vectors(self) -> Floats:
-        ratings = self.data.by_user
-        blocks = in_blocks(
-            lambda *span: self.user_vectors(ratings.between(*span)), ratings.height, 256, "Placing users"
-        )
-        return np.concatenate(blocks)
+        def vectors(first: int, last: int) -> Floats:
+            return self.user_vectors(Queries.of_users(self.data, np.arange(first, last)))
+
+        return np.concatenate(in_blocks(vectors, len(self.data.users), 256, "Placing users"))
+
+    def trust(self, kind: Kind) -> Floats:
+        """A vector that rests on n ratings counts n / (n + 10): with one or two, it merely copies their raters."""
+        counts = self.data.rows(kind).lengths
+        return counts / (counts + _SHRINKAGE)
 
     def closeness(self, kind: Kind, position: int) -> Floats:
         """The cosine in factor space."""

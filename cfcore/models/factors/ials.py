@@ -1,7 +1,7 @@
 """Implicit alternating least squares (Hu, Koren and Volinsky 2008).
 
 It minimizes Σ c_ui (p_ui − x_u·y_i)² + λ(‖X‖² + ‖Y‖²) over all pairs. p is 1 where the rating is positive,
-else 0, and c = 1 + α·r / (the largest rating) there, else 1.
+else 0, and c = 1 + α·r / (the largest rating) there, else 1. From counts, c = 1 + α·log(1 + count) instead.
 """
 
 from dataclasses import dataclass, replace
@@ -26,7 +26,9 @@ _STEPS = 3  # Each epoch starts from the last one's solution, so a few steps suf
 
 @dataclass(frozen=True, kw_only=True)
 class Ials(RankerSettings):
-    factors: int = factors_param(64)
+    factors: int | None = factors_param(
+        None, " Auto is 64, but at most one for every eight users or items.", unset="auto"
+    )
     regularization: float = param(
         30.0,
         "Regularization",
@@ -41,16 +43,31 @@ class Ials(RankerSettings):
         limits=(0.0, 1e4),
         steps=(0.25, 0.5, 1, 2, 4, 8, 16, 40),
     )
+    confidence: str = param(
+        "ratings",
+        "Confidence from",
+        "Counts are the plays or quantities where the data has them, and else how often a pair comes up.",
+        choices={"ratings": "Ratings", "counts": "Counts"},
+    )
     epochs: int = epochs_param(15)
     seed: int = seed_param()
+
+    def auto_values(self, data: Dataset) -> dict[str, float]:
+        return {} if self.factors else {"factors": _usual_factors(data)}
 
     def fit(self, data: Dataset) -> Model:
         return self.penalized(_Confident(data, self))
 
-    def confidences(self, ratings: Rows, largest: float) -> Rows:
+    def confidences(self, ratings: Rows, counts: Floats, largest: float) -> Rows:
         """c of the positive ratings."""
-        positive = ratings.where(ratings.values > 0)
-        return positive.with_values(1 + self.alpha * positive.values / largest)
+        gain = self.alpha * np.log1p(counts) if self.confidence == "counts" else self.alpha * ratings.values / largest
+        return ratings.with_values(1 + gain).where(ratings.values > 0)
+
+
+def _usual_factors(data: Dataset) -> int:
+    """With nearly as many factors as items, the model learns the table by heart."""
+    smaller_side = min(np.count_nonzero(data.by_user.lengths), np.count_nonzero(data.popularity))
+    return int(np.clip(smaller_side // 8, 1, 64))
 
 
 def _largest(data: Dataset) -> float:
@@ -60,11 +77,13 @@ def _largest(data: Dataset) -> float:
 @cached
 def _item_factors(data: Dataset, settings: Ials) -> tuple[Floats, Floats]:
     """Y and YᵀY."""
-    needed = 12 * settings.factors * (len(data.users) + len(data.items)) + 40 * len(data)
+    factors = settings.factors or _usual_factors(data)
+    needed = 12 * factors * (len(data.users) + len(data.items)) + 40 * len(data)
     require_memory(needed, "iALS", f"{SMALLER_DATA}, or use fewer factors.")
-    by_user, by_item = (settings.confidences(rows, _largest(data)) for rows in (data.by_user, data.by_item))
-    users = np.zeros((by_user.height, settings.factors), np.float32)
-    items = 0.1 * np.random.default_rng(settings.seed).standard_normal((by_item.height, settings.factors), np.float32)
+    by_user = settings.confidences(data.by_user, data.counts, _largest(data))
+    by_item = by_user.transposed()
+    users = np.zeros((by_user.height, factors), np.float32)
+    items = 0.1 * np.random.default_rng(settings.seed).standard_normal((by_item.height, factors), np.float32)
     for epoch in range(settings.epochs):
         checkpoint("Learning factors", epoch / settings.epochs)
         _improve(users, by_user, items, settings.regularization)
@@ -88,14 +107,14 @@ class _Confident(FactorModel):
         super().__init__(data, items)
         self.settings, self.largest = settings, _largest(data)
 
-    def user_vectors(self, histories: Rows) -> Floats:
-        confidences = self.settings.confidences(histories, self.largest)
-        ridges = np.full(histories.height, self.settings.regularization)
+    def user_vectors(self, queries: Queries) -> Floats:
+        confidences = self.settings.confidences(queries.history, queries.counts, self.largest)
+        ridges = np.full(len(queries), self.settings.regularization)
         return solved(confidences, confidences.values - 1, self.item_vectors, self.gram, ridges)
 
     def explain(self, query: Queries, item: int) -> Explanation:
         positive = query.history.where(query.history.values > 0)
-        confidences = self.settings.confidences(positive, self.largest).values
+        confidences = self.settings.confidences(query.history, query.counts, self.largest).values
         own = self.item_vectors[positive.columns].astype(float)
         with serial_blas:
             system = self.gram + self.settings.regularization * np.eye(self.factors) + own.T * (confidences - 1) @ own

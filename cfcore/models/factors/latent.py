@@ -24,7 +24,7 @@ from cfcore.models.linalg.products import dense_product, pair_products
 from cfcore.models.linalg.ridge import solved
 from cfcore.models.simple import UNRATED_ITEM
 from cfcore.params import param, seed_param
-from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.runtime.arrays import Floats, frozen
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import require_memory
 from cfcore.text import number
@@ -123,8 +123,8 @@ class _Biased(FactorModel):
         self.free = slice(0 if "p" in settings.tables else self.factors, self.factors + 1)
         self.regressors = frozen(np.ascontiguousarray(self.item_vectors[:, self.free]))
 
-    def user_vectors(self, histories: Rows) -> Floats:
-        spread, bias, q, y, x = self.tables
+    def user_vectors(self, queries: Queries) -> Floats:
+        histories, (spread, bias, q, y, x) = queries.history, self.tables
         norms = histories.spread(np.maximum(histories.lengths, 1) ** -0.5)
         implied = np.zeros((histories.height, self.factors), np.float32)
         if len(y):
@@ -142,7 +142,7 @@ class _Biased(FactorModel):
         return vectors
 
     def explain(self, query: Queries, item: int) -> Explanation:
-        products = self.user_vectors(query.history)[0].astype(float) * self.item_vectors[item]
+        products = self.user_vectors(query)[0].astype(float) * self.item_vectors[item]
         terms = {
             "Global mean": self.data.mean,
             "User bias": products[-2] - self.data.mean,

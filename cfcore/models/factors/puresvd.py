@@ -1,13 +1,17 @@
 """PureSVD: with missing ratings taken as 0, R ≈ U Σ Qᵀ and score(u, i) = r_u Q q_iᵀ."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.splits import Holdout
+from cfcore.data.statistics import default_relevance
 from cfcore.models.base import SMALLER_DATA, Model, Queries
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FactorModel, factors_param
+from cfcore.models.factors.factor_count import hits_by_count
 from cfcore.models.linalg.lanczos import right_singular_vectors
 from cfcore.models.linalg.products import dense_product
 from cfcore.models.penalty import RankerSettings
@@ -16,18 +20,25 @@ from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import require_memory
 
 _FITTED_TOGETHER = 50  # Fewer factors are a slice, so they are fitted in steps of this many.
+_MOST_TRIED, _FEWEST_CASES = 150, 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class PureSvd(RankerSettings):
-    factors: int = factors_param(50)
+    factors: int | None = factors_param(
+        None, " Auto takes the number that does best on a held-out tenth of the ratings.", unset="auto"
+    )
+
+    def auto_values(self, data: Dataset) -> dict[str, float]:
+        return {} if self.factors else {"factors": _best_count(data)}
 
     def fit(self, data: Dataset) -> Model:
-        fitted = _item_factors(data, -(-self.factors // _FITTED_TOGETHER) * _FITTED_TOGETHER)
-        model = _Projection(data, fitted[:, : self.factors])
-        if model.factors < self.factors:
+        factors = self.factors or _best_count(data)
+        fitted = _item_factors(data, -(-factors // _FITTED_TOGETHER) * _FITTED_TOGETHER)
+        model = _Projection(data, fitted[:, :factors])
+        if model.factors < factors:
             model.notes.append(
-                f"These ratings hold only {model.factors} factors, not {self.factors}. With all of them PureSVD "
+                f"These ratings hold only {model.factors} factors, not {factors}. With all of them PureSVD "
                 "reproduces the table, and scores unrated items 0: choose fewer."
             )
         return self.penalized(model)
@@ -38,6 +49,19 @@ def _item_factors(data: Dataset, factors: int) -> Floats:
     needed = 4 * factors * (8 * min(len(data.users), len(data.items)) + 3 * len(data.items))
     require_memory(needed, "PureSVD", f"{SMALLER_DATA}, or use fewer factors.")
     return right_singular_vectors(data.by_user, data.by_item, factors)
+
+
+@cached
+def _best_count(data: Dataset) -> int:
+    """The number of factors with the best full recall@10 on a held-out tenth of the ratings."""
+    data = data.without_unused()
+    if len(data) >= 10 * _FEWEST_CASES:
+        train, test, _ = Holdout().split(data).fold()
+        cases = test.where((test.values >= default_relevance(data)) & (train.by_user.lengths > 0)[test.owners])
+        if len(cases.values) >= _FEWEST_CASES:
+            return int(hits_by_count(train, test, cases, _item_factors(train, _MOST_TRIED)).argmax()) + 1
+    # With too little to hold out, stay far below the rank, at which the table is merely reproduced.
+    return max(1, math.isqrt(min(len(data.users), len(data.items))) // 2)
 
 
 def _noise(histories: Rows) -> Floats:
@@ -52,8 +76,8 @@ def _without_noise(scores: Floats, noise: Floats) -> Floats:
 
 
 class _Projection(FactorModel):
-    def user_vectors(self, histories: Rows) -> Floats:
-        return dense_product(histories, self.item_vectors)
+    def user_vectors(self, queries: Queries) -> Floats:
+        return dense_product(queries.history, self.item_vectors)
 
     def scores(self, queries: Queries) -> Floats:
         return _without_noise(super().scores(queries), _noise(queries.history)[:, None])

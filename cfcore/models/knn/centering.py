@@ -3,9 +3,13 @@
 import numpy as np
 
 from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.scales import above_middle
 from cfcore.models.biases import item_biases, minus, user_biases
 from cfcore.runtime.arrays import Floats, Rows, frozen
 from cfcore.runtime.cache import cached
+
+# The centers that are put back after the vote. `none` takes nothing off, and `middle` leaves votes as a plain sum.
+WITH_OFFSET = "mean", "zscore", "baseline"
 
 
 def offsets_and_units(data: Dataset, kind: Kind, ratings: Rows, center: str) -> tuple[Floats, Floats]:
@@ -13,7 +17,7 @@ def offsets_and_units(data: Dataset, kind: Kind, ratings: Rows, center: str) -> 
     offsets, units = np.zeros(ratings.height), np.ones(ratings.height)
     if center == "baseline":
         offsets[:] = data.mean + (user_biases(data, ratings) if kind == "user" else item_biases(data))
-    elif center != "none":
+    elif center in WITH_OFFSET:
         offsets[:] = ratings.means(data.mean)
     if center == "zscore":
         squares = minus(ratings, ratings.spread(offsets)).values ** 2
@@ -38,6 +42,8 @@ def deviations(data: Dataset, kind: Kind, by_column: Rows, center: str) -> Rows:
     """(r − offset) / unit for ratings that are listed by column, and given by known rows."""
     if center == "none":
         return by_column
+    if center == "middle":
+        return by_column.with_values(above_middle(by_column.values, data.scale))
     offsets, units = known_offsets_and_units(data, kind, center)
     shared = by_column.spread(column_offsets(data, kind, by_column, center))
     centered = minus(by_column, offsets[by_column.columns] + shared)

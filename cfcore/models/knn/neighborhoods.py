@@ -8,7 +8,13 @@ import pandas as pd
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.models.base import Model, Queries
 from cfcore.models.explanation import Explanation, Votes
-from cfcore.models.knn.centering import column_offsets, deviations, known_offsets_and_units, offsets_and_units
+from cfcore.models.knn.centering import (
+    WITH_OFFSET,
+    column_offsets,
+    deviations,
+    known_offsets_and_units,
+    offsets_and_units,
+)
 from cfcore.models.knn.similarity import Comparison, Profiles, all_neighbors, joined
 from cfcore.models.knn.voting import Centering, Panel, Rule, panels_of, vote_on_pairs, vote_on_panel
 from cfcore.models.knn.weighing import NeighborLists, neighbor_lists
@@ -64,9 +70,9 @@ class _Neighborhoods(Model):
             unit * products / (divisor or 1),
         )
         label = {"none": "Global mean", "baseline": "Baseline"}.get(self.center, f"{kind.title()}'s mean")
-        start = {label: offset} if self.center != "none" or fallback else {}
+        start = {label: offset} if self.center in WITH_OFFSET or fallback else {}
         if fallback:
-            start = start if self.center != "none" or rule.divided else {"No votes": 0.0}
+            start = start if self.center in WITH_OFFSET or rule.divided else {"No votes": 0.0}
             return Explanation(_formula(kind, self.center, rule), start, votes, fallback=fallback)
         voted = (
             rf"\frac{{{number(products.sum())}}}{{{number(divisor)}}}"
@@ -89,6 +95,7 @@ def _formula(kind: Kind, center: str, rule: Rule) -> str:
     weight, rating = f"w_{{{row}{other}}}", f"r_{{{pair}}}"
     before, deviation = {
         "none": ("", rating),
+        "middle": ("", f"({rating} - m)"),
         "mean": (rf"\bar r_{row} + ", rf"({rating} - \bar r_{other})"),
         "zscore": (rf"\bar r_{row} + \sigma_{row}", rf"({rating} - \bar r_{other}) / \sigma_{other}"),
         "baseline": ("b_{ui} + ", f"({rating} - b_{{{pair}}})"),
@@ -197,7 +204,7 @@ class ItemNeighborhoods(_Neighborhoods):
         """With nothing to count or to choose, scores are one sparse product."""
         scores = np.zeros((by_query.height, len(self.data.items)), np.float32)
         add_sparse_product(by_query, self.votes_for, scores)
-        if self.center != "none":
+        if self.center in WITH_OFFSET:
             offsets = centering.row_offsets + centering.column_offsets[:, None]
             scores[:] = offsets + centering.units * scores
         return scores

@@ -42,7 +42,7 @@ def compare(comparison: Comparison, first: int, second: int) -> Pair:
     signed = comparison.settings.comparison(comparison.data, comparison.kind, signed=True)
     others, weights = signed.ranked(signed.known.between(first, first + 1), first, signed.known.rows.height)
     weight, n = float(weights[others == second].sum()), len(a)
-    similarity = weight * (n + comparison.settings.shrinkage) / n if n else 0.0
+    similarity = weight * (n + comparison.shrinkage) / n if n else 0.0
     return Pair(*shared_ratings(comparison, first, second), formula, numbers, similarity, n, weight)
 
 

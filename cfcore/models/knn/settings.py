@@ -1,9 +1,12 @@
 """User and item kNN: one formula, with rows and columns swapped.
 
 score(u, i) = offset(u, i) + unit(u) × combine over neighbors v of [w_uv, (r_vi − offset(v, i)) / unit(v)]
+
+That average predicts a rating. Lists follow the votes instead: Σ w_uv (r_vi − m) over the k nearest neighbors,
+where m is the middle of the scale.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from cfcore.data.dataset import Dataset, Kind
@@ -34,12 +37,15 @@ class _Voting(Similarity):
         "With fewer voters, the score falls back to the offset.",
         limits=(1, 10**6),
         steps=(1, 2, 3, 5, 10, 20),
+        stars_only=True,
     )
     neighborhood: str = param(
         "rated",
         "Neighborhood",
         "Take the k nearest among those with a rating to give, or the k nearest overall.",
         choices={"rated": "Nearest with a rating", "fixed": "Nearest overall"},
+        on_implicit=("fixed", "rated"),
+        stars_only=True,
     )
     center: str = param(
         "mean",
@@ -52,6 +58,7 @@ class _Voting(Similarity):
             "baseline": "Baseline",
         },
         on_implicit=("none",),
+        stars_only=True,
     )
     combine: str = param(
         "weighted",
@@ -59,6 +66,7 @@ class _Voting(Similarity):
         "An average predicts a rating. A sum also rewards having many voters, and ranks better.",
         choices={"average": "Plain average", "weighted": "Weighted average", "sum": "Weighted sum"},
         on_implicit=("sum",),
+        stars_only=True,
     )
     negative: str = param(
         "drop",
@@ -68,6 +76,15 @@ class _Voting(Similarity):
         when=lambda settings: settings.center != "none",
         on_implicit=("drop",),
     )
+    rank_by: str = param(
+        "votes",
+        "Order lists by",
+        "Votes add up how much the k nearest neighbors liked an item, so they favour what many of them liked. "
+        "The predicted rating is an average, which a single neighbor can put on top.",
+        choices={"votes": "Votes", "score": "Predicted rating"},
+        when=lambda settings: settings.combine != "sum",
+        tunable=False,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,26 +92,39 @@ class Knn(RankerSettings, _Voting):
     kind: ClassVar[Kind]
 
     def __post_init__(self) -> None:
+        if self.combine == "sum":  # A sum is no rating, so there is no second order to choose.
+            object.__setattr__(self, "rank_by", "score")
         super().__post_init__()
         if self.negative == "keep" and self.center == "none":
             raise InputError("negative=keep needs a center: set center to mean, zscore or baseline.")
 
     @property
     def predicts_ratings(self) -> bool:
-        return self.combine != "sum"
+        return self.combine != "sum" and self.rank_by == "score"
+
+    @property
+    def predictor(self) -> "Knn | None":
+        return None if self.combine == "sum" else replace(self, rank_by="score", popularity_penalty=0)
+
+    def auto_values(self, data: Dataset) -> dict[str, float]:
+        return {"shrinkage": self.shrinkage_on(data)} if self.shrinkage is None else {}
 
     def fit(self, data: Dataset) -> Model:
         k, fixed = self.k or _NO_LIMIT, self.neighborhood == "fixed"
-        rule = Rule(
-            reach=k if fixed else _NO_LIMIT,
-            k=_NO_LIMIT if fixed else k,
-            quorum=self.min_neighbors,
-            equal=self.combine == "average",
-            divided=self.combine != "sum",
-            fallback=data.mean if self.center == "none" and self.combine != "sum" else 0.0,
-        )
+        if self.rank_by == "votes":
+            center, rule = "middle", Rule(reach=k, k=_NO_LIMIT, quorum=1, equal=False, divided=False, fallback=0.0)
+        else:
+            center = self.center
+            rule = Rule(
+                reach=k if fixed else _NO_LIMIT,
+                k=_NO_LIMIT if fixed else k,
+                quorum=self.min_neighbors,
+                equal=self.combine == "average",
+                divided=self.combine != "sum",
+                fallback=data.mean if self.center == "none" and self.combine != "sum" else 0.0,
+            )
         model = UserNeighborhoods if self.kind == "user" else ItemNeighborhoods
-        return self.penalized(model(self.comparison(data, self.kind, self.negative == "keep"), self.center, rule))
+        return self.penalized(model(self.comparison(data, self.kind, self.negative == "keep"), center, rule))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """The eight similarities. Each is a way to center the profiles, and a form for the kernel to compute."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -64,12 +64,14 @@ class Similarity(Settings):
         choices={name: measure.title for name, measure in MEASURES.items()},
         on_implicit=("cosine", "jaccard"),
     )
-    shrinkage: float = param(
-        100.0,
+    shrinkage: float | None = param(
+        None,
         "Shrinkage",
-        "Distrusts small overlaps: with n shared ratings, weight = similarity × n / (n + shrinkage).",
+        "Distrusts small overlaps: with n shared ratings, weight = similarity × n / (n + shrinkage). "
+        "Auto is 100, but 0 on implicit data and on tables of at most 100 ratings.",
         limits=(0.0, 1e6),
         steps=(0, 5, 10, 25, 50, 100, 200, 500),
+        unset="auto",
     )
     min_overlap: int = param(
         1,
@@ -87,6 +89,11 @@ class Similarity(Settings):
         on_implicit=(None,),
         tunable=False,
     )
+
+    def shrinkage_on(self, data: Dataset) -> float:
+        # People check small tables against a textbook, which has no shrinkage.
+        automatic = 0.0 if data.implicit or len(data) <= 100 else 100.0
+        return automatic if self.shrinkage is None else self.shrinkage
 
     def comparison(self, data: Dataset, kind: Kind, signed: bool = False) -> "Comparison":
         alone = Similarity(**{each.name: getattr(self, each.name) for each in fields(Similarity)})
@@ -131,17 +138,18 @@ class Comparison:
 
     def __init__(self, data: Dataset, kind: Kind, settings: Similarity, signed: bool) -> None:
         self.data, self.kind, self.settings = data, kind, settings
-        self.cache_key = data.cache_key, kind, settings, signed
+        self.shrinkage = settings.shrinkage_on(data)
+        self.cache_key = data.cache_key, kind, replace(settings, shrinkage=self.shrinkage), signed
         self.measure = MEASURES[settings.similarity]
         self.known, by_entry = _known_profiles(data, kind, self.measure, settings.like)
-        uncounted = self.measure.form == weighing.COSINE and settings.shrinkage == 0 and settings.min_overlap == 1
+        uncounted = self.measure.form == weighing.COSINE and self.shrinkage == 0 and settings.min_overlap == 1
         form = weighing.DOT if uncounted else self.measure.form
         noise = 0.0 if form == weighing.MSD else weighing.ROUNDING  # Its sums cannot cancel.
         self.crowd = Crowd(
             by_entry,
             self.known.sizes,
             form,
-            settings.shrinkage,
+            self.shrinkage,
             settings.min_overlap,
             signed,
             noise,
@@ -161,7 +169,7 @@ class Comparison:
         """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
         others, weights = self.ranked(profile, myself, count)
         overlap = self.known.rows.take(others).overlaps(profile.rows.columns)
-        similarity = np.clip(weights * (overlap + self.settings.shrinkage) / overlap, -1, 1)
+        similarity = np.clip(weights * (overlap + self.shrinkage) / overlap, -1, 1)
         return pd.DataFrame({"similarity": similarity, "overlap": overlap, "weight": weights}, index=others)
 
 

@@ -44,6 +44,10 @@ class Ease(RankerSettings):
         on_implicit=(1.0,),
     )
 
+    def auto_values(self, data: Dataset) -> dict[str, float]:
+        squares = float(np.square(self.inputs(data.by_user, _largest(data)).values).sum())
+        return {} if self.regularization else {"regularization": 500 * squares / len(data) or 1.0}
+
     def fit(self, data: Dataset) -> Model:
         if len(data.items) > MAX_ITEMS:
             raise InputError(
@@ -71,7 +75,7 @@ def _largest(data: Dataset) -> float:
 def _weights(data: Dataset, settings: Ease) -> Floats:
     by_user, by_item = (settings.inputs(rows, _largest(data)) for rows in (data.by_user, data.by_item))
     size, squares = len(data.items), float(np.square(by_user.values).sum())
-    regularization = settings.regularization or 500 * squares / len(data) or 1.0
+    regularization = settings.regularization or settings.auto_values(data)["regularization"]
     # The trace bounds the largest eigenvalue, and so the condition number. float32 is twice as fast.
     precision = np.dtype(np.float32 if squares / regularization < 2e4 else np.float64)
     require_memory(size * size * (4 if precision == np.float32 else 12) * 1.1, "EASE", _ALTERNATIVES)

@@ -39,7 +39,7 @@ class Rp3Beta(RankerSettings):
         steps=(0.25, 0.5, 0.75, 1, 1.25, 1.5),
     )
     beta: float = param(
-        0.6,
+        0.5,
         "Popularity power (β)",
         "How strongly the walk avoids popular items.",
         limits=(0.0, 2.0),

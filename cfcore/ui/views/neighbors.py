@@ -107,7 +107,7 @@ def closer_look(lab: Lab, kind: Kind, position: int, found: pd.DataFrame, knn: K
     else:
         _shared_ratings(data, pair, shared, own_name, other_name)
     if knn:
-        formula(pair, knn)
+        formula(pair, knn, knn.shrinkage_on(data))
 
 
 def _shared_ratings(data: Dataset, pair: Pair, shared: pd.DataFrame, own_name: str, other_name: str) -> None:
@@ -123,9 +123,9 @@ def _shared_ratings(data: Dataset, pair: Pair, shared: pd.DataFrame, own_name: s
         widgets.table(shared.assign(a=pair.mine, b=pair.theirs), rows=8, columns=headings)
 
 
-def formula(pair: Pair, similarity: Similarity) -> None:
+def formula(pair: Pair, similarity: Similarity, shrinkage: float) -> None:
     st.latex(rf"s = {pair.formula} = {pair.numbers} = {pair.similarity:.3f}")
-    if shrinkage := similarity.shrinkage:
+    if shrinkage:
         n = pair.overlap
         st.latex(
             rf"w = s \cdot \frac{{n}}{{n + \text{{shrinkage}}}} = {pair.similarity:.3f} \cdot "

@@ -34,7 +34,15 @@ class _Opened:
 def downloads(lab: Lab, setup: Setup, results: Sequence[Result], protocol: str, n: int) -> None:
     specs = tuple(result.spec for result in results)
     experiment = Experiment(
-        lab.recipe, setup.split_text, setup.test_name, setup.rules, specs, lab.data.implicit, setup.split.digest
+        lab.recipe,
+        setup.split_text,
+        setup.test_name,
+        setup.rules,
+        specs,
+        lab.data.implicit,
+        setup.split.digest,
+        protocol,
+        n,
     )
     with st.container(horizontal=True):
         widgets.download(
@@ -57,7 +65,7 @@ def downloads(lab: Lab, setup: Setup, results: Sequence[Result], protocol: str, 
         ]
         widgets.download(f"Everyone's top {n}", "recommendations.csv", lambda: _all_lists(lab.data, spec, n))
     st.caption("The same table from Python. Files are looked for in the working folder.")
-    st.code(experiment.to_python(protocol, n))
+    st.code(experiment.to_python())
 
 
 def _all_lists(data: Dataset, spec: ModelSpec, count: int) -> bytes:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cfcore.data.dataset import Dataset
 from cfcore.models.registry import fit
 from tests import oracles
 from tests.helpers import SCALES, assert_model_gives, dataset_of, planted_table, random_table
@@ -31,3 +32,20 @@ def test_training_ends_where_exact_alternation_stands_still():
     users = solve_all(items, confidence, liked, 5)
     assert np.abs(items).max() > 0.1
     np.testing.assert_allclose(solve_all(users, confidence.T, liked.T, 5), items, atol=2e-3)
+
+
+def test_confidence_can_come_from_counts():
+    plays = np.random.default_rng(0).integers(1, 500, (40, 30)) * ~np.isnan(random_table(1, 40, 30))
+    users, items = np.nonzero(plays)
+    data = Dataset.from_columns(users, items, counts=plays[users, items])
+    plays = plays[plays.any(axis=1)][:, plays.any(axis=0)]
+    model = fit("ials:factors=3,alpha=2,regularization=5,epochs=200,confidence=counts", data)
+    items, confidence = model.item_vectors.astype(float), 1 + 2 * np.log1p(plays)
+    users = solve_all(items, confidence, plays > 0, 5)
+    assert_model_gives(model, users @ items.T, 1e-3)
+    np.testing.assert_allclose(solve_all(users, confidence.T, plays.T > 0, 5), items, atol=2e-3)
+
+
+@pytest.mark.parametrize(("users", "items", "factors"), [(600, 100, 12), (600, 700, 64), (4, 5, 1)])
+def test_auto_factors_stay_far_below_the_tables_size(users, items, factors):
+    assert fit("ials:epochs=1", dataset_of(np.ones((users, items)))).factors == factors

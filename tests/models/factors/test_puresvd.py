@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 
+from cfcore import api
+from cfcore.data.splits import Holdout
 from cfcore.models.registry import fit
 from tests import oracles
-from tests.helpers import SCALES, all_scores, assert_model_gives, dataset_of, planted_table, random_table
+from tests.helpers import SCALES, all_scores, assert_model_gives, dataset_of, planted_table, random_table, table_of
 
 # Beyond 800 users and items, the factors come from an iteration instead of a whole decomposition.
 LARGE = [(900, 830), (830, 900)]
@@ -61,7 +63,7 @@ def test_one_huge_value_does_not_hide_the_other_factors(shape):
 def test_with_all_factors_unrated_items_tie_at_zero():
     table = random_table(4, 20, 8)
     table[:, 6] = np.nan
-    assert not all_scores(fit("puresvd", dataset_of(table)))[np.isnan(table)].any()
+    assert not all_scores(fit("puresvd:factors=50", dataset_of(table)))[np.isnan(table)].any()
 
 
 @pytest.mark.parametrize("kind", ["user", "item"])
@@ -71,7 +73,32 @@ def test_neighbors_are_the_nearest_by_cosine_in_factor_space(kind):
     vectors = np.nan_to_num(table) @ q if kind == "user" else q
     cosines = vectors @ vectors[7] / np.linalg.norm(vectors, axis=1) / np.linalg.norm(vectors[7])
     near = fit("puresvd:factors=5", dataset_of(table)).neighbors(kind, 7, 4)
-    assert near.index.tolist() == oracles.top_n(cosines, np.arange(len(cosines)) == 7, 4)
-    np.testing.assert_allclose(near["weight"], cosines[near.index], atol=1e-5)
     rated = ~np.isnan(table if kind == "user" else table.T)
+    weights = cosines * rated.sum(axis=1) / (rated.sum(axis=1) + 10)
+    assert near.index.tolist() == oracles.top_n(weights, np.arange(len(cosines)) == 7, 4)
+    np.testing.assert_allclose(near[["similarity", "weight"]].T, [cosines[near.index], weights[near.index]], atol=1e-5)
     assert near["overlap"].tolist() == (rated[near.index] & rated[7]).sum(axis=1).tolist()
+
+
+@pytest.mark.parametrize("groups", [2, 6])
+def test_auto_takes_the_count_with_the_best_recall_on_a_held_out_tenth(groups):
+    data = dataset_of(planted_table(300, 150, groups, strays=0.05)[0])
+    train, test = (
+        table_of(rows) for rows in (Holdout().split(data).fold().train.by_user, Holdout().split(data).fold().test)
+    )
+    unrated, hits = np.isnan(train) & np.isnan(test), []
+    for count in range(1, 41):
+        scores = oracles.puresvd(train, count)
+        hits.append(sum((scores[u, unrated[u]] >= scores[u, i]).sum() < 10 for u, i in np.argwhere(test == 5)))
+    assert fit("puresvd", data).factors == np.argmax(hits) + 1
+
+
+def test_auto_stays_below_the_rank_of_a_table_too_small_to_split():
+    model = fit("puresvd", dataset_of(random_table(1, 6, 8)))
+    assert (model.factors, model.notes) == (1, [])
+
+
+def test_vectors_that_rest_on_next_to_nothing_do_not_lead(shared):
+    nearest = api.neighbors(api.load(shared / "data" / "lastfm-2k"), "puresvd:factors=50", item=227, n=12)
+    assert nearest["overlap"].min() >= 5
+    assert {"Paul McCartney", "John Lennon", "George Harrison"} <= set(nearest["label"])

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from cfcore.errors import InputError
 from cfcore.models.base import Queries
-from cfcore.models.registry import fit
+from cfcore.models.registry import MODELS, fit
 from tests import oracles
-from tests.helpers import SCALES, assert_model_gives, dataset_of, random_table, spec_text
+from tests.helpers import SCALES, all_scores, assert_model_gives, dataset_of, random_table, spec_text
 
 KINDS = ["user", "item"]
 CENTERS = ["none", "mean", "zscore", "baseline"]
@@ -17,7 +17,8 @@ CENTERS = ["none", "mean", "zscore", "baseline"]
 
 def check(table, kind, **settings):
     expected, _ = oracles.knn(table, kind, **settings)
-    assert_model_gives(fit(spec_text(f"{kind}_knn", settings), dataset_of(table)), expected, explained=12)
+    spec = spec_text(f"{kind}_knn", {"rank_by": "score", "shrinkage": 100} | settings)
+    assert_model_gives(fit(spec, dataset_of(table)), expected, explained=12)
 
 
 @pytest.mark.parametrize("neighborhood", ["rated", "fixed"])
@@ -72,7 +73,7 @@ def test_voters_are_counted_and_fallbacks_labelled(kind):
     table, settings = random_table(14), {"k": 3, "min_neighbors": 2}
     _, voters = oracles.knn(table, kind, **settings)
     assert set(voters.flat) == {0, 2, 3}
-    model = fit(spec_text(f"{kind}_knn", settings), dataset_of(table))
+    model = fit(spec_text(f"{kind}_knn", settings | {"rank_by": "score", "shrinkage": 100}), dataset_of(table))
     for (user, item), count in np.ndenumerate(voters):
         explained = model.explain(Queries.of_user(model.data, user), item)
         assert (explained.voters, explained.fallback is None) == (count, count > 0)
@@ -81,7 +82,7 @@ def test_voters_are_counted_and_fallbacks_labelled(kind):
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
-        ("item_knn", {}),
+        ("item_knn:rank_by=score", {}),
         ("corngbr", {"k": 20, "center": "baseline"}),
         ("corngbr:k=3", {"k": 3, "center": "baseline"}),
         ("nncosngbr", {"similarity": "cosine", "k": 100, "center": "baseline", "combine": "sum"}),
@@ -105,9 +106,9 @@ def test_presets_are_item_knn(name, settings):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_implicit_data_defaults_to_a_sum_of_cosines(kind):
-    table = random_table(16) * 0 + 1
-    expected, _ = oracles.knn(table, kind, "cosine", center="none", combine="sum")
-    assert_model_gives(fit(f"{kind}_knn", dataset_of(table, implicit=True)), expected)
+    table = random_table(16, 30, 20) * 0 + 1
+    expected, _ = oracles.knn(table, kind, "cosine", 0, k=3, center="none", combine="sum", neighborhood="fixed")
+    assert_model_gives(fit(f"{kind}_knn:k=3", dataset_of(table, implicit=True)), expected)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -120,3 +121,39 @@ def test_a_row_without_spread_takes_the_overall_deviation(kind):
 def test_negative_weights_need_a_center():
     with pytest.raises(InputError, match="needs a center"):
         fit("user_knn:center=none,negative=keep", dataset_of(random_table(0)))
+
+
+@pytest.mark.parametrize("negative", ["drop", "keep"])
+@pytest.mark.parametrize("similarity", oracles.SIMILARITIES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_lists_follow_the_votes_by_default(kind, similarity, negative):
+    settings = {"similarity": similarity, "shrinkage": 5, "k": 4, "negative": negative}
+    for scale in SCALES:
+        table = random_table(18, scale=scale)
+        model = fit(spec_text(f"{kind}_knn", settings), dataset_of(table))
+        assert_model_gives(model, oracles.votes(table, kind, **settings), explained=8)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_votes_ignore_the_settings_of_the_stars(kind):
+    table, stars = random_table(19, 20, 15), "center=zscore,combine=average,min_neighbors=3,neighborhood=fixed"
+    assert_model_gives(fit(f"{kind}_knn:k=4,{stars}", dataset_of(table)), oracles.votes(table, kind, k=4))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_on_a_scale_of_one_value_every_rating_is_a_vote_for(kind):
+    table = random_table(20) * 0 + 3
+    expected = oracles.votes(table, kind, "cosine", shrinkage=0)
+    assert expected.max() > 0
+    assert_model_gives(fit(f"{kind}_knn:similarity=cosine", dataset_of(table)), expected)
+
+
+@pytest.mark.parametrize(("ratings", "implicit", "shrinkage"), [(100, False, 0), (101, False, 100), (101, True, 0)])
+def test_auto_shrinkage(ratings, implicit, shrinkage):
+    table = np.random.default_rng(0).integers(1, 6, 144).astype(float)
+    table[np.random.default_rng(1).permutation(144)[ratings:]] = np.nan
+    data = dataset_of(table.reshape(12, 12), implicit)
+    np.testing.assert_array_equal(
+        all_scores(fit("item_knn", data)), all_scores(fit(f"item_knn:shrinkage={shrinkage}", data))
+    )
+    assert MODELS.parse("item_knn", implicit).settings.auto_values(data) == {"shrinkage": shrinkage}

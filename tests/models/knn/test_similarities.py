@@ -12,7 +12,7 @@ KINDS = ["user", "item"]
 
 def found_weights(table, kind, **settings):
     """Weights, raw similarities and overlaps as the neighbor lists give them, negative weights included."""
-    model = fit(spec_text(f"{kind}_knn", {"negative": "keep"} | settings), dataset_of(table))
+    model = fit(spec_text(f"{kind}_knn", {"negative": "keep", "shrinkage": 100} | settings), dataset_of(table))
     size = len(model.data.axis(kind))
     found = np.zeros((3, size, size))
     for position in range(size):
