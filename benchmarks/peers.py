@@ -21,7 +21,7 @@ from cfcore import api
 from cfcore.data.dataset import Kind
 from cfcore.models.base import Queries
 from cfcore.models.knn.similarity import Similarity, all_neighbors, joined
-from cfcore.models.recommend import top_lists
+from cfcore.models.ranking import Ranker
 from cfcore.models.registry import MODELS, fit
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.threads import THREADS
@@ -134,7 +134,9 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
             same_sums,
         )
     ranker = fit("nncosngbr_raw:k=100", TRAIN)
-    ours = timed(partial(top_lists, ranker, EVERYONE, 10), lambda top: top[1].sum(axis=1), cold=False)
+    ours = timed(
+        lambda: Ranker(ranker).lists(Queries.of_users(TRAIN, EVERYONE), 10), lambda top: top[1].sum(axis=1), cold=False
+    )
     yield Race(
         "Top-10 for all users from item neighbors", 1.5, ours, both("top_ten {}", "similaripy", "implicit"), same_sums
     )

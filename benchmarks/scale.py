@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.common import peak_gigabytes, print_table
 from cfcore import api
-from cfcore.evaluation.warm_up import warm_up
+from cfcore.workflows.warm_up import warm_up
 from tests.browser import driver
 
 MODELS = "toppop", "nncosngbr_raw", "corngbr", "user_knn", "puresvd"

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Generic, TypeVar
+from functools import cache
+from typing import Any, Generic, Self, TypeVar
 
 from cfcore.errors import InputError
 from cfcore.text import number
@@ -16,15 +17,17 @@ Value = str | float | bool | None
 class Param:
     """One setting.
 
-    choices      the words that it takes, each with its caption
-    limits       the numbers that it takes, ends included; whole numbers where both ends are ints
-    steps        the numbers that sliders and sweeps offer; a search stays between the first and the last
-    parse        for free text, such as a date: checks it, and returns its usual spelling
-    unset        the word that stands for None, such as `all`
-    when         whether it has any effect, given the other settings
-    on_implicit  the values that make sense without ratings; the first is then the default
-    tunable      whether a search may change it
-    stars_only   whether it shapes just the predicted ratings, where lists follow another score
+    choices          the words that it takes, each with its caption
+    limits           the numbers that it takes, ends included; whole numbers where both ends are ints
+    steps            the numbers that sliders and sweeps offer; a search stays between the first and the last
+    parse            for free text, such as a date: checks it, and returns its usual spelling
+    unset            the word that stands for None, such as `all`
+    when             whether it has any effect, given the other settings
+    on_implicit      the values that make sense without ratings; the first is then the default
+    tunable          whether a search may change it
+    needs_refit      whether it shapes what a model learns, and not just how that is scored
+    stars_only       whether it shapes just the predicted ratings, where lists follow another score
+    of_one_data_set  whether a value means nothing on other data
     """
 
     default: Value
@@ -38,7 +41,9 @@ class Param:
     when: Callable[[Any], bool] = lambda settings: True
     on_implicit: tuple[Value, ...] = ()
     tunable: bool = True
+    needs_refit: bool = True
     stars_only: bool = False
+    of_one_data_set: bool = False
     name: str = ""
 
     @property
@@ -114,6 +119,7 @@ class Settings:
     """Values of declared parameters, checked on creation."""
 
     @classmethod
+    @cache
     def params(cls) -> dict[str, Param]:
         declared = (each for each in fields(cls) if "param" in each.metadata)
         return {each.name: replace(each.metadata["param"], name=each.name) for each in declared}
@@ -124,6 +130,10 @@ class Settings:
 
     def active_params(self) -> list[Param]:
         return [declared for declared in self.params().values() if declared.when(self)]
+
+    def for_fit(self) -> Self:
+        """With the defaults for all that needs no refit, so that settings which learn the same are equal."""
+        return replace(self, **{name: each.default for name, each in self.params().items() if not each.needs_refit})
 
 
 S = TypeVar("S", bound=Settings, covariant=True)
@@ -203,6 +213,17 @@ class Spec(Generic[S]):
         changed = Spec(self.method, tuple(given.items()), self.implicit)
         _ = changed.settings  # Refuses values that contradict each other.
         return changed
+
+    def changed(self, name: str, text: str) -> "Spec[S]":
+        """With one value changed, and without those that the change leaves with no effect."""
+        after = self.settings
+        object.__setattr__(after, name, self.param(name).read(text))  # Unchecked: it may contradict those.
+        kept = tuple(pair for pair in self.given if self.param(pair[0]).when(after))
+        return replace(self, given=kept).with_values({name: text}).shortened()
+
+    def without(self, *names: str) -> "Spec[S]":
+        """With the defaults for these parameters."""
+        return Spec(self.method, tuple(pair for pair in self.given if pair[0] not in names), self.implicit)
 
     def shortened(self) -> "Spec[S]":
         """The same model in the fewest words: without defaults, and without settings that have no effect."""

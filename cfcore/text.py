@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,19 @@ def number(value: float, digits: int = 4) -> str:
     if abs(value) >= 10 ** (digits - 1):
         return f"{value:.0f}"
     return np.format_float_positional(round(value, 12) + 0.0, digits, fractional=False, trim="-")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def capitalized(title: str) -> str:
+    """For the start of a line. A name with capitals of its own, such as nDCG, stays as it is."""
+    return title.capitalize() if title.islower() else title
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
 
 
 def for_markdown(text: str) -> str:
@@ -42,6 +56,11 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
     """CSV in which no cell is a spreadsheet formula: a cell that would be starts with an apostrophe."""
     # Python's csv module quotes only the line ends that it writes itself, so it must write both.
     return without_formulas(frame).to_csv(index=False, header=header, lineterminator="\r\n")
+
+
+def csv_chunks(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
+    """One CSV file from several frames with the same columns."""
+    return (to_csv(frame, header=index == 0) for index, frame in enumerate(frames))
 
 
 def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from cfcore.ui import navigation, shell, state, widgets
+from cfcore.ui import navigation, shell, widgets
+from cfcore.ui.choices import STEP
 from cfcore.ui.views import learn_real, learn_toy, setup
 
 shell.enter()
@@ -16,17 +17,17 @@ STEPS = {
 }
 
 titles = {number: f"{number} · {title}" for number, (title, _) in STEPS.items()}
-step = widgets.tabs("step", titles)
+step = widgets.tabs(STEP, titles)
 STEPS[step][1]()
 
 st.divider()
 with st.container(horizontal=True, vertical_alignment="center"):
     if (following := str(int(step) + 1)) in STEPS:
-        st.button(f"Next: {STEPS[following][0]}", type="primary", on_click=state.put, args=("step", following))
+        st.button(f"Next: {STEPS[following][0]}", type="primary", on_click=STEP.set, args=(following,))
     if st.button("Run the paper's set-up", icon=":material/science:"):
         setup.use_papers_setup()
         navigation.go_to("evaluate")
     st.caption(
         "Cremonesi, Koren and Turrin (2010) on the sidebar's data: 1.4% held out, top-rated cases, "
-        "1000 unrated rivals and their models."
+        "1000 unrated negatives and their models."
     )

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from cfcore.models.base import Queries
-from cfcore.text import number
-from cfcore.ui import notices, pickers, shell, widgets
+from cfcore.text import number, plural
+from cfcore.ui import choices, jobs, notices, pickers, shell, widgets
 from cfcore.ui.views import predictions
+from cfcore.workflows.predict import all_scores, predict
+from cfcore.workflows.queries import Queries
 
 lab = shell.enter()
-data, settings = lab.data, lab.model.settings
-is_rating = settings.predicts_ratings
+data = lab.data
 
 with st.container(horizontal=True):
     with st.container(width=pickers.user_width(data)):
@@ -18,26 +18,27 @@ with st.container(horizontal=True):
     item = pickers.pick(data, "item", lambda: predictions.telling_item(data, rated))
 
 query = Queries.of_user(data, user)
-explained, notes = lab.compute("explanation", (lab.model, user, item), lambda: predictions.explain(lab, query, item))
+found = jobs.result("prediction", predict, data, lab.model, query, item)
 who, what = data.users.names[user], data.items.names[item]
-voters = f", from {predictions.plural(explained.voters, 'vote')}" if explained.voters else ""
-if is_rating:
-    notices.conclusion(f"{who} would give {what} a {predictions.stars(data, explained.score)}{voters}.")
-else:
-    notices.conclusion(f"{what} scores {number(explained.score, 3)} for {who}{voters}.")
+voters = f", from {plural(found.voters, 'vote')}" if found.voters else ""
+if found.prediction is None:
+    notices.conclusion(f"{what} scores {number(found.score, 3)} for {who}{voters}.")
     st.caption("This model ranks. Its scores order one user's items, and are not ratings.")
-if item in rated:
-    notices.caption(
-        f"{who} has already " + ("chosen it." if data.implicit else f"rated it {ratings[rated == item][0]:g}.")
-    )
-for note in notes:
-    notices.caption(note)
+else:
+    notices.conclusion(f"{who} would give {what} a {found.prediction:.2f}{voters}.")
+known = f"{who} has already " + ("chosen it." if data.implicit else f"rated it {ratings[rated == item].sum():g}.")
+notices.model(found.spec, [*found.notes, *[known] * (item in rated)])
 
-if widgets.tabs("part", {"why": "How it adds up", "all": "All items, beside the known ones"}) == "why":
-    predictions.explanation(data, explained, is_rating)
+views = {"why": "How it adds up", "votes": "The votes that order the list", "all": "All items, beside the known ones"}
+view = widgets.tabs(
+    choices.PREDICT_VIEW, {name: title for name, title in views.items() if found.votes or name != "votes"}
+)
+if view == "all":
+    scores = jobs.result("scores", all_scores, data, lab.model, query)
+    predictions.beside_known(data, user, scores, found.prediction is not None)
+else:
+    shown = found.votes if found.votes and view == "votes" else found
+    predictions.explanation(data, shown.explanation, shown.prediction is not None)
     if (more := widgets.detail("Every term")).open:
         with more:
-            predictions.terms_table(explained)
-else:
-    scores = lab.compute("scores", (lab.model, user), lambda: settings.fit(data).scores(query)[0])
-    predictions.beside_known(data, user, scores, is_rating)
+            predictions.terms_table(shown.explanation)

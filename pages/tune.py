@@ -2,31 +2,30 @@
 
 import streamlit as st
 
-from cfcore.evaluation.tuning import Goal, tunable
-from cfcore.ui import forms, notices, shell, state, widgets
+from cfcore.evaluation.goal import Goal
+from cfcore.ui import choices, forms, notices, shell, state, widgets
 from cfcore.ui.views import setup, tuning
 
 lab = shell.enter()
 data = lab.data
 goal = state.settings(Goal, data.implicit)
 
-ways = {"sweep": "Sweep", "search": "Search"} if tunable(lab.model) else {}
+ways = {"sweep": "Sweep", "search": "Search"} if goal.tunable(lab.model) else {}
 if not ways:
     notices.caption(f"{lab.model.method.title} has no settings to tune. Choose another model for a sweep or a search.")
-    state.put("by", None)
+    choices.TUNE_BY.set(None)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    help = "Step through a parameter, let Optuna search them all, or weigh the head against the tail."
-    way = widgets.switch("by", "Tune by", ways | {"frontier": "Head against tail"}, help)
+    way = widgets.switch(choices.TUNE_BY, ways | {"frontier": "Head against tail"})
     with st.popover("Measure" if way == "frontier" else f"Goal: {goal.title}", icon=":material/flag:", key="goal"):
         forms.settings_form(goal, data, ["metric", "n"] if way == "frontier" else None)
     rules = setup.controls(data, "head_share")
-    specs = setup.lineup(lab, "contenders", tuning.contenders(data.implicit)) if way == "frontier" else []
+    specs = setup.lineup(lab, choices.CONTENDERS, tuning.contenders(data.implicit)) if way == "frontier" else []
 
-bench = tuning.Bench(lab, setup.current(lab, rules), goal)
+test = setup.current(lab, rules)
 if way == "sweep":
-    tuning.sweep(bench)
+    tuning.sweep(test, goal, lab.model)
 elif way == "search":
-    tuning.search(bench)
+    tuning.search(test, goal, lab.model)
 else:
-    tuning.frontier(bench, specs)
+    tuning.frontier(test, goal, specs)
 st.caption("Every choice is made on validation data cut from the training data. The test split only reports a winner.")

@@ -12,9 +12,13 @@ from click.testing import CliRunner
 from cfcore.cli import cfcore
 from cfcore.data.dataset import Axis, Dataset
 from cfcore.data.file_split import split_by_test_file
-from cfcore.evaluation.study import Rules, Study
+from cfcore.evaluation.metrics.registry import METRICS, RECALLS
+from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.study import Study
 from cfcore.models.base import Queries
+from cfcore.models.ranking import Ranker
 from cfcore.models.registry import MODELS
+from cfcore.workflows.evaluate import Evaluation, Setup
 from tests import oracles
 
 SCALES = {
@@ -70,12 +74,12 @@ def spec_text(name, settings):
     return name + ":" + ",".join(f"{key}={value}" for key, value in settings.items() if value is not None)
 
 
-def assert_best_first(listed, scores, seen, popularity, n):
+def assert_best_first(items, scores, seen, popularity, n):
     """The list has the n best unseen items, by score and then by popularity. Full ties may fall either way."""
-    listed, expected = [int(item) for item in listed], oracles.top_n(scores, seen, n, popularity)
-    assert len(set(listed)) == len(listed)
-    assert not np.asarray(seen)[listed].any()
-    assert [(scores[i], popularity[i]) for i in listed] == [(scores[i], popularity[i]) for i in expected]
+    items, expected = [int(item) for item in items], oracles.top_n(scores, seen, n, popularity)
+    assert len(set(items)) == len(items)
+    assert not np.asarray(seen)[items].any()
+    assert [(scores[i], popularity[i]) for i in items] == [(scores[i], popularity[i]) for i in expected]
 
 
 def everyone(data):
@@ -108,6 +112,31 @@ def study_of(train, test, **rules):
 
 def result_of(study, spec):
     return study.run(MODELS.parse(spec, study.split.data.implicit))
+
+
+def evaluation_of(study, *specs):
+    return Evaluation(Setup(None, "", None, study), [result_of(study, spec) for spec in specs])
+
+
+def recall_of(result, protocol="sampled", segment="all"):
+    return RECALLS[protocol].values(result, segment)
+
+
+def curve_of(result, protocol="sampled", segment="all"):
+    return RECALLS[protocol].curve(result, segment)
+
+
+def figure_of(result, metric, n=1):
+    return METRICS[metric].value(result, "all", n)
+
+
+def top_lists(model, users, count):
+    return Ranker(model).lists(Queries.of_users(model.data, users), count)
+
+
+def listed(model, query, count=10, allowed=None):
+    items = Ranker(model).lists(query, count, allowed)[0]
+    return items[items >= 0]
 
 
 def command(*words):

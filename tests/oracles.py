@@ -231,6 +231,8 @@ def list_metrics(ranked, relevant, n):
         "precision": len(places) / n,
         "recall": len(places) / len(relevant),
         "ndcg": sum(1 / math.log2(place + 1) for place in places) / best,
+        "hit_rate": float(bool(places)),
+        "mrr": 1 / places[0] if places else 0.0,
         "map": sum(found / place for found, place in enumerate(places, 1)) / min(n, len(relevant)),
     }
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cfcore.data.reading import ReadOptions
-from cfcore.models import recommend
+from cfcore.workflows import recommend
 from tests import oracles
 from tests.helpers import assert_best_first, command, command_json, dataset_of, planted_table, python
 
@@ -207,7 +207,9 @@ def test_tune():
         ("tune toy --model ials --sweep seed", "values"),
         ("tune toy --model item_knn --sweep k=1 --sweep k=2", "once"),
         ("tune toy --model ease --metric ndcg --sampling drawn", "exact"),
-        ("tune toy --model ease --metric ndcg --segment tail", "recall"),
+        ("tune toy --model ease --metric gini --segment tail", "recall"),
+        ("tune toy --model ease --metric luck", "hit_rate"),
+        ("recommend toy --model toppop --user Ann --genre Western", "No item has the genre"),
         ("run missing.json", "missing.json"),
         ("run ratings.csv", "no CF Lab experiment"),
     ],

@@ -6,8 +6,8 @@ from cfcore.data.filters import Filters
 from cfcore.data.splits import SPLITS
 from cfcore.data.synthetic import Synthetic
 from cfcore.errors import InputError
-from cfcore.evaluation.study import Rules
-from cfcore.evaluation.tuning import Goal
+from cfcore.evaluation.goal import Goal
+from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import MODELS, paper_lineup
 
 CLASSES = [*(method.settings for method in (*MODELS.values(), *SPLITS.values())), Filters, Synthetic, Rules, Goal]
@@ -30,7 +30,12 @@ def test_every_spelling_of_a_spec_means_the_same(name, data):
     except InputError:
         assume(False)
     for text in (spec.text, spec.full_text, spec.shortened().text):
-        assert MODELS.parse(text).settings == spec.settings
+        settings = MODELS.parse(text).settings
+        assert settings.active_params() == spec.settings.active_params()
+        assert all(
+            getattr(settings, each.name) == getattr(spec.settings, each.name) for each in settings.active_params()
+        )
+    assert MODELS.parse(spec.full_text).settings == spec.settings
 
 
 @given(st.floats(1e-6, 1e15))

@@ -15,7 +15,17 @@ from cfcore.data.splits import SPLITS
 from cfcore.data.statistics import short_head
 from cfcore.errors import InputError
 from cfcore.models.registry import fit
-from tests.helpers import GENERAL_MODELS, all_scores, dataset_of, parsed, planted_table, result_of, study_of
+from tests.helpers import (
+    GENERAL_MODELS,
+    all_scores,
+    dataset_of,
+    figure_of,
+    parsed,
+    planted_table,
+    recall_of,
+    result_of,
+    study_of,
+)
 
 
 @pytest.fixture
@@ -147,22 +157,22 @@ def test_ids_found_only_in_the_test_file_count_as_cold(name, sampling):
     assert study.cases.cold.tolist() == [True, True]
     result = result_of(study, name)
     assert result.ranks.places[:, 2].tolist() == [1, 2]
-    assert result.recall()[2] == 1
+    assert recall_of(result)[2] == 1
 
 
 @pytest.mark.parametrize("sampling", ["exact", "drawn"])
 def test_ties_do_not_favour_the_held_out_item(sampling):
     study = study_of(parsed(" ".join(f"b,{item},3" for item in range(100))), parsed("a,0,5"), sampling=sampling)
     for protocol in study.protocols:
-        assert result_of(study, "movieavg").recall(protocol)[9] == pytest.approx(0.1)
+        assert recall_of(result_of(study, "movieavg"), protocol)[9] == pytest.approx(0.1)
 
 
 def test_a_user_without_a_case_has_no_recall():
     study = study_of(parsed("a,x,5 b,y,5 c,x,5 c,w,1"), parsed("a,y,1 b,z,5"), relevant=5)
     result = result_of(study, "toppop")
     assert study.user_count("all") == 1
-    assert result.recall()[0] == result.list_accuracy()["recall"][0] == 0
-    assert result.list_accuracy()["recall"][2] == 1
+    assert recall_of(result)[0] == figure_of(result, "list_recall", 1) == 0
+    assert figure_of(result, "list_recall", 3) == 1
 
 
 @pytest.mark.parametrize("name", GENERAL_MODELS)

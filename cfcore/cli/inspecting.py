@@ -12,24 +12,14 @@ from cfcore.cli.output import note, print_json, print_table, records, running, s
 from cfcore.errors import InputError
 
 if TYPE_CHECKING:
-    from cfcore.data.recipe import Loaded
+    import pandas as pd
 
-
-def _load_for_model(sources: tuple[str, ...], reading: Options, model: str) -> "Loaded":
-    from cfcore.models.registry import fit
-
-    loaded = load(sources, reading)
-    note(fit(model, loaded.data).notes)
-    return loaded
+    from cfcore.workflows.predict import Prediction
 
 
 @click.command()
 @options.data
-@click.option(
-    "--left-out",
-    type=click.File("w", encoding="utf-8"),
-    help="Write the rows that were left out to this CSV file.",
-)
+@click.option("--left-out", type=options.output_file, help="Write the rows that were left out to this CSV file.")
 @options.as_json
 @options.reading
 @running()
@@ -75,24 +65,21 @@ def inspect(data: tuple[str, ...], left_out: Any, as_json: bool, reading: Option
 @options.as_json
 @options.reading
 @running()
-def neighbors(
-    data: tuple[str, ...],
-    model: str,
-    user: str | None,
-    item: str | None,
-    n: int,
-    as_json: bool,
-    reading: Options,
-) -> None:
+def neighbors(data: tuple[str, ...], model: str, as_json: bool, reading: Options, **whose: Any) -> None:
     """List the nearest users or items."""
     from cfcore import api
 
-    found = api.neighbors(_load_for_model(data, reading, model), model, user=user, item=item, n=n)
-    print_json({"neighbors": records(found)}) if as_json else print_table(found)
+    _print_list(api.neighbors(load(data, reading), model, **whose), "neighbors", as_json)
 
 
-def _prediction_json(found: Any) -> Options:
-    return dict(vars(found)) | {"terms": records(found.terms), "votes": found.votes and _prediction_json(found.votes)}
+def _print_list(table: "pd.DataFrame", key: str, as_json: bool, **extra: object) -> None:
+    note([table.attrs["model"], *table.attrs["notes"]])
+    print_json({key: records(table)} | extra) if as_json else print_table(table.dropna(axis="columns", how="all"))
+
+
+def _prediction_json(found: "Prediction") -> Options:
+    figures = {name: getattr(found, name) for name in ("score", "prediction", "fallback", "voters")}
+    return figures | {"terms": records(found.terms), "votes": found.votes and _prediction_json(found.votes)}
 
 
 @click.command()
@@ -107,19 +94,16 @@ def predict(data: tuple[str, ...], model: str, user: str, item: str, as_json: bo
     """Explain one score as terms that add up to it."""
     from cfcore import api
 
-    found = api.predict(_load_for_model(data, reading, model), model, user=user, item=item)
+    found = api.predict(load(data, reading), model, user=user, item=item)
+    note([found.spec.title, *found.notes])
     if as_json:
         return print_json(_prediction_json(found))
     print_table(found.terms)
     rating = "" if found.prediction is None else f", predicted rating {found.prediction:.4f}"
     voters = "" if found.voters is None else f", voters {found.voters}"
-    return say(
-        [
-            "",
-            f"Score {found.score:.4f}{rating}{voters}",
-            *([f"Fallback: {found.fallback}"] if found.fallback else []),
-        ]
-    )
+    say(["", f"Score {found.score:.4f}{rating}{voters}"])
+    say([f"Lists follow the votes, which add up to {found.votes.score:.4f}"] if found.votes else [])
+    return say([f"Fallback: {found.fallback}"] if found.fallback else [])
 
 
 @click.command()
@@ -128,8 +112,7 @@ def predict(data: tuple[str, ...], model: str, user: str, item: str, as_json: bo
 @click.option("--user", metavar="ID")
 @click.option("--profile", metavar="FILE", help="A Letterboxd or IMDb export, or a profile from the dashboard.")
 @click.option("--all", "everyone", is_flag=True, help="Stream every user's list as CSV.")
-@options.repeats
-@options.count
+@options.listing
 @options.as_json
 @options.reading
 @running()
@@ -139,41 +122,26 @@ def recommend(
     user: str | None,
     profile: str | None,
     everyone: bool,
-    repeats: str,
-    n: int,
+    listing: Options,
     as_json: bool,
     reading: Options,
 ) -> None:
-    """List the best unseen items."""
+    """List the best items, each with its reason."""
     from cfcore import api
-    from cfcore.models.recommend import recommend_all
-    from cfcore.models.registry import fit
-    from cfcore.text import to_csv
+    from cfcore.text import csv_chunks
 
     if (user is not None) + (profile is not None) + everyone != 1:
         raise InputError("Give one of --user, --profile and --all.")
-    loaded = _load_for_model(data, reading, model)
+    loaded = load(data, reading)
     if everyone:
-        for index, chunk in enumerate(recommend_all(fit(model, loaded.data), n, repeats == "include")):
-            sys.stdout.write(to_csv(chunk, header=index == 0))
-        return
-    extra: Options = {}
-    if profile is None:
-        top = api.recommend(loaded, model, user=user, n=n, repeats=repeats)
+        sys.stdout.writelines(csv_chunks(api.recommend_all(loaded, model, **listing)))
+    elif profile is None:
+        _print_list(api.recommend(loaded, model, user=user, **listing), "items", as_json)
     else:
         own = api.load_profile(profile, loaded)
-        note(
-            [
-                *own.notes,
-                f"Matched {len(own.ratings):,} items.",
-                *(f"Not found: {title}" for title in own.unmatched),
-            ]
-        )
-        top, extra = (
-            api.recommend(loaded, model, profile=own.ratings, n=n, repeats=repeats),
-            {"profile": own.ratings, "unmatched": own.unmatched},
-        )
-    print_json({"items": records(top)} | extra) if as_json else print_table(top.dropna(axis="columns", how="all"))
+        note([*own.notes, f"Matched {len(own.ratings):,} items.", *(f"Not found: {title}" for title in own.unmatched)])
+        top = api.recommend(loaded, model, profile=own.ratings, **listing)
+        _print_list(top, "items", as_json, profile=own.ratings, unmatched=own.unmatched)
 
 
 ALL = inspect, neighbors, predict, recommend

@@ -33,12 +33,7 @@ def _option(flag: str, help: str, metavar: str = "", *choices: str, **details: A
 data = click.argument("data", nargs=-1, required=True)
 model = click.option("--model", required=True, metavar="SPEC", help="Such as item_knn:similarity=cosine,k=40.")
 count = click.option("-n", type=click.IntRange(1, 10**6), default=10, show_default=True, help="How many to list.")
-repeats = click.option(
-    "--repeats",
-    type=click.Choice(["exclude", "include"]),
-    default="exclude",
-    help="Whether to list items of the history.",
-)
+output_file = click.File("w", encoding="utf-8")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 reading = _bundle(
@@ -64,6 +59,15 @@ reading = _bundle(
     _option("--liked-from", "Keep ratings of at least this, as implicit data.", "R"),
 )
 
+listing = _bundle(
+    "listing",
+    _option("-n", "How many to list; 10 by default.", "N"),
+    _option("--repeats", "Whether to list items of the history too.", "exclude", "include"),
+    _option("--genre", "List only items of this genre.", "NAME"),
+    _option("--tail-only", "Leave out the short head.", is_flag=True),
+    _option("--head-share", "The share of the ratings that the short head holds.", "S"),
+)
+
 testing = _bundle(
     "testing",
     _option("--split", "holdout (default), user_holdout, time, leave_last_out or kfold.", "SPEC"),
@@ -72,7 +76,7 @@ testing = _bundle(
     _option("--repeats", "Whether items that a user had before count as hits.", "exclude", "include"),
     _option("--relevant", "Held-out ratings of at least this are cases.", "R"),
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
-    _option("--negatives", "Rivals per case in the sampled protocol.", "M"),
+    _option("--negatives", "How many unrated items a case is ranked among in the sampled protocol.", "M"),
     _option("--sampling", "Average over all draws, or take one.", "exact", "drawn"),
     _option("--max-n", "The longest list.", "N"),
     _option("--seed", "For draws, intervals and searches. A split has its own.", "N"),
@@ -80,7 +84,7 @@ testing = _bundle(
 
 goal = _bundle(
     "goal",
-    _option("--metric", "What to be best at.", "recall", "full_recall", "ndcg", "rmse"),
+    _option("--metric", "What to be best at, such as recall, full_recall, ndcg, map or rmse.", "NAME"),
     _option("--segment", "Whose cases count.", "all", "head", "tail", "balanced"),
     _option("-n", "The list length of the metric.", "N"),
 )

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cfcore.errors import InputError
+from cfcore.errors import InputError, Question, message_of
+from cfcore.runtime.progress import Progress, watched
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,35 +25,24 @@ def running() -> Iterator[None]:
     from rich.live import Live
     from rich.text import Text
 
+    progress, console = Progress(), Console(stderr=True)
+    line = Live(
+        console=console,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        get_renderable=lambda: Text(f"{progress.text} {progress.fraction:.0%}", style="dim"),
+    )
     try:
-        from cfcore.runtime.progress import Progress, watched
-
-        progress, console = Progress(), Console(stderr=True)
-        line = Live(
-            console=console,
-            transient=True,
-            redirect_stdout=sys.stdout.isatty(),
-            get_renderable=lambda: Text(f"{progress.text} {progress.fraction:.0%}", style="dim"),
-        )
         with watched(progress), line if console.is_terminal else nullcontext():
             yield
-    except InputError as error:
-        note([f"Error: {error}{_option_hint(error)}"])
-        sys.exit(2)
-    except click.FileError as error:
-        note([f"Error: {error.format_message()}"])
-        sys.exit(2)
-    except MemoryError:
-        note(["Error: this needs more memory than is free. Filter the data, or choose a smaller model."])
+    except (InputError, MemoryError, click.FileError) as error:
+        cause = error.format_message() if isinstance(error, click.FileError) else message_of(error)
+        note([f"Error: {cause}{_option_hint(error) if isinstance(error, Question) else ''}"])
         sys.exit(2)
 
 
-def _option_hint(error: InputError) -> str:
-    if type(error) is InputError:  # It may be the engine's import that failed.
-        return ""
-    from cfcore.data.reading import Unclear
-
-    if not isinstance(error, Unclear) or not error.option:
+def _option_hint(error: Question) -> str:
+    if not error.option:
         return ""
     is_column = error.option in ("user", "item", "rating", "time", "title")
     flag = f"--{error.option}-column" if is_column else f"--{error.option.replace('_', '-')}"

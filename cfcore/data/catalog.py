@@ -35,11 +35,11 @@ DATA_SETS: Registry[Settings] = Registry(
 )
 
 
-def is_named(source: str) -> bool:
+def is_built_in(source: str) -> bool:
     return source.partition(":")[0] in DATA_SETS
 
 
-def load_named(spec: Spec[Settings]) -> Dataset:
+def load_built_in(spec: Spec[Settings]) -> Dataset:
     """A MovieLens set that is not in the cache yet is downloaded."""
     name, settings = spec.method.name, spec.settings
     return generate(settings) if isinstance(settings, Synthetic) else _read(name)

@@ -186,6 +186,11 @@ class Dataset:
     def __repr__(self) -> str:
         return f"<Dataset: {len(self):,} ratings, {len(self.users):,} users, {len(self.items):,} items>"
 
+    @property
+    def noun(self) -> str:
+        """The word for what the data holds."""
+        return "interactions" if self.implicit else "ratings"
+
     def axis(self, kind: Kind) -> Axis:
         return self.users if kind == "user" else self.items
 

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Axis, Dataset
-from cfcore.data.reading import Unclear
 from cfcore.data.scales import converted
 from cfcore.data.splits import TRAINING, Holdout, Split
-from cfcore.errors import InputError
+from cfcore.errors import InputError, Question
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.runtime.cache import cached
 
@@ -28,7 +27,7 @@ def on_scale_of(data: Dataset, test: Dataset, answer: str) -> Dataset:
     slack = (high - low) / 2
     is_wider = top > high + slack or bottom < low - slack
     if is_wider or (len(test) >= _ENOUGH_TO_REACH_THE_TOP and top <= low + slack):
-        raise Unclear(
+        raise Question(
             f"The test ratings run from {bottom:g} to {top:g}, and the data's from {low:g} to {high:g}. "
             "Are they on another scale?",
             "test_scale",
@@ -72,8 +71,7 @@ def split_by_test_file(data: Dataset, test: Dataset) -> Split:
     parts = np.where(np.isin(pairs(whole), pairs(test)), 0, TRAINING).astype(np.int8)
     shared = len(data) - len(train)
     note = f"The test file shares {shared:,} of the data's {len(data):,} pairs, which are taken out of training."
-    key = data.cache_key, test.cache_key
-    return Split(whole.with_item_details(details), parts, 1, Holdout(), key, (note,) if shared else ())
+    return Split(whole.with_item_details(details), parts, 1, Holdout(), (note,) if shared else ())
 
 
 def check_ids(data: Dataset, test: Dataset) -> None:

@@ -10,23 +10,24 @@ from cfcore.params import Settings, param
 from cfcore.runtime.cache import cached
 
 SPARSE_FROM = 0.995  # From this sparsity on, neighborhoods have little to work with.
-_MINIMUMS = (1, 2, 3, 5, 10, 20, 50, 100)
+
+
+def _minimum_param(kind: str) -> int:
+    label, help = f"Minimum ratings per {kind}", f"{kind.title()}s with fewer are left out."
+    return param(1, label, help, limits=(1, 10**9), steps=(1, 2, 3, 5, 10, 20, 50, 100), of_one_data_set=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Filters(Settings):
-    min_user_ratings: int = param(
-        1, "Minimum ratings per user", "Users with fewer are left out.", limits=(1, 10**9), steps=_MINIMUMS
-    )
-    min_item_ratings: int = param(
-        1, "Minimum ratings per item", "Items with fewer are left out.", limits=(1, 10**9), steps=_MINIMUMS
-    )
+    min_user_ratings: int = _minimum_param("user")
+    min_item_ratings: int = _minimum_param("item")
     liked_from: float | None = param(
         None,
         "Keep only likes, from",
         "Keeps the ratings of at least this value, as implicit data.",
         unset="off",
         on_implicit=(None,),
+        of_one_data_set=True,
     )
 
     def apply(self, data: Dataset) -> Dataset:

@@ -3,33 +3,42 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cfcore.data.catalog import DATA_SETS, is_named, load_named
+from cfcore.data.catalog import DATA_SETS, is_built_in, load_built_in
 from cfcore.data.dataset import Dataset
 from cfcore.data.file_split import check_ids, on_scale_of, split_by_test_file
 from cfcore.data.filters import Filters
 from cfcore.data.reading import Reading, ReadOptions, Source, read, read_test
 from cfcore.data.splits import SPLITS, Split
 from cfcore.errors import InputError
+from cfcore.params import Method, Settings
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
     """Ratings as they were read, and the `filters` that make them the `data` to work on.
 
-    `reading` is the account of reading them, where they came from a file.
+    `reading` is the account of reading them, where they came from a file, and `recipe` loads them again.
     """
 
     unfiltered: Dataset = field(repr=False)
     filters: Filters
     reading: Reading | None = field(default=None, repr=False)
+    recipe: "Recipe | None" = None
     data: Dataset = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", self.filters.apply(self.unfiltered))
 
-    @staticmethod
-    def of(reading: Reading, filters: Filters) -> "Loaded":
-        return Loaded(reading.data, filters, reading)
+    @property
+    def title(self) -> str:
+        if self.recipe is None:
+            return "A DataFrame"
+        return self.recipe.method.title if self.recipe.method else ", ".join(self.recipe.sources)
+
+    @property
+    def terms(self) -> str:
+        """The source and the terms of use of a built-in data set."""
+        return self.recipe.method.summary if self.recipe and self.recipe.method else ""
 
     def read_test(self, source: Source) -> Dataset:
         return read_test(source, self.reading)
@@ -54,19 +63,23 @@ class Recipe:
     filters: Filters = field(default_factory=Filters)
 
     @property
-    def is_named(self) -> bool:
-        return len(self.sources) == 1 and is_named(self.sources[0])
+    def method(self) -> Method[Settings] | None:
+        """The built-in data set that it names, if it names one."""
+        return (
+            DATA_SETS.parse(self.sources[0]).method if len(self.sources) == 1 and is_built_in(self.sources[0]) else None
+        )
 
     def load(self, folder: Path = Path()) -> Loaded:
         """Relative paths start at `folder`."""
-        if self.is_named:
+        if self.method:
             name = self.sources[0]
             if self.items or self.options != ReadOptions():
                 raise InputError(f"{name} is built in and takes no reading options. For a file, write ./{name}.")
-            return Loaded(load_named(DATA_SETS.parse(name)), self.filters)
+            return Loaded(load_built_in(DATA_SETS.parse(name)), self.filters, recipe=self)
         paths = [folder / Path(source).expanduser() for source in self.sources]
         if missing := [path for path in paths if not path.exists()]:
             raise InputError(
                 f"There is no file or folder {missing[0]}. Give a path, or one of: {', '.join(DATA_SETS)}."
             )
-        return Loaded.of(read(paths, self.options, folder / self.items if self.items else None), self.filters)
+        reading = read(paths, self.options, folder / self.items if self.items else None)
+        return Loaded(reading.data, self.filters, reading, self)

@@ -4,6 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from cfcore.data.dates import date_text, seconds_of
 from cfcore.errors import InputError
 from cfcore.params import Method, Registry, Settings, param, seed_param
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
-from cfcore.runtime.cache import cached
+from cfcore.runtime.cache import cached, key_of
 
 TRAINING = -1
 
@@ -34,8 +35,11 @@ class Split:
     parts: Ints = field(repr=False)
     fold_count: int
     splitter: "Splitter"  # For a test file, the one that suits its validation.
-    cache_key: Hashable = field(repr=False)
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def cache_key(self) -> Hashable:
+        return key_of((self.data, self.parts, self.fold_count, self.splitter))
 
     @property
     def digest(self) -> str:
@@ -49,6 +53,10 @@ class Split:
 
     def fold(self, index: int = 0) -> Fold:
         return _fold(self, index)
+
+    @property
+    def folds(self) -> list[Fold]:
+        return [_fold(self, index) for index in range(self.fold_count)]
 
 
 @cached
@@ -88,7 +96,7 @@ class Splitter(Settings, ABC):
         return self
 
     def split(self, data: Dataset) -> Split:
-        return Split(data, _parts(data, self), self.fold_count, self, (data.cache_key, self))
+        return Split(data, _parts(data, self), self.fold_count, self)
 
 
 @cached

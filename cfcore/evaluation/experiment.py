@@ -13,7 +13,8 @@ from cfcore.data.reading import ReadOptions
 from cfcore.data.recipe import Recipe
 from cfcore.data.splits import SPLITS, Split
 from cfcore.errors import InputError
-from cfcore.evaluation.study import Rules, Study
+from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.study import Study
 from cfcore.models.registry import MODELS, ModelSpec
 
 FORMAT, VERSION = "cf-lab-experiment", 2
@@ -39,7 +40,8 @@ class Experiment:
         """Why the figures of this run may not be those that were saved."""
         split = study.split
         recut = self.version == 1 and split.splitter.in_time and split.data.events.has_repeats
-        notes = [] if recut or self.matches(split) else [DATA_DIFFERS]
+        saved_with = " and ".join(filter(None, [*self.recipe.sources, self.test]))
+        notes = [] if recut or self.matches(split) else [f"{DATA_DIFFERS} It was saved with {saved_with}."]
         if self.version > 1:
             return notes
         corrections = ["equal scores now go to the more-rated item, which can move figures slightly"]
@@ -58,7 +60,7 @@ class Experiment:
     def to_json(self) -> str:
         """Defaults are spelled out, so that a later change of defaults cannot change the figures."""
         recipe = self.recipe
-        sources = [DATA_SETS.parse(recipe.sources[0]).full_text] if recipe.is_named else recipe.sources
+        sources = [DATA_SETS.parse(recipe.sources[0]).full_text] if recipe.method else recipe.sources
         document = {
             "format": FORMAT,
             "version": VERSION,
@@ -98,27 +100,15 @@ class Experiment:
             implicit = bool(data["implicit"])
             models = tuple(_model(entry, implicit) for entry in document["models"])
             split = SPLITS.parse(document["split"]).shortened().text
-            return Experiment(
-                recipe,
-                split,
-                _text(document["test"]),
-                Rules(**document["rules"]),
-                models,
-                implicit,
-                str(document["digest"]),
-                str(document["view"]["protocol"]),
-                int(document["view"]["n"]),
-                version,
-            )
+            test, rules, view = _text(document["test"]), Rules(**document["rules"]), document["view"]
+            saved = str(document["digest"]), str(view["protocol"]), int(view["n"]), version
+            return Experiment(recipe, split, test, rules, models, implicit, *saved)
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            cause = (
-                f"{error} is missing or wrong"
-                if isinstance(error, KeyError)
-                else "it is not JSON"
-                if isinstance(error, ValueError)
-                else error
+            causes = {KeyError: f"{error} is missing or wrong", TypeError: str(error), ValueError: "it is not JSON"}
+            cause = next(
+                (text for kind, text in causes.items() if isinstance(error, kind)), "a part has the wrong form"
             )
             raise InputError(f"This is no CF Lab experiment file ({cause}). Save one on the Evaluate page.") from None
 

@@ -1,6 +1,6 @@
-"""The chance that a case is a hit at N, over all draws of rivals and all orders of ties.
+"""The chance that a case is a hit at N, over all draws of negatives and all orders of ties.
 
-Take a case with g of its m rivals above it and t tied, ranked among n drawn ones. Given G rivals truly above,
+Take a case with g of its m negatives above it and t tied, ranked among n drawn ones. Given G negatives truly above,
 the number drawn of those is hypergeometric. Ties make G uniform on g..g+t, and that sum has a closed form:
 
     P(rank = r + 1) = (m + 1) / (n + 1) / (t + 1) × [F(r; g) − F(r; g + t + 1)]
@@ -12,15 +12,18 @@ from math import exp, lgamma, log, log1p
 
 import numpy as np
 
+from cfcore.evaluation.ranks import Ranks
 from cfcore.runtime.arrays import Floats, Ints
+from cfcore.runtime.cache import cached
 from cfcore.runtime.kernels import kernel
 from cfcore.runtime.threads import in_blocks
 
 
-def hit_chances(places: Ints, negatives: int, depth: int) -> Floats:
-    """Cases × N = 1..depth, against `negatives` random rivals, or all where there are no more."""
+@cached
+def hit_chances(ranks: Ranks, negatives: int, depth: int) -> Floats:
+    """Cases × N = 1..depth, against `negatives` random negatives, or all where there are no more."""
+    places = np.array(ranks.places)
     chances = np.empty((len(places), depth), np.float32)
-    places = np.array(places)
     in_blocks(lambda first, last: _fill(places[first:last], negatives, chances[first:last]), len(places), 4096)
     return chances
 
@@ -53,11 +56,11 @@ def _hypergeometric_cdf(population: int, marked: int, drawn: int, out: Floats) -
 def _fill(places: Ints, negatives: int, chances: Floats) -> None:
     before, after = np.empty(chances.shape[1]), np.empty(chances.shape[1])
     for case in range(len(places)):
-        above, tied, rivals = places[case]
-        drawn = min(negatives, rivals)
-        _hypergeometric_cdf(rivals + 1, above, drawn + 1, before)
-        _hypergeometric_cdf(rivals + 1, above + tied + 1, drawn + 1, after)
+        above, tied, available = places[case]
+        drawn = min(negatives, available)
+        _hypergeometric_cdf(available + 1, above, drawn + 1, before)
+        _hypergeometric_cdf(available + 1, above + tied + 1, drawn + 1, after)
         total = 0.0
         for r in range(len(before)):
-            total += max(before[r] - after[r], 0.0) * (rivals + 1) / (drawn + 1) / (tied + 1)
+            total += max(before[r] - after[r], 0.0) * (available + 1) / (drawn + 1) / (tied + 1)
             chances[case, r] = 1.0 if r >= min(drawn, above + tied) else min(total, 1.0)

@@ -29,30 +29,20 @@ def _times_drawn(user_count: int, seed: int) -> Ints:
 
 
 def resampled_totals(values: Floats, users: Ints, user_count: int, seed: int) -> Floats:
-    """Each column's total in each resample, and then the number of rows. `users` count from 0 and come in runs.
-
-    The totals of separate groups of rows add up to those of their union.
-    """
+    """Columns × resamples: the totals of non-negative `values`, whose rows belong to `users`, numbered from 0."""
     values, users = frozen(values.astype(np.float32)), frozen(users.astype(np.int64))
     return _weighted_totals(values, users, _times_drawn(user_count, seed))
 
 
-def means_of(totals: Floats) -> Floats:
-    """Columns × resamples, without the resamples that drew no row."""
-    drawn = totals[:, totals[-1] > 0]
-    return np.asarray(drawn[:-1] / drawn[-1])
-
-
 @vector_kernel
 def _weighted_totals(values: Floats, users: Ints, times_drawn: Ints) -> Floats:
-    totals = np.zeros((values.shape[1] + 1, RESAMPLES), np.float32)
+    totals = np.zeros((values.shape[1], RESAMPLES), np.float32)
     sums, times = np.zeros(len(totals), np.float32), np.empty(RESAMPLES, np.float32)
     for row in range(len(users)):
         for column in range(values.shape[1]):
             sums[column] += values[row, column]
-        sums[-1] += 1
         user = users[row]
-        if row + 1 < len(users) and users[row + 1] == user:
+        if row + 1 < len(users) and users[row + 1] == user:  # A user's rows are weighed together.
             continue
         for resample in range(RESAMPLES):
             times[resample] = times_drawn[user, resample]

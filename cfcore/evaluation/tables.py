@@ -1,4 +1,4 @@
-"""Results as tables and as JSON."""
+"""Results as tables of plain numbers, and as JSON."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,82 +6,84 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfcore.evaluation import lists
-from cfcore.evaluation.study import Result, Study
+from cfcore.evaluation.comparisons import Comparison
+from cfcore.evaluation.metrics.base import Mean, Metric
+from cfcore.evaluation.metrics.registry import LIST_METRICS, RATING_ERRORS, RECALLS
+from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Floats, Ints
 
 
-def summary(results: Sequence[Result], protocol: str, n: int) -> pd.DataFrame:
-    """One row a model: recall at N by segment with intervals and case counts, and the rating errors."""
-    rows = []
-    for result in results:
-        row: dict[str, object] = {"model": result.spec.text, "protocol": protocol, "n": n}
-        for segment in result.study.segments:
-            curve = result.curve(protocol, segment)
-            names = f"recall_{segment}", f"low_{segment}", f"high_{segment}"
-            row |= dict(zip(names, curve.at(n) if curve else [np.nan] * 3, strict=True))
-            row[f"cases_{segment}"] = result.study.case_count(segment)
-        rows.append(row | {"rmse": result.rmse, "mae": result.mae})
-    return pd.DataFrame(rows).astype({"rmse": float, "mae": float})
+def _list_key(metric: Metric) -> str:
+    """Among list metrics alone, `list_recall` is just `recall`."""
+    return metric.name.removeprefix("list_")
 
 
-def list_summary(results: Sequence[Result], n: int) -> pd.DataFrame:
-    """One row for each model that has lists: their accuracy and their variety at N."""
-    return pd.DataFrame(
-        {
-            "model": result.spec.text,
-            "n": n,
-            **{name: values[n - 1] for name, values in accuracy.items()},
-            **variety,
+def segment_row(result: Result, metric: Metric, n: int, name: str = "value") -> dict[str, float | None]:
+    """A metric at N in each segment, with its interval and the number of cases."""
+    row: dict[str, float | None] = {}
+    for segment in result.study.segments:
+        curve = metric.curve(result, segment)
+        _, low, high = curve.at(n) if curve else [np.nan] * 3
+        value = metric.value(result, segment, n)
+        figures = {name: np.nan if value is None else value, "low": low, "high": high}
+        row |= {
+            f"{key}_{segment}": each for key, each in (figures | {"cases": result.study.case_count(segment)}).items()
         }
-        for result in results
-        if (accuracy := result.list_accuracy()) and (variety := result.list_variety(n))
-    )
+    return row
+
+
+def errors_row(result: Result) -> dict[str, float | None]:
+    return {metric.name: metric.value(result, "all", 1) for metric in RATING_ERRORS}
+
+
+def list_row(result: Result, n: int) -> dict[str, float | None]:
+    return {_list_key(metric): metric.value(result, "all", n) for metric in LIST_METRICS}
+
+
+def _recall_columns(result: Result, protocol: str, segment: str) -> dict[str, Floats] | None:
+    if not (curve := RECALLS[protocol].curve(result, segment)):
+        return None
+    precision = curve.values / np.arange(1, len(curve.values) + 1)
+    return {"recall": curve.values, "low": curve.low, "high": curve.high, "precision": precision}
 
 
 def curves(results: Sequence[Result]) -> pd.DataFrame:
-    """Every point of every curve."""
+    """Every point of every recall and precision curve."""
     parts = [
         pd.DataFrame(
-            {
-                "model": result.spec.text,
-                "protocol": protocol,
-                "segment": segment,
-                "cases": result.study.case_count(segment),
-                "n": np.arange(1, len(curve.recall) + 1),
-                "recall": curve.recall,
-                "low": curve.low,
-                "high": curve.high,
-                "precision": curve.precision,
-            }
+            {"model": result.spec.text, "protocol": protocol, "segment": segment}
+            | {"cases": result.study.case_count(segment), "n": np.arange(1, result.study.rules.max_n + 1), **columns}
         )
         for result in results
         for protocol in result.study.protocols
         for segment in result.study.segments
-        if (curve := result.curve(protocol, segment))
+        if (columns := _recall_columns(result, protocol, segment))
     ]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def comparisons(compared: Sequence[Comparison]) -> pd.DataFrame:
+    rows = [
+        (each.better.spec.text, each.worse.spec.text, each.segment, *each.lead, each.p, each.corrected_p, each.is_clear)
+        for each in compared
+    ]
+    return pd.DataFrame(
+        rows, columns=["better", "worse", "segment", "lead", "low", "high", "p", "corrected_p", "clear"]
+    )
 
 
 def per_user(result: Result, n: int) -> pd.DataFrame:
     """One row for each user with a case (and each fold): their recall at N, and their list's metrics."""
     study, cases = result.study, result.study.cases
-    first = np.unique(cases.panelists, return_index=True)[1]
-    counts = np.bincount(cases.panelists)
-    columns: dict[str, Any] = {
-        "model": result.spec.text,
-        "user": study.split.data.users.ids[cases.users[first]],
-    }
-    columns |= {
-        "fold": cases.folds[first] + 1,
-        "training_ratings": cases.activity[first],
-        "cases": counts,
-        "n": n,
-    }
+    first, counts, everything = cases.first_of_list, np.bincount(cases.lists), study.segments["all"]
+    columns: dict[str, Any] = {"model": result.spec.text, "user": study.split.data.users.ids[cases.users[first]]}
+    columns |= {"fold": cases.folds[first] + 1, "training_ratings": cases.activity[first], "cases": counts, "n": n}
     for protocol in study.protocols:
-        columns[f"{protocol}_recall"] = np.bincount(cases.panelists, result.hits(protocol)[:, n - 1]) / counts
-    if result.ranks.lists.size:
-        columns |= {f"list_{name}": at[:, -1] for name, at in lists.accuracy(result.ranks.lists[:, :n], cases).items()}
+        hits = RECALLS[protocol].sample(result, everything).totals[:, n - 1]
+        columns[f"{protocol}_recall"] = np.bincount(cases.lists, hits) / counts
+    for metric in LIST_METRICS if "full" in study.protocols else []:
+        if isinstance(metric, Mean) and (sample := metric.sample(result, everything)):
+            columns[f"list_{_list_key(metric)}"] = (sample.totals / np.maximum(sample.weights, 1))[:, n - 1]
     return pd.DataFrame(columns)
 
 
@@ -103,51 +105,21 @@ def by_activity(results: Sequence[Result], protocol: str, n: int) -> pd.DataFram
 
 
 def _by_group(results: Sequence[Result], protocol: str, n: int, groups: Ints, labels: list[str]) -> pd.DataFrame:
-    counts = np.bincount(groups)
+    counts, everything = np.bincount(groups), results[0].study.segments["all"]
     filled = np.flatnonzero(counts)
-    recalls = {
-        result.spec.text: np.bincount(groups, result.hits(protocol)[:, n - 1])[filled] / counts[filled]
-        for result in results
-    }
+    hits = {result.spec.text: RECALLS[protocol].sample(result, everything).totals[:, n - 1] for result in results}
+    recalls = {name: np.bincount(groups, each)[filled] / counts[filled] for name, each in hits.items()}
     return pd.DataFrame({"cases": counts[filled], **recalls}, index=[labels[group] for group in filled])
 
 
-def as_json(study: Study, results: Sequence[Result]) -> dict[str, Any]:
-    return {
-        "head_items": study.head_items,
-        "relevant": study.relevant,
-        "cases": {segment: study.case_count(segment) for segment in study.segments},
-        "cold_cases": int(study.cases.cold.sum()),
-        "cut": study.split.cut,
-        "notes": list(study.split.notes),
-        "models": [_result_json(result) for result in results],
-    }
-
-
-def _result_json(result: Result) -> dict[str, Any]:
-    def numbers(arrays: dict[str, Floats]) -> dict[str, list[float]]:
-        return {name: values.astype(float).round(8).tolist() for name, values in arrays.items()}
-
-    def segment_json(protocol: str, segment: str) -> dict[str, list[float]] | None:
-        curve = result.curve(protocol, segment)
-        return curve and numbers(
-            {"recall": curve.recall, "precision": curve.precision, "low": curve.low, "high": curve.high}
-        )
+def result_json(result: Result) -> dict[str, Any]:
+    def numbers(arrays: dict[str, Floats] | None) -> dict[str, list[float]] | None:
+        return {name: values.astype(float).round(8).tolist() for name, values in arrays.items()} if arrays else None
 
     protocols = {
-        p: {segment: segment_json(p, segment) for segment in result.study.segments} for p in result.study.protocols
+        protocol: {segment: numbers(_recall_columns(result, protocol, segment)) for segment in result.study.segments}
+        for protocol in result.study.protocols
     }
-    accuracy = result.list_accuracy()
-    if accuracy:
-        each_n = pd.DataFrame(result.list_variety(n) or {} for n in range(1, result.study.rules.max_n + 1))
-        accuracy = accuracy | {name: each_n[name].to_numpy() for name in each_n.columns}
-    return {
-        "model": result.spec.text,
-        "auto": dict(result.spec.auto),
-        "rmse": result.rmse,
-        "mae": result.mae,
-        "sampled": protocols["sampled"],
-        "full": protocols.get("full"),
-        "lists": accuracy and numbers(accuracy),
-        "notes": list(result.ranks.notes),
-    }
+    lists = {_list_key(metric): values for metric in LIST_METRICS if (values := metric.values(result)) is not None}
+    figures = errors_row(result) | protocols | {"lists": numbers(lists)}
+    return {"auto": dict(result.spec.auto), **figures, "notes": list(result.ranks.notes)}

@@ -1,25 +1,22 @@
-"""What every model is. Models only score: `ranking` leaves out seen items and takes the top N."""
+"""The contract of every model. Only `scores` is required, and `ranking` turns those into lists."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind, check_ratings
-from cfcore.errors import InputError
-from cfcore.models.explanation import Explanation
+from cfcore.models.explanation import Explanation, WorkedSimilarity
 from cfcore.params import Settings
 from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.cache import cached
 from cfcore.runtime.threads import in_blocks
 
 SMALLER_DATA = "Raise the minimum ratings per user and item"
 _BLOCK_CELLS = 4_000_000
-
-
-class Incomparable(InputError):
-    """The model has no notion of neighbors of this kind."""
 
 
 @dataclass(frozen=True)
@@ -65,19 +62,20 @@ class Queries:
     def __len__(self) -> int:
         return len(self.users)
 
-    @property
-    def cache_key(self) -> tuple[bytes, ...]:
-        return tuple(array.tobytes() for array in (*self.history[:3], self.users))
-
     def between(self, first: int, last: int) -> "Queries":
         span = slice(self.history.starts[first], self.history.starts[last])
         return Queries(self.history.between(first, last), self.users[first:last], self.events[span], self.counts[span])
 
 
 class Model(ABC):
-    """A fitted model. It is a light view: the heavy arrays are cached by the settings that shape them."""
+    """A fitted model. Creating one is cheap, since the arrays that it has learned come from the cache.
+
+    Beyond `scores`, it may have capabilities: explanations, neighbors, vectors. Those that it lacks return None.
+    """
 
     is_personalized = True  # Whether its order of the items depends on the history.
+    scores_visitors = True  # Whether it can score any history, and not only those that it was fitted on.
+    closeness_title = "Learned weight"
 
     def __init__(self, data: Dataset) -> None:
         self.data = data
@@ -105,37 +103,49 @@ class Model(ABC):
         self.prepare()
         return np.concatenate(in_blocks(score_block, len(queries), self.block_size, "Scoring"))
 
-    @abstractmethod
-    def explain(self, query: Queries, item: int) -> Explanation:
+    def explain(self, query: Queries, item: int) -> Explanation | None:
         """One query's score for one item, as terms that add up to it."""
+        return None
 
-    def closeness(self, kind: Kind, position: int) -> Floats:
-        """How near each user or item is to this one, as the model sees it. 0 is unrelated."""
-        raise Incomparable(f"This model does not compare {kind}s. Choose a neighborhood or a factor model.")
+    def vectors(self, kind: Kind) -> Floats | None:
+        """Users × factors, or items × factors."""
+        return None
 
-    def trust(self, kind: Kind) -> Floats:
-        """For each user or item, the factor from 0 to 1 that turns its closeness into its weight as a neighbor."""
-        return np.ones(len(self.data.axis(kind)))
+    def similarity(self, kind: Kind, first: int, second: int) -> WorkedSimilarity | None:
+        """The formula behind the weight between two users or two items."""
+        return None
 
-    def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:
+    def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
+        """How similar each user or item is to this one, and its weight as a neighbor. 0 is unrelated."""
+        return None
+
+    def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame | None:
         """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
-        closeness = self.closeness(kind, position)
-        weights = closeness * self.trust(kind)
-        others = np.flatnonzero((weights > 0) & (np.arange(len(closeness)) != position))
-        nearest = others[np.argsort(-weights[others], kind="stable")[:count]]
-        rows = self.data.rows(kind)
+        if (closeness := self.closeness(kind, position)) is None:
+            return None
+        similarities, weights = closeness
+        others = np.flatnonzero((weights > 0) & (np.arange(len(weights)) != position))
+        nearest, rows = others[np.argsort(-weights[others], kind="stable")[:count]], self.data.rows(kind)
         overlap = rows.take(nearest).overlaps(rows.row(position)[0])
-        return pd.DataFrame({"similarity": closeness[nearest], "overlap": overlap, "weight": weights[nearest]}, nearest)
+        return pd.DataFrame(
+            {"similarity": similarities[nearest], "overlap": overlap, "weight": weights[nearest]}, nearest
+        )
+
+    def similar_users(self, query: Queries, count: int) -> pd.DataFrame | None:
+        """The same for a history, which may be a visitor's."""
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(Settings, ABC):
-    """A model's parameters. There is no unfitted model: settings fit to one."""
+    """A model's parameters. `fit` makes the model from them, so there is no such thing as an unfitted model."""
+
+    kind: ClassVar[Kind] = "item"  # What the model compares above all.
 
     @property
     def predicts_ratings(self) -> bool:
         """Whether the scores themselves are on the rating scale."""
-        return True
+        return False
 
     @property
     def predictor(self) -> "ModelSettings | None":
@@ -148,3 +158,13 @@ class ModelSettings(Settings, ABC):
 
     @abstractmethod
     def fit(self, data: Dataset) -> Model: ...
+
+
+S = TypeVar("S", bound=ModelSettings)
+T = TypeVar("T")
+
+
+def learned(learn: Callable[[Dataset, S], T]) -> Callable[[Dataset, S], T]:
+    """Cache what a model learns. `learn` gets its `auto` values filled in, and runs again only for a refit."""
+    remembered = cached(learn)
+    return lambda data, settings: remembered(data, replace(settings, **settings.auto_values(data)).for_fit())

@@ -1,4 +1,4 @@
-"""A score as terms that add up to it."""
+"""How a number came about: a score as terms that add up to it, and a similarity as a worked formula."""
 
 from dataclasses import dataclass, field
 
@@ -59,6 +59,19 @@ class Explanation:
             parts.append(pd.DataFrame(columns).iloc[np.argsort(-np.abs(votes.values), kind="stable")])
         parts.append(pd.DataFrame({"label": list(self.end), "value": list(self.end.values())}))
         return pd.concat(parts, ignore_index=True).astype({"label": "str", "value": float})
+
+
+@dataclass(frozen=True)
+class WorkedSimilarity:
+    """`formula` is LaTeX, and `numbers` the same for this pair. `counted` are the shared entries that enter it."""
+
+    formula: str
+    numbers: str
+    summary: str
+    counted: Ints
+    similarity: float
+    shrinkage: float
+    weight: float
 
 
 def from_rated_items(formula: str, data: Dataset, history: Rows, inputs: Floats, weights: Floats) -> Explanation:

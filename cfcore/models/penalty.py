@@ -8,7 +8,7 @@ import pandas as pd
 from cfcore.data.dataset import Kind
 from cfcore.errors import InputError
 from cfcore.models.base import Model, ModelSettings, Queries
-from cfcore.models.explanation import Explanation
+from cfcore.models.explanation import Explanation, WorkedSimilarity
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.text import number
@@ -18,7 +18,7 @@ _DAMPING = 20  # Keeps items with one or two ratings from leaping to the top.
 
 @dataclass(frozen=True, kw_only=True)
 class RankerSettings(ModelSettings):
-    """Settings of a personalized model whose scores are not ratings."""
+    """Settings of a personalized model that takes the penalty."""
 
     popularity_penalty: float = param(
         0.0,
@@ -27,11 +27,8 @@ class RankerSettings(ModelSettings):
         limits=(0.0, 2.0),
         steps=(0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75),
         when=lambda settings: not settings.predicts_ratings,
+        needs_refit=False,
     )
-
-    @property
-    def predicts_ratings(self) -> bool:
-        return False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -45,7 +42,7 @@ class RankerSettings(ModelSettings):
 class Penalized(Model):
     def __init__(self, model: Model, power: float) -> None:
         super().__init__(model.data)
-        self.model, self.power, self.notes = model, power, model.notes
+        self.model, self.power, self.notes, self.closeness_title = model, power, model.notes, model.closeness_title
         self.divisors: Floats = ((model.data.popularity + _DAMPING) ** power).astype(np.float32)
 
     @property
@@ -64,9 +61,9 @@ class Penalized(Model):
         scores = self.model.pair_scores(queries, wanted)
         return np.minimum(scores, scores / self.divisors[wanted.columns], out=scores)
 
-    def explain(self, query: Queries, item: int) -> Explanation:
+    def explain(self, query: Queries, item: int) -> Explanation | None:
         plain = self.model.explain(query, item)
-        if plain.score <= 0:
+        if plain is None or plain.score <= 0:
             return plain
         count = self.data.popularity[item]
         return replace(
@@ -76,5 +73,14 @@ class Penalized(Model):
             worked=rf"{number(plain.score)} / ({count} + {_DAMPING})^{{{self.power:g}}}",
         )
 
-    def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:
+    def vectors(self, kind: Kind) -> Floats | None:
+        return self.model.vectors(kind)
+
+    def similarity(self, kind: Kind, first: int, second: int) -> WorkedSimilarity | None:
+        return self.model.similarity(kind, first, second)
+
+    def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame | None:
         return self.model.neighbors(kind, position, count)
+
+    def similar_users(self, query: Queries, count: int) -> pd.DataFrame | None:
+        return self.model.similar_users(query, count)

@@ -10,6 +10,7 @@ import numpy as np
 from cfcore.models.base import Model, Queries
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.kernels import kernel
+from cfcore.runtime.threads import in_blocks
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,21 @@ class Ranker:
         # Draws follow the ids, so they are the same wherever a user and an item meet. A visitor borrows a user's.
         seeds = data.users.hashes.take(queries.users, mode="clip") * np.uint64(2 * self.seed + 1)
         return _top_items(scores, data.popularity, data.items.hashes, seeds, count)
+
+    def lists(self, queries: Queries, count: int, allowed: Bools | None = None) -> tuple[Ints, Floats]:
+        """Queries × `count` positions of the best `allowed` items, padded with -1, and their scores."""
+
+        def of_block(first: int, last: int) -> tuple[Ints, Floats]:
+            block = queries.between(first, last)
+            scores = self.scores(block)
+            if allowed is not None:
+                scores[:, ~allowed] = np.nan
+            top = self.top(block, scores, min(count, scores.shape[1]))
+            return top, np.take_along_axis(scores, top, axis=1)
+
+        self.model.prepare()
+        items, scores = zip(*in_blocks(of_block, len(queries), self.model.block_size, "Recommending"), strict=True)
+        return np.concatenate(items), np.concatenate(scores)
 
 
 def hide(scores: Floats, seen: Rows) -> None:

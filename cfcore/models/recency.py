@@ -18,8 +18,6 @@ from cfcore.runtime.arrays import Floats
 class Trending(ModelSettings):
     """score(u, i) = the number of users with an event for i in the last `days` up to the newest event."""
 
-    predicts_ratings = False
-
     days: float = param(
         14.0,
         "Days",
@@ -39,8 +37,6 @@ class Trending(ModelSettings):
 @dataclass(frozen=True, kw_only=True)
 class BuyAgain(ModelSettings):
     """score(u, i) = u's number of events with i."""
-
-    predicts_ratings = False
 
     def fit(self, data: Dataset) -> Model:
         return _OwnEvents(data)

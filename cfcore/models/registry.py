@@ -13,9 +13,15 @@ from cfcore.models.linear.ease import Ease
 from cfcore.models.linear.rp3beta import Rp3Beta
 from cfcore.models.recency import BuyAgain, Trending
 from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
-from cfcore.params import Method, Registry, Spec
+from cfcore.params import Method, Registry, Spec, Value
 
 ModelSpec = Spec[ModelSettings]
+
+
+def _paper_knn(similarity: str, shrinkage: int, k: int, center: str, **more: str) -> dict[str, Value]:
+    """The settings that make `item_knn` one of the paper's neighborhood models."""
+    return {"similarity": similarity, "shrinkage": shrinkage, "k": k, "center": center, "rank_by": "score", **more}
+
 
 MODELS: Registry[ModelSettings] = Registry(
     "model",
@@ -27,14 +33,7 @@ MODELS: Registry[ModelSettings] = Registry(
             "CorNgbr",
             "Item kNN with Pearson and a baseline: built to predict ratings.",
             ItemKnn,
-            preset={
-                "rank_by": "score",
-                "similarity": "pearson",
-                "shrinkage": 100,
-                "k": 20,
-                "center": "baseline",
-                "combine": "weighted",
-            },
+            _paper_knn("pearson", 100, 20, "baseline"),
             needs_ratings=True,
         ),
         Method(
@@ -42,14 +41,7 @@ MODELS: Registry[ModelSettings] = Registry(
             "NNCosNgbr",
             "Item kNN that sums cosine-weighted residuals, as usually quoted.",
             ItemKnn,
-            preset={
-                "rank_by": "score",
-                "similarity": "cosine",
-                "shrinkage": 100,
-                "k": 100,
-                "center": "baseline",
-                "combine": "sum",
-            },
+            _paper_knn("cosine", 100, 100, "baseline", combine="sum"),
             needs_ratings=True,
         ),
         Method(
@@ -57,47 +49,19 @@ MODELS: Registry[ModelSettings] = Registry(
             "NNCosNgbr raw",
             "Item kNN that sums cosine-weighted raw ratings: built to rank.",
             ItemKnn,
-            preset={
-                "rank_by": "score",
-                "similarity": "cosine",
-                "shrinkage": 0,
-                "k": 50,
-                "center": "none",
-                "combine": "sum",
-                "neighborhood": "fixed",
-            },
+            _paper_knn("cosine", 0, 50, "none", combine="sum", neighborhood="fixed"),
         ),
         Method("puresvd", "PureSVD", "The main directions of taste, with missing ratings as 0.", PureSvd),
         Method("ease", "EASE", "Item-to-item weights, learned by ridge regression.", Ease),
         Method("ials", "iALS", "Factors that tell rated from unrated items.", Ials),
         Method("rp3beta", "RP3β", "A short random walk that steers away from popular items.", Rp3Beta),
         Method("mf", "Biased MF", "Biases and factors, fitted to the known ratings.", Mf, needs_ratings=True),
-        Method(
-            "svdpp",
-            "SVD++",
-            "Biased MF that also uses which items you chose to rate.",
-            SvdPlusPlus,
-            needs_ratings=True,
-        ),
-        Method(
-            "asysvd",
-            "AsySVD",
-            "Biased MF in which you are the sum of your rated items.",
-            AsySvd,
-            needs_ratings=True,
-        ),
-        Method(
-            "baseline",
-            "Baseline",
-            "The global mean plus a user and an item bias.",
-            Baseline,
-            needs_ratings=True,
-        ),
+        Method("svdpp", "SVD++", "Biased MF that also uses which items you rated.", SvdPlusPlus, needs_ratings=True),
+        Method("asysvd", "AsySVD", "Biased MF in which you are the sum of your items.", AsySvd, needs_ratings=True),
+        Method("baseline", "Baseline", "The global mean plus a user and an item bias.", Baseline, needs_ratings=True),
         Method("movieavg", "MovieAvg", "Each item's mean rating, for everyone.", MovieAvg, needs_ratings=True),
         Method("toppop", "TopPop", "The most-rated items, for everyone.", TopPop),
-        Method(
-            "trending", "Trending", "The items with the most users of late, for everyone.", Trending, needs_times=True
-        ),
+        Method("trending", "Trending", "The items with the most recent users.", Trending, needs_times=True),
         Method("buy_again", "Buy again", "What the user had most often before.", BuyAgain, needs_repeats=True),
         Method("random", "Random", "Chance, as a floor for the rest.", Random),
     ],

@@ -66,7 +66,7 @@ class _Random(_Cellwise):
         self.key = np.random.default_rng(seed).integers(2**64, dtype=np.uint64)
 
     def cells(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
-        # A hash of the pair, not a stream of draws, so that a pair's score never depends on its company.
+        # A hash of the pair, not a stream of draws, so that its score does not depend on what else is scored.
         bits = (queries.users[rows] << 32 | items).astype(np.uint64) ^ self.key
         for multiplier in np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64):
             bits = (bits ^ bits >> 31) * multiplier
@@ -79,22 +79,22 @@ class _Random(_Cellwise):
 
 @dataclass(frozen=True, kw_only=True)
 class MovieAvg(ModelSettings):
+    predicts_ratings = True
+
     def fit(self, data: Dataset) -> Model:
         return PerItem(data, data.by_item.means(data.mean), "Item's mean rating", r"\bar r_i")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TopPop(ModelSettings):
-    @property
-    def predicts_ratings(self) -> bool:
-        return False
-
     def fit(self, data: Dataset) -> Model:
         return PerItem(data, data.popularity.astype(float), "Item's number of ratings", "n_i")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Baseline(ModelSettings):
+    predicts_ratings = True
+
     def fit(self, data: Dataset) -> Model:
         return _Baseline(data)
 
@@ -102,10 +102,6 @@ class Baseline(ModelSettings):
 @dataclass(frozen=True, kw_only=True)
 class Random(ModelSettings):
     seed: int = seed_param()
-
-    @property
-    def predicts_ratings(self) -> bool:
-        return False
 
     def fit(self, data: Dataset) -> Model:
         return _Random(data, self.seed)

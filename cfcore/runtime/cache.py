@@ -1,9 +1,11 @@
 """One cache for the whole process, bounded in bytes, in which each result is computed once."""
 
+import hashlib
 import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from dataclasses import fields, is_dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -21,7 +23,7 @@ _ENTRY_OVERHEAD = 1000  # The key and the bookkeeping, so that tiny results are 
 
 
 def size_of(value: Any) -> int:
-    """About how many bytes a result keeps alive."""
+    """About how many bytes a result keeps alive. An object that is no plain container must state its `nbytes`."""
     if isinstance(value, pd.DataFrame):
         return int(value.memory_usage(deep=True).sum())
     if hasattr(value, "nbytes"):
@@ -30,9 +32,26 @@ def size_of(value: Any) -> int:
         return sum(map(size_of, value.values()))
     if isinstance(value, tuple | list):
         return sum(map(size_of, value))
-    if hasattr(value, "__dataclass_fields__"):
-        return size_of(dict(vars(value)))
-    return sys.getsizeof(value)
+    if is_dataclass(value):
+        return sum(size_of(getattr(value, each.name)) for each in fields(value))
+    if value is None or isinstance(value, int | float | str | bytes):
+        return sys.getsizeof(value)
+    raise TypeError(f"A {type(value).__name__} cannot be cached: give it an `nbytes`.")
+
+
+def key_of(value: Any) -> Hashable:
+    """What stands for a value in a cache key: its own `cache_key`, or else the keys of its parts."""
+    if hasattr(value, "cache_key"):
+        return cast(Hashable, value.cache_key)
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.shape, hashlib.sha256(np.ascontiguousarray(value).data).digest()
+    if isinstance(value, dict):
+        return key_of(list(value.items()))
+    if isinstance(value, tuple | list):
+        return tuple(map(key_of, value))
+    if is_dataclass(value) and value.__class__.__eq__ is not object.__eq__ and not isinstance(value, type):
+        return type(value), *(key_of(getattr(value, each.name)) for each in fields(value) if each.compare)
+    return cast(Hashable, value)
 
 
 class Cache:
@@ -88,11 +107,10 @@ CACHE = Cache(min(int(1.5 * GIGABYTE), memory_limit() // 3))
 
 
 def cached(function: Callable[P, T]) -> Callable[P, T]:
-    """Share a pure function's results. An argument with a `cache_key` is represented by it."""
+    """Share a pure function's results between all callers with equal arguments."""
 
     @wraps(function)
     def lookup(*args: P.args, **kwargs: P.kwargs) -> T:
-        values = (getattr(value, "cache_key", value) for value in (*args, *kwargs.values()))
-        return CACHE.get((function, *kwargs, *values), lambda: function(*args, **kwargs))
+        return CACHE.get(key_of((function, args, kwargs)), lambda: function(*args, **kwargs))
 
     return lookup

@@ -1,7 +1,6 @@
 """Controls made from declared parameters. Those that have no effect are not shown."""
 
-from collections.abc import Callable, Collection
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import TypeVar
 
@@ -10,8 +9,10 @@ import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import rating_counts
+from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.params import Param, Registry, Settings, Spec, Value
 from cfcore.ui import state
+from cfcore.ui.state import Choice
 from cfcore.ui.widgets import bound, dropdown
 
 S = TypeVar("S", bound=Settings)
@@ -54,16 +55,7 @@ def settings_form(chosen: Settings, data: Dataset, names: Collection[str] | None
     """For settings that `state.settings` read: all of them, or those in `names`."""
     for declared in chosen.active_params():
         if names is None or declared.name in names:
-            name = declared.name
-            _control(declared, getattr(chosen, name), name, data, partial(state.put, name))
-
-
-def _changed(spec: Spec[S], name: str, text: str) -> Spec[S]:
-    """With one value changed, and without those that the change leaves with no effect."""
-    after = spec.settings
-    object.__setattr__(after, name, spec.param(name).read(text))
-    kept = tuple(pair for pair in spec.given if spec.param(pair[0]).when(after))
-    return replace(spec, given=kept).with_values({name: text}).shortened()
+            _control(declared, getattr(chosen, declared.name), declared.name, data, state.choice_of(declared).set)
 
 
 def spec_form(
@@ -72,7 +64,7 @@ def spec_form(
     """`keep` gets the SPEC text after each change."""
 
     def change(name: str, text: str) -> None:
-        keep(_changed(spec, name, text).text)
+        keep(spec.changed(name, text).text)
 
     settings = spec.settings
     active = {declared.name: declared for declared in settings.active_params()}
@@ -80,22 +72,21 @@ def spec_form(
         _control(active[name], getattr(settings, name), f"{key}.{name}", data, partial(change, name))
 
 
-def method_select(
-    label: str,
-    key: str,
-    spec: Spec[S],
-    registry: Registry[S],
-    keep: Callable[[str], object],
-    help: str,
-    without: Collection[str] = (),
-) -> None:
-    offered = [
-        name
+def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dict[str, str]:
+    """The names and titles of the methods that can work on this data."""
+    return {
+        name: method.title
         for name, method in registry.items()
-        if not (spec.implicit and method.needs_ratings) and (name not in without or name == spec.method.name)
-    ]
-    dropdown(label, key, {name: registry[name].title for name in offered}, spec.method.name, keep, help=help)
+        if not (method.needs_ratings and data.implicit)
+        and (data.has_times or not method.needs_times)
+        and (repeats or not method.needs_repeats)
+    }
 
 
-def chosen_spec(name: str, registry: Registry[S], implicit: bool, default: str) -> Spec[S]:
-    return state.parsed(name, lambda text: registry.parse(text, implicit), lambda: registry.parse(default, implicit))
+def method_select(choice: Choice, spec: Spec[S], offered: Mapping[str, str], key: str = "") -> None:
+    options = {**offered, spec.method.name: spec.method.title}
+    dropdown(choice.label, key or choice.name, options, spec.method.name, choice.set, help=choice.help)
+
+
+def chosen_model(choice: Choice, data: Dataset) -> ModelSpec:
+    return choice.parsed(partial(MODELS.parse, implicit=data.implicit))

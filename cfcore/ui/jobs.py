@@ -8,17 +8,19 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cfcore.errors import Cancelled, InputError
+from cfcore.errors import Cancelled, InputError, message_of
+from cfcore.runtime.cache import key_of
 from cfcore.runtime.progress import Progress, watched
 from cfcore.text import for_markdown
 from cfcore.ui import state
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 _QUIET_SECONDS = 0.6  # Work that ends sooner shows no progress bar.
 _ABANDONED_SECONDS = 5.0
@@ -31,6 +33,8 @@ class Halted(Exception):
 
 @dataclass
 class _Lease(Progress):
+    """Progress that must be renewed: work that nobody has waited for lately stops."""
+
     renewed: float = field(default_factory=time.monotonic)
 
     def should_stop(self) -> bool:
@@ -51,12 +55,10 @@ class Job(Generic[T]):
             with watched(self.progress):
                 for item in produce():
                     self.items.append(item)
-        except MemoryError:
-            self.failure = InputError(
-                "This needs more memory than is free. Filter the data, or choose a smaller model."
-            )
+        except Cancelled as cancelled:
+            self.failure = cancelled.with_traceback(None)
         except Exception as failure:
-            self.failure = failure.with_traceback(None) if isinstance(failure, Cancelled) else failure
+            self.failure = InputError(message_of(failure)) if isinstance(failure, MemoryError) else failure
         finally:
             self.done.set()
 
@@ -81,12 +83,12 @@ class _Slots:
 
 def _job(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Job[T]:
     jobs = state.own(_Slots).jobs
-    if slot in jobs and (jobs[slot].key != key or jobs[slot].was_abandoned):
+    job = jobs.get(slot)
+    if job is None or job.key != key or job.was_abandoned:
         forget(slot)
-    if slot not in jobs:
-        jobs[slot] = Job(key, produce)
-        jobs[slot].wait(_QUIET_SECONDS)
-    return jobs[slot]
+        job = jobs[slot] = Job(key, produce)
+        job.wait(_QUIET_SECONDS)
+    return job
 
 
 def forget(slot: str) -> None:
@@ -113,12 +115,12 @@ def _show(bar: DeltaGenerator, job: Job[Any], total: int) -> None:
     bar.progress(min(fraction, 1.0), for_markdown(job.progress.text + count))
 
 
-def result(slot: str, key: Hashable, compute: Callable[[], T]) -> T:
-    """Wait for one result. `key` must cover all that `compute` depends on.
+def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Wait for `compute(*args)`, which runs again only when the function or its arguments change.
 
     The tab keeps the result, outside the cache's bound, so return what is shown and never a model.
     """
-    job, place = _job(slot, key, lambda: [compute()]), st.empty()
+    job, place = _job(slot, key_of((compute, args, kwargs)), lambda: [compute(*args, **kwargs)]), st.empty()
     if not job.done.is_set() or job.progress.cancelled:
         with place:
             bar = _controls(slot, job)
@@ -134,9 +136,11 @@ def result(slot: str, key: Hashable, compute: Callable[[], T]) -> T:
     return job.items[0]
 
 
-def stream(slot: str, key: Hashable, produce: Callable[[], Iterable[T]], total: int) -> tuple[list[T], bool]:
+def stream(
+    slot: str, total: int, produce: Callable[P, Iterable[T]], *args: P.args, **kwargs: P.kwargs
+) -> tuple[list[T], bool]:
     """The items so far, and whether work has ended. The page runs again whenever there are more."""
-    job = _job(slot, key, produce)
+    job = _job(slot, key_of((produce, args, kwargs)), lambda: produce(*args, **kwargs))
     ended = job.progress.cancelled or (job.done.is_set() and not job.was_abandoned)
     items = list(job.items)
     with st.empty():

@@ -36,8 +36,8 @@ def links() -> None:
 
 
 def link(name: str, label: str | None = None, **changes: str) -> None:
-    st.page_link(_page(name), label=label, query_params=state.choices() | changes)
+    st.page_link(_page(name), label=label, query_params=state.link() | changes)
 
 
 def go_to(name: str) -> None:
-    st.switch_page(_page(name), query_params=state.choices())
+    st.switch_page(_page(name), query_params=state.link())

@@ -1,7 +1,10 @@
 """Messages. They may quote users' text, so none is read as Markdown."""
 
+from collections.abc import Iterable
+
 import streamlit as st
 
+from cfcore.models.registry import ModelSpec
 from cfcore.text import for_markdown
 
 
@@ -19,6 +22,11 @@ def info(message: str) -> None:
 
 def caption(message: str) -> None:
     st.caption(for_markdown(message))
+
+
+def model(spec: ModelSpec, notes: Iterable[str] = ()) -> None:
+    """Which model a page shows, with what `auto` came to."""
+    caption(" ".join([f"{spec.title}.", *notes]))
 
 
 def conclusion(message: str) -> None:

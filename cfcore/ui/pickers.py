@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import SupportsInt
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import streamlit as st
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.runtime.arrays import Ints
 from cfcore.runtime.cache import cached
-from cfcore.ui import notices, state, widgets
+from cfcore.ui import choices, notices, state, widgets
 
 _LISTED_AT_ONCE = 1000  # A longer drop-down makes the browser lag, so it is searched on the server.
 _MATCHES = 100
@@ -40,19 +41,17 @@ def search(data: Dataset, kind: Kind, text: str) -> Ints:
     return np.append(found, by_id[(by_id >= 0) & ~np.isin(by_id, found)])
 
 
-def pick(data: Dataset, kind: Kind, default: Callable[[], int]) -> int:
+def pick(data: Dataset, kind: Kind, default: Callable[[], SupportsInt]) -> int:
     """The position of the chosen user or item. Pages share the choice."""
-    axis = data.axis(kind)
-    position, is_long = state.parsed(kind, axis.position, default), len(axis) > _LISTED_AT_ONCE
-
-    typed = state.own(_Typed)
+    axis, choice, typed = data.axis(kind), choices.USER if kind == "user" else choices.ITEM, state.own(_Typed)
+    position, is_long = choice.parsed(axis.position, lambda: int(default())), len(axis) > _LISTED_AT_ONCE
 
     def take_best_match(text: str) -> None:
         typed[data.digest, kind] = text
         if not len(found := search(data, kind, text)):
             notices.post(f"No {kind} matches '{text}'.")
         elif text.strip():
-            state.put(kind, str(axis.ids[found[0]]))
+            choice.set(str(axis.ids[found[0]]))
 
     with st.container(horizontal=True):
         text = typed.get((data.digest, kind), "")
@@ -73,7 +72,7 @@ def pick(data: Dataset, kind: Kind, default: Callable[[], int]) -> int:
             kind,
             dict(zip(axis.ids[listed].tolist(), axis.labels[listed].tolist(), strict=True)),
             str(axis.ids[position]),
-            partial(state.put, kind),
+            choice.set,
             help="The matches, the most active first." if is_long else "Type to search. The most active come first.",
             filter_mode=None if is_long else "contains",
         )

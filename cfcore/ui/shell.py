@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import cast
@@ -11,10 +12,11 @@ import streamlit as st
 
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError
-from cfcore.evaluation.warm_up import warm_up
 from cfcore.ui import jobs, navigation, notices, sidebar, sources, state
+from cfcore.ui.choices import DATA
 from cfcore.ui.lab import Lab
 from cfcore.ui.views import reading
+from cfcore.workflows.warm_up import warm_up
 
 _HANDED_OVER = "lab"
 _FOLDER = Path(__file__).parent
@@ -35,6 +37,7 @@ def run() -> None:
     jobs.begin_run()
     page = navigation.current_page()
     state.read_url(page.url_path)
+    DATA.set(DATA.text)  # A link always names its data, so that an empty address is never a view.
     if not page.url_path:
         navigation.go_to("data")
     links, messages = st.container(), st.container()
@@ -49,6 +52,8 @@ def run() -> None:
         with _errors_as_messages():
             page.run()
     with messages:
+        for message in state.drop_unusable():
+            notices.post(message)
         notices.show_posted()
     state.write_url()
     _warm_up_once()
@@ -73,16 +78,14 @@ def _load(page: str) -> Lab:
     with data_place:
         st.header("CF Lab", anchor=False)
         sidebar.data_section(is_data_page=page == "data")
-    source = sources.current()
+    read, attempt = sources.current()
     with data_place:
-        filters = sidebar.filter_section(source.data)
+        filters = sidebar.filter_section(read.data)
     loaded = jobs.result(
-        "filters",
-        (source.data.cache_key, filters, source.reading),
-        lambda: Loaded(source.data, filters, source.reading),
+        "filters", Loaded, read.data, filters, read.reading, read.recipe and replace(read.recipe, filters=filters)
     )
     with st.sidebar:
-        return Lab(source, loaded, sidebar.model_section(loaded.data, is_shown=page != "learn"))
+        return Lab(loaded, sidebar.model_section(loaded.data, is_shown=page != "learn"), attempt)
 
 
 @cache

@@ -8,34 +8,18 @@ from typing import Any
 
 import streamlit as st
 
-from cfcore.data.catalog import DATA_SETS, DEFAULT_DATA, load_named
-from cfcore.data.dataset import Dataset
+from cfcore.data.catalog import DATA_SETS, load_built_in
 from cfcore.data.downloads import DOWNLOADS, is_downloaded
+from cfcore.data.filters import Filters
 from cfcore.data.reading import File, Reading, ReadOptions, read
-from cfcore.data.recipe import Recipe
+from cfcore.data.recipe import Loaded, Recipe
 from cfcore.errors import InputError
 from cfcore.runtime.cache import cached
 from cfcore.runtime.paths import SERVED_VARIABLE
 from cfcore.ui import jobs, notices, state
+from cfcore.ui.choices import DATA, DIGEST, READ
 
 UPLOAD = "upload"
-# Choices that mean nothing on other data.
-_TIED_TO_DATA = [
-    "user",
-    "item",
-    "other",
-    "edit",
-    "edit_user",
-    "edit_to",
-    "genre",
-    "relevant",
-    "liked_from",
-    "min_user_ratings",
-    "min_item_ratings",
-    "test",
-    "read",
-    "digest",
-]
 _DEPENDING_ON = dict.fromkeys(
     ["header", "separator", "sheet", "layout", "encoding"], ("user", "item", "rating", "time", "title")
 ) | {"rating": ("values", "zeros", "not_rated")}
@@ -76,18 +60,6 @@ class Files:
     downloading: str = ""
 
 
-@dataclass(frozen=True)
-class Source:
-    """Unfiltered data, and where it came from."""
-
-    title: str
-    terms: str
-    data: Dataset
-    recipe: Recipe
-    attempt: Attempt | None = None
-    reading: Reading | None = None
-
-
 def served() -> dict[str, Path]:
     """What `cfcore serve --data` offers, by picker name."""
     offers: dict[str, Path] = {}
@@ -103,26 +75,19 @@ def offers() -> dict[str, str]:
     captions |= {name: f"{name.removeprefix('file:')} (on the server)" for name in served()}
     if upload := state.own(Files).read.get(UPLOAD):
         captions[UPLOAD] = f"{', '.join(upload[0].recipe.sources)} (uploaded)"
-    elif state.get("data") == UPLOAD:
+    elif DATA.text == UPLOAD:
         captions[UPLOAD] = "An upload"
     return captions
 
 
 def chosen() -> str:
     """A named data set's SPEC, a served file's name, or UPLOAD."""
-    text = state.parsed(
-        "data",
-        lambda text: text if text == UPLOAD or text in served() else DATA_SETS.parse(text).text,
-        lambda: DEFAULT_DATA,
-    )
-    state.put("data", text)
-    return text
+    return DATA.parsed(lambda text: text if text == UPLOAD or text in served() else DATA_SETS.parse(text).text)
 
 
 def choose(name: str) -> None:
-    for choice in _TIED_TO_DATA:
-        state.put(choice, None)
-    state.put("data", name)
+    state.leave_data_set()
+    DATA.set(name)
     state.own(Files).trying = None
     link_options()
 
@@ -140,7 +105,7 @@ def retry(attempt: Attempt, **changes: Any) -> None:
 
 
 def _awaits(name: str) -> bool:
-    return state.get("data") == name and name not in state.own(Files).read
+    return DATA.text == name and name not in state.own(Files).read
 
 
 def _linked_options() -> ReadOptions:
@@ -150,15 +115,15 @@ def _linked_options() -> ReadOptions:
         except (ValueError, TypeError, RecursionError):
             raise InputError("The reading options cannot be understood.") from None
 
-    return state.parsed("read", parse, ReadOptions)
+    return READ.parsed(parse, ReadOptions)
 
 
 def link_options(options: ReadOptions | None = None) -> None:
     """Put reading options into the link: by default, those that the chosen files were read with."""
-    known = state.own(Files).read.get(state.get("data"))
+    known = state.own(Files).read.get(DATA.text)
     options = options or (known[0].options if known else ReadOptions())
     given = {name: value for name, value in asdict(options).items() if value != getattr(ReadOptions(), name)}
-    state.put("read", json.dumps(given) if given else None)
+    READ.set(json.dumps(given) if given else None)
 
 
 def read_pending() -> None:
@@ -169,11 +134,11 @@ def read_pending() -> None:
     if files.trying is None and name in files.read and (linked := _linked_options()) != files.read[name][0].options:
         files.trying = replace(files.read[name][0], options=linked)  # The Back button, or an opened experiment.
     if attempt := files.trying:
-        reading = jobs.result("reading", attempt, attempt.read)
+        reading = jobs.result("reading", attempt.read)
         is_reread = name == attempt.name and name in files.read and files.read[name][0].files is attempt.files
         if not is_reread and not _awaits(attempt.name):
             choose(attempt.name)
-        elif not is_reread and state.get("digest", reading.data.digest[:12]) != reading.data.digest[:12]:
+        elif not is_reread and DIGEST.text not in ("", reading.data.digest[:12]):
             notices.post("This is not the data that the link was made with, so the view may differ.")
         files.read = {name: pair for name, pair in files.read.items() if name == UPLOAD} | {
             attempt.name: (attempt, reading)
@@ -182,13 +147,13 @@ def read_pending() -> None:
         link_options()
 
 
-def current() -> Source:
-    """The chosen data. Raises `Halted` where the visitor must act first."""
+def current() -> tuple[Loaded, Attempt | None]:
+    """The chosen data, unfiltered. Raises `Halted` where the visitor must act first."""
     files, name = state.own(Files), chosen()
     if name in files.read:
         attempt, reading = files.read[name]
-        state.put("digest", reading.data.digest[:12])
-        return Source(", ".join(attempt.recipe.sources), "", reading.data, attempt.recipe, attempt, reading)
+        DIGEST.set(reading.data.digest[:12])
+        return Loaded(reading.data, Filters(), reading, attempt.recipe), attempt
     if name == UPLOAD:
         notices.info(
             "This view needs an upload. Upload the ratings in the sidebar to restore it, or pick another data set."
@@ -200,11 +165,11 @@ def current() -> Source:
         _offer_download(name)
         raise jobs.Halted
     try:
-        data = jobs.result("data", spec.text, lambda: load_named(spec))
+        data = jobs.result("data", load_built_in, spec)
     except InputError:
         st.button("Try again", on_click=jobs.forget, args=("data",))
         raise
-    return Source(spec.method.title, spec.method.summary, data, Recipe((spec.text,)))
+    return Loaded(data, Filters(), recipe=Recipe((spec.text,))), None
 
 
 def _offer_download(name: str) -> None:

@@ -1,6 +1,6 @@
 """What a visitor has chosen, as text by name. It outlives widgets and page switches, and the URL mirrors it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar, cast
@@ -9,7 +9,6 @@ import streamlit as st
 
 from cfcore.errors import InputError
 from cfcore.params import Param, Settings, Value
-from cfcore.ui import notices
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Settings)
@@ -24,56 +23,110 @@ def own(kind: type[T]) -> T:
 
 
 @dataclass
-class _Choices:
+class _Chosen:
     now: dict[str, str] = field(default_factory=dict)
     in_url: dict[str, str] = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict)  # What this run could not use, and why.
     page: str | None = None
 
 
-def choices() -> dict[str, str]:
-    return own(_Choices).now
+DECLARED: dict[str, "Choice"] = {}
 
 
-def get(name: str, default: str = "") -> str:
-    return choices().get(name, default)
+@dataclass(frozen=True)
+class Choice:
+    """One thing that a visitor can choose. `name` is its name in links, and `choices.py` declares them all.
+
+    options          the texts that it takes, with their captions, where those are always the same
+    of_one_data_set  whether it goes back to its default when the visitor turns to other data
+    """
+
+    name: str
+    label: str = ""
+    help: str = ""
+    default: str = ""
+    options: Mapping[str, str] = field(default_factory=dict, compare=False)
+    of_one_data_set: bool = False
+
+    def __post_init__(self) -> None:
+        DECLARED[self.name] = self
+
+    @property
+    def text(self) -> str:
+        """As it stands, unchecked."""
+        return own(_Chosen).now.get(self.name, self.default)
+
+    def set(self, text: str | None) -> None:
+        """None goes back to the default."""
+        own(_Chosen).unusable.pop(self.name, None)
+        if text is None:
+            own(_Chosen).now.pop(self.name, None)
+        else:
+            own(_Chosen).now[self.name] = text
+
+    def parsed(self, parse: Callable[[str], T], default: Callable[[], T] | None = None) -> T:
+        """The value, or the default where a stale link or other data has made the text unusable."""
+        if self.name in own(_Chosen).now:
+            try:
+                return parse(self.text)
+            except InputError as error:
+                own(_Chosen).unusable[self.name] = f"{self.label} went back to its default. {error}"
+        return default() if default else parse(self.default)
+
+    def among(self, options: Collection[str] = (), default: str | None = None) -> str:
+        """One of `options`, or of the declared ones."""
+        offered = options or self.options
+
+        def check(text: str) -> str:
+            if text not in offered:
+                raise InputError(f"'{text}' is not on offer here.")
+            return text
+
+        return self.parsed(check, lambda: default or self.default or next(iter(offered)))
 
 
-def put(name: str, text: str | None) -> None:
-    """None goes back to the default."""
-    if text is None:
-        choices().pop(name, None)
-    else:
-        choices()[name] = text
+def declare_settings(*kinds: type[Settings]) -> None:
+    """Make each parameter of these classes a choice of the same name."""
+    for each in (declared for kind in kinds for declared in kind.params().values()):
+        Choice(each.name, each.label, each.help, each.write(each.default), each.choices, each.of_one_data_set)
 
 
-def parsed(name: str, parse: Callable[[str], T], default: Callable[[], T]) -> T:
-    """A choice's value. One that a stale link or other data has made unusable gives a message and the default."""
-    if name in choices():
-        try:
-            return parse(get(name))
-        except InputError as error:
-            put(name, None)
-            notices.post(f"Went back to the default for {name}. {error}")
-    return default()
-
-
-def value(declared: Param) -> Value:
-    return parsed(declared.name, declared.read, lambda: declared.default)
+def choice_of(declared: Param) -> Choice:
+    return DECLARED[declared.name]
 
 
 def settings(kind: type[S], implicit: bool) -> S:
-    """A settings object whose fields are choices of the same names."""
     values: dict[str, Value] = {}
     for name, declared in kind.params().items():
         if declared.when(kind(**values)):
-            values[name] = parsed(name, partial(declared.read_for, implicit), partial(declared.default_for, implicit))
+            read, default = partial(declared.read_for, implicit), partial(declared.default_for, implicit)
+            values[name] = choice_of(declared).parsed(read, default)
     return kind(**values)
 
 
-def put_settings(chosen: Settings) -> None:
+def set_settings(chosen: Settings) -> None:
     for name, declared in chosen.params().items():
         given = getattr(chosen, name)
-        put(name, None if given == declared.default else declared.write(given))
+        choice_of(declared).set(None if given == declared.default else declared.write(given))
+
+
+def leave_data_set() -> None:
+    for choice in DECLARED.values():
+        if choice.of_one_data_set:
+            choice.set(None)
+
+
+def link() -> dict[str, str]:
+    """The choices, as a link holds them."""
+    chosen = own(_Chosen)
+    return {name: text for name, text in chosen.now.items() if name in DECLARED and name not in chosen.unusable}
+
+
+def drop_unusable() -> list[str]:
+    """Forget the choices that this run could not use, and say why."""
+    messages = list(own(_Chosen).unusable.values())
+    own(_Chosen).now, own(_Chosen).unusable = link(), {}
+    return messages
 
 
 def read_url(page: str) -> None:
@@ -81,14 +134,13 @@ def read_url(page: str) -> None:
 
     The URL can lag behind, so it loses to a control that just changed, and on a switch of pages.
     """
-    mine, url = own(_Choices), st.query_params.to_dict()
-    if url and mine.page in (None, page) and mine.now == mine.in_url:
-        mine.now = url
-    mine.page = page
+    chosen, url = own(_Chosen), st.query_params.to_dict()
+    if url and chosen.page in (None, page) and link() == chosen.in_url:
+        chosen.now, chosen.unusable = url, {}
+    chosen.page = page
 
 
 def write_url() -> None:
-    mine = own(_Choices)
-    mine.in_url = dict(mine.now)
-    if st.query_params.to_dict() != mine.now:
-        st.query_params.from_dict(mine.now)
+    own(_Chosen).in_url = link()
+    if st.query_params.to_dict() != link():
+        st.query_params.from_dict(link())

@@ -1,7 +1,6 @@
 """Controls whose value lives in `state`, so that links, page switches and other controls can set it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar
 
@@ -11,8 +10,9 @@ import streamlit as st
 from cfcore.data.reading import File
 from cfcore.errors import InputError
 from cfcore.text import to_csv
-from cfcore.ui import notices, state
-from cfcore.ui.charts.style import CHART_CONFIG, Figure
+from cfcore.ui import notices
+from cfcore.ui.state import Choice
+from cfcore.workflows.charts.style import CHART_CONFIG, Figure
 
 T = TypeVar("T")
 _renewals = count()
@@ -50,59 +50,40 @@ def dropdown(
     st.selectbox(label, options, index, captions.__getitem__, **bound(key, value, keep, caption), **details)
 
 
-def _one_of(options: Sequence[str], text: str) -> str:
-    if text not in options:
-        raise InputError(f"'{text}' is not on offer here.")
-    return text
-
-
-def chosen(name: str, options: Sequence[str], default: str | None = None) -> str:
-    return state.parsed(name, partial(_one_of, options), lambda: default or options[0])
-
-
-def select(name: str, label: str, options: Mapping[str, str], help: str, default: str | None = None) -> str:
-    """A drop-down of values with their captions."""
-    value = chosen(name, list(options), default)
-    dropdown(label, name, options, value, partial(state.put, name), help=help)
+def select(choice: Choice, options: Mapping[str, str], value: str | None = None, **details: Any) -> str:
+    """A drop-down of texts with their captions. A page that has worked out the `value` itself passes that."""
+    value = value or choice.among(options)
+    dropdown(choice.label, choice.name, options, value, choice.set, help=choice.help, **details)
     return value
 
 
-def switch(
-    name: str, label: str, options: Mapping[str, str], help: str, default: str | None = None, **looks: Any
-) -> str:
+def switch(choice: Choice, options: Mapping[str, str] | None = None, default: str | None = None, **looks: Any) -> str:
     """A row of buttons, of which one is pressed. Captions are Markdown: never users' text."""
-    value = chosen(name, list(options), default)
-    binding = bound(name, value, partial(state.put, name))
-    st.segmented_control(
-        label,
-        list(options),
-        format_func=options.__getitem__,
-        default=value,
-        required=True,
-        help=help,
-        **binding,
-        **looks,
-    )
+    captions = options or choice.options
+    value = choice.among(captions, default)
+    looks |= bound(choice.name, value, choice.set) | {"help": choice.help, "required": True}
+    st.segmented_control(choice.label, list(captions), format_func=captions.__getitem__, default=value, **looks)
     return value
 
 
-def tabs(name: str, options: Mapping[str, str]) -> str:
+def tabs(choice: Choice, options: Mapping[str, str] | None = None) -> str:
     """Which of several views to show. Drawing one chart at a time is what keeps a tweak instant."""
-    return switch(name, "Show", options, "", label_visibility="collapsed", width="stretch")
+    return switch(choice, options, label_visibility="collapsed", width="stretch")
 
 
-def slider(name: str, label: str, steps: Sequence[object], help: str, default: object) -> str:
-    options = list(map(str, steps))
-    value = chosen(name, options, str(default))
+def slider(choice: Choice, steps: Iterable[object] = (), default: str | None = None) -> str:
+    options = list(map(str, steps or choice.options))
+    value = choice.among(options, default)
     if len(options) > 1:
-        st.select_slider(label, options, value, help=help, **bound(name, value, partial(state.put, name)))
+        st.select_slider(choice.label, options, value, help=choice.help, **bound(choice.name, value, choice.set))
     return value
 
 
-def toggle(name: str, label: str, help: str, default: bool = False) -> bool:
-    value = chosen(name, ["no", "yes"], "yes" if default else "no") == "yes"
-    st.toggle(label, value, help=help, **bound(name, value, lambda on: state.put(name, "yes" if on else "no")))
-    return value
+def toggle(choice: Choice) -> bool:
+    is_on = choice.among(["no", "yes"]) == "yes"
+    binding = bound(choice.name, is_on, lambda on: choice.set("yes" if on else "no"))
+    st.toggle(choice.label, is_on, help=choice.help, **binding)
+    return is_on
 
 
 def detail(label: str) -> Any:
@@ -118,7 +99,7 @@ def chart(figure: Figure, name: str) -> None:
 
 def table(frame: pd.DataFrame, digits: int = 3, rows: int = 10, plain: Sequence[str] = (), **details: Any) -> None:
     """Sortable, with at most `rows` in view. Fractions show `digits`, except in the `plain` columns."""
-    formats = {
+    formats: dict[Any, Any] = {
         name: st.column_config.NumberColumn(
             format=f"%.{digits}f" if frame[name].dtype.kind == "f" and name not in plain else "localized"
         )
@@ -127,14 +108,8 @@ def table(frame: pd.DataFrame, digits: int = 3, rows: int = 10, plain: Sequence[
     if "Model" in frame:
         formats["Model"] = st.column_config.TextColumn(width=min(30 + 7 * int(frame["Model"].str.len().max()), 420))
     height = 35 * (min(len(frame), rows) + 1) + 3
-    st.dataframe(
-        frame,
-        hide_index=True,
-        height=max(height, 73),
-        placeholder="n/a",
-        column_config=formats | details.pop("columns", {}),
-        **details,
-    )
+    formats |= details.pop("columns", {})
+    st.dataframe(frame, hide_index=True, height=max(height, 73), placeholder="n/a", column_config=formats, **details)
 
 
 def download(label: str, name: str, make: Callable[[], str | bytes], help: str | None = None) -> None:

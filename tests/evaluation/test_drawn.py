@@ -3,12 +3,13 @@ import pytest
 from scipy import stats
 
 from cfcore.data.splits import Holdout
-from cfcore.evaluation import ranks
-from cfcore.evaluation.study import Rules, Study
+from cfcore.evaluation import negatives as drawing
+from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.study import Study
 from cfcore.models.registry import fit
 from cfcore.runtime.cache import CACHE
 from tests import oracles
-from tests.helpers import all_scores, dataset_of, planted_table, result_of
+from tests.helpers import all_scores, curve_of, dataset_of, figure_of, planted_table, recall_of, result_of
 
 TABLE = planted_table()[0]
 SPLIT = Holdout(fraction=0.3).split(dataset_of(TABLE))
@@ -19,7 +20,9 @@ def drawn(negatives=10, seed=0):
 
 
 def draws(study):
-    starts, items = ranks.draw_rivals(SPLIT.data.by_user, study.cases.users, study.cases.items, study.draw)
+    starts, items = drawing.draw_negatives(
+        SPLIT.data.by_user, study.cases.users, study.cases.items, study.rules.negatives, study.rules.seed
+    )
     return np.split(items, starts[1:-1])
 
 
@@ -48,18 +51,18 @@ def test_every_model_meets_the_same_rivals_however_the_work_is_cut(spec, monkeyp
     ]
     np.testing.assert_array_equal(result_of(study, spec).ranks.places, expected)
     CACHE.clear()
-    monkeypatch.setattr(ranks, "_PAIRS_AT_ONCE", 80)
+    monkeypatch.setattr(drawing, "_PAIRS_AT_ONCE", 80)
     np.testing.assert_array_equal(result_of(study, spec).ranks.places, expected)
 
 
 @pytest.mark.parametrize("spec", ["toppop", "puresvd:factors=8"])
 def test_draws_average_to_the_exact_figure(spec):
     exact = result_of(Study(SPLIT, Rules(negatives=10, max_n=5)), spec).recall()
-    recalls = np.array([result_of(drawn(seed=seed), spec).recall() for seed in range(150)])
+    recalls = np.array([recall_of(result_of(drawn(seed=seed), spec)) for seed in range(150)])
     assert (np.abs(recalls.mean(axis=0) - exact) < 4 * stats.sem(recalls)).all()
     assert stats.sem(recalls).max() < 0.003
 
 
 def test_a_draw_gives_no_full_or_list_figures():
     result = result_of(drawn(), "toppop")
-    assert result.curve("full") is result.list_accuracy() is result.list_variety(5) is None
+    assert curve_of(result, "full") is figure_of(result, "ndcg") is figure_of(result, "coverage") is None

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,11 +8,12 @@ from cfcore.data.filters import Filters
 from cfcore.data.reading import ReadOptions
 from cfcore.data.recipe import Recipe
 from cfcore.errors import InputError
-from cfcore.evaluation import tables
 from cfcore.evaluation.experiment import DATA_DIFFERS, Experiment
-from cfcore.evaluation.study import Rules, Study
+from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.study import Study
 from cfcore.models.registry import MODELS
-from tests.helpers import command, command_json, dataset_of, planted_table
+from cfcore.workflows.evaluate import Setup, evaluate
+from tests.helpers import command, command_json, dataset_of, planted_table, recall_of
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "experiment-v1.json"
 RULES = Rules(head_share=0.5, negatives=20, max_n=7, seed=3)
@@ -34,30 +34,30 @@ def folder(tmp_path, monkeypatch):
 
 
 def saved(setup):
-    """An experiment, also written to saved.json, and its results."""
+    """An experiment, also written to saved.json, and its evaluation."""
     recipe, test = SETUPS[setup]
-    loaded, split = recipe.load(), "kfold:folds=2,seed=5"
-    study = Study(loaded.split(split, test and loaded.read_test(test)), RULES)
-    specs = tuple(MODELS.parse(text, loaded.data.implicit) for text in ("toppop", "user_knn:k=all", "ease:binary=true"))
-    experiment = Experiment(recipe, split, test, RULES, specs, loaded.data.implicit, study.split.digest)
-    Path("saved.json").write_text(experiment.to_json())
-    return experiment, [study.run(spec) for spec in specs]
+    loaded = recipe.load()
+    specs = [
+        MODELS.parse(text, loaded.data.implicit)
+        for text in ("toppop", "user_knn:shrinkage=5,k=all", "ease:binary=true,regularization=50")
+    ]
+    evaluation = evaluate(Setup.of(loaded, "kfold:folds=2,seed=5", test, RULES), specs)
+    Path("saved.json").write_text(evaluation.experiment("full", 4).to_json())
+    return evaluation.experiment("full", 4), evaluation
 
 
 @pytest.mark.parametrize("setup", SETUPS)
 def test_run_gives_the_same_numbers_from_any_folder(setup, folder, monkeypatch):
-    _, results = saved(setup)
+    _, evaluation = saved(setup)
     monkeypatch.chdir(folder.parent)
-    assert command_json("run", folder / "saved.json") == tables.as_json(results[0].study, results) | {
-        "data_matches": True
-    }
+    assert command_json("run", folder / "saved.json") == evaluation.as_json() | {"data_matches": True}
 
 
 @pytest.mark.parametrize("setup", SETUPS)
 def test_the_python_snippet_prints_the_same_table(setup, capsys):
-    experiment, results = saved(setup)
-    exec(replace(experiment, protocol="full", n=4).to_python(), {})
-    assert capsys.readouterr().out == tables.summary(results, "full", 4).to_string() + "\n"
+    experiment, evaluation = saved(setup)
+    exec(experiment.to_python(), {})
+    assert capsys.readouterr().out == evaluation.table("full", 4).to_string() + "\n"
 
 
 @pytest.mark.parametrize("name", ["it's.csv", "test.csv"])
@@ -91,7 +91,7 @@ def test_an_experiment_stores_what_auto_came_to_and_its_view():
     assert [spec.text for spec in opened.models[:2]] == [f"puresvd:factors={factors}", "item_knn:shrinkage=100"]
     assert (opened.protocol, opened.n, opened.notes(study)) == ("full", 5, [])
     for spec, result in zip(opened.models, results, strict=True):
-        assert study.run(spec).recall().tolist() == result.recall().tolist()
+        assert recall_of(study.run(spec)).tolist() == recall_of(result).tolist()
 
 
 def test_format_1_keeps_the_settings_that_it_had():

@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from cfcore.data.splits import Holdout
-from cfcore.evaluation.findings import findings, verdict
-from cfcore.evaluation.study import Rules, Study
-from cfcore.runtime.cache import CACHE
-from tests.helpers import dataset_of, planted_table, result_of
+from cfcore.evaluation.comparisons import compare
+from cfcore.evaluation.findings import findings
+from cfcore.evaluation.metrics.registry import RECALLS
+from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.study import Study
+from tests.helpers import dataset_of, planted_table, recall_of, result_of
 
 
 def results(*specs, users=300, **rules):
@@ -13,31 +17,27 @@ def results(*specs, users=300, **rules):
     return [result_of(study, spec) for spec in specs]
 
 
-@pytest.fixture
-def placed():
-    """Results in which each model's cases have given numbers of their 50 rivals above them, in turn."""
+def placed(aboves, **rules):
+    """Results in which each model's cases have given numbers of their 50 negatives above them, in turn."""
 
-    def place(aboves, **rules):
-        CACHE.clear()
-        made = results(*aboves, negatives=20, **rules)
-        for result, above in zip(made, aboves.values(), strict=True):
-            places = np.array([(count, 0, 50) for count in np.resize(above, len(result.study.cases))])
-            result.ranks = result.ranks._replace(places=places)
-        return made
+    def with_places(result, above):
+        places = np.array([(count, 0, 50) for count in np.resize(above, len(result.study.cases))])
+        return replace(result, ranks=replace(result.ranks, places=places))
 
-    yield place
-    CACHE.clear()
+    return list(map(with_places, results(*aboves, negatives=20, **rules), aboves.values()))
 
 
 def test_a_clear_winner_is_named_overall_and_on_the_tail():
     popular, personal = both = results("toppop", "puresvd:factors=3")
     overall, tail, personalization = findings(both, "full", 10)
-    assert overall.startswith(f"PureSVD (factors=3) wins on all items with recall@10 {personal.recall('full')[9]:.3f}.")
-    lead = personal.lead_over(popular, "full", "tail", 10)
+    assert overall.startswith(
+        f"PureSVD (factors=3) wins on all items with recall@10 {recall_of(personal, 'full')[9]:.3f}."
+    )
+    lead = compare(both, RECALLS["full"], 10)[-1].lead
+    assert lead.value == pytest.approx(recall_of(personal, "full", "tail")[9] - recall_of(popular, "full", "tail")[9])
     assert "wins on the long tail" in tail
     assert tail.endswith("TopPop: better by {:.3f}, interval {:.3f} to {:.3f}.".format(*lead))
     assert personalization.startswith("Personalization pays")
-    assert verdict(popular, personal, "full", "tail", 10) == "worse by {:.3f}, interval {:.3f} to {:.3f}".format(*lead)
 
 
 def test_chance_is_no_win():
@@ -46,12 +46,12 @@ def test_chance_is_no_win():
     assert "wins" not in overall
 
 
-def test_equal_figures_are_a_tie(placed):
+def test_equal_figures_are_a_tie():
     overall = findings(placed({"movieavg": [40], "toppop": [30]}), "full", 10)[0]
     assert overall == "MovieAvg and TopPop tie on all items with recall@10 0.000."
 
 
-def test_personalization_counts_only_clear_wins_of_personalized_models(placed):
+def test_personalization_counts_only_clear_wins_of_personalized_models():
     aboves = {"toppop": [0, 45], "movieavg": [0], "ease": [45], "puresvd": [0, 45]}
     assert "does not pay" in findings(placed(aboves), "full", 10)[2]
     assert "1 of 3 personalized models clearly beats" in findings(placed(aboves | {"rp3beta": [0]}), "full", 10)[2]
@@ -60,23 +60,23 @@ def test_personalization_counts_only_clear_wins_of_personalized_models(placed):
 def test_few_users_are_too_few_to_tell():
     both = results("toppop", "puresvd:factors=3", users=25)
     assert [sentence.startswith("Too few cases") for sentence in findings(both, "full", 10)] == [True, True]
-    assert verdict(*both, "full", "all", 10) == "too few cases to tell"
+    assert not any(each.is_clear for each in compare(both, RECALLS["full"], 10))
 
 
 def test_no_cases_are_explained():
     both = results("toppop", "ease", relevant=6)
     assert "no cases" in findings(both, "sampled", 10)[0]
-    assert verdict(*both, "sampled", "all", 10) == "n/a"
+    assert compare(both, RECALLS["sampled"], 10) == []
 
 
-def test_protocols_that_disagree_are_reported(placed):
+def test_protocols_that_disagree_are_reported():
     """Always 15th of 51 is never a hit in full, and nearly always in a sample."""
     last = findings(placed({"toppop": [0, 45], "rp3beta": [14]}), "full", 10)[-1]
     assert "differently on all items: RP3β is ahead of TopPop only when sampled" in last
     assert "differently" not in " ".join(findings(placed({"ease": [0, 45], "puresvd": [0]}), "full", 10))
 
 
-def test_a_tail_of_few_users_is_no_evidence_that_protocols_disagree(placed):
+def test_a_tail_of_few_users_is_no_evidence_that_protocols_disagree():
     in_tail = results("ease", head_share=0.97)[0].study.segments["tail"]
     assert 0 < in_tail.sum() < 30
     aboves = {"ease": np.where(in_tail, np.cumsum(in_tail) % 2 * 45, 45), "puresvd": np.where(in_tail, 14, 0)}

@@ -1,12 +1,21 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from cfcore.data.splits import Holdout, KFold
-from cfcore.evaluation.intervals import bounds, means_of, resampled_totals
-from cfcore.evaluation.study import Rules, Study
-from tests.helpers import dataset_of, planted_table, result_of
+from cfcore.evaluation.comparisons import compare, holm
+from cfcore.evaluation.intervals import bounds, resampled_totals
+from cfcore.evaluation.metrics.registry import METRICS, RECALLS
+from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.study import Study
+from tests.helpers import curve_of, dataset_of, evaluation_of, planted_table, result_of
 
 USERS = 250
+
+
+def resampled_means(values, users, user_count, seed):
+    *totals, counts = resampled_totals(np.column_stack([values, np.ones(len(values))]), users, user_count, seed)
+    return totals / counts
 
 
 def test_intervals_cover_the_truth_95_times_in_100():
@@ -17,7 +26,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
         luck, edge = random.beta(1, 2, USERS)[users], random.uniform(0.6, 1, USERS)[users]
         chance = random.random(len(users))
         hits = np.column_stack([chance < luck, chance < luck * edge])
-        one, other = means_of(resampled_totals(hits.astype(np.float32), users, USERS, seed % 20))
+        one, other = resampled_means(hits, users, USERS, seed % 20)
         lows, highs = bounds(np.array([one, other, one - other]))
         truth = np.array([1, 0.8, 0.2]) / 3
         covered.append((lows <= truth) & (truth <= highs))
@@ -25,7 +34,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
 
 
 def test_a_resample_weighs_users_by_their_cases():
-    resampled = means_of(resampled_totals(np.array([[1.0], [0], [0], [0]]), np.array([0, 1, 1, 1]), 2, 0))[0]
+    resampled = resampled_means(np.array([1.0, 0, 0, 0]), np.array([0, 1, 1, 1]), 2, 0)[0]
     values, counts = np.unique(resampled, return_counts=True)
     assert values.tolist() == [0, 0.25, 1]
     np.testing.assert_allclose(counts / 1000, [0.25, 0.5, 0.25], atol=0.05)
@@ -35,15 +44,48 @@ def test_a_resample_weighs_users_by_their_cases():
 @pytest.mark.parametrize("segment", ["all", "tail"])
 def test_a_studys_intervals_match_the_standard_error_over_users(splitter, segment):
     study = Study(splitter.split(dataset_of(planted_table(400)[0])), Rules(relevant=4))
-    one, other = result_of(study, "puresvd:factors=3"), result_of(study, "puresvd:factors=4")
+    results = [result_of(study, "puresvd:factors=3"), result_of(study, "puresvd:factors=4")]
+    compared = next(each for each in compare(results, RECALLS["full"], 5) if each.segment == segment)
     inside = study.segments[segment]
-    mine, theirs = (result.hits("full")[inside, 4] for result in (one, other))
-    estimates = one.curve("full", segment).at(5), one.lead_over(other, "full", segment, 5)
+    mine, theirs = (RECALLS["full"].sample(result, inside).totals[:, 4] for result in (compared.better, compared.worse))
+    estimates = curve_of(compared.better, "full", segment).at(5), compared.lead
     for estimate, values in zip(estimates, (mine, mine - theirs), strict=True):
         error = np.linalg.norm(np.bincount(study.cases.users[inside], values - values.mean())) / len(values)
         np.testing.assert_allclose(estimate, values.mean() + np.array([0, -1.96, 1.96]) * error, atol=0.3 * error)
 
 
+@pytest.mark.parametrize(
+    "name", ["ndcg", "precision", "list_recall", "map", "hit_rate", "mrr", "novelty", "tail_share"]
+)
+def test_a_list_metric_has_the_interval_and_the_paired_test_of_its_users_values(name):
+    evaluation = evaluation_of(
+        Study(Holdout(fraction=0.2).split(dataset_of(planted_table(400)[0])), Rules()), "item_knn", "user_knn"
+    )
+    one, other = evaluation.per_user(3)[f"list_{name.removeprefix('list_')}"].to_numpy().reshape(2, -1)
+    estimate = METRICS[name].curve(evaluation.results[0]).at(3)
+    np.testing.assert_allclose(
+        estimate, one.mean() + np.array([0, -1.96, 1.96]) * stats.sem(one), atol=0.3 * stats.sem(one)
+    )
+    found = evaluation.comparisons(name, 3).iloc[0]
+    assert found["lead"] == pytest.approx(abs(one.mean() - other.mean()))
+    assert stats.norm.isf(found["p"] / 2) == pytest.approx(
+        stats.norm.isf(stats.ttest_rel(one, other).pvalue / 2), rel=0.12
+    )
+
+
+def test_a_rating_error_has_an_interval_too():
+    result = result_of(Study(Holdout(fraction=0.3).split(dataset_of(planted_table(400)[0])), Rules()), "baseline")
+    sizes = np.abs(result.errors.errors)
+    error = np.linalg.norm(np.bincount(result.errors.users, sizes - sizes.mean())) / len(sizes)
+    expected = sizes.mean() + np.array([0, -1.96, 1.96]) * error
+    np.testing.assert_allclose(METRICS["mae"].curve(result).at(1), expected, atol=0.3 * error)
+
+
+def test_holms_correction_by_hand():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.005, 0.6])).tolist() == pytest.approx([0.09, 0.04, 0.09, 0.025, 0.6])
+
+
 def test_a_model_has_no_lead_over_itself():
     study = Study(Holdout().split(dataset_of(planted_table()[0])), Rules())
-    assert result_of(study, "ease").lead_over(result_of(study, "ease"), "sampled", "tail", 5) == (0, 0, 0)
+    for each in compare([result_of(study, "ease")] * 2, RECALLS["sampled"], 5):
+        assert (each.lead, each.p, each.is_clear) == ((0, 0, 0), 1, False)

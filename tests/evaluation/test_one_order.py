@@ -8,7 +8,7 @@ from cfcore import api
 from cfcore.errors import InputError
 from cfcore.models.registry import MODELS
 from tests import oracles
-from tests.helpers import command, command_json
+from tests.helpers import command, command_json, figure_of
 
 CUT = "time:at=2024-03-01"
 
@@ -76,7 +76,7 @@ def test_cases_and_rivals_under_each_rule(repeats, sampling):
     np.testing.assert_array_equal(result.ranks.places, expected)
     assert result.study.cases.is_repeat.tolist() == had[is_case].tolist()
     errors = oracles.knn(train, "item", "cosine")[0].clip(1, 5)[is_case] - test[is_case]
-    assert result.rmse == pytest.approx(np.sqrt(np.mean(errors**2)), abs=1e-5)
+    assert figure_of(result, "rmse") == pytest.approx(np.sqrt(np.mean(errors**2)), abs=1e-5)
 
 
 def test_leave_last_out_takes_the_last_event_and_keeps_the_rating_before_it():

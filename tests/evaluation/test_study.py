@@ -6,10 +6,21 @@ from sklearn.metrics import average_precision_score, mean_absolute_error, ndcg_s
 
 from cfcore.data.splits import SPLITS
 from cfcore.evaluation import tables
-from cfcore.evaluation.study import Rules, Study
+from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.study import Study
 from cfcore.models.registry import fit
 from tests import oracles
-from tests.helpers import all_scores, assert_best_first, dataset_of, random_table, result_of, table_of
+from tests.helpers import (
+    all_scores,
+    assert_best_first,
+    curve_of,
+    dataset_of,
+    evaluation_of,
+    figure_of,
+    random_table,
+    result_of,
+    table_of,
+)
 
 TABLE = random_table(1, 70, 45, density=0.3)
 TABLE[2, 4] = TABLE[2, 9] = TABLE[8, 4] = 5  # A user and an item that are easily left without training ratings.
@@ -78,17 +89,16 @@ def test_ranks_and_recalls_match_the_oracle(split, spec):
         assert study.case_count(segment) == len(inside)
         assert study.user_count(segment) == len({case["user"] for case in inside})
         for protocol, negatives in ("sampled", 12), ("full", None):
-            curve, expected = result.curve(protocol, segment), [recall(inside, negatives, n) for n in range(1, 9)]
-            np.testing.assert_allclose(curve.recall, expected, atol=1e-6)
-            np.testing.assert_allclose(curve.precision * np.arange(1, 9), expected, atol=1e-6)
+            curve, expected = curve_of(result, protocol, segment), [recall(inside, negatives, n) for n in range(1, 9)]
+            np.testing.assert_allclose(curve.values, expected, atol=1e-6)
 
 
 def test_changed_rules_are_never_answered_from_the_cache():
     for head_share, negatives, max_n in (0.33, 12, 8), (0.6, 12, 8), (0.6, 5, 8), (0.6, 5, 3), (0, 5, 60):
         study = study_by(head_share=head_share, negatives=negatives, max_n=max_n)
         tail = [case for case in dense_cases(study, "movieavg") if case["segment"] == "tail"]
-        curve = result_of(study, "movieavg").curve("sampled", "tail")
-        np.testing.assert_allclose(curve.recall, [recall(tail, negatives, n + 1) for n in range(max_n)], atol=1e-6)
+        curve = curve_of(result_of(study, "movieavg"), "sampled", "tail")
+        np.testing.assert_allclose(curve.values, [recall(tail, negatives, n + 1) for n in range(max_n)], atol=1e-6)
 
 
 @pytest.mark.parametrize("split", ["holdout", "kfold:folds=3"])
@@ -98,14 +108,14 @@ def test_rating_errors_are_clipped_and_cover_all_held_out_ratings(split):
     truth, scores = np.hstack([(test[test > 0], scores[test > 0]) for test, scores in folds])
     assert scores.max() > 5
     result = result_of(study, spec)
-    assert result.rmse == pytest.approx(root_mean_squared_error(truth, scores.clip(1, 5)))
-    assert result.mae == pytest.approx(mean_absolute_error(truth, scores.clip(1, 5)))
+    assert figure_of(result, "rmse") == pytest.approx(root_mean_squared_error(truth, scores.clip(1, 5)))
+    assert figure_of(result, "mae") == pytest.approx(mean_absolute_error(truth, scores.clip(1, 5)))
 
 
 @pytest.mark.parametrize("spec", ["toppop", "puresvd", "ease", "ials", "rp3beta", "random", "user_knn:combine=sum"])
 def test_scores_that_are_no_ratings_have_no_rmse(spec):
     result = result_of(study_by(), spec)
-    assert (result.rmse, result.mae) == (None, None)
+    assert (figure_of(result, "rmse"), figure_of(result, "mae")) == (None, None)
 
 
 @pytest.mark.parametrize("spec", ["toppop", "puresvd:factors=4"])
@@ -113,7 +123,7 @@ def test_scores_that_are_no_ratings_have_no_rmse(spec):
 @pytest.mark.parametrize("n", [1, 3, 40])
 def test_list_metrics_match_the_oracle(n, split, spec):
     study = study_by(split, max_n=40)
-    row, lists = tables.list_summary([result_of(study, spec)], n).iloc[0], dense_lists(study, spec)
+    row, lists = evaluation_of(study, spec).list_table(n).iloc[0], dense_lists(study, spec)
     each = [oracles.list_metrics(ranked, cases, n) for ranked, cases, _ in lists]
     listed = [(item, train) for ranked, _, train in lists for item in ranked[:n]]
     counts = np.bincount([item for item, _ in listed], minlength=45)
@@ -129,13 +139,13 @@ def test_list_metrics_match_the_oracle(n, split, spec):
 
 def test_list_metrics_match_scikit_learn():
     study, spec = study_by(max_n=45), "puresvd:factors=4"
-    accuracy = result_of(study, spec).list_accuracy()
+    result = result_of(study, spec)
     ranked = [
         ([item in cases for item in items], -np.arange(len(items))) for items, cases, _ in dense_lists(study, spec)
     ]
     for n in (1, 5, 20):
-        assert accuracy["ndcg"][n - 1] == pytest.approx(np.mean([ndcg_score([a], [b], k=n) for a, b in ranked]))
-    assert accuracy["map"][-1] == pytest.approx(np.mean([average_precision_score(*pair) for pair in ranked]))
+        assert figure_of(result, "ndcg", n) == pytest.approx(np.mean([ndcg_score([a], [b], k=n) for a, b in ranked]))
+    assert figure_of(result, "map", 45) == pytest.approx(np.mean([average_precision_score(*pair) for pair in ranked]))
 
 
 @pytest.mark.parametrize("split", ["holdout:fraction=0.4", "kfold:folds=3"])
@@ -166,8 +176,8 @@ def test_per_user_figures_are_each_users_own():
 
 def test_a_segment_without_cases_is_missing_and_not_zero():
     results = [result_of(study_by(head_share=0), "toppop")]
-    assert results[0].curve("sampled", "head") is None
-    assert tables.summary(results, "full", 5)["recall_head"].isna().all()
+    assert curve_of(results[0], "sampled", "head") is None
+    assert evaluation_of(results[0].study, "toppop").table("full", 5)["recall_head"].isna().all()
     assert set(tables.curves(results)["segment"]) == {"all", "tail"}
 
 
@@ -175,7 +185,7 @@ def test_a_segment_without_cases_is_missing_and_not_zero():
 @pytest.mark.parametrize("table", [tables.by_popularity, tables.by_activity])
 def test_tables_are_empty_where_there_are_no_cases(table, sampling):
     result = result_of(study_by(relevant=6, sampling=sampling), "item_knn")
-    assert result.rmse > 0
+    assert figure_of(result, "rmse") > 0
     assert tables.per_user(result, 3).empty
-    assert tables.list_summary([result], 3).empty
+    assert set(tables.list_row(result, 3).values()) == {None}
     assert table([result], "sampled", 3).empty

@@ -6,11 +6,15 @@ from hypothesis import strategies as st
 from cfcore.data.file_split import split_by_test_file
 from cfcore.data.splits import SPLITS
 from cfcore.errors import Cancelled, InputError
-from cfcore.evaluation.study import Rules, Study
-from cfcore.evaluation.tuning import FRONTIER_PENALTIES, Goal, Trial, Tuner, best_tradeoffs, tunable
+from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
+from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.study import Study
+from cfcore.evaluation.tuning import Tuner
 from cfcore.models.registry import MODELS
 from cfcore.runtime.progress import Progress, watched
-from tests.helpers import dataset_of, parsed, planted_table, table_of
+from cfcore.workflows.evaluate import Setup
+from cfcore.workflows.tune import FRONTIER_PENALTIES, frontier
+from tests.helpers import dataset_of, figure_of, parsed, planted_table, recall_of, table_of
 
 TABLE = planted_table(150)[0]
 TIMES = np.random.default_rng(0).random(TABLE.shape)
@@ -65,18 +69,19 @@ def test_a_sweep_finds_the_planted_number_of_tastes_and_reports_it_on_the_test()
     assert settings == [(1, 0), (1, 0.1), (3, 0), (3, 0.1), (30, 0), (30, 0.1)]
     best = tuner.best(trials).spec
     assert best.settings.factors == 3
-    assert tuner.on_test(best).value == Study(split_of(), Rules(negatives=20)).run(best).recall()[9]
+    assert tuner.on_test(best).value == recall_of(Study(split_of(), Rules(negatives=20)).run(best))[9]
 
 
 def test_each_goal_measures_what_it_names():
     spec = MODELS.parse("user_knn")
     result = Study(tuner_of().validation.split, Rules(negatives=20, max_n=30)).run(spec)
     expected = [
-        ({"segment": "head", "n": 3}, result.recall("sampled", "head")[2]),
-        ({"metric": "full_recall", "segment": "tail", "n": 25}, result.recall("full", "tail")[24]),
-        ({"segment": "balanced", "n": 2}, np.sqrt(result.recall()[1] * result.recall(segment="tail")[1])),
-        ({"metric": "ndcg"}, result.list_accuracy()["ndcg"][9]),
-        ({"metric": "rmse"}, result.rmse),
+        ({"segment": "head", "n": 3}, recall_of(result, "sampled", "head")[2]),
+        ({"metric": "full_recall", "segment": "tail", "n": 25}, recall_of(result, "full", "tail")[24]),
+        ({"segment": "balanced", "n": 2}, np.sqrt(recall_of(result)[1] * recall_of(result, segment="tail")[1])),
+        ({"metric": "ndcg"}, figure_of(result, "ndcg", 10)),
+        ({"metric": "map", "n": 4}, figure_of(result, "map", 4)),
+        ({"metric": "rmse"}, figure_of(result, "rmse")),
     ]
     for goal, value in expected:
         assert tuner_of(**goal).trial(spec, {}).value == pytest.approx(value)
@@ -116,7 +121,7 @@ def test_a_spent_time_budget_ends_the_search():
 @pytest.mark.parametrize("name", ["user_knn", "nncosngbr_raw", "ease", "rp3beta", "ials"])
 def test_a_search_proposes_only_settings_that_run(name, implicit):
     spec = MODELS.parse(name, implicit)
-    trials = list(tuner_of(split_of(implicit=implicit)).search(spec, tunable(spec), 8))
+    trials = list(tuner_of(split_of(implicit=implicit)).search(spec, Goal().tunable(spec), 8))
     assert [trial.problem for trial in trials] == [""] * 8
 
 
@@ -140,7 +145,13 @@ def test_cancel_ends_a_search():
 
 
 def test_the_frontier_varies_the_penalty_where_a_model_has_one():
-    trials = list(tuner_of().frontier(map(MODELS.parse, ["toppop", "corngbr", "puresvd:factors=3"])))
+    trials = list(
+        frontier(
+            Setup(None, "", None, Study(split_of(), Rules(negatives=20))),
+            Goal(),
+            list(map(MODELS.parse, ["toppop", "corngbr", "puresvd:factors=3"])),
+        )
+    )
     assert [trial.spec.text for trial in trials[:2]] == ["toppop", "corngbr"]
     assert tuple(trial.spec.settings.popularity_penalty for trial in trials[2:]) == FRONTIER_PENALTIES
     assert trials[-1].recall["head"] < trials[2].recall["head"]

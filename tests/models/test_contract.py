@@ -7,19 +7,21 @@ import pytest
 from cfcore.data.dataset import Dataset
 from cfcore.errors import Cancelled, InputError
 from cfcore.models.base import Queries
-from cfcore.models.recommend import recommend, recommend_all, top_lists
 from cfcore.models.registry import MODELS, fit
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.progress import Progress, watched
+from cfcore.workflows.recommend import ListRules, recommend, recommend_all
 from tests import helpers, oracles
 from tests.helpers import (
     all_scores,
     assert_best_first,
     assert_model_gives,
+    listed,
     parsed,
     planted_table,
     python,
     random_table,
+    top_lists,
 )
 
 CASES = [(name, False) for name in MODELS] + [(name, True) for name in MODELS if not MODELS[name].needs_ratings]
@@ -98,10 +100,9 @@ def test_planted_tastes_are_found(name, implicit):
 def test_a_visitor_gets_items_of_their_taste(name, implicit):
     model = with_clear_tastes(name, implicit)
     profile = {str(item): 5 - item % 2 for item in range(1, 31, 3)} | {"0": 1, "2": 2, "3": 1}
-    top = recommend(model, Queries.of_profile(model.data, profile), 5)
-    assert top.fallback is None
-    assert [item % 3 for item in top.items] == [1] * 5
-    assert not set(map(str, top.items)) & set(profile)
+    top = listed(model, Queries.of_profile(model.data, profile), 5)
+    assert [item % 3 for item in top] == [1] * 5
+    assert not set(map(str, top)) & set(profile)
 
 
 @every_model
@@ -117,9 +118,12 @@ def test_lists_hold_every_unseen_item_in_order_and_no_seen_one(name, implicit):
     model = planted(name, implicit)
     for user in (0, 50, 119):
         query = Queries.of_user(model.data, user)
-        listed = recommend(model, query, 1000).items
-        assert_best_first(listed, model.scores(query)[0], ~np.isnan(TABLE[user]), POPULARITY, 1000)
-    lists = pd.concat(recommend_all(model, 1000))
+        assert_best_first(listed(model, query, 1000), model.scores(query)[0], ~np.isnan(TABLE[user]), POPULARITY, 1000)
+
+
+@pytest.mark.parametrize("name", helpers.GENERAL_MODELS)
+def test_everyones_lists_hold_every_unseen_item_and_no_seen_one(name):
+    lists = pd.concat(recommend_all(dataset_of(TABLE), MODELS.parse(name), ListRules(n=1000)))
     assert len(lists) == np.isnan(TABLE).sum()
     assert np.isnan(TABLE[lists["user"].astype(int), lists["item"].astype(int)]).all()
 
@@ -127,8 +131,8 @@ def test_lists_hold_every_unseen_item_in_order_and_no_seen_one(name, implicit):
 @personalized
 def test_an_empty_profile_gets_popular_items_and_is_told_so(name, implicit):
     model = planted(name, implicit)
-    top = recommend(model, Queries.of_profile(model.data, {}), 5)
-    assert_best_first(top.items, POPULARITY, np.zeros(60), POPULARITY, 5)
+    top = recommend(model.data, MODELS.parse(name, implicit), Queries.of_profile(model.data, {}), ListRules(n=5))
+    assert_best_first(top.table.index, POPULARITY, np.zeros(60), POPULARITY, 5)
     assert "popular" in top.fallback
 
 
@@ -136,7 +140,7 @@ def test_a_list_keeps_to_the_allowed_items():
     model = planted("puresvd", False)
     query, allowed = Queries.of_user(model.data, 0), np.arange(60) % 3 == 1
     expected = oracles.top_n(model.scores(query)[0], ~np.isnan(TABLE[0]) | ~allowed, 5)
-    assert recommend(model, query, 5, allowed).items.tolist() == expected
+    assert listed(model, query, 5, allowed).tolist() == expected
 
 
 @pytest.mark.parametrize("odd", ODD)
@@ -149,7 +153,7 @@ def test_odd_data_gives_finite_scores(name, odd):
     for (user, item), score in np.ndenumerate(scores):
         assert model.explain(Queries.of_user(model.data, user), item).score == pytest.approx(score, abs=1e-4)
     unseen = len(model.data.items) - model.data.by_user.lengths[0]
-    assert len(recommend(model, Queries.of_user(model.data, 0)).items) == unseen
+    assert len(listed(model, Queries.of_user(model.data, 0))) == unseen
     if name not in {*IMPERSONAL, "buy_again"}:
         assert np.isfinite(model.neighbors("item", 0, 5).to_numpy()).all()
 
@@ -210,9 +214,8 @@ import hashlib
 import numpy as np
 from cfcore import api
 from cfcore.runtime import threads
-from cfcore.models.recommend import top_lists
 from cfcore.models.registry import fit
-from tests.helpers import GENERAL_MODELS
+from tests.helpers import GENERAL_MODELS, top_lists
 
 loaded = api.load("synthetic:users=2200,items=900,sparsity=0.98")
 print(threads.THREADS)

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -48,6 +49,20 @@ def test_arrays_are_counted_inside_containers_and_data_sets():
     assert size_of(data) >= sum(array.nbytes for array in (*data.by_user[:3], *data.by_item[:3]))
 
 
+def test_an_object_of_unknown_size_is_not_cached():
+    with pytest.raises(TypeError, match="nbytes"):
+        Cache(MEGABYTE).get("a", lambda: SimpleNamespace(array=megabyte()))
+
+
+@pytest.mark.parametrize("name", ["ease", "ials", "rp3beta", "puresvd", "item_knn", "user_knn"])
+def test_a_parameter_that_needs_no_refit_causes_none(name):
+    data = dataset_of(planted_table(seed=5)[0])
+    all_scores(fit(name, data))
+    before = CACHE.size
+    all_scores(fit(f"{name}:popularity_penalty=0.3", data))
+    assert CACHE.size - before < 2000  # At most one small figure more.
+
+
 def test_shared_results_are_read_only():
     with pytest.raises(ValueError, match="read-only"):
         Cache(10 * MEGABYTE).get("a", megabyte)[0] = 1
@@ -77,10 +92,10 @@ def test_callers_at_the_same_time_share_one_computation(someone_waits):
     def compute():
         calls.append(1)
         assert someone_waits.wait(PATIENCE)
-        return object()
+        return megabyte()
 
     with ThreadPoolExecutor(20) as pool:
-        results = set(pool.map(lambda _: cache.get("a", compute), range(20)))
+        results = set(map(id, list(pool.map(lambda _: cache.get("a", compute), range(20)))))
     assert len(calls) == len(results) == 1
 
 

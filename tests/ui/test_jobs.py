@@ -9,7 +9,7 @@ from cfcore.runtime.progress import checkpoint
 from cfcore.ui import jobs
 
 
-def endless():
+def endless(k=None):
     while True:
         checkpoint()
         threading.Event().wait(0.01)
@@ -38,7 +38,7 @@ def test_new_work_in_a_slot_stops_the_old(monkeypatch):
 
         from cfcore.ui import jobs
 
-        jobs.stream("slot", st.slider("k", 1, 9), work, 1)
+        jobs.stream("slot", 1, work, st.slider("k", 1, 9))
 
     monkeypatch.setattr(jobs, "_ABANDONED_SECONDS", 600)
     app = AppTest.from_function(script, args=(endless,), default_timeout=60).run()

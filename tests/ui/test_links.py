@@ -3,6 +3,7 @@
 import pytest
 
 from cfcore.runtime.paths import SERVED_VARIABLE
+from cfcore.ui.choices import DECLARED
 
 
 def test_choices_survive_page_switches_and_a_new_tab(visit):
@@ -17,7 +18,7 @@ def test_choices_survive_page_switches_and_a_new_tab(visit):
 def test_controls_without_effect_are_hidden(visit):
     tab = visit("data", data="toy", model="item_knn:negative=keep")
     assert not tab.has("model.like")
-    assert not tab.has("model.popularity_penalty")
+    assert not tab.set("model.rank_by", "score").has("model.popularity_penalty")
     assert tab.set("model.similarity", "jaccard").has("model.like")
     assert tab.set("model.combine", "sum").has("model.popularity_penalty")
     tab.set("model.popularity_penalty", "0.2").set("model.combine", "weighted").set("model.center", "none")
@@ -49,7 +50,7 @@ def test_controls_without_effect_are_hidden(visit):
 def test_an_edited_link_gives_a_message_and_the_default(visit, page, name, value):
     link = {"data": "toy", "show": "compare", name: value}
     tab = visit(page, **link)
-    assert f"Went back to the default for {name}" in tab.text
+    assert f"{DECLARED[name].label} went back to its default" in tab.text
     assert tab.link.get(name) != value
     assert not tab.app.error
 
@@ -82,3 +83,10 @@ def test_a_download_waits_for_the_visitor_and_can_be_tried_again(visit, site):
     assert not list(site.cache.iterdir())
     site.status = 200
     assert tab.click("Try again").metrics["Ratings"] == "2"
+
+
+def test_other_data_resets_just_the_choices_that_belong_to_one_data_set(visit):
+    tab = visit(
+        "predict", data="toy", user="Ann", min_item_ratings="2", relevant="4", model="toppop", max_n="5", bogus="1"
+    )
+    assert tab.set("data", "synthetic").link == {"data": "synthetic", "model": "toppop", "max_n": "5"}

@@ -1,16 +1,29 @@
 """Each page shows what the engine computes, before any click and after some."""
 
 import json
+import re
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from cfcore import api
-from cfcore.models.registry import MODELS
+from tests.helpers import GENERAL_MODELS
 
 PAGES = ["data", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"]
 SMALL = "synthetic:users=200,items=200,sparsity=0.8"
+
+COMPARE_BOTH = {
+    "item_knn",
+    "user_knn",
+    "corngbr",
+    "nncosngbr",
+    "nncosngbr_raw",
+    "puresvd",
+    "ials",
+    "mf",
+    "svdpp",
+    "asysvd",
+}
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -29,11 +42,12 @@ def test_every_control_has_help(visit, page):
     assert [control.label for control in controls if not control.help] == []
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", GENERAL_MODELS)
 def test_every_model_works_on_the_pages_that_inspect_it(visit, model):
     tab = visit("neighbors", data=SMALL, model=model, kind="item")
-    assert "Nearest to Item" in tab.text
-    assert "Nearest to User" in tab.set("kind", "user").text
+    for kind, comparing in ("item", {*COMPARE_BOTH, "ease", "rp3beta"}), ("user", COMPARE_BOTH):
+        expected = f"Nearest to {kind.title()}" if model in comparing else f"does not compare {kind}s"
+        assert expected in tab.set("kind", kind).text
     assert tab.go("predict").charts
     assert len(tab.go("recommend").lists) == 4
     assert not tab.app.error
@@ -97,7 +111,7 @@ def test_a_ranking_model_is_never_shown_as_stars(visit):
     assert "Predicted" not in tab.table("Rated")
     history, puresvd, *_ = tab.go("recommend").lists
     assert "★" in history
-    assert "★" not in puresvd
+    assert "★ " not in puresvd
 
 
 def test_recommend_page_lists_what_the_engine_recommends(visit):
@@ -106,15 +120,13 @@ def test_recommend_page_lists_what_the_engine_recommends(visit):
     for model in ("puresvd", "nncosngbr_raw", "item_knn"):
         expected = api.recommend(api.load("movielens-small"), model, user=15)
         assert shown.get_group(model)["item"].tolist() == expected["id"].tolist()
-        starts = ["because you rated" if pd.isna(why) else f"Fallback: {why}" for why in expected["fallback"]]
-        assert all(map(str.startswith, shown.get_group(model)["reason"], starts))
+        assert shown.get_group(model)["reason"].tolist() == expected["reason"].tolist()
 
 
-def test_lists_with_single_voters_offer_the_remedy(visit):
+def test_a_knn_list_shows_votes_and_stars_and_one_click_orders_it_by_the_stars(visit):
     tab = visit("recommend")
-    assert "· 1 voter<" in tab.lists[3]
-    assert "· 1 voter<" not in tab.click("Require 5 voters").lists[3]
-    assert tab.control("model.min_neighbors").value == "5"
+    assert re.search(r"votes [\d.]+ · ★ \d\.\d\d.*because you rated .* ★\d", tab.lists[3])
+    assert "· 1 voter<" in tab.set("model.rank_by", "score").lists[3]
 
 
 def test_lists_can_be_filtered_by_genre_and_to_the_tail(visit):
@@ -160,7 +172,7 @@ def test_evaluate_page_draws_what_the_engine_computes(visit):
     shown = tab.table("RMSE")
     np.testing.assert_allclose(shown.filter(regex=r"^(All|Head|Tail) \("), expected.filter(like="recall_"))
     assert "Full protocol" in json.loads(tab.charts[0].proto.spec)["layout"]["title"]["text"]
-    assert "better by" in tab.open("Is the difference real?").text
+    assert tab.open("Is the difference real?").table("clear")["clear"].any()
     assert tab.open("What is in the lists?").table("Gini")["Gini"].between(0, 1).all()
     assert len(tab.open("Where does each model win?").charts) == 3
     precision = json.loads(tab.set("plot", "precision").charts[0].proto.spec)["layout"]
@@ -172,8 +184,8 @@ def test_changing_one_model_scores_that_model_alone(visit, monkeypatch):
     from cfcore.evaluation import ranks
 
     tab = visit("evaluate", data=f"{SMALL},seed=7", models="toppop puresvd:factors=5 corngbr")
-    scored, favourites = [], ranks.favourites
-    monkeypatch.setattr(ranks, "favourites", lambda *args: scored.append(1) or favourites(*args))
+    scored, ranker = [], ranks.Ranker
+    monkeypatch.setattr(ranks, "Ranker", lambda *args: scored.append(1) or ranker(*args))
     tab.set("at", "3").set("head_share", "0.2").set("protocol", "full").set("negatives", "50")
     assert len(scored) == 0
     tab.set("adjusted", 2).set("adjusted.k", "5")

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
-from cfcore.errors import InputError
+from cfcore.errors import InputError, Question
 
 NONE = "none"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
@@ -115,7 +115,7 @@ class Reading:
     left_out: pd.DataFrame
 
 
-class Unclear(InputError):
+class Unclear(Question):
     """The file does not tell how to read it. `choices` are values for `option`, each with a caption."""
 
     def __init__(
@@ -125,7 +125,5 @@ class Unclear(InputError):
         choices: Mapping[str, str] | None = None,
         preview: Preview | None = None,
     ) -> None:
-        super().__init__(message)
-        self.option = option
-        self.choices = dict(choices or {})
+        super().__init__(message, option, choices)
         self.preview = preview

@@ -1,7 +1,6 @@
 """What factor models share: a score is the dot product of a user's vector and an item's."""
 
 from abc import abstractmethod
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,6 +34,8 @@ def epochs_param(default: int) -> int:
 class FactorModel(Model):
     """Holds item vectors alone. A user's vector is derived from their history, so anyone can be scored."""
 
+    closeness_title = "Cosine in factor space"
+
     def __init__(self, data: Dataset, item_vectors: Floats, biases: int = 0) -> None:
         """The last `biases` columns of the vectors carry biases, and are no part of the factor space."""
         super().__init__(data)
@@ -55,23 +56,19 @@ class FactorModel(Model):
 
         return np.concatenate(in_blocks(score_block, len(queries), 256, "Scoring"))
 
-    @cached_property
-    def known_user_vectors(self) -> Floats:
-        def vectors(first: int, last: int) -> Floats:
+    def vectors(self, kind: Kind) -> Floats:
+        def of_users(first: int, last: int) -> Floats:
             return self.user_vectors(Queries.of_users(self.data, np.arange(first, last)))
 
-        return np.concatenate(in_blocks(vectors, len(self.data.users), 256, "Placing users"))
+        if kind == "item":
+            return self.item_vectors[:, : self.factors]
+        return np.concatenate(in_blocks(of_users, len(self.data.users), 256, "Placing users"))[:, : self.factors]
 
-    def trust(self, kind: Kind) -> Floats:
-        """A vector that rests on n ratings counts n / (n + 10): with one or two, it merely copies their raters."""
-        counts = self.data.rows(kind).lengths
-        return counts / (counts + _SHRINKAGE)
-
-    def closeness(self, kind: Kind, position: int) -> Floats:
-        """The cosine in factor space."""
-        vectors = (self.known_user_vectors if kind == "user" else self.item_vectors)[:, : self.factors].astype(float)
+    def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats]:
+        """The weight is the cosine × n / (n + 10): a vector that rests on n = 1 rating only copies its rater."""
+        vectors, counts = self.vectors(kind).astype(float), self.data.rows(kind).lengths
         lengths = np.linalg.norm(vectors, axis=1)
         # A vector that is 0 but for rounding has no direction.
-        lengths[(lengths <= 1e-6 * lengths.max()) | (self.data.rows(kind).lengths == 0)] = np.inf
-        cosines = np.einsum("ij,j", vectors, vectors[position]) / lengths / lengths[position]
-        return np.asarray(cosines.round(6))
+        lengths[(lengths <= 1e-6 * lengths.max()) | (counts == 0)] = np.inf
+        cosines = (np.einsum("ij,j", vectors, vectors[position]) / lengths / lengths[position]).round(6)
+        return cosines, cosines * (counts / (counts + _SHRINKAGE))

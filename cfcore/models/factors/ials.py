@@ -4,19 +4,19 @@ It minimizes Σ c_ui (p_ui − x_u·y_i)² + λ(‖X‖² + ‖Y‖²) over all 
 else 0, and c = 1 + α·r / (the largest rating) there, else 1. From counts, c = 1 + α·log(1 + count) instead.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import SMALLER_DATA, Model, Queries
+from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FactorModel, epochs_param, factors_param
 from cfcore.models.linalg.ridge import solve_rows, solved
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param, seed_param
 from cfcore.runtime.arrays import Floats, Rows, frozen
-from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import require_memory
 from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import in_blocks, serial_blas
@@ -53,10 +53,12 @@ class Ials(RankerSettings):
     seed: int = seed_param()
 
     def auto_values(self, data: Dataset) -> dict[str, float]:
-        return {} if self.factors else {"factors": _usual_factors(data)}
+        # With nearly as many factors as items, the model would learn the table by heart.
+        smaller_side = min(np.count_nonzero(data.by_user.lengths), np.count_nonzero(data.popularity))
+        return {} if self.factors else {"factors": int(np.clip(smaller_side // 8, 1, 64))}
 
     def fit(self, data: Dataset) -> Model:
-        return self.penalized(_Confident(data, self))
+        return self.penalized(_IalsModel(data, self))
 
     def confidences(self, ratings: Rows, counts: Floats, largest: float) -> Rows:
         """c of the positive ratings."""
@@ -64,20 +66,14 @@ class Ials(RankerSettings):
         return ratings.with_values(1 + gain).where(ratings.values > 0)
 
 
-def _usual_factors(data: Dataset) -> int:
-    """With nearly as many factors as items, the model learns the table by heart."""
-    smaller_side = min(np.count_nonzero(data.by_user.lengths), np.count_nonzero(data.popularity))
-    return int(np.clip(smaller_side // 8, 1, 64))
-
-
 def _largest(data: Dataset) -> float:
     return float(data.by_user.values.max().clip(min=0)) or 1.0
 
 
-@cached
+@learned
 def _item_factors(data: Dataset, settings: Ials) -> tuple[Floats, Floats]:
     """Y and YᵀY."""
-    factors = settings.factors or _usual_factors(data)
+    factors = cast(int, settings.factors)
     needed = 12 * factors * (len(data.users) + len(data.items)) + 40 * len(data)
     require_memory(needed, "iALS", f"{SMALLER_DATA}, or use fewer factors.")
     by_user = settings.confidences(data.by_user, data.counts, _largest(data))
@@ -101,9 +97,9 @@ def _improve(vectors: Floats, confidences: Rows, others: Floats, regularization:
     in_blocks(improve_block, confidences.height, 512)
 
 
-class _Confident(FactorModel):
+class _IalsModel(FactorModel):
     def __init__(self, data: Dataset, settings: Ials) -> None:
-        items, self.gram = _item_factors(data, replace(settings, popularity_penalty=0))
+        items, self.gram = _item_factors(data, settings)
         super().__init__(data, items)
         self.settings, self.largest = settings, _largest(data)
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
-from cfcore.models.base import SMALLER_DATA, Model, ModelSettings, Queries
+from cfcore.models.base import SMALLER_DATA, Model, ModelSettings, Queries, learned
 from cfcore.models.biases import residuals
 from cfcore.models.explanation import Explanation
 from cfcore.models.factors.base import FactorModel, epochs_param, factors_param
@@ -25,7 +25,6 @@ from cfcore.models.linalg.ridge import solved
 from cfcore.models.simple import UNRATED_ITEM
 from cfcore.params import param, seed_param
 from cfcore.runtime.arrays import Floats, frozen
-from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import require_memory
 from cfcore.text import number
 
@@ -36,6 +35,7 @@ _PRIOR = 5  # Added to the ridge of b_u and p_u, so that a history of two rating
 class _Latent(ModelSettings):
     tables: ClassVar[str]  # Which of p, y and x the user's vector has.
     user_formula: ClassVar[str]
+    predicts_ratings = True
 
     factors: int = factors_param(50)
     epochs: int = epochs_param(25)
@@ -56,7 +56,7 @@ class _Latent(ModelSettings):
     seed: int = seed_param()
 
     def fit(self, data: Dataset) -> Model:
-        return _Biased(data, self)
+        return _LatentModel(data, self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +84,7 @@ class ItemTables(NamedTuple):
     x: Floats
 
 
-@cached
+@learned
 def _item_tables(data: Dataset, settings: _Latent) -> ItemTables:
     users, items, size = len(data.users), len(data.items), settings.factors
     needed = 4 * size * ((1 + 2 * STRATA) * users + 3 * items) + 60 * len(data)
@@ -94,7 +94,7 @@ def _item_tables(data: Dataset, settings: _Latent) -> ItemTables:
     def zeros(*shape: int, table: str = "") -> Floats:
         return np.zeros(shape if table in settings.tables else (0, *shape[1:]), np.float32)
 
-    learned = Learned(
+    tables = Learned(
         user_bias=zeros(users),
         item_bias=zeros(items),
         q=0.05 * random.standard_normal((items, size), np.float32) * (data.popularity > 0)[:, None],
@@ -102,17 +102,17 @@ def _item_tables(data: Dataset, settings: _Latent) -> ItemTables:
         y=zeros(items, size, table="y"),
         x=zeros(items, size, table="x"),
         sums=zeros(users, STRATA, size, table="y"),
-        owed=zeros(users, STRATA, size, table="y"),
+        pending=zeros(users, STRATA, size, table="y"),
     )
     ratings = data.by_user.with_values((data.by_user.values - data.mean) / spread)
     surprises = residuals(data, data.by_user).values / spread
-    descend(ratings, surprises, learned, settings.epochs, settings.learning_rate, settings.regularization, random)
-    if not all((np.abs(table) < 100).all() for table in (learned.q, learned.y, learned.x)):
+    descend(ratings, surprises, tables, settings.epochs, settings.learning_rate, settings.regularization, random)
+    if not all((np.abs(table) < 100).all() for table in (tables.q, tables.y, tables.x)):
         raise InputError("Training diverged on these ratings. Lower learning_rate, or raise regularization.")
-    return ItemTables(spread, learned.item_bias, learned.q, learned.y, learned.x)
+    return ItemTables(spread, tables.item_bias, tables.q, tables.y, tables.x)
 
 
-class _Biased(FactorModel):
+class _LatentModel(FactorModel):
     """An item's vector is [q_i, 1, b_i], and a user's is [their factors, μ + b_u, 1]."""
 
     def __init__(self, data: Dataset, settings: _Latent) -> None:

@@ -35,7 +35,7 @@ class PureSvd(RankerSettings):
     def fit(self, data: Dataset) -> Model:
         factors = self.factors or _best_count(data)
         fitted = _item_factors(data, -(-factors // _FITTED_TOGETHER) * _FITTED_TOGETHER)
-        model = _Projection(data, fitted[:, :factors])
+        model = _PureSvdModel(data, fitted[:, :factors])
         if model.factors < factors:
             model.notes.append(
                 f"These ratings hold only {model.factors} factors, not {factors}. With all of them PureSVD "
@@ -75,7 +75,7 @@ def _without_noise(scores: Floats, noise: Floats) -> Floats:
     return scores
 
 
-class _Projection(FactorModel):
+class _PureSvdModel(FactorModel):
     def user_vectors(self, queries: Queries) -> Floats:
         return dense_product(queries.history, self.item_vectors)
 

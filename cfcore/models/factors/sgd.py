@@ -4,7 +4,8 @@ Users and items are each cut into STRATA groups. The cells of one diagonal share
 run side by side without locks (Gemulla et al. 2011), and the order of updates never depends on timing.
 
 A user's vector is p_u + n^-½ Σ (y_j + d_uj x_j). A visit to a cell can touch only that cell's y and x, so
-each user keeps, per item group, its last sum and the step that is still owed to it.
+each user keeps two things for every item group: that group's part of the sum (`sums`), and the gradient
+steps that its y and x have not taken yet (`pending`).
 """
 
 from typing import NamedTuple
@@ -31,7 +32,7 @@ class Learned(NamedTuple):
     y: Floats
     x: Floats
     sums: Floats
-    owed: Floats
+    pending: Floats
 
 
 @vector_kernel
@@ -42,16 +43,16 @@ def _visit_cell(
     first_user: int,
     group: int,
     norms: Floats,
-    paces: Floats,
+    item_rates: Floats,
     learned: Learned,
     rate: np.float32,
     penalty: np.float32,
 ) -> None:
     """One step for each rating of a cell, user by user in the given `order`.
 
-    `norms` holds each user's n^-½, and `paces` the share of `rate` at which each item's y and x move.
+    `norms` holds each user's n^-½, and `item_rates` the share of `rate` at which each item's y and x move.
     """
-    user_bias, item_bias, q, p, y, x, sums, owed = learned
+    user_bias, item_bias, q, p, y, x, sums, pending = learned
     size = q.shape[1]
     vector, start, step = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
     keep = np.float32(1) - rate * penalty
@@ -62,18 +63,18 @@ def _visit_cell(
             vector[f] = 0
         if len(y):
             for f in range(size):
-                step[f] = norms[user] * owed[user, group, f]
-                owed[user, group, f] = 0
+                step[f] = norms[user] * pending[user, group, f]
+                pending[user, group, f] = 0
             for at in range(first, last):
                 item = cell.columns[at]
-                pace = rate * paces[item]
+                item_rate = rate * item_rates[item]
                 for f in range(size):
-                    y[item, f] += pace * (step[f] - penalty * y[item, f])
+                    y[item, f] += item_rate * (step[f] - penalty * y[item, f])
                     vector[f] += y[item, f]
                 if len(x):
                     residual = residuals[at]
                     for f in range(size):
-                        x[item, f] += pace * (residual * step[f] - penalty * x[item, f])
+                        x[item, f] += item_rate * (residual * step[f] - penalty * x[item, f])
                         vector[f] += residual * x[item, f]
             for f in range(size):
                 sums[user, group, f] = norms[user] * vector[f]
@@ -110,7 +111,7 @@ def _visit_cell(
         if len(y):
             for other in range(STRATA):
                 for f in range(size):
-                    owed[user, other, f] += step[f]
+                    pending[user, other, f] += step[f]
 
 
 def descend(
@@ -135,14 +136,14 @@ def descend(
             first, last = user_cuts[band], user_cuts[band + 1]
             cells[band, group] = stripe.between(first, last), stripe_residuals[stripe.starts[first] :]
     norms = (np.maximum(ratings.lengths, 1) ** -0.5).astype(np.float32)
-    # Every rater of an item pushes on its y and x before any of them sees the effect, so the pace must
+    # Every rater of an item pushes on its y and x before any of them sees the effect, so their rate must
     # fall with their number or popular items overshoot.
-    paces = (200 / (raters + 1000)).astype(np.float32)
+    item_rates = (200 / (raters + 1000)).astype(np.float32)
 
     def run_diagonal(shift: int, orders: list[Ints], rate: float) -> None:
         def visit(band: int, _: int) -> None:
             group, tuning = (band + shift) % STRATA, (np.float32(rate), np.float32(penalty))
-            _visit_cell(*cells[band, group], orders[band], user_cuts[band], group, norms, paces, learned, *tuning)
+            _visit_cell(*cells[band, group], orders[band], user_cuts[band], group, norms, item_rates, learned, *tuning)
 
         in_blocks(visit, STRATA, 1)
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.models.base import Model, Queries
-from cfcore.models.explanation import Explanation, Votes
+from cfcore.models.explanation import Explanation, Votes, WorkedSimilarity
 from cfcore.models.knn.centering import (
     WITH_OFFSET,
     column_offsets,
@@ -15,8 +15,9 @@ from cfcore.models.knn.centering import (
     known_offsets_and_units,
     offsets_and_units,
 )
-from cfcore.models.knn.similarity import Comparison, Profiles, all_neighbors, joined
-from cfcore.models.knn.voting import Centering, Panel, Rule, panels_of, vote_on_pairs, vote_on_panel
+from cfcore.models.knn.pair import work_out
+from cfcore.models.knn.similarity import ComparedRows, Comparison, all_neighbors, joined
+from cfcore.models.knn.voting import Centering, ColumnGroup, VotingRule, group_columns, vote_on_group, vote_on_pairs
 from cfcore.models.knn.weighing import NeighborLists, neighbor_lists
 from cfcore.models.linalg.products import add_sparse_product
 from cfcore.runtime.arrays import Floats, Ints, Rows
@@ -27,36 +28,46 @@ from cfcore.text import number
 
 
 class _Neighborhoods(Model):
-    def __init__(self, comparison: Comparison, center: str, rule: Rule) -> None:
+    def __init__(self, comparison: Comparison, center: str, rule: VotingRule) -> None:
         super().__init__(comparison.data)
         self.comparison, self.center, self.rule = comparison, center, rule
+        self.closeness_title = f"{comparison.measure.title} similarity"
+
+    def _comparison_of(self, kind: Kind) -> Comparison:
+        return self.comparison.settings.comparison(self.data, kind, self.comparison.search.signed)
+
+    def similarity(self, kind: Kind, first: int, second: int) -> WorkedSimilarity:
+        return work_out(self._comparison_of(kind), first, second)
 
     def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:
-        own = self.comparison
-        return own.settings.comparison(self.data, kind, own.crowd.signed).neighbors(position, count)
+        return self._comparison_of(kind).neighbors(position, count)
+
+    def similar_users(self, query: Queries, count: int) -> pd.DataFrame:
+        users = self._comparison_of("user")
+        return users.neighbors_of(users.of_histories(query.history), int(query.users[0]), count)
 
     def _vote_on_pairs(
-        self, profiles: Profiles, selves: Ints, wanted: Rows, by_column: Rows, centering: Centering
+        self, profiles: ComparedRows, selves: Ints, wanted: Rows, by_column: Rows, centering: Centering
     ) -> Floats:
         scores = np.empty(len(wanted.columns), np.float32)
 
         def vote(first: int, last: int) -> None:
-            crowd = self.comparison.crowd
-            vote_on_pairs(crowd, *profiles, selves, first, last, wanted, by_column, self.rule, centering, scores)
+            search = self.comparison.search
+            vote_on_pairs(search, *profiles, selves, first, last, wanted, by_column, self.rule, centering, scores)
 
         in_blocks(vote, len(selves), 64, "Scoring")
         return scores
 
     def _explain(
-        self, profile: Profiles, myself: int, column: Rows, deviation: Floats, offset: float, unit: float
+        self, profile: ComparedRows, myself: int, column: Rows, deviation: Floats, offset: float, unit: float
     ) -> Explanation:
         """`column` holds the ratings that could vote, and `deviation` the same, centered."""
         rule, kind = self.rule, self.comparison.kind
         neighbors, weights = self.comparison.ranked(profile, myself, rule.reach)
         voting = np.flatnonzero(np.isin(neighbors, column.columns))[: rule.k]
         fallback = None
-        if len(voting) < rule.quorum:
-            fallback = _too_few(kind, len(voting), rule.quorum)
+        if len(voting) < rule.min_voters:
+            fallback = _too_few(kind, len(voting), rule.min_voters)
             voting, offset = voting[:0], offset + rule.fallback
         entries = np.searchsorted(column.columns, neighbors[voting])
         counted = np.sign(weights[voting]) if rule.equal else weights[voting]
@@ -84,13 +95,13 @@ class _Neighborhoods(Model):
         return Explanation(_formula(kind, self.center, rule), start, votes, worked=worked)
 
 
-def _too_few(kind: Kind, voters: int, quorum: int) -> str:
+def _too_few(kind: Kind, voters: int, min_voters: int) -> str:
     if voters:
-        return f"Only {voters} of the required {quorum} neighbors could vote."
+        return f"Only {voters} of the required {min_voters} neighbors could vote."
     return "No neighbor rated this item." if kind == "user" else "The user rated none of this item's neighbors."
 
 
-def _formula(kind: Kind, center: str, rule: Rule) -> str:
+def _formula(kind: Kind, center: str, rule: VotingRule) -> str:
     row, other, pair = ("u", "v", "vi") if kind == "user" else ("i", "j", "uj")
     weight, rating = f"w_{{{row}{other}}}", f"r_{{{pair}}}"
     before, deviation = {
@@ -111,12 +122,12 @@ def _deviations_by_item(data: Dataset, center: str) -> Rows:
 
 
 @cached
-def _item_panels(data: Dataset, center: str, k: int) -> list[Panel]:
-    return panels_of(_deviations_by_item(data, center), k)
+def _item_groups(data: Dataset, center: str, k: int) -> list[ColumnGroup]:
+    return group_columns(_deviations_by_item(data, center), k)
 
 
 class UserNeighborhoods(_Neighborhoods):
-    """A query's neighbors are found when it is asked, so nothing is ever users × users."""
+    """Finds a query's neighbors when it is scored, so that no users × users table is ever held."""
 
     @property
     def block_size(self) -> int:
@@ -128,18 +139,15 @@ class UserNeighborhoods(_Neighborhoods):
 
     def scores(self, queries: Queries) -> Floats:
         profiles, centering = self.comparison.of_histories(queries.history), self._centering(queries)
-        lists = neighbor_lists(self.comparison.crowd, *profiles, queries.users, self.rule.reach)
+        lists = neighbor_lists(self.comparison.search, *profiles, queries.users, self.rule.reach)
         scores = np.empty((len(queries), len(self.data.items)), np.float32)
-        for panel in _item_panels(self.data, self.center, self.rule.k):
+        for group in _item_groups(self.data, self.center, self.rule.k):
             checkpoint()
-            vote_on_panel(lists, 0, panel, self.rule, centering, scores)
+            vote_on_group(lists, 0, group, self.rule, centering, scores)
         return scores
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
-        profiles, by_item = (
-            self.comparison.of_histories(queries.history),
-            _deviations_by_item(self.data, self.center),
-        )
+        profiles, by_item = self.comparison.of_histories(queries.history), _deviations_by_item(self.data, self.center)
         return self._vote_on_pairs(profiles, queries.users, wanted, by_item, self._centering(queries))
 
     def explain(self, query: Queries, item: int) -> Explanation:
@@ -161,7 +169,7 @@ def _votes_for(comparison: Comparison, k: int) -> Rows:
 
 
 class ItemNeighborhoods(_Neighborhoods):
-    """Scoring all items needs every item's neighbors. They are found once, whatever k is in `rated`."""
+    """Scoring all items needs every item's neighbors. With `neighborhood=rated`, one search serves every k."""
 
     @cached_property
     def graph(self) -> list[NeighborLists]:
@@ -188,20 +196,20 @@ class ItemNeighborhoods(_Neighborhoods):
         by_query, centering = self._columns(queries)
         if self.rule.is_plain_sum:
             return self._summed(by_query, centering)
-        panels, graph = panels_of(by_query, self.rule.k), self.graph
+        groups, graph = group_columns(by_query, self.rule.k), self.graph
         scores = np.empty((len(self.data.items), len(queries)), np.float32)
 
         def vote(first: int, last: int) -> None:
             for block in range(first, last):
-                for panel in panels:
+                for group in groups:
                     first_item = block * (len(graph[0].starts) - 1)
-                    vote_on_panel(graph[block], first_item, panel, self.rule, centering, scores)
+                    vote_on_group(graph[block], first_item, group, self.rule, centering, scores)
 
         in_blocks(vote, len(graph), 4)
         return np.ascontiguousarray(scores.T)
 
     def _summed(self, by_query: Rows, centering: Centering) -> Floats:
-        """With nothing to count or to choose, scores are one sparse product."""
+        """Where fixed neighbors just add up their votes, the scores are one sparse product."""
         scores = np.zeros((by_query.height, len(self.data.items)), np.float32)
         add_sparse_product(by_query, self.votes_for, scores)
         if self.center in WITH_OFFSET:
@@ -220,8 +228,5 @@ class ItemNeighborhoods(_Neighborhoods):
 
     def explain(self, query: Queries, item: int) -> Explanation:
         centered, (offsets, units, user_offsets) = self._columns(query)
-        profile, offset = (
-            self.comparison.known.between(item, item + 1),
-            float(offsets[item] + user_offsets[0]),
-        )
+        profile, offset = self.comparison.known.between(item, item + 1), float(offsets[item] + user_offsets[0])
         return self._explain(profile, item, query.history, centered.values, offset, float(units[item]))

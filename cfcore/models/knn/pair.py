@@ -1,49 +1,24 @@
 """One similarity, worked out by hand for display."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from cfcore.models.explanation import WorkedSimilarity
 from cfcore.models.knn import weighing
 from cfcore.models.knn.similarity import Comparison
-from cfcore.runtime.arrays import Floats, Ints
+from cfcore.runtime.arrays import Floats
 from cfcore.text import number
 
 
-@dataclass(frozen=True)
-class Pair:
-    """The entries that two profiles share, their ratings of them, and LaTeX for the similarity and the weight."""
-
-    shared: Ints
-    mine: Floats
-    theirs: Floats
-    formula: str
-    numbers: str
-    similarity: float
-    overlap: int
-    weight: float
-
-
-def shared_ratings(comparison: Comparison, first: int, second: int) -> tuple[Ints, Floats, Floats]:
-    rows = comparison.data.rows(comparison.kind)
-    return _common(*rows.row(first), *rows.row(second))
-
-
-def _common(columns_a: Ints, a: Floats, columns_b: Ints, b: Floats) -> tuple[Ints, Floats, Floats]:
-    shared, in_a, in_b = np.intersect1d(columns_a, columns_b, assume_unique=True, return_indices=True)
-    return shared, a[in_a], b[in_b]
-
-
-def compare(comparison: Comparison, first: int, second: int) -> Pair:
+def work_out(comparison: Comparison, first: int, second: int) -> WorkedSimilarity:
     """The result is the kernel's own; only the sums on the way to it are made here."""
-    whole_a, whole_b = comparison.known.rows.row(first), comparison.known.rows.row(second)
-    _, a, b = _common(*whole_a, *whole_b)
-    formula, numbers = _worked(comparison, a, b, whole_a[1], whole_b[1])
+    (columns_a, whole_a), (columns_b, whole_b) = comparison.known.rows.row(first), comparison.known.rows.row(second)
+    counted, in_a, in_b = np.intersect1d(columns_a, columns_b, assume_unique=True, return_indices=True)
+    formula, numbers = _worked(comparison, whole_a[in_a], whole_b[in_b], whole_a, whole_b)
     signed = comparison.settings.comparison(comparison.data, comparison.kind, signed=True)
     others, weights = signed.ranked(signed.known.between(first, first + 1), first, signed.known.rows.height)
-    weight, n = float(weights[others == second].sum()), len(a)
-    similarity = weight * (n + comparison.shrinkage) / n if n else 0.0
-    return Pair(*shared_ratings(comparison, first, second), formula, numbers, similarity, n, weight)
+    weight, n, shrinkage = float(weights[others == second].sum()), len(counted), comparison.shrinkage
+    similarity = weight * (n + shrinkage) / n if n else 0.0
+    return WorkedSimilarity(formula, numbers, comparison.measure.summary, counted, similarity, shrinkage, weight)
 
 
 def _worked(comparison: Comparison, a: Floats, b: Floats, whole_a: Floats, whole_b: Floats) -> tuple[str, str]:

@@ -7,14 +7,13 @@ where m is the middle of the scale.
 """
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.models.base import Model
 from cfcore.models.knn.neighborhoods import ItemNeighborhoods, UserNeighborhoods
 from cfcore.models.knn.similarity import Similarity
-from cfcore.models.knn.voting import Rule
+from cfcore.models.knn.voting import VotingRule
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 
@@ -30,6 +29,7 @@ class _Voting(Similarity):
         limits=(1, 10**6),
         steps=(1, 2, 3, 5, 10, 20, 30, 40, 50, 75, 100, 200, 500),
         unset="all",
+        needs_refit=False,
     )
     min_neighbors: int = param(
         1,
@@ -37,6 +37,7 @@ class _Voting(Similarity):
         "With fewer voters, the score falls back to the offset.",
         limits=(1, 10**6),
         steps=(1, 2, 3, 5, 10, 20),
+        needs_refit=False,
         stars_only=True,
     )
     neighborhood: str = param(
@@ -45,6 +46,7 @@ class _Voting(Similarity):
         "Take the k nearest among those with a rating to give, or the k nearest overall.",
         choices={"rated": "Nearest with a rating", "fixed": "Nearest overall"},
         on_implicit=("fixed", "rated"),
+        needs_refit=False,
         stars_only=True,
     )
     center: str = param(
@@ -58,6 +60,7 @@ class _Voting(Similarity):
             "baseline": "Baseline",
         },
         on_implicit=("none",),
+        needs_refit=False,
         stars_only=True,
     )
     combine: str = param(
@@ -66,6 +69,7 @@ class _Voting(Similarity):
         "An average predicts a rating. A sum also rewards having many voters, and ranks better.",
         choices={"average": "Plain average", "weighted": "Weighted average", "sum": "Weighted sum"},
         on_implicit=("sum",),
+        needs_refit=False,
         stars_only=True,
     )
     negative: str = param(
@@ -75,6 +79,7 @@ class _Voting(Similarity):
         choices={"drop": "Ignore", "keep": "Vote in reverse"},
         when=lambda settings: settings.center != "none",
         on_implicit=("drop",),
+        needs_refit=False,
     )
     rank_by: str = param(
         "votes",
@@ -84,13 +89,12 @@ class _Voting(Similarity):
         choices={"votes": "Votes", "score": "Predicted rating"},
         when=lambda settings: settings.combine != "sum",
         tunable=False,
+        needs_refit=False,
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Knn(RankerSettings, _Voting):
-    kind: ClassVar[Kind]
-
     def __post_init__(self) -> None:
         if self.combine == "sum":  # A sum is no rating, so there is no second order to choose.
             object.__setattr__(self, "rank_by", "score")
@@ -112,13 +116,16 @@ class Knn(RankerSettings, _Voting):
     def fit(self, data: Dataset) -> Model:
         k, fixed = self.k or _NO_LIMIT, self.neighborhood == "fixed"
         if self.rank_by == "votes":
-            center, rule = "middle", Rule(reach=k, k=_NO_LIMIT, quorum=1, equal=False, divided=False, fallback=0.0)
+            center, rule = (
+                "middle",
+                VotingRule(reach=k, k=_NO_LIMIT, min_voters=1, equal=False, divided=False, fallback=0.0),
+            )
         else:
             center = self.center
-            rule = Rule(
+            rule = VotingRule(
                 reach=k if fixed else _NO_LIMIT,
                 k=_NO_LIMIT if fixed else k,
-                quorum=self.min_neighbors,
+                min_voters=self.min_neighbors,
                 equal=self.combine == "average",
                 divided=self.combine != "sum",
                 fallback=data.mean if self.center == "none" and self.combine != "sum" else 0.0,

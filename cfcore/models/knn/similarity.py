@@ -1,6 +1,6 @@
 """The eight similarities. Each is a way to center the profiles, and a form for the kernel to compute."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,10 +10,10 @@ from cfcore.data.dataset import Dataset, Kind
 from cfcore.models.base import SMALLER_DATA
 from cfcore.models.biases import minus, residuals
 from cfcore.models.knn import weighing
-from cfcore.models.knn.weighing import Crowd, NeighborLists, neighbor_lists, unpack
+from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, neighbor_lists, unpack
 from cfcore.params import Settings, param
 from cfcore.runtime.arrays import Floats, Ints, Rows, frozen, starts_of
-from cfcore.runtime.cache import cached
+from cfcore.runtime.cache import cached, key_of
 from cfcore.runtime.memory import require_memory
 from cfcore.runtime.threads import in_blocks
 
@@ -41,10 +41,7 @@ MEASURES = {
         "Centered cosine", "Cosine after subtracting each profile's own mean.", weighing.COSINE, "own mean"
     ),
     "adjusted_cosine": Measure(
-        "Adjusted cosine",
-        "Co-rated cosine after subtracting the other axis's means.",
-        weighing.CORATED,
-        "entry mean",
+        "Adjusted cosine", "Co-rated cosine after subtracting the other axis's means.", weighing.CORATED, "entry mean"
     ),
     "pearson_baseline": Measure(
         "Pearson baseline",
@@ -96,21 +93,20 @@ class Similarity(Settings):
         return automatic if self.shrinkage is None else self.shrinkage
 
     def comparison(self, data: Dataset, kind: Kind, signed: bool = False) -> "Comparison":
-        alone = Similarity(**{each.name: getattr(self, each.name) for each in fields(Similarity)})
-        return Comparison(data, kind, alone, signed)
+        return Comparison(data, kind, replace(self, shrinkage=self.shrinkage_on(data)).for_fit(), signed)
 
 
-class Profiles(NamedTuple):
-    """Profiles as a similarity reads them, with the `sizes` that `Crowd` describes."""
+class ComparedRows(NamedTuple):
+    """Profiles as a similarity reads them, centered if it needs that. `NeighborSearch` describes `sizes`."""
 
     rows: Rows
     sizes: Floats
 
-    def between(self, first: int, last: int) -> "Profiles":
-        return Profiles(self.rows.between(first, last), self.sizes[first:last])
+    def between(self, first: int, last: int) -> "ComparedRows":
+        return ComparedRows(self.rows.between(first, last), self.sizes[first:last])
 
 
-def _profiles(data: Dataset, kind: Kind, ratings: Rows, measure: Measure, like: float | None) -> Profiles:
+def _profiles(data: Dataset, kind: Kind, ratings: Rows, measure: Measure, like: float | None) -> ComparedRows:
     if measure.subtract == "own mean":
         ratings = minus(ratings, ratings.spread(ratings.means(data.mean)))
     elif measure.subtract == "entry mean":
@@ -120,13 +116,13 @@ def _profiles(data: Dataset, kind: Kind, ratings: Rows, measure: Measure, like: 
         ratings = residuals(data, ratings) if kind == "user" else residuals(data, data.by_user).transposed()
     if measure.form == weighing.JACCARD:
         liked = ratings if like is None else ratings.where(ratings.values >= like)
-        return Profiles(liked, frozen(liked.lengths.astype(float)))
+        return ComparedRows(liked, frozen(liked.lengths.astype(float)))
     norms = np.sqrt(ratings.with_values(ratings.values**2).sums())
-    return Profiles(ratings, frozen(np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)))
+    return ComparedRows(ratings, frozen(np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)))
 
 
 @cached
-def _known_profiles(data: Dataset, kind: Kind, measure: Measure, like: float | None) -> tuple[Profiles, Rows]:
+def _known_profiles(data: Dataset, kind: Kind, measure: Measure, like: float | None) -> tuple[ComparedRows, Rows]:
     profiles = _profiles(data, kind, data.rows(kind), measure, like)
     if profiles.rows is data.rows(kind):
         return profiles, data.by_item if kind == "user" else data.by_user
@@ -139,33 +135,27 @@ class Comparison:
     def __init__(self, data: Dataset, kind: Kind, settings: Similarity, signed: bool) -> None:
         self.data, self.kind, self.settings = data, kind, settings
         self.shrinkage = settings.shrinkage_on(data)
-        self.cache_key = data.cache_key, kind, replace(settings, shrinkage=self.shrinkage), signed
+        self.cache_key = key_of((data, kind, settings, signed))
         self.measure = MEASURES[settings.similarity]
         self.known, by_entry = _known_profiles(data, kind, self.measure, settings.like)
         uncounted = self.measure.form == weighing.COSINE and self.shrinkage == 0 and settings.min_overlap == 1
         form = weighing.DOT if uncounted else self.measure.form
-        noise = 0.0 if form == weighing.MSD else weighing.ROUNDING  # Its sums cannot cancel.
-        self.crowd = Crowd(
-            by_entry,
-            self.known.sizes,
-            form,
-            self.shrinkage,
-            settings.min_overlap,
-            signed,
-            noise,
+        noise = 0.0 if form == weighing.MSD else weighing.ROUNDING  # MSD sums squares, which never cancel to noise.
+        self.search = NeighborSearch(
+            by_entry, self.known.sizes, form, self.shrinkage, settings.min_overlap, signed, noise
         )
 
-    def of_histories(self, histories: Rows) -> Profiles:
+    def of_histories(self, histories: Rows) -> ComparedRows:
         return _profiles(self.data, "user", histories, self.measure, self.settings.like)
 
-    def ranked(self, profile: Profiles, myself: int, k: int) -> tuple[Ints, Floats]:
+    def ranked(self, profile: ComparedRows, myself: int, k: int) -> tuple[Ints, Floats]:
         """The positions and weights of one profile's best k neighbors."""
-        return unpack(neighbor_lists(self.crowd, *profile, np.array([myself], np.int64), k).keys)
+        return unpack(neighbor_lists(self.search, *profile, np.array([myself], np.int64), k).keys)
 
     def neighbors(self, position: int, count: int) -> pd.DataFrame:
         return self.neighbors_of(self.known.between(position, position + 1), position, count)
 
-    def neighbors_of(self, profile: Profiles, myself: int, count: int) -> pd.DataFrame:
+    def neighbors_of(self, profile: ComparedRows, myself: int, count: int) -> pd.DataFrame:
         """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
         others, weights = self.ranked(profile, myself, count)
         overlap = self.known.rows.take(others).overlaps(profile.rows.columns)
@@ -175,19 +165,19 @@ class Comparison:
 
 @cached
 def all_neighbors(comparison: Comparison, k: int) -> list[NeighborLists]:
-    return neighbor_graph(comparison.crowd, comparison.known, k)
+    return neighbor_graph(comparison.search, comparison.known, k)
 
 
-def neighbor_graph(crowd: Crowd, profiles: Profiles, k: int) -> list[NeighborLists]:
+def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> list[NeighborLists]:
     """Everyone's best k neighbors, in blocks of consecutive rows: joining them would double the memory."""
     count = profiles.rows.height
 
     def block(first: int, last: int) -> NeighborLists:
-        return neighbor_lists(crowd, *profiles.between(first, last), np.arange(first, last), k)
+        return neighbor_lists(search, *profiles.between(first, last), np.arange(first, last), k)
 
     if count * min(count, k) > 10**7:
         sample = np.arange(0, count, count // 200 + 1)
-        lists = neighbor_lists(crowd, profiles.rows.take(sample), frozen(profiles.sizes[sample]), sample, k)
+        lists = neighbor_lists(search, profiles.rows.take(sample), frozen(profiles.sizes[sample]), sample, k)
         remedy = f"{SMALLER_DATA}, set neighborhood=fixed with a small k, or use puresvd."
         require_memory(1.2 * lists.keys.nbytes * count / len(sample), "Keeping all neighbors", remedy)
     return in_blocks(block, count, max(64, count // 256), "Finding neighbors")

@@ -9,24 +9,25 @@ from typing import NamedTuple
 import numpy as np
 
 from cfcore.models.knn.keys import owner_of, pack, select_best, weight_of
-from cfcore.models.knn.weighing import Crowd, NeighborLists, new_scratch, weigh
+from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, new_scratch, weigh
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.kernels import kernel
 
 
-class Rule(NamedTuple):
+class VotingRule(NamedTuple):
     """How votes become a score.
 
-    reach     how many of a row's neighbors may vote at all
-    k         how many of those vote on one column
-    equal     whether each counts the same, up to its sign
-    divided   whether the sum is divided by the total weight
-    fallback  what is added to the offset when fewer than `quorum` vote
+    reach       how many of a row's neighbors may vote at all
+    k           how many of those vote on one column
+    equal       whether each counts the same, up to its sign
+    divided     whether the sum is divided by the total weight
+    min_voters  how many must vote
+    fallback    what is added to the offset when fewer do
     """
 
     reach: int
     k: int
-    quorum: int
+    min_voters: int
     equal: bool
     divided: bool
     fallback: float
@@ -34,7 +35,7 @@ class Rule(NamedTuple):
     @property
     def is_plain_sum(self) -> bool:
         """Whether a few fixed neighbors just add up their votes."""
-        return self.reach <= 1000 and not self.divided and self.quorum == 1
+        return self.reach <= 1000 and not self.divided and self.min_voters == 1
 
 
 class Centering(NamedTuple):
@@ -45,33 +46,37 @@ class Centering(NamedTuple):
     column_offsets: Floats
 
 
-class Panel(NamedTuple):
-    """Some columns, and for each possible voter its deviations on them."""
+class ColumnGroup(NamedTuple):
+    """Columns with about as many raters each. `deviations` is possible voters × these columns."""
 
     columns: Ints
     deviations: Rows
 
 
-def panels_of(by_column: Rows, k: int) -> list[Panel]:
-    """Group columns by their number of raters: a walk down the neighbors ends when its whole panel is full."""
+def group_columns(by_column: Rows, k: int) -> list[ColumnGroup]:
+    """Group columns by their number of raters.
+
+    A walk down a row's neighbors can stop once each column of a group has its k voters. That happens
+    early for the popular columns, as long as no rare column is among them.
+    """
     tiers = np.log(np.maximum(by_column.lengths / k, 1)) // np.log(3)
     groups = (np.flatnonzero(tiers == tier) for tier in np.unique(tiers))
-    return [Panel(columns, by_column.take(columns).transposed()) for columns in groups]
+    return [ColumnGroup(columns, by_column.take(columns).transposed()) for columns in groups]
 
 
 @kernel
-def _result(rule: Rule, voters: int, total: float, weight: float, unit: float) -> float:
-    if voters < rule.quorum:
+def _result(rule: VotingRule, voters: int, total: float, weight: float, unit: float) -> float:
+    if voters < rule.min_voters:
         return rule.fallback
     return unit * (total / weight if rule.divided else total)
 
 
 @kernel
-def vote_on_panel(
-    lists: NeighborLists, first_row: int, panel: Panel, rule: Rule, centering: Centering, scores: Floats
+def vote_on_group(
+    lists: NeighborLists, first_row: int, group: ColumnGroup, rule: VotingRule, centering: Centering, scores: Floats
 ) -> None:
     """Fill scores[row, column] by walking down each row's neighbors: the first k raters of a column vote."""
-    starts, columns, deviations, width = panel.deviations
+    starts, columns, deviations, width = group.deviations
     voters, totals, weights = np.zeros(width, np.int32), np.zeros(width), np.zeros(width)
     for at in range(len(lists.starts) - 1):
         unfilled = width
@@ -93,7 +98,7 @@ def vote_on_panel(
                 break
         row = first_row + at
         for slot in range(width):
-            column = panel.columns[slot]
+            column = group.columns[slot]
             voted = _result(rule, voters[slot], totals[slot], weights[slot], centering.units[row])
             scores[row, column] = centering.row_offsets[row] + centering.column_offsets[column] + voted
             voters[slot] = totals[slot] = weights[slot] = 0
@@ -101,7 +106,7 @@ def vote_on_panel(
 
 @kernel
 def vote_on_pairs(
-    crowd: Crowd,
+    search: NeighborSearch,
     profiles: Rows,
     sizes: Floats,
     selves: Ints,
@@ -109,18 +114,18 @@ def vote_on_pairs(
     last_row: int,
     wanted: Rows,
     by_column: Rows,
-    rule: Rule,
+    rule: VotingRule,
     centering: Centering,
     scores: Floats,
 ) -> None:
     """Fill the score of each entry of `wanted`, by choosing the best k among its column's raters."""
-    scratch = new_scratch(crowd)
-    weights = np.zeros(crowd.by_entry.width, np.float32)
-    ballots = np.empty(crowd.by_entry.width + 1, np.uint64)
+    scratch = new_scratch(search)
+    weights = np.zeros(search.by_entry.width, np.float32)
+    ballots = np.empty(search.by_entry.width + 1, np.uint64)
     for row in range(first_row, last_row):
         if wanted.starts[row] == wanted.starts[row + 1]:
             continue
-        count = select_best(scratch.keys, weigh(crowd, profiles, sizes, row, selves[row], scratch), rule.reach)
+        count = select_best(scratch.keys, weigh(search, profiles, sizes, row, selves[row], scratch), rule.reach)
         for at in range(count):
             weights[owner_of(scratch.keys[at])] = weight_of(scratch.keys[at])
         for entry in range(wanted.starts[row], wanted.starts[row + 1]):

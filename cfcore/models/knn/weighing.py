@@ -15,7 +15,7 @@ _SUMS_PER_PAIR = (1, 2, 1, 2, 4, 6)
 ROUNDING = 1e-10
 
 
-class Crowd(NamedTuple):
+class NeighborSearch(NamedTuple):
     """The profiles to compare with, and how.
 
     by_entry  for each entry (an item, when comparing users), the profiles that have it
@@ -50,36 +50,36 @@ class NeighborLists(NamedTuple):
 
 
 @kernel
-def new_scratch(crowd: Crowd) -> Scratch:
-    size = crowd.by_entry.width
-    sums = np.zeros(size * _SUMS_PER_PAIR[crowd.form])
+def new_scratch(search: NeighborSearch) -> Scratch:
+    size = search.by_entry.width
+    sums = np.zeros(size * _SUMS_PER_PAIR[search.form])
     return Scratch(sums, np.zeros(size, np.uint8), np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint64))
 
 
 @kernel
-def _accumulate(crowd: Crowd, entries: Ints, values: Floats, sums: Floats) -> None:
+def _accumulate(search: NeighborSearch, entries: Ints, values: Floats, sums: Floats) -> None:
     """Add up, for every other profile, the sums over common entries that the form needs."""
-    starts, others, theirs, _ = crowd.by_entry
+    starts, others, theirs, _ = search.by_entry
     for at in range(len(entries)):
         a = values[at]
         first, last = np.uint64(starts[entries[at]]), np.uint64(starts[entries[at] + 1])
-        if crowd.form == DOT:
+        if search.form == DOT:
             for p in range(first, last):
                 sums[others[p]] += a * theirs[p]
-        elif crowd.form == JACCARD:
+        elif search.form == JACCARD:
             for p in range(first, last):
                 sums[others[p]] += 1
-        elif crowd.form == COSINE:
+        elif search.form == COSINE:
             for p in range(first, last):
                 slot, b = 2 * np.int64(others[p]), theirs[p]
                 sums[slot] += 1
                 sums[slot + 1] += a * b
-        elif crowd.form == MSD:
+        elif search.form == MSD:
             for p in range(first, last):
                 slot, b = 2 * np.int64(others[p]), theirs[p]
                 sums[slot] += 1
                 sums[slot + 1] += (a - b) * (a - b)
-        elif crowd.form == CORATED:
+        elif search.form == CORATED:
             for p in range(first, last):
                 slot, b = 4 * np.int64(others[p]), theirs[p]
                 sums[slot] += 1
@@ -99,7 +99,7 @@ def _accumulate(crowd: Crowd, entries: Ints, values: Floats, sums: Floats) -> No
 
 @kernel
 def _candidates(by_entry: Rows, entries: Ints, marks: Ints, others: Ints) -> int:
-    """List the profiles that may share an entry: all of them, unless finding the few costs less."""
+    """List in `others` the profiles that share an entry. Where that is much work, list all profiles instead."""
     work = 0
     for entry in entries:
         work += np.int64(by_entry.starts[entry + 1]) - by_entry.starts[entry]
@@ -127,36 +127,36 @@ def _correlation(n: float, ab: float, aa: float, bb: float, a: float, b: float) 
 
 
 @kernel
-def weigh(crowd: Crowd, profiles: Rows, sizes: Floats, row: int, myself: int, scratch: Scratch) -> int:
+def weigh(search: NeighborSearch, profiles: Rows, sizes: Floats, row: int, myself: int, scratch: Scratch) -> int:
     """Leave the keys of one profile's neighbors in `scratch.keys`, unordered, and count them."""
     sums, marks, others, keys = scratch
     first, last = profiles.starts[row], profiles.starts[row + 1]
-    _accumulate(crowd, profiles.columns[first:last], profiles.values[first:last], sums)
-    candidates = _candidates(crowd.by_entry, profiles.columns[first:last], marks, others)
-    form, size, stride = crowd.form, sizes[row], _SUMS_PER_PAIR[crowd.form]
+    _accumulate(search, profiles.columns[first:last], profiles.values[first:last], sums)
+    candidates = _candidates(search.by_entry, profiles.columns[first:last], marks, others)
+    form, size, stride = search.form, sizes[row], _SUMS_PER_PAIR[search.form]
     count = np.uint64(0)
     for at in range(candidates):
         other = others[at]
         slot = stride * np.int64(other)
         n = sums[slot]
         if form == DOT:
-            similarity = n * size * crowd.sizes[other]
+            similarity = n * size * search.sizes[other]
         elif form == COSINE:
-            similarity = sums[slot + 1] * size * crowd.sizes[other]
+            similarity = sums[slot + 1] * size * search.sizes[other]
         elif form == JACCARD:
-            similarity = n / (size + crowd.sizes[other] - n)
+            similarity = n / (size + search.sizes[other] - n)
         elif form == MSD:
             similarity = n / (n + sums[slot + 1])
         else:
             a, b = (sums[slot + 4], sums[slot + 5]) if form == PEARSON else (0.0, 0.0)
             similarity = _correlation(n, sums[slot + 1], sums[slot + 2], sums[slot + 3], a, b)
-        votes = (similarity > crowd.noise) | (crowd.signed & (similarity < -crowd.noise))
+        votes = (similarity > search.noise) | (search.signed & (similarity < -search.noise))
         if form != DOT:
-            similarity *= n / (n + crowd.shrinkage)
-            votes &= n >= crowd.min_overlap
+            similarity *= n / (n + search.shrinkage)
+            votes &= n >= search.min_overlap
         keys[count] = pack(similarity, other)
         count += np.uint64(votes & (other != myself))
-    if candidates == crowd.by_entry.width:
+    if candidates == search.by_entry.width:
         sums[:] = 0
     else:
         for other in others[:candidates]:
@@ -165,13 +165,13 @@ def weigh(crowd: Crowd, profiles: Rows, sizes: Floats, row: int, myself: int, sc
 
 
 @kernel
-def neighbor_lists(crowd: Crowd, profiles: Rows, sizes: Floats, selves: Ints, k: int) -> NeighborLists:
-    """The best k neighbors of each profile. `selves` says where in the crowd each one is itself."""
-    scratch = new_scratch(crowd)
+def neighbor_lists(search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int) -> NeighborLists:
+    """The best k neighbors of each profile. `selves` holds each one's own position, which is no neighbor."""
+    scratch = new_scratch(search)
     starts = np.zeros(len(selves) + 1, np.int64)
     keys = np.empty(len(selves) * min(k, 256), np.uint64)
     for row in range(len(selves)):
-        count = sort_best(scratch.keys, weigh(crowd, profiles, sizes, row, selves[row], scratch), k)
+        count = sort_best(scratch.keys, weigh(search, profiles, sizes, row, selves[row], scratch), k)
         starts[row + 1] = starts[row] + count
         if starts[row + 1] > len(keys):
             keys = np.concatenate((keys, np.empty(starts[row + 1], np.uint64)))

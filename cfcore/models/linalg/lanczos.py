@@ -1,7 +1,7 @@
 """The leading singular vectors of a sparse matrix, by block Lanczos with restarts.
 
-A block of vectors crosses the ratings for little more than the price of one, which is why this outruns
-ARPACK. Small matrices are decomposed whole, in float64.
+Multiplying the ratings by a block of vectors costs little more than by a single one, which is why this
+is faster than ARPACK. Small matrices are decomposed whole, in float64.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cfcore.errors import InputError
-from cfcore.models.linalg.products import add_sparse_product, dense_product
+from cfcore.models.linalg.products import dense_product, gram_matrix
 from cfcore.runtime.arrays import Floats, Rows, frozen
 from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import in_blocks
@@ -28,9 +28,7 @@ def right_singular_vectors(rows: Rows, columns: Rows, count: int) -> Floats:
         side.with_values(side.values / unit) for side in sorted((columns, rows), key=lambda side: side.height)
     )
     if short.height <= max(800, 5 * count):
-        gram = np.zeros((short.height, short.height))
-        add_sparse_product(short, long, gram)
-        values, vectors = np.linalg.eigh(gram)
+        values, vectors = np.linalg.eigh(gram_matrix(short, long, np.float64))
         values, vectors, noise = values[::-1][:count], vectors[:, ::-1][:, :count], 1e-12
     else:
         values, vectors = _leading_eigenpairs(lambda block: _times(short, _times(long, block)), short.height, count)
@@ -65,7 +63,7 @@ def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int
             overlaps = known @ image
             projected[used - _BLOCK : used, :used] = overlaps.T
             outside = image - known.T @ overlaps
-            # Where A has no new direction to give, the noise supplies one.
+            # If the image lies wholly within the basis, a little noise gives the next block a direction.
             noise = 1e-6 * (np.abs(image).max() or 1) * (random.random(image.shape, np.float32) - 0.5)
             block = _orthonormal(outside + noise)
             for _ in range(3):  # Once is enough, unless the block was mostly rounding error.

@@ -1,9 +1,10 @@
-"""Products of sparse rows with other matrices, as float32."""
+"""Products of sparse rows with other matrices."""
 
 import numpy as np
 
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.kernels import kernel, vector_kernel
+from cfcore.runtime.threads import in_blocks
 
 
 @kernel
@@ -16,6 +17,17 @@ def add_sparse_product(left: Rows, right: Rows, out: Floats) -> None:
                 sums[right.columns[q]] += value * right.values[q]
         for column in range(right.width):
             out[row, column] += sums[column]
+
+
+def gram_matrix(rows: Rows, transposed: Rows, precision: type[np.floating]) -> Floats:
+    """rows @ rowsᵀ as a dense array."""
+    gram = np.zeros((rows.height, rows.height), precision)
+
+    def fill(first: int, last: int) -> None:
+        add_sparse_product(rows.between(first, last), transposed, gram[first:last])
+
+    in_blocks(fill, rows.height, 64, "Counting co-ratings")
+    return gram
 
 
 @vector_kernel

@@ -1,23 +1,22 @@
 """EASE (Steck 2019): P = (XᵀX + λI)⁻¹, B_ij = −P_ij / P_jj with a zero diagonal, and scores = X B."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.data.statistics import rating_counts
 from cfcore.errors import InputError
-from cfcore.models.base import SMALLER_DATA, Model, Queries
+from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.linalg.inverse import invert_in_place
-from cfcore.models.linalg.products import add_sparse_product, dense_product
+from cfcore.models.linalg.products import dense_product, gram_matrix
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import require_memory
-from cfcore.runtime.threads import in_blocks
 
 MAX_ITEMS = 20_000
 _ALTERNATIVES = f"{SMALLER_DATA}, or use puresvd, ials or rp3beta."
@@ -45,8 +44,7 @@ class Ease(RankerSettings):
     )
 
     def auto_values(self, data: Dataset) -> dict[str, float]:
-        squares = float(np.square(self.inputs(data.by_user, _largest(data)).values).sum())
-        return {} if self.regularization else {"regularization": 500 * squares / len(data) or 1.0}
+        return {} if self.regularization else {"regularization": 500 * _squares(data, self) / len(data) or 1.0}
 
     def fit(self, data: Dataset) -> Model:
         if len(data.items) > MAX_ITEMS:
@@ -54,39 +52,26 @@ class Ease(RankerSettings):
                 f"EASE holds a weight for every pair of items, and takes at most {MAX_ITEMS:,} items; "
                 f"this data has {len(data.items):,}. {_ALTERNATIVES}"
             )
-        return self.penalized(_ItemWeights(data, self))
+        return self.penalized(_EaseModel(data, self))
 
-    def inputs(self, ratings: Rows, largest: float) -> Rows:
-        """The rows of X. Emphasis leaves the `largest` rating as it is."""
+    def inputs(self, data: Dataset, ratings: Rows) -> Rows:
+        """The rows of X for some ratings. Emphasis leaves the data's largest rating as it is."""
         if self.binary:
             return ratings.with_values(np.ones(len(ratings.values)))
         if self.emphasis == 1:
             return ratings
+        largest = float(np.abs(rating_counts(data)[0]).max()) or 1.0
         return ratings.with_values(
             np.sign(ratings.values) * largest * np.abs(ratings.values / largest) ** self.emphasis
         )
 
 
-def _largest(data: Dataset) -> float:
-    return float(np.abs(rating_counts(data)[0]).max()) or 1.0
-
-
-@cached
+@learned
 def _weights(data: Dataset, settings: Ease) -> Floats:
-    by_user, by_item = (settings.inputs(rows, _largest(data)) for rows in (data.by_user, data.by_item))
-    size, squares = len(data.items), float(np.square(by_user.values).sum())
-    regularization = settings.regularization or settings.auto_values(data)["regularization"]
-    # The trace bounds the largest eigenvalue, and so the condition number. float32 is twice as fast.
-    precision = np.dtype(np.float32 if squares / regularization < 2e4 else np.float64)
-    require_memory(size * size * (4 if precision == np.float32 else 12) * 1.1, "EASE", _ALTERNATIVES)
-    matrix = np.zeros((size, size), precision)
-    in_blocks(
-        lambda first, last: add_sparse_product(by_item.between(first, last), by_user, matrix[first:last]),
-        size,
-        64,
-        "Counting co-ratings",
-    )
-    matrix.flat[:: size + 1] += regularization
+    """B, worked out in place in one items × items array."""
+    by_user, by_item = settings.inputs(data, data.by_user), settings.inputs(data, data.by_item)
+    matrix = gram_matrix(by_item, by_user, _precision(data, settings))
+    matrix.flat[:: len(matrix) + 1] += cast(float, settings.regularization)
     try:
         invert_in_place(matrix)
     except np.linalg.LinAlgError:
@@ -96,26 +81,34 @@ def _weights(data: Dataset, settings: Ease) -> Floats:
     return matrix.astype(np.float32, copy=False)
 
 
-class _ItemWeights(Model):
+@cached
+def _squares(data: Dataset, settings: Ease) -> float:
+    return float(np.square(settings.inputs(data, data.by_user).values).sum())
+
+
+def _precision(data: Dataset, settings: Ease) -> type[np.floating]:
+    """float32, which is twice as fast, where the trace over λ shows that the matrix is well conditioned."""
+    is_single = _squares(data, settings) / cast(float, settings.regularization) < 2e4
+    require_memory(len(data.items) ** 2 * (4 if is_single else 12) * 1.1, "EASE", _ALTERNATIVES)
+    return np.float32 if is_single else np.float64
+
+
+class _EaseModel(Model):
     def __init__(self, data: Dataset, settings: Ease) -> None:
         super().__init__(data)
-        self.weights = _weights(data, replace(settings, popularity_penalty=0))
-        self.inputs = partial(settings.inputs, largest=_largest(data))
+        self.settings, self.weights = settings, _weights(data, settings)
 
     @property
     def block_size(self) -> int:
         return min(super().block_size, 256)
 
     def scores(self, queries: Queries) -> Floats:
-        return dense_product(self.inputs(queries.history), self.weights)
+        return dense_product(self.settings.inputs(self.data, queries.history), self.weights)
 
     def explain(self, query: Queries, item: int) -> Explanation:
-        history = query.history
-        inputs, weights = (
-            self.inputs(history).values,
-            self.weights[history.columns, item].astype(float),
-        )
-        return from_rated_items(r"\sum_j x_{uj}\,B_{ji}", self.data, history, inputs, weights)
+        inputs = self.settings.inputs(self.data, query.history).values
+        weights = self.weights[query.history.columns, item].astype(float)
+        return from_rated_items(r"\sum_j x_{uj}\,B_{ji}", self.data, query.history, inputs, weights)
 
-    def closeness(self, kind: Kind, position: int) -> Floats:
-        return self.weights[:, position].astype(float) if kind == "item" else super().closeness(kind, position)
+    def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
+        return (self.weights[:, position].astype(float),) * 2 if kind == "item" else None

@@ -6,20 +6,19 @@ Every rating is an edge, whatever its value. Each j keeps its k largest weights.
 the same for all of a user's items, so it is left out.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from cfcore.data.dataset import Dataset, Kind
-from cfcore.models.base import Model, Queries
+from cfcore.models.base import Model, Queries, learned
 from cfcore.models.explanation import Explanation, from_rated_items
-from cfcore.models.knn.similarity import Profiles, joined, neighbor_graph
-from cfcore.models.knn.weighing import DOT, Crowd
+from cfcore.models.knn.similarity import ComparedRows, joined, neighbor_graph
+from cfcore.models.knn.weighing import DOT, NeighborSearch
 from cfcore.models.linalg.products import add_sparse_product
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Rows, frozen
-from cfcore.runtime.cache import cached
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,21 +47,21 @@ class Rp3Beta(RankerSettings):
     normalize: bool = param(True, "Normalize", "Rescale each item's kept weights to add up to 1.")
 
     def fit(self, data: Dataset) -> Model:
-        return self.penalized(_Walk(data, _weights(data, replace(self, popularity_penalty=0))))
+        return self.penalized(_Rp3BetaModel(data, _weights(data, self)))
 
 
-@cached
+@learned
 def _weights(data: Dataset, settings: Rp3Beta) -> Rows:
     raters = np.maximum(data.popularity, 1).astype(float)
     through_user = np.maximum(data.by_user.lengths, 1).astype(float) ** -settings.alpha
     onward = data.by_user.with_values(data.by_user.spread(through_user))
-    crowd = Crowd(onward, frozen(raters**-settings.beta), DOT, 0.0, 1, False, 0.0)
-    edges = Profiles(data.by_item.with_values(np.ones(len(data))), frozen(raters**-settings.alpha))
-    weights = joined(neighbor_graph(crowd, edges, settings.k))
+    search = NeighborSearch(onward, frozen(raters**-settings.beta), DOT, 0.0, 1, False, 0.0)
+    edges = ComparedRows(data.by_item.with_values(np.ones(len(data))), frozen(raters**-settings.alpha))
+    weights = joined(neighbor_graph(search, edges, settings.k))
     return weights.with_values(weights.values / weights.spread(weights.sums())) if settings.normalize else weights
 
 
-class _Walk(Model):
+class _Rp3BetaModel(Model):
     def __init__(self, data: Dataset, weights: Rows) -> None:
         super().__init__(data)
         self.weights = weights
@@ -77,7 +76,8 @@ class _Walk(Model):
         weights = onward.where(onward.columns == item).sums()
         return from_rated_items(r"\sum_j W_{ji}", self.data, query.history, np.ones(len(weights)), weights)
 
-    def closeness(self, kind: Kind, position: int) -> Floats:
+    def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
         if kind == "user":
-            return super().closeness(kind, position)
-        return np.bincount(*self.weights.row(position), minlength=len(self.data.items)).astype(float)
+            return None
+        weights = np.bincount(*self.weights.row(position), minlength=len(self.data.items)).astype(float)
+        return weights, weights

@@ -4,10 +4,10 @@ import numpy as np
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import rating_counts
-from cfcore.ui.charts.style import BLUE, HEAD, TAIL, Figure, Trace, axis, faded, figure, label
+from cfcore.workflows.charts.style import BLUE, HEAD, TAIL, Figure, Trace, axis, faded, figure, label
 
 
-def long_tail(data: Dataset, head_items: int, entries: str) -> Figure:
+def long_tail(data: Dataset, head_items: int) -> Figure:
     order = np.argsort(-data.popularity, kind="stable")
 
     def area(first: int, last: int, name: str, colour: str) -> Trace:
@@ -20,7 +20,7 @@ def long_tail(data: Dataset, head_items: int, entries: str) -> Figure:
             "x": ranks,
             "y": data.popularity[items],
             "text": [label(text) for text in data.items.labels[items]],
-            "hovertemplate": f"%{{text}}<br>rank %{{x:,}}: %{{y:,}} {entries}<extra></extra>",
+            "hovertemplate": f"%{{text}}<br>rank %{{x:,}}: %{{y:,}} {data.noun}<extra></extra>",
             "fill": "tozeroy",
             "fillcolor": faded(colour, 0.35),
             "line": {"color": colour},
@@ -33,7 +33,7 @@ def long_tail(data: Dataset, head_items: int, entries: str) -> Figure:
     return figure(
         traces,
         axis("Items, from the most popular to the least", tickformat=",d", **({"dtick": 1} if len(order) < 12 else {})),
-        axis(entries.title(), rangemode="tozero"),
+        axis(data.noun.title(), rangemode="tozero"),
         height=300,
         showlegend=True,
         legend={"x": 0.99, "xanchor": "right", "y": 0.98, "font": {"size": 14}},
@@ -61,7 +61,7 @@ def rating_histogram(data: Dataset) -> Figure:
     return figure([_bars(values, counts)], axis("Rating", **ticks), axis("Ratings"), 270, "How people rate")
 
 
-def user_activity(data: Dataset, entries: str) -> Figure:
+def user_activity(data: Dataset) -> Figure:
     counts = data.by_user.lengths
     lows = np.array([step * 10**power for power in range(8) for step in (1, 2, 5)])
     bins = np.searchsorted(lows, np.maximum(counts, 1), "right") - 1
@@ -69,7 +69,7 @@ def user_activity(data: Dataset, entries: str) -> Figure:
     names = [f"{lows[at]}–<br>{lows[at + 1] - 1}" if at else "1" for at in used]
     return figure(
         [_bars(names, np.bincount(bins)[used])],
-        axis(f"{entries.title()} per user", type="category", tickangle=0),
+        axis(f"{data.noun.title()} per user", type="category", tickangle=0),
         axis("Users"),
         270,
         "How active users are",

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cfcore.evaluation.lessons import RankedCase
-from cfcore.evaluation.study import SEGMENTS, Result
+from cfcore.evaluation.metrics.registry import RECALLS
+from cfcore.evaluation.rules import SEGMENTS
 from cfcore.models.registry import MODELS
-from cfcore.ui.charts.curves import line
-from cfcore.ui.charts.style import (
+from cfcore.workflows.charts.curves import line
+from cfcore.workflows.charts.style import (
     BLUE,
     GREEN,
     GREY,
@@ -24,6 +24,8 @@ from cfcore.ui.charts.style import (
     named_rows,
     panels,
 )
+from cfcore.workflows.evaluate import Result
+from cfcore.workflows.lessons import RankedCase
 
 
 def _thinning_axis(kept: float, shares: Sequence[float]) -> tuple[list[str], dict[str, object]]:
@@ -64,9 +66,9 @@ def thinning(table: pd.DataFrame, kept: float) -> tuple[Figure, Figure]:
     )
 
 
-def case_among_rivals(case: RankedCase, n: int) -> Figure:
+def case_among_negatives(case: RankedCase, n: int) -> Figure:
     ranks = np.arange(1, len(case.scores) + 1)
-    rivals = line("Unrated items", Look(BLUE, "solid", "circle"), ranks, case.scores, "rank %{x}: %{y:.3g}")
+    negatives = line("Unrated items", Look(BLUE, "solid", "circle"), ranks, case.scores, "rank %{x}: %{y:.3g}")
     favourite = line(
         "The held-out favourite", Look(RED, "solid", "star"), [case.rank], [case.scores[case.rank - 1]], "rank %{x}"
     )
@@ -77,14 +79,12 @@ def case_among_rivals(case: RankedCase, n: int) -> Figure:
         "label": {"text": f"Top {n}: a hit", "textposition": "bottom center"},
     }
     x = axis("Rank", type="log", tickvals=[1, 3, 10, 30, 100, 300, 1000])
-    return figure([rivals, favourite], x, axis("Score"), 388, shapes=[zone], legend_rows=1)
+    return figure([negatives, favourite], x, axis("Score"), 388, shapes=[zone], legend_rows=1)
 
 
 def all_against_tail(results: Sequence[Result], n: int) -> Figure:
-    names, colours = (
-        [result.spec.title for result in results],
-        [look.colour for look in looks(result.spec for result in results)],
-    )
+    names = [result.spec.title for result in results]
+    colours = [look.colour for look in looks(result.spec for result in results)]
     segments = "all", "tail"
     bars = [
         [
@@ -94,7 +94,7 @@ def all_against_tail(results: Sequence[Result], n: int) -> Figure:
                 "y": np.arange(len(names)),
                 "marker": {"color": colours},
                 "hoverinfo": "skip",
-                "x": [curve.at(n).value if (curve := result.curve("sampled", segment)) else None for result in results],
+                "x": [RECALLS["sampled"].value(result, segment, n) for result in results],
                 "texttemplate": "%{x:.3f}",
                 "textposition": "outside",
                 "cliponaxis": False,

@@ -7,29 +7,41 @@ import pandas as pd
 
 from cfcore.models.explanation import Explanation
 from cfcore.runtime.arrays import Floats
-from cfcore.text import number
-from cfcore.ui.charts.style import BLUE, GREY, ORANGE, Figure, Trace, axis, faded, figure, label, named_rows, shortened
+from cfcore.text import number, shortened
+from cfcore.workflows.charts.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Figure,
+    Trace,
+    axis,
+    faded,
+    figure,
+    label,
+    named_rows,
+)
 
 _TERMS_SHOWN = 12
 
 
-def neighbor_weights(names: Sequence[str], neighbors: pd.DataFrame, measure: str) -> Figure:
+def neighbor_weights(neighbors: pd.DataFrame, measure: str) -> Figure:
     def bars(column: str, name: str, colour: str, width: float) -> Trace:
         return {
             "type": "bar",
             "orientation": "h",
             "name": name,
             "x": neighbors[column].to_numpy(),
-            "y": np.arange(len(names)),
+            "y": np.arange(len(neighbors)),
             "width": width,
             "marker": {"color": colour},
             "hovertemplate": f"{name} %{{x:.3f}}<extra></extra>",
         }
 
-    is_shrunk = not np.allclose(neighbors["similarity"], neighbors["weight"])
-    traces = [bars("similarity", "Raw similarity", faded(GREY, 0.4), 0.8)] if is_shrunk else []
-    traces.append(bars("weight", "Weight, after shrinkage" if is_shrunk else measure, BLUE, 0.5 if is_shrunk else 0.7))
-    return figure(traces, axis(measure), named_rows(names), 388, barmode="overlay", legend_rows=int(is_shrunk))
+    is_shrunk = not np.allclose(neighbors["Similarity"], neighbors["Weight"])
+    traces = [bars("Similarity", "Raw similarity", faded(GREY, 0.4), 0.8)] if is_shrunk else []
+    traces.append(bars("Weight", "Weight, after shrinkage" if is_shrunk else measure, BLUE, 0.5 if is_shrunk else 0.7))
+    rows = named_rows(neighbors["Neighbor"].tolist())
+    return figure(traces, axis(measure), rows, 388, barmode="overlay", legend_rows=int(is_shrunk))
 
 
 def _diagonal(scale: tuple[float, float]) -> Trace:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfcore.evaluation.study import SEGMENTS
-from cfcore.evaluation.tuning import Goal, Trial, best_tradeoffs
-from cfcore.ui.charts.curves import line
-from cfcore.ui.charts.style import (
+from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
+from cfcore.evaluation.metrics.registry import RECALLS
+from cfcore.evaluation.rules import SEGMENTS
+from cfcore.workflows.charts.curves import line
+from cfcore.workflows.charts.style import (
     GREEN,
     GREY,
     HEAD,
@@ -36,33 +37,32 @@ _GOAL_LOOK = Look(GREEN, "solid", "star")
 def _series(trials: Sequence[Trial], goal: Goal) -> dict[str, tuple[Look, list[float | None]]]:
     """Recall by segment, and the goal too where that is something else."""
     series = {SEGMENTS[name]: (look, [trial.recall[name] for trial in trials]) for name, look in _SEGMENT_LOOKS.items()}
-    if goal.segment == "balanced" or not goal.metric.endswith("recall"):
-        series["Balanced" if goal.segment == "balanced" else goal.title] = _GOAL_LOOK, [trial.value for trial in trials]
+    if goal.segment == "balanced" or goal.measured not in RECALLS.values():
+        series[goal.title] = _GOAL_LOOK, [trial.value for trial in trials]
     return series
 
 
 def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal) -> Figure:
     """Lines for one parameter, heat maps for two. `grid` has their labels and their values' captions."""
-    title, series = f"Recall@{goal.n} on validation data, {goal.protocol} protocol", _series(trials, goal)
+    title, series = f"Recall@{goal.n} on validation data, {goal.measured.protocol} protocol", _series(trials, goal)
     (name, steps), *second = grid.items()
     if not second:
         traces = [
             line(key, look, list(steps), values, "%{x}: %{y:.4f}", True) for key, (look, values) in series.items()
         ]
         x = axis(name, type="category", categoryarray=list(steps), range=[-0.3, len(steps) - 0.7])
-        if goal.metric == "rmse":  # Its scale is not that of a recall.
+        if goal.measured not in RECALLS.values():  # Its scale is not that of a recall.
             traces[-1]["yaxis"] = "y2"
-        y, rmse = (
+        y, own = (
             axis(f"Recall@{goal.n}", rangemode="tozero"),
-            axis("RMSE", overlaying="y", side="right", showgrid=False),
+            axis(goal.title, overlaying="y", side="right", showgrid=False),
         )
-        return figure(traces, x, y, 380, title, legend_rows=1, yaxis2=rmse)
+        return figure(traces, x, y, 380, title, legend_rows=1, yaxis2=own)
     across, columns = second[0]
 
     top = max((recall or 0 for trial in trials for recall in trial.recall.values()), default=0) or 1
-    errors = series["RMSE"][1] if goal.metric == "rmse" else None
 
-    def heat_map(values: list[float | None]) -> Trace:
+    def heat_map(values: list[float | None], is_recall: bool) -> Trace:
         cells = np.full(len(steps) * len(columns), np.nan)
         cells[: len(values)] = np.array(values, float)
         rows = cells.reshape(len(steps), len(columns))
@@ -75,8 +75,8 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
             "text": texts,
             "texttemplate": "%{text}",
             "textfont": {"color": "#111"},
-            "zmin": 0 if values is not errors else None,
-            "zmax": top if values is not errors else None,
+            "zmin": 0 if is_recall else None,
+            "zmax": top if is_recall else None,
             "colorscale": SCALE,
             "showscale": False,
             "xgap": 1,
@@ -85,7 +85,10 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
             "hovertemplate": "%{z:.4f}<extra></extra>",
         }
 
-    maps, headings = [[heat_map(values)] for _, values in series.values()], [f"<b>{key}</b>" for key in series]
+    maps, headings = (
+        [[heat_map(values, key != goal.title)] for key, (_, values) in series.items()],
+        [f"<b>{key}</b>" for key in series],
+    )
     return panels(
         maps,
         headings,
@@ -98,7 +101,7 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
 
 def search_progress(trials: Sequence[Trial], goal: Goal) -> Figure:
     numbers, values = np.arange(1, len(trials) + 1), np.array([trial.value for trial in trials], float)
-    best = (np.fmin if goal.metric == "rmse" else np.fmax).accumulate(values)
+    best = (np.fmin if goal.measured.sign < 0 else np.fmax).accumulate(values)
     texts = [label(trial.spec.text, 300).replace(",", "<br>") for trial in trials]
     tried = line("Trial", _SEGMENT_LOOKS["tail"], numbers, values, "%{text}<br><b>%{y:.4f}</b>", text=texts)
     traces = [line("Best so far", _GOAL_LOOK, numbers, best, "%{y:.4f}"), tried | {"mode": "markers"}]
@@ -111,8 +114,9 @@ def frontier(trials: Sequence[Trial], goal: Goal) -> Figure:
     """A line for each model through its penalties, and rings on the best trade-offs."""
     families: dict[str, list[Trial]] = {}
     for trial in trials:
-        given = tuple(pair for pair in trial.spec.given if pair[0] != "popularity_penalty")
-        families.setdefault(replace(trial.spec, given=given).title, []).append(trial)
+        families.setdefault(replace(trial.spec.without("popularity_penalty"), auto=trial.spec.auto).title, []).append(
+            trial
+        )
 
     def through(points: Sequence[Trial], name: str, look: Look) -> Trace:
         head, tail = ([point.recall[segment] for point in points] for segment in ("head", "tail"))
@@ -135,7 +139,7 @@ def frontier(trials: Sequence[Trial], goal: Goal) -> Figure:
         x,
         y,
         440,
-        f"Head against tail on validation data, {goal.protocol} protocol",
+        f"Head against tail on validation data, {goal.measured.protocol} protocol",
         showlegend=True,
         legend={"font": {"size": 13}},
     )

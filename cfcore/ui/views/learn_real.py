@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.data.catalog import DATA_SETS, DEFAULT_DATA, load_named
-from cfcore.data.dataset import Dataset
-from cfcore.data.splits import Holdout
-from cfcore.evaluation.lessons import KEPT_SHARES, RankedCase, one_case, thinned
-from cfcore.evaluation.study import Result, Rules, Study
+from cfcore.data.catalog import DEFAULT_DATA
+from cfcore.data.recipe import Recipe
+from cfcore.evaluation.findings import error_lesson
+from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import MODELS
 from cfcore.params import Param
-from cfcore.ui import jobs, navigation, notices, state, widgets
-from cfcore.ui.charts import curves
+from cfcore.ui import choices, jobs, navigation, notices, widgets
 from cfcore.ui.charts import lessons as charts
-from cfcore.ui.views.results import error_lesson
+from cfcore.workflows.charts import curves
+from cfcore.workflows.evaluate import Setup, evaluate
+from cfcore.workflows.lessons import KEPT_SHARES, one_case, thinned
 
 _N = 10
 _CASE_NUMBER = Param(1, "Case", "Which case is shown.", limits=(1, 10**6), name="case")
@@ -22,12 +22,8 @@ _CASE_MODELS = "puresvd", "nncosngbr_raw", "toppop", "svdpp"
 _COMPARED = "toppop", "puresvd", "nncosngbr_raw", "corngbr", "svdpp", "movieavg"
 
 
-def _movielens() -> Dataset:
-    return load_named(DATA_SETS.parse(DEFAULT_DATA))
-
-
-def _study() -> Study:
-    return Study(Holdout().split(_movielens()), Rules())
+def _setup() -> Setup:
+    return Setup.of(Recipe((DEFAULT_DATA,)).load(), "holdout", None, Rules())
 
 
 def why_sparsity_hurts() -> None:
@@ -38,10 +34,8 @@ def why_sparsity_hurts() -> None:
         "A factor model pools all the ratings instead."
     )
     shares = {f"{share:.0%}": share for share in KEPT_SHARES}
-    kept = shares[
-        widgets.slider("kept", "Share of the ratings kept", list(shares), "Drag right to thin the data.", "10%")
-    ]
-    table = jobs.result("lesson", "thinning", lambda: thinned(_movielens()))
+    kept = shares[widgets.slider(choices.KEPT, shares)]
+    table = jobs.result("lesson", thinned, _setup().loaded.data)
     row = table[table["kept"] == kept].iloc[0]
     notices.conclusion(
         f"At {row['sparsity']:.2%} empty, no neighbor can vote on {row['no_voter']:.0%} of the predictions. "
@@ -62,19 +56,11 @@ def the_top_n_test() -> None:
         f"and let the model sort them all. In the top {_N}, it is a **hit**. "
         f"The share of hits over all such cases is **recall@{_N}**."
     )
-    number = int(state.value(_CASE_NUMBER) or 1)
+    number, setup = int(choices.CASE.parsed(_CASE_NUMBER.read) or 1), _setup()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = widgets.switch(
-            "case_model", "Model", {name: MODELS[name].title for name in _CASE_MODELS}, "All get the same 1001 films."
-        )
-        st.button("Another case", icon=":material/casino:", on_click=state.put, args=("case", str(number + 1)))
-
-    def run() -> tuple[Dataset, RankedCase]:
-        study = _study()
-        shuffled = np.random.default_rng(0).permutation(len(study.cases))
-        return study.split.data, one_case(study, MODELS[name].spec(), int(shuffled[number % len(shuffled)]))
-
-    data, case = jobs.result("lesson", (name, number), run)
+        name = widgets.switch(choices.CASE_MODEL, {name: MODELS[name].title for name in _CASE_MODELS})
+        st.button("Another case", icon=":material/casino:", on_click=choices.CASE.set, args=(str(number + 1),))
+    data, case = setup.loaded.data, jobs.result("lesson", one_case, setup, MODELS[name].spec(), number)
     labels, outcome = data.items.labels[case.items], "a hit" if case.rank <= _N else "a miss"
     notices.conclusion(
         f"User {data.users.labels[case.user]} loved {labels[case.rank - 1]}. "
@@ -82,7 +68,7 @@ def the_top_n_test() -> None:
     )
     left, right = st.columns(2)
     with left:
-        widgets.chart(charts.case_among_rivals(case, _N), "one-case")
+        widgets.chart(charts.case_among_negatives(case, _N), "one-case")
     with right:
         ranks = np.unique([*range(1, _N + 1), case.rank])
         films = [f"★ {labels[rank - 1]}" if rank == case.rank else labels[rank - 1] for rank in ranks]
@@ -97,15 +83,8 @@ def why_popularity_flatters() -> None:
         "because many held-out favourites *are* popular films. "
         "Count only the cases in the **long tail**, where a recommendation is news, and see what is left."
     )
-
-    def run() -> list[Result]:
-        study = _study()
-        return [study.run(MODELS[name].spec()) for name in _COMPARED]
-
-    results = jobs.result("lesson", "popularity", run)
-    overall, tail = (
-        curve.at(_N).value for segment in ("all", "tail") if (curve := results[0].curve("sampled", segment))
-    )
+    evaluation = jobs.result("lesson", evaluate, _setup(), [MODELS[name].spec() for name in _COMPARED])
+    results, (overall, tail) = evaluation.results, evaluation.table()[["recall_all", "recall_tail"]].iloc[0]
     notices.conclusion(f"TopPop finds {overall:.0%} of all favourites, and {tail:.1%} of those in the long tail.")
     widgets.chart(charts.all_against_tail(results, _N), "popularity")
     notices.conclusion(error_lesson(results, "sampled", _N))

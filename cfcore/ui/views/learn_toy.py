@@ -1,21 +1,24 @@
 """The first two steps of the walkthrough, on the editable toy table."""
 
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.data.catalog import DATA_SETS, load_named
+from cfcore.data.catalog import DATA_SETS, load_built_in
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import Queries
-from cfcore.models.knn.pair import compare
-from cfcore.models.knn.similarity import MEASURES, Similarity
-from cfcore.models.registry import fit
+from cfcore.models.explanation import WorkedSimilarity
+from cfcore.models.registry import MODELS
 from cfcore.runtime.arrays import Floats
-from cfcore.ui import navigation, notices, state, widgets
+from cfcore.ui import choices, navigation, notices, state, widgets
 from cfcore.ui.charts import scores as charts
+from cfcore.ui.state import Choice
 from cfcore.ui.views import predictions
+from cfcore.workflows.neighbors import pair
+from cfcore.workflows.predict import predict
+from cfcore.workflows.queries import Queries
 
 _WHY = {
     "msd": "The mean squared difference. It wants the same numbers, so a harsh rater looks unlike a generous one.",
@@ -28,12 +31,12 @@ _WAYS = {
     "weighted": "center=none,combine=weighted",
     "relative": "center=mean,combine=weighted",
 }
-_WAY_TITLES = {"plain": "Plain average", "weighted": "Weighted average", "relative": "Relative rating"}
+_TITLES = {"msd": "MSD", "cosine": "Cosine", "pearson": "Pearson", "jaccard": "Jaccard"}
 
 
 def _toy_table() -> pd.DataFrame:
     return (
-        load_named(DATA_SETS.parse("toy"))
+        load_built_in(DATA_SETS.parse("toy"))
         .to_frame()
         .pivot(index="user", columns="item", values="rating")
         .rename_axis(index=None, columns=None)
@@ -69,16 +72,15 @@ def editable_toy() -> Dataset:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Double-click a cell to change it, or delete it. Every number follows.")
         st.button("Reset", on_click=toy.reset, type="tertiary", icon=":material/undo:")
-    whole, cells = load_named(DATA_SETS.parse("toy")), toy.table.to_numpy()
+    whole, cells = load_built_in(DATA_SETS.parse("toy")), toy.table.to_numpy()
     rows, columns = np.nonzero(~np.isnan(cells))
     return replace(
         Dataset.from_positions(whole.users, whole.items, rows, columns, cells[rows, columns], None), scale=whole.scale
     )
 
 
-def _choose(label: str, name: str, labels: "pd.Index[str]", default: str) -> int:
-    options = {each: each for each in labels}
-    return list(options).index(widgets.select(name, label, options, "From the toy table.", default))
+def _choose(choice: Choice, labels: "pd.Index[str]") -> int:
+    return labels.tolist().index(widgets.select(choice, dict(zip(labels, labels, strict=True))))
 
 
 def who_is_like_me() -> None:
@@ -92,35 +94,37 @@ def who_is_like_me() -> None:
             "But what does *like* mean? Four common answers disagree."
         )
         with st.container(horizontal=True):
-            me, other = _choose("Me", "me", people, "Ann"), _choose("Compared with", "you", people, "Ben")
-    comparisons = {
-        name: Similarity(similarity=name, shrinkage=0).comparison(data, "user", signed=True) for name in _WHY
-    }
+            me, other = _choose(choices.ME, people), _choose(choices.YOU, people)
+
+    def worked(name: str, a: int, b: int) -> WorkedSimilarity:
+        return cast(
+            WorkedSimilarity, pair(data, MODELS.parse(f"user_knn:similarity={name},shrinkage=0"), "user", a, b).worked
+        )
+
     everyone = range(len(people))
     grids = {
-        name: np.array([[np.nan if a == b else compare(each, a, b).similarity for b in everyone] for a in everyone])
-        for name, each in comparisons.items()
+        name: np.array([[np.nan if a == b else worked(name, a, b).similarity for b in everyone] for a in everyone])
+        for name in _WHY
     }
-    titles = {name: "MSD" if name == "msd" else MEASURES[name].title for name in _WHY}
 
     def nearest(row: Floats) -> str:
         return " and ".join(people[row > np.nanmax(row) - 1e-6]) if np.nanmax(row) > 0 else "nobody"
 
     notices.conclusion(
         f"Nearest to {people[me]}: "
-        + "; ".join(f"{nearest(grid[me])} by {titles[name]}" for name, grid in grids.items())
+        + "; ".join(f"{nearest(grid[me])} by {_TITLES[name]}" for name, grid in grids.items())
         + "."
     )
     for place, name in zip(st.columns(4), _WHY, strict=True):
         with place:
-            widgets.chart(charts.similarity_grid(people.tolist(), grids[name], titles[name]), f"{name}-grid")
+            widgets.chart(charts.similarity_grid(people.tolist(), grids[name], _TITLES[name]), f"{name}-grid")
     if me == other:
         st.caption("Nobody is their own neighbor. Compare two different people to see the formulas.")
     for name in _WHY if me != other else ():
-        pair, (words, numbers) = compare(comparisons[name], me, other), st.columns([2, 3], vertical_alignment="center")
-        words.markdown(f"**{titles[name]}.** {_WHY[name]}")
+        found, (words, numbers) = worked(name, me, other), st.columns([2, 3], vertical_alignment="center")
+        words.markdown(f"**{_TITLES[name]}.** {_WHY[name]}")
         with numbers:
-            st.latex(rf"{pair.formula} = {pair.numbers} = {pair.similarity:.2f}")
+            st.latex(rf"{found.formula} = {found.numbers} = {found.similarity:.2f}")
     st.caption(
         f"a is {people[me]} and b is {people[other]}; A and B are the films that each rated, "
         "C the n that both did, and a bar marks a mean over C. "
@@ -135,16 +139,11 @@ def from_neighbors_to_a_rating() -> None:
         data = editable_toy()
     with right:
         with st.container(horizontal=True):
-            me, film = (
-                _choose("Predict for", "me", data.users.labels, "Ann"),
-                _choose("The film", "film", data.items.labels, "Dune"),
-            )
-        k = widgets.slider(
-            "votes", "Neighbors who vote (k)", (1, 2, 3, 4), "With a small k, only the nearest have a say.", 3
-        )
+            me, film = _choose(choices.ME, data.users.labels), _choose(choices.FILM, data.items.labels)
+        k = widgets.slider(choices.VOTERS)
     query = Queries.of_user(data, me)
     found = {
-        (kind, way): fit(f"{kind}_knn:similarity=msd,shrinkage=0,k={k},{settings}", data).explain(query, film)
+        (kind, way): predict(data, MODELS.parse(f"{kind}_knn:similarity=msd,shrinkage=0,k={k},{settings}"), query, film)
         for kind in ("user", "item")
         for way, settings in _WAYS.items()
     }
@@ -160,11 +159,11 @@ def from_neighbors_to_a_rating() -> None:
         f"({means.max():.2f}), so their stars mean different things. "
         "The **relative rating** asks how far each rated the film above *their own* mean, and adds that to yours."
     )
-    way = widgets.switch("way", "Way to average", _WAY_TITLES, "Weights are MSD similarities.", "relative")
+    way = widgets.switch(choices.AVERAGE)
     headings = {"user": "User-based: similar people vote", "item": "Item-based: your similar films vote"}
     for place, (kind, heading) in zip(st.columns(2), headings.items(), strict=True):
         with place:
             st.markdown(f"**{heading}**")
-            predictions.explanation(data, found[kind, way], True, f"{kind}-based")
+            predictions.explanation(data, found[kind, way].explanation, True, f"{kind}-based")
     st.caption("Each vote shows the rating behind it and its weight w, the MSD similarity.")
     navigation.link("predict", "Do it in full: explain a prediction on real data")

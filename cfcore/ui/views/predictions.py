@@ -5,23 +5,13 @@ import pandas as pd
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import Queries
 from cfcore.models.explanation import Explanation
 from cfcore.runtime.arrays import Floats, Ints
-from cfcore.text import number
+from cfcore.text import number, plural
 from cfcore.ui import notices, widgets
 from cfcore.ui.charts import scores as charts
-from cfcore.ui.lab import Lab
 
 _MOST_LISTED = 500
-
-
-def stars(data: Dataset, score: float) -> str:
-    return f"{np.clip(score, *data.scale):.2f}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def telling_item(data: Dataset, rated: Ints) -> int:
@@ -29,11 +19,6 @@ def telling_item(data: Dataset, rated: Ints) -> int:
     unrated = np.setdiff1d(np.arange(len(data.items)), rated)
     known = unrated[np.argsort(-data.popularity[unrated], kind="stable")[:10]]
     return int(known[data.by_item.take(known).means(0).argmin()]) if len(known) else 0
-
-
-def explain(lab: Lab, query: Queries, item: int) -> tuple[Explanation, list[str]]:
-    model = lab.model.settings.fit(lab.data)
-    return model.explain(query, item), model.notes
 
 
 def explanation(data: Dataset, explained: Explanation, is_rating: bool, name: str = "waterfall") -> None:
@@ -46,7 +31,7 @@ def explanation(data: Dataset, explained: Explanation, is_rating: bool, name: st
     st.latex(rf"\begin{{aligned}} {symbol} &= {explained.formula} \\[14pt] &= {steps} \end{{aligned}}")
     low, high = data.scale
     if is_rating and not low <= round(explained.score, 6) <= high:
-        st.caption(f"Shown as {stars(data, explained.score)}, the end of the scale. Rankings use the unclipped score.")
+        st.caption(f"Shown as {np.clip(explained.score, low, high):.2f}, the end of the scale.")
 
 
 def terms_table(explained: Explanation) -> None:

@@ -11,27 +11,27 @@ from cfcore.data.dataset import Dataset
 from cfcore.data.profiles import Profile, read_profile, write_profile
 from cfcore.data.reading import File
 from cfcore.data.starters import well_known_and_varied
-from cfcore.models.base import Queries
 from cfcore.ui import forms, notices, pickers, state, widgets
 from cfcore.ui.lab import Lab
+from cfcore.workflows.queries import Queries, within_filters
 
 _CARDS = 4
 
 
 @dataclass
-class _Mine:
+class _OwnRatings:
     ratings: dict[str, float] = field(default_factory=dict)
     skipped: set[str] = field(default_factory=set)
     imported: Profile | None = None
 
 
-class _ByData(dict[str, _Mine]):
+class _ByData(dict[str, _OwnRatings]):
     """Ids mean other items in other data, so each data set has a profile of its own."""
 
 
 def editor(lab: Lab, toolbar: DeltaGenerator) -> Queries:
-    whole, data = lab.source.data, lab.data
-    mine = state.own(_ByData).setdefault(whole.digest, _Mine())
+    whole, data = lab.loaded.unfiltered, lab.data
+    mine = state.own(_ByData).setdefault(whole.digest, _OwnRatings())
     _cards(data, whole, mine)
     with toolbar:
         with st.popover("Import", icon=":material/upload:"):
@@ -54,10 +54,13 @@ def editor(lab: Lab, toolbar: DeltaGenerator) -> Queries:
         missing = f" Not found: {'; '.join(imported.unmatched)}." if imported.unmatched else ""
         with st.container(height="content" if len(missing) < 500 else 140, border=False):
             notices.caption(f"Imported {len(imported.ratings):,} ratings. {' '.join(imported.notes)}{missing}")
-    return Queries.of_profile(data, {item: rating for item, rating in mine.ratings.items() if item in data.items.ids})
+    kept = within_filters(lab.loaded, mine.ratings)
+    for note in kept.notes:
+        notices.caption(note)
+    return Queries.of_profile(data, kept.ratings)
 
 
-def _import(data: Dataset, mine: _Mine, files: list[File]) -> None:
+def _import(data: Dataset, mine: _OwnRatings, files: list[File]) -> None:
     mine.imported = None
     mine.imported = read_profile(files[0], data)
     mine.ratings |= mine.imported.ratings
@@ -71,14 +74,14 @@ def _levels(data: Dataset) -> list[float]:
     return list(dict.fromkeys(levels[round(at * (len(levels) - 1) / 4)] for at in range(5)))
 
 
-def _cards(data: Dataset, whole: Dataset, mine: _Mine) -> None:
+def _cards(data: Dataset, whole: Dataset, mine: _OwnRatings) -> None:
     """A few titles to rate: those searched for, and then well-known ones. Each gives way to the next."""
-    levels = [1.0] if data.implicit else _levels(whole)
+    levels = [1.0] if whole.implicit else _levels(whole)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help = "Type a few words of a title and press Enter, or start with those below."
         text = st.text_input(
             "Pick a few that you like"
-            if data.implicit
+            if whole.implicit
             else f"Rate a few titles that you know ({levels[-1]:g} is best)",
             key="own item",
             placeholder="Search for any title",
@@ -114,7 +117,7 @@ def _cards(data: Dataset, whole: Dataset, mine: _Mine) -> None:
             st.segmented_control(
                 "Your rating",
                 levels,
-                format_func=lambda level: "I like it" if data.implicit else f"{level:g}",
+                format_func=lambda level: "I like it" if whole.implicit else f"{level:g}",
                 default=given,
                 wrap=False,
                 label_visibility="collapsed",
@@ -123,7 +126,7 @@ def _cards(data: Dataset, whole: Dataset, mine: _Mine) -> None:
             )
 
 
-def _table(data: Dataset, mine: _Mine) -> None:
+def _table(data: Dataset, mine: _OwnRatings) -> None:
     items, (low, high) = list(mine.ratings), data.scale
     key = f"own ratings {hash(tuple(mine.ratings.items()))}"
 

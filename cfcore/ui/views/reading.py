@@ -12,6 +12,7 @@ from cfcore.data.reading.types import CHOICES, NONE, SEPARATORS
 from cfcore.errors import InputError
 from cfcore.text import for_markdown
 from cfcore.ui import jobs, notices, sources, state, widgets
+from cfcore.ui.choices import DATA
 from cfcore.ui.sources import Attempt, Files
 
 _ROLES = {
@@ -44,8 +45,8 @@ def _dismiss_button() -> None:
     def dismiss() -> None:
         files = state.own(Files)
         files.trying = None
-        if state.get("data") in sources.served() and state.get("data") not in files.read:
-            state.put("data", None)
+        if DATA.text in sources.served() and DATA.text not in files.read:
+            DATA.set(None)
         sources.link_options()
 
     st.button("Discard this file", on_click=dismiss)

@@ -1,6 +1,6 @@
 """The parts of the Recommend page, around the lists."""
 
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,35 +8,30 @@ import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
-from cfcore.models.base import Queries
-from cfcore.models.knn.settings import Knn
-from cfcore.models.registry import MODELS, ModelSpec
-from cfcore.runtime.arrays import Bools
-from cfcore.runtime.cache import cached
-from cfcore.ui import forms, notices, state, widgets
+from cfcore.evaluation.rules import Rules
+from cfcore.models.registry import MODELS
+from cfcore.ui import choices, forms, jobs, notices, state, widgets
+from cfcore.ui.choices import EDITED, EDITED_TO, EDITED_USER, GENRE
 from cfcore.ui.lab import Lab
-from cfcore.ui.views import lists, neighbors, predictions
-from cfcore.ui.views.lists import Listing
+from cfcore.ui.state import Choice
+from cfcore.ui.views import list_entries, neighbors, predictions
+from cfcore.workflows.neighbors import similar_users
+from cfcore.workflows.queries import Queries
+from cfcore.workflows.recommend import ListRules, Recommendations, item_genres, ranked_items, recommend
 
-_DEFAULT_COLUMNS = {"first": "puresvd", "second": "nncosngbr_raw"}
-_REMOVE, _EVERY_GENRE = "remove", "All genres"
-
-
-@cached
-def _genre_table(data: Dataset) -> pd.DataFrame:
-    """One row for each genre of each item, indexed by the item's position."""
-    genres = pd.Series(data.items.genres).str.split("|").explode()
-    return genres[genres != ""].astype("category").to_frame("genre")
+_TRACKED = 1000  # How far down the list before a what-if an item is looked for.
+_COLUMN_SETTINGS = "rank_by", "similarity", "k", "factors", "popularity_penalty"
 
 
-def allowed_items(data: Dataset, head: Bools) -> Bools:
-    allowed, genres = np.ones(len(head), bool), _genre_table(data)["genre"]
-    if len(genres):
-        options = {name: name for name in [_EVERY_GENRE, *genres.cat.categories[:1000]]}
-        genre = widgets.select("genre", "Genre", options, "Recommend only items of this genre.")
-        if genre != _EVERY_GENRE:
-            allowed = np.isin(np.arange(len(head)), genres.index[genres == genre])
-    return allowed & ~head if widgets.toggle("tail_only", "Long tail only", "Leave out the short head.") else allowed
+def list_rules(data: Dataset) -> ListRules:
+    genres = [GENRE.default, *item_genres(data).cat.categories[:1000]]
+    genre = widgets.select(GENRE, dict(zip(genres, genres, strict=True))) if len(genres) > 1 else GENRE.default
+    return ListRules(
+        genre=None if genre == GENRE.default else genre,
+        tail_only=widgets.toggle(choices.TAIL_ONLY),
+        n=int(widgets.slider(choices.LENGTH)),
+        head_share=state.settings(Rules, data.implicit).head_share,
+    )
 
 
 def what_if(data: Dataset, user: int) -> Queries | None:
@@ -45,141 +40,80 @@ def what_if(data: Dataset, user: int) -> Queries | None:
     order = np.argsort(-ratings, kind="stable")
     history = dict(zip(data.items.ids[rated[order]], ratings[order].tolist(), strict=True))
     labels = dict(zip(history, data.items.labels[rated[order]], strict=True))
-    owner, item = state.get("edit_user"), state.get("edit")
-    is_on = owner == data.users.ids[user] and item in history
+    item = EDITED.text if EDITED_USER.text == data.users.ids[user] and EDITED.text in history else None
 
     def edit(picked: str | None) -> None:
-        state.put("edit", picked)
-        state.put("edit_user", picked and data.users.ids[user])
-        state.put("edit_to", None)
+        EDITED.set(picked)
+        EDITED_USER.set(picked and data.users.ids[user])
+        EDITED_TO.set(None)
 
-    with st.popover("What if…", icon=":material/edit:", type="primary" if is_on else "secondary"):
+    with st.popover("What if…", icon=":material/edit:", type="primary" if item else "secondary"):
         captions = labels if data.implicit else {id: f"{label}: {history[id]:g}" for id, label in labels.items()}
-        help = "The lists then show what moves up and down."
-        widgets.dropdown("Rating to change", "edit", captions, item if is_on else None, edit, help=help, width=380)
-        if not is_on:
+        widgets.dropdown(EDITED.label, EDITED.name, captions, item, edit, help=EDITED.help, width=380)
+        if item is None:
             return None
-        steps = [_REMOVE] if data.implicit else [_REMOVE, *map("{:g}".format, forms.rating_levels(data))]
-        change = widgets.slider("edit_to", "New rating", steps, "Or remove the rating.", _REMOVE)
-    edited = {id: rating for id, rating in history.items() if id != item} | (
-        {} if change == _REMOVE else {item: float(change)}
-    )
-    return Queries.of_profile(data, edited, user)
+        levels = [] if data.implicit else map("{:g}".format, forms.rating_levels(data))
+        change = widgets.slider(EDITED_TO, [EDITED_TO.default, *levels])
+    del history[item]
+    return Queries.of_profile(data, history | ({} if change == EDITED_TO.default else {item: float(change)}), user)
 
 
-def conditions(data: Dataset, query: Queries, before: Queries | None) -> None:
+def conditions(data: Dataset, rules: ListRules, query: Queries, before: Queries | None) -> None:
     """Say what the closed popovers hold."""
     if before:
-        item = data.items.position(state.get("edit"))
+        item = data.items.position(EDITED.text)
         old, new = (each.history.values[each.history.columns == item] for each in (before, query))
         name = data.items.names[item]
         change = f"With {name} rated {new[0]:g} instead of {old[0]:g}" if len(new) else f"Without {name}"
         with st.container(horizontal=True, vertical_alignment="center"):
             notices.conclusion(f"{change}: ▲ and ▼ count the places that each item moves.")
-            st.button("Undo", icon=":material/undo:", on_click=state.put, args=("edit", None))
-    kept = [
-        state.get("genre") if state.get("genre") != _EVERY_GENRE else "",
-        "the long tail" * (state.get("tail_only") == "yes"),
-    ]
-    if any(kept):
-        notices.caption(f"Filtered to {' and '.join(filter(None, kept))}.")
-
-
-def column_models(lab: Lab) -> dict[str, ModelSpec]:
-    """By the name of the choice that holds each. The last is the sidebar's."""
-    return {
-        name: forms.chosen_spec(name, MODELS, lab.data.implicit, default) for name, default in _DEFAULT_COLUMNS.items()
-    } | {"model": lab.model}
+            st.button("Undo", icon=":material/undo:", on_click=EDITED.set, args=(None,))
+    if kept := list(filter(None, [rules.genre, "the long tail" * rules.tail_only])):
+        notices.caption(f"Filtered to {' and '.join(kept)}.")
 
 
 def column(
-    lab: Lab,
-    name: str,
-    spec: ModelSpec,
-    query: Queries,
-    before: Queries | None,
-    count: int,
-    allowed: Bools,
-    head: Bools,
-) -> Listing | None:
-    keep = partial(state.put, name)
+    data: Dataset, choice: Choice, rules: ListRules, query: Queries, before: Queries | None
+) -> Recommendations | None:
+    spec, key = forms.chosen_model(choice, data), f"column {choice.name}"
     with st.popover(
-        spec.method.title, width="stretch", help=f"{spec.text}" + (": the sidebar's model" if name == "model" else "")
+        spec.method.title, width="stretch", help=spec.text + ": the sidebar's model" * (choice == choices.MODEL)
     ):
-        forms.method_select("Model", f"column {name}", spec, MODELS, keep, "The model of this column.")
-        forms.spec_form(
-            spec,
-            f"column {name}",
-            lab.data,
-            keep,
-            ["similarity", "k", "factors", "min_neighbors", "combine", "popularity_penalty"],
-        )
-    key = spec, query.cache_key, before and before.cache_key, count, allowed.tobytes()
+        forms.method_select(choice, spec, forms.suitable(MODELS, data, rules.repeats == "include"), key)
+        forms.spec_form(spec, key, data, choice.set, _COLUMN_SETTINGS)
     try:
-        listing = lab.compute(
-            f"list {name}", key, lambda: lists.make_listing(lab.data, spec, query, before, count, allowed)
-        )
+        found = jobs.result(key, recommend, data, spec, query, rules)
+        earlier = before and jobs.result(f"{key} before", ranked_items, data, spec, before, replace(rules, n=_TRACKED))
     except InputError as error:
         notices.error(error)
         return None
-    if len(query.history.columns) >= 10:  # A short history has few voters to give.
-        _offer_more_voters(name, listing)
-    lists.show(lab.data, listing, head)
-    return listing
+    list_entries.show(data, found, earlier[0] if earlier else None)
+    return found
 
 
-def _offer_more_voters(name: str, listing: Listing) -> None:
-    spec, thin = listing.spec, sum((explained.voters or 0) <= 2 for explained in listing.explanations)
-    if isinstance(spec.settings, Knn) and listing.is_rating and 3 * thin >= max(len(listing.explanations), 3):
-        with st.container(border=True, gap="xsmall"):
-            st.caption(f"{thin} of these rest on two voters or fewer.")
-            for label, change in [("Require 5 voters", {"min_neighbors": "5"}), ("Sum the votes", {"combine": "sum"})]:
-                if (changed := spec.with_values(change)).settings != spec.settings:
-                    st.button(
-                        label, key=f"{name} {label}", width="stretch", on_click=state.put, args=(name, changed.text)
-                    )
-
-
-def why(data: Dataset, listings: list[Listing]) -> None:
+def why(data: Dataset, lists: list[Recommendations]) -> None:
     entries = {
-        f"{listing.spec.title}, {place + 1}. {data.items.labels[item]}": (listing, listing.explanations[place])
-        for listing in listings
-        for place, item in enumerate(listing.items)
+        f"{found.spec.title}, {place + 1}. {label}": (
+            explained,
+            found.spec.settings.predicts_ratings and not found.fallback,
+        )
+        for found in lists
+        for place, (label, explained) in enumerate(zip(found.table["label"], found.explanations, strict=True))
     }
     if picked := st.selectbox("Recommendation", list(entries), help="Its score, term by term."):
-        predictions.explanation(data, entries[picked][1], entries[picked][0].is_rating, "why")
+        predictions.explanation(data, *entries[picked], "why")
 
 
 def like_minded(lab: Lab, query: Queries) -> None:
-    knn = neighbors.similarity_of(lab.model)
-
-    def find() -> pd.DataFrame:
-        comparison = knn.comparison(lab.data, "user")
-        return comparison.neighbors_of(comparison.of_histories(query.history), int(query.users[0]), 10)
-
-    found = lab.compute("like minded", (knn, query.cache_key), find)
-    if found.empty:
+    found = jobs.result("like minded", similar_users, lab.data, lab.model, query, 10)
+    if found.table.empty:
         st.caption("Nobody yet. It takes a few ratings, and not all alike.")
-        return
-    st.caption(f"By {knn.params()['similarity'].caption(knn.similarity)} similarity.")
-    widgets.table(
-        found.rename(columns=str.title).assign(User=neighbors.names(lab.data, "user", found.index))[
-            ["User", "Similarity", "Overlap", "Weight"]
-        ]
-    )
+    else:
+        st.caption(f"By {found.measure}.")
+        widgets.table(neighbors.table(lab, "user", found))
 
 
-def as_table(data: Dataset, listings: list[Listing], head: Bools) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "model": listing.spec.text,
-            "rank": place + 1,
-            "item": data.items.ids[item],
-            "label": data.items.labels[item],
-            "segment": "head" if head[item] else "tail",
-            "score": float(listing.scores[place]),
-            "reason": listing.reasons[place],
-        }
-        for listing in listings
-        for place, item in enumerate(listing.items)
-    )
+def as_table(lists: list[Recommendations]) -> pd.DataFrame:
+    tables = (each.table.assign(model=each.spec.text, rank=np.arange(len(each.table)) + 1) for each in lists)
+    columns = ["model", "rank", "item", "label", "segment", "score", "prediction", "reason"]
+    return pd.concat(tables, ignore_index=True).rename(columns={"id": "item"})[columns]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from plotly import graph_objects
 
 from cfcore.models.registry import MODELS, ModelSpec
-from cfcore.text import for_chart
+from cfcore.text import for_chart, shortened
 
 Figure: TypeAlias = Any
 Trace = dict[str, Any]
@@ -54,10 +54,6 @@ def looks(specs: Iterable[ModelSpec]) -> list[Look]:
 
 def faded(colour: str, opacity: float) -> str:
     return "rgba({}, {}, {}, {})".format(*bytes.fromhex(colour[1:]), opacity)
-
-
-def shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
 
 
 def label(text: str, longest: int = 44) -> str:

@@ -1,13 +1,13 @@
 """Compiling every kernel before it is asked for."""
 
-import numpy as np
-
-from cfcore.data.splits import Holdout
+from cfcore.data.filters import Filters
+from cfcore.data.recipe import Loaded
 from cfcore.data.synthetic import Synthetic, generate
-from cfcore.evaluation.study import Rules, Study
-from cfcore.models.base import Queries
-from cfcore.models.recommend import recommend
+from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import MODELS
+from cfcore.workflows.evaluate import Setup, evaluate
+from cfcore.workflows.queries import Queries
+from cfcore.workflows.recommend import ListRules, recommend
 
 
 def warm_up() -> None:
@@ -15,8 +15,8 @@ def warm_up() -> None:
     data = generate(Synthetic(users=30, items=30, sparsity=0.5))
     specs = [method.spec() for method in MODELS.values() if not method.needs_times and not method.needs_repeats]
     for spec in specs:
-        recommend(spec.settings.fit(data), Queries.of_users(data, np.arange(1)))
+        recommend(data, spec, Queries.of_user(data, 0), ListRules())
     for sampling in ("exact", "drawn"):
-        study = Study(Holdout(fraction=0.3).split(data), Rules(sampling=sampling, relevant=1))
-        for spec in specs:
-            study.run(spec).curve()
+        evaluate(
+            Setup.of(Loaded(data, Filters()), "holdout", None, Rules(sampling=sampling, relevant=1)), specs
+        ).table()

@@ -5,8 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from cfcore.evaluation.study import SEGMENTS, Curve, Result, Study
-from cfcore.ui.charts.style import Figure, Look, Trace, axis, faded, figure, label, looks, panels
+from cfcore.evaluation.metrics.base import Curve
+from cfcore.evaluation.metrics.registry import METRICS, RECALLS
+from cfcore.evaluation.rules import SEGMENTS
+from cfcore.evaluation.study import Result, Study
+from cfcore.workflows.charts.style import Figure, Look, Trace, axis, faded, figure, label, looks, panels
 
 
 def line(name: str, look: Look, x: object, y: object, hover: str, markers: bool = False, **details: object) -> Trace:
@@ -32,7 +35,7 @@ def _by_segment(
         [
             trace
             for result, look in styled
-            if (curve := result.curve(protocol, segment))
+            if (curve := RECALLS[protocol].curve(result, segment))
             for trace in draw(result.spec.title, look, curve, segment == "all")
         ]
         or [{"type": "scatter", "x": [], "y": [], "showlegend": False}]
@@ -41,7 +44,7 @@ def _by_segment(
 
 
 def _protocol(study: Study, protocol: str) -> str:
-    return "Full protocol" if protocol == "full" else f"Sampled protocol, {study.rules.negatives:,} rivals"
+    return "Full protocol" if protocol == "full" else f"Sampled protocol, {study.rules.negatives:,} negatives"
 
 
 def _segment_titles(study: Study) -> list[str]:
@@ -67,7 +70,7 @@ def recall_curves(results: Sequence[Result], protocol: str) -> Figure:
             "showlegend": False,
             "hoverinfo": "skip",
         }
-        return [band, line(name, look, n, curve.recall, "recall@%{x} = %{y:.3f}", len(n) == 1, showlegend=in_legend)]
+        return [band, line(name, look, n, curve.values, "recall@%{x} = %{y:.3f}", len(n) == 1, showlegend=in_legend)]
 
     title = f"{_protocol(study, protocol)}, with 95% bands"
     columns = _by_segment(results, protocol, draw)
@@ -87,7 +90,17 @@ def precision_curves(results: Sequence[Result], protocol: str) -> Figure:
 
     def draw(name: str, look: Look, curve: Curve, in_legend: bool) -> list[Trace]:
         hover = "recall %{x:.3f}, precision %{y:.3f}"
-        return [line(name, look, curve.recall, curve.precision, hover, len(curve.recall) == 1, showlegend=in_legend)]
+        return [
+            line(
+                name,
+                look,
+                curve.values,
+                curve.values / np.arange(1, len(curve.values) + 1),
+                hover,
+                len(curve.values) == 1,
+                showlegend=in_legend,
+            )
+        ]
 
     title = _protocol(study, protocol)
     columns, x, y = (
@@ -102,11 +115,10 @@ def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Fi
     """Models without an RMSE stand in a panel of their own, on the same recall axis."""
     traces = []
     for result, look in zip(results, looks(result.spec for result in results), strict=True):
-        if curve := result.curve(protocol):
-            place: Trace = {"xaxis": "x2"} if result.rmse is None else {}
-            point = line(
-                result.spec.title, look, [result.rmse or 0], [curve.at(n).value], f"recall@{n} %{{y:.3f}}", **place
-            )
+        if curve := RECALLS[protocol].curve(result):
+            rmse = METRICS["rmse"].value(result, "all", n)
+            place: Trace = {"xaxis": "x2"} if rmse is None else {}
+            point = line(result.spec.title, look, [rmse or 0], [curve.at(n).value], f"recall@{n} %{{y:.3f}}", **place)
             marker = {"color": look.colour, "symbol": look.symbol, "size": 12}
             traces.append(point | {"mode": "markers", "marker": marker, "cliponaxis": False})
     rankers = axis("No RMSE", domain=[0.8, 1], showticklabels=False, zeroline=False, showgrid=False, anchor="y")

@@ -1,20 +1,19 @@
 """An evaluation as one HTML page that needs no network."""
 
-from collections.abc import Sequence
 from html import escape
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from plotly.io import templates
 from plotly.offline import get_plotlyjs
 
-from cfcore.evaluation.experiment import Experiment
-from cfcore.evaluation.findings import findings
-from cfcore.evaluation.study import Result
-from cfcore.ui.charts import curves
-from cfcore.ui.charts.style import CHART_CONFIG, Figure
-from cfcore.ui.lab import Lab
-from cfcore.ui.views.results import error_lesson, list_table, recall_table, setting_line
-from cfcore.ui.views.setup import Setup
+from cfcore.evaluation.findings import error_lesson, findings
+from cfcore.workflows.charts import curves
+from cfcore.workflows.charts.style import CHART_CONFIG, Figure
+from cfcore.workflows.display import list_table, recall_table
+
+if TYPE_CHECKING:
+    from cfcore.workflows.evaluate import Evaluation
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 1100px; margin: 2rem auto; padding: 0 1rem; }
@@ -41,18 +40,12 @@ def _table(frame: pd.DataFrame) -> str:
     return frame.to_html(index=False, border=0, na_rep="n/a", float_format="{:.3f}".format)
 
 
-def html_report(
-    lab: Lab, setup: Setup, experiment: Experiment, results: Sequence[Result], protocol: str, n: int
-) -> str:
-    data, study = lab.data, results[0].study
-    parts = [
-        _tag("h1", f"CF Lab report: {lab.source.title}"),
-        _tag(
-            "p",
-            f"{len(data):,} {lab.entries}, {len(data.users):,} users, {len(data.items):,} items. "
-            f"{setting_line(setup, study)}",
-        ),
-    ]
+def html_report(evaluation: "Evaluation", protocol: str, n: int) -> str:
+    loaded, study, results = evaluation.setup.loaded, evaluation.study, evaluation.results
+    data = loaded.data
+    size = f"{len(data):,} {data.noun}, {len(data.users):,} users, {len(data.items):,} items."
+    parts = [_tag("h1", f"CF Lab report: {loaded.title}"), _tag("p", f"{size} {evaluation.setup.description}")]
+    parts += [_tag("p", note) for note in (*evaluation.problems, *evaluation.notes)]
     for each in sorted(study.protocols, key=lambda name: name != protocol):
         parts += [_tag("h2", study.protocol_name(each).capitalize())]
         parts += ["<ul>", *(_tag("li", sentence) for sentence in findings(results, each, n)), "</ul>"]
@@ -64,14 +57,14 @@ def html_report(
             _tag("p", lesson),
             _chart(curves.error_against_recall(results, protocol, n)),
         ]
-    if results[0].list_accuracy():
+    if "full" in study.protocols:
         parts += [_tag("h2", f"The top-{n} lists"), _table(list_table(results, n))]
     parts += [
         _tag("h2", "Data and settings"),
-        _tag("p", lab.source.terms),
+        _tag("p", loaded.terms),
         _tag("p", f"SHA-256 of the ratings: {data.digest}"),
         "<details><summary>Every setting, as an experiment "
-        f"file</summary>{_tag('pre', experiment.to_json())}</details>",
+        f"file</summary>{_tag('pre', evaluation.experiment(protocol, n).to_json())}</details>",
     ]
     head = f'<meta charset="utf-8"><title>CF Lab report</title><style>{_STYLE}</style><script>{get_plotlyjs()}</script>'
     return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'

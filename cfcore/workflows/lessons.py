@@ -7,13 +7,13 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.splits import Holdout
-from cfcore.evaluation.ranks import Draw, draw_rivals
-from cfcore.evaluation.study import Study
+from cfcore.evaluation.negatives import draw_negatives
 from cfcore.models.base import Queries
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec, fit
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
+from cfcore.workflows.evaluate import Setup
 
 KEPT_SHARES = (1.0, 0.5, 0.25, 0.1, 0.05, 0.02)
 
@@ -38,7 +38,7 @@ def thinned(data: Dataset) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class RankedCase:
-    """One case among its drawn rivals, best first. Ties go against the case, whose `rank` counts from 1."""
+    """One case among its drawn negatives, best first. Ties go against the case, whose `rank` counts from 1."""
 
     user: int
     items: Ints
@@ -46,10 +46,14 @@ class RankedCase:
     rank: int
 
 
-def one_case(study: Study, spec: ModelSpec, case: int) -> RankedCase:
-    train, span = study.split.fold().train, slice(case, case + 1)
-    users, draw = study.cases.users[span], Draw(study.rules.negatives, study.rules.seed)
-    starts, items = draw_rivals(study.split.data.by_user, users, study.cases.items[span], draw)
+def one_case(setup: Setup, spec: ModelSpec, number: int) -> RankedCase:
+    """The cases come in a fixed random order, in which `number` counts."""
+    study, rules = setup.study, setup.study.rules
+    case = np.random.default_rng(0).permutation(len(study.cases))[[number % len(study.cases)]]
+    train, users = study.split.fold().train, study.cases.users[case]
+    starts, items = draw_negatives(
+        study.split.data.by_user, users, study.cases.items[case], rules.negatives, rules.seed
+    )
     wanted = Rows.of(starts, items, np.zeros(len(items)), len(train.items))
     scores = Ranker(spec.settings.fit(train)).pair_scores(Queries.of_users(train, users), wanted)
     order = np.lexsort((items == items[0], -train.popularity[items], -scores))

@@ -1,0 +1,1 @@
+"""Metrics. Each is declared once, and tables, intervals, comparisons, charts and tuning derive from that."""

@@ -1,0 +1,58 @@
+"""The rules of a test: what counts as a hit, and what it is ranked against."""
+
+from dataclasses import dataclass
+
+from cfcore.data.statistics import HEAD_SHARE
+from cfcore.params import Settings, param, seed_param
+
+SEGMENTS = {"all": "All items", "head": "Short head", "tail": "Long tail"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(Settings):
+    relevant: float | None = param(
+        None,
+        "Relevant from",
+        "A held-out rating of at least this is a case. Auto is the highest value that a tenth of the ratings reach.",
+        unset="auto",
+        on_implicit=(None,),
+        of_one_data_set=True,
+    )
+    head_share: float = param(
+        HEAD_SHARE,
+        "Head share",
+        "The short head is the fewest most-rated items that hold this share of the ratings.",
+        limits=(0.0, 1.0),
+        steps=(0.1, 0.2, 0.25, HEAD_SHARE, 0.4, 0.5, 0.6, 0.8),
+    )
+    negatives: int = param(
+        1000,
+        "Negatives",
+        "How many unrated items a case is ranked among in the sampled protocol.",
+        limits=(1, 10**7),
+        steps=(10, 50, 100, 200, 500, 1000, 2000),
+    )
+    sampling: str = param(
+        "exact",
+        "Sampling",
+        "Exact averages over all possible draws. Drawn takes one, and scores only the drawn items.",
+        choices={"exact": "Exact", "drawn": "Drawn"},
+    )
+    max_n: int = param(
+        20, "Longest list", "The curves run from N = 1 to this.", limits=(1, 1000), steps=(5, 10, 20, 30, 50)
+    )
+    seed: int = seed_param("Seed of draws, intervals and searches")
+    repeats: str = param(
+        "exclude",
+        "Repeats",
+        "Whether an item that the user had before counts as a hit, and may be listed. It needs a split in time.",
+        choices={"exclude": "Only new items count", "include": "Repeats count too"},
+        of_one_data_set=True,
+    )
+    test_scale: str = param(
+        "ask",
+        "Test file's scale",
+        "What to do with test ratings that seem to be on another scale than the data.",
+        choices={"ask": "Ask", "convert": "Convert them", "keep": "Take them as they are"},
+        of_one_data_set=True,
+    )

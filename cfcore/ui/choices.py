@@ -1,0 +1,104 @@
+"""Everything that a visitor can choose. Controls, links and resets derive from these declarations."""
+
+from functools import partial
+
+from cfcore.data.catalog import DEFAULT_DATA
+from cfcore.data.filters import Filters
+from cfcore.evaluation.goal import Goal
+from cfcore.evaluation.rules import Rules
+from cfcore.ui.state import DECLARED, Choice, declare_settings
+
+_OfData = partial(Choice, of_one_data_set=True)
+
+
+def _steps(*steps: object) -> dict[str, str]:
+    return {str(step): str(step) for step in steps}
+
+
+declare_settings(Filters, Rules, Goal)
+REPEATS, TEST_SCALE = DECLARED["repeats"], DECLARED["test_scale"]
+
+# The sidebar, and what several pages share.
+DATA = Choice("data", "Data set", "The ratings that every page works on.", DEFAULT_DATA)
+READ = _OfData("read", "How the file is read")
+DIGEST = _OfData("digest", "The data's digest")
+MODEL = Choice("model", "Model", "The algorithm that the pages inspect.", "item_knn")
+USER, ITEM = _OfData("user", "User"), _OfData("item", "Item")
+
+# Neighbors
+KIND = Choice(
+    "kind",
+    "Neighbors of",
+    "Items are compared by their raters, users by their items.",
+    options={"item": "An item", "user": "A user"},
+)
+NEIGHBORS_VIEW = Choice(
+    "show",
+    "Show",
+    options={"nearest": "The nearest", "pair": "What two of them share", "compare": "Compare similarities"},
+)
+OTHER = _OfData("other", "Look closer at", "Or tick a row in the table of the nearest.")
+SIMILARITIES = Choice("similarities", "Similarities", "Each uses the sidebar's shrinkage.")
+
+# Predict
+PREDICT_VIEW = Choice("part", "Show")
+
+# Recommend
+WHOM = Choice(
+    "for", "Recommend for", "Someone in the data, or ratings of your own.", options={"user": "A user", "me": "Yourself"}
+)
+COLUMNS = (
+    Choice("first", "Model", "The model of this column.", "puresvd"),
+    Choice("second", "Model", "The model of this column.", "nncosngbr_raw"),
+    MODEL,
+)
+LENGTH = Choice("top", "List length", "How many items each model lists.", "10", _steps(5, 10, 20, 50))
+GENRE = _OfData("genre", "Genre", "Recommend only items of this genre.", "All genres")
+TAIL_ONLY = Choice("tail_only", "Long tail only", "Leave out the short head.", "no")
+EDITED = _OfData("edit", "Rating to change", "The lists then show what moves up and down.")
+EDITED_USER = _OfData("edit_user", "Whose rating is changed")
+EDITED_TO = _OfData("edit_to", "New rating", "Or remove the rating.", "remove")
+
+# Evaluate, and the set-up that Tune shares with it.
+SPLIT = _OfData("split", "Split", "Which ratings are held out.")
+TEST_FILE = _OfData("test", "Test file (optional)", "Held-out ratings. Their pairs are taken out of the training data.")
+_LINEUP_HELP = "Pick models, or type one with its settings, such as puresvd:factors=100."
+LINEUP = Choice("models", "Line-up", _LINEUP_HELP)
+WITH_OWN = Choice("with_own", "Add the sidebar's model", "It then follows every change there.", "yes")
+PROTOCOL = _OfData(
+    "protocol",
+    "Protocol",
+    "Sampled ranks each case among random unrated items, as the paper does. Full ranks it among all of them.",
+    options={"sampled": "Sampled", "full": "Full"},
+)
+AT = Choice("at", "Length (N)", "The sentences and tables use this N.")
+PLOT = Choice("plot", "Show")
+
+# Tune
+TUNE_BY = Choice(
+    "by", "Tune by", "Step through a parameter, let Optuna search them all, or weigh the head against the tail."
+)
+SWEPT = Choice("sweep", "Sweep", "The rest stays as in the sidebar.")
+SWEPT_TOO = Choice("across", "Against", "A second parameter makes a heat map.")
+TRIALS = Choice("trials", "Trials", "How many settings to try.", "20", _steps(10, 20, 30, 50, 100, 200))
+MINUTES = Choice("minutes", "Minutes at most", "No trial starts after this.", "2", _steps(1, 2, 5, 10, 30))
+CONTENDERS = Choice("contenders", "Line-up", _LINEUP_HELP)
+
+# Learn
+STEP = Choice("step", "Step")
+ME = Choice("me", "Me", "From the toy table.", "Ann")
+YOU = Choice("you", "Compared with", "From the toy table.", "Ben")
+FILM = Choice("film", "The film", "From the toy table.", "Dune")
+VOTERS = Choice(
+    "votes", "Neighbors who vote (k)", "With a small k, only the nearest have a say.", "3", _steps(1, 2, 3, 4)
+)
+AVERAGE = Choice(
+    "way",
+    "Way to average",
+    "Weights are MSD similarities.",
+    "relative",
+    {"plain": "Plain average", "weighted": "Weighted average", "relative": "Relative rating"},
+)
+KEPT = Choice("kept", "Share of the ratings kept", "Drag right to thin the data.", "10%")
+CASE = Choice("case", "Case", default="1")
+CASE_MODEL = Choice("case_model", "Model", "All get the same 1001 films.")

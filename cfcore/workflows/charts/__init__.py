@@ -1,0 +1,1 @@
+"""The Plotly figures that both the report and the pages draw."""

@@ -1,0 +1,65 @@
+"""One score with the terms behind it, and one user's scores for all items."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from cfcore.data.dataset import Dataset
+from cfcore.models.base import Model
+from cfcore.models.explanation import Explanation
+from cfcore.models.registry import ModelSpec
+from cfcore.runtime.arrays import Floats
+from cfcore.workflows.queries import Queries, fitted_for
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`prediction` is the score clipped to the scale, or None if the score is no rating.
+
+    `votes` is the score that lists follow, for a model in which that is not the predicted rating.
+    """
+
+    spec: ModelSpec
+    explanation: Explanation = field(repr=False)
+    prediction: float | None
+    notes: list[str]
+    votes: "Prediction | None" = None
+
+    @property
+    def score(self) -> float:
+        return self.explanation.score
+
+    @property
+    def fallback(self) -> str | None:
+        return self.explanation.fallback
+
+    @property
+    def voters(self) -> int | None:
+        return self.explanation.voters
+
+    @property
+    def terms(self) -> pd.DataFrame:
+        return self.explanation.terms()
+
+
+def explanation_of(model: Model, query: Queries, item: int) -> Explanation:
+    """A model that cannot explain itself gives its score as one term."""
+    return model.explain(query, item) or Explanation(r"\text{score}", {"Score": float(model.scores(query)[0, item])})
+
+
+def predict(data: Dataset, spec: ModelSpec, query: Queries, item: int) -> Prediction:
+    (model, spec), predictor = fitted_for(data, spec, query), spec.settings.predictor
+    ranking = Prediction(spec, explanation_of(model, query, item), None, model.notes)
+    if predictor is None:
+        return ranking
+    is_one_score = predictor == spec.settings
+    explained = ranking.explanation if is_one_score else explanation_of(predictor.fit(data), query, item)
+    stars = float(np.clip(explained.score, *data.scale))
+    return Prediction(spec, explained, stars, model.notes, None if is_one_score else ranking)
+
+
+def all_scores(data: Dataset, spec: ModelSpec, query: Queries) -> Floats:
+    """For each item, the unclipped predicted rating, or the score of a model that only ranks."""
+    fitted_for(data, spec, query)
+    return np.asarray((spec.settings.predictor or spec.settings).fit(data).scores(query)[0])

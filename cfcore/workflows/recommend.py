@@ -1,0 +1,112 @@
+"""Top-N lists with their reasons, for one query or for everyone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cfcore.data.dataset import Dataset
+from cfcore.data.statistics import HEAD_SHARE, short_head
+from cfcore.errors import InputError
+from cfcore.models.explanation import Explanation
+from cfcore.models.ranking import Ranker
+from cfcore.models.registry import MODELS, ModelSpec, check_repeats
+from cfcore.params import Settings, param
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
+from cfcore.runtime.cache import cached
+from cfcore.workflows.predict import explanation_of
+from cfcore.workflows.queries import Queries, fitted_for
+from cfcore.workflows.reasons import reason
+
+NO_HISTORY = "Nothing is rated yet, so these are the most popular items."
+_USERS_PER_CHUNK = 8192
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListRules(Settings):
+    """How long a list is, and what it may hold."""
+
+    n: int = param(10, "List length", "How many items each model lists.", limits=(1, 10**6))
+    repeats: str = param(
+        "exclude", "Repeats", "Whether to list the history too.", choices={"exclude": "", "include": ""}
+    )
+    tail_only: bool = param(False, "Long tail only", "Leave out the short head.")
+    head_share: float = param(HEAD_SHARE, "Head share", "The share of the ratings in the head.", limits=(0.0, 1.0))
+    genre: str | None = None
+
+    def allowed(self, data: Dataset) -> Bools:
+        allowed = ~short_head(data, self.head_share) if self.tail_only else np.ones(len(data.items), bool)
+        if self.genre is not None:
+            genres = item_genres(data)
+            if self.genre not in genres.cat.categories:
+                known = ", ".join(genres.cat.categories[:30]) or "none"
+                raise InputError(f"No item has the genre '{self.genre}'. The genres here are: {known}.")
+            allowed &= np.isin(np.arange(len(allowed)), genres.index[genres == self.genre])
+        return allowed
+
+
+@cached
+def item_genres(data: Dataset) -> "pd.Series[Any]":
+    """One entry for each genre of each item, indexed by the item's position."""
+    genres = pd.Series(data.items.genres).str.split("|").explode()
+    return genres[genres != ""].astype("category")
+
+
+@dataclass(frozen=True)
+class Recommendations:
+    """One model's list. `table` is indexed by item position, and `fallback` says if it is just the popular one."""
+
+    spec: ModelSpec
+    table: pd.DataFrame
+    explanations: list[Explanation]
+    fallback: str | None
+    notes: list[str]
+
+
+def _ranker(data: Dataset, spec: ModelSpec, rules: ListRules, query: Queries | None = None) -> tuple[Ranker, ModelSpec]:
+    check_repeats(spec, rules.repeats == "include")
+    model, spec = fitted_for(data, spec, query)
+    return Ranker(model, rules.repeats == "include"), spec
+
+
+def ranked_items(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) -> tuple[Ints, Floats]:
+    """Just the positions and the scores of a list."""
+    items, scores = _ranker(data, spec, rules, query)[0].lists(query, rules.n, rules.allowed(data))
+    return items[items >= 0], scores[items >= 0]
+
+
+def recommend(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) -> Recommendations:
+    (ranker, spec), (items, scores) = _ranker(data, spec, rules, query), ranked_items(data, spec, query, rules)
+    fallback = NO_HISTORY if ranker.falls_back(query)[0] else None
+    scorer = MODELS["toppop"].spec().settings.fit(data) if fallback else ranker.model
+    explanations = [explanation_of(scorer, query, item) for item in items]
+    stars = np.full(len(items), np.nan)
+    if (predictor := spec.settings.predictor) and not fallback and len(items):
+        wanted = Rows.of([0, len(items)], items, stars, len(data.items))
+        stars = predictor.fit(data).pair_scores(query, wanted).astype(float).clip(*data.scale)
+    columns = {
+        "id": data.items.ids[items],
+        "label": data.items.labels[items],
+        "score": scores.astype(float),
+        "fallback": [fallback or explained.fallback for explained in explanations],
+        "prediction": stars,
+        "segment": np.where(short_head(data, rules.head_share)[items], "head", "tail"),
+        "repeat": np.isin(items, query.history.columns),
+        "reason": [reason(scorer, query, *each) for each in zip(items, explanations, strict=True)],
+    }
+    return Recommendations(spec, pd.DataFrame(columns).set_axis(items), explanations, fallback, scorer.notes)
+
+
+def recommend_all(data: Dataset, spec: ModelSpec, rules: ListRules) -> Iterator[pd.DataFrame]:
+    """Every user's list, a few thousand users at a time."""
+    ranker, allowed = _ranker(data, spec, rules)[0], rules.allowed(data)
+    for first in range(0, len(data.users), _USERS_PER_CHUNK):
+        users = np.arange(first, min(first + _USERS_PER_CHUNK, len(data.users)))
+        top, scores = ranker.lists(Queries.of_users(data, users), rules.n, allowed)
+        rows, places = np.nonzero(top >= 0)
+        named = {"item": data.items.ids[top[rows, places]], "label": data.items.labels[top[rows, places]]}
+        yield pd.DataFrame(
+            {"user": data.users.ids[users[rows]], "rank": places + 1, **named, "score": scores[rows, places]}
+        )
