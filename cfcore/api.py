@@ -98,7 +98,7 @@ def recommend(
     """The best items for a user, or for a `profile` of ratings by item id. `rules` are the fields of `ListRules`."""
     query, notes = _query(loaded, user, profile)
     found = recommending.recommend(loaded.data, _spec(loaded, model), query, ListRules(**rules))
-    return _with_notes(found.table, found.spec, [*notes, *found.notes])
+    return _with_notes(found.table, found.spec, [*notes, *filter(None, [found.fallback]), *found.notes])
 
 
 def recommend_all(loaded: Loaded, model: str, **rules: Any) -> Iterator[pd.DataFrame]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from cfcore.errors import InputError
 from cfcore.text import number
@@ -26,7 +26,7 @@ class Param:
     on_implicit      the values that make sense without ratings; the first is then the default
     tunable          whether a search may change it
     needs_refit      whether it shapes what a model learns, and not just how that is scored
-    stars_only       whether it shapes just the predicted ratings, where lists follow another score
+    shapes           `stars` or `list`, if it shapes just that one in a model that has a score for each
     of_one_data_set  whether a value means nothing on other data
     """
 
@@ -42,7 +42,7 @@ class Param:
     on_implicit: tuple[Value, ...] = ()
     tunable: bool = True
     needs_refit: bool = True
-    stars_only: bool = False
+    shapes: Literal["both", "stars", "list"] = "both"
     of_one_data_set: bool = False
     name: str = ""
 

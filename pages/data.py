@@ -28,6 +28,11 @@ with st.container(horizontal=True):
     if not data.implicit:
         st.metric("Mean rating", f"{data.mean:.2f}", help="On a scale from {:g} to {:g}.".format(*data.scale))
     st.metric("Sparsity", f"{data.sparsity:.2%}", help="The share of the users × items table that is empty.")
+    if data.events.has_repeats:
+        help = (
+            f"The share of the {len(data.events):,} events in which a user came back to an item that they had before."
+        )
+        st.metric("Repeats", f"{1 - len(data) / len(data.events):.0%}", help=help)
 
 if len(data) < len(loaded.unfiltered):
     st.caption(f"The filters keep {len(data):,} of {len(loaded.unfiltered):,}.")
@@ -60,6 +65,9 @@ notices.conclusion(
     f"{'holds' if head_items == 1 else 'hold'} {share:.0%} of the {data.noun}."
 )
 widgets.chart(charts.long_tail(data, head_items), "long-tail")
+
+if data.has_times:
+    widgets.chart(charts.over_time(data), "over-time")
 
 columns = st.columns(1 if data.implicit else 2)
 with columns[-1]:

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from cfcore.data.dataset import Kind
-from cfcore.text import plural
 from cfcore.ui import choices, notices, pickers, shell, widgets
 from cfcore.ui.views import neighbors
 
@@ -22,8 +21,7 @@ if found.table.empty:
         "Try another similarity, such as cosine, or a lower minimum overlap."
     )
 else:
-    shared = plural(found.table["overlap"].iloc[0], "item" if kind == "user" else "user")
-    notices.conclusion(f"Nearest to {names[position]}: {names[found.table.index[0]]}, with {shared} in common.")
+    notices.conclusion(neighbors.headline(data, kind, position, found))
 notices.model(found.spec, found.notes)
 
 view = widgets.tabs(choices.NEIGHBORS_VIEW)

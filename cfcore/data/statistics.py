@@ -1,8 +1,10 @@
-"""The short head, and what counts as a favourite."""
+"""The short head, what counts as a favourite, and activity over time."""
 
 import numpy as np
+import pandas as pd
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.dates import DAY
 from cfcore.runtime.arrays import Bools, Floats
 from cfcore.runtime.cache import cached
 
@@ -36,3 +38,17 @@ def default_relevance(data: Dataset) -> float:
     reached_by = np.cumsum(counts[::-1])[::-1]
     highest = np.flatnonzero(10 * reached_by >= len(data))[-1]
     return float(values[max(highest, min(1, len(values) - 1))])
+
+
+@cached
+def activity_over_time(data: Dataset) -> pd.DataFrame:
+    """The events of each day, week, month or year, by its first day: those `first` for their pair, and `repeats`."""
+    times, is_first = np.asarray(data.events.times), np.roll(data.events.is_latest, 1)
+    days = (times[np.isfinite(times)] // DAY).astype(np.int64)
+    span = int(np.ptp(days)) + 1
+    firsts, totals = (np.bincount(days - days.min(), weights, span) for weights in (is_first[np.isfinite(times)], None))
+    daily = pd.DataFrame(
+        {"first": firsts, "repeats": totals - firsts}, (days.min() + np.arange(span)).astype("datetime64[D]")
+    )
+    period = next(name for name, length in {"D": 1, "W-MON": 7, "MS": 31, "YS": span}.items() if span <= 120 * length)
+    return daily.resample(period, closed="left", label="left").sum()

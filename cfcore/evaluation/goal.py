@@ -81,7 +81,7 @@ class Goal(Settings):
         return [
             each.name
             for each in settings.active_params()
-            if each.tunable and len(each.options(spec.implicit)) > 1 and (stars_matter or not each.stars_only)
+            if each.tunable and len(each.options(spec.implicit)) > 1 and (stars_matter or each.shapes != "stars")
         ]
 
 

@@ -12,7 +12,6 @@ from math import exp, lgamma, log, log1p
 
 import numpy as np
 
-from cfcore.evaluation.ranks import Ranks
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.runtime.cache import cached
 from cfcore.runtime.kernels import kernel
@@ -20,9 +19,9 @@ from cfcore.runtime.threads import in_blocks
 
 
 @cached
-def hit_chances(ranks: Ranks, negatives: int, depth: int) -> Floats:
+def hit_chances(places: Ints, negatives: int, depth: int) -> Floats:
     """Cases × N = 1..depth, against `negatives` random negatives, or all where there are no more."""
-    places = np.array(ranks.places)
+    places = np.array(places)
     chances = np.empty((len(places), depth), np.float32)
     in_blocks(lambda first, last: _fill(places[first:last], negatives, chances[first:last]), len(places), 4096)
     return chances

@@ -45,8 +45,8 @@ class Rules(Settings):
     repeats: str = param(
         "exclude",
         "Repeats",
-        "Whether an item that the user had before counts as a hit, and may be listed. It needs a split in time.",
-        choices={"exclude": "Only new items count", "include": "Repeats count too"},
+        "Whether items that a user had before may be listed again. In a test by time, they then count as hits too.",
+        choices={"exclude": "Only new", "include": "Repeats too"},
         of_one_data_set=True,
     )
     test_scale: str = param(

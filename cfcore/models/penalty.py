@@ -28,6 +28,7 @@ class RankerSettings(ModelSettings):
         steps=(0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75),
         when=lambda settings: not settings.predicts_ratings,
         needs_refit=False,
+        shapes="list",
     )
 
     def __post_init__(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import streamlit as st
@@ -31,11 +31,15 @@ def rating_levels(data: Dataset) -> list[float]:
 
 def _control(declared: Param, value: Value, key: str, data: Dataset | None, keep: Callable[[str], object]) -> None:
     offered = declared.options(data is not None and data.implicit)
-    if offered == (None,) and data and not data.implicit:  # A threshold on the rating scale.
+    if offered == (None,) and not declared.parse and data and not data.implicit:  # A threshold on the rating scale.
         offered = (*rating_levels(data), None)
     label, help = declared.label, declared.help
     if isinstance(value, bool):
         st.toggle(label, value, help=help, **bound(key, value, lambda on: keep(declared.write(on))))
+    elif declared.parse:
+        typed = "" if value is None else declared.write(value).upper()
+        binding = bound(key, typed, lambda text: keep(text.strip() or declared.unset))
+        st.text_input(label, typed, help=help, placeholder="YYYY-MM-DD", **binding)
     elif not offered:
         low, high = map(int, declared.limits)
         st.number_input(
@@ -43,10 +47,14 @@ def _control(declared: Param, value: Value, key: str, data: Dataset | None, keep
         )
     elif len(offered) > 1:
         if not declared.choices:
-            offered = tuple(sorted({*offered, value}, key=lambda step: np.inf if step is None else float(step)))
+            unset_at = -np.inf if declared.unset == "auto" else np.inf
+            offered = tuple(sorted({*offered, value}, key=lambda step: unset_at if step is None else float(step)))
         captions, text = {declared.write(option): declared.caption(option) for option in offered}, declared.write(value)
         if declared.steps:
             st.select_slider(label, list(captions), text, help=help, **bound(key, text, keep))
+        elif len(captions) == 2 and len("".join(captions.values())) < 24:  # Short enough to sit side by side.
+            looks: dict[str, Any] = {"format_func": captions.__getitem__, "required": True, "help": help}
+            st.segmented_control(label, list(captions), default=text, **looks, **bound(key, text, keep))
         else:
             dropdown(label, key, captions, text, keep, help=help)
 

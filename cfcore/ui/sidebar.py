@@ -9,7 +9,7 @@ from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.ui import forms, notices, sources, state, widgets
 from cfcore.ui.choices import DATA, MODEL, REPEATS
 
-_UP_FRONT = "similarity", "k", "factors", "regularization", "beta", "popularity_penalty"
+_UP_FRONT = "similarity", "k", "factors", "regularization", "beta", "days"
 
 
 def data_section(is_data_page: bool) -> None:
@@ -46,8 +46,25 @@ def model_section(data: Dataset, is_shown: bool) -> ModelSpec:
         return spec
     forms.method_select(MODEL, spec, forms.suitable(MODELS, data, REPEATS.text == "include"))
     notices.caption(spec.method.summary)
-    forms.spec_form(spec, "model", data, keep, _UP_FRONT)
-    if rest := [name for name in spec.settings.params() if name not in _UP_FRONT]:
-        with st.expander("More settings", icon=":material/tune:"):
+    declared, predictor = spec.settings.params(), spec.settings.predictor
+    is_divided = predictor is not None and any(each.shapes == "stars" for each in declared.values())
+    shaping = {
+        part: [name for name, each in declared.items() if each.shapes == part] for part in ("both", "stars", "list")
+    }
+    if is_divided:
+        st.caption("**For the stars and the list**")
+    forms.spec_form(spec, "model", data, keep, [name for name in _UP_FRONT if name in shaping["both"]])
+    if is_divided:
+        st.caption("**For the list**")
+    forms.spec_form(spec, "model", data, keep, shaping["list"])
+    rest = [name for name in shaping["both"] if name not in _UP_FRONT]
+    if is_divided:
+        title = "For the stars, which order the list" if spec.settings.predicts_ratings else "For the stars alone"
+        with st.expander(title, icon=":material/star:", key="star settings"):
+            forms.spec_form(spec, "model", data, keep, shaping["stars"])
+    if rest := rest if is_divided else rest + shaping["stars"]:
+        with st.expander(
+            "More for both" if is_divided else "More settings", icon=":material/tune:", key="more settings"
+        ):
             forms.spec_form(spec, "model", data, keep, rest)
     return spec

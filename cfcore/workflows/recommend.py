@@ -21,6 +21,7 @@ from cfcore.workflows.queries import Queries, fitted_for
 from cfcore.workflows.reasons import reason
 
 NO_HISTORY = "Nothing is rated yet, so these are the most popular items."
+NO_LEAD = "This history gives the model nothing to go on, so these are the most popular items."
 _USERS_PER_CHUNK = 8192
 
 
@@ -96,6 +97,9 @@ def recommend(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) 
         "repeat": np.isin(items, query.history.columns),
         "reason": [reason(scorer, query, *each) for each in zip(items, explanations, strict=True)],
     }
+    if not fallback and scorer.is_personalized and len(items) > 1 and not scores.any():
+        is_flat = not data.implicit and len(set(query.history.values)) == 1
+        fallback = NO_LEAD + " Add a rating that differs from the others." * is_flat
     return Recommendations(spec, pd.DataFrame(columns).set_axis(items), explanations, fallback, scorer.notes)
 
 

@@ -12,7 +12,7 @@ from cfcore.workflows.recommend import ListRules, recommend
 
 def warm_up() -> None:
     """Run everything once on a tiny table, in the order in which the pages need it."""
-    data = generate(Synthetic(users=30, items=30, sparsity=0.5))
+    data = generate(Synthetic(users=80, items=30, sparsity=0.5))
     specs = [method.spec() for method in MODELS.values() if not method.needs_times and not method.needs_repeats]
     for spec in specs:
         recommend(data, spec, Queries.of_user(data, 0), ListRules())

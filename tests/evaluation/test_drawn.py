@@ -57,7 +57,7 @@ def test_every_model_meets_the_same_rivals_however_the_work_is_cut(spec, monkeyp
 
 @pytest.mark.parametrize("spec", ["toppop", "puresvd:factors=8"])
 def test_draws_average_to_the_exact_figure(spec):
-    exact = result_of(Study(SPLIT, Rules(negatives=10, max_n=5)), spec).recall()
+    exact = recall_of(result_of(Study(SPLIT, Rules(negatives=10, max_n=5)), spec))
     recalls = np.array([recall_of(result_of(drawn(seed=seed), spec)) for seed in range(150)])
     assert (np.abs(recalls.mean(axis=0) - exact) < 4 * stats.sem(recalls)).all()
     assert stats.sem(recalls).max() < 0.003

@@ -121,7 +121,7 @@ def test_a_cancelled_waiter_leaves_and_the_owner_goes_on():
             cache.get("a", int)
 
     with ThreadPoolExecutor(1) as pool:
-        assert isinstance(cache.get("a", lambda: pool.submit(wait).exception(PATIENCE)), Cancelled)
+        assert cache.get("a", lambda: isinstance(pool.submit(wait).exception(PATIENCE), Cancelled))
 
 
 def test_twenty_callers_on_a_tiny_cache_get_the_right_scores(monkeypatch):

@@ -25,11 +25,12 @@ def test_a_refusal_gives_the_need_and_the_remedy():
 
 
 @pytest.mark.parametrize(
-    "spec", ["ease", "item_knn:similarity=msd", "puresvd:factors=900", "ials:factors=900", "svdpp:factors=900"]
+    "spec",
+    ["ease", "item_knn:similarity=msd,rank_by=score", "puresvd:factors=900", "ials:factors=900", "svdpp:factors=900"],
 )
 def test_a_heavy_fit_is_refused_before_its_memory_is_spent(spec, monkeypatch):
     data = api.load("movielens-small").data
-    fit("item_knn:similarity=msd", api.load("toy").data).prepare()  # Compiles outside the measurement.
+    fit("item_knn:similarity=msd,rank_by=score", api.load("toy").data).prepare()  # Compiles outside the measurement.
     monkeypatch.setenv("CFCORE_MEMORY_GB", "0.05")
     tracemalloc.start()
     try:

@@ -242,3 +242,49 @@ def test_one_click_runs_the_papers_setup(visit):
     tab = visit("learn", data=SMALL, negatives="10").click("Run the paper's set-up")
     assert tab.link == {"data": SMALL, "split": "holdout:fraction=0.014", "with_own": "no"}
     assert len(tab.table("RMSE")) == 9
+
+
+@pytest.mark.parametrize("link", [{}, {"by": "frontier", "contenders": "toppop puresvd:factors=5"}])
+def test_adopting_a_winner_leaves_the_chart_as_it_is(visit, link):
+    tab = visit("tune", data=SMALL, **link)
+    if link:
+        trade_offs = next(box for box in tab.app.selectbox if box.label == "Best trade-offs")
+        trade_offs.select_index(len(trade_offs.options) - 1).run()
+    chart = tab.charts[0].proto.spec
+    assert tab.click("Use in the sidebar").charts[0].proto.spec == chart
+    assert ("popularity_penalty=" if link else "k=") in tab.link["model"]
+
+
+def test_a_negative_neighbor_is_called_an_opposite(visit):
+    text = visit("neighbors", data="toy", model="user_knn:negative=keep", user="Ann").text
+    assert "Nearest to Ann: Ben" in text
+    assert "Dev is the opposite of Ann" in text
+
+
+def test_the_pair_view_marks_the_ratings_that_count(visit):
+    tab = visit("neighbors", model="item_knn:similarity=jaccard,like=4", item="260", show="pair")
+    table = tab.table("158 count")
+    assert (len(table), table["158 count"].sum()) == (203, 158)
+    assert table["158 count"].equals((table["a"] >= 4) & (table["b"] >= 4))
+
+
+def test_the_filters_apply_to_the_visitor(visit, shared):
+    tab = (
+        visit("recommend", **{"for": "me"}).set("own item", "pulp fiction").set("rate 296", 1.0).set("liked_from", "4")
+    )
+    assert "Rated below 4, so no like: Pulp Fiction (1994)" in tab.text
+    assert "most popular items" in tab.text
+    assert "★ 5" in tab.set("rate 296", 5.0).set("liked_from", "off").lists[0]
+    tab.set("min_item_ratings", "50").upload("Letterboxd", shared / "inputs" / "profile-imdb.csv")
+    assert "Left out by the filters: Hamlet (1996)" in tab.text
+
+
+def test_a_shops_pages_show_repeats_dates_and_counts(visit, shared):
+    tab = visit("data").upload("Ratings", shared / "inputs" / "results" / "repeats.csv")
+    assert tab.metrics["Repeats"] == "25%"
+    first, repeats = json.loads(tab.charts[1].proto.spec)["data"]
+    assert (first["x"][0], repeats["name"]) == ("2024-01-15", "Repeats")
+    history, *lists = tab.go("recommend").lists
+    assert re.search("2 times.*?last on 2024-06-15", history)
+    assert "milk" not in "".join(re.findall('class="title">[^<]*', "".join(lists)))
+    assert re.search("1. milk</div>.*?>again<", tab.set("repeats", "include").set("model", "buy_again").lists[3])

@@ -26,7 +26,7 @@ class FullRecall(Mean):
     def sample(self, result: Result, inside: Bools) -> Sample:
         study = result.study
         negatives = study.rules.negatives if self.protocol == "sampled" else len(study.split.data.items)
-        return mean_of_rows(result, inside, hit_chances(result.ranks, negatives, study.rules.max_n)[inside])
+        return mean_of_rows(result, inside, hit_chances(result.ranks.places, negatives, study.rules.max_n)[inside])
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class _Voting(Similarity):
         limits=(1, 10**6),
         steps=(1, 2, 3, 5, 10, 20),
         needs_refit=False,
-        stars_only=True,
+        shapes="stars",
     )
     neighborhood: str = param(
         "rated",
@@ -47,7 +47,7 @@ class _Voting(Similarity):
         choices={"rated": "Nearest with a rating", "fixed": "Nearest overall"},
         on_implicit=("fixed", "rated"),
         needs_refit=False,
-        stars_only=True,
+        shapes="stars",
     )
     center: str = param(
         "mean",
@@ -61,16 +61,16 @@ class _Voting(Similarity):
         },
         on_implicit=("none",),
         needs_refit=False,
-        stars_only=True,
+        shapes="stars",
     )
     combine: str = param(
         "weighted",
         "Combine votes by",
-        "An average predicts a rating. A sum also rewards having many voters, and ranks better.",
+        "An average predicts a rating. A sum predicts none, and only orders the list.",
         choices={"average": "Plain average", "weighted": "Weighted average", "sum": "Weighted sum"},
         on_implicit=("sum",),
         needs_refit=False,
-        stars_only=True,
+        shapes="stars",
     )
     negative: str = param(
         "drop",
@@ -89,6 +89,7 @@ class _Voting(Similarity):
         choices={"votes": "Votes", "score": "Predicted rating"},
         when=lambda settings: settings.combine != "sum",
         tunable=False,
+        shapes="list",
         needs_refit=False,
     )
 

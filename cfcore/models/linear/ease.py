@@ -28,7 +28,7 @@ class Ease(RankerSettings):
         None,
         "Regularization",
         "Keeps the item-to-item weights small. Auto is 500 times the mean square of the values.",
-        limits=(1e-6, 1e15),
+        limits=(1e-40, 1e40),
         steps=(10, 30, 100, 300, 1000, 3000, 10000, 30000, 100000),
         unset="auto",
     )

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.statistics import rating_counts
-from cfcore.workflows.charts.style import BLUE, HEAD, TAIL, Figure, Trace, axis, faded, figure, label
+from cfcore.data.statistics import activity_over_time, rating_counts
+from cfcore.workflows.charts.style import BLUE, HEAD, TAIL, VIOLET, Figure, Trace, axis, faded, figure, label
 
 
 def long_tail(data: Dataset, head_items: int) -> Figure:
@@ -75,3 +75,13 @@ def user_activity(data: Dataset) -> Figure:
         "How active users are",
         margin={"l": 66, "r": 12, "t": 36, "b": 70},
     )
+
+
+def over_time(data: Dataset) -> Figure:
+    activity, has_repeats = activity_over_time(data), data.events.has_repeats
+    starts = activity.index.astype("str").tolist()
+    traces = [_bars(starts, activity["first"].to_numpy(), name="New to the user")]
+    if has_repeats:
+        traces.append(_bars(starts, activity["repeats"].to_numpy(), name="Repeats", marker={"color": VIOLET}))
+    title, y = "Activity over time", axis(data.noun.title())
+    return figure(traces, axis(type="date"), y, 290, title, int(has_repeats), barmode="stack", bargap=0.1)

@@ -9,16 +9,20 @@ import pandas as pd
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
-from cfcore.runtime.arrays import Bools, Ints
+from cfcore.data.dates import date_text
+from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.text import number, plural
 from cfcore.ui import notices
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import Recommendations
 
 
-def _entry(title: str, in_head: bool, facts: str, reason: str = "", move: str = "") -> str:
+def _entry(title: str, in_head: bool, facts: str, reason: str = "", **marks: str) -> str:
+    """`marks` are further tags, by their class in the style sheet."""
     segment = "head" if in_head else "tail"
-    tags = f'<span class="tag {segment}">{segment}</span>' + (f'<span class="tag moved">{move}</span>' if move else "")
+    tags = "".join(
+        f'<span class="tag {kind}">{text}</span>' for kind, text in ({segment: segment} | marks).items() if text
+    )
     return (
         f'<li><div class="title">{escape(title)}</div><div class="facts">{tags}{escape(facts)}</div>'
         f'<div class="reason">{escape(reason)}</div></li>'
@@ -29,16 +33,31 @@ def _show(entries: Iterable[str]) -> None:
     st.html(f'<ol class="ranked">{"".join(entries)}</ol>')
 
 
+def _last_times(data: Dataset, query: Queries) -> Floats:
+    """When the user last had each item of the history, and NaN where that is unknown."""
+    times = np.full(len(data.items), np.nan)
+    if data.times is not None and query.users[0] < len(data.users):
+        entries = data.by_user.entries_of(query.users)
+        times[data.by_user.columns[entries]] = data.times[entries]
+    return times[query.history.columns]
+
+
 def history(data: Dataset, query: Queries, head: Bools, count: int) -> None:
-    rated, ratings = query.history.row(0)
-    order = np.lexsort((-data.popularity[rated], -ratings))[: 2 * count]
+    (rated, ratings), times = query.history.row(0), _last_times(data, query)
+    order = np.lexsort((-data.popularity[rated], -query.counts, -query.events, -ratings))[: 2 * count]
+
+    def entry(at: int) -> str:
+        events, amount, is_repeated = query.events[at], query.counts[at], query.events[at] > 1
+        facts = [] if data.implicit else [f"★ {ratings[at]:g}"]
+        facts += [f"{events:,.0f} times"] if is_repeated else []
+        facts += [f"{amount:,g} in all"] if amount != events else []
+        when = "" if np.isnan(times[at]) else f"{'last on' if is_repeated else 'on'} {date_text(times[at])[:10]}"
+        return _entry(data.items.names[rated[at]], head[rated[at]], " · ".join(facts), when)
+
     st.caption(
         f"The top {len(order)} of {len(rated):,}." if len(order) < len(rated) else f"{plural(len(rated), 'item')}."
     )
-    _show(
-        _entry(data.items.names[rated[at]], head[rated[at]], "" if data.implicit else f"★ {ratings[at]:g}")
-        for at in order
-    )
+    _show(map(entry, order))
 
 
 def _move(earlier: Ints | None, item: int, place: int) -> str:
@@ -72,7 +91,8 @@ def show(data: Dataset, found: Recommendations, earlier: Ints | None) -> None:
             str(row.segment) == "head",
             _facts(found, row, found.explanations[place].voters),
             str(row.reason),
-            _move(earlier, item, place),
+            again="again" * bool(row.repeat),
+            moved=_move(earlier, item, place),
         )
         for place, (item, row) in enumerate(zip(table.index, table.itertuples(), strict=True))
     )

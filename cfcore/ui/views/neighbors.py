@@ -1,11 +1,13 @@
 """The parts of the Neighbors page."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.data.dataset import Kind
+from cfcore.data.dataset import Dataset, Kind
 from cfcore.errors import InputError, Unsupported
 from cfcore.models.explanation import WorkedSimilarity
+from cfcore.text import plural
 from cfcore.ui import choices, jobs, notices, widgets
 from cfcore.ui.charts import scores as charts
 from cfcore.ui.lab import Lab
@@ -24,6 +26,20 @@ def nearest(lab: Lab, kind: Kind, position: int) -> Neighbors:
         notices.info(str(lacking))
         st.button(f"Use {kind} kNN", type="primary", on_click=choices.MODEL.set, args=(f"{kind}_knn",))
         raise jobs.Halted from None
+
+
+def headline(data: Dataset, kind: Kind, position: int, found: Neighbors) -> str:
+    """The strongest neighbor may be one with a negative weight, which is not near but opposite."""
+    names, is_near = data.axis(kind).names, found.table["similarity"] > 0
+    sentences = []
+    if is_near.any():
+        shared = plural(found.table["overlap"][is_near].iloc[0], "item" if kind == "user" else "user")
+        sentences.append(
+            f"Nearest to {names[position]}: {names[found.table.index[is_near][0]]}, with {shared} in common."
+        )
+    if not is_near.iloc[0]:
+        sentences.append(f"{names[found.table.index[0]]} is the opposite of {names[position]}, and votes in reverse.")
+    return " ".join(sentences)
 
 
 def table(lab: Lab, kind: Kind, found: Neighbors) -> pd.DataFrame:
@@ -58,6 +74,8 @@ def closer_look(lab: Lab, kind: Kind, position: int, found: Neighbors) -> None:
     pair = jobs.result("pair", neighbors.pair, data, lab.model, kind, position, other)
     entries = data.items if kind == "user" else data.users
     shared = pd.DataFrame({f"{len(pair.shared):,} shared": entries.names[pair.shared]})
+    if pair.worked and len(counted := pair.worked.counted) < len(pair.shared):
+        shared.insert(0, f"{len(counted):,} count", np.isin(pair.shared, counted))
     if data.implicit:
         widgets.table(shared, rows=6)
     else:

@@ -26,7 +26,10 @@ _COLUMN_SETTINGS = "rank_by", "similarity", "k", "factors", "popularity_penalty"
 def list_rules(data: Dataset) -> ListRules:
     genres = [GENRE.default, *item_genres(data).cat.categories[:1000]]
     genre = widgets.select(GENRE, dict(zip(genres, genres, strict=True))) if len(genres) > 1 else GENRE.default
+    has_repeats = data.implicit or data.events.has_repeats
+    repeats = widgets.switch(choices.REPEATS) if has_repeats else "exclude"
     return ListRules(
+        repeats=repeats,
         genre=None if genre == GENRE.default else genre,
         tail_only=widgets.toggle(choices.TAIL_ONLY),
         n=int(widgets.slider(choices.LENGTH)),
@@ -70,6 +73,8 @@ def conditions(data: Dataset, rules: ListRules, query: Queries, before: Queries 
             st.button("Undo", icon=":material/undo:", on_click=EDITED.set, args=(None,))
     if kept := list(filter(None, [rules.genre, "the long tail" * rules.tail_only])):
         notices.caption(f"Filtered to {' and '.join(kept)}.")
+    if rules.repeats == "include":
+        st.caption("The lists may hold items of the history, which are marked “again”.")
 
 
 def column(
@@ -115,5 +120,5 @@ def like_minded(lab: Lab, query: Queries) -> None:
 
 def as_table(lists: list[Recommendations]) -> pd.DataFrame:
     tables = (each.table.assign(model=each.spec.text, rank=np.arange(len(each.table)) + 1) for each in lists)
-    columns = ["model", "rank", "item", "label", "segment", "score", "prediction", "reason"]
+    columns = ["model", "rank", "item", "label", "segment", "score", "prediction", "repeat", "reason"]
     return pd.concat(tables, ignore_index=True).rename(columns={"id": "item"})[columns]

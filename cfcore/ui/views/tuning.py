@@ -88,6 +88,8 @@ def contenders(implicit: bool) -> list[ModelSpec]:
 
 
 def frontier(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
+    # Each model is drawn through all penalties, so its own makes no difference.
+    specs = list(dict.fromkeys(spec.without("popularity_penalty").shortened() for spec in specs))
     total = sum(prod(map(len, tune.frontier_grid(spec).values())) for spec in specs)
     trials, ended = jobs.stream("frontier", max(total, 1), tune.frontier, setup, goal, specs)
     _show_problems(trials)
@@ -118,7 +120,13 @@ def frontier(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
         }
         help = "From the best head to the best tail."
         picked = st.selectbox("Best trade-offs", list(captions), format_func=captions.__getitem__, help=help)
-        st.button("Use in the sidebar", on_click=MODEL.set, args=(picked,))
+        st.button("Use in the sidebar", on_click=_adopt, args=(picked, specs))
+
+
+def _adopt(picked: str, drawn: Sequence[ModelSpec]) -> None:
+    """The sidebar's former model joins the line-up, so that the chart stays as it is."""
+    choices.CONTENDERS.set(" ".join(spec.text for spec in drawn))
+    MODEL.set(picked)
 
 
 def _conclude(
