@@ -9,6 +9,7 @@ from cfcore.data.file_split import check_ids, on_scale_of, split_by_test_file
 from cfcore.data.filters import Filters
 from cfcore.data.reading import Reading, ReadOptions, Source, read, read_test
 from cfcore.data.splits import SPLITS, Split
+from cfcore.data.words import Words
 from cfcore.errors import InputError
 from cfcore.params import Method, Settings
 
@@ -39,6 +40,10 @@ class Loaded:
     def terms(self) -> str:
         """The source and the terms of use of a built-in data set."""
         return self.recipe.method.summary if self.recipe and self.recipe.method else ""
+
+    @property
+    def words(self) -> Words:
+        return Words(event="interaction" if self.data.implicit else "rating")
 
     def read_test(self, source: Source) -> Dataset:
         return read_test(source, self.reading)
