@@ -22,12 +22,17 @@ Kind = Literal["user", "item"]
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """The users or the items, in id order. Titles and genres ("A|B") are "" where unknown."""
+    """The users or the items, in id order.
+
+    `details` has a row for each position, and a column of text for whatever else is known, such as a country.
+    Titles, genres ("A|B") and details are "" where unknown.
+    """
 
     kind: Kind
     ids: "pd.Index[str]"
     titles: "pd.Index[str]"
     genres: "pd.Index[str]"
+    details: pd.DataFrame
 
     @staticmethod
     def encode(kind: Kind, ids: ArrayLike) -> tuple["Axis", Ints]:
@@ -42,7 +47,7 @@ class Axis:
         blank = pd.Index(pa.repeat(pa.scalar("", pa.large_string()), len(ids)), dtype="str")
         positions = np.empty_like(order)
         positions[order] = np.arange(len(order))
-        return Axis(kind, ids[order], blank, blank), positions
+        return Axis(kind, ids[order], blank, blank, pd.DataFrame(index=pd.RangeIndex(len(ids)))), positions
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -73,13 +78,22 @@ class Axis:
             raise InputError(f"There is no {self.kind} '{id}'. Ids here look like: {', '.join(self.ids[:3])}.")
         return int(self.ids.get_loc(text))  # type: ignore[arg-type]
 
-    def described(self, details: pd.DataFrame) -> "Axis":
-        """With the `title` and `genres` columns of a frame whose index holds distinct ids."""
-        known = details.reindex(index=self.ids, columns=["title", "genres"]).astype("str").fillna("")
-        return replace(self, titles=pd.Index(known["title"]), genres=pd.Index(known["genres"]))
+    @property
+    def description(self) -> pd.DataFrame:
+        """All that is known, by id: the columns `title` and `genres`, and the details."""
+        return self.details.assign(title=self.titles, genres=self.genres).set_axis(self.ids)
+
+    def described(self, description: pd.DataFrame) -> "Axis":
+        """With what a frame like `description` adds. Where it is silent, what was known stays."""
+        known = self.description
+        for name, values in description.reindex(self.ids).astype("str").fillna("").items():
+            known[name] = values.where(values != "", known.get(name, ""))
+        titles, genres = pd.Index(known.pop("title")), pd.Index(known.pop("genres"))
+        return replace(self, titles=titles, genres=genres, details=known.reset_index(drop=True))
 
     def take(self, positions: Ints) -> "Axis":
-        return Axis(self.kind, self.ids[positions], self.titles[positions], self.genres[positions])
+        details = self.details.take(positions).reset_index(drop=True)
+        return Axis(self.kind, self.ids[positions], self.titles[positions], self.genres[positions], details)
 
 
 def _id_order(ids: "pd.Index[str]") -> Ints:
@@ -204,11 +218,11 @@ class Dataset:
     @property
     def nbytes(self) -> int:
         """With `by_item`, whether or not it has been asked for yet."""
-        texts = (part for axis in (self.users, self.items) for part in (axis.ids, axis.titles, axis.genres))
+        texts = sum(int(axis.description.memory_usage().sum()) for axis in (self.users, self.items))
         events = self.events
         per_event = 13 + 8 * (events.times is not None) + 8 * (events.counts is not None)
         per_pair = 12 + (per_event + 16 if events.has_repeats else 0)
-        return len(events) * per_event + len(self) * per_pair + 2 * sum(part.nbytes for part in texts)
+        return len(events) * per_event + len(self) * per_pair + 2 * texts
 
     @cached_property
     def mean(self) -> float:
@@ -234,8 +248,9 @@ class Dataset:
     @cached_property
     def cache_key(self) -> str:
         """Covers everything, so that one visitor's titles or times never reach another."""
-        rest = self.digest, self.items.titles.tolist(), self.items.genres.tolist(), self.scale, self.implicit
-        key = hashlib.sha256(repr(rest).encode())
+        key = hashlib.sha256(repr((self.digest, self.scale, self.implicit)).encode())
+        for axis in self.users, self.items:
+            key.update(repr([(name, values.tolist()) for name, values in axis.description.items()]).encode())
         events = self.events
         for column in events.times, events.counts, *(events.by_user[:3] if events.has_repeats else ()):
             key.update(b"none" if column is None else column.data)
@@ -263,6 +278,9 @@ class Dataset:
 
     def with_item_details(self, details: pd.DataFrame) -> "Dataset":
         return replace(self, items=self.items.described(details))
+
+    def with_user_details(self, details: pd.DataFrame) -> "Dataset":
+        return replace(self, users=self.users.described(details))
 
     def to_frame(self) -> pd.DataFrame:
         rows = self.by_user

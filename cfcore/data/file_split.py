@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from cfcore.data.dataset import Axis, Dataset
 from cfcore.data.scales import converted
@@ -67,11 +66,12 @@ def split_by_test_file(data: Dataset, test: Dataset) -> Split:
     ratings = None if data.implicit else np.append(train.events.by_user.values, test.events.by_user.values)
     times, counts = joined(train.events.times, test.events.times, np.nan), joined(train.events.counts, None, 1)
     whole = Dataset.from_positions(users, items, rows, columns, ratings, times, counts)
-    details = pd.DataFrame({"title": data.items.titles, "genres": data.items.genres}, index=data.items.ids)
+    for known in test, data:
+        whole = whole.with_user_details(known.users.description).with_item_details(known.items.description)
     parts = np.where(np.isin(pairs(whole), pairs(test)), 0, TRAINING).astype(np.int8)
     shared = len(data) - len(train)
     note = f"The test file shares {shared:,} of the data's {len(data):,} pairs, which are taken out of training."
-    return Split(whole.with_item_details(details), parts, 1, Holdout(), (note,) if shared else ())
+    return Split(whole, parts, 1, Holdout(), (note,) if shared else ())
 
 
 def check_ids(data: Dataset, test: Dataset) -> None:
