@@ -20,9 +20,7 @@ import pyarrow.csv
 
 from cfcore.data.reading import read
 
-RUNS = 9
-MOST_BESIDE_PANDAS = 3
-MOST_FOR_TEN_TIMES = 12
+RUNS = 5
 
 
 def write_files(folder: Path, rows: int) -> dict[str, Path]:
@@ -72,10 +70,7 @@ def main(rows: int = 1_000_000) -> None:
         # pandas has no quick way with `::`, so that form is set against its time for the CSV.
         peers = {form: files[rows]["CSV" if form == "`::`" else form] for form in files[rows]}
         seconds = medians(jobs | {(f"pandas {form}", rows): partial(pd.read_csv, path) for form, path in peers.items()})
-    print(
-        f"| Form | {rows:,} rows | `pandas.read_csv` | Ratio (at most {MOST_BESIDE_PANDAS}) "
-        f"| {10 * rows:,} rows | Growth (at most {MOST_FOR_TEN_TIMES}) |"
-    )
+    print(f"| Form | {rows:,} rows | `pandas.read_csv` | Ratio | {10 * rows:,} rows | Growth |")
     print("|---|---|---|---|---|---|")
     for form in files[rows]:
         small, plain, large = seconds[form, rows], seconds[f"pandas {form}", rows], seconds[form, 10 * rows]

@@ -51,14 +51,20 @@ def _with_notes(table: pd.DataFrame, spec: ModelSpec, notes: Sequence[str]) -> p
     return table
 
 
-def load(source: Ratings | Sequence[str | Path], items: str | Path | None = None, **options: Any) -> Loaded:
+def load(
+    source: Ratings | Sequence[str | Path],
+    items: str | Path | None = None,
+    users_file: str | Path | None = None,
+    **options: Any,
+) -> Loaded:
     """A named data set, files, or a DataFrame. `options` are those of `ReadOptions` and of `Filters`."""
     filters = _taken(Filters, options)
+    items, users_file = (str(path) if path else None for path in (items, users_file))
     if isinstance(source, pd.DataFrame):
-        reading = read(source, ReadOptions(**options), Path(items) if items else None)
+        reading = read(source, ReadOptions(**options), items, users_file)
         return Loaded(reading.data, filters, reading)
     sources = tuple(map(_source_text, [source] if isinstance(source, str | Path) else source))
-    return Recipe(sources, str(items) if items else None, ReadOptions(**options), filters).load()
+    return Recipe(sources, items, ReadOptions(**options), filters, users_file).load()
 
 
 def _source_text(source: str | Path) -> str:

@@ -38,7 +38,7 @@ def test_inspect(folder):
     assert len((folder / "out.csv").read_text().splitlines()) == 2
     done = run("inspect few.csv")
     assert "25.00%" in done.stdout
-    assert "Left out 1" in done.stderr
+    assert "Merged 1" in done.stderr
 
 
 def test_every_reading_option_has_a_flag():

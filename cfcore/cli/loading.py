@@ -19,5 +19,5 @@ def load(sources: tuple[str, ...], reading: Options) -> "Loaded":
         note(account.notes)
         for reason, rows in account.left_out.groupby("reason", observed=True):
             lines = ", ".join(map(str, rows["line"].unique()[:10])) + (", …" if len(rows) > 10 else "")
-            note([f"Left out {len(rows):,} as {reason} (line {lines})."])
+            note([f"{'Merged' if reason == 'repeated' else 'Left out'} {len(rows):,} as {reason} (line {lines})."])
     return loaded

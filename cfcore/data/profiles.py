@@ -1,4 +1,4 @@
-"""One person's ratings: imported from Letterboxd or IMDb, or kept in a file of our own."""
+"""One person's ratings: imported from another site, or kept in a file of our own."""
 
 import math
 import re
@@ -11,18 +11,19 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.reading import File, ReadOptions
-from cfcore.data.reading.files import members_of
+from cfcore.data.reading.formats.files import base_of, members_of, tables_in
 from cfcore.data.reading.names import plain
-from cfcore.data.reading.numbers import is_blank, parse_numbers
-from cfcore.data.reading.sources import read_table
+from cfcore.data.reading.parsing import is_blank, parse_numbers
+from cfcore.data.reading.planning.tables import OWN_MARK, export_of
+from cfcore.data.reading.table import Table
 from cfcore.data.scales import Scale, converted
 from cfcore.data.titles import Match, TitleIndex
 from cfcore.errors import InputError
 from cfcore.text import to_csv
 
 FORMAT_VERSION = 1
-_VERSION = "cf_lab_profile"
 _NO_FILM = re.compile("game|series|episode|podcast|music", re.IGNORECASE)  # Of IMDb's title types.
+_SERIES = re.compile(r" \([^()]*#[\d.-]+\)$")  # Goodreads writes "Dune (Dune, #1)".
 
 
 @dataclass(frozen=True)
@@ -45,28 +46,21 @@ def write_profile(ratings: Mapping[str, float], data: Dataset) -> str:
             "rating": np.array(list(ratings.values()), np.float64),
         }
     )
-    return to_csv(frame.assign(scale_low=low, scale_high=high, **{_VERSION: FORMAT_VERSION}))
+    return to_csv(frame.assign(scale_low=low, scale_high=high, **{OWN_MARK: FORMAT_VERSION}))
 
 
 def read_profile(source: Path | File, data: Dataset) -> Profile:
-    """Read an export of Letterboxd (its zip too) or IMDb, or what `write_profile` wrote."""
-    name, rows = _rows(source)
-    if plain(_VERSION) in rows:
-        scale = _own_scale(name, rows)
-        rows[["item", "title"]] = rows.reindex(columns=["item", "title"], fill_value="").apply(_unescaped)
-        labels, positions = rows["title"].where(rows["title"] != "", rows["item"]), _own_positions(rows, data)
+    """Read an export of Letterboxd (its zip too), IMDb, Goodreads or the like, or what `write_profile` wrote."""
+    table = _table(source)
+    name, (export, scale) = table.name, export_of(table)
+    cells = {plain(column.name): column.by_row() for column in table.columns}
+    rows = pd.DataFrame(cells | dict(export.items())).set_axis(table.lines)
+    rows = rows[(rows != "").any(axis="columns")]
+    labels = rows["title"].where(rows["title"] != "", rows["item"])
+    labels = labels.where(rows["year"] == "", labels + " (" + rows["year"] + ")")
+    if plain(OWN_MARK) in rows:
+        scale, positions = _own_scale(name, rows), _own_positions(rows, data)
     else:
-        if {"yourrating", "title"} <= set(rows):
-            rows, scale = rows.assign(rating=rows["yourrating"]), (1, 10)
-        elif {"name", "year", "rating"} <= set(rows):
-            rows, scale = rows.assign(title=rows["name"]), (0.5, 5)
-        else:
-            raise InputError(
-                f"{name} is not a profile. Give the ratings export of Letterboxd or IMDb, "
-                "or a profile downloaded from CF Lab."
-            )
-        rows = rows.assign(**{each: "" for each in ("year", "const", "originaltitle", "titletype") if each not in rows})
-        labels = rows["title"].where(rows["year"] == "", rows["title"] + " (" + rows["year"] + ")")
         positions = _export_positions(rows, data)
 
     ratings, notes = _checked_ratings(name, rows, labels, scale)
@@ -83,17 +77,18 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
     return Profile(on_scale, unmatched, (*notes, *conversion))
 
 
-def _rows(source: Path | File) -> tuple[str, pd.DataFrame]:
-    members = members_of(source)
+def _table(source: Path | File) -> Table:
     # Letterboxd's zip also holds a diary, a watch list and deleted entries.
-    member = min(members, key=lambda each: (each.base != "ratings.csv", each.name.count("/")))
-    table = read_table(member, ReadOptions(header=True))
+    member = min(members_of(source), key=lambda each: (base_of(each.name) != "ratings.csv", each.name.count("/")))
+    table = tables_in(member, ReadOptions(header=True))[0]
     if table.broken.any():
         raise InputError(f"Line {table.lines[table.broken][0]} of {member.name} has too many fields. Mend it.")
-    columns = zip(table.written, table.columns, strict=True)
-    cells = {plain(name): column.texts.to_numpy()[column.codes] for name, column in columns}
-    rows = pd.DataFrame(cells, index=table.lines, dtype="str")
-    return member.name, rows[(rows != "").any(axis="columns")]
+    if table.named("user") or not (table.named("rating") and table.named("item", "title")):
+        raise InputError(
+            f"{member.name} is not a profile. Give one person's titles and ratings, "
+            "as Letterboxd, IMDb or Goodreads export them, or a profile downloaded from CF Lab."
+        )
+    return table
 
 
 def _escaped(texts: "pd.Index[str]") -> "pd.Index[str]":
@@ -101,15 +96,11 @@ def _escaped(texts: "pd.Index[str]") -> "pd.Index[str]":
     return texts.str.replace("^'", "''", regex=True)
 
 
-def _unescaped(texts: "pd.Series[str]") -> "pd.Series[str]":
-    return texts.str.removeprefix("'")
-
-
 def _own_scale(name: str, rows: pd.DataFrame) -> Scale | None:
-    if not (parse_numbers(rows[plain(_VERSION)]) == FORMAT_VERSION).all():
+    if not (parse_numbers(rows[plain(OWN_MARK)]) == FORMAT_VERSION).all():
         raise InputError(
             f"{name} is not a profile of format {FORMAT_VERSION}, the newest that this release reads. "
-            f"Update CF Lab, or mend the column {_VERSION}."
+            f"Update CF Lab, or mend the column {OWN_MARK}."
         )
     if not {"item", "rating", "scalelow", "scalehigh"} <= set(rows):
         raise InputError(f"{name} lacks some of its columns. Download the profile again.")
@@ -140,17 +131,26 @@ def _export_positions(rows: pd.DataFrame, data: Dataset) -> list[int | None]:
     items = data.items
     index = TitleIndex(items.titles.where(items.titles != "", items.ids))
 
-    def best_match(const: str, title: str, original: str, year: str, kind: str) -> Match | None:
-        if const in items.ids:
-            return Match(0, items.position(const))
+    def best_match(item: str, title: str, original: str, year: str, kind: str, *isbns: str) -> Match | None:
+        # IMDb's ids and ISBNs are the same everywhere. A site's bare number may be another item here.
+        ids = [isbn.strip('="') for isbn in isbns]
+        if item in items.ids and (
+            not item.isdecimal() or not title or items.titles[items.position(item)] in ("", title)
+        ):
+            ids.append(item)
+        if known := [each for each in ids if each in items.ids]:
+            return Match(0, items.position(known[0]))
         if _NO_FILM.search(kind):
             return None
         when = int(year) if year.isdecimal() else None
-        match = min(filter(None, [index.find(title, when), index.find(original, when)]), default=None)
+        match = min(
+            filter(None, (index.find(each, when) for each in (title, original, _SERIES.sub("", title)))), default=None
+        )
         # A short film may share both title and year with the feature that the data has.
         return match and Match(match.doubt + ("short" in kind.lower()), match.position)
 
-    matches = [best_match(*row) for row in rows[["const", "title", "originaltitle", "year", "titletype"]].to_numpy()]
+    wanted = ["item", "title", "originaltitle", "year", "titletype", "isbn", "isbn13"]
+    matches = [best_match(*row) for row in rows.reindex(columns=wanted, fill_value="").to_numpy()]
     # Where rows fit one item unequally well, the worse fits are other films.
     best = {match.position: match for match in sorted(filter(None, matches), reverse=True)}
     return [match.position if match and match == best[match.position] else None for match in matches]
@@ -164,7 +164,7 @@ def _checked_ratings(
     low, high = scale or (-math.inf, math.inf)
     off_scale = (ratings < low) | (ratings > high)
     # A site's scale is only assumed, so a rating off it casts doubt on all. Our own file states its scale.
-    wrong = rows["rating"][~blank & (~np.isfinite(ratings) | (off_scale & (plain(_VERSION) not in rows)))]
+    wrong = rows["rating"][~blank & (~np.isfinite(ratings) | (off_scale & (plain(OWN_MARK) not in rows)))]
     if len(wrong):
         span = f" from {low:g} to {high:g}" if scale else ""
         raise InputError(f"Line {wrong.index[0]} of {name} has the rating '{wrong.iloc[0]}'. Give a number{span}.")

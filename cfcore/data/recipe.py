@@ -43,7 +43,7 @@ class Loaded:
 
     @property
     def words(self) -> Words:
-        return Words(event="interaction" if self.data.implicit else "rating")
+        return Words.of(self.data, self.reading)
 
     def read_test(self, source: Source) -> Dataset:
         return read_test(source, self.reading)
@@ -60,12 +60,13 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`sources` is one data set's name, or the paths of the files of one table."""
+    """`sources` is one data set's name, or the paths of files. `items` and `users_file` describe their ids."""
 
     sources: tuple[str, ...]
     items: str | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     filters: Filters = field(default_factory=Filters)
+    users_file: str | None = None
 
     @property
     def method(self) -> Method[Settings] | None:
@@ -78,7 +79,7 @@ class Recipe:
         """Relative paths start at `folder`."""
         if self.method:
             name = self.sources[0]
-            if self.items or self.options != ReadOptions():
+            if self.items or self.users_file or self.options != ReadOptions():
                 raise InputError(f"{name} is built in and takes no reading options. For a file, write ./{name}.")
             return Loaded(load_built_in(DATA_SETS.parse(name)), self.filters, recipe=self)
         paths = [folder / Path(source).expanduser() for source in self.sources]
@@ -86,5 +87,6 @@ class Recipe:
             raise InputError(
                 f"There is no file or folder {missing[0]}. Give a path, or one of: {', '.join(DATA_SETS)}."
             )
-        reading = read(paths, self.options, folder / self.items if self.items else None)
+        items, users = (folder / name if name else None for name in (self.items, self.users_file))
+        reading = read(paths, self.options, items, users)
         return Loaded(reading.data, self.filters, reading, self)

@@ -95,6 +95,12 @@ def _without_brackets(title: str) -> tuple[str, set[str]]:
     return title, alternatives
 
 
+def title_key(title: str) -> tuple[str, int | None]:
+    """What two spellings of one film's title and year have in common."""
+    whole, year = _without_year(title)
+    return _key(_without_brackets(whole)[0]), year
+
+
 def _without_year(title: str) -> tuple[str, int | None]:
     year = _YEAR.search(title)
     return (title[: year.start()], int(year[1])) if year and year.start() > 0 else (title, None)

@@ -94,6 +94,7 @@ class Experiment:
                 _text(data["items"]),
                 ReadOptions(**data["options"]),
                 Filters(**data["filters"]),
+                _text(data.get("users_file")),
             )
             if not document["models"]:
                 raise KeyError("models")
@@ -116,8 +117,8 @@ class Experiment:
         """A script that prints the table of this experiment."""
         recipe = self.recipe
         source = recipe.sources[0] if len(recipe.sources) == 1 else list(recipe.sources)
-        items = [f"items={recipe.items!r}"] if recipe.items else []
-        loading = ", ".join([repr(source), *items, *_changed(recipe.options), *_changed(recipe.filters)])
+        files = [f"{name}={path!r}" for name in ("items", "users_file") if (path := getattr(recipe, name))]
+        loading = ", ".join([repr(source), *files, *_changed(recipe.options), *_changed(recipe.filters)])
         splitting = f"test={self.test!r}" if self.test else f"split={self.split!r}"
         lines = [
             "from cfcore import api",

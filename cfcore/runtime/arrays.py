@@ -46,13 +46,6 @@ def gathered(values: NDArray[Any], places: Ints, dtype: DTypeLike | None = None)
     return in_pieces(len(places), dtype or values.dtype, lambda span: values.take(places[span]))
 
 
-def counted(codes: Ints, length: int) -> Ints:
-    """How often each number below `length` comes, on all cores."""
-    size = max(_PIECE, 8 * length)
-    parts = in_blocks(lambda first, last: np.bincount(codes[first:last], minlength=length), len(codes), size)
-    return sum(parts, np.zeros(length, np.int64))
-
-
 class Rows(NamedTuple):
     """Compressed sparse rows in which a stored zero is a value like any other.
 

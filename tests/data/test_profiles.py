@@ -200,3 +200,63 @@ def test_own_profile_of_implicit_data():
 def test_refusals(text, message):
     with pytest.raises(InputError, match=message):
         read_profile(file(text), films())
+
+
+def test_a_shelf_of_books_is_a_profile(shared):
+    shelf = shared / "inputs/reading/one-persons-shelf.csv"
+    with pytest.raises(InputError, match="These are one person's ratings") as raised:
+        read(shelf)
+    assert not raised.value.choices
+    by_title = read_profile(shelf, films((1, 5), {"900": "Tale 5", "a": "Tale 0", "b": "Tale 2", "901": "Another"}))
+    assert by_title.ratings == {"900": 5, "b": 2}
+    assert "Left out 2 rows without a rating." in by_title.notes
+    assert read_profile(shelf, films((1, 5), {"903": "", "0000000004": ""})).ratings == {"903": 3, "0000000004": 4}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Title,Authors,Read Status,Star Rating\nThe Matrix,Lana,read,4.5\nSeven,Andy,read,3\nHeat,Mike,to-read,\n",
+        "series_title,series_type,my_score\nThe Matrix,TV,9\nSeven,TV,6\nHeat,TV,0\n",
+        'Title,Author,My Rating\n"The Matrix (Matrix, #1)",Lana,4.5\nSeven,Andy,3\n',
+        "film,stars\nThe Matrix,4.5\nSeven,3\n",
+    ],
+)
+def test_another_sites_export_is_a_profile(text):
+    with pytest.raises(InputError, match="one person's ratings"):
+        read(file(text))
+    assert read_profile(file(text), films()).ratings == {"1": 4.5, "5": 3}
+
+
+def pooled(*files):
+    reading = read(list(files))
+    assert read(list(files), reading.preview.options).data.cache_key == reading.data.cache_key
+    return reading.data, {tuple(row) for row in reading.data.to_frame().to_numpy()}
+
+
+def test_kept_profiles_are_one_data_set_with_a_user_for_each_file():
+    kept = {"ann.csv": {"6": 5, "8": 1, "=7": 2}, "ben.csv": {"6": 4.5}, "cy.csv": {"1": 3, "3": 45}}
+    data, rows = pooled(*(File(name, write_profile(each, films()).encode()) for name, each in kept.items()))
+    assert rows == {("ann", "6", 5), ("ann", "8", 1), ("ann", "=7", 2), ("ben", "6", 4.5), ("cy", "1", 3)}
+    assert data.items.titles[data.items.position("=7")] == "'71 (2014)"
+
+
+def test_profiles_of_one_name_and_of_implicit_data():
+    data, rows = pooled(*(file(write_profile({item: 1}, films(None))) for item in "13"))
+    assert (data.implicit, rows) == (True, {("profile", "1"), ("profile (2)", "3")})
+
+
+def test_profiles_from_different_sites_meet_by_title_and_on_one_scale():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("ratings.csv", "Name,Year,Letterboxd URI,Rating\nThe Matrix,1999,a,3.5\nHamlet,1990,b,2\n")
+        archive.writestr("diary.csv", "Name,Year,Letterboxd URI,Rating,Watched Date\nHamlet,1990,b,1,2024-01-05\n")
+        archive.writestr("watched.csv", "Name,Year,Letterboxd URI\nHeat,1995,c\n")
+    _, rows = pooled(
+        File("ann.csv", write_profile({"1": 5, "3": 4}, films()).encode()),
+        File("ben.csv", b"Const,Your Rating,Title,Year\ntt1,8,The Matrix,1999\ntt2,2,Hamlet,1996\n"),
+        File("cy.zip", packed.getvalue()),
+    )
+    assert rows == {
+        *((user, "Matrix, The (1999)", stars) for user, stars in [("ann", 5), ("ben", 4), ("cy", 3.5)]),
+        *[("ann", "Hamlet (1996)", 4), ("ben", "Hamlet (1996)", 1), ("cy", "Hamlet (1990)", 2)],
+    }

@@ -1,25 +1,10 @@
 """People's files, as they come, to a `Dataset`.
 
-bytes (`files`) → a table of text (`delimited`, `workbooks`, `records`, `header`) → which column is what
-(`layout`, `wide`, `long`) → what the values mean (`values`, `times`) → every row accounted for (`cleaning`).
+`formats` turns bytes into tables, `planning` decides what the tables mean, and `build` follows that plan.
 """
 
-from cfcore.data.reading.held_out import read_test
-from cfcore.data.reading.limits import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_MB, MAX_UPLOAD_MB
-from cfcore.data.reading.reader import read
-from cfcore.data.reading.types import File, Preview, Reading, ReadOptions, Source, Unclear
+from cfcore.data.reading.formats.files import File, Source
+from cfcore.data.reading.reader import read, read_frame, read_test
+from cfcore.data.reading.types import Reading, ReadOptions, Unclear
 
-__all__ = [
-    "MAX_COLUMNS",
-    "MAX_ROWS",
-    "MAX_UNPACKED_MB",
-    "MAX_UPLOAD_MB",
-    "File",
-    "Preview",
-    "ReadOptions",
-    "Reading",
-    "Source",
-    "Unclear",
-    "read",
-    "read_test",
-]
+__all__ = ["File", "ReadOptions", "Reading", "Source", "Unclear", "read", "read_frame", "read_test"]

@@ -1,106 +1,183 @@
-"""The steps of reading, in order."""
+"""The steps of reading, in order, for ratings and for a test file."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
-from cfcore.data.dataset import Dataset
-from cfcore.data.reading.cleaning import REASONS, clean
-from cfcore.data.reading.details import details_from_column, details_from_table
-from cfcore.data.reading.entries import Decisions
-from cfcore.data.reading.files import as_input_errors, members_of
-from cfcore.data.reading.layout import layout_of
-from cfcore.data.reading.lists import check_one_item_a_row
-from cfcore.data.reading.long import long_entries
-from cfcore.data.reading.names import plain
-from cfcore.data.reading.records import read_frame
-from cfcore.data.reading.relations import count_pairs
-from cfcore.data.reading.sources import read_tables, read_titles_table
-from cfcore.data.reading.table import Table
-from cfcore.data.reading.types import File, Preview, Reading, ReadOptions, Source, Unclear
-from cfcore.data.reading.wide import wide_entries
+from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.reading.build import REASONS, Plan, build, entries_of, row_statuses, with_value_statuses
+from cfcore.data.reading.formats.files import (
+    ENCODINGS,
+    Files,
+    Member,
+    Source,
+    as_input_errors,
+    base_of,
+    members_of,
+    tables_in,
+)
+from cfcore.data.reading.formats.frames import frame_table
+from cfcore.data.reading.formats.public_sets import SIDE_FILES
+from cfcore.data.reading.limits import check_size
+from cfcore.data.reading.names import is_header, is_named
+from cfcore.data.reading.planning.checks import check_outcome, plan_rows
+from cfcore.data.reading.planning.details import described, plan_details
+from cfcore.data.reading.planning.layout import plan_layout, plan_wide
+from cfcore.data.reading.planning.roles import plan_roles
+from cfcore.data.reading.planning.tables import is_called_ratings, joined, ratings_among
+from cfcore.data.reading.planning.values import markers_of, plan_dates, plan_values
+from cfcore.data.reading.table import Table, listed
+from cfcore.data.reading.types import LIST_LAYOUTS, NONE, Preview, Reading, ReadOptions, Unclear
 from cfcore.errors import InputError
 from cfcore.runtime.progress import checkpoint
 
-_WORK_IT_OUT = ReadOptions()
 
-
-def read(source: Source, options: ReadOptions = _WORK_IT_OUT, items: Path | File | None = None) -> Reading:
+def read(
+    source: Source, options: ReadOptions = ReadOptions(), items: Files | None = None, users_file: Files | None = None
+) -> Reading:
     """Read ratings from a file, a folder, an archive, several files or a DataFrame.
 
-    `items` is a file of titles and genres. Raises `Unclear` where the data does not tell how to read it,
-    and `InputError` for whatever else is wrong with it.
+    `items` and `users_file` describe items and users, as by titles or countries. Raises `Unclear` where the data
+    does not tell how to read it, and `InputError` for whatever else is wrong with it.
     """
-    table, titles = tables_of(source, options)
-    if items is not None:
-        titles = read_titles_table(members_of(items)[0], options)
+    table, others = tables_of(source, options)
     reading = interpret(table, options)
-    if titles is None:
-        return reading
-    checkpoint("Reading the titles", 0.9)
+    for other in others:
+        try:
+            reading = described(reading, other)
+        except InputError as error:
+            reading = replace(reading, notes=(*reading.notes, str(error)))
+    given: dict[Kind, Files | None] = {"item": items, "user": users_file}
+    for kind, files in given.items():
+        for member in [] if files is None else members_of(files):
+            reading = described(reading, _first_look(member, options)[0], kind)
+    return reading
+
+
+def tables_of(source: Source, options: ReadOptions) -> tuple[Table, list[Table]]:
+    """The table of ratings, and the others, which may describe its users or items."""
+    if isinstance(source, pd.DataFrame):
+        with as_input_errors("the DataFrame"):
+            return frame_table("DataFrame", source), []
+    members = members_of(source)
+    wanted = [each for each in members if each.size and not SIDE_FILES.fullmatch(base_of(each.name))] or members
+    check_size("the data", sum(member.size for member in wanted))
+    tables: list[Table] = []
+    for at, member in enumerate(wanted):
+        checkpoint(f"Reading {member.name}", 0.4 * at / len(wanted))
+        try:
+            tables += tables_in(member, options) if len(wanted) == 1 else _first_look(member, options)
+        except InputError:  # A file that cannot be read may be part of the ratings, unless only others are called so.
+            if is_called_ratings(member.name) or not any(is_called_ratings(each.name) for each in wanted):
+                raise
+    parts, others = ratings_among(tables, options)
+    if len(wanted) > 1 and (options.header is not None or options.encoding or options.separator or options.layout):
+        chosen = {part.name: part.form.sheet for part in parts}
+        again = (table for member in wanted if member.name in chosen for table in tables_in(member, options))
+        parts = [table for table in again if table.form.sheet == chosen[table.name]]
+    unread = sorted({each.name for each in members} - {each.name for each in (*parts, *others)})
+    note = f"Read the ratings from {listed(each.name for each in parts)}."
+    notes = [f"{note} Not read: {listed(unread)}." if unread else note] if len(members) > 1 else []
+    return joined(parts, options).noting(*notes), others
+
+
+def _first_look(member: Member, options: ReadOptions) -> list[Table]:
+    """The options describe the ratings, so for any file only an encoding that would never be detected holds."""
+    encoding = None if options.encoding in ENCODINGS else options.encoding
     try:
-        with as_input_errors(titles.name):
-            data = reading.data.with_item_details(details_from_table(titles, reading.data.items))
-    except InputError as error:
-        if items is not None:
-            raise Unclear(str(error), preview=reading.preview) from error
-        return replace(reading, notes=(*reading.notes, str(error)))
-    untitled = int((data.items.titles == "").sum())
-    lacking = f" It has no title for {untitled:,} of the {len(data.items):,} items." if untitled else ""
-    return replace(reading, data=data, notes=(*reading.notes, f"Read the titles from {titles.name}.{lacking}"))
-
-
-def tables_of(source: Source, options: ReadOptions) -> tuple[Table, Table | None]:
-    """The table of ratings, and that of titles if there is one."""
-    if not isinstance(source, pd.DataFrame):
-        return read_tables(members_of(source), options)
-    with as_input_errors("the DataFrame"):
-        return read_frame("DataFrame", source), None
+        return tables_in(member, ReadOptions(encoding=encoding, sheet=options.sheet))
+    except Unclear:
+        return tables_in(member, ReadOptions(encoding=options.encoding))
 
 
 def interpret(table: Table, options: ReadOptions) -> Reading:
-    """The ratings in a table. Whatever goes wrong from here on carries the preview."""
-    form = table.form
-    decisions = Decisions(options, list(table.notes))
-    decisions.settle(header=form.header, encoding=form.encoding, separator=form.separator, sheet=form.sheet)
+    """Plan, check the plan's outcome, and build. Whatever goes wrong carries a preview of the plan so far."""
+    form = {name: getattr(table.form, name) for name in ("header", "encoding", "separator", "sheet")}
+    plan = Plan(options, options, table.notes).settle(**form)
     try:
         with as_input_errors(table.name):
-            data, left_out = _ratings(table, decisions)
+            checkpoint("Finding the columns", 0.5)
+            plan = plan_layout(table, plan)
+            plan = plan_wide(table, plan) if plan.options.layout == "wide" else plan_roles(table, plan)
+            entries = entries_of(table, plan)
+            plan = plan_rows(entries, plan)
+            statuses = row_statuses(entries, plan)
+            plan = plan_values(entries, statuses, plan)
+            statuses = with_value_statuses(statuses, entries.values, plan.options)
+            check_outcome(entries, statuses, plan)
+            plan = plan_details(entries, plan_dates(entries.times, plan))
+            checkpoint("Sorting the ratings", 0.7)
+            data, left_out = build(entries, plan, statuses)
     except InputError as error:
         unclear = error if isinstance(error, Unclear) else Unclear(str(error))
-        unclear.preview = Preview(table.head(), decisions.options, table.sheets)
+        unclear.preview = _preview(table, plan)
         raise unclear from error.__cause__
     counts = left_out["reason"].value_counts()
-    return Reading(
-        data,
-        Preview(table.head(), decisions.options, table.sheets),
-        tuple(decisions.notes),
-        rows=len(data) + len(left_out),
-        dropped={reason: int(counts[reason]) for reason in REASONS if reason in counts},
-        left_out=left_out,
-    )
+    dropped = {reason: int(counts[reason]) for reason in REASONS if reason in counts}
+    return Reading(data, _preview(table, plan), plan.notes, len(data) + len(left_out), dropped, left_out)
 
 
-def _ratings(table: Table, decisions: Decisions) -> tuple[Dataset, pd.DataFrame]:
-    options = decisions.options
-    checkpoint("Finding the columns", 0.5)
-    if len(table) == 0 or not table.columns:
-        raise InputError(f"{table.name} has no ratings: there are no rows below the header.")
-    if options.user is None and {"letterboxduri", "const", "cflabprofile"} & set(map(plain, table.written)):
-        raise InputError(f"{table.name} holds one person's ratings. Import it as a profile, for recommendations.")
-    if not (options.layout or options.item or options.rating):
-        check_one_item_a_row(table)
-    decisions.settle(layout=options.layout or layout_of(table, options))
-    entries = (wide_entries if decisions.options.layout == "wide" else long_entries)(table, decisions)
-    if options.swap:
-        entries = replace(entries, users=entries.items, items=entries.users)
-    if options.swap and entries.titles and count_pairs(entries.items, entries.titles) > len(entries.items.texts):
-        entries = replace(entries, titles=None)  # They describe what are now the users.
-    if entries.values is None:
-        decisions.settle(values=None, zeros=None, not_rated=None)
-        decisions.note("There is no rating column, so the data is implicit: each pair counts once.")
-    data, left_out = clean(table, entries, decisions)
-    if entries.titles is not None:
-        data = data.with_item_details(details_from_column(entries.items, entries.titles))
-    return data, left_out
+def _preview(table: Table, plan: Plan) -> Preview:
+    top = pd.DataFrame(table.top(8), columns=table.labels, dtype="str")
+    few = (each for each in (plan.wide.others if plan.wide else table.columns[:100]) if each.sample.distinct <= 50)
+    categories = {column.label: sorted(column.ids) for column in few if 1 < column.distinct <= 200}
+    return Preview(top, plan.options, table.sheets, plan.reasons, categories)
+
+
+def read_frame(source: Files) -> pd.DataFrame:
+    """A file's table as text, by line. Its columns have the header's names, or else "column 1" and so on."""
+    table = tables_in(members_of(source)[0], ReadOptions())[0]
+    return pd.DataFrame({column.label: column.by_row() for column in table.columns}).set_axis(table.lines)
+
+
+def read_test(source: Source, like: Reading | None) -> Dataset:
+    """Read test ratings to mean what those of `like` do: a small file is too little to guess from."""
+    if like is None:
+        return read(source, ReadOptions(zeros="ratings")).data
+    known, table = like.preview.options, _test_table(source, like)
+    labels = {NONE, *map(str.lower, table.labels), *map(str, range(1, len(table.labels) + 1))}
+    keep, drop = (tuple(c for c in each if c.split("=")[0].lower() in labels) for each in (known.keep, known.drop))
+    options = replace(known, keep=keep, drop=drop, time=None, title=None, missing_ids=known.missing_ids or NONE)
+    # A few dates seldom tell their order, and in a test they only settle repeats.
+    options = replace(options, dates=known.dates or "day-first", not_rated=markers_of(like))
+    if known.rating not in (NONE, *table.labels):
+        options = replace(options, rating=None)
+    has_same_ids = known.layout == "long" and table.has_header and {known.user, known.item} <= set(table.labels)
+    if not has_same_ids and table.labels != list(like.preview.table.columns):
+        options = replace(options, layout=None, user=None, item=None, rating=NONE if known.rating == NONE else None)
+        options = replace(options, swap=_needs_swap(interpret(table, replace(options, swap=False)), like))
+    test = interpret(table, options).data
+    if test.implicit and not like.data.implicit:
+        raise Unclear(f"{table.name} has no rating column, and the data has ratings.")
+    return test
+
+
+def _test_table(source: Source, like: Reading) -> Table:
+    """With the layout, the encoding, the sheet and the header of the ratings file where its own are in doubt."""
+    known, options = like.preview.options, ReadOptions()
+    try:
+        table, _ = tables_of(source, options)
+    except Unclear:
+        table, _ = tables_of(source, options := ReadOptions(encoding=known.encoding, sheet=known.sheet))
+    settled = options
+    # A few bytes do not tell one legacy encoding from another.
+    if all(name and not name.lower().startswith("utf") for name in (known.encoding, table.form.encoding)):
+        settled = replace(settled, encoding=known.encoding)
+    if known.layout in LIST_LAYOUTS and (known.header or not is_header(table.names)):
+        settled = replace(settled, layout=known.layout)
+    elif table.header_is_open or table.top(1) == [list(like.preview.table.columns)]:
+        settled = replace(settled, header=known.header)
+    elif known.layout == "long" and like.data.users.ids.isin(table.names[:2]).any() and not is_header(table.names):
+        settled = replace(settled, header=False)
+    return table if settled == options else tables_of(source, settled)[0]
+
+
+def _needs_swap(test: Reading, like: Reading) -> bool:
+    """For a test file whose columns are not those of the ratings file: by their names, else by their ids."""
+    known, found = like.preview.options, test.preview.options
+    if is_named(found.user or "", "user") or is_named(found.item or "", "item"):
+        return is_named((known.item if known.swap else known.user) or "", "item")
+    users, items = test.data.users.ids, test.data.items.ids
+    as_read = users.isin(like.data.users.ids).sum() + items.isin(like.data.items.ids).sum()
+    swapped = items.isin(like.data.users.ids).sum() + users.isin(like.data.items.ids).sum()
+    return known.swap if swapped == as_read else bool(swapped > as_read)

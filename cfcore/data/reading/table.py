@@ -1,102 +1,303 @@
-"""What every form of file is turned into: columns of text that remember where each row came from."""
+"""What every form of file is turned into: typed columns that remember where each row came from."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from cfcore.data.reading.column import Column
+from cfcore.data.reading.limits import check_memory
+from cfcore.data.reading.names import is_named, rank
+from cfcore.data.reading.parsing import USUAL_MARKERS, is_blank, parse_numbers, seconds_of_dates, seconds_of_numbers
 from cfcore.data.reading.types import NONE, ReadOptions, Unclear
-from cfcore.runtime.arrays import Bools, Ints
+from cfcore.runtime.arrays import Bools, Floats, Ints, starts_of
+from cfcore.runtime.threads import in_blocks
 
-PREVIEW_ROWS = 8
+_RUNS, _RUN_LENGTH = 20, 500
+# A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
+MOST = 0.7
+# From 1985 to 2040: seconds and milliseconds since 1970, and days as in 20240301.
+_EPOCHS = (470e6, 2200e6), (470e9, 2200e9), (19_850_000, 20_400_000)
+_CLOCK = r"(?i)(오[전후] *)?([01]?\d|2[0-3]):[0-5]\d(:\d\d(\.\d+)?)? *([ap]m)?"
+_DATE = (
+    r"(?i)(\d{4}\s*[-/.년]\s*\d{1,2}\s*[-/.월]\s*\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
+    r"|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9}\.? \d{1,2}, \d{4})([ T.,일].*)?"
+)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
+class Column:
+    """Facts are worked out on the distinct values, which are few."""
+
+    cells: Any  # A chunked Arrow array of text, numbers or time stamps. Text is null where a row ended early.
+    name: str = ""  # As the header has it.
+    label: str = ""  # A name to show and to choose it by, which no other column of its table has.
+
+    @staticmethod
+    def of(cells: Iterable[str | None], name: str = "") -> "Column":
+        return Column(pa.chunked_array([pa.array(list(cells), pa.string())]), name)
+
+    @staticmethod
+    def stacked(columns: Sequence["Column"]) -> "Column":
+        """One below the other, under the name of the first. Columns of different types meet as text."""
+        is_mixed = len({column.cells.type for column in columns}) > 1
+        parts = [as_text(column.cells) if is_mixed else column.cells for column in columns]
+        cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+        return Column(cells, columns[0].name, columns[0].label)
+
+    @staticmethod
+    def joined(columns: Sequence["Column"], between: str) -> "Column":
+        """Each row's cells as one text."""
+        cells = pc.binary_join_element_wise(*(as_text(each.cells) for each in columns), between, null_handling="skip")
+        return Column(cells, columns[0].name, columns[0].label)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, rows: Ints) -> "Column":
+        return Column(self.cells.take(rows) if len(rows) else self.cells[:0], self.name, self.label)
+
+    def is_named(self, *kinds: str) -> bool:
+        return is_named(self.name, *kinds)
+
+    @cached_property
+    def _encoded(self) -> tuple[Ints, Any]:
+        is_text = self.cells.type == pa.string()
+        cells = self.cells.fill_null("") if is_text else self.cells
+        size = max(2**16, len(self) // 4 + 1 if is_text else len(self))  # Text is slow to hash, so cores share it.
+        blocks = in_blocks(lambda a, b: cells[a:b].dictionary_encode("encode").combine_chunks(), len(self) or 1, size)
+        encoded = pa.concat_arrays(blocks)
+        check_memory("so many different values", 180 * len(encoded.dictionary) + 6 * encoded.dictionary.nbytes)
+        if not is_text:
+            return encoded.indices.to_numpy(), encoded.dictionary
+        tidied = _tidied(encoded.dictionary).dictionary_encode()
+        return tidied.indices.take(encoded.indices).to_numpy(), tidied.dictionary
+
+    @property
+    def codes(self) -> Ints:
+        """For each row, which of the distinct values it holds."""
+        return self._encoded[0]
+
+    @property
+    def distinct(self) -> int:
+        return len(self._encoded[1])
+
+    @cached_property
+    def texts(self) -> "pd.Series[str]":
+        """The distinct values, without padding. `counts`, `blank`, `numbers` and `ids` are in this order."""
+        return pd.Series(as_text(self._encoded[1]), dtype="str")
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=self.distinct)
+
+    @cached_property
+    def blank(self) -> Bools:
+        return is_blank(self.texts) if self.cells.type == pa.string() else np.asarray(self._encoded[1].is_null())
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """NaN where a value is no finite number."""
+        numbers = np.asarray(self._encoded[1]) if self.cells.type == pa.float64() else parse_numbers(self.texts)
+        return np.where(np.isfinite(numbers), numbers, np.nan)
+
+    @cached_property
+    def ids(self) -> "pd.Series[str]":
+        """The `texts`, with 17.0 mended to 17 if the whole column was saved as floats."""
+        are_floats = self.like(r"-?[0-9]+\.0+|[0-9]\.[0-9]{18}e\+0[0-9]")  # The second is numpy.savetxt's way.
+        if not are_floats.any() or not (are_floats | self.blank).all() or (self.numbers % 1 > 0).any():
+            return self.texts
+        mended = self.texts.str.replace(r"\.0+$", "", regex=True)
+        mended = mended.mask(self.like(".*e.*") & are_floats, pd.Series(as_text(pa.array(self.numbers)), dtype="str"))
+        return mended if mended.is_unique else self.texts
+
+    def seconds(self, order: str | None) -> Floats:
+        """Each row's time since 1970, or NaN. Nearly all times differ, so usual ones skip the distinct values."""
+        if pa.types.is_timestamp(self.cells.type):
+            return np.asarray(self.cells.cast(pa.timestamp("us"), safe=False).cast(pa.int64()), np.float64) / 10**6
+        if self.cells.type != pa.string():
+            return seconds_of_numbers(np.asarray(self.cells, np.float64))
+        for kind in pa.int64(), pa.timestamp("us"):
+            with suppress(pa.ArrowInvalid):
+                self.cells[:100].cast(kind)  # Try the first values alone: Arrow takes long to reject a whole column.
+                return Column(self.cells.cast(kind)).seconds(order)
+        is_numeric = self.share(np.isfinite(self.numbers)) >= MOST
+        return (seconds_of_numbers(self.numbers) if is_numeric else seconds_of_dates(self.texts, order))[self.codes]
+
+    def by_row(self, per_value: "pd.Series[str] | None" = None) -> "pd.Series[str]":
+        """Each row's id, or what else its value stands for."""
+        return (self.ids if per_value is None else per_value).take(self.codes).reset_index(drop=True)
+
+    def like(self, pattern: str) -> Bools:
+        return self.texts.str.fullmatch(pattern).to_numpy()
+
+    def among(self, values: Sequence[str]) -> Bools:
+        """Which distinct values are among these, in whatever case."""
+        wanted = [value.lower() for value in values]
+        return np.asarray(self.texts.str.lower().isin(wanted) | self.ids.str.lower().isin(wanted))
+
+    def rows_where(self, marked: Bools) -> Ints:
+        return np.flatnonzero(marked[self.codes] if marked.any() else [])
+
+    def rows_with(self, text: str) -> Ints:
+        return self.rows_where(np.asarray(self.texts == text))
+
+    def share(self, marked: Bools) -> float:
+        """The share of the filled cells whose value is `marked`."""
+        return float(self.counts[marked & ~self.blank].sum() / max(self.counts[~self.blank].sum(), 1))
+
+    def share_like(self, pattern: str) -> float:
+        return self.share(self.like(pattern))
+
+    @cached_property
+    def sample(self) -> "Sample":
+        return Sample(self)
+
+
+class Sample(Column):
+    """Runs of rows from all over a column, and its profile. The cost of rules then does not grow with the rows."""
+
+    def __init__(self, whole: Column) -> None:
+        firsts = range(0, len(whole) + 1, max(len(whole) // _RUNS, _RUN_LENGTH))
+        runs = Column.stacked([Column(whole.cells[first : first + _RUN_LENGTH]) for first in firsts])
+        super().__init__(runs.cells, whole.name, whole.label)
+        self.whole = whole
+        numbers, finite = self.numbers, np.isfinite(self.numbers)
+        self.variety = self.distinct / max(len(self), 1)
+        self.is_unique = bool((self.counts[~self.like("")] == 1).all())
+        self.blank_share = self.counts[self.blank].sum() / max(len(self), 1)
+        self.is_empty = self.distinct <= 1 and len(whole.rows_with("")) == len(whole)
+        self.is_numeric = self.share(finite) >= MOST
+        self.is_whole = bool((numbers % 1 == 0).all())
+        self.has_fractions = self.is_numeric and bool((numbers % 1 > 0).any())
+        self.has_steps = finite.sum() > 2 or len(self) <= 5
+        # Nine in ten of its numbers are at most this far from 0, which leaves room for markers and slips.
+        sizes = np.where(np.isin(numbers, USUAL_MARKERS), 0, np.abs(numbers))[finite].repeat(self.counts[finite])
+        self.reach = float(np.quantile(sizes, 0.9, method="inverted_cdf")) if self.is_numeric else np.inf
+        self.is_scale = self.reach <= 10
+        self.holds_stars = self.is_scale and not (numbers % 0.5 > 0).any()
+        self.holds_ticks = self.share_like("[xX✓✔]") == 1
+        self.is_date = not self.is_numeric and self.share_like(_DATE) >= MOST
+        self.is_clock = not self.is_numeric and self.share_like(_CLOCK) > 0.99
+        self.is_epoch = any(self.share((numbers > low) & (numbers < high)) >= MOST for low, high in _EPOCHS)
+        self.is_words = not (self.is_numeric or self.is_date or self.blank.all())
+
+    def describes(self, owner: "Column", slips: float = 0) -> bool:
+        """Whether each owner has one value here, as a user has an age. That shows only where owners come again.
+
+        `slips` is the share of owners that may have a second value.
+        """
+        filled = ~self.blank[self.codes] & ~owner.blank[owner.codes]
+        owners = np.count_nonzero(np.bincount(owner.codes[filled]))
+        again, conflicts = filled.sum() - owners, count_pairs(self.codes[filled], owner.codes[filled]) - owners
+        return bool(self.distinct > 1 and again > 5 and conflicts <= slips * min(owners, again))
+
+
+def count_pairs(first: Ints, second: Ints) -> int:
+    """How many distinct pairs two arrays of codes hold."""
+    return int(np.count_nonzero(np.diff(np.sort(first.astype(np.int64) << 32 | second), prepend=-1)))
+
+
+def as_text(cells: Any) -> Any:
+    if pa.types.is_string(cells.type):
+        return cells
+    text = cells.cast(pa.string())
+    if pa.types.is_floating(cells.type):  # Arrow writes 1e+10, which is no way to write an id.
+        is_whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
+        text = pc.if_else(is_whole, cells.cast(pa.int64(), safe=False).cast(pa.string()), text)
+    return text.fill_null("")
+
+
+def _tidied(texts: Any) -> Any:
+    """Without padding, and with accents composed, since a Mac may write é as two characters."""
+    texts = pc.utf8_trim_whitespace(texts)
+    accented = pc.invert(pc.string_is_ascii(texts))
+    composed = [unicodedata.normalize("NFC", text.strip("\ufeff")) for text in texts.filter(accented).to_pylist()]
+    return pc.replace_with_mask(texts, accented, pa.array(composed, pa.string()))
+
+
+@dataclass(eq=False)
 class Table:
-    """
-    header   the column names as written, or None where there are none (or none is known yet)
-    lines    each row's line in its file, from 1
-    broken   the rows that could not be split into these columns; the last column holds the excess
-    files    the name and the number of rows of each file, in order
-    form     the options that were used to get this far
-    """
-
     columns: Sequence[Column]
-    header: Sequence[str] | None
-    lines: Ints
-    broken: Bools
-    files: Sequence[tuple[str, int]]
-    form: ReadOptions = field(default_factory=ReadOptions)
+    lines: Ints  # Each row's line in its file, from 1.
+    broken: Bools  # The rows that have too many fields.
+    files: Sequence[tuple[str, int]]  # The name and the number of rows of each file, in order.
+    form: ReadOptions = field(default_factory=ReadOptions)  # The options that were used to get this far.
+    header_is_open: bool = False  # Whether nothing tells if the first row holds names.
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @staticmethod
-    def of(name: str, columns: Sequence[Column], header: Sequence[str] | None, lines: Ints) -> "Table":
-        return Table(columns, header, lines, np.zeros(len(lines), np.bool_), [(name, len(lines))])
+    def of(name: str, columns: Sequence[Column], lines: Ints) -> "Table":
+        return Table([], lines, np.zeros(len(lines), np.bool_), [(name, len(lines))]).with_columns(columns)
+
+    def with_columns(self, columns: Sequence[Column], names: Iterable[str] | None = None) -> "Table":
+        """With other columns, which get their labels here."""
+        names = [column.name for column in columns] if names is None else [name.strip() for name in names]
+        uses = Counter([*names, NONE])
+        places = (f"{name} (column {at})" if name else f"column {at}" for at, name in enumerate(names, 1))
+        labels = (name if name and uses[name] == 1 else place for name, place in zip(names, places, strict=True))
+        return replace(self, columns=list(map(Column, (column.cells for column in columns), names, labels)))
+
+    def __post_init__(self) -> None:
+        self.name, self.names = self.files[0][0], [column.name for column in self.columns]
+        self.labels, self.has_header = [column.label for column in self.columns], any(self.names)
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    @property
-    def name(self) -> str:
-        return self.files[0][0]
-
     @cached_property
-    def written(self) -> list[str]:
-        """Each column's name in the header, or ""."""
-        return [name.strip() for name in self.header] if self.header else [""] * len(self.columns)
+    def samples(self) -> list[Sample]:
+        """Of the first columns. In a table with more, those are items."""
+        return [column.sample for column in self.columns[:100]]
 
-    @cached_property
-    def names(self) -> list[str]:
-        """Names to show and to choose by. No two are alike."""
-        uses = Counter([*self.written, NONE])
-        return [
-            name if name and uses[name] == 1 else f"{name} (column {at})" if name else f"column {at}"
-            for at, name in enumerate(self.written, 1)
-        ]
+    def named(self, *kinds: str) -> list[Sample]:
+        """The columns whose names are of these kinds, best first. Their order in the header does not decide."""
+        ranks = [(at, rank(each.name, kind), each) for at, kind in enumerate(kinds) for each in self.columns[:100]]
+        found = sorted((each for each in ranks if each[1] is not None), key=lambda each: (*each[:2], each[2].name))
+        return list(dict.fromkeys(column.sample for _, _, column in found))
 
-    def find(self, option: str, wanted: str) -> int | None:
+    def find(self, wanted: str | None, option: str | None = None) -> Column | None:
         """The column that an option names."""
-        if wanted == NONE:
+        if wanted is None or wanted == NONE:
             return None
-        for names, name in (self.names, wanted), ([each.lower() for each in self.names], wanted.lower()):
-            if name in names:
-                return names.index(name)
+        for labels, label in (self.labels, wanted), ([each.lower() for each in self.labels], wanted.lower()):
+            if label in labels:
+                return self.columns[labels.index(label)]
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
-            return int(wanted) - 1
-        raise Unclear(f"There is no column '{wanted}'. The columns are: {listed(self.names)}.", option)
+            return self.columns[int(wanted) - 1]
+        raise Unclear(f"There is no column '{wanted}'. The columns are: {listed(self.labels)}.", option)
 
-    def name_of(self, column: int | None) -> str:
-        return NONE if column is None else self.names[column]
+    def top(self, count: int) -> list[list[str]]:
+        columns = (as_text(column.cells[:count]).to_pylist() for column in self.columns)
+        return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
 
-    def first_row(self) -> list[str]:
-        return [(column.cells[0].as_py() or "").strip() for column in self.columns]
-
-    def without_first_row(self) -> "Table":
-        columns = [Column(column.cells[1:]) for column in self.columns]
-        files = [(self.name, len(self) - 1)]
-        return replace(self, columns=columns, lines=self.lines[1:], broken=self.broken[1:], files=files)
-
-    def files_of(self, rows: Ints) -> "pd.Index[str]":
+    def take(self, rows: Ints, columns: Sequence[Column]) -> "Table":
+        """A table of other `columns`, whose cells come from these ascending `rows`."""
         names, counts = zip(*self.files, strict=True)
-        files: pd.Index[str] = pd.Index(names, dtype="str")
-        return files[np.searchsorted(np.cumsum(counts), rows, side="right")]
+        files = list(zip(names, np.diff(np.searchsorted(rows, starts_of(counts))).tolist(), strict=True))
+        return replace(self, columns=columns, lines=self.lines[rows], broken=self.broken[rows], files=files)
+
+    @staticmethod
+    def stacked(parts: Sequence["Table"]) -> "Table":
+        """Tables with the same columns, one below the other."""
+        columns = [Column.stacked(columns) for columns in zip(*(part.columns for part in parts), strict=True)]
+        lines, broken = np.concatenate([part.lines for part in parts]), np.concatenate([part.broken for part in parts])
+        files, notes = [file for part in parts for file in part.files], [note for part in parts for note in part.notes]
+        return Table(columns, lines, broken, files, parts[0].form, sheets=parts[0].sheets).noting(*dict.fromkeys(notes))
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
 
-    def head(self) -> pd.DataFrame:
-        cells = {
-            name: column.cells[:PREVIEW_ROWS].fill_null("").to_pylist()
-            for name, column in zip(self.names, self.columns, strict=True)
-        }
-        return pd.DataFrame(cells, dtype="str")
 
-
-def listed(names: Sequence[str], most: int = 8) -> str:
+def listed(names: Iterable[str], most: int = 8) -> str:
+    names = list(names)
     shown = ", ".join(name[:60] for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

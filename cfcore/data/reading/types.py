@@ -1,35 +1,26 @@
 """What goes into reading, and what comes out."""
 
-import math
-from collections.abc import Mapping, Sequence
+import csv
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.reading.parsing import parse_numbers
 from cfcore.errors import InputError, Question
 
 NONE = "none"
+ROLES = "user", "item", "rating", "time", "title"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
+LIST_LAYOUTS = "lists", "baskets"
 CHOICES = {
-    "layout": ("long", "wide"),
+    "layout": ("long", "wide", *LIST_LAYOUTS),
     "zeros": ("ratings", "unrated"),
     "dates": ("day-first", "month-first", "year-first"),
     "values": ("ratings", "counts"),
 }
-
-
-@dataclass(frozen=True)
-class File:
-    """An upload."""
-
-    name: str
-    content: bytes = field(repr=False)
-
-
-Source: TypeAlias = Path | str | pd.DataFrame | File | Sequence[File | Path]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +28,7 @@ class ReadOptions:
     """How to read a table. Whatever is left unset is worked out.
 
     Columns go by name, or by number from 1, and "none" says that there is no such column.
+    `keep` and `drop` take one condition or several, each like "status=returned,cancelled".
     """
 
     user: str | None = None
@@ -54,44 +46,65 @@ class ReadOptions:
     not_rated: str | None = None
     dates: str | None = None
     values: str | None = None
+    keep: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    missing_ids: str | None = None
 
     def __post_init__(self) -> None:
-        for name in (each.name for each in fields(self)):
-            object.__setattr__(self, name, _checked(name, getattr(self, name)))
-        _ = self.markers
+        for each in fields(self):
+            given = getattr(self, each.name)
+            object.__setattr__(self, each.name, each.default if given in (None, "") else _checked(each.name, given))
 
     @property
-    def markers(self) -> tuple[float | str, ...]:
-        """What `not_rated` lists: numbers, and words in lower case."""
-        if self.not_rated in (None, NONE):
-            return ()
-        words = [word.strip().lower() for word in str(self.not_rated).replace("−", "-").split(",")]
-        if not all(words):
-            raise InputError(f"not_rated cannot be '{self.not_rated}'. List markers, as in -1,99, or say none.")
-        numbers = pd.to_numeric(pd.Series(words), errors="coerce").astype(float)
-        return tuple(n if math.isfinite(n) else word for n, word in zip(numbers, words, strict=True))
+    def markers(self) -> list[float]:
+        """The numbers that `not_rated` lists."""
+        numbers = parse_numbers(pd.Series(split_values(self.not_rated), dtype="str"))
+        return [float(number) for number in numbers if not pd.isna(number)]
 
 
-def _checked(name: str, value: object) -> str | bool | None:
-    if value is None or value == "":
-        return False if name == "swap" else None
-    text = str(value)
+def split_values(text: str | None) -> list[str]:
+    """A list with commas, in which a value that holds a comma stands in quotes."""
+    lines = [] if text is None or text == NONE else text.splitlines()
+    return [value.strip() for row in csv.reader(lines, skipinitialspace=True) for value in row]
+
+
+def join_values(values: list[str]) -> str:
+    quoted = ('"' + value.replace('"', '""') + '"' for value in values)
+    needs_quotes = any(value in ("", NONE) or set(value) & set(',"') for value in values)
+    return ",".join(quoted if needs_quotes else values) or NONE
+
+
+def split_conditions(conditions: tuple[str, ...]) -> list[tuple[str, list[str]]]:
+    """Each condition's column and values. Nothing after the = stands for empty cells."""
+    parts = (condition.partition("=") for condition in conditions if condition != NONE)
+    return [(column.strip(), split_values(values) or [values]) for column, _, values in parts]
+
+
+def _checked(name: str, value: object) -> object:
+    """The value as the option holds it. Links and the command give everything as text."""
+    texts = list(map(str, value if isinstance(value, list | tuple) else [value]))
+    text = texts[0] if len(texts) == 1 else join_values(texts)
+    held: object = text
     if name in ("swap", "header"):
-        if text.lower() not in ("true", "false"):
-            raise InputError(f"{name} cannot be '{text}'. Choose true or false.")
-        return text.lower() == "true"
-    if name in CHOICES and text not in CHOICES[name]:
-        raise InputError(f"{name} cannot be '{text}'. Choose one of: {', '.join(CHOICES[name])}.")
-    if name == "separator":
-        text = SEPARATORS.get(text.lower(), text.replace("\\t", "\t"))
-        if len(text) > 3 or set(text) & set('"\r\n\0') or (not text.isprintable() and text != "\t"):
-            raise InputError(f"separator cannot be '{text}'. Give a character, or: {', '.join(SEPARATORS)}.")
-    if name == "encoding":
-        try:
-            "a".encode(text)
-        except (LookupError, ValueError):
-            raise InputError(f"There is no encoding '{text}'. Give one such as utf-8 or cp1252.") from None
-    return text
+        held, is_valid, remedy = text.lower() == "true", text.lower() in ("true", "false"), "Choose true or false"
+    elif name in ("keep", "drop"):
+        held, remedy = tuple(texts), "Give a column and its values, as in status=returned,lost"
+        is_valid = all(each == NONE or "=" in each[1:] for each in texts)
+    elif name in ("not_rated", "missing_ids"):
+        is_valid, remedy = all(split_values(text)), "List values with commas between them, or say none"
+    elif name == "separator":
+        held = mark = SEPARATORS.get(text.lower(), text.replace("\\t", "\t"))
+        is_valid = len(mark) <= 3 and '"' not in mark and (mark.isprintable() or mark == "\t")
+        remedy = f"Give a character, or: {', '.join(SEPARATORS)}"
+    elif name == "encoding":
+        is_valid, remedy = False, "Give one such as utf-8 or cp1252"
+        with suppress(LookupError, ValueError):
+            is_valid = bool("a".encode(text))
+    else:
+        is_valid, remedy = text in CHOICES.get(name, [text]), f"Choose one of: {', '.join(CHOICES.get(name, []))}"
+    if not is_valid:
+        raise InputError(f"{name} cannot be '{text}'. {remedy}.")
+    return held
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +114,13 @@ class Preview:
     table: pd.DataFrame
     options: ReadOptions
     sheets: tuple[str, ...] = ()
+    reasons: Mapping[str, str] = field(default_factory=dict)  # For each role, why its column was taken.
+    categories: Mapping[str, list[str]] = field(default_factory=dict)  # The values of the columns that have few.
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """Data, with the account of how it was read. `rows` is the ratings kept plus all that was `dropped`."""
+    """Data, with the account of how it was read. `rows` is the pairs in the data plus all that was `dropped`."""
 
     data: Dataset
     preview: Preview
@@ -116,14 +131,10 @@ class Reading:
 
 
 class Unclear(Question):
-    """The file does not tell how to read it. `choices` are values for `option`, each with a caption."""
+    """The file does not tell how to read it."""
 
-    def __init__(
-        self,
-        message: str,
-        option: str | None = None,
-        choices: Mapping[str, str] | None = None,
-        preview: Preview | None = None,
-    ) -> None:
-        super().__init__(message, option, choices)
-        self.preview = preview
+    preview: Preview | None = None
+
+
+class NoUsers(Unclear):
+    """The table does not say who chose what. It may describe other data, or be one person's profile."""

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cfcore.data.reading import Preview, Reading, Unclear
-from cfcore.data.reading.types import CHOICES, NONE, SEPARATORS
+from cfcore.data.reading import Reading, Unclear
+from cfcore.data.reading.types import CHOICES, NONE, SEPARATORS, Preview
 from cfcore.errors import InputError
 from cfcore.text import for_markdown
 from cfcore.ui import jobs, notices, sources, state, widgets

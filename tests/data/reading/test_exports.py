@@ -55,6 +55,7 @@ def answered(source, answer, **options):
         {"song": ITEM, "artist": ITEM // 9},
         {"product": ITEM, "stock": random.integers(0, 400, ROWS)},
         {"SKU": ITEM, "Item #": FEW},
+        {"SKU": ITEM, "Item #": FEW, "Item Name": called("Mug", ITEM)},
         {"item_id": ITEM, "title": called("Headline", random.integers(0, 300, ROWS))},
     ],
     ids=lambda others: ",".join(others),
@@ -63,9 +64,10 @@ def test_the_item_among_other_names(others):
     assert rows(csv({"user": USER, **others, "rating": STARS})) == RATINGS
 
 
-def test_a_headline_beside_an_unknown_id_is_a_question():
-    source = csv({"user": USER, "listing_id": ITEM, "title": called("Nice", FEW), "rating": STARS})
-    assert answered(source, "listing_id") == RATINGS
+def test_a_headline_beside_an_unknown_id_is_no_item():
+    frame = pd.DataFrame({"user": USER, "listing_id": ITEM, "title": called("Nice", FEW), "rating": STARS})
+    assert rows(csv(frame)) == RATINGS
+    assert answered(csv(frame.assign(title=called("Nice", np.arange(ROWS) % 97))), "listing_id") == RATINGS
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_one_rating_for_a_whole_order_wins_over_the_quantity():
 def test_ratings_of_aspects_make_no_survey():
     aspects = {name: pd.Series(STARS).sample(frac=0.8, random_state=len(name)) for name in ("a", "bb", "ccc", "dddd")}
     source = csv(LONG.rename(columns={"item": "dish"}).assign(**aspects, text=called("Review", range(ROWS))))
-    assert answered(source, "dish") == RATINGS
+    assert rows(source) == RATINGS
 
 
 def test_items_that_each_have_one_user():
@@ -115,6 +117,12 @@ def test_items_that_each_have_one_user():
 
 def test_a_category_in_the_place_of_the_rating():
     assert answered(csv({"u": USER, "i": ITEM, "c": ITEM % 6 + 1, "r": STARS}, header=False), "column 4") == RATINGS
+
+
+def test_columns_without_names_are_not_picked_from_the_middle():
+    listens = {"user": USER, "time": WHEN, "artist": called("Band", ITEM // 4), "track": called("Track", ITEM)}
+    with pytest.raises(Unclear, match="choose the columns"):
+        read(csv(listens | {"title": called("Song", ITEM)}, header=False))
 
 
 def test_a_latitude_in_the_place_of_the_item():

@@ -185,8 +185,8 @@ def test_parts_of_one_table_with_titles():
     assert list(reading.data.items.genres) == ["Family|Comedy", ""]
     assert reading.left_out[["file", "line"]].to_numpy().tolist() == [["b.tsv", 3]]
     beside = read([*files, File("c.csv", b"user,city\na,Oslo\n"), File("d.csv", b"")])
-    assert beside.data.cache_key == reading.data.cache_key
-    assert "Not read: c.csv, d.csv." in beside.notes[0]
+    assert (beside.data.digest, list(beside.data.users.details["city"])) == (reading.data.digest, ["Oslo"])
+    assert "Not read: d.csv." in beside.notes[0]
     with pytest.raises(InputError, match="different columns"):
         read([*files, File("c.csv", b"user,item,plays\na,1,30\n")])
 

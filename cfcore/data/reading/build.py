@@ -1,0 +1,179 @@
+"""A table and a plan, to a data set and its cleaning report. Nothing here guesses."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.ordering import sort_entries
+from cfcore.data.reading.limits import check_shape
+from cfcore.data.reading.table import Column, Table
+from cfcore.data.reading.types import ROLES, ReadOptions, split_conditions, split_values
+from cfcore.runtime.arrays import Bools, Ints
+
+
+class Wide(NamedTuple):
+    """A wide table's parts. `down` is "user" or "item"; the `others` describe the rows, as an age does."""
+
+    down: str
+    row_ids: Column
+    column_ids: Column
+    cells: Sequence[Column]
+    others: Sequence[Column]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`given` is what a person set, and `options` has the rest filled in: those give the same data again."""
+
+    given: ReadOptions
+    options: ReadOptions
+    notes: tuple[str, ...] = ()
+    reasons: Mapping[str, str] = field(default_factory=dict)  # For each role, why its column was taken.
+    wide: Wide | None = None
+    clock: Column | None = None  # The time of day, where it stands apart from the date.
+    totals: Sequence[int] = ()  # The entries that sum up others.
+    details: Sequence[tuple[str, Column, Column]] = ()  # Each one's name, its column, and the ids that it describes.
+
+    def settle(self, **options: Any) -> "Plan":
+        return replace(self, options=replace(self.options, **options))
+
+    def noting(self, note: str, when: object = True) -> "Plan":
+        return replace(self, notes=(*self.notes, note)) if when else self
+
+
+class Status(IntEnum):
+    """What becomes of an entry. Those before KEPT are the reasons in the cleaning report."""
+
+    REPEATED, BLANK, UNREADABLE, MARKED, FILTERED, KEPT, EMPTY_ROW = range(7)
+
+
+REASONS = [status.name.lower() for status in Status if status < Status.KEPT]
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """`table` has one would-be rating a row, whatever the file's layout. Users and items are not swapped yet."""
+
+    table: Table
+    users: Column
+    items: Column
+    values: Column | None
+    times: Column | None = None
+    titles: Column | None = None
+
+    @property
+    def spare(self) -> list[Column]:
+        used = {each.label for each in (self.users, self.items, self.values, self.times, self.titles) if each}
+        return [column for column in self.table.columns[:100] if column.label not in used]
+
+
+def entries_of(table: Table, plan: Plan) -> Entries:
+    if plan.wide:
+        return _unpivoted(table, plan.wide)
+    users, items, values, times, titles = (table.find(getattr(plan.options, role)) for role in ROLES)
+    assert users and items
+    times = Column.joined([times, plan.clock], " ") if times and plan.clock else times
+    return Entries(table, users, items, values, times, titles)
+
+
+def _unpivoted(table: Table, wide: Wide) -> Entries:
+    """An entry for each cell with a value, row by row."""
+    check_shape(table.name, len(table), len(wide.cells), cell_bytes=24)
+    cells = Column.stacked(wide.cells)
+    rows, places = np.nonzero((~cells.blank)[cells.codes].reshape(len(wide.cells), -1).T)
+    check_shape(table.name, len(rows), 3 + len(wide.others), cell_bytes=24)
+    ids = [wide.row_ids.take(rows), wide.column_ids.take(places)][:: 1 if wide.down == "user" else -1]
+    columns = [*ids, cells.take(places * len(table) + rows), *(column.take(rows) for column in wide.others)]
+    long = table.take(rows, []).with_columns(columns, ["", "", "", *(column.name for column in wide.others)])
+    users, items, values = long.columns[:3]
+    return Entries(long, users, items, None if values.sample.holds_ticks else values)
+
+
+def row_statuses(entries: Entries, plan: Plan) -> Ints:
+    """What becomes of each entry, whatever its value. Of two reasons, the one that is set later stands."""
+    table, ids = entries.table, (entries.users, entries.items)
+    statuses = np.full(len(table), Status.KEPT, np.int8)
+    for column in ids:
+        statuses[column.rows_where(column.among(["", *split_values(plan.options.missing_ids)]))] = Status.BLANK
+    statuses[list(plan.totals)] = Status.MARKED
+    for option in "keep", "drop":
+        for label, values in split_conditions(getattr(plan.options, option)):
+            if tested := table.find(label, option):
+                statuses[tested.rows_where(tested.among(values) == (option == "drop"))] = Status.FILTERED
+    for column in filter(None, (*ids, entries.values)):
+        if column.cells.type == pa.string() and column.cells.null_count:  # Some rows ended before this column.
+            statuses[np.asarray(column.cells.is_null())] = Status.UNREADABLE
+    statuses[table.broken] = Status.UNREADABLE
+    if all(column.name for column in ids):  # Files that were pasted together bring their headers along.
+        statuses[np.intersect1d(ids[0].rows_with(ids[0].name), ids[1].rows_with(ids[1].name))] = Status.UNREADABLE
+    empty = entries.users.rows_with("")
+    for column in table.columns:
+        empty = empty[column.take(empty).rows_with("")] if len(empty) else empty
+    statuses[empty] = Status.EMPTY_ROW
+    return statuses
+
+
+def with_value_statuses(statuses: Ints, values: Column | None, options: ReadOptions) -> Ints:
+    """The statuses of the rows, and for those still kept, what their values lead to."""
+    if values is None:
+        return statuses
+    marked = np.isin(values.numbers, options.markers)
+    if words := split_values(options.not_rated):
+        marked |= values.among(words)
+    marked |= (values.numbers <= 0) & (options.values == "counts")
+    marked |= (values.numbers == 0) & (options.zeros == "unrated")
+    causes = [marked, values.blank, np.isnan(values.numbers)]
+    by_value = np.select(causes, [Status.MARKED, Status.BLANK, Status.UNREADABLE], Status.KEPT).astype(np.int8)
+    return np.where(statuses == Status.KEPT, by_value[values.codes], statuses)
+
+
+def build(entries: Entries, plan: Plan, statuses: Ints) -> tuple[Dataset, pd.DataFrame]:
+    """The data, and the report on each entry that is no pair of its own in it."""
+    check_shape(entries.table.name, len(statuses), 0)
+    options, kept = plan.options, statuses == Status.KEPT
+    users, rows = _axis("user", entries.items if options.swap else entries.users, plan, kept)
+    items, columns = _axis("item", entries.users if options.swap else entries.items, plan, kept)
+    times = entries.times.seconds(options.dates)[kept] if entries.times else None
+    times = None if times is None or np.isnan(times).all() else times
+    order = sort_entries(rows, columns, times, len(users), len(items))
+    numbers = entries.values.numbers[entries.values.codes[kept]] if entries.values else None
+    ratings, counts = (numbers, None) if options.values == "ratings" else (None, numbers)
+    data = Dataset.from_ordering(users, items, order, ratings, times, counts)
+    statuses = statuses.copy()
+    statuses[np.flatnonzero(kept)[order.entries[~order.is_latest]]] = Status.REPEATED
+    return data, report(entries.table, statuses, np.flatnonzero(statuses < Status.KEPT))
+
+
+def _axis(kind: Kind, column: Column, plan: Plan, kept: Bools) -> tuple[Axis, Ints]:
+    """The axis that a column makes, with what describes it, and each kept entry's position."""
+    codes = column.codes[kept]
+    used = np.bincount(codes, minlength=column.distinct) > 0
+    axis, places = Axis.of_distinct(kind, pd.Index(column.ids.array[used]))
+    positions = np.zeros(len(used), np.int32)
+    positions[used] = places
+    details = {name: _most_frequent(values, owners) for name, values, owners in plan.details if owners is column}
+    return axis.described(pd.DataFrame(details)) if details else axis, positions[codes]
+
+
+def _most_frequent(values: Column, owners: Column) -> "pd.Series[str]":
+    """By owner's id, the value that it most often has, and of equals the first in the alphabet."""
+    pairs, rows = np.unique(owners.codes.astype(np.int64) << 32 | values.codes, return_counts=True)
+    found = pd.DataFrame({"id": owners.ids.array[pairs >> 32], "value": values.ids.array[pairs % 2**32], "rows": rows})
+    found = found[found["value"] != ""].sort_values(["rows", "value"], ascending=[False, True])
+    return found.drop_duplicates("id").set_index("id")["value"]
+
+
+def report(table: Table, statuses: Ints, rows: Ints) -> pd.DataFrame:
+    cell_bytes = sum(column.cells.nbytes for column in table.columns) // (len(table) * len(table.columns))
+    check_shape(table.name, len(rows), len(table.columns), cell_bytes=3 * cell_bytes)
+    content = Column.joined([column.take(rows) for column in table.columns], ", ")
+    names, sizes = zip(*table.files, strict=True)
+    files = pd.Index(names, dtype="str")[np.searchsorted(np.cumsum(sizes), rows, side="right")]
+    reasons, lines = pd.Index(REASONS, dtype="str")[statuses[rows]], table.lines[rows].astype(int)
+    return pd.DataFrame({"file": files, "line": lines, "reason": reasons, "content": content.cells.to_pandas()})

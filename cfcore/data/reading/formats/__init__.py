@@ -1,0 +1,1 @@
+"""Bytes to tables. Nothing here knows what a user or an item is."""

@@ -1,0 +1,103 @@
+"""Where a table starts, below titles and remarks, and whether its first row is names or data."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median_high
+
+import numpy as np
+
+from cfcore.data.reading.names import is_header, is_named
+from cfcore.data.reading.table import MOST, Column, Sample, Table, listed
+
+TOP_ROWS = 60
+REMARK = "# ", "% ", "%%"
+_NUMBER = re.compile(r" *[-+]?[.,]?[0-9][0-9.,]*([eE][-+][0-9]+)? *")
+Rows = Sequence[Sequence[str]]
+
+
+def table_start(rows: Rows) -> tuple[int, list[str]]:
+    """How many of a file's first rows stand above its table, and a note on them."""
+    sizes = [len(_filled(row)) for row in rows]
+    usual = median_high([size for size in sizes if size > 1] or [1])
+    width = median_high([len(row) for row, size in zip(rows, sizes, strict=True) if size > 1] or [1])
+    data = next((at for at, row in enumerate(rows) if _has_number(row) and min(sizes[at : at + 3]) >= usual), len(rows))
+    names = (at for at in range(data) if sizes[at] >= usual and is_header(rows[at]) and not _has_number(rows[at]))
+    start = next(names, next((at for at in range(len(rows)) if not _is_above_table(rows[at:], width)), 0))
+    start += "".join(rows[0]).startswith("%%MatrixMarket")  # It gives its size in a row that looks like a rating.
+    texts = [" ".join(_filled(row)) for row in rows[:start] if _filled(row)]
+    return start, [f"Skipped what stands above the table: {listed(texts, 3)}."] if texts else []
+
+
+def _is_above_table(rows: Rows, width: int) -> bool:
+    """Whether the first of these rows is."""
+    cells, below = _filled(rows[0]), _filled(rows[min(1, len(rows) - 1)])
+    if not cells or cells[0].startswith(REMARK):
+        return True
+    if len(rows[0]) < width:
+        is_short_data = len(cells) > 1 and all(map(_has_number, rows[:4]))
+        return not (is_short_data or is_header(cells) or lacks_corner(rows))
+    # Names of groups of columns leave gaps, or come again, above a row of names.
+    heads_a_pivot = len(cells) == 2 and len(below) == width > 5
+    has_gaps = not rows[0][-1] and (heads_a_pivot or not _has_number(below))
+    is_heading = len(cells) == 1 < width or has_gaps or (width > 2 and len(set(cells)) <= len(cells) / 2)
+    return len(rows) > 1 and is_heading and not _has_number(cells) and len(set(cells)) != len(below)
+
+
+def lacks_corner(rows: Rows) -> bool:
+    """Whether the header is one short, with no name for a first column of row names, as R writes it."""
+    body = [row for row in rows[1:] if row]
+    is_one_longer = {len(row) for row in body} == {len(rows[0]) + 1} and any(row[-1].strip() for row in body)
+    return is_one_longer and len({row[0] for row in body}) == len(body) > 1 and _has_number(body[0])
+
+
+def _filled(row: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def _has_number(row: Sequence[str]) -> bool:
+    return any(map(_NUMBER.fullmatch, row))
+
+
+def with_header(table: Table, header: bool | None) -> Table:
+    """With its first row as the header, if it is one. Where nothing tells, that stays open."""
+    first, body = table.top(1)[0], [Column(column.cells[1:]) for column in table.columns]
+    if header is None:
+        header = is_header(first) or _looks_like_names(first[:50], [column.sample for column in body[:50]])
+    table = table.take(np.arange(1, len(table)), []).with_columns(body, first) if header else table
+    return replace(table, form=replace(table.form, header=header), header_is_open=header is None)
+
+
+def _looks_like_names(first: list[str], columns: list[Sample]) -> bool | None:
+    if len(columns[0]) == 0 or len(first) == 1:
+        return not _has_number(first)
+    if _heads_a_matrix(first, columns):
+        return True
+    # Above a column of numbers or dates, a name is a word.
+    tops = [Column.of([cell]).sample for cell, column in zip(first, columns, strict=True) if not column.is_words]
+    words = sum(top.is_words for top in tops)
+    values = sum(top.is_numeric or top.is_date for top in tops)
+    # A name may come again in a repeated header, but only an id comes again by itself.
+    uses = {len(column.rows_with(cell)) for cell, column in zip(first, columns, strict=True) if cell}
+    if values >= max(words, 1) or len(uses) > 1 or (any(uses) and not words):
+        return False
+    if words or any(is_named(cell, "user", "item") for cell in first):
+        return True
+    codes = [cell for cell, each in zip(first, columns, strict=True) if each.share_like(r".*\d.*") >= MOST]
+    return not re.search(r"\d", "".join(codes)) if codes else None
+
+
+def _heads_a_matrix(first: list[str], columns: list[Sample]) -> bool:
+    """Whether the row lists the items of a wide table, which may be numbers themselves."""
+    corner, labels, ids = first[0], _filled(first[1:]), columns[0]
+    if len(labels) < 2 or len(set(labels)) < len(labels) or len(ids.rows_with(corner)) > (corner == ""):
+        return False
+    if first == [str(at) for at in range(len(first))]:  # What pandas calls columns that have no names.
+        return len(ids) > 10 or len(first) > 4 or not ids.is_numeric
+    if ids.is_unique and (corner == "" or is_named(corner, "user", "item", "title")):
+        return True
+    # Otherwise they are numbers that count up, or that are far too large for the cells below them.
+    numbers, reach = Column.of(labels).numbers, max(5, Column.stacked(columns[1:]).sample.reach)
+    counts_up = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all() and ids.is_unique
+    are_large = np.mean((numbers > 2 * reach) & (numbers != 99)) >= MOST
+    return len(labels) > (3 if _has_number([corner]) else 2) and bool(counts_up or are_large)

@@ -1,0 +1,126 @@
+"""Numbers and times as people write them: 4.5, "4,5", "4/5", "4 stars", ★★★★½, 1709287200, "March 1, 2024"."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cfcore.runtime.arrays import Bools, Floats
+from cfcore.runtime.progress import checkpoint
+
+USUAL_MARKERS = (-1, 99, 999, 9999, -99, -999, -9999)
+
+_PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+_MAYBE = r"(?i)[-+−,.]?[0-9０-９½★⭐][^(]*|true|false"
+_COMMA_GROUPS = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?"
+_DECIMAL_COMMA = r"[+-]?([0-9]*|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+"
+_UNIT = r"\s*(stars?|points?|pts|점|개|회|%)$"
+_OUT_OF = r"\s*(?:/|out of|of)\s*(?:4|5|7|10|20|100)(?:[.,]0)?$"
+_LABELLED = r"^(10|[0-9]) *([-–:=.)] +|[(])[^0-9]+$"
+_NO_VALUE = r"[-?–—.]|--|na|#?n/a|<na>|nan|null|none|\\n"
+_NOT_SEEN = (
+    r"(i )?(not|never|(have|did) ?n[o'’]?t) (yet )?(seen?|watch(ed)?|read|rated?|heard?|tr(y|ied)|play(ed)?)( it)?"
+    r"|unseen|unrated|no rating|안 ?(봄|봤음|봤어요)|본 ?적 ?없(음|다|어요)|모름"
+)
+_RESPELLINGS = [
+    (r"^(\d{4})\s*[./년]\s*(\d{1,2})\s*[./월]\s*(\d{1,2})[.일]?", r"\1-\2-\3"),
+    (r"오전\s*(\d\S*)|(:\d+) 오전", r"\1\2 AM"),
+    (r"오후\s*(\d\S*)|(:\d+) 오후", r"\1\2 PM"),
+    # The parser would take GMT+9 for nine hours behind, as POSIX does.
+    (r"(?:UTC|GMT)([+-])(\d)$", r"\10\2:00"),
+    (r"(?:UTC|GMT)([+-][\d:]+)(?: \(.*\))?$| (?:UTC|GMT)$", r"\1"),
+]
+THREE_NUMBERS = r"^(?P<first>\d{1,2})[-./](?P<second>\d{1,2})[-./](?P<third>\d{4}|\d{2})\b[,.]?"
+_AS_ISO = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}
+# "mixed" knows them all, but reads dates one by one, and twenty times as slowly.
+_FORMS = "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%B %d, %Y", "%d %b %Y", "%a %b %d %H:%M:%S %z %Y", "mixed"
+_EXCEL_EPOCH, _DAY = 25_569.0, 86_400
+
+
+def is_blank(texts: "pd.Series[str]") -> Bools:
+    """Which values say that there is none. This is not for ids: NA and null are good ids."""
+    return np.asarray(pc.match_substring_regex(pa.array(texts), f"^(?:{_NO_VALUE}|{_NOT_SEEN})?$", ignore_case=True))
+
+
+def parse_numbers(texts: "pd.Series[str]") -> Floats:
+    """The distinct values of one column as finite numbers, else NaN."""
+    numbers = _plain(texts)
+    others = np.isnan(numbers)
+    if others.any() and (others := others & texts.str.fullmatch(f"{_MAYBE}|{_LABELLED}").to_numpy()).any():
+        largest = np.abs(numbers[~others]).max(initial=0)
+        numbers[others] = _written_out(texts[others], largest)
+    return np.where(np.abs(numbers) < 1e100, numbers + 0.0, np.nan)  # The sum turns -0.0 into 0.0.
+
+
+def _plain(texts: "pd.Series[str]") -> Floats:
+    cells = pa.array(texts)
+    return np.array(pc.if_else(pc.match_substring_regex(cells, f"^{_PLAIN}$"), cells, None).cast(pa.float64()))
+
+
+def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
+    """Numbers with units, words, stars or commas."""
+    stars = texts.str.fullmatch("[★⭐\ufe0f]+½?☆*|½").to_numpy()
+    star_counts = texts[stars].str.count("[★⭐]") + texts[stars].str.count("½") / 2
+    texts = texts.str.replace("½", ".5").str.normalize("NFKC").str.lower().str.replace("−", "-")
+    texts = texts.str.replace(_UNIT, "", regex=True).str.replace(_LABELLED, r"\1", regex=True)
+    # 4/5 beside 8/10 is two scales in one column, so neither is read.
+    fractions = texts[texts.str.contains(_OUT_OF)]
+    if fractions.str.replace(r"^.*[/f]\s*|[.,]0$", "", regex=True).nunique() == 1:
+        texts = texts.str.replace(_OUT_OF, "", regex=True)
+    grouped, decimal = texts.str.fullmatch(_COMMA_GROUPS), texts.str.fullmatch(_DECIMAL_COMMA)
+    # 1,234 is a decimal beside 4,5 or on a scale of stars, and a thousand beside larger numbers.
+    if not (decimal & ~grouped).any() and largest_plain > 10:
+        decimal &= ~grouped
+    texts = texts.mask(grouped & ~decimal, texts.str.replace(",", ""))
+    texts = texts.mask(decimal, texts.str.replace(".", "").str.replace(",", "."))
+    numbers = _plain(texts.replace({"true": "1", "false": "0"}))
+    numbers[stars] = star_counts
+    return numbers
+
+
+def seconds_of_numbers(numbers: Floats) -> Floats:
+    """From 20240301, Excel's days, or seconds and finer units since 1970."""
+    numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    for digits, form in (8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S"):
+        if 19 * 10 ** (digits - 2) <= low and high < 21 * 10 ** (digits - 2):
+            seconds = _seconds(pd.Series(numbers).round().astype("Int64").astype("str"), form)
+            if np.array_equal(np.isnan(seconds), np.isnan(numbers)):
+                return seconds
+    if low > 30_000 and high < 60_000:
+        return (numbers - _EXCEL_EPOCH) * _DAY
+    # No rating is from the year 5000, so larger numbers are milliseconds, or finer still.
+    while high > 1e11:
+        numbers, high = np.where(numbers > 1e11, numbers / 1000, numbers), high / 1000
+    return numbers
+
+
+def seconds_of_dates(texts: "pd.Series[str]", order: str | None) -> Floats:
+    """`order` says how to read dates such as 01/02/03."""
+    for pattern, replacement in _RESPELLINGS:
+        texts = _replaced(texts, pattern, replacement)
+    if order:
+        texts = _replaced(texts, THREE_NUMBERS, _AS_ISO[order])
+        texts = _replaced(_replaced(texts, r"^([0-6]\d-\d)", r"20\1"), r"^(\d\d-\d)", r"19\1")
+    # Without a year, the parser would supply one of its own.
+    texts = texts.where(texts.str.contains(r"\d{4}|\d-[A-Za-z]{3}-\d\d"))
+    seconds = _seconds(texts, "ISO8601")
+    for form in _FORMS:
+        checkpoint()
+        left = np.flatnonzero(np.isnan(seconds) & texts.notna().to_numpy())
+        if len(left) and (form == "mixed" or not np.isnan(_seconds(texts.iloc[left[:100]], form)).all()):
+            seconds[left] = _seconds(texts.iloc[left], form)
+    return seconds
+
+
+def _seconds(texts: "pd.Series[str]", form: str) -> Floats:
+    with warnings.catch_warnings(action="ignore"):  # Of time zones that go by unknown names.
+        times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
+    return np.asarray((times.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+
+
+def _replaced(texts: Any, pattern: str, replacement: str) -> "pd.Series[str]":
+    return pd.Series(pc.replace_substring_regex(pa.array(texts), pattern, replacement), dtype="str")

@@ -1,0 +1,190 @@
+"""Which column is what in a long table: every likely reading is scored, and a close second is a question."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from cfcore.data.reading.build import Plan
+from cfcore.data.reading.planning import rules
+from cfcore.data.reading.planning.rules import MARGIN, Candidate, Slot
+from cfcore.data.reading.planning.values import look_like_counts
+from cfcore.data.reading.table import Sample, Table, count_pairs, listed
+from cfcore.data.reading.types import NONE, ROLES, NoUsers, Unclear
+
+_SHORTLIST = 5
+_NO_RATINGS = {NONE: "There are no ratings"}
+_OWN_NAMES = {"user": ("user", "bare name"), "item": ("item", "title"), "rating": ("rating", "count")}
+_ROLE_NAMES = "user", "item", "title", "rating", "count"
+_EVENT = r"(?i).*(view|click|cart|buy|purchase|play|order|transaction|watch|listen|visit|download|조회|클릭|구매).*"
+_VERDICT = (
+    r"(?i)(very |really |strongly )?((dis|un)?liked?|loved?|hated?|good|bad|great|poor|excellent|awful|terrible"
+    r"|positive|negative|(dis)?agree|(dis)?satisfied|(not )?recommended|thumbs?.?(up|down)|(up|down)(vote)?)( it)?"
+    r"|좋아요|싫어요|좋음|나쁨|불?만족|비?추천|👍|👎"
+)
+
+
+def plan_roles(table: Table, plan: Plan) -> Plan:
+    given = {role: table.find(name, role) for role in ROLES if (name := getattr(plan.given, role))}
+    chosen = {role: column.sample if column else None for role, column in given.items()}
+    taken = [column for role, column in chosen.items() if column and role != "title"]
+    if len(set(taken)) < len(taken):
+        raise Unclear(f"The column '{max(taken, key=taken.count).label}' is chosen twice. Give it one role.")
+    filled = [each for each in table.samples if not each.is_empty or each.is_named("rating")]
+    free = [each for each in filled if each not in chosen.values()]
+    times = _time_columns(table, free, lacking=len({"user", "item"} - set(chosen)))
+    points = _scored(table, [each for each in free if each not in times], chosen)
+    best = max(points, key=points.__getitem__)
+    found = {"user": best.user, "item": best.item, "rating": best.rating}
+    guessed = [Slot(table, role, column) for role, column in found.items() if column and role not in chosen]
+    unused = [each for each in free if each not in (*found.values(), *times)]
+    for slot in guessed:
+        _check_id(best, slot, _choices(table, (getattr(each, slot.role) for each in points)))
+    _check_margin(best, points)
+    if "rating" not in chosen:
+        _check_unused(best, [each for each in unused if not each.is_named("title", "genres", "return")])
+
+    found["title"] = next((each for each in table.named("title") if each in unused and best.could_title(each)), None)
+    # A time of day, a seldom filled date and one that belongs to the user or the item come last.
+    times.sort(key=lambda each: (each.is_clock, each.blank_share > 0.5, best.explains(each)))
+    found["time"] = time = chosen.get("time", next((each for each in times if not each.is_named("other date")), None))
+    if time and time.is_date and not time.like(".*:.*").any():
+        plan = replace(plan, clock=next((each.whole for each in times if each.is_clock), None))
+    plan = plan.settle(**{role: column.label if column else NONE for role, column in (found | chosen).items()})
+    return _with_reasons(plan, best, guessed, unused)
+
+
+def _time_columns(table: Table, free: list[Sample], lacking: int) -> list[Sample]:
+    """Best name first. `lacking` of the `free` columns are needed as ids."""
+    if len(free) <= lacking:
+        return []
+    # Long numbers in the first columns are ids, unless they never come again or no stars follow them.
+    has_room = len(free) > lacking + 1 and (not free[lacking].is_scale or (len(table) > 10 and free[0].is_unique))
+    epochs = [each for each in free[0 if has_room or table.has_header else lacking :] if each.is_epoch]
+    named = [each for each in table.named("time") if (each.blank | each.like(r".*\d.*")).mean() > 0.5]
+    likely = named + [each for each in free if each.is_date] + [e for e in epochs if not e.is_named("label", "measure")]
+    return [each for each in dict.fromkeys(likely) if each in free and not each.is_named(*_ROLE_NAMES)]
+
+
+def _could_take(column: Sample, role: str) -> bool:
+    if column.is_named(*_ROLE_NAMES, "genres", "return"):
+        return column.is_named(*_OWN_NAMES[role])
+    if role != "rating":
+        return not (column.is_named("measure", "total") and column.is_numeric)
+    varies = column.distinct > 1 or len(column) <= 5 or column.label == "column 3"
+    if not column.name:  # Ratings may have much else among them: the report will say what.
+        return varies and column.share(np.isfinite(column.numbers)) > 0.2
+    return varies and column.is_numeric and not column.is_named("measure", "label", "total", "time", "row number")
+
+
+def _scored(table: Table, spare: list[Sample], chosen: dict[str, Sample | None]) -> dict[Candidate, int]:
+    """Every way to fill the roles with the best few columns, and its points. Of equals, the user stands first."""
+    offers: list[dict[Sample | None, int]] = []
+    for role in _OWN_NAMES:
+        slots = [Slot(table, role, each) for each in spare if _could_take(each, role)]
+        shortlist = sorted(slots, key=lambda slot: -slot.points)[:_SHORTLIST]
+        offer = {slot.column: slot.points for slot in slots if slot in shortlist}
+        offers.append({chosen[role]: 0} if role in chosen else offer | {None: 0})
+    orders, points = _orders(table, spare), {}
+    for (user, for_user), (item, for_item), (rating, for_rating) in product(*(offer.items() for offer in offers)):
+        if user and item and len({user, item, rating}) == 3:
+            candidate = Candidate(table, orders, user, item, rating)
+            points[candidate] = for_user + for_item + for_rating + sum(rule.points for rule in candidate.rules)
+    if not points:
+        message = f"Ratings need a column of users and one of items, and the columns are: {listed(table.labels)}."
+        raise NoUsers(message, "item" if table.named("user") or chosen.get("user") else "user")
+    return points
+
+
+def _orders(table: Table, spare: list[Sample]) -> list[list[Sample]]:
+    """Where names tell nothing, the order is user, item, rating, perhaps after the numbers of the rows."""
+    has_index = len(spare) > 3 and spare[0].is_whole and spare[0].is_unique
+    if not table.has_header:
+        return [spare, spare[1:]] if has_index and len(table) > 4 else [spare]
+    rest = spare[1:] if has_index and spare[0].is_named("row number") else spare
+    return [rest] if len(rest) <= 3 and not table.named(*_ROLE_NAMES) else []
+
+
+def _choices(table: Table, columns: Iterable[Sample | None]) -> dict[str, str]:
+    wanted = {column.label for column in columns if column}
+    return {label: label for label in table.labels if label in wanted}
+
+
+def _check_id(best: Candidate, slot: Slot, choices: dict[str, str]) -> None:
+    """Even the best reading may be wrong. A fitting name outweighs that doubt, unless most rows would be lost."""
+    table, column, other = best.table, slot.column, best.item if slot.role == "user" else best.user
+    question = f"Which column holds the {slot.role}s? '{column.label}' fits best, but"
+    if rules.MOSTLY_EMPTY in slot.rules:
+        hint = "If an empty cell means the same as above, as in a pivot table, fill it in."
+        raise Unclear(f"{question} {rules.MOSTLY_EMPTY.reason}. {hint}", slot.role, choices)
+    if slot.is_coarse and slot.role != "rating" and len(choices) > 1 and best.pairs < len(column):
+        raise Unclear(f"{question} it has only {column.distinct} values.", slot.role, choices)
+    is_a_name = column.is_named("title") and not column.is_unique and not (slot.role == "user" and slot.named)
+    if slot.role == "rating" or slot.is_named or is_a_name or (column.is_named("vague item") and column.is_words):
+        return
+    is_key = other.is_named("user", "item", "title") or (len(table) >= rules.ENOUGH_ROWS and column.variety > 0.9)
+    if is_key and other.variety > 0.9 and len(table) > 1 and not (best.has_stars and not table.named("title")):
+        message = f"{table.name} lists each '{other.label}' once, as a catalogue does. Give the ratings with it"
+        raise NoUsers(f"{message}, or choose the column of {slot.role}s.", slot.role, choices)
+    doubts = [rule.reason for rule in (rules.ONE_VALUE, rules.ALL_DIFFER) if rule in slot.rules and table.has_header]
+    doubts += [rules.DECIMALS.reason] if rules.DECIMALS in slot.rules else []
+    doubts += [f"'{each.label}' has the fitting name" for each in slot.named if not slot.is_title]
+    for order, owner in (column, other), (other, column):
+        if len(choices) > 1 and order.distinct > 10 and order.variety < 0.9 and owner.describes(order):
+            doubts.append(f"each '{order.label}' comes with one '{owner.label}', as an order does with its customer")
+    if doubts:
+        raise Unclear(f"{question} {doubts[0]}.", slot.role, choices)
+
+
+def _meaning(c: Candidate) -> tuple[object, ...]:
+    """Readings that agree in this give the same pairs and ratings, or differ only by a swap."""
+    return c.ids, None if c.rating and not c.rating.is_named("rating") and look_like_counts(c.rating) else c.rating
+
+
+def _check_margin(best: Candidate, points: dict[Candidate, int]) -> None:
+    table, close = best.table, [each for each in points if points[each] > points[best] - MARGIN]
+    rivals = [each for each in close if _meaning(each) != _meaning(best)]
+    if others := [each for each in rivals if each.ids != best.ids and each.rating not in best.ids]:
+        role = "user" if any(best.user not in each.ids for each in others) else "item"
+        likely = (getattr(each, role) for each in points if points[each] > points[best] - 3 * MARGIN)
+        message = f"Several columns could hold the {role}s. Choose one, or the wide layout if each has a column."
+        raise Unclear(message, role, _choices(table, likely))
+    if rivals:
+        choices = _choices(table, (each.rating for each in close))
+        rating, joint = next((each.rating, each.rules) for each in close if each.rating)
+        against = [rule.reason for rule in Slot(table, "rating", rating).rules if rule.points < 0]
+        against += [rule.reason for rule in joint if rule.points < 0] + ["its name does not say so"]
+        one = f"Does '{rating.label}' hold the ratings? It may, but {against[0]}."
+        message = one if len(choices) == 1 else "Several columns could hold the ratings, and no name says which."
+        raise Unclear(message, "rating", choices | _NO_RATINGS)
+
+
+def _check_unused(best: Candidate, unused: list[Sample]) -> None:
+    """Data must not pass as implicit while a column may say who disliked what, or hold the true items."""
+    if best.rating and any({"5"} < set(each.texts) <= {"", "0", "5"} and not each.name for each in unused):
+        raise Unclear("The ratings seem to have decimal commas, as in 4,5. Save the file with semicolons.", "rating")
+    for column in [] if best.rating else unused:
+        could_matter = not column.name or (len(unused) == 1 and column.is_words and column.distinct <= 10)
+        is_of_item = count_pairs(column.codes, best.item.codes) == best.item.distinct < len(column)
+        is_known = column.is_named("label", "measure") or column.share_like(_EVENT) >= 0.5 or best.explains(column)
+        if (could_matter and not is_known and not is_of_item) or column.share_like(_VERDICT) > 0.5:
+            remedy = "If they are ratings, replace the words with numbers. If they are ids, choose the columns."
+            message = f"'{column.label}' holds values such as {listed(sorted(column.texts[~column.blank])[:3])}."
+            raise Unclear(f"{message} {remedy}", "rating", _NO_RATINGS)
+
+
+def _with_reasons(plan: Plan, best: Candidate, guessed: list[Slot], unused: list[Sample]) -> Plan:
+    """And with a note on each choice that no name made plain."""
+    reasons = {s.role: next((rule.reason for rule in s.rules if rule.points > 0), "it fits best") for s in guessed}
+    unnamed = {slot.column for slot in guessed if not slot.column.is_named(*_OWN_NAMES[slot.role])}
+    for slot in guessed:
+        took = f"Took '{slot.column.label}' as the {slot.role}"
+        rest = listed(each.label for each in best.table.named(slot.role) if each in unused)
+        plan = plan.noting(f"{took}, and not: {rest}.", when=rest)
+        plan = plan.noting(f"{took}, since {reasons[slot.role]}.", when=slot.column in unnamed and slot.column.name)
+    user = best.item if plan.given.swap else best.user
+    swap = f"Nothing tells users from items, so '{user.label}' is taken as the user. Swap them if that is wrong."
+    numeric = listed(each.label for each in unused if each.is_numeric and best.rating is None)
+    plan = plan.noting(swap, when=unnamed >= best.ids).noting(f"Not taken as ratings: {numeric}.", when=numeric)
+    return replace(plan, reasons=reasons)
