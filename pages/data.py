@@ -16,7 +16,9 @@ data, loaded = lab.data, lab.loaded
 head = short_head(data, state.settings(Rules, data.implicit).head_share)
 head_items = int(head.sum())
 
-if not lab.attempt:
+if lab.attempt and loaded.reading:
+    reading.summary(lab.attempt, loaded.reading)
+else:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("See how recommenders turn ratings into lists, and which do it best.", width="content")
         navigation.link("learn", "New to collaborative filtering? Start with the walkthrough", step="1")
@@ -51,8 +53,7 @@ if data.sparsity >= SPARSE_FROM:
             st.button("Use PureSVD", on_click=choices.MODEL.set, args=("puresvd",))
 
 if lab.attempt and loaded.reading:
-    with st.expander("How the file was read", expanded=True):
-        reading.report(lab.attempt, loaded.reading)
+    reading.report(lab.attempt, loaded.reading)
 
 if len(data.users) <= 12 and len(data.items) <= 8 and not data.implicit:
     cells = data.to_frame().pivot(index="user", columns="item", values="rating").loc[data.users.ids, data.items.ids]

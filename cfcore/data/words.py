@@ -48,7 +48,10 @@ class Words:
             is_shop = user == "customer" or re.search("(?i)quantity|qty|purchase|수량", options.rating or "")
             event = "purchase" if is_shop else "interaction"
         # After a swap the names of the columns no longer say who does what.
-        return Words(event=event) if options.swap else Words(user or "user", item or "item", event)
+        if options.swap:
+            return Words(event=event)
+        usual = Words("customer", "product") if event == "purchase" else Words()
+        return Words(user or usual.user, item or usual.item, event)
 
     def sentence(self, data: Dataset) -> str:
         """Such as "4,339 customers bought 3,665 products, from 2010 to 2011"."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cfcore.data.dataset import Dataset
 from cfcore.data.recipe import Loaded
 from cfcore.models.registry import ModelSpec
-from cfcore.ui.sources import Attempt
+from cfcore.ui.uploads import Attempt
 
 
 @dataclass(frozen=True)

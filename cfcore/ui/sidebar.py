@@ -8,6 +8,7 @@ from cfcore.data.filters import Filters
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.ui import forms, notices, sources, state, widgets
 from cfcore.ui.choices import DATA, MODEL, REPEATS
+from cfcore.ui.uploads import UPLOAD
 
 _UP_FRONT = "similarity", "k", "factors", "regularization", "beta", "days"
 
@@ -20,13 +21,13 @@ def data_section(is_data_page: bool) -> None:
     if spec and spec.settings.params():
         with st.expander("Shape the data", expanded=is_data_page):
             forms.spec_form(spec, "synthetic", None, DATA.set)
-    with st.expander("Upload your own", expanded=name == sources.UPLOAD, icon=":material/upload:"):
+    with st.expander("Upload your own", expanded=name == UPLOAD, icon=":material/upload:"):
         widgets.take_files(
             "Ratings",
             "ratings",
             sources.upload,
-            "CSV, Excel, Parquet, JSON or a zip. Select a titles file along with it if you have one. "
-            "Only this tab sees it.",
+            "CSV, Excel, Parquet, JSON or a zip. Select files of titles or users along with it, or several people's "
+            "profiles. Only this tab sees them.",
             several=True,
         )
 

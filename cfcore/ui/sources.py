@@ -2,9 +2,10 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Concatenate, ParamSpec
 
 import streamlit as st
 
@@ -16,48 +17,26 @@ from cfcore.data.recipe import Loaded, Recipe
 from cfcore.errors import InputError
 from cfcore.runtime.cache import cached
 from cfcore.runtime.paths import SERVED_VARIABLE
-from cfcore.ui import jobs, notices, state
+from cfcore.ui import jobs, notices, state, uploads
 from cfcore.ui.choices import DATA, DIGEST, READ
+from cfcore.ui.uploads import UPLOAD, Attempt, Files, Link
 
-UPLOAD = "upload"
-_DEPENDING_ON = dict.fromkeys(
-    ["header", "separator", "sheet", "layout", "encoding"], ("user", "item", "rating", "time", "title")
-) | {"rating": ("values", "zeros", "not_rated")}
-
-
-@dataclass(frozen=True, eq=False)
-class Attempt:
-    """Files, and how to read them. `name` is their name in the picker."""
-
-    name: str
-    files: tuple[File, ...] | Path
-    items: File | None = None
-    options: ReadOptions = field(default_factory=ReadOptions)
-
-    @property
-    def recipe(self) -> Recipe:
-        """With bare file names: no path of the server leaves it."""
-        files = [self.files] if isinstance(self.files, Path) else self.files
-        return Recipe(tuple(file.name for file in files), self.items.name if self.items else None, self.options)
-
-    def read(self) -> Reading:
-        if isinstance(self.files, Path) and not self.items:
-            return _read_served(self.files, self.options)
-        return read(self.files, self.options, self.items)
-
-
-@cached
-def _read_served(path: Path, options: ReadOptions) -> Reading:
-    return read(path, options)
+P = ParamSpec("P")
 
 
 @dataclass
-class Files:
-    """A tab's files. `trying` replaces what was read only once it has been read itself, so a bad file costs nothing."""
-
-    read: dict[str, tuple[Attempt, Reading]] = field(default_factory=dict)
-    trying: Attempt | None = None
+class _Held:
+    files: Files = field(default_factory=Files)
     downloading: str = ""
+
+
+def files() -> Files:
+    return state.own(_Held).files
+
+
+def step(transition: Callable[Concatenate[Files, P], Files], *args: P.args, **kwargs: P.kwargs) -> None:
+    """Move this tab's files on by one of the functions in `uploads`."""
+    state.own(_Held).files = transition(files(), *args, **kwargs)
 
 
 def served() -> dict[str, Path]:
@@ -73,7 +52,7 @@ def offers() -> dict[str, str]:
     """Picker names with their captions."""
     captions = {name: method.title for name, method in DATA_SETS.items()}
     captions |= {name: f"{name.removeprefix('file:')} (on the server)" for name in served()}
-    if upload := state.own(Files).read.get(UPLOAD):
+    if upload := files().loaded.get(UPLOAD):
         captions[UPLOAD] = f"{', '.join(upload[0].recipe.sources)} (uploaded)"
     elif DATA.text == UPLOAD:
         captions[UPLOAD] = "An upload"
@@ -88,80 +67,103 @@ def chosen() -> str:
 def choose(name: str) -> None:
     state.leave_data_set()
     DATA.set(name)
-    state.own(Files).trying = None
-    link_options()
+    discard()
 
 
-def upload(files: list[File]) -> None:
-    # A link that waits for its upload may say how to read it.
-    options = _linked_options() if _awaits(UPLOAD) else ReadOptions()
-    state.own(Files).trying = Attempt(UPLOAD, tuple(files), options=options)
+def expect(name: str, recipe: Recipe) -> bool:
+    """Turn to the data of an opened experiment. Says whether its files are here."""
+    held, _ = files().loaded.get(name, (None, None))
+    wanted = {Path(each).name for each in (*recipe.sources, recipe.items, recipe.users_file) if each}
+    is_here = name != UPLOAD or (held is not None and set(held.recipe.sources) == wanted)
+    if not is_here and recipe.options != ReadOptions():  # They are for the upload to come, and not for this one.
+        step(lambda _: Files())
+    choose(name)
+    _link_options(recipe.options)
+    return is_here
 
 
-def retry(attempt: Attempt, **changes: Any) -> None:
-    """Read the files again. Earlier answers that a change makes meaningless are worked out anew."""
-    stale: dict[str, Any] = {later: None for name in changes for later in _DEPENDING_ON.get(name, ())}
-    state.own(Files).trying = replace(attempt, options=replace(attempt.options, **stale | changes))
+def upload(new: list[File]) -> None:
+    step(uploads.uploaded, tuple(new), _link())
 
 
-def _awaits(name: str) -> bool:
-    return DATA.text == name and name not in state.own(Files).read
+def discard() -> None:
+    """Give up the attempt that is under way."""
+    step(replace, trying=None, question=None)
+    _link_options()
 
 
-def _linked_options() -> ReadOptions:
+def _link() -> Link:
     def parse(text: str) -> ReadOptions:
         try:
             return ReadOptions(**json.loads(text))
         except (ValueError, TypeError, RecursionError):
             raise InputError("The reading options cannot be understood.") from None
 
-    return READ.parsed(parse, ReadOptions)
+    return Link(chosen(), READ.parsed(parse, ReadOptions), DIGEST.text)
 
 
-def link_options(options: ReadOptions | None = None) -> None:
+def _link_options(options: ReadOptions | None = None) -> None:
     """Put reading options into the link: by default, those that the chosen files were read with."""
-    known = state.own(Files).read.get(DATA.text)
+    known = files().loaded.get(DATA.text)
     options = options or (known[0].options if known else ReadOptions())
     given = {name: value for name, value in asdict(options).items() if value != getattr(ReadOptions(), name)}
     READ.set(json.dumps(given) if given else None)
 
 
 def read_pending() -> None:
-    """Read what is waiting to be read, and switch to it. An `InputError` leaves everything as it was."""
-    files, name = state.own(Files), chosen()
-    if files.trying is None and name in served() and _awaits(name):
-        files.trying = Attempt(name, served()[name], options=_linked_options())
-    if files.trying is None and name in files.read and (linked := _linked_options()) != files.read[name][0].options:
-        files.trying = replace(files.read[name][0], options=linked)  # The Back button, or an opened experiment.
-    if attempt := files.trying:
-        reading = jobs.result("reading", attempt.read)
-        is_reread = name == attempt.name and name in files.read and files.read[name][0].files is attempt.files
-        if not is_reread and not _awaits(attempt.name):
-            choose(attempt.name)
-        elif not is_reread and DIGEST.text not in ("", reading.data.digest[:12]):
-            notices.post("This is not the data that the link was made with, so the view may differ.")
-        files.read = {name: pair for name, pair in files.read.items() if name == UPLOAD} | {
-            attempt.name: (attempt, reading)
-        }
-        files.trying = None
-        link_options()
+    """Read what is waiting to be read, until it is loaded or raises a question."""
+    link = _link()
+    step(uploads.linked, link, served())
+    while (attempt := files().trying) and not files().question:
+        before = files().loaded.get(link.name)
+        step(uploads.settled, _outcome(attempt), link.name)
+        if files().trying is None:
+            _show(attempt, link, before[0] if before else None)
+
+
+def _outcome(attempt: Attempt) -> Reading | InputError:
+    try:
+        return jobs.result("reading", _read, attempt)
+    except InputError as error:
+        return error
+
+
+def _read(attempt: Attempt) -> Reading:
+    """What the server offers is read once for all tabs. An upload is this tab's alone."""
+    is_served = all(isinstance(file, Path) for file in attempt.files)
+    return _read_served(attempt.files, attempt.options) if is_served else read(attempt.files, attempt.options)
+
+
+@cached
+def _read_served(paths: tuple[File | Path, ...], options: ReadOptions) -> Reading:
+    return read(paths, options)
+
+
+def _show(attempt: Attempt, link: Link, before: Attempt | None) -> None:
+    """Turn to what was just read. The view stays if it was made for these files."""
+    is_awaited = attempt.name == link.name and before is None
+    if is_awaited and link.digest not in ("", uploads.digest_of(files().loaded[link.name][1])):
+        notices.post("This is not the data that the link was made with, so the view may differ.")
+    if not is_awaited and not (before and set(before.files) & set(attempt.files)):
+        choose(attempt.name)
+    _link_options()
 
 
 def current() -> tuple[Loaded, Attempt | None]:
     """The chosen data, unfiltered. Raises `Halted` where the visitor must act first."""
-    files, name = state.own(Files), chosen()
-    if name in files.read:
-        attempt, reading = files.read[name]
-        DIGEST.set(reading.data.digest[:12])
+    name = chosen()
+    if name in files().loaded:
+        attempt, reading = files().loaded[name]
+        DIGEST.set(uploads.digest_of(reading))
         return Loaded(reading.data, Filters(), reading, attempt.recipe), attempt
-    if name == UPLOAD:
+    if name == UPLOAD and not files().trying:
         notices.info(
             "This view needs an upload. Upload the ratings in the sidebar to restore it, or pick another data set."
         )
     if name == UPLOAD or name in served():
         raise jobs.Halted
     spec = DATA_SETS.parse(name)
-    if name in DOWNLOADS and files.downloading != name and not is_downloaded(name):
+    if name in DOWNLOADS and state.own(_Held).downloading != name and not is_downloaded(name):
         _offer_download(name)
         raise jobs.Halted
     try:
@@ -177,4 +179,4 @@ def _offer_download(name: str) -> None:
     st.header(offer.title, anchor=False)
     st.markdown(f"Its {offer.ratings:,} ratings are not on this computer yet. GroupLens offers them on these terms:")
     notices.info(offer.terms)
-    st.button("Download from GroupLens", type="primary", on_click=setattr, args=(state.own(Files), "downloading", name))
+    st.button("Download from GroupLens", type="primary", on_click=setattr, args=(state.own(_Held), "downloading", name))

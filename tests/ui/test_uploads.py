@@ -1,5 +1,9 @@
 """People's files on the pages."""
 
+import json
+import re
+from pathlib import Path
+
 import pytest
 
 from cfcore.models.registry import MODELS
@@ -17,6 +21,12 @@ ODD = {
     "no overlap": "a,x,1\nb,y,5\nc,z,3",
     "all rated": "a,x,1\na,y,5\nb,x,2\nb,y,4",
     "votes": "a,x,-1\na,y,1\nb,x,1\nb,z,-1\nc,y,1\nc,z,1",
+}
+# What a page may say in place of a result on such data.
+EXPECTED = {
+    "neighbors": "has no neighbors",
+    "evaluate": "leaves no ratings for training",
+    "tune": "leaves no ratings for training|it has no such cases",
 }
 
 
@@ -91,7 +101,9 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
         tab.go("data").set("model", model)
         for page in PAGES:
             tab.go(page)
-            assert tab.charts or tab.lists or tab.app.dataframe or tab.app.error or tab.app.info, page
+            messages = [each.value.replace("\\", "") for each in (*tab.app.error, *tab.app.info)]
+            assert tab.charts or tab.lists or tab.app.dataframe or messages, page
+            assert all(page in EXPECTED and re.search(EXPECTED[page], each) for each in messages), (page, messages)
             for key, view in VIEWS:
                 if tab.has(key):
                     tab.set(key, view)
@@ -107,3 +119,112 @@ def test_implicit_data_offers_nothing_that_needs_stars(visit, shared):
     assert "★" not in "".join(tab.go("recommend").lists)
     assert "RMSE" not in tab.go("evaluate").table("Model")
     assert not tab.has("relevant")
+
+
+FILMS = csv("a,1,5\na,2,1\nb,1,4\nb,3,2\nc,1,3\nd,2,2")
+CATALOGUE = (
+    "books.csv",
+    b"book_id,title,author,avg_rating\n1,Emma,Austen,3.91\n2,Ulysses,Joyce,3.72\n3,Dubliners,Joyce,4.1\n",
+)
+
+
+def titles(tab):
+    found = tab.go("predict").control("item").options
+    tab.go("data")
+    return sorted(found)
+
+
+def test_an_upload_opens_with_its_reading_in_one_sentence(visit, shared):
+    tab = visit("data", data="toy").upload("Ratings", shared / "inputs/reading/shop-blank-sku.csv")
+    assert "5 customers bought 5 products, in 2024." in tab.text
+    assert "customers from “Email”, products from “Lineitem name”, counts from “Lineitem quantity”" in tab.text
+    assert "16 kept, 8 merged as repeats" in tab.text
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "counts"),
+    [
+        ("wide-zero-one.csv", None, ["39", "15", "122"]),
+        ("users-in-the-name", None, ["6", "8", "24"]),
+        ("sheets-export", None, ["8", "6", "32"]),
+        ("ratings-and-history", None, ["6", "8", "24"]),
+        ("one-row-a-user.txt", None, ["30", "11", "30"]),
+        ("returns-by-sign.csv", None, ["8", "6", "32"]),
+        ("wide-same-name.csv", None, ["4", "5", "16"]),
+        ("count-column.tsv", None, ["6", "8", "24"]),
+        ("guests.csv", "The user is unknown", ["8", "6", "32"]),
+        ("returns-by-status.csv", "Leave them out", ["8", "6", "27"]),
+        ("adjacency.txt", "A user and then their items", ["7", "9", "26"]),
+    ],
+)
+def test_real_kinds_load_by_upload_and_again_from_their_link(visit, shared, name, answer, counts):
+    path = shared / "inputs/reading" / name
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    tab = visit("data", data="toy").upload("Ratings", *files)
+    tab = tab.click(answer) if answer else tab
+    assert list(tab.metrics.values())[:3] == counts
+    assert visit("data", **tab.link).upload("Ratings", *files).metrics == tab.metrics
+
+
+def test_rows_and_missing_ids_are_chosen_on_the_page(visit, shared):
+    tab = visit("data").upload("Ratings", shared / "inputs/reading/returns-by-status.csv").click("Keep them")
+    assert tab.metrics["Interactions"] == "32"
+    assert tab.set("loaded keep", ["status = returned", "status = cancelled"]).metrics["Interactions"] == "5"
+    assert json.loads(tab.link["read"])["keep"] == ["status=returned,cancelled"]
+    tab.set("loaded keep", []).set("loaded drop", ["status = cancelled"])
+    assert "31 kept, 1 filtered out" in tab.text
+    tab = visit("data").upload("Ratings", csv("guest,x,1\na,x,2\nb,y,3")).set("loaded missing_ids", "guest")
+    assert tab.metrics["Users"] == "2"
+
+
+@pytest.mark.parametrize("option", [{"swap": True}, {"rating": "rating"}])
+def test_options_belong_to_the_file_that_they_were_chosen_for(visit, option):
+    other = csv("p,1,5\np,2,1\nq,3,4", "member,film,stars")
+    first = visit("data").upload("Ratings", FILMS)
+    link = (first.click("Swap users and items") if "swap" in option else first).link | {"read": json.dumps(option)}
+    reloaded = visit("data", **link).upload("Ratings", other)
+    assert "2 members rated 3 films" in reloaded.text
+    assert "read" not in reloaded.link
+
+    back = first.upload("Ratings", other)
+    back.app.query_params.update(link)
+    assert "2 members rated 3 films" in back.run().text
+    assert not back.app.error
+
+
+def test_a_catalogue_in_the_same_box_is_taken_as_the_titles(visit):
+    tab = visit("data").upload("Ratings", FILMS).upload("Ratings", CATALOGUE)
+    assert (tab.metrics["Ratings"], titles(tab)) == ("6", ["Dubliners", "Emma", "Ulysses"])
+    assert "as a catalogue does" in visit("data").upload("Ratings", CATALOGUE).text
+
+
+def test_details_merge_and_a_file_can_be_removed(visit):
+    tab = visit("data").upload("Ratings", csv("a,1,Up,5\na,2,Heat,1\nb,1,Up,4", "user,item,title,rating"))
+    tab.upload("Titles", ("genres.csv", b"item,genres\n1,Family\n2,Crime\n"))
+    assert titles(tab) == ["Heat", "Up"]
+    tab.upload("Titles", ("one.csv", b"item,title\n2,Heat II\n"), ("people.csv", b"user,country\na,Peru\nb,Fiji\n"))
+    assert "Kept the users' country." in tab.text
+    assert titles(tab) == ["Heat II", "Up"]
+    assert titles(tab.click("Remove one\\.csv")) == ["Heat", "Up"]
+
+
+def test_one_persons_export_is_offered_as_a_profile(visit, shared):
+    tab = visit("data").upload("Ratings", shared / "inputs/profile-letterboxd.csv")
+    assert "These are one person's ratings" in tab.text
+    assert "Imported 4 ratings" in tab.click("Use them as your own ratings").text
+
+
+def test_a_class_pools_its_profiles(visit, shared):
+    profiles = [shared / "inputs" / f"profile-{site}.csv" for site in ("imdb", "letterboxd")]
+    assert list(visit("data").upload("Ratings", *profiles).metrics.values())[:3] == ["2", "5", "10"]
+
+
+def test_an_experiment_keeps_its_rows_and_missing_ids(visit, shared):
+    path = shared / "inputs/reading/returns-by-status.csv"
+    saved = json.loads((Path(__file__).parents[1] / "samples/experiment-v1.json").read_text())
+    saved["data"] |= {"sources": [path.name], "filters": {}}
+    saved["data"]["options"] = {"drop": ["status=returned"], "missing_ids": "108"}
+    saved["models"] = [{"model": "toppop", "settings": {}}]
+    tab = visit("data").upload("Ratings", FILMS).go("evaluate")
+    tab.upload("A saved experiment", ("saved.json", json.dumps(saved).encode())).go("data").upload("Ratings", path)
+    assert "24 kept, 4 blank, 4 filtered out" in tab.text

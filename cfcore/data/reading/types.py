@@ -137,4 +137,4 @@ class Unclear(Question):
 
 
 class NoUsers(Unclear):
-    """The table does not say who chose what. It may describe other data, or be one person's profile."""
+    """The table does not say who chose what. With no `option` to mend that, it is one person's profile."""

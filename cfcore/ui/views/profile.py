@@ -36,9 +36,9 @@ def editor(lab: Lab, toolbar: DeltaGenerator) -> Queries:
     with toolbar:
         with st.popover("Import", icon=":material/upload:"):
             widgets.take_files(
-                "Letterboxd, IMDb or CF Lab ratings",
+                "Letterboxd, IMDb, Goodreads or CF Lab ratings",
                 "profile",
-                partial(_import, whole, mine),
+                partial(import_file, whole),
                 "The ratings.csv of an export, or a profile downloaded here.",
             )
         if mine.ratings:
@@ -60,7 +60,8 @@ def editor(lab: Lab, toolbar: DeltaGenerator) -> Queries:
     return Queries.of_profile(data, kept.ratings)
 
 
-def _import(data: Dataset, mine: _OwnRatings, files: list[File]) -> None:
+def import_file(data: Dataset, files: list[File]) -> None:
+    mine = state.own(_ByData).setdefault(data.digest, _OwnRatings())
     mine.imported = None
     mine.imported = read_profile(files[0], data)
     mine.ratings |= mine.imported.ratings

@@ -9,6 +9,7 @@ from cfcore.data.catalog import DATA_SETS
 from cfcore.data.reading import File
 from cfcore.text import csv_chunks
 from cfcore.ui import choices, notices, sources, state, widgets
+from cfcore.ui.uploads import UPLOAD
 from cfcore.workflows.evaluate import Evaluation, Experiment, Setup
 from cfcore.workflows.recommend import ListRules, recommend_all
 
@@ -61,9 +62,8 @@ def _open(files: list[File]) -> None:
     if recipe.method:
         name = DATA_SETS.parse(recipe.sources[0]).shortened().text
     else:
-        name = served if (served := f"file:{PurePath(recipe.sources[0]).name}") in sources.served() else sources.UPLOAD
-    sources.choose(name)
-    sources.link_options(recipe.options)
+        name = served if (served := f"file:{PurePath(recipe.sources[0]).name}") in sources.served() else UPLOAD
+    is_here = sources.expect(name, recipe)
     state.set_settings(recipe.filters)
     state.set_settings(experiment.rules)
     choices.SPLIT.set(experiment.split)
@@ -73,8 +73,7 @@ def _open(files: list[File]) -> None:
     choices.PROTOCOL.set(experiment.protocol)
     choices.AT.set(str(experiment.n))
     state.own(_Opened).experiment, state.own(_Opened).digest = experiment, ""
-    held = state.own(sources.Files).read.get(name)
-    if name == sources.UPLOAD and (not held or held[0].recipe.sources != recipe.sources):
+    if not is_here:
         notices.post(f"This experiment was saved with {', '.join(recipe.sources)}. Upload that in the sidebar.")
 
 

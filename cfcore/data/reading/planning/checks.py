@@ -62,9 +62,9 @@ def _check_returns(entries: Entries) -> None:
     for column in (each for each in entries.spare if each.sample.distinct <= 30):
         is_undone = column.like("(?i)true|yes|y|1" if column.is_named("return") else _UNDONE)
         if is_undone.any() and not is_undone.all():
-            values = join_values(sorted(column.texts[is_undone]))
-            message = f"{column.counts[is_undone].sum():,} rows have {values} in '{column.label}'. Should they count?"
-            raise Unclear(message, "drop", {f"{column.label}={values}": "Leave them out", NONE: "Keep them"})
+            rows, values, label = column.counts[is_undone].sum(), sorted(column.texts[is_undone]), column.label
+            message = f"{rows:,} rows have {' or '.join(values)} in '{label}'. Should they count?"
+            raise Unclear(message, "drop", {f"{label}={join_values(values)}": "Leave them out", NONE: "Keep them"})
 
 
 def check_outcome(entries: Entries, statuses: Ints, plan: Plan) -> None:

@@ -49,8 +49,8 @@ class Candidate:
         self.table, self.user, self.item, self.rating, self.ids = table, user, item, rating, {user, item}
         self.pairs = count_pairs(user.codes, item.codes)
         self.mostly_repeats = len(user) >= ENOUGH_ROWS and self.pairs < len(user) / 2
-        placed = {each for order in orders for each in order if each in self.ids}
-        self.after_ids = [order[len(placed) :] for order in orders if set(order[: len(placed)]) == placed]
+        placed = [each for each in (user, item) if any(each in order for order in orders)]
+        self.after_ids = [order[len(placed) :] for order in orders if order[: len(placed)] == placed]
         self.unused = [each for order in orders[:1] for each in order if each not in self.ids]
         # A value that never differs for an item, or for a user, is an average or a price and not an opinion.
         self.is_fixed = rating is not None and rating.distinct > 1 and self.explains(rating)

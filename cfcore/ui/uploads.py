@@ -1,0 +1,109 @@
+"""The steps that a tab's files go through. Each is a function from one `Files` to the next, and none needs a page.
+
+    uploaded, changed, linked → `trying` → read → `settled` → loaded, or a `question`, or the next attempt
+
+What is loaded stays until something else has been read, so a bad file costs nothing.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cfcore.data.reading import File, Reading, ReadOptions
+from cfcore.data.reading.types import ROLES, NoUsers
+from cfcore.data.recipe import Recipe
+from cfcore.errors import InputError
+
+UPLOAD = "upload"
+_OF_THE_FORM = *ROLES, "keep", "drop"
+# For each option, the answers that a change of it makes meaningless.
+_DEPENDING_ON: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(["header", "separator", "sheet", "layout", "encoding"], _OF_THE_FORM),
+    "rating": ("values", "zeros", "not_rated"),
+}
+
+
+class Link(NamedTuple):
+    """What the address says: the data's name in the picker, how to read it, and the start of its digest."""
+
+    name: str
+    options: ReadOptions
+    digest: str
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """Files, and how to read them. Options from a link hold only if they give the data that it `expects`."""
+
+    name: str
+    files: tuple[File | Path, ...]
+    options: ReadOptions = field(default_factory=ReadOptions)
+    expects: str = ""
+
+    @property
+    def recipe(self) -> Recipe:
+        """With bare file names: no path of the server leaves it."""
+        return Recipe(tuple(file.name for file in self.files), options=self.options)
+
+
+@dataclass(frozen=True)
+class Files:
+    """`loaded` is by name in the picker. `question` is why `trying` could not be read."""
+
+    loaded: Mapping[str, tuple[Attempt, Reading]] = field(default_factory=dict)
+    trying: Attempt | None = None
+    question: InputError | None = None
+
+
+def digest_of(reading: Reading) -> str:
+    return reading.data.digest[:12]
+
+
+def uploaded(files: Files, new: tuple[File, ...], link: Link) -> Files:
+    """A link that waits for its upload says how to read it."""
+    is_awaited = link.name == UPLOAD and UPLOAD not in files.loaded
+    return Files(files.loaded, Attempt(UPLOAD, new, link.options, link.digest) if is_awaited else Attempt(UPLOAD, new))
+
+
+def changed(files: Files, /, attempt: Attempt, **options: Any) -> Files:
+    stale: dict[str, Any] = {later: None for name in options for later in _DEPENDING_ON.get(name, ())}
+    return Files(files.loaded, replace(attempt, options=replace(attempt.options, **stale | options), expects=""))
+
+
+def with_files(files: Files, attempt: Attempt, kept: tuple[File | Path, ...]) -> Files:
+    """Files of details are added and removed, and the options stay."""
+    return Files(files.loaded, replace(attempt, files=kept, expects=""))
+
+
+def linked(files: Files, link: Link, served: Mapping[str, Path]) -> Files:
+    """The address may ask for a served file, or for other options: after the Back button, or an opened experiment."""
+    if files.trying:
+        return files
+    if link.name not in files.loaded:
+        path = served.get(link.name)
+        return Files(files.loaded, Attempt(link.name, (path,), link.options)) if path else files
+    attempt, _ = files.loaded[link.name]
+    if attempt.options == link.options:
+        return files
+    expects = link.digest if link.name == UPLOAD else ""  # A served file is known by its name.
+    return Files(files.loaded, replace(attempt, options=link.options, expects=expects))
+
+
+def settled(files: Files, outcome: Reading | InputError, shown: str) -> Files:
+    """After `trying` was read. `shown` names the data that the pages show."""
+    attempt = files.trying
+    assert attempt is not None
+    held, _ = files.loaded.get(shown, (None, None))
+    if attempt.expects and (isinstance(outcome, InputError) or digest_of(outcome) != attempt.expects):
+        # The options were chosen for another file.
+        if held and held.files == attempt.files:
+            return Files(files.loaded)
+        if attempt.options != ReadOptions():
+            return Files(files.loaded, Attempt(attempt.name, attempt.files))
+    if isinstance(outcome, Reading):
+        upload = {name: pair for name, pair in files.loaded.items() if name == UPLOAD}
+        return Files(upload | {attempt.name: (attempt, outcome)})
+    if isinstance(outcome, NoUsers) and outcome.option and held and not set(held.files) & set(attempt.files):
+        return with_files(files, held, (*held.files, *attempt.files))  # A catalogue describes the data on show.
+    return replace(files, question=outcome)
