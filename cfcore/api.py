@@ -1,6 +1,6 @@
 """CF Lab from Python. These functions speak in ids and SPECs, as the command does. Fits are cached."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,20 +15,25 @@ from cfcore.data.recipe import Loaded, Recipe
 from cfcore.errors import InputError
 from cfcore.evaluation.goal import Goal
 from cfcore.evaluation.rules import Rules
+from cfcore.models import plugins
+from cfcore.models.plugins import Class
 from cfcore.models.registry import MODELS, ModelSpec, paper_lineup
-from cfcore.params import Settings
+from cfcore.params import Settings, Spec, Value
 from cfcore.workflows import evaluate as evaluating
+from cfcore.workflows import export as exporting
 from cfcore.workflows import neighbors as finding
 from cfcore.workflows import predict as predicting
 from cfcore.workflows import recommend as recommending
 from cfcore.workflows import tune as tuning
-from cfcore.workflows.evaluate import Evaluation, Setup
+from cfcore.workflows.evaluate import Evaluation
 from cfcore.workflows.predict import Prediction
 from cfcore.workflows.queries import Queries, imported_profile, within_filters
 from cfcore.workflows.recommend import ListRules
+from cfcore.workflows.setup import Setup, outside_lists
 from cfcore.workflows.tune import Grid, Tuning
 
 Ratings = str | Path | pd.DataFrame
+ModelLike = str | type | ModelSpec  # A SPEC, a plug-in's class, or what `model` returns.
 S = TypeVar("S", bound=Settings)
 
 
@@ -37,18 +42,38 @@ def _taken(kind: type[S], options: dict[str, Any]) -> S:
     return kind(**{name: options.pop(name) for name in kind.params() if name in options})
 
 
-def _spec(loaded: Loaded, model: str) -> ModelSpec:
-    return MODELS.parse(model, loaded.data.implicit)
+def _spec(loaded: Loaded, given: ModelLike) -> ModelSpec:
+    if isinstance(given, str):
+        return MODELS.parse(given, loaded.data.implicit)
+    spec = model(given) if isinstance(given, type) else given
+    if not isinstance(spec, Spec):
+        raise InputError("Give a model as a SPEC or as a class. For a class with settings, use api.model(Class, …).")
+    return spec.method.spec(loaded.data.implicit).with_values(dict(spec.given))
 
 
-def _listed(names: Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _with_notes(table: pd.DataFrame, spec: ModelSpec, notes: Sequence[str]) -> pd.DataFrame:
     table = table.reset_index(drop=True)
     table.attrs = {"model": spec.title, "notes": list(notes)}
     return table
+
+
+def register(name: str) -> Callable[[Class], Class]:
+    """A decorator that offers a class with `fit` and `scores` as a model of this name."""
+    return plugins.register(name)
+
+
+def model(plugin: type, **settings: Value) -> ModelSpec:
+    """A plug-in's class with some of its arguments set, to pass where a SPEC is taken."""
+    return plugins.method_of(plugin).spec().with_values({name.lower(): value for name, value in settings.items()})
+
+
+def load_plugin(file: str | Path) -> None:
+    """Run a Python file for the models that it registers."""
+    plugins.load_plugins(file)
 
 
 def load(
@@ -72,7 +97,9 @@ def _source_text(source: str | Path) -> str:
     return f"./{source}" if isinstance(source, Path) and is_built_in(str(source)) else str(source)
 
 
-def neighbors(loaded: Loaded, model: str, *, user: object = None, item: object = None, n: int = 10) -> pd.DataFrame:
+def neighbors(
+    loaded: Loaded, model: ModelLike, *, user: object = None, item: object = None, n: int = 10
+) -> pd.DataFrame:
     """The nearest users or items, best first. `similarity` is the weight, after shrinkage."""
     if (user is None) == (item is None):
         raise InputError("Give either a user or an item.")
@@ -80,6 +107,15 @@ def neighbors(loaded: Loaded, model: str, *, user: object = None, item: object =
     position = loaded.data.axis(kind).position(item if user is None else user)
     found = finding.nearest(loaded.data, _spec(loaded, model), kind, position, ListRules(n=n).n)
     return _with_notes(found.table, found.spec, found.notes)
+
+
+def all_neighbors(loaded: Loaded, model: ModelLike, of: str = "items", n: int = 10) -> Iterator[pd.DataFrame]:
+    """The nearest of all `items` or all `users`, a few hundred at a time."""
+    if of not in ("items", "users"):
+        raise InputError(f"of cannot be '{of}'. Choose items or users.")
+    return exporting.all_neighbors(
+        loaded.data, _spec(loaded, model), "item" if of == "items" else "user", ListRules(n=n).n
+    )
 
 
 def _query(loaded: Loaded, user: object, profile: Mapping[Any, float] | None) -> tuple[Queries, Sequence[str]]:
@@ -92,14 +128,14 @@ def _query(loaded: Loaded, user: object, profile: Mapping[Any, float] | None) ->
 
 
 def predict(
-    loaded: Loaded, model: str, *, user: object = None, profile: Mapping[Any, float] | None = None, item: object
+    loaded: Loaded, model: ModelLike, *, user: object = None, profile: Mapping[Any, float] | None = None, item: object
 ) -> Prediction:
     query = _query(loaded, user, profile)[0]
     return predicting.predict(loaded.data, _spec(loaded, model), query, loaded.data.items.position(item))
 
 
 def recommend(
-    loaded: Loaded, model: str, *, user: object = None, profile: Mapping[Any, float] | None = None, **rules: Any
+    loaded: Loaded, model: ModelLike, *, user: object = None, profile: Mapping[Any, float] | None = None, **rules: Any
 ) -> pd.DataFrame:
     """The best items for a user, or for a `profile` of ratings by item id. `rules` are the fields of `ListRules`."""
     query, notes = _query(loaded, user, profile)
@@ -107,7 +143,7 @@ def recommend(
     return _with_notes(found.table, found.spec, [*notes, *filter(None, [found.fallback]), *found.notes])
 
 
-def recommend_all(loaded: Loaded, model: str, **rules: Any) -> Iterator[pd.DataFrame]:
+def recommend_all(loaded: Loaded, model: ModelLike, **rules: Any) -> Iterator[pd.DataFrame]:
     """Every user's list, a few thousand users at a time."""
     return recommending.recommend_all(loaded.data, _spec(loaded, model), ListRules(**rules))
 
@@ -117,22 +153,39 @@ def load_profile(path: str | Path, loaded: Loaded) -> Profile:
     return imported_profile(Path(path), loaded)
 
 
+def split(loaded: Loaded, split: str = "holdout") -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The training and the test events of the split that `evaluate` makes."""
+    return exporting.split_frames(Setup.of(loaded, split, None, Rules()))
+
+
+def export(loaded: Loaded, model: ModelLike, folder: str | Path) -> list[Path]:
+    """Write what a model has learned as Parquet files, and its settings as JSON."""
+    return exporting.write_files(exporting.model_files(loaded.data, _spec(loaded, model)), Path(folder))
+
+
 def evaluate(
-    loaded: Loaded, models: Sequence[str] = (), *, split: str = "holdout", test: Ratings | None = None, **rules: Any
+    loaded: Loaded,
+    models: ModelLike | Sequence[ModelLike] = (),
+    *,
+    split: str = "holdout",
+    test: Ratings | None = None,
+    lists: Mapping[str, Ratings] | None = None,
+    **rules: Any,
 ) -> Evaluation:
-    """Compare models, by default the paper's line-up. `rules` are the fields of `Rules`."""
-    specs = [_spec(loaded, model) for model in _listed(models)] or paper_lineup(loaded.data.implicit)
+    """Compare models, by default the paper's line-up, and `lists` made elsewhere. `rules` are the fields of `Rules`."""
+    specs = [_spec(loaded, each) for each in _listed(models)] or paper_lineup(loaded.data.implicit)
+    specs += [outside_lists(name, table) for name, table in (lists or {}).items()]
     return evaluating.evaluate(Setup.of(loaded, split, test, Rules(**rules)), specs)
 
 
-def run(experiment: str | Path, data: Sequence[str] = (), test: str | None = None) -> tuple[Evaluation, bool]:
-    """Repeat a saved experiment, and say whether its data is still the same."""
+def run(experiment: str | Path, data: Sequence[str] = (), test: str | None = None) -> evaluating.Rerun:
+    """Repeat a saved experiment."""
     return evaluating.rerun(Path(experiment), tuple(_listed(data)), test)
 
 
 def tune(
     loaded: Loaded,
-    model: str,
+    model: ModelLike | Sequence[ModelLike],
     *,
     sweep: Grid | None = None,
     search: Sequence[str] = (),
@@ -144,12 +197,20 @@ def tune(
 ) -> Tuning:
     """Try every combination in `sweep`, or else `search` some parameters: by default all not given in `model`.
 
-    `settings` are the fields of `Goal` and of `Rules`. A parameter swept over no values takes its usual steps.
+    Of several models, each gets the same budget. `settings` are the fields of `Goal` and of `Rules`.
     """
     if sweep and search:
         raise InputError("Give either a sweep or a search.")
-    spec, goal = _spec(loaded, model), _taken(Goal, settings)
+    specs, goal = [_spec(loaded, each) for each in _listed(model)], _taken(Goal, settings)
     setup = Setup.of(loaded, split, test, Rules(**settings))
     if sweep:
-        return tuning.conclude(setup, goal, list(tuning.sweep(setup, goal, spec, sweep)))
-    return tuning.conclude(setup, goal, list(tuning.search(setup, goal, spec, _listed(search), trials, seconds)))
+        tried = [(spec, trial) for spec in specs for trial in tuning.sweep(setup, goal, spec, sweep)]
+    elif search or len(specs) == 1:
+        tried = [
+            (spec, trial)
+            for spec in specs
+            for trial in tuning.search(setup, goal, spec, _listed(search), trials, seconds)
+        ]
+    else:
+        tried = list(tuning.search_lineup(setup, goal, specs, trials, seconds))
+    return tuning.conclude_lineup(setup, goal, tried)

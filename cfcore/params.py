@@ -28,6 +28,7 @@ class Param:
     needs_refit      whether it shapes what a model learns, and not just how that is scored
     shapes           `stars` or `list`, if it shapes just that one in a model that has a score for each
     of_one_data_set  whether a value means nothing on other data
+    is_seed          whether each further run takes another value
     """
 
     default: Value
@@ -44,6 +45,7 @@ class Param:
     needs_refit: bool = True
     shapes: Literal["both", "stars", "list"] = "both"
     of_one_data_set: bool = False
+    is_seed: bool = False
     name: str = ""
 
     @property
@@ -61,7 +63,9 @@ class Param:
     def write(self, value: Value) -> str:
         if value is None:
             return self.unset
-        return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value).lower()
+        if isinstance(value, bool):
+            return str(value).lower()
+        return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
 
     def caption(self, value: Value) -> str:
         return self.choices.get(self.write(value), self.write(value))
@@ -73,7 +77,7 @@ class Param:
         if isinstance(self.default, bool):
             return self._one_of(word, ["true", "false"]) == "true"
         if self.parse:
-            return self.parse(word)
+            return self.parse(text.strip())
         return self._one_of(word, list(self.choices)) if self.choices else self._number(word)
 
     def default_for(self, implicit: bool) -> Value:
@@ -110,8 +114,10 @@ def param(default: T, label: str, help: str, **details: Any) -> T:
     return field(default=default, metadata={"param": Param(default, label, help, **details)})  # type: ignore[arg-type]
 
 
-def seed_param(label: str = "Seed") -> int:
-    return param(0, label, "The same seed gives the same result.", limits=(0, 2**32 - 1), tunable=False)
+def seed_param(label: str = "Seed", default: int = 0) -> int:
+    return param(
+        default, label, "The same seed gives the same result.", limits=(0, 2**32 - 1), tunable=False, is_seed=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,6 +136,11 @@ class Settings:
 
     def active_params(self) -> list[Param]:
         return [declared for declared in self.params().values() if declared.when(self)]
+
+    def for_run(self, run: int) -> Self:
+        """With the seed, if there is one, moved on by the number of the run."""
+        seeds = {name: (getattr(self, name) + run) % 2**32 for name, each in self.params().items() if each.is_seed}
+        return replace(self, **seeds)
 
     def for_fit(self) -> Self:
         """With the defaults for all that needs no refit, so that settings which learn the same are equal."""
@@ -242,21 +253,21 @@ class Spec(Generic[S]):
 
 
 class Registry(dict[str, Method[S]]):
-    """The methods of one kind, by name."""
+    """The methods of one kind, by name. `hint` ends the message about a name that it lacks."""
 
-    def __init__(self, kind: str, methods: Iterable[Method[S]]) -> None:
+    def __init__(self, kind: str, methods: Iterable[Method[S]], hint: str = "") -> None:
         super().__init__({method.name: method for method in methods})
-        self.kind = kind
+        self.kind, self.hint = kind, hint
 
     def parse(self, text: str, implicit: bool = False) -> Spec[S]:
         head, _, tail = text.partition(":")
         name = head.strip().lower()
         if name not in self:
-            raise InputError(f"There is no {self.kind} '{name}'. Choose one of: {', '.join(self)}.")
+            raise InputError(f"There is no {self.kind} '{name}'. Choose one of: {', '.join(self)}.{self.hint}")
         values: dict[str, str] = {}
         for pair in filter(str.strip, tail.split(",")):
-            key, equals, value = (part.strip().lower() for part in pair.partition("="))
-            if not equals or key in values:
+            key, equals, value = (part.strip() for part in pair.partition("="))
+            if not equals or key.lower() in values:
                 raise InputError(f"Cannot read '{pair}' in '{text}'. Write each setting once, as key=value.")
-            values[key] = value
+            values[key.lower()] = value
         return self[name].spec(implicit).with_values(values)

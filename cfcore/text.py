@@ -13,6 +13,10 @@ _REWRITTEN = re.compile(r":\S|@.+\.\w|www\.|->|<-|--|[<>~]=", re.IGNORECASE)
 # A cell that starts like a formula, unless it is a plain number such as -3.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "β": r"$\beta$", "-": "-{}",
+}  # fmt: skip
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -41,10 +45,19 @@ def for_markdown(text: str) -> str:
 
 
 def _markdown_word(word: str) -> str:
-    if not _REWRITTEN.search(word):
+    if not _REWRITTEN.search(word) or re.fullmatch(r"\d\d:\d\d", word):
         return _PUNCTUATION.sub(r"\\\1", word)
     fence = "`" * (max(map(len, re.findall("`+", word)), default=0) + 1)
     return f"{fence} {word} {fence}"
+
+
+def for_markdown_file(text: str) -> str:
+    """Text for a table cell in any Markdown."""
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
+
+
+def for_latex(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
 
 
 def for_chart(text: str) -> str:

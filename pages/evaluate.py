@@ -1,51 +1,53 @@
-"""Evaluate: recall and precision on the short head and the long tail."""
+"""Evaluate: which model wins, how surely, and for whom it fails."""
 
 import streamlit as st
 
-from cfcore.models.registry import paper_lineup
+from cfcore.evaluation.findings import no_cases
 from cfcore.ui import choices, forms, jobs, notices, shell, widgets
-from cfcore.ui.views import results as views
-from cfcore.ui.views import setup, takeaway
-from cfcore.workflows.display import recall_table
+from cfcore.ui.views import lineup, results, setup, slices, takeaway
 
 lab = shell.enter()
+rules = setup.rules(lab.data)
 
-with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
-    specs = setup.lineup(lab, choices.LINEUP, paper_lineup(lab.data.implicit))
-    rules = setup.controls(lab.data)
-    takeaway.opener()
-    protocol = widgets.switch(choices.PROTOCOL) if rules.sampling == "exact" else "sampled"
+with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+    with st.popover("Models", icon=":material/stacks:"), st.container(width=560):
+        lineup.presets(lab)
+        specs = lineup.models(lab, choices.LINEUP, lineup.suggested(lab))
+        lineup.list_controls()
+        split_download = st.container()
+    with setup.popover(lab.data):
+        takeaway.opener()
+    metric = results.chosen_metric(lab.data, rules, has_lists=bool(lineup.list_files()))
     n = int(widgets.slider(choices.AT, range(1, rules.max_n + 1), str(min(10, rules.max_n))))
     forms.settings_form(rules, lab.data, ["head_share"])
 
-test = setup.current(lab, rules)
+test = setup.current(lab)
+with split_download:
+    takeaway.split_download(test)
 takeaway.check_opened(test)
-if not specs:
+if not (specs := specs + lineup.uploaded_lists()):
     notices.info("The line-up is empty. Add some models.")
     raise jobs.Halted
-evaluation = views.run(test, specs)
-results, is_complete, has_cases = evaluation.results, len(evaluation.outcomes) == len(specs), len(test.study.cases) > 0
+evaluation = results.run(test, specs)
+standings, is_complete = evaluation.standings(metric, n), len(evaluation.outcomes) == len(specs)
 
-with st.container(key="findings"):
-    if is_complete:
-        views.conclusions(evaluation.findings(protocol, n))
-if has_cases:
-    views.chart(results, protocol, n)
+if len(test.study.cases):
+    emphasis = results.emphasis(evaluation, lab.model)
+    results.verdict(evaluation, standings, emphasis.own, is_complete)
+    results.curves(standings, emphasis, test.case_noun)
+else:
+    notices.conclusion(no_cases(test.study, lab.loaded.words))
+results.about(evaluation, standings, is_complete)
 
-notices.conclusion(f"Recall@{n}, {test.study.protocol_name(protocol)}")
-notices.caption(" ".join([test.description, *evaluation.notes]))
-widgets.table(recall_table(results, protocol, n), rows=15)
-widgets.download_csv("Table", f"recall-{protocol}.csv", lambda: evaluation.table(protocol, n))
-
-if has_cases and len(results) > 1 and (more := widgets.detail("Is the difference real?")).open:
+if len(test.study.cases) and (more := widgets.detail("For whom does it fail?")).open:
     with more:
-        views.paired(evaluation, protocol, n)
-if has_cases and (more := widgets.detail("Where does each model win?")).open:
+        slices.explore(evaluation, standings)
+if len(test.study.cases) and len(standings.results) > 1 and (more := widgets.detail("Is the difference real?")).open:
     with more:
-        views.by_group(results, protocol, n)
-if has_cases and rules.sampling == "exact" and (more := widgets.detail("What is in the lists?")).open:
+        results.differences(standings)
+if (more := widgets.detail("All figures")).open:
     with more:
-        views.list_metrics(results, n)
+        results.all_figures(standings)
 if is_complete and (more := widgets.detail("Take it with you")).open:
     with more:
-        takeaway.downloads(evaluation, protocol, n)
+        takeaway.downloads(evaluation, standings)

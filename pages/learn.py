@@ -6,7 +6,7 @@ from cfcore.ui import navigation, shell, widgets
 from cfcore.ui.choices import STEP
 from cfcore.ui.views import learn_real, learn_toy, setup
 
-shell.enter()
+lab = shell.enter()
 
 STEPS = {
     "1": ("Who is like me?", learn_toy.who_is_like_me),
@@ -25,7 +25,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if (following := str(int(step) + 1)) in STEPS:
         st.button(f"Next: {STEPS[following][0]}", type="primary", on_click=STEP.set, args=(following,))
     if st.button("Run the paper's set-up", icon=":material/science:"):
-        setup.use_papers_setup()
+        setup.use_papers_setup(lab.data.implicit)
         navigation.go_to("evaluate")
     st.caption(
         "Cremonesi, Koren and Turrin (2010) on the sidebar's data: 1.4% held out, top-rated cases, "

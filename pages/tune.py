@@ -2,30 +2,38 @@
 
 import streamlit as st
 
-from cfcore.evaluation.goal import Goal
-from cfcore.ui import choices, forms, notices, shell, state, widgets
-from cfcore.ui.views import setup, tuning
+from cfcore.ui import choices, forms, notices, shell, widgets
+from cfcore.ui.views import lineup, setup, tuning
 
 lab = shell.enter()
 data = lab.data
-goal = state.settings(Goal, data.implicit)
+goal = tuning.chosen_goal(data)
 
 ways = {"sweep": "Sweep", "search": "Search"} if goal.tunable(lab.model) else {}
-if not ways:
+if not ways and choices.TUNE_BY.text in ("", "sweep", "search"):
     notices.caption(f"{lab.model.method.title} has no settings to tune. Choose another model for a sweep or a search.")
     choices.TUNE_BY.set(None)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    way = widgets.switch(choices.TUNE_BY, ways | {"frontier": "Head against tail"})
-    with st.popover("Measure" if way == "frontier" else f"Goal: {goal.title}", icon=":material/flag:", key="goal"):
-        forms.settings_form(goal, data, ["metric", "n"] if way == "frontier" else None)
-    rules = setup.controls(data, "head_share")
-    specs = setup.lineup(lab, choices.CONTENDERS, tuning.contenders(data.implicit)) if way == "frontier" else []
+    way = widgets.switch(choices.TUNE_BY, ways | {"frontier": "Head against tail", "lineup": "The whole line-up"})
+    if way == "frontier":
+        goal = tuning.frontier_goal(data, goal)
+    else:
+        with st.popover(f"Goal: {goal.title}", icon=":material/flag:", key="goal"):
+            forms.settings_form(goal, data)
+    setup.popover(data, "head_share")
+    if way in ("frontier", "lineup"):
+        with st.popover("Models", icon=":material/stacks:"), st.container(width=520):
+            is_frontier = way == "frontier"
+            default = tuning.contenders(data.implicit) if is_frontier else lineup.suggested(lab)
+            specs = lineup.models(lab, choices.CONTENDERS if is_frontier else choices.LINEUP, default)
 
-test = setup.current(lab, rules)
+test = setup.current(lab)
 if way == "sweep":
     tuning.sweep(test, goal, lab.model)
 elif way == "search":
     tuning.search(test, goal, lab.model)
+elif way == "lineup":
+    tuning.whole_lineup(test, goal, specs)
 else:
     tuning.frontier(test, goal, specs)
 st.caption("Every choice is made on validation data cut from the training data. The test split only reports a winner.")

@@ -18,7 +18,9 @@ from cfcore.evaluation.study import Study
 from cfcore.models.base import Queries
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import MODELS
-from cfcore.workflows.evaluate import Evaluation, Setup
+from cfcore.workflows.evaluate import Evaluation
+from cfcore.workflows.predict import explanation_of
+from cfcore.workflows.setup import Setup
 from tests import oracles
 
 SCALES = {
@@ -102,7 +104,7 @@ def assert_model_gives(model, expected, tolerance=1e-5, explained=25):
     np.testing.assert_allclose(all_pair_scores(model), expected, err_msg="pair_scores", **close)
     for cell in np.random.default_rng(0).permutation(expected.size)[:explained]:
         user, item = divmod(int(cell), expected.shape[1])
-        score = model.explain(Queries.of_user(model.data, user), item).score
+        score = explanation_of(model, Queries.of_user(model.data, user), item).score
         np.testing.assert_allclose(score, expected[user, item], err_msg=f"explain({user}, {item})", **close)
 
 

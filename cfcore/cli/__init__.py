@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from cfcore.cli import inspecting, serve, studying
+from cfcore.cli import exporting, inspecting, options, serve, studying
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -18,8 +18,8 @@ def cfcore() -> None:
     """
 
 
-for command in (serve.serve, *inspecting.ALL, *studying.ALL):
-    cfcore.add_command(command)
+for command in (serve.serve, *inspecting.ALL, *studying.ALL, *exporting.ALL):
+    cfcore.add_command(options.plugins(command))
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """The commands that look at data, or at one model on it."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -61,15 +62,24 @@ def inspect(data: tuple[str, ...], left_out: Any, as_json: bool, reading: Option
 @options.model
 @click.option("--user", metavar="ID")
 @click.option("--item", metavar="ID")
+@click.option("--all", "of", type=click.Choice(["items", "users"]), help="Stream the nearest of each one as CSV.")
 @options.count
 @options.as_json
 @options.reading
 @running()
-def neighbors(data: tuple[str, ...], model: str, as_json: bool, reading: Options, **whose: Any) -> None:
+def neighbors(
+    data: tuple[str, ...], model: str, of: str | None, n: int, as_json: bool, reading: Options, **whose: str | None
+) -> None:
     """List the nearest users or items."""
     from cfcore import api
+    from cfcore.text import csv_chunks
 
-    _print_list(api.neighbors(load(data, reading), model, **whose), "neighbors", as_json)
+    if of is None:
+        _print_list(api.neighbors(load(data, reading), model, n=n, **whose), "neighbors", as_json)
+    elif any(whose.values()):
+        raise InputError("Give one of --user, --item and --all.")
+    else:
+        sys.stdout.writelines(csv_chunks(api.all_neighbors(load(data, reading), model, of, n)))
 
 
 def _print_list(table: "pd.DataFrame", key: str, as_json: bool, **extra: object) -> None:
@@ -129,10 +139,16 @@ def recommend(
     """List the best items, each with its reason."""
     from cfcore import api
     from cfcore.text import csv_chunks
+    from cfcore.workflows.export import item_ids, lines_of
 
     if (user is not None) + (profile is not None) + everyone != 1:
         raise InputError("Give one of --user, --profile and --all.")
     loaded = load(data, reading)
+    if "exclude" in listing:
+        listing["exclude"], unknown = item_ids(loaded.data, lines_of(Path(listing["exclude"])))
+        note(
+            [f"Excluding {len(listing['exclude']):,} items.", *(f"No item to exclude: {text}" for text in unknown[:10])]
+        )
     if everyone:
         sys.stdout.writelines(csv_chunks(api.recommend_all(loaded, model, **listing)))
     elif profile is None:

@@ -1,9 +1,12 @@
 """Options that several commands share. One that is not given is not passed on, so the engine's default holds."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
+
+from cfcore.cli.output import running
 
 Options = dict[str, Any]
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -30,6 +33,25 @@ def _option(flag: str, help: str, metavar: str = "", *choices: str, **details: A
     return flag, {"help": help, **shape, **details}
 
 
+def _load_plugins(context: click.Context, option: click.Parameter, files: tuple[str, ...]) -> None:
+    for file in files:
+        with running():
+            from cfcore import api
+
+            api.load_plugin(file)
+
+
+plugins = click.option(
+    "--plugin",
+    multiple=True,
+    metavar="FILE",
+    expose_value=False,
+    callback=_load_plugins,
+    help="A Python file with models of your own. Repeatable.",
+)
+folder = click.option(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write to."
+)
 data = click.argument("data", nargs=-1, required=True)
 model = click.option("--model", required=True, metavar="SPEC", help="Such as item_knn:similarity=cosine,k=40.")
 count = click.option("-n", type=click.IntRange(1, 10**6), default=10, show_default=True, help="How many to list.")
@@ -70,6 +92,7 @@ listing = _bundle(
     _option("--genre", "List only items of this genre.", "NAME"),
     _option("--tail-only", "Leave out the short head.", is_flag=True),
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
+    _option("--exclude", "Never list the items in this file, which has an id a line.", "FILE"),
 )
 
 testing = _bundle(
@@ -82,6 +105,8 @@ testing = _bundle(
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
     _option("--negatives", "How many unrated items a case is ranked among in the sampled protocol.", "M"),
     _option("--sampling", "Average over all draws, or take one.", "exact", "drawn"),
+    _option("--runs", "Repeat with further seeds for the split and the models.", "R"),
+    _option("--users", "Test a random sample of this many users.", "N"),
     _option("--max-n", "The longest list.", "N"),
     _option("--seed", "For draws, intervals and searches. A split has its own.", "N"),
 )

@@ -1,5 +1,6 @@
 """The commands that test models on held-out ratings."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -7,27 +8,48 @@ import click
 from cfcore.cli import options
 from cfcore.cli.loading import load
 from cfcore.cli.options import Options
-from cfcore.cli.output import note, print_json, print_table, running, say
+from cfcore.cli.output import note, print_json, print_table, records, running, say
 from cfcore.errors import InputError
 
 if TYPE_CHECKING:
     from cfcore.evaluation.goal import Trial
     from cfcore.workflows.evaluate import Evaluation
+    from cfcore.workflows.tune import Tuning
 
 
-def _print_evaluation(evaluation: "Evaluation", as_json: bool, **extra: object) -> None:
-    study = evaluation.study
-    note([*evaluation.problems, *evaluation.notes])
+def _print_evaluation(
+    evaluation: "Evaluation", as_json: bool, metric: str, n: int, by: str | None = None, **extra: object
+) -> None:
+    from cfcore.workflows.display import all_figures
+
+    study, standings = evaluation.study, evaluation.standings(metric, n)
+    slices = evaluation.slices(by, metric, n) if by else None
+    note([*evaluation.problems, *evaluation.warnings, *evaluation.notes])
     if as_json:
-        return print_json(evaluation.as_json() | extra)
+        view = {"metric": metric, "n": n, "comparisons": records(evaluation.comparisons(metric, n))}
+        return print_json(evaluation.as_json() | view | {"slices": None if slices is None else records(slices)} | extra)
     say([evaluation.setup.description])
-    n, apart = min(10, study.rules.max_n), {f"recall_{name}": name for name in list(study.segments)[1:]}
+    apart = {f"recall_{name}": name for name in list(study.segments)[1:]}
     headings = {"model": "model", "recall_all": "all", "low_all": "95% from", "high_all": "to", **apart}
+    headings |= {"spread_all": "between runs"} if study.rules.runs > 1 else {}
     headings |= {"rmse": "RMSE", "mae": "MAE"}
     for protocol in study.protocols:
         say(["", f"Recall@{n}, {study.protocol_name(protocol)}"])
         print_table(evaluation.table(protocol, n)[list(headings)].rename(columns=headings), "n/a")
-    return say(["", *evaluation.findings("sampled", n)])
+    if metric not in ("recall", "full_recall"):
+        say(["", standings.label])
+        print_table(all_figures(standings).iloc[:, : 1 + len(standings.segments) * (1 + (study.rules.runs > 1))], "n/a")
+    if slices is not None:
+        say(["", f"{standings.sliced_metric.label(n)} by {by}"])
+        print_table(slices, "n/a")
+    return say(["", *evaluation.findings(n=n, metric=metric)])
+
+
+def _named_files(texts: tuple[str, ...]) -> dict[str, str]:
+    named = {name.strip(): file for name, _, file in (text.partition("=") for text in texts)}
+    if len(named) < len(texts) or not all(named.values()):
+        raise InputError("Give each file of lists a name of its own, as in --lists production=lists.csv.")
+    return named
 
 
 def _check_one_split(testing: Options) -> None:
@@ -38,6 +60,13 @@ def _check_one_split(testing: Options) -> None:
 @click.command()
 @options.data
 @click.option("--model", "models", multiple=True, metavar="SPEC", help="Repeatable. By default, the paper's line-up.")
+@click.option("--lists", multiple=True, metavar="NAME=FILE", help="Lists made elsewhere, as a contestant. Repeatable.")
+@click.option("--metric", metavar="NAME", help="What decides who wins: recall, or full_recall where there are lists.")
+@click.option("-n", type=click.IntRange(1), help="The list length at which models are compared; 10 by default.")
+@click.option("--by", metavar="COLUMN", help="Slice by a kept column, or by activity, popularity, new_users and so on.")
+@click.option("--latex", type=options.output_file, help="Write the table as LaTeX to this file.")
+@click.option("--markdown", type=options.output_file, help="Write the table as Markdown to this file.")
+@click.option("--svg", type=options.output_file, help="Write the leaderboard as SVG to this file.")
 @click.option("--report", type=options.output_file, help="Write an HTML report to this file.")
 @click.option("--per-user", type=options.output_file, help="Write each user's metrics to this CSV file.")
 @click.option("--save", type=options.output_file, help="Write the experiment to this file, for cfcore run.")
@@ -46,28 +75,52 @@ def _check_one_split(testing: Options) -> None:
 @options.reading
 @running()
 def evaluate(
-    data: tuple[str, ...], models: tuple[str, ...], testing: Options, as_json: bool, reading: Options, **files: Any
+    data: tuple[str, ...],
+    models: tuple[str, ...],
+    lists: tuple[str, ...],
+    metric: str | None,
+    n: int | None,
+    by: str | None,
+    testing: Options,
+    as_json: bool,
+    reading: Options,
+    **files: Any,
 ) -> None:
-    """Compare recall and precision on the short head and the long tail."""
+    """Compare models on the short head and the long tail."""
     from cfcore import api
+    from cfcore.evaluation.metrics.registry import metric_named
     from cfcore.text import to_csv
 
     _check_one_split(testing)
-    evaluation = api.evaluate(load(data, reading), models, **testing)
-    n = min(10, evaluation.study.rules.max_n)
-    contents = {
-        "report": lambda: evaluation.report(n=n),
-        "per_user": lambda: to_csv(evaluation.per_user(n)),
-        "save": lambda: evaluation.experiment(n=n).to_json(),
+    metric = metric_named(metric or ("full_recall" if lists else "recall")).name
+    evaluation = api.evaluate(load(data, reading), models, lists=_named_files(lists), **testing)
+    n = n or min(10, evaluation.study.rules.max_n)
+    contents: dict[str, Callable[[str, int], str]] = {
+        "latex": evaluation.latex,
+        "markdown": evaluation.markdown,
+        "svg": evaluation.svg,
+        "report": evaluation.report,
+        "per_user": lambda metric, n: to_csv(evaluation.per_user(n)),
+        "save": lambda metric, n: evaluation.experiment(metric, n).to_json(),
     }
     for name, file in files.items():
         if file:
-            file.write(contents[name]())
-    _print_evaluation(evaluation, as_json)
+            file.write(contents[name](metric, n))
+    _print_evaluation(evaluation, as_json, metric, n, by)
 
 
 def _trial_json(trial: "Trial") -> Options:
     return {"model": trial.spec.text, "value": trial.value, "recall": trial.recall, "problem": trial.problem or None}
+
+
+def _tuning_json(tuning: "Tuning | None") -> Options:
+    if tuning is None:
+        return {"trials": [], "best": None, "test": None}
+    return {
+        "trials": list(map(_trial_json, tuning.trials)),
+        "best": _trial_json(tuning.best),
+        "test": _trial_json(tuning.test),
+    }
 
 
 def _print_trials(trials: "list[Trial]") -> None:
@@ -78,7 +131,7 @@ def _print_trials(trials: "list[Trial]") -> None:
 
 @click.command()
 @options.data
-@options.model
+@click.option("--model", required=True, multiple=True, metavar="SPEC", help="Repeatable: each gets the same budget.")
 @click.option("--sweep", multiple=True, metavar="KEY[=V,V,…]", help="Try these values, or the usual steps. Repeatable.")
 @click.option("--search", multiple=True, metavar="KEY", help="Search this. By default, all that the SPEC leaves open.")
 @click.option("--trials", type=click.IntRange(1), default=30, show_default=True, help="The search's budget in trials.")
@@ -90,7 +143,7 @@ def _print_trials(trials: "list[Trial]") -> None:
 @running()
 def tune(
     data: tuple[str, ...],
-    model: str,
+    model: tuple[str, ...],
     sweep: tuple[str, ...],
     goal: Options,
     testing: Options,
@@ -107,13 +160,13 @@ def tune(
         raise InputError("Sweep each setting once, with all its values, as in --sweep k=10,20.")
     tuning = api.tune(load(data, reading), model, sweep=grid, **searching, **goal, **testing)
     if as_json:
-        winner = {"best": _trial_json(tuning.best), "test": _trial_json(tuning.test)}
-        return print_json({"goal": tuning.goal.title, "trials": list(map(_trial_json, tuning.trials)), **winner})
+        models = [{"model": model, **_tuning_json(each)} for model, each in tuning.models.items()]
+        return print_json({"goal": tuning.goal.title, **_tuning_json(tuning), "models": models})
     note(dict.fromkeys(trial.problem for trial in tuning.trials if trial.problem))
     say([f"Validation {tuning.goal.title}, and {tuning.goal.measured.protocol} recall by segment"])
     _print_trials(tuning.trials)
-    say(["", "The winner on the test split"])
-    return _print_trials([tuning.test])
+    say(["", "Each model's winner on the test split"])
+    return _print_trials([each.test for each in tuning.models.values() if each])
 
 
 _EXISTING = click.Path(exists=True, resolve_path=True)
@@ -129,8 +182,8 @@ def run(experiment_file: str, paths: tuple[str, ...], test: str | None, as_json:
     """Rerun a saved experiment."""
     from cfcore import api
 
-    evaluation, matches = api.run(experiment_file, paths, test)
-    _print_evaluation(evaluation, as_json, data_matches=matches)
+    rerun = api.run(experiment_file, paths, test)
+    _print_evaluation(rerun.evaluation, as_json, rerun.metric, rerun.n, data_matches=rerun.data_matches)
 
 
 ALL = evaluate, tune, run

@@ -72,6 +72,14 @@ class Axis:
         """A number for each id that does not depend on the other ids. Draws are seeded with it."""
         return frozen(pd.util.hash_array(self.ids.to_numpy(object), categorize=False))
 
+    def positions_of(self, ids: "pd.Index[str]") -> Ints:
+        """-1 for an unknown id. A spreadsheet's 17.0 and the apostrophe of our own exports are allowed for."""
+        codes, distinct = pd.factorize(ids)
+        exact, mended = (
+            self.ids.get_indexer(each) for each in (distinct, distinct.str.replace(r"^'|\.0$", "", regex=True))
+        )
+        return np.asarray(np.where(exact >= 0, exact, mended)[codes])
+
     def position(self, id: object) -> int:
         text = unicodedata.normalize("NFC", str(id))
         if text not in self.ids:

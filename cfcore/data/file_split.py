@@ -71,7 +71,7 @@ def split_by_test_file(data: Dataset, test: Dataset) -> Split:
     parts = np.where(np.isin(pairs(whole), pairs(test)), 0, TRAINING).astype(np.int8)
     shared = len(data) - len(train)
     note = f"The test file shares {shared:,} of the data's {len(data):,} pairs, which are taken out of training."
-    return Split(whole, parts, 1, Holdout(), (note,) if shared else ())
+    return Split(whole, parts, 1, Holdout(), (note,) if shared else (), is_fixed=True)
 
 
 def check_ids(data: Dataset, test: Dataset) -> None:

@@ -36,10 +36,11 @@ class Split:
     fold_count: int
     splitter: "Splitter"  # For a test file, the one that suits its validation.
     notes: tuple[str, ...] = ()
+    is_fixed: bool = False  # Whether further runs keep it, as they do a test file.
 
     @cached_property
     def cache_key(self) -> Hashable:
-        return key_of((self.data, self.parts, self.fold_count, self.splitter))
+        return key_of((self.data, self.parts, self.fold_count, self.splitter, self.is_fixed))
 
     @property
     def digest(self) -> str:
@@ -50,6 +51,10 @@ class Split:
     def cut(self) -> str | None:
         """The date from which everything is held out, for a split that has one."""
         return self.splitter.cut(self.data)
+
+    def for_run(self, run: int) -> "Split":
+        splitter = self.splitter.for_run(run)
+        return self if self.is_fixed or splitter == self.splitter else splitter.split(self.data)
 
     def fold(self, index: int = 0) -> Fold:
         return _fold(self, index)
@@ -165,9 +170,9 @@ class TimeCut(Splitter):
     fraction: float = _fraction_param(0.1, when=lambda split: split.at is None)
     at: str | None = param(
         None,
-        "Cut at",
+        "Cut at (YYYY-MM-DD)",
         "Holds out everything from this date on, instead of a fraction.",
-        parse=lambda text: date_text(seconds_of(text)).replace(" ", "t"),
+        parse=lambda text: date_text(seconds_of(text)).replace(" ", "T"),
         unset="none",
     )
 

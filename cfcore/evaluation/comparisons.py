@@ -35,26 +35,40 @@ class Comparison:
         return self.can_tell and self.corrected_p < 0.05
 
 
+def best_first(results: Sequence[Result], metric: Metric, segment: str, n: int) -> list[tuple[Result, float]]:
+    """The results that have a figure, with it."""
+    measured = [(result, value) for result in results if (value := metric.value(result, segment, n)) is not None]
+    return sorted(measured, key=lambda pair: -metric.sign * pair[1])
+
+
 def compare(results: Sequence[Result], metric: Metric, n: int) -> list[Comparison]:
     """Every two models in every segment. All are corrected together, since the best are picked from among them."""
     found = []
     for segment in results[0].study.segments:
-        curves = [(result, curve) for result in results if (curve := metric.curve(result, segment))]
-        curves.sort(key=lambda pair: -metric.sign * pair[1].at(n).value)
-        users = results[0].study.user_count(segment)
-        for (better, ahead), (worse, behind) in combinations(curves, 2):
-            lead, resampled = ahead.at(n).value - behind.at(n).value, ahead.resampled[n - 1] - behind.resampled[n - 1]
-            estimate = Estimate(lead, *map(float, bounds(resampled)))
-            found.append((better, worse, segment, estimate, _p_value(lead, resampled, users)))
+        ordered = [result for result, _ in best_first(results, metric, segment, n)]
+        for better, worse in combinations(ordered, 2):
+            if measured := _lead(metric, better, worse, segment, n):
+                found.append((better, worse, segment, *measured))
     corrected = holm(np.array([row[-1] for row in found]))
     return [Comparison(*row, float(p)) for row, p in zip(found, corrected, strict=True)]
 
 
-def _p_value(lead: float, resampled: Floats, users: int) -> float:
-    """Two-sided, from Student's t with the bootstrap's standard error. Counting resamples could not go below 0.002."""
+def _lead(metric: Metric, better: Result, worse: Result, segment: str, n: int) -> tuple[Estimate, float] | None:
+    """The difference, and its two-sided p-value.
+
+    That comes from Student's t with the bootstrap's standard error, since counting resamples could not go below
+    0.002. Where the runs differ by more than the choice of users explains, their standard error is taken instead.
+    """
+    ahead, behind = metric.curve(better, segment), metric.curve(worse, segment)
+    if ahead is None or behind is None or ahead.resampled.shape != behind.resampled.shape:
+        return None
+    lead, resampled = ahead.at(n).value - behind.at(n).value, ahead.resampled[n - 1] - behind.resampled[n - 1]
+    estimate, users = Estimate(lead, *map(float, bounds(resampled))), better.study.user_count(segment)
     if abs(lead) < _ROUNDING or users < 2:
-        return 1.0
-    return float(2 * stdtr(users - 1, -abs(lead) / max(float(resampled.std()), 1e-12)))
+        return estimate, 1.0
+    by_run = np.subtract(*(np.asarray(metric.runs(each, segment))[:, n - 1] for each in (better, worse)))
+    error = max(resampled.std(), by_run.std(ddof=1) / np.sqrt(len(by_run)) if len(by_run) > 1 else 0, 1e-12)
+    return estimate, float(2 * stdtr(users - 1, -abs(lead) / float(error)))
 
 
 def holm(p_values: Floats) -> Floats:

@@ -1,8 +1,8 @@
 """An experiment as one readable file, and as a few lines of Python."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from cfcore.data.reading import ReadOptions
 from cfcore.data.recipe import Recipe
 from cfcore.data.splits import SPLITS, Split
 from cfcore.errors import InputError
+from cfcore.evaluation.metrics.registry import RECALLS, metric_named
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
 from cfcore.models.registry import MODELS, ModelSpec
@@ -23,7 +24,10 @@ DATA_DIFFERS = "The data differs from what this experiment was saved with, so th
 
 @dataclass(frozen=True)
 class Experiment:
-    """Everything that decides an evaluation's figures. `test` names a test file, which replaces `split`."""
+    """Everything that decides an evaluation's figures. `test` names a test file, which replaces `split`.
+
+    `lists` has the files of lists made elsewhere, by their names. `metric` and `n` are the view.
+    """
 
     recipe: Recipe
     split: str
@@ -32,9 +36,10 @@ class Experiment:
     models: tuple[ModelSpec, ...]
     implicit: bool
     digest: str
-    protocol: str = "sampled"
+    metric: str = "recall"
     n: int = 10
     version: int = VERSION
+    lists: Mapping[str, str] = field(default_factory=dict)
 
     def notes(self, study: Study) -> list[str]:
         """Why the figures of this run may not be those that were saved."""
@@ -72,7 +77,8 @@ class Experiment:
             "models": [
                 {"model": spec.text, "settings": asdict(spec.settings) | dict(spec.auto)} for spec in self.models
             ],
-            "view": {"protocol": self.protocol, "n": self.n},
+            "lists": dict(self.lists),
+            "view": {"metric": self.metric, "n": self.n},
         }
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
@@ -87,6 +93,8 @@ class Experiment:
                 raise InputError(f"This experiment has format version {version}. Update CF Lab to open it.")
             document = _from_version_1(document) if version == 1 else document
             data = document["data"]
+            if not isinstance(document["split"], str):
+                raise KeyError("split")
             if not isinstance(data["sources"], list) or not data["sources"]:
                 raise TypeError("sources must list the data")
             recipe = Recipe(
@@ -96,13 +104,14 @@ class Experiment:
                 Filters(**data["filters"]),
                 _text(data.get("users_file")),
             )
-            if not document["models"]:
+            if not document["models"] and not document["lists"]:
                 raise KeyError("models")
             implicit = bool(data["implicit"])
             models = tuple(_model(entry, implicit) for entry in document["models"])
             split = SPLITS.parse(document["split"]).shortened().text
             test, rules, view = _text(document["test"]), Rules(**document["rules"]), document["view"]
-            saved = str(document["digest"]), str(view["protocol"]), int(view["n"]), version
+            lists = {str(name): str(path) for name, path in document["lists"].items()}
+            saved = str(document["digest"]), metric_named(view["metric"]).name, int(view["n"]), version, lists
             return Experiment(recipe, split, test, rules, models, implicit, *saved)
         except InputError:
             raise
@@ -120,6 +129,8 @@ class Experiment:
         files = [f"{name}={path!r}" for name in ("items", "users_file") if (path := getattr(recipe, name))]
         loading = ", ".join([repr(source), *files, *_changed(recipe.options), *_changed(recipe.filters)])
         splitting = f"test={self.test!r}" if self.test else f"split={self.split!r}"
+        testing = ", ".join([splitting, *[f"lists={dict(self.lists)!r}"] * bool(self.lists), *_changed(self.rules)])
+        recalls = {metric.name: f"table({protocol!r}" for protocol, metric in RECALLS.items()}
         lines = [
             "from cfcore import api",
             "",
@@ -127,8 +138,8 @@ class Experiment:
             "models = [",
             *(f"    {spec.text!r}," for spec in self.models),
             "]",
-            f"evaluation = api.evaluate({', '.join(['ratings', 'models', splitting, *_changed(self.rules)])})",
-            f"print(evaluation.table({self.protocol!r}, n={self.n}).to_string())",
+            f"evaluation = api.evaluate(ratings, models, {testing})",
+            f"print(evaluation.{recalls.get(self.metric, f'metric_table({self.metric!r}')}, n={self.n}).to_string())",
         ]
         return "\n".join(lines) + "\n"
 
@@ -140,7 +151,7 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
             entry["settings"]["rank_by"] = "score"
     if document["test"]:
         document["rules"]["test_scale"] = "keep"
-    return document | {"view": {"protocol": "sampled", "n": min(10, Rules(**document["rules"]).max_n)}}
+    return document | {"lists": {}, "view": {"metric": "recall", "n": min(10, Rules(**document["rules"]).max_n)}}
 
 
 def _text(value: object) -> str | None:
@@ -155,5 +166,5 @@ def _model(entry: dict[str, Any], implicit: bool) -> ModelSpec:
 
 
 def _changed(settings: ReadOptions | Filters | Rules) -> Sequence[str]:
-    values = ((field, getattr(settings, field.name)) for field in fields(settings))
-    return [f"{field.name}={value!r}" for field, value in values if value != field.default]
+    values = ((each, getattr(settings, each.name)) for each in fields(settings))
+    return [f"{each.name}={value!r}" for each, value in values if value != each.default]

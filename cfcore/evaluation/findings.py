@@ -3,66 +3,84 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from cfcore.evaluation.comparisons import Comparison, compare
+from cfcore.data.words import Words
+from cfcore.evaluation.comparisons import Comparison, best_first
 from cfcore.evaluation.intervals import MIN_USERS
-from cfcore.evaluation.metrics.base import Metric
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.study import Result, Study
+from cfcore.evaluation.verdicts import Standings, can_tell
 
 _PLACES = {"all": "on all items", "head": "on the short head", "tail": "on the long tail"}
-_UNSEEN = 0.0005  # A smaller difference prints as 0.000.
 
 
-def can_tell(study: Study, segment: str) -> bool:
-    return study.user_count(segment) >= MIN_USERS
+def findings(standings: Standings, words: Words) -> list[str]:
+    if not len(standings.study.cases):
+        return [no_cases(standings.study, words)]
+    winners = [winner(standings, segment, words) for segment in ("all", "tail") if segment in standings.segments]
+    return [*winners, *side_findings(standings)]
 
 
-def best_first(results: Sequence[Result], metric: Metric, segment: str, n: int) -> list[tuple[Result, float]]:
-    """The results that have a figure, with it."""
-    measured = [(result, value) for result in results if (value := metric.value(result, segment, n)) is not None]
-    return sorted(measured, key=lambda pair: -metric.sign * pair[1])
+def side_findings(standings: Standings) -> list[str]:
+    """What is worth knowing besides who wins."""
+    if not can_tell(standings.study, "all"):
+        return []
+    return list(filter(None, [*against_outside_lists(standings), _personalization(standings), _reordering(standings)]))
 
 
-def findings(results: Sequence[Result], protocol: str, n: int) -> list[str]:
-    study, metric = results[0].study, RECALLS[protocol]
-    if not len(study.cases):
-        return [
-            f"No held-out rating reaches {study.selection.relevant:g}, so there are no cases. Hold out more, "
-            "or lower the rating that counts as relevant."
-        ]
-    compared = compare(results, metric, n)
-    sentences = [_winner(results, compared, metric, segment, n) for segment in ("all", "tail")]
-    if can_tell(study, "all"):
-        sentences += [_personalization(results, compared), _reordering(results, n)]
-    return [sentence for sentence in sentences if sentence]
-
-
-def _winner(results: Sequence[Result], compared: list[Comparison], metric: Metric, segment: str, n: int) -> str:
-    study, place = results[0].study, _PLACES[segment]
-    if not can_tell(study, segment):
+def no_cases(study: Study, words: Words) -> str:
+    if not study.repeats and any((fold.test.values[fold.is_repeat] >= study.relevant).any() for fold in study.folds):
         return (
-            f"Too few cases to tell who wins {place}: it takes cases from {MIN_USERS} users, "
-            f"and this split has {study.user_count(segment)}. Hold out more, or bring more data."
+            f"There are no cases: the held-out {words.event}s only repeat earlier ones. Include repeats to test those."
         )
-    best, value = best_first(results, metric, segment, n)[0]
-    name, figure = best.spec.title, f"recall@{n} {value:.3f}"
-    if not (closest := next((each for each in compared if each.segment == segment), None)):
-        return f"{name} has {figure} {place}."
-    if max(map(abs, closest.lead)) < _UNSEEN:
-        return f"{name} and {closest.worse.spec.title} tie {place} with {figure}."
-    if not closest.is_clear:
-        return f"{name} is just ahead {place} with {figure}: no clear difference from {closest.worse.spec.title}."
-    lead = "better by {:.3f}, interval {:.3f} to {:.3f}".format(*closest.lead)
-    return f"{name} wins {place} with {figure}. Against {closest.worse.spec.title}: {lead}."
+    return (
+        f"No held-out rating reaches {study.relevant:g}, so there are no cases. Hold out more, "
+        "or lower the rating that counts as relevant."
+    )
 
 
-def _personalization(results: Sequence[Result], compared: list[Comparison]) -> str:
-    popular = next((result for result in results if result.spec.method.name == "toppop"), None)
-    personal = [result for result in results if result.ranks.is_personalized]
-    if popular is None or not personal:
+def margin(compared: Comparison) -> str:
+    """The size of a lead, with its interval."""
+    value, *ends = (each * (1 if compared.lead.value >= 0 else -1) for each in compared.lead)
+    return f"by {value:.3f} (95% interval {min(ends):z.3f} to {max(ends):z.3f})"
+
+
+def winner(standings: Standings, segment: str, words: Words) -> str:
+    verdict, place = standings.verdict(segment), _PLACES[segment]
+    if not can_tell(standings.study, segment):
+        return (
+            f"Too few cases to tell who wins {place}: it takes cases from {MIN_USERS} {words.user}s, "
+            f"and this split has {standings.study.user_count(segment)}. Hold out more, or bring more data."
+        )
+    if verdict is None:
+        return f"None of these models has a figure for {standings.label}."
+    name, figure = verdict.leader.spec.title, f"{standings.label} {verdict.value:.3f}"
+    if verdict.closest is None:
+        return f"{name} has {figure} {place}{', the best here' * (len(standings.results) > 1)}."
+    if verdict.status == "tie":
+        return f"{name} and {verdict.closest.worse.spec.title} tie {place} with {figure}."
+    if verdict.status == "close":
+        return f"{name} is just ahead {place} with {figure}: no clear difference from {verdict.close[0].spec.title}."
+    return f"{name} wins {place} with {figure}, and beats {verdict.closest.worse.spec.title} {margin(verdict.closest)}."
+
+
+def against_outside_lists(standings: Standings) -> list[str]:
+    """Whether the best model here beats what was made elsewhere, such as the system in production."""
+    best, sentences = next((result for result in standings.ordered if not result.is_outside), None), []
+    for lists in (result for result in standings.results if result.is_outside):
+        if best and (compared := standings.between(best, lists)):
+            ahead, behind = compared.better.spec.title, compared.worse.spec.title
+            verb = "clearly beats" if compared.is_clear else "is not clearly better than"
+            sentences.append(f"{ahead} {verb} {behind}: it leads {margin(compared)}.")
+    return sentences
+
+
+def _personalization(standings: Standings) -> str:
+    popular = next((result for result in standings.results if result.spec.method.name == "toppop"), None)
+    personal = [result for result in standings.results if result.ranks.is_personalized]
+    compared = [found for result in personal if popular and (found := standings.between(result, popular))]
+    if not compared or not standings.metric.by_segment:
         return ""
-    wins = [each for each in compared if each.segment == "all" and each.worse is popular and each.is_clear]
-    winners = sum(each.better.ranks.is_personalized for each in wins)
+    winners = sum(each.worse is popular and each.is_clear for each in compared)
     if not winners:
         return "Personalization does not pay here: no personalized model clearly beats TopPop on all items."
     if len(personal) == 1:
@@ -73,10 +91,12 @@ def _personalization(results: Sequence[Result], compared: list[Comparison]) -> s
     )
 
 
-def _reordering(results: Sequence[Result], n: int) -> str:
-    for segment in filter(lambda segment: can_tell(results[0].study, segment), ("all", "tail")):
-        for (better, ahead), (worse, behind) in combinations(best_first(results, RECALLS["sampled"], segment, n), 2):
-            in_full = [RECALLS["full"].value(each, segment, n) or 0 for each in (better, worse)]
+def _reordering(standings: Standings) -> str:
+    segments = [each for each in ("all", "tail") if can_tell(standings.study, each)]
+    for segment in segments if standings.metric in RECALLS.values() else []:
+        ordered = best_first(standings.results, RECALLS["sampled"], segment, standings.n)
+        for (better, ahead), (worse, behind) in combinations(ordered, 2):
+            in_full = [RECALLS["full"].value(each, segment, standings.n) or 0 for each in (better, worse)]
             if ahead - behind >= 0.001 and in_full[0] - in_full[1] <= -0.001:
                 return (
                     f"The protocols order the models differently {_PLACES[segment]}: {better.spec.title} is ahead "

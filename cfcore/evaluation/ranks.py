@@ -1,13 +1,13 @@
 """Scoring a model once. Each case's place among its negatives is kept, so that N, the head share and the
 protocol can change without scoring again."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from cfcore.data.splits import Fold, Split
+from cfcore.data.splits import Fold
 from cfcore.evaluation.cases import Selection
 from cfcore.evaluation.negatives import places_among_drawn
 from cfcore.models.base import ModelSettings, Queries
@@ -30,22 +30,29 @@ class Ranks:
     lists: Ints
     notes: tuple[str, ...]
     is_personalized: bool
+    length: int | None = None  # Of lists made elsewhere, beyond which nothing is known.
+
+    @staticmethod
+    def joined(parts: Sequence["Ranks"]) -> "Ranks":
+        places, lists = np.concatenate([each.places for each in parts]), np.concatenate([each.lists for each in parts])
+        return replace(parts[0], places=places, lists=lists)
 
     @cached_property
     def cache_key(self) -> Hashable:
-        return key_of((self.places, self.lists))
+        return key_of((self.places, self.lists, self.length))
 
 
 @dataclass(frozen=True)
 class RatingErrors:
-    """For each held-out rating, its user, and the clipped prediction less the rating."""
+    """For each held-out rating, its run, its user, and the clipped prediction less the rating."""
 
+    runs: Ints
     users: Ints
     errors: Floats
 
     @cached_property
     def cache_key(self) -> Hashable:
-        return key_of((self.users, self.errors))
+        return key_of((self.runs, self.users, self.errors))
 
 
 @cached
@@ -55,7 +62,7 @@ def rank_cases(selection: Selection, settings: ModelSettings, depth: int, seed: 
     places: list[Ints] = []
     lists: list[Ints] = []
     for fold in selection.split.folds:
-        model, cases = settings.fit(fold.train), fold.test.where(selection.in_fold(fold))
+        model, cases = settings.fit(fold.train), selection.cases_in(fold)
         ranker = Ranker(model, selection.repeats, seed)
         if drawn:
             rated = fold.test if selection.repeats else selection.split.data.by_user
@@ -98,14 +105,20 @@ def _places(scores: Floats, popularity: Ints, cases: Rows, case_scores: Floats) 
     return places
 
 
+def rating_errors(selections: Sequence[Selection], settings: ModelSettings) -> RatingErrors | None:
+    """Over all tested ratings, cases or not. None if there are only repeats, and those are excluded."""
+    parts = [part for each in selections for part in _errors_by_fold(each, settings.for_run(each.run))]
+    return RatingErrors(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+
+
 @cached
 @taking_turns()
-def rating_errors(split: Split, repeats: bool, settings: ModelSettings) -> RatingErrors | None:
-    """Over all held-out ratings, cases or not. None if there are only repeats, and those are excluded."""
-    parts = []
-    for train, held_out, is_repeat in split.folds:
-        test = held_out.where(repeats | ~is_repeat)
+def _errors_by_fold(selection: Selection, settings: ModelSettings) -> list[tuple[Ints, Ints, Floats]]:
+    parts: list[tuple[Ints, Ints, Floats]] = []
+    for fold in selection.split.folds:
+        test = selection.ratings_in(fold)
         if len(users := np.flatnonzero(test.lengths)):
-            predicted = settings.fit(train).pair_scores(Queries.of_users(train, users), test.take(users))
-            parts.append((test.owners, predicted.astype(float).clip(*split.data.scale) - test.values))
-    return RatingErrors(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+            predicted = settings.fit(fold.train).pair_scores(Queries.of_users(fold.train, users), test.take(users))
+            errors = predicted.astype(float).clip(*selection.split.data.scale) - test.values
+            parts.append((np.full(len(errors), selection.run), test.owners, errors))
+    return parts

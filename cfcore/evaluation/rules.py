@@ -6,6 +6,7 @@ from cfcore.data.statistics import HEAD_SHARE
 from cfcore.params import Settings, param, seed_param
 
 SEGMENTS = {"all": "All items", "head": "Short head", "tail": "Long tail"}
+REPEAT_SEGMENTS = {"new": "Not had before", "repeat": "Repeats"}  # Reported too where repeats are included.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,22 @@ class Rules(Settings):
         "Repeats",
         "Whether items that a user had before may be listed again. In a test by time, they then count as hits too.",
         choices={"exclude": "Only new", "include": "Repeats too"},
+        of_one_data_set=True,
+    )
+    runs: int = param(
+        1,
+        "Runs",
+        "Repeats the test with further seeds for the split and the models, and averages over them.",
+        limits=(1, 50),
+        steps=(1, 2, 3, 5, 10),
+    )
+    users: int | None = param(
+        None,
+        "Test users",
+        "Tests a random sample of this many users. The models still learn from everyone.",
+        limits=(1, 10**9),
+        steps=(100, 300, 1000, 3000, 10_000, 30_000, 100_000),
+        unset="all",
         of_one_data_set=True,
     )
     test_scale: str = param(

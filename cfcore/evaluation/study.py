@@ -1,14 +1,15 @@
 """A study is a split and the rules of the test. Running a model in it gives a result, which metrics then read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from cfcore.data.splits import Split
+from cfcore.data.splits import Fold, Split
 from cfcore.data.statistics import default_relevance, short_head
 from cfcore.errors import Cancelled, InputError, message_of
-from cfcore.evaluation.cases import Cases, Selection
+from cfcore.evaluation.cases import Cases, Selection, sample_in_chunks
+from cfcore.evaluation.outside_lists import OutsideLists, rank_outside_lists
 from cfcore.evaluation.ranks import Ranks, RatingErrors, rank_cases, rating_errors
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import ModelSpec, check_repeats, with_auto_values
@@ -24,24 +25,53 @@ class Study:
     rules: Rules
 
     def __post_init__(self) -> None:
-        if self.rules.repeats == "include" and not self.split.splitter.in_time:
+        if self.repeats and not self.split.splitter.in_time:
             raise InputError("Repeats can be included only with a split in time. Use time or leave_last_out.")
 
     @cached_property
-    def selection(self) -> Selection:
-        relevant = default_relevance(self.split.data) if self.rules.relevant is None else self.rules.relevant
-        return Selection(self.split, relevant, self.rules.repeats == "include")
+    def relevant(self) -> float:
+        return default_relevance(self.split.data) if self.rules.relevant is None else self.rules.relevant
+
+    @property
+    def repeats(self) -> bool:
+        return self.rules.repeats == "include"
+
+    @cached_property
+    def _runs(self) -> list[Selection]:
+        return [Selection(self.split.for_run(run), run, self.relevant, self.repeats) for run in range(self.rules.runs)]
+
+    @cached_property
+    def has_case(self) -> Bools:
+        """Which users have a case in some run, whether or not they are in the sample."""
+        users = np.concatenate([each.cases().users for each in self._runs])
+        return np.bincount(users, minlength=len(self.split.data.users)) > 0
+
+    @cached_property
+    def selections(self) -> list[Selection]:
+        if self.rules.users is None:
+            return self._runs
+        chunks = sample_in_chunks(self.has_case, self.rules.users, self.rules.seed)
+        return [replace(run, users=chunk) for run in self._runs for chunk in chunks]
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        """Those of all runs."""
+        return [fold for run in self._runs for fold in run.split.folds]
 
     @cached_property
     def cases(self) -> Cases:
-        return self.selection.cases()
+        return Cases.joined([each.cases() for each in self.selections])
+
+    @property
+    def is_sample(self) -> bool:
+        return self.user_count("all") < int(self.has_case.sum())
 
     @cached_property
     def segments(self) -> dict[str, Bools]:
         """Which cases each segment holds."""
         in_head, is_repeat = self.cases.share_before < self.rules.head_share, self.cases.is_repeat
         by_popularity = {"all": np.ones_like(in_head), "head": in_head, "tail": ~in_head}
-        return by_popularity | ({"new": ~is_repeat, "repeat": is_repeat} if self.selection.repeats else {})
+        return by_popularity | ({"new": ~is_repeat, "repeat": is_repeat} if self.repeats else {})
 
     @property
     def protocols(self) -> list[str]:
@@ -76,12 +106,14 @@ class Study:
 
     def run(self, spec: ModelSpec) -> "Result":
         working_on(spec.title)
-        check_repeats(spec, self.selection.repeats)
-        rules, predictor = self.rules, spec.settings.predictor
+        check_repeats(spec, self.repeats)
+        rules, settings, depth = self.rules, spec.settings, max(self.rules.max_n, _LIST_DEPTH)
         drawn = rules.negatives if rules.sampling == "drawn" else None
-        ranks = rank_cases(self.selection, spec.settings, max(rules.max_n, _LIST_DEPTH), rules.seed, drawn)
-        errors = rating_errors(self.split, self.selection.repeats, predictor) if predictor else None
-        return Result(self, with_auto_values(spec, *(fold.train for fold in self.split.folds)), ranks, errors)
+        if isinstance(settings, OutsideLists):
+            return Result(self, spec, rank_outside_lists(self.selections, settings, depth, rules), None)
+        parts = [rank_cases(each, settings.for_run(each.run), depth, rules.seed, drawn) for each in self.selections]
+        errors = rating_errors(self.selections, settings.predictor) if settings.predictor else None
+        return Result(self, with_auto_values(spec, *(fold.train for fold in self.folds)), Ranks.joined(parts), errors)
 
 
 @dataclass(frozen=True)
@@ -92,6 +124,15 @@ class Result:
     spec: ModelSpec
     ranks: Ranks
     errors: RatingErrors | None
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it stands for lists that were made elsewhere."""
+        return self.ranks.length is not None
+
+    @property
+    def protocols(self) -> list[str]:
+        return ["full"] if self.is_outside else self.study.protocols
 
 
 @dataclass(frozen=True)

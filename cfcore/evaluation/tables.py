@@ -10,7 +10,7 @@ from cfcore.evaluation.comparisons import Comparison
 from cfcore.evaluation.metrics.base import Mean, Metric
 from cfcore.evaluation.metrics.registry import LIST_METRICS, RATING_ERRORS, RECALLS
 from cfcore.evaluation.study import Result
-from cfcore.runtime.arrays import Floats, Ints
+from cfcore.runtime.arrays import Floats
 
 
 def _list_key(metric: Metric) -> str:
@@ -22,13 +22,10 @@ def segment_row(result: Result, metric: Metric, n: int, name: str = "value") -> 
     """A metric at N in each segment, with its interval and the number of cases."""
     row: dict[str, float | None] = {}
     for segment in result.study.segments:
-        curve = metric.curve(result, segment)
-        _, low, high = curve.at(n) if curve else [np.nan] * 3
-        value = metric.value(result, segment, n)
-        figures = {name: np.nan if value is None else value, "low": low, "high": high}
-        row |= {
-            f"{key}_{segment}": each for key, each in (figures | {"cases": result.study.case_count(segment)}).items()
-        }
+        value, low, high = metric.estimate(result, segment, n) or [np.nan] * 3
+        figures = {name: value, "low": low, "high": high, "cases": result.study.case_count(segment)}
+        spread = {"spread": metric.spread(result, segment, n)} if result.study.rules.runs > 1 else {}
+        row |= {f"{key}_{segment}": each for key, each in (figures | spread).items()}
     return row
 
 
@@ -40,11 +37,18 @@ def list_row(result: Result, n: int) -> dict[str, float | None]:
     return {_list_key(metric): metric.value(result, "all", n) for metric in LIST_METRICS}
 
 
+def _spread(metric: Metric, result: Result, segment: str) -> dict[str, Floats]:
+    runs = metric.runs(result, segment)
+    return {} if runs is None or len(runs) < 2 else {"spread": runs.std(axis=0, ddof=1)}
+
+
 def _recall_columns(result: Result, protocol: str, segment: str) -> dict[str, Floats] | None:
     if not (curve := RECALLS[protocol].curve(result, segment)):
         return None
     precision = curve.values / np.arange(1, len(curve.values) + 1)
-    return {"recall": curve.values, "low": curve.low, "high": curve.high, "precision": precision}
+    return {"recall": curve.values, "low": curve.low, "high": curve.high, "precision": precision} | _spread(
+        RECALLS[protocol], result, segment
+    )
 
 
 def curves(results: Sequence[Result]) -> pd.DataFrame:
@@ -55,7 +59,7 @@ def curves(results: Sequence[Result]) -> pd.DataFrame:
             | {"cases": result.study.case_count(segment), "n": np.arange(1, result.study.rules.max_n + 1), **columns}
         )
         for result in results
-        for protocol in result.study.protocols
+        for protocol in result.protocols
         for segment in result.study.segments
         if (columns := _recall_columns(result, protocol, segment))
     ]
@@ -77,8 +81,14 @@ def per_user(result: Result, n: int) -> pd.DataFrame:
     study, cases = result.study, result.study.cases
     first, counts, everything = cases.first_of_list, np.bincount(cases.lists), study.segments["all"]
     columns: dict[str, Any] = {"model": result.spec.text, "user": study.split.data.users.ids[cases.users[first]]}
-    columns |= {"fold": cases.folds[first] + 1, "training_ratings": cases.activity[first], "cases": counts, "n": n}
-    for protocol in study.protocols:
+    columns |= {"run": cases.runs[first] + 1} if study.rules.runs > 1 else {}
+    columns |= {
+        "fold": cases.folds[first] % study.split.fold_count + 1,
+        "training_ratings": cases.activity[first],
+        "cases": counts,
+        "n": n,
+    }
+    for protocol in result.protocols:
         hits = RECALLS[protocol].sample(result, everything).totals[:, n - 1]
         columns[f"{protocol}_recall"] = np.bincount(cases.lists, hits) / counts
     for metric in LIST_METRICS if "full" in study.protocols else []:
@@ -87,39 +97,27 @@ def per_user(result: Result, n: int) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def by_popularity(results: Sequence[Result], protocol: str, n: int) -> pd.DataFrame:
-    """Recall by decile. Each holds a tenth of the training ratings, and 1 has the most-rated items."""
-    deciles = np.minimum(results[0].study.cases.share_before * 10, 9).astype(int)
-    return _by_group(results, protocol, n, deciles, [str(decile) for decile in range(1, 11)])
-
-
-def by_activity(results: Sequence[Result], protocol: str, n: int) -> pd.DataFrame:
-    """Recall by the user's number of training ratings, in up to five groups of about as many cases."""
-    activity = results[0].study.cases.activity
-    if not len(activity):
-        return _by_group(results, protocol, n, activity, [])
-    lows = np.unique(np.quantile(activity, np.arange(5) / 5, method="lower"))
-    highs = np.append(lows[1:] - 1, activity.max())
-    labels = [f"{low:,}–{high:,}" if high > low else f"{low:,}" for low, high in zip(lows, highs, strict=True)]
-    return _by_group(results, protocol, n, np.searchsorted(lows, activity, "right") - 1, labels)
-
-
-def _by_group(results: Sequence[Result], protocol: str, n: int, groups: Ints, labels: list[str]) -> pd.DataFrame:
-    counts, everything = np.bincount(groups), results[0].study.segments["all"]
-    filled = np.flatnonzero(counts)
-    hits = {result.spec.text: RECALLS[protocol].sample(result, everything).totals[:, n - 1] for result in results}
-    recalls = {name: np.bincount(groups, each)[filled] / counts[filled] for name, each in hits.items()}
-    return pd.DataFrame({"cases": counts[filled], **recalls}, index=[labels[group] for group in filled])
-
-
 def result_json(result: Result) -> dict[str, Any]:
-    def numbers(arrays: dict[str, Floats] | None) -> dict[str, list[float]] | None:
-        return {name: values.astype(float).round(8).tolist() for name, values in arrays.items()} if arrays else None
+    def numbers(arrays: dict[str, Floats] | None) -> dict[str, list[float | None]] | None:
+        rounded = {name: values.astype(float).round(8) for name, values in (arrays or {}).items()}
+        return {name: [None if np.isnan(x) else x for x in each.tolist()] for name, each in rounded.items()} or None
 
     protocols = {
         protocol: {segment: numbers(_recall_columns(result, protocol, segment)) for segment in result.study.segments}
-        for protocol in result.study.protocols
+        for protocol in result.protocols
     }
     lists = {_list_key(metric): values for metric in LIST_METRICS if (values := metric.values(result)) is not None}
     figures = errors_row(result) | protocols | {"lists": numbers(lists)}
     return {"auto": dict(result.spec.auto), **figures, "notes": list(result.ranks.notes)}
+
+
+def lists_frame(result: Result, n: int) -> pd.DataFrame:
+    """The very lists that were evaluated, with their hits marked."""
+    cases, data, lists = result.study.cases, result.study.split.data, result.ranks.lists[:, :n]
+    rows, places = np.nonzero(lists >= 0)
+    items, first = lists[rows, places], cases.first_of_list[rows]
+    is_hit = np.isin(rows << 32 | items, cases.lists << 32 | cases.items)
+    frame = pd.DataFrame(
+        {"user": data.users.ids[cases.users[first]], "rank": places + 1, "item": data.items.ids[items]}
+    )
+    return frame.assign(label=data.items.labels[items], hit=is_hit, fold=cases.folds[first] + 1)

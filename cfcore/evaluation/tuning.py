@@ -35,8 +35,8 @@ class Tuner:
         if goal.measured.protocol == "full" and rules.sampling == "drawn":
             raise InputError(f"{goal.title} needs every item's score. Set sampling to exact.")
         self.goal, self.rules = goal, replace(rules, max_n=max(rules.max_n, goal.n))
-        # Of several folds only the first is a fair test: the others' ratings take part in the choice.
-        self.test_split = replace(split, fold_count=1)
+        # Of several folds or runs only the first is a fair test: the others' ratings take part in the choice.
+        self.test_split = replace(split, fold_count=1, is_fixed=True)
         self.validation = Study(split.splitter.for_validation().split(_training_data(split)), self.rules)
 
     def trial(self, spec: ModelSpec, values: Mapping[str, Value]) -> Trial:

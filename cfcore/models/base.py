@@ -17,6 +17,7 @@ from cfcore.runtime.threads import in_blocks
 
 SMALLER_DATA = "Raise the minimum ratings per user and item"
 _BLOCK_CELLS = 4_000_000
+_SHRINKAGE = 10
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Model(ABC):
     def __init__(self, data: Dataset) -> None:
         self.data = data
         self.notes: list[str] = []
+        self._directions: dict[Kind, Floats | None] = {}
 
     @property
     def block_size(self) -> int:
@@ -111,13 +113,29 @@ class Model(ABC):
         """Users × factors, or items × factors."""
         return None
 
+    def factorization(self, queries: Queries) -> tuple[Floats, Floats] | None:
+        """Vectors of the queries and of the items, biases included, whose dot products are the scores."""
+        return None
+
+    def inputs(self, history: Rows) -> Rows | None:
+        """What each rating counts as, where a score is Σ input × weight over the rated items."""
+        return None
+
     def similarity(self, kind: Kind, first: int, second: int) -> WorkedSimilarity | None:
         """The formula behind the weight between two users or two items."""
         return None
 
     def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
-        """How similar each user or item is to this one, and its weight as a neighbor. 0 is unrelated."""
-        return None
+        """How similar each user or item is to this one, and its weight as a neighbor. 0 is unrelated.
+
+        With vectors, the weight is their cosine × n / (n + 10): one that rests on n = 1 rating only copies its rater.
+        """
+        if kind not in self._directions:
+            self._directions[kind] = _directions(self.vectors(kind), self.data.rows(kind).lengths)
+        if (directions := self._directions[kind]) is None:
+            return None
+        cosines, counts = np.einsum("ij,j", directions, directions[position]).round(6), self.data.rows(kind).lengths
+        return cosines, cosines * (counts / (counts + _SHRINKAGE))
 
     def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame | None:
         """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
@@ -125,6 +143,8 @@ class Model(ABC):
             return None
         similarities, weights = closeness
         others = np.flatnonzero((weights > 0) & (np.arange(len(weights)) != position))
+        if len(others) > count:  # Sort only those that can make it.
+            others = others[weights[others] >= np.partition(weights[others], -count)[-count]]
         nearest, rows = others[np.argsort(-weights[others], kind="stable")[:count]], self.data.rows(kind)
         overlap = rows.take(nearest).overlaps(rows.row(position)[0])
         return pd.DataFrame(
@@ -134,6 +154,15 @@ class Model(ABC):
     def similar_users(self, query: Queries, count: int) -> pd.DataFrame | None:
         """The same for a history, which may be a visitor's."""
         return None
+
+
+def _directions(vectors: Floats | None, counts: Ints) -> Floats | None:
+    """The vectors at length 1. One that is 0 but for rounding, or has no rating behind it, stays 0."""
+    if vectors is None:
+        return None
+    lengths = np.linalg.norm(vectors.astype(float), axis=1)
+    lengths[(lengths <= 1e-6 * lengths.max()) | (counts == 0)] = np.inf
+    return np.asarray(vectors / lengths[:, None])
 
 
 @dataclass(frozen=True, kw_only=True)

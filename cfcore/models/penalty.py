@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Kind
+from cfcore.data.dataset import Dataset, Kind
 from cfcore.errors import InputError
 from cfcore.models.base import Model, ModelSettings, Queries
 from cfcore.models.explanation import Explanation, WorkedSimilarity
@@ -40,11 +40,15 @@ class RankerSettings(ModelSettings):
         return Penalized(model, self.popularity_penalty) if self.popularity_penalty else model
 
 
+def divisors(data: Dataset, power: float) -> Floats:
+    return ((data.popularity + _DAMPING) ** float(power)).astype(np.float32)
+
+
 class Penalized(Model):
     def __init__(self, model: Model, power: float) -> None:
         super().__init__(model.data)
         self.model, self.power, self.notes, self.closeness_title = model, power, model.notes, model.closeness_title
-        self.divisors: Floats = ((model.data.popularity + _DAMPING) ** power).astype(np.float32)
+        self.divisors = divisors(model.data, power)
 
     @property
     def block_size(self) -> int:

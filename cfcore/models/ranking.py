@@ -12,6 +12,8 @@ from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.kernels import kernel
 from cfcore.runtime.threads import in_blocks
 
+UNRANKED = 10**6  # A place beyond the end of any list.
+
 
 @dataclass(frozen=True)
 class Ranker:
@@ -70,6 +72,8 @@ def hide(scores: Floats, seen: Rows) -> None:
 @kernel
 def place_among(score: float, popularity: int, scores: Floats, popularities: Ints) -> tuple[int, int, int]:
     """Of the items with these `scores`: how many come before an item, how many tie with it, and how many there are."""
+    if score != score:  # The model does not rank this item at all.
+        return UNRANKED, 0, UNRANKED
     before = tied = count = 0
     for at in range(len(scores)):
         is_equal = scores[at] == score

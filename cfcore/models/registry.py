@@ -65,7 +65,9 @@ MODELS: Registry[ModelSettings] = Registry(
         Method("buy_again", "Buy again", "What the user had most often before.", BuyAgain, needs_repeats=True),
         Method("random", "Random", "Chance, as a floor for the rest.", Random),
     ],
+    " A model of your own must be loaded as a plug-in first.",
 )
+BUILT_IN = tuple(MODELS.values())  # Plug-ins are added to MODELS later.
 
 _PAPER = "movieavg toppop corngbr nncosngbr nncosngbr_raw puresvd:factors=50 puresvd:factors=150 svdpp asysvd"
 

@@ -41,6 +41,8 @@ def size_of(value: Any) -> int:
 
 def key_of(value: Any) -> Hashable:
     """What stands for a value in a cache key: its own `cache_key`, or else the keys of its parts."""
+    if isinstance(value, type):
+        return value
     if hasattr(value, "cache_key"):
         return cast(Hashable, value.cache_key)
     if isinstance(value, np.ndarray):
@@ -49,8 +51,10 @@ def key_of(value: Any) -> Hashable:
         return key_of(list(value.items()))
     if isinstance(value, tuple | list):
         return tuple(map(key_of, value))
-    if is_dataclass(value) and value.__class__.__eq__ is not object.__eq__ and not isinstance(value, type):
-        return type(value), *(key_of(getattr(value, each.name)) for each in fields(value) if each.compare)
+    if is_dataclass(value) and value.__class__.__eq__ is not object.__eq__:
+        return cast(Hashable, type(value)), *(
+            key_of(getattr(value, each.name)) for each in fields(value) if each.compare
+        )
     return cast(Hashable, value)
 
 

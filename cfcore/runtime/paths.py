@@ -7,3 +7,5 @@ APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.par
 
 # The files and folders that the dashboard offers to every visitor, joined as in PATH.
 SERVED_VARIABLE = "CFCORE_SERVE_DATA"
+# The Python files with plug-ins that the dashboard loads, likewise.
+PLUGINS_VARIABLE = "CFCORE_PLUGINS"

@@ -63,7 +63,7 @@ EDITED_TO = _OfData("edit_to", "New rating", "Or remove the rating.", "remove")
 SPLIT = _OfData("split", "Split", "Which ratings are held out.")
 TEST_FILE = _OfData("test", "Test file (optional)", "Held-out ratings. Their pairs are taken out of the training data.")
 _LINEUP_HELP = "Pick models, or type one with its settings, such as puresvd:factors=100."
-LINEUP = Choice("models", "Line-up", _LINEUP_HELP)
+LINEUP = _OfData("models", "Line-up", _LINEUP_HELP)
 WITH_OWN = Choice("with_own", "Add the sidebar's model", "It then follows every change there.", "yes")
 PROTOCOL = _OfData(
     "protocol",
@@ -71,12 +71,29 @@ PROTOCOL = _OfData(
     "Sampled ranks each case among random unrated items, as the paper does. Full ranks it among all of them.",
     options={"sampled": "Sampled", "full": "Full"},
 )
-AT = Choice("at", "Length (N)", "The sentences and tables use this N.")
+OUTSIDE_LISTS = _OfData(
+    "lists",
+    "Lists made elsewhere",
+    "A file of user, item, and a rank or a score takes part like a model. Make it from the split's train.csv.",
+    "{}",
+)
+MEASURE = Choice("measure", "Metric", "It decides the verdict, the table and the report.", "recall")
+AT = Choice("at", "Length (N)", "How many items a list has when models are compared.")
+COMMON_SCALE = Choice("common_scale", "One scale for all panels", "This shows how much harder the long tail is.", "no")
+BANDS = Choice("bands", "95% bands", "The range that another sample of users would probably give.", "no")
+BASELINE = Choice("against", "Compare with", "All models are measured on the same resampled users.")
+SLICE_BY = _OfData("slice_by", "Group by", "Columns that describe users or items are on offer too.")
+SLICE = _OfData("slice", "Group")
+SLICE_USER = _OfData("slice_user", "User")
+INSPECTED = Choice("inspected", "Model", "The model whose misses are counted. By default, the winner.")
+EXPORTED = Choice("exported", "Model", "It is fitted on all the data, with nothing held out. By default, the winner.")
 PLOT = Choice("plot", "Show")
 
 # Tune
 TUNE_BY = Choice(
-    "by", "Tune by", "Step through a parameter, let Optuna search them all, or weigh the head against the tail."
+    "by",
+    "Tune by",
+    "Step through a parameter, search all of one model's or of every model's, or weigh head against tail.",
 )
 SWEPT = Choice("sweep", "Sweep", "The rest stays as in the sidebar.")
 SWEPT_TOO = Choice("across", "Against", "A second parameter makes a heat map.")

@@ -31,20 +31,14 @@ def rating_levels(data: Dataset) -> list[float]:
 
 def _control(declared: Param, value: Value, key: str, data: Dataset | None, keep: Callable[[str], object]) -> None:
     offered = declared.options(data is not None and data.implicit)
-    if offered == (None,) and not declared.parse and data and not data.implicit:  # A threshold on the rating scale.
+    if offered == (None,) and declared.on_implicit and data and not data.implicit:  # A threshold on the scale.
         offered = (*rating_levels(data), None)
     label, help = declared.label, declared.help
     if isinstance(value, bool):
         st.toggle(label, value, help=help, **bound(key, value, lambda on: keep(declared.write(on))))
-    elif declared.parse:
-        typed = "" if value is None else declared.write(value).upper()
-        binding = bound(key, typed, lambda text: keep(text.strip() or declared.unset))
-        st.text_input(label, typed, help=help, placeholder="YYYY-MM-DD", **binding)
-    elif not offered:
-        low, high = map(int, declared.limits)
-        st.number_input(
-            label, low, high, int(value or 0), help=help, **bound(key, value, lambda number: keep(str(number)))
-        )
+    elif declared.parse or not (declared.choices or declared.steps or declared.on_implicit):
+        typed = "" if value is None else declared.write(value)
+        st.text_input(label, typed, help=help, **bound(key, typed, lambda text: keep(text.strip() or declared.unset)))
     elif len(offered) > 1:
         if not declared.choices:
             unset_at = -np.inf if declared.unset == "auto" else np.inf

@@ -1,5 +1,6 @@
 """The frame around every page: navigation, the sidebar, the URL, and errors as messages."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +11,10 @@ from typing import cast
 
 import streamlit as st
 
+from cfcore import api
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError
+from cfcore.runtime.paths import PLUGINS_VARIABLE
 from cfcore.ui import jobs, navigation, notices, sidebar, sources, state
 from cfcore.ui.choices import DATA
 from cfcore.ui.lab import Lab
@@ -43,6 +46,8 @@ def run() -> None:
     links, messages = st.container(), st.container()
     lab = None
     with _errors_as_messages():
+        for file in filter(None, os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep)):
+            api.load_plugin(file)
         lab = _load(page.url_path)
     with links:
         navigation.links()

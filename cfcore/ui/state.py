@@ -95,11 +95,14 @@ def choice_of(declared: Param) -> Choice:
     return DECLARED[declared.name]
 
 
-def settings(kind: type[S], implicit: bool) -> S:
+def settings(kind: type[S], implicit: bool, **defaults: Value) -> S:
     values: dict[str, Value] = {}
     for name, declared in kind.params().items():
         if declared.when(kind(**values)):
-            read, default = partial(declared.read_for, implicit), partial(declared.default_for, implicit)
+            read, default = (
+                partial(declared.read_for, implicit),
+                partial(defaults.get, name, declared.default_for(implicit)),
+            )
             values[name] = choice_of(declared).parsed(read, default)
     return kind(**values)
 

@@ -1,11 +1,14 @@
 """Controls whose value lives in `state`, so that links, page switches and other controls can set it."""
 
+import io
+import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
+from plotly import graph_objects
 
 from cfcore.data.reading import File
 from cfcore.errors import InputError
@@ -91,10 +94,28 @@ def detail(label: str) -> Any:
     return st.expander(label, key=f"detail {label}", on_change="rerun")
 
 
-def chart(figure: Figure, name: str) -> None:
-    """`name` is that of the downloaded image."""
-    config = CHART_CONFIG | {"toImageButtonOptions": {"filename": name, "scale": 2}}
-    st.plotly_chart(figure, key=f"chart {name}", config=config)
+class _Unchecked(graph_objects.Figure):  # type: ignore[misc]
+    """Streamlit has Plotly check a dictionary property by property, but takes what a figure's `to_dict` gives."""
+
+    def __init__(self, figure: Figure) -> None:
+        super().__init__()
+        self._figure = figure
+
+    def to_dict(self) -> Figure:
+        return self._figure
+
+
+def chart(figure: Figure, name: str, image: str = "png", **details: Any) -> Any:
+    """`name` and `image` are the name and the format of the picture that the camera saves."""
+    config = CHART_CONFIG | {
+        "toImageButtonOptions": {"filename": name, "format": image, "scale": 2 if image == "png" else 1}
+    }
+    return st.plotly_chart(_Unchecked(figure), key=f"chart {name}", config=config, **details)
+
+
+def svg(picture: str) -> None:
+    """`st.html` would strip it. One line of HTML is not read as Markdown, but colons could still become icons."""
+    st.markdown(f'<div class="picture">{picture.replace(":", "&#58;")}</div>', unsafe_allow_html=True)
 
 
 def table(frame: pd.DataFrame, digits: int = 3, rows: int = 10, plain: Sequence[str] = (), **details: Any) -> None:
@@ -120,6 +141,16 @@ def download(label: str, name: str, make: Callable[[], str | bytes], help: str |
 def download_csv(label: str, name: str, make: Callable[[], pd.DataFrame], help: str | None = None) -> None:
     # With the byte-order mark, Excel reads accents right.
     download(label, name, lambda: to_csv(make()).encode("utf-8-sig"), help)
+
+
+def download_zip(label: str, name: str, make: Callable[[], Mapping[str, bytes]], help: str | None = None) -> None:
+    def packed() -> bytes:
+        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for member, data in make().items():
+                archive.writestr(member, data)
+        return content.getvalue()
+
+    download(label, name, packed, help)
 
 
 def take_files(label: str, name: str, take: Callable[[list[File]], object], help: str, several: bool = False) -> None:

@@ -13,7 +13,7 @@ from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec, fit
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
-from cfcore.workflows.evaluate import Setup
+from cfcore.workflows.setup import Setup
 
 KEPT_SHARES = (1.0, 0.5, 0.25, 0.1, 0.05, 0.02)
 

@@ -1,6 +1,6 @@
 """Top-N lists with their reasons, for one query or for everyone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +36,7 @@ class ListRules(Settings):
     tail_only: bool = param(False, "Long tail only", "Leave out the short head.")
     head_share: float = param(HEAD_SHARE, "Head share", "The share of the ratings in the head.", limits=(0.0, 1.0))
     genre: str | None = None
+    exclude: Sequence[object] = ()
 
     def allowed(self, data: Dataset) -> Bools:
         allowed = ~short_head(data, self.head_share) if self.tail_only else np.ones(len(data.items), bool)
@@ -45,7 +46,7 @@ class ListRules(Settings):
                 known = ", ".join(genres.cat.categories[:30]) or "none"
                 raise InputError(f"No item has the genre '{self.genre}'. The genres here are: {known}.")
             allowed &= np.isin(np.arange(len(allowed)), genres.index[genres == self.genre])
-        return allowed
+        return allowed & ~data.items.ids.isin(list(map(str, self.exclude)))
 
 
 @cached

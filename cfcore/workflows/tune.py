@@ -1,15 +1,15 @@
 """Choosing a model's settings on validation data, and reporting the winner on the test."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from cfcore.errors import InputError
-from cfcore.evaluation.findings import can_tell
 from cfcore.evaluation.goal import Goal, Trial
 from cfcore.evaluation.tuning import Tuner
+from cfcore.evaluation.verdicts import can_tell
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Value
-from cfcore.workflows.evaluate import Setup
+from cfcore.workflows.setup import Setup
 
 FRONTIER_PENALTIES = (0, 0.1, 0.25, 0.4, 0.6)
 Grid = Mapping[str, Sequence[Value]]
@@ -17,13 +17,17 @@ Grid = Mapping[str, Sequence[Value]]
 
 @dataclass(frozen=True)
 class Tuning:
-    """`trials` and `best` are measured on validation data; `test` is the winner on the test split."""
+    """`trials` and `best` are measured on validation data; `test` is the winner on the test split.
+
+    `models` has the same for each of the models that were tuned together, by its SPEC; None if no trial ran.
+    """
 
     goal: Goal
     trials: list[Trial]
     best: Trial
     test: Trial
     has_enough_cases: bool
+    models: Mapping[str, "Tuning | None"] = field(default_factory=dict)
 
 
 def _tuner(setup: Setup, goal: Goal) -> Tuner:
@@ -42,8 +46,23 @@ def search(
     setup: Setup, goal: Goal, spec: ModelSpec, names: Sequence[str], trials: int, seconds: float | None
 ) -> Iterator[Trial]:
     """Without `names`, over all that the SPEC leaves open."""
-    names = names or [name for name in goal.tunable(spec) if name not in dict(spec.given)]
-    return _tuner(setup, goal).search(spec, names, trials, seconds)
+    return _tuner(setup, goal).search(spec, names or open_params(goal, spec), trials, seconds)
+
+
+def open_params(goal: Goal, spec: ModelSpec) -> list[str]:
+    """What a search may change: all that the SPEC leaves open."""
+    return [name for name in goal.tunable(spec) if name not in dict(spec.given)]
+
+
+def search_lineup(
+    setup: Setup, goal: Goal, specs: Sequence[ModelSpec], trials: int, seconds: float | None
+) -> Iterator[tuple[ModelSpec, Trial]]:
+    """Each model's trials, on the same budget. A model with nothing to search is tried once."""
+    for spec in specs:
+        tried = (
+            search(setup, goal, spec, (), trials, seconds) if open_params(goal, spec) else sweep(setup, goal, spec, {})
+        )
+        yield from ((spec, trial) for trial in tried)
 
 
 def frontier_grid(spec: ModelSpec) -> Grid:
@@ -60,3 +79,15 @@ def conclude(setup: Setup, goal: Goal, trials: Sequence[Trial]) -> Tuning:
     tuner = _tuner(setup, goal)
     best = tuner.best(trials)
     return Tuning(goal, list(trials), best, tuner.on_test(best.spec), can_tell(tuner.validation, "all"))
+
+
+def by_model(tried: Sequence[tuple[ModelSpec, Trial]]) -> dict[ModelSpec, list[Trial]]:
+    return {spec: [trial for own, trial in tried if own == spec] for spec, _ in tried}
+
+
+def conclude_lineup(setup: Setup, goal: Goal, tried: Sequence[tuple[ModelSpec, Trial]]) -> Tuning:
+    models = {
+        spec.text: conclude(setup, goal, trials) if any(trial.value is not None for trial in trials) else None
+        for spec, trials in by_model(tried).items()
+    }
+    return replace(conclude(setup, goal, [trial for _, trial in tried]), models=models)

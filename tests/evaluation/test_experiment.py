@@ -12,7 +12,8 @@ from cfcore.evaluation.experiment import DATA_DIFFERS, Experiment
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
 from cfcore.models.registry import MODELS
-from cfcore.workflows.evaluate import Setup, evaluate
+from cfcore.workflows.evaluate import evaluate
+from cfcore.workflows.setup import Setup
 from tests.helpers import command, command_json, dataset_of, planted_table, recall_of
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "experiment-v1.json"
@@ -42,15 +43,16 @@ def saved(setup):
         for text in ("toppop", "user_knn:shrinkage=5,k=all", "ease:binary=true,regularization=50")
     ]
     evaluation = evaluate(Setup.of(loaded, "kfold:folds=2,seed=5", test, RULES), specs)
-    Path("saved.json").write_text(evaluation.experiment("full", 4).to_json())
-    return evaluation.experiment("full", 4), evaluation
+    Path("saved.json").write_text(evaluation.experiment("full_recall", 4).to_json())
+    return evaluation.experiment("full_recall", 4), evaluation
 
 
 @pytest.mark.parametrize("setup", SETUPS)
 def test_run_gives_the_same_numbers_from_any_folder(setup, folder, monkeypatch):
     _, evaluation = saved(setup)
     monkeypatch.chdir(folder.parent)
-    assert command_json("run", folder / "saved.json") == evaluation.as_json() | {"data_matches": True}
+    expected = evaluation.as_json() | {"data_matches": True, "metric": "full_recall", "n": 4}
+    assert command_json("run", folder / "saved.json").items() >= expected.items()
 
 
 @pytest.mark.parametrize("setup", SETUPS)
@@ -83,13 +85,13 @@ def test_an_experiment_stores_what_auto_came_to_and_its_view():
     results = [study.run(MODELS.parse(text)) for text in ("puresvd", "item_knn", "ease")]
     specs = tuple(result.spec for result in results)
     text = Experiment(
-        Recipe(("it's.csv",)), "holdout", None, RULES, specs, False, study.split.digest, "full", 5
+        Recipe(("it's.csv",)), "holdout", None, RULES, specs, False, study.split.digest, "full_recall", 5
     ).to_json()
     opened = Experiment.from_json(text.encode())
     factors = specs[0].auto["factors"]
     assert specs[0].title == f"PureSVD (auto factors={factors})"
     assert [spec.text for spec in opened.models[:2]] == [f"puresvd:factors={factors}", "item_knn:shrinkage=100"]
-    assert (opened.protocol, opened.n, opened.notes(study)) == ("full", 5, [])
+    assert (opened.metric, opened.n, opened.notes(study)) == ("full_recall", 5, [])
     for spec, result in zip(opened.models, results, strict=True):
         assert recall_of(study.run(spec)).tolist() == recall_of(result).tolist()
 
@@ -129,7 +131,7 @@ def test_a_file_of_format_1_still_runs():
         ({"version": 3}, "Update CF Lab"),
         ({"format": "other"}, "no CF Lab experiment"),
         ({"data": {"sources": "toy"}}, "no CF Lab experiment"),
-        ({"split": None}, "no CF Lab experiment"),
+        ({"split": None}, "'split' is missing or wrong"),
         ({"rules": {"colour": 1}}, "colour"),
         ({"rules": {"max_n": -1}}, "max_n"),
         ({"models": []}, "models"),

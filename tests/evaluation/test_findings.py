@@ -4,12 +4,18 @@ import numpy as np
 import pytest
 
 from cfcore.data.splits import Holdout
+from cfcore.data.words import Words
+from cfcore.evaluation import findings as sentences
 from cfcore.evaluation.comparisons import compare
-from cfcore.evaluation.findings import findings
 from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
+from cfcore.evaluation.verdicts import Standings
 from tests.helpers import dataset_of, planted_table, recall_of, result_of
+
+
+def findings(results, protocol, n):
+    return sentences.findings(Standings(results, RECALLS[protocol], n), Words())
 
 
 def results(*specs, users=300, **rules):
@@ -31,12 +37,12 @@ def test_a_clear_winner_is_named_overall_and_on_the_tail():
     popular, personal = both = results("toppop", "puresvd:factors=3")
     overall, tail, personalization = findings(both, "full", 10)
     assert overall.startswith(
-        f"PureSVD (factors=3) wins on all items with recall@10 {recall_of(personal, 'full')[9]:.3f}."
+        f"PureSVD (factors=3) wins on all items with full recall@10 {recall_of(personal, 'full')[9]:.3f},"
     )
     lead = compare(both, RECALLS["full"], 10)[-1].lead
     assert lead.value == pytest.approx(recall_of(personal, "full", "tail")[9] - recall_of(popular, "full", "tail")[9])
     assert "wins on the long tail" in tail
-    assert tail.endswith("TopPop: better by {:.3f}, interval {:.3f} to {:.3f}.".format(*lead))
+    assert tail.endswith("beats TopPop by {:.3f} (95% interval {:.3f} to {:.3f}).".format(*lead))
     assert personalization.startswith("Personalization pays")
 
 
@@ -48,7 +54,7 @@ def test_chance_is_no_win():
 
 def test_equal_figures_are_a_tie():
     overall = findings(placed({"movieavg": [40], "toppop": [30]}), "full", 10)[0]
-    assert overall == "MovieAvg and TopPop tie on all items with recall@10 0.000."
+    assert overall == "MovieAvg and TopPop tie on all items with full recall@10 0.000."
 
 
 def test_personalization_counts_only_clear_wins_of_personalized_models():

@@ -1,12 +1,16 @@
 """A whole evaluation against the same done on dense tables."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score, mean_absolute_error, ndcg_score, root_mean_squared_error
 
 from cfcore.data.splits import SPLITS
+from cfcore.data.words import Words
 from cfcore.evaluation import tables
+from cfcore.evaluation.metrics.registry import METRICS
 from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.slices import slice_table, slices_by
 from cfcore.evaluation.study import Study
 from cfcore.models.registry import fit
 from tests import oracles
@@ -152,14 +156,16 @@ def test_list_metrics_match_scikit_learn():
 def test_recall_by_decile_and_by_activity(split):
     study = study_by(split)
     results, cases = [result_of(study, "movieavg")], dense_cases(study, "movieavg")
-    by_decile, by_activity = tables.by_popularity(results, "sampled", 3), tables.by_activity(results, "sampled", 3)
-    groups = [[case for case in cases if case["decile"] == int(label)] for label in by_decile.index]
-    for ends in by_activity.index.str.split("–"):
+    by_decile, by_activity = (
+        slice_table(results, slices_by(study, by, Words()), METRICS["recall"], 3) for by in ("popularity", "activity")
+    )
+    groups = [[case for case in cases if case["decile"] == int(label.split()[1])] for label in by_decile["slice"]]
+    for ends in by_activity["slice"].str.removesuffix(" items before").str.split("–"):
         groups.append([case for case in cases if int(ends[0]) <= case["activity"] <= int(ends[-1])])
     assert by_decile["cases"].sum() == by_activity["cases"].sum() == len(cases)
     assert len(by_activity) == 5
-    expected = [(len(group), recall(group, 12, 3)) for group in groups]
-    np.testing.assert_allclose(np.vstack([by_decile, by_activity]), expected, atol=1e-6)
+    expected = [(len({case["user"] for case in group}), len(group), recall(group, 12, 3)) for group in groups]
+    np.testing.assert_allclose(pd.concat([by_decile, by_activity])[["users", "cases", "value"]], expected, atol=1e-6)
 
 
 def test_per_user_figures_are_each_users_own():
@@ -182,10 +188,10 @@ def test_a_segment_without_cases_is_missing_and_not_zero():
 
 
 @pytest.mark.parametrize("sampling", ["exact", "drawn"])
-@pytest.mark.parametrize("table", [tables.by_popularity, tables.by_activity])
-def test_tables_are_empty_where_there_are_no_cases(table, sampling):
+@pytest.mark.parametrize("by", ["popularity", "activity"])
+def test_tables_are_empty_where_there_are_no_cases(by, sampling):
     result = result_of(study_by(relevant=6, sampling=sampling), "item_knn")
     assert figure_of(result, "rmse") > 0
     assert tables.per_user(result, 3).empty
     assert set(tables.list_row(result, 3).values()) == {None}
-    assert table([result], "sampled", 3).empty
+    assert slices_by(result.study, by, Words()) == {}

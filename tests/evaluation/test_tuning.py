@@ -12,7 +12,7 @@ from cfcore.evaluation.study import Study
 from cfcore.evaluation.tuning import Tuner
 from cfcore.models.registry import MODELS
 from cfcore.runtime.progress import Progress, watched
-from cfcore.workflows.evaluate import Setup
+from cfcore.workflows.setup import Setup
 from cfcore.workflows.tune import FRONTIER_PENALTIES, frontier
 from tests.helpers import dataset_of, figure_of, parsed, planted_table, recall_of, table_of
 

@@ -1,4 +1,7 @@
-"""What every model promises, on explicit and on implicit data."""
+"""What every model and example plug-in promises, on explicit and on implicit data."""
+
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -6,10 +9,13 @@ import pytest
 
 from cfcore.data.dataset import Dataset
 from cfcore.errors import Cancelled, InputError
+from cfcore.models import registry
 from cfcore.models.base import Queries
-from cfcore.models.registry import MODELS, fit
+from cfcore.models.plugins import load_plugins
+from cfcore.params import Registry
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.progress import Progress, watched
+from cfcore.workflows.predict import explanation_of
 from cfcore.workflows.recommend import ListRules, recommend, recommend_all
 from tests import helpers, oracles
 from tests.helpers import (
@@ -24,10 +30,20 @@ from tests.helpers import (
     top_lists,
 )
 
+with patch.dict(registry.MODELS):
+    for example in sorted((Path(__file__).parents[2] / "examples").glob("*.py")):
+        load_plugins(example)
+    MODELS = Registry("model", registry.MODELS.values())  # The example plug-ins must pass too.
+
+
+def fit(spec, data):
+    return MODELS.parse(spec, data.implicit).settings.fit(data)
+
+
 CASES = [(name, False) for name in MODELS] + [(name, True) for name in MODELS if not MODELS[name].needs_ratings]
 IMPERSONAL = {"baseline", "movieavg", "toppop", "trending", "random"}
 # The defaults suit thousands of items. These suit sixty.
-FOR_SMALL_DATA = {"puresvd": "puresvd:factors=3", "ials": "ials:factors=3,regularization=3"}
+FOR_SMALL_DATA = {"puresvd": "puresvd:factors=3", "ials": "ials:factors=3,regularization=3", "nmf": "nmf:factors=3"}
 TABLE, OWN = planted_table()
 POPULARITY = oracles.toppop(TABLE)[0]
 ODD = {
@@ -78,7 +94,7 @@ def test_the_table_of_terms_adds_up(name, implicit):
     model = planted(name, implicit)
     query = Queries.of_user(model.data, 4)
     for item in (0, 1, 59):
-        terms = model.explain(query, item).terms()
+        terms = explanation_of(model, query, item).terms()
         assert terms["label"].is_unique
         assert terms["value"].sum() == pytest.approx(model.scores(query)[0, item], abs=1e-4)
 
@@ -151,7 +167,7 @@ def test_odd_data_gives_finite_scores(name, odd):
     scores = all_scores(model)
     assert np.isfinite(scores).all()
     for (user, item), score in np.ndenumerate(scores):
-        assert model.explain(Queries.of_user(model.data, user), item).score == pytest.approx(score, abs=1e-4)
+        assert explanation_of(model, Queries.of_user(model.data, user), item).score == pytest.approx(score, abs=1e-4)
     unseen = len(model.data.items) - model.data.by_user.lengths[0]
     assert len(listed(model, Queries.of_user(model.data, 0))) == unseen
     if name not in {*IMPERSONAL, "buy_again"}:

@@ -10,11 +10,13 @@ from cfcore.evaluation.metrics.base import Mean, Sample
 from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Bools, Floats, Ints
 
+_ALL_NEGATIVES = 2**31
+
 
 def mean_of_rows(result: Result, cases: Ints | Bools, values: Floats) -> Sample:
     """Rows of equal weight, each belonging to the user of one of `cases`."""
-    numbers = result.study.cases.user_numbers
-    return Sample(numbers[cases], int(numbers.max(initial=-1)) + 1, values, np.ones((len(values), 1)))
+    runs, numbers = result.study.cases.runs, result.study.cases.user_numbers
+    return Sample(runs[cases], numbers[cases], int(numbers.max(initial=-1)) + 1, values, np.ones((len(values), 1)))
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class FullRecall(Mean):
 
     def sample(self, result: Result, inside: Bools) -> Sample:
         study = result.study
-        negatives = study.rules.negatives if self.protocol == "sampled" else len(study.split.data.items)
+        negatives = study.rules.negatives if self.protocol == "sampled" else _ALL_NEGATIVES
         return mean_of_rows(result, inside, hit_chances(result.ranks.places, negatives, study.rules.max_n)[inside])
 
 
@@ -102,7 +104,7 @@ class RatingError(Mean):
             return None
         users, numbers = np.unique(result.errors.users, return_inverse=True)
         sizes = np.abs(result.errors.errors[:, None]) ** self.power
-        return Sample(numbers, len(users), sizes, np.ones_like(sizes))
+        return Sample(result.errors.runs, numbers, len(users), sizes, np.ones_like(sizes))
 
     def finish(self, means: Floats) -> Floats:
         return means ** (1 / self.power)

@@ -7,13 +7,19 @@ from cfcore.evaluation.metrics.base import Metric
 from cfcore.evaluation.metrics.variety import Coverage, Gini, ItemMean
 
 RECALLS = {
-    "sampled": SampledRecall("recall", "sampled recall", "The share of the cases in the top N of random negatives."),
-    "full": FullRecall("full_recall", "full recall", "The share of the cases in the top N of all negatives."),
+    "sampled": SampledRecall(
+        "recall", "sampled recall", "The share of the held-out items that make the top N among a sample of others."
+    ),
+    "full": FullRecall(
+        "full_recall", "full recall", "The share of the held-out items that make the top N of the whole catalogue."
+    ),
 }
 LIST_METRICS: list[Metric] = [
     ListAccuracy("ndcg", "nDCG", "Hits near the top count more. 1 is the best possible order.", accuracy.ndcg),
     ListAccuracy("precision", "precision", "The share of a list that are hits.", accuracy.precision),
-    ListAccuracy("list_recall", "list recall", "The share of a user's cases that are in their list.", accuracy.recall),
+    ListAccuracy(
+        "list_recall", "list recall", "The share of a user's held-out items that are in their list.", accuracy.recall
+    ),
     ListAccuracy("map", "MAP", "The mean of the precision at each hit.", accuracy.average_precision),
     ListAccuracy("hit_rate", "hit rate", "The share of the users whose list has a hit.", accuracy.any_hit),
     ListAccuracy("mrr", "MRR", "The mean of 1 / the place of a list's first hit.", accuracy.reciprocal_rank),

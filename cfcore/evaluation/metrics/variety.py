@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from cfcore.evaluation.metrics.base import Mean, Metric, Sample
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Bools, Floats, Ints
-from cfcore.runtime.cache import cached
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ItemMean(Mean):
     def sample(self, result: Result, inside: Bools) -> Sample:
         study, lists = result.study, result.ranks.lists[:, : result.study.rules.max_n]
         first, is_listed = study.cases.first_of_list, lists >= 0
-        by_fold = np.array([self.of_items(fold.train, study.rules) for fold in study.split.folds])
+        by_fold = np.array([self.of_items(fold.train, study.rules) for fold in study.folds])
         totals = (by_fold[study.cases.folds[first, None], lists] * is_listed).cumsum(axis=1)
         return mean_of_rows(result, first, totals)._replace(weights=is_listed.cumsum(axis=1, dtype=float))
 
@@ -46,16 +46,14 @@ class Coverage(Metric):
         """From how often each item of the catalogue is listed."""
         return float(np.mean(counts > 0))
 
-    @cached
-    def values(self, result: Result, segment: str = "all") -> Floats | None:
-        lists = result.ranks.lists[:, : result.study.rules.max_n]
-        if segment != "all" or not (lists >= 0).any():
-            return None
-        counts, values = np.zeros(len(result.study.split.data.items), np.int64), []
-        for listed in lists.T:
-            counts += np.bincount(listed[listed >= 0], minlength=len(counts))
-            values.append(self.of_counts(counts))
-        return np.array(values)
+    def by_run(self, result: Result, inside: Bools) -> list[Floats]:
+        study, values = result.study, []
+        runs, size = study.cases.runs[study.cases.first_of_list], len(study.split.data.items)
+        for lists in (result.ranks.lists[runs == run, : study.rules.max_n] for run in np.unique(runs)):
+            if (lists >= 0).any():
+                counts = accumulate(np.bincount(listed[listed >= 0], minlength=size) for listed in lists.T)
+                values.append(np.array(list(map(self.of_counts, counts))))
+        return values
 
 
 @dataclass(frozen=True)

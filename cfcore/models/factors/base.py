@@ -13,7 +13,6 @@ from cfcore.runtime.arrays import Floats, Rows, frozen
 from cfcore.runtime.threads import in_blocks, serial_blas
 
 T = TypeVar("T")
-_SHRINKAGE = 10
 
 
 def factors_param(default: T, more_help: str = "", **details: Any) -> T:
@@ -64,11 +63,5 @@ class FactorModel(Model):
             return self.item_vectors[:, : self.factors]
         return np.concatenate(in_blocks(of_users, len(self.data.users), 256, "Placing users"))[:, : self.factors]
 
-    def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats]:
-        """The weight is the cosine × n / (n + 10): a vector that rests on n = 1 rating only copies its rater."""
-        vectors, counts = self.vectors(kind).astype(float), self.data.rows(kind).lengths
-        lengths = np.linalg.norm(vectors, axis=1)
-        # A vector that is 0 but for rounding has no direction.
-        lengths[(lengths <= 1e-6 * lengths.max()) | (counts == 0)] = np.inf
-        cosines = (np.einsum("ij,j", vectors, vectors[position]) / lengths / lengths[position]).round(6)
-        return cosines, cosines * (counts / (counts + _SHRINKAGE))
+    def factorization(self, queries: Queries) -> tuple[Floats, Floats]:
+        return self.user_vectors(queries), self.item_vectors

@@ -186,6 +186,10 @@ class ItemNeighborhoods(_Neighborhoods):
     def prepare(self) -> None:
         _ = self.votes_for if self.rule.is_plain_sum else self.graph
 
+    def inputs(self, history: Rows) -> Rows | None:
+        is_linear = self.rule.is_plain_sum and self.center not in WITH_OFFSET
+        return deviations(self.data, "item", history, self.center) if is_linear else None
+
     def _columns(self, queries: Queries) -> tuple[Rows, Centering]:
         data, center = self.data, self.center
         offsets, units = known_offsets_and_units(data, "item", center)

@@ -102,11 +102,14 @@ class _EaseModel(Model):
     def block_size(self) -> int:
         return min(super().block_size, 256)
 
+    def inputs(self, history: Rows) -> Rows:
+        return self.settings.inputs(self.data, history)
+
     def scores(self, queries: Queries) -> Floats:
-        return dense_product(self.settings.inputs(self.data, queries.history), self.weights)
+        return dense_product(self.inputs(queries.history), self.weights)
 
     def explain(self, query: Queries, item: int) -> Explanation:
-        inputs = self.settings.inputs(self.data, query.history).values
+        inputs = self.inputs(query.history).values
         weights = self.weights[query.history.columns, item].astype(float)
         return from_rated_items(r"\sum_j x_{uj}\,B_{ji}", self.data, query.history, inputs, weights)
 

@@ -66,9 +66,12 @@ class _Rp3BetaModel(Model):
         super().__init__(data)
         self.weights = weights
 
+    def inputs(self, history: Rows) -> Rows:
+        return history.with_values(np.ones(len(history.values)))
+
     def scores(self, queries: Queries) -> Floats:
         scores = np.zeros((len(queries), len(self.data.items)), np.float32)
-        add_sparse_product(queries.history.with_values(np.ones(len(queries.history.values))), self.weights, scores)
+        add_sparse_product(self.inputs(queries.history), self.weights, scores)
         return scores
 
     def explain(self, query: Queries, item: int) -> Explanation:

@@ -13,6 +13,7 @@ from cfcore.workflows.charts.style import (
     GREEN,
     GREY,
     HEAD,
+    RED,
     SCALE,
     TAIL,
     Figure,
@@ -50,7 +51,7 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
         traces = [
             line(key, look, list(steps), values, "%{x}: %{y:.4f}", True) for key, (look, values) in series.items()
         ]
-        x = axis(name, type="category", categoryarray=list(steps), range=[-0.3, len(steps) - 0.7])
+        x = axis(label(name), type="category", categoryarray=list(steps), range=[-0.3, len(steps) - 0.7])
         if goal.measured not in RECALLS.values():  # Its scale is not that of a recall.
             traces[-1]["yaxis"] = "y2"
         y, own = (
@@ -58,44 +59,48 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
             axis(goal.title, overlaying="y", side="right", showgrid=False),
         )
         return figure(traces, x, y, 380, title, legend_rows=1, yaxis2=own)
-    across, columns = second[0]
+    return _heat_maps(trials, series, grid, goal, title)
 
+
+def _heat_maps(
+    trials: Sequence[Trial],
+    series: Mapping[str, tuple[Look, list[float | None]]],
+    grid: Mapping[str, Sequence[str]],
+    goal: Goal,
+    title: str,
+) -> Figure:
+    """A map for each series, with a frame around the winner. Long names read best down the side."""
+    (down, rows), (across, columns) = grid.items()
+    cells_of = [divmod(at, len(columns)) for at in range(len(trials))]
+    if max(map(len, columns)) > max(map(len, rows)):
+        down, rows, across, columns, cells_of = across, columns, down, rows, [cell[::-1] for cell in cells_of]
     top = max((recall or 0 for trial in trials for recall in trial.recall.values()), default=0) or 1
 
     def heat_map(values: list[float | None], is_recall: bool) -> Trace:
-        cells = np.full(len(steps) * len(columns), np.nan)
-        cells[: len(values)] = np.array(values, float)
-        rows = cells.reshape(len(steps), len(columns))
-        texts = [["" if np.isnan(cell) else f"{cell:.3f}".removeprefix("0") for cell in row] for row in rows]
-        return {
-            "type": "heatmap",
-            "x": list(columns),
-            "y": list(range(len(steps))),
-            "z": rows,
-            "text": texts,
-            "texttemplate": "%{text}",
-            "textfont": {"color": "#111"},
-            "zmin": 0 if is_recall else None,
-            "zmax": top if is_recall else None,
-            "colorscale": SCALE,
-            "showscale": False,
-            "xgap": 1,
-            "ygap": 1,
-            "hoverongaps": False,
-            "hovertemplate": "%{z:.4f}<extra></extra>",
-        }
+        cells = np.full((len(rows), len(columns)), np.nan)
+        cells[tuple(np.transpose(cells_of))] = np.array(values, float)
+        texts = [["" if np.isnan(cell) else f"{cell:.3f}".removeprefix("0") for cell in row] for row in cells]
+        colours = {"colorscale": SCALE, "showscale": False} | ({"zmin": 0, "zmax": top} if is_recall else {})
+        shown = {"text": texts, "texttemplate": "%{text}", "textfont": {"color": "#111"}, "xgap": 1, "ygap": 1}
+        return {"type": "heatmap", "z": cells, "hoverinfo": "skip", **colours, **shown}
 
-    maps, headings = (
-        [[heat_map(values, key != goal.title)] for key, (_, values) in series.items()],
-        [f"<b>{key}</b>" for key in series],
-    )
+    maps = [[heat_map(values, key != goal.title)] for key, (_, values) in series.items()]
+    row, column = cells_of[min(range(len(trials)), key=lambda at: goal.loss(trials[at]))]
+    frame = {"type": "rect", "x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
+    frames = [
+        frame | {"xref": f"x{at + 1}" if at else "x", "line": {"color": RED, "width": 3}} for at in range(len(maps))
+    ]
+    ticks = {"tickvals": list(range(len(columns))), "ticktext": [label(text, 9) for text in columns], "tickangle": 0}
+    x = axis(label(across), range=[-0.5, len(columns) - 0.5], zeroline=False, showgrid=False, **ticks)
+    y = named_rows([f"{down} {step}" if step[0].isdigit() else step for step in rows])
     return panels(
         maps,
-        headings,
-        axis(across, type="category"),
-        named_rows([f"{name} {step}" if step[0].isdigit() else step for step in steps]),
+        [f"<b>{key}</b>" for key in series],
+        x,
+        y,
         height=420,
-        title=f"{title}",
+        title=f"{title}. The winner is framed.",
+        shapes=frames,
     )
 
 

@@ -13,8 +13,9 @@ from cfcore.params import Param
 from cfcore.ui import choices, jobs, navigation, notices, widgets
 from cfcore.ui.charts import lessons as charts
 from cfcore.workflows.charts import curves
-from cfcore.workflows.evaluate import Setup, evaluate
+from cfcore.workflows.evaluate import evaluate
 from cfcore.workflows.lessons import KEPT_SHARES, one_case, thinned
+from cfcore.workflows.setup import Setup
 
 _N = 10
 _CASE_NUMBER = Param(1, "Case", "Which case is shown.", limits=(1, 10**6), name="case")

@@ -1,64 +1,162 @@
-"""The parts of the Evaluate page that show results."""
+"""The parts of the Evaluate page that show who wins."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from cfcore.evaluation import tables
-from cfcore.evaluation.findings import error_lesson
-from cfcore.evaluation.metrics.registry import LIST_METRICS, RECALLS
+from cfcore.data.dataset import Dataset
+from cfcore.evaluation.findings import against_outside_lists, error_lesson, side_findings
+from cfcore.evaluation.metrics.registry import METRICS, RECALLS
+from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import ModelSpec
-from cfcore.text import capitalized, for_markdown
-from cfcore.ui import choices, jobs, notices, widgets
-from cfcore.workflows.charts import curves
-from cfcore.workflows.display import list_table
-from cfcore.workflows.evaluate import Evaluation, Result, Setup
+from cfcore.runtime.cache import key_of
+from cfcore.text import capitalized
+from cfcore.ui import choices, jobs, notices, state, widgets
+from cfcore.ui.state import Choice
+from cfcore.ui.views import setup as setup_view
+from cfcore.workflows import display
+from cfcore.workflows.charts import curves as charts
+from cfcore.workflows.evaluate import Evaluation, Failure, Result, Standings
+from cfcore.workflows.setup import Setup
+
+
+def chosen_metric(data: Dataset, rules: Rules, has_lists: bool) -> str:
+    """The two recalls are one entry, with a switch for their protocol. Lists made elsewhere have only the full one."""
+    protocols = ["sampled"] if rules.sampling == "drawn" else ["full"] if has_lists else list(RECALLS)
+    offered = {"recall": "Recall"} | {
+        name: capitalized(metric.title)
+        for name, metric in METRICS.items()
+        if metric not in RECALLS.values()
+        and not (metric.needs_ratings and data.implicit)
+        and not (metric.protocol == "full" and rules.sampling == "drawn")
+    }
+    if (name := widgets.select(choices.MEASURE, offered, width=125)) != "recall":
+        return name
+    protocol = (
+        widgets.switch(choices.PROTOCOL, default=setup_view.protocol(data)) if len(protocols) > 1 else protocols[0]
+    )
+    return RECALLS[protocol].name
+
+
+def _outcomes(setup: Setup, specs: Sequence[ModelSpec]) -> Iterator[Result | Failure]:
+    for outcome in setup.outcomes(specs):
+        _ = Evaluation(setup, [outcome]).warnings  # They fit models, so it happens here, where it can be cancelled.
+        yield outcome
 
 
 def run(setup: Setup, specs: Sequence[ModelSpec]) -> Evaluation:
     """The outcomes so far. The page waits here until one model has a result."""
-    evaluation = Evaluation(setup, jobs.stream("evaluation", len(specs), Setup.outcomes, setup, specs)[0])
+    evaluation = Evaluation(setup, jobs.stream("evaluation", len(specs), _outcomes, setup, specs)[0])
     for problem in evaluation.problems:
         notices.error(problem)
+    for warning in evaluation.warnings:
+        notices.warning(warning)
     if not evaluation.results:
         raise jobs.Halted
     return evaluation
 
 
-def conclusions(sentences: Sequence[str]) -> None:
-    st.markdown("\n".join(f"- {for_markdown(sentence)}" for sentence in sentences))
+@dataclass
+class _Tweaks:
+    """The results of the sidebar's model before and after its last change, and the test that both come from."""
+
+    test: Hashable = None
+    before: Result | None = None
+    now: Result | None = None
 
 
-def chart(results: Sequence[Result], protocol: str, n: int) -> None:
-    charts = {"recall": "Recall against N", "precision": "Precision against recall"}
-    if not results[0].study.split.data.implicit:
-        charts["rmse"] = "RMSE against recall"
-    shown = widgets.tabs(choices.PLOT, charts)
-    if shown == "rmse":
-        notices.conclusion(error_lesson(results, protocol, n) or "None of these models predicts ratings.")
-        figure = curves.error_against_recall(results, protocol, n)
-    else:
-        figure = (curves.recall_curves if shown == "recall" else curves.precision_curves)(results, protocol)
-    widgets.chart(figure, f"{shown}-{protocol}")
-
-
-def paired(evaluation: Evaluation, protocol: str, n: int) -> None:
-    widgets.table(evaluation.comparisons(RECALLS[protocol].name, n), rows=15)
-    st.caption(f"Differences in recall@{n}, with 95% intervals. The p-values are corrected together, by Holm's method.")
-
-
-def by_group(results: Sequence[Result], protocol: str, n: int) -> None:
-    popularity, activity = tables.by_popularity(results, protocol, n), tables.by_activity(results, protocol, n)
-    title = "Item popularity decile (1 is the most popular; each holds a tenth of the ratings)"
-    widgets.chart(curves.recall_by_group(results, popularity, protocol, n, title), "recall-by-popularity")
-    widgets.chart(
-        curves.recall_by_group(results, activity, protocol, n, "The user's training ratings"), "recall-by-activity"
+def emphasis(evaluation: Evaluation, model: ModelSpec) -> charts.Emphasis:
+    own, tweaks, study = (
+        next((each for each in evaluation.results if each.spec.settings == model.settings), None),
+        state.own(_Tweaks),
+        evaluation.study,
     )
+    # These rules change how ranks are read, and not the ranks.
+    test = key_of((study.split, replace(study.rules, head_share=0)))
+    if tweaks.test != test:
+        tweaks.test, tweaks.before, tweaks.now = test, None, None
+    if own and tweaks.now and own.spec.settings != tweaks.now.spec.settings:
+        tweaks.before = tweaks.now
+    tweaks.now = own or tweaks.now
+    return charts.Emphasis(own, tweaks.before and replace(tweaks.before, study=study))
 
 
-def list_metrics(results: Sequence[Result], n: int) -> None:
+def verdict(evaluation: Evaluation, standings: Standings, own: Result | None, is_complete: bool) -> None:
+    words = evaluation.setup.loaded.words
+    with st.container(key="verdict", gap="xsmall"):
+        notices.conclusion(display.headline(standings, words) if is_complete else "So far:")
+        for sentence in against_outside_lists(standings) if is_complete else []:
+            notices.caption(sentence)
+        st.html(f"<style>{display.VERDICT_STYLE}</style>{display.verdict_cards(standings, words)}")
+        widgets.svg(display.leaderboard(standings, own))
+
+
+def curves(standings: Standings, emphasis: charts.Emphasis, noun: str) -> None:
+    results, protocol, metric = standings.results, standings.protocol, standings.sliced_metric
+    offered = {} if metric in RECALLS.values() else {"metric": f"{capitalized(metric.title)} against N"}
+    offered |= {"recall": "Recall against N", "precision": "Precision against recall"}
+    offered |= {} if standings.study.split.data.implicit else {"rmse": "RMSE against recall"}
+    if choices.PLOT.text not in offered:  # Another metric has other charts, which is no fault.
+        choices.PLOT.set(None)
+    shown = widgets.tabs(choices.PLOT, offered)
+    place = st.container()
+    with st.container(horizontal=True):
+        own_scales = shown == "rmse" or not widgets.toggle(choices.COMMON_SCALE)
+        bands = shown in ("metric", "recall") and widgets.toggle(choices.BANDS)
+    with place:
+        if shown == "rmse":
+            notices.conclusion(error_lesson(results, protocol, standings.n) or "None of these models predicts ratings.")
+            figure = charts.error_against_recall(results, protocol, standings.n)
+        elif shown == "precision":
+            figure = charts.precision_against_recall(results, protocol, noun, emphasis, own_scales)
+        else:
+            figure = charts.against_n(
+                results, metric if shown == "metric" else RECALLS[protocol], noun, emphasis, own_scales, bands
+            )
+        widgets.chart(figure, shown, "svg")
+
+
+def about(evaluation: Evaluation, standings: Standings, is_complete: bool) -> None:
+    setup, study = evaluation.setup, evaluation.study
+    found = (
+        [each for each in side_findings(standings) if each not in against_outside_lists(standings)]
+        if is_complete
+        else []
+    )
+    notices.caption(" ".join([f"{capitalized(standings.label)}: {standings.metric.help}", *found]))
+    sample = ["Coverage and Gini depend on the size of the sample."] * bool(study.is_sample)
+    notices.caption(" ".join([setup.description, *sample, *evaluation.notes]))
+    if repeats := setup.uncounted_repeats:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            words = setup.loaded.words
+            notices.caption(f"{repeats:,} more are {words.item}s that the {words.user} had before, and do not count.")
+            st.button("Count repeats too", on_click=choices.REPEATS.set, args=("include",))
+
+
+def pick_result(choice: Choice, results: Sequence[Result]) -> Result:
+    """One of `results`, by default the first. A model that has left the line-up is no fault."""
+    by_text = {result.spec.text: result for result in results}
+    titles = {text: result.spec.title for text, result in by_text.items()}
+    return by_text[
+        widgets.select(choice, titles, choice.text if choice.text in titles else next(iter(titles)), width=340)
+    ]
+
+
+def differences(standings: Standings) -> None:
+    if not standings.comparisons:
+        notices.caption(f"{capitalized(standings.label)} gives no paired comparison of these models.")
+        return
+    picture = display.differences(standings, pick_result(choices.BASELINE, standings.ordered))
+    widgets.svg(picture)
+    notices.caption(display.HOW_TO_READ_DIFFERENCES)
+    widgets.download("This chart", "differences.svg", lambda: picture)
+
+
+def all_figures(standings: Standings) -> None:
     helps = {
-        capitalized(each.title): st.column_config.NumberColumn(format="%.3f", help=each.help) for each in LIST_METRICS
+        capitalized(each.title): st.column_config.NumberColumn(format="%.3f", help=each.help)
+        for each in METRICS.values()
     }
-    widgets.table(list_table(results, n), rows=15, columns=helps)
-    st.caption(f"Each user's top {n} among all items outside their training ratings, over the users with a case.")
+    notices.caption(f"{capitalized(standings.label)} by segment, and then the other metrics at N = {standings.n}.")
+    widgets.table(display.all_figures(standings), rows=15, columns=helps)

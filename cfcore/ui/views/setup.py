@@ -1,41 +1,37 @@
-"""The set-up of a test, which Evaluate and Tune share: the line-up, the split and the rules."""
+"""The set-up of a test, which Evaluate and Tune share: the split and the rules."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.reading import File
 from cfcore.data.splits import SPLITS, Splitter
-from cfcore.errors import InputError
+from cfcore.errors import InputError, Question
 from cfcore.evaluation.rules import Rules
-from cfcore.models.registry import MODELS, ModelSpec
+from cfcore.models.registry import paper_lineup
 from cfcore.params import Spec
 from cfcore.ui import choices, forms, jobs, notices, state, widgets
-from cfcore.ui.choices import SPLIT, TEST_FILE
+from cfcore.ui.choices import PROTOCOL, SPLIT, TEST_FILE, TEST_SCALE
 from cfcore.ui.lab import Lab
-from cfcore.ui.state import Choice
-from cfcore.workflows.evaluate import Setup
-
-_MOST_MODELS = 30
+from cfcore.workflows.setup import NAMED_SETUPS, Setup, suited_setup
 
 
 @dataclass
-class _SetupState:
-    """What no link holds: the test file, and the place in the line-up whose settings are on show."""
-
+class _Uploaded:
     test_file: File | None = None
-    adjusted: int | None = None
 
 
 def _test_file() -> File | None:
-    file = state.own(_SetupState).test_file
+    file = state.own(_Uploaded).test_file
     return file if file and file.name == TEST_FILE.text else None
 
 
 def _take_test(files: list[File]) -> None:
-    state.own(_SetupState).test_file = files[0]
+    if _test_file() or TEST_FILE.text != files[0].name:  # The answer stays only for the file that a link waits for.
+        TEST_SCALE.set(None)
+    state.own(_Uploaded).test_file = files[0]
     TEST_FILE.set(files[0].name)
 
 
@@ -46,14 +42,50 @@ def _split_spec(data: Dataset) -> Spec[Splitter]:
             raise InputError("This data has no times to split by.")
         return spec
 
-    return SPLIT.parsed(parse, SPLITS["holdout"].spec)
+    return SPLIT.parsed(parse, lambda: SPLITS.parse(suited_setup(data).split))
 
 
-def controls(data: Dataset, *more: str) -> Rules:
-    """The split and the rules, in a popover. `more` names further rules to show there."""
-    spec, rules = _split_spec(data), state.settings(Rules, data.implicit)
-    with st.popover("Split and rules", icon=":material/content_cut:"):
-        left, right = st.columns(2, width=620)
+def is_in_time(data: Dataset) -> bool:
+    return not TEST_FILE.text and _split_spec(data).settings.in_time
+
+
+def protocol(data: Dataset) -> str:
+    return PROTOCOL.among(default=suited_setup(data).protocol)
+
+
+def rules(data: Dataset) -> Rules:
+    """Repeats may be switched on for Recommend, but only a split in time can test them."""
+    chosen = state.settings(Rules, data.implicit)
+    return chosen if is_in_time(data) else replace(chosen, repeats="exclude")
+
+
+def _use(name: str) -> None:
+    TEST_FILE.set(None)
+    SPLIT.set(NAMED_SETUPS[name].split)
+    PROTOCOL.set(NAMED_SETUPS[name].protocol)
+
+
+def _named(data: Dataset) -> str | None:
+    """The named set-up that the choices come to, if any."""
+    chosen = _split_spec(data).method.name, protocol(data)
+    return next(
+        (name for name, each in NAMED_SETUPS.items() if (each.split, each.protocol) == chosen and not TEST_FILE.text),
+        None,
+    )
+
+
+def popover(data: Dataset, *more: str) -> DeltaGenerator:
+    """The named set-ups, the split and the rules. `more` names further rules to show there."""
+    spec, named = _split_spec(data), _named(data)
+    place = st.popover(NAMED_SETUPS[named].title if named else "Own set-up", icon=":material/content_cut:", key="setup")
+    with place, st.container(width=620):
+        offered = {name: each for name, each in NAMED_SETUPS.items() if each.split in forms.suitable(SPLITS, data)}
+        help = " ".join(f"{each.title}: {each.summary}" for each in NAMED_SETUPS.values())
+        binding = widgets.bound("named setup", named, lambda name: _use(name) if name else None)
+        st.segmented_control(
+            "Set-up", offered, format_func=lambda name: offered[name].title, default=named, help=help, **binding
+        )
+        left, right = st.columns(2)
         with left:
             if TEST_FILE.text:
                 notices.caption(f"Testing on {TEST_FILE.text}." if _test_file() else "Waiting for the test file.")
@@ -62,58 +94,39 @@ def controls(data: Dataset, *more: str) -> Rules:
                 forms.method_select(SPLIT, spec, forms.suitable(SPLITS, data))
                 notices.caption(spec.method.summary)
                 forms.spec_form(spec, SPLIT.name, None, SPLIT.set)
+            repeats = ["repeats"] * (is_in_time(data) and data.events.has_repeats)
+            forms.settings_form(rules(data), data, repeats + ["test_scale"] * (TEST_SCALE.text != TEST_SCALE.default))
             widgets.take_files(TEST_FILE.label, TEST_FILE.name, _take_test, TEST_FILE.help)
         with right:
-            forms.settings_form(rules, data, ["relevant", "negatives", "sampling", "max_n", "seed", *more])
-    return rules
+            forms.settings_form(
+                rules(data), data, ["relevant", "negatives", "sampling", "max_n", "seed", "runs", "users", *more]
+            )
+    return place
 
 
-def current(lab: Lab, rules: Rules) -> Setup:
+def current(lab: Lab) -> Setup:
     """Make the split that the controls describe."""
     if TEST_FILE.text and not _test_file():
-        notices.info(f"This view needs an upload: the test file {TEST_FILE.text}. Add it under Split and rules.")
+        notices.info(f"This view needs an upload: the test file {TEST_FILE.text}. Add it in the set-up.")
         raise jobs.Halted
-    splitting = _split_spec(lab.data).text, _test_file(), Rules(test_scale=rules.test_scale)
-    return jobs.result("split", Setup.of, lab.loaded, *splitting).with_rules(rules)
+    chosen = rules(lab.data)
+    splitting = _split_spec(lab.data).text, _test_file(), Rules(test_scale=chosen.test_scale)
+    try:
+        return jobs.result("split", Setup.of, lab.loaded, *splitting).with_rules(chosen)
+    except Question as question:
+        notices.warning(str(question))
+        with st.container(horizontal=True):
+            for answer, caption in question.choices.items() if question.option == TEST_SCALE.name else []:
+                st.button(caption, type="primary", on_click=TEST_SCALE.set, args=(answer,))
+            st.button("Discard the test file", on_click=TEST_FILE.set, args=(None,))
+        raise jobs.Halted from None
 
 
-def _parse_lineup(texts: list[str], implicit: bool) -> list[ModelSpec]:
-    if len(texts) > _MOST_MODELS:
-        raise InputError(f"A line-up takes at most {_MOST_MODELS} models.")
-    return list(dict.fromkeys(MODELS.parse(text, implicit) for text in texts))
-
-
-def lineup(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    """The controls, in a popover, and the models that they come to."""
-    implicit, held = lab.data.implicit, state.own(_SetupState)
-    specs = choice.parsed(lambda text: _parse_lineup(text.split(), implicit), lambda: default)
-    texts = [spec.text for spec in specs]
-
-    def keep(picked: list[str]) -> None:
-        choice.set(" ".join(spec.text for spec in _parse_lineup(picked, implicit)))
-
-    with st.popover("Models", icon=":material/stacks:"), st.container(width=520):
-        offered = list(dict.fromkeys([*texts, *forms.suitable(MODELS, lab.data, choices.REPEATS.text == "include")]))
-        binding = widgets.bound(choice.name, texts, keep)
-        st.multiselect(
-            choice.label, offered, texts, accept_new_options=True, select_all=False, help=choice.help, **binding
-        )
-        with_own = widgets.toggle(choices.WITH_OWN)
-        adjustable = {at: spec.text for at, spec in enumerate(specs) if spec.settings.params()}
-        at, help = held.adjusted if held.adjusted in adjustable else None, "Only that model is computed again."
-        widgets.dropdown(
-            "Change the settings of", "adjusted", adjustable, at, partial(setattr, held, "adjusted"), help=help
-        )
-        if at is not None:
-            forms.spec_form(specs[at], "adjusted", lab.data, lambda text: keep([*texts[:at], text, *texts[at + 1 :]]))
-    is_new = all(spec.settings != lab.model.settings for spec in specs)
-    return [*specs, lab.model] if with_own and is_new else specs
-
-
-def use_papers_setup() -> None:
+def use_papers_setup(implicit: bool) -> None:
     """A 1.4% probe, top-rated cases, 1000 negatives and the paper's line-up."""
     state.set_settings(Rules())
-    for choice in choices.LINEUP, TEST_FILE, choices.PROTOCOL:
-        choice.set(None)
+    _use("paper")
     SPLIT.set("holdout:fraction=0.014")
+    choices.MEASURE.set(None)
+    choices.LINEUP.set(" ".join(spec.text for spec in paper_lineup(implicit)))
     choices.WITH_OWN.set("no")

@@ -1,17 +1,25 @@
 """Taking an evaluation away, and bringing a saved one back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 
+import pandas as pd
 import streamlit as st
 
 from cfcore.data.catalog import DATA_SETS
 from cfcore.data.reading import File
-from cfcore.text import csv_chunks
-from cfcore.ui import choices, notices, sources, state, widgets
+from cfcore.evaluation.metrics.registry import METRICS, RECALLS
+from cfcore.models.registry import ModelSpec
+from cfcore.text import csv_chunks, plural
+from cfcore.ui import choices, jobs, notices, sources, state, widgets
 from cfcore.ui.uploads import UPLOAD
-from cfcore.workflows.evaluate import Evaluation, Experiment, Setup
+from cfcore.ui.views import lineup
+from cfcore.ui.views.results import pick_result
+from cfcore.workflows import export
+from cfcore.workflows.evaluate import Evaluation, Experiment, Standings
 from cfcore.workflows.recommend import ListRules, recommend_all
+from cfcore.workflows.setup import Setup
 
 
 @dataclass
@@ -22,37 +30,67 @@ class _Opened:
     digest: str = ""
 
 
-def downloads(evaluation: Evaluation, protocol: str, n: int) -> None:
-    experiment, data = evaluation.experiment(protocol, n), evaluation.setup.loaded.data
-    with st.container(horizontal=True):
-        help = "One page with interactive charts, which opens offline."
-        widgets.download("Report", "cf-lab-report.html", lambda: evaluation.report(protocol, n), help)
-        help = "Reopen it here, or rerun it with cfcore run."
+def split_download(setup: Setup) -> None:
+    if setup.study.split.fold_count == 1:
+        help = "train.csv and test.csv, so that any system can make its lists from the same training data."
+        widgets.download_zip("The split", "split.zip", lambda: export.split_files(setup), help)
+
+
+def downloads(evaluation: Evaluation, standings: Standings) -> None:
+    view = standings.metric.name, standings.n
+    experiment = evaluation.experiment(*view)
+    st.markdown("**The result**")
+    with st.container(horizontal=True, gap="xsmall"):
+        help = "One page that opens offline. Its first screen is the recommendation."
+        widgets.download("Report", "cf-lab-report.html", lambda: evaluation.report(*view), help)
+        help = "Reopen it in the set-up, or rerun it with cfcore run."
         widgets.download("Experiment", "cf-lab-experiment.json", experiment.to_json, help)
+        widgets.download("LaTeX", "table.tex", lambda: evaluation.latex(*view), "The table, for the package booktabs.")
+        widgets.download("Markdown", "table.md", lambda: evaluation.markdown(*view), "The table.")
+        help = "The camera on the curves saves those as SVG too."
+        widgets.download("Leaderboard", "leaderboard.svg", lambda: evaluation.svg(*view), help)
+        widgets.download_csv("Table", "table.csv", lambda: evaluation.metric_table(*view), "With intervals, unrounded.")
         widgets.download_csv("Curves", "curves.csv", evaluation.curves, "Every point of every curve.")
-        widgets.download_csv("Per-user metrics", "per-user.csv", lambda: evaluation.per_user(n))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        specs, rules = (
-            {each.spec.title: each.spec for each in evaluation.results},
-            ListRules(n=n, repeats=experiment.rules.repeats),
-        )
-        spec = specs[
-            st.selectbox("Lists from", specs, help="Fitted on all the ratings, with none held out.", width=320)
-        ]
-        widgets.download(
-            f"Everyone's top {n}",
-            "recommendations.csv",
-            lambda: "".join(csv_chunks(recommend_all(data, spec, rules))).encode("utf-8-sig"),
-        )
+        widgets.download_csv("Per-user metrics", "per-user.csv", lambda: evaluation.per_user(standings.n))
+    if models := [result for result in standings.ordered if not result.is_outside]:
+        st.markdown("**The model**")
+        _hand_over(evaluation.setup, pick_result(choices.EXPORTED, models).spec, standings.n)
     st.caption("The same table from Python. Files are looked for in the working folder.")
     st.code(experiment.to_python())
 
 
-def opener() -> None:
-    with st.popover("Open", icon=":material/folder_open:"):
-        widgets.take_files(
-            "A saved experiment", "experiment", _open, "Save one under Take it with you, at the end of this page."
+def _hand_over(setup: Setup, spec: ModelSpec, n: int) -> None:
+    """The model is refitted on all the data, with the values that `auto` came to in the test."""
+    data, words, spec = setup.loaded.data, setup.loaded.words, spec.with_values(spec.auto)
+    help = "An id or a title a line, such as postage or what is out of stock. Paste a column from a spreadsheet."
+    typed = st.text_area(f"{words.item.capitalize()}s to leave out of the lists", key="excluded", height=68, help=help)
+    excluded, unknown = export.item_ids(data, typed.splitlines())
+    if typed.strip():
+        notices.caption(
+            f"Leaving out {plural(len(excluded), words.item)}."
+            + f" Not found: {'; '.join(unknown[:10])}." * bool(unknown)
         )
+    rules = ListRules(n=n, repeats=setup.study.rules.repeats, exclude=excluded)
+    has_neighbors, has_files = jobs.result("exports", export.what_it_offers, setup.study.split.fold().train, spec)
+    with st.container(horizontal=True, gap="xsmall"):
+        widgets.download(f"Everyone's top {n}", "recommendations.csv", lambda: _csv(recommend_all(data, spec, rules)))
+        if has_neighbors:
+            widgets.download(
+                f"Similar {words.item}s", "similar.csv", lambda: _csv(export.all_neighbors(data, spec, "item", n))
+            )
+        if has_files:
+            help = "Parquet tables from which any system can compute the lists."
+            widgets.download_zip("Weights or vectors", "model.zip", lambda: export.model_files(data, spec), help)
+
+
+def _csv(frames: Iterable[pd.DataFrame]) -> bytes:
+    return "".join(csv_chunks(frames)).encode("utf-8-sig")
+
+
+def opener() -> None:
+    widgets.take_files(
+        "Open a saved experiment", "experiment", _open, "Save one under Take it with you, at the end of this page."
+    )
 
 
 def _open(files: list[File]) -> None:
@@ -68,9 +106,11 @@ def _open(files: list[File]) -> None:
     state.set_settings(experiment.rules)
     choices.SPLIT.set(experiment.split)
     choices.TEST_FILE.set(experiment.test and PurePath(experiment.test).name)
-    choices.LINEUP.set(" ".join(spec.text for spec in experiment.models))
-    choices.WITH_OWN.set("no")
-    choices.PROTOCOL.set(experiment.protocol)
+    lineup.use(experiment.models)
+    lineup.set_list_files({name: PurePath(path).name for name, path in experiment.lists.items()})
+    metric = METRICS[experiment.metric]
+    choices.MEASURE.set(None if metric in RECALLS.values() else metric.name)
+    choices.PROTOCOL.set(metric.protocol)
     choices.AT.set(str(experiment.n))
     state.own(_Opened).experiment, state.own(_Opened).digest = experiment, ""
     if not is_here:

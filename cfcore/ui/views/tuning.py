@@ -8,16 +8,21 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from cfcore.data.dataset import Dataset
 from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
+from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.rules import SEGMENTS
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.params import Param, Value
 from cfcore.runtime.cache import key_of
-from cfcore.ui import choices, jobs, notices, state, widgets
+from cfcore.text import capitalized
+from cfcore.ui import choices, forms, jobs, navigation, notices, state, widgets
 from cfcore.ui.charts import tuning as charts
 from cfcore.ui.choices import MODEL, SWEPT, SWEPT_TOO
+from cfcore.ui.views import lineup
+from cfcore.ui.views import setup as setup_view
 from cfcore.workflows import tune
-from cfcore.workflows.evaluate import Setup
+from cfcore.workflows.setup import Setup
 
 _NOTHING = "none"
 _FIRST_SWEPT = "factors", "k", "regularization"
@@ -35,6 +40,22 @@ class _Search:
 def _steps(declared: Param, spec: ModelSpec, most: int) -> Sequence[Value]:
     options = declared.options(spec.implicit)
     return options if declared.choices else options[:: -(-len(options) // most)]
+
+
+def chosen_goal(data: Dataset) -> Goal:
+    """Until a goal is chosen here, it is what Evaluate measures."""
+    measure, is_drawn = choices.MEASURE.text, setup_view.rules(data).sampling == "drawn"
+    if measure == "recall" or measure not in Goal.params()["metric"].options(data.implicit):
+        measure = RECALLS["sampled" if is_drawn else setup_view.protocol(data)].name
+    return state.settings(Goal, data.implicit, metric=measure)
+
+
+def frontier_goal(data: Dataset, goal: Goal) -> Goal:
+    """The trade-off is one of recalls, so only their protocol and N can be chosen."""
+    protocol = widgets.switch(choices.PROTOCOL, default=setup_view.protocol(data))
+    with st.container(width=130):
+        forms.settings_form(Goal(n=goal.n), data, ["n"])
+    return Goal(metric=RECALLS[protocol].name, n=goal.n)
 
 
 def _show_problems(trials: Sequence[Trial]) -> None:
@@ -81,6 +102,43 @@ def search(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
     if trials:
         widgets.chart(charts.search_progress(trials, goal), "search")
         _conclude(setup, goal, spec, trials, ended, verdict)
+
+
+@dataclass
+class _LineupSearch:
+    key: Hashable = None
+
+
+def whole_lineup(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
+    """Nothing here meets the test split: that is left to Evaluate."""
+    started = state.own(_LineupSearch)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        budget, minutes = int(widgets.slider(choices.TRIALS)), int(widgets.slider(choices.MINUTES))
+        request = setup, goal, specs, budget, 60 * minutes
+        if st.button("Tune them all", type="primary", icon=":material/play_arrow:", disabled=not specs):
+            started.key = key_of(request)
+            jobs.forget("line-up search")
+    if started.key != key_of(request):
+        notices.caption(
+            f"Each gets this budget, for the settings that it leaves open: {', '.join(s.title for s in specs)}."
+        )
+        return
+    total = sum(budget if tune.open_params(goal, spec) else 1 for spec in specs)
+    tried, ended = jobs.stream("line-up search", total, tune.search_lineup, *request)
+    trials = tune.by_model(tried)
+    best = {spec: min(own, key=goal.loss) for spec, own in trials.items()}
+    if ended and st.button("Send the winners to Evaluate", type="primary", icon=":material/arrow_forward:"):
+        lineup.use([best[spec].spec.shortened() if spec in best else spec for spec in specs])
+        navigation.go_to("evaluate")
+    if trials:
+        rows = [
+            {"Model": spec.title, "Trials": len(own), "Before": own[0].value, "After": best[spec].value}
+            | {"Best settings": best[spec].spec.details}
+            for spec, own in trials.items()
+        ]
+        notices.caption(f"{capitalized(goal.title)} on validation data:")
+        widgets.table(pd.DataFrame(rows).astype({"Before": float, "After": float}), rows=15)
+        _show_problems([trial for _, trial in tried])
 
 
 def contenders(implicit: bool) -> list[ModelSpec]:

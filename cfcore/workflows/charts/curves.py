@@ -1,14 +1,15 @@
 """Charts that compare models. Each names its protocol."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from cfcore.evaluation.metrics.base import Curve
+from cfcore.evaluation.metrics.base import Curve, Metric
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.rules import SEGMENTS
 from cfcore.evaluation.study import Result, Study
+from cfcore.text import capitalized, plural
 from cfcore.workflows.charts.style import Figure, Look, Trace, axis, faded, figure, label, looks, panels
 
 
@@ -27,88 +28,91 @@ def line(name: str, look: Look, x: object, y: object, hover: str, markers: bool 
     }
 
 
+@dataclass(frozen=True)
+class Emphasis:
+    """`own` is drawn stronger than the rest, and `ghost`, the result before the last change to it, faintly."""
+
+    own: Result | None = None
+    ghost: Result | None = None
+
+
+_EVEN = Emphasis()
+
+
 def _by_segment(
-    results: Sequence[Result], protocol: str, draw: Callable[[str, Look, Curve, bool], list[Trace]]
+    results: Sequence[Result], metric: Metric, emphasis: Emphasis, draw: Callable[[str, Look, Curve], Trace]
 ) -> list[list[Trace]]:
+    """Each segment's lines."""
     styled = list(zip(results, looks(result.spec for result in results), strict=True))
-    return [
-        [
-            trace
-            for result, look in styled
-            if (curve := RECALLS[protocol].curve(result, segment))
-            for trace in draw(result.spec.title, look, curve, segment == "all")
-        ]
-        or [{"type": "scatter", "x": [], "y": [], "showlegend": False}]
-        for segment in SEGMENTS
-    ]
+    columns: list[list[Trace]] = []
+    for segment in SEGMENTS:
+        traces = []
+        for result, look in styled:
+            if result is emphasis.own and emphasis.ghost and (curve := metric.curve(emphasis.ghost, segment)):
+                faint = {"color": faded(look.colour, 0.28), "width": 4}
+                traces.append(draw(f"Before: {emphasis.ghost.spec.title}", look, curve) | {"line": faint})
+            if curve := metric.curve(result, segment):
+                trace = draw(result.spec.title, look, curve)
+                traces.append(trace | {"line": trace["line"] | {"width": 4 if result is emphasis.own else 2}})
+        legend = {"showlegend": segment == "all"}
+        columns.append(
+            [trace | legend for trace in traces] or [{"type": "scatter", "x": [], "y": [], "showlegend": False}]
+        )
+    return columns
 
 
-def _protocol(study: Study, protocol: str) -> str:
-    return "Full protocol" if protocol == "full" else f"Sampled protocol, {study.rules.negatives:,} negatives"
+def _segment_titles(study: Study, noun: str) -> list[str]:
+    return [f"<b>{title}</b> · {plural(study.case_count(segment), noun)}" for segment, title in SEGMENTS.items()]
 
 
-def _segment_titles(study: Study) -> list[str]:
-    counts = {segment: study.case_count(segment) for segment in SEGMENTS}
-    return [
-        f"<b>{SEGMENTS[segment]}</b><br>{f'{count:,} cases' if count else 'n/a'}" for segment, count in counts.items()
-    ]
-
-
-def recall_curves(results: Sequence[Result], protocol: str) -> Figure:
+def against_n(
+    results: Sequence[Result],
+    metric: Metric,
+    noun: str,
+    emphasis: Emphasis = _EVEN,
+    own_scales: bool = True,
+    bands: bool = False,
+) -> Figure:
+    """A metric's curve for each model, on all items, the head and the tail. `noun` is the word for a case."""
     study = results[0].study
     n = np.arange(1, study.rules.max_n + 1)
 
-    def draw(name: str, look: Look, curve: Curve, in_legend: bool) -> list[Trace]:
-        band = {
-            "type": "scatter",
-            "mode": "none",
-            "x": np.concatenate([n, n[::-1]]),
-            "y": np.concatenate([curve.low, curve.high[::-1]]),
-            "fill": "toself",
-            "fillcolor": faded(look.colour, 0.14),
-            "legendgroup": name,
-            "showlegend": False,
-            "hoverinfo": "skip",
-        }
-        return [band, line(name, look, n, curve.values, "recall@%{x} = %{y:.3f}", len(n) == 1, showlegend=in_legend)]
+    def draw(name: str, look: Look, curve: Curve) -> Trace:
+        return line(name, look, n, curve.values, f"{metric.title}@%{{x}} = %{{y:.3f}}", len(n) == 1)
 
-    title = f"{_protocol(study, protocol)}, with 95% bands"
-    columns = _by_segment(results, protocol, draw)
+    columns = _by_segment(results, metric, emphasis, draw)
+    for segment, column in zip(SEGMENTS if bands else [], columns, strict=False):
+        for result, look in zip(results, looks(result.spec for result in results), strict=True):
+            if curve := metric.curve(result, segment):
+                column.insert(0, _band(result.spec.title, look, curve))
+    title, y = (
+        study.protocol_name(metric.protocol).capitalize() + ", with 95% bands" * bands,
+        axis(capitalized(metric.title), rangemode="tozero"),
+    )
     return panels(
-        columns,
-        _segment_titles(study),
-        axis("N"),
-        axis("Recall", rangemode="tozero"),
-        height=380,
-        title=title,
-        legend_rows=2,
+        columns, _segment_titles(study, noun), axis("N"), y, own_scales, height=360, title=title, legend_rows=2
     )
 
 
-def precision_curves(results: Sequence[Result], protocol: str) -> Figure:
+def _band(name: str, look: Look, curve: Curve) -> Trace:
+    n = np.flatnonzero(~np.isnan(curve.values))
+    outline = {"x": np.concatenate([n, n[::-1]]) + 1, "y": np.concatenate([curve.low[n], curve.high[n[::-1]]])}
+    filled = {"fill": "toself", "fillcolor": faded(look.colour, 0.14), "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "none", "legendgroup": name, "showlegend": False, **outline, **filled}
+
+
+def precision_against_recall(
+    results: Sequence[Result], protocol: str, noun: str, emphasis: Emphasis = _EVEN, own_scales: bool = True
+) -> Figure:
     study = results[0].study
 
-    def draw(name: str, look: Look, curve: Curve, in_legend: bool) -> list[Trace]:
-        hover = "recall %{x:.3f}, precision %{y:.3f}"
-        return [
-            line(
-                name,
-                look,
-                curve.values,
-                curve.values / np.arange(1, len(curve.values) + 1),
-                hover,
-                len(curve.values) == 1,
-                showlegend=in_legend,
-            )
-        ]
+    def draw(name: str, look: Look, curve: Curve) -> Trace:
+        precision = curve.values / np.arange(1, len(curve.values) + 1)
+        return line(name, look, curve.values, precision, "recall %{x:.3f}, precision %{y:.3f}", len(precision) == 1)
 
-    title = _protocol(study, protocol)
-    columns, x, y = (
-        _by_segment(results, protocol, draw),
-        axis("Recall", rangemode="tozero"),
-        axis("Precision", rangemode="tozero"),
-    )
-    return panels(columns, _segment_titles(study), x, y, height=380, title=title, legend_rows=2)
+    columns, title = _by_segment(results, RECALLS[protocol], emphasis, draw), study.protocol_name(protocol).capitalize()
+    x, y = axis("Recall", rangemode="tozero"), axis("Precision", rangemode="tozero")
+    return panels(columns, _segment_titles(study, noun), x, y, own_scales, height=360, title=title, legend_rows=2)
 
 
 def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Figure:
@@ -127,25 +131,7 @@ def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Fi
         axis("RMSE (lower predicts ratings better)", domain=[0, 0.76]),
         axis(f"Recall@{n}, all items", rangemode="tozero"),
         410,
-        _protocol(results[0].study, protocol),
+        results[0].study.protocol_name(protocol).capitalize(),
         xaxis2=rankers,
         legend_rows=2,
     )
-
-
-def recall_by_group(results: Sequence[Result], groups: pd.DataFrame, protocol: str, n: int, x_title: str) -> Figure:
-    hover = f"recall@{n} %{{y:.3f}}, %{{customdata:,}} cases"
-    traces = [
-        line(
-            result.spec.title,
-            look,
-            groups.index.tolist(),
-            groups[result.spec.text].to_numpy(),
-            hover,
-            True,
-            customdata=groups["cases"].to_numpy(),
-        )
-        for result, look in zip(results, looks(result.spec for result in results), strict=True)
-    ]
-    x, y = axis(x_title, type="category"), axis(f"Recall@{n}, {protocol} protocol", rangemode="tozero")
-    return figure(traces, x, y, 400, legend_rows=2)

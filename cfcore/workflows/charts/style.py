@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import unescape
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from plotly import graph_objects
-
-from cfcore.models.registry import MODELS, ModelSpec
+from cfcore.models.registry import ModelSpec
 from cfcore.text import for_chart, shortened
 
-Figure: TypeAlias = Any
+# Plotly's JSON, as plain dictionaries: its own classes check each property, which takes longer than the rest of a page.
+Figure = dict[str, Any]
 Trace = dict[str, Any]
 
 BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY, OLIVE, VIOLET = PALETTE = (
@@ -22,12 +21,14 @@ SCALE = [[0, "#EAF2FA"], [1, "#4A9BDB"]]
 CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]]}
 _DASHES = "solid", "dash", "dot", "dashdot", "longdash", "longdashdot"
 _SYMBOLS = "circle", "square", "diamond", "triangle-up", "x", "triangle-down", "cross", "star"
-# A colour, and places in the lists of line styles and markers. Models that share a colour differ in both.
+_SPARE_COLOURS = "#A0714F", "#E8548B", "#2FB8B8", "#7DB840", "#6C7FE0", "#C455D6", "#5F8F8F", "#D9A38A", "#B04A4A"
+# A colour, and places in the lists of line styles and markers. Models that often meet have different colours.
 _LOOKS = {
-    "puresvd": (BLUE, 0, 0), "nncosngbr_raw": (GREEN, 0, 4), "nncosngbr": (GREEN, 3, 3), "toppop": (ORANGE, 2, 6),
-    "corngbr": (PINK, 0, 2), "svdpp": (VIOLET, 1, 7), "asysvd": (OLIVE, 4, 3), "movieavg": (GREY, 2, 5),
-    "item_knn": (RED, 3, 0), "ease": (RED, 0, 7), "ials": (VIOLET, 0, 2), "rp3beta": (OLIVE, 0, 5),
-    "user_knn": (PINK, 1, 1), "mf": (SKY, 0, 4), "baseline": (GREY, 1, 1), "random": (GREY, 3, 4),
+    "puresvd": (BLUE, 0, 0), "nncosngbr_raw": (GREEN, 0, 4), "nncosngbr": (SKY, 3, 3), "toppop": (ORANGE, 2, 6),
+    "corngbr": (PINK, 1, 2), "svdpp": (VIOLET, 1, 7), "asysvd": (OLIVE, 4, 3), "movieavg": (GREY, 2, 5),
+    "item_knn": (RED, 0, 0), "ease": (GREEN, 0, 7), "ials": (VIOLET, 0, 2), "rp3beta": (OLIVE, 0, 5),
+    "user_knn": (RED, 0, 1), "mf": (SKY, 0, 4), "baseline": (GREY, 1, 1), "random": (GREY, 3, 4),
+    "trending": (PINK, 1, 3), "buy_again": (VIOLET, 3, 1),
 }  # fmt: skip
 
 
@@ -38,13 +39,13 @@ class Look(NamedTuple):
 
 
 def looks(specs: Iterable[ModelSpec]) -> list[Look]:
-    """A model keeps its colour everywhere. Its variants take the next line style and marker."""
+    """A model keeps its usual colour unless an earlier one has it. Variants also differ in line and marker."""
     seen: Counter[str] = Counter()
-    found = []
-    for spec in specs:
-        name = spec.method.name
-        number = list(MODELS).index(name)
-        colour, dash, symbol = _LOOKS.get(name, (PALETTE[number % len(PALETTE)], number, number))
+    found: list[Look] = []
+    for number, spec in enumerate(specs):
+        name, taken = spec.method.name, {look.colour for look in found}
+        usual, dash, symbol = _LOOKS.get(name, (_SPARE_COLOURS[0], 0, number))
+        colour = next((each for each in (usual, *_SPARE_COLOURS, *PALETTE) if each not in taken), usual)
         found.append(
             Look(colour, _DASHES[(dash + seen[name]) % len(_DASHES)], _SYMBOLS[(symbol + seen[name]) % len(_SYMBOLS)])
         )
@@ -89,7 +90,7 @@ def figure(
     longest = max((len(unescape(text)) for text in y.get("ticktext", [])), default=0)
     margin = {
         "l": 16 + round(6.3 * longest) if longest else 66,
-        "r": 66 if "yaxis2" in layout else 12,
+        "r": 66 if "overlaying" in layout.get("yaxis2", {}) else 12,
         "t": 14
         + 22 * bool(title)
         + max((20 + 17 * each["text"].count("<br>") for each in layout.get("annotations", [])), default=0),
@@ -114,20 +115,29 @@ def figure(
         },
         "font": {"size": 13},
     }
-    # Plotly's checking of each property takes several times as long as the rest of a page.
-    return graph_objects.Figure(list(traces), frame | layout, _validate=False)
+    return {"data": list(traces), "layout": frame | layout}
 
 
 def panels(
-    columns: Sequence[Sequence[Trace]], titles: Sequence[str], x: dict[str, Any], y: dict[str, Any], **details: Any
+    columns: Sequence[Sequence[Trace]],
+    titles: Sequence[str],
+    x: dict[str, Any],
+    y: dict[str, Any],
+    own_scales: bool = False,
+    **details: Any,
 ) -> Figure:
-    """Panels side by side on common axes."""
-    width = 1 / len(columns)
-    spans = [[at * width + 0.012, (at + 1) * width - 0.012] for at in range(len(columns))]
-    traces = [trace | {"xaxis": f"x{at + 1}" if at else "x"} for at, column in enumerate(columns) for trace in column]
-    others: dict[str, Any] = {
-        f"xaxis{at + 1}": x | {"domain": span, "matches": "x", "anchor": "y"} for at, span in enumerate(spans) if at
-    }
+    """Panels side by side, on common axes unless each is to have its `own_scales`."""
+    gap = 0.06 if own_scales else 0.024
+    width = (1 + gap) / len(columns)
+    spans = [[at * width, min(1.0, (at + 1) * width - gap)] for at in range(len(columns))]
+    traces = list(columns[0])
+    others: dict[str, Any] = {}
+    for number, (column, span) in enumerate(zip(columns[1:], spans[1:], strict=True), 2):
+        own_y = f"y{number}" if own_scales else "y"
+        traces += [trace | {"xaxis": f"x{number}", "yaxis": own_y} for trace in column]
+        others[f"xaxis{number}"] = x | {"domain": span, "anchor": own_y} | ({} if own_scales else {"matches": "x"})
+        if own_scales:
+            others[f"yaxis{number}"] = y | {"anchor": f"x{number}", "title": {"text": ""}}
     place = {"xref": "paper", "yref": "paper", "y": 1, "xanchor": "center", "yanchor": "bottom", "showarrow": False}
     headings = [
         place | {"text": text, "x": sum(span) / 2, "font": {"size": 14}}

@@ -1,0 +1,41 @@
+"""The commands that write files for other systems."""
+
+from pathlib import Path
+
+import click
+
+from cfcore.cli import options
+from cfcore.cli.loading import load
+from cfcore.cli.options import Options
+from cfcore.cli.output import running, say
+
+
+@click.command()
+@options.data
+@click.option("--split", "spec", default="holdout", show_default=True, metavar="SPEC", help="As for evaluate.")
+@options.folder
+@options.reading
+@running()
+def split(data: tuple[str, ...], spec: str, out: Path, reading: Options) -> None:
+    """Write train.csv and test.csv, so that another system can train on the same data."""
+    from cfcore.evaluation.rules import Rules
+    from cfcore.workflows.export import split_files, write_files
+    from cfcore.workflows.setup import Setup
+
+    say(map(str, write_files(split_files(Setup.of(load(data, reading), spec, None, Rules())), out)))
+
+
+@click.command()
+@options.data
+@options.model
+@options.folder
+@options.reading
+@running()
+def export(data: tuple[str, ...], model: str, out: Path, reading: Options) -> None:
+    """Write a model's item weights or vectors as Parquet, and its settings as JSON."""
+    from cfcore import api
+
+    say(map(str, api.export(load(data, reading), model, out)))
+
+
+ALL = split, export

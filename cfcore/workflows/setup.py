@@ -1,0 +1,128 @@
+"""The set-up of a test: its split and rules, and who takes part."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from cfcore.data.dataset import Dataset
+from cfcore.data.reading import File, read_frame
+from cfcore.data.recipe import Loaded
+from cfcore.data.splits import SPLITS
+from cfcore.errors import InputError
+from cfcore.evaluation.outside_lists import ListsFile, lists_spec
+from cfcore.evaluation.rules import Rules
+from cfcore.evaluation.study import Failure, Result, Study
+from cfcore.models.registry import MODELS, ModelSpec
+from cfcore.runtime.cache import cached, key_of
+from cfcore.text import plural
+
+Table = str | Path | File | pd.DataFrame
+_QUICK_FOR_EASE = 12_000  # Its fit grows with the cube of the items, and takes about ten seconds at this many.
+
+
+@dataclass(frozen=True)
+class NamedSetup:
+    title: str
+    summary: str
+    split: str
+    protocol: str
+
+
+NAMED_SETUPS = {
+    "paper": NamedSetup(
+        "As in the paper", "Hides random ratings, and ranks each among a sample of unrated items.", "holdout", "sampled"
+    ),
+    "production": NamedSetup(
+        "As in production", "Learns from the past, and ranks the whole catalogue for what came next.", "time", "full"
+    ),
+}
+
+
+@cached
+def suited_setup(data: Dataset) -> NamedSetup:
+    """A log of events is tested as it would be used, unless it all happened at one moment."""
+    is_log = data.implicit and data.times is not None and pd.Series(data.times).nunique() > 1
+    return NAMED_SETUPS["production" if is_log else "paper"]
+
+
+def opening_lineup(data: Dataset, in_time: bool, repeats: bool) -> list[ModelSpec]:
+    """The yardsticks that suit the test, PureSVD, and a strong model."""
+    yardstick = "trending" if in_time else "rp3beta" if data.implicit else "corngbr"
+    strong = "ease" if len(data.items) <= _QUICK_FOR_EASE else "ials"
+    return [
+        MODELS.parse(name, data.implicit) for name in ("toppop", yardstick, *["buy_again"] * repeats, "puresvd", strong)
+    ]
+
+
+def every_similarity(spec: ModelSpec) -> list[ModelSpec]:
+    """A kNN model under each similarity. For any other model, item kNN is taken."""
+    knn = spec if "similarity" in spec.settings.params() else MODELS.parse("item_knn", spec.implicit)
+    names = map(str, knn.param("similarity").options(knn.implicit))
+    return [knn.changed("similarity", name).with_values({"similarity": name}) for name in names]
+
+
+def _name_of(table: Table, otherwise: str) -> str:
+    return otherwise if isinstance(table, pd.DataFrame) else table.name if isinstance(table, File) else str(table)
+
+
+def outside_lists(name: str, table: Table) -> ModelSpec:
+    """A table of user, item, and a rank or a score, as a contestant."""
+    if not name.strip() or name.partition(":")[0].lower() in MODELS:
+        raise InputError(f"Lists cannot be called '{name}'. Give them a name that no model has.")
+    frame = table if isinstance(table, pd.DataFrame) else read_frame(table if isinstance(table, File) else Path(table))
+    return lists_spec(name, ListsFile.of(_name_of(table, f"{name}.csv"), frame))
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """Everything about a test but its models. `test_name` stands for a test file, which replaces the `split`."""
+
+    loaded: Loaded
+    split: str
+    test_name: str | None
+    study: Study
+
+    @staticmethod
+    def of(loaded: Loaded, split: str, test: Table | None, rules: Rules) -> "Setup":
+        held_out, name = (None, None) if test is None else (loaded.read_test(test), _name_of(test, "test.csv"))
+        return Setup(loaded, split, name, Study(loaded.split(split, held_out, rules.test_scale), rules))
+
+    def with_rules(self, rules: Rules) -> "Setup":
+        return replace(self, study=Study(self.study.split, rules))
+
+    @property
+    def cache_key(self) -> Hashable:
+        return key_of(self.study)
+
+    @property
+    def case_noun(self) -> str:
+        """What a case is, in the data's words."""
+        return self.loaded.words.event if self.loaded.data.implicit else "favourite"
+
+    @property
+    def description(self) -> str:
+        """The split and the cases, in a few sentences."""
+        study, cut, words = self.study, self.study.split.cut, self.loaded.words
+        split = f"Test file {self.test_name}" if self.test_name else SPLITS.parse(self.split).title
+        runs = f", over {study.rules.runs} runs" * (study.rules.runs > 1)
+        liked = "" if self.loaded.data.implicit else f" (ratings of {study.relevant:g} or more)"
+        sample = f", a random sample of {study.has_case.sum():,}" * bool(study.is_sample)
+        return (
+            f"{split}{f', testing from {cut} on' if cut else ''}{runs}. "
+            f"The test looks for {plural(study.case_count('all'), f'held-out {self.case_noun}')}{liked} "
+            f"of {plural(study.user_count('all'), words.user)}{sample}. "
+            f"In {study.cases.cold.sum():,} of these cases the {words.user} or the {words.item} is new. "
+            f"The short head is the {plural(study.head_items, f'most popular {words.item}')}."
+        )
+
+    @property
+    def uncounted_repeats(self) -> int:
+        """The held-out pairs that would be cases if repeats were included."""
+        study = self.study
+        fold = study.split.fold()
+        return 0 if study.repeats else int((fold.test.values[fold.is_repeat] >= study.relevant).sum())
+
+    def outcomes(self, specs: Sequence[ModelSpec]) -> Iterator[Result | Failure]:
+        return map(self.study.attempt, specs)

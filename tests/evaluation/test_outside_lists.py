@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from cfcore import api
+from cfcore.errors import InputError
+from tests.helpers import command, command_json, dataset_of, planted_table
+
+MODEL = "puresvd:factors=3"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = dataset_of(planted_table(300, 150)[0]).to_frame()
+    frame.assign(item="=" + frame["item"]).to_csv("ratings.csv", index=False)  # Exports put an apostrophe before these.
+    return tmp_path
+
+
+def everyones(loaded, model=MODEL, **rules):
+    return pd.concat(api.recommend_all(loaded, model, **rules))
+
+
+@pytest.mark.parametrize("model", [MODEL, "item_knn"])
+def test_a_models_exported_lists_get_its_figures(folder, model):
+    command("split", "ratings.csv", "--out", "split")
+    (folder / "lists.csv").write_text(
+        command("recommend", "split/train.csv", "--model", model, "--all", "-n", 60).stdout
+    )
+    own, lists = command_json("evaluate", "ratings.csv", "--model", model, "--lists", "Mine=lists.csv")["models"]
+    assert (lists["model"], lists["sampled"], lists["rmse"]) == ("Mine", None, None)
+    assert lists["full"] == own["full"]
+    assert lists["lists"] == own["lists"]
+
+
+def test_by_hand():
+    train = pd.DataFrame({"user": list("aabcd"), "item": list("xyzvw")})
+    test = pd.DataFrame({"user": list("aabc"), "item": list("zwxy")})
+    lists = pd.DataFrame(
+        [("a", "x", 9), ("a", "v", 8), ("a", "z", 7), ("b", "gone", 5), ("b", "x", 1), ("ghost", "x", 1)],
+        columns=["CustomerID", "SKU", "Score"],
+    )
+    evaluation = api.evaluate(api.load(train), ["toppop"], test=test, lists={"mine": lists}, max_n=5)
+    found = evaluation.as_json()["models"][1]
+    # a has x already, so z comes second and w never. b hits at once, and c has no list.
+    assert found["full"]["all"]["recall"] == [0.25, 0.5, 0.5, None, None]
+    assert found["lists"]["mrr"][:3] == pytest.approx([1 / 3, 0.5, 0.5])
+    assert "3 tested users, 1 have no list" in found["notes"][0]
+    assert "1 of users and 1 of items" in found["notes"][0]
+    assert evaluation.table("full", 4)["recall_all"].isna().tolist() == [False, True]
+
+
+def test_lists_that_have_seen_the_test_are_warned_of():
+    loaded = api.load("ratings.csv")
+    train, test = api.split(loaded)
+    honest = everyones(api.load(train))
+    leaky = pd.concat([test[::2].assign(rank=0), honest])[["user", "item", "rank"]]
+    lists = {"honest": honest, "leaky": leaky, "hidden": everyones(loaded)}
+    too_good, no_hit = api.evaluate(loaded, ["toppop"], lists=lists).warnings
+    assert too_good.startswith("The lists of leaky are so good")
+    assert no_hit.startswith("The lists of hidden have no hit at all")
+
+
+def test_an_experiment_keeps_its_lists():
+    everyones(api.load(api.split(api.load("ratings.csv"))[0])).to_csv("lists.csv", index=False)
+    first = command_json("evaluate", "ratings.csv", "--model=toppop", "--lists=live=lists.csv", "--save=saved.json")
+    assert command_json("run", "saved.json") == first | {"data_matches": True}
+    assert "live clearly beats TopPop" in command("run", "saved.json").stdout
+
+
+@pytest.mark.parametrize("rules", [{"split": "kfold"}, {"runs": 2}, {"sampling": "drawn"}])
+def test_lists_cost_their_own_row_where_they_cannot_be_tested(rules):
+    loaded = api.load("ratings.csv")
+    evaluation = api.evaluate(loaded, ["toppop"], lists={"mine": everyones(loaded)}, **rules)
+    assert (len(evaluation.results), evaluation.problems[0][:12]) == (1, "mine: Lists ")
+
+
+@pytest.mark.parametrize(
+    ("frame", "cause"),
+    [
+        (pd.DataFrame({"user": [0], "item": ["=1"]}), "either rank or score"),
+        (pd.DataFrame({"user": [0], "item": ["=1"], "rank": ["first"]}), "'first'"),
+        (pd.DataFrame({"user": [], "item": [], "rank": []}), "no lists"),
+    ],
+)
+def test_a_file_that_holds_no_lists_is_refused(frame, cause):
+    with pytest.raises(InputError, match=cause):
+        api.evaluate(api.load("ratings.csv"), ["toppop"], lists={"mine": frame})
+
+
+def test_lists_with_other_ids_are_no_contestant():
+    lists = pd.DataFrame({"user": np.arange(3), "item": "other", "rank": 1})
+    assert "No row of" in api.evaluate(api.load("ratings.csv"), ["toppop"], lists={"mine": lists}).problems[0]
