@@ -64,7 +64,7 @@ SPLIT = _OfData("split", "Split", "Which ratings are held out.")
 TEST_FILE = _OfData("test", "Test file (optional)", "Held-out ratings. Their pairs are taken out of the training data.")
 _LINEUP_HELP = "Pick models, or type one with its settings, such as puresvd:factors=100."
 LINEUP = _OfData("models", "Line-up", _LINEUP_HELP)
-WITH_OWN = Choice("with_own", "Add the sidebar's model", "It then follows every change there.", "yes")
+WITH_OWN = _OfData("with_own", "Add the sidebar's model", "It then follows every change there.", "yes")
 PROTOCOL = _OfData(
     "protocol",
     "Protocol",

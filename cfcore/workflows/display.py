@@ -56,12 +56,12 @@ def headline(standings: Standings, words: Words) -> str:
     leader, by = _short_name(verdict.leader, standings), f"by {standings.label}"
     close = [_short_name(result, standings) for result in verdict.close]
     others = " and ".join(close) if len(close) < 3 else f"{len(close)} others"
-    article = "the best" if len(standings.results) > 1 else "a"
+    best = "the best " * (len(standings.results) > 1)
     return {
         "clear": f"{leader} is the best choice here, {by}.",
         "close": f"{leader} leads {by}, but {others} may be as good.",
         "tie": f"{leader} ties with {others} {by}.",
-        "untested": f"{leader} has {article} {standings.label} of {verdict.value:.3f}.",
+        "untested": f"{leader} has {best}{standings.label} {verdict.value:.3f}.",
         "too few": f"There are too few {words.user}s in this test to choose a model.",
     }[verdict.status]
 

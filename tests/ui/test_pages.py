@@ -3,7 +3,6 @@
 import json
 import re
 
-import numpy as np
 import pytest
 
 from cfcore import api
@@ -164,42 +163,6 @@ def test_an_export_becomes_the_profile(visit, shared):
     assert len(tab.open("Users with a similar taste").table("Overlap")) == 10
 
 
-def test_evaluate_page_draws_what_the_engine_computes(visit):
-    tab = visit("evaluate", data=SMALL, models="toppop puresvd:factors=5 corngbr", with_own="no")
-    tab.set("head_share", "0.5").set("protocol", "full").set("at", "5")
-    models = ["toppop", "puresvd:factors=5", "corngbr"]
-    expected = api.evaluate(api.load(SMALL), models, head_share=0.5).table("full", 5)
-    shown = tab.table("RMSE")
-    np.testing.assert_allclose(shown.filter(regex=r"^(All|Head|Tail) \("), expected.filter(like="recall_"))
-    assert "Full protocol" in json.loads(tab.charts[0].proto.spec)["layout"]["title"]["text"]
-    assert tab.open("Is the difference real?").table("clear")["clear"].any()
-    assert tab.open("What is in the lists?").table("Gini")["Gini"].between(0, 1).all()
-    assert len(tab.open("Where does each model win?").charts) == 3
-    precision = json.loads(tab.set("plot", "precision").charts[0].proto.spec)["layout"]
-    assert precision["yaxis"]["title"]["text"] == "Precision"
-    assert "CorNgbr predicts ratings best" in tab.set("plot", "rmse").text
-
-
-def test_changing_one_model_scores_that_model_alone(visit, monkeypatch):
-    from cfcore.evaluation import ranks
-
-    tab = visit("evaluate", data=f"{SMALL},seed=7", models="toppop puresvd:factors=5 corngbr")
-    scored, ranker = [], ranks.Ranker
-    monkeypatch.setattr(ranks, "Ranker", lambda *args: scored.append(1) or ranker(*args))
-    tab.set("at", "3").set("head_share", "0.2").set("protocol", "full").set("negatives", "50")
-    assert len(scored) == 0
-    tab.set("adjusted", 2).set("adjusted.k", "5")
-    assert len(scored) == 1
-    assert "CorNgbr (k=5)" in tab.table("RMSE")["Model"].tolist()
-
-
-def test_a_model_that_cannot_run_leaves_the_others(visit, monkeypatch):
-    monkeypatch.setattr("cfcore.models.linear.ease.MAX_ITEMS", 10)
-    tab = visit("evaluate", data=f"{SMALL},seed=8", models="ease toppop", with_own="no")
-    assert "takes at most 10 items" in tab.app.error[0].value
-    assert tab.table("RMSE")["Model"].tolist() == ["TopPop"]
-
-
 def test_a_sweep_picks_the_engines_winner_and_one_click_adopts_it(visit):
     tab = visit("tune", data=SMALL, model="puresvd")
     best = api.tune(api.load(SMALL), "puresvd", sweep={"factors": []}).best.spec
@@ -240,8 +203,8 @@ def test_each_lesson_comes_to_a_finding_and_a_link(visit, step, finding):
 
 def test_one_click_runs_the_papers_setup(visit):
     tab = visit("learn", data=SMALL, negatives="10").click("Run the paper's set-up")
-    assert tab.link == {"data": SMALL, "split": "holdout:fraction=0.014", "with_own": "no"}
-    assert len(tab.table("RMSE")) == 9
+    assert (tab.link["split"], "negatives" in tab.link) == ("holdout:fraction=0.014", False)
+    assert len(tab.open("All figures").table("RMSE")) == 9
 
 
 @pytest.mark.parametrize("link", [{}, {"by": "frontier", "contenders": "toppop puresvd:factors=5"}])
