@@ -34,10 +34,10 @@ from cfcore.workflows.tune import Grid, Tuning
 
 Ratings = str | Path | pd.DataFrame
 ModelLike = str | type | ModelSpec  # A SPEC, a plug-in's class, or what `model` returns.
-S = TypeVar("S", bound=Settings)
+_S = TypeVar("_S", bound=Settings)
 
 
-def _taken(kind: type[S], options: dict[str, Any]) -> S:
+def _taken(kind: type[_S], options: dict[str, Any]) -> _S:
     """The settings that `options` has for this class, which are taken out of it."""
     return kind(**{name: options.pop(name) for name in kind.params() if name in options})
 

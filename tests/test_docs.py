@@ -3,12 +3,14 @@
 import re
 import shlex
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from cfcore import api
 from cfcore.cli import cfcore
 from cfcore.data.splits import SPLITS
+from cfcore.evaluation.metrics.registry import METRICS
 from cfcore.models.registry import MODELS
 from tests.helpers import command
 
@@ -40,8 +42,9 @@ def empty_folder(tmp_path, monkeypatch):
 def test_python_samples_run(page):
     """A page's blocks run in order, and later ones may use the names of earlier ones."""
     names = {"__name__": "__main__"}
-    for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), names)
+    with patch.dict(MODELS), patch.dict(METRICS), patch.dict(SPLITS):
+        for block in blocks(page, "python"):
+            exec(compile(block, page.name, "exec"), names)
 
 
 @pytest.mark.parametrize("words", [words for page in PAGES for words in runnable_commands(page)], ids=" ".join)
@@ -82,6 +85,10 @@ def test_the_documented_defaults_are_the_real_ones():
         if not method.preset and key not in ("seed", "popularity_penalty")
     }
     assert documented == real
+
+
+def test_every_metric_is_documented():
+    assert set(METRICS) - set(re.findall(r"`(\w+)`", reference("command.md"))) == set()
 
 
 def test_every_command_and_option_is_documented():

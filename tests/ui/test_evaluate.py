@@ -149,13 +149,13 @@ def test_an_old_experiment_opens_whole_and_says_what_was_corrected(visit, reques
 
 
 def test_the_whole_lineup_is_tuned_and_sent_to_evaluate(visit):
-    tab = visit("tune", data=SMALL, by="lineup", models="toppop puresvd", with_own="no", trials="10").click(
+    tab = visit("tune", data=SMALL, by="lineup", models="toppop rp3beta", with_own="no", trials="10").click(
         "Tune them all"
     )
     assert tab.table("Trials")["Trials"].tolist() == [1, 10]
-    winner = api.tune(api.load(SMALL), "puresvd", trials=10).best.spec.shortened()
+    winner = api.tune(api.load(SMALL), "rp3beta", trials=10).best.spec.shortened()
     assert tab.click("Send the winners to Evaluate").link["models"] == f"toppop {winner.text}"
-    assert winner.title in lines(tab)
+    assert models(tab) == ["TopPop", "RP3β"]
 
 
 def test_a_plug_in_comes_from_the_environment_and_works_on_every_page(visit, monkeypatch, tmp_path):
