@@ -43,7 +43,7 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
 
     tab.click("For whom does it fail?").select("slice_by", "Country (of the customer)")
     assert "of the tested customers get no hit" in tab.text
-    assert "Germany: " in click_row(tab, 0, 1).text
+    assert "United Kingdom: " in click_row(tab, 0, 0).text
     assert "Held-out purchases" in click_row(tab, 1, 2).main.locator(".tested").inner_text()
 
     tab.click("Take it with you").control("excluded").locator("textarea").fill("POST\nManual")
