@@ -56,24 +56,32 @@ class Synthetic(Settings):
     )
     seed: int = seed_param()
 
+    @property
+    def count(self) -> int:
+        return max(1, round(self.users * self.items * (1 - self.sparsity)))
+
 
 @cached
 def generate(settings: Synthetic) -> Dataset:
     """Ratings from 1 to 5. Users and items that drew no rating are left out, as they would be from a file."""
-    count = max(1, round(settings.users * settings.items * (1 - settings.sparsity)))
-    if count > MAX_RATINGS:
+    if (count := settings.count) > MAX_RATINGS:
         raise InputError(f"That would be {count:,} ratings, and the limit is {MAX_RATINGS:,}. Raise the sparsity.")
     require_memory(120 * count, "Generating these ratings", "Choose fewer users or items.")
-    random = np.random.default_rng(settings.seed)
-    user_groups, item_groups = (random.integers(settings.groups, size=n) for n in (settings.users, settings.items))
-    pairs = _draw_pairs(settings, count, user_groups, item_groups, random)
-    users, items = np.divmod(pairs, settings.items)
-    liking = 3.1 + 1.0 * (user_groups[users] == item_groups[items]) + random.normal(0, 0.7, count)
-    liking += random.normal(0, 0.4, settings.users)[users] + random.normal(0, 0.4, settings.items)[items]
-    data = Dataset.from_columns(users + 1, items + 1, liking.round().clip(1, 5))
+    users, items, ratings, item_groups = draw_ratings(settings)
     ids = pd.Index(np.arange(1, settings.items + 1)).astype("str")
     genres = "Group " + pd.Index(item_groups + 1).astype("str")
-    return data.with_item_details(pd.DataFrame({"title": "Item " + ids, "genres": genres}, index=ids))
+    details = pd.DataFrame({"title": "Item " + ids, "genres": genres}, index=ids)
+    return Dataset.from_columns(users, items, ratings).with_item_details(details)
+
+
+def draw_ratings(settings: Synthetic) -> tuple[Ints, Ints, Floats, Ints]:
+    """The columns of user ids, item ids and ratings, and then each item's taste group."""
+    random, count = np.random.default_rng(settings.seed), settings.count
+    user_groups, item_groups = (random.integers(settings.groups, size=n) for n in (settings.users, settings.items))
+    users, items = np.divmod(_draw_pairs(settings, count, user_groups, item_groups, random), settings.items)
+    liking = 3.1 + 1.0 * (user_groups[users] == item_groups[items]) + random.normal(0, 0.7, count)
+    liking += random.normal(0, 0.4, settings.users)[users] + random.normal(0, 0.4, settings.items)[items]
+    return users + 1, items + 1, liking.round().clip(1, 5), item_groups
 
 
 def _draw_pairs(
