@@ -125,7 +125,7 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
 
     kinds: tuple[Kind, ...] = "item", "user"
     for kind in kinds:
-        ours = timed(partial(cosine_neighbors, kind), lambda graph: joined(graph).sums())
+        ours = timed(partial(cosine_neighbors, kind), lambda graph: joined(graph, 100).sums())
         yield Race(
             f"Top-100 cosine neighbors of all {kind}s",
             1.5,
@@ -237,7 +237,7 @@ def main() -> None:
         TRAIN.to_frame().to_csv(folder / "train.csv", index=False)
         SPLIT.data.where(SPLIT.parts == 0).to_frame().to_csv(folder / "test.csv", index=False)
         sparse.save_npz(folder / "train.npz", TRAIN.by_user.to_scipy())
-        sparse.save_npz(folder / "neighbors.npz", joined(cosine_neighbors("item")).to_scipy())
+        sparse.save_npz(folder / "neighbors.npz", joined(cosine_neighbors("item"), 100).to_scipy())
         limits = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LK_NUM_THREADS"], str(THREADS))
         command = [PEER_PYTHON, str(ROOT / "benchmarks" / "peer_worker.py"), name, str(THREADS)]
         with subprocess.Popen(

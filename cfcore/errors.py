@@ -24,6 +24,14 @@ class Cancelled(Exception):
     """Raised inside work that was asked to stop."""
 
 
+class TooLong(Cancelled):
+    """Raised before a fit that would take longer than may be spent without asking."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds
+
+
 def message_of(error: Exception) -> str:
     """What to tell the user. An error that nobody foresaw is logged in full as well."""
     if isinstance(error, InputError):

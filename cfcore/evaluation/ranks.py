@@ -15,7 +15,7 @@ from cfcore.models.ranking import Ranker, hide, place_among
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached, key_of
 from cfcore.runtime.kernels import kernel
-from cfcore.runtime.threads import in_blocks, taking_turns
+from cfcore.runtime.threads import in_blocks
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,6 @@ class RatingErrors:
 
 
 @cached
-@taking_turns()
 def rank_cases(selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None) -> Ranks:
     """Among all negatives, or among a draw of `drawn` of them."""
     places: list[Ints] = []
@@ -112,7 +111,6 @@ def rating_errors(selections: Sequence[Selection], settings: ModelSettings) -> R
 
 
 @cached
-@taking_turns()
 def _errors_by_fold(selection: Selection, settings: ModelSettings) -> list[tuple[Ints, Ints, Floats]]:
     parts: list[tuple[Ints, Ints, Floats]] = []
     for fold in selection.split.folds:

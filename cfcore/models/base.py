@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind, check_ratings
+from cfcore.models.cost import Cost
 from cfcore.models.explanation import Explanation, WorkedSimilarity
 from cfcore.params import Settings
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
+from cfcore.runtime.progress import announce_fit
 from cfcore.runtime.threads import in_blocks
 
 SMALLER_DATA = "Raise the minimum ratings per user and item"
@@ -185,6 +187,10 @@ class ModelSettings(Settings, ABC):
         """What the parameters that are left at `auto` come to on this data."""
         return {}
 
+    def cost(self, data: Dataset) -> Cost:
+        """A rough estimate. A model that gives none counts as quick."""
+        return Cost.of(data)
+
     @abstractmethod
     def fit(self, data: Dataset) -> Model: ...
 
@@ -195,5 +201,10 @@ T = TypeVar("T")
 
 def learned(learn: Callable[[Dataset, S], T]) -> Callable[[Dataset, S], T]:
     """Cache what a model learns. `learn` gets its `auto` values filled in, and runs again only for a refit."""
-    remembered = cached(learn)
+
+    @cached
+    def remembered(data: Dataset, settings: S) -> T:
+        announce_fit(settings.cost(data).fit)
+        return learn(data, settings)
+
     return lambda data, settings: remembered(data, replace(settings, **settings.auto_values(data)).for_fit())

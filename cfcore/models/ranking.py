@@ -9,7 +9,7 @@ import numpy as np
 
 from cfcore.models.base import Model, Queries
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
-from cfcore.runtime.kernels import kernel
+from cfcore.runtime.kernels import kernel, subroutine
 from cfcore.runtime.threads import in_blocks
 
 UNRANKED = 10**6  # A place beyond the end of any list.
@@ -46,7 +46,9 @@ class Ranker:
         data = self.model.data
         # Draws follow the ids, so they are the same wherever a user and an item meet. A visitor borrows a user's.
         seeds = data.users.hashes.take(queries.users, mode="clip") * np.uint64(2 * self.seed + 1)
-        return _top_items(scores, data.popularity, data.items.hashes, seeds, count)
+        top, best = np.full((len(scores), count), -1, np.int32), np.empty(count, np.float32)
+        _top_items(scores, data.popularity, data.items.hashes, seeds, best, np.empty(count, np.int64), top)
+        return top
 
     def lists(self, queries: Queries, count: int, allowed: Bools | None = None) -> tuple[Ints, Floats]:
         """Queries × `count` positions of the best `allowed` items, padded with -1, and their scores."""
@@ -69,7 +71,7 @@ def hide(scores: Floats, seen: Rows) -> None:
     scores[seen.owners, seen.columns] = np.nan
 
 
-@kernel
+@subroutine
 def place_among(score: float, popularity: int, scores: Floats, popularities: Ints) -> tuple[int, int, int]:
     """Of the items with these `scores`: how many come before an item, how many tie with it, and how many there are."""
     if score != score:  # The model does not rank this item at all.
@@ -83,7 +85,7 @@ def place_among(score: float, popularity: int, scores: Floats, popularities: Int
     return before, tied, count
 
 
-@kernel
+@subroutine
 def _tie_breaker(popularity: int, item_hash: np.uint64, seed: np.uint64) -> np.int64:
     """Popularity in the high bits, above 32 random ones."""
     bits = (item_hash + seed) * np.uint64(0x9E3779B97F4A7C15)
@@ -92,11 +94,13 @@ def _tie_breaker(popularity: int, item_hash: np.uint64, seed: np.uint64) -> np.i
 
 
 @kernel
-def _top_items(scores: Floats, popularity: Ints, item_hashes: Ints, seeds: Ints, count: int) -> Ints:
-    top = np.full((len(scores), count), -1, np.int32)
-    best, breakers = np.empty(count, np.float32), np.empty(count, np.int64)
+def _top_items(
+    scores: Floats, popularity: Ints, item_hashes: Ints, seeds: Ints, best: Floats, breakers: Ints, top: Ints
+) -> None:
+    """`best` and `breakers` take the scores and the tie breakers of one row's `top`."""
+    count = len(best)
     for row in range(len(scores)):
-        best[:], breakers[:] = -np.inf, -1
+        best[-1], breakers[-1] = -np.inf, -1
         lowest, filled = best[-1], 0
         for item in range(scores.shape[1]):
             score = scores[row, item]
@@ -111,4 +115,3 @@ def _top_items(scores: Floats, popularity: Ints, item_hashes: Ints, seeds: Ints,
                 at -= 1
             best[at], breakers[at], top[row, at] = score, breaker, item
             lowest, filled = best[-1], filled + 1
-    return top

@@ -10,6 +10,7 @@ from cfcore.models.factors.latent import AsySvd, Mf, SvdPlusPlus
 from cfcore.models.factors.puresvd import PureSvd
 from cfcore.models.knn.settings import ItemKnn, UserKnn
 from cfcore.models.linear.ease import Ease
+from cfcore.models.linear.graph import Graph
 from cfcore.models.linear.rp3beta import Rp3Beta
 from cfcore.models.recency import BuyAgain, Trending
 from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
@@ -53,6 +54,7 @@ MODELS: Registry[ModelSettings] = Registry(
         ),
         Method("puresvd", "PureSVD", "The main directions of taste, with missing ratings as 0.", PureSvd),
         Method("ease", "EASE", "Item-to-item weights, learned by ridge regression.", Ease),
+        Method("graph", "Graph filter", "Cosine neighbors and factors in one, for large catalogues.", Graph),
         Method("ials", "iALS", "Factors that tell rated from unrated items.", Ials),
         Method("rp3beta", "RP3β", "A short random walk that steers away from popular items.", Rp3Beta),
         Method("mf", "Biased MF", "Biases and factors, fitted to the known ratings.", Mf, needs_ratings=True),

@@ -3,23 +3,25 @@
 import hashlib
 import sys
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
-from cfcore.runtime.memory import GIGABYTE, memory_limit
-from cfcore.runtime.progress import checkpoint
+from cfcore.runtime.machine import memory_limit
+from cfcore.runtime.progress import Progress, current_progress, wait_for
 from cfcore.runtime.threads import serial_blas
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _ENTRY_OVERHEAD = 1000  # The key and the bookkeeping, so that tiny results are bounded too.
+_LEAST_SECONDS = 0.1  # Quicker results count as equally cheap, so that their size and their use decide.
 
 
 def size_of(value: Any) -> int:
@@ -30,7 +32,7 @@ def size_of(value: Any) -> int:
         return int(value.nbytes)
     if isinstance(value, dict):
         return sum(map(size_of, value.values()))
-    if isinstance(value, tuple | list):
+    if isinstance(value, tuple | list | set):
         return sum(map(size_of, value))
     if is_dataclass(value):
         return sum(size_of(getattr(value, each.name)) for each in fields(value))
@@ -58,56 +60,94 @@ def key_of(value: Any) -> Hashable:
     return cast(Hashable, value)
 
 
+@dataclass
+class _Entry:
+    result: Any
+    size: int
+    worth: float  # The seconds that it took to compute, for each byte.
+    priority: float = 0.0
+
+
 class Cache:
-    """Drops the least recently used results once they exceed `capacity` bytes, but never the newest."""
+    """Holds results up to `capacity` bytes, and beside those the latest one that is larger than the whole cache.
+
+    What goes first follows GreedyDual-Size (Cao and Irani 1997): a result's priority is its worth on top of the
+    priority of the last one dropped before its latest use. So small, costly and recently used results stay.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.size = 0
+        self._floor = 0.0
         self._lock = threading.Lock()
-        self._results: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._running: dict[Hashable, threading.Event] = {}
+        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()  # The least recently used come first.
+        self._running: dict[Hashable, tuple[threading.Event, Progress]] = {}
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         """The result for `key`. Whoever asks while it is computed waits, and takes over if that fails."""
         while True:
             with self._lock:
-                if key in self._results:
-                    self._results.move_to_end(key)
-                    return cast(T, self._results[key][0])
-                running = self._running.get(key)
-                if running is None:
-                    self._running[key] = threading.Event()
+                if key in self._entries:
+                    return cast(T, self._use(key).result)
+                if key not in self._running:
+                    self._running[key] = threading.Event(), current_progress()
                     break
-            running.wait(0.1)
-            checkpoint()
+                ended, progress = self._running[key]
+            wait_for(ended, progress)
         try:
+            start = time.monotonic()
             with serial_blas:
                 result = compute()
-            self._store(key, result)
+            self._store(key, result, time.monotonic() - start)
             return result
         finally:
             with self._lock:
-                self._running.pop(key).set()
+                self._running.pop(key)[0].set()
+
+    def drop(self, size: float) -> None:
+        """Let go of at least `size` bytes."""
+        with self._lock:
+            self._drop(size, list(self._entries))
 
     def clear(self) -> None:
-        with self._lock:
-            self._results.clear()
-            self.size = 0
+        self.drop(self.size)
 
-    def _store(self, key: Hashable, result: object) -> None:
+    def _use(self, key: Hashable) -> _Entry:
+        entry = self._entries[key]
+        entry.priority = self._floor + entry.worth
+        self._entries.move_to_end(key)
+        return entry
+
+    def _store(self, key: Hashable, result: object, seconds: float) -> None:
         for part in result if isinstance(result, tuple) else [result]:
             if isinstance(part, np.ndarray):
                 part.setflags(write=False)
         size = size_of(result) + _ENTRY_OVERHEAD
         with self._lock:
-            self._results[key] = result, size
+            if self.size + size > self.capacity:
+                self._make_room(size)
+            self._entries[key] = _Entry(result, size, max(seconds, _LEAST_SECONDS) / size)
             self.size += size
-            while self.size > self.capacity and len(self._results) > 1:
-                self.size -= self._results.popitem(last=False)[1][1]
+            self._use(key)
+
+    def _make_room(self, size: int) -> None:
+        oversized = [key for key, entry in self._entries.items() if entry.size > self.capacity]
+        if size > self.capacity:
+            self.size -= sum(self._entries.pop(key).size for key in oversized)
+        else:
+            ordinary = [key for key, entry in self._entries.items() if entry.size <= self.capacity]
+            self._drop(sum(self._entries[key].size for key in ordinary) + size - self.capacity, ordinary)
+
+    def _drop(self, size: float, keys: list[Hashable]) -> None:
+        goal = self.size - size
+        for key in sorted(keys, key=lambda key: self._entries[key].priority) if size > 0 else []:
+            entry = self._entries.pop(key)
+            self._floor, self.size = max(self._floor, entry.priority), self.size - entry.size
+            if self.size <= goal:
+                return
 
 
-CACHE = Cache(min(int(1.5 * GIGABYTE), memory_limit() // 3))
+CACHE = Cache(memory_limit() // 3)
 
 
 def cached(function: Callable[P, T]) -> Callable[P, T]:

@@ -1,14 +1,23 @@
-"""The two ways in which this project compiles a function."""
+"""The ways in which this project compiles a function.
+
+A kernel is called from Python. It fills the arrays that it is given, and returns no more than numbers: allocating
+takes numba long to compile, and Ctrl-C crashes the process while numba builds a named tuple to return.
+"""
 
 import hashlib
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_KERNELS: list[Any] = []
 
 
 @cache
@@ -23,10 +32,12 @@ def _compiled(function: Function, **options: Any) -> Function:
     # numba names its cache files after the function, and notices changes to that function's own file alone.
     # With the digest in the name, a change to a kernel also renews those that call it.
     function.__qualname__ += f"_{_sources_digest()}"
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function))
+        _KERNELS.append(numba.njit(cache=True, **options)(function))
     except RuntimeError:  # No folder for the cache can be written to.
-        return cast(Function, numba.njit(nogil=True, error_model="numpy", **options)(function))
+        _KERNELS.append(numba.njit(**options)(function))
+    return cast(Function, _KERNELS[-1])
 
 
 def kernel(function: Function) -> Function:
@@ -37,3 +48,35 @@ def kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """Compile with sums free to be reordered, which lets dot products use vector instructions."""
     return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def subroutine(function: Function) -> Function:
+    """Compile as a part of the kernels that call it, with their arithmetic. It cannot allocate."""
+    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function))
+
+
+class _Compiler(event.Listener):  # type: ignore[misc]
+    """Follows numba's compiler, which works on one kernel at a time and has nothing to do once they are cached."""
+
+    def __init__(self) -> None:
+        self.is_busy = False
+        self._began = self._seconds = 0.0
+        self._count = 0
+
+    def on_start(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"] in _KERNELS:
+            self.is_busy, self._began = True, time.monotonic()
+
+    def on_end(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"] in _KERNELS:
+            self.is_busy, self._count = False, self._count + 1
+            self._seconds += time.monotonic() - self._began
+
+    @property
+    def seconds_left(self) -> float:
+        """For the kernels that are still to be compiled, at the pace so far."""
+        return sum(not each.signatures for each in _KERNELS) * self._seconds / max(self._count, 1)
+
+
+COMPILER = _Compiler()
+event.register("numba:compile", COMPILER)

@@ -1,39 +1,71 @@
-"""Refusing work that cannot fit, before its memory is spent."""
+"""Large work reserves its memory before it spends it. It then runs, waits for other work, or is refused."""
 
-from pathlib import Path
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import psutil
+import pyarrow as pa
 
 from cfcore.errors import InputError
-from cfcore.runtime.environment import positive_number
+from cfcore.runtime.cache import CACHE
+from cfcore.runtime.machine import GIGABYTE, memory_limit
+from cfcore.runtime.progress import checkpoint
 
-GIGABYTE = 10**9
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_SMALL = GIGABYTE / 100  # Work that needs no more than this always runs.
+_HEADROOM = 0.05  # The share of the limit that is left to such work.
 
-
-def memory_limit() -> int:
-    """The bytes that this process may use: the machine's, or less where a limit is set."""
-    limits = [psutil.virtual_memory().total]
-    if setting := positive_number("CFCORE_MEMORY_GB"):
-        limits.append(int(setting * GIGABYTE))
-    if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        limits.append(int(limit))
-    return min(limits)
+_changed = threading.Condition()
+_reservations: list[float] = []
+_is_holding: ContextVar[bool] = ContextVar("is_holding", default=False)
 
 
 def free_memory() -> int:
-    process = psutil.Process()
+    process, limit = psutil.Process(), memory_limit()
     used = process.memory_info()
-    room = [psutil.virtual_memory().available, memory_limit() - used.rss]
+    room = [psutil.virtual_memory().available, int((1 - _HEADROOM) * limit) - used.rss]
     if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         room.append(cap - used.vms)
     return max(0, min(room))
 
 
+@contextmanager
+def reserved(needed: float, purpose: str, remedy: str) -> Iterator[None]:
+    """Set `needed` bytes aside for the work inside. `purpose` starts the message of a refusal, and `remedy` ends it."""
+    if needed <= _SMALL:
+        yield
+        return
+    with _changed:
+        # Work that holds a reservation never waits for another, so no two can wait for each other.
+        while _reservations and not _is_holding.get() and free_memory() - sum(_reservations) < needed < memory_limit():
+            checkpoint("Waiting for memory that other work holds")
+            _changed.wait(0.2)
+        if (free := _make_room(needed)) < needed:
+            raise InputError(
+                f"{purpose} needs about {needed / GIGABYTE:.2f} GB of memory, "
+                f"and {free / GIGABYTE:.2f} GB is free. {remedy}"
+            )
+        _reservations.append(needed)
+    token = _is_holding.set(True)
+    try:
+        yield
+    finally:
+        _is_holding.reset(token)
+        with _changed:
+            _reservations.remove(needed)
+            _changed.notify_all()
+
+
 def require_memory(needed: float, purpose: str, remedy: str) -> None:
-    """Refuse unless `needed` bytes are free. `purpose` starts the message, and `remedy` ends it."""
-    if needed > GIGABYTE / 100 and needed > (free := free_memory()):
-        raise InputError(
-            f"{purpose} needs about {needed / GIGABYTE:.2f} GB of memory, "
-            f"and {free / GIGABYTE:.2f} GB is free. {remedy}"
-        )
+    """Wait or refuse as `reserved` does, for memory that is spent at once."""
+    with reserved(needed, purpose, remedy):
+        pass
+
+
+def _make_room(needed: float) -> int:
+    """Drop cached results, if that can free enough. Returns the bytes that are then free."""
+    pa.default_memory_pool().release_unused()  # Arrow keeps what reading a file has freed.
+    while 0 < (lacking := needed - free_memory()) <= CACHE.size:
+        CACHE.drop(lacking)
+    return free_memory()

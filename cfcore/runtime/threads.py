@@ -4,24 +4,21 @@ Kernels are serial and release the GIL, and `in_blocks` spreads them over the co
 `parallel=True` would abort the server when two browser tabs enter it at once.
 """
 
-import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
-from cfcore.runtime.environment import positive_number
+from cfcore.runtime.machine import core_count
 from cfcore.runtime.progress import checkpoint, inside_block
 
 T = TypeVar("T")
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-THREADS = max(1, int(positive_number("CFCORE_THREADS") or _CORES))
+THREADS = core_count()
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix="cfcore")
 
 
@@ -58,39 +55,28 @@ def in_blocks(work: Callable[[int, int], T], count: int, size: int, stage: str =
     return [results[first] for first in firsts]
 
 
-_turns = threading.Semaphore(max(2, THREADS))
-
-
-@contextmanager
-def taking_turns() -> Iterator[None]:
-    """For work that fills every core anyway: more of it at once would only add up its memory. Do not nest."""
-    while not _turns.acquire(timeout=0.1):
-        checkpoint("Waiting for other work to finish")
-    try:
-        yield
-    finally:
-        _turns.release()
-
-
 class _SerialBlas:
     """Holds BLAS to one thread while anyone is inside: its own threads would change the rounding."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._limit = ExitStack()
+        self._limit: Any = None
 
     def __enter__(self) -> None:
         with self._lock:
             if self._holders == 0:
-                self._limit.enter_context(_blas_controller().limit(limits=1, user_api="blas"))
+                self._limit = _blas_controller().limit(limits=1, user_api="blas")
+                # The last to leave may be another thread, and threadpoolctl heeds only the one in control.
+                OpenBLASController.clear_controlling_thread()
             self._holders += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._holders -= 1
             if self._holders == 0:
-                self._limit.close()
+                self._limit.restore_original_limits()
+                OpenBLASController.clear_controlling_thread()
 
 
 @cache

@@ -9,8 +9,8 @@ from cfcore.errors import Cancelled
 from cfcore.models.registry import fit
 from cfcore.runtime import cache as cache_module
 from cfcore.runtime.cache import CACHE, Cache, cached, size_of
-from cfcore.runtime.progress import Progress, checkpoint, watched
-from tests.helpers import all_scores, dataset_of, parsed, planted_table
+from cfcore.runtime.progress import Progress, wait_for, watched
+from tests.helpers import all_scores, dataset_of, parsed, planted_table, python
 
 MEGABYTE = 10**6
 PATIENCE = 60  # Seconds after which a wait counts as a deadlock.
@@ -24,7 +24,7 @@ def megabyte():
 def someone_waits(monkeypatch):
     """Set once a caller has found its result in the making."""
     event = threading.Event()
-    monkeypatch.setattr(cache_module, "checkpoint", lambda: (event.set(), checkpoint()))
+    monkeypatch.setattr(cache_module, "wait_for", lambda *work: (event.set(), wait_for(*work)))
     return event
 
 
@@ -36,11 +36,36 @@ def test_the_least_recently_used_go_once_the_bytes_are_spent():
     assert computed == list("abcb")
 
 
-def test_a_result_larger_than_the_cache_stays_only_until_the_next():
+def test_a_result_larger_than_the_cache_stays_beside_the_others_until_the_next_such():
     cache = Cache(MEGABYTE // 2)
-    assert cache.get("a", megabyte) is cache.get("a", megabyte)
-    cache.get("b", int)
-    assert cache.size < cache.capacity
+    small, large = cache.get("small", list), cache.get("large", megabyte)
+    cache.get("another small one", list)
+    assert cache.get("large", megabyte) is large
+    cache.get("another large one", megabyte)
+    assert cache.size < 1.1 * MEGABYTE
+    assert cache.get("small", list) is small
+
+
+def test_small_results_outlive_large_ones():
+    cache = Cache(int(2.5 * MEGABYTE))
+    small = cache.get("small", list)
+    for key in range(20):
+        cache.get(key, megabyte)
+    assert cache.get("small", list) is small
+
+
+def test_a_costly_result_outlives_cheap_ones_of_its_size(monkeypatch):
+    cache, clock = Cache(int(2.5 * MEGABYTE)), iter([0, 60, *[60] * 40])
+    monkeypatch.setattr(cache_module, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    costly = cache.get("costly", megabyte)
+    for key in range(20):
+        cache.get(key, megabyte)
+    assert cache.get("costly", list) is costly
+
+
+def test_the_bound_follows_the_memory():
+    code = "from cfcore.runtime.cache import CACHE; print(CACHE.capacity)"
+    assert int(python("-c", code, CFCORE_MEMORY_GB="0.9").stdout) == 300 * MEGABYTE
 
 
 def test_arrays_are_counted_inside_containers_and_data_sets():
@@ -54,7 +79,7 @@ def test_an_object_of_unknown_size_is_not_cached():
         Cache(MEGABYTE).get("a", lambda: SimpleNamespace(array=megabyte()))
 
 
-@pytest.mark.parametrize("name", ["ease", "ials", "rp3beta", "puresvd", "item_knn", "user_knn"])
+@pytest.mark.parametrize("name", ["ease", "ials", "rp3beta", "puresvd", "item_knn", "user_knn", "graph"])
 def test_a_parameter_that_needs_no_refit_causes_none(name):
     data = dataset_of(planted_table(seed=5)[0])
     all_scores(fit(name, data))
@@ -133,4 +158,5 @@ def test_twenty_callers_on_a_tiny_cache_get_the_right_scores(monkeypatch):
     with ThreadPoolExecutor(20) as pool:
         for spec, scores in zip(specs * 4, pool.map(lambda spec: all_scores(fit(spec, data)), specs * 4), strict=True):
             np.testing.assert_array_equal(scores, expected[spec])
-    assert CACHE.size <= MEGABYTE
+    sizes = sorted(entry.size for entry in CACHE._entries.values())
+    assert sum(sizes[:-1] if sizes[-1] > MEGABYTE else sizes) <= MEGABYTE

@@ -59,12 +59,25 @@ def test_progress_follows_the_outer_work_alone():
     assert min(fractions) < 0.5 < max(fractions) < 1
 
 
-def test_blas_gets_its_threads_back():
-    def counts():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def counts():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
+
+def test_blas_gets_its_threads_back():
     with serial_blas:
         assert counts() == {1}
     with threadpool_limits(2, "blas"):
         assert in_blocks(lambda *_: counts(), 2, 1) == [{1}, {1}]
         assert counts() == {2}
+
+
+def test_blas_gets_its_threads_back_from_whichever_thread_leaves_last():
+    with serial_blas:
+        pass
+    before = counts()
+    with ThreadPoolExecutor(1) as other:
+        with serial_blas:
+            other.submit(serial_blas.__enter__).result()
+        assert counts() == {1}
+        other.submit(serial_blas.__exit__).result()
+        assert counts() == before

@@ -8,7 +8,7 @@ import numpy as np
 from cfcore.data.dataset import Dataset
 from cfcore.models.linalg.products import dense_product
 from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
-from cfcore.runtime.kernels import vector_kernel
+from cfcore.runtime.kernels import subroutine, vector_kernel
 from cfcore.runtime.threads import in_blocks
 
 _N = 10
@@ -27,22 +27,32 @@ def hits_by_count(train: Dataset, test: Rows, cases: Rows, item_vectors: Floats)
 
     def count(first: int, last: int) -> Ints:
         history, held_out, own = (rows.take(users[first:last]) for rows in (train.by_user, test, cases))
-        return _count_hits(dense_product(history, item_vectors), by_factor, places, history, held_out, own)
+        hits, scratch = np.zeros(len(by_factor), np.int64), np.empty((2, len(places)), np.float32)
+        _count_hits(dense_product(history, item_vectors), by_factor, places, history, held_out, own, scratch, hits)
+        return hits
 
     return np.asarray(np.sum(in_blocks(count, len(users), 64, "Choosing the number of factors"), axis=0))
 
 
 @vector_kernel
-def _count_hits(user_vectors: Floats, by_factor: Floats, places: Ints, history: Rows, test: Rows, cases: Rows) -> Ints:
-    hits = np.zeros(len(by_factor), np.int64)
-    scores = np.empty(by_factor.shape[1], np.float32)
+def _count_hits(
+    user_vectors: Floats,
+    by_factor: Floats,
+    places: Ints,
+    history: Rows,
+    test: Rows,
+    cases: Rows,
+    scratch: Floats,
+    hits: Ints,
+) -> None:
+    scores, own_scores = scratch[0], scratch[1]
     for user in range(len(user_vectors)):
-        scores[:] = 0
+        for item in range(len(scores)):
+            scores[item] = own_scores[item] = 0
         for rated in history, test:
             for at in range(rated.starts[user], rated.starts[user + 1]):
                 scores[places[rated.columns[at]]] = -1e30  # No rival.
         own = cases.columns[cases.starts[user] : cases.starts[user + 1]]
-        own_scores = np.zeros(len(own), np.float32)
         for factor in range(len(by_factor)):
             weight, items = user_vectors[user, factor], by_factor[factor]
             for item in range(len(scores)):
@@ -50,10 +60,9 @@ def _count_hits(user_vectors: Floats, by_factor: Floats, places: Ints, history: 
             for case in range(len(own)):
                 own_scores[case] += weight * items[places[own[case]]]
                 hits[factor] += _is_in_top(own_scores[case], scores)
-    return hits
 
 
-@vector_kernel
+@subroutine
 def _is_in_top(score: np.float32, rivals: Floats) -> bool:
     ahead = np.int32(0)
     for first in range(0, len(rivals), _STRETCH):

@@ -11,13 +11,14 @@ import numpy as np
 
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
+from cfcore.models.cost import Cost
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FactorModel, epochs_param, factors_param
 from cfcore.models.linalg.ridge import solve_rows, solved
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param, seed_param
 from cfcore.runtime.arrays import Floats, Rows, frozen
-from cfcore.runtime.memory import require_memory
+from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import in_blocks, serial_blas
 
@@ -57,6 +58,11 @@ class Ials(RankerSettings):
         smaller_side = min(np.count_nonzero(data.by_user.lengths), np.count_nonzero(data.popularity))
         return {} if self.factors else {"factors": int(np.clip(smaller_side // 8, 1, 64))}
 
+    def cost(self, data: Dataset) -> Cost:
+        factors, rows = self.factors or 64, len(data.users) + len(data.items)
+        epoch = factors * (2 * len(data) + 0.4 * factors * rows)
+        return Cost.of(data, self.epochs * epoch, 0.06 * factors * len(data.items) + 30 * factors**2)
+
     def fit(self, data: Dataset) -> Model:
         return self.penalized(_IalsModel(data, self))
 
@@ -75,15 +81,15 @@ def _item_factors(data: Dataset, settings: Ials) -> tuple[Floats, Floats]:
     """Y and YᵀY."""
     factors = cast(int, settings.factors)
     needed = 12 * factors * (len(data.users) + len(data.items)) + 40 * len(data)
-    require_memory(needed, "iALS", f"{SMALLER_DATA}, or use fewer factors.")
-    by_user = settings.confidences(data.by_user, data.counts, _largest(data))
-    by_item = by_user.transposed()
-    users = np.zeros((by_user.height, factors), np.float32)
-    items = 0.1 * np.random.default_rng(settings.seed).standard_normal((by_item.height, factors), np.float32)
-    for epoch in range(settings.epochs):
-        checkpoint("Learning factors", epoch / settings.epochs)
-        _improve(users, by_user, items, settings.regularization)
-        _improve(items, by_item, users, settings.regularization)
+    with reserved(needed, "iALS", f"{SMALLER_DATA}, or use fewer factors."):
+        by_user = settings.confidences(data.by_user, data.counts, _largest(data))
+        by_item = by_user.transposed()
+        users = np.zeros((by_user.height, factors), np.float32)
+        items = 0.1 * np.random.default_rng(settings.seed).standard_normal((by_item.height, factors), np.float32)
+        for epoch in range(settings.epochs):
+            checkpoint("Learning factors", epoch / settings.epochs)
+            _improve(users, by_user, items, settings.regularization)
+            _improve(items, by_item, users, settings.regularization)
     return items, items.T @ items
 
 

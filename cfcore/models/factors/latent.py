@@ -17,6 +17,7 @@ from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.models.base import SMALLER_DATA, Model, ModelSettings, Queries, learned
 from cfcore.models.biases import residuals
+from cfcore.models.cost import Cost
 from cfcore.models.explanation import Explanation
 from cfcore.models.factors.base import FactorModel, epochs_param, factors_param
 from cfcore.models.factors.sgd import STRATA, Learned, descend
@@ -25,7 +26,7 @@ from cfcore.models.linalg.ridge import solved
 from cfcore.models.simple import UNRATED_ITEM
 from cfcore.params import param, seed_param
 from cfcore.runtime.arrays import Floats, frozen
-from cfcore.runtime.memory import require_memory
+from cfcore.runtime.memory import reserved
 from cfcore.text import number
 
 _PRIOR = 5  # Added to the ridge of b_u and p_u, so that a history of two ratings is not fitted exactly.
@@ -54,6 +55,10 @@ class _Latent(ModelSettings):
         steps=(0.005, 0.01, 0.02, 0.03, 0.05, 0.08, 0.12, 0.2),
     )
     seed: int = seed_param()
+
+    def cost(self, data: Dataset) -> Cost:
+        epoch = (20 + 0.6 * self.factors * len(self.tables)) * len(data)
+        return Cost.of(data, self.epochs * epoch, 0.06 * self.factors * len(data.items) + 30 * self.factors**2)
 
     def fit(self, data: Dataset) -> Model:
         return _LatentModel(data, self)
@@ -86,9 +91,13 @@ class ItemTables(NamedTuple):
 
 @learned
 def _item_tables(data: Dataset, settings: _Latent) -> ItemTables:
+    needed = 4 * settings.factors * ((1 + 2 * STRATA) * len(data.users) + 3 * len(data.items)) + 60 * len(data)
+    with reserved(needed, "This factor model", f"{SMALLER_DATA}, or use fewer factors."):
+        return _trained(data, settings)
+
+
+def _trained(data: Dataset, settings: _Latent) -> ItemTables:
     users, items, size = len(data.users), len(data.items), settings.factors
-    needed = 4 * size * ((1 + 2 * STRATA) * users + 3 * items) + 60 * len(data)
-    require_memory(needed, "This factor model", f"{SMALLER_DATA}, or use fewer factors.")
     random, spread = np.random.default_rng(settings.seed), float(data.by_user.values.std()) or 1.0
 
     def zeros(*shape: int, table: str = "") -> Floats:

@@ -9,15 +9,17 @@ from cfcore.data.dataset import Dataset
 from cfcore.data.splits import Holdout
 from cfcore.data.statistics import default_relevance
 from cfcore.models.base import SMALLER_DATA, Model, Queries
+from cfcore.models.cost import Cost
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FactorModel, factors_param
 from cfcore.models.factors.factor_count import hits_by_count
-from cfcore.models.linalg.lanczos import right_singular_vectors
+from cfcore.models.linalg.lanczos import decomposition_bytes, decomposition_nanoseconds, right_singular_vectors
 from cfcore.models.linalg.products import dense_product
 from cfcore.models.penalty import RankerSettings
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.cache import cached
-from cfcore.runtime.memory import require_memory
+from cfcore.runtime.memory import reserved
+from cfcore.runtime.progress import announce_fit
 
 _FITTED_TOGETHER = 50  # Fewer factors are a slice, so they are fitted in steps of this many.
 _MOST_TRIED, _FEWEST_CASES = 150, 10
@@ -32,9 +34,14 @@ class PureSvd(RankerSettings):
     def auto_values(self, data: Dataset) -> dict[str, float]:
         return {} if self.factors else {"factors": _best_count(data)}
 
+    def cost(self, data: Dataset) -> Cost:
+        fitted = [_rounded_up(self.factors)] if self.factors else [_MOST_TRIED, _FITTED_TOGETHER]
+        fit = sum(decomposition_nanoseconds(data.by_user, factors) for factors in fitted)
+        return Cost.of(data, fit, 0.05 * fitted[-1] * len(data.items))
+
     def fit(self, data: Dataset) -> Model:
         factors = self.factors or _best_count(data)
-        fitted = _item_factors(data, -(-factors // _FITTED_TOGETHER) * _FITTED_TOGETHER)
+        fitted = _item_factors(data, _rounded_up(factors))
         model = _PureSvdModel(data, fitted[:, :factors])
         if model.factors < factors:
             model.notes.append(
@@ -44,16 +51,22 @@ class PureSvd(RankerSettings):
         return self.penalized(model)
 
 
+def _rounded_up(factors: int) -> int:
+    return -(-factors // _FITTED_TOGETHER) * _FITTED_TOGETHER
+
+
 @cached
 def _item_factors(data: Dataset, factors: int) -> Floats:
-    needed = 4 * factors * (8 * min(len(data.users), len(data.items)) + 3 * len(data.items))
-    require_memory(needed, "PureSVD", f"{SMALLER_DATA}, or use fewer factors.")
-    return right_singular_vectors(data.by_user, data.by_item, factors)
+    announce_fit(PureSvd(factors=factors).cost(data).fit)
+    needed = decomposition_bytes(data.by_user, factors)
+    with reserved(needed, "PureSVD", f"{SMALLER_DATA}, or use fewer factors."):
+        return right_singular_vectors(data.by_user, data.by_item, factors)
 
 
 @cached
 def _best_count(data: Dataset) -> int:
     """The number of factors with the best full recall@10 on a held-out tenth of the ratings."""
+    announce_fit(PureSvd().cost(data).fit)
     data = data.without_unused()
     if len(data) >= 10 * _FEWEST_CASES:
         train, test, _ = Holdout().split(data).fold()

@@ -47,6 +47,7 @@ def _visit_cell(
     learned: Learned,
     rate: np.float32,
     penalty: np.float32,
+    scratch: Floats,
 ) -> None:
     """One step for each rating of a cell, user by user in the given `order`.
 
@@ -54,7 +55,7 @@ def _visit_cell(
     """
     user_bias, item_bias, q, p, y, x, sums, pending = learned
     size = q.shape[1]
-    vector, start, step = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
+    vector, start, step = scratch[0], scratch[1], scratch[2]
     keep = np.float32(1) - rate * penalty
     for row in order:
         user = first_user + row
@@ -94,7 +95,8 @@ def _visit_cell(
             error = np.float32(cell.values[at]) - item_bias[item]
             for f in range(size):
                 error -= q[item, f] * vector[f]
-            error = min(max(error - bias, -_MAX_ERROR), _MAX_ERROR)
+            error -= bias
+            error = _MAX_ERROR if error > _MAX_ERROR else -_MAX_ERROR if error < -_MAX_ERROR else error
             move = rate * error
             bias = keep * bias + move
             item_bias[item] = keep * item_bias[item] + move
@@ -143,7 +145,8 @@ def descend(
     def run_diagonal(shift: int, orders: list[Ints], rate: float) -> None:
         def visit(band: int, _: int) -> None:
             group, tuning = (band + shift) % STRATA, (np.float32(rate), np.float32(penalty))
-            _visit_cell(*cells[band, group], orders[band], user_cuts[band], group, norms, item_rates, learned, *tuning)
+            cell, scratch = cells[band, group], np.empty((3, learned.q.shape[1]), np.float32)
+            _visit_cell(*cell, orders[band], user_cuts[band], group, norms, item_rates, learned, *tuning, scratch)
 
         in_blocks(visit, STRATA, 1)
 

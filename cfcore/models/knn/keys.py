@@ -9,30 +9,30 @@ Rounding to float32 also makes weights equal that differ by float64 rounding alo
 
 import numpy as np
 
-from cfcore.runtime.arrays import Ints
-from cfcore.runtime.kernels import kernel
+from cfcore.runtime.arrays import Floats, Ints
+from cfcore.runtime.kernels import subroutine
 
 _ONE, _HALF, _LOW = np.uint64(1), np.uint64(32), np.uint64(0xFFFFFFFF)
 
 
-@kernel
-def pack(weight: float, owner: int) -> np.uint64:
+@subroutine
+def pack(weight: float, owner: int | np.uint64) -> np.uint64:
     bits = np.uint64(np.float32(abs(weight)).view(np.uint32))
     return (_LOW - bits) << _HALF | np.uint64(owner) << _ONE | np.uint64(weight < 0)
 
 
-@kernel
+@subroutine
 def owner_of(key: np.uint64) -> np.uint64:
     return (key & _LOW) >> _ONE
 
 
-@kernel
+@subroutine
 def weight_of(key: np.uint64) -> float:
     size = np.float64(np.uint32(_LOW - (key >> _HALF)).view(np.float32))
     return -size if key & _ONE else size
 
 
-@kernel
+@subroutine
 def _partition(keys: Ints, first: int, last: int) -> int:
     """Move the keys below a pivot before it, and say where it lands. No branch depends on a key."""
     middle = (first + last) // 2
@@ -49,7 +49,7 @@ def _partition(keys: Ints, first: int, last: int) -> int:
     return np.int64(below)  # type: ignore[return-value]
 
 
-@kernel
+@subroutine
 def select_best(keys: Ints, count: int, k: int) -> int:
     """Move the best k of the first `count` keys to the front, in any order, and say how many there are."""
     first, last = 0, count
@@ -59,19 +59,10 @@ def select_best(keys: Ints, count: int, k: int) -> int:
             first = pivot + 1
         else:
             last = pivot
-    return min(count, k)
+    return count if count < k else k
 
 
-@kernel
-def sort_best(keys: Ints, count: int, k: int) -> int:
-    """`select_best`, and then best first."""
-    kept = select_best(keys, count, k)
-    spans = [(0, kept)]
-    while spans:
-        first, last = spans.pop()
-        while last - first > 1:
-            pivot = _partition(keys, first, last)
-            if last - pivot > 2:
-                spans.append((pivot + 1, last))
-            last = pivot
-    return kept
+def unpack(keys: Ints) -> tuple[Ints, Floats]:
+    """`owner_of` and `weight_of` for a whole array."""
+    sizes = (_LOW - (keys >> _HALF)).astype(np.uint32).view(np.float32).astype(float)
+    return ((keys & _LOW) >> _ONE).astype(np.int64), np.where(keys & _ONE, -sizes, sizes)

@@ -20,7 +20,7 @@ from cfcore.models.knn.similarity import ComparedRows, Comparison, all_neighbors
 from cfcore.models.knn.voting import Centering, ColumnGroup, VotingRule, group_columns, vote_on_group, vote_on_pairs
 from cfcore.models.knn.weighing import NeighborLists, neighbor_lists
 from cfcore.models.linalg.products import add_sparse_product
-from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import in_blocks
@@ -45,18 +45,6 @@ class _Neighborhoods(Model):
     def similar_users(self, query: Queries, count: int) -> pd.DataFrame:
         users = self._comparison_of("user")
         return users.neighbors_of(users.of_histories(query.history), int(query.users[0]), count)
-
-    def _vote_on_pairs(
-        self, profiles: ComparedRows, selves: Ints, wanted: Rows, by_column: Rows, centering: Centering
-    ) -> Floats:
-        scores = np.empty(len(wanted.columns), np.float32)
-
-        def vote(first: int, last: int) -> None:
-            search = self.comparison.search
-            vote_on_pairs(search, *profiles, selves, first, last, wanted, by_column, self.rule, centering, scores)
-
-        in_blocks(vote, len(selves), 64, "Scoring")
-        return scores
 
     def _explain(
         self, profile: ComparedRows, myself: int, column: Rows, deviation: Floats, offset: float, unit: float
@@ -148,7 +136,8 @@ class UserNeighborhoods(_Neighborhoods):
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         profiles, by_item = self.comparison.of_histories(queries.history), _deviations_by_item(self.data, self.center)
-        return self._vote_on_pairs(profiles, queries.users, wanted, by_item, self._centering(queries))
+        search, centering = self.comparison.search, self._centering(queries)
+        return vote_on_pairs(search, *profiles, queries.users, wanted, by_item, self.rule, centering)
 
     def explain(self, query: Queries, item: int) -> Explanation:
         offsets, units, item_offsets = self._centering(query)
@@ -162,10 +151,15 @@ class UserNeighborhoods(_Neighborhoods):
         )
 
 
+def _graph(comparison: Comparison, k: int) -> list[NeighborLists]:
+    """With at least k neighbors for each item. One search serves every k up to 100."""
+    return all_neighbors(comparison, max(k, 100))
+
+
 @cached
 def _votes_for(comparison: Comparison, k: int) -> Rows:
     """For each item, the items that have it among their best k, with the weights."""
-    return joined(all_neighbors(comparison, k)).transposed()
+    return joined(_graph(comparison, k), k).transposed()
 
 
 class ItemNeighborhoods(_Neighborhoods):
@@ -173,7 +167,7 @@ class ItemNeighborhoods(_Neighborhoods):
 
     @cached_property
     def graph(self) -> list[NeighborLists]:
-        return all_neighbors(self.comparison, self.rule.reach)
+        return _graph(self.comparison, self.rule.reach)
 
     @cached_property
     def votes_for(self) -> Rows:
@@ -181,7 +175,8 @@ class ItemNeighborhoods(_Neighborhoods):
 
     @property
     def block_size(self) -> int:
-        return min(super().block_size, 128) if self.rule.is_plain_sum else super().block_size
+        # A walk down an item's neighbors serves a whole block of users, so the more of them the better.
+        return min(super().block_size, 128) if self.rule.is_plain_sum else min(4 * super().block_size, 2048)
 
     def prepare(self) -> None:
         _ = self.votes_for if self.rule.is_plain_sum else self.graph
@@ -223,10 +218,10 @@ class ItemNeighborhoods(_Neighborhoods):
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         by_item = wanted.with_values(np.arange(len(wanted.columns))).transposed()
-        items = np.arange(len(self.data.items))
+        items, (by_query, centering) = np.arange(len(self.data.items)), self._columns(queries)
         scores = np.empty(len(wanted.columns), np.float32)
-        scores[by_item.values.astype(np.int64)] = self._vote_on_pairs(
-            self.comparison.known, items, by_item, *self._columns(queries)
+        scores[by_item.values.astype(np.int64)] = vote_on_pairs(
+            self.comparison.search, *self.comparison.known, items, by_item, by_query, self.rule, centering
         )
         return scores
 

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.models.base import Model
+from cfcore.models.cost import Cost
 from cfcore.models.knn.neighborhoods import ItemNeighborhoods, UserNeighborhoods
-from cfcore.models.knn.similarity import Similarity
+from cfcore.models.knn.similarity import MEASURES, Similarity, search_nanoseconds
 from cfcore.models.knn.voting import VotingRule
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
@@ -113,6 +114,16 @@ class Knn(RankerSettings, _Voting):
 
     def auto_values(self, data: Dataset) -> dict[str, float]:
         return {"shrinkage": self.shrinkage_on(data)} if self.shrinkage is None else {}
+
+    def cost(self, data: Dataset) -> Cost:
+        search = search_nanoseconds(data, self.kind, MEASURES[self.similarity].form)
+        # With the nearest that have a rating, each item's voters are sought anew among the neighbors.
+        seeks_voters = self.rank_by == "score" and self.neighborhood == "rated"
+        raters = len(data) / len(data.axis("item" if self.kind == "user" else "user"))
+        voting = len(data.items) * (3 + 2 * seeks_voters * min(raters, 2.5 * (self.k or _NO_LIMIT)))
+        if self.kind == "user":
+            return Cost.of(data, 60 * len(data), search / len(data.users) + voting)
+        return Cost.of(data, search, voting)
 
     def fit(self, data: Dataset) -> Model:
         k, fixed = self.k or _NO_LIMIT, self.neighborhood == "fixed"

@@ -9,13 +9,18 @@ import pandas as pd
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.models.base import SMALLER_DATA
 from cfcore.models.biases import minus, residuals
+from cfcore.models.cost import Cost, pair_count
 from cfcore.models.knn import weighing
-from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, neighbor_lists, unpack
+from cfcore.models.knn.keys import unpack
+from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, neighbor_lists
 from cfcore.params import Settings, param
 from cfcore.runtime.arrays import Floats, Ints, Rows, frozen, starts_of
 from cfcore.runtime.cache import cached, key_of
-from cfcore.runtime.memory import require_memory
+from cfcore.runtime.memory import reserved
+from cfcore.runtime.progress import announce_fit
 from cfcore.runtime.threads import in_blocks
+
+_KEEPING_FEWER = f"{SMALLER_DATA}, set neighborhood=fixed with a small k, or use graph or puresvd."
 
 
 class Measure(NamedTuple):
@@ -163,9 +168,18 @@ class Comparison:
         return pd.DataFrame({"similarity": similarity, "overlap": overlap, "weight": weights}, index=others)
 
 
+def search_nanoseconds(data: Dataset, kind: Kind, form: int) -> float:
+    """On one core, to compare all users or all items: a term for each product, and one for each pair that meets."""
+    products, has_squares = pair_count(data, kind), form in (weighing.CORATED, weighing.PEARSON)
+    pairs = min(products, len(data.axis(kind)) ** 2)
+    return 200 * len(data) + (2 + 2 * has_squares) * products + (8 + 6 * has_squares) * pairs
+
+
 @cached
 def all_neighbors(comparison: Comparison, k: int) -> list[NeighborLists]:
-    return neighbor_graph(comparison.search, comparison.known, k)
+    data, search = comparison.data, comparison.search
+    announce_fit(Cost.of(data, search_nanoseconds(data, comparison.kind, search.form)).fit)
+    return neighbor_graph(search, comparison.known, k)
 
 
 def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> list[NeighborLists]:
@@ -175,15 +189,18 @@ def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> li
     def block(first: int, last: int) -> NeighborLists:
         return neighbor_lists(search, *profiles.between(first, last), np.arange(first, last), k)
 
-    if count * min(count, k) > 10**7:
+    kept = float(min(count, k))
+    if count * kept > 10**7:  # Most rows may have far fewer neighbors than k, which a sample shows.
         sample = np.arange(0, count, count // 200 + 1)
         lists = neighbor_lists(search, profiles.rows.take(sample), frozen(profiles.sizes[sample]), sample, k)
-        remedy = f"{SMALLER_DATA}, set neighborhood=fixed with a small k, or use puresvd."
-        require_memory(1.2 * lists.keys.nbytes * count / len(sample), "Keeping all neighbors", remedy)
-    return in_blocks(block, count, max(64, count // 256), "Finding neighbors")
+        kept = 1.2 * len(lists.keys) / len(sample)
+    with reserved(8 * count * kept, "Keeping the neighbors", _KEEPING_FEWER):
+        return in_blocks(block, count, 64, "Finding neighbors")
 
 
-def joined(graph: list[NeighborLists]) -> Rows:
-    """A graph's weights as one square matrix."""
-    lengths = np.concatenate([np.diff(lists.starts) for lists in graph])
-    return Rows.of(starts_of(lengths), *unpack(np.concatenate([lists.keys for lists in graph])), len(lengths))
+def joined(graph: list[NeighborLists], k: int) -> Rows:
+    """The weights of each row's best k neighbors, as one square matrix."""
+    lengths = np.minimum(np.concatenate([np.diff(lists.starts) for lists in graph]), k)
+    with reserved(48 * float(lengths.sum()), "Keeping the neighbors", _KEEPING_FEWER):
+        keys = np.concatenate([lists.best(k) for lists in graph])
+        return Rows.of(starts_of(lengths), *unpack(keys), len(lengths))

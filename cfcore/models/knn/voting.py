@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cfcore.models.knn.keys import owner_of, pack, select_best, weight_of
-from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, new_scratch, weigh
-from cfcore.runtime.arrays import Floats, Ints, Rows
-from cfcore.runtime.kernels import kernel
+from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, Scratch, weigh
+from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
+from cfcore.runtime.kernels import kernel, subroutine
+from cfcore.runtime.simd import add_at
+from cfcore.runtime.threads import in_blocks
 
 
 class VotingRule(NamedTuple):
@@ -64,68 +66,108 @@ def group_columns(by_column: Rows, k: int) -> list[ColumnGroup]:
     return [ColumnGroup(columns, by_column.take(columns).transposed()) for columns in groups]
 
 
-@kernel
-def _result(rule: VotingRule, voters: int, total: float, weight: float, unit: float) -> float:
+@subroutine
+def _result(rule: VotingRule, voters: float, total: float, weight: float, unit: float) -> float:
     if voters < rule.min_voters:
         return rule.fallback
     return unit * (total / weight if rule.divided else total)
 
 
-@kernel
+@subroutine
+def _counted(rule: VotingRule, key: np.uint64) -> float:
+    """The weight of a neighbor's vote."""
+    weight = weight_of(key)
+    return (1.0 if weight > 0 else -1.0) if rule.equal else weight
+
+
 def vote_on_group(
     lists: NeighborLists, first_row: int, group: ColumnGroup, rule: VotingRule, centering: Centering, scores: Floats
 ) -> None:
     """Fill scores[row, column] by walking down each row's neighbors: the first k raters of a column vote."""
-    starts, columns, deviations, width = group.deviations
-    voters, totals, weights = np.zeros(width, np.int32), np.zeros(width), np.zeros(width)
-    for at in range(len(lists.starts) - 1):
-        unfilled = width
-        for place in range(lists.starts[at], min(lists.starts[at + 1], lists.starts[at] + rule.reach)):
-            neighbor = owner_of(lists.keys[place])
-            first, last = np.uint64(starts[neighbor]), np.uint64(starts[neighbor + np.uint64(1)])
-            if first == last:
-                continue
-            weight = np.sign(weight_of(lists.keys[place])) if rule.equal else weight_of(lists.keys[place])
-            for p in range(first, last):
-                column = columns[p]
-                so_far = voters[column]
-                if so_far < rule.k:
-                    voters[column] = so_far + 1
-                    totals[column] += weight * deviations[p]
-                    weights[column] += abs(weight)
-                    unfilled -= so_far + 1 == rule.k
-            if unfilled == 0:
-                break
-        row = first_row + at
-        for slot in range(width):
-            column = group.columns[slot]
-            voted = _result(rule, voters[slot], totals[slot], weights[slot], centering.units[row])
-            scores[row, column] = centering.row_offsets[row] + centering.column_offsets[column] + voted
-            voters[slot] = totals[slot] = weights[slot] = 0
+    width = len(group.columns)
+    _walk(lists, first_row, group, rule, centering, np.empty(width), np.empty(2 * width), scores)
 
 
 @kernel
+def _walk(
+    lists: NeighborLists,
+    first_row: int,
+    group: ColumnGroup,
+    rule: VotingRule,
+    centering: Centering,
+    seats: Floats,
+    sums: Floats,
+    scores: Floats,
+) -> None:
+    """For each column, `seats` has how many more may vote, and `sums` the sum of the votes and of their weights."""
+    starts, columns, deviations, width = group.deviations
+    for at in range(len(lists.starts) - 1):
+        for slot in range(width):
+            seats[slot], sums[2 * slot], sums[2 * slot + 1] = rule.k, 0, 0
+        keys, filled = lists.keys[lists.starts[at] : lists.starts[at + 1]][: rule.reach], 0
+        for place in range(len(keys)):
+            neighbor, weight = owner_of(keys[place]), _counted(rule, keys[place])
+            for p in range(np.uint64(starts[neighbor]), np.uint64(starts[neighbor + np.uint64(1)])):
+                # A full column gets 0 added, since a branch here would often be mispredicted.
+                column, left = columns[p], seats[columns[p]]
+                taken = left if left < 1 else 1.0
+                seats[column] = left - taken
+                add_at(sums, 2 * column, (taken * weight * deviations[p], taken * abs(weight)))
+            while filled < width and seats[filled] == 0:
+                filled += 1
+            if filled == width:
+                break
+        row = first_row + at
+        for slot in range(width):
+            voted = _result(rule, rule.k - seats[slot], sums[2 * slot], sums[2 * slot + 1], centering.units[row])
+            column = group.columns[slot]
+            scores[row, column] = centering.row_offsets[row] + centering.column_offsets[column] + voted
+
+
 def vote_on_pairs(
     search: NeighborSearch,
     profiles: Rows,
     sizes: Floats,
     selves: Ints,
-    first_row: int,
-    last_row: int,
     wanted: Rows,
     by_column: Rows,
     rule: VotingRule,
     centering: Centering,
+) -> Floats:
+    """The score of each entry of `wanted`, by choosing the best k among its column's raters."""
+    rows, width = np.flatnonzero(wanted.lengths), search.by_entry.width
+    scores, selves = np.empty(len(wanted.columns), np.float32), frozen(selves.astype(np.int64))
+    longest = int(profiles.lengths.max(initial=0))
+
+    def vote(first: int, last: int) -> None:
+        scratch, weights = Scratch.of(search, longest), np.zeros(width, np.float32)
+        ballots = np.empty(width + 1, np.uint64)
+        asked = rows[first:last], wanted, by_column, rule, centering
+        _choose_voters(search, profiles, sizes, selves, *asked, scratch, weights, ballots, scores)
+
+    in_blocks(vote, len(rows), min(len(rows) // 16, 64), "Scoring")
+    return scores
+
+
+@kernel
+def _choose_voters(
+    search: NeighborSearch,
+    profiles: Rows,
+    sizes: Floats,
+    selves: Ints,
+    rows: Ints,
+    wanted: Rows,
+    by_column: Rows,
+    rule: VotingRule,
+    centering: Centering,
+    scratch: Scratch,
+    weights: Floats,
+    ballots: Ints,
     scores: Floats,
 ) -> None:
-    """Fill the score of each entry of `wanted`, by choosing the best k among its column's raters."""
-    scratch = new_scratch(search)
-    weights = np.zeros(search.by_entry.width, np.float32)
-    ballots = np.empty(search.by_entry.width + 1, np.uint64)
-    for row in range(first_row, last_row):
-        if wanted.starts[row] == wanted.starts[row + 1]:
-            continue
-        count = select_best(scratch.keys, weigh(search, profiles, sizes, row, selves[row], scratch), rule.reach)
+    """`weights` has a row's weight for each neighbor and else 0, and `ballots` the keys of a column's raters."""
+    for row in rows:
+        count = weigh(search, profiles, sizes, row, selves[row], rule.reach, scratch)
         for at in range(count):
             weights[owner_of(scratch.keys[at])] = weight_of(scratch.keys[at])
         for entry in range(wanted.starts[row], wanted.starts[row + 1]):
@@ -133,12 +175,12 @@ def vote_on_pairs(
             raters = np.uint64(0)
             for p in range(np.uint64(by_column.starts[column]), np.uint64(by_column.starts[column + 1])):
                 # Entries lie in id order, so their places break ties as the ids would.
-                ballots[raters] = pack(weights[by_column.columns[p]], p)
+                ballots[raters] = pack(np.float64(weights[by_column.columns[p]]), p)
                 raters += np.uint64(weights[by_column.columns[p]] != 0)
             voters = select_best(ballots, np.int64(raters), rule.k)  # type: ignore[arg-type]
             total = total_weight = 0.0
             for at in range(voters):
-                weight = np.sign(weight_of(ballots[at])) if rule.equal else weight_of(ballots[at])
+                weight = _counted(rule, ballots[at])
                 total += weight * by_column.values[owner_of(ballots[at])]
                 total_weight += abs(weight)
             voted = _result(rule, voters, total, total_weight, centering.units[row])

@@ -1,18 +1,22 @@
 """The kernels behind every similarity: one profile against all others, as one sparse row product."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from cfcore.models.knn.keys import owner_of, pack, sort_best, weight_of
-from cfcore.runtime.arrays import Floats, Ints, Rows
-from cfcore.runtime.kernels import kernel
+from cfcore.models.knn.keys import pack, select_best
+from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
+from cfcore.runtime.kernels import kernel, subroutine
+from cfcore.runtime.simd import add_at
 
 # The forms that a similarity takes once its profiles are centered. DOT is COSINE without the count of
 # common entries, which is the fastest where nothing needs that count.
 DOT, COSINE, JACCARD, MSD, CORATED, PEARSON = range(6)
 _SUMS_PER_PAIR = (1, 2, 1, 2, 4, 6)
 ROUNDING = 1e-10
+_ONE = np.uint64(1)
+_TILE_SUMS = 40_000  # As many sums as stay in the processor's second cache.
 
 
 class NeighborSearch(NamedTuple):
@@ -33,157 +37,155 @@ class NeighborSearch(NamedTuple):
     noise: float
 
 
-class Scratch(NamedTuple):
-    """Arrays that one thread reuses from profile to profile. `weigh` leaves its results here."""
-
-    sums: Floats
-    marks: Ints
-    others: Ints
-    keys: Ints
-
-
 class NeighborLists(NamedTuple):
     """For each of some profiles, its neighbors' keys, best first."""
 
     starts: Ints
     keys: Ints
 
+    def best(self, k: int) -> Ints:
+        """The first k keys of each list, laid end to end."""
+        return self.keys[np.arange(len(self.keys)) - np.repeat(self.starts[:-1], np.diff(self.starts)) < k]
+
+
+class Scratch(NamedTuple):
+    """Arrays that one thread reuses from profile to profile. The others are compared a tile at a time.
+
+    sums     for each profile of the tile, the sums over common entries that the form needs
+    met      places in the tile at which something was added
+    cursors  for each entry of the profile, how far its row of `by_entry` has been read
+    keys     the neighbors found
+    """
+
+    sums: Floats
+    met: Ints
+    cursors: Ints
+    keys: Ints
+
+    @staticmethod
+    def of(search: NeighborSearch, longest: int) -> "Scratch":
+        """For profiles of at most `longest` entries."""
+        stride, width = _SUMS_PER_PAIR[search.form], search.by_entry.width
+        tile = min(_TILE_SUMS // stride, width)
+        cursors = np.empty(longest, np.uint64)
+        return Scratch(np.zeros(tile * stride), np.empty(tile, np.uint32), cursors, np.empty(width + 1, np.uint64))
+
+
+def neighbor_lists(search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int) -> NeighborLists:
+    """The best k neighbors of each profile. `selves` holds each one's own position, which is no neighbor."""
+    k = min(k, search.by_entry.width)
+    found = NeighborLists(np.zeros(len(selves) + 1, np.int64), np.empty(len(selves) * k, np.uint64))
+    scratch = Scratch.of(search, int(profiles.lengths.max(initial=0)))
+    _find_neighbors(search, profiles, sizes, frozen(selves.astype(np.int64)), k, scratch, found)
+    for first, last in pairwise(found.starts.tolist()):
+        found.keys[first:last].sort()
+    return NeighborLists(found.starts, found.keys[: found.starts[-1]].copy())
+
 
 @kernel
-def new_scratch(search: NeighborSearch) -> Scratch:
-    size = search.by_entry.width
-    sums = np.zeros(size * _SUMS_PER_PAIR[search.form])
-    return Scratch(sums, np.zeros(size, np.uint8), np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint64))
+def _find_neighbors(
+    search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int, scratch: Scratch, found: NeighborLists
+) -> None:
+    for row in range(len(selves)):
+        count = weigh(search, profiles, sizes, row, selves[row], k, scratch)
+        found.starts[row + 1] = found.starts[row] + count
+        for at in range(count):
+            found.keys[found.starts[row] + at] = scratch.keys[at]
 
 
-@kernel
-def _accumulate(search: NeighborSearch, entries: Ints, values: Floats, sums: Floats) -> None:
-    """Add up, for every other profile, the sums over common entries that the form needs."""
-    starts, others, theirs, _ = search.by_entry
+@subroutine
+def _first_from(ascending: Ints, low: np.uint64, high: np.uint64, bound: int) -> np.uint64:
+    """The first place from `low` up to `high` whose number is at least `bound`, or else `high`."""
+    while low < high:
+        middle = (low + high) >> _ONE
+        low, high = (middle + _ONE, high) if ascending[middle] < bound else (low, middle)
+    return low
+
+
+@subroutine
+def _accumulate(search: NeighborSearch, entries: Ints, values: Floats, first: int, scratch: Scratch) -> int:
+    """Add up the sums for the tile that starts at `first`. Lists its places in `met`, and says how many there are."""
+    starts, others, theirs, width = search.by_entry
+    sums, met, cursors, _ = scratch
+    form, last, count = search.form, first + len(met), 0
     for at in range(len(entries)):
-        a = values[at]
-        first, last = np.uint64(starts[entries[at]]), np.uint64(starts[entries[at] + 1])
-        if search.form == DOT:
-            for p in range(first, last):
-                sums[others[p]] += a * theirs[p]
-        elif search.form == JACCARD:
-            for p in range(first, last):
-                sums[others[p]] += 1
-        elif search.form == COSINE:
-            for p in range(first, last):
-                slot, b = 2 * np.int64(others[p]), theirs[p]
-                sums[slot] += 1
-                sums[slot + 1] += a * b
-        elif search.form == MSD:
-            for p in range(first, last):
-                slot, b = 2 * np.int64(others[p]), theirs[p]
-                sums[slot] += 1
-                sums[slot + 1] += (a - b) * (a - b)
-        elif search.form == CORATED:
-            for p in range(first, last):
-                slot, b = 4 * np.int64(others[p]), theirs[p]
-                sums[slot] += 1
-                sums[slot + 1] += a * b
-                sums[slot + 2] += a * a
-                sums[slot + 3] += b * b
+        a, begin, end = values[at], cursors[at], np.uint64(starts[entries[at] + 1])
+        cursors[at] = end = _first_from(others, begin, end, last) if last < width else end
+        if form == DOT:
+            for p in range(begin, end):
+                sums[np.uint64(others[p] - first)] += a * theirs[p]
+        elif form == JACCARD:
+            for p in range(begin, end):
+                sums[np.uint64(others[p] - first)] += 1
+        elif form == COSINE:
+            for p in range(begin, end):
+                add_at(sums, 2 * (others[p] - first), (1.0, a * theirs[p]))
+        elif form == MSD:
+            for p in range(begin, end):
+                add_at(sums, 2 * (others[p] - first), (1.0, (a - theirs[p]) * (a - theirs[p])))
+        elif form == CORATED:
+            for p in range(begin, end):
+                b = theirs[p]
+                add_at(sums, 4 * (others[p] - first), (1.0, a * a, a * b, b * b))
         else:
-            for p in range(first, last):
-                slot, b = 6 * np.int64(others[p]), theirs[p]
-                sums[slot] += 1
-                sums[slot + 1] += a * b
-                sums[slot + 2] += a * a
-                sums[slot + 3] += b * b
-                sums[slot + 4] += a
-                sums[slot + 5] += b
-
-
-@kernel
-def _candidates(by_entry: Rows, entries: Ints, marks: Ints, others: Ints) -> int:
-    """List in `others` the profiles that share an entry. Where that is much work, list all profiles instead."""
-    work = 0
-    for entry in entries:
-        work += np.int64(by_entry.starts[entry + 1]) - by_entry.starts[entry]
-    if work >= by_entry.width:
-        for other in range(by_entry.width):
-            others[other] = other
-        return by_entry.width
-    count = 0
-    for entry in entries:
-        for p in range(by_entry.starts[entry], by_entry.starts[entry + 1]):
-            others[count] = by_entry.columns[p]
-            count += 1 - marks[by_entry.columns[p]]
-            marks[by_entry.columns[p]] = 1
-    for at in range(count):
-        marks[others[at]] = 0
+            for p in range(begin, end):
+                b = theirs[p]
+                add_at(sums, 6 * (others[p] - first), (1.0, a * a, a * b, b * b, a, b))
+        if count + np.int64(end - begin) < len(met):
+            for p in range(begin, end):
+                met[count] = others[p] - first
+                count += 1
+        else:
+            count = len(met)
+    if count == len(met):  # With this much in common, it is quicker to look at every place once.
+        count = count if last < width else width - first
+        for place in range(count):
+            met[place] = place
     return count
 
 
-@kernel
-def _correlation(n: float, ab: float, aa: float, bb: float, a: float, b: float) -> float:
+@subroutine
+def _correlation(n: float, aa: float, ab: float, bb: float, a: float, b: float) -> float:
     """Pearson's r from sums over n entries. With a = b = 0 it is the cosine over those entries."""
     spread_a, spread_b = n * aa - a * a, n * bb - b * b
     varies = (spread_a > ROUNDING * n * aa) & (spread_b > ROUNDING * n * bb)
     return (n * ab - a * b) / np.sqrt(spread_a * spread_b) if varies else 0.0
 
 
-@kernel
-def weigh(search: NeighborSearch, profiles: Rows, sizes: Floats, row: int, myself: int, scratch: Scratch) -> int:
-    """Leave the keys of one profile's neighbors in `scratch.keys`, unordered, and count them."""
-    sums, marks, others, keys = scratch
-    first, last = profiles.starts[row], profiles.starts[row + 1]
-    _accumulate(search, profiles.columns[first:last], profiles.values[first:last], sums)
-    candidates = _candidates(search.by_entry, profiles.columns[first:last], marks, others)
-    form, size, stride = search.form, sizes[row], _SUMS_PER_PAIR[search.form]
+@subroutine
+def weigh(
+    search: NeighborSearch, profiles: Rows, sizes: Floats, row: int, myself: int, k: int, scratch: Scratch
+) -> int:
+    """Leave the keys of one profile's best k neighbors in `scratch.keys`, unordered, and count them."""
+    sums, met, cursors, keys = scratch
+    begin, end = profiles.starts[row], profiles.starts[row + 1]
+    entries, values = profiles.columns[begin:end], profiles.values[begin:end]
+    for at in range(len(entries)):
+        cursors[at] = search.by_entry.starts[entries[at]]
+    form, size, stride = search.form, sizes[row], len(sums) // len(met)
     count = np.uint64(0)
-    for at in range(candidates):
-        other = others[at]
-        slot = stride * np.int64(other)
-        n = sums[slot]
-        if form == DOT:
-            similarity = n * size * search.sizes[other]
-        elif form == COSINE:
-            similarity = sums[slot + 1] * size * search.sizes[other]
-        elif form == JACCARD:
-            similarity = n / (size + search.sizes[other] - n)
-        elif form == MSD:
-            similarity = n / (n + sums[slot + 1])
-        else:
-            a, b = (sums[slot + 4], sums[slot + 5]) if form == PEARSON else (0.0, 0.0)
-            similarity = _correlation(n, sums[slot + 1], sums[slot + 2], sums[slot + 3], a, b)
-        votes = (similarity > search.noise) | (search.signed & (similarity < -search.noise))
-        if form != DOT:
-            similarity *= n / (n + search.shrinkage)
-            votes &= n >= search.min_overlap
-        keys[count] = pack(similarity, other)
-        count += np.uint64(votes & (other != myself))
-    if candidates == search.by_entry.width:
-        sums[:] = 0
-    else:
-        for other in others[:candidates]:
-            sums[stride * other : stride * (other + 1)] = 0
-    return np.int64(count)  # type: ignore[return-value]
-
-
-@kernel
-def neighbor_lists(search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int) -> NeighborLists:
-    """The best k neighbors of each profile. `selves` holds each one's own position, which is no neighbor."""
-    scratch = new_scratch(search)
-    starts = np.zeros(len(selves) + 1, np.int64)
-    keys = np.empty(len(selves) * min(k, 256), np.uint64)
-    for row in range(len(selves)):
-        count = sort_best(scratch.keys, weigh(search, profiles, sizes, row, selves[row], scratch), k)
-        starts[row + 1] = starts[row] + count
-        if starts[row + 1] > len(keys):
-            keys = np.concatenate((keys, np.empty(starts[row + 1], np.uint64)))
-        for at in range(count):
-            keys[starts[row] + at] = scratch.keys[at]
-    return NeighborLists(starts, keys[: starts[-1]].copy())
-
-
-@kernel
-def unpack(keys: Ints) -> tuple[Ints, Floats]:
-    """The positions and the weights in some keys."""
-    positions, weights = np.empty(len(keys), np.int64), np.empty(len(keys))
-    for at in range(len(keys)):
-        positions[at], weights[at] = owner_of(keys[at]), weight_of(keys[at])
-    return positions, weights
+    for first in range(0, search.by_entry.width, len(met)):
+        for at in range(_accumulate(search, entries, values, first, scratch)):
+            other, slot = np.uint64(first + met[at]), stride * np.int64(met[at])
+            n = sums[slot]
+            if form == DOT:
+                similarity = n * size * search.sizes[other]
+            elif form == COSINE:
+                similarity = sums[slot + 1] * size * search.sizes[other]
+            elif form == JACCARD:
+                similarity = n / (size + search.sizes[other] - n)
+            elif form == MSD:
+                similarity = n / (n + sums[slot + 1])
+            else:
+                a, b = (sums[slot + 4], sums[slot + 5]) if form == PEARSON else (0.0, 0.0)
+                similarity = _correlation(n, sums[slot + 1], sums[slot + 2], sums[slot + 3], a, b)
+            votes = (similarity > search.noise) | (search.signed & (similarity < -search.noise))
+            if form != DOT:
+                similarity *= n / (n + search.shrinkage)
+                votes &= n >= search.min_overlap
+            keys[count] = pack(similarity, other)
+            count += np.uint64(votes & (other != myself))
+            # Cleared for the next tile, and so that a place that is listed twice counts once.
+            for term in range(np.uint64(slot), np.uint64(slot + stride)):
+                sums[term] = 0
+    return select_best(keys, np.int64(count), k)  # type: ignore[arg-type]

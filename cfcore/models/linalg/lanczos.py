@@ -9,15 +9,15 @@ from collections.abc import Callable
 import numpy as np
 
 from cfcore.errors import InputError
-from cfcore.models.linalg.products import dense_product, gram_matrix
-from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.models.linalg.products import gram_matrix, parallel_product
+from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.progress import checkpoint
-from cfcore.runtime.threads import in_blocks
 
 _BLOCK = 16
 _TOLERANCE = 1e-4  # Each residual, as a share of its eigenvalue.
 _NOISE = 1e-6  # What float32 cannot tell from 0, as a share of the largest eigenvalue.
 _MAX_RESTARTS = 200
+_VECTORS_PER_FACTOR = 8  # About as many as it takes to converge.
 
 
 def right_singular_vectors(rows: Rows, columns: Rows, count: int) -> Floats:
@@ -31,19 +31,25 @@ def right_singular_vectors(rows: Rows, columns: Rows, count: int) -> Floats:
         values, vectors = np.linalg.eigh(gram_matrix(short, long, np.float64))
         values, vectors, noise = values[::-1][:count], vectors[:, ::-1][:, :count], 1e-12
     else:
-        values, vectors = _leading_eigenpairs(lambda block: _times(short, _times(long, block)), short.height, count)
+        values, vectors = _leading_eigenpairs(
+            lambda block: parallel_product(short, parallel_product(long, block)), short.height, count
+        )
         noise = _NOISE
     real = values > noise * values[0]
     if rows.height < columns.height:  # These are the left vectors U, and Q = Rᵀ U / σ.
-        return _times(long, vectors[:, real] / np.sqrt(values[real]))
+        return parallel_product(long, vectors[:, real] / np.sqrt(values[real]))
     # An empty column's entries are 0 but for rounding, which would otherwise rank it.
     return np.asarray(vectors[:, real] * (columns.lengths > 0)[:, None], np.float32)
 
 
-def _times(matrix: Rows, block: Floats) -> Floats:
-    block = frozen(np.ascontiguousarray(block, np.float32))
-    size = matrix.height // 4 + 1
-    return np.concatenate(in_blocks(lambda *span: dense_product(matrix.between(*span), block), matrix.height, size))
+def decomposition_bytes(rows: Rows, count: int) -> int:
+    return 4 * count * (8 * min(rows.height, rows.width) + 3 * rows.width) + 16 * len(rows.values)
+
+
+def decomposition_nanoseconds(rows: Rows, count: int) -> float:
+    """On one core. Each vector that the basis takes in costs two sparse products, and is set against all the others."""
+    vectors = _VECTORS_PER_FACTOR * count + 200 * (count > 0)
+    return vectors * (0.7 * len(rows.values) + 0.4 * (2 * count + 100) * min(rows.height, rows.width))
 
 
 def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int) -> tuple[Floats, Floats]:

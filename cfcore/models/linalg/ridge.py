@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cfcore.runtime.arrays import Floats, Rows
-from cfcore.runtime.kernels import vector_kernel
+from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.runtime.kernels import subroutine, vector_kernel
 
 
-@vector_kernel
+@subroutine
 def _dot(a: Floats, b: Floats) -> np.float32:
     total = np.float32(0)
     for at in range(len(a)):
@@ -14,7 +14,7 @@ def _dot(a: Floats, b: Floats) -> np.float32:
     return total
 
 
-@vector_kernel
+@subroutine
 def _add_rows(rows: Floats, count: int, weights: Floats, out: Floats) -> None:
     """out += weights @ rows[:count], four rows at a time to spare three of four trips to `out`."""
     for row in range(0, count - 3, 4):
@@ -26,7 +26,7 @@ def _add_rows(rows: Floats, count: int, weights: Floats, out: Floats) -> None:
             out[f] += weights[row] * rows[row, f]
 
 
-@vector_kernel
+@subroutine
 def _row_dots(rows: Floats, count: int, vector: Floats, out: Floats) -> None:
     """out[:count] = rows[:count] @ vector, four rows at a time to keep four sums in flight."""
     for row in range(0, count - 3, 4):
@@ -41,7 +41,6 @@ def _row_dots(rows: Floats, count: int, vector: Floats, out: Floats) -> None:
         out[row] = _dot(rows[row], vector)
 
 
-@vector_kernel
 def solve_rows(
     targets: Rows,
     weights: Floats,
@@ -55,19 +54,33 @@ def solve_rows(
 
     The sums run over the row's entries j, with t from `targets`, w from `weights` and q from `vectors`.
     """
-    size = vectors.shape[1]
-    longest = np.diff(targets.starts).max()
+    size, longest = vectors.shape[1], int(targets.lengths.max(initial=0))
     own, along = np.empty((longest, size), np.float32), np.empty(longest, np.float32)
-    residual, direction, image = (
-        np.empty(size, np.float32),
-        np.empty(size, np.float32),
-        np.empty(size, np.float32),
-    )
+    problem = targets, frozen(weights.view()), frozen(vectors.view()), shared.copy(), ridges
+    _solve_rows(*problem, steps, own, along, np.empty((3, size), np.float32), solutions)
+
+
+@vector_kernel
+def _solve_rows(
+    targets: Rows,
+    weights: Floats,
+    vectors: Floats,
+    shared: Floats,
+    ridges: Floats,
+    steps: int,
+    own: Floats,
+    along: Floats,
+    scratch: Floats,
+    solutions: Floats,
+) -> None:
+    """`own` takes a row's vectors q, and `along` a number for each of them."""
+    size, residual, direction, image = vectors.shape[1], scratch[0], scratch[1], scratch[2]
     for row in range(len(solutions)):
         first = np.int64(targets.starts[row])
         count, x, ridge = targets.starts[row + 1] - first, solutions[row], np.float32(ridges[row])
         if count == 0:
-            x[:] = 0
+            for f in range(size):
+                x[f] = 0
             continue
         for at in range(count):
             source = targets.columns[first + at]

@@ -9,6 +9,7 @@ from cfcore.data.dataset import Dataset, Kind
 from cfcore.data.statistics import rating_counts
 from cfcore.errors import InputError
 from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
+from cfcore.models.cost import Cost, pair_count
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.linalg.inverse import invert_in_place
 from cfcore.models.linalg.products import dense_product, gram_matrix
@@ -16,10 +17,10 @@ from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.cache import cached
-from cfcore.runtime.memory import require_memory
+from cfcore.runtime.memory import reserved
 
 MAX_ITEMS = 20_000
-_ALTERNATIVES = f"{SMALLER_DATA}, or use puresvd, ials or rp3beta."
+_ALTERNATIVES = f"{SMALLER_DATA}, or use graph, puresvd, ials or rp3beta."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +47,11 @@ class Ease(RankerSettings):
     def auto_values(self, data: Dataset) -> dict[str, float]:
         return {} if self.regularization else {"regularization": 500 * _squares(data, self) / len(data) or 1.0}
 
+    def cost(self, data: Dataset) -> Cost:
+        items = len(data.items) if len(data.items) <= MAX_ITEMS else 0  # A refusal is quick.
+        fit = 0.02 * items**3 + 15 * items**2 + 2 * pair_count(data, "item") * (items > 0)
+        return Cost.of(data, fit, 0.25 * items * len(data) / len(data.users))
+
     def fit(self, data: Dataset) -> Model:
         if len(data.items) > MAX_ITEMS:
             raise InputError(
@@ -68,9 +74,15 @@ class Ease(RankerSettings):
 
 @learned
 def _weights(data: Dataset, settings: Ease) -> Floats:
+    precision = _precision(data, settings)
+    with reserved(len(data.items) ** 2 * (4 if precision is np.float32 else 12) * 1.1, "EASE", _ALTERNATIVES):
+        return _solved(data, settings, precision)
+
+
+def _solved(data: Dataset, settings: Ease, precision: type[np.floating]) -> Floats:
     """B, worked out in place in one items × items array."""
     by_user, by_item = settings.inputs(data, data.by_user), settings.inputs(data, data.by_item)
-    matrix = gram_matrix(by_item, by_user, _precision(data, settings))
+    matrix = gram_matrix(by_item, by_user, precision)
     matrix.flat[:: len(matrix) + 1] += cast(float, settings.regularization)
     try:
         invert_in_place(matrix)
@@ -88,9 +100,7 @@ def _squares(data: Dataset, settings: Ease) -> float:
 
 def _precision(data: Dataset, settings: Ease) -> type[np.floating]:
     """float32, which is twice as fast, where the trace over λ shows that the matrix is well conditioned."""
-    is_single = _squares(data, settings) / cast(float, settings.regularization) < 2e4
-    require_memory(len(data.items) ** 2 * (4 if is_single else 12) * 1.1, "EASE", _ALTERNATIVES)
-    return np.float32 if is_single else np.float64
+    return np.float32 if _squares(data, settings) / cast(float, settings.regularization) < 2e4 else np.float64
 
 
 class _EaseModel(Model):

@@ -12,8 +12,9 @@ import numpy as np
 
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.models.base import Model, Queries, learned
+from cfcore.models.cost import Cost
 from cfcore.models.explanation import Explanation, from_rated_items
-from cfcore.models.knn.similarity import ComparedRows, joined, neighbor_graph
+from cfcore.models.knn.similarity import ComparedRows, joined, neighbor_graph, search_nanoseconds
 from cfcore.models.knn.weighing import DOT, NeighborSearch
 from cfcore.models.linalg.products import add_sparse_product
 from cfcore.models.penalty import RankerSettings
@@ -46,6 +47,9 @@ class Rp3Beta(RankerSettings):
     )
     normalize: bool = param(True, "Normalize", "Rescale each item's kept weights to add up to 1.")
 
+    def cost(self, data: Dataset) -> Cost:
+        return Cost.of(data, search_nanoseconds(data, "item", DOT), 2 * self.k * len(data) / len(data.users))
+
     def fit(self, data: Dataset) -> Model:
         return self.penalized(_Rp3BetaModel(data, _weights(data, self)))
 
@@ -57,7 +61,7 @@ def _weights(data: Dataset, settings: Rp3Beta) -> Rows:
     onward = data.by_user.with_values(data.by_user.spread(through_user))
     search = NeighborSearch(onward, frozen(raters**-settings.beta), DOT, 0.0, 1, False, 0.0)
     edges = ComparedRows(data.by_item.with_values(np.ones(len(data))), frozen(raters**-settings.alpha))
-    weights = joined(neighbor_graph(search, edges, settings.k))
+    weights = joined(neighbor_graph(search, edges, settings.k), settings.k)
     return weights.with_values(weights.values / weights.spread(weights.sums())) if settings.normalize else weights
 
 

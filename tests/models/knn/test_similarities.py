@@ -3,6 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cfcore.models.knn import weighing
+from cfcore.models.knn.similarity import Similarity
 from cfcore.models.registry import MODELS, fit
 from tests import oracles
 from tests.helpers import SCALES, dataset_of, random_table, spec_text
@@ -102,3 +104,15 @@ def test_msd_keeps_neighbors_on_a_large_scale():
     table = random_table(7) * 1e6
     expected, _ = oracles.weights(table, "user", "msd")
     np.testing.assert_allclose(found_weights(table, "user", similarity="msd", shrinkage=0)[0], expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("density", [0.03, 0.5])
+@pytest.mark.parametrize("similarity", oracles.SIMILARITIES)
+def test_the_size_of_the_tiles_changes_nothing(similarity, density, monkeypatch):
+    data = dataset_of(random_table(3, 101, 40, density))
+    comparison = Similarity(similarity=similarity, shrinkage=0).comparison(data, "user", signed=True)
+    whole = weighing.neighbor_lists(comparison.search, *comparison.known, np.arange(101), 101)
+    monkeypatch.setattr(weighing, "_TILE_SUMS", 42)
+    tiled = weighing.neighbor_lists(comparison.search, *comparison.known, np.arange(101), 101)
+    np.testing.assert_array_equal(tiled.starts, whole.starts)
+    np.testing.assert_array_equal(tiled.keys, whole.keys)

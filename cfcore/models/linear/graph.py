@@ -1,0 +1,128 @@
+"""A graph filter, after GF-CF (Shen et al. 2021) and ChebyCF (Kim et al. 2025).
+
+    scores(u) = x_u D_i^−β (NᵀN + α V Vᵀ) D_i^β
+
+X has 1 for each pair, D_u and D_i are the diagonal matrices of the users' and the items' counts, N = D_u^−½ X D_i^−½,
+and V holds N's leading right singular vectors. NᵀN is two sparse products, so no items × items table is held.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfcore.data.dataset import Dataset, Kind
+from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
+from cfcore.models.cost import Cost
+from cfcore.models.explanation import Explanation, from_rated_items
+from cfcore.models.linalg.lanczos import decomposition_bytes, decomposition_nanoseconds, right_singular_vectors
+from cfcore.models.linalg.products import add_sparse_product, dense_product, parallel_product
+from cfcore.models.penalty import RankerSettings
+from cfcore.params import param
+from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.cache import cached
+from cfcore.runtime.memory import reserved
+from cfcore.runtime.threads import serial_blas
+
+_USER_CELLS = 16_000_000  # Of the users × queries array between the two products.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Graph(RankerSettings):
+    factors: int = param(
+        0,
+        "Factors",
+        "How many of the main directions of taste get extra weight. With 0 there is nothing to fit.",
+        limits=(0, 1000),
+        steps=(0, 8, 16, 32, 64, 128, 256, 512),
+    )
+    alpha: float = param(
+        0.2,
+        "Weight of the factors (α)",
+        "How much the factors count beside the neighbors. Dense data wants more, with fewer factors.",
+        limits=(0.0, 100.0),
+        steps=(0.05, 0.1, 0.2, 0.3, 0.5, 1, 2),
+        when=lambda settings: settings.factors > 0,
+        needs_refit=False,
+    )
+    beta: float = param(
+        0.4,
+        "Popularity power (β)",
+        "Higher values let rare items of the history count for more, and list more popular ones.",
+        limits=(0.0, 1.0),
+        steps=(0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6),
+        needs_refit=False,
+    )
+
+    def cost(self, data: Dataset) -> Cost:
+        scoring = 0.4 * len(data) + 3 * len(data.users) + (6 + 0.06 * self.factors) * len(data.items)
+        return Cost.of(data, 40 * len(data) + decomposition_nanoseconds(data.by_user, self.factors), scoring)
+
+    def fit(self, data: Dataset) -> Model:
+        return self.penalized(_GraphModel(data, self))
+
+
+def _power(counts: Ints, exponent: float) -> Floats:
+    """0 where the count is 0."""
+    return np.asarray(np.maximum(counts, 1.0) ** exponent * (counts > 0))
+
+
+@cached
+def _normalized(data: Dataset) -> Rows:
+    """Nᵀ, which is items × users."""
+    of_users, of_items = _power(data.by_user.lengths, -0.5), _power(data.popularity, -0.5)
+    with reserved(24 * len(data), "The graph filter", f"{SMALLER_DATA}."):
+        return data.by_item.with_values(data.by_item.spread(of_items) * of_users[data.by_item.columns])
+
+
+@learned
+def _singular_vectors(data: Dataset, settings: Graph) -> Floats:
+    """V, as items × factors."""
+    if not settings.factors:
+        return np.zeros((len(data.items), 0), np.float32)
+    by_item = _normalized(data)
+    needed = decomposition_bytes(data.by_user, settings.factors) + 24 * len(data)
+    with reserved(needed, "The graph filter", f"{SMALLER_DATA}, or use fewer factors."):
+        return np.ascontiguousarray(right_singular_vectors(by_item.transposed(), by_item, settings.factors))
+
+
+class _GraphModel(Model):
+    closeness_title = "Filter weight"
+
+    def __init__(self, data: Dataset, settings: Graph) -> None:
+        super().__init__(data)
+        self.alpha, self.singular_vectors = settings.alpha, _singular_vectors(data, settings)
+        self.by_item = _normalized(data)
+        self.before, self.after = (_power(data.popularity, sign * settings.beta) for sign in (-1, 1))
+
+    @property
+    def block_size(self) -> int:
+        return max(16, min(super().block_size, _USER_CELLS // len(self.data.users), 128) // 16 * 16)
+
+    def scores(self, queries: Queries) -> Floats:
+        signals = queries.history.with_values(self.before[queries.history.columns])
+        at_users = np.zeros((len(queries), len(self.data.users)), np.float32)
+        add_sparse_product(signals, self.by_item, at_users)
+        with serial_blas:
+            scores = self.alpha * dense_product(signals, self.singular_vectors) @ self.singular_vectors.T
+        scores += parallel_product(self.by_item, at_users.T).T
+        scores *= self.after.astype(np.float32)
+        return scores
+
+    def _weights(self, sources: Ints, item: int) -> Floats:
+        """The entries of the filter in the rows of `sources` and the column of `item`."""
+        of_raters = np.bincount(*self.by_item.row(item), minlength=len(self.data.users)).astype(float)
+        through_users = parallel_product(self.by_item.take(sources), of_raters[:, None])[:, 0]
+        through_factors = np.einsum("ij,j", self.singular_vectors[sources], self.singular_vectors[item])
+        return np.asarray(self.before[sources] * (through_users + self.alpha * through_factors) * self.after[item])
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        weights = self._weights(query.history.columns, item)
+        formula = r"\sum_j n_j^{-\beta}\,(N^\top N + \alpha V V^\top)_{ji}\,n_i^\beta"
+        return from_rated_items(formula, self.data, query.history, np.ones(len(weights)), weights)
+
+    def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
+        """The filter's entries without the powers of popularity, which makes them the same both ways."""
+        if kind == "user":
+            return None
+        weights = self._weights(np.arange(len(self.data.items)), position) * self.after * self.before[position]
+        return weights, weights
