@@ -30,6 +30,13 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    """Rounded, as suits an estimate."""
+    if seconds < 90:
+        return plural(round(seconds) if seconds < 15 else 5 * round(seconds / 5), "second")
+    return plural(round(seconds / 60), "minute") if seconds < 5400 else plural(round(seconds / 3600), "hour")
+
+
 def capitalized(title: str) -> str:
     """For the start of a line. A name with capitals of its own, such as nDCG, stays as it is."""
     return title.capitalize() if title.islower() else title

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import shlex
 import sys
@@ -35,9 +36,16 @@ def running() -> Iterator[None]:
     try:
         with watched(progress), line if console.is_terminal else nullcontext():
             yield
+            sys.stdout.flush()  # A full disk may show only now.
     except (InputError, MemoryError, click.FileError) as error:
         cause = error.format_message() if isinstance(error, click.FileError) else message_of(error)
         note([f"Error: {cause}{_option_hint(error) if isinstance(error, Question) else ''}"])
+        sys.exit(2)
+    except BrokenPipeError:  # The reader has had enough, as `head` does. Click ends quietly.
+        raise
+    except OSError as error:
+        note([f"Error: {error.filename or 'The output'} cannot be used: {error.strerror or error}."])
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Else Python would try to write the rest once more as it exits.
         sys.exit(2)
 
 

@@ -38,7 +38,9 @@ def serve(host: str, port: int | None, allowed: tuple[str, ...], no_browser: boo
     names = allowed or ["*" if host in _EVERY_ADDRESS else host]
     flags = [f"--server.address={host}", f"--server.headless={no_browser}"]
     flags += [f"--server.allowedHosts={name}" for name in (*_LOOPBACK, *names)]
+    # A proxy may send its own Host, and then Streamlit checks the browser's Origin against this list.
+    flags += [f"--server.corsAllowedOrigins=https://{name}" for name in allowed]
     flags += [f"--server.port={port}"] if port else []
     flags += [] if host in _EVERY_ADDRESS else [f"--browser.serverAddress={host}"]
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
-    runpy.run_module("streamlit", run_name="__main__")
+    runpy.run_module("cfcore.ui.server", run_name="__main__")

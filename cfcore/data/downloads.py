@@ -8,6 +8,7 @@ from cfcore.errors import InputError
 from cfcore.runtime.progress import checkpoint
 
 _SITE = "https://files.grouplens.org/datasets/movielens"
+_TIMEOUT_SECONDS = 20
 _TERMS = (
     "From the GroupLens Research Project at the University of Minnesota, for research use. "
     "Acknowledge it in what you publish: Harper and Konstan (2015), The MovieLens Datasets: History and Context. "
@@ -57,21 +58,31 @@ def download(name: str) -> Path:
             known_hash=f"md5:{wanted.md5}",
             fname=path.name,
             path=path.parent,
-            downloader=pooch.HTTPDownloader(progressbar=progress, chunk_size=2**16, timeout=20),
+            downloader=pooch.HTTPDownloader(progressbar=progress, chunk_size=2**16, timeout=_TIMEOUT_SECONDS),
         )
     except (OSError, ValueError) as error:
-        cause = (
-            "the file that arrived is not the expected one"
-            if isinstance(error, ValueError)
-            else f"{error.strerror} ({error.filename})"
-            if error.filename
-            else "the server cannot be reached, refused, or broke off"
-        )
         raise InputError(
-            f"Could not download {wanted.title}: {cause}. Try again, or save {wanted.url} with a browser, "
+            f"Could not download {wanted.title}: {_cause(error)}. Try again, or save {wanted.url} with a browser, "
             "and then upload the zip or give its path to the command."
         ) from error
     return path
+
+
+def _cause(error: OSError | ValueError) -> str:
+    from requests import exceptions
+
+    match error:
+        case exceptions.SSLError():
+            return "the server's certificate could not be verified, which a proxy or a wrong clock can cause"
+        case exceptions.HTTPError(response=response) if response is not None:
+            return f"the server refused, with status {response.status_code}"
+        case exceptions.Timeout():
+            return f"the server did not answer within {_TIMEOUT_SECONDS} seconds"
+        case exceptions.RequestException():
+            return "the connection could not be made, or broke off"
+        case OSError():
+            return f"it cannot be saved on this computer ({error.strerror or error})"
+    return "the file that arrived is not the expected one"
 
 
 def _cached(name: str) -> Path:

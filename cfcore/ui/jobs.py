@@ -1,9 +1,10 @@
 """Long work in the background, with progress and Cancel.
 
 A rerun cannot stop work in the script's own thread. So the work gets a thread that makes no Streamlit calls,
-and the script only waits for it. Work stops when other work takes its slot, or when nobody waits any more.
+and the script only waits for it. Work stops when nobody waits for it any more. A long fit starts only on a click.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
@@ -13,10 +14,11 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cfcore.errors import Cancelled, InputError, message_of
+from cfcore.errors import Cancelled, InputError, TooLong, message_of
 from cfcore.runtime.cache import key_of
+from cfcore.runtime.kernels import COMPILER
 from cfcore.runtime.progress import Progress, watched
-from cfcore.text import for_markdown
+from cfcore.text import duration, for_markdown
 from cfcore.ui import state
 
 T = TypeVar("T")
@@ -24,7 +26,9 @@ P = ParamSpec("P")
 
 _QUIET_SECONDS = 0.6  # Work that ends sooner shows no progress bar.
 _ABANDONED_SECONDS = 5.0
+_HANDOVER_SECONDS = 0.5  # Replaced work goes on this long, since its successor may need the same fit.
 _POLL_SECONDS = 0.15
+_PATIENCE_SECONDS = 60.0
 
 
 class Halted(Exception):
@@ -35,17 +39,21 @@ class Halted(Exception):
 class _Lease(Progress):
     """Progress that must be renewed: work that nobody has waited for lately stops."""
 
-    renewed: float = field(default_factory=time.monotonic)
+    expires: float = field(default_factory=lambda: time.monotonic() + _ABANDONED_SECONDS)
 
     def should_stop(self) -> bool:
-        return self.cancelled or time.monotonic() - self.renewed > _ABANDONED_SECONDS
+        return self.cancelled or time.monotonic() > self.expires
+
+    def renew(self) -> None:
+        self.expires = max(self.expires, time.monotonic() + _HANDOVER_SECONDS)
 
 
 class Job(Generic[T]):
     """Collects what `produce` yields in `items`."""
 
-    def __init__(self, key: Hashable, produce: Callable[[], Iterable[T]]) -> None:
-        self.key, self.progress, self.done = key, _Lease(), threading.Event()
+    def __init__(self, key: Hashable, produce: Callable[[], Iterable[T]], patience: float = math.inf) -> None:
+        self.key, self.progress, self.done = key, _Lease(patience=patience), threading.Event()
+        self.began = time.monotonic()
         self.items: list[T] = []
         self.failure: Exception | None = None
         threading.Thread(target=self._run, args=(produce,), daemon=True).start()
@@ -65,28 +73,34 @@ class Job(Generic[T]):
     def cancel(self) -> None:
         self.progress.cancelled = True
 
+    def abandon(self) -> None:
+        """Let it stop soon, unless other work waits for what it is computing."""
+        self.progress.expires = time.monotonic() + _HANDOVER_SECONDS
+
     def wait(self, seconds: float) -> bool:
-        self.progress.renewed = time.monotonic()
+        self.progress.expires = time.monotonic() + _ABANDONED_SECONDS
         return self.done.wait(seconds)
 
     @property
     def was_abandoned(self) -> bool:
-        return isinstance(self.failure, Cancelled) and not self.progress.cancelled
+        return type(self.failure) is Cancelled and not self.progress.cancelled
 
 
 @dataclass
 class _Slots:
     jobs: dict[str, Job[Any]] = field(default_factory=dict)
+    approved: set[str] = field(default_factory=set)  # The slots whose next job may take any time.
     # The job of this run that is still yielding: its bar, how many items the page has shown, and of how many.
     following: tuple[Job[Any], DeltaGenerator, int, int] | None = None
 
 
 def _job(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Job[T]:
-    jobs = state.own(_Slots).jobs
+    jobs, approved = state.own(_Slots).jobs, state.own(_Slots).approved
     job = jobs.get(slot)
     if job is None or job.key != key or job.was_abandoned:
         forget(slot)
-        job = jobs[slot] = Job(key, produce)
+        job = jobs[slot] = Job(key, produce, math.inf if slot in approved else _PATIENCE_SECONDS)
+        approved.discard(slot)
         job.wait(_QUIET_SECONDS)
     return job
 
@@ -94,7 +108,18 @@ def _job(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Job[T]
 def forget(slot: str) -> None:
     """Drop a slot's work or result, so that it starts afresh when it is next asked for."""
     if job := state.own(_Slots).jobs.pop(slot, None):
-        job.cancel()
+        job.abandon()
+
+
+def approve(slot: str) -> None:
+    """Start a slot's work again, however long its fits take."""
+    forget(slot)
+    state.own(_Slots).approved.add(slot)
+
+
+def _ask(slot: str, fit: TooLong) -> None:
+    st.caption(f"This model takes about {duration(fit.seconds)} to fit, once for all later views.")
+    st.button("Fit it", key=f"approve {slot}", icon=":material/play_arrow:", on_click=approve, args=(slot,))
 
 
 def _controls(slot: str, job: Job[Any]) -> DeltaGenerator | None:
@@ -110,9 +135,17 @@ def _controls(slot: str, job: Job[Any]) -> DeltaGenerator | None:
 
 
 def _show(bar: DeltaGenerator, job: Job[Any], total: int) -> None:
-    count = f" ({len(job.items)} of {total} done)" if total > 1 else ""
-    fraction = (len(job.items) + job.progress.fraction * (total == 1)) / total
-    bar.progress(min(fraction, 1.0), for_markdown(job.progress.text + count))
+    """The bar is the time so far as a share of all that is expected."""
+    progress, spent = job.progress, time.monotonic() - job.began
+    left = progress.seconds_left + COMPILER.seconds_left
+    parts = [
+        progress.text + f", {progress.fraction:.0%}" * (progress.fraction > 0),
+        "compiling, on the first launch only" * COMPILER.is_busy,
+        f"{len(job.items)} of {total} done" * (total > 1),
+        f"about {duration(left)} left" * (left >= 1),
+    ]
+    fraction = spent / (spent + left) if left else len(job.items) / total
+    bar.progress(min(fraction, 1.0), for_markdown(" · ".join(filter(None, parts))))
 
 
 def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -131,6 +164,10 @@ def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs
         place.empty()
     if job.was_abandoned:
         st.rerun()
+    if isinstance(job.failure, TooLong):
+        with place.container():
+            _ask(slot, job.failure)
+        raise Halted
     if job.failure:
         raise job.failure
     return job.items[0]

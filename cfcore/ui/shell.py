@@ -15,7 +15,7 @@ from cfcore import api
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError
 from cfcore.runtime.paths import PLUGINS_VARIABLE
-from cfcore.ui import jobs, navigation, notices, sidebar, sources, state
+from cfcore.ui import jobs, keeping, navigation, notices, server, sidebar, sources, state
 from cfcore.ui.choices import DATA
 from cfcore.ui.lab import Lab
 from cfcore.ui.views import reading
@@ -37,6 +37,8 @@ def enter() -> Lab:
 def run() -> None:
     st.set_page_config("CF Lab", _FOLDER / "icon.svg", layout="wide")
     st.html(_FOLDER / "style.css")
+    server.keep_private()  # For a server that was started with `streamlit run`.
+    keeping.recognize_tab()
     jobs.begin_run()
     page = navigation.current_page()
     state.read_url(page.url_path)

@@ -9,13 +9,16 @@ import streamlit as st
 
 from cfcore.errors import InputError
 from cfcore.params import Param, Settings, Value
+from cfcore.ui.keeping import Kept, kept
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Settings)
 
 
 def own(kind: type[T]) -> T:
-    """This browser tab's one instance of a class. No other tab can reach it."""
+    """This browser tab's one instance of a class. No other tab can reach it. A `Kept` one outlasts a reload."""
+    if issubclass(kind, Kept):
+        return cast(T, kept(kind))
     key = f"{kind.__module__}.{kind.__name__}"
     if key not in st.session_state:
         st.session_state[key] = kind()

@@ -9,6 +9,9 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 from plotly import graph_objects
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from cfcore.data.reading import File
 from cfcore.errors import InputError
@@ -153,6 +156,13 @@ def download_zip(label: str, name: str, make: Callable[[], Mapping[str, bytes]],
     download(label, name, packed, help)
 
 
+def _taken_over(upload: UploadedFile) -> File:
+    """Streamlit would hold its own copy of every upload for as long as it remembers the session."""
+    if (run := get_script_run_ctx()) and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
+        run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
+    return File(upload.name, upload.getvalue())
+
+
 def take_files(label: str, name: str, take: Callable[[list[File]], object], help: str, several: bool = False) -> None:
     """An uploader that hands its files over and empties itself, so that the next upload stands alone."""
     key = f"{name} {st.session_state.setdefault(f'{name} uploads', 0)}"
@@ -160,6 +170,6 @@ def take_files(label: str, name: str, take: Callable[[list[File]], object], help
     def hand_over(uploaded: Any) -> None:
         st.session_state[f"{name} uploads"] += 1
         if uploaded:
-            take([File(each.name, each.getvalue()) for each in (uploaded if several else [uploaded])])
+            take([_taken_over(each) for each in (uploaded if several else [uploaded])])
 
     st.file_uploader(label, accept_multiple_files=several, key=key, on_change=_guarded(key, hand_over), help=help)
