@@ -94,13 +94,11 @@ def _token() -> str:
 
 def recognize_tab() -> None:
     """At the start of each run. A tab that was here before says so a moment later, which runs the page again."""
-
-    def take_token() -> None:
-        st.session_state[_TOKEN] = str(st.session_state["tab"]["token"])[:100]
-
-    _start_tidying()
+    answer = component("tab", js=_SCRIPT)(key="tab", data=_token(), on_token_change=lambda: None)
+    if earlier := answer.get("token"):
+        st.session_state[_TOKEN] = str(earlier)[:100]
     _connection(_token())
-    component("tab", js=_SCRIPT)(key="tab", data=_token(), on_token_change=take_token)
+    _start_tidying()
 
 
 @st.cache_resource(scope="session", on_release=TABS.leave, show_spinner=False)

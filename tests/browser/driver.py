@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, Locator, expect, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Locator, expect, sync_playwright
 
 CHROMIUM = os.environ.get("CFCORE_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 SERVE = sys.executable, "-m", "cfcore", "serve", "--no-browser"
@@ -61,7 +61,7 @@ class Tab:
 
     def __init__(
         self,
-        browser: Browser,
+        browser: Browser | BrowserContext,
         url: str,
         height: int = 720,
         width: int = 1280,
@@ -69,7 +69,8 @@ class Tab:
         patience: int = 240,
         **options: Any,
     ) -> None:
-        self.page = browser.new_page(viewport={"width": width, "height": height}, **options)
+        self.page = browser.new_page(**options)
+        self.page.set_viewport_size({"width": width, "height": height})
         self.page.set_default_timeout(1000 * patience)
         self.outside_requests: list[str] = []
         self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), self._block)

@@ -1,5 +1,9 @@
-import pytest
+import time
 
+import pytest
+import requests
+
+from cfcore.data import downloads
 from cfcore.data.downloads import DOWNLOADS, download, is_downloaded
 from cfcore.data.reading import read
 from cfcore.errors import Cancelled, InputError
@@ -23,11 +27,34 @@ def test_a_damaged_copy_is_fetched_again(site):
     assert download(NAME).read_bytes() == site.body
 
 
-@pytest.mark.parametrize("fault", ["refused", "cut off", "changed"])
-def test_a_failure_leaves_nothing_and_names_the_way_round(site, fault):
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("refused", "refused, with status 503"),
+        ("cut off", "broke off"),
+        ("changed", "not the expected one"),
+        ("hang", "did not answer"),
+        ("full disk", r"cannot be saved on this computer \(No space left"),
+        ("bad certificate", "certificate could not be verified"),
+    ],
+)
+def test_a_failure_leaves_nothing_and_names_its_cause_and_the_way_round(site, monkeypatch, fault, cause):
+    def raising(error):
+        def fail(*_, **__):
+            raise error
+
+        return fail
+
     site.status = 503 if fault == "refused" else 200
     site.body = {"cut off": site.body[:50], "changed": site.body[::-1]}.get(fault, site.body)
-    with pytest.raises(InputError, match=r"ml-1m\.zip with a browser"):
+    if fault == "hang":
+        monkeypatch.setattr(downloads, "_TIMEOUT_SECONDS", 0.05)
+        site.on_request = lambda: time.sleep(0.5)
+    elif fault == "full disk":
+        monkeypatch.setattr("pooch.downloaders.open", raising(OSError(28, "No space left on device")), raising=False)
+    elif fault == "bad certificate":
+        monkeypatch.setattr("requests.get", raising(requests.exceptions.SSLError()))
+    with pytest.raises(InputError, match=rf"{cause}.*ml-1m\.zip with a browser"):
         download(NAME)
     assert list(site.cache.iterdir()) == []
 

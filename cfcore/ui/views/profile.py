@@ -12,6 +12,7 @@ from cfcore.data.profiles import Profile, read_profile, write_profile
 from cfcore.data.reading import File
 from cfcore.data.starters import well_known_and_varied
 from cfcore.ui import forms, notices, pickers, state, widgets
+from cfcore.ui.keeping import Kept
 from cfcore.ui.lab import Lab
 from cfcore.workflows.queries import Queries, within_filters
 
@@ -25,7 +26,7 @@ class _OwnRatings:
     imported: Profile | None = None
 
 
-class _ByData(dict[str, _OwnRatings]):
+class _ByData(dict[str, _OwnRatings], Kept):
     """Ids mean other items in other data, so each data set has a profile of its own."""
 
 
