@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cfcore.errors import InputError
-from cfcore.models.linalg.products import gram_matrix, parallel_product
+from cfcore.models.linalg.products import gram_matrix, matrix_product, parallel_product
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.progress import checkpoint
 
@@ -66,21 +66,21 @@ def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int
             basis[used : used + _BLOCK] = block.T
             used += _BLOCK
             image, known = apply(block), basis[:used]
-            overlaps = known @ image
+            overlaps = matrix_product(known, image)
             projected[used - _BLOCK : used, :used] = overlaps.T
-            outside = image - known.T @ overlaps
+            outside = image - matrix_product(known.T, overlaps)
             # If the image lies wholly within the basis, a little noise gives the next block a direction.
             noise = 1e-6 * (np.abs(image).max() or 1) * (random.random(image.shape, np.float32) - 0.5)
             block = _orthonormal(outside + noise)
             for _ in range(3):  # Once is enough, unless the block was mostly rounding error.
-                leaning = known @ block
-                block = _orthonormal(block - known.T @ leaning)
+                leaning = matrix_product(known, block)
+                block = _orthonormal(block - matrix_product(known.T, leaning))
                 if np.abs(leaning).max() < 0.01:
                     break
         values, mix = np.linalg.eigh(projected[:used, :used])
         values, mix = values[::-1][:keep], mix[:, ::-1][:, :keep].astype(np.float32)
         residuals = np.linalg.norm(block.T @ outside @ mix[-_BLOCK:, :count], axis=0)
-        basis[:keep] = mix.T @ basis[:used]
+        basis[:keep] = matrix_product(mix.T, basis[:used])
         converged = residuals <= _TOLERANCE * values[:count] + 1e-7 * values[0]
         checkpoint("Finding factors", float(converged.mean()))
         if converged.all():

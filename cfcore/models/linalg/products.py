@@ -86,3 +86,15 @@ def _pair_products(pairs: Rows, left: Floats, right: Floats, out: Floats) -> Non
             for factor in range(left.shape[1]):
                 total += left[row, factor] * right[pairs.columns[p], factor]
             out[p] = total
+
+
+def matrix_product(left: Floats, right: Floats) -> Floats:
+    """`left @ right` for float32, on all cores where it is large, with the same rounding for any number of them."""
+    out = np.empty((len(left), right.shape[1]), np.float32)
+
+    def fill(first: int, last: int) -> None:
+        np.matmul(left[first:last], right, out=out[first:last])
+
+    pieces = min(left.size // 5_000_000 + 1, 4)
+    in_blocks(fill, len(left), -(-len(left) // pieces // 16) * 16)
+    return out
