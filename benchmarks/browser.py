@@ -6,6 +6,7 @@ the rows that go back.
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count, cycle
 from statistics import median
 
@@ -17,7 +18,7 @@ from cfcore.models.knn.similarity import MEASURES
 from tests.browser import driver
 from tests.browser.driver import Tab
 
-ROUNDS, GOAL = 5, 3
+ROUNDS = 5
 # The clock starts at the input event, and stops at the frame after the last change to the page's content.
 _WATCH = """() => {
     window.watcher?.disconnect();
@@ -89,7 +90,9 @@ def _revisit(key: str, other: str, first: str) -> Change:
     return lambda tab: pick(key, iter([first]))(tab.select(key, other))
 
 
-def rows(browser: Browser, url: str, bare: Tab) -> Iterator[list[str]]:
+@contextmanager
+def beside_bare_page(browser: Browser) -> Iterator[Callable[[Change, Tab], str]]:
+    """Gives a function that times a change in turns with the bare page, and returns the cell for a table."""
     yardsticks = {
         "dropdown": pick("dropdown", (str(number % 30 + 10) for number in count())),
         "search": pick("typed", cycle(["a", "bb"])),
@@ -101,6 +104,18 @@ def rows(browser: Browser, url: str, bare: Tab) -> Iterator[list[str]]:
         taken, control = change(tab)
         return taken, yardsticks[control](bare)[0]
 
+    def cell(change: Change, tab: Tab) -> str:
+        ours, theirs = map(median, zip(*[both(change, tab) for _ in range(ROUNDS)], strict=True))
+        return f"**{ours / theirs:.1f}×** {ours:.0f} / {theirs:.0f} ms"
+
+    # Started in the project's folder, the bare page gets the same server settings.
+    command = sys.executable, "-m", "streamlit", "run", "benchmarks/bare_page.py", "--server.headless", "true"
+    with driver.server(command, "--server.port", cwd=ROOT) as server:
+        bare = Tab(browser, server.url)
+        yield cell
+
+
+def rows(browser: Browser, url: str, cell: Callable[[Change, Tab], str]) -> Iterator[list[str]]:
     sources = {"movielens-small": "movielens-small", "file:ml-1m": str(MOVIELENS_1M)}
     for alike in zip(*map(changes, sources.values()), strict=True):
         page, what, _ = alike[0]
@@ -110,35 +125,18 @@ def rows(browser: Browser, url: str, bare: Tab) -> Iterator[list[str]]:
         cells = []
         for name, (*_, change) in zip(sources, alike, strict=True):
             tab = Tab(browser, f"{url}/{page}{'&' if '?' in page else '?'}data={name}")
-            ours, theirs = map(median, zip(*[both(change, tab) for _ in range(ROUNDS)], strict=True))
-            cells.append(
-                f"**{ours / theirs:.1f}×**{' (short)' if ours > GOAL * theirs else ''} {ours:.0f} / {theirs:.0f} ms"
-            )
+            cells.append(cell(change, tab))
             tab.page.close()
         yield [title, *cells]
 
 
 def main() -> None:
-    # Started in the project's folder, the bare page gets the same server settings.
-    bare_page = (
-        sys.executable,
-        "-m",
-        "streamlit",
-        "run",
-        ROOT / "benchmarks" / "bare_page.py",
-        "--server.headless",
-        "true",
-    )
     with (
-        driver.server([*driver.SERVE, "--data", MOVIELENS_1M]) as ours,
-        driver.server(bare_page, "--server.port", cwd=ROOT) as bare,
+        driver.server([*driver.SERVE, "--data", MOVIELENS_1M]) as server,
         driver.chromium() as browser,
+        beside_bare_page(browser) as cell,
     ):
-        print_table(
-            "In the browser",
-            ["Change", "movielens-small", "MovieLens 1M"],
-            rows(browser, ours.url, Tab(browser, bare.url)),
-        )
+        print_table("In the browser", ["Change", "movielens-small", "MovieLens 1M"], rows(browser, server.url, cell))
 
 
 if __name__ == "__main__":

@@ -28,10 +28,10 @@ takeaway.check_opened(test)
 if not (specs := specs + lineup.uploaded_lists()):
     notices.info("The line-up is empty. Add some models.")
     raise jobs.Halted
-evaluation = results.run(test, specs)
-standings, is_complete = evaluation.standings(metric, n), len(evaluation.outcomes) == len(specs)
+evaluation, is_complete = results.run(test, specs)
+standings, has_cases = evaluation.standings(metric, n), len(evaluation.study.cases) > 0
 
-if len(test.study.cases):
+if has_cases:
     emphasis = results.emphasis(evaluation, lab.model)
     results.verdict(evaluation, standings, emphasis.own, is_complete)
     results.curves(standings, emphasis, test.case_noun)
@@ -39,10 +39,10 @@ else:
     notices.conclusion(no_cases(test.study, lab.loaded.words))
 results.about(evaluation, standings, is_complete)
 
-if len(test.study.cases) and (more := widgets.detail("For whom does it fail?")).open:
+if has_cases and (more := widgets.detail("For whom does it fail?")).open:
     with more:
         slices.explore(evaluation, standings)
-if len(test.study.cases) and len(standings.results) > 1 and (more := widgets.detail("Is the difference real?")).open:
+if has_cases and len(standings.results) > 1 and (more := widgets.detail("Is the difference real?")).open:
     with more:
         results.differences(standings)
 if (more := widgets.detail("All figures")).open:

@@ -11,7 +11,7 @@ from cfcore.data.statistics import share_before
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 
-_FIRST_CHUNK = 1000
+FIRST_CHUNK = 1000
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,6 @@ def sample_in_chunks(has_case: Bools, size: int, seed: int) -> list[Bools]:
     with_case_before = np.empty(len(order), np.int64)
     with_case_before[order] = np.cumsum(has_case[order]) - has_case[order]
     total = int(has_case.sum())
-    ends = [end for power in range(32) if (end := _FIRST_CHUNK << power) < min(size, total)]
+    ends = [end for power in range(32) if (end := FIRST_CHUNK << power) < min(size, total)]
     chunks = np.searchsorted([*ends, size if size < total else total + 1], with_case_before, "right")
     return [chunks == chunk for chunk in range(len(ends) + 1)]

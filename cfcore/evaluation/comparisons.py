@@ -13,6 +13,8 @@ from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Floats
 
 _ROUNDING = 1e-6  # Figures are single precision, so a smaller difference is none.
+# A sample is looked at again as it grows, and each look is another chance of a false winner (Haybittle 1971).
+_LEVEL, _LEVEL_ON_A_SAMPLE = 0.05, 0.001
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Comparison:
 
     @property
     def is_clear(self) -> bool:
-        return self.can_tell and self.corrected_p < 0.05
+        return self.can_tell and self.corrected_p < (_LEVEL_ON_A_SAMPLE if self.better.study.is_sample else _LEVEL)
 
 
 def best_first(results: Sequence[Result], metric: Metric, segment: str, n: int) -> list[tuple[Result, float]]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.runtime.cache import cached
-from cfcore.runtime.kernels import kernel
+from cfcore.runtime.kernels import kernel, subroutine
 from cfcore.runtime.threads import in_blocks
 
 
@@ -23,11 +23,15 @@ def hit_chances(places: Ints, negatives: int, depth: int) -> Floats:
     """Cases × N = 1..depth, against `negatives` random negatives, or all where there are no more."""
     places = np.array(places)
     chances = np.empty((len(places), depth), np.float32)
-    in_blocks(lambda first, last: _fill(places[first:last], negatives, chances[first:last]), len(places), 4096)
+
+    def fill(first: int, last: int) -> None:
+        _fill(places[first:last], negatives, np.empty(depth), np.empty(depth), chances[first:last])
+
+    in_blocks(fill, len(places), 4096)
     return chances
 
 
-@kernel
+@subroutine
 def _log_choose(n: int, k: int) -> float:
     k = min(k, n - k)
     rest = n - k
@@ -37,7 +41,7 @@ def _log_choose(n: int, k: int) -> float:
     return (rest + 0.5) * log1p(k / rest) + k * (log(n) - 1) + (1 / n - 1 / rest) / 12 - lgamma(k + 1)
 
 
-@kernel
+@subroutine
 def _hypergeometric_cdf(population: int, marked: int, drawn: int, out: Floats) -> None:
     low, high = max(0, drawn + marked - population), min(drawn, marked)
     log_mass = _log_choose(marked, low) + _log_choose(population - marked, drawn - low) - _log_choose(population, drawn)
@@ -52,8 +56,8 @@ def _hypergeometric_cdf(population: int, marked: int, drawn: int, out: Floats) -
 
 
 @kernel
-def _fill(places: Ints, negatives: int, chances: Floats) -> None:
-    before, after = np.empty(chances.shape[1]), np.empty(chances.shape[1])
+def _fill(places: Ints, negatives: int, before: Floats, after: Floats, chances: Floats) -> None:
+    """`before` and `after` take the two F of a case."""
     for case in range(len(places)):
         above, tied, available = places[case]
         drawn = min(negatives, available)

@@ -31,13 +31,14 @@ def _times_drawn(user_count: int, seed: int) -> Ints:
 def resampled_totals(values: Floats, users: Ints, user_count: int, seed: int) -> Floats:
     """Columns × resamples: the totals of non-negative `values`, whose rows belong to `users`, numbered from 0."""
     values, users = frozen(values.astype(np.float32)), frozen(users.astype(np.int64))
-    return _weighted_totals(values, users, _times_drawn(user_count, seed))
+    totals, sums = np.zeros((values.shape[1], RESAMPLES), np.float32), np.zeros(values.shape[1], np.float32)
+    _add_weighted(values, users, _times_drawn(user_count, seed), sums, np.empty(RESAMPLES, np.float32), totals)
+    return totals
 
 
 @vector_kernel
-def _weighted_totals(values: Floats, users: Ints, times_drawn: Ints) -> Floats:
-    totals = np.zeros((values.shape[1], RESAMPLES), np.float32)
-    sums, times = np.zeros(len(totals), np.float32), np.empty(RESAMPLES, np.float32)
+def _add_weighted(values: Floats, users: Ints, times_drawn: Ints, sums: Floats, times: Floats, totals: Floats) -> None:
+    """`sums` takes one user's total of each column, and `times` how often each resample drew that user."""
     for row in range(len(users)):
         for column in range(values.shape[1]):
             sums[column] += values[row, column]
@@ -51,7 +52,6 @@ def _weighted_totals(values: Floats, users: Ints, times_drawn: Ints) -> Floats:
             if amount > 1e-12:
                 for resample in range(RESAMPLES):
                     totals[column, resample] += amount * times[resample]
-    return totals
 
 
 def bounds(resampled: Floats) -> Floats:

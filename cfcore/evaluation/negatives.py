@@ -32,13 +32,17 @@ def draw_negatives(rated: Rows, users: Ints, items: Ints, negatives: int, seed: 
     starts = starts_of(1 + np.minimum(negatives, rated.width - rated.lengths[users]))
     drawn = np.empty(starts[-1], np.uint32)
     users, items = users.astype(np.int64), items.astype(np.int64)
-    in_blocks(lambda a, b: _draw(rated, users[a:b], items[a:b], seed, starts[a:], drawn), len(users), 512)
+
+    def draw(first: int, last: int) -> None:
+        taken_by = np.full(rated.width, -1, np.int32)
+        _draw(rated, users[first:last], items[first:last], seed, starts[first:], taken_by, drawn)
+
+    in_blocks(draw, len(users), 512)
     return starts, drawn
 
 
 @kernel
-def _draw(rated: Rows, users: Ints, items: Ints, seed: int, starts: Ints, drawn: Ints) -> None:
-    taken_by = np.full(rated.width, -1, np.int32)
+def _draw(rated: Rows, users: Ints, items: Ints, seed: int, starts: Ints, taken_by: Ints, drawn: Ints) -> None:
     for case in range(len(users)):
         # Seeded by the case alone: every model, and every way of cutting the work, gets the same draw.
         np.random.seed((seed * 2654435761 + users[case] * rated.width + items[case]) % 2**32)  # noqa: NPY002

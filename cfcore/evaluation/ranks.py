@@ -15,7 +15,6 @@ from cfcore.models.ranking import Ranker, hide, place_among
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached, key_of
 from cfcore.runtime.kernels import kernel
-from cfcore.runtime.threads import in_blocks
 
 
 @dataclass(frozen=True)
@@ -87,21 +86,20 @@ def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Int
         lists[order[first:last]] = ranker.top(queries, scores, depth)
         case_scores = scores[own.owners, own.columns]
         hide(scores, fold.test.take(users))
-        places[cases.entries_of(users)] = _places(scores, fold.train.popularity, own, case_scores)
+        own_places = np.empty((len(case_scores), 3), np.int64)
+        _find_places(scores, fold.train.popularity, own, case_scores, own_places)
+        places[cases.entries_of(users)] = own_places
 
-    ranker.model.prepare()
-    in_blocks(rank_block, len(test_users), ranker.model.block_size, "Ranking")
+    ranker.in_blocks(rank_block, len(test_users), "Ranking")
     return places, lists
 
 
 @kernel
-def _places(scores: Floats, popularity: Ints, cases: Rows, case_scores: Floats) -> Ints:
-    places = np.empty((len(case_scores), 3), np.int64)
+def _find_places(scores: Floats, popularity: Ints, cases: Rows, case_scores: Floats, places: Ints) -> None:
     for row in range(len(scores)):
         for at in range(cases.starts[row], cases.starts[row + 1]):
             place = place_among(case_scores[at], popularity[cases.columns[at]], scores[row], popularity)
             places[at, 0], places[at, 1], places[at, 2] = place
-    return places
 
 
 def rating_errors(selections: Sequence[Selection], settings: ModelSettings) -> RatingErrors | None:

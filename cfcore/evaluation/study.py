@@ -1,5 +1,6 @@
 """A study is a split and the rules of the test. Running a model in it gives a result, which metrics then read."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from cfcore.evaluation.ranks import Ranks, RatingErrors, rank_cases, rating_erro
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import ModelSpec, check_repeats, with_auto_values
 from cfcore.runtime.arrays import Bools
+from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import working_on
 
 _LIST_DEPTH = 50  # Lists are kept this long at least, so that raising max_n needs no rescoring.
@@ -62,7 +64,7 @@ class Study:
     def cases(self) -> Cases:
         return Cases.joined([each.cases() for each in self.selections])
 
-    @property
+    @cached_property
     def is_sample(self) -> bool:
         return self.user_count("all") < int(self.has_case.sum())
 
@@ -94,6 +96,11 @@ class Study:
         kind = "drawn" if self.rules.sampling == "drawn" else "random"
         return f"sampled protocol, against {self.rules.negatives:,} {kind} unrated items"
 
+    def memory_for_metrics(self) -> AbstractContextManager[None]:
+        """A metric holds several arrays of cases × N while it is worked out."""
+        needed, longest = 56 * len(self.cases) * self.rules.max_n, self.rules.max_n
+        return reserved(needed, f"Measuring lists of {longest:,}", "Lower max_n, or test a sample of the users.")
+
     def attempt(self, spec: ModelSpec) -> "Result | Failure":
         """Whatever goes wrong in one model must not cost the others their results."""
         _ = self.cases  # A fault of the split is no fault of the model.
@@ -107,6 +114,8 @@ class Study:
     def run(self, spec: ModelSpec) -> "Result":
         working_on(spec.title)
         check_repeats(spec, self.repeats)
+        with self.memory_for_metrics():  # Any refusal should come before the work.
+            pass
         rules, settings, depth = self.rules, spec.settings, max(self.rules.max_n, _LIST_DEPTH)
         drawn = rules.negatives if rules.sampling == "drawn" else None
         if isinstance(settings, OutsideLists):

@@ -3,14 +3,19 @@
 Higher scores come first. Of equal scores the more-rated item does, and a seeded draw for each user settles the rest.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from cfcore.models.base import Model, Queries
+from cfcore.models.base import SMALLER_DATA, Model, Queries
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.kernels import kernel, subroutine
-from cfcore.runtime.threads import in_blocks
+from cfcore.runtime.memory import reserved
+from cfcore.runtime.threads import THREADS, in_blocks
+
+T = TypeVar("T")
 
 UNRANKED = 10**6  # A place beyond the end of any list.
 
@@ -61,9 +66,15 @@ class Ranker:
             top = self.top(block, scores, min(count, scores.shape[1]))
             return top, np.take_along_axis(scores, top, axis=1)
 
-        self.model.prepare()
-        items, scores = zip(*in_blocks(of_block, len(queries), self.model.block_size, "Recommending"), strict=True)
+        items, scores = zip(*self.in_blocks(of_block, len(queries), "Recommending"), strict=True)
         return np.concatenate(items), np.concatenate(scores)
+
+    def in_blocks(self, work: Callable[[int, int], T], count: int, stage: str) -> list[T]:
+        """Run `work` on `count` queries, with memory for a few arrays of scores on each core."""
+        self.model.prepare()
+        at_once = min(count, THREADS * self.model.block_size)
+        with reserved(12 * at_once * len(self.model.data.items), "Ranking", f"{SMALLER_DATA}."):
+            return in_blocks(work, count, self.model.block_size, stage)
 
 
 def hide(scores: Floats, seen: Rows) -> None:

@@ -32,7 +32,8 @@ def _compiled(function: Function, **options: Any) -> Function:
     # numba names its cache files after the function, and notices changes to that function's own file alone.
     # With the digest in the name, a change to a kernel also renews those that call it.
     function.__qualname__ += f"_{_sources_digest()}"
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    # Without numba's runtime, a kernel that allocates does not compile. Nor does one need a wrapper for C.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
     try:
         _KERNELS.append(numba.njit(cache=True, **options)(function))
     except RuntimeError:  # No folder for the cache can be written to.
@@ -51,7 +52,7 @@ def vector_kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Compile as a part of the kernels that call it, with their arithmetic. It cannot allocate."""
+    """Compile as a part of the kernels that call it, with their arithmetic."""
     return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function))
 
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 
 from cfcore.errors import Cancelled, TooLong
 
+_SHORT_FIT_SECONDS = 10
+
 
 @dataclass
 class Progress:
@@ -17,7 +19,7 @@ class Progress:
 
     stage, fraction  what the work is doing, and how far that has come
     subject          what the stages belong to, such as a model's name
-    patience         the seconds that a fit may be expected to take, if it is to start
+    deadline         a long fit that is not expected to end by then does not start
     due              when the present step is expected to end
     queued           the seconds that are expected for the steps after it
     """
@@ -26,7 +28,7 @@ class Progress:
     fraction: float = 0.0
     subject: str = ""
     cancelled: bool = False
-    patience: float = math.inf
+    deadline: float = math.inf
     due: float = 0.0
     queued: float = 0.0
     stage_began: float = field(default_factory=time.monotonic)
@@ -84,10 +86,10 @@ def expect(seconds: float, afterwards: float) -> None:
 
 def announce_fit(seconds: float) -> None:
     """Say how long a fit should take, just before it starts. Raises `TooLong` if the watcher wants to be asked."""
-    progress = current_progress()
-    if seconds > progress.patience:
+    progress, end = current_progress(), time.monotonic() + seconds
+    if seconds > _SHORT_FIT_SECONDS and end > progress.deadline:
         raise TooLong(seconds)
-    progress.due = max(progress.due, time.monotonic() + seconds)
+    progress.due = max(progress.due, end)
 
 
 def checkpoint(stage: str = "", fraction: float = 0.0) -> None:

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -28,7 +28,10 @@ _QUIET_SECONDS = 0.6  # Work that ends sooner shows no progress bar.
 _ABANDONED_SECONDS = 5.0
 _HANDOVER_SECONDS = 0.5  # Replaced work goes on this long, since its successor may need the same fit.
 _POLL_SECONDS = 0.15
-_PATIENCE_SECONDS = 60.0
+_PATIENCE_SECONDS = 60.0  # A fit that would keep a job going for longer waits for a click.
+# A button that ends the work, what is said afterwards, and a button that starts it again.
+_CANCEL = "Cancel", "Cancelled.", "Start again"
+_STOP = "Stop", "Stopped. What is done so far stays.", "Start again"
 
 
 class Halted(Exception):
@@ -52,8 +55,8 @@ class Job(Generic[T]):
     """Collects what `produce` yields in `items`."""
 
     def __init__(self, key: Hashable, produce: Callable[[], Iterable[T]], patience: float = math.inf) -> None:
-        self.key, self.progress, self.done = key, _Lease(patience=patience), threading.Event()
-        self.began = time.monotonic()
+        self.key, self.began, self.done = key, time.monotonic(), threading.Event()
+        self.progress = _Lease(deadline=self.began + patience)
         self.items: list[T] = []
         self.failure: Exception | None = None
         threading.Thread(target=self._run, args=(produce,), daemon=True).start()
@@ -90,8 +93,8 @@ class Job(Generic[T]):
 class _Slots:
     jobs: dict[str, Job[Any]] = field(default_factory=dict)
     approved: set[str] = field(default_factory=set)  # The slots whose next job may take any time.
-    # The job of this run that is still yielding: its bar, how many items the page has shown, and of how many.
-    following: tuple[Job[Any], DeltaGenerator, int, int] | None = None
+    # The jobs of this run that are still yielding: each one's bar, how many items the page has shown, and of how many.
+    following: list[tuple[Job[Any], DeltaGenerator, int, int]] = field(default_factory=list)
 
 
 def _job(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Job[T]:
@@ -117,34 +120,39 @@ def approve(slot: str) -> None:
     state.own(_Slots).approved.add(slot)
 
 
-def _ask(slot: str, fit: TooLong) -> None:
-    st.caption(f"This model takes about {duration(fit.seconds)} to fit, once for all later views.")
-    st.button("Fit it", key=f"approve {slot}", icon=":material/play_arrow:", on_click=approve, args=(slot,))
+def _ask(slot: str, job: Job[Any]) -> None:
+    seconds = cast(TooLong, job.failure).seconds
+    with st.container(horizontal=True, vertical_alignment="center"):
+        subject = for_markdown(job.progress.subject or "This model")
+        st.caption(f"{subject} takes about {duration(seconds)} to fit, once for all later views.", width="content")
+        st.button("Fit it", key=f"approve {slot}", icon=":material/play_arrow:", on_click=approve, args=(slot,))
 
 
-def _controls(slot: str, job: Job[Any]) -> DeltaGenerator | None:
-    """Cancel beside the place for a bar or, after Cancel, the way to go on."""
+def _controls(slot: str, job: Job[Any], words: tuple[str, str, str]) -> DeltaGenerator | None:
+    """The way to end the work, beside the place for a bar. Once it was ended, the way to go on."""
+    end, ended, again = words
     with st.container(horizontal=True, vertical_alignment="center"):
         if job.progress.cancelled:
-            st.caption("Cancelled.", width="content")
-            st.button("Start again", key=f"restart {slot}", on_click=forget, args=(slot,))
+            st.caption(ended, width="content")
+            st.button(again, key=f"restart {slot}", on_click=forget, args=(slot,))
             return None
         bar = st.container().empty()
-        st.button("Cancel", key=f"cancel {slot}", on_click=job.cancel)
+        st.button(end, key=f"cancel {slot}", on_click=job.cancel)
         return bar
 
 
 def _show(bar: DeltaGenerator, job: Job[Any], total: int) -> None:
     """The bar is the time so far as a share of all that is expected."""
     progress, spent = job.progress, time.monotonic() - job.began
-    left = progress.seconds_left + COMPILER.seconds_left
+    by_items = spent * (total / len(job.items) - 1) if total > 1 and job.items else 0
+    left = max(progress.seconds_left, by_items) + COMPILER.seconds_left
     parts = [
         progress.text + f", {progress.fraction:.0%}" * (progress.fraction > 0),
         "compiling, on the first launch only" * COMPILER.is_busy,
         f"{len(job.items)} of {total} done" * (total > 1),
         f"about {duration(left)} left" * (left >= 1),
     ]
-    fraction = spent / (spent + left) if left else len(job.items) / total
+    fraction = spent / (spent + left) if left else 0
     bar.progress(min(fraction, 1.0), for_markdown(" · ".join(filter(None, parts))))
 
 
@@ -156,7 +164,7 @@ def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs
     job, place = _job(slot, key_of((compute, args, kwargs)), lambda: [compute(*args, **kwargs)]), st.empty()
     if not job.done.is_set() or job.progress.cancelled:
         with place:
-            bar = _controls(slot, job)
+            bar = _controls(slot, job, _CANCEL)
         if bar is None:
             raise Halted
         while not job.wait(_POLL_SECONDS):
@@ -165,8 +173,8 @@ def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs
     if job.was_abandoned:
         st.rerun()
     if isinstance(job.failure, TooLong):
-        with place.container():
-            _ask(slot, job.failure)
+        with place:
+            _ask(slot, job)
         raise Halted
     if job.failure:
         raise job.failure
@@ -176,28 +184,34 @@ def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs
 def stream(
     slot: str, total: int, produce: Callable[P, Iterable[T]], *args: P.args, **kwargs: P.kwargs
 ) -> tuple[list[T], bool]:
-    """The items so far, and whether work has ended. The page runs again whenever there are more."""
+    """The items so far, and whether work has ended. The page runs again whenever there are more.
+
+    `total` is how many items there will be, or 1 where the work gives estimates of its own.
+    """
     job = _job(slot, key_of((produce, args, kwargs)), lambda: produce(*args, **kwargs))
-    ended = job.progress.cancelled or (job.done.is_set() and not job.was_abandoned)
+    is_over = job.done.is_set() and not job.was_abandoned
     items = list(job.items)
     with st.empty():
-        if (not ended or job.progress.cancelled) and (bar := _controls(slot, job)):
+        if is_over and isinstance(job.failure, TooLong):
+            _ask(slot, job)
+            return items, False
+        if (not is_over or job.progress.cancelled) and (bar := _controls(slot, job, _STOP)):
             _show(bar, job, total)
-            state.own(_Slots).following = job, bar, len(items), total
+            state.own(_Slots).following.append((job, bar, len(items), total))
     if job.failure and not isinstance(job.failure, Cancelled):
         raise job.failure
-    return items, ended
+    return items, is_over or job.progress.cancelled
 
 
 def begin_run() -> None:
-    state.own(_Slots).following = None
+    state.own(_Slots).following = []
 
 
 def follow() -> None:
-    """Once the page is drawn: keep the bar moving, and rerun when there is more to show."""
-    if following := state.own(_Slots).following:
-        job, bar, shown, total = following
-        earliest = time.monotonic() + _QUIET_SECONDS
-        while not job.wait(_POLL_SECONDS) and (len(job.items) == shown or time.monotonic() < earliest):
+    """Once the page is drawn: keep the bars moving, and rerun when there is more to show."""
+    following, earliest = state.own(_Slots).following, time.monotonic() + _QUIET_SECONDS
+    while following:
+        for job, bar, shown, total in following:
+            if job.wait(_POLL_SECONDS) or (len(job.items) > shown and time.monotonic() > earliest):
+                st.rerun()
             _show(bar, job, total)
-        st.rerun()

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Concatenate, ParamSpec
@@ -15,19 +15,29 @@ from cfcore.data.filters import Filters
 from cfcore.data.reading import File, Reading, ReadOptions, read
 from cfcore.data.recipe import Loaded, Recipe
 from cfcore.errors import InputError
-from cfcore.runtime.cache import cached
+from cfcore.runtime.cache import cached, size_of
+from cfcore.runtime.memory import reserved
 from cfcore.runtime.paths import SERVED_VARIABLE
 from cfcore.ui import jobs, notices, state, uploads
 from cfcore.ui.choices import DATA, DIGEST, READ
+from cfcore.ui.keeping import Kept
 from cfcore.ui.uploads import UPLOAD, Attempt, Files, Link
 
 P = ParamSpec("P")
 
 
 @dataclass
-class _Held:
+class _Held(Kept):
     files: Files = field(default_factory=Files)
     downloading: str = ""
+    stamps: dict[str, Hashable] = field(default_factory=dict)  # Of the served files, when they were read.
+
+    @property
+    def nbytes(self) -> int:
+        """Without what the server offers, which all tabs share."""
+        attempt, reading = self.files.loaded.get(UPLOAD, (None, None))
+        files = {file for each in (attempt, self.files.trying) if each for file in each.files if isinstance(file, File)}
+        return size_of(files) + (reading.data.nbytes if reading else 0)
 
 
 def files() -> Files:
@@ -113,12 +123,26 @@ def _link_options(options: ReadOptions | None = None) -> None:
 def read_pending() -> None:
     """Read what is waiting to be read, until it is loaded or raises a question."""
     link = _link()
+    _forget_if_changed(link.name)
     step(uploads.linked, link, served())
     while (attempt := files().trying) and not files().question:
         before = files().loaded.get(link.name)
         step(uploads.settled, _outcome(attempt), link.name)
         if files().trying is None:
             _show(attempt, link, before[0] if before else None)
+
+
+def _stamp(paths: Iterable[Path]) -> Hashable:
+    """Changes whenever one of the files does, or a file in one of the folders."""
+    found = (file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file())
+    return tuple((file, file.stat().st_mtime_ns, file.stat().st_size) for file in found)
+
+
+def _forget_if_changed(name: str) -> None:
+    held = state.own(_Held)
+    if name in served() and held.stamps.get(name) != (stamp := _stamp([served()[name]])):
+        held.stamps[name] = stamp
+        step(uploads.without, name)
 
 
 def _outcome(attempt: Attempt) -> Reading | InputError:
@@ -130,12 +154,17 @@ def _outcome(attempt: Attempt) -> Reading | InputError:
 
 def _read(attempt: Attempt) -> Reading:
     """What the server offers is read once for all tabs. An upload is this tab's alone."""
-    is_served = all(isinstance(file, Path) for file in attempt.files)
-    return _read_served(attempt.files, attempt.options) if is_served else read(attempt.files, attempt.options)
+    paths = [file for file in attempt.files if isinstance(file, Path)]
+    if len(paths) == len(attempt.files):
+        return _read_served(attempt.files, attempt.options, _stamp(paths))
+    # Reading checks its memory step by step. This keeps several uploads from counting on the same.
+    uploaded = size_of([file for file in attempt.files if isinstance(file, File)])
+    with reserved(4 * uploaded, "Reading this upload", "Use a part of it."):
+        return read(attempt.files, attempt.options)
 
 
 @cached
-def _read_served(paths: tuple[File | Path, ...], options: ReadOptions) -> Reading:
+def _read_served(paths: tuple[File | Path, ...], options: ReadOptions, stamp: Hashable) -> Reading:
     return read(paths, options)
 
 

@@ -76,6 +76,12 @@ def with_files(files: Files, attempt: Attempt, kept: tuple[File | Path, ...]) ->
     return Files(files.loaded, replace(attempt, files=kept, expects=""))
 
 
+def without(files: Files, name: str) -> Files:
+    """A served file has changed, so what came of reading it no longer holds."""
+    loaded = {other: pair for other, pair in files.loaded.items() if other != name}
+    return Files(loaded) if files.trying and files.trying.name == name else replace(files, loaded=loaded)
+
+
 def linked(files: Files, link: Link, served: Mapping[str, Path]) -> Files:
     """The address may ask for a served file, or for other options: after the Back button, or an opened experiment."""
     if files.trying:

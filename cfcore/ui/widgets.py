@@ -1,7 +1,5 @@
 """Controls whose value lives in `state`, so that links, page switches and other controls can set it."""
 
-import io
-import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar
@@ -144,16 +142,6 @@ def download(label: str, name: str, make: Callable[[], str | bytes], help: str |
 def download_csv(label: str, name: str, make: Callable[[], pd.DataFrame], help: str | None = None) -> None:
     # With the byte-order mark, Excel reads accents right.
     download(label, name, lambda: to_csv(make()).encode("utf-8-sig"), help)
-
-
-def download_zip(label: str, name: str, make: Callable[[], Mapping[str, bytes]], help: str | None = None) -> None:
-    def packed() -> bytes:
-        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for member, data in make().items():
-                archive.writestr(member, data)
-        return content.getvalue()
-
-    download(label, name, packed, help)
 
 
 def _taken_over(upload: UploadedFile) -> File:

@@ -30,7 +30,7 @@ VERDICT_STYLE = """
 """
 HOW_TO_READ_DIFFERENCES = (
     "Each dot is a difference, with its 95% interval. A filled dot is a clear one: its p-value stays below 0.05 "
-    "after Holm's correction over every two models in every segment."
+    "(0.001 on a sample) after Holm's correction over every two models in every segment."
 )
 
 

@@ -18,12 +18,13 @@ from cfcore.models.base import Model, Queries
 from cfcore.models.penalty import divisors
 from cfcore.models.registry import ModelSpec
 from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.memory import require_memory, reserved
 from cfcore.runtime.progress import checkpoint
-from cfcore.text import to_csv
+from cfcore.text import csv_chunks
 from cfcore.workflows.queries import fitted_for
 from cfcore.workflows.setup import Setup
 
-_AT_ONCE = 512
+_AT_ONCE, _ROWS_AT_ONCE = 512, 200_000
 Files = dict[str, bytes]
 
 
@@ -72,9 +73,25 @@ def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def split_files(setup: Setup) -> Files:
-    return {
-        name: to_csv(frame).encode() for name, frame in zip(("train.csv", "test.csv"), split_frames(setup), strict=True)
-    }
+    def parts(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+        for first in range(0, len(frame), _ROWS_AT_ONCE):
+            checkpoint("Writing the split", first / len(frame))
+            yield frame.iloc[first : first + _ROWS_AT_ONCE]
+
+    with reserved(120 * len(setup.study.split.parts), "Writing the split", "Use cfcore split on a larger machine."):
+        frames = zip(("train.csv", "test.csv"), split_frames(setup), strict=True)
+        return {name: b"".join(text.encode() for text in csv_chunks(parts(frame))) for name, frame in frames}
+
+
+def split_seconds(setup: Setup) -> float:
+    """About how long `split_files` takes."""
+    return 3e-6 * len(setup.study.split.parts)
+
+
+def model_seconds(data: Dataset, spec: ModelSpec, kind: Kind) -> float:
+    """About how long it takes to fit a model, and to write a few rows for each user or each item."""
+    fit, per_user = spec.settings.cost(data)
+    return fit + len(data.axis(kind)) * (per_user + (1e-3 if kind == "item" else 5e-5))
 
 
 def all_neighbors(data: Dataset, spec: ModelSpec, kind: Kind, count: int) -> Iterator[pd.DataFrame]:
@@ -155,6 +172,10 @@ def _weights(model: Model) -> Iterator[pd.DataFrame]:
             model.scores(Queries(history, np.full(len(items), len(data.users)), ones, ones)) / inputs.values[:, None]
         )
         rows, targets = np.nonzero(weights)
+        if first == 0:
+            require_memory(
+                16 * len(rows) * len(ids) / len(items), "Writing every weight", "Export similar items instead."
+            )
         yield pd.DataFrame(
             {"item": ids[items[rows]], "target": ids[targets], "weight": weights[rows, targets].astype(np.float32)}
         )

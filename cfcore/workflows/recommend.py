@@ -16,6 +16,7 @@ from cfcore.models.registry import MODELS, ModelSpec, check_repeats
 from cfcore.params import Settings, param
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached
+from cfcore.runtime.progress import expect, working_on
 from cfcore.workflows.predict import explanation_of
 from cfcore.workflows.queries import Queries, fitted_for
 from cfcore.workflows.reasons import reason
@@ -107,8 +108,11 @@ def recommend(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) 
 def recommend_all(data: Dataset, spec: ModelSpec, rules: ListRules) -> Iterator[pd.DataFrame]:
     """Every user's list, a few thousand users at a time."""
     ranker, allowed = _ranker(data, spec, rules)[0], rules.allowed(data)
+    per_user = spec.settings.cost(data).per_user
     for first in range(0, len(data.users), _USERS_PER_CHUNK):
         users = np.arange(first, min(first + _USERS_PER_CHUNK, len(data.users)))
+        working_on(f"{first:,} of {len(data.users):,} lists")
+        expect(len(users) * per_user, (len(data.users) - first - len(users)) * per_user)
         top, scores = ranker.lists(Queries.of_users(data, users), rules.n, allowed)
         rows, places = np.nonzero(top >= 0)
         named = {"item": data.items.ids[top[rows, places]], "label": data.items.labels[top[rows, places]]}

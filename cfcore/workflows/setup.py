@@ -50,7 +50,7 @@ def suited_setup(data: Dataset) -> NamedSetup:
 def opening_lineup(data: Dataset, in_time: bool, repeats: bool) -> list[ModelSpec]:
     """The yardsticks that suit the test, PureSVD, and a strong model."""
     yardstick = "trending" if in_time else "rp3beta" if data.implicit else "corngbr"
-    strong = "ease" if len(data.items) <= _QUICK_FOR_EASE else "ials"
+    strong = "ease" if len(data.items) <= _QUICK_FOR_EASE else "graph"
     return [
         MODELS.parse(name, data.implicit) for name in ("toppop", yardstick, *["buy_again"] * repeats, "puresvd", strong)
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import prod
 
 from cfcore.errors import InputError
 from cfcore.evaluation.goal import Goal, Trial
@@ -9,6 +10,7 @@ from cfcore.evaluation.tuning import Tuner
 from cfcore.evaluation.verdicts import can_tell
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Value
+from cfcore.workflows.rounds import Round, trial_rounds
 from cfcore.workflows.setup import Setup
 
 FRONTIER_PENALTIES = (0, 0.1, 0.25, 0.4, 0.6)
@@ -42,6 +44,14 @@ def sweep(setup: Setup, goal: Goal, spec: ModelSpec, grid: Grid) -> Iterator[Tri
     return _tuner(setup, goal).sweep(spec, filled)
 
 
+def sweep_rounds(setup: Setup, goal: Goal, spec: ModelSpec, grid: Grid) -> Iterator[Round[Trial]]:
+    return trial_rounds(setup, [spec] * _size(grid), lambda sample: sweep(sample, goal, spec, grid))
+
+
+def _size(grid: Grid) -> int:
+    return prod(map(len, grid.values()))
+
+
 def search(
     setup: Setup, goal: Goal, spec: ModelSpec, names: Sequence[str], trials: int, seconds: float | None
 ) -> Iterator[Trial]:
@@ -73,6 +83,13 @@ def frontier(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> Iterator[T
     """Each model under growing popularity penalties, which trade the head for the tail."""
     for spec in specs:
         yield from sweep(setup, goal, spec, frontier_grid(spec))
+
+
+def frontier_rounds(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> Iterator[Round[Trial]]:
+    """The cheapest models come first."""
+    specs = sorted(specs, key=lambda spec: spec.settings.cost(setup.study.split.fold().train))
+    tried = [spec for spec in specs for _ in range(_size(frontier_grid(spec)))]
+    return trial_rounds(setup, tried, lambda sample: frontier(sample, goal, specs))
 
 
 def conclude(setup: Setup, goal: Goal, trials: Sequence[Trial]) -> Tuning:

@@ -113,10 +113,10 @@ def test_every_control_of_one_choice_shows_it(server, open_tab):
 
 
 def test_cancel_stops_the_processor(server, open_tab):
-    tab = open_tab(f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=1000,epochs=1000", wait=False)
+    tab = open_tab(f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=300,epochs=1000", wait=False)
     driver.expect(tab.main).to_contain_text("Learning factors")
     driver.expect(tab.control("chart recall-sampled")).to_contain_text("TopPop")
-    assert "Cancelled" in tab.click("Cancel").text
+    assert "Stopped" in tab.click("Stop").text
     assert "Personalization" not in tab.text
     assert "TopPop has" not in tab.text
     process = psutil.Process(server.process.pid)

@@ -75,7 +75,9 @@ class Metric(ABC):
     @cached
     def runs(self, result: Result, segment: str = "all") -> Floats | None:
         """Runs × N, with NaN beyond the length of lists that were made elsewhere."""
-        if not self.applies(result, segment) or not (runs := self.by_run(result, result.study.segments[segment])):
+        with result.study.memory_for_metrics():
+            runs = self.by_run(result, result.study.segments[segment]) if self.applies(result, segment) else []
+        if not runs:
             return None
         values = np.array(runs)
         values[:, result.ranks.length or values.shape[1] :] = np.nan
@@ -141,6 +143,7 @@ class Mean(Metric):
     def curve(self, result: Result, segment: str = "all") -> Curve | None:
         if (values := self.values(result, segment)) is None:
             return None
-        resampled = self.resampled(result, result.study.segments[segment])
+        with result.study.memory_for_metrics():
+            resampled = self.resampled(result, result.study.segments[segment])
         low, high = np.where(np.isnan(values), np.nan, bounds(resampled))
         return Curve(values, low, high, resampled)

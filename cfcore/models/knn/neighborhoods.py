@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind
-from cfcore.models.base import Model, Queries
+from cfcore.models.base import SMALLER_DATA, Model, Queries
 from cfcore.models.explanation import Explanation, Votes, WorkedSimilarity
 from cfcore.models.knn.centering import (
     WITH_OFFSET,
@@ -22,6 +22,7 @@ from cfcore.models.knn.weighing import NeighborLists, neighbor_lists
 from cfcore.models.linalg.products import add_sparse_product
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.cache import cached
+from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import in_blocks
 from cfcore.text import number
@@ -111,7 +112,9 @@ def _deviations_by_item(data: Dataset, center: str) -> Rows:
 
 @cached
 def _item_groups(data: Dataset, center: str, k: int) -> list[ColumnGroup]:
-    return group_columns(_deviations_by_item(data, center), k)
+    by_item = _deviations_by_item(data, center)
+    with reserved(48 * len(data), "User kNN", f"{SMALLER_DATA}."):
+        return group_columns(by_item, k)
 
 
 class UserNeighborhoods(_Neighborhoods):
@@ -121,6 +124,13 @@ class UserNeighborhoods(_Neighborhoods):
     def block_size(self) -> int:
         return min(super().block_size, 32)
 
+    @cached_property
+    def groups(self) -> list[ColumnGroup]:
+        return _item_groups(self.data, self.center, self.rule.k)
+
+    def prepare(self) -> None:
+        _ = self.groups
+
     def _centering(self, queries: Queries) -> Centering:
         offsets, units = offsets_and_units(self.data, "user", queries.history, self.center)
         return Centering(offsets, units, column_offsets(self.data, "user", self.data.by_item, self.center))
@@ -129,7 +139,7 @@ class UserNeighborhoods(_Neighborhoods):
         profiles, centering = self.comparison.of_histories(queries.history), self._centering(queries)
         lists = neighbor_lists(self.comparison.search, *profiles, queries.users, self.rule.reach)
         scores = np.empty((len(queries), len(self.data.items)), np.float32)
-        for group in _item_groups(self.data, self.center, self.rule.k):
+        for group in self.groups:
             checkpoint()
             vote_on_group(lists, 0, group, self.rule, centering, scores)
         return scores

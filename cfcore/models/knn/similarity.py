@@ -128,10 +128,11 @@ def _profiles(data: Dataset, kind: Kind, ratings: Rows, measure: Measure, like: 
 
 @cached
 def _known_profiles(data: Dataset, kind: Kind, measure: Measure, like: float | None) -> tuple[ComparedRows, Rows]:
-    profiles = _profiles(data, kind, data.rows(kind), measure, like)
-    if profiles.rows is data.rows(kind):
-        return profiles, data.by_item if kind == "user" else data.by_user
-    return profiles, profiles.rows.transposed()
+    with reserved(40 * len(data), f"Comparing {kind}s", f"{SMALLER_DATA}."):
+        profiles = _profiles(data, kind, data.rows(kind), measure, like)
+        if profiles.rows is data.rows(kind):
+            return profiles, data.by_item if kind == "user" else data.by_user
+        return profiles, profiles.rows.transposed()
 
 
 class Comparison:

@@ -4,6 +4,8 @@
 
 X has 1 for each pair, D_u and D_i are the diagonal matrices of the users' and the items' counts, N = D_u^−½ X D_i^−½,
 and V holds N's leading right singular vectors. NᵀN is two sparse products, so no items × items table is held.
+
+`gamma` is our own addition: it puts Nᵀ W N in the place of NᵀN, with (n_u / the mean n_u)^γ on the diagonal of W.
 """
 
 from dataclasses import dataclass
@@ -53,6 +55,15 @@ class Graph(RankerSettings):
         needs_refit=False,
     )
 
+    gamma: float = param(
+        0.0,
+        "Activity power (γ)",
+        "Above 0, users with many items count for more in linking two items.",
+        limits=(0.0, 1.0),
+        steps=(0, 0.25, 0.5, 0.75, 1),
+        needs_refit=False,
+    )
+
     def cost(self, data: Dataset) -> Cost:
         scoring = 0.4 * len(data) + 3 * len(data.users) + (6 + 0.06 * self.factors) * len(data.items)
         return Cost.of(data, 40 * len(data) + decomposition_nanoseconds(data.by_user, self.factors), scoring)
@@ -93,15 +104,21 @@ class _GraphModel(Model):
         self.alpha, self.singular_vectors = settings.alpha, _singular_vectors(data, settings)
         self.by_item = _normalized(data)
         self.before, self.after = (_power(data.popularity, sign * settings.beta) for sign in (-1, 1))
+        activity = data.by_user.lengths
+        self.user_weights = ((activity / activity[activity > 0].mean()) ** settings.gamma).astype(np.float32)
 
     @property
     def block_size(self) -> int:
         return max(16, min(super().block_size, _USER_CELLS // len(self.data.users), 128) // 16 * 16)
 
+    def inputs(self, history: Rows) -> Rows:
+        return history.with_values(np.ones(len(history.values)))
+
     def scores(self, queries: Queries) -> Floats:
         signals = queries.history.with_values(self.before[queries.history.columns])
         at_users = np.zeros((len(queries), len(self.data.users)), np.float32)
         add_sparse_product(signals, self.by_item, at_users)
+        at_users *= self.user_weights
         with serial_blas:
             scores = self.alpha * dense_product(signals, self.singular_vectors) @ self.singular_vectors.T
         scores += parallel_product(self.by_item, at_users.T).T
@@ -110,14 +127,14 @@ class _GraphModel(Model):
 
     def _weights(self, sources: Ints, item: int) -> Floats:
         """The entries of the filter in the rows of `sources` and the column of `item`."""
-        of_raters = np.bincount(*self.by_item.row(item), minlength=len(self.data.users)).astype(float)
+        of_raters = np.bincount(*self.by_item.row(item), minlength=len(self.data.users)) * self.user_weights
         through_users = parallel_product(self.by_item.take(sources), of_raters[:, None])[:, 0]
         through_factors = np.einsum("ij,j", self.singular_vectors[sources], self.singular_vectors[item])
         return np.asarray(self.before[sources] * (through_users + self.alpha * through_factors) * self.after[item])
 
     def explain(self, query: Queries, item: int) -> Explanation:
         weights = self._weights(query.history.columns, item)
-        formula = r"\sum_j n_j^{-\beta}\,(N^\top N + \alpha V V^\top)_{ji}\,n_i^\beta"
+        formula = r"\sum_j n_j^{-\beta}\,(N^\top W N + \alpha V V^\top)_{ji}\,n_i^\beta"
         return from_rated_items(formula, self.data, query.history, np.ones(len(weights)), weights)
 
     def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:

@@ -14,6 +14,7 @@ from cfcore.models.registry import MODELS, ModelSpec, paper_lineup
 from cfcore.text import for_markdown
 from cfcore.ui import forms, jobs, notices, state, widgets
 from cfcore.ui.choices import LINEUP, OUTSIDE_LISTS, WITH_OWN
+from cfcore.ui.keeping import Kept
 from cfcore.ui.lab import Lab
 from cfcore.ui.state import Choice
 from cfcore.ui.views import setup
@@ -23,7 +24,7 @@ _MOST_MODELS = 30
 
 
 @dataclass
-class _LineupState:
+class _LineupState(Kept):
     """What no link holds: the uploaded lists by file name, and the model whose settings are on show."""
 
     files: dict[str, File] = field(default_factory=dict)

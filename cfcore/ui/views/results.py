@@ -1,6 +1,6 @@
 """The parts of the Evaluate page that show who wins."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import streamlit as st
@@ -14,10 +14,12 @@ from cfcore.runtime.cache import key_of
 from cfcore.text import capitalized
 from cfcore.ui import choices, jobs, notices, state, widgets
 from cfcore.ui.state import Choice
+from cfcore.ui.views import samples
 from cfcore.ui.views import setup as setup_view
 from cfcore.workflows import display
 from cfcore.workflows.charts import curves as charts
-from cfcore.workflows.evaluate import Evaluation, Failure, Result, Standings
+from cfcore.workflows.evaluate import Evaluation, Result, Standings
+from cfcore.workflows.rounds import evaluation_rounds
 from cfcore.workflows.setup import Setup
 
 
@@ -39,22 +41,27 @@ def chosen_metric(data: Dataset, rules: Rules, has_lists: bool) -> str:
     return RECALLS[protocol].name
 
 
-def _outcomes(setup: Setup, specs: Sequence[ModelSpec]) -> Iterator[Result | Failure]:
-    for outcome in setup.outcomes(specs):
-        _ = Evaluation(setup, [outcome]).warnings  # They fit models, so it happens here, where it can be cancelled.
-        yield outcome
-
-
-def run(setup: Setup, specs: Sequence[ModelSpec]) -> Evaluation:
-    """The outcomes so far. The page waits here until one model has a result."""
-    evaluation = Evaluation(setup, jobs.stream("evaluation", len(specs), _outcomes, setup, specs)[0])
-    for problem in evaluation.problems:
-        notices.error(problem)
-    for warning in evaluation.warnings:
-        notices.warning(warning)
+def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[Evaluation, bool]:
+    """The latest outcomes, and whether no other model is under way. The page waits here until one has a result."""
+    # The head share changes only how ranks are read, so it starts no work.
+    ranked = setup.with_rules(replace(setup.study.rules, head_share=0))
+    rounds, has_ended = jobs.stream("evaluation", 1, evaluation_rounds, ranked, specs)
+    if not rounds:
+        raise jobs.Halted
+    latest = rounds[-1]
+    sample = setup.with_rules(replace(setup.study.rules, users=latest.setup.study.rules.users))
+    read = [replace(each, study=sample.study) if isinstance(each, Result) else each for each in latest.outcomes]
+    evaluation = Evaluation(sample, read)
+    with st.container(gap="xsmall"):  # One place, so that the chart below stays where it is.
+        for problem in evaluation.problems:
+            notices.error(problem)
+        for warning in evaluation.warnings:
+            notices.warning(warning)
+        samples.sample_size(latest, has_ended)
+        samples.waiting_models(latest, "evaluation")
     if not evaluation.results:
         raise jobs.Halted
-    return evaluation
+    return evaluation, has_ended or latest.is_whole
 
 
 @dataclass

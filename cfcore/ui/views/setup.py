@@ -14,12 +14,13 @@ from cfcore.models.registry import paper_lineup
 from cfcore.params import Spec
 from cfcore.ui import choices, forms, jobs, notices, state, widgets
 from cfcore.ui.choices import PROTOCOL, SPLIT, TEST_FILE, TEST_SCALE
+from cfcore.ui.keeping import Kept
 from cfcore.ui.lab import Lab
 from cfcore.workflows.setup import NAMED_SETUPS, Setup, suited_setup
 
 
 @dataclass
-class _Uploaded:
+class _Uploaded(Kept):
     test_file: File | None = None
 
 

@@ -1,18 +1,16 @@
 """Taking an evaluation away, and bringing a saved one back."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 
-import pandas as pd
 import streamlit as st
 
 from cfcore.data.catalog import DATA_SETS
 from cfcore.data.reading import File
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.models.registry import ModelSpec
-from cfcore.text import csv_chunks, plural
-from cfcore.ui import choices, jobs, notices, sources, state, widgets
+from cfcore.text import plural
+from cfcore.ui import choices, jobs, large_downloads, notices, sources, state, widgets
 from cfcore.ui.uploads import UPLOAD
 from cfcore.ui.views import lineup
 from cfcore.ui.views.results import pick_result
@@ -33,7 +31,8 @@ class _Opened:
 def split_download(setup: Setup) -> None:
     if setup.study.split.fold_count == 1:
         help = "train.csv and test.csv, so that any system can make its lists from the same training data."
-        widgets.download_zip("The split", "split.zip", lambda: export.split_files(setup), help)
+        seconds = export.split_seconds(setup)
+        large_downloads.offer("The split", "split.zip", seconds, export.split_files, setup, help=help)
 
 
 def downloads(evaluation: Evaluation, standings: Standings) -> None:
@@ -72,19 +71,17 @@ def _hand_over(setup: Setup, spec: ModelSpec, n: int) -> None:
         )
     rules = ListRules(n=n, repeats=setup.study.rules.repeats, exclude=excluded)
     has_neighbors, has_files = jobs.result("exports", export.what_it_offers, setup.study.split.fold().train, spec)
+    for_users, for_items = (export.model_seconds(data, spec, kind) for kind in ("user", "item"))
     with st.container(horizontal=True, gap="xsmall"):
-        widgets.download(f"Everyone's top {n}", "recommendations.csv", lambda: _csv(recommend_all(data, spec, rules)))
+        large_downloads.offer(f"Everyone's top {n}", "recommendations.csv", for_users, recommend_all, data, spec, rules)
         if has_neighbors:
-            widgets.download(
-                f"Similar {words.item}s", "similar.csv", lambda: _csv(export.all_neighbors(data, spec, "item", n))
-            )
+            similar = export.all_neighbors, data, spec, "item", n
+            large_downloads.offer(f"Similar {words.item}s", "similar.csv", for_items, *similar)
         if has_files:
             help = "Parquet tables from which any system can compute the lists."
-            widgets.download_zip("Weights or vectors", "model.zip", lambda: export.model_files(data, spec), help)
-
-
-def _csv(frames: Iterable[pd.DataFrame]) -> bytes:
-    return "".join(csv_chunks(frames)).encode("utf-8-sig")
+            large_downloads.offer(
+                "Weights or vectors", "model.zip", for_items, export.model_files, data, spec, help=help
+            )
 
 
 def opener() -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from math import prod
 
 import pandas as pd
 import streamlit as st
@@ -15,13 +14,14 @@ from cfcore.evaluation.rules import SEGMENTS
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.params import Param, Value
 from cfcore.runtime.cache import key_of
-from cfcore.text import capitalized
+from cfcore.text import capitalized, plural
 from cfcore.ui import choices, forms, jobs, navigation, notices, state, widgets
 from cfcore.ui.charts import tuning as charts
 from cfcore.ui.choices import MODEL, SWEPT, SWEPT_TOO
-from cfcore.ui.views import lineup
+from cfcore.ui.views import lineup, samples
 from cfcore.ui.views import setup as setup_view
 from cfcore.workflows import tune
+from cfcore.workflows.rounds import Round, largest_sample
 from cfcore.workflows.setup import Setup
 
 _NOTHING = "none"
@@ -63,6 +63,22 @@ def _show_problems(trials: Sequence[Trial]) -> None:
         notices.caption(f"Some settings could not run: {problem}")
 
 
+def _latest(setup: Setup, rounds: Sequence[Round[Trial]], ended: bool) -> tuple[Setup, list[Trial], bool]:
+    """The sample and the trials of the last round."""
+    if not rounds:
+        return setup, [], ended
+    with st.container():
+        samples.sample_size(rounds[-1], ended)
+    return rounds[-1].setup, rounds[-1].outcomes, ended
+
+
+def _searched_sample(setup: Setup, specs: Sequence[ModelSpec]) -> Setup:
+    sample = jobs.result("searched sample", largest_sample, setup, specs)
+    if sample.study.is_sample:
+        notices.caption(f"Each trial tests a random {plural(sample.study.user_count('all'), setup.loaded.words.user)}.")
+    return sample
+
+
 def sweep(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
     labels = {name: spec.param(name).label for name in goal.tunable(spec)}
     with st.container(horizontal=True):
@@ -74,8 +90,8 @@ def sweep(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
     swept = [spec.param(name) for name in (first, second) if name != _NOTHING]
     grid = {declared.name: _steps(declared, spec, 14 if len(swept) == 1 else 6) for declared in swept}
     # What the sweep replaces anyway is left out, so that adopting the winner does not start it again.
-    trials, ended = jobs.stream(
-        "sweep", prod(map(len, grid.values())), tune.sweep, setup, goal, spec.without(*grid), grid
+    setup, trials, ended = _latest(
+        setup, *jobs.stream("sweep", 1, tune.sweep_rounds, setup, goal, spec.without(*grid), grid)
     )
     verdict = st.container()
     if trials:
@@ -92,11 +108,12 @@ def search(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
         budget, minutes = int(widgets.slider(choices.TRIALS)), int(widgets.slider(choices.MINUTES))
         if st.button("Start the search", type="primary", icon=":material/play_arrow:", disabled=not names):
             started.request, started.key = (spec, names, budget, 60 * minutes), key_of((setup, goal))
-            jobs.forget("search")
+            jobs.approve("search")
     if started.request is None or started.key != key_of((setup, goal)):
         st.caption("Optuna starts from the sidebar's settings, and learns from each trial where to look next.")
         return
     notices.caption(f"The search that started from {started.request[0].title}:")
+    setup = _searched_sample(setup, [started.request[0]] * started.request[2])
     trials, ended = jobs.stream("search", started.request[2], tune.search, setup, goal, *started.request)
     verdict = st.container()
     if trials:
@@ -117,14 +134,15 @@ def whole_lineup(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
         request = setup, goal, specs, budget, 60 * minutes
         if st.button("Tune them all", type="primary", icon=":material/play_arrow:", disabled=not specs):
             started.key = key_of(request)
-            jobs.forget("line-up search")
+            jobs.approve("line-up search")
     if started.key != key_of(request):
         notices.caption(
             f"Each gets this budget, for the settings that it leaves open: {', '.join(s.title for s in specs)}."
         )
         return
     total = sum(budget if tune.open_params(goal, spec) else 1 for spec in specs)
-    tried, ended = jobs.stream("line-up search", total, tune.search_lineup, *request)
+    sample = _searched_sample(setup, list(specs) * budget)
+    tried, ended = jobs.stream("line-up search", total, tune.search_lineup, sample, *request[1:])
     trials = tune.by_model(tried)
     best = {spec: min(own, key=goal.loss) for spec, own in trials.items()}
     if ended and st.button("Send the winners to Evaluate", type="primary", icon=":material/arrow_forward:"):
@@ -148,8 +166,7 @@ def contenders(implicit: bool) -> list[ModelSpec]:
 def frontier(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
     # Each model is drawn through all penalties, so its own makes no difference.
     specs = list(dict.fromkeys(spec.without("popularity_penalty").shortened() for spec in specs))
-    total = sum(prod(map(len, tune.frontier_grid(spec).values())) for spec in specs)
-    trials, ended = jobs.stream("frontier", max(total, 1), tune.frontier, setup, goal, specs)
+    _, trials, ended = _latest(setup, *jobs.stream("frontier", 1, tune.frontier_rounds, setup, goal, specs))
     _show_problems(trials)
     front = best_tradeoffs(trials)
     if not front:
@@ -213,6 +230,7 @@ def _conclude(
                 notices.caption(
                     f"Its {goal.title} is {tuning.best.value:.3f} on validation data, and {on_test} on the test split."
                     + " There are too few validation cases to trust this choice." * (not tuning.has_enough_cases)
+                    + " More users could still change this choice." * setup.study.is_sample
                 )
             is_used = winner.settings == own.settings
             label = "In the sidebar" if is_used else "Use in the sidebar"

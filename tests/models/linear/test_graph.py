@@ -5,7 +5,7 @@ from cfcore.models.registry import fit
 from tests.helpers import all_scores, assert_model_gives, dataset_of, planted_table, random_table
 
 
-def dense_filter(table, factors, alpha, beta):
+def dense_filter(table, factors, alpha, beta, gamma=0):
     """X, and the items × items table that the model never holds."""
     pairs = ~np.isnan(table) * 1.0
 
@@ -14,16 +14,21 @@ def dense_filter(table, factors, alpha, beta):
 
     normalized = power(pairs.sum(1), -0.5) @ pairs @ power(pairs.sum(0), -0.5)
     vectors = np.linalg.svd(normalized)[2][:factors].T
-    core = normalized.T @ normalized + alpha * vectors @ vectors.T
+    activity = pairs.sum(1) / pairs.sum(1)[pairs.any(1)].mean()
+    core = normalized.T @ power(activity, gamma) @ normalized + alpha * vectors @ vectors.T
     return pairs, power(pairs.sum(0), -beta) @ core @ power(pairs.sum(0), beta)
 
 
-@pytest.mark.parametrize(("factors", "alpha", "beta"), [(0, 0.2, 0.4), (0, 0.2, 0), (3, 0.2, 0.4), (5, 2, 0.1)])
+@pytest.mark.parametrize(
+    ("factors", "alpha", "beta", "gamma"), [(0, 0.2, 0.4, 0), (0, 0.2, 0, 0), (3, 0.2, 0.4, 0), (5, 2, 0.1, 0.5)]
+)
 @pytest.mark.parametrize("shape", [(14, 11), (12, 40)])
-def test_scores_match_the_dense_formula(shape, factors, alpha, beta):
+def test_scores_match_the_dense_formula(shape, factors, alpha, beta, gamma):
     table = random_table(1, *shape)
-    pairs, weights = dense_filter(table, factors, alpha, beta)
-    assert_model_gives(fit(f"graph:factors={factors},alpha={alpha},beta={beta}", dataset_of(table)), pairs @ weights)
+    pairs, weights = dense_filter(table, factors, alpha, beta, gamma)
+    assert_model_gives(
+        fit(f"graph:factors={factors},alpha={alpha},beta={beta},gamma={gamma}", dataset_of(table)), pairs @ weights
+    )
 
 
 def test_a_table_too_large_to_decompose_whole_matches_too():

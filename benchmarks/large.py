@@ -1,0 +1,73 @@
+"""The dashboard on 31 million ratings and on a shop with 100,000 items, in Chromium and with default settings.
+
+Waits are set against the time that loading the large file takes, and changes against the bare page.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+from playwright.sync_api import Browser
+
+from benchmarks.browser import Change, beside_bare_page, flip, pick, step
+from benchmarks.common import peak_gigabytes, print_table
+from benchmarks.generated import generated_file
+from cfcore import api
+from cfcore.workflows.warm_up import warm_up
+from tests.browser import driver
+from tests.browser.driver import Tab
+
+
+def _with_every_fit(tab: Tab) -> Tab:
+    while tab.main.get_by_role("button", name="Fit it").count():
+        tab.click("Fit it")
+    return tab
+
+
+def rows(name: str, browser: Browser, cell: Callable[[Change, Tab], str], loading: float) -> Iterator[list[str]]:
+    def since(start: float) -> str:
+        seconds = time.perf_counter() - start
+        return f"**{seconds / loading:.1f}×** {seconds:.1f} s"
+
+    with driver.server([*driver.SERVE, "--data", generated_file(name)]) as server:
+        tab = Tab(browser, f"{server.url}/data?data=file:{name}.csv", patience=1200)
+        start = time.perf_counter()
+        tab.control("navigation").get_by_role("link", name="Evaluate").click()
+        tab.main.locator(".st-key-verdict").wait_for()
+        tab.main.locator(".js-plotly-plot .scatterlayer .trace").first.wait_for(state="attached")
+        yield ["Evaluate: first curves", since(start)]
+        tab.main.get_by_text("So far:").wait_for(state="detached")
+        yield ["Evaluate: every model that starts unasked", since(start)]
+        tab.rest()
+        yield ["Evaluate: the last unasked round", since(start)]
+        notes = tab.main.locator(".st-key-sample, .st-key-waiting").get_by_test_id("stCaptionContainer")
+        yield ["Evaluate says", " ".join(notes.all_inner_texts())]
+        yield ["Evaluate: another N", cell(step("at"), tab)]
+        yield ["Evaluate: another head share", cell(step("head_share", *["ArrowRight"] * 3, "ArrowLeft"), tab)]
+        yield ["Evaluate: another protocol", cell(flip("protocol", "Full", "Sampled"), tab)]
+
+        start = time.perf_counter()
+        _with_every_fit(tab.go("Recommend"))
+        yield ["Recommend: three fits", since(start)]
+        ids = map(str, range(5001, 6000))
+        yield ["Recommend: another user", cell(pick("user", ids), tab)]
+        yield ["Predict: another user", cell(pick("user", ids), _with_every_fit(tab.go("Predict")))]
+        yield ["Predict: another item", cell(pick("item", ids), tab)]
+        yield ["Neighbors: another item", cell(pick("item", ids), _with_every_fit(tab.go("Neighbors")))]
+        yield ["The server's peak", f"{peak_gigabytes(server.process.pid):.1f} GB"]
+        tab.page.close()
+
+
+def main() -> None:
+    warm_up()
+    path, start = generated_file("large"), time.perf_counter()
+    api.load(path)
+    loading = time.perf_counter() - start
+    with driver.chromium() as browser, beside_bare_page(browser) as cell:
+        for name in sys.argv[1:] or ["large", "shop"]:
+            title = f"{name.title()}, where loading Large takes {loading:.1f} s"
+            print_table(title, ["Step", "Measured"], rows(name, browser, cell, loading))
+
+
+if __name__ == "__main__":
+    main()
