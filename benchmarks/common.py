@@ -1,16 +1,28 @@
 """What the benchmarks share."""
 
+import multiprocessing
 import os
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 from cfcore.runtime.threads import THREADS
 
 ROOT = Path(__file__).resolve().parents[1]
-MOVIELENS_1M = Path(os.environ.get("CFCORE_TEST_DATA", ROOT.parent / "shared")).resolve() / "data" / "ml-1m"
+TEST_DATA = Path(os.environ.get("CFCORE_TEST_DATA", ROOT.parent / "shared")).resolve() / "data"
+MOVIELENS_1M = TEST_DATA / "ml-1m"
+
+T = TypeVar("T")
+
+
+def in_own_process(work: Callable[..., T], *args: object) -> T:
+    """So that its peak of memory is its own, and it finds nothing in the cache."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *args).result()
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

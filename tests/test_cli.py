@@ -1,6 +1,9 @@
 import csv
 import io
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -246,3 +249,11 @@ def test_help_does_not_import_the_engine(words):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "Usage: cfcore" in done.stdout
     assert imported & {"click", "numpy", "numba", "pandas", "scipy", "streamlit"} == {"click"}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="It takes a device that is always full.")
+def test_a_full_disk_is_a_plain_message():
+    with Path("/dev/full").open("w") as full:
+        words = sys.executable, "-m", "cfcore", "recommend", "toy", "--all", "--model", "toppop"
+        done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (2, "Error: The output cannot be used: No space left on device.\n")

@@ -84,12 +84,17 @@ def expect(seconds: float, afterwards: float) -> None:
     progress.due, progress.queued = time.monotonic() + seconds, afterwards
 
 
+def may_start(seconds: float) -> bool:
+    """Whether a fit of this length can start now without asking."""
+    return seconds <= _SHORT_FIT_SECONDS or time.monotonic() + seconds <= current_progress().deadline
+
+
 def announce_fit(seconds: float) -> None:
     """Say how long a fit should take, just before it starts. Raises `TooLong` if the watcher wants to be asked."""
-    progress, end = current_progress(), time.monotonic() + seconds
-    if seconds > _SHORT_FIT_SECONDS and end > progress.deadline:
+    if not may_start(seconds):
         raise TooLong(seconds)
-    progress.due = max(progress.due, end)
+    progress = current_progress()
+    progress.due = max(progress.due, time.monotonic() + seconds)
 
 
 def checkpoint(stage: str = "", fraction: float = 0.0) -> None:

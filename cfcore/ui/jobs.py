@@ -31,7 +31,7 @@ _POLL_SECONDS = 0.15
 _PATIENCE_SECONDS = 60.0  # A fit that would keep a job going for longer waits for a click.
 # A button that ends the work, what is said afterwards, and a button that starts it again.
 _CANCEL = "Cancel", "Cancelled.", "Start again"
-_STOP = "Stop", "Stopped. What is done so far stays.", "Start again"
+_STOP = "Stop here", "Stopped. What is done so far stays.", "Start again"
 
 
 class Halted(Exception):

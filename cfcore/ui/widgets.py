@@ -83,8 +83,8 @@ def slider(choice: Choice, steps: Iterable[object] = (), default: str | None = N
     return value
 
 
-def toggle(choice: Choice) -> bool:
-    is_on = choice.among(["no", "yes"]) == "yes"
+def toggle(choice: Choice, default: str | None = None) -> bool:
+    is_on = choice.among(["no", "yes"], default) == "yes"
     binding = bound(choice.name, is_on, lambda on: choice.set("yes" if on else "no"))
     st.toggle(choice.label, is_on, help=choice.help, **binding)
     return is_on

@@ -14,7 +14,7 @@ from cfcore.evaluation.cases import FIRST_CHUNK
 from cfcore.evaluation.study import Failure, Result
 from cfcore.models.cost import Cost
 from cfcore.models.registry import ModelSpec
-from cfcore.runtime.progress import expect
+from cfcore.runtime.progress import expect, may_start
 from cfcore.workflows.evaluate import Evaluation
 from cfcore.workflows.setup import Setup
 
@@ -70,7 +70,7 @@ def largest_sample(setup: Setup, specs: Sequence[ModelSpec]) -> Setup:
 def evaluation_rounds(setup: Setup, specs: Sequence[ModelSpec]) -> Iterator[Round[Result | Failure]]:
     """The first round comes model by model, the cheapest first, and each later one when it is whole."""
     costs = {spec: _cost(setup, spec) for spec in specs}
-    first = samples(setup, sum(cost.per_user for cost in costs.values()))[0]
+    first, refining = _first_sample(setup, sum(cost.per_user for cost in costs.values() if may_start(cost.fit)))
     seconds = {spec: cost.fit + _user_count(first) * cost.per_user for spec, cost in costs.items()}
     order = sorted(specs, key=seconds.__getitem__)
     outcomes: dict[ModelSpec, Result | Failure] = {}
@@ -83,7 +83,8 @@ def evaluation_rounds(setup: Setup, specs: Sequence[ModelSpec]) -> Iterator[Roun
         return Round(sample, known, is_whole, per_user * setup.study.has_case.sum(), dict(waiting))
 
     for at, spec in enumerate(order, 1):
-        expect(seconds[spec], sum(seconds[later] for later in order[at:]))
+        starting = [later for later in order[at:] if may_start(costs[later].fit)]
+        expect(seconds[spec], sum(seconds[later] for later in starting) + refining)
         try:
             outcomes[spec] = first.study.attempt(spec)
         except TooLong as fit:
@@ -101,8 +102,7 @@ def trial_rounds(
 ) -> Iterator[Round[T]]:
     """The same for `trials` in a fixed order, one for each of the `specs`, whose settings may differ from them."""
     per_user = sum(_cost(setup, spec).per_user for spec in specs)
-    first, for_all = samples(setup, per_user)[0], per_user * setup.study.has_case.sum()
-    refining = (_user_count(samples(setup, per_user)[-1]) - _user_count(first)) * per_user
+    (first, refining), for_all = _first_sample(setup, per_user), per_user * setup.study.has_case.sum()
     began, known = time.monotonic(), list[T]()
     for trial in trials(first):
         known.append(trial)
@@ -111,6 +111,12 @@ def trial_rounds(
         yield Round(first, list(known), left == 0, for_all)
     for sample in _later_samples(setup, first, per_user):
         yield Round(sample, list(trials(sample)), True, for_all)
+
+
+def _first_sample(setup: Setup, per_user: float) -> tuple[Setup, float]:
+    """With the seconds that the later ones should take."""
+    planned = samples(setup, per_user)
+    return planned[0], (_user_count(planned[-1]) - _user_count(planned[0])) * per_user
 
 
 def _later_samples(setup: Setup, first: Setup, per_user: float) -> Iterator[Setup]:

@@ -116,7 +116,7 @@ def test_cancel_stops_the_processor(server, open_tab):
     tab = open_tab(f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=300,epochs=1000", wait=False)
     driver.expect(tab.main).to_contain_text("Learning factors")
     driver.expect(tab.control("chart recall-sampled")).to_contain_text("TopPop")
-    assert "Stopped" in tab.click("Stop").text
+    assert "Stopped" in tab.click("Stop here").text
     assert "Personalization" not in tab.text
     assert "TopPop has" not in tab.text
     process = psutil.Process(server.process.pid)

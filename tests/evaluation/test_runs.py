@@ -53,7 +53,7 @@ def test_equal_models_are_seldom_called_different(loaded, runs):
 
 
 def test_a_sample_has_the_figures_of_its_users_and_a_larger_one_goes_on_from_it(loaded, monkeypatch):
-    monkeypatch.setattr(cases, "_FIRST_CHUNK", 20)
+    monkeypatch.setattr(cases, "FIRST_CHUNK", 20)
     everyone = api.evaluate(loaded, ["item_knn"])
     small = api.evaluate(loaded, ["item_knn"], users=40).per_user().set_index("user")
     scored, ranker = [], ranks.Ranker

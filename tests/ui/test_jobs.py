@@ -5,6 +5,7 @@ import threading
 from streamlit.testing.v1 import AppTest
 
 from cfcore.errors import Cancelled
+from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import checkpoint
 from cfcore.ui import jobs
 
@@ -51,3 +52,42 @@ def test_new_work_in_a_slot_stops_the_old(monkeypatch):
     app.button[0].click().run()
     assert second.done.wait(30)
     assert app.button[0].label == "Start again"
+
+
+def test_replaced_work_goes_on_while_its_successor_waits_for_the_same_fit(monkeypatch):
+    monkeypatch.setattr(jobs, "_ABANDONED_SECONDS", 600)
+    starts, may_end = [], threading.Event()
+
+    @cached
+    def fit():
+        starts.append(1)
+        while not may_end.wait(0.01):
+            checkpoint("Fitting", 0.5)
+        return "fitted"
+
+    first = jobs.Job("one user", lambda: [fit()])
+    assert not first.wait(0.1)
+    second = jobs.Job("another user", lambda: [fit()])
+    first.abandon()
+    assert not second.wait(3 * jobs._HANDOVER_SECONDS)
+    assert (second.progress.stage, second.progress.fraction) == ("Fitting", 0.5)
+    may_end.set()
+    assert second.wait(30)
+    assert (second.items, starts) == (["fitted"], [1])
+
+
+def test_quick_changes_never_lose_the_slot():
+    def script():
+        import streamlit as st
+
+        from cfcore.ui import jobs
+
+        # An earlier run that is still going may empty the slot at any moment.
+        wait = jobs.Job.wait
+        jobs.Job.wait = lambda job, seconds: (jobs.forget("slot"), wait(job, seconds))[1]
+        try:
+            st.text(jobs.result("slot", str, 7))
+        finally:
+            jobs.Job.wait = wait
+
+    assert AppTest.from_function(script, default_timeout=60).run().text[0].value == "7"

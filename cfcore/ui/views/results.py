@@ -110,7 +110,9 @@ def curves(standings: Standings, emphasis: charts.Emphasis, noun: str) -> None:
     place = st.container()
     with st.container(horizontal=True):
         own_scales = shown == "rmse" or not widgets.toggle(choices.COMMON_SCALE)
-        bands = shown in ("metric", "recall") and widgets.toggle(choices.BANDS)
+        bands = shown in ("metric", "recall") and widgets.toggle(
+            choices.BANDS, "yes" if standings.study.is_sample else None
+        )
     with place:
         if shown == "rmse":
             notices.conclusion(error_lesson(results, protocol, standings.n) or "None of these models predicts ratings.")
