@@ -41,7 +41,8 @@ def with_scipy(factors: int = 512, alpha: float = 0.2, beta: float = 0.4) -> tup
     pairs, held_out, start = train.by_user.to_scipy().astype(np.float32), test.to_scipy(), time.perf_counter()
     of_users, of_items = pairs.sum(axis=1), pairs.sum(axis=0)
     normalized = sparse.csr_array(sparse.diags_array(of_users**-0.5) @ pairs @ sparse.diags_array(of_items**-0.5))
-    vectors, transposed = np.ascontiguousarray(svds(normalized, factors, rng=0)[2].T), normalized.T.tocsr()
+    vectors: Any = np.ascontiguousarray(svds(normalized, factors, rng=0)[2].T)
+    transposed = normalized.T.tocsr()
     signals, hits = sparse.csr_array(pairs @ sparse.diags_array(of_items**-beta)), []
     for first in range(0, pairs.shape[0], 1024):
         block = signals[first : first + 1024]

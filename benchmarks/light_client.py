@@ -24,7 +24,7 @@ class LightClient:
         self.progress: set[str] = set()
         self.session = ""
 
-    def _receive(self) -> ForwardMsg:
+    def _receive(self) -> Any:
         return ForwardMsg.FromString(self.socket.recv(_PATIENCE_SECONDS, decode=False))
 
     def of_kind(self, kind: str) -> list[Any]:
@@ -61,7 +61,7 @@ class LightClient:
         place = answer.file_urls_response.file_urls[0]
         with requests.Session() as http:
             http.trust_env = False
-            token = http.get(f"{self.url}/_stcore/health").cookies["_streamlit_xsrf"]
+            token = str(http.get(f"{self.url}/_stcore/health").cookies["_streamlit_xsrf"])
             files = {"file": (path.name, path.read_bytes())}
             http.put(
                 urljoin(self.url, place.upload_url), files=files, headers={"X-Xsrftoken": token}
