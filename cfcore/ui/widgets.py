@@ -1,7 +1,5 @@
 """Controls whose value lives in `state`, so that links, page switches and other controls can set it."""
 
-import io
-import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar
@@ -9,6 +7,9 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 from plotly import graph_objects
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from cfcore.data.reading import File
 from cfcore.errors import InputError
@@ -82,8 +83,8 @@ def slider(choice: Choice, steps: Iterable[object] = (), default: str | None = N
     return value
 
 
-def toggle(choice: Choice) -> bool:
-    is_on = choice.among(["no", "yes"]) == "yes"
+def toggle(choice: Choice, default: str | None = None) -> bool:
+    is_on = choice.among(["no", "yes"], default) == "yes"
     binding = bound(choice.name, is_on, lambda on: choice.set("yes" if on else "no"))
     st.toggle(choice.label, is_on, help=choice.help, **binding)
     return is_on
@@ -143,14 +144,11 @@ def download_csv(label: str, name: str, make: Callable[[], pd.DataFrame], help: 
     download(label, name, lambda: to_csv(make()).encode("utf-8-sig"), help)
 
 
-def download_zip(label: str, name: str, make: Callable[[], Mapping[str, bytes]], help: str | None = None) -> None:
-    def packed() -> bytes:
-        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for member, data in make().items():
-                archive.writestr(member, data)
-        return content.getvalue()
-
-    download(label, name, packed, help)
+def _taken_over(upload: UploadedFile) -> File:
+    """Streamlit would hold its own copy of every upload for as long as it remembers the session."""
+    if (run := get_script_run_ctx()) and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
+        run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
+    return File(upload.name, upload.getvalue())
 
 
 def take_files(label: str, name: str, take: Callable[[list[File]], object], help: str, several: bool = False) -> None:
@@ -160,6 +158,6 @@ def take_files(label: str, name: str, take: Callable[[list[File]], object], help
     def hand_over(uploaded: Any) -> None:
         st.session_state[f"{name} uploads"] += 1
         if uploaded:
-            take([File(each.name, each.getvalue()) for each in (uploaded if several else [uploaded])])
+            take([_taken_over(each) for each in (uploaded if several else [uploaded])])
 
     st.file_uploader(label, accept_multiple_files=several, key=key, on_change=_guarded(key, hand_over), help=help)

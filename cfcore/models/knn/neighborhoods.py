@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind
-from cfcore.models.base import Model, Queries
+from cfcore.models.base import SMALLER_DATA, Model, Queries
 from cfcore.models.explanation import Explanation, Votes, WorkedSimilarity
 from cfcore.models.knn.centering import (
     WITH_OFFSET,
@@ -20,8 +20,9 @@ from cfcore.models.knn.similarity import ComparedRows, Comparison, all_neighbors
 from cfcore.models.knn.voting import Centering, ColumnGroup, VotingRule, group_columns, vote_on_group, vote_on_pairs
 from cfcore.models.knn.weighing import NeighborLists, neighbor_lists
 from cfcore.models.linalg.products import add_sparse_product
-from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.cache import cached
+from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import in_blocks
 from cfcore.text import number
@@ -45,18 +46,6 @@ class _Neighborhoods(Model):
     def similar_users(self, query: Queries, count: int) -> pd.DataFrame:
         users = self._comparison_of("user")
         return users.neighbors_of(users.of_histories(query.history), int(query.users[0]), count)
-
-    def _vote_on_pairs(
-        self, profiles: ComparedRows, selves: Ints, wanted: Rows, by_column: Rows, centering: Centering
-    ) -> Floats:
-        scores = np.empty(len(wanted.columns), np.float32)
-
-        def vote(first: int, last: int) -> None:
-            search = self.comparison.search
-            vote_on_pairs(search, *profiles, selves, first, last, wanted, by_column, self.rule, centering, scores)
-
-        in_blocks(vote, len(selves), 64, "Scoring")
-        return scores
 
     def _explain(
         self, profile: ComparedRows, myself: int, column: Rows, deviation: Floats, offset: float, unit: float
@@ -123,7 +112,9 @@ def _deviations_by_item(data: Dataset, center: str) -> Rows:
 
 @cached
 def _item_groups(data: Dataset, center: str, k: int) -> list[ColumnGroup]:
-    return group_columns(_deviations_by_item(data, center), k)
+    by_item = _deviations_by_item(data, center)
+    with reserved(48 * len(data), "User kNN", f"{SMALLER_DATA}."):
+        return group_columns(by_item, k)
 
 
 class UserNeighborhoods(_Neighborhoods):
@@ -133,6 +124,13 @@ class UserNeighborhoods(_Neighborhoods):
     def block_size(self) -> int:
         return min(super().block_size, 32)
 
+    @cached_property
+    def groups(self) -> list[ColumnGroup]:
+        return _item_groups(self.data, self.center, self.rule.k)
+
+    def prepare(self) -> None:
+        _ = self.groups
+
     def _centering(self, queries: Queries) -> Centering:
         offsets, units = offsets_and_units(self.data, "user", queries.history, self.center)
         return Centering(offsets, units, column_offsets(self.data, "user", self.data.by_item, self.center))
@@ -141,14 +139,15 @@ class UserNeighborhoods(_Neighborhoods):
         profiles, centering = self.comparison.of_histories(queries.history), self._centering(queries)
         lists = neighbor_lists(self.comparison.search, *profiles, queries.users, self.rule.reach)
         scores = np.empty((len(queries), len(self.data.items)), np.float32)
-        for group in _item_groups(self.data, self.center, self.rule.k):
+        for group in self.groups:
             checkpoint()
             vote_on_group(lists, 0, group, self.rule, centering, scores)
         return scores
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         profiles, by_item = self.comparison.of_histories(queries.history), _deviations_by_item(self.data, self.center)
-        return self._vote_on_pairs(profiles, queries.users, wanted, by_item, self._centering(queries))
+        search, centering = self.comparison.search, self._centering(queries)
+        return vote_on_pairs(search, *profiles, queries.users, wanted, by_item, self.rule, centering)
 
     def explain(self, query: Queries, item: int) -> Explanation:
         offsets, units, item_offsets = self._centering(query)
@@ -162,10 +161,15 @@ class UserNeighborhoods(_Neighborhoods):
         )
 
 
+def _graph(comparison: Comparison, k: int) -> list[NeighborLists]:
+    """With at least k neighbors for each item. One search serves every k up to 100."""
+    return all_neighbors(comparison, max(k, 100))
+
+
 @cached
 def _votes_for(comparison: Comparison, k: int) -> Rows:
     """For each item, the items that have it among their best k, with the weights."""
-    return joined(all_neighbors(comparison, k)).transposed()
+    return joined(_graph(comparison, k), k).transposed()
 
 
 class ItemNeighborhoods(_Neighborhoods):
@@ -173,7 +177,7 @@ class ItemNeighborhoods(_Neighborhoods):
 
     @cached_property
     def graph(self) -> list[NeighborLists]:
-        return all_neighbors(self.comparison, self.rule.reach)
+        return _graph(self.comparison, self.rule.reach)
 
     @cached_property
     def votes_for(self) -> Rows:
@@ -181,7 +185,8 @@ class ItemNeighborhoods(_Neighborhoods):
 
     @property
     def block_size(self) -> int:
-        return min(super().block_size, 128) if self.rule.is_plain_sum else super().block_size
+        # A walk down an item's neighbors serves a whole block of users, so the more of them the better.
+        return min(super().block_size, 128) if self.rule.is_plain_sum else min(4 * super().block_size, 2048)
 
     def prepare(self) -> None:
         _ = self.votes_for if self.rule.is_plain_sum else self.graph
@@ -223,10 +228,10 @@ class ItemNeighborhoods(_Neighborhoods):
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         by_item = wanted.with_values(np.arange(len(wanted.columns))).transposed()
-        items = np.arange(len(self.data.items))
+        items, (by_query, centering) = np.arange(len(self.data.items)), self._columns(queries)
         scores = np.empty(len(wanted.columns), np.float32)
-        scores[by_item.values.astype(np.int64)] = self._vote_on_pairs(
-            self.comparison.known, items, by_item, *self._columns(queries)
+        scores[by_item.values.astype(np.int64)] = vote_on_pairs(
+            self.comparison.search, *self.comparison.known, items, by_item, by_query, self.rule, centering
         )
         return scores
 
