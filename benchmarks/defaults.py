@@ -1,6 +1,6 @@
 """How every ranking model does with its default settings, beside `toppop`, on each public data set."""
 
-from benchmarks.common import PUBLIC_DATA, print_table
+from benchmarks.common import TEST_DATA, print_table
 from cfcore import api
 
 MODELS = ["item_knn", "user_knn", "puresvd", "nncosngbr_raw", "ease", "graph", "rp3beta", "ials"]
@@ -18,7 +18,7 @@ DATA_SETS = {
 
 
 def row(name: str) -> list[str]:
-    evaluation = api.evaluate(api.load(PUBLIC_DATA / name, **DATA_SETS[name]), ["toppop", *MODELS])
+    evaluation = api.evaluate(api.load(TEST_DATA / name, **DATA_SETS[name]), ["toppop", *MODELS])
     sampled, full = (evaluation.table(protocol)["recall_all"] for protocol in ("sampled", "full"))
     cells = [f"{one:.2f} / {other:.2f}" for one, other in zip(sampled / sampled[0], full / full[0], strict=True)]
     return [name.partition("/")[0], f"{sampled[0]:.3f} / {full[0]:.3f}", *cells[1:]]

@@ -36,7 +36,7 @@ def launch():
 
 def test_no_page_waits_for_the_compiler():
     (charts, used_at_first), warmed, compiled_later = json.loads(subprocess.check_output([sys.executable, __file__]))
-    assert (charts, used_at_first) == (3, [])
+    assert (charts, used_at_first) == (4, [])
     assert warmed
     assert compiled_later == []
 

@@ -44,7 +44,7 @@ def test_every_control_has_help(visit, page):
 @pytest.mark.parametrize("model", GENERAL_MODELS)
 def test_every_model_works_on_the_pages_that_inspect_it(visit, model):
     tab = visit("neighbors", data=SMALL, model=model, kind="item")
-    for kind, comparing in ("item", {*COMPARE_BOTH, "ease", "rp3beta"}), ("user", COMPARE_BOTH):
+    for kind, comparing in ("item", {*COMPARE_BOTH, "ease", "graph", "rp3beta"}), ("user", COMPARE_BOTH):
         expected = f"Nearest to {kind.title()}" if model in comparing else f"does not compare {kind}s"
         assert expected in tab.set("kind", kind).text
     assert tab.go("predict").charts

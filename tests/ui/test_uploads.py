@@ -117,7 +117,7 @@ def test_implicit_data_offers_nothing_that_needs_stars(visit, shared):
     assert tab.control("model.similarity").options == ["Cosine", "Jaccard"]
     assert not any(map(tab.has, ["model.center", "model.combine", "liked_from"]))
     assert "★" not in "".join(tab.go("recommend").lists)
-    assert "RMSE" not in tab.go("evaluate").table("Model")
+    assert "RMSE" not in tab.go("evaluate").open("All figures").table("Model")
     assert not tab.has("relevant")
 
 
@@ -226,5 +226,5 @@ def test_an_experiment_keeps_its_rows_and_missing_ids(visit, shared):
     saved["data"]["options"] = {"drop": ["status=returned"], "missing_ids": "108"}
     saved["models"] = [{"model": "toppop", "settings": {}}]
     tab = visit("data").upload("Ratings", FILMS).go("evaluate")
-    tab.upload("A saved experiment", ("saved.json", json.dumps(saved).encode())).go("data").upload("Ratings", path)
+    tab.upload("Open a saved experiment", ("saved.json", json.dumps(saved).encode())).go("data").upload("Ratings", path)
     assert "24 kept, 4 blank, 4 filtered out" in tab.text
