@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,10 @@ from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.table import Column, Table
 from cfcore.data.reading.types import ROLES, ReadOptions, split_conditions, split_values
 from cfcore.runtime.arrays import Bools, Ints
+
+# What becomes of an entry. Those before KEPT are the reasons in the cleaning report.
+REASONS = "repeated", "blank", "unreadable", "marked", "filtered"
+REPEATED, BLANK, UNREADABLE, MARKED, FILTERED, KEPT, EMPTY_ROW = range(7)
 
 
 class Wide(NamedTuple):
@@ -45,15 +48,6 @@ class Plan:
 
     def noting(self, note: str, when: object = True) -> "Plan":
         return replace(self, notes=(*self.notes, note)) if when else self
-
-
-class Status(IntEnum):
-    """What becomes of an entry. Those before KEPT are the reasons in the cleaning report."""
-
-    REPEATED, BLANK, UNREADABLE, MARKED, FILTERED, KEPT, EMPTY_ROW = range(7)
-
-
-REASONS = [status.name.lower() for status in Status if status < Status.KEPT]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,24 +92,24 @@ def _unpivoted(table: Table, wide: Wide) -> Entries:
 def row_statuses(entries: Entries, plan: Plan) -> Ints:
     """What becomes of each entry, whatever its value. Of two reasons, the one that is set later stands."""
     table, ids = entries.table, (entries.users, entries.items)
-    statuses = np.full(len(table), Status.KEPT, np.int8)
+    statuses = np.full(len(table), KEPT, np.int8)
     for column in ids:
-        statuses[column.rows_where(column.among(["", *split_values(plan.options.missing_ids)]))] = Status.BLANK
-    statuses[list(plan.totals)] = Status.MARKED
+        statuses[column.rows_where(column.among(["", *split_values(plan.options.missing_ids)]))] = BLANK
+    statuses[list(plan.totals)] = MARKED
     for option in "keep", "drop":
         for label, values in split_conditions(getattr(plan.options, option)):
             if tested := table.find(label, option):
-                statuses[tested.rows_where(tested.among(values) == (option == "drop"))] = Status.FILTERED
+                statuses[tested.rows_where(tested.among(values) == (option == "drop"))] = FILTERED
     for column in filter(None, (*ids, entries.values)):
         if column.cells.type == pa.string() and column.cells.null_count:  # Some rows ended before this column.
-            statuses[np.asarray(column.cells.is_null())] = Status.UNREADABLE
-    statuses[table.broken] = Status.UNREADABLE
+            statuses[np.asarray(column.cells.is_null())] = UNREADABLE
+    statuses[table.broken] = UNREADABLE
     if all(column.name for column in ids):  # Files that were pasted together bring their headers along.
-        statuses[np.intersect1d(ids[0].rows_with(ids[0].name), ids[1].rows_with(ids[1].name))] = Status.UNREADABLE
+        statuses[np.intersect1d(ids[0].rows_with(ids[0].name), ids[1].rows_with(ids[1].name))] = UNREADABLE
     empty = entries.users.rows_with("")
     for column in table.columns:
         empty = empty[column.take(empty).rows_with("")] if len(empty) else empty
-    statuses[empty] = Status.EMPTY_ROW
+    statuses[empty] = EMPTY_ROW
     return statuses
 
 
@@ -123,20 +117,19 @@ def with_value_statuses(statuses: Ints, values: Column | None, options: ReadOpti
     """The statuses of the rows, and for those still kept, what their values lead to."""
     if values is None:
         return statuses
-    marked = np.isin(values.numbers, options.markers)
-    if words := split_values(options.not_rated):
-        marked |= values.among(words)
+    markers = split_values(options.not_rated)
+    marked = np.isin(values.numbers, Column.of(markers).numbers) | (values.among(markers) if markers else False)
     marked |= (values.numbers <= 0) & (options.values == "counts")
     marked |= (values.numbers == 0) & (options.zeros == "unrated")
     causes = [marked, values.blank, np.isnan(values.numbers)]
-    by_value = np.select(causes, [Status.MARKED, Status.BLANK, Status.UNREADABLE], Status.KEPT).astype(np.int8)
-    return np.where(statuses == Status.KEPT, by_value[values.codes], statuses)
+    by_value = np.select(causes, [MARKED, BLANK, UNREADABLE], KEPT).astype(np.int8)
+    return np.where(statuses == KEPT, by_value[values.codes], statuses)
 
 
 def build(entries: Entries, plan: Plan, statuses: Ints) -> tuple[Dataset, pd.DataFrame]:
     """The data, and the report on each entry that is no pair of its own in it."""
     check_shape(entries.table.name, len(statuses), 0)
-    options, kept = plan.options, statuses == Status.KEPT
+    options, kept = plan.options, statuses == KEPT
     users, rows = _axis("user", entries.items if options.swap else entries.users, plan, kept)
     items, columns = _axis("item", entries.users if options.swap else entries.items, plan, kept)
     times = entries.times.seconds(options.dates)[kept] if entries.times else None
@@ -146,8 +139,8 @@ def build(entries: Entries, plan: Plan, statuses: Ints) -> tuple[Dataset, pd.Dat
     ratings, counts = (numbers, None) if options.values == "ratings" else (None, numbers)
     data = Dataset.from_ordering(users, items, order, ratings, times, counts)
     statuses = statuses.copy()
-    statuses[np.flatnonzero(kept)[order.entries[~order.is_latest]]] = Status.REPEATED
-    return data, report(entries.table, statuses, np.flatnonzero(statuses < Status.KEPT))
+    statuses[np.flatnonzero(kept)[order.entries[~order.is_latest]]] = REPEATED
+    return data, report(entries.table, statuses, np.flatnonzero(statuses < KEPT))
 
 
 def _axis(kind: Kind, column: Column, plan: Plan, kept: Bools) -> tuple[Axis, Ints]:

@@ -91,7 +91,7 @@ def seconds_of_numbers(numbers: Floats) -> Floats:
             if np.array_equal(np.isnan(seconds), np.isnan(numbers)):
                 return seconds
     if low > 30_000 and high < 60_000:
-        return (numbers - _EXCEL_EPOCH) * _DAY
+        return ((numbers - _EXCEL_EPOCH) * _DAY).round(3)
     # No rating is from the year 5000, so larger numbers are milliseconds, or finer still.
     while high > 1e11:
         numbers, high = np.where(numbers > 1e11, numbers / 1000, numbers), high / 1000

@@ -61,24 +61,29 @@ def tables_of(source: Source, options: ReadOptions) -> tuple[Table, list[Table]]
             return frame_table("DataFrame", source), []
     members = members_of(source)
     wanted = [each for each in members if each.size and not SIDE_FILES.fullmatch(base_of(each.name))] or members
-    check_size("the data", sum(member.size for member in wanted))
-    tables: list[Table] = []
-    for at, member in enumerate(wanted):
-        checkpoint(f"Reading {member.name}", 0.4 * at / len(wanted))
-        try:
-            tables += tables_in(member, options) if len(wanted) == 1 else _first_look(member, options)
-        except InputError:  # A file that cannot be read may be part of the ratings, unless only others are called so.
-            if is_called_ratings(member.name) or not any(is_called_ratings(each.name) for each in wanted):
-                raise
+    tables = tables_in(wanted[0], options) if len(wanted) == 1 else _open_all(wanted, options)
     parts, others = ratings_among(tables, options)
     if len(wanted) > 1 and (options.header is not None or options.encoding or options.separator or options.layout):
         chosen = {part.name: part.form.sheet for part in parts}
         again = (table for member in wanted if member.name in chosen for table in tables_in(member, options))
         parts = [table for table in again if table.form.sheet == chosen[table.name]]
-    unread = sorted({each.name for each in members} - {each.name for each in (*parts, *others)})
-    note = f"Read the ratings from {listed(each.name for each in parts)}."
-    notes = [f"{note} Not read: {listed(unread)}." if unread else note] if len(members) > 1 else []
-    return joined(parts, options).noting(*notes), others
+    unread = listed(sorted({each.name for each in members} - {each.name for each in parts + others}))
+    note = f"Read the ratings from {listed(each.name for each in parts)}." + (f" Not read: {unread}." if unread else "")
+    return joined(parts, options).noting(*([note] if len(members) > 1 else [])), others
+
+
+def _open_all(members: list[Member], options: ReadOptions) -> list[Table]:
+    """A file that cannot be read may be part of the ratings, unless only others are called so."""
+    check_size("the data", sum(member.size for member in members))
+    tables: list[Table] = []
+    for at, member in enumerate(members):
+        checkpoint(f"Reading {member.name}", 0.4 * at / len(members))
+        try:
+            tables += _first_look(member, options)
+        except InputError:
+            if is_called_ratings(member.name) or not any(is_called_ratings(each.name) for each in members):
+                raise
+    return tables
 
 
 def _first_look(member: Member, options: ReadOptions) -> list[Table]:
@@ -94,6 +99,7 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
     """Plan, check the plan's outcome, and build. Whatever goes wrong carries a preview of the plan so far."""
     form = {name: getattr(table.form, name) for name in ("header", "encoding", "separator", "sheet")}
     plan = Plan(options, options, table.notes).settle(**form)
+    plan = plan.noting(f"Read the sheet '{table.form.sheet}', of {listed(table.sheets)}.", when=table.sheets[1:])
     try:
         with as_input_errors(table.name):
             checkpoint("Finding the columns", 0.5)

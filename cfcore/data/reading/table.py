@@ -187,13 +187,14 @@ class Sample(Column):
         self.is_date = not self.is_numeric and self.share_like(_DATE) >= MOST
         self.is_clock = not self.is_numeric and self.share_like(_CLOCK) > 0.99
         self.is_epoch = any(self.share((numbers > low) & (numbers < high)) >= MOST for low, high in _EPOCHS)
+        self.labels_rows = self.variety > 0.5 and self.blank_share * len(self) <= max(len(self) / 10, 1)
+        # Whether it could be one item's column in a wide table, and whether some of its cells are no ratings.
+        self.holds_cells = (self.share(finite) >= 0.5 and not self.is_epoch) or self.blank.all() or self.holds_ticks
+        self.has_gaps = bool((self.blank | np.isin(numbers, (0, *USUAL_MARKERS))).any())
         self.is_words = not (self.is_numeric or self.is_date or self.blank.all())
 
     def describes(self, owner: "Column", slips: float = 0) -> bool:
-        """Whether each owner has one value here, as a user has an age. That shows only where owners come again.
-
-        `slips` is the share of owners that may have a second value.
-        """
+        """Whether the owners that come again keep one value here, as users keep an age, but for a share of `slips`."""
         filled = ~self.blank[self.codes] & ~owner.blank[owner.codes]
         owners = np.count_nonzero(np.bincount(owner.codes[filled]))
         again, conflicts = filled.sum() - owners, count_pairs(self.codes[filled], owner.codes[filled]) - owners

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, fields
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.reading.parsing import parse_numbers
 from cfcore.errors import InputError, Question
 
 NONE = "none"
@@ -54,12 +53,6 @@ class ReadOptions:
         for each in fields(self):
             given = getattr(self, each.name)
             object.__setattr__(self, each.name, each.default if given in (None, "") else _checked(each.name, given))
-
-    @property
-    def markers(self) -> list[float]:
-        """The numbers that `not_rated` lists."""
-        numbers = parse_numbers(pd.Series(split_values(self.not_rated), dtype="str"))
-        return [float(number) for number in numbers if not pd.isna(number)]
 
 
 def split_values(text: str | None) -> list[str]:

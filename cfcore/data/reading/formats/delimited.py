@@ -28,7 +28,6 @@ ITEM_AND_RATING = r"([^:]+):([0-9]+(?:\.[0-9]+)?)"
 # Of equals the earlier wins: commas are common inside values, and tabs are not.
 _SEPARATORS = "\t", "::", ";", "|", ","
 _STAND_IN = "\x1f"  # For separators of several bytes, which the parsers do not take.
-_DECIMAL = r" *-?\d+,\d+ *"
 _PYTHON_CELL_BYTES = 150
 
 csv.field_size_limit(2**31 - 1)
@@ -88,14 +87,13 @@ def _separator_of(text: bytes, is_ragged: bool) -> str:
         return (counts.total() + max(counts.values(), default=0)) / (2 * len(lines))
 
     best = max(_SEPARATORS, key=fit)
-    if best in "|;" and fit(",") == fit(best):  # Such as a last column of genres.
-        fields = [field for line in lines for field in line.split(best) if not re.fullmatch(_DECIMAL, field)]
-        if len(re.findall(",(?! )", " ".join(fields))) > sum(line.count(best) for line in lines):
-            return ","
-    words = [line.split() for line in lines]
-    with_commas = [word for row in words for word in row if "," in word]
-    are_decimals = best == "," and min(map(len, words)) > 2 and all(re.fullmatch(_DECIMAL, w) for w in with_commas)
-    if np.mean([len(row) > 1 for row in words]) > 0.5 and (fit(best) < (0.1 if is_ragged else 0.4) or are_decimals):
+    commas = len(re.findall(",(?! )", re.sub(r"(?m)(^|(?<=[|;])) *-?\d+,\d+ *(?=[|;]|$)", "", "\n".join(lines))))
+    if best in "|;" and fit(",") == fit(best) and commas > "".join(lines).count(best):
+        return ","  # The other stands inside a value, as in a last column of genres.
+    # Spaces part the fields where nothing else does, or where the only commas are decimal ones.
+    is_spaced = np.mean([len(line.split()) > 1 for line in lines]) > 0.5
+    are_decimals = best == "," and all(re.fullmatch(r"([^\s,]+\s+){2,}(-?\d+,\d+)?[^,]*", line) for line in lines)
+    if is_spaced and (fit(best) < (0.1 if is_ragged else 0.4) or are_decimals):
         return " "
     return best if fit(best) else ","
 
@@ -167,11 +165,7 @@ def _read_lists(name: str, text: bytes, dialect: _Dialect, options: ReadOptions)
     rows = rows[(header := is_heading if options.header is None else options.header) :]
     if options.layout == "baskets":
         rows = [([str(number), *row], line) for number, (row, line) in enumerate(rows, 1)]
-    if all(len(row) <= 2 for row, _ in rows):  # The list is in one cell: Up|Heat, [1, 2] or 1 2 3.
-        inner = r"""['"]?[|;,] *['"]?|(?<=\d) +(?=\d)"""
-        rows = [([row[0], *re.split(inner, "".join(row[1:]).strip("[]'\" "))], line) for row, line in rows]
-    # A user without items stays as a blank entry, so that the report has every line.
-    lists = [[item for item in row[1:] if item.strip()] or [""] for row, _ in rows]
+    lists = _items_of([row[1:] for row, _ in rows])
     owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
     columns = [Column.of(row[0] for row, _ in rows).take(owners), items := Column.of(i for each in lists for i in each)]
     if items.share_like(ITEM_AND_RATING) == 1:
@@ -180,3 +174,10 @@ def _read_lists(name: str, text: bytes, dialect: _Dialect, options: ReadOptions)
     table = Table.of(name, [], np.array([line for _, line in rows], np.int64)[owners])
     form = ReadOptions(layout=options.layout, header=header, separator=dialect.separator)
     return replace(table.with_columns(columns, ["user", "item", "rating"][: len(columns)]), form=form)
+
+
+def _items_of(rows: list[list[str]]) -> list[list[str]]:
+    """A user without items keeps a blank entry, so that the report has every line."""
+    if max(map(len, rows), default=0) <= 1:  # The list is in one cell: Up|Heat, [1, 2] or 1 2 3.
+        rows = [re.split(r"""['"]?[|;,] *['"]?|(?<=\d) +(?=\d)""", "".join(row).strip("[]'\" ")) for row in rows]
+    return [[item for item in row if item.strip()] or [""] for row in rows]

@@ -32,7 +32,8 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> list[Table
     tables = [with_header(_table(name, each), options.header) for each in sheets if each.height and each.width > 1]
     if not tables:
         raise InputError(f"{name} has no ratings: no visible sheet holds a table of two or more columns.")
-    return [replace(table, sheets=tuple(str(each.form.sheet) for each in tables)) for table in tables]
+    held = tuple(str(table.form.sheet) for table in tables)
+    return [replace(table, sheets=held) for table in tables]
 
 
 def _table(name: str, sheet: Any) -> Table:

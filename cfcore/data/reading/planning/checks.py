@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfcore.data.reading.build import Entries, Plan, Status, report
+from cfcore.data.reading.build import KEPT, UNREADABLE, Entries, Plan, report
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.table import Column, count_pairs, listed
 from cfcore.data.reading.types import NONE, Unclear, join_values, split_conditions, split_values
@@ -70,7 +70,7 @@ def _check_returns(entries: Entries) -> None:
 def check_outcome(entries: Entries, statuses: Ints, plan: Plan) -> None:
     """Where many rows are lost, the plan is wrong and not the rows."""
     table, values = entries.table, entries.values
-    unreadable, kept = np.flatnonzero(statuses == Status.UNREADABLE), np.count_nonzero(statuses == Status.KEPT)
+    unreadable, kept = np.flatnonzero(statuses == UNREADABLE), np.count_nonzero(statuses == KEPT)
     if len(unreadable) > (max(20, 0.05 * (len(unreadable) + kept)) if kept else 0):
         raise _unreadable(entries, statuses, plan)
     if not kept:
@@ -87,7 +87,7 @@ def check_outcome(entries: Entries, statuses: Ints, plan: Plan) -> None:
 
 
 def _unreadable(entries: Entries, statuses: Ints, plan: Plan) -> Unclear:
-    rows, kept = np.flatnonzero(statuses == Status.UNREADABLE), np.count_nonzero(statuses == Status.KEPT)
+    rows, kept = np.flatnonzero(statuses == UNREADABLE), np.count_nonzero(statuses == KEPT)
     file, line, _, content = report(entries.table, statuses, rows[:1]).iloc[0]
     problem = f"{len(rows):,} of {len(rows) + kept:,} rows are unreadable, as is line {line} of {file}: {content[:99]}."
     values = entries.values.take(rows) if entries.values else Column.of([])

@@ -68,19 +68,23 @@ def _key(table: Table, axis: Axis) -> Column:
 def _description(table: Table, key: Column, has_titles: bool) -> pd.DataFrame:
     """By id, from the first row that has it."""
     others = [each for each in table.samples if each.whole is not key and (each.name or not table.has_header)]
-    facts = list(filter(_is_fact, others))
-    texts = [column for column in facts if column.is_words]
+    texts = [each for each in others if each.is_words and _is_fact(each)]
     genres = (table.named("genres") if table.has_header else texts[1:])[:1] if has_titles else []
-    called = table.named("title") + [each for each in table.named("item") if each in texts and not each.is_named("id")]
-    varied = [each for each in texts if each.variety >= 0.5 and key.sample not in called and not each.is_named("label")]
-    titles = [each for each in (*called, *varied) if has_titles and each in others and each not in genres][:1]
-    found = {"title": _titles(table, titles[0].whole)} if titles else {}
+    title = _title_column(table, key, [each for each in texts if each not in genres]) if has_titles else None
+    found = {"title": _titles(table, title.whole)} if title else {}
     found |= {"genres": _genres(genres[0].whole)} if genres else {}
     # A category is kept under its own name too, to slice by.
-    rest = [each.whole for each in facts if each not in titles and (each not in genres or each.is_named("label"))]
-    found |= {column.label: column.by_row() for column in rest[:_MOST_DETAILS]}
+    used = [title, *(each for each in genres if not each.is_named("label"))]
+    found |= {each.label: each.whole.by_row() for each in filter(_is_fact, others[:_MOST_DETAILS]) if each not in used}
     ids = pd.Index(key.by_row())
     return pd.DataFrame(found, index=range(len(ids))).set_axis(ids)[~ids.duplicated()]
+
+
+def _title_column(table: Table, key: Column, texts: list[Sample]) -> Sample | None:
+    """One that is called so, or else text that differs from row to row. Ids that are titles need no others."""
+    called = table.named("title") + [each for each in table.named("item") if each in texts and not each.is_named("id")]
+    varied = [each for each in texts if each.variety >= 0.5 and key.sample not in called and not each.is_named("label")]
+    return next((each for each in called + varied if each.whole is not key), None)
 
 
 def _titles(table: Table, column: Column) -> "pd.Series[str]":

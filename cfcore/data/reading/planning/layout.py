@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from cfcore.data.reading.types import LIST_LAYOUTS, NONE, ROLES, NoUsers, ReadOp
 
 # The layout shows in the first columns, and labels never stand further right.
 _FIRST_COLUMNS = 30
-_NO_LABELS = "remark", "personal", "first name", "last name"
 _TABLES = {"long": "One rating a row", "wide": "Users down, items across"}
 _LISTS = {"lists": "A user and then their items", "baskets": "One basket a line"}
 _SEVERAL = r"\[.*\]|.*[|;].*|\S+,\S+|[0-9]+(,? [0-9]+)+"
@@ -47,53 +46,57 @@ def plan_layout(table: Table, plan: Plan) -> Plan:
     return plan.settle(layout="wide" if points > 0 else "long")
 
 
-def _labels_rows(column: Sample) -> bool:
-    """Whether most rows have a value of their own."""
-    return column.variety > 0.5 and column.blank_share <= max(0.1, 1 / len(column))
-
-
-def _holds_cells(column: Sample) -> bool:
-    """Whether it could be one item's column in a wide table."""
-    has_numbers = column.share(np.isfinite(column.numbers)) >= 0.5 and not column.is_epoch
-    return has_numbers or column.blank_share == 1 or column.holds_ticks
-
-
 class _Shape:
     """A table's first columns, as the `cells` that could hold ratings and the `labels` that could hold ids."""
 
     def __init__(self, table: Table) -> None:
-        first, *rest = table.samples[:_FIRST_COLUMNS]
-        numeric = [each for each in rest if _holds_cells(each) and (each.name or not each.is_empty)]
-        stars = [each for each in numeric if each.is_scale or each.holds_ticks or each.blank_share == 1]
-        cells = stars if len(stars) >= len(numeric) / 2 else numeric
-        others = [first, *(each for each in rest if each not in cells and not each.is_epoch and each.distinct > 1)]
-        labels = [each for each in others if not (each.is_date or each.is_named(*_NO_LABELS))]
-        self.cells, self.is_narrow = len(cells), len(cells) <= 6
-        self.gaps = sum(each.blank.any() or np.isin(each.numbers, (0, *USUAL_MARKERS)).any() for each in cells)
-        self.ids_recur = any(0.5 >= c.variety > 1 / len(c) and not c.is_scale for c in table.named("user", "item"))
-        self.has_one_scale = cells == stars or (not stars and all(each.reach <= 100 for each in cells))
-        self.has_label = any(_labels_rows(each) and each.variety > 0.8 for each in labels) or not labels
-        self.recurring = [] if labels == [first] and first.is_scale else [c for c in labels if c.variety <= 0.5]
-        pairs = count_pairs(first.codes, rest[0].codes) if rest and not rest[0].blank.any() else 0
-        self.starts_with_pairs = first in labels and first.variety <= 0.8 <= pairs / len(first) and self.gaps < 2
-        self.is_bare = not table.has_header and len(rest) in (2, 3) and rest[0].is_whole
+        self.table, (self.first, *self.rest) = table, table.samples[:_FIRST_COLUMNS]
+        numeric = [each for each in self.rest if each.holds_cells and (each.name or not each.is_empty)]
+        stars = [each for each in numeric if each.is_scale or not each.is_numeric]
+        self.cells = stars if len(stars) >= len(numeric) / 2 else numeric
+        self.has_one_scale = self.cells == stars or (not stars and max(each.reach for each in numeric) <= 100)
+        self.gaps, self.is_narrow = sum(each.has_gaps for each in self.cells), len(self.cells) <= 6
         self.names_values = any(each.is_numeric for each in table.named("rating", "count"))
-        self.names_pairs = bool(table.named("user") and set(table.named("item", "title")) - {*table.named("bare name")})
+        self.names_pairs = table.named("user") and set(table.named("item", "title")) - set(table.named("bare name"))
+        self.labels = list(filter(self._could_label, [self.first, *self.rest]))
+
+    def _could_label(self, column: Sample) -> bool:
+        is_other = column is not self.first and (column in self.cells or column.is_epoch or column.distinct == 1)
+        return not (is_other or column.is_date or column.is_named("remark", "personal", "first name", "last name"))
+
+    def has_label(self) -> bool:
+        return not self.labels or any(each.labels_rows and each.variety > 0.8 for each in self.labels)
+
+    def recurring(self) -> list[Sample]:
+        is_all_stars = self.labels == [self.first] and self.first.is_scale
+        return [each for each in self.labels if each.variety <= 0.5 and not is_all_stars]
+
+    def starts_with_pairs(self) -> bool:
+        pairs = sum(count_pairs(self.first.codes, each.codes) for each in self.rest[:1] if not each.blank.any())
+        return self.first in self.labels and self.first.variety <= 0.8 <= pairs / len(self.first) and self.gaps < 2
+
+
+def _ids_recur(s: _Shape) -> bool:
+    return any(
+        each.distinct > 1 and each.variety <= 0.5 and not each.is_scale for each in s.table.named("user", "item")
+    )
 
 
 # Points for the wide layout. Among many items, one may well be called "Show" or "Stars".
 _IS_WIDE: list[Rule[_Shape]] = [
-    Rule(-30, "it has too few columns of numbers", lambda s: s.cells < 2),
+    Rule(-30, "it has too few columns of numbers", lambda s: len(s.cells) < 2),
     Rule(-6, "it names users and items", lambda s: s.names_pairs),
     Rule(-20, "it names ratings as well", lambda s: s.names_values and s.names_pairs),
     Rule(-12, "it is narrow, and names roles", lambda s: s.is_narrow and (s.names_values or s.names_pairs)),
-    Rule(-12, "it has three or four columns without names", lambda s: s.is_bare),
-    Rule(-4, "its labels come again", lambda s: s.recurring and not s.has_label),
-    Rule(-6, "two columns could be users and items", lambda s: sum(each.distinct > 5 for each in s.recurring) > 1),
-    Rule(-9, "a named user or item comes again", lambda s: s.ids_recur),
-    Rule(-6, "its columns are full, and differ in scale", lambda s: not s.has_one_scale and s.gaps <= s.cells / 2),
-    Rule(-3, "its first two columns make no pair twice", lambda s: s.starts_with_pairs),
-    Rule(3, "each row has a label of its own", lambda s: s.has_label),
+    Rule(
+        -12, "it is narrow and bare", lambda s: not s.table.has_header and len(s.rest) in (2, 3) and s.rest[0].is_whole
+    ),
+    Rule(-4, "its labels come again", lambda s: s.recurring() and not s.has_label()),
+    Rule(-6, "two columns could be users and items", lambda s: sum(each.distinct > 5 for each in s.recurring()) > 1),
+    Rule(-9, "a named user or item comes again", _ids_recur),
+    Rule(-6, "its columns are full, and differ in scale", lambda s: not s.has_one_scale and s.gaps <= len(s.cells) / 2),
+    Rule(-3, "its first two columns make no pair twice", _Shape.starts_with_pairs),
+    Rule(3, "each row has a label of its own", _Shape.has_label),
     Rule(4, "several columns have gaps", lambda s: s.gaps > 1),
     Rule(3, "it has many columns of numbers", lambda s: not s.is_narrow or s.gaps > 3),
 ]
@@ -101,37 +104,34 @@ _IS_WIDE: list[Rule[_Shape]] = [
 
 def _holds_lists(table: Table) -> bool:
     """The items of a list are all of one kind, none comes twice, and they keep to no column."""
-    rows = _top_rows(table)
-    lengths, cells = Counter(map(len, rows)), [cell for row in rows for cell in row[1:]]
-    if table.named("rating", "genres") or len(rows) < 2 or not cells or "" in cells:
-        return False
-    items, starts_differ = Column.of(cells).sample, len({row[0] for row in rows}) == len(rows)
-    if items.like(ITEM_AND_RATING).all() or max(lengths) == 2:
-        return starts_differ and items.share_like(f"{_SEVERAL}|{ITEM_AND_RATING}") > 0.3
-    is_words = items.share(np.isfinite(items.numbers)) <= 0.1
-    has_doubles = np.mean([len(set(row[1:])) < len(row[1:]) for row in rows]) > 0.1
-    # Under a header, numbers are ratings and named items are a table's, unless the rows outgrow it.
-    is_table = table.has_header and not table.broken.any() and (not is_words or table.named("item"))
-    if is_table or has_doubles or not (is_words or items.like("[0-9]+").all()):
-        return False
-    longest, places = max(lengths), Counter(cell for _, cell in {each for row in rows for each in enumerate(row[1:])})
-    move_about = sum(count > 1 for count in places.values()) >= 0.25 * min(len(places), len(rows))
-    is_ragged = longest > min(lengths) + 1 and max(lengths.values()) <= 0.75 * len(rows)
-    # In a table of numbers, one of the last two columns would be a rating or a time.
-    last, before = ({row[at] for row in rows if at < len(row)} for at in (longest - 1, longest - 2))
-    end_alike = longest > 3 and len(last & before) > max(len(last), len(before), 24) / 3
-    are_items = is_words or is_ragged or (starts_differ and items.numbers.min() >= 100)
-    return end_alike or (is_ragged and starts_differ) or (move_about and are_items)
-
-
-def _top_rows(table: Table) -> list[list[str]]:
-    """The first rows with all their fields, less the empty ones at the end."""
     rows = table.with_columns(table.columns[:_FIRST_COLUMNS]).top(200)
     for row, is_broken in zip(rows, table.broken, strict=False):
         row[-1:] = map(str.strip, row[-1].split(table.form.separator)) if is_broken else row[-1:]
         while row and not row[-1]:
             row.pop()
-    return list(filter(None, rows))
+    rows = list(filter(None, rows))
+    items = Column.of(cell for row in rows for cell in row[1:]).sample
+    if table.named("rating", "genres") or len(rows) < 2 or items.is_empty or len(items.rows_with("")):
+        return False
+    if items.like(ITEM_AND_RATING).all() or max(map(len, rows)) == 2:
+        return table.samples[0].is_unique and items.share_like(f"{_SEVERAL}|{ITEM_AND_RATING}") > 0.3
+    # Under a header, numbers are ratings and named items are a table's, unless the rows outgrow it.
+    is_table = table.has_header and not table.broken.any() and (not items.is_words or table.named("item"))
+    return not is_table and _keep_to_no_column(rows, items, starts_differ=table.samples[0].is_unique)
+
+
+def _keep_to_no_column(rows: list[list[str]], items: Sample, starts_differ: bool) -> bool:
+    is_words, lengths = items.share(np.isfinite(items.numbers)) <= 0.1, Counter(map(len, rows))
+    if np.mean([len(set(row[1:])) < len(row[1:]) for row in rows]) > 0.1 or not (is_words or items.is_whole):
+        return False
+    places = Counter(cell for _, cell in {each for row in rows for each in enumerate(row[1:])})
+    move_about = np.count_nonzero(np.array(list(places.values())) > 1) >= 0.25 * min(len(places), len(rows))
+    is_ragged = max(lengths) > min(lengths) + 1 and max(lengths.values()) <= 0.75 * len(rows)
+    # In a table of numbers, one of the last two columns would be a rating or a time.
+    *_, before, last = map(set, zip_longest(*rows))
+    end_alike = max(lengths) > 3 and len(last & before) > max(len(last), len(before), 24) / 3
+    are_items = is_words or is_ragged or (starts_differ and items.numbers.min() >= 100)
+    return bool(end_alike or (is_ragged and starts_differ) or (move_about and are_items))
 
 
 def plan_wide(table: Table, plan: Plan) -> Plan:
@@ -158,7 +158,7 @@ def _row_ids(table: Table, label: Column | None) -> Column:
         return Column.of(map(str, range(1, len(table) + 1)))
     parts = [each.whole for kind in ("first name", "last name") for each in table.named(kind)[:1]]
     label = Column.joined(parts, " ") if label in parts and len(parts) == 2 else label
-    is_id = label.is_named("id") or label.share_like(r"\S*[@0-9]\S*") == 1 or not _labels_rows(label.sample)
+    is_id = label.is_named("id") or label.share_like(r"\S*[@0-9]\S*") == 1 or not label.sample.labels_rows
     return label if is_id else Column.of(numbered_apart(label.by_row().tolist()))
 
 
@@ -167,18 +167,26 @@ def _label_column(table: Table, given: ReadOptions) -> tuple[Column | None, str]
     if wanted := given.user or given.item:
         return table.find(wanted, role := "user" if given.user else "item"), role
     columns, first = table.samples[:_FIRST_COLUMNS], table.samples[0]
-    texts = [each for each in columns if each.is_words and not _holds_cells(each) and not each.is_named("remark")]
-    ids = [each for each in columns if each.is_numeric and each.is_unique and not (each.is_scale or each.has_fractions)]
-    varied = [each for each in columns if each in (first, *texts, *ids) and _labels_rows(each)]
+    varied = [each for each in columns if each.labels_rows and (each is first or _could_name_rows(each))]
     if named := next((each for each in varied or [first] if each.is_named("user", "item", "title")), None):
         # pandas can write the name of the columns in the corner, and that of the rows below it.
         is_user = named.is_named("user", "bare name") or is_named(named.texts[named.codes[0]], "user")
         return named.whole, "user" if is_user else "item"
-    if texts := [each for each in texts if each in varied or (each is first and not each.is_named("personal"))]:
-        return max(texts, key=lambda each: each.distinct).whole, "user"
+    return _unnamed_label(first, varied, table.has_header), "user"
+
+
+def _could_name_rows(column: Sample) -> bool:
+    is_id = column.is_numeric and column.is_unique and not (column.is_scale or column.has_fractions)
+    return is_id or (column.is_words and not column.holds_cells and not column.is_named("remark"))
+
+
+def _unnamed_label(first: Sample, varied: list[Sample], has_header: bool) -> Column | None:
+    likely = varied if first.is_named("personal") else [first, *varied]
+    if texts := [each for each in likely if each.is_words and _could_name_rows(each)]:
+        return max(texts, key=lambda each: each.distinct).whole
     counts_up = first.is_whole and first.is_unique and np.ptp(first.numbers) < len(first)
-    is_index = counts_up or (table.has_header and first.is_named("row number"))
-    return first.whole if is_index or first in ids else None, "user"
+    is_index = counts_up or (has_header and first.is_named("row number"))
+    return first.whole if is_index or (first.is_numeric and _could_name_rows(first)) else None
 
 
 def _other_columns(table: Table, label: Column | None) -> list[Column]:
@@ -188,8 +196,12 @@ def _other_columns(table: Table, label: Column | None) -> list[Column]:
     # A film may be called "Class" or "No", so such names count only before the first item.
     leading = takewhile(lambda each: each.is_named("personal") or each.reach > (10 if has_stars else 100), ends)
     others = {each.whole for each in leading if table.has_header and each.is_named("personal", "row number")}
-    others |= {each.whole for each in ends if not _holds_cells(each) and not np.isfinite(each.numbers).any()}
-    # Ages, years and sums differ from stars by being in nearly every row, and never small.
-    full = [each for each in ends if has_stars and each.is_numeric and each.blank_share <= 0.2 and len(each) > 1]
-    others |= {each.whole for each in full if not (np.isin(each.numbers, USUAL_MARKERS) | (each.numbers <= 10)).any()}
+    others |= {each.whole for each in ends if _stands_out(each, has_stars)}
     return [each for each in table.columns if each is not label and (each in others or each.is_named("total"))]
+
+
+def _stands_out(column: Sample, beside_stars: bool) -> bool:
+    """Text has no numbers. Ages, years and sums differ from stars by being in nearly every row, and never small."""
+    is_large = not (np.isin(column.numbers, USUAL_MARKERS) | (column.numbers <= 10)).any()
+    is_measure = beside_stars and is_large and column.is_numeric and column.blank_share <= 0.2 and len(column) > 1
+    return is_measure or not (column.holds_cells or np.isfinite(column.numbers).any())

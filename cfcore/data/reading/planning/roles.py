@@ -1,8 +1,9 @@
 """Which column is what in a long table: every likely reading is scored, and a close second is a question."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from cfcore.data.reading.build import Plan
 from cfcore.data.reading.planning import rules
 from cfcore.data.reading.planning.rules import MARGIN, Candidate, Slot
 from cfcore.data.reading.planning.values import look_like_counts
-from cfcore.data.reading.table import Sample, Table, count_pairs, listed
+from cfcore.data.reading.table import Column, Sample, Table, count_pairs, listed
 from cfcore.data.reading.types import NONE, ROLES, NoUsers, Unclear
 
 _SHORTLIST = 5
@@ -23,36 +24,49 @@ _VERDICT = (
     r"|positive|negative|(dis)?agree|(dis)?satisfied|(not )?recommended|thumbs?.?(up|down)|(up|down)(vote)?)( it)?"
     r"|좋아요|싫어요|좋음|나쁨|불?만족|비?추천|👍|👎"
 )
+Chosen = dict[str, Sample | None]
 
 
 def plan_roles(table: Table, plan: Plan) -> Plan:
-    given = {role: table.find(name, role) for role in ROLES if (name := getattr(plan.given, role))}
-    chosen = {role: column.sample if column else None for role, column in given.items()}
-    taken = [column for role, column in chosen.items() if column and role != "title"]
-    if len(set(taken)) < len(taken):
-        raise Unclear(f"The column '{max(taken, key=taken.count).label}' is chosen twice. Give it one role.")
+    chosen = _chosen(table, plan)
     filled = [each for each in table.samples if not each.is_empty or each.is_named("rating")]
-    free = [each for each in filled if each not in chosen.values()]
-    times = _time_columns(table, free, lacking=len({"user", "item"} - set(chosen)))
-    points = _scored(table, [each for each in free if each not in times], chosen)
+    times = _time_columns(table, _without(filled, chosen.values()), lacking=len({"user", "item"} - set(chosen)))
+    spare = _without(filled, [*chosen.values(), *times])
+    points = _scored(table, spare, chosen)
     best = max(points, key=points.__getitem__)
     found = {"user": best.user, "item": best.item, "rating": best.rating}
     guessed = [Slot(table, role, column) for role, column in found.items() if column and role not in chosen]
-    unused = [each for each in free if each not in (*found.values(), *times)]
-    for slot in guessed:
-        _check_id(best, slot, _choices(table, (getattr(each, slot.role) for each in points)))
+    for slot in (each for each in guessed if each.role != "rating"):
+        _check_id(best, slot, _choices(table, map(attrgetter(slot.role), points)))
     _check_margin(best, points)
+    unused = _without(spare, found.values())
     if "rating" not in chosen:
-        _check_unused(best, [each for each in unused if not each.is_named("title", "genres", "return")])
-
+        _check_unused(best, _without(unused, table.named("title", "genres", "return")))
     found["title"] = next((each for each in table.named("title") if each in unused and best.could_title(each)), None)
-    # A time of day, a seldom filled date and one that belongs to the user or the item come last.
-    times.sort(key=lambda each: (each.is_clock, each.blank_share > 0.5, best.explains(each)))
-    found["time"] = time = chosen.get("time", next((each for each in times if not each.is_named("other date")), None))
-    if time and time.is_date and not time.like(".*:.*").any():
-        plan = replace(plan, clock=next((each.whole for each in times if each.is_clock), None))
+    found["time"], clock = _best_time(best, times, chosen)
     plan = plan.settle(**{role: column.label if column else NONE for role, column in (found | chosen).items()})
-    return _with_reasons(plan, best, guessed, unused)
+    return _with_reasons(replace(plan, clock=clock), best, guessed, unused)
+
+
+def _chosen(table: Table, plan: Plan) -> Chosen:
+    """The roles that options settle, with None for one that no column has."""
+    given = {role: table.find(name, role) for role in ROLES if (name := getattr(plan.given, role))}
+    taken = [column for role, column in given.items() if column and role != "title"]
+    if len(set(taken)) < len(taken):
+        raise Unclear(f"The column '{max(taken, key=taken.count).label}' is chosen twice. Give it one role.")
+    return {role: column.sample if column else None for role, column in given.items()}
+
+
+def _without(columns: list[Sample], others: Iterable[Sample | None]) -> list[Sample]:
+    return [column for column in columns if column not in list(others)]
+
+
+def _best_time(best: Candidate, times: list[Sample], chosen: Chosen) -> tuple[Sample | None, Column | None]:
+    """With the column of its time of day. Clocks, seldom filled dates and those of a user or an item come last."""
+    times = sorted(times, key=lambda each: (each.is_clock, each.blank_share > 0.5, best.explains(each)))
+    time = chosen.get("time", next((each for each in times if not each.is_named("other date")), None))
+    lacks_clock = time and time.is_date and not time.like(".*:.*").any()
+    return time, next((each.whole for each in times if each.is_clock and lacks_clock), None)
 
 
 def _time_columns(table: Table, free: list[Sample], lacking: int) -> list[Sample]:
@@ -78,7 +92,7 @@ def _could_take(column: Sample, role: str) -> bool:
     return varies and column.is_numeric and not column.is_named("measure", "label", "total", "time", "row number")
 
 
-def _scored(table: Table, spare: list[Sample], chosen: dict[str, Sample | None]) -> dict[Candidate, int]:
+def _scored(table: Table, spare: list[Sample], chosen: Chosen) -> dict[Candidate, int]:
     """Every way to fill the roles with the best few columns, and its points. Of equals, the user stands first."""
     offers: list[dict[Sample | None, int]] = []
     for role in _OWN_NAMES:
@@ -112,29 +126,37 @@ def _choices(table: Table, columns: Iterable[Sample | None]) -> dict[str, str]:
 
 
 def _check_id(best: Candidate, slot: Slot, choices: dict[str, str]) -> None:
-    """Even the best reading may be wrong. A fitting name outweighs that doubt, unless most rows would be lost."""
-    table, column, other = best.table, slot.column, best.item if slot.role == "user" else best.user
-    question = f"Which column holds the {slot.role}s? '{column.label}' fits best, but"
+    """Even the best reading may be wrong. A fitting name outweighs a doubt, unless most rows would be lost."""
+    column, other, doubts = slot.column, best.item if slot.role == "user" else best.user, []
     if rules.MOSTLY_EMPTY in slot.rules:
-        hint = "If an empty cell means the same as above, as in a pivot table, fill it in."
-        raise Unclear(f"{question} {rules.MOSTLY_EMPTY.reason}. {hint}", slot.role, choices)
-    if slot.is_coarse and slot.role != "rating" and len(choices) > 1 and best.pairs < len(column):
-        raise Unclear(f"{question} it has only {column.distinct} values.", slot.role, choices)
+        doubts.append("it is mostly empty. If an empty cell means the same as above, as in a pivot table, fill it in")
+    if slot.is_coarse and len(choices) > 1 and best.pairs < len(column):
+        doubts.append(f"it has only {column.distinct} values")
     is_a_name = column.is_named("title") and not column.is_unique and not (slot.role == "user" and slot.named)
-    if slot.role == "rating" or slot.is_named or is_a_name or (column.is_named("vague item") and column.is_words):
-        return
-    is_key = other.is_named("user", "item", "title") or (len(table) >= rules.ENOUGH_ROWS and column.variety > 0.9)
-    if is_key and other.variety > 0.9 and len(table) > 1 and not (best.has_stars and not table.named("title")):
-        message = f"{table.name} lists each '{other.label}' once, as a catalogue does. Give the ratings with it"
-        raise NoUsers(f"{message}, or choose the column of {slot.role}s.", slot.role, choices)
-    doubts = [rule.reason for rule in (rules.ONE_VALUE, rules.ALL_DIFFER) if rule in slot.rules and table.has_header]
-    doubts += [rules.DECIMALS.reason] if rules.DECIMALS in slot.rules else []
-    doubts += [f"'{each.label}' has the fitting name" for each in slot.named if not slot.is_title]
-    for order, owner in (column, other), (other, column):
-        if len(choices) > 1 and order.distinct > 10 and order.variety < 0.9 and owner.describes(order):
-            doubts.append(f"each '{order.label}' comes with one '{owner.label}', as an order does with its customer")
+    if not (slot.is_named or is_a_name or (column.is_named("vague item") and column.is_words)):
+        _check_no_catalogue(best, slot, other, choices)
+        doubts += _doubts_of_a_guess(slot, other, has_rivals=len(choices) > 1)
     if doubts:
-        raise Unclear(f"{question} {doubts[0]}.", slot.role, choices)
+        message = f"Which column holds the {slot.role}s? '{column.label}' fits best, but {doubts[0]}."
+        raise Unclear(message, slot.role, choices)
+
+
+def _check_no_catalogue(best: Candidate, slot: Slot, key: Sample, choices: dict[str, str]) -> None:
+    table = best.table
+    is_key = key.is_named("user", "item", "title") or (len(table) >= rules.ENOUGH_ROWS and slot.column.variety > 0.9)
+    if is_key and key.variety > 0.9 and len(table) > 1 and not (best.has_stars and not table.named("title")):
+        message = f"{table.name} lists each '{key.label}' once, as a catalogue does. Give the ratings with it"
+        raise NoUsers(f"{message}, or choose the column of {slot.role}s.", slot.role, choices)
+
+
+def _doubts_of_a_guess(slot: Slot, other: Sample, has_rivals: bool) -> Iterator[str]:
+    # A file without names may well have one row a user, as a test file does.
+    faults = (rules.ONE_VALUE, rules.ALL_DIFFER, rules.DECIMALS) if slot.column.name else (rules.DECIMALS,)
+    yield from (rule.reason for rule in faults if rule in slot.rules)
+    yield from (f"'{each.label}' has the fitting name" for each in slot.named if not slot.is_title)
+    for order, owner in (slot.column, other), (other, slot.column):
+        if has_rivals and order.distinct > 10 and order.variety < 0.9 and owner.describes(order):
+            yield f"each '{order.label}' comes with one '{owner.label}', as an order does with its customer"
 
 
 def _meaning(c: Candidate) -> tuple[object, ...]:
@@ -151,11 +173,10 @@ def _check_margin(best: Candidate, points: dict[Candidate, int]) -> None:
         message = f"Several columns could hold the {role}s. Choose one, or the wide layout if each has a column."
         raise Unclear(message, role, _choices(table, likely))
     if rivals:
-        choices = _choices(table, (each.rating for each in close))
+        choices = _choices(table, map(attrgetter("rating"), close))
         rating, joint = next((each.rating, each.rules) for each in close if each.rating)
-        against = [rule.reason for rule in Slot(table, "rating", rating).rules if rule.points < 0]
-        against += [rule.reason for rule in joint if rule.points < 0] + ["its name does not say so"]
-        one = f"Does '{rating.label}' hold the ratings? It may, but {against[0]}."
+        against = (rule.reason for rule in Slot(table, "rating", rating).rules + joint if rule.points < 0)
+        one = f"Does '{rating.label}' hold the ratings? It may, but {next(against, 'its name does not say so')}."
         message = one if len(choices) == 1 else "Several columns could hold the ratings, and no name says which."
         raise Unclear(message, "rating", choices | _NO_RATINGS)
 

@@ -1,7 +1,7 @@
 """The rules that score columns as the user, the item and the rating. A name that fits is worth about ten points."""
 
 from collections.abc import Callable, Iterable
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from cfcore.data.reading.names import is_other_id
 from cfcore.data.reading.table import Sample, Table, count_pairs
@@ -26,9 +26,9 @@ class Slot:
 
     def __init__(self, table: Table, role: str, column: Sample) -> None:
         self.role, self.column = role, column
-        named = table.named("item", "item title") if role == "item" else table.named(role)
+        named = table.named(role, f"{role} title")
         self.named = [each for each in named if not each.is_named("vague item") and not each.is_empty]
-        self.ids = [each for each in self.named if not each.is_named("title")]
+        self.ids = set(self.named) - set(table.named("title"))
         self.is_named = column in self.named or (role == "rating" and column.is_empty)
         self.is_title = column.is_named("title") and not self.is_named
         self.is_id = is_other_id(column.name) and not self.is_named
@@ -36,8 +36,8 @@ class Slot:
         self.is_coarse = column.distinct <= 3 and len(column) >= 2 * ENOUGH_ROWS
         self.most_stars = 5 if table.has_header else 10  # In an export, numbers up to ten are too common.
         self.is_unnamed = not column.is_named("rating", "count")
-        likely = [each for each in table.samples if each.is_named("title") or is_other_id(each.name)]
-        self.rivals = [each for each in self.named + (likely if role == "item" else []) if each is not column]
+        likely = table.named("title") + [each for each in table.samples if is_other_id(each.name)]
+        self.rivals = set(self.named + likely if role == "item" else self.named) - {column}
         self.rules = [rule for rule in _COLUMN_RULES[role] if rule.applies(self)]
         self.points = sum(rule.points for rule in self.rules)
 
@@ -56,7 +56,7 @@ class Candidate:
         self.is_fixed = rating is not None and rating.distinct > 1 and self.explains(rating)
         self.has_stars = rating is not None and rating.holds_stars and bool(orders or rating.is_named("rating"))
         self.are_tied = table.has_header and (item.describes(user) or user.describes(item))
-        self.rules = [rule for rule in _CANDIDATE_RULES if rule.applies(self)]
+        self.rules: list[Rule[Any]] = [rule for rule in _CANDIDATE_RULES if rule.applies(self)]
 
     def explains(self, column: Sample) -> bool:
         """Whether a column only tells of the user or the item, or numbers the user's orders."""

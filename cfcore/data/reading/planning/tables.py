@@ -12,7 +12,7 @@ from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import names_pairs, plain
 from cfcore.data.reading.parsing import parse_numbers
 from cfcore.data.reading.planning.rules import MARGIN, Rule, points_of
-from cfcore.data.reading.table import Column, Table, listed
+from cfcore.data.reading.table import Column, Table
 from cfcore.data.reading.types import LIST_LAYOUTS, ReadOptions, Unclear
 from cfcore.data.scales import Scale, converted
 from cfcore.data.titles import title_key
@@ -55,23 +55,25 @@ _HOLDS_RATINGS: list[Rule[Table]] = [
 def ratings_among(tables: Sequence[Table], options: ReadOptions) -> tuple[list[Table], list[Table]]:
     """The parts of the ratings, and the tables that may describe them. Content decides, and names break ties."""
     points = {table: points_of(_HOLDS_RATINGS, table) if len(tables) > 1 else 0 for table in tables}
-    best = max(tables, key=lambda table: (points[table], len(table)))
-    if best.sheets:
-        sheets = {str(table.form.sheet): table for table in tables if table.name == best.name}
-        close = [name for name, table in sheets.items() if points[table] > points[best] - MARGIN]
-        if options.sheet not in (*sheets, None) or (options.sheet is None and len(close) > 1):
-            problem = f"no sheet '{options.sheet}'" if options.sheet else "several sheets that could hold the ratings"
-            raise Unclear(f"{best.name} has {problem}.", "sheet", {name: name for name in sheets})
-        best = sheets[options.sheet or close[0]]
+    best = _best_sheet(max(tables, key=lambda table: (points[table], len(table))), points, options.sheet)
     if is_profile(best) and not best.sheets[1:]:
         return list(filter(is_profile, tables)), []
     parts = [table for table in tables if table is best or _is_part(table, best, options)]
     unlike = [table for table in tables if table not in parts and _like(best, table) is None]
-    for rival in (table for table in unlike if names_pairs(table.names) and table.name != best.name):
-        if is_called_ratings(rival.name) >= is_called_ratings(best.name) and not _is_subset(rival):
+    for rival in unlike:
+        is_as_likely = is_called_ratings(rival.name) >= is_called_ratings(best.name) and not _is_subset(rival)
+        if is_as_likely and names_pairs(rival.names) and rival.name != best.name:
             raise InputError(f"{best.name} and {rival.name} have different columns. Give the one with the ratings.")
-    sheet = [f"Read the sheet '{best.form.sheet}', of {listed(best.sheets)}."] if best.sheets[1:] else []
-    return [part.noting(*sheet) for part in parts], [table for table in unlike if not names_pairs(table.names)]
+    return parts, [table for table in unlike if not names_pairs(table.names)]
+
+
+def _best_sheet(best: Table, points: dict[Table, int], wanted: str | None) -> Table:
+    sheets = {table.form.sheet: table for table in points if table.name == best.name and table.form.sheet}
+    close = [name for name, table in sheets.items() if points[table] > points[best] - MARGIN]
+    if sheets and (wanted not in sheets if wanted else len(close) > 1):
+        problem = f"no sheet '{wanted}'" if wanted else "several sheets that could hold the ratings"
+        raise Unclear(f"{best.name} has {problem}.", "sheet", {name: name for name in sheets})
+    return sheets.get(wanted or "", best)
 
 
 def _is_part(table: Table, best: Table, options: ReadOptions) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cfcore.data.reading.build import Entries, Plan, Status
+from cfcore.data.reading.build import KEPT, Entries, Plan
 from cfcore.data.reading.parsing import THREE_NUMBERS, USUAL_MARKERS, seconds_of_dates
 from cfcore.data.reading.table import Column, listed
 from cfcore.data.reading.types import NONE, Reading, Unclear, join_values, split_values
@@ -45,11 +45,12 @@ def plan_values(entries: Entries, statuses: Ints, plan: Plan) -> Plan:
     column, given, sides = entries.values, plan.given, (entries.users.distinct, entries.items.distinct)
     if column is None:
         return plan.settle(values=None, zeros=None, not_rated=None).noting(f"There is no rating column, {_IMPLICIT}")
-    uses = np.bincount(column.codes[statuses == Status.KEPT], minlength=column.distinct)
+    uses = np.bincount(column.codes[statuses == KEPT], minlength=column.distinct)
     found, _ = _histogram(column.numbers, uses)
     usual = [str(marker) for marker in _markers_beside(found) if marker in found]
     plan = plan.settle(not_rated=given.not_rated or join_values(usual))
-    numbers, counts = _histogram(column.numbers, np.where(np.isin(column.numbers, plan.options.markers), 0, uses))
+    markers = Column.of(split_values(plan.options.not_rated)).numbers
+    numbers, counts = _histogram(column.numbers, np.where(np.isin(column.numbers, markers), 0, uses))
     # Where every user has a value for every item, some value must stand for the gaps.
     is_full = min(sides) > 2 and len(column) == sides[0] * sides[1]
     if (given.values or _meaning(column, numbers, counts, plan, is_full)) == "ratings":
@@ -78,19 +79,22 @@ def _are_counts(numbers: Floats, counts: Ints) -> bool | None:
         return numbers.tolist() == [1] and bool(counts[0] > _HANDFUL)
     negative = counts[numbers < 0].sum() / counts.sum()
     has_returns = 0 < negative < 0.2 and 0 not in numbers and numbers[0] != -numbers[-1]
-    numbers, counts = numbers[numbers > 0], counts[numbers > 0]
-    # One slip of the pen, such as 444 for 4, must not turn ratings into counts, so the largest value says little.
-    total, large, steps = counts.sum(), numbers > 10, np.diff(numbers[:-1])
+    steps = np.diff(numbers[numbers > 0][:-1])
+    has_holes = len(steps) > 3 and counts.sum() > 3 * len(steps) and steps.min() >= 1 and steps.mean() > 2 * steps.min()
+    by_shape = _trail_off(numbers[numbers > 0], counts[numbers > 0]) if negative <= 0.05 else False
+    return by_shape or (None if by_shape is None or has_holes or has_returns else False)
+
+
+def _trail_off(numbers: Floats, counts: Ints) -> bool | None:
+    """One slip of the pen, such as 444 for 4, must not turn ratings into counts, so the largest value says little."""
+    total, large = counts.sum(), numbers > 10
     median, high = numbers[np.searchsorted(np.cumsum(counts), [total / 2, min(0.98 * total, total - 1)])]
     ones, has_tail = counts[numbers == 1].sum() / total, large.sum() >= 3 and counts[large].sum() > 0.02 * total
-    trails_off = median - numbers[0] <= (high - numbers[0]) / 3 and counts[numbers > 0.7 * high].sum() <= 2 + total / 10
-    is_steep = has_tail and (numbers[-1] > max(100, 3 * median) or (trails_off and total >= 100))
+    is_skewed = median - numbers[0] <= (high - numbers[0]) / 3 and counts[numbers > 0.7 * high].sum() <= 2 + total / 10
     mostly_least = (large.any() and ones >= 0.4) or (large.sum() >= 3 and median <= 2 and counts[0] == counts.max())
-    if negative <= 0.05 and (is_steep or mostly_least):
+    if mostly_least or (has_tail and (numbers[-1] > max(100, 3 * median) or (is_skewed and total >= 100))):
         return True
-    has_holes = len(steps) > 3 and total > 3 * len(steps) and steps.min() >= 1 and steps.mean() > 2 * steps.min()
-    is_skewed = trails_off and negative <= 0.05 and (min(high, total) > 10 or (ones >= 0.3 and total >= 20))
-    return None if is_skewed or has_holes or has_returns else False
+    return None if is_skewed and (min(high, total) > 10 or (ones >= 0.3 and total >= 20)) else False
 
 
 def _as_ratings(numbers: Floats, counts: Ints, plan: Plan, is_full: bool) -> Plan:
