@@ -50,8 +50,7 @@ class Plan:
         return replace(self, notes=(*self.notes, note)) if when else self
 
 
-@dataclass(frozen=True, eq=False)
-class Entries:
+class Entries(NamedTuple):
     """`table` has one would-be rating a row, whatever the file's layout. Users and items are not swapped yet."""
 
     table: Table

@@ -3,7 +3,6 @@
 from cfcore.errors import InputError
 from cfcore.runtime.memory import require_memory
 
-MAX_UPLOAD_MB = 500
 MAX_UNPACKED_MB = 2500
 MAX_ROWS = 110_000_000
 MAX_COLUMNS = 50_000

@@ -16,8 +16,8 @@ from cfcore.data.reading.formats.files import (
     members_of,
     tables_in,
 )
-from cfcore.data.reading.formats.frames import frame_table
-from cfcore.data.reading.formats.public_sets import SIDE_FILES
+from cfcore.data.reading.formats.header import SIDE_FILES
+from cfcore.data.reading.formats.typed import frame_table
 from cfcore.data.reading.limits import check_size
 from cfcore.data.reading.names import is_header, is_named
 from cfcore.data.reading.planning.checks import check_outcome, plan_rows
@@ -173,8 +173,6 @@ def _test_table(source: Source, like: Reading) -> Table:
         settled = replace(settled, layout=known.layout)
     elif table.header_is_open or table.top(1) == [list(like.preview.table.columns)]:
         settled = replace(settled, header=known.header)
-    elif known.layout == "long" and like.data.users.ids.isin(table.names[:2]).any() and not is_header(table.names):
-        settled = replace(settled, header=False)
     return table if settled == options else tables_of(source, settled)[0]
 
 

@@ -191,6 +191,8 @@ class Sample(Column):
         # Whether it could be one item's column in a wide table, and whether some of its cells are no ratings.
         self.holds_cells = (self.share(finite) >= 0.5 and not self.is_epoch) or self.blank.all() or self.holds_ticks
         self.has_gaps = bool((self.blank | np.isin(numbers, (0, *USUAL_MARKERS))).any())
+        # Addresses and long texts are no use as details to group by.
+        self.is_fact = not self.is_empty and self.share_like("(?s)https?:.*|.{100,}") < 0.5
         self.is_words = not (self.is_numeric or self.is_date or self.blank.all())
 
     def describes(self, owner: "Column", slips: float = 0) -> bool:

@@ -16,8 +16,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from cfcore.data.reading.formats.header import REMARK, TOP_ROWS, lacks_corner, table_start, with_header
-from cfcore.data.reading.formats.public_sets import BLOCK_START, without_quirks
+from cfcore.data.reading.formats.header import (
+    BLOCK_START,
+    REMARK,
+    TOP_ROWS,
+    lacks_corner,
+    table_start,
+    with_header,
+    without_quirks,
+)
 from cfcore.data.reading.limits import MEGABYTE, check_memory, check_shape
 from cfcore.data.reading.names import is_header, is_named
 from cfcore.data.reading.table import Column, Table

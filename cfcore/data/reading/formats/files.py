@@ -17,10 +17,9 @@ from urllib.parse import unquote
 import pandas as pd
 
 from cfcore.data.reading.formats.delimited import read_delimited
-from cfcore.data.reading.formats.frames import read_parquet
 from cfcore.data.reading.formats.json_text import read_json
-from cfcore.data.reading.formats.workbooks import ZIP, read_workbook
-from cfcore.data.reading.limits import MAX_FILES, MAX_UPLOAD_MB, MEGABYTE, check_size
+from cfcore.data.reading.formats.typed import ZIP, read_parquet, read_workbook
+from cfcore.data.reading.limits import MAX_FILES, MEGABYTE, check_size
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.table import Column, Table
 from cfcore.data.reading.types import ReadOptions, Unclear
@@ -51,6 +50,9 @@ class File:
     name: str
     content: bytes = field(repr=False)
 
+    def member(self) -> "Member":
+        return Member(self.name, len(self.content), lambda: self.content)
+
 
 Files: TypeAlias = Path | str | File | Sequence[File | Path]
 Source: TypeAlias = Files | pd.DataFrame
@@ -71,8 +73,14 @@ class Member:
 
     def content(self) -> bytes:
         check_size(self.name, self.size)
-        content = self.load()
-        return _gunzip(self.name, content) if content.startswith(b"\x1f\x8b") else content
+        if not (content := self.load()).startswith(b"\x1f\x8b"):
+            return content
+        # A gzip does not declare its size reliably, so it is measured before any of it is kept.
+        with gzip.open(io.BytesIO(content)) as stream:
+            while stream.read(16 * MEGABYTE):
+                checkpoint("Unpacking")
+                check_size(self.name, stream.tell())
+        return gzip.decompress(content)
 
 
 @contextmanager
@@ -80,10 +88,8 @@ def as_input_errors(name: str) -> Iterator[None]:
     """Parsers of zips, workbooks and the like fail on damaged files in more ways than they document."""
     try:
         yield
-    except (InputError, Cancelled):
+    except (InputError, Cancelled, MemoryError):
         raise
-    except MemoryError:
-        raise InputError(f"There is too little memory to read {name}. Use a part of the data.") from None
     except Exception as error:
         cause = getattr(error, "strerror", None) or f"it may be damaged or cut off ({error})"
         raise InputError(f"Cannot read {name}: {cause}. Check the file, or save it anew.") from error
@@ -95,7 +101,7 @@ def members_of(source: Files) -> list[Member]:
     parts = [source] if isinstance(source, Path | str | File) else source
     for part in (each if isinstance(each, File) else Path(each).expanduser() for each in parts):
         with as_input_errors(part.name):
-            found = _uploaded(part) if isinstance(part, File) else _stored(part)
+            found = _stored(part) if isinstance(part, Path) else _opened(part.member(), part.content[:4])
         # Several archives may each hold a ratings.csv.
         inside = [each for each in found if len(parts) > 1 and each.name != part.name]
         members += [replace(each, name=f"{part.name}/{each.name}") for each in inside] or found
@@ -105,13 +111,6 @@ def members_of(source: Files) -> list[Member]:
     if not members:
         raise InputError("There is no file to read. Give a file of ratings, or a folder or zip that holds one.")
     return sorted(members, key=lambda member: member.name)
-
-
-def _uploaded(file: File) -> list[Member]:
-    if len(file.content) > MAX_UPLOAD_MB * MEGABYTE:
-        remedy = "Zip it, or start the app with: cfcore serve --data FILE"
-        raise InputError(f"{file.name} is over the upload limit of {MAX_UPLOAD_MB} MB. {remedy}")
-    return _opened(Member(file.name, len(file.content), lambda: file.content), file.content[:4])
 
 
 def _stored(path: Path) -> list[Member]:
@@ -146,16 +145,6 @@ def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     with archive.open(entry) as stream:
         # A bare read() would inflate everything, even past the size that the zip declares.
         return stream.read(entry.file_size + 1)
-
-
-def _gunzip(name: str, packed: bytes) -> bytes:
-    """A gzip does not declare its size reliably, so it is measured before any of it is kept."""
-    size = 0
-    with gzip.open(io.BytesIO(packed)) as stream:
-        while step := len(stream.read(16 * MEGABYTE)):
-            checkpoint("Unpacking")
-            check_size(name, size := size + step)
-    return gzip.decompress(packed)
 
 
 def tables_in(member: Member, options: ReadOptions) -> list[Table]:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -61,16 +61,23 @@ def _records(document: Any) -> Iterable[Any]:
         return document if isinstance(document, list) else []
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return (dict(zip(document["columns"], row, strict=False)) for row in document["data"])
-    if all(isinstance(value, dict) for value in document.values()):
-        return _records_of_dicts(document)
+    is_nested = all(isinstance(value, dict) for value in document.values())
+    return _records_of_dicts(document) if is_nested else _records_of_lists(document)
+
+
+def _records_of_lists(document: dict[str, Any]) -> Iterable[Any]:
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
-    if tables := {key: rows for key, rows in lists.items() if rows and isinstance(rows[0], dict | list)}:
-        return _records_of_tables(tables)
+    tables = [rows for rows in lists.values() if rows and isinstance(rows[0], dict | list)]
+    kinds = {tuple(sorted(rows[0])) if isinstance(rows[0], dict) else () for rows in tables}
+    if len(tables) == 1 or len(kinds) > 1:
+        return max(tables, key=len)
     if len(lists) < len(document):
         return [document]
-    if is_header(list(document)):
+    if not tables and is_header(list(document)):
         return (dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True))
-    return ({"user": user, "item": item} for user, items in document.items() for item in items)
+    # The keys of several lists of one kind are the users, unless the rows name them.
+    names_users = any(is_named(key, "user") for kind in kinds for key in kind)
+    return chain(*tables) if names_users else ({"user": user, "item": items} for user, items in document.items())
 
 
 def _records_of_dicts(document: dict[str, dict[str, Any]]) -> Iterable[Any]:
@@ -88,17 +95,6 @@ def _records_of_dicts(document: dict[str, dict[str, Any]]) -> Iterable[Any]:
     return ({"outer key": outer, "inner key": inner, "rating": rating} for outer, inner, rating in triples)
 
 
-def _records_of_tables(tables: dict[str, list[Any]]) -> Iterable[Any]:
-    """Lists of one kind are parts of one table, and their keys are the users unless the rows name them."""
-    firsts = [rows[0] for rows in tables.values()]
-    if len(tables) == 1 or len({frozenset(row) if isinstance(row, dict) else None for row in firsts}) > 1:
-        return max(tables.values(), key=len)
-    if isinstance(firsts[0], list):
-        return ([user, *row] for user, rows in tables.items() for row in rows)
-    names_users = any(is_named(key, "user") for key in firsts[0])
-    return (row if names_users else {"user": key, **row} for key, rows in tables.items() for row in rows)
-
-
 def _unnested(record: Any) -> Iterable[Any]:
     """A row for each item of a record that is a user with a list of items, or with {item: rating}."""
     if not isinstance(record, dict) or len(record) != 2 or not any(is_named(key, "user") for key in record):
@@ -107,8 +103,9 @@ def _unnested(record: Any) -> Iterable[Any]:
     user, held = {key: record[key]}, record[other]
     if isinstance(held, dict) and is_named(other, "rating"):
         return (user | {"item": item, "rating": rating} for item, rating in held.items())
-    if isinstance(held, list) and not any(isinstance(each, list) for each in held):
-        return (user | (each if isinstance(each, dict) else {other: each}) for each in held)
+    if isinstance(held, list):
+        rows = (each if isinstance(each, dict) else {other: each} for each in held)
+        return ([*user.values(), *row[other]] if isinstance(row.get(other), list) else user | row for row in rows)
     return [record]
 
 

@@ -18,17 +18,12 @@ _SLIPS = 0.05  # A few customers move to another country.
 def plan_details(entries: Entries, plan: Plan) -> Plan:
     """The spare columns that have one value for each item, or for each user."""
     details = [("title", entries.titles, entries.items)] if entries.titles else []
-    for column in [each for each in entries.spare if _is_fact(each.sample)][:_MOST_DETAILS]:
+    for column in [each for each in entries.spare if each.sample.is_fact][:_MOST_DETAILS]:
         owners = [ids for ids in (entries.items, entries.users) if column.sample.describes(ids.sample, _SLIPS)]
         details += [(column.label, column, ids) for ids in owners[:1] if column.label != "title"]
         if entries.items in owners and column.sample in entries.table.named("genres")[:1]:
             details.append(("genres", column, entries.items))
     return replace(plan, details=details)
-
-
-def _is_fact(column: Sample) -> bool:
-    """Addresses and long texts are no use for grouping."""
-    return not column.is_empty and column.texts.str.len().mean() < 100 and column.share_like("https?:.*") < 0.5
 
 
 def described(reading: Reading, table: Table, kind: Kind | None = None) -> Reading:
@@ -68,14 +63,14 @@ def _key(table: Table, axis: Axis) -> Column:
 def _description(table: Table, key: Column, has_titles: bool) -> pd.DataFrame:
     """By id, from the first row that has it."""
     others = [each for each in table.samples if each.whole is not key and (each.name or not table.has_header)]
-    texts = [each for each in others if each.is_words and _is_fact(each)]
+    texts = [each for each in others if each.is_words and each.is_fact]
     genres = (table.named("genres") if table.has_header else texts[1:])[:1] if has_titles else []
     title = _title_column(table, key, [each for each in texts if each not in genres]) if has_titles else None
     found = {"title": _titles(table, title.whole)} if title else {}
     found |= {"genres": _genres(genres[0].whole)} if genres else {}
     # A category is kept under its own name too, to slice by.
     used = [title, *(each for each in genres if not each.is_named("label"))]
-    found |= {each.label: each.whole.by_row() for each in filter(_is_fact, others[:_MOST_DETAILS]) if each not in used}
+    found |= {each.label: each.whole.by_row() for each in others[:_MOST_DETAILS] if each.is_fact and each not in used}
     ids = pd.Index(key.by_row())
     return pd.DataFrame(found, index=range(len(ids))).set_axis(ids)[~ids.duplicated()]
 

@@ -58,7 +58,7 @@ class _Shape:
         self.gaps, self.is_narrow = sum(each.has_gaps for each in self.cells), len(self.cells) <= 6
         self.names_values = any(each.is_numeric for each in table.named("rating", "count"))
         self.names_pairs = table.named("user") and set(table.named("item", "title")) - set(table.named("bare name"))
-        self.labels = list(filter(self._could_label, [self.first, *self.rest]))
+        self.ids, self.labels = table.named("user", "item"), list(filter(self._could_label, [self.first, *self.rest]))
 
     def _could_label(self, column: Sample) -> bool:
         is_other = column is not self.first and (column in self.cells or column.is_epoch or column.distinct == 1)
@@ -75,11 +75,8 @@ class _Shape:
         pairs = sum(count_pairs(self.first.codes, each.codes) for each in self.rest[:1] if not each.blank.any())
         return self.first in self.labels and self.first.variety <= 0.8 <= pairs / len(self.first) and self.gaps < 2
 
-
-def _ids_recur(s: _Shape) -> bool:
-    return any(
-        each.distinct > 1 and each.variety <= 0.5 and not each.is_scale for each in s.table.named("user", "item")
-    )
+    def ids_recur(self) -> bool:
+        return any(each.variety <= 0.5 and each.distinct > 1 and not each.is_scale for each in self.ids)
 
 
 # Points for the wide layout. Among many items, one may well be called "Show" or "Stars".
@@ -88,12 +85,10 @@ _IS_WIDE: list[Rule[_Shape]] = [
     Rule(-6, "it names users and items", lambda s: s.names_pairs),
     Rule(-20, "it names ratings as well", lambda s: s.names_values and s.names_pairs),
     Rule(-12, "it is narrow, and names roles", lambda s: s.is_narrow and (s.names_values or s.names_pairs)),
-    Rule(
-        -12, "it is narrow and bare", lambda s: not s.table.has_header and len(s.rest) in (2, 3) and s.rest[0].is_whole
-    ),
+    Rule(-12, "it is bare", lambda s: not s.table.has_header and len(s.rest) in (2, 3) and s.rest[0].is_whole),
     Rule(-4, "its labels come again", lambda s: s.recurring() and not s.has_label()),
     Rule(-6, "two columns could be users and items", lambda s: sum(each.distinct > 5 for each in s.recurring()) > 1),
-    Rule(-9, "a named user or item comes again", _ids_recur),
+    Rule(-9, "a named user or item comes again", _Shape.ids_recur),
     Rule(-6, "its columns are full, and differ in scale", lambda s: not s.has_one_scale and s.gaps <= len(s.cells) / 2),
     Rule(-3, "its first two columns make no pair twice", _Shape.starts_with_pairs),
     Rule(3, "each row has a label of its own", _Shape.has_label),

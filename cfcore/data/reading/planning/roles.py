@@ -10,7 +10,6 @@ import numpy as np
 from cfcore.data.reading.build import Plan
 from cfcore.data.reading.planning import rules
 from cfcore.data.reading.planning.rules import MARGIN, Candidate, Slot
-from cfcore.data.reading.planning.values import look_like_counts
 from cfcore.data.reading.table import Column, Sample, Table, count_pairs, listed
 from cfcore.data.reading.types import NONE, ROLES, NoUsers, Unclear
 
@@ -133,7 +132,7 @@ def _check_id(best: Candidate, slot: Slot, choices: dict[str, str]) -> None:
     if slot.is_coarse and len(choices) > 1 and best.pairs < len(column):
         doubts.append(f"it has only {column.distinct} values")
     is_a_name = column.is_named("title") and not column.is_unique and not (slot.role == "user" and slot.named)
-    if not (slot.is_named or is_a_name or (column.is_named("vague item") and column.is_words)):
+    if not (slot.is_named or is_a_name or (column.is_named("vague item") and slot.points > 0)):
         _check_no_catalogue(best, slot, other, choices)
         doubts += _doubts_of_a_guess(slot, other, has_rivals=len(choices) > 1)
     if doubts:
@@ -151,7 +150,7 @@ def _check_no_catalogue(best: Candidate, slot: Slot, key: Sample, choices: dict[
 
 def _doubts_of_a_guess(slot: Slot, other: Sample, has_rivals: bool) -> Iterator[str]:
     # A file without names may well have one row a user, as a test file does.
-    faults = (rules.ONE_VALUE, rules.ALL_DIFFER, rules.DECIMALS) if slot.column.name else (rules.DECIMALS,)
+    faults = (rules.ONE_VALUE, rules.ALL_DIFFER) if slot.column.name else (rules.DECIMALS,)
     yield from (rule.reason for rule in faults if rule in slot.rules)
     yield from (f"'{each.label}' has the fitting name" for each in slot.named if not slot.is_title)
     for order, owner in (slot.column, other), (other, slot.column):
@@ -159,14 +158,9 @@ def _doubts_of_a_guess(slot: Slot, other: Sample, has_rivals: bool) -> Iterator[
             yield f"each '{order.label}' comes with one '{owner.label}', as an order does with its customer"
 
 
-def _meaning(c: Candidate) -> tuple[object, ...]:
-    """Readings that agree in this give the same pairs and ratings, or differ only by a swap."""
-    return c.ids, None if c.rating and not c.rating.is_named("rating") and look_like_counts(c.rating) else c.rating
-
-
 def _check_margin(best: Candidate, points: dict[Candidate, int]) -> None:
     table, close = best.table, [each for each in points if points[each] > points[best] - MARGIN]
-    rivals = [each for each in close if _meaning(each) != _meaning(best)]
+    rivals = [each for each in close if each.meaning() != best.meaning()]
     if others := [each for each in rivals if each.ids != best.ids and each.rating not in best.ids]:
         role = "user" if any(best.user not in each.ids for each in others) else "item"
         likely = (getattr(each, role) for each in points if points[each] > points[best] - 3 * MARGIN)

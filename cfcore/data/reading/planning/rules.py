@@ -1,9 +1,11 @@
 """The rules that score columns as the user, the item and the rating. A name that fits is worth about ten points."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain, permutations
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from cfcore.data.reading.names import is_other_id
+from cfcore.data.reading.planning.values import look_like_counts
 from cfcore.data.reading.table import Sample, Table, count_pairs
 
 T = TypeVar("T")
@@ -41,6 +43,17 @@ class Slot:
         self.rules = [rule for rule in _COLUMN_RULES[role] if rule.applies(self)]
         self.points = sum(rule.points for rule in self.rules)
 
+    def is_blanker_than_a_rival(self) -> bool:
+        """A product without a code still has a name, but a customer without a number is a guest."""
+        slack = 0.1 if self.role == "item" else 0.5
+        return any(self.column.blank_share > each.blank_share + slack for each in self.rivals)
+
+    def only_groups_a_rival(self) -> bool:
+        """As a director groups titles, or a title its editions."""
+        finer = [each for each in self.rivals if each.distinct > self.column.distinct]
+        ids = [each for each in self.rivals if self.is_title and is_other_id(each.name)]
+        return not self.is_named and any(map(self.column.describes, finer + ids))
+
 
 class Candidate:
     """One way to read a long table. `orders` are those in which unnamed columns are expected."""
@@ -49,11 +62,12 @@ class Candidate:
         self.table, self.user, self.item, self.rating, self.ids = table, user, item, rating, {user, item}
         self.pairs = count_pairs(user.codes, item.codes)
         self.mostly_repeats = len(user) >= ENOUGH_ROWS and self.pairs < len(user) / 2
-        placed = [each for each in (user, item) if any(each in order for order in orders)]
+        placed = [each for each in (user, item) if each in chain(*orders)]
         self.after_ids = [order[len(placed) :] for order in orders if order[: len(placed)] == placed]
-        self.unused = [each for order in orders[:1] for each in order if each not in self.ids]
-        # A value that never differs for an item, or for a user, is an average or a price and not an opinion.
-        self.is_fixed = rating is not None and rating.distinct > 1 and self.explains(rating)
+        self.unused = [each for each in chain(*orders[:1]) if each not in self.ids]
+        # A value that never differs for an item, a user or the like is an average or a price and not an opinion.
+        others = {*table.samples} - {rating} if rating and rating.is_named("rating") and not rating.holds_stars else ()
+        self.is_fixed = rating and rating.distinct > 1 and (self.explains(rating) or any(map(rating.describes, others)))
         self.has_stars = rating is not None and rating.holds_stars and bool(orders or rating.is_named("rating"))
         self.are_tied = table.has_header and (item.describes(user) or user.describes(item))
         self.rules: list[Rule[Any]] = [rule for rule in _CANDIDATE_RULES if rule.applies(self)]
@@ -68,30 +82,22 @@ class Candidate:
         items, pairs = self.item.distinct, count_pairs(self.item.codes, column.codes)
         return not self.item.is_named("title") and (items >= 0.9 * pairs or column.distinct >= 0.9 * items >= pairs / 2)
 
+    def is_only_column_left(self) -> bool:
+        rest = [each for each in self.table.samples if each not in self.ids and not (each.is_date or each.is_epoch)]
+        rest = [each for each in rest if not each.is_named("title", "genres", "row number")]
+        return rest == [self.rating] and rest[0].has_steps and not rest[0].is_named("rating", "count")
 
-def _is_blanker_than_a_rival(s: Slot) -> bool:
-    """A product without a code still has a name, but a customer without a number is a guest."""
-    return any(s.column.blank_share > each.blank_share + (0.1 if s.role == "item" else 0.5) for each in s.rivals)
+    def takes_stars_for_an_id(self) -> bool:
+        """Whether an unnamed id could be the rating, and the third column in its place makes fewer pairs repeat."""
+        kept = [other for own, other in permutations(self.ids) if own.is_scale and own.distinct > 1]
+        thirds = [each for each in self.unused[:1] if not each.has_fractions]
+        by_chance = 1 if len(self.user) < 10 else 0
+        return any(count_pairs(id.codes, third.codes) > self.pairs + by_chance for id in kept for third in thirds)
 
-
-def _only_groups_a_rival(s: Slot) -> bool:
-    """As a director groups titles, or a title its editions."""
-    finer = (each for each in s.rivals if each.distinct > s.column.distinct or (s.is_title and is_other_id(each.name)))
-    return not s.is_named and any(s.column.describes(each) for each in finer)
-
-
-def _is_only_column_left(c: Candidate) -> bool:
-    rest = [each for each in c.table.samples if each not in c.ids and not (each.is_date or each.is_epoch)]
-    rest = [each for each in rest if not each.is_named("title", "genres", "row number")]
-    return rest == [c.rating] and rest[0].has_steps and not rest[0].is_named("rating", "count")
-
-
-def _takes_stars_for_an_id(c: Candidate) -> bool:
-    """Whether an unnamed id could be the rating, and the third column in its place makes fewer pairs repeat."""
-    kept = [other for own, other in ((c.user, c.item), (c.item, c.user)) if own.is_scale and own.distinct > 1]
-    thirds = [each for each in c.unused[:1] if not each.has_fractions]
-    by_chance = 1 if len(c.user) < 10 else 0
-    return any(count_pairs(id.codes, third.codes) > c.pairs + by_chance for id in kept for third in thirds)
+    def meaning(self) -> tuple[object, ...]:
+        """Readings that agree in this give the same pairs and ratings, or differ only by a swap."""
+        is_implicit = self.rating and not self.rating.is_named("rating") and look_like_counts(self.rating)
+        return self.ids, None if is_implicit else self.rating
 
 
 # Each of these four says that the reading is wrong, whatever rule chose it.
@@ -105,7 +111,7 @@ _BY_NAME: list[Rule[Slot]] = [
 ]
 _AS_ID: list[Rule[Slot]] = [
     *(ONE_VALUE, ALL_DIFFER, MOSTLY_EMPTY, DECIMALS, *_BY_NAME),
-    Rule(-10, "another column is filled where it is empty", _is_blanker_than_a_rival),
+    Rule(-10, "another column is filled where it is empty", Slot.is_blanker_than_a_rival),
     Rule(-11, "it has two or three values in many rows", lambda s: s.column.name and s.is_coarse),
     Rule(-6, "it numbers the rows", lambda s: s.is_index),
     Rule(-3, "it is an order, a place or a kind", lambda s: s.column.is_named("label") and not (s.is_named or s.is_id)),
@@ -120,7 +126,7 @@ _COLUMN_RULES: dict[str, list[Rule[Slot]]] = {
         Rule(2, "its name may stand for items", lambda s: s.column.is_named("vague item") and s.column.is_words),
         Rule(-8, "it numbers an order's lines", lambda s: s.column.is_scale and any(n.distinct > 20 for n in s.named)),
         Rule(-3, "it names an id", lambda s: s.column.is_named("item title") and any(map(s.column.describes, s.ids))),
-        Rule(-6, "it only groups another column", _only_groups_a_rival),
+        Rule(-6, "it only groups another column", Slot.only_groups_a_rival),
     ],
     "rating": [
         *_BY_NAME,
@@ -136,11 +142,11 @@ _CANDIDATE_RULES: list[Rule[Candidate]] = [
     Rule(4, "the ids stand first", lambda c: c.after_ids),
     Rule(-6, "they stand elsewhere, with no stars", lambda c: c.unused and not c.after_ids and not c.has_stars),
     Rule(3, "the rating follows the ids", lambda c: any(rest[:1] == [c.rating] for rest in c.after_ids)),
-    Rule(3, "no other column is left for the rating", _is_only_column_left),
+    Rule(3, "no other column is left for the rating", Candidate.is_only_column_left),
     Rule(-3, "a column is left unexplained", lambda c: c.rating is None and not all(map(c.explains, c.unused))),
     Rule(-3, "it is the same in all rows of an item or a user", lambda c: c.is_fixed),
     Rule(-8, "it is fixed, and holds no stars", lambda c: c.is_fixed and not c.has_stars),
-    Rule(-6, "other columns make fewer pairs repeat", _takes_stars_for_an_id),
+    Rule(-6, "other columns make fewer pairs repeat", Candidate.takes_stars_for_an_id),
     Rule(-8, "one id follows from the other", lambda c: c.are_tied),
     Rule(-10, "most ratings would be lost as repeats", lambda c: c.mostly_repeats and c.table.named("rating")),
 ]
