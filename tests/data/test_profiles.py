@@ -260,3 +260,8 @@ def test_profiles_from_different_sites_meet_by_title_and_on_one_scale():
         *((user, "Matrix, The (1999)", stars) for user, stars in [("ann", 5), ("ben", 4), ("cy", 3.5)]),
         *[("ann", "Hamlet (1996)", 4), ("ben", "Hamlet (1996)", 1), ("cy", "Hamlet (1990)", 2)],
     }
+
+
+def test_files_of_one_kind_share_a_scale():
+    _, rows = pooled(File("ann.csv", b"film,stars\nUp,9\nHeat,4\n"), File("ben.csv", b"film,stars\nUp,5\nHeat,2\n"))
+    assert rows == {("ann", "Up", 9), ("ann", "Heat", 4), ("ben", "Up", 5), ("ben", "Heat", 2)}

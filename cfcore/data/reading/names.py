@@ -22,8 +22,7 @@ _NAME = "name 명 이름"
 
 def _compounds(things: str, endings: str) -> str:
     """Each thing with each ending, before or after it. The ending "-" leaves the thing by itself."""
-    pairs = product(things.split(), endings.split())
-    names = (name.strip("-") for thing, end in pairs for name in (thing + end, end + thing))
+    names = (name.strip("-") for a, b in product(things.split(), endings.split()) for name in (a + b, b + a))
     return " ".join(name for name in names if name not in ("u", "i"))
 
 

@@ -1,10 +1,12 @@
 """The steps of reading, in order, for ratings and for a test file."""
 
+from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 
 import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.reading.build import REASONS, Plan, build, entries_of, row_statuses, with_value_statuses
 from cfcore.data.reading.formats.files import (
     ENCODINGS,
@@ -41,16 +43,11 @@ def read(
     does not tell how to read it, and `InputError` for whatever else is wrong with it.
     """
     table, others = tables_of(source, options)
-    reading = interpret(table, options)
-    for other in others:
-        try:
-            reading = described(reading, other)
-        except InputError as error:
-            reading = replace(reading, notes=(*reading.notes, str(error)))
-    given: dict[Kind, Files | None] = {"item": items, "user": users_file}
-    for kind, files in given.items():
-        for member in [] if files is None else members_of(files):
-            reading = described(reading, _first_look(member, options)[0], kind)
+    reading = reduce(described, others, interpret(table, options))
+    for member in members_of(items) if items else []:
+        reading = described(reading, _first_look(member, options)[0], "item")
+    for member in members_of(users_file) if users_file else []:
+        reading = described(reading, _first_look(member, options)[0], "user")
     return reading
 
 
@@ -63,7 +60,7 @@ def tables_of(source: Source, options: ReadOptions) -> tuple[Table, list[Table]]
     wanted = [each for each in members if each.size and not SIDE_FILES.fullmatch(base_of(each.name))] or members
     tables = tables_in(wanted[0], options) if len(wanted) == 1 else _open_all(wanted, options)
     parts, others = ratings_among(tables, options)
-    if len(wanted) > 1 and (options.header is not None or options.encoding or options.separator or options.layout):
+    if len(wanted) > 1 and {options.header, options.encoding, options.separator, options.layout} != {None}:
         chosen = {part.name: part.form.sheet for part in parts}
         again = (table for member in wanted if member.name in chosen for table in tables_in(member, options))
         parts = [table for table in again if table.form.sheet == chosen[table.name]]
@@ -89,10 +86,9 @@ def _open_all(members: list[Member], options: ReadOptions) -> list[Table]:
 def _first_look(member: Member, options: ReadOptions) -> list[Table]:
     """The options describe the ratings, so for any file only an encoding that would never be detected holds."""
     encoding = None if options.encoding in ENCODINGS else options.encoding
-    try:
+    with suppress(Unclear):
         return tables_in(member, ReadOptions(encoding=encoding, sheet=options.sheet))
-    except Unclear:
-        return tables_in(member, ReadOptions(encoding=options.encoding))
+    return tables_in(member, ReadOptions(encoding=options.encoding))
 
 
 def interpret(table: Table, options: ReadOptions) -> Reading:
@@ -118,8 +114,7 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         unclear = error if isinstance(error, Unclear) else Unclear(str(error))
         unclear.preview = _preview(table, plan)
         raise unclear from error.__cause__
-    counts = left_out["reason"].value_counts()
-    dropped = {reason: int(counts[reason]) for reason in REASONS if reason in counts}
+    dropped = {reason: count for reason in REASONS if (count := int((left_out["reason"] == reason).sum()))}
     return Reading(data, _preview(table, plan), plan.notes, len(data) + len(left_out), dropped, left_out)
 
 

@@ -62,8 +62,7 @@ def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
     if options.layout in LIST_LAYOUTS:
         return _read_lists(name, text, dialect, options)
     rows, ends = zip(*islice(dialect.rows(text[: 8 * MEGABYTE]), TOP_ROWS), strict=True)
-    check_shape(name, 1, max(map(len, rows[:3])))
-    is_blocks = len(rows[0]) == 1 and re.match(BLOCK_START, rows[0][0])
+    is_blocks = re.match(BLOCK_START, dialect.separator.join(rows[0]))
     start, notes = (0, []) if is_blocks else table_start(rows)
     skipped = ends[start - 1] if start else 0
     text = text.split(b"\n", skipped)[-1]

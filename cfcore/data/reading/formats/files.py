@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 from urllib.parse import unquote
 
+import chardet
 import pandas as pd
 
 from cfcore.data.reading.formats.delimited import read_delimited
@@ -35,10 +36,8 @@ ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _REFUSED = {
     rb"\x80[\x02-\x05]": "is a pickle, which can run code and is never read. Save it as Parquet or CSV",
-    rb"(?s)BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": "is neither a zip nor a gzip. "
-    "Unpack it first",
-    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)|%PDF": "is a web page or a document, not a table. "
-    "Save the table as CSV or .xlsx",
+    rb"(?s)BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": "is packed. Unpack it first",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)|%PDF": "is a web page or a document. Save its table as CSV",
 }
 _JSON = re.compile(rb'\s*(?:(?://|```|#).*\n\s*){0,9}(\{\s*["\'}]|\[\s*[\[\]{]|\[\s*["\d][^\n]*\]\s*\n)')
 
@@ -132,19 +131,17 @@ def _opened(member: Member, start: bytes, is_inner: bool = False) -> list[Member
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         return [member]
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-    members = [Member(entry.filename, entry.file_size, partial(_unzip, archive, entry)) for entry in entries]
+
+    def unzip(entry: zipfile.ZipInfo) -> bytes:
+        return archive.open(entry).read(entry.file_size + 1)  # A bare read() would inflate past the declared size.
+
+    members = [Member(entry.filename, entry.file_size, partial(unzip, entry)) for entry in entries]
     # A zipped folder may hold zips. Going no deeper leaves no room for a zip that holds itself.
     inner = [each for each in members if base_of(each.name).endswith(".zip") and not _NO_DATA.search(each.name)]
     if is_inner or not inner:
         return members
     check_size(member.name, sum(each.size for each in inner))
     return [found for each in members for found in (_opened(each, ZIP, True) if each in inner else [each])]
-
-
-def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    with archive.open(entry) as stream:
-        # A bare read() would inflate everything, even past the size that the zip declares.
-        return stream.read(entry.file_size + 1)
 
 
 def tables_in(member: Member, options: ReadOptions) -> list[Table]:
@@ -170,8 +167,6 @@ def tables_in(member: Member, options: ReadOptions) -> list[Table]:
 
 
 def _encoding_of(name: str, content: bytes) -> str:
-    import chardet
-
     # Every byte is examined, for the only accent may come last.
     found = chardet.detect(content, max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False)["encoding"]
     if found is None:

@@ -82,8 +82,7 @@ def _looks_like_names(first: list[str], columns: list[Sample]) -> bool | None:
         return True
     # Above a column of numbers or dates, a name is a word.
     tops = [Column.of([cell]).sample for cell, column in zip(first, columns, strict=True) if not column.is_words]
-    words = sum(top.is_words for top in tops)
-    values = sum(top.is_numeric or top.is_date for top in tops)
+    words, values = sum(top.is_words for top in tops), sum(top.is_numeric | top.is_date for top in tops)
     # A name may come again in a repeated header, but only an id comes again by itself.
     uses = {len(column.rows_with(cell)) for cell, column in zip(first, columns, strict=True) if cell}
     if values >= max(words, 1) or len(uses) > 1 or (any(uses) and not words):
@@ -145,8 +144,8 @@ def _movielens_100k_items(table: Table) -> Table | None:
 
 def _movielens_users(table: Table) -> Table | None:
     middle = ["age", "gender"] if table.form.separator == "|" else ["gender", "age"]
-    is_users = len(table.columns) == 5 and table.samples[0].is_unique
-    return table.with_columns(table.columns, ["user", *middle, "occupation", "zip"]) if is_users else None
+    names = ["user", *middle, "occupation", "zip"]
+    return table.with_columns(table.columns, names) if len(table.columns) == 5 and table.samples[0].is_unique else None
 
 
 def _jester(table: Table) -> Table | None:

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from cfcore.data.reading.formats.header import TOP_ROWS, table_start, with_header
 from cfcore.data.reading.limits import check_shape, check_size
@@ -24,8 +26,6 @@ _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^>/]*>""")
 
 
 def read_parquet(name: str, content: bytes) -> Table:
-    import pyarrow.parquet
-
     if not content.endswith(b"PAR1"):
         raise InputError(f"{name} is a damaged Parquet file. It is cut off, so copy or download it again.")
     about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
@@ -57,8 +57,7 @@ def frame_table(name: str, frame: pd.DataFrame) -> Table:
     check_shape(name, *frame.shape, cell_bytes=20)
     header = [str(label[-1] if isinstance(label, tuple) else label) for label in frame.columns]
     is_numbered = header == [str(at) for at in range(len(header))]
-    columns = [cells for _, cells in frame.items()]
-    index = frame.index
+    index, columns = frame.index, [cells for _, cells in frame.items()]
     # An unnamed index of integers may be ids, or row numbers that a filter or a shuffle has left behind.
     is_long = len(header) <= (4 if is_numbered else 2) or names_pairs(header)
     is_row_numbers = index.dtype.kind in "iu" and (is_long or index.sort_values().equals(pd.RangeIndex(len(index))))
@@ -89,22 +88,20 @@ def _column(series: "pd.Series[Any]") -> Column:
 
 def read_workbook(name: str, content: bytes, options: ReadOptions) -> list[Table]:
     """A hidden sheet is read only if an option names it."""
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
-
     check_size(name, len(content), copies=20)
     if content.startswith(ZIP):
         _check_extent(name, zipfile.ZipFile(io.BytesIO(content)))
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible or s.name == options.sheet]
     sheets = (book.get_sheet_by_name(sheet, load_merged_cells=True) for sheet in names)
-    tables = [with_header(_table(name, each), options.header) for each in sheets if each.height and each.width > 1]
+    tables = [with_header(_sheet_table(name, s), options.header) for s in sheets if s.height and s.width > 1]
     if not tables:
         raise InputError(f"{name} has no ratings: no visible sheet holds a table of two or more columns.")
     held = tuple(str(table.form.sheet) for table in tables)
     return [replace(table, sheets=held) for table in tables]
 
 
-def _table(name: str, sheet: Any) -> Table:
+def _sheet_table(name: str, sheet: Any) -> Table:
     check_shape(name, sheet.end[0] + 1, sheet.end[1] + 1, cell_bytes=100)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     start, notes = table_start([list(map(_text, row)) for row in rows[:TOP_ROWS]])
@@ -125,8 +122,7 @@ def _check_extent(name: str, archive: zipfile.ZipFile) -> None:
         raise InputError(f"{name} is not a table that can be read. Save it as .xlsx or CSV.")
     check_size(name, sum(entry.file_size for entry in archive.infolist()), copies=8)
     for entry in archive.infolist():
-        with archive.open(entry) as stream:
-            cells = _FILLED_CELL.findall(stream.read(entry.file_size + 1))
+        cells = _FILLED_CELL.findall(archive.open(entry).read(entry.file_size + 1))
         letters = {letters.upper() for letters, _ in cells}
         width = max((reduce(lambda n, letter: 26 * n + letter - 64, each, 0) for each in letters), default=0)
         height = max((int(number) for _, number in cells), default=0)

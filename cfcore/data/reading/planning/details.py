@@ -26,12 +26,12 @@ def plan_details(entries: Entries, plan: Plan) -> Plan:
     return replace(plan, details=details)
 
 
-def described(reading: Reading, table: Table, kind: Kind | None = None) -> Reading:
-    """With what a table says about the users or the items. Unless `kind` says which, its names do."""
+def described(reading: Reading, table: Table, told: Kind | None = None) -> Reading:
+    """With what a table says about the users or the items. Unless it is `told` which, its names say so."""
     data, options, name = reading.data, reading.preview.options, table.form.sheet if table.sheets[1:] else table.name
     is_personal = "user" in plain(table.name) or any(each.is_named("age or sex") for each in table.columns)
     is_of_users = table.named("user") or (is_personal and not table.named("title"))
-    kind = kind or ("user" if is_of_users and not table.named("item") else "item")
+    kind = told or ("user" if is_of_users and not table.named("item") else "item")
     axis, other = (data.users, data.items) if kind == "user" else (data.items, data.users)
     # After a swap, a table stays with the column that it describes: by that column's name, else by the ids.
     fit = 0 if is_named(getattr(options, kind) or "", kind) else _overlap(_key(table, axis), axis)
@@ -39,7 +39,10 @@ def described(reading: Reading, table: Table, kind: Kind | None = None) -> Readi
     description = _description(table, key := _key(table, axis), has_titles=kind == "item")
     if not _overlap(key, axis) or key.distinct < len(key) / 3 or description.columns.empty:
         ids = f"It has ids such as {listed(key.ids[:3])}, and the ratings have {listed(axis.ids[:3])}."
-        raise Unclear(f"No id in {name} is that of one of the {axis.kind}s, with a row that describes it. {ids}")
+        note = f"No id in {name} is that of one of the {axis.kind}s, with a row that describes it. {ids}"
+        if told:
+            raise Unclear(note)
+        return replace(reading, notes=(*reading.notes, note))
     data = data.with_item_details(description) if axis.kind == "item" else data.with_user_details(description)
     known = f"{axis.ids.isin(description.index).sum():,} of the {len(axis):,} {axis.kind}s"
     note = f"Read {listed(description.columns)} for {known} from {name}."

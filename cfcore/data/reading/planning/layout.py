@@ -29,7 +29,7 @@ def plan_layout(table: Table, plan: Plan) -> Plan:
     if given.layout in LIST_LAYOUTS and not table.form.layout:
         raise Unclear(f"Lists and baskets are read from text. Save {table.name} as CSV.", "layout", _TABLES)
     if given.user is None and given.layout != "wide" and is_profile(table):
-        remedy = "Import it as a profile, or give it together with other people's."
+        remedy = "Import it as a profile, give it together with other people's, or choose the user column."
         raise NoUsers(f"These are one person's ratings: {table.name} has no column of users. {remedy}")
     if not (given.layout or given.item or given.rating) and _holds_lists(table):
         message = f"Each line of {table.name} seems to list several items, as a basket or one user's history does."

@@ -1,6 +1,6 @@
 """Which column is what in a long table: every likely reading is scored, and a close second is a question."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 from operator import attrgetter
@@ -56,8 +56,8 @@ def _chosen(table: Table, plan: Plan) -> Chosen:
     return {role: column.sample if column else None for role, column in given.items()}
 
 
-def _without(columns: list[Sample], others: Iterable[Sample | None]) -> list[Sample]:
-    return [column for column in columns if column not in list(others)]
+def _without(columns: list[Sample], others: Collection[Sample | None]) -> list[Sample]:
+    return [column for column in columns if column not in others]
 
 
 def _best_time(best: Candidate, times: list[Sample], chosen: Chosen) -> tuple[Sample | None, Column | None]:

@@ -68,7 +68,7 @@ class Candidate:
         # A value that never differs for an item, a user or the like is an average or a price and not an opinion.
         others = {*table.samples} - {rating} if rating and rating.is_named("rating") and not rating.holds_stars else ()
         self.is_fixed = rating and rating.distinct > 1 and (self.explains(rating) or any(map(rating.describes, others)))
-        self.has_stars = rating is not None and rating.holds_stars and bool(orders or rating.is_named("rating"))
+        self.has_stars = rating and rating.holds_stars and (orders or rating.is_named("rating"))
         self.are_tied = table.has_header and (item.describes(user) or user.describes(item))
         self.rules: list[Rule[Any]] = [rule for rule in _CANDIDATE_RULES if rule.applies(self)]
 
@@ -91,8 +91,8 @@ class Candidate:
         """Whether an unnamed id could be the rating, and the third column in its place makes fewer pairs repeat."""
         kept = [other for own, other in permutations(self.ids) if own.is_scale and own.distinct > 1]
         thirds = [each for each in self.unused[:1] if not each.has_fractions]
-        by_chance = 1 if len(self.user) < 10 else 0
-        return any(count_pairs(id.codes, third.codes) > self.pairs + by_chance for id in kept for third in thirds)
+        by_chance = self.pairs + (len(self.user) < 10)
+        return any(count_pairs(id.codes, third.codes) > by_chance for id in kept for third in thirds)
 
     def meaning(self) -> tuple[object, ...]:
         """Readings that agree in this give the same pairs and ratings, or differ only by a swap."""

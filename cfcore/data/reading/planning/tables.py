@@ -96,9 +96,9 @@ def _like(first: Table, table: Table) -> list[Column] | None:
         is_alike = all(a.is_numeric == b.is_numeric for a, b in zip(table.samples, first.samples, strict=True))
         return list(table.columns) if is_alike else None
     names, wanted = list(map(plain, table.names)), list(map(plain, first.names))
-    if names != wanted and sorted(set(names)) != sorted(wanted):
-        return None
-    return list(table.columns) if names == wanted else [table.columns[names.index(name)] for name in wanted]
+    if names == wanted:
+        return list(table.columns)
+    return [table.columns[names.index(name)] for name in wanted] if sorted(set(names)) == sorted(wanted) else None
 
 
 def joined(parts: Sequence[Table], options: ReadOptions) -> Table:
@@ -148,7 +148,9 @@ def pooled(tables: Sequence[Table]) -> Table:
     tables = [table for table in tables if "watcheddate" not in map(plain, table.names)] or tables
     frames, scales = zip(*map(export_of, tables), strict=True)
     people = numbered_apart([re.sub(r"(\.zip)?(/ratings)?\.\w+$", "", table.name) for table in tables])
-    parts, is_mixed = [], len(set(scales)) > 1
+    parts, is_one_site = [], all(each.names == tables[0].names for each in tables)
+    # One site has one scale, even if someone used only its lower half.
+    is_mixed = len(set(scales)) > 1 and (OWN_MARK in tables[0].names or not is_one_site)
     for table, rows, scale, person in zip(tables, frames, scales, people, strict=True):
         ratings, (low, high) = parse_numbers(rows["rating"]), scale or (0, 1)
         if is_mixed:
@@ -156,12 +158,11 @@ def pooled(tables: Sequence[Table]) -> Table:
             rows["rating"] = rows["rating"].where(np.isnan(ratings), stars.astype(str))
         rows["title"] = rows["title"].where(rows["year"] == "", rows["title"] + " (" + rows["year"] + ")")
         columns = [Column.of(rows.assign(user=person)[name], name) for name in ("user", "item", "title", "rating")]
-        is_off_scale = (ratings < low) | (ratings > high)
-        parts.append(replace(table.with_columns(columns), broken=table.broken | is_off_scale, form=ReadOptions()))
+        is_broken = table.broken | (ratings < low) | (ratings > high)
+        parts.append(replace(table.with_columns(columns), broken=is_broken, form=ReadOptions()))
     table = Table.stacked(parts).noting(f"Took each of {len(tables):,} profiles as one user.")
     user, ids, title, rating = table.columns
-    ids = _shared_ids(ids, title, is_one_site=all(each.names == tables[0].names for each in tables))
-    table = table.with_columns([user, ids, title, *([rating] if any(scales) else [])])
+    table = table.with_columns([user, _shared_ids(ids, title, is_one_site), title, *([rating] if any(scales) else [])])
     return table.noting("Their scales differ, so all are converted to five stars.") if is_mixed else table
 
 
