@@ -168,6 +168,8 @@ def _test_table(source: Source, like: Reading) -> Table:
         settled = replace(settled, layout=known.layout)
     elif table.header_is_open or table.top(1) == [list(like.preview.table.columns)]:
         settled = replace(settled, header=known.header)
+    elif known.layout == "long" and like.data.users.ids.isin(table.names[:2]).any() and not is_header(table.names):
+        settled = replace(settled, header=False)
     return table if settled == options else tables_of(source, settled)[0]
 
 
