@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.data
-@click.option("--left-out", type=options.output_file, help="Write the rows that were left out to this CSV file.")
+@click.option(
+    "--left-out", type=options.output_file, help="Write the rows that were left out or merged to this CSV file."
+)
 @options.as_json
 @options.reading
 @running()
