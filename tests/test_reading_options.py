@@ -1,14 +1,10 @@
 """The options for rows, ids and details reach the command, Python and saved experiments alike."""
 
-import json
-
-from click.testing import CliRunner
-
 from cfcore import api
-from cfcore.cli import main
 from cfcore.evaluation.experiment import Experiment
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import MODELS
+from tests.helpers import command, command_json
 
 ORDERS = "user,item,status,shop\na,x,ok,A\na,y,returned,A\nb,x,ok,A\nb,y,ok,B\nguest,z,ok,A\n"
 OPTIONS = {"drop": "status=returned", "keep": "shop=A", "missing_ids": "guest", "users_file": "people.csv"}
@@ -23,7 +19,7 @@ def test_one_reading_by_command_in_python_and_from_an_experiment(tmp_path, monke
     assert list(loaded.data.users.details["country"]) == ["Peru", "Fiji"]
 
     flags = [part for name, value in OPTIONS.items() for part in (f"--{name.replace('_', '-')}", value)]
-    facts = json.loads(CliRunner().invoke(main, ["inspect", "orders.csv", "--json", *flags]).stdout)
+    facts = command_json("inspect", "orders.csv", *flags)
     assert (facts["digest"], facts["dropped"]) == (loaded.data.digest, {"blank": 1, "filtered": 2})
 
     saved = Experiment(loaded.recipe, "holdout", None, Rules(), (MODELS.parse("toppop"),), True, "")
@@ -33,5 +29,5 @@ def test_one_reading_by_command_in_python_and_from_an_experiment(tmp_path, monke
 
 
 def test_the_command_names_the_answer_to_a_question(shared):
-    done = CliRunner().invoke(main, ["inspect", str(shared / "inputs/reading/adjacency.txt")])
+    done = command("inspect", shared / "inputs/reading/adjacency.txt")
     assert (done.exit_code, "Pass --layout lists or --layout baskets" in done.stderr) == (2, True)

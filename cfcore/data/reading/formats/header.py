@@ -87,7 +87,7 @@ def _looks_like_names(first: list[str], columns: list[Sample]) -> bool | None:
     uses = {len(column.rows_with(cell)) for cell, column in zip(first, columns, strict=True) if cell}
     if values >= max(words, 1) or len(uses) > 1 or (any(uses) and not words):
         return False
-    if words or any(is_named(cell, "user", "item") for cell in first):
+    if words or any(is_named(cell, "user", "item", "personal") for cell in first):
         return True
     codes = [cell for cell, each in zip(first, columns, strict=True) if each.share_like(r".*\d.*") >= MOST]
     return not re.search(r"\d", "".join(codes)) if codes else None
