@@ -26,7 +26,7 @@ _WATCH = """() => {
     for (const type of ['keydown', 'pointerup'])
         document.addEventListener(type, event => window.started ||= event.timeStamp, {capture: true, once: true});
     const mark = () => requestAnimationFrame(() => setTimeout(() => window.finished = performance.now()));
-    const content = '.js-plotly-plot, [data-testid=stHtml]';
+    const content = '.js-plotly-plot, .scene, [data-testid=stHtml]';
     const counts = ({attributeName, target}) =>
         attributeName == 'data-test-script-state' || (target.closest ? target : target.parentElement)?.closest(content);
     window.watcher = new MutationObserver(changes => changes.some(counts) && mark());
@@ -66,11 +66,22 @@ def flip(key: str, *labels: str) -> Change:
     return lambda tab: (_timed(tab, tab.control(key).get_by_text(next(targets), exact=True).click), "switch")
 
 
+def click_on_map(ids: Iterator[str]) -> Change:
+    def change(tab: Tab) -> tuple[float, str]:
+        x, y = tab.point_in_scene(next(ids))
+        return _timed(tab, lambda: tab.page.mouse.click(x, y)), "switch"
+
+    return change
+
+
 def changes(source: str) -> Iterator[tuple[str, str, Change]]:
     """The page, what changes, and how."""
     data = api.load(source).data
     users, items = iter(data.users.labels[100:]), iter(data.items.labels[(-data.popularity).argsort()[5:]])
     similarities = [MEASURES[name].title for name in list(MEASURES)[3:]]
+    yield "explore", "a click on the map", click_on_map(iter(data.items.ids[(-data.popularity).argsort()[50::50]]))
+    yield "explore", "another item", pick("item", items)
+    yield "explore?map=lists", "another user's lists", pick("user", users)
     yield "neighbors", "another item", pick("item", items)
     yield "neighbors?kind=user", "another user", pick("user", users)
     yield "neighbors", "another k", step("model.k")

@@ -12,6 +12,7 @@ _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 _REWRITTEN = re.compile(r":\S|@.+\.\w|www\.|->|<-|--|[<>~]=", re.IGNORECASE)
 # A cell that starts like a formula, unless it is a plain number such as -3.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_ARTICLE_LAST = re.compile(r"^(.+), (The|An?)$")
 _NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
@@ -44,6 +45,12 @@ def capitalized(title: str) -> str:
 
 def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
+
+
+def short_title(title: str, longest: int) -> str:
+    """For a label with little room: "Matrix, The (1999)" is "The Matrix"."""
+    bare = title.split(" (")[0] if title.endswith(")") else title
+    return shortened(_ARTICLE_LAST.sub(r"\2 \1", bare), longest)
 
 
 def for_markdown(text: str) -> str:

@@ -3,31 +3,31 @@
 import streamlit as st
 
 from cfcore.data.dataset import Kind
-from cfcore.ui import choices, notices, pickers, shell, widgets
+from cfcore.ui import choices, leads, notices, pickers, shell, widgets
 from cfcore.ui.views import neighbors
 
 lab = shell.enter()
-data = lab.data
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     kind: Kind = "user" if widgets.switch(choices.KIND, default=lab.model.settings.kind) == "user" else "item"
-    with st.container():
-        position = pickers.pick_user(data) if kind == "user" else pickers.pick(data, kind, data.popularity.argmax)
+    picked = pickers.pick_subject(lab, kind)
+pickers.require_history(picked)
 
-found, names = neighbors.nearest(lab, kind, position), data.axis(kind).names
+found = neighbors.nearest(lab, kind, picked)
 if found.table.empty:
     notices.info(
-        f"{names[position]} has no neighbors: no other {kind} has a positive weight. "
+        f"{picked.name} {'has' if picked.id else 'have'} no neighbors: no other {kind} has a positive weight. "
         "Try another similarity, such as cosine, or a lower minimum overlap."
     )
 else:
-    notices.conclusion(neighbors.headline(data, kind, position, found))
-notices.model(found.spec, found.notes)
+    notices.conclusion(neighbors.headline(lab.data, kind, picked, found))
+with st.container(horizontal=True):
+    notices.model(found.spec, found.notes)
+    leads.onward(kind, picked.id, picked.name, "neighbors")
 
+VIEWS = {"nearest": neighbors.listing, "graph": neighbors.graph, "pair": neighbors.closer_look}
 view = widgets.tabs(choices.NEIGHBORS_VIEW)
 if view == "compare":
-    neighbors.side_by_side(lab, kind, position)
-elif not found.table.empty and view == "pair":
-    neighbors.closer_look(lab, kind, position, found)
+    neighbors.side_by_side(lab, kind, picked.subject)
 elif not found.table.empty:
-    neighbors.listing(lab, kind, found)
+    VIEWS[view](lab, kind, picked, found)

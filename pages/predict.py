@@ -3,31 +3,34 @@
 import streamlit as st
 
 from cfcore.text import number, plural
-from cfcore.ui import choices, jobs, notices, pickers, shell, widgets
+from cfcore.ui import choices, jobs, leads, notices, pickers, shell, widgets
 from cfcore.ui.views import predictions
 from cfcore.workflows.predict import all_scores, predict
-from cfcore.workflows.queries import Queries
 
 lab = shell.enter()
 data = lab.data
 
-with st.container(horizontal=True):
-    with st.container(width=pickers.user_width(data)):
-        user = pickers.pick_user(data)
-    rated, ratings = data.by_user.row(user)
-    item = pickers.pick(data, "item", lambda: predictions.telling_item(data, rated))
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    person = pickers.pick_person(lab)
+    query, (rated, ratings) = person.query, person.query.history.row(0)
+    item = pickers.pick(lab, "item", lambda: predictions.telling_item(data, rated))
+pickers.require_history(person)
 
-query = Queries.of_user(data, user)
 found = jobs.result("prediction", predict, data, lab.model, query, item)
-who, what = data.users.names[user], data.items.names[item]
+who, what = person.name, data.items.names[item]
 voters = f", from {plural(found.voters, 'vote')}" if found.voters else ""
 if found.prediction is None:
-    notices.conclusion(f"{what} scores {number(found.score, 3)} for {who}{voters}.")
+    notices.conclusion(f"{what} scores {number(found.score, 3)} for {who if person.id else 'you'}{voters}.")
     st.caption("This model ranks. Its scores order one user's items, and are not ratings.")
 else:
     notices.conclusion(f"{who} would give {what} a {found.prediction:.2f}{voters}.")
-known = f"{who} has already " + ("chosen it." if data.implicit else f"rated it {ratings[rated == item].sum():g}.")
-notices.model(found.spec, [*found.notes, *[known] * (item in rated)])
+known = f"{who} {'has' if person.id else 'have'} already " + (
+    "chosen it." if data.implicit else f"rated it {ratings[rated == item].sum():g}."
+)
+with st.container(horizontal=True):
+    notices.model(found.spec, [*found.notes, *[known] * (item in rated)])
+    leads.onward("user", person.id, who, "predict")
+    leads.onward("item", data.items.ids[item], what, "predict")
 
 views = {"why": "How it adds up", "votes": "The votes that order the list", "all": "All items, beside the known ones"}
 view = widgets.tabs(
@@ -35,7 +38,7 @@ view = widgets.tabs(
 )
 if view == "all":
     scores = jobs.result("scores", all_scores, data, lab.model, query)
-    predictions.beside_known(data, user, scores, found.prediction is not None)
+    predictions.beside_known(data, query, scores, found.prediction is not None)
 else:
     shown = found.votes if found.votes and view == "votes" else found
     predictions.explanation(data, shown.explanation, shown.prediction is not None)

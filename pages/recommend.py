@@ -3,9 +3,8 @@
 import streamlit as st
 
 from cfcore.data.statistics import short_head
-from cfcore.ui import choices, pickers, shell, widgets
+from cfcore.ui import choices, leads, pickers, shell, widgets
 from cfcore.ui.views import list_entries, profile, recommending
-from cfcore.workflows.queries import Queries
 
 lab = shell.enter()
 data = lab.data
@@ -13,37 +12,43 @@ data = lab.data
 before = None
 toolbar = st.container(horizontal=True, vertical_alignment="bottom")
 with toolbar:
-    whom = widgets.switch(choices.WHOM)
-    if whom == "user":
-        with st.container(width=pickers.user_width(data)):
-            user = pickers.pick_user(data)
-        query = Queries.of_user(data, user)
-        if edited := recommending.what_if(data, user):
-            query, before = edited, query
+    person = pickers.pick_person(lab)
+    query = person.query
+    if isinstance(person.subject, int) and (edited := recommending.what_if(data, person.subject)):
+        query, before = edited, query
     with st.popover("Filter", icon=":material/filter_alt:"):
         rules = recommending.list_rules(data)
-if whom == "me":
-    query = profile.editor(lab, toolbar)
+if person.id is None:
+    profile.editor(lab, toolbar)
+with toolbar:
+    leads.onward("user", person.id, person.name, "recommend")
 recommending.conditions(data, rules, query, before)
 
 history, *places = st.container(key="lists").columns(1 + len(choices.COLUMNS))
 with history:
     st.html('<div class="column-title">History</div>')
     list_entries.history(data, query, short_head(data, rules.head_share), rules.n)
-lists = []
+columns = []
 for place, choice in zip(places, choices.COLUMNS, strict=True):
     with place:
-        if found := recommending.column(data, choice, rules, query, before):
-            lists.append(found)
+        if column := recommending.column(data, choice, rules, query, before):
+            columns.append((place, *column))
+# An entry shows which other lists hold it, so none is drawn before all are known.
+lists = [found for _, found, _ in columns]
+for place, found, earlier in columns:
+    with place:
+        list_entries.show(data, found, earlier, lists)
 
+if lists:
+    st.caption("Click an entry for its reason. The dots show which of the lists share it.")
 if lists and (more := widgets.detail("Why this item?")).open:
     with more:
         recommending.why(data, lists)
 if (more := widgets.detail("Users with a similar taste")).open:
     with more:
-        recommending.like_minded(lab, query)
+        recommending.similar_tastes(lab, query)
 if lists:
     with st.expander("The lists as a table"):
         table = recommending.as_table(lists)
-        widgets.table(table)
+        leads.table(table, "item", table["item"], "lists")
         widgets.download_csv("Lists", "lists.csv", lambda: table)

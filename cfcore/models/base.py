@@ -14,7 +14,7 @@ from cfcore.models.explanation import Explanation, WorkedSimilarity
 from cfcore.params import Settings
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
-from cfcore.runtime.progress import announce_fit
+from cfcore.runtime.progress import announce_fit, checkpoint
 from cfcore.runtime.threads import in_blocks
 
 SMALLER_DATA = "Raise the minimum ratings per user and item"
@@ -115,6 +115,10 @@ class Model(ABC):
         """Users × factors, or items × factors."""
         return None
 
+    def user_vector(self, query: Queries) -> Floats | None:
+        """The factors of one history, which may be a visitor's."""
+        return None
+
     def factorization(self, queries: Queries) -> tuple[Floats, Floats] | None:
         """Vectors of the queries and of the items, biases included, whose dot products are the scores."""
         return None
@@ -127,35 +131,53 @@ class Model(ABC):
         """The formula behind the weight between two users or two items."""
         return None
 
+    def similarity_to_user(self, query: Queries, user: int) -> WorkedSimilarity | None:
+        """The same between a history and a user."""
+        return None
+
     def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
         """How similar each user or item is to this one, and its weight as a neighbor. 0 is unrelated.
 
         With vectors, the weight is their cosine × n / (n + 10): one that rests on n = 1 rating only copies its rater.
         """
+        directions = self._directions_of(kind)
+        return None if directions is None else _cosines(directions, self.data.rows(kind).lengths, directions[position])
+
+    def _directions_of(self, kind: Kind) -> Floats | None:
         if kind not in self._directions:
             self._directions[kind] = _directions(self.vectors(kind), self.data.rows(kind).lengths)
-        if (directions := self._directions[kind]) is None:
-            return None
-        cosines, counts = np.einsum("ij,j", directions, directions[position]).round(6), self.data.rows(kind).lengths
-        return cosines, cosines * (counts / (counts + _SHRINKAGE))
+        return self._directions[kind]
+
+    def weights_between(self, kind: Kind, rows: Ints, columns: Ints) -> Floats | None:
+        """Rows × columns: the weight of each of `columns` as a neighbor of each of `rows`."""
+        weights = np.empty((len(rows), len(columns)), np.float32)
+        for at, position in enumerate(rows):
+            checkpoint("Comparing", at / len(rows))
+            if (closeness := self.closeness(kind, position)) is None:
+                return None
+            weights[at] = closeness[1][columns]
+        return weights
 
     def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame | None:
         """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
         if (closeness := self.closeness(kind, position)) is None:
             return None
-        similarities, weights = closeness
-        others = np.flatnonzero((weights > 0) & (np.arange(len(weights)) != position))
-        if len(others) > count:  # Sort only those that can make it.
-            others = others[weights[others] >= np.partition(weights[others], -count)[-count]]
-        nearest, rows = others[np.argsort(-weights[others], kind="stable")[:count]], self.data.rows(kind)
-        overlap = rows.take(nearest).overlaps(rows.row(position)[0])
-        return pd.DataFrame(
-            {"similarity": similarities[nearest], "overlap": overlap, "weight": weights[nearest]}, nearest
-        )
+        rows = self.data.rows(kind)
+        return _nearest(rows, rows.row(position)[0], position, closeness, count)
 
     def similar_users(self, query: Queries, count: int) -> pd.DataFrame | None:
         """The same for a history, which may be a visitor's."""
-        return None
+        own, users = self.user_vector(query), self.data.by_user
+        if own is None or (directions := self._directions_of("user")) is None:
+            return None
+        closeness = _cosines(directions, users.lengths, own / (np.linalg.norm(own) or 1))
+        return _nearest(users, query.history.columns, int(query.users[0]), closeness, count)
+
+
+def _cosines(directions: Floats, counts: Ints, own: Floats) -> tuple[Floats, Floats]:
+    """With each of the `directions`, as they are and shrunk by the number of ratings behind it."""
+    cosines = np.einsum("ij,j", directions, own).round(6)
+    return cosines, cosines * (counts / (counts + _SHRINKAGE))
 
 
 def _directions(vectors: Floats | None, counts: Ints) -> Floats | None:
@@ -165,6 +187,17 @@ def _directions(vectors: Floats | None, counts: Ints) -> Floats | None:
     lengths = np.linalg.norm(vectors.astype(float), axis=1)
     lengths[(lengths <= 1e-6 * lengths.max()) | (counts == 0)] = np.inf
     return np.asarray(vectors / lengths[:, None])
+
+
+def _nearest(rows: Rows, entries: Ints, myself: int, closeness: tuple[Floats, Floats], count: int) -> pd.DataFrame:
+    """The table of `Model.neighbors`, for a profile that has these `entries` and this `closeness` to the rows."""
+    similarities, weights = closeness
+    others = np.flatnonzero((weights > 0) & (np.arange(len(weights)) != myself))
+    if len(others) > count:  # Sort only those that can make it.
+        others = others[weights[others] >= np.partition(weights[others], -count)[-count]]
+    nearest = others[np.argsort(-weights[others], kind="stable")[:count]]
+    overlap = rows.take(nearest).overlaps(entries)
+    return pd.DataFrame({"similarity": similarities[nearest], "overlap": overlap, "weight": weights[nearest]}, nearest)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,11 @@ class Votes:
     deviations: Floats
     values: Floats
 
+    @property
+    def largest_first(self) -> Ints:
+        """The voters' positions, in the order of `Explanation.terms`."""
+        return self.positions[np.argsort(-np.abs(self.values), kind="stable")]
+
 
 @dataclass(frozen=True)
 class Explanation:

@@ -10,7 +10,7 @@ from cfcore.errors import InputError
 from cfcore.models.base import Model, ModelSettings, Queries
 from cfcore.models.explanation import Explanation, WorkedSimilarity
 from cfcore.params import param
-from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.text import number
 
 _DAMPING = 20  # Keeps items with one or two ratings from leaping to the top.
@@ -83,6 +83,15 @@ class Penalized(Model):
 
     def similarity(self, kind: Kind, first: int, second: int) -> WorkedSimilarity | None:
         return self.model.similarity(kind, first, second)
+
+    def user_vector(self, query: Queries) -> Floats | None:
+        return self.model.user_vector(query)
+
+    def similarity_to_user(self, query: Queries, user: int) -> WorkedSimilarity | None:
+        return self.model.similarity_to_user(query, user)
+
+    def weights_between(self, kind: Kind, rows: Ints, columns: Ints) -> Floats | None:
+        return self.model.weights_between(kind, rows, columns)
 
     def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame | None:
         return self.model.neighbors(kind, position, count)

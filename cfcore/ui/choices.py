@@ -25,17 +25,53 @@ DIGEST = _OfData("digest", "The data's digest")
 MODEL = Choice("model", "Model", "The algorithm that the pages inspect.", "item_knn")
 USER, ITEM = _OfData("user", "User"), _OfData("item", "Item")
 
-# Neighbors
+WHOM = Choice(
+    "for",
+    "For",
+    "Someone in the data, or the ratings that you give on Recommend.",
+    options={"user": "A user", "me": "Yourself"},
+)
 KIND = Choice(
     "kind",
     "Neighbors of",
     "Items are compared by their raters, users by their items.",
     options={"item": "An item", "user": "A user"},
 )
+
+# Explore
+EXPLORE_VIEW = Choice("view", "Show", options={"map": "The map", "factors": "The factors", "table": "The table"})
+COLOUR = _OfData("colour", "Colour by", "The groups are found on the map. The model has seen none of the rest.")
+MAP_OF = Choice(
+    "map",
+    "Map of",
+    "Lists lays someone's history, TopPop's list and the three of Recommend over the items.",
+    options={"item": "Items", "user": "Users", "lists": "Lists"},
+)
+FACTOR = _OfData("factor", "Factor", "Each is named by the items at its two ends.")
+TABLE_ORDER = Choice(
+    "sort",
+    "Sort by",
+    "Taste groups put users who choose alike together, and beside them the items that they choose most.",
+    options={"groups": "Taste group", "popularity": "Popularity"},
+)
+TABLE_PART = Choice(
+    "cells",
+    "Cells",
+    "A sample of the users and the most-rated items cell by cell, or all of the table with cells merged.",
+    options={"sample": "A sample", "all": "All"},
+)
+REBUILT_FROM = _OfData("rebuild", "Factors", "How many of PureSVD's factors rebuild the table.")
+
+# Neighbors
 NEIGHBORS_VIEW = Choice(
     "show",
     "Show",
-    options={"nearest": "The nearest", "pair": "What two of them share", "compare": "Compare similarities"},
+    options={
+        "nearest": "The nearest",
+        "graph": "And their nearest",
+        "pair": "What two share",
+        "compare": "Compare similarities",
+    },
 )
 OTHER = _OfData("other", "Look closer at", "Or tick a row in the table of the nearest.")
 SIMILARITIES = Choice("similarities", "Similarities", "Each uses the sidebar's shrinkage.")
@@ -44,12 +80,9 @@ SIMILARITIES = Choice("similarities", "Similarities", "Each uses the sidebar's s
 PREDICT_VIEW = Choice("part", "Show")
 
 # Recommend
-WHOM = Choice(
-    "for", "Recommend for", "Someone in the data, or ratings of your own.", options={"user": "A user", "me": "Yourself"}
-)
 COLUMNS = (
     Choice("first", "Model", "The model of this column.", "puresvd"),
-    Choice("second", "Model", "The model of this column.", "nncosngbr_raw"),
+    Choice("second", "Model", "The model of this column.", "rp3beta"),
     MODEL,
 )
 LENGTH = Choice("top", "List length", "How many items each model lists.", "10", _steps(5, 10, 20, 50))
@@ -103,12 +136,14 @@ CONTENDERS = Choice("contenders", "Line-up", _LINEUP_HELP)
 
 # Learn
 STEP = Choice("step", "Step")
-ME = Choice("me", "Me", "From the toy table.", "Ann")
-YOU = Choice("you", "Compared with", "From the toy table.", "Ben")
-FILM = Choice("film", "The film", "From the toy table.", "Dune")
-VOTERS = Choice(
-    "votes", "Neighbors who vote (k)", "With a small k, only the nearest have a say.", "3", _steps(1, 2, 3, 4)
+TABLE = Choice(
+    "table", "The table", "A row of item names, and then a row for each person. Paste cells, or type commas."
 )
+ME = Choice("me", "Me", "From the table.")
+YOU = Choice("you", "Compared with", "From the table.")
+FILM = Choice("film", "The item", "From the table. It starts on a missing cell.")
+SMALL_FACTORS = Choice("rank", "Factors", "How many numbers describe each person and each item.")
+VOTERS = Choice("votes", "Neighbors who vote (k)", "With a small k, only the nearest have a say.", "3")
 AVERAGE = Choice(
     "way",
     "Way to average",

@@ -1,6 +1,7 @@
 """Controls made from declared parameters. Those that have no effect are not shown."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import rating_counts
+from cfcore.errors import InputError
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.params import Param, Registry, Settings, Spec, Value
 from cfcore.ui import state
@@ -85,9 +87,29 @@ def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dic
     }
 
 
-def method_select(choice: Choice, spec: Spec[S], offered: Mapping[str, str], key: str = "") -> None:
+def method_select(choice: Choice, spec: Spec[S], offered: Mapping[str, str]) -> None:
     options = {**offered, spec.method.name: spec.method.title}
-    dropdown(choice.label, key or choice.name, options, spec.method.name, choice.set, help=choice.help)
+    dropdown(choice.label, choice.name, options, spec.method.name, choice.set, help=choice.help)
+
+
+def model_select(choice: Choice, spec: ModelSpec, data: Dataset, repeats: bool, key: str) -> None:
+    """Among the models that suit the data. The settings that two of them share outlast a switch."""
+
+    def switch(name: str) -> None:
+        choice.set(_with_shared_settings(MODELS[name].spec(data.implicit), spec).text)
+
+    options = suitable(MODELS, data, repeats) | {spec.method.name: spec.method.title}
+    dropdown(choice.label, key, options, spec.method.name, switch, help=choice.help)
+
+
+def _with_shared_settings(new: ModelSpec, old: ModelSpec) -> ModelSpec:
+    """A setting is shared if it is the same declaration, and no part of what makes `new` a preset."""
+    for name, value in old.given:
+        declared = old.param(name)
+        if new.settings.params().get(name) == declared and name not in new.method.preset:
+            with suppress(InputError):  # It contradicts the preset.
+                new = new.changed(name, declared.write(value))
+    return new
 
 
 def chosen_model(choice: Choice, data: Dataset) -> ModelSpec:

@@ -16,7 +16,6 @@ from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError
 from cfcore.runtime.paths import PLUGINS_VARIABLE
 from cfcore.ui import jobs, keeping, navigation, notices, server, sidebar, sources, state
-from cfcore.ui.choices import DATA
 from cfcore.ui.lab import Lab
 from cfcore.ui.views import reading
 from cfcore.workflows.warm_up import warm_up
@@ -41,18 +40,15 @@ def run() -> None:
     keeping.recognize_tab()
     jobs.begin_run()
     page = navigation.current_page()
-    state.read_url(page.url_path)
-    DATA.set(DATA.text)  # A link always names its data, so that an empty address is never a view.
-    if not page.url_path:
-        navigation.go_to("data")
+    state.read_url()
     links, messages = st.container(), st.container()
     lab = None
     with _errors_as_messages():
         for file in filter(None, os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep)):
             api.load_plugin(file)
-        lab = _load(page.url_path)
+        lab = _load(navigation.name_of(page))
     with links:
-        navigation.links()
+        navigation.links(page)
     if lab:
         state.write_url()
         st.session_state[_HANDED_OVER] = lab

@@ -5,7 +5,7 @@ import streamlit as st
 from cfcore.data.catalog import DATA_SETS, is_built_in
 from cfcore.data.dataset import Dataset
 from cfcore.data.filters import Filters
-from cfcore.models.registry import MODELS, ModelSpec
+from cfcore.models.registry import ModelSpec
 from cfcore.ui import forms, notices, sources, state, widgets
 from cfcore.ui.choices import DATA, MODEL, REPEATS
 from cfcore.ui.uploads import UPLOAD
@@ -45,7 +45,7 @@ def model_section(data: Dataset, is_shown: bool) -> ModelSpec:
     spec, keep = forms.chosen_model(MODEL, data), MODEL.set
     if not is_shown:
         return spec
-    forms.method_select(MODEL, spec, forms.suitable(MODELS, data, REPEATS.text == "include"))
+    forms.model_select(MODEL, spec, data, REPEATS.text == "include", MODEL.name)
     notices.caption(spec.method.summary)
     declared, predictor = spec.settings.params(), spec.settings.predictor
     is_divided = predictor is not None and any(each.shapes == "stars" for each in declared.values())

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar, cast
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from cfcore.errors import InputError
 from cfcore.params import Param, Settings, Value
@@ -28,9 +29,8 @@ def own(kind: type[T]) -> T:
 @dataclass
 class _Chosen:
     now: dict[str, str] = field(default_factory=dict)
-    in_url: dict[str, str] = field(default_factory=dict)
     unusable: dict[str, str] = field(default_factory=dict)  # What this run could not use, and why.
-    page: str | None = None
+    is_new: bool = True
 
 
 DECLARED: dict[str, "Choice"] = {}
@@ -135,18 +135,16 @@ def drop_unusable() -> list[str]:
     return messages
 
 
-def read_url(page: str) -> None:
-    """Take the choices from the link that opened this tab, or from the browser's Back button.
+def read_url() -> None:
+    """Take the choices from the address, where the visitor came by it: in a new tab, by a link, or with Back.
 
-    The URL can lag behind, so it loses to a control that just changed, and on a switch of pages.
+    At any other time the address only mirrors the choices, and may lag behind a control that just changed.
     """
-    chosen, url = own(_Chosen), st.query_params.to_dict()
-    if url and chosen.page in (None, page) and link() == chosen.in_url:
-        chosen.now, chosen.unusable = url, {}
-    chosen.page = page
+    chosen, run = own(_Chosen), get_script_run_ctx()
+    if chosen.is_new or (run and run.is_history_navigation):
+        chosen.now, chosen.unusable, chosen.is_new = st.query_params.to_dict(), {}, False
 
 
 def write_url() -> None:
-    own(_Chosen).in_url = link()
     if st.query_params.to_dict() != link():
         st.query_params.from_dict(link())

@@ -13,6 +13,9 @@ from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.workflows.queries import Queries, fitted_for
 
+Subject = int | Queries  # Whose neighbors: the position of a user or an item, or a visitor's history.
+CENTER = -1
+
 
 @dataclass(frozen=True)
 class Neighbors:
@@ -42,18 +45,49 @@ def with_similarity(spec: ModelSpec) -> ModelSpec:
     return spec if "similarity" in spec.settings.params() else MODELS["item_knn"].spec(spec.implicit)
 
 
+def similar_users(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> Neighbors:
+    """The nearest users to a history, which may be a visitor's."""
+    model, spec = fitted_for(data, spec, query)
+    if (found := model.similar_users(query, count)) is None:
+        raise Unsupported(f"{spec.method.title} does not compare users. Choose a neighborhood or a factor model.")
+    return Neighbors(spec, model.closeness_title, _named(data.users, found), model.notes)
+
+
+def nearest_to(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count: int) -> Neighbors:
+    if isinstance(subject, Queries):
+        return similar_users(data, spec, subject, count)
+    return nearest(data, spec, kind, subject, count)
+
+
 def by_similarity(
-    data: Dataset, spec: ModelSpec, kind: Kind, position: int, similarities: Sequence[str], count: int
+    data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, similarities: Sequence[str], count: int
 ) -> dict[str, Neighbors]:
     specs = {name: with_similarity(spec).changed("similarity", name) for name in similarities}
-    return {name: nearest(data, each, kind, position, count) for name, each in specs.items()}
+    return {name: nearest_to(data, each, kind, subject, count) for name, each in specs.items()}
 
 
-def similar_users(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> Neighbors:
-    model, spec = fitted_for(data, with_similarity(spec))
-    found = model.similar_users(query, count)
-    assert found is not None
-    return Neighbors(spec, model.closeness_title, _named(data.users, found), model.notes)
+def like_minded(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> Neighbors:
+    """`similar_users` by the model or, if that compares no users, by kNN's default similarity."""
+    try:
+        return similar_users(data, spec, query, count)
+    except Unsupported:
+        return similar_users(data, with_similarity(spec), query, count)
+
+
+def two_steps(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, near: int, far: int) -> pd.DataFrame:
+    """The `near` nearest and the `far` nearest of each of them, as edges: `source`, `target` and `weight`.
+
+    Both ends are positions, but the subject's is `CENTER`. Its own edges come first, the strongest leading.
+    """
+
+    def edges(source: int, of: Subject, count: int) -> pd.DataFrame:
+        weights = nearest_to(data, spec, kind, of, count).table["similarity"]
+        return pd.DataFrame({"source": source, "target": weights.index, "weight": weights.to_numpy()})
+
+    first = edges(CENTER, subject, near).query("weight > 0")
+    second = [edges(position, position, far + 1).query("weight > 0") for position in first["target"]]
+    own = len(data.users) if isinstance(subject, Queries) else subject
+    return pd.concat([first, *(each[each["target"] != own].head(far) for each in second)], ignore_index=True)
 
 
 @dataclass(frozen=True)
@@ -66,7 +100,12 @@ class Pair:
     worked: WorkedSimilarity | None
 
 
-def pair(data: Dataset, spec: ModelSpec, kind: Kind, first: int, second: int) -> Pair:
-    (columns_a, a), (columns_b, b) = data.rows(kind).row(first), data.rows(kind).row(second)
+def pair(data: Dataset, spec: ModelSpec, kind: Kind, first: Subject, second: int) -> Pair:
+    model, rows = spec.settings.fit(data), data.rows(kind)
+    if isinstance(first, Queries):
+        (columns_a, a), worked = first.history.row(0), model.similarity_to_user(first, second)
+    else:
+        (columns_a, a), worked = rows.row(first), model.similarity(kind, first, second)
+    columns_b, b = rows.row(second)
     shared, in_a, in_b = np.intersect1d(columns_a, columns_b, assume_unique=True, return_indices=True)
-    return Pair(shared, a[in_a], b[in_b], spec.settings.fit(data).similarity(kind, first, second))
+    return Pair(shared, a[in_a], b[in_b], worked)

@@ -10,6 +10,7 @@ from cfcore.models.base import Model
 from cfcore.models.explanation import Explanation
 from cfcore.models.registry import ModelSpec
 from cfcore.runtime.arrays import Floats
+from cfcore.workflows.factors import with_named_factors
 from cfcore.workflows.queries import Queries, fitted_for
 
 
@@ -50,7 +51,7 @@ def explanation_of(model: Model, query: Queries, item: int) -> Explanation:
 
 def predict(data: Dataset, spec: ModelSpec, query: Queries, item: int) -> Prediction:
     (model, spec), predictor = fitted_for(data, spec, query), spec.settings.predictor
-    ranking = Prediction(spec, explanation_of(model, query, item), None, model.notes)
+    ranking = Prediction(spec, with_named_factors(model, explanation_of(model, query, item)), None, model.notes)
     if predictor is None:
         return ranking
     is_one_score = predictor == spec.settings

@@ -147,6 +147,28 @@ class Tab:
         started.value.save_as(path)
         return path
 
+    def back(self, steps: int = 1) -> "Tab":
+        self.page.evaluate(f"history.go({-steps})")
+        return self.rest()
+
+    def point_in_scene(self, id: str) -> tuple[float, float]:
+        """Where on the page the map or the graph has drawn a user or an item."""
+        script = """(frame, id) => {
+            const dot = frame.picture.dots.find(dot => dot.layer.ids[dot.at] === id);
+            const box = frame.getBoundingClientRect();
+            return [box.left + dot.left, box.top + dot.top];
+        }"""
+        x, y = self.main.locator(".scene").evaluate(script, id)
+        return x, y
+
+    def click_in_scene(self, id: str) -> "Tab":
+        self.page.mouse.click(*self.point_in_scene(id))
+        return self.rest()
+
+    @property
+    def headline(self) -> str:
+        return self.main.locator("h4").first.inner_text()
+
     def traces(self, chart: str) -> Any:
         """What a chart really drew."""
         script = "plot => plot._fullData.map(t => ({name: t.name, mode: t.mode, axis: t.xaxis, y: Array.from(t.y)}))"

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -21,19 +22,25 @@ def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
 
     # Ben's Alien goes from 3 to 5, so his MSD with Ann rises from 1/4 to 3/8, past Cleo's 4/13.
     grid = tab.main.get_by_test_id("stDataFrame").bounding_box()
-    tab.page.mouse.dblclick(grid["x"] + 0.2 * grid["width"], grid["y"] + 0.5 * grid["height"], delay=80)
+    tab.page.mouse.dblclick(grid["x"] + 0.25 * grid["width"], grid["y"] + 0.5 * grid["height"], delay=80)
     tab.page.locator(".gdg-input").fill("5")
     tab.page.keyboard.press("Enter")
     assert "Ben by MSD" in tab.rest().text
-    assert "4.00 by plain average" in tab.click("Next: From votes to a rating").slide("votes", -1).text
-    assert "no neighbor can vote" in tab.click("3 · Sparsity hurts").text
-    case = tab.click("4 · The top-N test").main.locator("h4").inner_text()
+    assert "4.00 by plain average" in tab.click("Next: Votes to a rating").slide("votes", -1).text
+    assert "Ben,5,2,1,3" in unquote(tab.page.url)
+    assert "With 2 factors" in tab.click("Next: Factors").slide("rank", 1).headline
+    assert "no neighbor can vote" in tab.click("4 · Sparsity hurts").text
+    case = tab.click("5 · The top-N test").main.locator("h4").inner_text()
     assert tab.click("Another case").main.locator("h4").inner_text() != case
-    assert "TopPop finds" in tab.click("5 · Popularity flatters").text
+    assert "TopPop finds" in tab.click("6 · Popularity flatters").text
 
     assert "most popular items" in tab.go("Recommend").click("Yourself").text
     tab.search("own item", "toy story").control("rate 1").get_by_text("5").click()
-    assert "because you rated Toy Story (1995)" in tab.rest().text
+    assert "because you rated" not in tab.rest().text
+    tab.main.locator(".ranked").last.locator("summary").first.click()
+    assert "because you rated Toy Story (1995)" in tab.text
+    assert "You would give" in tab.click("Prediction").headline
+    tab.back()
     tab.click("Import").upload("Letterboxd", shared / "inputs" / "profile-letterboxd.csv").close_popover()
     assert "Not found: A Film Nobody Made" in tab.text
     kept = tab.download("Keep", tmp_path)
@@ -59,8 +66,11 @@ def test_a_lecturer_gives_a_demo(server, open_tab, tmp_path):
     assert (
         "User 15 would give Chinatown" in tab.go("Predict").select("user", "15").search("item search", "chinatown").text
     )
-    assert "voters or fewer" in tab.go("Recommend").select("user", "98").text
-    assert "voters or fewer" not in tab.click("Sum the votes").text
+    assert "Trustworthiness" in tab.go("Explore").text
+    assert "TopPop" in tab.click("Lists").select("user", "98").text
+    assert "1 voter" not in tab.go("Recommend").text
+    assert "1 voter" in tab.click("Predicted rating").text
+    tab.click("Votes")
     tab.click("What if…").select("edit", "Titanic (1997): 5").close_popover()
     assert "▲" in tab.text
 

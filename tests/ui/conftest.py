@@ -1,4 +1,8 @@
+import json
+import re
+from html import unescape
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -62,6 +66,25 @@ class Visit:
     @property
     def lists(self):
         return [element.proto.body for element in self.app.get("html") if 'class="ranked"' in element.proto.body]
+
+    @property
+    def html(self):
+        return "".join(element.proto.body for element in self.app.get("html"))
+
+    @property
+    def leads(self):
+        """Each link's text with its page and choices."""
+        found = re.findall(r'<a class="lead" href="(\w+)\?([^"]*)">([^<]*)</a>', self.html)
+        return [(unescape(text), page, dict(parse_qsl(unescape(query)))) for page, query, text in found]
+
+    def follow(self, text):
+        """Open the first link with this text in a new tab."""
+        page, link = next(lead[1:] for lead in self.leads if lead[0] == text)
+        return Visit(page, **link)
+
+    @property
+    def scenes(self):
+        return [json.loads(element.proto.json) for element in self.app.get("bidi_component")]
 
     @property
     def charts(self):

@@ -8,7 +8,7 @@ import pytest
 from cfcore import api
 from tests.helpers import GENERAL_MODELS
 
-PAGES = ["data", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"]
+PAGES = ["data", "explore", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"]
 SMALL = "synthetic:users=200,items=200,sparsity=0.8"
 
 COMPARE_BOTH = {
@@ -28,7 +28,7 @@ COMPARE_BOTH = {
 @pytest.mark.parametrize("page", PAGES)
 def test_every_page_shows_something_before_the_first_click(visit, page):
     tab = visit(page)
-    assert tab.charts or tab.lists
+    assert tab.charts or tab.lists or tab.scenes
     assert not tab.app.error
     assert not tab.app.warning
 
@@ -76,9 +76,14 @@ def test_neighbors_page_works_the_formula_by_hand(visit):
     tab.set("show", "pair").set("other", "Ben")
     assert "{1 + 9 / 3} = 0.250" in tab.text
     assert "{3}{3 + 1} = 0.188" in tab.text
-    assert tab.table("a").to_numpy().tolist() == [["Alien", 5, 3], ["Brazil", 4, 2], ["Casablanca", 2, 1]]
+    assert tab.table("a").drop(columns="Go").to_numpy().tolist() == [
+        ["Alien", 5, 3],
+        ["Brazil", 4, 2],
+        ["Casablanca", 2, 1],
+    ]
     # Pearson gives Ben 0.98 × 3/4 and Cleo 0.95 × 4/5, and Dev a negative weight.
-    assert tab.set("show", "compare").table("Pearson")["Pearson"].tolist() == ["● Cleo", "● Ben", ""]
+    pearson = re.search("<b>Pearson</b>(.*?)</ol>", tab.set("show", "compare").html)[1]
+    assert re.sub("<.*?>", "", pearson.replace("</li>", ";")) == "● Cleo;● Ben;"
 
 
 def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
@@ -96,7 +101,7 @@ def test_a_few_words_find_a_title(visit, words, item):
 
 def test_predictions_stand_beside_the_known_ratings(visit):
     known = visit("predict", data="toy", model="movieavg", user="Ben", part="all").table("Rated")
-    assert known.to_numpy().tolist() == [
+    assert known.drop(columns="Go").to_numpy().tolist() == [
         ["Alien", 3, 3.5],
         ["Dune", 3, pytest.approx(10 / 3)],
         ["Brazil", 2, pytest.approx(11 / 3)],
@@ -116,7 +121,7 @@ def test_a_ranking_model_is_never_shown_as_stars(visit):
 def test_recommend_page_lists_what_the_engine_recommends(visit):
     tab = visit("recommend", user="15")
     shown = tab.table("reason").groupby("model")
-    for model in ("puresvd", "nncosngbr_raw", "item_knn"):
+    for model in ("puresvd", "rp3beta", "item_knn"):
         expected = api.recommend(api.load("movielens-small"), model, user=15)
         assert shown.get_group(model)["item"].tolist() == expected["id"].tolist()
         assert shown.get_group(model)["reason"].tolist() == expected["reason"].tolist()
@@ -139,7 +144,7 @@ def test_lists_can_be_filtered_by_genre_and_to_the_tail(visit):
 def test_what_if_scores_the_edited_history_and_marks_moves(visit):
     loaded = api.load("movielens-small")
     history = loaded.data.to_frame().query("user == '1'").set_index("item")["rating"].to_dict()
-    tab = visit("recommend", user="1").set("edit", "1172").set("edit_to", "0.5")
+    tab = visit("recommend", user="1", second="nncosngbr_raw").set("edit", "1172").set("edit_to", "0.5")
     expected = api.recommend(loaded, "nncosngbr_raw", profile=history | {"1172": 0.5})
     assert tab.table("reason").query("model == 'nncosngbr_raw'")["item"].tolist() == expected["id"].tolist()
     assert "▲" in "".join(tab.set("edit_to", "remove").lists)
@@ -190,6 +195,7 @@ def test_the_frontier_marks_the_best_trade_offs(visit):
     [
         ("1", "Cleo by MSD; Cleo by Cosine; Ben by Pearson"),
         ("2", "3.33 by plain average"),
+        ("factors", "Ann would give Dune a"),
         ("3", "no neighbor can vote on"),
         ("4", "of 1,001: a "),
         ("5", "predicts ratings best"),
@@ -198,13 +204,14 @@ def test_the_frontier_marks_the_best_trade_offs(visit):
 def test_each_lesson_comes_to_a_finding_and_a_link(visit, step, finding):
     tab = visit("learn", step=step)
     assert finding in tab.text
-    assert any(link.proto.label.startswith("Do it in full") for link in tab.app.get("page_link"))
+    assert any(text.startswith("Do it in full") for text, *_ in tab.leads)
 
 
 def test_one_click_runs_the_papers_setup(visit):
     tab = visit("learn", data=SMALL, negatives="10").click("Run the paper's set-up")
     assert (tab.link["split"], "negatives" in tab.link) == ("holdout:fraction=0.014", False)
-    assert len(tab.open("All figures").table("RMSE")) == 9
+    assert 'followLink("evaluate?' in tab.html
+    assert len(tab.go("evaluate").open("All figures").table("RMSE")) == 9
 
 
 @pytest.mark.parametrize("link", [{}, {"by": "frontier", "contenders": "toppop puresvd:factors=5"}])
@@ -250,4 +257,4 @@ def test_a_shops_pages_show_repeats_dates_and_counts(visit, shared):
     history, *lists = tab.go("recommend").lists
     assert re.search("2 times.*?last on 2024-06-15", history)
     assert "milk" not in "".join(re.findall('class="title">[^<]*', "".join(lists)))
-    assert re.search("1. milk</div>.*?>again<", tab.set("repeats", "include").set("model", "buy_again").lists[3])
+    assert re.search("1. milk</span>.*?>again<", tab.set("repeats", "include").set("model", "buy_again").lists[3])

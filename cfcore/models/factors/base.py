@@ -63,5 +63,8 @@ class FactorModel(Model):
             return self.item_vectors[:, : self.factors]
         return np.concatenate(in_blocks(of_users, len(self.data.users), 256, "Placing users"))[:, : self.factors]
 
+    def user_vector(self, query: Queries) -> Floats:
+        return self.user_vectors(query)[0, : self.factors]
+
     def factorization(self, queries: Queries) -> tuple[Floats, Floats]:
         return self.user_vectors(queries), self.item_vectors

@@ -20,7 +20,7 @@ from cfcore.models.knn.similarity import ComparedRows, Comparison, all_neighbors
 from cfcore.models.knn.voting import Centering, ColumnGroup, VotingRule, group_columns, vote_on_group, vote_on_pairs
 from cfcore.models.knn.weighing import NeighborLists, neighbor_lists
 from cfcore.models.linalg.products import add_sparse_product
-from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import checkpoint
@@ -38,7 +38,15 @@ class _Neighborhoods(Model):
         return self.comparison.settings.comparison(self.data, kind, self.comparison.search.signed)
 
     def similarity(self, kind: Kind, first: int, second: int) -> WorkedSimilarity:
-        return work_out(self._comparison_of(kind), first, second)
+        comparison = self._comparison_of(kind)
+        return work_out(comparison, comparison.known.between(first, first + 1), first, second)
+
+    def similarity_to_user(self, query: Queries, user: int) -> WorkedSimilarity:
+        users = self._comparison_of("user")
+        return work_out(users, users.of_histories(query.history), int(query.users[0]), user)
+
+    def weights_between(self, kind: Kind, rows: Ints, columns: Ints) -> Floats:
+        return self._comparison_of(kind).weights_between(rows, columns)
 
     def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:
         return self._comparison_of(kind).neighbors(position, count)
@@ -56,7 +64,7 @@ class _Neighborhoods(Model):
         voting = np.flatnonzero(np.isin(neighbors, column.columns))[: rule.k]
         fallback = None
         if len(voting) < rule.min_voters:
-            fallback = _too_few(kind, len(voting), rule.min_voters)
+            fallback = _too_few(kind, len(neighbors), len(voting), rule.min_voters)
             voting, offset = voting[:0], offset + rule.fallback
         entries = np.searchsorted(column.columns, neighbors[voting])
         counted = np.sign(weights[voting]) if rule.equal else weights[voting]
@@ -84,9 +92,11 @@ class _Neighborhoods(Model):
         return Explanation(_formula(kind, self.center, rule), start, votes, worked=worked)
 
 
-def _too_few(kind: Kind, voters: int, min_voters: int) -> str:
+def _too_few(kind: Kind, neighbors: int, voters: int, min_voters: int) -> str:
     if voters:
         return f"Only {voters} of the required {min_voters} neighbors could vote."
+    if not neighbors:
+        return f"This {kind} has no neighbors."
     return "No neighbor rated this item." if kind == "user" else "The user rated none of this item's neighbors."
 
 

@@ -4,18 +4,18 @@ import numpy as np
 
 from cfcore.models.explanation import WorkedSimilarity
 from cfcore.models.knn import weighing
-from cfcore.models.knn.similarity import Comparison
+from cfcore.models.knn.similarity import ComparedRows, Comparison
 from cfcore.runtime.arrays import Floats
 from cfcore.text import number
 
 
-def work_out(comparison: Comparison, first: int, second: int) -> WorkedSimilarity:
-    """The result is the kernel's own; only the sums on the way to it are made here."""
-    (columns_a, whole_a), (columns_b, whole_b) = comparison.known.rows.row(first), comparison.known.rows.row(second)
+def work_out(comparison: Comparison, profile: ComparedRows, first: int, second: int) -> WorkedSimilarity:
+    """`profile` is that of `first`. The result is the kernel's own; only the sums on the way to it are made here."""
+    (columns_a, whole_a), (columns_b, whole_b) = profile.rows.row(0), comparison.known.rows.row(second)
     counted, in_a, in_b = np.intersect1d(columns_a, columns_b, assume_unique=True, return_indices=True)
     formula, numbers = _worked(comparison, whole_a[in_a], whole_b[in_b], whole_a, whole_b)
     signed = comparison.settings.comparison(comparison.data, comparison.kind, signed=True)
-    others, weights = signed.ranked(signed.known.between(first, first + 1), first, signed.known.rows.height)
+    others, weights = signed.ranked(profile, first, signed.known.rows.height)
     weight, n, shrinkage = float(weights[others == second].sum()), len(counted), comparison.shrinkage
     similarity = weight * (n + shrinkage) / n if n else 0.0
     return WorkedSimilarity(formula, numbers, comparison.measure.summary, counted, similarity, shrinkage, weight)

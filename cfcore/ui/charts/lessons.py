@@ -8,6 +8,7 @@ import pandas as pd
 from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.rules import SEGMENTS
 from cfcore.models.registry import MODELS
+from cfcore.runtime.arrays import Floats, Ints
 from cfcore.workflows.charts.curves import line
 from cfcore.workflows.charts.style import (
     BLUE,
@@ -17,15 +18,18 @@ from cfcore.workflows.charts.style import (
     RED,
     Figure,
     Look,
+    Trace,
     axis,
     faded,
     figure,
+    label,
     looks,
     named_rows,
     panels,
 )
 from cfcore.workflows.evaluate import Result
 from cfcore.workflows.lessons import RankedCase
+from cfcore.workflows.small_table import Factorization
 
 
 def _thinning_axis(kept: float, shares: Sequence[float]) -> tuple[list[str], dict[str, object]]:
@@ -111,3 +115,46 @@ def all_against_tail(results: Sequence[Result], n: int) -> Figure:
         height=320,
         title=results[0].study.protocol_name("sampled").capitalize(),
     )
+
+
+def factorization(table: pd.DataFrame, found: Factorization) -> Figure:
+    """As multiplication is laid out by hand: the people's factors left of the product, and the items' above it."""
+    (height, width), factors = table.shape, len(found.items)
+    rows, columns, before = np.arange(height), np.arange(width), np.arange(factors) - factors - 0.4
+
+    def block(values: Floats, x: Floats | Ints, y: Floats | Ints, colour: str, digits: int) -> Trace:
+        return {
+            "type": "heatmap",
+            "x": x,
+            "y": y,
+            "z": 0 * values,
+            "text": [
+                ["" if np.isnan(value) else f"{round(value, digits) + 0:.{digits}f}" for value in row] for row in values
+            ],
+            "texttemplate": "%{text}",
+            "textfont": {"size": 14, "color": "#111"},
+            "colorscale": [[0, colour], [1, colour]],
+            "xgap": 2,
+            "ygap": 2,
+            "showscale": False,
+            "hoverinfo": "skip",
+        }
+
+    gaps = table.isna().to_numpy()
+    blocks = [
+        block(found.people, before, rows, "#BFDCF3", 2),
+        block(found.items, columns, before, "#BFDCF3", 2),
+        block(np.where(gaps, np.nan, found.product), columns, rows, "#E8EAED", 1),
+        block(np.where(gaps, found.product, np.nan), columns, rows, "#F6C96B", 1),
+    ]
+    numbered = [f"Factor {at + 1}" for at in range(factors)]
+    x, y = (
+        axis(
+            tickvals=[*before, *places],
+            ticktext=[label(name, 16) for name in (*numbered, *names)],
+            showgrid=False,
+            zeroline=False,
+        )
+        for places, names in ((columns, table.columns), (rows, table.index))
+    )
+    return figure(blocks, x, y | {"autorange": "reversed"}, 60 + 32 * (height + factors))

@@ -8,6 +8,7 @@ import pandas as pd
 from cfcore.models.explanation import Explanation
 from cfcore.runtime.arrays import Floats
 from cfcore.text import number, shortened
+from cfcore.ui import leads
 from cfcore.workflows.charts.style import (
     BLUE,
     GREY,
@@ -22,9 +23,10 @@ from cfcore.workflows.charts.style import (
 )
 
 _TERMS_SHOWN = 12
+SIGNED_SCALE = [[0, ORANGE], [0.5, "#F2F2F2"], [1, "#56A4E0"]]  # Light enough for dark numbers in either theme.
 
 
-def neighbor_weights(neighbors: pd.DataFrame, measure: str) -> Figure:
+def neighbor_weights(neighbors: pd.DataFrame, measure: str, lead: Trace) -> Figure:
     def bars(column: str, name: str, colour: str, width: float) -> Trace:
         return {
             "type": "bar",
@@ -35,7 +37,7 @@ def neighbor_weights(neighbors: pd.DataFrame, measure: str) -> Figure:
             "width": width,
             "marker": {"color": colour},
             "hovertemplate": f"{name} %{{x:.3f}}<extra></extra>",
-        }
+        } | lead
 
     is_shrunk = not np.allclose(neighbors["Similarity"], neighbors["Weight"])
     traces = [bars("Similarity", "Raw similarity", faded(GREY, 0.4), 0.8)] if is_shrunk else []
@@ -89,7 +91,7 @@ def _term_names(terms: pd.DataFrame, has_stars: bool) -> list[str]:
     return [*named, *terms["label"][len(named) :]]
 
 
-def waterfall(explanation: Explanation, result: str, has_stars: bool) -> Figure:
+def waterfall(explanation: Explanation, result: str, has_stars: bool, leads_on: bool) -> Figure:
     """From the offset through the largest terms to the score. The small ones are shown as their sum."""
     terms = explanation.terms()
     names, values, ending = _term_names(terms, has_stars), terms["value"].tolist(), len(explanation.end)
@@ -102,7 +104,7 @@ def waterfall(explanation: Explanation, result: str, has_stars: bool) -> Figure:
     texts = [
         ("+" if value > 0 and (at or not has_offset) else "") + number(value, 3) for at, value in enumerate(values)
     ]
-    steps = {
+    steps: Trace = {
         "type": "waterfall",
         "orientation": "h",
         "measure": ["absolute" if has_offset else "relative", *["relative"] * (len(values) - 1), "total"],
@@ -117,22 +119,27 @@ def waterfall(explanation: Explanation, result: str, has_stars: bool) -> Figure:
         "totals": {"marker": {"color": GREY}},
         "connector": {"line": {"color": GREY, "width": 1}},
     }
+    if leads_on and (votes := explanation.votes):
+        ids = [*[None] * len(explanation.start), *votes.axis.ids[votes.largest_first]]
+        steps |= leads.from_trace(
+            "neighbors", {votes.axis.kind: ids[: _TERMS_SHOWN if len(names) < len(terms) else None]}
+        )
     span = [levels.min() - margin, levels.max() + margin]
     return figure(
-        [steps], axis(result, range=span, showgrid=True), named_rows([*names, result], 44), 110 + 23 * len(names)
+        [steps], axis(result, range=span, showgrid=True), named_rows([*names, result], 50), 110 + 23 * len(names)
     )
 
 
 def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> Figure:
     cells = {
         "type": "heatmap",
-        "x": list(names),
+        "x": list(range(len(names))),
         "y": list(range(len(names))),
         "z": similarities.tolist(),
         "text": [["" if np.isnan(value) else f"{value:.2f}" for value in row] for row in similarities],
         "texttemplate": "%{text}",
         "textfont": {"size": 14, "color": "#111"},
-        "colorscale": [[0, ORANGE], [0.5, "#F2F2F2"], [1, "#56A4E0"]],
+        "colorscale": SIGNED_SCALE,
         "zmin": -1,
         "zmax": 1,
         "xgap": 2,
@@ -140,4 +147,5 @@ def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> F
         "showscale": False,
         "hoverinfo": "skip",
     }
-    return figure([cells], axis(showgrid=False, tickangle=0), named_rows(names), 210, title)
+    columns = axis(showgrid=False, zeroline=False, tickvals=cells["x"], ticktext=[label(name, 6) for name in names])
+    return figure([cells], columns, named_rows(names, 10), 90 + 30 * len(names), title)

@@ -1,5 +1,7 @@
 """The parts of the Neighbors page."""
 
+from html import escape
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -8,37 +10,39 @@ from cfcore.data.dataset import Dataset, Kind
 from cfcore.errors import InputError, Unsupported
 from cfcore.models.explanation import WorkedSimilarity
 from cfcore.text import plural
-from cfcore.ui import choices, jobs, notices, widgets
+from cfcore.ui import choices, jobs, leads, notices, scene, widgets
+from cfcore.ui.charts import scenes
 from cfcore.ui.charts import scores as charts
 from cfcore.ui.lab import Lab
+from cfcore.ui.pickers import Picked
+from cfcore.ui.scene import Scene
 from cfcore.workflows import neighbors
-from cfcore.workflows.neighbors import Neighbors
+from cfcore.workflows.neighbors import Neighbors, Subject
 
 _USUAL_COUNT, _MOST_LISTED, _IN_CHART, _COMPARED = 40, 200, 10, 10
+_NEAR, _FAR = 6, 3
 
 
-def nearest(lab: Lab, kind: Kind, position: int) -> Neighbors:
+def nearest(lab: Lab, kind: Kind, picked: Picked) -> Neighbors:
     """As many as the model has voting, within a limit."""
     count = min(vars(lab.model.settings).get("k", _USUAL_COUNT) or _MOST_LISTED, _MOST_LISTED)
     try:
-        return jobs.result("neighbors", neighbors.nearest, lab.data, lab.model, kind, position, count)
+        return jobs.result("neighbors", neighbors.nearest_to, lab.data, lab.model, kind, picked.subject, count)
     except Unsupported as lacking:
         notices.info(str(lacking))
         st.button(f"Use {kind} kNN", type="primary", on_click=choices.MODEL.set, args=(f"{kind}_knn",))
         raise jobs.Halted from None
 
 
-def headline(data: Dataset, kind: Kind, position: int, found: Neighbors) -> str:
+def headline(data: Dataset, kind: Kind, picked: Picked, found: Neighbors) -> str:
     """The strongest neighbor may be one with a negative weight, which is not near but opposite."""
-    names, is_near = data.axis(kind).names, found.table["similarity"] > 0
+    names, is_near, whom = data.axis(kind).names, found.table["similarity"] > 0, picked.name if picked.id else "you"
     sentences = []
     if is_near.any():
         shared = plural(found.table["overlap"][is_near].iloc[0], "item" if kind == "user" else "user")
-        sentences.append(
-            f"Nearest to {names[position]}: {names[found.table.index[is_near][0]]}, with {shared} in common."
-        )
+        sentences.append(f"Nearest to {whom}: {names[found.table.index[is_near][0]]}, with {shared} in common.")
     if not is_near.iloc[0]:
-        sentences.append(f"{names[found.table.index[0]]} is the opposite of {names[position]}, and votes in reverse.")
+        sentences.append(f"{names[found.table.index[0]]} is the opposite of {whom}, and votes in reverse.")
     return " ".join(sentences)
 
 
@@ -49,42 +53,57 @@ def table(lab: Lab, kind: Kind, found: Neighbors) -> pd.DataFrame:
     return frame
 
 
-def listing(lab: Lab, kind: Kind, found: Neighbors) -> None:
-    """A chart of the first few, beside a table in which a click selects one."""
-    frame, key, (left, right) = table(lab, kind, found), "neighbor table", st.columns(2)
+def listing(lab: Lab, kind: Kind, picked: Picked, found: Neighbors) -> None:
+    """A chart of the first few, beside a table in which a tick selects one for a closer look."""
+    frame, ids, (left, right) = table(lab, kind, found), found.table["id"], st.columns([4, 5])
+    key = f"neighbor table {picked.id}"
 
     def select() -> None:
         for row in st.session_state[key].selection.rows:
-            choices.OTHER.set(found.table["id"].iloc[row])
+            choices.OTHER.set(ids.iloc[row])
             choices.NEIGHBORS_VIEW.set("pair")
 
     with left:
-        widgets.chart(charts.neighbor_weights(frame.head(_IN_CHART), found.measure), "neighbors")
+        lead = leads.from_trace("neighbors", {kind: ids})
+        widgets.chart(charts.neighbor_weights(frame.head(_IN_CHART), found.measure, lead), "neighbors")
     with right:
-        narrow = {"Neighbor": st.column_config.TextColumn(width=170)}
-        widgets.table(frame, key=key, on_select=select, selection_mode="single-row", columns=narrow)
+        narrow = {"Neighbor": st.column_config.TextColumn(width=190)}
+        leads.table(
+            frame, kind, ids, "neighbors", key=key, on_select=select, selection_mode="single-row", columns=narrow
+        )
 
 
-def closer_look(lab: Lab, kind: Kind, position: int, found: Neighbors) -> None:
+def graph(lab: Lab, kind: Kind, picked: Picked, found: Neighbors) -> None:
+    edges = jobs.result("two steps", neighbors.two_steps, lab.data, lab.model, kind, picked.subject, _NEAR, _FAR)
+    if edges.empty:
+        return
+    layers, lines = scenes.two_rings(lab.data, kind, picked.name, edges)
+    changes = leads.changes_for(kind, "neighbors")
+    scene.show(Scene(f"The neighbors of {picked.name}", layers, "neighbors", kind, changes, lines), "graph", 400)
+    st.caption(f"The {_NEAR} nearest, and the {_FAR} nearest of each. Thicker lines weigh more. Click one to walk on.")
+
+
+def closer_look(lab: Lab, kind: Kind, picked: Picked, found: Neighbors) -> None:
     data, axis = lab.data, lab.data.axis(kind)
     labels = dict(zip(found.table["id"], axis.names[found.table.index], strict=True))
     # A neighbor that other settings no longer list is no fault, so the first takes its place in silence.
     shown = choices.OTHER.text if choices.OTHER.text in labels else next(iter(labels))
     other = axis.position(widgets.select(choices.OTHER, labels, shown, width=480))
-    pair = jobs.result("pair", neighbors.pair, data, lab.model, kind, position, other)
+    pair = jobs.result("pair", neighbors.pair, data, lab.model, kind, picked.subject, other)
     entries = data.items if kind == "user" else data.users
     shared = pd.DataFrame({f"{len(pair.shared):,} shared": entries.names[pair.shared]})
     if pair.worked and len(counted := pair.worked.counted) < len(pair.shared):
         shared.insert(0, f"{len(counted):,} count", np.isin(pair.shared, counted))
     if data.implicit:
-        widgets.table(shared, rows=6)
+        leads.table(shared, entries.kind, entries.ids[pair.shared], "shared", rows=6)
     else:
-        (left, right), a, b = st.columns(2), f"a: {axis.names[position]}", f"b: {axis.names[other]}"
+        (left, right), a, b = st.columns(2), f"a: {picked.name}", f"b: {axis.names[other]}"
         with left:
             widgets.chart(charts.rating_pairs(pair.first, pair.second, a, b, data.scale), "shared-ratings")
         with right:
             headings = {name: st.column_config.NumberColumn(title, width=120) for name, title in (("a", a), ("b", b))}
-            widgets.table(shared.assign(a=pair.first, b=pair.second), rows=8, columns=headings)
+            rated = shared.assign(a=pair.first, b=pair.second)
+            leads.table(rated, entries.kind, entries.ids[pair.shared], "shared", rows=8, columns=headings)
     if pair.worked:
         _formula(pair.worked)
 
@@ -100,7 +119,7 @@ def _formula(worked: WorkedSimilarity) -> None:
     st.caption(f"{worked.summary} A and B are the two profiles, a and b their values, and C the n entries in both.")
 
 
-def side_by_side(lab: Lab, kind: Kind, position: int) -> None:
+def side_by_side(lab: Lab, kind: Kind, subject: Subject) -> None:
     declared, choice = neighbors.with_similarity(lab.model).param("similarity"), choices.SIMILARITIES
     offered = list(map(str, declared.options(lab.data.implicit)))
 
@@ -114,12 +133,12 @@ def side_by_side(lab: Lab, kind: Kind, position: int) -> None:
     st.multiselect(choice.label, offered, picked, format_func=declared.caption, help=choice.help, **binding)
     if not picked:
         return
-    found = jobs.result("side by side", neighbors.by_similarity, lab.data, lab.model, kind, position, picked, _COMPARED)
+    found = jobs.result("side by side", neighbors.by_similarity, lab.data, lab.model, kind, subject, picked, _COMPARED)
     common, names = set.intersection(*(set(each.table.index) for each in found.values())), lab.data.axis(kind).names
     st.caption(f"● marks the {len(common)} in every list." if common else "No neighbor is in every list.")
-    columns = {
-        declared.caption(name): pd.Series(["● " * (at in common) + names[at] for at in each.table.index], dtype="str")
-        for name, each in found.items()
-    }
-    widths = {title: st.column_config.TextColumn(width=150) for title in columns}
-    widgets.table(pd.DataFrame(columns).fillna(""), columns=widths)
+    for place, (name, each) in zip(st.columns(len(found)), found.items(), strict=True):
+        rows = "".join(
+            f"<li>{'● ' * (at in common)}{leads.anchor(names[at], kind, id)}</li>"
+            for at, id in zip(each.table.index, each.table["id"], strict=True)
+        )
+        place.html(f'<div class="short-list"><b>{escape(declared.caption(name))}</b><ol>{rows}</ol></div>')

@@ -8,8 +8,9 @@ from cfcore.data.dataset import Dataset
 from cfcore.models.explanation import Explanation
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import number, plural
-from cfcore.ui import notices, widgets
+from cfcore.ui import leads, notices, widgets
 from cfcore.ui.charts import scores as charts
+from cfcore.workflows.queries import Queries
 
 _MOST_LISTED = 500
 
@@ -21,11 +22,15 @@ def telling_item(data: Dataset, rated: Ints) -> int:
     return int(known[data.by_item.take(known).means(0).argmin()]) if len(known) else 0
 
 
-def explanation(data: Dataset, explained: Explanation, is_rating: bool, name: str = "waterfall") -> None:
-    """The waterfall, and the formula with this score's numbers."""
+def explanation(
+    data: Dataset, explained: Explanation, is_rating: bool, name: str = "waterfall", leads_on: bool = True
+) -> None:
+    """The waterfall, and the formula with this score's numbers. Only votes from the sidebar's data can lead on."""
     if explained.fallback:
         notices.warning(f"Fallback: {explained.fallback}")
-    widgets.chart(charts.waterfall(explained, "Prediction" if is_rating else "Score", not data.implicit), name)
+    widgets.chart(
+        charts.waterfall(explained, "Prediction" if is_rating else "Score", not data.implicit, leads_on), name
+    )
     steps = " = ".join(filter(None, [explained.worked, f"{number(explained.score)}"]))
     symbol = r"\hat r_{ui}" if is_rating else r"\text{score}"
     st.latex(rf"\begin{{aligned}} {symbol} &= {explained.formula} \\[14pt] &= {steps} \end{{aligned}}")
@@ -36,16 +41,22 @@ def explanation(data: Dataset, explained: Explanation, is_rating: bool, name: st
 
 def terms_table(explained: Explanation) -> None:
     terms = explained.terms().rename(columns={"label": "Term", "value": "Adds"}).rename(columns=str.title)
-    widgets.table(terms, digits=4, plain=["Rating"])
+    if votes := explained.votes:
+        ids = [*[None] * len(explained.start), *votes.axis.ids[votes.largest_first], *[None] * len(explained.end)]
+        leads.table(terms, votes.axis.kind, ids, "terms", digits=4, plain=["Rating"])
+    else:
+        widgets.table(terms, digits=4)
 
 
-def beside_known(data: Dataset, user: int, scores: Floats, is_rating: bool) -> None:
-    rated, ratings = data.by_user.row(user)
+def beside_known(data: Dataset, query: Queries, scores: Floats, is_rating: bool) -> None:
+    rated, ratings = query.history.row(0)
     column = "Predicted" if is_rating else "Score"
     shown = scores.clip(*data.scale) if is_rating else scores
     unrated = np.setdiff1d(np.arange(len(scores)), rated)
     best = unrated[np.argsort(-scores[unrated], kind="stable")[:_MOST_LISTED]]
-    known = pd.DataFrame({"Item": data.items.names[rated], "Rated": ratings, column: shown[rated]})
+    known = pd.DataFrame(
+        {"Item": data.items.names[rated], "Rated": ratings, column: shown[rated]}, data.items.ids[rated]
+    )
     wide = {"Item": st.column_config.TextColumn(width=220)}
     left, right = st.columns(2)
     with left:
@@ -53,13 +64,32 @@ def beside_known(data: Dataset, user: int, scores: Floats, is_rating: bool) -> N
         known = (
             known.drop(columns="Rated") if data.implicit else known.sort_values("Rated", ascending=False, kind="stable")
         )
-        widgets.table(known, digits=2 if is_rating else 3, rows=8, plain=["Rated"], columns=wide)
+        leads.table(
+            known,
+            "item",
+            known.index,
+            "known",
+            "predict",
+            digits=2 if is_rating else 3,
+            rows=8,
+            plain=["Rated"],
+            columns=wide,
+        )
     with right:
         st.markdown("**Not known, the highest first**")
         unknown = pd.DataFrame(
             {"Item": data.items.names[best], column: shown[best], "Popularity": data.popularity[best]}
         )
-        widgets.table(unknown, digits=2 if is_rating else 3, rows=8, columns=wide)
+        leads.table(
+            unknown,
+            "item",
+            data.items.ids[best],
+            "unknown",
+            "predict",
+            digits=2 if is_rating else 3,
+            rows=8,
+            columns=wide,
+        )
     st.caption(
         "The model has seen the known ones, so it fits them better than it would new ones. Evaluate tests fairly."
     )

@@ -11,10 +11,12 @@ from cfcore.data.dataset import Dataset
 from cfcore.data.profiles import Profile, read_profile, write_profile
 from cfcore.data.reading import File
 from cfcore.data.starters import well_known_and_varied
-from cfcore.ui import forms, notices, pickers, state, widgets
+from cfcore.text import plural
+from cfcore.ui import forms, notices, state, widgets
 from cfcore.ui.keeping import Kept
 from cfcore.ui.lab import Lab
 from cfcore.workflows.queries import Queries, within_filters
+from cfcore.workflows.search import search
 
 _CARDS = 4
 
@@ -24,15 +26,23 @@ class _OwnRatings:
     ratings: dict[str, float] = field(default_factory=dict)
     skipped: set[str] = field(default_factory=set)
     imported: Profile | None = None
+    cards: list[str] = field(default_factory=list)  # The items on offer, from left to right.
 
 
 class _ByData(dict[str, _OwnRatings], Kept):
     """Ids mean other items in other data, so each data set has a profile of its own."""
 
 
-def editor(lab: Lab, toolbar: DeltaGenerator) -> Queries:
-    whole, data = lab.loaded.unfiltered, lab.data
-    mine = state.own(_ByData).setdefault(whole.digest, _OwnRatings())
+def _own_ratings(lab: Lab) -> _OwnRatings:
+    return state.own(_ByData).setdefault(lab.loaded.unfiltered.digest, _OwnRatings())
+
+
+def own_query(lab: Lab) -> Queries:
+    return Queries.of_profile(lab.data, within_filters(lab.loaded, _own_ratings(lab).ratings).ratings)
+
+
+def editor(lab: Lab, toolbar: DeltaGenerator) -> None:
+    whole, data, mine = lab.loaded.unfiltered, lab.data, _own_ratings(lab)
     _cards(data, whole, mine)
     with toolbar:
         with st.popover("Import", icon=":material/upload:"):
@@ -54,11 +64,9 @@ def editor(lab: Lab, toolbar: DeltaGenerator) -> Queries:
     if imported := mine.imported:
         missing = f" Not found: {'; '.join(imported.unmatched)}." if imported.unmatched else ""
         with st.container(height="content" if len(missing) < 500 else 140, border=False):
-            notices.caption(f"Imported {len(imported.ratings):,} ratings. {' '.join(imported.notes)}{missing}")
-    kept = within_filters(lab.loaded, mine.ratings)
-    for note in kept.notes:
+            notices.caption(f"Imported {plural(len(imported.ratings), 'rating')}. {' '.join(imported.notes)}{missing}")
+    for note in within_filters(lab.loaded, mine.ratings).notes:
         notices.caption(note)
-    return Queries.of_profile(data, kept.ratings)
 
 
 def import_file(data: Dataset, files: list[File]) -> None:
@@ -76,8 +84,14 @@ def _levels(data: Dataset) -> list[float]:
     return list(dict.fromkeys(levels[round(at * (len(levels) - 1) / 4)] for at in range(5)))
 
 
+def _refilled(cards: list[str], wanted: list[str]) -> list[str]:
+    """The `wanted` items, with those that are among the `cards` already in their places. "" is an empty place."""
+    new = iter(item for item in wanted if item not in cards)
+    return [item if item in wanted else next(new, "") for item in cards + [""] * (_CARDS - len(cards))]
+
+
 def _cards(data: Dataset, whole: Dataset, mine: _OwnRatings) -> None:
-    """A few titles to rate: those searched for, and then well-known ones. Each gives way to the next."""
+    """A few titles to rate: those searched for, and then well-known ones. A rated one gives way to the next."""
     levels = [1.0] if whole.implicit else _levels(whole)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help = "Type a few words of a title and press Enter, or start with those below."
@@ -89,21 +103,22 @@ def _cards(data: Dataset, whole: Dataset, mine: _OwnRatings) -> None:
             placeholder="Search for any title",
             icon=":material/search:",
             help=help,
+            on_change=mine.skipped.clear,
         )
         skip = st.empty()
-    starters = [
-        id for id in data.items.ids[well_known_and_varied(data)] if id not in mine.ratings and id not in mine.skipped
-    ]
-    searched = data.items.ids[pickers.search(data, "item", text)[:_CARDS]].tolist() if text.strip() else []
-    if text.strip() and not searched:
+    matches = data.items.ids[search(data, "item", text)].tolist() if text.strip() else []
+    if text.strip() and not matches:
         notices.caption(f"No title matches '{text}'.")
-    shown = list(dict.fromkeys([*searched, *starters]))[:_CARDS]
+    # Matches stay once they are rated, so that a rating can be looked up and changed.
+    offers = matches or [id for id in data.items.ids[well_known_and_varied(data)] if id not in mine.ratings]
+    waiting = [id for id in offers if id not in mine.skipped] or offers
+    mine.cards = waiting[:_CARDS] if matches else _refilled(mine.cards, waiting[:_CARDS])
 
     def move_on() -> None:
-        st.session_state["own item"] = ""
-        mine.skipped = mine.skipped | set(shown) if len(starters) > _CARDS else set()
+        mine.skipped = mine.skipped | set(mine.cards) if len(waiting) > _CARDS else set()
 
-    skip.button("Other titles", icon=":material/refresh:", on_click=move_on)
+    label = f"More of the {len(matches):,} matches" if len(matches) > _CARDS else "Other titles"
+    skip.button(label, icon=":material/refresh:", on_click=move_on, disabled=len(offers) <= _CARDS)
 
     def rate(item: str, level: float | None) -> None:
         mine.imported = None
@@ -112,7 +127,9 @@ def _cards(data: Dataset, whole: Dataset, mine: _OwnRatings) -> None:
         else:
             mine.ratings[item] = level
 
-    for place, item in zip(st.columns(_CARDS, gap="xsmall"), shown, strict=False):
+    for place, item in zip(st.columns(_CARDS, gap="xsmall"), mine.cards, strict=False):
+        if not item:
+            continue
         with place.container(border=True, height="stretch", vertical_alignment="distribute"):
             st.text(data.items.names[data.items.position(item)])
             given = mine.ratings[item] if mine.ratings.get(item) in levels else None

@@ -9,13 +9,13 @@ import streamlit as st
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.evaluation.rules import Rules
-from cfcore.models.registry import MODELS
-from cfcore.ui import choices, forms, jobs, notices, state, widgets
+from cfcore.runtime.arrays import Ints
+from cfcore.ui import choices, forms, jobs, leads, notices, state, widgets
 from cfcore.ui.choices import EDITED, EDITED_TO, EDITED_USER, GENRE
 from cfcore.ui.lab import Lab
 from cfcore.ui.state import Choice
-from cfcore.ui.views import list_entries, neighbors, predictions
-from cfcore.workflows.neighbors import similar_users
+from cfcore.ui.views import neighbors, predictions
+from cfcore.workflows.neighbors import like_minded
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import ListRules, Recommendations, item_genres, ranked_items, recommend
 
@@ -79,12 +79,13 @@ def conditions(data: Dataset, rules: ListRules, query: Queries, before: Queries 
 
 def column(
     data: Dataset, choice: Choice, rules: ListRules, query: Queries, before: Queries | None
-) -> Recommendations | None:
+) -> tuple[Recommendations, Ints | None] | None:
+    """The heading that chooses a column's model. Returns its list, and its longer one from before a what-if."""
     spec, key = forms.chosen_model(choice, data), f"column {choice.name}"
     with st.popover(
         spec.method.title, width="stretch", help=spec.text + ": the sidebar's model" * (choice == choices.MODEL)
     ):
-        forms.method_select(choice, spec, forms.suitable(MODELS, data, rules.repeats == "include"), key)
+        forms.model_select(choice, spec, data, rules.repeats == "include", key)
         forms.spec_form(spec, key, data, choice.set, _COLUMN_SETTINGS)
     try:
         found = jobs.result(key, recommend, data, spec, query, rules)
@@ -92,8 +93,7 @@ def column(
     except InputError as error:
         notices.error(error)
         return None
-    list_entries.show(data, found, earlier[0] if earlier else None)
-    return found
+    return found, earlier[0] if earlier else None
 
 
 def why(data: Dataset, lists: list[Recommendations]) -> None:
@@ -109,13 +109,13 @@ def why(data: Dataset, lists: list[Recommendations]) -> None:
         predictions.explanation(data, *entries[picked], "why")
 
 
-def like_minded(lab: Lab, query: Queries) -> None:
-    found = jobs.result("like minded", similar_users, lab.data, lab.model, query, 10)
+def similar_tastes(lab: Lab, query: Queries) -> None:
+    found = jobs.result("like minded", like_minded, lab.data, lab.model, query, 10)
     if found.table.empty:
         st.caption("Nobody yet. It takes a few ratings, and not all alike.")
     else:
         st.caption(f"By {found.measure}.")
-        widgets.table(neighbors.table(lab, "user", found))
+        leads.table(neighbors.table(lab, "user", found), "user", found.table["id"], "like minded")
 
 
 def as_table(lists: list[Recommendations]) -> pd.DataFrame:

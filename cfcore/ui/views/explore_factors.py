@@ -1,0 +1,87 @@
+"""What each factor means, and where someone stands on it."""
+
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from cfcore.data.dataset import Dataset
+from cfcore.text import short_title
+from cfcore.ui import choices, jobs, navigation, notices, pickers, widgets
+from cfcore.ui.charts import explore as charts
+from cfcore.ui.lab import Lab
+from cfcore.workflows.factors import Factors, factors_of, standing
+
+_IN_OVERVIEW, _TITLES_AT_AN_END = 20, 3
+
+
+def show(lab: Lab) -> None:
+    data = lab.data
+    found = jobs.result("factors", factors_of, data, lab.model)
+    if not found.names:
+        notices.info("These ratings hold no factor.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        options = {str(at + 1): name for at, name in enumerate(found.names)}
+        # Another model may have fewer factors, so a number that is gone is no fault.
+        shown = choices.FACTOR.text if choices.FACTOR.text in options else str(_first_with_two_ends(found) + 1)
+        factor = int(widgets.select(choices.FACTOR, options, shown)) - 1
+        person = pickers.pick_person(lab)
+    has_history = len(person.query.history.values) > 0
+    stands = jobs.result("standing", standing, data, found.spec, person.query) if has_history else None
+
+    ends = found.ends[found.ends["factor"] == factor]
+    notices.conclusion(_headline(data, factor, ends))
+    notices.model(found.spec, [*found.notes, *([_stand(person, stands, factor)] if stands is not None else [])])
+    places = st.columns([3, 2] if len(found.correlations) else 1)
+    with places[0]:
+        widgets.chart(charts.factor_ends(data.items.take(ends["item"].to_numpy()), ends["value"].to_numpy()), "factor")
+    if len(found.correlations):
+        with places[1]:
+            widgets.chart(charts.factor_traits(found.correlations[factor]), "factor-traits")
+    _overview(data, found, stands, person.name)
+
+
+def _first_with_two_ends(found: Factors) -> int:
+    """The very first factor is often mere popularity, with one end alone."""
+    values = found.ends.groupby("factor")["value"]
+    has_both = (values.min() < 0) & (values.max() > 0)
+    return int(has_both.idxmax()) if has_both.any() else 0
+
+
+def _titles(data: Dataset, ends: pd.DataFrame, count: int) -> tuple[list[str], list[str]]:
+    """Those at the negative end and those at the positive one, the most extreme first."""
+    low, high = ends["item"][ends["value"] < 0][::-1], ends["item"][ends["value"] > 0]
+    low_titles, high_titles = ([short_title(name, 48) for name in data.items.names[end[:count]]] for end in (low, high))
+    return low_titles, high_titles
+
+
+def _headline(data: Dataset, factor: int, ends: pd.DataFrame) -> str:
+    low, high = _titles(data, ends, 1)
+    if low and high:
+        return f"Factor {factor + 1} runs from {low[0]} to {high[0]}."
+    return f"Factor {factor + 1} has one end alone, led by {(low or high or ['no item'])[0]}."
+
+
+def _stand(person: pickers.Person, stands: pd.DataFrame, factor: int) -> str:
+    value, below = stands.iloc[factor]
+    side = f"higher than {below:.0%}" if below >= 0.5 else f"lower than {1 - below:.0%}"
+    return f"{person.name} {'stands' if person.id else 'stand'} at {value:.3g}, {side} of the users."
+
+
+def _overview(data: Dataset, found: Factors, stands: pd.DataFrame | None, name: str) -> None:
+    """A row for each of the first factors: its two ends, and between them the person's rank among the users."""
+    rows = []
+    for factor in range(min(len(found.names), _IN_OVERVIEW)):
+        low, high = (
+            escape(" · ".join(end))
+            for end in _titles(data, found.ends[found.ends["factor"] == factor], _TITLES_AT_AN_END)
+        )
+        mark = "" if stands is None else f'<span style="left: {stands["below"][factor]:.1%}"></span>'
+        link = navigation.anchor(f"Factor {factor + 1}", "explore", factor=str(factor + 1))
+        rows.append(f'<tr><th>{link}</th><td>{low}</td><td><div class="scale">{mark}</div></td><td>{high}</td></tr>')
+    heading = "" if stands is None else escape(name)
+    st.html(
+        f'<table class="factors"><tr><th></th><th>Negative end</th><th>{heading}</th><th>Positive end</th></tr>'
+        f"{''.join(rows)}</table>"
+    )
