@@ -46,7 +46,7 @@ def _first_with_two_ends(found: Factors) -> int:
     """The very first factor is often mere popularity, with one end alone."""
     values = found.ends.groupby("factor")["value"]
     has_both = (values.min() < 0) & (values.max() > 0)
-    return int(has_both.idxmax()) if has_both.any() else 0
+    return int(min(has_both.index[has_both], default=0))
 
 
 def _titles(data: Dataset, ends: pd.DataFrame, count: int) -> tuple[list[str], list[str]]:
