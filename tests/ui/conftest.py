@@ -25,7 +25,8 @@ class Visit:
     def run(self):
         self.app.run()
         assert not self.app.exception, self.app.exception[0].message
-        return self
+        sent_on = re.search(r'<script>followLink\("(\w+)', self.html)  # What a browser would now do.
+        return self.go(sent_on[1]) if sent_on else self
 
     def set(self, key, value):
         self.control(key).set_value(value)

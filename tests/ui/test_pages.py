@@ -210,8 +210,7 @@ def test_each_lesson_comes_to_a_finding_and_a_link(visit, step, finding):
 def test_one_click_runs_the_papers_setup(visit):
     tab = visit("learn", data=SMALL, negatives="10").click("Run the paper's set-up")
     assert (tab.link["split"], "negatives" in tab.link) == ("holdout:fraction=0.014", False)
-    assert 'followLink("evaluate?' in tab.html
-    assert len(tab.go("evaluate").open("All figures").table("RMSE")) == 9
+    assert len(tab.open("All figures").table("RMSE")) == 9
 
 
 @pytest.mark.parametrize("link", [{}, {"by": "frontier", "contenders": "toppop puresvd:factors=5"}])
