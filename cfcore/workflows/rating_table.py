@@ -89,7 +89,7 @@ def rating_table(data: Dataset, by_taste: bool, whole: bool) -> RatingTable:
     item_factors, user_factors = model.vectors("item"), model.vectors("user")
     assert item_factors is not None and user_factors is not None
     ends = []
-    if by_taste:
+    if by_taste and user_factors.size:
         of_users, of_items = _taste_groups(data, users, user_factors[users, :_TASTE_FACTORS])
         present, numbered = np.unique(of_items[items], return_inverse=True)
         ends = [

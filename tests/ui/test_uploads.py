@@ -8,8 +8,12 @@ import pytest
 
 from cfcore.models.registry import MODELS
 
-PAGES = ["data", "neighbors", "predict", "recommend", "evaluate", "tune"]
-VIEWS = [("show", "compare"), ("show", "pair"), ("part", "all"), ("plot", "rmse"), ("plot", "precision"), ("for", "me")]
+PAGES = ["data", "explore", "neighbors", "predict", "recommend", "evaluate", "tune"]
+VIEWS = [
+    *[("map", "user"), ("map", "lists"), ("view", "factors"), ("view", "table"), ("view", "map")],
+    *[("show", "graph"), ("show", "compare"), ("show", "pair"), ("part", "all")],
+    *[("plot", "rmse"), ("plot", "precision"), ("for", "me"), ("for", "user")],
+]
 LIKE_CLEAN = """atomic.inter broken-rows.csv clean.csv excel-europe.csv excel-korean.csv excel-unicode.txt
 netflix-blocks.txt pandas-export.csv purchases.csv reviews.jsonl unrated-marker.csv wide.csv wide.xlsx"""
 ODD = {
@@ -102,7 +106,7 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
         for page in PAGES:
             tab.go(page)
             messages = [each.value.replace("\\", "") for each in (*tab.app.error, *tab.app.info)]
-            assert tab.charts or tab.lists or tab.app.dataframe or messages, page
+            assert tab.charts or tab.lists or tab.scenes or tab.app.dataframe or messages, page
             assert all(page in EXPECTED and re.search(EXPECTED[page], each) for each in messages), (page, messages)
             for key, view in VIEWS:
                 if tab.has(key):
