@@ -1,7 +1,8 @@
 // Follows links within the app without loading it anew, so that a tab keeps its uploads and its results.
 // A link adds an entry to the browser's history, and then opens it just as the Back button would.
 if (!window.followLink) {
-  window.followLink = (address) => {
+  window.followLink = (address, staysInPlace = false) => {
+    if (!staysInPlace) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
     history.pushState({}, "", address);
     dispatchEvent(new PopStateEvent("popstate"));
   };
@@ -13,7 +14,7 @@ if (!window.followLink) {
       if (text === null) choices.delete(name);
       else choices.set(name, text);
     }
-    followLink(`${page}?${choices}`);
+    followLink(`${page}?${choices}`, location.pathname.endsWith(page));
   };
 
   document.addEventListener("click", (event) => {

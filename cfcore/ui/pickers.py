@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import SupportsInt
+from typing import Literal, SupportsInt
 
 import numpy as np
 import streamlit as st
@@ -38,7 +38,8 @@ def pick(lab: Lab, kind: Kind, default: Callable[[], SupportsInt]) -> int:
         elif text.strip():
             choice.set(str(axis.ids[found[0]]))
 
-    with st.container(horizontal=True, width="stretch" if kind == "item" else 280 if is_long else 130):
+    width: int | Literal["stretch"] = "stretch" if kind == "item" else 280 if is_long else 130
+    with st.container(horizontal=True, width=width, key=f"pick {kind}"):
         text = typed.get((data.digest, kind), "")
         if is_long:
             help = f"Type a few words and press Enter, to search all {len(axis):,}."

@@ -157,4 +157,4 @@ def factorization(table: pd.DataFrame, found: Factorization) -> Figure:
         )
         for places, names in ((columns, table.columns), (rows, table.index))
     )
-    return figure(blocks, x, y | {"autorange": "reversed"}, 60 + 32 * (height + factors))
+    return figure(blocks, x | {"automargin": True}, y | {"autorange": "reversed"}, 60 + 32 * (height + factors))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.text import short_title
-from cfcore.ui import choices, jobs, navigation, notices, pickers, widgets
+from cfcore.ui import choices, jobs, leads, navigation, notices, pickers, widgets
 from cfcore.ui.charts import explore as charts
 from cfcore.ui.lab import Lab
 from cfcore.workflows.factors import Factors, factors_of, standing
@@ -49,18 +49,16 @@ def _first_with_two_ends(found: Factors) -> int:
     return int(min(has_both.index[has_both], default=0))
 
 
-def _titles(data: Dataset, ends: pd.DataFrame, count: int) -> tuple[list[str], list[str]]:
-    """Those at the negative end and those at the positive one, the most extreme first."""
-    low, high = ends["item"][ends["value"] < 0][::-1], ends["item"][ends["value"] > 0]
-    low_titles, high_titles = ([short_title(name, 48) for name in data.items.names[end[:count]]] for end in (low, high))
-    return low_titles, high_titles
-
-
 def _headline(data: Dataset, factor: int, ends: pd.DataFrame) -> str:
-    low, high = _titles(data, ends, 1)
-    if low and high:
-        return f"Factor {factor + 1} runs from {low[0]} to {high[0]}."
-    return f"Factor {factor + 1} has one end alone, led by {(low or high or ['no item'])[0]}."
+    titles = [short_title(data.items.names[end[0]], 48) for end in _sides(ends) if end]
+    if len(titles) == 2:
+        return f"Factor {factor + 1} runs from {titles[0]} to {titles[1]}."
+    return f"Factor {factor + 1} has one end alone, led by {titles[0] if titles else 'no item'}."
+
+
+def _sides(ends: pd.DataFrame) -> tuple[list[int], list[int]]:
+    """The items at the negative end and those at the positive one, the most extreme first."""
+    return ends["item"][ends["value"] < 0].tolist()[::-1], ends["item"][ends["value"] > 0].tolist()
 
 
 def _stand(person: pickers.Person, stands: pd.DataFrame, factor: int) -> str:
@@ -71,12 +69,14 @@ def _stand(person: pickers.Person, stands: pd.DataFrame, factor: int) -> str:
 
 def _overview(data: Dataset, found: Factors, stands: pd.DataFrame | None, name: str) -> None:
     """A row for each of the first factors: its two ends, and between them the person's rank among the users."""
+
+    def links(items: list[int]) -> str:
+        named = zip(data.items.names[items], data.items.ids[items], strict=True)
+        return " · ".join(leads.anchor(short_title(name, 32), "item", id) for name, id in named)
+
     rows = []
     for factor in range(min(len(found.names), _IN_OVERVIEW)):
-        low, high = (
-            escape(" · ".join(end))
-            for end in _titles(data, found.ends[found.ends["factor"] == factor], _TITLES_AT_AN_END)
-        )
+        low, high = (links(side[:_TITLES_AT_AN_END]) for side in _sides(found.ends[found.ends["factor"] == factor]))
         mark = "" if stands is None else f'<span style="left: {stands["below"][factor]:.1%}"></span>'
         link = navigation.anchor(f"Factor {factor + 1}", "explore", factor=str(factor + 1))
         rows.append(f'<tr><th>{link}</th><td>{low}</td><td><div class="scale">{mark}</div></td><td>{high}</td></tr>')
