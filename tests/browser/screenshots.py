@@ -6,17 +6,24 @@ from pathlib import Path
 from tests.browser import driver
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
-PAGES = "data", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"
-FOR_DOCS = [("evaluate", "light"), ("recommend", "dark"), ("predict", "light")]
+PAGES = "data", "explore", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"
+# By the picture's name, which ends in its theme.
+FOR_DOCS = {
+    "explore-light": "explore?model=puresvd:factors=30&item=1214",
+    "explore-lists-dark": "explore?map=lists&model=puresvd:factors=30,popularity_penalty=0.75",
+    "predict-light": "predict",
+    "recommend-dark": "recommend",
+    "evaluate-light": "evaluate",
+}
 
 
 def main():
     folder = Path(sys.argv[1]) if sys.argv[1:] else IMAGES
-    shots = FOR_DOCS if folder == IMAGES else [(page, theme) for page in PAGES for theme in ("light", "dark")]
+    shots = FOR_DOCS if folder == IMAGES else {f"{page}-{theme}": page for page in PAGES for theme in ("light", "dark")}
     with driver.server() as server, driver.chromium() as browser:
-        for page, theme in shots:
-            tab = driver.Tab(browser, f"{server.url}/{page}", height=800, color_scheme=theme)
-            tab.page.screenshot(path=folder / f"{page}-{theme}.png")
+        for name, address in shots.items():
+            tab = driver.Tab(browser, f"{server.url}/{address}", color_scheme=name.rpartition("-")[2])
+            tab.page.screenshot(path=folder / f"{name}.png")
             tab.page.close()
 
 

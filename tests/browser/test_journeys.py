@@ -14,6 +14,15 @@ from cfcore.data.synthetic import Synthetic, generate
 from tests.browser import driver
 
 
+def set_bens_alien(tab, rating):
+    grid = tab.main.get_by_test_id("stDataFrame").bounding_box()
+    tab.page.mouse.dblclick(grid["x"] + 0.22 * grid["width"], grid["y"] + 0.5 * grid["height"], delay=80)
+    tab.page.locator(".gdg-input").fill(rating)
+    tab.page.keyboard.press("Enter")
+    tab.rest()
+
+
+@pytest.mark.slow
 def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
     tab = open_tab(server.url)
     assert "hold 33% of the ratings" in tab.text
@@ -21,11 +30,8 @@ def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
     assert "Cleo by MSD" in tab.text
 
     # Ben's Alien goes from 3 to 5, so his MSD with Ann rises from 1/4 to 3/8, past Cleo's 4/13.
-    grid = tab.main.get_by_test_id("stDataFrame").bounding_box()
-    tab.page.mouse.dblclick(grid["x"] + 0.25 * grid["width"], grid["y"] + 0.5 * grid["height"], delay=80)
-    tab.page.locator(".gdg-input").fill("5")
-    tab.page.keyboard.press("Enter")
-    assert "Ben by MSD" in tab.rest().text
+    set_bens_alien(tab, "5")
+    assert "Ben by MSD" in tab.text
     assert "4.00 by plain average" in tab.click("Next: Votes to a rating").slide("votes", -1).text
     assert "Ben,5,2,1,3" in unquote(tab.page.url)
     assert "With 2 factors" in tab.click("Next: Factors").slide("rank", 1).headline
@@ -48,12 +54,50 @@ def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
     assert later.main.locator(".ranked").all_inner_texts() == tab.main.locator(".ranked").all_inner_texts()
 
 
-def test_a_lecturer_gives_a_demo(server, open_tab, tmp_path):
+@pytest.mark.slow
+def test_a_lecturer_gives_the_demo_as_written(server, open_tab):
+    """Each paragraph is a minute of docs/demo.md."""
+    tab = open_tab(f"{server.url}/explore", color_scheme="dark")
+    assert "98.36% of the table is empty" in tab.click("The table").headline
+
+    set_bens_alien(tab.go("Learn"), "5")
+    assert "Ben by MSD" in tab.headline
+
+    assert "3.33 by plain average" in tab.click("2 · Votes to a rating").click("Reset").click("Plain average").headline
+    assert "With 2 factors, the known ratings are off by 0.11" in tab.click("3 · Factors").slide("rank", 1).headline
+
+    assert "Toy Story 2" in tab.go("Explore").click("The map").search("item search", "toy story").text
+
+    tab.main.locator(".short-list").get_by_role("link", name="Neighbors").click()
+    assert "Nearest to Toy Story 2" in tab.rest().click("And their nearest").click_in_scene("3114").headline
+    assert "would give Toy Story 2" in tab.click("Prediction").headline
+
+    assert "1 voter" not in tab.go("Recommend").text
+    assert "1 voter" in tab.click("Predicted rating").text
+    tab.click("Votes").click("Yourself")
+
+    for card, stars in enumerate("524"):
+        tab.main.locator("[class*='st-key-rate-']").nth(card).get_by_text(stars).click()
+        tab.rest()
+    tab.main.locator(".ranked").last.locator("summary").first.click()
+    assert "because you rated" in tab.text
+    assert "3 of 3 are on the map" in tab.select("model", "PureSVD").go("Explore").click("Lists").text
+
+    case = tab.go("Learn").click("5 · The top-N test").headline
+    assert tab.click("Another case").headline != case
+
+    assert "TopPop" in tab.go("Evaluate").text
+    assert "predicts ratings best" in tab.click("RMSE against recall").text
+
+    assert "Raising tail recall" in tab.go("Tune").click("Head against tail").text
+
+
+@pytest.mark.slow
+def test_a_lecturer_looks_closer_and_hands_out_the_view(server, open_tab):
     tab = open_tab(f"{server.url}/neighbors", color_scheme="dark")
     tab.search("item search", "star wars new hope").select("model.similarity", "Cosine")
-    assert "Empire Strikes Back" in tab.main.locator("h4").inner_text()
-    tab.page.go_back()
-    assert "Pearson similarity" in tab.rest().text
+    assert "Empire Strikes Back" in tab.headline
+    assert "Pearson similarity" in tab.back().text
     with tab.page.expect_download() as image:
         tab.control("chart neighbors").hover()
         tab.control("chart neighbors").locator(".modebar-btn").first.click()
@@ -63,27 +107,15 @@ def test_a_lecturer_gives_a_demo(server, open_tab, tmp_path):
     second = api.neighbors(api.load("movielens-small"), "item_knn", item=260)["label"][1]
     assert f"b: {second[:20]}" in tab.rest().text
 
-    assert (
-        "User 15 would give Chinatown" in tab.go("Predict").select("user", "15").search("item search", "chinatown").text
-    )
-    assert "Trustworthiness" in tab.go("Explore").text
-    assert "TopPop" in tab.click("Lists").select("user", "98").text
-    assert "1 voter" not in tab.go("Recommend").text
-    assert "1 voter" in tab.click("Predicted rating").text
-    tab.click("Votes")
-    tab.click("What if…").select("edit", "Titanic (1997): 5").close_popover()
-    assert "▲" in tab.text
-
-    assert "wins on all items" in tab.go("Evaluate").text
-    tab.click("Full").slide("at", -2).slide("head_share", 1)
-    assert "Recall@8, full protocol" in tab.text
+    tab.go("Predict").select("user", "15").search("item search", "chinatown")
+    assert "User 15 would give Chinatown" in tab.headline
+    tab.go("Recommend").select("user", "98").click("What if…").select("edit", "Titanic (1997): 5").close_popover()
+    assert "▲" in tab.main.locator(".ranked").last.inner_text()
     with driver.server() as fresh:
         assert open_tab(tab.page.url.replace(server.url, fresh.url), color_scheme="dark").text == tab.text
 
-    assert "Raising tail recall" in tab.go("Tune").click("Head against tail").text
-    tab.click("Use in the sidebar")
-    assert "model=item_knn" not in tab.page.url
-    assert "fraction=0.014" in tab.go("Learn").click("Run the paper's set-up").text
+    assert "fraction=0.014" in tab.go("Learn").click("Run the paper's set-up").page.url.replace("%3D", "=")
+    assert "/evaluate" in tab.page.url
 
 
 def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import activity_over_time, rating_counts
+from cfcore.ui import leads
 from cfcore.workflows.charts.style import BLUE, HEAD, TAIL, VIOLET, Figure, Trace, axis, faded, figure, label
 
 
@@ -24,7 +25,7 @@ def long_tail(data: Dataset, head_items: int) -> Figure:
             "fill": "tozeroy",
             "fillcolor": faded(colour, 0.35),
             "line": {"color": colour},
-        }
+        } | leads.from_trace("neighbors", {"item": data.items.ids[items]})
 
     traces = [area(1, head_items, f"Short head ({head_items:,})", HEAD)] if head_items else []
     if head_items < len(order):

@@ -24,6 +24,7 @@ from cfcore.workflows.maps import Map
 
 _HEIGHT, _BESIDE = 450, (3, 1)
 _GROUPS, _NO_CLASS = "Group", faded(GREY, 0.35)
+_ALONE = "<p>No neighbors under this model. Pearson needs ratings that differ, and cosine does not.</p>"
 _LIST_SHAPES: dict[Shape, str] = {"dot": "●", "square": "■", "diamond": "◆", "triangle": "▲"}
 
 
@@ -114,9 +115,7 @@ def _with_neighbors(lab: Lab, kind: Kind, toolbar: DeltaGenerator) -> Map:
         table = near.neighbors.table.query("similarity > 0")
         named = zip(data.axis(kind).names[table.index], table["id"], strict=True)
         rows = "".join(f"<li>{leads.anchor(name, kind, id, 'explore')}</li>" for name, id in named)
-        _beside(
-            kind, picked, f"<p>The nearest, ringed on the map:</p><ol>{rows}</ol>" if rows else "<p>No neighbors.</p>"
-        )
+        _beside(kind, picked, f"<p>The nearest, ringed on the map:</p><ol>{rows}</ol>" if rows else _ALONE)
     return chart
 
 

@@ -116,9 +116,11 @@ def _cards(data: Dataset, whole: Dataset, mine: _OwnRatings) -> None:
 
     def move_on() -> None:
         mine.skipped = mine.skipped | set(mine.cards) if len(waiting) > _CARDS else set()
+        if not mine.skipped:  # After the last matches come the well-known titles again.
+            st.session_state["own item"] = ""
 
-    label = f"More of the {len(matches):,} matches" if len(matches) > _CARDS else "Other titles"
-    skip.button(label, icon=":material/refresh:", on_click=move_on, disabled=len(offers) <= _CARDS)
+    label = f"More of the {len(matches):,} matches" if matches and len(waiting) > _CARDS else "Other titles"
+    skip.button(label, icon=":material/refresh:", on_click=move_on)
 
     def rate(item: str, level: float | None) -> None:
         mine.imported = None
