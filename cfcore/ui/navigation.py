@@ -61,7 +61,7 @@ def anchor(label: str, page: str, /, **changes: str | None) -> str:
 
 
 def link(page: str, label: str, /, **changes: str | None) -> None:
-    st.html(anchor(f"{label} →", page, **changes), width="content")
+    st.html(f'<div class="next">{anchor(label, page, **changes)}</div>', width="content")
 
 
 def go_to(page: str, /, **changes: str | None) -> None:

@@ -9,7 +9,7 @@ from cfcore.data.dataset import Axis, Dataset, Kind
 from cfcore.data.statistics import short_head
 from cfcore.runtime.arrays import Ints
 from cfcore.runtime.cache import cached
-from cfcore.workflows.traits import decades
+from cfcore.workflows.traits import decades, genres_of
 
 _MOST_CLASSES, _MOST_GENRES, _QUANTILES = 8, 20, 5
 _RARE_GENRE = 0.05
@@ -32,24 +32,19 @@ def colourings(data: Dataset, kind: Kind, positions: Ints, head_share: float) ->
         numbers = pd.to_numeric(values, errors="coerce")
         is_measure = numbers.nunique() > _MOST_CLASSES and (np.isfinite(numbers) | (values == "")).all()
         ways[str(name)] = _ranges(numbers) if is_measure else _most_common(values)
-    genres = _genres(axis)
-    for genre in sorted(genres[genres != ""].value_counts().index[:_MOST_GENRES]):
+    genres = genres_of(axis)
+    for genre in sorted(genres.value_counts().index[:_MOST_GENRES]):
         has_it = np.isin(np.arange(len(axis)), genres.index[genres == genre])
         ways[f"Genre: {genre}"] = pd.Categorical.from_codes(np.where(has_it, 0, -1), pd.Index([genre]))
     return pd.DataFrame({name: classes for name, classes in ways.items() if len(classes.categories)})
 
 
-def _genres(axis: Axis) -> "pd.Series[str]":
-    """One entry for each genre of each, by position."""
-    return pd.Series(axis.genres).str.split("|").explode().astype("str")
-
-
 def _telling_genres(axis: Axis) -> "pd.Series[str]":
     """The least common genre of each, very rare ones aside: "Horror" says more than "Drama"."""
-    genres = _genres(axis)
+    genres = genres_of(axis)
     shares = genres.map(genres.value_counts() / len(axis))
     order = np.argsort(shares.where(shares >= _RARE_GENRE, 2 - shares).to_numpy(), kind="stable")
-    return genres.iloc[order].groupby(level=0).first()
+    return genres.iloc[order].groupby(level=0).first().reindex(range(len(axis)), fill_value="")
 
 
 def _most_common(values: "pd.Series[str]") -> "pd.Categorical[Any]":

@@ -4,7 +4,7 @@ Each has a vector: its factors or, in a model without factors, its weights to al
 is t-SNE (van der Maaten and Hinton 2008) on the cosine distances between those vectors.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -28,9 +28,10 @@ _STAND_IN = "item_knn:similarity=cosine,shrinkage=0"
 _FEWEST_FOR_TSNE = 30  # Fewer points have no neighborhoods to speak of, and get their first two principal components.
 _PERPLEXITY, _ITERATIONS = 30, (100, 300)  # The first iterations exaggerate the clusters.
 _MOST_GROUPS, _ANCHORS = 12, 5
+_Layout = tuple[pd.DataFrame, pd.DataFrame, float | None]  # A map's points, groups and trustworthiness.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Map:
     """`points` is indexed by position, the most active first: `x` and `y`, from 0 to 1, and `group`.
 
@@ -69,7 +70,7 @@ def mapped_vectors(data: Dataset, settings: ModelSettings, kind: Kind) -> Floats
     return _vectors(data, settings, kind, most_active(data, kind, MOST_POINTS))
 
 
-def _lay_out(vectors: Floats, distances: Floats) -> Floats:
+def _embed(vectors: Floats, distances: Floats) -> Floats:
     """Points × 2, from 0 to 1."""
     # These libraries take a second to load, which no other page should wait for.
     from openTSNE import TSNE, initialization
@@ -100,13 +101,13 @@ def _lay_out(vectors: Floats, distances: Floats) -> Floats:
 
 
 @cached
-def _layout(data: Dataset, settings: ModelSettings, kind: Kind) -> tuple[pd.DataFrame, pd.DataFrame, float | None]:
-    vectors, mapped = mapped_vectors(data, settings, kind), most_active(data, kind, MOST_POINTS)
-    assert vectors is not None
+def _layout(data: Dataset, kind: Kind, vectors: Floats) -> _Layout:
+    """Settings that leave the vectors as they are, such as k, share one layout."""
+    mapped = most_active(data, kind, MOST_POINTS)
     checkpoint("Laying out the map")
     distances = np.maximum(1 - vectors @ vectors.T, 0)
     np.fill_diagonal(distances, 0)
-    places = _lay_out(vectors, distances)
+    places = _embed(vectors, distances)
     points = pd.DataFrame(places, mapped, ["x", "y"]).assign(group=0)
     if len(points) < _FEWEST_FOR_TSNE:
         return points, pd.DataFrame(columns=["x", "y", "name"]), None
@@ -120,21 +121,25 @@ def _layout(data: Dataset, settings: ModelSettings, kind: Kind) -> tuple[pd.Data
     return points, groups, float(trustworthiness(distances, places, n_neighbors=NEIGHBORS, metric="precomputed"))
 
 
+@cached
+def _layout_by(data: Dataset, settings: ModelSettings, kind: Kind) -> _Layout | None:
+    vectors = mapped_vectors(data, settings, kind)
+    return None if vectors is None else _layout(data, kind, vectors)
+
+
 def map_of(data: Dataset, spec: ModelSpec, kind: Kind) -> Map:
-    notes = []
-    if mapped_vectors(data, spec.settings.for_fit(), kind) is None:
-        notes.append(
-            f"{with_auto_values(spec, data).title} has no directions to place {kind}s by, so plain cosine stands in."
-        )
-        spec = MODELS.parse(_STAND_IN, data.implicit)
-    return Map(with_auto_values(spec, data), kind, *_layout(data, spec.settings.for_fit(), kind), notes)
+    layout, spec = _layout_by(data, spec.settings, kind), with_auto_values(spec, data)
+    if layout is None:
+        note = f"{spec.title} has no directions to place {kind}s by, so plain cosine stands in."
+        return replace(map_of(data, MODELS.parse(_STAND_IN, data.implicit), kind), notes=[note])
+    return Map(spec, kind, *layout, [])
 
 
 def places_of(data: Dataset, chart: Map, positions: Ints) -> pd.DataFrame:
     """`x` and `y` by position. One that is too rare for the map lies amid its five nearest there, or is left out."""
     places = chart.points[["x", "y"]].reindex(positions)
     if len(rare := positions[places["x"].isna()]):
-        settings = chart.spec.settings.for_fit()
+        settings = chart.spec.settings
         own, mapped = _vectors(data, settings, chart.kind, rare), mapped_vectors(data, settings, chart.kind)
         assert own is not None and mapped is not None
         with serial_blas:

@@ -24,6 +24,12 @@ def most_active(data: Dataset, kind: Kind, count: int) -> Ints:
     return np.argsort(-data.rows(kind).lengths, kind="stable")[:count]
 
 
+def genres_of(axis: Axis) -> "pd.Series[str]":
+    """One entry for each genre of each, indexed by position."""
+    genres = pd.Series(axis.genres).str.split("|").explode().astype("str")
+    return genres[genres != ""]
+
+
 def decades(axis: Axis) -> "pd.Series[str]":
     """From titles that end in a year, such as "Alien (1979)", and "" for others."""
     years = pd.Series(axis.titles).str.extract(r"\(((?:18|19|20)\d)\d\)\s*$", expand=False)
@@ -32,11 +38,10 @@ def decades(axis: Axis) -> "pd.Series[str]":
 
 def own_traits(axis: Axis) -> pd.DataFrame:
     """Positions × the most common traits, as 1 or 0. The words of titles stand in where there are no genres."""
-    has_genres = (axis.genres != "").any()
-    words = pd.Series(axis.titles).str.title().str.findall(r"[^\W\d_]{4,}")
-    kinds = pd.Series(axis.genres).str.split("|") if has_genres else words
+    has_genres = len(genres := genres_of(axis)) > 0
+    kinds = genres if has_genres else pd.Series(axis.titles).str.title().str.findall(r"[^\W\d_]{4,}").explode()
     details = [(f"{name} " + values).where(values != "", "") for name, values in axis.details.items()]
-    had = pd.concat([kinds.explode(), decades(axis), *details]).dropna().astype("str")
+    had = pd.concat([kinds, decades(axis), *details]).dropna().astype("str")
     had = had[(had != "") & (had != "(no genres listed)")]
     counts = had.value_counts().head(_MOST_TRAITS if has_genres else _MOST_WORDS)
     common = counts.index[counts > 1]

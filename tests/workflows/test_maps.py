@@ -61,6 +61,13 @@ def test_the_same_data_gives_the_same_map():
     pd.testing.assert_frame_equal(maps.map_of(data, spec, "item").points, first, check_exact=True)
 
 
+def test_a_setting_that_needs_no_refit_still_moves_the_map_if_it_changes_the_weights():
+    plain, weighted = (
+        maps.map_of(three_tastes(), MODELS.parse(each, True), "item") for each in ("graph", "graph:gamma=1")
+    )
+    assert not plain.points.equals(weighted.points)
+
+
 def test_the_layout_reports_progress_and_can_be_cancelled():
     class Impatient(Progress):
         def should_stop(self):
@@ -110,7 +117,7 @@ def test_kept_columns_colour_the_map_as_classes_or_as_ranges():
 def test_the_bundled_map_keeps_neighborhoods_and_has_regions_of_genre_and_era(model):
     data, spec = api.load("movielens-small").data, MODELS.parse(model)
     chart = maps.map_of(data, spec, "item")
-    vectors, count = maps.mapped_vectors(data, spec.settings.for_fit(), "item"), len(chart.points)
+    vectors, count = maps.mapped_vectors(data, spec.settings, "item"), len(chart.points)
     near = nearest_on_map(chart.points[["x", "y"]], 10)
     # Venna and Kaski: each of the map's ten nearest costs as much as its true rank lies beyond ten.
     ranks = np.argsort(np.argsort(cdist(vectors, vectors, "cosine"), axis=1), axis=1)

@@ -1,5 +1,6 @@
 """The map, with someone's neighbors on it, or with someone's history and lists."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
 
@@ -32,28 +33,23 @@ def show(lab: Lab) -> None:
     toolbar = st.container(horizontal=True, vertical_alignment="bottom")
     with toolbar:
         shown = widgets.switch(choices.MAP_OF)
-    chart = (
-        _with_lists(lab, toolbar)
-        if shown == "lists"
-        else _with_neighbors(lab, "user" if shown == "user" else "item", toolbar)
-    )
-    count, total = len(chart.points), len(lab.data.axis(chart.kind))
+    if shown == "lists":
+        chart = _with_lists(lab, toolbar)
+    else:
+        chart = _with_neighbors(lab, "user" if shown == "user" else "item", toolbar)
+    notices.model(chart.spec, [*chart.notes, *_how_to_read(lab.data, chart)])
+
+
+def _how_to_read(data: Dataset, chart: Map) -> Iterator[str]:
+    count, total = len(chart.points), len(data.axis(chart.kind))
     busiest = "most-rated" if chart.kind == "item" else "most active"
-    kept = (
-        ""
-        if chart.trustworthiness is None
-        else f" Trustworthiness for ten neighbors: {chart.trustworthiness:.2f} of 1."
+    yield (
+        f"The {count:,} {busiest} of {total:,} {chart.kind}s." if count < total else f"All {plural(count, chart.kind)}."
     )
-    notices.model(
-        chart.spec,
-        [
-            *chart.notes,
-            f"The {count:,} {busiest} of {total:,} {chart.kind}s."
-            if count < total
-            else f"All {plural(count, chart.kind)}.",
-            f"Near means alike; far distances and the directions mean little.{kept} Scroll to zoom, and drag to move.",
-        ],
-    )
+    yield "Near means alike; far distances and the directions mean little."
+    if chart.trustworthiness is not None:
+        yield f"Trustworthiness for ten neighbors: {chart.trustworthiness:.2f} of 1."
+    yield "Scroll to zoom, and drag to move."
 
 
 def _background(data: Dataset, chart: Map) -> Layer:
@@ -100,10 +96,7 @@ def _with_neighbors(lab: Lab, kind: Kind, toolbar: DeltaGenerator) -> Map:
     pickers.require_history(picked)
     near = jobs.result("map neighbors", maps.neighborhood, data, lab.model, kind, picked.subject)
     background = replace(jobs.result("map points", _background, data, chart), colours=colours)
-    layers = [
-        background,
-        scenes.layer(data, kind, near.places, shape="ring", sizes=[6], labels=[]),
-    ]
+    layers = [background, scenes.layer(data, kind, near.places, shape="ring", sizes=[6], labels=[])]
     is_placed = not np.isnan(near.place).any()
     drawn = _scene(chart, layers + ([scenes.chosen(picked.name, near.place)] if is_placed else []), "explore")
     left, right = st.columns(_BESIDE)
