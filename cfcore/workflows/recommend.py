@@ -76,12 +76,17 @@ def _ranker(data: Dataset, spec: ModelSpec, rules: ListRules, query: Queries | N
 
 def ranked_items(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) -> tuple[Ints, Floats]:
     """Just the positions and the scores of a list."""
-    items, scores = _ranker(data, spec, rules, query)[0].lists(query, rules.n, rules.allowed(data))
+    return _top(_ranker(data, spec, rules, query)[0], query, rules)
+
+
+def _top(ranker: Ranker, query: Queries, rules: ListRules) -> tuple[Ints, Floats]:
+    items, scores = ranker.lists(query, rules.n, rules.allowed(ranker.model.data))
     return items[items >= 0], scores[items >= 0]
 
 
 def recommend(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) -> Recommendations:
-    (ranker, spec), (items, scores) = _ranker(data, spec, rules, query), ranked_items(data, spec, query, rules)
+    ranker, spec = _ranker(data, spec, rules, query)
+    items, scores = _top(ranker, query, rules)
     fallback = NO_HISTORY if ranker.falls_back(query)[0] else None
     scorer = MODELS["toppop"].spec().settings.fit(data) if fallback else ranker.model
     explanations = [explanation_of(scorer, query, item) for item in items]

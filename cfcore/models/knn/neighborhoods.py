@@ -15,12 +15,13 @@ from cfcore.models.knn.centering import (
     known_offsets_and_units,
     offsets_and_units,
 )
+from cfcore.models.knn.keys import unpack
 from cfcore.models.knn.pair import work_out
-from cfcore.models.knn.similarity import ComparedRows, Comparison, all_neighbors, joined
+from cfcore.models.knn.similarity import GRAPH_BLOCK, Comparison, all_neighbors, joined
 from cfcore.models.knn.voting import Centering, ColumnGroup, VotingRule, group_columns, vote_on_group, vote_on_pairs
 from cfcore.models.knn.weighing import NeighborLists, neighbor_lists
 from cfcore.models.linalg.products import add_sparse_product
-from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import checkpoint
@@ -48,11 +49,10 @@ class _Neighborhoods(Model):
         return users.neighbors_of(users.of_histories(query.history), int(query.users[0]), count)
 
     def _explain(
-        self, profile: ComparedRows, myself: int, column: Rows, deviation: Floats, offset: float, unit: float
+        self, nearest: tuple[Ints, Floats], column: Rows, deviation: Floats, offset: float, unit: float
     ) -> Explanation:
-        """`column` holds the ratings that could vote, and `deviation` the same, centered."""
-        rule, kind = self.rule, self.comparison.kind
-        neighbors, weights = self.comparison.ranked(profile, myself, rule.reach)
+        """`nearest` are positions and weights, `column` the ratings that could vote, and `deviation` those centered."""
+        rule, kind, (neighbors, weights) = self.rule, self.comparison.kind, nearest
         voting = np.flatnonzero(np.isin(neighbors, column.columns))[: rule.k]
         fallback = None
         if len(voting) < rule.min_voters:
@@ -152,8 +152,7 @@ class UserNeighborhoods(_Neighborhoods):
     def explain(self, query: Queries, item: int) -> Explanation:
         offsets, units, item_offsets = self._centering(query)
         return self._explain(
-            self.comparison.of_histories(query.history),
-            int(query.users[0]),
+            self.comparison.ranked(self.comparison.of_histories(query.history), int(query.users[0]), self.rule.reach),
             self.data.by_item.between(item, item + 1),
             _deviations_by_item(self.data, self.center).row(item)[1],
             float(offsets[0] + item_offsets[item]),
@@ -175,6 +174,8 @@ def _votes_for(comparison: Comparison, k: int) -> Rows:
 class ItemNeighborhoods(_Neighborhoods):
     """Scoring all items needs every item's neighbors. With `neighborhood=rated`, one search serves every k."""
 
+    is_prepared = False
+
     @cached_property
     def graph(self) -> list[NeighborLists]:
         return _graph(self.comparison, self.rule.reach)
@@ -190,6 +191,7 @@ class ItemNeighborhoods(_Neighborhoods):
 
     def prepare(self) -> None:
         _ = self.votes_for if self.rule.is_plain_sum else self.graph
+        self.is_prepared = True
 
     def inputs(self, history: Rows) -> Rows | None:
         is_linear = self.rule.is_plain_sum and self.center not in WITH_OFFSET
@@ -211,8 +213,7 @@ class ItemNeighborhoods(_Neighborhoods):
         def vote(first: int, last: int) -> None:
             for block in range(first, last):
                 for group in groups:
-                    first_item = block * (len(graph[0].starts) - 1)
-                    vote_on_group(graph[block], first_item, group, self.rule, centering, scores)
+                    vote_on_group(graph[block], block * GRAPH_BLOCK, group, self.rule, centering, scores)
 
         in_blocks(vote, len(graph), 4)
         return np.ascontiguousarray(scores.T)
@@ -228,14 +229,26 @@ class ItemNeighborhoods(_Neighborhoods):
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         by_item = wanted.with_values(np.arange(len(wanted.columns))).transposed()
-        items, (by_query, centering) = np.arange(len(self.data.items)), self._columns(queries)
+        search, selves = self.comparison.search, np.arange(len(self.data.items))
+        by_query, centering = self._columns(queries)
+        if self.rule.reach >= len(selves) > 4 * len(by_query.columns):
+            # Only rated items can vote, and no other takes a place from them, so a short history needs no others.
+            search, selves = self.comparison.among(rated := np.unique(by_query.columns))
+            by_query = Rows.of(by_query.starts, selves[by_query.columns], by_query.values, len(rated))
         scores = np.empty(len(wanted.columns), np.float32)
         scores[by_item.values.astype(np.int64)] = vote_on_pairs(
-            self.comparison.search, *self.comparison.known, items, by_item, by_query, self.rule, centering
+            search, *self.comparison.known, selves, by_item, by_query, self.rule, centering
         )
         return scores
 
+    def _nearest(self, item: int) -> tuple[Ints, Floats]:
+        """From the graph where that is known. One score is not worth finding every item's neighbors."""
+        if not self.is_prepared:
+            return self.comparison.ranked(self.comparison.known.between(item, item + 1), item, self.rule.reach)
+        (starts, keys), row = self.graph[item // GRAPH_BLOCK], item % GRAPH_BLOCK
+        return unpack(keys[starts[row] : starts[row + 1]][: self.rule.reach])
+
     def explain(self, query: Queries, item: int) -> Explanation:
         centered, (offsets, units, user_offsets) = self._columns(query)
-        profile, offset = self.comparison.known.between(item, item + 1), float(offsets[item] + user_offsets[0])
-        return self._explain(profile, item, query.history, centered.values, offset, float(units[item]))
+        offset = float(offsets[item] + user_offsets[0])
+        return self._explain(self._nearest(item), query.history, centered.values, offset, float(units[item]))

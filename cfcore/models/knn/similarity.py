@@ -20,6 +20,7 @@ from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import announce_fit
 from cfcore.runtime.threads import in_blocks
 
+GRAPH_BLOCK = 64  # The rows of each block of a graph.
 _KEEPING_FEWER = f"{SMALLER_DATA}, set neighborhood=fixed with a small k, or use graph or puresvd."
 
 
@@ -151,6 +152,13 @@ class Comparison:
             by_entry, self.known.sizes, form, self.shrinkage, settings.min_overlap, signed, noise
         )
 
+    def among(self, others: Ints) -> tuple[NeighborSearch, Ints]:
+        """A search that covers `others` alone, and each known profile's place among them: the end, if it has none."""
+        places = np.full(self.known.rows.height, len(others))
+        places[others] = np.arange(len(others))
+        by_entry, sizes = self.known.rows.take(others).transposed(), frozen(self.known.sizes[others])
+        return self.search._replace(by_entry=by_entry, sizes=sizes), places
+
     def of_histories(self, histories: Rows) -> ComparedRows:
         return _profiles(self.data, "user", histories, self.measure, self.settings.like)
 
@@ -196,7 +204,7 @@ def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> li
         lists = neighbor_lists(search, profiles.rows.take(sample), frozen(profiles.sizes[sample]), sample, k)
         kept = 1.2 * len(lists.keys) / len(sample)
     with reserved(8 * count * kept, "Keeping the neighbors", _KEEPING_FEWER):
-        return in_blocks(block, count, 64, "Finding neighbors")
+        return in_blocks(block, count, GRAPH_BLOCK, "Finding neighbors")
 
 
 def joined(graph: list[NeighborLists], k: int) -> Rows:

@@ -66,7 +66,7 @@ class Scratch(NamedTuple):
     def of(search: NeighborSearch, longest: int) -> "Scratch":
         """For profiles of at most `longest` entries."""
         stride, width = _SUMS_PER_PAIR[search.form], search.by_entry.width
-        tile = min(_TILE_SUMS // stride, width)
+        tile = min(_TILE_SUMS // stride, max(width, 1))
         cursors = np.empty(longest, np.uint64)
         return Scratch(np.zeros(tile * stride), np.empty(tile, np.uint32), cursors, np.empty(width + 1, np.uint64))
 

@@ -157,3 +157,14 @@ def test_auto_shrinkage(ratings, implicit, shrinkage):
         all_scores(fit("item_knn", data)), all_scores(fit(f"item_knn:shrinkage={shrinkage}", data))
     )
     assert MODELS.parse("item_knn", implicit).settings.auto_values(data) == {"shrinkage": shrinkage}
+
+
+@pytest.mark.parametrize("spec", ["item_knn", "corngbr:k=2", "item_knn:rank_by=score,similarity=cosine,negative=keep"])
+def test_the_short_ways_for_one_user_give_the_same_scores(spec):
+    data = dataset_of(random_table(21, 60, 150, density=0.15))
+    expected, model = all_scores(fit(spec, data)), fit(spec, data)
+    model.prepare()
+    for user in range(4):
+        query, wanted = Queries.of_user(data, user), dataset_of(np.ones((1, 150))).by_user
+        np.testing.assert_allclose(model.pair_scores(query, wanted), expected[user], atol=1e-5)
+        np.testing.assert_allclose([model.explain(query, item).score for item in range(150)], expected[user], atol=1e-5)
