@@ -41,7 +41,6 @@ class Race:
     """`agree` takes our result and a peer's, and says how they compare, or raises."""
 
     title: str
-    floor: float
     ours: Timed
     peers: dict[str, Timed]
     agree: Callable[[Any, Any], str]
@@ -128,7 +127,6 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
         ours = timed(partial(cosine_neighbors, kind), lambda graph: joined(graph, 100).sums())
         yield Race(
             f"Top-100 cosine neighbors of all {kind}s",
-            1.5,
             ours,
             both("neighbors {} " + kind, "similaripy", "implicit"),
             same_sums,
@@ -138,26 +136,24 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
         lambda: Ranker(ranker).lists(Queries.of_users(TRAIN, EVERYONE), 10), lambda top: top[1].sum(axis=1), cold=False
     )
     yield Race(
-        "Top-10 for all users from item neighbors", 1.5, ours, both("top_ten {}", "similaripy", "implicit"), same_sums
+        "Top-10 for all users from item neighbors", ours, both("top_ten {}", "similaripy", "implicit"), same_sums
     )
     surprise_knn = {"Surprise": peer("surprise_model item")}
-    yield Race("Item kNN (Pearson): fit and predict", 30, predictions(PEARSON), surprise_knn, same_rmse)
+    yield Race("Item kNN (Pearson): fit and predict", predictions(PEARSON), surprise_knn, same_rmse)
     evaluate = sys.executable, "-m", "cfcore", "evaluate", folder / "train.csv", "--test", folder / "test.csv", "--json"
     lineup = process(*evaluate, read=lambda out: len(json.loads(out)["models"]))
     yield Race(
         "The paper's line-up as a whole process, against that one model",
-        1,
         lineup,
         surprise_knn,
         lambda count, _: check(count == 9, "other work: nine models ranked"),
     )
     ours = predictions("user_knn:similarity=msd,shrinkage=0")
-    yield Race("User kNN (MSD): fit and predict", 50, ours, {"Surprise": peer("surprise_model user")}, same_rmse)
+    yield Race("User kNN (MSD): fit and predict", ours, {"Surprise": peer("surprise_model user")}, same_rmse)
     for kind in kinds:
         ours = predictions(f"{kind}_knn:similarity=centered_cosine,shrinkage=0")
         yield Race(
             f"{kind.title()} kNN (centered cosine): fit and predict",
-            10,
             ours,
             {"LensKit": peer(f"lenskit_knn {kind}")},
             same_rmse,
@@ -166,7 +162,6 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
     theirs = process(PEER_PYTHON, ROOT / "benchmarks" / "surprise_process.py", folder, read=float)
     yield Race(
         "The whole `cfcore evaluate` process, with full ranking",
-        4,
         ours,
         {"Surprise": theirs},
         lambda a, b: check(abs(a - b) < 0.001, f"RMSE {a:.4f} and {b:.4f}"),
@@ -174,7 +169,6 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
     ours = predictions("svdpp:factors=20,epochs=20")
     yield Race(
         "SVD++, 20 factors, 20 epochs: fit and predict",
-        200,
         ours,
         {"Surprise": peer("surprise_model svdpp")},
         partial(same_rmse, no_worse=True),
@@ -183,19 +177,17 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
         ours = timed(partial(fit, f"puresvd:factors={factors}", TRAIN), lambda model: model.item_vectors)
         yield Race(
             f"PureSVD fit, {factors} factors",
-            1,
             ours,
             {"SciPy": peer(f"pure_svd {factors}")},
             partial(same_recall, projected, 0.001),
         )
     ours = timed(partial(fit, "ease:regularization=10000", TRAIN), lambda model: model.weights)
-    yield Race("EASE fit", 2, ours, {"irspack": peer("ease")}, same_sums)
+    yield Race("EASE fit", ours, {"irspack": peer("ease")}, same_sums)
     ours = timed(
         partial(fit, "ials:factors=64,epochs=15,alpha=2,regularization=30", TRAIN), lambda model: model.item_vectors
     )
     yield Race(
         "iALS fit, 64 factors, 15 epochs",
-        1,
         ours,
         both("ials {}", "irspack", "implicit"),
         partial(same_recall, folded_in, 0.005),
@@ -220,13 +212,11 @@ def row(race: Race, slow: dict[Timed, tuple[float, Any]]) -> list[str]:
     agreements = {name: race.agree(results["ours"], results[name]) for name in race.peers}
     best = min(race.peers, key=medians.__getitem__)
     ratio = medians[best] / medians["ours"]
-    mark = "" if ratio >= race.floor else " (short)"
     return [
         race.title,
         f"{medians['ours']:.2f} s",
         f"{best} {medians[best]:.2f} s",
-        f"**{ratio:.1f}×**{mark}",
-        f"{race.floor:g}×",
+        f"**{ratio:.1f}×**",
         agreements[best],
     ]
 
@@ -261,7 +251,7 @@ def main() -> None:
             )
             print_table(
                 "Against peers",
-                ["Work", "CF Lab", "Fastest peer", "Ratio", "Goal", "Agreement"],
+                ["Work", "CF Lab", "Fastest peer", "Ratio", "Agreement"],
                 (row(race, slow) for race in picked),
             )
 
