@@ -19,7 +19,7 @@ from cfcore.workflows.warm_up import warm_up
 FOLDER, N = TEST_DATA / "gowalla", 20
 PUBLISHED = "graph:factors=512,alpha=0.2,beta=0.4"
 MODELS = "graph:factors=0,beta=0.4", PUBLISHED, "CHOSEN"
-GRID = {"gamma": [0.5, 0.75], "alpha": [0.1, 0.2], "beta": [0.3, 0.4]}
+GRID = {"gamma": [0.25, 0.5], "alpha": [0.1], "beta": [0.2, 0.3]}
 
 
 def training() -> Any:

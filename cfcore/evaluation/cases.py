@@ -92,6 +92,7 @@ class Selection:
         return Cases.joined(parts)
 
 
+@cached
 def sample_in_chunks(has_case: Bools, size: int, seed: int) -> list[Bools]:
     """A random `size` of the users with a case, as chunks that end after 1000, 2000, 4000, … of them.
 

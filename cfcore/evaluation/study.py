@@ -1,5 +1,6 @@
 """A study is a split and the rules of the test. Running a model in it gives a result, which metrics then read."""
 
+from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from cfcore.evaluation.ranks import Ranks, RatingErrors, rank_cases, rating_erro
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import ModelSpec, check_repeats, with_auto_values
 from cfcore.runtime.arrays import Bools
+from cfcore.runtime.cache import key_of
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import working_on
 
@@ -29,6 +31,10 @@ class Study:
     def __post_init__(self) -> None:
         if self.repeats and not self.split.splitter.in_time:
             raise InputError("Repeats can be included only with a split in time. Use time or leave_last_out.")
+
+    @cached_property
+    def cache_key(self) -> Hashable:
+        return key_of((self.split, self.rules))
 
     @cached_property
     def relevant(self) -> float:
@@ -88,7 +94,12 @@ class Study:
         return int(self.segments[segment].sum())
 
     def user_count(self, segment: str) -> int:
-        return int(np.count_nonzero(np.bincount(self.cases.users[self.segments[segment]])))
+        return self._user_counts[segment]
+
+    @cached_property
+    def _user_counts(self) -> dict[str, int]:
+        numbers = self.cases.user_numbers
+        return {name: int(np.count_nonzero(np.bincount(numbers[inside]))) for name, inside in self.segments.items()}
 
     def protocol_name(self, protocol: str) -> str:
         if protocol == "full":

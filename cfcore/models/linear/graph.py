@@ -25,7 +25,7 @@ from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.threads import serial_blas
 
-_USER_CELLS = 16_000_000  # Of the users × queries array between the two products.
+_BLOCK_CELLS = 16_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +65,7 @@ class Graph(RankerSettings):
     )
 
     def cost(self, data: Dataset) -> Cost:
-        scoring = 0.4 * len(data) + 3 * len(data.users) + (6 + 0.06 * self.factors) * len(data.items)
+        scoring = 0.55 * len(data) + 3 * len(data.users) + (6 + 0.06 * self.factors) * len(data.items)
         return Cost.of(data, 40 * len(data) + decomposition_nanoseconds(data.by_user, self.factors), scoring)
 
     def fit(self, data: Dataset) -> Model:
@@ -109,7 +109,8 @@ class _GraphModel(Model):
 
     @property
     def block_size(self) -> int:
-        return max(16, min(super().block_size, _USER_CELLS // len(self.data.users), 128) // 16 * 16)
+        # One pass over all pairs serves a whole block, in multiples of 16 queries for the vector instructions.
+        return max(16, min(_BLOCK_CELLS // max(len(self.data.users), len(self.data.items)), 128) // 16 * 16)
 
     def inputs(self, history: Rows) -> Rows:
         return history.with_values(np.ones(len(history.values)))
