@@ -29,6 +29,7 @@ from cfcore.workflows.evaluate import Evaluation
 from cfcore.workflows.predict import Prediction
 from cfcore.workflows.queries import Queries, imported_profile, within_filters
 from cfcore.workflows.recommend import ListRules
+from cfcore.workflows.search import position_of
 from cfcore.workflows.setup import Setup, outside_lists
 from cfcore.workflows.tune import Grid, Tuning
 
@@ -104,7 +105,7 @@ def neighbors(
     if (user is None) == (item is None):
         raise InputError("Give either a user or an item.")
     kind: Kind = "item" if user is None else "user"
-    position = loaded.data.axis(kind).position(item if user is None else user)
+    position = position_of(loaded, kind, item if user is None else user)
     found = finding.nearest(loaded.data, _spec(loaded, model), kind, position, ListRules(n=n).n)
     return _with_notes(found.table, found.spec, found.notes)
 
@@ -122,7 +123,7 @@ def _query(loaded: Loaded, user: object, profile: Mapping[Any, float] | None) ->
     if (user is None) == (profile is None):
         raise InputError("Give either a user or a profile.")
     if profile is None:
-        return Queries.of_user(loaded.data, loaded.data.users.position(user)), ()
+        return Queries.of_user(loaded.data, position_of(loaded, "user", user)), ()
     kept = within_filters(loaded, profile)
     return Queries.of_profile(loaded.data, kept.ratings), kept.notes
 
@@ -131,7 +132,7 @@ def predict(
     loaded: Loaded, model: ModelLike, *, user: object = None, profile: Mapping[Any, float] | None = None, item: object
 ) -> Prediction:
     query = _query(loaded, user, profile)[0]
-    return predicting.predict(loaded.data, _spec(loaded, model), query, loaded.data.items.position(item))
+    return predicting.predict(loaded.data, _spec(loaded, model), query, position_of(loaded, "item", item))
 
 
 def recommend(

@@ -120,3 +120,9 @@ def test_a_search_leaves_given_settings_alone(loaded):
 def test_bad_input_is_an_input_error(loaded, call, message):
     with pytest.raises(InputError, match=message):
         call(loaded)
+
+
+def test_an_id_that_a_filter_dropped_is_told_from_an_unknown_one():
+    loaded = api.load("movielens-small", min_user_ratings=25)
+    with pytest.raises(InputError, match="User 1 is left out by the filters"):
+        api.recommend(loaded, "toppop", user=1)

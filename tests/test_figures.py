@@ -156,6 +156,14 @@ def test_knn_ranked_by_votes(model):
     np.testing.assert_allclose(table[["recall_all", "recall_tail"]], VOTES[model], atol=0.002)
 
 
+@pytest.mark.parametrize("name", ["ml-100k/u.data", "ml-latest-small", "movietweetings", "filmtrust", "lastfm-2k"])
+def test_default_settings_keep_up_with_toppop(shared, name):
+    """`benchmarks/defaults.py` has the larger sets too."""
+    evaluation = api.evaluate(api.load(shared / "data" / name), ["toppop", "item_knn", "user_knn", "puresvd"])
+    popular, *personalized = evaluation.table()["recall_all"]
+    assert min(personalized) >= 0.85 * popular
+
+
 @pytest.fixture(scope="module")
 def shop(shared):
     return api.load(shared / "data" / "online-retail")

@@ -11,6 +11,7 @@ from plotly.offline import get_plotlyjs
 from cfcore.evaluation.findings import error_lesson, no_cases, side_findings
 from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.verdicts import Standings
+from cfcore.text import plural
 from cfcore.workflows import display
 from cfcore.workflows.charts import curves
 from cfcore.workflows.charts.style import CHART_CONFIG, Figure
@@ -110,7 +111,7 @@ def _evidence(evaluation: "Evaluation", standings: Standings) -> list[str]:
 def html_report(evaluation: "Evaluation", standings: Standings) -> str:
     loaded, study = evaluation.setup.loaded, evaluation.study
     data, words = loaded.data, loaded.words
-    size = f"{len(data.users):,} {words.user}s and {len(data.items):,} {words.item}s"
+    size = f"{plural(len(data.users), words.user)} and {plural(len(data.items), words.item)}"
     parts = [_tag("p", f"CF Lab report on {loaded.title}: {size}", "about")]
     if len(study.cases):
         parts += [*_first_screen(evaluation, standings), *_evidence(evaluation, standings)]

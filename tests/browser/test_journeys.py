@@ -131,8 +131,7 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     assert "needs an upload" in stranger.text
     assert "SKU-" not in stranger.page.content()
 
-    tab.go("Evaluate").click("Split and rules").select("split", "Cut in time").close_popover()
-    assert "Cut in time. Every held-out pair is a case" in tab.text
+    assert "Cut in time, testing from 2024-" in tab.go("Evaluate").text
     tab.go("Tune").select("model", "PureSVD").click("Search").slide("trials", -1).click("Start the search")
     assert "on the test split" in tab.text
     tab.click("Use in the sidebar").go("Evaluate").click("Take it with you")
@@ -140,24 +139,24 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     table, experiment = pd.read_csv(tab.download("Table", tmp_path)), tab.download("Experiment", tmp_path)
     rerun = json.loads(subprocess.check_output([sys.executable, "-m", "cfcore", "run", experiment, "--json"]))
     assert rerun["data_matches"]
-    assert [model["sampled"]["tail"]["recall"][9] for model in rerun["models"]] == pytest.approx(
-        table["recall_tail"], abs=1e-6
+    assert [model["full"]["tail"]["recall"][9] for model in rerun["models"]] == pytest.approx(
+        table["value_tail"], abs=1e-6
     )
     printed = subprocess.check_output(
         [sys.executable, "-c", tab.main.locator("pre").inner_text()], cwd=tmp_path, text=True
     )
-    assert all(f"{recall:.6f}" in printed for recall in table["recall_all"])
+    assert all(f"{recall:.6f}" in printed for recall in table["value_all"])
     assert len(pd.read_csv(tab.download("Everyone's top 10", tmp_path))) == 10 * log["CustomerID"].nunique()
     assert set(pd.read_csv(tab.download("Per-user metrics", tmp_path))["model"]) == set(table["model"])
 
     report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
-    driver.expect(report.locator(".js-plotly-plot")).to_have_count(4)
+    driver.expect(report.locator(".js-plotly-plot")).to_have_count(2)
     assert "SHA-256 of the ratings" in report.inner_text("body")
 
-    reopened = open_tab(f"{server.url}/evaluate?data=toy").click("Open").upload("A saved experiment", experiment)
+    reopened = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
     reopened.upload("Ratings", tmp_path / "orders.csv")
     assert "data differs" not in reopened.text
-    assert reopened.traces("recall-sampled") == tab.traces("recall-sampled")
+    assert [line["y"] for line in reopened.traces("recall")] == [line["y"] for line in tab.traces("recall")]
     log[1:].to_csv(tmp_path / "orders.csv", index=False)
-    changed = open_tab(f"{server.url}/evaluate?data=toy").click("Open").upload("A saved experiment", experiment)
+    changed = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
     assert "data differs" in changed.upload("Ratings", tmp_path / "orders.csv").text

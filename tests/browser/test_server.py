@@ -34,14 +34,12 @@ def test_from_a_deep_link_and_an_upload_to_the_published_curves(open_tab, shared
         tab = open_tab(f"{fresh.url}/evaluate?data=upload&test=upload&with_own=no")
         assert "needs an upload" in tab.text
         tab.upload("Ratings", folder / "ratings.csv.gz", folder / "movies.dat")
-        tab.click("Split and rules").upload("Test file", folder / "probe.csv").close_popover()
-        assert "3,188 from" in tab.text
-        assert "The head has 233 items" in tab.text
-        drawn = {
-            (line["name"], line["axis"]): line["y"][9]
-            for line in tab.traces("recall-sampled")
-            if line["mode"] == "lines"
-        }
+        tab.control("setup").get_by_role("button").first.click()
+        tab.rest().upload("Test file", folder / "probe.csv").close_popover()
+        tab.click("Models").click("The paper's line-up").close_popover()
+        assert "3,188 held-out" in tab.text
+        assert "The short head is the 233 most popular" in tab.text
+        drawn = {(line["name"], line["axis"]): line["y"][9] for line in tab.traces("recall") if line["mode"] == "lines"}
     published = {
         "MovieAvg": (0.0568, 0.0946, 0.0223),
         "TopPop": (0.2759, 0.5745, 0.0028),
@@ -88,16 +86,16 @@ def test_a_second_upload_replaces_the_first(server, open_tab, shared):
 
 
 def test_a_model_of_the_line_up_can_be_changed_twice(server, open_tab):
-    tab = open_tab(f"{server.url}/evaluate?models=toppop+puresvd&with_own=no").click("Models")
+    tab = open_tab(f"{server.url}/evaluate?models=toppop+puresvd:factors=50&with_own=no").click("Models")
     assert (
-        "PureSVD (factors=20)"
+        "PureSVD factors=20"
         in tab.select("adjusted", "puresvd").slide("adjusted.factors", -1).slide("adjusted.factors", -1).text
     )
 
 
 def test_looking_into_popovers_changes_nothing(server, open_tab):
     tab = open_tab(f"{server.url}/evaluate?models=toppop&data=movielens-small").click("Full")
-    tab.click("Split and rules").close_popover().click("Models").close_popover().click("Sampled")
+    tab.click("As in the paper").close_popover().click("Models").close_popover().click("Sampled")
     assert tab.page.url.partition("?")[2] == "models=toppop&data=movielens-small&protocol=sampled"
 
 
@@ -115,7 +113,7 @@ def test_every_control_of_one_choice_shows_it(server, open_tab):
 def test_cancel_stops_the_processor(server, open_tab):
     tab = open_tab(f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=300,epochs=1000", wait=False)
     driver.expect(tab.main).to_contain_text("Learning factors")
-    driver.expect(tab.control("chart recall-sampled")).to_contain_text("TopPop")
+    driver.expect(tab.control("chart recall")).to_contain_text("TopPop")
     assert "Stopped" in tab.click("Stop here").text
     assert "Personalization" not in tab.text
     assert "TopPop has" not in tab.text
