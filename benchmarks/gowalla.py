@@ -6,6 +6,7 @@ With the word `search`, it chooses `gamma` and the rest on validation data inste
 import os
 import sys
 import time
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from cfcore.workflows.warm_up import warm_up
 
 FOLDER, N = TEST_DATA / "gowalla", 20
 PUBLISHED = "graph:factors=512,alpha=0.2,beta=0.4"
-MODELS = "graph:factors=0,beta=0.4", PUBLISHED, "CHOSEN"
-GRID = {"gamma": [0.25, 0.5], "alpha": [0.1], "beta": [0.2, 0.3]}
+MODELS = "graph:factors=0,beta=0.4", PUBLISHED, "graph:factors=512,alpha=0.1,beta=0.2,gamma=0.5"
+# The alpha, beta and gamma that were tried: one grid, and then a second around the best of the first.
+TRIED = [*product([0.1, 0.2], [0.3, 0.4], [0.5, 0.75]), (0.1, 0.2, 0.25), (0.1, 0.3, 0.25), (0.1, 0.2, 0.5)]
 
 
 def training() -> Any:
@@ -27,18 +29,18 @@ def training() -> Any:
 
 
 def ours(model: str) -> tuple[float, float, float, float]:
-    """Recall, nDCG, the seconds to fit and to rank, and the peak in gigabytes."""
+    """Recall, nDCG, the processor's seconds to fit and to rank, and the peak in gigabytes."""
     warm_up()
-    loaded, start = training(), time.perf_counter()
+    loaded, start = training(), time.process_time()
     evaluation = api.evaluate(loaded, [model], test=FOLDER / "test.txt.gz")
-    seconds, (row,) = time.perf_counter() - start, evaluation.list_table(N).to_dict("records")
+    seconds, (row,) = time.process_time() - start, evaluation.list_table(N).to_dict("records")
     return row["recall"], row["ndcg"], seconds, peak_gigabytes(os.getpid())
 
 
 def with_scipy(factors: int = 512, alpha: float = 0.2, beta: float = 0.4) -> tuple[float, float, float, float]:
     loaded = training()
     train, test, _ = loaded.split("holdout", loaded.read_test(FOLDER / "test.txt.gz")).fold()
-    pairs, held_out, start = train.by_user.to_scipy().astype(np.float32), test.to_scipy(), time.perf_counter()
+    pairs, held_out, start = train.by_user.to_scipy().astype(np.float32), test.to_scipy(), time.process_time()
     of_users, of_items = pairs.sum(axis=1), pairs.sum(axis=0)
     normalized = sparse.csr_array(sparse.diags_array(of_users**-0.5) @ pairs @ sparse.diags_array(of_items**-0.5))
     vectors: Any = np.ascontiguousarray(svds(normalized, factors, rng=0)[2].T)
@@ -51,18 +53,13 @@ def with_scipy(factors: int = 512, alpha: float = 0.2, beta: float = 0.4) -> tup
         top = np.argpartition(-scores, N, axis=1)[:, :N]
         top = np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, axis=1)), axis=1)
         hits.append(held_out[first + np.arange(len(top))[:, None], top].toarray())
-    seconds, found, gains = time.perf_counter() - start, np.concatenate(hits), 1 / np.log2(np.arange(N) + 2)
+    seconds, found, gains = time.process_time() - start, np.concatenate(hits), 1 / np.log2(np.arange(N) + 2)
     ndcg = found @ gains / gains.cumsum()[np.minimum(test.lengths, N) - 1]
     return np.mean(found.sum(axis=1) / test.lengths), ndcg.mean(), seconds, peak_gigabytes(os.getpid())
 
 
 def search() -> None:
-    specs = [PUBLISHED] + [
-        f"graph:factors=512,alpha={alpha},beta={beta},gamma={gamma}"
-        for gamma in GRID["gamma"]
-        for alpha in GRID["alpha"]
-        for beta in GRID["beta"]
-    ]
+    specs = [PUBLISHED, *(f"graph:factors=512,alpha={a},beta={b},gamma={c}" for a, b, c in TRIED)]
     table = api.evaluate(training(), specs, split="user_holdout:fraction=0.15", users=8000).list_table(N)
     rows = ([row["model"], f"{row['recall']:.4f}", f"{row['ndcg']:.4f}"] for row in table.to_dict("records"))
     print_table("Gowalla, on validation data", ["Model", f"Recall@{N}", f"nDCG@{N}"], rows)
@@ -77,7 +74,7 @@ def main() -> None:
         [model, f"{recall:.4f}", f"{ndcg:.4f}", f"{seconds:.0f} s", f"{peak:.2f} GB"]
         for model, (recall, ndcg, seconds, peak) in measured.items()
     )
-    return print_table("Gowalla", ["Model", f"Recall@{N}", f"nDCG@{N}", "Fit and rank", "Peak"], rows)
+    return print_table("Gowalla", ["Model", f"Recall@{N}", f"nDCG@{N}", "Processor time", "Peak"], rows)
 
 
 if __name__ == "__main__":

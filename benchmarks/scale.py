@@ -1,4 +1,4 @@
-"""Time and peak memory on generated ratings, from 100,000 to 100 million, and on a wide catalogue."""
+"""Processor time and peak memory on generated ratings, from 100,000 to 100 million, and on a wide catalogue."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from benchmarks.generated import generated_file
 from cfcore import api
 from cfcore.workflows.warm_up import warm_up
 
-MODELS = "toppop", "puresvd", "item_knn", "user_knn", "graph"
+MODELS = "toppop", "puresvd:factors=50", "item_knn", "user_knn", "graph"
 SIZES = {
     "100K": "synthetic:users=700,items=10000,sparsity=0.9857143",
     "1M": "synthetic:users=7000,items=10000,sparsity=0.9857143",
@@ -22,13 +22,13 @@ USERS = 1000
 
 def evaluated(source: str, models: tuple[str, ...]) -> list[str]:
     warm_up()
-    start = time.perf_counter()
+    start = time.process_time()
     loaded = api.load(source)
-    cells = [f"{len(loaded.data.users):,} × {len(loaded.data.items):,}", f"{time.perf_counter() - start:.1f} s"]
+    cells = [f"{len(loaded.data.users):,} × {len(loaded.data.items):,}", f"{time.process_time() - start:.1f} s"]
     for model in models:
-        start = time.perf_counter()
+        start = time.process_time()
         api.evaluate(loaded, [model], users=USERS).table()
-        cells.append(f"{time.perf_counter() - start:.1f} s")
+        cells.append(f"{time.process_time() - start:.1f} s")
     return [*cells, *[""] * (len(MODELS) - len(models)), f"{peak_gigabytes(os.getpid()):.1f} GB"]
 
 
