@@ -42,7 +42,7 @@ def colourings(data: Dataset, kind: Kind, positions: Ints, head_share: float) ->
 def _telling_genres(axis: Axis) -> "pd.Series[str]":
     """The least common genre of each, very rare ones aside: "Horror" says more than "Drama"."""
     genres = genres_of(axis)
-    shares = genres.map(genres.value_counts() / len(axis))
+    shares = genres.groupby(genres.to_numpy()).transform("size") / len(axis)
     order = np.argsort(shares.where(shares >= _RARE_GENRE, 2 - shares).to_numpy(), kind="stable")
     return genres.iloc[order].groupby(level=0).first().reindex(range(len(axis)), fill_value="")
 

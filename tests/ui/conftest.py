@@ -85,7 +85,8 @@ class Visit:
 
     @property
     def scenes(self):
-        return [json.loads(element.proto.json) for element in self.app.get("bidi_component")]
+        components = (element.proto for element in self.app.get("bidi_component"))
+        return [json.loads(each.json) for each in components if each.component_name == "scene"]
 
     @property
     def charts(self):
