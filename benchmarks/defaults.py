@@ -4,6 +4,7 @@ from benchmarks.common import TEST_DATA, print_table
 from cfcore import api
 
 MODELS = ["item_knn", "user_knn", "puresvd", "nncosngbr_raw", "ease", "graph", "rp3beta", "ials"]
+SAMPLE = 3000  # Users, on the sets with more than 20,000.
 DATA_SETS = {
     "ml-100k/u.data": {},
     "ml-1m": {},
@@ -18,9 +19,11 @@ DATA_SETS = {
 
 
 def row(name: str) -> list[str]:
-    evaluation = api.evaluate(api.load(TEST_DATA / name, **DATA_SETS[name]), ["toppop", *MODELS])
+    loaded = api.load(TEST_DATA / name, **DATA_SETS[name])
+    evaluation = api.evaluate(loaded, ["toppop", *MODELS], users=SAMPLE if len(loaded.data.users) > 20_000 else None)
     sampled, full = (evaluation.table(protocol)["recall_all"] for protocol in ("sampled", "full"))
     cells = [f"{one:.2f} / {other:.2f}" for one, other in zip(sampled / sampled[0], full / full[0], strict=True)]
+    cells = [cell.replace("nan / nan", "too large") for cell in cells]
     return [name.partition("/")[0], f"{sampled[0]:.3f} / {full[0]:.3f}", *cells[1:]]
 
 

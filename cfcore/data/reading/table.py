@@ -73,6 +73,7 @@ class Column:
         cells = self.cells.fill_null("") if is_text else self.cells
         size = max(2**16, len(self) // 4 + 1 if is_text else len(self))  # Text is slow to hash, so cores share it.
         blocks = in_blocks(lambda a, b: cells[a:b].dictionary_encode("encode").combine_chunks(), len(self) or 1, size)
+        check_memory("so many different values", 130 * sum(len(block.dictionary) for block in blocks))  # A hash table.
         encoded = pa.concat_arrays(blocks)
         check_memory("so many different values", 180 * len(encoded.dictionary) + 6 * encoded.dictionary.nbytes)
         if not is_text:
