@@ -169,16 +169,12 @@ class Comparison:
     def weights_between(self, rows: Ints, columns: Ints) -> Floats:
         """Rows × columns. The search covers `columns` alone, so its cost does not grow with the others."""
         known, weights = self.known, np.zeros((len(rows), len(columns)), np.float32)
-        search = self.search._replace(
-            by_entry=known.rows.take(columns).transposed(), sizes=frozen(known.sizes[columns])
-        )
-        selves = pd.Index(columns).get_indexer(pd.Index(rows)).astype(np.int64)
-        selves[selves < 0] = len(columns)
+        search, places = self.among(columns)
 
         def fill(first: int, last: int) -> None:
             block = rows[first:last]
             lists = neighbor_lists(
-                search, known.rows.take(block), frozen(known.sizes[block]), selves[first:last], len(columns)
+                search, known.rows.take(block), frozen(known.sizes[block]), places[block], len(columns)
             )
             others, values = unpack(lists.keys)
             weights[np.repeat(np.arange(first, last), np.diff(lists.starts)), others] = values
