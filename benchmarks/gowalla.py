@@ -29,18 +29,18 @@ def training() -> Any:
 
 
 def ours(model: str) -> tuple[float, float, float, float]:
-    """Recall, nDCG, the processor's seconds to fit and to rank, and the peak in gigabytes."""
+    """Recall, nDCG, the seconds to fit and to rank, and the peak in gigabytes."""
     warm_up()
-    loaded, start = training(), time.process_time()
+    loaded, start = training(), time.perf_counter()
     evaluation = api.evaluate(loaded, [model], test=FOLDER / "test.txt.gz")
-    seconds, (row,) = time.process_time() - start, evaluation.list_table(N).to_dict("records")
+    seconds, (row,) = time.perf_counter() - start, evaluation.list_table(N).to_dict("records")
     return row["recall"], row["ndcg"], seconds, peak_gigabytes(os.getpid())
 
 
 def with_scipy(factors: int = 512, alpha: float = 0.2, beta: float = 0.4) -> tuple[float, float, float, float]:
     loaded = training()
     train, test, _ = loaded.split("holdout", loaded.read_test(FOLDER / "test.txt.gz")).fold()
-    pairs, held_out, start = train.by_user.to_scipy().astype(np.float32), test.to_scipy(), time.process_time()
+    pairs, held_out, start = train.by_user.to_scipy().astype(np.float32), test.to_scipy(), time.perf_counter()
     of_users, of_items = pairs.sum(axis=1), pairs.sum(axis=0)
     normalized = sparse.csr_array(sparse.diags_array(of_users**-0.5) @ pairs @ sparse.diags_array(of_items**-0.5))
     vectors: Any = np.ascontiguousarray(svds(normalized, factors, rng=0)[2].T)
@@ -53,7 +53,7 @@ def with_scipy(factors: int = 512, alpha: float = 0.2, beta: float = 0.4) -> tup
         top = np.argpartition(-scores, N, axis=1)[:, :N]
         top = np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, axis=1)), axis=1)
         hits.append(held_out[first + np.arange(len(top))[:, None], top].toarray())
-    seconds, found, gains = time.process_time() - start, np.concatenate(hits), 1 / np.log2(np.arange(N) + 2)
+    seconds, found, gains = time.perf_counter() - start, np.concatenate(hits), 1 / np.log2(np.arange(N) + 2)
     ndcg = found @ gains / gains.cumsum()[np.minimum(test.lengths, N) - 1]
     return np.mean(found.sum(axis=1) / test.lengths), ndcg.mean(), seconds, peak_gigabytes(os.getpid())
 
@@ -74,7 +74,7 @@ def main() -> None:
         [model, f"{recall:.4f}", f"{ndcg:.4f}", f"{seconds:.0f} s", f"{peak:.2f} GB"]
         for model, (recall, ndcg, seconds, peak) in measured.items()
     )
-    return print_table("Gowalla", ["Model", f"Recall@{N}", f"nDCG@{N}", "Processor time", "Peak"], rows)
+    return print_table("Gowalla", ["Model", f"Recall@{N}", f"nDCG@{N}", "Fit and rank", "Peak"], rows)
 
 
 if __name__ == "__main__":
