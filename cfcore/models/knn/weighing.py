@@ -77,8 +77,11 @@ def neighbor_lists(search: NeighborSearch, profiles: Rows, sizes: Floats, selves
     found = NeighborLists(np.zeros(len(selves) + 1, np.int64), np.empty(len(selves) * k, np.uint64))
     scratch = Scratch.of(search, int(profiles.lengths.max(initial=0)))
     _find_neighbors(search, profiles, sizes, frozen(selves.astype(np.int64)), k, scratch, found)
-    for first, last in pairwise(found.starts.tolist()):
-        found.keys[first:last].sort()
+    if found.starts[-1] == len(found.keys):  # Every list is full, as is usual, so one call sorts them all.
+        found.keys.reshape(len(selves), k).sort()
+    else:
+        for first, last in pairwise(found.starts.tolist()):
+            found.keys[first:last].sort()
     return NeighborLists(found.starts, found.keys[: found.starts[-1]].copy())
 
 
@@ -186,6 +189,8 @@ def weigh(
             keys[count] = pack(similarity, other)
             count += np.uint64(votes & (other != myself))
             # Cleared for the next tile, and so that a place that is listed twice counts once.
-            for term in range(np.uint64(slot), np.uint64(slot + stride)):
-                sums[term] = 0
+            sums[slot] = 0
+            if stride > 1:
+                for term in range(np.uint64(slot + 1), np.uint64(slot + stride)):
+                    sums[term] = 0
     return select_best(keys, np.int64(count), k)  # type: ignore[arg-type]
