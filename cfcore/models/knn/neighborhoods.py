@@ -239,8 +239,8 @@ class ItemNeighborhoods(_Neighborhoods):
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         by_item = wanted.with_values(np.arange(len(wanted.columns))).transposed()
-        search, selves = self.comparison.search, np.arange(len(self.data.items))
-        by_query, centering = self._columns(queries)
+        search, (by_query, centering) = self.comparison.search, self._columns(queries)
+        selves: Ints = np.arange(len(self.data.items))
         if self.rule.reach >= len(selves) > 4 * len(by_query.columns):
             # Only rated items can vote, and no other takes a place from them, so a short history needs no others.
             search, selves = self.comparison.among(rated := np.unique(by_query.columns))
