@@ -9,10 +9,10 @@ IMAGES = Path(__file__).parents[2] / "docs" / "images"
 PAGES = "data", "explore", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"
 # By the picture's name, which ends in its theme.
 FOR_DOCS = {
-    "explore-light": "explore?model=puresvd:factors=30&item=1214",
-    "explore-lists-dark": "explore?map=lists&model=puresvd:factors=30,popularity_penalty=0.75",
+    "explore-dark": "explore?model=puresvd:factors=30&item=1214",
+    "explore-lists-light": "explore?map=lists&model=puresvd:factors=30,popularity_penalty=0.75",
     "predict-light": "predict",
-    "recommend-dark": "recommend",
+    "recommend-light": "recommend",
     "evaluate-light": "evaluate",
 }
 
