@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test lint bench screenshots
+.PHONY: run test quick lint bench screenshots
 
 run: .venv/.app
 	$(BIN)/cfcore serve
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(PYTEST)
+
+quick: .venv/.dev
+	$(PYTEST) -m "not slow"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -17,6 +17,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Whatever needs the public data, a page or a browser is slow."""
+    for item in items:
+        if "shared" in item.fixturenames or item.path.parent.name in ("ui", "browser"):
+            item.add_marker(pytest.mark.slow)
+
+
 def unavailable(reason):
     """Skip a test that lacks something, except in CI, where everything must run."""
     if os.environ.get("CFCORE_NO_SKIPS"):

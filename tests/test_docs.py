@@ -14,6 +14,8 @@ from cfcore.evaluation.metrics.registry import METRICS
 from cfcore.models.registry import MODELS
 from tests.helpers import command
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 BUNDLED = ("toy", "movielens-small", "synthetic")

@@ -7,6 +7,8 @@ import pytest
 from cfcore import api
 from tests.helpers import command_json
 
+pytestmark = pytest.mark.slow
+
 # Recall@10 sampled on all, head and tail; in full on all and tail; RMSE.
 TOP_N = {
     "movieavg": (0.0568, 0.0946, 0.0223, 0.0003, 0.0005, 0.9785),

@@ -19,7 +19,7 @@ from cfcore.runtime.cache import cached, key_of
 from cfcore.text import plural
 
 Table = str | Path | File | pd.DataFrame
-_QUICK_FOR_EASE = 6_000  # Its fit grows with the cube of the items, and takes a few seconds at this many.
+_QUICK_FOR_EASE = 12_000  # Its fit grows with the cube of the items, and takes about ten seconds at this many.
 
 
 @dataclass(frozen=True)

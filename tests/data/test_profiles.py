@@ -164,6 +164,7 @@ def test_format_1_opens_in_every_release():
 texts = st.text("=+-@'\",; a1.0é\n", min_size=1, max_size=5).map(str.strip).filter(bool)
 
 
+@pytest.mark.slow
 @given(st.dictionaries(texts, st.tuples(texts, st.floats(-3, 7)), max_size=6))
 def test_round_trip_is_exact_and_holds_no_formula(entries):
     data = films((-3, 7), {"other": ""} | {item: title for item, (title, _) in entries.items()})

@@ -41,6 +41,7 @@ def test_the_fraction_is_held_out(name, fraction):
     assert held_out(f"{name}:fraction={fraction}").sum() == round(fraction * len(DATA))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["holdout:fraction=0.5,", "user_holdout:fraction=0.5,", "kfold:folds=2,", "leave_last_out:"]
 )

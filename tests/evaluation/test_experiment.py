@@ -62,6 +62,7 @@ def test_the_python_snippet_prints_the_same_table(setup, capsys):
     assert capsys.readouterr().out == evaluation.table("full", 4).to_string() + "\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["it's.csv", "test.csv"])
 def test_run_says_when_the_data_differs(name, folder):
     saved("likes and a test file")

@@ -38,6 +38,7 @@ def result_of(log, name, repeats, **rules):
     return api.evaluate(api.load(log), [name], split=CUT, repeats=repeats, relevant=1, **rules).results[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "repeats"), MODELS_AND_REPEATS)
 def test_the_list_that_is_recommended_is_the_list_that_was_evaluated(name, repeats):
     result = result_of(LOG, name, repeats)
@@ -49,6 +50,7 @@ def test_the_list_that_is_recommended_is_the_list_that_was_evaluated(name, repea
         assert shown["id"].tolist() == train.items.ids[evaluated[:10]].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_nothing_after_the_cut_can_change_training(name):
     random = np.random.default_rng(1)
@@ -61,6 +63,7 @@ def test_nothing_after_the_cut_can_change_training(name):
     assert settings.auto_values(one) == settings.auto_values(alone)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sampling", ["exact", "drawn"])
 @pytest.mark.parametrize("repeats", ["exclude", "include"])
 def test_cases_and_rivals_under_each_rule(repeats, sampling):
@@ -127,6 +130,7 @@ def test_a_repeat_is_no_discovery(samples):
     assert included["models"][0]["lists"]["precision"][0] == 1  # Milk leads training.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a", "z"])
 def test_a_name_gives_no_advantage(samples, name):
     loaded, test = api.load(f"ties-{name}-train.csv"), f"ties-{name}-test.csv"

@@ -14,6 +14,7 @@ def loaded():
     return api.load(dataset_of(planted_table(300)[0]).to_frame())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("split", ["holdout:fraction=0.2,", "kfold:folds=2,"])
 def test_runs_are_the_mean_and_the_spread_of_single_runs(loaded, split):
     together = api.evaluate(loaded, ["mf:seed=4,epochs=3"], split=f"{split}seed=1", runs=3)

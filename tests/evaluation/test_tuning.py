@@ -34,6 +34,7 @@ def tried(tuner):
     return [*sweep, *tuner.search(MODELS.parse("item_knn"), ["k", "similarity", "center"], 9)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["recall", "rmse"])
 @pytest.mark.parametrize("name", SPLITS)
 def test_test_ratings_cannot_change_what_is_selected(name, metric):
@@ -117,6 +118,7 @@ def test_a_spent_time_budget_ends_the_search():
     assert len(list(tuner_of().search(PURESVD, ["factors"], 1000, seconds=1e-9))) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("implicit", [False, True])
 @pytest.mark.parametrize("name", ["user_knn", "nncosngbr_raw", "ease", "rp3beta", "ials"])
 def test_a_search_proposes_only_settings_that_run(name, implicit):

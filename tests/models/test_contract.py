@@ -83,6 +83,7 @@ def assert_consistent(model):
     assert_model_gives(model, scores.astype(float), 1e-4)
 
 
+@pytest.mark.slow
 @every_model
 def test_scores_pairs_and_terms_agree(name, implicit):
     assert_consistent(planted(name, implicit))
@@ -159,6 +160,7 @@ def test_a_list_keeps_to_the_allowed_items():
     assert listed(model, query, 5, allowed).tolist() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("odd", ODD)
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.filterwarnings("error")
@@ -174,6 +176,7 @@ def test_odd_data_gives_finite_scores(name, odd):
         assert np.isfinite(model.neighbors("item", 0, 5).to_numpy()).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("factor", "shift"), [(1e-12, 0), (1e12, 0), (1, 1e4), (25, -75)])
 @pytest.mark.parametrize("name", MODELS)
 def test_extreme_scales_stay_consistent(name, factor, shift):
@@ -210,6 +213,7 @@ class CancelledOnceBegun(Progress):
             self.cancelled = True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_cancel_stops_the_work_and_spoils_nothing(name):
     data = dataset_of(random_table(2, 6500, 70, density=0.05))
@@ -242,6 +246,7 @@ for name in GENERAL_MODELS:
 """
 
 
+@pytest.mark.slow
 def test_one_thread_and_several_give_the_same_bits():
     one, several = (python("-c", FINGERPRINTS, CFCORE_THREADS=count, OPENBLAS_NUM_THREADS=count) for count in "13")
     assert one.returncode == several.returncode == 0, one.stderr + several.stderr

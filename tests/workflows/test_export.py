@@ -26,6 +26,7 @@ def csv_of(*words):
     return pd.read_csv(io.StringIO(command(*words).stdout), dtype={"id": str, "item": str, "neighbor": str})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     ["item_knn", "nncosngbr_raw", "ease:emphasis=2,popularity_penalty=0.3", "rp3beta", "puresvd", "ials", "svdpp"],

@@ -33,6 +33,7 @@ def nearest_on_map(places, count):
     return np.argsort(cdist(places, places), axis=1)[:, 1 : count + 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["item", "user"])
 @pytest.mark.parametrize("model", ["item_knn", "puresvd:factors=5", "ease", "toppop", "puresvd:factors=1"])
 def test_planted_tastes_lie_apart_and_get_their_names(model, kind):
@@ -61,6 +62,7 @@ def test_the_same_data_gives_the_same_map():
     pd.testing.assert_frame_equal(maps.map_of(data, spec, "item").points, first, check_exact=True)
 
 
+@pytest.mark.slow
 def test_a_setting_that_needs_no_refit_still_moves_the_map_if_it_changes_the_weights():
     plain, weighted = (
         maps.map_of(three_tastes(), MODELS.parse(each, True), "item") for each in ("graph", "graph:gamma=1")

@@ -13,6 +13,7 @@ def films():
     return api.load("movielens-small")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["item_knn", "user_knn", "puresvd", "nncosngbr_raw"])
 @pytest.mark.parametrize("more", [{}, {ALADDIN: 4, PULP_FICTION: 1}])
 def test_a_visitor_gets_films_that_people_know(films, model, more):

@@ -18,6 +18,7 @@ from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved
+from cfcore.runtime.threads import in_blocks
 
 MAX_ITEMS = 20_000
 _ALTERNATIVES = f"{SMALLER_DATA}, or use graph, puresvd, ials or rp3beta."
@@ -49,7 +50,8 @@ class Ease(RankerSettings):
 
     def cost(self, data: Dataset) -> Cost:
         items = len(data.items) if len(data.items) <= MAX_ITEMS else 0  # A refusal is quick.
-        fit = 0.02 * items**3 + 15 * items**2 + 2 * pair_count(data, "item") * (items > 0)
+        inverting = items**2 * (2 * len(data.users) if _has_few_users(data) else items)
+        fit = 0.02 * inverting + 15 * items**2 + 2 * pair_count(data, "item") * (items > 0)
         return Cost.of(data, fit, 0.25 * items * len(data) / len(data.users))
 
     def fit(self, data: Dataset) -> Model:
@@ -75,22 +77,49 @@ class Ease(RankerSettings):
 @learned
 def _weights(data: Dataset, settings: Ease) -> Floats:
     precision = _precision(data, settings)
-    with reserved(len(data.items) ** 2 * (4 if precision is np.float32 else 12) * 1.1, "EASE", _ALTERNATIVES):
+    square = len(data.items) ** 2 * (4 if precision is np.float32 else 12)
+    with reserved(1.1 * square + 24 * len(data.users) * len(data.items) * _has_few_users(data), "EASE", _ALTERNATIVES):
         return _solved(data, settings, precision)
 
 
 def _solved(data: Dataset, settings: Ease, precision: type[np.floating]) -> Floats:
     """B, worked out in place in one items × items array."""
     by_user, by_item = settings.inputs(data, data.by_user), settings.inputs(data, data.by_item)
-    matrix = gram_matrix(by_item, by_user, precision)
-    matrix.flat[:: len(matrix) + 1] += cast(float, settings.regularization)
+    regularization = cast(float, settings.regularization)
     try:
-        invert_in_place(matrix)
+        if _has_few_users(data):
+            matrix = _inverse_through_users(by_user, by_item, regularization, precision)
+        else:
+            matrix = _inverse(by_item, by_user, regularization, precision)
     except np.linalg.LinAlgError:
         raise InputError("EASE's regularization is too small for these ratings. Raise it.") from None
     matrix /= -matrix.diagonal()
     np.fill_diagonal(matrix, 0)
     return matrix.astype(np.float32, copy=False)
+
+
+def _inverse(rows: Rows, columns: Rows, regularization: float, precision: type[np.floating]) -> Floats:
+    """(A Aᵀ + λI)⁻¹, for an A that is given both by rows and by columns."""
+    matrix = gram_matrix(rows, columns, precision)
+    matrix.flat[:: len(matrix) + 1] += regularization
+    invert_in_place(matrix)
+    return matrix
+
+
+def _has_few_users(data: Dataset) -> bool:
+    return 8 * len(data.users) <= len(data.items)
+
+
+def _inverse_through_users(by_user: Rows, by_item: Rows, regularization: float, precision: type[np.floating]) -> Floats:
+    """λP = I − Xᵀ (X Xᵀ + λI)⁻¹ X (Woodbury), which inverts only users × users. The factor λ cancels in B."""
+    inverse, items = _inverse(by_user, by_item, regularization, np.float64), by_item.to_scipy().astype(np.float64)
+    left, right = (-(items @ inverse)).astype(precision), items.astype(precision).toarray()
+    matrix = np.empty((len(left), len(left)), precision)
+    in_blocks(
+        lambda first, last: np.matmul(left[first:last], right.T, out=matrix[first:last]), len(left), 256, "Inverting"
+    )
+    matrix.flat[:: len(matrix) + 1] += 1
+    return matrix
 
 
 @cached

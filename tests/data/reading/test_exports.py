@@ -164,6 +164,7 @@ def test_a_few_dates_that_may_start_with_the_year_are_a_question():
     assert read(source, ReadOptions(dates="year-first")).data.times[0] == pd.Timestamp("2023-11-02").timestamp()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S UTC", "%a %b %d %H:%M:%S +0000 %Y", "%b %d, %Y %I:%M %p"])
 def test_more_dates_than_are_read_one_by_one(form):
     seconds = 1_500_000_000 + 3660 * np.arange(25_000)
@@ -177,6 +178,7 @@ FILMS = FILMS.astype("Int64").mask(random.random(FILMS.shape) < 0.3)
 NUMBERS = list(range(1, 31))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "users"),
     [

@@ -341,6 +341,7 @@ def saved(lines, separator, **dialect):
     return text.getvalue()
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(
     ratings=tables(ids.filter(lambda text: text != "0.0"), ids.filter(lambda text: text != "0.0")),
@@ -365,6 +366,7 @@ def test_random_tables_in_random_dialects(ratings, order, separator, dialect, en
     assert reading.dropped == {}
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     ratings=tables(st.integers(1, 30).map(str), st.integers(1, 3000).map(str)),
@@ -376,6 +378,7 @@ def test_random_tables_without_a_header(ratings, separator, time):
     assert rows(read([File("a.dat", text.encode())]).data) == {(*pair, rating) for pair, rating in ratings.items()}
 
 
+@pytest.mark.slow
 @given(tables(st.sampled_from(["Ann", "Bo", "7", "NA"]), st.sampled_from(["Up", "1917", "Heat", "A, B", "Her"])))
 def test_random_wide_tables(ratings):
     items = ["Up", "1917", "Heat", "A, B", "Her"]
@@ -387,6 +390,7 @@ def test_random_wide_tables(ratings):
     assert rows(read([File("a.csv", text.encode())]).data) == {(*pair, rating) for pair, rating in ratings.items()}
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(
     st.lists(st.sampled_from([*',,,;\t\n\n\n\r" :{[', "::", "user", "item", "a", "1", "0", "4.5", "99", "é", "1/2/24"]))

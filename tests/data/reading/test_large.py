@@ -6,6 +6,8 @@ import pytest
 
 from cfcore.data.reading import File, read
 
+pytestmark = pytest.mark.slow
+
 ROWS = 150_000
 
 

@@ -50,6 +50,7 @@ def test_lists_of_small_numbers_and_like_lengths_are_refused(lengths, numbered):
         rows(" | ".join(" ".join(map(str, each)) for each in lists))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("items", [9, 40])
 @pytest.mark.parametrize("line", ["{order},{user},{item}", "{user},{order},{item}", "o{order},{user},{item}"])
 def test_orders_are_neither_users_nor_items(line, items):

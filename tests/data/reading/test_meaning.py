@@ -28,6 +28,7 @@ def column_of(values, name="rating"):
     return " | ".join([f"user,item,{name}", *lines])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -210,6 +211,7 @@ def test_scale_and_markers(values, scale, marked):
     assert (result.data.scale, result.dropped.get("marked", 0)) == (scale, marked)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize(
     ("draw", "implicit"),
@@ -236,6 +238,7 @@ def test_two_scales_in_one_column_are_not_mixed():
     assert reading(column_of([3, "4/5", "8/10"])).dropped == {"unreadable": 2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "option", "sizes"),
     [
@@ -272,6 +275,7 @@ def test_many_unreadable_rows_stop_the_reading(bad, good, stops):
         assert reading(text).dropped["unreadable"] == bad
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("written", "meant"),
     [
@@ -366,6 +370,7 @@ def test_bad_options(options):
         reading("a,x,5 | a,y,3 | b,x,4", **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ratings", "options", "test", "expected"),
     [

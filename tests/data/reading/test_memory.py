@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 CAP = 0.6
 # The peak is taken from the kernel's own record, since getrusage would inherit that of the test run.
 PROGRAM = """

@@ -98,6 +98,7 @@ def test_a_benchmark_of_lists_with_its_test_file(shared):
         read(shared / "data/gowalla/train.txt.gz")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("yes", "no"), [(1, 0), ("TRUE", "FALSE"), (1.0, 0.0)])
 def test_a_matrix_of_yes_and_no_is_implicit(yes, no):
     matrix = pd.crosstab(USER, ITEM).map(lambda n: yes if n else no).rename_axis("user")
@@ -112,6 +113,7 @@ def test_a_long_table_with_no_gaps_asks_about_its_zeros(values):
     assert {row[:2] for row in rows(csv(full), zeros="unrated")} == PAIRS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ratings", "titles"),
     [

@@ -25,6 +25,7 @@ def test_small_data_matches_the_oracle(factors, shape, scale):
     assert check(random_table(1, *shape, scale=scale), factors).notes == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", LARGE)
 @pytest.mark.parametrize("factors", [7, 50, 60])
 def test_large_data_matches_the_oracle(factors, shape):
@@ -40,6 +41,7 @@ def test_data_of_low_rank_is_reproduced_with_a_note(shape):
     assert "only 4 factors" in model.notes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [8, 280])
 def test_separate_communities_match_the_oracle(size):
     table = block_diag(*(np.nan_to_num(planted_table(size + 10, size, seed=seed)[0]) for seed in range(3)))
@@ -80,6 +82,7 @@ def test_neighbors_are_the_nearest_by_cosine_in_factor_space(kind):
     assert near["overlap"].tolist() == (rated[near.index] & rated[7]).sum(axis=1).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("groups", [2, 6])
 def test_auto_takes_the_count_with_the_best_recall_on_a_held_out_tenth(groups):
     data = dataset_of(planted_table(300, 150, groups, strays=0.05)[0])

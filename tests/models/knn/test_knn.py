@@ -21,6 +21,7 @@ def check(table, kind, **settings):
     assert_model_gives(fit(spec, dataset_of(table)), expected, explained=12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("neighborhood", ["rated", "fixed"])
 @pytest.mark.parametrize("combine", ["average", "weighted", "sum"])
 @pytest.mark.parametrize("center", CENTERS)
@@ -32,6 +33,7 @@ def test_every_option_matches_the_oracle(kind, center, combine, neighborhood):
         check(random_table(11, scale=scale), kind, negative=negative, k=k, min_neighbors=least, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("similarity", oracles.SIMILARITIES)
 def test_every_similarity_votes_as_in_the_oracle(similarity, kind):
@@ -41,6 +43,7 @@ def test_every_similarity_votes_as_in_the_oracle(similarity, kind):
         check(table, kind, similarity=similarity, shrinkage=shrinkage, min_overlap=overlap, like=like, k=3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("neighborhood", ["rated", "fixed"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_data_of_several_blocks_matches_the_oracle(kind, neighborhood):
@@ -79,6 +82,7 @@ def test_voters_are_counted_and_fallbacks_labelled(kind):
         assert (explained.voters, explained.fallback is None) == (count, count > 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings"),
     [

@@ -27,6 +27,7 @@ def test_the_oracle_covers_every_similarity():
     assert set(MODELS.parse("item_knn").param("similarity").choices) == set(oracles.SIMILARITIES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", SCALES)
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("similarity", oracles.SIMILARITIES)

@@ -15,10 +15,18 @@ def test_small_data_matches_the_oracle(regularization, scale, binary):
     assert_model_gives(model, oracles.ease(table, regularization, binary), 1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("items", [256, 257, 600])
 @pytest.mark.parametrize("regularization", [0.01, 15, 1e5])
 def test_several_blocks_of_items_match_the_oracle(regularization, items):
     table = random_table(2, 300, items, density=0.1)
+    model = fit(f"ease:regularization={regularization}", dataset_of(table))
+    assert_model_gives(model, oracles.ease(table, regularization), 1e-3)
+
+
+@pytest.mark.parametrize("regularization", [0.01, 15, 1e5])
+def test_few_users_and_many_items_match_the_oracle(regularization):
+    table = random_table(5, 60, 600, density=0.1)
     model = fit(f"ease:regularization={regularization}", dataset_of(table))
     assert_model_gives(model, oracles.ease(table, regularization), 1e-3)
 

@@ -106,6 +106,7 @@ def test_everyones_lists_stream_as_one_csv(monkeypatch):
         assert_best_first(listed[:, 2], popularity, TABLE[user] > 0, popularity, 2)
 
 
+@pytest.mark.slow
 def test_a_profile_from_letterboxd(folder):
     (folder / "mine.csv").write_text("Date,Name,Year,Rating\n2024-01-01,The Matrix,1999,5\n2024-01-02,Zzyzx,2031,3\n")
     found = run_json("recommend movielens-small --model puresvd --profile mine.csv")
@@ -231,12 +232,14 @@ def test_bad_input_ends_with_status_2_and_its_cause(line, cause, folder):
     assert cause in done.stderr.partition("Error:")[2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ["CFCORE_THREADS", "CFCORE_MEMORY_GB"])
 def test_a_bad_environment_variable_is_bad_input(variable):
     done = python("-m", "cfcore", "inspect", "toy", **{variable: "lots"})
     assert (done.returncode, variable in done.stderr, "Traceback" in done.stderr) == (2, True, False)
 
 
+@pytest.mark.slow
 def test_a_real_process_prints_json_alone_on_standard_output():
     done = python("-m", "cfcore", "recommend", "toy", "--model", "puresvd:factors=50", "--user", "Ann", "--json")
     assert [item["id"] for item in json.loads(done.stdout)["items"]] == ["Dune"]
@@ -251,6 +254,7 @@ def test_help_does_not_import_the_engine(words):
     assert imported & {"click", "numpy", "numba", "pandas", "scipy", "streamlit"} == {"click"}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="It takes a device that is always full.")
 def test_a_full_disk_is_a_plain_message():
     with Path("/dev/full").open("w") as full:
