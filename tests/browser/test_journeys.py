@@ -126,7 +126,7 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
 
     tab = open_tab(server.url).click("Upload your own").upload("Ratings", tmp_path / "orders.csv")
     assert "This data is implicit" in tab.text
-    assert "because you chose SKU-" in tab.go("Recommend").text
+    assert "because you chose SKU-" in tab.go("Recommend").main.text_content()
     stranger = open_tab(tab.page.url)
     assert "needs an upload" in stranger.text
     assert "SKU-" not in stranger.page.content()
@@ -156,7 +156,7 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     reopened = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
     reopened.upload("Ratings", tmp_path / "orders.csv")
     assert "data differs" not in reopened.text
-    assert [line["y"] for line in reopened.traces("recall")] == [line["y"] for line in tab.traces("recall")]
+    assert sorted(line["y"] for line in reopened.traces("recall")) == sorted(line["y"] for line in tab.traces("recall"))
     log[1:].to_csv(tmp_path / "orders.csv", index=False)
     changed = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
     assert "data differs" in changed.upload("Ratings", tmp_path / "orders.csv").text

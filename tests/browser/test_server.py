@@ -89,13 +89,13 @@ def test_a_model_of_the_line_up_can_be_changed_twice(server, open_tab):
     tab = open_tab(f"{server.url}/evaluate?models=toppop+puresvd:factors=50&with_own=no").click("Models")
     assert (
         "PureSVD factors=20"
-        in tab.select("adjusted", "puresvd").slide("adjusted.factors", -1).slide("adjusted.factors", -1).text
+        in tab.select("adjusted", "puresvd:factors=50").slide("adjusted.factors", -1).slide("adjusted.factors", -1).text
     )
 
 
 def test_looking_into_popovers_changes_nothing(server, open_tab):
     tab = open_tab(f"{server.url}/evaluate?models=toppop&data=movielens-small").click("Full")
-    tab.click("As in the paper").close_popover().click("Models").close_popover().click("Sampled")
+    tab.click("Own set-up").close_popover().click("Models").close_popover().click("Sampled")
     assert tab.page.url.partition("?")[2] == "models=toppop&data=movielens-small&protocol=sampled"
 
 
@@ -116,7 +116,7 @@ def test_cancel_stops_the_processor(server, open_tab):
     driver.expect(tab.control("chart recall")).to_contain_text("TopPop")
     assert "Stopped" in tab.click("Stop here").text
     assert "Personalization" not in tab.text
-    assert "TopPop has" not in tab.text
+    assert "TopPop has sampled recall@10" in tab.text  # What was finished is kept.
     process = psutil.Process(server.process.pid)
     assert any(process.cpu_percent(0.5) < 20 for _ in range(20))
 
