@@ -156,7 +156,8 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     reopened = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
     reopened.upload("Ratings", tmp_path / "orders.csv")
     assert "data differs" not in reopened.text
-    assert sorted(line["y"] for line in reopened.traces("recall")) == sorted(line["y"] for line in tab.traces("recall"))
+    drawn = [line["y"] for line in tab.traces("recall") if not line["name"].startswith("Before: ")]
+    assert sorted(line["y"] for line in reopened.traces("recall")) == sorted(drawn)
     log[1:].to_csv(tmp_path / "orders.csv", index=False)
     changed = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
     assert "data differs" in changed.upload("Ratings", tmp_path / "orders.csv").text
