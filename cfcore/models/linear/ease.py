@@ -119,6 +119,8 @@ def _inverse_through_users(by_user: Rows, by_item: Rows, regularization: float, 
         lambda first, last: np.matmul(left[first:last], right.T, out=matrix[first:last]), len(left), 256, "Inverting"
     )
     matrix.flat[:: len(matrix) + 1] += 1
+    if matrix.diagonal().min() < 1e-10:  # The subtraction has left little but rounding error.
+        raise np.linalg.LinAlgError
     return matrix
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cfcore.errors import InputError
 from cfcore.models.registry import fit
 from tests import oracles
 from tests.helpers import SCALES, all_scores, assert_model_gives, dataset_of, random_table
@@ -29,6 +30,15 @@ def test_few_users_and_many_items_match_the_oracle(regularization):
     table = random_table(5, 60, 600, density=0.1)
     model = fit(f"ease:regularization={regularization}", dataset_of(table))
     assert_model_gives(model, oracles.ease(table, regularization), 1e-3)
+
+
+def test_too_small_a_regularization_is_refused_with_few_users_too():
+    random = np.random.default_rng(5)
+    table = np.where(random.random((10, 200)) < 0.5, random.integers(1, 6, (10, 200)), np.nan)
+    table[0] = np.nan
+    table[0, 0] = 5  # This user's only item has nothing left on the diagonal but rounding error.
+    with pytest.raises(InputError, match="regularization is too small"):
+        fit("ease:regularization=1e-30", dataset_of(table))
 
 
 def test_emphasis_is_ease_on_powers_of_the_ratings():
