@@ -26,7 +26,7 @@ _WATCH = """() => {
     for (const type of ['keydown', 'pointerup'])
         document.addEventListener(type, event => window.started ||= event.timeStamp, {capture: true, once: true});
     const mark = () => requestAnimationFrame(() => setTimeout(() => window.finished = performance.now()));
-    const content = '.js-plotly-plot, .scene, [data-testid=stHtml]';
+    const content = '.js-plotly-plot, .picture, .scene, [data-testid=stHtml]';
     const counts = ({attributeName, target}) =>
         attributeName == 'data-test-script-state' || (target.closest ? target : target.parentElement)?.closest(content);
     window.watcher = new MutationObserver(changes => changes.some(counts) && mark());

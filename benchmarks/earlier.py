@@ -22,7 +22,7 @@ from cfcore.ui import shell
 
 shell.warm_up = lambda: None  # It would go on to compile what Evaluate does not need.
 app = AppTest.from_file("app.py", default_timeout=600).switch_page("pages/evaluate.py").run()
-assert app.get("plotly_chart") and not app.exception
+assert "Is the difference real?" in [each.label for each in app.expander] and not app.exception
 print(time.process_time())
 """
 AT_TEN_MILLION = """

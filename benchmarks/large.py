@@ -34,7 +34,7 @@ def rows(name: str, browser: Browser, cell: Callable[[Change, Tab], str], loadin
         start = time.perf_counter()
         tab.control("navigation").get_by_role("link", name="Evaluate").click()
         tab.main.locator(".st-key-verdict").wait_for()
-        tab.main.locator(".js-plotly-plot .scatterlayer .trace").first.wait_for(state="attached")
+        tab.main.locator(".picture .line").first.wait_for(state="attached")
         yield ["Evaluate: first curves", since(start)]
         tab.main.get_by_text("So far:").wait_for(state="detached")
         yield ["Evaluate: every model that starts unasked", since(start)]

@@ -18,7 +18,7 @@ STEPS: dict[str, tuple[str, Callable[[], None]]] = {
     "2": ("Votes to a rating", partial(learn_toy.from_neighbors_to_a_rating, lab)),
     "factors": ("Factors", partial(learn_toy.two_thin_tables, lab)),
     "3": ("Sparsity hurts", learn_real.why_sparsity_hurts),
-    "4": ("The top-N test", learn_real.the_top_n_test),
+    "4": ("The top-N test", partial(learn_real.the_top_n_test, lab)),
     "5": ("Popularity flatters", learn_real.why_popularity_flatters),
 }
 

@@ -14,7 +14,9 @@ if not ways and choices.TUNE_BY.text in ("", "sweep", "search"):
     notices.caption(f"{lab.model.method.title} has no settings to tune. Choose another model for a sweep or a search.")
     choices.TUNE_BY.set(None)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    way = widgets.switch(choices.TUNE_BY, ways | {"frontier": "Head against tail", "lineup": "The whole line-up"})
+    way = widgets.switch(
+        choices.TUNE_BY, ways | {"frontier": "Head against tail", "lineup": "The whole line-up"}, wrap=True
+    )
     if way == "frontier":
         goal = tuning.frontier_goal(data, goal)
     else:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 from click.testing import CliRunner
@@ -161,3 +162,13 @@ def python(*words, **environment):
     return subprocess.run(
         [sys.executable, *words], env=os.environ | environment, cwd=root, capture_output=True, text=True, timeout=600
     )
+
+
+def panels_of(svg):
+    """For each panel of a line chart, its lines by name: their `y`, and the attributes that they are drawn with."""
+
+    def line(group):
+        return group[0].attrib | {"y": list(map(float, group.get("data-y").split()))}
+
+    panels = ElementTree.fromstring(svg).findall(".//*[@class='panel']")
+    return [{group.get("data-name"): line(group) for group in panel.findall(".//*[@data-name]")} for panel in panels]

@@ -72,6 +72,12 @@ class Axis:
         """A number for each id that does not depend on the other ids. Draws are seeded with it."""
         return frozen(pd.util.hash_array(self.ids.to_numpy(object), categorize=False))
 
+    @property
+    def each_genre(self) -> "pd.Series[str]":
+        """One entry for each genre of each, indexed by position."""
+        genres = pd.Series(self.genres).str.split("|").explode().astype("str")
+        return genres[genres != ""]
+
     def positions_of(self, ids: "pd.Index[str]") -> Ints:
         """-1 for an unknown id. A spreadsheet's 17.0 and the apostrophe of our own exports are allowed for."""
         codes, distinct = pd.factorize(ids)

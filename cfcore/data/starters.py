@@ -3,6 +3,7 @@
 import numpy as np
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.statistics import most_active
 from cfcore.runtime.arrays import Ints
 from cfcore.runtime.cache import cached
 
@@ -12,7 +13,7 @@ _POOL = 120
 @cached
 def well_known_and_varied(data: Dataset) -> Ints:
     """The most-rated items, ordered so that each next one's raters are the least like those before it."""
-    pool = np.argsort(-data.popularity, kind="stable")[:_POOL]
+    pool = most_active(data, "item", _POOL)
     raters = data.by_item.take(pool)
     matrix = raters.with_values(np.ones(len(raters.values))).to_scipy()
     counts = np.maximum(raters.lengths, 1)

@@ -3,18 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset
+from cfcore.data.dataset import Dataset, Kind
 from cfcore.data.dates import DAY
-from cfcore.runtime.arrays import Bools, Floats
+from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.runtime.cache import cached
 
 HEAD_SHARE = 0.33
 
 
+def most_active(data: Dataset, kind: Kind, count: int | None = None) -> Ints:
+    """The positions of the users or the items, those with the most ratings first. Ties go to the earlier id."""
+    return np.argsort(-(data.popularity if kind == "item" else data.by_user.lengths), kind="stable")[:count]
+
+
 @cached
 def share_before(data: Dataset) -> Floats:
-    """For each item, the share of all ratings that more popular items hold. Ties go to the earlier id."""
-    order = np.argsort(-data.popularity, kind="stable")
+    """For each item, the share of all ratings that more popular items hold."""
+    order = most_active(data, "item")
     shares = np.empty(len(order))
     shares[order] = (np.cumsum(data.popularity[order]) - data.popularity[order]) / len(data)
     return shares

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.dates import DAY
 from cfcore.data.reading import Reading
+from cfcore.text import plural
 
 # Each word, with what in a column's name points to it. The first that fits is taken.
 _USERS = {
@@ -56,12 +58,12 @@ class Words:
     def sentence(self, data: Dataset) -> str:
         """Such as "4,339 customers bought 3,665 products, from 2010 to 2011"."""
         verb = "held" if self.user == "basket" else _VERBS[self.event]
-        said = f"{_counted(len(data.users), self.user)} {verb} {_counted(len(data.items), self.item)}"
+        said = f"{plural(len(data.users), self.user)} {verb} {plural(len(data.items), self.item)}"
         if not data.implicit:
             said += " on a scale of {:g} to {:g}".format(*data.scale)
         times = data.events.times
         # Numbers that only put the rows in order, such as 1, 2, 3, would all fall in 1970.
-        if times is None or not data.has_times or np.nanmax(times) < 365 * 86_400:
+        if times is None or not data.has_times or np.nanmax(times) < 365 * DAY:
             return f"{said}."
         first, last = (np.datetime64(int(end(times)), "s").astype("M8[Y]") for end in (np.nanmin, np.nanmax))
         return f"{said}, in {first}." if first == last else f"{said}, from {first} to {last}."
@@ -69,7 +71,3 @@ class Words:
 
 def _word(words: dict[str, str], column: str | None) -> str | None:
     return next((word for word, signs in words.items() if re.search(signs, (column or "").lower())), None)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -17,14 +17,14 @@ def findings(standings: Standings, words: Words) -> list[str]:
     if not len(standings.study.cases):
         return [no_cases(standings.study, words)]
     winners = [winner(standings, segment, words) for segment in ("all", "tail") if segment in standings.segments]
-    return [*winners, *side_findings(standings)]
+    return [*winners, *against_outside_lists(standings), *side_findings(standings)]
 
 
 def side_findings(standings: Standings) -> list[str]:
     """What is worth knowing besides who wins."""
     if not can_tell(standings.study, "all"):
         return []
-    return list(filter(None, [*against_outside_lists(standings), _personalization(standings), _reordering(standings)]))
+    return list(filter(None, [_personalization(standings), _reordering(standings)]))
 
 
 def no_cases(study: Study, words: Words) -> str:
@@ -67,7 +67,7 @@ def against_outside_lists(standings: Standings) -> list[str]:
     """Whether the best model here beats what was made elsewhere, such as the system in production."""
     best, sentences = next((result for result in standings.ordered if not result.is_outside), None), []
     for lists in (result for result in standings.results if result.is_outside):
-        if best and (compared := standings.between(best, lists)):
+        if best and can_tell(standings.study, "all") and (compared := standings.between(best, lists)):
             ahead, behind = compared.better.spec.title, compared.worse.spec.title
             verb = "clearly beats" if compared.is_clear else "is not clearly better than"
             sentences.append(f"{ahead} {verb} {behind}: it leads {margin(compared)}.")
@@ -111,10 +111,8 @@ def error_lesson(results: Sequence[Result], protocol: str, n: int) -> str:
     if not errors or not recalls:
         return ""
     (predictor, rmse), (recommender, highest) = errors[0], recalls[0]
-    start, own = (
-        f"{predictor.spec.title} predicts ratings best (RMSE {rmse:.3f})",
-        RECALLS[protocol].value(predictor, "all", n),
-    )
+    start = f"{predictor.spec.title} predicts ratings best (RMSE {rmse:.3f})"
+    own = RECALLS[protocol].value(predictor, "all", n)
     if own == highest:
         return f"{start}, and here no model has a higher recall@{n}."
     return f"{start}, yet its recall@{n} is {own:.3f}, against {highest:.3f} for {recommender.spec.title}."

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from cfcore.runtime.arrays import Floats, Ints, frozen
+from cfcore.runtime.arrays import Floats, Ints
 from cfcore.runtime.cache import cached
-from cfcore.runtime.kernels import vector_kernel
+from cfcore.runtime.threads import in_blocks
 
 RESAMPLES = 1000
 MIN_USERS = 30  # With fewer, the bootstrap's intervals are too narrow to decide anything.
@@ -29,29 +30,19 @@ def _times_drawn(user_count: int, seed: int) -> Ints:
 
 
 def resampled_totals(values: Floats, users: Ints, user_count: int, seed: int) -> Floats:
-    """Columns × resamples: the totals of non-negative `values`, whose rows belong to `users`, numbered from 0."""
-    values, users = frozen(values.astype(np.float32)), frozen(users.astype(np.int64))
-    totals, sums = np.zeros((values.shape[1], RESAMPLES), np.float32), np.zeros(values.shape[1], np.float32)
-    _add_weighted(values, users, _times_drawn(user_count, seed), sums, np.empty(RESAMPLES, np.float32), totals)
-    return totals
+    """Columns × resamples: the totals of `values`, whose rows belong to `users`, numbered from 0.
 
+    That is each user's totals, times how often each resample drew that user.
+    """
+    owners = sparse.csc_array(
+        (np.ones(len(users), np.float32), users, np.arange(len(users) + 1)), (user_count, len(users))
+    )
+    by_user, times_drawn = owners @ values.astype(np.float32), _times_drawn(user_count, seed)
 
-@vector_kernel
-def _add_weighted(values: Floats, users: Ints, times_drawn: Ints, sums: Floats, times: Floats, totals: Floats) -> None:
-    """`sums` takes one user's total of each column, and `times` how often each resample drew that user."""
-    for row in range(len(users)):
-        for column in range(values.shape[1]):
-            sums[column] += values[row, column]
-        user = users[row]
-        if row + 1 < len(users) and users[row + 1] == user:  # A user's rows are weighed together.
-            continue
-        for resample in range(RESAMPLES):
-            times[resample] = times_drawn[user, resample]
-        for column in range(len(sums)):
-            amount, sums[column] = sums[column], 0
-            if amount > 1e-12:
-                for resample in range(RESAMPLES):
-                    totals[column, resample] += amount * times[resample]
+    def of_block(first: int, last: int) -> Floats:
+        return np.asarray(by_user[first:last].T @ times_drawn[first:last].astype(np.float32))
+
+    return np.asarray(np.sum(in_blocks(of_block, user_count, 512), axis=0))
 
 
 def bounds(resampled: Floats) -> Floats:

@@ -36,7 +36,7 @@ def slicings(study: Study, words: Words) -> dict[str, Slicing]:
     found = {
         "activity": Slicing(
             f"How active the {user} is",
-            partial(_ranges, cases.activity, f" {item}s before"),
+            partial(ranges, cases.activity, f" {item}s before"),
             f"{user.capitalize()}s with ",
         ),
         "popularity": Slicing(f"How popular the {item} is", partial(_deciles, cases.share_before), "Popularity: "),
@@ -71,8 +71,8 @@ def _deciles(share_before: Floats) -> Slices:
     return {f"Decile {decile + 1}{ends.get(decile, '')}": deciles == decile for decile in range(10)}
 
 
-def _ranges(numbers: Floats | Ints, unit: str = "") -> Slices:
-    """Up to five ranges with about as many cases each."""
+def ranges(numbers: Floats | Ints, unit: str = "") -> Slices:
+    """Up to five ranges with about as many numbers each."""
     known = numbers[~np.isnan(numbers)]
     lows = np.unique(np.quantile(known, np.arange(_RANGES) / _RANGES, method="lower")) if len(known) else known
     slices = {}
@@ -88,7 +88,7 @@ def _values(column: "pd.Series[str]", positions: Ints) -> Slices:
     codes, numbers = codes[positions], pd.to_numeric(pd.Series(texts), errors="coerce").to_numpy(np.float64)
     is_unknown = np.asarray(texts == "")[codes]
     if len(texts) > _MOST_SLICES and np.isfinite(numbers[texts != ""]).all():
-        return _ranges(numbers[codes]) | {"(unknown)": is_unknown}
+        return ranges(numbers[codes]) | {"(unknown)": is_unknown}
     commonest = np.argsort(-np.bincount(codes[~is_unknown], minlength=len(texts)), kind="stable")[:_MOST_SLICES]
     slices = {str(texts[code]): codes == code for code in commonest if texts[code]}
     return slices | {"(all others)": ~np.isin(codes, commonest) & ~is_unknown, "(unknown)": is_unknown}
@@ -96,8 +96,8 @@ def _values(column: "pd.Series[str]", positions: Ints) -> Slices:
 
 def _genres(items: Axis, positions: Ints) -> Slices:
     """A case is in each of its item's genres."""
-    genres = pd.Series(items.genres[positions]).str.split("|").explode()
-    commonest = genres[genres != ""].value_counts().index[:_MOST_SLICES]
+    genres = items.take(positions).each_genre
+    commonest = genres.value_counts().index[:_MOST_SLICES]
     return {str(genre): np.isin(np.arange(len(positions)), genres.index[genres == genre]) for genre in commonest}
 
 

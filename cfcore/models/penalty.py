@@ -3,17 +3,26 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.models.base import Model, ModelSettings, Queries
-from cfcore.models.explanation import Explanation, WorkedSimilarity
+from cfcore.models.explanation import Explanation
 from cfcore.params import param
-from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.arrays import Floats, Rows
 from cfcore.text import number
 
 _DAMPING = 20  # Keeps items with one or two ratings from leaping to the top.
+_UNCHANGED = (
+    "prepare",
+    "vectors",
+    "user_vector",
+    "similarity",
+    "similarity_to_user",
+    "weights_between",
+    "neighbors",
+    "similar_users",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,17 +54,18 @@ def divisors(data: Dataset, power: float) -> Floats:
 
 
 class Penalized(Model):
+    """The penalty changes scores alone. Neighbors, similarities and vectors stay the model's own."""
+
     def __init__(self, model: Model, power: float) -> None:
         super().__init__(model.data)
         self.model, self.power, self.notes, self.closeness_title = model, power, model.notes, model.closeness_title
         self.divisors = divisors(model.data, power)
+        for name in _UNCHANGED:
+            setattr(self, name, getattr(model, name))
 
     @property
     def block_size(self) -> int:
         return self.model.block_size
-
-    def prepare(self) -> None:
-        self.model.prepare()
 
     def scores(self, queries: Queries) -> Floats:
         scores = self.model.scores(queries)
@@ -77,24 +87,3 @@ class Penalized(Model):
             formula=rf"\left({plain.formula}\right) / (n_i + {_DAMPING})^p",
             worked=rf"{number(plain.score)} / ({count} + {_DAMPING})^{{{self.power:g}}}",
         )
-
-    def vectors(self, kind: Kind) -> Floats | None:
-        return self.model.vectors(kind)
-
-    def similarity(self, kind: Kind, first: int, second: int) -> WorkedSimilarity | None:
-        return self.model.similarity(kind, first, second)
-
-    def user_vector(self, query: Queries) -> Floats | None:
-        return self.model.user_vector(query)
-
-    def similarity_to_user(self, query: Queries, user: int) -> WorkedSimilarity | None:
-        return self.model.similarity_to_user(query, user)
-
-    def weights_between(self, kind: Kind, rows: Ints, columns: Ints) -> Floats | None:
-        return self.model.weights_between(kind, rows, columns)
-
-    def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame | None:
-        return self.model.neighbors(kind, position, count)
-
-    def similar_users(self, query: Queries, count: int) -> pd.DataFrame | None:
-        return self.model.similar_users(query, count)

@@ -8,20 +8,34 @@ from pathlib import Path
 
 import psutil
 
-from cfcore.runtime.environment import positive_number
+from cfcore.errors import InputError
 
 GIGABYTE = 10**9
 
 
 def core_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, int(positive_number("CFCORE_THREADS") or math.ceil(min(cores, container_cores()))))
+    return max(1, int(_setting("CFCORE_THREADS") or math.ceil(min(cores, container_cores()))))
 
 
 def memory_limit() -> int:
     """In bytes."""
-    setting = positive_number("CFCORE_MEMORY_GB") or math.inf
+    setting = _setting("CFCORE_MEMORY_GB") or math.inf
     return int(min(psutil.virtual_memory().total, container_memory(), setting * GIGABYTE))
+
+
+def _setting(variable: str) -> float | None:
+    """The positive number in an environment variable, or None where that is unset or empty."""
+    text = os.environ.get(variable, "").strip()
+    if not text:
+        return None
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise InputError(f"{variable} cannot be '{text}'. Set it to a positive number, or unset it.")
+    return number
 
 
 @cache

@@ -40,14 +40,16 @@ KIND = Choice(
 
 # Explore
 EXPLORE_VIEW = Choice("view", "Show", options={"map": "The map", "factors": "The factors", "table": "The table"})
-COLOUR = _OfData("colour", "Colour by", "The groups are found on the map. The model has seen none of the rest.")
+COLOUR = _OfData(
+    "colour", "Colour by", "The groups are found on the map. The model has seen none of the rest.", lapses=True
+)
 MAP_OF = Choice(
     "map",
     "Map of",
     "Lists lays someone's history, TopPop's list and the three of Recommend over the items.",
     options={"item": "Items", "user": "Users", "lists": "Lists"},
 )
-FACTOR = _OfData("factor", "Factor", "Each is named by the items at its two ends.")
+FACTOR = _OfData("factor", "Factor", "Each is named by the items at its two ends.", lapses=True)
 TABLE_ORDER = Choice(
     "sort",
     "Sort by",
@@ -73,7 +75,7 @@ NEIGHBORS_VIEW = Choice(
         "compare": "Compare similarities",
     },
 )
-OTHER = _OfData("other", "Look closer at", "Or tick a row in the table of the nearest.")
+OTHER = _OfData("other", "Look closer at", "Or tick a row in the table of the nearest.", lapses=True)
 SIMILARITIES = Choice("similarities", "Similarities", "Each uses the sidebar's shrinkage.")
 
 # Predict
@@ -114,13 +116,15 @@ MEASURE = Choice("measure", "Metric", "It decides the verdict, the table and the
 AT = Choice("at", "Length (N)", "How many items a list has when models are compared.")
 COMMON_SCALE = Choice("common_scale", "One scale for all panels", "This shows how much harder the long tail is.", "no")
 BANDS = Choice("bands", "95% bands", "The range that another sample of users would probably give.", "no")
-BASELINE = Choice("against", "Compare with", "All models are measured on the same resampled users.")
-SLICE_BY = _OfData("slice_by", "Group by", "Columns that describe users or items are on offer too.")
+BASELINE = Choice("against", "Compare with", "All models are measured on the same resampled users.", lapses=True)
+SLICE_BY = _OfData("slice_by", "Group by", "Columns that describe users or items are on offer too.", lapses=True)
 SLICE = _OfData("slice", "Group")
 SLICE_USER = _OfData("slice_user", "User")
-INSPECTED = Choice("inspected", "Model", "The model whose misses are counted. By default, the winner.")
-EXPORTED = Choice("exported", "Model", "It is fitted on all the data, with nothing held out. By default, the winner.")
-PLOT = Choice("plot", "Show")
+INSPECTED = Choice("inspected", "Model", "The model whose misses are counted. By default, the winner.", lapses=True)
+EXPORTED = Choice(
+    "exported", "Model", "It is fitted on all the data, with nothing held out. By default, the winner.", lapses=True
+)
+PLOT = Choice("plot", "Show", lapses=True)
 
 # Tune
 TUNE_BY = Choice(
@@ -128,8 +132,8 @@ TUNE_BY = Choice(
     "Tune by",
     "Step through a parameter, search all of one model's or of every model's, or weigh head against tail.",
 )
-SWEPT = Choice("sweep", "Sweep", "The rest stays as in the sidebar.")
-SWEPT_TOO = Choice("across", "Against", "A second parameter makes a heat map.")
+SWEPT = Choice("sweep", "Sweep", "The rest stays as in the sidebar.", lapses=True)
+SWEPT_TOO = Choice("across", "Against", "A second parameter makes a heat map.", lapses=True)
 TRIALS = Choice("trials", "Trials", "How many settings to try.", "20", _steps(10, 20, 30, 50, 100, 200))
 MINUTES = Choice("minutes", "Minutes at most", "No trial starts after this.", "2", _steps(1, 2, 5, 10, 30))
 CONTENDERS = Choice("contenders", "Line-up", _LINEUP_HELP)
@@ -139,9 +143,9 @@ STEP = Choice("step", "Step")
 TABLE = Choice(
     "table", "The table", "A row of item names, and then a row for each person. Paste cells, or type commas."
 )
-ME = Choice("me", "Me", "From the table.")
-YOU = Choice("you", "Compared with", "From the table.")
-FILM = Choice("film", "The item", "From the table. It starts on a missing cell.")
+ME = Choice("me", "Me", "From the table.", lapses=True)
+YOU = Choice("you", "Compared with", "From the table.", lapses=True)
+FILM = Choice("film", "The item", "From the table. It starts on a missing cell.", lapses=True)
 SMALL_FACTORS = Choice("rank", "Factors", "How many numbers describe each person and each item.")
 VOTERS = Choice("votes", "Neighbors who vote (k)", "With a small k, only the nearest have a say.", "3")
 AVERAGE = Choice(

@@ -42,6 +42,7 @@ class Choice:
 
     options          the texts that it takes, with their captions, where those are always the same
     of_one_data_set  whether it goes back to its default when the visitor turns to other data
+    lapses           whether its options follow other choices, so that a text no longer on offer is no fault
     """
 
     name: str
@@ -50,6 +51,7 @@ class Choice:
     default: str = ""
     options: Mapping[str, str] = field(default_factory=dict, compare=False)
     of_one_data_set: bool = False
+    lapses: bool = False
 
     def __post_init__(self) -> None:
         DECLARED[self.name] = self
@@ -79,13 +81,14 @@ class Choice:
     def among(self, options: Collection[str] = (), default: str | None = None) -> str:
         """One of `options`, or of the declared ones."""
         offered = options or self.options
+        fallback = default or self.default or next(iter(offered))
 
         def check(text: str) -> str:
-            if text not in offered:
+            if text not in offered and not self.lapses:
                 raise InputError(f"'{text}' is not on offer here.")
-            return text
+            return text if text in offered else fallback
 
-        return self.parsed(check, lambda: default or self.default or next(iter(offered)))
+        return self.parsed(check, lambda: fallback)
 
 
 def declare_settings(*kinds: type[Settings]) -> None:
@@ -102,11 +105,8 @@ def settings(kind: type[S], implicit: bool, **defaults: Value) -> S:
     values: dict[str, Value] = {}
     for name, declared in kind.params().items():
         if declared.when(kind(**values)):
-            read, default = (
-                partial(declared.read_for, implicit),
-                partial(defaults.get, name, declared.default_for(implicit)),
-            )
-            values[name] = choice_of(declared).parsed(read, default)
+            default = partial(defaults.get, name, declared.default_for(implicit))
+            values[name] = choice_of(declared).parsed(partial(declared.read_for, implicit), default)
     return kind(**values)
 
 

@@ -15,8 +15,8 @@ from cfcore.data.reading import File
 from cfcore.errors import InputError
 from cfcore.text import to_csv
 from cfcore.ui import notices
+from cfcore.ui.charts.figures import Figure
 from cfcore.ui.state import Choice
-from cfcore.workflows.charts.style import CHART_CONFIG, Figure
 
 T = TypeVar("T")
 _renewals = count()
@@ -54,9 +54,9 @@ def dropdown(
     st.selectbox(label, options, index, captions.__getitem__, **bound(key, value, keep, caption), **details)
 
 
-def select(choice: Choice, options: Mapping[str, str], value: str | None = None, **details: Any) -> str:
-    """A drop-down of texts with their captions. A page that has worked out the `value` itself passes that."""
-    value = value or choice.among(options)
+def select(choice: Choice, options: Mapping[str, str], default: str | None = None, **details: Any) -> str:
+    """A drop-down of texts with their captions."""
+    value = choice.among(options, default)
     dropdown(choice.label, choice.name, options, value, choice.set, help=choice.help, **details)
     return value
 
@@ -106,17 +106,23 @@ class _Unchecked(graph_objects.Figure):  # type: ignore[misc]
         return self._figure
 
 
-def chart(figure: Figure, name: str, image: str = "png", **details: Any) -> Any:
-    """`name` and `image` are the name and the format of the picture that the camera saves."""
-    config = CHART_CONFIG | {
-        "toImageButtonOptions": {"filename": name, "format": image, "scale": 2 if image == "png" else 1}
+def chart(figure: Figure, name: str) -> None:
+    """The camera saves it under this `name`. The button that would send it to Plotly's cloud is left out."""
+    config = {
+        "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
+        "toImageButtonOptions": {"filename": name, "scale": 2},
+        "displaylogo": False,
     }
-    return st.plotly_chart(_Unchecked(figure), key=f"chart {name}", config=config, **details)
+    st.plotly_chart(_Unchecked(figure), key=f"chart {name}", config=config)
 
 
-def svg(picture: str) -> None:
-    """`st.html` would strip it. One line of HTML is not read as Markdown, but colons could still become icons."""
-    st.markdown(f'<div class="picture">{picture.replace(":", "&#58;")}</div>', unsafe_allow_html=True)
+def picture(svg: str, name: str) -> None:
+    """As a component, since `st.html` strips SVG."""
+    script = (
+        "export default ({parentElement, data}) => { parentElement.querySelector('.picture').innerHTML = data.svg }"
+    )
+    draw = st.components.v2.component("picture", html='<div class="picture"></div>', js=script, isolate_styles=False)
+    draw(key=f"picture {name}", data={"svg": svg})
 
 
 def table(frame: pd.DataFrame, digits: int = 3, rows: int = 10, plain: Sequence[str] = (), **details: Any) -> None:

@@ -7,11 +7,12 @@ import pandas as pd
 
 from cfcore.data.dataset import Axis, Dataset, Kind
 from cfcore.data.statistics import short_head
+from cfcore.evaluation.slices import ranges
 from cfcore.runtime.arrays import Ints
 from cfcore.runtime.cache import cached
-from cfcore.workflows.traits import decades, genres_of
+from cfcore.workflows.traits import decades
 
-_MOST_CLASSES, _MOST_GENRES, _QUANTILES = 8, 20, 5
+_MOST_CLASSES, _MOST_GENRES, _MOST_DECADES = 8, 20, 5
 _RARE_GENRE = 0.05
 
 
@@ -32,7 +33,7 @@ def colourings(data: Dataset, kind: Kind, positions: Ints, head_share: float) ->
         numbers = pd.to_numeric(values, errors="coerce")
         is_measure = numbers.nunique() > _MOST_CLASSES and (np.isfinite(numbers) | (values == "")).all()
         ways[str(name)] = _ranges(numbers) if is_measure else _most_common(values)
-    genres = genres_of(axis)
+    genres = axis.each_genre
     for genre in sorted(genres.value_counts().index[:_MOST_GENRES]):
         has_it = np.isin(np.arange(len(axis)), genres.index[genres == genre])
         ways[f"Genre: {genre}"] = pd.Categorical.from_codes(np.where(has_it, 0, -1), pd.Index([genre]))
@@ -41,7 +42,7 @@ def colourings(data: Dataset, kind: Kind, positions: Ints, head_share: float) ->
 
 def _telling_genres(axis: Axis) -> "pd.Series[str]":
     """The least common genre of each, very rare ones aside: "Horror" says more than "Drama"."""
-    genres = genres_of(axis)
+    genres = axis.each_genre
     shares = genres.groupby(genres.to_numpy()).transform("size") / len(axis)
     order = np.argsort(shares.where(shares >= _RARE_GENRE, 2 - shares).to_numpy(), kind="stable")
     return genres.iloc[order].groupby(level=0).first().reindex(range(len(axis)), fill_value="")
@@ -55,17 +56,14 @@ def _most_common(values: "pd.Series[str]") -> "pd.Categorical[Any]":
 def _latest(decade: "pd.Series[str]") -> "pd.Categorical[Any]":
     """The last few decades, with all before them as one class."""
     known = sorted(set(decade) - {""})
-    earlier, kept = known[:-_QUANTILES], known[-_QUANTILES:]
+    earlier, kept = known[:-_MOST_DECADES], known[-_MOST_DECADES:]
     merged = [f"Before {kept[0][:-1]}"] if earlier else []
     classes = decade.mask(decade.isin(earlier), "".join(merged))
     return pd.Categorical(classes.where(classes != ""), [*merged, *kept], ordered=True)
 
 
 def _ranges(numbers: "pd.Series[float]") -> "pd.Categorical[Any]":
-    """Up to five ranges that hold about as many each."""
-    fifths = (numbers.rank(method="max") * _QUANTILES - 1) // numbers.count()
-    ends = numbers.groupby(fifths).agg(["min", "max"])
-    names = pd.Series(
-        [f"{low:,.10g}" if low == high else f"{low:,.10g} to {high:,.10g}" for low, high in ends.to_numpy()], ends.index
+    found = ranges(numbers.to_numpy(float))
+    return pd.Categorical.from_codes(
+        np.select(list(found.values()), range(len(found)), -1), pd.Index(found), ordered=True
     )
-    return pd.Categorical(fifths.map(names), pd.Index(names), ordered=True)

@@ -25,8 +25,6 @@ VERDICT_STYLE = """
 .verdict .name span { font-weight: 400; font-size: 1rem; margin-left: 0.3rem; }
 .verdict .sure { padding: 0 0.45rem; border-radius: 0.6rem; background: #8883; float: right; }
 .verdict .sure.clear { background: #009e7344; font-weight: 600; }
-.picture { overflow-x: auto; margin-bottom: 0.7rem; }
-.picture svg { display: block; min-width: 640px; max-width: 1100px; font-family: inherit; }
 """
 HOW_TO_READ_DIFFERENCES = (
     "Each dot is a difference, with its 95% interval. A filled dot is a clear one: its p-value stays below 0.05 "
@@ -70,11 +68,8 @@ def _card(standings: Standings, verdict: Verdict | None, place: str, words: Word
     if verdict is None:
         return f'<div class="verdict"><div class="place">{escape(place)}</div><div class="name">No cases</div></div>'
     captions = {"clear": "clear win", "close": "too close to call", "tie": "a tie", "too few": f"too few {words.user}s"}
-    sure = (
-        f'<span class="sure {"clear" * (verdict.status == "clear")}">{escape(captions[verdict.status])}</span>'
-        if verdict.status in captions
-        else ""
-    )
+    caption, style = captions.get(verdict.status, ""), "sure clear" if verdict.status == "clear" else "sure"
+    sure = f'<span class="{style}">{escape(caption)}</span>' if caption else ""
     margin = ""
     if closest := verdict.closest:
         behind = verdict.value - closest.lead.value

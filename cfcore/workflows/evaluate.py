@@ -20,6 +20,7 @@ from cfcore.evaluation.study import Failure, Result, Study
 from cfcore.evaluation.verdicts import Standings
 from cfcore.models.registry import ModelSpec
 from cfcore.workflows import display
+from cfcore.workflows.report import html_report
 from cfcore.workflows.setup import Setup, outside_lists
 
 __all__ = ["Evaluation", "Experiment", "Failure", "Result", "Standings", "evaluate", "rerun"]
@@ -145,8 +146,6 @@ class Evaluation:
 
     def report(self, metric: str = "recall", n: int = 10) -> str:
         """One HTML page that needs no network."""
-        from cfcore.workflows.report import html_report  # Plotly is slow to import.
-
         return html_report(self, self.standings(metric, n))
 
     def experiment(self, metric: str = "recall", n: int = 10) -> Experiment:

@@ -21,6 +21,7 @@ from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.memory import require_memory, reserved
 from cfcore.runtime.progress import checkpoint
 from cfcore.text import csv_chunks
+from cfcore.workflows.neighbors import compares_none
 from cfcore.workflows.queries import fitted_for
 from cfcore.workflows.setup import Setup
 
@@ -102,7 +103,7 @@ def all_neighbors(data: Dataset, spec: ModelSpec, kind: Kind, count: int) -> Ite
         positions = np.arange(first, min(first + _AT_ONCE, len(axis)))
         found = [each for at in positions.tolist() if (each := model.neighbors(kind, at, count)) is not None]
         if not found:
-            raise Unsupported(f"{spec.method.title} does not compare {kind}s. Choose a neighborhood or a factor model.")
+            raise compares_none(spec, kind)
         lengths, others = list(map(len, found)), np.concatenate([each.index for each in found]).astype(int)
         ranks = np.concatenate([np.arange(length) + 1 for length in lengths])
         frame = pd.DataFrame(
@@ -162,15 +163,11 @@ def _weights(model: Model) -> Iterator[pd.DataFrame]:
     for first in range(0, len(ids), model.block_size):
         checkpoint("Writing the weights", first / len(ids))
         items = np.arange(first, min(first + model.block_size, len(ids)))
-        history, ones = (
-            Rows.of(np.arange(len(items) + 1), items, np.full(len(items), rating), len(ids)),
-            np.ones(len(items)),
-        )
-        inputs = model.inputs(history)
+        ones = np.ones(len(items))
+        history = Rows.of(np.arange(len(items) + 1), items, rating * ones, len(ids))
+        visitors, inputs = Queries(history, np.full(len(items), len(data.users)), ones, ones), model.inputs(history)
         assert inputs is not None
-        weights = (
-            model.scores(Queries(history, np.full(len(items), len(data.users)), ones, ones)) / inputs.values[:, None]
-        )
+        weights = model.scores(visitors) / inputs.values[:, None]
         rows, targets = np.nonzero(weights)
         if first == 0:
             require_memory(

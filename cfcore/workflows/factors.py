@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.statistics import most_active
 from cfcore.models.base import Model
 from cfcore.models.explanation import Explanation
 from cfcore.models.registry import MODELS, ModelSpec
@@ -13,7 +14,7 @@ from cfcore.runtime.arrays import Floats, Ints
 from cfcore.runtime.cache import cached
 from cfcore.text import short_title
 from cfcore.workflows.queries import Queries, fitted_for
-from cfcore.workflows.traits import most_active, traits
+from cfcore.workflows.traits import traits
 
 _AT_EACH_END = 7
 _KNOWN_ITEMS, _COMPARED_USERS = 2000, 2000

@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind
-from cfcore.data.statistics import short_head
+from cfcore.data.statistics import most_active, short_head
 from cfcore.models.base import ModelSettings
 from cfcore.models.registry import MODELS, ModelSpec, with_auto_values
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import serial_blas
-from cfcore.workflows.neighbors import Neighbors, Subject, nearest_to
+from cfcore.workflows.neighbors import Neighbors, Subject, nearest
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import ListRules, ranked_items
-from cfcore.workflows.traits import group_names, most_active
+from cfcore.workflows.traits import group_names
 
 MOST_POINTS = 2000
 NEIGHBORS = 10
@@ -149,8 +149,8 @@ def places_of(data: Dataset, chart: Map, positions: Ints) -> pd.DataFrame:
 
 def _amid(chart: Map, closeness: Floats) -> Floats:
     """The median place of the points with the highest `closeness`, or NaN if none is above 0."""
-    nearest = np.argsort(-closeness, kind="stable")[: min(_ANCHORS, (closeness > 0).sum())]
-    return np.median(chart.points[["x", "y"]].to_numpy()[nearest], axis=0) if len(nearest) else np.full(2, np.nan)
+    anchors = np.argsort(-closeness, kind="stable")[: min(_ANCHORS, (closeness > 0).sum())]
+    return np.median(chart.points[["x", "y"]].to_numpy()[anchors], axis=0) if len(anchors) else np.full(2, np.nan)
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ class Neighborhood:
 
 def neighborhood(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject) -> Neighborhood:
     chart = map_of(data, spec, kind)
-    found = nearest_to(data, chart.spec, kind, subject, NEIGHBORS)
+    found = nearest(data, chart.spec, kind, subject, NEIGHBORS)
     near = found.table.index.to_numpy()[found.table["similarity"] > 0]
     if isinstance(subject, Queries):
         places = places_of(data, chart, near)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.dataset import Dataset, Kind
 from cfcore.errors import Unsupported
 from cfcore.models.explanation import WorkedSimilarity
 from cfcore.models.registry import MODELS, ModelSpec
@@ -27,17 +27,21 @@ class Neighbors:
     notes: list[str]
 
 
-def _named(axis: Axis, found: pd.DataFrame) -> pd.DataFrame:
+def nearest(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count: int) -> Neighbors:
+    model, spec = fitted_for(data, spec, subject if isinstance(subject, Queries) else None)
+    found = (
+        model.similar_users(subject, count) if isinstance(subject, Queries) else model.neighbors(kind, subject, count)
+    )
+    if found is None:
+        raise compares_none(spec, kind)
+    axis, found = data.axis(kind), found.rename(columns={"weight": "similarity", "similarity": "raw_similarity"})
     named = found.assign(id=axis.ids[found.index], label=axis.labels[found.index])
-    named = named.rename(columns={"weight": "similarity", "similarity": "raw_similarity"})
-    return named[["id", "label", "similarity", "raw_similarity", "overlap"]]
+    table = named[["id", "label", "similarity", "raw_similarity", "overlap"]]
+    return Neighbors(spec, model.closeness_title, table, model.notes)
 
 
-def nearest(data: Dataset, spec: ModelSpec, kind: Kind, position: int, count: int) -> Neighbors:
-    model, spec = fitted_for(data, spec)
-    if (found := model.neighbors(kind, position, count)) is None:
-        raise Unsupported(f"{spec.method.title} does not compare {kind}s. Choose a neighborhood or a factor model.")
-    return Neighbors(spec, model.closeness_title, _named(data.axis(kind), found), model.notes)
+def compares_none(spec: ModelSpec, kind: Kind) -> Unsupported:
+    return Unsupported(f"{spec.method.title} does not compare {kind}s. Choose a neighborhood or a factor model.")
 
 
 def with_similarity(spec: ModelSpec) -> ModelSpec:
@@ -45,33 +49,19 @@ def with_similarity(spec: ModelSpec) -> ModelSpec:
     return spec if "similarity" in spec.settings.params() else MODELS["item_knn"].spec(spec.implicit)
 
 
-def similar_users(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> Neighbors:
-    """The nearest users to a history, which may be a visitor's."""
-    model, spec = fitted_for(data, spec, query)
-    if (found := model.similar_users(query, count)) is None:
-        raise Unsupported(f"{spec.method.title} does not compare users. Choose a neighborhood or a factor model.")
-    return Neighbors(spec, model.closeness_title, _named(data.users, found), model.notes)
-
-
-def nearest_to(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count: int) -> Neighbors:
-    if isinstance(subject, Queries):
-        return similar_users(data, spec, subject, count)
-    return nearest(data, spec, kind, subject, count)
-
-
 def by_similarity(
     data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, similarities: Sequence[str], count: int
 ) -> dict[str, Neighbors]:
     specs = {name: with_similarity(spec).changed("similarity", name) for name in similarities}
-    return {name: nearest_to(data, each, kind, subject, count) for name, each in specs.items()}
+    return {name: nearest(data, each, kind, subject, count) for name, each in specs.items()}
 
 
 def like_minded(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> Neighbors:
-    """`similar_users` by the model or, if that compares no users, by kNN's default similarity."""
+    """The nearest users by the model or, if that compares no users, by kNN's default similarity."""
     try:
-        return similar_users(data, spec, query, count)
+        return nearest(data, spec, "user", query, count)
     except Unsupported:
-        return similar_users(data, with_similarity(spec), query, count)
+        return nearest(data, with_similarity(spec), "user", query, count)
 
 
 def two_steps(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, near: int, far: int) -> pd.DataFrame:
@@ -81,7 +71,7 @@ def two_steps(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, near
     """
 
     def edges(source: int, of: Subject, count: int) -> pd.DataFrame:
-        weights = nearest_to(data, spec, kind, of, count).table["similarity"]
+        weights = nearest(data, spec, kind, of, count).table["similarity"]
         return pd.DataFrame({"source": source, "target": weights.index, "weight": weights.to_numpy()})
 
     first = edges(CENTER, subject, near).query("weight > 0")

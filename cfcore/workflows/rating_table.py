@@ -12,10 +12,11 @@ import pandas as pd
 from scipy import sparse
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.statistics import most_active
 from cfcore.models.registry import fit
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.runtime.cache import cached
-from cfcore.workflows.traits import group_names, most_active
+from cfcore.workflows.traits import group_names
 
 MOST_FACTORS = 50
 _ROWS, _COLUMNS = 120, 160
@@ -81,7 +82,7 @@ def _taste_groups(data: Dataset, users: Ints, tastes: Floats) -> tuple[Ints, Int
 @cached
 def rating_table(data: Dataset, by_taste: bool, whole: bool) -> RatingTable:
     """The whole table, or as much as fits the picture: the most-rated items, and users of every level of activity."""
-    users = most_active(data, "user", len(data.users))
+    users = most_active(data, "user")
     if not whole and len(users) > _ROWS:
         users = users[np.linspace(0, len(users) - 1, _ROWS).astype(int)]
     items = most_active(data, "item", len(data.items) if whole else _COLUMNS)

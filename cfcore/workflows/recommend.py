@@ -20,7 +20,6 @@ from cfcore.runtime.progress import expect, working_on
 from cfcore.workflows.predict import explanation_of
 from cfcore.workflows.queries import Queries, fitted_for
 from cfcore.workflows.reasons import reason
-from cfcore.workflows.traits import genres_of
 
 NO_HISTORY = "Nothing is rated yet, so these are the most popular items."
 NO_LEAD = "This history gives the model nothing to go on, so these are the most popular items."
@@ -53,7 +52,7 @@ class ListRules(Settings):
 
 @cached
 def item_genres(data: Dataset) -> "pd.Series[Any]":
-    return genres_of(data.items).astype("category")
+    return data.items.each_genre.astype("category")
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,13 @@ from html import escape
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from plotly.io import templates, to_html
-from plotly.offline import get_plotlyjs
 
-from cfcore.evaluation.findings import error_lesson, no_cases, side_findings
+from cfcore.evaluation.findings import against_outside_lists, error_lesson, no_cases, side_findings
 from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.verdicts import Standings
 from cfcore.text import plural
 from cfcore.workflows import display
 from cfcore.workflows.charts import curves
-from cfcore.workflows.charts.style import CHART_CONFIG, Figure
 from cfcore.workflows.failures import ways_to_slice, weak_spots
 from cfcore.workflows.setup import Setup
 
@@ -31,7 +28,7 @@ hr { margin: 2rem 0; border: 0; border-top: 1px solid #ddd; }
 .about { color: #666; }
 .warning { background: #fff3d6; padding: 0.4rem 0.7rem; border-radius: 0.4rem; }
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(320px, 1fr)); gap: 0 2rem; }
-.picture { margin-top: 0.6rem; max-width: 900px; }
+svg { display: block; margin-block: 0.6rem; max-width: 900px; font-family: inherit; }
 table { display: block; overflow-x: auto; border-collapse: collapse; margin: 0.6rem 0 1.5rem; }
 th, td { padding: 0.25rem 0.6rem; border-bottom: 1px solid #ddd; text-align: left; font-variant-numeric: tabular-nums; }
 pre { background: #f1f4f8; padding: 1rem; overflow: auto; }
@@ -44,12 +41,6 @@ def _tag(name: str, text: str, style: str = "") -> str:
 
 def _bullets(sentences: Iterable[str]) -> str:
     return f"<ul>{''.join(_tag('li', sentence) for sentence in sentences)}</ul>"
-
-
-def _chart(figure: Figure) -> str:
-    themed = figure | {"layout": figure["layout"] | {"template": templates["plotly_white"].to_plotly_json()}}
-    config, height = CHART_CONFIG | {"toImageButtonOptions": {"format": "svg"}}, figure["layout"]["height"]
-    return str(to_html(themed, config, full_html=False, include_plotlyjs=False, default_height=height, validate=False))
 
 
 def _table(frame: pd.DataFrame) -> str:
@@ -78,12 +69,13 @@ def _limits(setup: Setup, standings: Standings) -> list[str]:
 def _first_screen(evaluation: "Evaluation", standings: Standings) -> list[str]:
     setup, words, leader = evaluation.setup, evaluation.setup.loaded.words, standings.ordered[0]
     failures = weak_spots(setup, standings, leader) or ["No group stands out."]
+    found = " ".join([*against_outside_lists(standings), *side_findings(standings)])
     return [
         _tag("h1", display.headline(standings, words)),
         *(_tag("p", warning, "warning") for warning in (*evaluation.warnings, *evaluation.problems)),
         display.verdict_cards(standings, words),
-        f'<div class="picture">{display.leaderboard(standings)}</div>',
-        _tag("p", f"{standings.metric.help} Lines are 95% intervals. {' '.join(side_findings(standings))}"),
+        display.leaderboard(standings),
+        _tag("p", f"{standings.metric.help} Lines are 95% intervals. {found}"),
         f'<div class="columns"><div>{_tag("h2", f"Where {leader.spec.method.title} fails")}{_bullets(failures)}</div>',
         f"<div>{_tag('h2', 'What an offline test cannot tell')}{_bullets(_limits(setup, standings))}</div></div><hr>",
     ]
@@ -92,15 +84,15 @@ def _first_screen(evaluation: "Evaluation", standings: Standings) -> list[str]:
 def _evidence(evaluation: "Evaluation", standings: Standings) -> list[str]:
     results, protocol, n, leader = standings.results, standings.protocol, standings.n, standings.ordered[0]
     noun = evaluation.setup.case_noun
-    parts = [_tag("h2", "Recall and precision"), _chart(curves.against_n(results, RECALLS[protocol], noun, bands=True))]
-    parts += [_chart(curves.precision_against_recall(results, protocol, noun))]
+    parts = [_tag("h2", "Recall and precision"), curves.against_n(results, RECALLS[protocol], noun, bands=True)]
+    parts += [curves.precision_against_recall(results, protocol, noun)]
     if standings.comparisons:
         parts += [_tag("h2", "Is the difference real?"), _tag("p", display.HOW_TO_READ_DIFFERENCES)]
-        parts += [f'<div class="picture">{display.differences(standings, leader)}</div>']
+        parts += [display.differences(standings, leader)]
     parts += [_tag("h2", f"All figures, at N = {n}"), _table(display.all_figures(standings))]
     if lesson := error_lesson(results, protocol, n):
         parts += [_tag("h2", "Predicting is not recommending"), _tag("p", lesson)]
-        parts += [_chart(curves.error_against_recall(results, protocol, n))]
+        parts += [curves.error_against_recall(results, protocol, n)]
     parts.append(_tag("h2", f"{standings.sliced_metric.label(n)}, by group"))
     for by, slicing in ways_to_slice(evaluation.setup).items():
         table = display.slice_figures(evaluation.slices(by, standings.metric.name, n), standings, leader)
@@ -122,5 +114,4 @@ def html_report(evaluation: "Evaluation", standings: Standings) -> str:
     parts += [_tag("h2", "Data and settings"), *(_tag("p", note) for note in notes)]
     parts.append(f"<details><summary>Every setting, as an experiment file</summary>{_tag('pre', experiment)}</details>")
     head = f'<meta charset="utf-8"><title>CF Lab report</title><style>{display.VERDICT_STYLE}{_STYLE}</style>'
-    head += f"<script>{get_plotlyjs()}</script>"
     return f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(parts)}</body></html>'

@@ -5,6 +5,7 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.data.recipe import Loaded
+from cfcore.data.statistics import most_active
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Ints
 from cfcore.runtime.cache import cached
@@ -26,7 +27,7 @@ def _spaced(texts: "pd.Series[str]") -> "pd.Series[str]":
 @cached
 def _by_activity(data: Dataset, kind: Kind) -> "pd.Series[str]":
     """Labels without case or accents, indexed by position, the most active first."""
-    return _folded(pd.Series(data.axis(kind).labels)).iloc[np.argsort(-data.rows(kind).lengths, kind="stable")]
+    return _folded(pd.Series(data.axis(kind).labels)).iloc[most_active(data, kind)]
 
 
 def search(data: Dataset, kind: Kind, text: str) -> Ints:

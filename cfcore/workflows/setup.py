@@ -17,6 +17,7 @@ from cfcore.evaluation.study import Failure, Result, Study
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.runtime.cache import cached, key_of
 from cfcore.text import plural
+from cfcore.workflows.neighbors import with_similarity
 
 Table = str | Path | File | pd.DataFrame
 _QUICK_FOR_EASE = 12_000  # Its fit grows with the cube of the items, and takes about ten seconds at this many.
@@ -58,7 +59,7 @@ def opening_lineup(data: Dataset, in_time: bool, repeats: bool) -> list[ModelSpe
 
 def every_similarity(spec: ModelSpec) -> list[ModelSpec]:
     """A kNN model under each similarity. For any other model, item kNN is taken."""
-    knn = spec if "similarity" in spec.settings.params() else MODELS.parse("item_knn", spec.implicit)
+    knn = with_similarity(spec)
     names = map(str, knn.param("similarity").options(knn.implicit))
     return [knn.changed("similarity", name).with_values({"similarity": name}) for name in names]
 
@@ -109,13 +110,15 @@ class Setup:
         runs = f", over {study.rules.runs} runs" * (study.rules.runs > 1)
         liked = "" if self.loaded.data.implicit else f" (ratings of {study.relevant:g} or more)"
         sample = f", a random sample of {study.has_case.sum():,}" * bool(study.is_sample)
-        return (
-            f"{split}{f', testing from {cut} on' if cut else ''}{runs}. "
+        cold = study.cases.cold.sum()
+        sentences = [
+            f"{split}{f', testing from {cut} on' if cut else ''}{runs}.",
             f"The test looks for {plural(study.case_count('all'), f'held-out {self.case_noun}')}{liked} "
-            f"of {plural(study.user_count('all'), words.user)}{sample}. "
-            f"In {study.cases.cold.sum():,} of these cases the {words.user} or the {words.item} is new. "
-            f"The short head is the {plural(study.head_items, f'most popular {words.item}')}."
-        )
+            f"of {plural(study.user_count('all'), words.user)}{sample}." * bool(len(study.cases)),
+            f"In {cold:,} of these cases the {words.user} or the {words.item} is new." * bool(cold),
+            f"The short head is the {plural(study.head_items, f'most popular {words.item}')}.",
+        ]
+        return " ".join(filter(None, sentences))
 
     @property
     def uncounted_repeats(self) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.statistics import most_active
 from cfcore.runtime.arrays import Ints
 from cfcore.runtime.cache import cached
 from cfcore.text import short_title
@@ -17,17 +18,6 @@ from cfcore.text import short_title
 _MOST_TRAITS, _MOST_WORDS = 60, 400
 _DECADE = re.compile(r"\d{4}s")
 _LEAST_LIFT = 1.15  # A trait is typical of a group where it is at least this much more common than overall.
-
-
-def most_active(data: Dataset, kind: Kind, count: int) -> Ints:
-    """The positions of the users or the items with the most ratings, the most first."""
-    return np.argsort(-data.rows(kind).lengths, kind="stable")[:count]
-
-
-def genres_of(axis: Axis) -> "pd.Series[str]":
-    """One entry for each genre of each, indexed by position."""
-    genres = pd.Series(axis.genres).str.split("|").explode().astype("str")
-    return genres[genres != ""]
 
 
 def decades(axis: Axis) -> "pd.Series[str]":
@@ -38,7 +28,7 @@ def decades(axis: Axis) -> "pd.Series[str]":
 
 def own_traits(axis: Axis) -> pd.DataFrame:
     """Positions × the most common traits, as 1 or 0. The words of titles stand in where there are no genres."""
-    has_genres = len(genres := genres_of(axis)) > 0
+    has_genres = len(genres := axis.each_genre) > 0
     kinds = genres if has_genres else pd.Series(axis.titles).str.title().str.findall(r"[^\W\d_]{4,}").explode()
     details = [(f"{name} " + values).where(values != "", "") for name, values in axis.details.items()]
     had = pd.concat([kinds, decades(axis), *details]).dropna().astype("str")

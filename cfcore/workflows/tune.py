@@ -69,10 +69,10 @@ def search_lineup(
 ) -> Iterator[tuple[ModelSpec, Trial]]:
     """Each model's trials, on the same budget. A model with nothing to search is tried once."""
     for spec in specs:
-        tried = (
-            search(setup, goal, spec, (), trials, seconds) if open_params(goal, spec) else sweep(setup, goal, spec, {})
-        )
-        yield from ((spec, trial) for trial in tried)
+        if open_params(goal, spec):
+            yield from ((spec, trial) for trial in search(setup, goal, spec, (), trials, seconds))
+        else:
+            yield spec, _tuner(setup, goal).trial(spec, {})
 
 
 def frontier_grid(spec: ModelSpec) -> Grid:

@@ -169,7 +169,10 @@ class Tab:
     def headline(self) -> str:
         return self.main.locator("h4").first.inner_text()
 
-    def traces(self, chart: str) -> Any:
-        """What a chart really drew."""
-        script = "plot => plot._fullData.map(t => ({name: t.name, mode: t.mode, axis: t.xaxis, y: Array.from(t.y)}))"
-        return self.control(f"chart {chart}").locator(".js-plotly-plot").evaluate(script)
+    @property
+    def curves(self) -> list[dict[str, list[float]]]:
+        """For each panel on Evaluate, the values of its lines by name."""
+        script = """panels => panels.map(panel => Object.fromEntries(
+            Array.from(panel.querySelectorAll('.line'), ({dataset}) => [dataset.name, dataset.y.split(' ').map(Number)])
+        ))"""
+        return list(self.control("picture curves").locator(".panel").evaluate_all(script))

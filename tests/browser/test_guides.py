@@ -55,7 +55,7 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     assert pd.read_csv(tab.download("Similar products", tmp_path))["id"].nunique() == 3665
 
     report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
-    driver.expect(report.locator(".js-plotly-plot")).to_have_count(2)
+    driver.expect(report.locator(".panel")).to_have_count(6)
     assert report.inner_text("h1").startswith("Buy again is the best choice")
     limits = report.get_by_text("Confirm the winner in a live test").bounding_box()
     assert limits["y"] + limits["height"] < 720
@@ -64,7 +64,7 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     later = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
     later.upload("Ratings", orders).click("Models").upload("Lists made elsewhere", tmp_path / "production.csv")
     assert "data differs" not in later.text
-    assert [line["y"] for line in later.traces("recall")] == [line["y"] for line in tab.traces("recall")]
+    assert [list(panel.values()) for panel in later.curves] == [list(panel.values()) for panel in tab.curves] != []
 
 
 def test_a_researcher_puts_a_model_beside_tuned_baselines(open_tab, tmp_path):
@@ -76,10 +76,7 @@ def test_a_researcher_puts_a_model_beside_tuned_baselines(open_tab, tmp_path):
         tab.click("Send the winners to Evaluate").click("As in the paper").slide("runs", 2).close_popover()
         assert "over 3 runs" in tab.text
         assert "Against " in tab.click("Is the difference real?").text
-        with tab.page.expect_download() as image:
-            tab.control("chart metric").hover()
-            tab.control("chart metric").locator(".modebar-btn").first.click()
-        assert Path(image.value.path()).read_text().startswith("<svg")
+        assert ">nDCG</text>" in tab.download("This chart", tmp_path).read_text()
         tab.click("Take it with you")
         latex, table = tab.download("LaTeX", tmp_path).read_text(), pd.read_csv(tab.download("Table", tmp_path))
         experiment, snippet = tab.download("Experiment", tmp_path), tab.main.locator("pre").inner_text()

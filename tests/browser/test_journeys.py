@@ -150,14 +150,14 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     assert set(pd.read_csv(tab.download("Per-user metrics", tmp_path))["model"]) == set(table["model"])
 
     report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
-    driver.expect(report.locator(".js-plotly-plot")).to_have_count(2)
+    driver.expect(report.locator(".panel")).to_have_count(6)
     assert "SHA-256 of the ratings" in report.inner_text("body")
 
     reopened = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
     reopened.upload("Ratings", tmp_path / "orders.csv")
     assert "data differs" not in reopened.text
-    drawn = [line["y"] for line in tab.traces("recall") if not line["name"].startswith("Before: ")]
-    assert sorted(line["y"] for line in reopened.traces("recall")) == sorted(drawn)
+    drawn = [sorted(y for name, y in panel.items() if not name.startswith("Before: ")) for panel in tab.curves]
+    assert [sorted(panel.values()) for panel in reopened.curves] == drawn != []
     log[1:].to_csv(tmp_path / "orders.csv", index=False)
     changed = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
     assert "data differs" in changed.upload("Ratings", tmp_path / "orders.csv").text

@@ -39,7 +39,7 @@ def test_from_a_deep_link_and_an_upload_to_the_published_curves(open_tab, shared
         tab.click("Models").click("The paper's line-up").close_popover()
         assert "3,188 held-out" in tab.text
         assert "The short head is the 233 most popular" in tab.text
-        drawn = {(line["name"], line["axis"]): line["y"][9] for line in tab.traces("recall") if line["mode"] == "lines"}
+        drawn = tab.curves
     published = {
         "MovieAvg": (0.0568, 0.0946, 0.0223),
         "TopPop": (0.2759, 0.5745, 0.0028),
@@ -50,7 +50,7 @@ def test_from_a_deep_link_and_an_upload_to_the_published_curves(open_tab, shared
         "PureSVD (factors=150)": (0.4025, 0.4028, 0.4022),
     }
     for name, recalls in published.items():
-        assert [drawn[name, axis] for axis in ("x", "x2", "x3")] == pytest.approx(recalls, abs=0.003), name
+        assert [panel[name][9] for panel in drawn] == pytest.approx(recalls, abs=0.003), name
 
 
 def test_users_text_stays_text(server, open_tab, tmp_path):
@@ -113,7 +113,7 @@ def test_every_control_of_one_choice_shows_it(server, open_tab):
 def test_cancel_stops_the_processor(server, open_tab):
     tab = open_tab(f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=300,epochs=1000", wait=False)
     driver.expect(tab.main).to_contain_text("Learning factors")
-    driver.expect(tab.control("chart recall")).to_contain_text("TopPop")
+    driver.expect(tab.control("picture curves")).to_contain_text("TopPop")
     assert "Stopped" in tab.click("Stop here").text
     assert "Personalization" not in tab.text
     assert "TopPop has sampled recall@10" in tab.text  # What was finished is kept.

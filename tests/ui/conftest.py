@@ -83,10 +83,17 @@ class Visit:
         page, link = next(lead[1:] for lead in self.leads if lead[0] == text)
         return Visit(page, **link)
 
+    def components(self, name):
+        drawn = (element.proto for element in self.app.get("bidi_component"))
+        return [json.loads(each.json) for each in drawn if each.component_name == name]
+
     @property
     def scenes(self):
-        components = (element.proto for element in self.app.get("bidi_component"))
-        return [json.loads(each.json) for each in components if each.component_name == "scene"]
+        return self.components("scene")
+
+    @property
+    def pictures(self):
+        return [each["svg"] for each in self.components("picture")]
 
     @property
     def charts(self):

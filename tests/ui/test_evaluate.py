@@ -1,6 +1,5 @@
 """Evaluate shows what the engine computes, and leads from a verdict down to one user's lists."""
 
-import json
 import re
 from unittest.mock import patch
 
@@ -12,19 +11,15 @@ from cfcore import api
 from cfcore.evaluation import ranks
 from cfcore.models.registry import MODELS
 from tests.evaluation.test_one_order import LOG
-from tests.helpers import dataset_of, planted_table
+from tests.helpers import dataset_of, panels_of, planted_table
 from tests.models.test_plugins import PLUGIN
 
 SMALL = "synthetic:users=200,items=200,sparsity=0.8"
 
 
-def layout(tab):
-    return json.loads(tab.charts[0].proto.spec)["layout"]
-
-
 def lines(tab):
     """Those of the first panel, by name."""
-    return {each["name"]: each for each in json.loads(tab.charts[0].proto.spec)["data"] if "xaxis" not in each}
+    return panels_of(tab.pictures[1])[0]
 
 
 def models(tab):
@@ -44,28 +39,34 @@ def test_the_page_shows_what_the_engine_computes(visit):
     np.testing.assert_allclose(shown[["All items", "Short head", "Long tail"]], best_first.filter(like="recall_"))
     assert lines(tab)["TopPop"]["y"][4] == pytest.approx(expected["recall_all"][0])
     assert "PureSVD is the best choice here, by full recall@5." in tab.text
-    assert "Full protocol" in layout(tab)["title"]["text"]
-    assert "Against PureSVD" in tab.open("Is the difference real?").text
-    assert layout(tab.set("plot", "precision"))["yaxis"]["title"]["text"] == "Precision"
+    assert "Full protocol" in tab.pictures[1]
+    assert "Against PureSVD" in tab.open("Is the difference real?").pictures[2]
+    assert lines(tab.set("plot", "precision"))["TopPop"]["y"][4] == pytest.approx(expected["recall_all"][0] / 5)
     assert "CorNgbr predicts ratings best" in tab.set("plot", "rmse").text
     assert "CorNgbr has the best RMSE" in tab.set("measure", "rmse").text
 
 
 def test_panels_have_their_own_scales_until_asked(visit):
+    def y_axes(tab):
+        panels = tab.pictures[1].split('class="panel"')[1:]
+        return {
+            tuple(re.findall(r'text-anchor="end"[^>]*>([^<]*)', panel.partition("data-name")[0])) for panel in panels
+        }
+
     tab = visit("evaluate", data=SMALL)
-    assert "yaxis3" in layout(tab)
-    assert "yaxis3" not in layout(tab.set("common_scale", True))
+    assert len(y_axes(tab)) > 1
+    assert len(y_axes(tab.set("common_scale", True))) == 1
 
 
 def test_it_opens_on_what_suits_the_data(visit):
     tab = visit("evaluate", data=SMALL)
     assert models(tab) == ["TopPop", "CorNgbr", "PureSVD", "EASE", "Item kNN"]
-    assert len({line["line"]["color"] for line in lines(tab.click("The paper's line-up")).values()}) == 9
+    assert len({line["stroke"] for line in lines(tab.click("The paper's line-up")).values()}) == 9
     assert len(lines(tab.click("kNN under every similarity"))) == 8
     tab.upload("Ratings", csv(LOG.drop(columns="rating"), "log.csv"))
     assert re.search(r"Cut in time, testing from 2024-03-\d\d on", tab.text)
     assert (models(tab)[:2], models(tab)[-1]) == (["TopPop", "Trending"], "Item kNN")
-    assert "Full protocol" in layout(tab)["title"]["text"]
+    assert "Full protocol" in tab.pictures[1]
     assert "Buy again" in models(tab.click("Count repeats too"))
     assert "Random holdout" in tab.set("named setup", "paper").text
     assert not tab.app.error
@@ -74,7 +75,7 @@ def test_it_opens_on_what_suits_the_data(visit):
 def test_the_sidebars_model_stands_out_and_a_tweak_leaves_a_ghost(visit):
     tab = visit("evaluate", data=SMALL, models="toppop", model="item_knn:shrinkage=0")
     before = lines(tab)["Item kNN (shrinkage=0)"]
-    assert before["line"]["width"] > lines(tab)["TopPop"]["line"]["width"]
+    assert int(before["stroke-width"]) > int(lines(tab)["TopPop"]["stroke-width"])
     ghost = lines(tab.set("model.k", "2").set("head_share", "0.5"))["Before: Item kNN (shrinkage=0)"]
     assert ghost["y"] == before["y"]
     assert len(lines(tab.set("split", "user_holdout"))) == 2
@@ -127,7 +128,7 @@ def test_a_test_file_on_another_scale_is_a_question(visit):
     frame = dataset_of(planted_table()[0]).to_frame()
     tab = visit("evaluate", models="toppop").upload("Ratings", csv(frame, "all.csv"))
     tab.upload("Test file", csv(frame[::10].assign(rating=2 * frame["rating"]), "test.csv"))
-    assert ("another scale?" in tab.text, len(tab.charts)) == (True, 0)
+    assert ("another scale?" in tab.text, len(tab.pictures)) == (True, 0)
     assert "ratings of 5 or more" in tab.click("Convert them to the data's scale").text
     assert f"shares {len(frame[::10])} of the data's" in tab.text
 

@@ -44,6 +44,6 @@ def test_sentences_follow_the_numbers(visit):
 @pytest.mark.parametrize("table", [ALL_FIVES, NO_ANN, ",a,b\nx,0,0\ny,0,0", ",name,_index\n0,-3,\n1,,7"])
 def test_odd_tables_work_in_every_step(visit, step, table):
     tab = visit("learn", step=step, table=table)
-    assert tab.charts
+    assert tab.charts or tab.pictures
     assert not tab.app.error
     assert "nan" not in tab.text

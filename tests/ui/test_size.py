@@ -29,8 +29,8 @@ def test_a_long_fit_on_evaluate_waits_for_a_click(visit, monkeypatch):
     estimate(monkeypatch, 120, 0)
     tab = visit("evaluate", data=DATA, models="ease toppop", with_own="no")
     assert "EASE (about 2 minutes)" in tab.text
-    assert "EASE" not in tab.charts[0].proto.spec
-    assert "EASE" in tab.click("Fit it too").charts[0].proto.spec
+    assert "EASE" not in tab.pictures[1]
+    assert "EASE" in tab.click("Fit it too").pictures[1]
 
 
 @pytest.mark.parametrize("page", ["recommend", "tune"])

@@ -106,7 +106,7 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
         for page in PAGES:
             tab.go(page)
             messages = [each.value.replace("\\", "") for each in (*tab.app.error, *tab.app.info)]
-            assert tab.charts or tab.lists or tab.scenes or tab.app.dataframe or messages, page
+            assert tab.charts or tab.pictures or tab.lists or tab.scenes or tab.app.dataframe or messages, page
             assert all(page in EXPECTED and re.search(EXPECTED[page], each) for each in messages), (page, messages)
             for key, view in VIEWS:
                 if tab.has(key):

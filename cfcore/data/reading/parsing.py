@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cfcore.data.dates import DAY
 from cfcore.runtime.arrays import Bools, Floats
 from cfcore.runtime.progress import checkpoint
 
@@ -37,7 +38,7 @@ THREE_NUMBERS = r"^(?P<first>\d{1,2})[-./](?P<second>\d{1,2})[-./](?P<third>\d{4
 _AS_ISO = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}
 # "mixed" knows them all, but reads dates one by one, and twenty times as slowly.
 _FORMS = "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%B %d, %Y", "%d %b %Y", "%a %b %d %H:%M:%S %z %Y", "mixed"
-_EXCEL_EPOCH, _DAY = 25_569.0, 86_400
+_EXCEL_EPOCH = 25_569.0
 
 
 def is_blank(texts: "pd.Series[str]") -> Bools:
@@ -91,7 +92,7 @@ def seconds_of_numbers(numbers: Floats) -> Floats:
             if np.array_equal(np.isnan(seconds), np.isnan(numbers)):
                 return seconds
     if low > 30_000 and high < 60_000:
-        return ((numbers - _EXCEL_EPOCH) * _DAY).round(3)
+        return ((numbers - _EXCEL_EPOCH) * DAY).round(3)
     # No rating is from the year 5000, so larger numbers are milliseconds, or finer still.
     while high > 1e11:
         numbers, high = np.where(numbers > 1e11, numbers / 1000, numbers), high / 1000

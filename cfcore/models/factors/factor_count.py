@@ -6,6 +6,7 @@ Each factor adds one term to every score, so the scores of one count are those o
 import numpy as np
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.statistics import most_active
 from cfcore.models.linalg.products import dense_product
 from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
 from cfcore.runtime.kernels import subroutine, vector_kernel
@@ -21,7 +22,7 @@ def hits_by_count(train: Dataset, test: Rows, cases: Rows, item_vectors: Floats)
     users = np.random.default_rng(0).permutation(np.flatnonzero(cases.lengths))
     users = users[: max(_MOST_CELLS // len(train.items), _FEWEST_USERS)]
     # With the popular items first, most cases meet ten better rivals early on.
-    order = np.argsort(-train.popularity, kind="stable")
+    order = most_active(train, "item")
     by_factor, places = frozen(np.ascontiguousarray(item_vectors[order].T)), np.argsort(order)
     item_vectors = frozen(np.ascontiguousarray(item_vectors))
 

@@ -82,11 +82,8 @@ class _Neighborhoods(Model):
         if fallback:
             start = start if self.center in WITH_OFFSET or rule.divided else {"No votes": 0.0}
             return Explanation(_formula(kind, self.center, rule), start, votes, fallback=fallback)
-        voted = (
-            rf"\frac{{{number(products.sum())}}}{{{number(divisor)}}}"
-            if rule.divided
-            else f"({number(products.sum())})"
-        )
+        total = number(products.sum())
+        voted = rf"\frac{{{total}}}{{{number(divisor)}}}" if rule.divided else f"({total})"
         scaled = rf"{number(unit)} \cdot {voted}" if self.center == "zscore" else voted
         worked = f"{number(offset)} + {scaled}" if start else scaled if rule.divided else ""
         return Explanation(_formula(kind, self.center, rule), start, votes, worked=worked)

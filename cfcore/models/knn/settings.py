@@ -128,10 +128,8 @@ class Knn(RankerSettings, _Voting):
     def fit(self, data: Dataset) -> Model:
         k, fixed = self.k or _NO_LIMIT, self.neighborhood == "fixed"
         if self.rank_by == "votes":
-            center, rule = (
-                "middle",
-                VotingRule(reach=k, k=_NO_LIMIT, min_voters=1, equal=False, divided=False, fallback=0.0),
-            )
+            center = "middle"
+            rule = VotingRule(reach=k, k=_NO_LIMIT, min_voters=1, equal=False, divided=False, fallback=0.0)
         else:
             center = self.center
             rule = VotingRule(

@@ -42,10 +42,8 @@ def dense_product(left: Rows, right: Floats) -> Floats:
 
 def parallel_product(left: Rows, right: Floats) -> Floats:
     """`dense_product` on all cores."""
-    right, out = (
-        frozen(np.ascontiguousarray(right, np.float32).view()),
-        np.zeros((left.height, right.shape[1]), np.float32),
-    )
+    right = frozen(np.ascontiguousarray(right, np.float32).view())
+    out = np.zeros((left.height, right.shape[1]), np.float32)
 
     def fill(first: int, last: int) -> None:
         _add_dense_product(left.between(first, last), right, out[first:last])

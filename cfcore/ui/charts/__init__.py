@@ -1,1 +1,1 @@
-"""Plotly figures. They know nothing of Streamlit, so the report draws the same ones."""
+"""The pages' Plotly figures and scenes. They make no Streamlit calls."""

@@ -3,13 +3,14 @@
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.statistics import activity_over_time, rating_counts
+from cfcore.data.statistics import activity_over_time, most_active, rating_counts
 from cfcore.ui import leads
-from cfcore.workflows.charts.style import BLUE, HEAD, TAIL, VIOLET, Figure, Trace, axis, faded, figure, label
+from cfcore.ui.charts.figures import Figure, Trace, axis, faded, figure, label
+from cfcore.workflows.charts.style import BLUE, HEAD, TAIL, VIOLET
 
 
 def long_tail(data: Dataset, head_items: int) -> Figure:
-    order = np.argsort(-data.popularity, kind="stable")
+    order = most_active(data, "item")
 
     def area(first: int, last: int, name: str, colour: str) -> Trace:
         ranks = np.unique(np.geomspace(first, last, 250).round().astype(int))

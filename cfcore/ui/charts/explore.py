@@ -9,8 +9,9 @@ from cfcore.data.dataset import Axis, Dataset
 from cfcore.runtime.arrays import Floats
 from cfcore.text import for_chart, number, plural
 from cfcore.ui import leads
+from cfcore.ui.charts.figures import Figure, Trace, axis, faded, figure, label, named_rows
 from cfcore.ui.charts.scores import SIGNED_SCALE
-from cfcore.workflows.charts.style import BLUE, GREY, ORANGE, RED, Figure, Trace, axis, faded, figure, label, named_rows
+from cfcore.workflows.charts.style import BLUE, GREY, ORANGE, RED
 from cfcore.workflows.rating_table import RatingTable
 
 _HEIGHT, _TRAITS_AT_EACH_END = 370, 5

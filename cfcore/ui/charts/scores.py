@@ -9,18 +9,8 @@ from cfcore.models.explanation import Explanation
 from cfcore.runtime.arrays import Floats
 from cfcore.text import number, shortened
 from cfcore.ui import leads
-from cfcore.workflows.charts.style import (
-    BLUE,
-    GREY,
-    ORANGE,
-    Figure,
-    Trace,
-    axis,
-    faded,
-    figure,
-    label,
-    named_rows,
-)
+from cfcore.ui.charts.figures import Figure, Trace, axis, faded, figure, label, named_rows
+from cfcore.workflows.charts.style import BLUE, GREY, ORANGE
 
 _TERMS_SHOWN = 12
 SIGNED_SCALE = [[0, ORANGE], [0.5, "#F2F2F2"], [1, "#56A4E0"]]  # Light enough for dark numbers in either theme.

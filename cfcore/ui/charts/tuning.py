@@ -8,24 +8,8 @@ import numpy as np
 from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
 from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.rules import SEGMENTS
-from cfcore.workflows.charts.curves import line
-from cfcore.workflows.charts.style import (
-    GREEN,
-    GREY,
-    HEAD,
-    RED,
-    SCALE,
-    TAIL,
-    Figure,
-    Look,
-    Trace,
-    axis,
-    figure,
-    label,
-    looks,
-    named_rows,
-    panels,
-)
+from cfcore.ui.charts.figures import Figure, Trace, axis, figure, label, line, named_rows, panels
+from cfcore.workflows.charts.style import GREEN, GREY, HEAD, RED, TAIL, Look, looks
 
 _SEGMENT_LOOKS = {
     "all": Look(GREY, "dot", "diamond"),
@@ -54,10 +38,8 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
         x = axis(label(name), type="category", categoryarray=list(steps), range=[-0.3, len(steps) - 0.7])
         if goal.measured not in RECALLS.values():  # Its scale is not that of a recall.
             traces[-1]["yaxis"] = "y2"
-        y, own = (
-            axis(f"Recall@{goal.n}", rangemode="tozero"),
-            axis(goal.title, overlaying="y", side="right", showgrid=False),
-        )
+        y = axis(f"Recall@{goal.n}", rangemode="tozero")
+        own = axis(goal.title, overlaying="y", side="right", showgrid=False)
         return figure(traces, x, y, 380, title, legend_rows=1, yaxis2=own)
     return _heat_maps(trials, series, grid, goal, title)
 
@@ -80,7 +62,9 @@ def _heat_maps(
         cells = np.full((len(rows), len(columns)), np.nan)
         cells[tuple(np.transpose(cells_of))] = np.array(values, float)
         texts = [["" if np.isnan(cell) else f"{cell:.3f}".removeprefix("0") for cell in row] for row in cells]
-        colours = {"colorscale": SCALE, "showscale": False} | ({"zmin": 0, "zmax": top} if is_recall else {})
+        colours = {"colorscale": [[0, "#EAF2FA"], [1, "#4A9BDB"]], "showscale": False} | (
+            {"zmin": 0, "zmax": top} if is_recall else {}
+        )
         shown = {"text": texts, "texttemplate": "%{text}", "textfont": {"color": "#111"}, "xgap": 1, "ygap": 1}
         return {"type": "heatmap", "z": cells, "hoverinfo": "skip", **colours, **shown}
 
@@ -93,15 +77,8 @@ def _heat_maps(
     ticks = {"tickvals": list(range(len(columns))), "ticktext": [label(text, 9) for text in columns], "tickangle": 0}
     x = axis(label(across), range=[-0.5, len(columns) - 0.5], zeroline=False, showgrid=False, **ticks)
     y = named_rows([f"{down} {step}" if step[0].isdigit() else step for step in rows])
-    return panels(
-        maps,
-        [f"<b>{key}</b>" for key in series],
-        x,
-        y,
-        height=420,
-        title=f"{title}. The winner is framed.",
-        shapes=frames,
-    )
+    headings = [f"<b>{key}</b>" for key in series]
+    return panels(maps, headings, x, y, height=420, title=f"{title}. The winner is framed.", shapes=frames)
 
 
 def search_progress(trials: Sequence[Trial], goal: Goal) -> Figure:
@@ -119,9 +96,8 @@ def frontier(trials: Sequence[Trial], goal: Goal) -> Figure:
     """A line for each model through its penalties, and rings on the best trade-offs."""
     families: dict[str, list[Trial]] = {}
     for trial in trials:
-        families.setdefault(replace(trial.spec.without("popularity_penalty"), auto=trial.spec.auto).title, []).append(
-            trial
-        )
+        family = replace(trial.spec.without("popularity_penalty"), auto=trial.spec.auto)
+        families.setdefault(family.title, []).append(trial)
 
     def through(points: Sequence[Trial], name: str, look: Look) -> Trace:
         head, tail = ([point.recall[segment] for point in points] for segment in ("head", "tail"))
@@ -134,17 +110,7 @@ def frontier(trials: Sequence[Trial], goal: Goal) -> Figure:
     styles = looks(points[0].spec for points in families.values())
     traces = [through(points, name, look) for (name, points), look in zip(families.items(), styles, strict=True)]
     ring = {"symbol": "circle-open", "size": 19, "color": GREY, "line": {"width": 2}}
-    traces.append(
-        through(best_tradeoffs(trials), "Best trade-offs", _GOAL_LOOK)
-        | {"mode": "markers", "marker": ring, "cliponaxis": False}
-    )
+    best = through(best_tradeoffs(trials), "Best trade-offs", _GOAL_LOOK) | {"mode": "markers", "marker": ring}
     x, y = (axis(f"{SEGMENTS[segment]} recall@{goal.n}", rangemode="tozero") for segment in ("head", "tail"))
-    return figure(
-        traces,
-        x,
-        y,
-        440,
-        f"Head against tail on validation data, {goal.measured.protocol} protocol",
-        showlegend=True,
-        legend={"font": {"size": 13}},
-    )
+    title = f"Head against tail on validation data, {goal.measured.protocol} protocol"
+    return figure([*traces, best], x, y, 440, title, showlegend=True, legend={"font": {"size": 13}})

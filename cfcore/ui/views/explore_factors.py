@@ -23,9 +23,7 @@ def show(lab: Lab) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = {str(at + 1): name for at, name in enumerate(found.names)}
-        # Another model may have fewer factors, so a number that is gone is no fault.
-        shown = choices.FACTOR.text if choices.FACTOR.text in options else str(_first_with_two_ends(found) + 1)
-        factor = int(widgets.select(choices.FACTOR, options, shown)) - 1
+        factor = int(widgets.select(choices.FACTOR, options, str(_first_with_two_ends(found) + 1))) - 1
         person = pickers.pick_person(lab)
     has_history = len(person.query.history.values) > 0
     stands = jobs.result("standing", standing, data, found.spec, person.query) if has_history else None

@@ -15,11 +15,12 @@ from cfcore.models.registry import MODELS
 from cfcore.text import plural
 from cfcore.ui import choices, forms, jobs, leads, notices, pickers, scene, state, widgets
 from cfcore.ui.charts import scenes
+from cfcore.ui.charts.figures import faded
 from cfcore.ui.lab import Lab
 from cfcore.ui.scene import Layer, Scene, Shape
 from cfcore.ui.views import list_entries, recommending
 from cfcore.workflows import maps
-from cfcore.workflows.charts.style import GREY, faded, looks
+from cfcore.workflows.charts.style import GREY, looks
 from cfcore.workflows.colourings import colourings
 from cfcore.workflows.maps import Map
 
@@ -75,9 +76,7 @@ def _beside(kind: Kind, picked: pickers.Picked, body: str) -> None:
 def _colours(data: Dataset, chart: Map) -> tuple[list[str], str]:
     """Offer the ways to colour the points. Returns each point's colour, and the legend as HTML."""
     ways = colourings(data, chart.kind, chart.points.index.to_numpy(), state.settings(Rules, data.implicit).head_share)
-    offered = {name: name for name in [_GROUPS, *ways]}
-    # Items and users have different columns, so a way that the other map lacks is no fault.
-    way = widgets.select(choices.COLOUR, offered, offered.get(choices.COLOUR.text, _GROUPS), width=170)
+    way = widgets.select(choices.COLOUR, {name: name for name in [_GROUPS, *ways]}, width=170)
     if way == _GROUPS:
         return [scenes.CLASS_COLOURS[group] for group in chart.points["group"]], ""
     classes = ways[way].cat

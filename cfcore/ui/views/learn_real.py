@@ -10,8 +10,10 @@ from cfcore.evaluation.findings import error_lesson
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import MODELS
 from cfcore.params import Param
-from cfcore.ui import choices, jobs, navigation, notices, widgets
+from cfcore.ui import choices, jobs, leads, navigation, notices, widgets
 from cfcore.ui.charts import lessons as charts
+from cfcore.ui.lab import Lab
+from cfcore.workflows import display
 from cfcore.workflows.charts import curves
 from cfcore.workflows.evaluate import evaluate
 from cfcore.workflows.lessons import KEPT_SHARES, one_case, thinned
@@ -50,7 +52,7 @@ def why_sparsity_hurts() -> None:
     navigation.link("data", "Do it in full: see the sparsity of your data, and filter it")
 
 
-def the_top_n_test() -> None:
+def the_top_n_test(lab: Lab) -> None:
     st.markdown(
         "People see a short list, not predicted stars. So hide one film that someone gave five stars, "
         "mix it with **1000 films they never rated**, "
@@ -74,7 +76,9 @@ def the_top_n_test() -> None:
         ranks = np.unique([*range(1, _N + 1), case.rank])
         films = [f"★ {labels[rank - 1]}" if rank == case.rank else labels[rank - 1] for rank in ranks]
         frame = pd.DataFrame({"Rank": ranks, "Film": films, "Score": case.scores[ranks - 1]})
-        widgets.table(frame, rows=_N + 1, columns={"Film": st.column_config.TextColumn(width=240)})
+        # The other pages show the sidebar's data, in which these ids may mean something else.
+        ids = data.items.ids[case.items[ranks - 1]] if lab.data.digest == data.digest else [None] * len(ranks)
+        leads.table(frame, "item", ids, "case", rows=_N + 1, columns={"Film": st.column_config.TextColumn(width=220)})
     navigation.link("evaluate", "Do it in full: run every case, for every model")
 
 
@@ -87,7 +91,7 @@ def why_popularity_flatters() -> None:
     evaluation = jobs.result("lesson", evaluate, _setup(), [MODELS[name].spec() for name in _COMPARED])
     results, (overall, tail) = evaluation.results, evaluation.table()[["recall_all", "recall_tail"]].iloc[0]
     notices.conclusion(f"TopPop finds {overall:.0%} of all favourites, and {tail:.1%} of those in the long tail.")
-    widgets.chart(charts.all_against_tail(results, _N), "popularity")
+    widgets.picture(display.leaderboard(evaluation.standings("recall", _N), results[0]), "popularity")
     notices.conclusion(error_lesson(results, "sampled", _N))
-    widgets.chart(curves.error_against_recall(results, "sampled", _N), "rmse-against-recall")
+    widgets.picture(curves.error_against_recall(results, "sampled", _N), "rmse-against-recall")
     navigation.link("evaluate", "Do it in full: compare the curves for the head and the tail")

@@ -38,9 +38,7 @@ _TITLES = {"msd": "MSD", "cosine": "Cosine", "pearson": "Pearson", "jaccard": "J
 
 
 def _choose(choice: Choice, labels: "pd.Index[str]", default: int) -> int:
-    """A name that an edit has removed from the table gives way to the default in silence."""
-    shown = choice.text if choice.text in labels else labels[default]
-    return labels.tolist().index(widgets.select(choice, dict(zip(labels, labels, strict=True)), shown))
+    return labels.tolist().index(widgets.select(choice, dict(zip(labels, labels, strict=True)), labels[default]))
 
 
 def _has_gaps(table: pd.DataFrame) -> "pd.Series[bool]":

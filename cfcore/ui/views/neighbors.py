@@ -27,7 +27,7 @@ def nearest(lab: Lab, kind: Kind, picked: Picked) -> Neighbors:
     """As many as the model has voting, within a limit."""
     count = min(vars(lab.model.settings).get("k", _USUAL_COUNT) or _MOST_LISTED, _MOST_LISTED)
     try:
-        return jobs.result("neighbors", neighbors.nearest_to, lab.data, lab.model, kind, picked.subject, count)
+        return jobs.result("neighbors", neighbors.nearest, lab.data, lab.model, kind, picked.subject, count)
     except Unsupported as lacking:
         notices.info(str(lacking))
         st.button(f"Use {kind} kNN", type="primary", on_click=choices.MODEL.set, args=(f"{kind}_knn",))
@@ -86,9 +86,7 @@ def graph(lab: Lab, kind: Kind, picked: Picked, found: Neighbors) -> None:
 def closer_look(lab: Lab, kind: Kind, picked: Picked, found: Neighbors) -> None:
     data, axis = lab.data, lab.data.axis(kind)
     labels = dict(zip(found.table["id"], axis.names[found.table.index], strict=True))
-    # A neighbor that other settings no longer list is no fault, so the first takes its place in silence.
-    shown = choices.OTHER.text if choices.OTHER.text in labels else next(iter(labels))
-    other = axis.position(widgets.select(choices.OTHER, labels, shown, width=480))
+    other = axis.position(widgets.select(choices.OTHER, labels, width=480))
     pair = jobs.result("pair", neighbors.pair, data, lab.model, kind, picked.subject, other)
     entries = data.items if kind == "user" else data.users
     shared = pd.DataFrame({f"{len(pair.shared):,} shared": entries.names[pair.shared]})

@@ -1,5 +1,7 @@
 """One score with its reasons, and a user's scores beside their ratings."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -54,42 +56,23 @@ def beside_known(data: Dataset, query: Queries, scores: Floats, is_rating: bool)
     shown = scores.clip(*data.scale) if is_rating else scores
     unrated = np.setdiff1d(np.arange(len(scores)), rated)
     best = unrated[np.argsort(-scores[unrated], kind="stable")[:_MOST_LISTED]]
-    known = pd.DataFrame(
-        {"Item": data.items.names[rated], "Rated": ratings, column: shown[rated]}, data.items.ids[rated]
-    )
-    wide = {"Item": st.column_config.TextColumn(width=220)}
-    left, right = st.columns(2)
+
+    def table(name: str, items: Ints, **columns: Floats | Ints) -> None:
+        frame = pd.DataFrame({"Item": data.items.names[items], column: shown[items], **columns})
+        looks: dict[str, Any] = {
+            "rows": 8,
+            "plain": ["Rated"],
+            "columns": {"Item": st.column_config.TextColumn(width=220)},
+        }
+        leads.table(frame, "item", data.items.ids[items], name, "predict", digits=2 if is_rating else 3, **looks)
+
+    (left, right), order = st.columns(2), np.argsort(-ratings, kind="stable")
     with left:
         st.markdown(f"**Known: {plural(len(rated), 'item')}**")
-        known = (
-            known.drop(columns="Rated") if data.implicit else known.sort_values("Rated", ascending=False, kind="stable")
-        )
-        leads.table(
-            known,
-            "item",
-            known.index,
-            "known",
-            "predict",
-            digits=2 if is_rating else 3,
-            rows=8,
-            plain=["Rated"],
-            columns=wide,
-        )
+        table("known", rated[order], **({} if data.implicit else {"Rated": ratings[order]}))
     with right:
         st.markdown("**Not known, the highest first**")
-        unknown = pd.DataFrame(
-            {"Item": data.items.names[best], column: shown[best], "Popularity": data.popularity[best]}
-        )
-        leads.table(
-            unknown,
-            "item",
-            data.items.ids[best],
-            "unknown",
-            "predict",
-            digits=2 if is_rating else 3,
-            rows=8,
-            columns=wide,
-        )
+        table("unknown", best, Popularity=data.popularity[best])
     st.caption(
         "The model has seen the known ones, so it fits them better than it would new ones. Evaluate tests fairly."
     )

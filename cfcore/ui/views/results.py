@@ -25,7 +25,6 @@ from cfcore.workflows.setup import Setup
 
 def chosen_metric(data: Dataset, rules: Rules, has_lists: bool) -> str:
     """The two recalls are one entry, with a switch for their protocol. Lists made elsewhere have only the full one."""
-    protocols = ["sampled"] if rules.sampling == "drawn" else ["full"] if has_lists else list(RECALLS)
     offered = {"recall": "Recall"} | {
         name: capitalized(metric.title)
         for name, metric in METRICS.items()
@@ -35,10 +34,9 @@ def chosen_metric(data: Dataset, rules: Rules, has_lists: bool) -> str:
     }
     if (name := widgets.select(choices.MEASURE, offered, width=125)) != "recall":
         return name
-    protocol = (
-        widgets.switch(choices.PROTOCOL, default=setup_view.protocol(data)) if len(protocols) > 1 else protocols[0]
-    )
-    return RECALLS[protocol].name
+    if rules.sampling == "drawn" or has_lists:
+        return RECALLS["sampled" if rules.sampling == "drawn" else "full"].name
+    return RECALLS[widgets.switch(choices.PROTOCOL, default=setup_view.protocol(data))].name
 
 
 def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[Evaluation, bool]:
@@ -74,12 +72,9 @@ class _Tweaks:
 
 
 def emphasis(evaluation: Evaluation, model: ModelSpec) -> charts.Emphasis:
-    own, tweaks, study = (
-        next((each for each in evaluation.results if each.spec.settings == model.settings), None),
-        state.own(_Tweaks),
-        evaluation.study,
-    )
-    # These rules change how ranks are read, and not the ranks.
+    own = next((each for each in evaluation.results if each.spec.settings == model.settings), None)
+    tweaks, study = state.own(_Tweaks), evaluation.study
+    # The head share changes how ranks are read, and not the ranks.
     test = key_of((study.split, replace(study.rules, head_share=0)))
     if tweaks.test != test:
         tweaks.test, tweaks.before, tweaks.now = test, None, None
@@ -96,7 +91,7 @@ def verdict(evaluation: Evaluation, standings: Standings, own: Result | None, is
         for sentence in against_outside_lists(standings) if is_complete else []:
             notices.caption(sentence)
         st.html(f"<style>{display.VERDICT_STYLE}</style>{display.verdict_cards(standings, words)}")
-        widgets.svg(display.leaderboard(standings, own))
+        widgets.picture(display.leaderboard(standings, own), "leaderboard")
 
 
 def curves(standings: Standings, emphasis: charts.Emphasis, noun: str) -> None:
@@ -104,35 +99,28 @@ def curves(standings: Standings, emphasis: charts.Emphasis, noun: str) -> None:
     offered = {} if metric in RECALLS.values() else {"metric": f"{capitalized(metric.title)} against N"}
     offered |= {"recall": "Recall against N", "precision": "Precision against recall"}
     offered |= {} if standings.study.split.data.implicit else {"rmse": "RMSE against recall"}
-    if choices.PLOT.text not in offered:  # Another metric has other charts, which is no fault.
-        choices.PLOT.set(None)
     shown = widgets.tabs(choices.PLOT, offered)
-    place = st.container()
-    with st.container(horizontal=True):
+    place, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    with tools:
         own_scales = shown == "rmse" or not widgets.toggle(choices.COMMON_SCALE)
-        bands = shown in ("metric", "recall") and widgets.toggle(
-            choices.BANDS, "yes" if standings.study.is_sample else None
-        )
+        bands = shown in ("metric", "recall") and widgets.toggle(choices.BANDS, "yes" * standings.study.is_sample)
     with place:
         if shown == "rmse":
             notices.conclusion(error_lesson(results, protocol, standings.n) or "None of these models predicts ratings.")
-            figure = charts.error_against_recall(results, protocol, standings.n)
+            picture = charts.error_against_recall(results, protocol, standings.n)
         elif shown == "precision":
-            figure = charts.precision_against_recall(results, protocol, noun, emphasis, own_scales)
+            picture = charts.precision_against_recall(results, protocol, noun, emphasis, own_scales)
         else:
-            figure = charts.against_n(
-                results, metric if shown == "metric" else RECALLS[protocol], noun, emphasis, own_scales, bands
-            )
-        widgets.chart(figure, shown, "svg")
+            drawn = metric if shown == "metric" else RECALLS[protocol]
+            picture = charts.against_n(results, drawn, noun, emphasis, own_scales, bands)
+        widgets.picture(picture, "curves")
+    with tools:
+        widgets.download("This chart", f"{shown}.svg", lambda: picture)
 
 
 def about(evaluation: Evaluation, standings: Standings, is_complete: bool) -> None:
     setup, study = evaluation.setup, evaluation.study
-    found = (
-        [each for each in side_findings(standings) if each not in against_outside_lists(standings)]
-        if is_complete
-        else []
-    )
+    found = side_findings(standings) if is_complete else []
     notices.caption(" ".join([f"{capitalized(standings.label)}: {standings.metric.help}", *found]))
     sample = ["Coverage and Gini depend on the size of the sample."] * bool(study.is_sample)
     notices.caption(" ".join([setup.description, *sample, *evaluation.notes]))
@@ -144,12 +132,9 @@ def about(evaluation: Evaluation, standings: Standings, is_complete: bool) -> No
 
 
 def pick_result(choice: Choice, results: Sequence[Result]) -> Result:
-    """One of `results`, by default the first. A model that has left the line-up is no fault."""
-    by_text = {result.spec.text: result for result in results}
-    titles = {text: result.spec.title for text, result in by_text.items()}
-    return by_text[
-        widgets.select(choice, titles, choice.text if choice.text in titles else next(iter(titles)), width=340)
-    ]
+    """One of `results`, by default the first."""
+    text = widgets.select(choice, {result.spec.text: result.spec.title for result in results}, width=340)
+    return next(result for result in results if result.spec.text == text)
 
 
 def differences(standings: Standings) -> None:
@@ -157,9 +142,9 @@ def differences(standings: Standings) -> None:
         notices.caption(f"{capitalized(standings.label)} gives no paired comparison of these models.")
         return
     picture = display.differences(standings, pick_result(choices.BASELINE, standings.ordered))
-    widgets.svg(picture)
+    widgets.picture(picture, "differences")
     notices.caption(display.HOW_TO_READ_DIFFERENCES)
-    widgets.download("This chart", "differences.svg", lambda: picture)
+    widgets.download("These differences", "differences.svg", lambda: picture)
 
 
 def all_figures(standings: Standings) -> None:

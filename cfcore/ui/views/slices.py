@@ -34,17 +34,12 @@ def explore(evaluation: Evaluation, standings: Standings) -> None:
     setup, n, ways = evaluation.setup, standings.n, ways_to_slice(evaluation.setup)
     users = f"{setup.loaded.words.user}s"
     with st.container(horizontal=True):
-        titles = {name: slicing.title for name, slicing in ways.items()}
-        by = widgets.select(
-            choices.SLICE_BY, titles, choices.SLICE_BY.text if choices.SLICE_BY.text in ways else "activity", width=300
-        )
+        by = widgets.select(choices.SLICE_BY, {name: slicing.title for name, slicing in ways.items()}, width=300)
         result = pick_result(choices.INSPECTED, standings.ordered)
-    st.markdown(
-        "\n".join(f"- {for_markdown(each)}" for each in jobs.result("weak spots", weak_spots, setup, standings, result))
-    )
-    table = display.slice_figures(
-        jobs.result("slices", Evaluation.slices, evaluation, by, standings.metric.name, n), standings, result
-    )
+    sentences = jobs.result("weak spots", weak_spots, setup, standings, result)
+    st.markdown("\n".join(f"- {for_markdown(each)}" for each in sentences))
+    slices = jobs.result("slices", Evaluation.slices, evaluation, by, standings.metric.name, n)
+    table = display.slice_figures(slices, standings, result)
     help = f"The share of the group's {users} whose top {n} from {result.spec.method.title} has none of its cases."
     bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, color="orange", help=help)
     notices.caption(
@@ -66,12 +61,8 @@ def explore(evaluation: Evaluation, standings: Standings) -> None:
     if choices.SLICE_USER.text in members["user"].tolist():
         user = setup.study.split.data.users.position(choices.SLICE_USER.text)
         first = [result, *(each for each in standings.ordered if each is not result)][:_MOST_LISTS]
-        _lists(
-            evaluation,
-            user,
-            users_test(first, user, np.flatnonzero(ways[by].slices()[label]), n),
-            [each.spec.title for each in first],
-        )
+        test = users_test(first, user, np.flatnonzero(ways[by].slices()[label]), n)
+        _lists(evaluation, user, test, [each.spec.title for each in first])
 
 
 def _lists(evaluation: Evaluation, user: int, test: UsersTest, titles: Sequence[str]) -> None:

@@ -46,8 +46,7 @@ def downloads(evaluation: Evaluation, standings: Standings) -> None:
         widgets.download("Experiment", "cf-lab-experiment.json", experiment.to_json, help)
         widgets.download("LaTeX", "table.tex", lambda: evaluation.latex(*view), "The table, for the package booktabs.")
         widgets.download("Markdown", "table.md", lambda: evaluation.markdown(*view), "The table.")
-        help = "The camera on the curves saves those as SVG too."
-        widgets.download("Leaderboard", "leaderboard.svg", lambda: evaluation.svg(*view), help)
+        widgets.download("Leaderboard", "leaderboard.svg", lambda: evaluation.svg(*view))
         widgets.download_csv("Table", "table.csv", lambda: evaluation.metric_table(*view), "With intervals, unrounded.")
         widgets.download_csv("Curves", "curves.csv", evaluation.curves, "Every point of every curve.")
         widgets.download_csv("Per-user metrics", "per-user.csv", lambda: evaluation.per_user(standings.n))

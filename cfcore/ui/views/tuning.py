@@ -1,4 +1,4 @@
-"""The three ways to tune. Each shows validation data; only a winner meets the test split."""
+"""The four ways to tune. Each shows validation data; only a winner meets the test split."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -63,13 +63,13 @@ def _show_problems(trials: Sequence[Trial]) -> None:
         notices.caption(f"Some settings could not run: {problem}")
 
 
-def _latest(setup: Setup, rounds: Sequence[Round[Trial]], ended: bool) -> tuple[Setup, list[Trial], bool]:
+def _latest(setup: Setup, rounds: Sequence[Round[Trial]], ended: bool) -> tuple[Setup, list[Trial]]:
     """The sample and the trials of the last round."""
     if not rounds:
-        return setup, [], ended
+        return setup, []
     with st.container():
         samples.sample_size(rounds[-1], ended)
-    return rounds[-1].setup, rounds[-1].outcomes, ended
+    return rounds[-1].setup, rounds[-1].outcomes
 
 
 def _searched_sample(setup: Setup, specs: Sequence[ModelSpec]) -> Setup:
@@ -82,17 +82,14 @@ def _searched_sample(setup: Setup, specs: Sequence[ModelSpec]) -> Setup:
 def sweep(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
     labels = {name: spec.param(name).label for name in goal.tunable(spec)}
     with st.container(horizontal=True):
-        # Another model has other parameters, which is no fault.
-        first = next(name for name in (SWEPT.text, *_FIRST_SWEPT, *labels) if name in labels)
-        widgets.select(SWEPT, labels, first)
-        others = {_NOTHING: "Nothing else"} | {name: label for name, label in labels.items() if name != first}
-        second = widgets.select(SWEPT_TOO, others, SWEPT_TOO.text if SWEPT_TOO.text in others else _NOTHING)
+        first = widgets.select(SWEPT, labels, next((name for name in _FIRST_SWEPT if name in labels), None))
+        others = {name: label for name, label in labels.items() if name != first}
+        second = widgets.select(SWEPT_TOO, {_NOTHING: "Nothing else"} | others)
     swept = [spec.param(name) for name in (first, second) if name != _NOTHING]
     grid = {declared.name: _steps(declared, spec, 14 if len(swept) == 1 else 6) for declared in swept}
     # What the sweep replaces anyway is left out, so that adopting the winner does not start it again.
-    setup, trials, ended = _latest(
-        setup, *jobs.stream("sweep", 1, tune.sweep_rounds, setup, goal, spec.without(*grid), grid)
-    )
+    rounds, ended = jobs.stream("sweep", 1, tune.sweep_rounds, setup, goal, spec.without(*grid), grid)
+    setup, trials = _latest(setup, rounds, ended)
     verdict = st.container()
     if trials:
         captions = {declared.label: list(map(declared.caption, grid[declared.name])) for declared in swept}
@@ -166,7 +163,8 @@ def contenders(implicit: bool) -> list[ModelSpec]:
 def frontier(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
     # Each model is drawn through all penalties, so its own makes no difference.
     specs = list(dict.fromkeys(spec.without("popularity_penalty").shortened() for spec in specs))
-    _, trials, ended = _latest(setup, *jobs.stream("frontier", 1, tune.frontier_rounds, setup, goal, specs))
+    rounds, ended = jobs.stream("frontier", 1, tune.frontier_rounds, setup, goal, specs)
+    _, trials = _latest(setup, rounds, ended)
     _show_problems(trials)
     front = best_tradeoffs(trials)
     if not front:
@@ -220,10 +218,8 @@ def _conclude(
         return
     with place:
         tuning = jobs.result("winner", tune.conclude, setup, goal, trials)
-        winner, on_test = (
-            tuning.best.spec.shortened(),
-            "n/a" if tuning.test.value is None else f"{tuning.test.value:.3f}",
-        )
+        winner = tuning.best.spec.shortened()
+        on_test = "n/a" if tuning.test.value is None else f"{tuning.test.value:.3f}"
         with st.container(horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):
                 notices.conclusion(f"Best of {len(trials)}: {tuning.best.spec.title}")

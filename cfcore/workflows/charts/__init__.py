@@ -1,1 +1,1 @@
-"""The Plotly figures that both the report and the pages draw."""
+"""The pictures that both the report and the pages show."""
