@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
+from inspect import unwrap
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
@@ -104,6 +105,11 @@ class Cache:
             with self._lock:
                 self._running.pop(key)[0].set()
 
+    def peek(self, key: Hashable) -> Any:
+        """The result for `key` if it is here, and else None."""
+        with self._lock:
+            return self._use(key).result if key in self._entries else None
+
     def drop(self, size: float) -> None:
         """Let go of at least `size` bytes."""
         with self._lock:
@@ -158,3 +164,8 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
         return CACHE.get(key_of((function, args, kwargs)), lambda: function(*args, **kwargs))
 
     return lookup
+
+
+def if_known(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+    """What a `cached` function returns, if that takes no computing."""
+    return cast(T | None, CACHE.peek(key_of((unwrap(function), args, kwargs))))

@@ -1,6 +1,7 @@
 """The fitted neighborhood models. They differ only in whether a query is a row or a column."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -17,16 +18,17 @@ from cfcore.models.knn.centering import (
 )
 from cfcore.models.knn.keys import unpack
 from cfcore.models.knn.pair import work_out
-from cfcore.models.knn.similarity import GRAPH_BLOCK, Comparison, all_neighbors, joined
-from cfcore.models.knn.voting import Centering, ColumnGroup, VotingRule, group_columns, vote_on_group, vote_on_pairs
-from cfcore.models.knn.weighing import NeighborLists, neighbor_lists
+from cfcore.models.knn.similarity import GRAPH_BLOCK, ComparedRows, Comparison, all_neighbors, joined
+from cfcore.models.knn.voting import Centering, ColumnGroup, VotingRule, group_columns, vote_on_all, vote_on_pairs
+from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, neighbor_lists, unsorted_neighbors
 from cfcore.models.linalg.products import add_sparse_product
-from cfcore.runtime.arrays import Floats, Ints, Rows
-from cfcore.runtime.cache import cached
+from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
+from cfcore.runtime.cache import cached, if_known
 from cfcore.runtime.memory import reserved
-from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import in_blocks
 from cfcore.text import number
+
+_FEWEST_KEPT = 100  # So that one search for all items' neighbors serves every k up to this.
 
 
 class _Neighborhoods(Model):
@@ -55,6 +57,11 @@ class _Neighborhoods(Model):
     def similar_users(self, query: Queries, count: int) -> pd.DataFrame:
         users = self._comparison_of("user")
         return users.neighbors_of(users.of_histories(query.history), int(query.users[0]), count)
+
+    def _searching(
+        self, search: NeighborSearch, profiles: ComparedRows, selves: Ints
+    ) -> Callable[[Ints], NeighborLists]:
+        return lambda rows: unsorted_neighbors(search, *profiles.take(rows), selves[rows], self.rule.reach)
 
     def _explain(
         self, nearest: tuple[Ints, Floats], column: Rows, deviation: Floats, offset: float, unit: float
@@ -145,16 +152,12 @@ class UserNeighborhoods(_Neighborhoods):
     def scores(self, queries: Queries) -> Floats:
         profiles, centering = self.comparison.of_histories(queries.history), self._centering(queries)
         lists = neighbor_lists(self.comparison.search, *profiles, queries.users, self.rule.reach)
-        scores = np.empty((len(queries), len(self.data.items)), np.float32)
-        for group in self.groups:
-            checkpoint()
-            vote_on_group(lists, 0, group, self.rule, centering, scores)
-        return scores
+        return vote_on_all(lists, 0, self.groups, self.rule, centering)
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         profiles, by_item = self.comparison.of_histories(queries.history), _deviations_by_item(self.data, self.center)
-        search, centering = self.comparison.search, self._centering(queries)
-        return vote_on_pairs(search, *profiles, queries.users, wanted, by_item, self.rule, centering)
+        neighbors_of = self._searching(self.comparison.search, profiles, queries.users)
+        return vote_on_pairs(neighbors_of, wanted, by_item, self.rule, self._centering(queries))
 
     def explain(self, query: Queries, item: int) -> Explanation:
         offsets, units, item_offsets = self._centering(query)
@@ -167,25 +170,30 @@ class UserNeighborhoods(_Neighborhoods):
         )
 
 
-def _graph(comparison: Comparison, k: int) -> list[NeighborLists]:
-    """With at least k neighbors for each item. One search serves every k up to 100."""
-    return all_neighbors(comparison, max(k, 100))
-
-
 @cached
 def _votes_for(comparison: Comparison, k: int) -> Rows:
     """For each item, the items that have it among their best k, with the weights."""
-    return joined(_graph(comparison, k), k).transposed()
+    return joined(all_neighbors(comparison, max(k, _FEWEST_KEPT)), k).transposed()
+
+
+def _lists_in(graph: list[NeighborLists], k: int, items: Ints) -> NeighborLists:
+    """The best k neighbors of some items."""
+    found = ((*graph[block], row) for block, row in zip(*np.divmod(items, GRAPH_BLOCK), strict=True))
+    lists = [keys[starts[row] : starts[row + 1]][:k] for starts, keys, row in found]
+    return NeighborLists(starts_of(list(map(len, lists))), np.concatenate(lists))
 
 
 class ItemNeighborhoods(_Neighborhoods):
     """Scoring all items needs every item's neighbors. With `neighborhood=rated`, one search serves every k."""
 
-    is_prepared = False
-
     @cached_property
     def graph(self) -> list[NeighborLists]:
-        return _graph(self.comparison, self.rule.reach)
+        return all_neighbors(self.comparison, max(self.rule.reach, _FEWEST_KEPT))
+
+    @property
+    def known_graph(self) -> list[NeighborLists] | None:
+        """A few scores are not worth finding every item's neighbors, but may use them once they are found."""
+        return if_known(all_neighbors, self.comparison, max(self.rule.reach, _FEWEST_KEPT))
 
     @cached_property
     def votes_for(self) -> Rows:
@@ -198,7 +206,6 @@ class ItemNeighborhoods(_Neighborhoods):
 
     def prepare(self) -> None:
         _ = self.votes_for if self.rule.is_plain_sum else self.graph
-        self.is_prepared = True
 
     def inputs(self, history: Rows) -> Rows | None:
         is_linear = self.rule.is_plain_sum and self.center not in WITH_OFFSET
@@ -215,15 +222,13 @@ class ItemNeighborhoods(_Neighborhoods):
         if self.rule.is_plain_sum:
             return self._summed(by_query, centering)
         groups, graph = group_columns(by_query, self.rule.k), self.graph
-        scores = np.empty((len(self.data.items), len(queries)), np.float32)
+        scores = np.empty((len(queries), len(self.data.items)), np.float32)
 
         def vote(first: int, last: int) -> None:
-            for block in range(first, last):
-                for group in groups:
-                    vote_on_group(graph[block], block * GRAPH_BLOCK, group, self.rule, centering, scores)
+            scores[:, first:last] = vote_on_all(graph[first // GRAPH_BLOCK], first, groups, self.rule, centering).T
 
-        in_blocks(vote, len(graph), 4)
-        return np.ascontiguousarray(scores.T)
+        in_blocks(vote, len(self.data.items), GRAPH_BLOCK)
+        return scores
 
     def _summed(self, by_query: Rows, centering: Centering) -> Floats:
         """Where fixed neighbors just add up their votes, the scores are one sparse product."""
@@ -236,24 +241,24 @@ class ItemNeighborhoods(_Neighborhoods):
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         by_item = wanted.with_values(np.arange(len(wanted.columns))).transposed()
-        search, (by_query, centering) = self.comparison.search, self._columns(queries)
-        selves: Ints = np.arange(len(self.data.items))
+        (by_query, centering), selves = self._columns(queries), np.arange(len(self.data.items))
         if self.rule.reach >= len(selves) > 4 * len(by_query.columns):
             # Only rated items can vote, and no other takes a place from them, so a short history needs no others.
-            search, selves = self.comparison.among(rated := np.unique(by_query.columns))
-            by_query = Rows.of(by_query.starts, selves[by_query.columns], by_query.values, len(rated))
+            search, places = self.comparison.among(rated := np.unique(by_query.columns))
+            by_query = Rows.of(by_query.starts, places[by_query.columns], by_query.values, len(rated))
+            neighbors_of = self._searching(search, self.comparison.known, places)
+        elif graph := self.known_graph:
+            neighbors_of = partial(_lists_in, graph, self.rule.reach)
+        else:
+            neighbors_of = self._searching(self.comparison.search, self.comparison.known, selves)
         scores = np.empty(len(wanted.columns), np.float32)
-        scores[by_item.values.astype(np.int64)] = vote_on_pairs(
-            search, *self.comparison.known, selves, by_item, by_query, self.rule, centering
-        )
+        scores[by_item.values.astype(np.int64)] = vote_on_pairs(neighbors_of, by_item, by_query, self.rule, centering)
         return scores
 
     def _nearest(self, item: int) -> tuple[Ints, Floats]:
-        """From the graph where that is known. One score is not worth finding every item's neighbors."""
-        if not self.is_prepared:
-            return self.comparison.ranked(self.comparison.known.between(item, item + 1), item, self.rule.reach)
-        (starts, keys), row = self.graph[item // GRAPH_BLOCK], item % GRAPH_BLOCK
-        return unpack(keys[starts[row] : starts[row + 1]][: self.rule.reach])
+        if graph := self.known_graph:
+            return unpack(_lists_in(graph, self.rule.reach, np.array([item])).keys)
+        return self.comparison.ranked(self.comparison.known.between(item, item + 1), item, self.rule.reach)
 
     def explain(self, query: Queries, item: int) -> Explanation:
         centered, (offsets, units, user_offsets) = self._columns(query)

@@ -111,6 +111,9 @@ class ComparedRows(NamedTuple):
     def between(self, first: int, last: int) -> "ComparedRows":
         return ComparedRows(self.rows.between(first, last), self.sizes[first:last])
 
+    def take(self, positions: Ints) -> "ComparedRows":
+        return ComparedRows(self.rows.take(positions), frozen(self.sizes[positions]))
+
 
 def _profiles(data: Dataset, kind: Kind, ratings: Rows, measure: Measure, like: float | None) -> ComparedRows:
     if measure.subtract == "own mean":
@@ -156,8 +159,8 @@ class Comparison:
         """A search that covers `others` alone, and each known profile's place among them: the end, if it has none."""
         places = np.full(self.known.rows.height, len(others))
         places[others] = np.arange(len(others))
-        by_entry, sizes = self.known.rows.take(others).transposed(), frozen(self.known.sizes[others])
-        return self.search._replace(by_entry=by_entry, sizes=sizes), places
+        rows, sizes = self.known.take(others)
+        return self.search._replace(by_entry=rows.transposed(), sizes=sizes), places
 
     def of_histories(self, histories: Rows) -> ComparedRows:
         return _profiles(self.data, "user", histories, self.measure, self.settings.like)
@@ -168,14 +171,12 @@ class Comparison:
 
     def weights_between(self, rows: Ints, columns: Ints) -> Floats:
         """Rows × columns. The search covers `columns` alone, so its cost does not grow with the others."""
-        known, weights = self.known, np.zeros((len(rows), len(columns)), np.float32)
+        weights = np.zeros((len(rows), len(columns)), np.float32)
         search, places = self.among(columns)
 
         def fill(first: int, last: int) -> None:
             block = rows[first:last]
-            lists = neighbor_lists(
-                search, known.rows.take(block), frozen(known.sizes[block]), places[block], len(columns)
-            )
+            lists = neighbor_lists(search, *self.known.take(block), places[block], len(columns))
             others, values = unpack(lists.keys)
             weights[np.repeat(np.arange(first, last), np.diff(lists.starts)), others] = values
 
@@ -217,7 +218,7 @@ def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> li
     kept = float(min(count, k))
     if count * kept > 10**7:  # Most rows may have far fewer neighbors than k, which a sample shows.
         sample = np.arange(0, count, count // 200 + 1)
-        lists = neighbor_lists(search, profiles.rows.take(sample), frozen(profiles.sizes[sample]), sample, k)
+        lists = neighbor_lists(search, *profiles.take(sample), sample, k)
         kept = 1.2 * len(lists.keys) / len(sample)
     with reserved(8 * count * kept, "Keeping the neighbors", _KEEPING_FEWER):
         return in_blocks(block, count, GRAPH_BLOCK, "Finding neighbors")

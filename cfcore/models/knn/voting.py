@@ -4,15 +4,17 @@ A *row* is what has neighbors (a user in `user_knn`, the target item in `item_kn
 the other axis. There are two ways in: all columns of a row at once, or chosen pairs.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from cfcore.models.knn.keys import owner_of, pack, select_best, weight_of
-from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, Scratch, weigh
-from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
+from cfcore.models.knn.weighing import NeighborLists
+from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.kernels import kernel, subroutine
-from cfcore.runtime.simd import add_at
+from cfcore.runtime.progress import checkpoint
+from cfcore.runtime.simd import add_at, prefetch
 from cfcore.runtime.threads import in_blocks
 
 
@@ -80,12 +82,16 @@ def _counted(rule: VotingRule, key: np.uint64) -> float:
     return (1.0 if weight > 0 else -1.0) if rule.equal else weight
 
 
-def vote_on_group(
-    lists: NeighborLists, first_row: int, group: ColumnGroup, rule: VotingRule, centering: Centering, scores: Floats
-) -> None:
-    """Fill scores[row, column] by walking down each row's neighbors: the first k raters of a column vote."""
-    width = len(group.columns)
-    _walk(lists, first_row, group, rule, centering, np.empty(width), np.empty(2 * width), scores)
+def vote_on_all(
+    lists: NeighborLists, first_row: int, groups: list[ColumnGroup], rule: VotingRule, centering: Centering
+) -> Floats:
+    """Rows × columns, by walking down each row's neighbors, best first: the first k raters of a column vote."""
+    scores = np.empty((len(lists.starts) - 1, len(centering.column_offsets)), np.float32)
+    for group in groups:
+        checkpoint()
+        width = len(group.columns)
+        _walk(lists, first_row, group, rule, centering, np.empty(width), np.empty(2 * width), scores)
+    return scores
 
 
 @kernel
@@ -106,6 +112,10 @@ def _walk(
             seats[slot], sums[2 * slot], sums[2 * slot + 1] = rule.k, 0, 0
         keys, filled = lists.keys[lists.starts[at] : lists.starts[at + 1]][: rule.reach], 0
         for place in range(len(keys)):
+            # Neighbors come in no order of their ids, so the processor cannot guess whose ratings are next.
+            ahead = starts[owner_of(keys[min(place + 3, len(keys) - 1)])]
+            prefetch(columns, ahead)
+            prefetch(deviations, ahead)
             neighbor, weight = owner_of(keys[place]), _counted(rule, keys[place])
             for p in range(np.uint64(starts[neighbor]), np.uint64(starts[neighbor + np.uint64(1)])):
                 # A full column gets 0 added, since a branch here would often be mispredicted.
@@ -121,55 +131,43 @@ def _walk(
         for slot in range(width):
             voted = _result(rule, rule.k - seats[slot], sums[2 * slot], sums[2 * slot + 1], centering.units[row])
             column = group.columns[slot]
-            scores[row, column] = centering.row_offsets[row] + centering.column_offsets[column] + voted
+            scores[at, column] = centering.row_offsets[row] + centering.column_offsets[column] + voted
 
 
 def vote_on_pairs(
-    search: NeighborSearch,
-    profiles: Rows,
-    sizes: Floats,
-    selves: Ints,
-    wanted: Rows,
-    by_column: Rows,
-    rule: VotingRule,
-    centering: Centering,
+    neighbors_of: Callable[[Ints], NeighborLists], wanted: Rows, by_column: Rows, rule: VotingRule, centering: Centering
 ) -> Floats:
-    """The score of each entry of `wanted`, by choosing the best k among its column's raters."""
-    rows, width = np.flatnonzero(wanted.lengths), search.by_entry.width
-    scores, selves = np.empty(len(wanted.columns), np.float32), frozen(selves.astype(np.int64))
-    longest = int(profiles.lengths.max(initial=0))
+    """The score of each entry of `wanted`, by choosing the best k among its column's raters.
+
+    `neighbors_of` gives the neighbors of some rows that are within the rule's reach, in any order.
+    """
+    rows, width, scores = np.flatnonzero(wanted.lengths), by_column.width, np.empty(len(wanted.columns), np.float32)
 
     def vote(first: int, last: int) -> None:
-        scratch, weights = Scratch.of(search, longest), np.zeros(width, np.float32)
-        ballots = np.empty(width + 1, np.uint64)
-        asked = rows[first:last], wanted, by_column, rule, centering
-        _choose_voters(search, profiles, sizes, selves, *asked, scratch, weights, ballots, scores)
+        block, scratch = rows[first:last], (np.zeros(width, np.float32), np.empty(width + 1, np.uint64))
+        _choose_voters(neighbors_of(block), block, wanted, by_column, rule, centering, *scratch, scores)
 
-    in_blocks(vote, len(rows), min(len(rows) // 16, 64), "Scoring")
+    in_blocks(vote, len(rows), min(len(rows) // 16, 32), "Scoring")
     return scores
 
 
 @kernel
 def _choose_voters(
-    search: NeighborSearch,
-    profiles: Rows,
-    sizes: Floats,
-    selves: Ints,
+    lists: NeighborLists,
     rows: Ints,
     wanted: Rows,
     by_column: Rows,
     rule: VotingRule,
     centering: Centering,
-    scratch: Scratch,
     weights: Floats,
     ballots: Ints,
     scores: Floats,
 ) -> None:
     """`weights` has a row's weight for each neighbor and else 0, and `ballots` the keys of a column's raters."""
-    for row in rows:
-        count = weigh(search, profiles, sizes, row, selves[row], rule.reach, scratch)
-        for at in range(count):
-            weights[owner_of(scratch.keys[at])] = weight_of(scratch.keys[at])
+    for place in range(len(rows)):
+        row, keys = rows[place], lists.keys[lists.starts[place] : lists.starts[place + 1]]
+        for at in range(len(keys)):
+            weights[owner_of(keys[at])] = weight_of(keys[at])
         for entry in range(wanted.starts[row], wanted.starts[row + 1]):
             column = wanted.columns[entry]
             raters = np.uint64(0)
@@ -185,5 +183,5 @@ def _choose_voters(
                 total_weight += abs(weight)
             voted = _result(rule, voters, total, total_weight, centering.units[row])
             scores[entry] = centering.row_offsets[row] + centering.column_offsets[column] + voted
-        for at in range(count):
-            weights[owner_of(scratch.keys[at])] = 0
+        for at in range(len(keys)):
+            weights[owner_of(keys[at])] = 0

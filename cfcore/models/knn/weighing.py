@@ -38,7 +38,7 @@ class NeighborSearch(NamedTuple):
 
 
 class NeighborLists(NamedTuple):
-    """For each of some profiles, its neighbors' keys, best first."""
+    """For each of some profiles, its neighbors' keys."""
 
     starts: Ints
     keys: Ints
@@ -51,14 +51,16 @@ class NeighborLists(NamedTuple):
 class Scratch(NamedTuple):
     """Arrays that one thread reuses from profile to profile. The others are compared a tile at a time.
 
-    sums     for each profile of the tile, the sums over common entries that the form needs
-    met      places in the tile at which something was added
-    cursors  for each entry of the profile, how far its row of `by_entry` has been read
-    keys     the neighbors found
+    sums          for each profile of the tile, the sums over common entries that the form needs
+    met           the places in the tile to look at
+    weights       for each of those
+    cursors       for each entry of the profile, how far its row of `by_entry` has been read
+    keys          the neighbors found
     """
 
     sums: Floats
     met: Ints
+    weights: Floats
     cursors: Ints
     keys: Ints
 
@@ -66,34 +68,51 @@ class Scratch(NamedTuple):
     def of(search: NeighborSearch, longest: int) -> "Scratch":
         """For profiles of at most `longest` entries."""
         stride, width = _SUMS_PER_PAIR[search.form], search.by_entry.width
-        tile = min(_TILE_SUMS // stride, max(width, 1))
-        cursors = np.empty(longest, np.uint64)
-        return Scratch(np.zeros(tile * stride), np.empty(tile, np.uint32), cursors, np.empty(width + 1, np.uint64))
+        sums = np.zeros(min(_TILE_SUMS // stride, max(width, 1)) * stride)
+        met, cursors = np.empty(width, np.uint32), np.empty(longest, np.uint64)
+        return Scratch(sums, met, np.empty(width), cursors, np.empty(width + 1, np.uint64))
 
 
-def neighbor_lists(search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int) -> NeighborLists:
+def unsorted_neighbors(search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int) -> NeighborLists:
     """The best k neighbors of each profile. `selves` holds each one's own position, which is no neighbor."""
     k = min(k, search.by_entry.width)
     found = NeighborLists(np.zeros(len(selves) + 1, np.int64), np.empty(len(selves) * k, np.uint64))
     scratch = Scratch.of(search, int(profiles.lengths.max(initial=0)))
     _find_neighbors(search, profiles, sizes, frozen(selves.astype(np.int64)), k, scratch, found)
-    if found.starts[-1] == len(found.keys):  # Every list is full, as is usual, so one call sorts them all.
-        found.keys.reshape(len(selves), k).sort()
-    else:
-        for first, last in pairwise(found.starts.tolist()):
-            found.keys[first:last].sort()
-    return NeighborLists(found.starts, found.keys[: found.starts[-1]].copy())
+    return NeighborLists(found.starts, found.keys[: found.starts[-1]])
+
+
+def neighbor_lists(search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int) -> NeighborLists:
+    """The same, best first."""
+    starts, keys = unsorted_neighbors(search, profiles, sizes, selves, k)
+    for first, last in pairwise(starts.tolist()):
+        keys[first:last].sort()
+    return NeighborLists(starts, keys.copy())  # The copy frees the room that was not needed.
 
 
 @kernel
 def _find_neighbors(
     search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int, scratch: Scratch, found: NeighborLists
 ) -> None:
+    (starts, _, _, width), (sums, met, weights, cursors, keys) = search.by_entry, scratch
+    tile = len(sums) // _SUMS_PER_PAIR[search.form]
     for row in range(len(selves)):
-        count = weigh(search, profiles, sizes, row, selves[row], k, scratch)
-        found.starts[row + 1] = found.starts[row] + count
-        for at in range(count):
-            found.keys[found.starts[row] + at] = scratch.keys[at]
+        span, myself = slice(profiles.starts[row], profiles.starts[row + 1]), selves[row]
+        entries, values, products, count = profiles.columns[span], profiles.values[span], 0, np.uint64(0)
+        for at in range(len(entries)):
+            cursors[at] = starts[entries[at]]
+            products += np.int64(starts[entries[at] + 1]) - starts[entries[at]]
+        is_sparse = products < width  # Else it is quicker to look at every place than to list those that are met.
+        for first in range(0, width, tile):
+            places = met[: _accumulate(search, entries, values, first, min(first + tile, width), is_sparse, scratch)]
+            _take_weights(search, sizes[row], search.sizes[first:], places, sums, weights)
+            for at in range(len(places)):
+                other, weight = first + places[at], weights[at]
+                keys[count] = pack(weight, other)
+                count += np.uint64(((weight > 0) | (search.signed & (weight < 0))) & (other != myself))
+        found.starts[row + 1] = found.starts[row] + select_best(keys, np.int64(count), k)  # type: ignore[arg-type]
+        for at in range(found.starts[row + 1] - found.starts[row]):
+            found.keys[found.starts[row] + at] = keys[at]
 
 
 @subroutine
@@ -106,11 +125,13 @@ def _first_from(ascending: Ints, low: np.uint64, high: np.uint64, bound: int) ->
 
 
 @subroutine
-def _accumulate(search: NeighborSearch, entries: Ints, values: Floats, first: int, scratch: Scratch) -> int:
-    """Add up the sums for the tile that starts at `first`. Lists its places in `met`, and says how many there are."""
+def _accumulate(
+    search: NeighborSearch, entries: Ints, values: Floats, first: int, last: int, is_sparse: bool, scratch: Scratch
+) -> int:
+    """Add up the sums for the tile from `first` up to `last`. Lists places in `met`, and says how many there are."""
     starts, others, theirs, width = search.by_entry
-    sums, met, cursors, _ = scratch
-    form, last, count = search.form, first + len(met), 0
+    sums, met, _, cursors, _ = scratch
+    form, count = search.form, 0
     for at in range(len(entries)):
         a, begin, end = values[at], cursors[at], np.uint64(starts[entries[at] + 1])
         cursors[at] = end = _first_from(others, begin, end, last) if last < width else end
@@ -134,17 +155,15 @@ def _accumulate(search: NeighborSearch, entries: Ints, values: Floats, first: in
             for p in range(begin, end):
                 b = theirs[p]
                 add_at(sums, 6 * (others[p] - first), (1.0, a * a, a * b, b * b, a, b))
-        if count + np.int64(end - begin) < len(met):
+        if is_sparse:
             for p in range(begin, end):
                 met[count] = others[p] - first
                 count += 1
-        else:
-            count = len(met)
-    if count == len(met):  # With this much in common, it is quicker to look at every place once.
-        count = count if last < width else width - first
-        for place in range(count):
-            met[place] = place
-    return count
+    if is_sparse:
+        return count
+    for place in range(last - first):
+        met[place] = place
+    return last - first
 
 
 @subroutine
@@ -156,41 +175,34 @@ def _correlation(n: float, aa: float, ab: float, bb: float, a: float, b: float) 
 
 
 @subroutine
-def weigh(
-    search: NeighborSearch, profiles: Rows, sizes: Floats, row: int, myself: int, k: int, scratch: Scratch
-) -> int:
-    """Leave the keys of one profile's best k neighbors in `scratch.keys`, unordered, and count them."""
-    sums, met, cursors, keys = scratch
-    begin, end = profiles.starts[row], profiles.starts[row + 1]
-    entries, values = profiles.columns[begin:end], profiles.values[begin:end]
-    for at in range(len(entries)):
-        cursors[at] = search.by_entry.starts[entries[at]]
-    form, size, stride = search.form, sizes[row], len(sums) // len(met)
-    count = np.uint64(0)
-    for first in range(0, search.by_entry.width, len(met)):
-        for at in range(_accumulate(search, entries, values, first, scratch)):
-            other, slot = np.uint64(first + met[at]), stride * np.int64(met[at])
-            n = sums[slot]
-            if form == DOT:
-                similarity = n * size * search.sizes[other]
-            elif form == COSINE:
-                similarity = sums[slot + 1] * size * search.sizes[other]
-            elif form == JACCARD:
-                similarity = n / (size + search.sizes[other] - n)
-            elif form == MSD:
-                similarity = n / (n + sums[slot + 1])
-            else:
-                a, b = (sums[slot + 4], sums[slot + 5]) if form == PEARSON else (0.0, 0.0)
-                similarity = _correlation(n, sums[slot + 1], sums[slot + 2], sums[slot + 3], a, b)
-            votes = (similarity > search.noise) | (search.signed & (similarity < -search.noise))
-            if form != DOT:
-                similarity *= n / (n + search.shrinkage)
-                votes &= n >= search.min_overlap
-            keys[count] = pack(similarity, other)
-            count += np.uint64(votes & (other != myself))
-            # Cleared for the next tile, and so that a place that is listed twice counts once.
-            sums[slot] = 0
-            if stride > 1:
-                for term in range(np.uint64(slot + 1), np.uint64(slot + stride)):
-                    sums[term] = 0
-    return select_best(keys, np.int64(count), k)  # type: ignore[arg-type]
+def _shrunk(search: NeighborSearch, similarity: float, n: float) -> float:
+    weight = similarity * (n / (n + search.shrinkage))
+    return weight if (n >= search.min_overlap) & (abs(similarity) > search.noise) else 0.0
+
+
+@subroutine
+def _take_weights(search: NeighborSearch, size: float, sizes: Floats, met: Ints, sums: Floats, weights: Floats) -> None:
+    """Turn the sums at the places in `met` into weights, and clear them: a place that is listed twice counts once."""
+    form, stride = search.form, _SUMS_PER_PAIR[search.form]
+    if form == DOT:
+        for at in range(len(met)):
+            similarity, sums[met[at]] = sums[met[at]] * size * sizes[met[at]], 0
+            weights[at] = similarity if abs(similarity) > search.noise else 0.0
+    elif form == JACCARD:
+        for at in range(len(met)):
+            n, sums[met[at]] = sums[met[at]], 0
+            weights[at] = _shrunk(search, n / (size + sizes[met[at]] - n), n)
+    elif stride == 2:
+        for at in range(len(met)):
+            s = 2 * np.int64(met[at])
+            n, total = sums[s], sums[s + 1]
+            weights[at] = _shrunk(search, total * size * sizes[met[at]] if form == COSINE else n / (n + total), n)
+            sums[s] = sums[s + 1] = 0
+    else:
+        for at in range(len(met)):
+            s, a, b = stride * np.int64(met[at]), 0.0, 0.0
+            if form == PEARSON:
+                a, b = sums[s + 4], sums[s + 5]
+                sums[s + 4] = sums[s + 5] = 0
+            weights[at] = _shrunk(search, _correlation(sums[s], sums[s + 1], sums[s + 2], sums[s + 3], a, b), sums[s])
+            sums[s] = sums[s + 1] = sums[s + 2] = sums[s + 3] = 0
