@@ -15,11 +15,15 @@ from scipy.sparse.linalg import svds
 
 from benchmarks.common import TEST_DATA, in_own_process, peak_gigabytes, print_table
 from cfcore import api
+from cfcore.evaluation.rules import Rules
+from cfcore.models.registry import MODELS
+from cfcore.workflows.evaluate import evaluate
+from cfcore.workflows.setup import Setup
 from cfcore.workflows.warm_up import warm_up
 
 FOLDER, N = TEST_DATA / "gowalla", 20
 PUBLISHED = "graph:factors=512,alpha=0.2,beta=0.4"
-MODELS = "graph:factors=0,beta=0.4", PUBLISHED, "graph:factors=512,alpha=0.1,beta=0.2,gamma=0.5"
+MEASURED = "graph:factors=0,beta=0.4", PUBLISHED, "graph:factors=512,alpha=0.1,beta=0.2,gamma=0.5"
 # The alpha, beta and gamma that were tried: one grid, and then a second around the best of the first.
 TRIED = [*product([0.1, 0.2], [0.3, 0.4], [0.5, 0.75]), (0.1, 0.2, 0.25), (0.1, 0.3, 0.25), (0.1, 0.2, 0.5)]
 
@@ -31,8 +35,10 @@ def training() -> Any:
 def ours(model: str) -> tuple[float, float, float, float]:
     """Recall, nDCG, the seconds to fit and to rank, and the peak in gigabytes."""
     warm_up()
-    loaded, start = training(), time.perf_counter()
-    evaluation = api.evaluate(loaded, [model], test=FOLDER / "test.txt.gz")
+    setup = Setup.of(training(), "holdout", FOLDER / "test.txt.gz", Rules())
+    setup.study.split.fold()  # Neither side's time includes reading and splitting.
+    start = time.perf_counter()
+    evaluation = evaluate(setup, [MODELS.parse(model, implicit=True)])
     seconds, (row,) = time.perf_counter() - start, evaluation.list_table(N).to_dict("records")
     return row["recall"], row["ndcg"], seconds, peak_gigabytes(os.getpid())
 
@@ -68,7 +74,7 @@ def search() -> None:
 def main() -> None:
     if sys.argv[1:] == ["search"]:
         return search()
-    measured = {model: in_own_process(ours, model) for model in MODELS}
+    measured = {model: in_own_process(ours, model) for model in MEASURED}
     measured[f"{PUBLISHED} in SciPy"] = in_own_process(with_scipy)
     rows = (
         [model, f"{recall:.4f}", f"{ndcg:.4f}", f"{seconds:.0f} s", f"{peak:.2f} GB"]

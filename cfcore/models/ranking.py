@@ -87,13 +87,16 @@ def place_among(score: float, popularity: int, scores: Floats, popularities: Int
     """Of the items with these `scores`: how many come before an item, how many tie with it, and how many there are."""
     if score != score:  # The model does not rank this item at all.
         return UNRANKED, 0, UNRANKED
-    before = tied = count = 0
+    above = equal = count = np.int32(0)  # Sums as narrow as the scores suit the vector instructions.
     for at in range(len(scores)):
-        is_equal = scores[at] == score
-        before += (scores[at] > score) | (is_equal & (popularities[at] > popularity))
-        tied += is_equal & (popularities[at] == popularity)
-        count += scores[at] == scores[at]  # Hidden items are NaN, which equals nothing.
-    return before, tied, count
+        above = np.int32(above + (scores[at] > score))
+        equal = np.int32(equal + (scores[at] == score))
+        count = np.int32(count + (scores[at] == scores[at]))  # Hidden items are NaN, which equals nothing.
+    more_rated = tied = 0
+    for at in range(len(scores) if equal else 0):
+        more_rated += (scores[at] == score) & (popularities[at] > popularity)
+        tied += (scores[at] == score) & (popularities[at] == popularity)
+    return int(above) + more_rated, tied, int(count)
 
 
 @subroutine

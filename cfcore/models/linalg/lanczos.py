@@ -59,20 +59,21 @@ def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int
     random = np.random.default_rng(0)
     basis = np.empty((capacity, size), np.float32)  # Orthonormal rows V.
     projected = np.zeros((capacity, capacity))  # The lower triangle of V A Vᵀ.
-    block = _orthonormal(random.standard_normal((size, _BLOCK), np.float32))
-    used = 0
+    noise = random.standard_normal((size, _BLOCK), np.float32)
+    block, used, linked = _orthonormal(noise), 0, 0
     for _ in range(_MAX_RESTARTS):
         while used + _BLOCK <= capacity:
             basis[used : used + _BLOCK] = block.T
             used += _BLOCK
             image, known = apply(block), basis[:used]
-            overlaps = matrix_product(known, image)
-            projected[used - _BLOCK : used, :used] = overlaps.T
-            outside = image - matrix_product(known.T, overlaps)
+            # The image of a block leans only on that block and the one before it, or on all that a restart kept.
+            overlaps = matrix_product(known[linked:], image)
+            projected[used - _BLOCK : used, linked:used] = overlaps.T
+            outside, linked = image - matrix_product(known[linked:].T, overlaps), used - _BLOCK
             # If the image lies wholly within the basis, a little noise gives the next block a direction.
-            noise = 1e-6 * (np.abs(image).max() or 1) * (random.random(image.shape, np.float32) - 0.5)
-            block = _orthonormal(outside + noise)
-            for _ in range(3):  # Once is enough, unless the block was mostly rounding error.
+            noise = np.roll(noise, used, axis=0)
+            block = _orthonormal(outside + 3e-7 * (np.abs(image).max() or 1) * noise)
+            for _ in range(3):  # Rounding makes it lean on the rest too. Once is enough, unless it was mostly noise.
                 leaning = matrix_product(known, block)
                 block = _orthonormal(block - matrix_product(known.T, leaning))
                 if np.abs(leaning).max() < 0.01:
@@ -85,7 +86,8 @@ def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int
         checkpoint("Finding factors", float(converged.mean()))
         if converged.all():
             return values[:count], basis[:count].T
-        projected[:keep, :keep], used = np.diag(values), keep
+        projected[:] = 0
+        projected[:keep, :keep], used, linked = np.diag(values), keep, 0
     raise InputError("The factors did not settle on this data. Use fewer factors, or another model.")
 
 

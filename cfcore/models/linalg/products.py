@@ -36,17 +36,21 @@ def gram_matrix(rows: Rows, transposed: Rows, precision: type[np.floating]) -> F
 
 def dense_product(left: Rows, right: Floats) -> Floats:
     out = np.zeros((left.height, right.shape[1]), np.float32)
-    _add_dense_product(left, frozen(right.view()), out)
+    add_dense_product(left, right, out)
     return out
+
+
+def add_dense_product(left: Rows, right: Floats, out: Floats) -> None:
+    _add_dense_product(left, frozen(right.view()), out)
 
 
 def parallel_product(left: Rows, right: Floats) -> Floats:
     """`dense_product` on all cores."""
-    right = frozen(np.ascontiguousarray(right, np.float32).view())
+    right = np.ascontiguousarray(right, np.float32)
     out = np.zeros((left.height, right.shape[1]), np.float32)
 
     def fill(first: int, last: int) -> None:
-        _add_dense_product(left.between(first, last), right, out[first:last])
+        add_dense_product(left.between(first, last), right, out[first:last])
 
     in_blocks(fill, left.height, max(left.height // 8 + 1, 256))
     return out

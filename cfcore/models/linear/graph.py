@@ -17,15 +17,22 @@ from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
 from cfcore.models.cost import Cost
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.linalg.lanczos import decomposition_bytes, decomposition_nanoseconds, right_singular_vectors
-from cfcore.models.linalg.products import add_sparse_product, dense_product, parallel_product
+from cfcore.models.linalg.products import (
+    add_dense_product,
+    add_sparse_product,
+    dense_product,
+    matrix_product,
+    parallel_product,
+)
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved
-from cfcore.runtime.threads import serial_blas
+from cfcore.runtime.threads import in_blocks
 
 _BLOCK_CELLS = 16_000_000
+_ITEMS_AT_ONCE = 1024  # Their scores then stay in the processor's cache from one step to the next.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,14 +93,19 @@ def _normalized(data: Dataset) -> Rows:
 
 
 @learned
-def _singular_vectors(data: Dataset, settings: Graph) -> Floats:
-    """V, as items × factors."""
+def _singular_vectors(data: Dataset, settings: Graph) -> tuple[Floats, Floats | None]:
+    """V, as items × factors. With fewer users than items, also the users × factors Z for which V = Nᵀ Z."""
     if not settings.factors:
-        return np.zeros((len(data.items), 0), np.float32)
+        return np.zeros((len(data.items), 0), np.float32), None
     by_item = _normalized(data)
     needed = decomposition_bytes(data.by_user, settings.factors) + 24 * len(data)
     with reserved(needed, "The graph filter", f"{SMALLER_DATA}, or use fewer factors."):
-        return np.ascontiguousarray(right_singular_vectors(by_item.transposed(), by_item, settings.factors))
+        if len(data.users) >= len(data.items):
+            return np.ascontiguousarray(right_singular_vectors(by_item.transposed(), by_item, settings.factors)), None
+        left = right_singular_vectors(by_item, by_item.transposed(), settings.factors)
+        right = parallel_product(by_item, left)
+        sizes = np.linalg.norm(right, axis=0)
+        return right / sizes, np.ascontiguousarray(left / sizes)
 
 
 class _GraphModel(Model):
@@ -101,8 +113,8 @@ class _GraphModel(Model):
 
     def __init__(self, data: Dataset, settings: Graph) -> None:
         super().__init__(data)
-        self.alpha, self.singular_vectors = settings.alpha, _singular_vectors(data, settings)
-        self.by_item = _normalized(data)
+        self.singular_vectors, self.user_side = _singular_vectors(data, settings)
+        self.alpha, self.by_item = settings.alpha, _normalized(data)
         self.before, self.after = (_power(data.popularity, sign * settings.beta) for sign in (-1, 1))
         activity = data.by_user.lengths
         self.user_weights = ((activity / activity[activity > 0].mean()) ** settings.gamma).astype(np.float32)
@@ -110,7 +122,7 @@ class _GraphModel(Model):
     @property
     def block_size(self) -> int:
         # One pass over all pairs serves a whole block, in multiples of 16 queries for the vector instructions.
-        return max(16, min(_BLOCK_CELLS // max(len(self.data.users), len(self.data.items)), 128) // 16 * 16)
+        return max(16, min(_BLOCK_CELLS // max(len(self.data.users), len(self.data.items)), 64) // 16 * 16)
 
     def inputs(self, history: Rows) -> Rows:
         return history.with_values(np.ones(len(history.values)))
@@ -119,11 +131,20 @@ class _GraphModel(Model):
         signals = queries.history.with_values(self.before[queries.history.columns])
         at_users = np.zeros((len(queries), len(self.data.users)), np.float32)
         add_sparse_product(signals, self.by_item, at_users)
-        at_users *= self.user_weights
-        with serial_blas:
-            scores = self.alpha * dense_product(signals, self.singular_vectors) @ self.singular_vectors.T
-        scores += parallel_product(self.by_item, at_users.T).T
-        scores *= self.after.astype(np.float32)
+        at_users = np.multiply(at_users.T, self.user_weights[:, None], order="C")
+        in_factors = self.alpha * dense_product(signals, self.singular_vectors).T
+        # The factors' term takes most of the time, so it is added on the shorter side.
+        if self.user_side is not None:
+            at_users += matrix_product(self.user_side, in_factors)
+        factors = slice(None if self.user_side is None else 0)
+        scores = np.empty((len(queries), len(self.data.items)), np.float32)
+
+        def score_items(first: int, last: int) -> None:
+            filtered = self.singular_vectors[first:last, factors] @ in_factors[factors]
+            add_dense_product(self.by_item.between(first, last), at_users, filtered)
+            np.multiply(filtered.T, self.after[first:last].astype(np.float32), out=scores[:, first:last])
+
+        in_blocks(score_items, len(self.data.items), _ITEMS_AT_ONCE)
         return scores
 
     def _weights(self, sources: Ints, item: int) -> Floats:
