@@ -10,22 +10,25 @@ lab = shell.enter()
 rules = setup.rules(lab.data)
 
 with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-    with st.popover("Models", icon=":material/stacks:"), st.container(width=560):
-        lineup.presets(lab)
-        specs = lineup.models(lab, choices.LINEUP, lineup.suggested(lab))
-        lineup.list_controls()
-        split_download = st.container()
-    with setup.popover(lab.data):
-        takeaway.opener()
+    suggested, models = lineup.suggested(lab), widgets.popover("Models", "line-up", "stacks")
+    if models.open:
+        with models, st.container(width=560):
+            lineup.presets(lab)
+            lineup.model_controls(lab, choices.LINEUP, suggested)
+            lineup.list_controls()
+    if (settings := setup.popover(lab.data)).open:
+        with settings:
+            takeaway.opener()
     metric = results.chosen_metric(lab.data, rules, has_lists=bool(lineup.list_files()))
     n = int(widgets.slider(choices.AT, range(1, rules.max_n + 1), str(min(10, rules.max_n))))
     forms.settings_form(rules, lab.data, ["head_share"])
 
 test = setup.current(lab)
-with split_download:
-    takeaway.split_download(test)
+if models.open:
+    with models:
+        takeaway.split_download(test)
 takeaway.check_opened(test)
-if not (specs := specs + lineup.uploaded_lists()):
+if not (specs := lineup.models(lab, choices.LINEUP, suggested) + lineup.uploaded_lists()):
     notices.info("The line-up is empty. Add some models.")
     raise jobs.Halted
 evaluation, is_complete = results.run(test, specs)

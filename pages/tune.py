@@ -24,10 +24,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             forms.settings_form(goal, data)
     setup.popover(data, "head_share")
     if way in ("frontier", "lineup"):
+        choice, default = choices.LINEUP, lineup.suggested(lab)
+        if way == "frontier":
+            choice, default = choices.CONTENDERS, tuning.contenders(data.implicit)
         with st.popover("Models", icon=":material/stacks:"), st.container(width=520):
-            is_frontier = way == "frontier"
-            default = tuning.contenders(data.implicit) if is_frontier else lineup.suggested(lab)
-            specs = lineup.models(lab, choices.CONTENDERS if is_frontier else choices.LINEUP, default)
+            lineup.model_controls(lab, choice, default)
+        specs = lineup.models(lab, choice, default)
 
 test = setup.current(lab)
 if way == "sweep":

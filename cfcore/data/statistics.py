@@ -11,6 +11,7 @@ from cfcore.runtime.cache import cached
 HEAD_SHARE = 0.33
 
 
+@cached
 def most_active(data: Dataset, kind: Kind, count: int | None = None) -> Ints:
     """The positions of the users or the items, those with the most ratings first. Ties go to the earlier id."""
     return np.argsort(-(data.popularity if kind == "item" else data.by_user.lengths), kind="stable")[:count]

@@ -47,24 +47,25 @@ def compare(results: Sequence[Result], metric: Metric, n: int) -> list[Compariso
     """Every two models in every segment. All are corrected together, since the best are picked from among them."""
     found = []
     for segment in results[0].study.segments:
-        ordered = [result for result, _ in best_first(results, metric, segment, n)]
-        for better, worse in combinations(ordered, 2):
-            if measured := _lead(metric, better, worse, segment, n):
+        for (better, ahead), (worse, behind) in combinations(best_first(results, metric, segment, n), 2):
+            if measured := _lead(metric, better, worse, ahead - behind, segment, n):
                 found.append((better, worse, segment, *measured))
     corrected = holm(np.array([row[-1] for row in found]))
     return [Comparison(*row, float(p)) for row, p in zip(found, corrected, strict=True)]
 
 
-def _lead(metric: Metric, better: Result, worse: Result, segment: str, n: int) -> tuple[Estimate, float] | None:
-    """The difference, and its two-sided p-value.
+def _lead(
+    metric: Metric, better: Result, worse: Result, lead: float, segment: str, n: int
+) -> tuple[Estimate, float] | None:
+    """The lead with its interval, and its two-sided p-value.
 
     That comes from Student's t with the bootstrap's standard error, since counting resamples could not go below
     0.002. Where the runs differ by more than the choice of users explains, their standard error is taken instead.
     """
-    ahead, behind = metric.curve(better, segment), metric.curve(worse, segment)
-    if ahead is None or behind is None or ahead.resampled.shape != behind.resampled.shape:
+    ahead, behind = (metric.resampled(each, better.study.segments[segment], n) for each in (better, worse))
+    if ahead is None or behind is None or ahead.shape != behind.shape:
         return None
-    lead, resampled = ahead.at(n).value - behind.at(n).value, ahead.resampled[n - 1] - behind.resampled[n - 1]
+    resampled = ahead - behind
     estimate, users = Estimate(lead, *map(float, bounds(resampled))), better.study.user_count(segment)
     if abs(lead) < _ROUNDING or users < 2:
         return estimate, 1.0

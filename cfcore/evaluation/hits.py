@@ -13,12 +13,10 @@ from math import exp, lgamma, log, log1p
 import numpy as np
 
 from cfcore.runtime.arrays import Floats, Ints
-from cfcore.runtime.cache import cached
 from cfcore.runtime.kernels import kernel, subroutine
 from cfcore.runtime.threads import in_blocks
 
 
-@cached
 def hit_chances(places: Ints, negatives: int, depth: int) -> Floats:
     """Cases × N = 1..depth, against `negatives` random negatives, or all where there are no more."""
     places = np.array(places)

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from cfcore.runtime.arrays import Floats, Ints
+from cfcore.models.linalg.products import dense_product
+from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
-from cfcore.runtime.threads import in_blocks
 
 RESAMPLES = 1000
 MIN_USERS = 30  # With fewer, the bootstrap's intervals are too narrow to decide anything.
@@ -29,20 +28,13 @@ def _times_drawn(user_count: int, seed: int) -> Ints:
     return np.ascontiguousarray(counts.T)
 
 
-def resampled_totals(values: Floats, users: Ints, user_count: int, seed: int) -> Floats:
-    """Columns × resamples: the totals of `values`, whose rows belong to `users`, numbered from 0.
-
-    That is each user's totals, times how often each resample drew that user.
-    """
-    owners = sparse.csc_array(
-        (np.ones(len(users), np.float32), users, np.arange(len(users) + 1)), (user_count, len(users))
+def resampled_totals(by_user: Floats, seed: int) -> Floats:
+    """From users × columns to columns × resamples: each user's values, times how often the resample drew that user."""
+    columns, users = np.nonzero(by_user.T > 1e-12)  # Most users have no hit, and cost nothing.
+    starts = np.searchsorted(columns, np.arange(by_user.shape[1] + 1))
+    return dense_product(
+        Rows.of(starts, users, by_user[users, columns], len(by_user)), _times_drawn(len(by_user), seed)
     )
-    by_user, times_drawn = owners @ values.astype(np.float32), _times_drawn(user_count, seed)
-
-    def of_block(first: int, last: int) -> Floats:
-        return np.asarray(by_user[first:last].T @ times_drawn[first:last].astype(np.float32))
-
-    return np.asarray(np.sum(in_blocks(of_block, user_count, 512), axis=0))
 
 
 def bounds(resampled: Floats) -> Floats:

@@ -113,7 +113,7 @@ def slice_table(results: Sequence[Result], slices: Slices, metric: Mean, n: int)
     for label, inside in slices.items():
         for result in results:
             figure, users = value(metric, result, inside), len(np.unique(result.study.cases.users[inside]))
-            low, high = (np.nan, np.nan) if np.isnan(figure) else bounds(metric.resampled(result, inside)[n - 1])
+            low, high = (np.nan, np.nan) if np.isnan(figure) else bounds(metric.resampled(result, inside, n))
             figures = figure, float(low), float(high), 1 - value(hit_rate, result, inside)
             rows.append((label, result.spec.text, users, int(inside.sum()), *figures))
     return pd.DataFrame(rows, columns=["slice", "model", "users", "cases", "value", "low", "high", "no_hit"])

@@ -145,6 +145,11 @@ class Result:
     ranks: Ranks
     errors: RatingErrors | None
 
+    @cached_property
+    def cache_key(self) -> Hashable:
+        """Metrics read no more than this."""
+        return key_of((self.study, self.ranks, self.errors))
+
     @property
     def is_outside(self) -> bool:
         """Whether it stands for lists that were made elsewhere."""

@@ -44,7 +44,7 @@ def size_of(value: Any) -> int:
 
 def key_of(value: Any) -> Hashable:
     """What stands for a value in a cache key: its own `cache_key`, or else the keys of its parts."""
-    if isinstance(value, type):
+    if isinstance(value, type | str | int | float):
         return value
     if hasattr(value, "cache_key"):
         return cast(Hashable, value.cache_key)

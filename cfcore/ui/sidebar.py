@@ -34,10 +34,9 @@ def data_section(is_data_page: bool) -> None:
 
 def filter_section(data: Dataset) -> Filters:
     filters = state.settings(Filters, data.implicit)
-    with st.expander(
-        "Filters" if filters == Filters() else "Filters (on)", icon=":material/filter_alt:", key="filters"
-    ):
-        forms.settings_form(filters, data)
+    if (more := widgets.detail("Filters" if filters == Filters() else "Filters (on)", "filters", "filter_alt")).open:
+        with more:
+            forms.settings_form(filters, data)
     return filters
 
 
@@ -59,13 +58,16 @@ def model_section(data: Dataset, is_shown: bool) -> ModelSpec:
         st.caption("**For the list**")
     forms.spec_form(spec, "model", data, keep, shaping["list"])
     rest = [name for name in shaping["both"] if name not in _UP_FRONT]
+
+    def folded(label: str, name: str, icon: str, names: list[str]) -> None:
+        if names and (more := widgets.detail(label, name, icon)).open:
+            with more:
+                forms.spec_form(spec, "model", data, keep, names)
+
     if is_divided:
-        title = "For the stars, which order the list" if spec.settings.predicts_ratings else "For the stars alone"
-        with st.expander(title, icon=":material/star:", key="star settings"):
-            forms.spec_form(spec, "model", data, keep, shaping["stars"])
-    if rest := rest if is_divided else rest + shaping["stars"]:
-        with st.expander(
-            "More for both" if is_divided else "More settings", icon=":material/tune:", key="more settings"
-        ):
-            forms.spec_form(spec, "model", data, keep, rest)
+        label = "For the stars, which order the list" if spec.settings.predicts_ratings else "For the stars alone"
+        folded(label, "star settings", "star", shaping["stars"])
+        folded("More for both", "more settings", "tune", rest)
+    else:
+        folded("More settings", "more settings", "tune", rest + shaping["stars"])
     return spec

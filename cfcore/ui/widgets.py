@@ -90,9 +90,22 @@ def toggle(choice: Choice, default: str | None = None) -> bool:
     return is_on
 
 
-def detail(label: str) -> Any:
-    """An expander that says whether it is `.open`, so that closed ones cost nothing."""
-    return st.expander(label, key=f"detail {label}", on_change="rerun")
+def _folding(label: str, name: str, icon: str | None) -> dict[str, Any]:
+    """Streamlit takes an expander or a popover with a new label for another one, and would close it."""
+    if st.session_state.get(f"{name} label", label) != label:
+        st.session_state[name] = st.session_state.get(name, False)
+    st.session_state[f"{name} label"] = label
+    return {"key": name, "icon": icon and f":material/{icon}:", "on_change": "rerun"}
+
+
+def detail(label: str, name: str = "", icon: str | None = None) -> Any:
+    """An expander that says whether it is `.open`. What a closed one holds then need not be sent at every tweak."""
+    return st.expander(label, **_folding(label, name or f"detail {label}", icon))
+
+
+def popover(label: str, name: str, icon: str) -> Any:
+    """The same as a popover."""
+    return st.popover(label, **_folding(label, name, icon))
 
 
 class _Unchecked(graph_objects.Figure):  # type: ignore[misc]

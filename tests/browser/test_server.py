@@ -110,6 +110,14 @@ def test_every_control_of_one_choice_shows_it(server, open_tab):
     assert "50" in tab.control("column model.k").inner_text()
 
 
+def test_what_is_open_stays_open_when_its_label_changes(server, open_tab):
+    tab = open_tab(f"{server.url}/evaluate?data=synthetic:users=200,items=200,sparsity=0.8")
+    assert "Filters (on)" in tab.click("Filters").slide("min_user_ratings", 1).sidebar.inner_text()
+    assert tab.control("min_item_ratings").is_visible()
+    assert "Own set-up" in tab.click("As in the paper").select("split", "K-fold").text
+    assert tab.control("split.folds").is_visible()
+
+
 def test_cancel_stops_the_processor(server, open_tab):
     tab = open_tab(f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=300,epochs=1000", wait=False)
     driver.expect(tab.main).to_contain_text("Learning factors")

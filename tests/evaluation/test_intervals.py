@@ -8,13 +8,15 @@ from cfcore.evaluation.intervals import bounds, resampled_totals
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
-from tests.helpers import curve_of, dataset_of, evaluation_of, planted_table, result_of
+from tests.helpers import dataset_of, evaluation_of, planted_table, result_of
 
 USERS = 250
 
 
 def resampled_means(values, users, user_count, seed):
-    *totals, counts = resampled_totals(np.column_stack([values, np.ones(len(values))]), users, user_count, seed)
+    columns = np.column_stack([values, np.ones(len(values))]).T
+    by_user = np.column_stack([np.bincount(users, column, user_count) for column in columns])
+    *totals, counts = resampled_totals(by_user, seed)
     return totals / counts
 
 
@@ -48,7 +50,7 @@ def test_a_studys_intervals_match_the_standard_error_over_users(splitter, segmen
     compared = next(each for each in compare(results, RECALLS["full"], 5) if each.segment == segment)
     inside = study.segments[segment]
     mine, theirs = (RECALLS["full"].sample(result, inside).totals[:, 4] for result in (compared.better, compared.worse))
-    estimates = curve_of(compared.better, "full", segment).at(5), compared.lead
+    estimates = RECALLS["full"].estimate(compared.better, segment, 5), compared.lead
     for estimate, values in zip(estimates, (mine, mine - theirs), strict=True):
         error = np.linalg.norm(np.bincount(study.cases.users[inside], values - values.mean())) / len(values)
         np.testing.assert_allclose(estimate, values.mean() + np.array([0, -1.96, 1.96]) * error, atol=0.3 * error)
@@ -62,7 +64,7 @@ def test_a_list_metric_has_the_interval_and_the_paired_test_of_its_users_values(
         Study(Holdout(fraction=0.2).split(dataset_of(planted_table(400)[0])), Rules()), "item_knn", "user_knn"
     )
     one, other = evaluation.per_user(3)[f"list_{name.removeprefix('list_')}"].to_numpy().reshape(2, -1)
-    estimate = METRICS[name].curve(evaluation.results[0]).at(3)
+    estimate = METRICS[name].estimate(evaluation.results[0], "all", 3)
     np.testing.assert_allclose(
         estimate, one.mean() + np.array([0, -1.96, 1.96]) * stats.sem(one), atol=0.3 * stats.sem(one)
     )
@@ -78,7 +80,7 @@ def test_a_rating_error_has_an_interval_too():
     sizes = np.abs(result.errors.errors)
     error = np.linalg.norm(np.bincount(result.errors.users, sizes - sizes.mean())) / len(sizes)
     expected = sizes.mean() + np.array([0, -1.96, 1.96]) * error
-    np.testing.assert_allclose(METRICS["mae"].curve(result).at(1), expected, atol=0.3 * error)
+    np.testing.assert_allclose(METRICS["mae"].estimate(result, "all", 1), expected, atol=0.3 * error)
 
 
 def test_holms_correction_by_hand():
@@ -89,3 +91,11 @@ def test_a_model_has_no_lead_over_itself():
     study = Study(Holdout().split(dataset_of(planted_table()[0])), Rules())
     for each in compare([result_of(study, "ease")] * 2, RECALLS["sampled"], 5):
         assert (each.lead, each.p, each.is_clear) == ((0, 0, 0), 1, False)
+
+
+@pytest.mark.parametrize("name", ["recall", "ndcg", "novelty"])
+def test_a_band_is_the_intervals_at_every_length(name):
+    study = Study(Holdout(fraction=0.3).split(dataset_of(planted_table()[0])), Rules(relevant=4, runs=2, max_n=5))
+    result, metric = result_of(study, "puresvd:factors=3"), METRICS[name]
+    intervals = [metric.estimate(result, "all", n) for n in range(1, 6)]
+    np.testing.assert_allclose(np.transpose(metric.curve(result)), intervals, rtol=1e-6)

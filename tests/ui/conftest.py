@@ -23,6 +23,8 @@ class Visit:
         return self.run()
 
     def run(self):
+        for name in "setup", "line-up", "filters", "star settings", "more settings":
+            self.app.session_state[name] = True  # Their controls exist only while they are open.
         self.app.run()
         assert not self.app.exception, self.app.exception[0].message
         sent_on = re.search(r'<script>followLink\("(\w+)', self.html)  # What a browser would now do.

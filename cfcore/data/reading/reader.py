@@ -8,16 +8,7 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.reading.build import REASONS, Plan, build, entries_of, row_statuses, with_value_statuses
-from cfcore.data.reading.formats.files import (
-    ENCODINGS,
-    Files,
-    Member,
-    Source,
-    as_input_errors,
-    base_of,
-    members_of,
-    tables_in,
-)
+from cfcore.data.reading.formats.files import Files, Member, Source, as_input_errors, base_of, members_of, tables_in
 from cfcore.data.reading.formats.header import SIDE_FILES
 from cfcore.data.reading.formats.typed import frame_table
 from cfcore.data.reading.limits import check_size
@@ -29,7 +20,7 @@ from cfcore.data.reading.planning.roles import plan_roles
 from cfcore.data.reading.planning.tables import is_called_ratings, joined, ratings_among
 from cfcore.data.reading.planning.values import markers_of, plan_dates, plan_values
 from cfcore.data.reading.table import Table, listed
-from cfcore.data.reading.types import LIST_LAYOUTS, NONE, Preview, Reading, ReadOptions, Unclear
+from cfcore.data.reading.types import ENCODINGS, LIST_LAYOUTS, NONE, Preview, Reading, ReadOptions, Unclear
 from cfcore.errors import InputError
 from cfcore.runtime.progress import checkpoint
 

@@ -23,6 +23,7 @@ from cfcore.runtime.threads import in_blocks
 _RUNS, _RUN_LENGTH = 20, 500
 # A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
 MOST = 0.7
+UNTICKED = "(?i)no|n"
 # From 1985 to 2040: seconds and milliseconds since 1970, and days as in 20240301.
 _EPOCHS = (470e6, 2200e6), (470e9, 2200e9), (19_850_000, 20_400_000)
 _CLOCK = r"(?i)(오[전후] *)?([01]?\d|2[0-3]):[0-5]\d(:\d\d(\.\d+)?)? *([ap]m)?"
@@ -137,7 +138,7 @@ class Column:
         return (self.ids if per_value is None else per_value).take(self.codes).reset_index(drop=True)
 
     def like(self, pattern: str) -> Bools:
-        return self.texts.str.fullmatch(pattern).to_numpy()
+        return np.array(pc.match_substring_regex(pa.array(self.texts), f"^(?:{pattern})$"))
 
     def among(self, values: Sequence[str]) -> Bools:
         """Which distinct values are among these, in whatever case."""
@@ -184,7 +185,7 @@ class Sample(Column):
         self.reach = float(np.quantile(sizes, 0.9, method="inverted_cdf")) if self.is_numeric else np.inf
         self.is_scale = self.reach <= 10
         self.holds_stars = self.is_scale and not (numbers % 0.5 > 0).any()
-        self.holds_ticks = self.share_like("[xX✓✔]") == 1
+        self.holds_ticks = self.share_like(f"(?i)[x✓✔]|yes|y|{UNTICKED}") == 1
         self.is_date = not self.is_numeric and self.share_like(_DATE) >= MOST
         self.is_clock = not self.is_numeric and self.share_like(_CLOCK) > 0.99
         self.is_epoch = any(self.share((numbers > low) & (numbers < high)) >= MOST for low, high in _EPOCHS)
@@ -192,8 +193,8 @@ class Sample(Column):
         # Whether it could be one item's column in a wide table, and whether some of its cells are no ratings.
         self.holds_cells = (self.share(finite) >= 0.5 and not self.is_epoch) or self.blank.all() or self.holds_ticks
         self.has_gaps = bool((self.blank | np.isin(numbers, (0, *USUAL_MARKERS))).any())
-        # Addresses and long texts are no use as details to group by.
-        self.is_fact = not self.is_empty and self.share_like("(?s)https?:.*|.{100,}") < 0.5
+        is_long = self.texts.str.len().to_numpy() >= 100  # Such texts, and addresses, are no details to group by.
+        self.is_fact = not self.is_empty and self.share(self.like("https?:.*") | is_long) < 0.5
         self.is_words = not (self.is_numeric or self.is_date or self.blank.all())
 
     def describes(self, owner: "Column", slips: float = 0) -> bool:

@@ -13,6 +13,8 @@ from cfcore.errors import InputError, Question
 NONE = "none"
 ROLES = "user", "item", "rating", "time", "title"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
+# Those that are detected. With more, Western titles are taken for Cyrillic or the like.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949", "cp932", "gb18030")
 LIST_LAYOUTS = "lists", "baskets"
 CHOICES = {
     "layout": ("long", "wide", *LIST_LAYOUTS),

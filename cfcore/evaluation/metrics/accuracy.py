@@ -7,16 +7,23 @@ import numpy as np
 
 from cfcore.evaluation.hits import hit_chances
 from cfcore.evaluation.metrics.base import Mean, Sample
+from cfcore.evaluation.ranks import Ranks
 from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Bools, Floats, Ints
+from cfcore.runtime.cache import cached
 
 _ALL_NEGATIVES = 2**31
 
 
-def mean_of_rows(result: Result, cases: Ints | Bools, values: Floats) -> Sample:
+def mean_of_rows(result: Result, cases: Ints, values: Floats) -> Sample:
     """Rows of equal weight, each belonging to the user of one of `cases`."""
     runs, numbers = result.study.cases.runs, result.study.cases.user_numbers
     return Sample(runs[cases], numbers[cases], int(numbers.max(initial=-1)) + 1, values, np.ones((len(values), 1)))
+
+
+@cached
+def _chances(ranks: Ranks, negatives: int, depth: int) -> Floats:
+    return hit_chances(ranks.places, negatives, depth)
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,8 @@ class FullRecall(Mean):
     def sample(self, result: Result, inside: Bools) -> Sample:
         study = result.study
         negatives = study.rules.negatives if self.protocol == "sampled" else _ALL_NEGATIVES
-        return mean_of_rows(result, inside, hit_chances(result.ranks.places, negatives, study.rules.max_n)[inside])
+        cases = np.flatnonzero(inside)
+        return mean_of_rows(result, cases, _chances(result.ranks, negatives, study.rules.max_n).take(cases, axis=0))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from cfcore.evaluation.intervals import Estimate, bounds, resampled_totals
 from cfcore.evaluation.study import Result
@@ -27,25 +28,21 @@ class Sample(NamedTuple):
     totals: Floats
     weights: Floats
 
-    def by_run(self) -> list["Sample"]:
-        """Without the runs that have nothing to average."""
-        parts = (self.runs == run for run in np.unique(self.runs))
-        samples = (
-            Sample(self.runs[at], self.users[at], self.user_count, self.totals[at], self.weights[at]) for at in parts
-        )
-        return [sample for sample in samples if sample.weights.any()]
+    def by_user(self) -> list[tuple[Floats, Floats]]:
+        """For each run that has something to average, the totals and the weights of each user."""
+        count, runs = len(self.users), int(self.runs.max(initial=0)) + 1
+        places = np.ones(count, np.float32), self.runs * self.user_count + self.users, np.arange(count + 1)
+        owners = sparse.csc_array(places, shape=(runs * self.user_count, count))
+        totals, weights = (np.split(owners @ each, runs) for each in (self.totals, self.weights))
+        return [pair for pair in zip(totals, weights, strict=True) if pair[1].any()]
 
 
 class Curve(NamedTuple):
-    """A metric at N = 1, 2, …, with its 95% band, and N × the resamples behind that."""
+    """A metric at N = 1, 2, …, with its 95% band."""
 
     values: Floats
     low: Floats
     high: Floats
-    resampled: Floats
-
-    def at(self, n: int) -> Estimate:
-        return Estimate(float(self.values[n - 1]), float(self.low[n - 1]), float(self.high[n - 1]))
 
 
 @dataclass(frozen=True)
@@ -75,8 +72,7 @@ class Metric(ABC):
     @cached
     def runs(self, result: Result, segment: str = "all") -> Floats | None:
         """Runs × N, with NaN beyond the length of lists that were made elsewhere."""
-        with result.study.memory_for_metrics():
-            runs = self.by_run(result, result.study.segments[segment]) if self.applies(result, segment) else []
+        runs = self.by_run(result, result.study.segments[segment]) if self.applies(result, segment) else []
         if not runs:
             return None
         values = np.array(runs)
@@ -101,11 +97,11 @@ class Metric(ABC):
         """The value with its interval, whose ends are NaN for a metric without one."""
         if (value := self.value(result, segment, n)) is None:
             return None
-        curve = self.curve(result, segment)
-        return curve.at(n) if curve else Estimate(value, np.nan, np.nan)
+        resampled = self.resampled(result, result.study.segments[segment], n)
+        return Estimate(value, np.nan, np.nan) if resampled is None else Estimate(value, *map(float, bounds(resampled)))
 
-    def curve(self, result: Result, segment: str = "all") -> Curve | None:
-        """The values with their intervals. Only a mean has those."""
+    def resampled(self, result: Result, inside: Bools, n: int) -> Floats | None:
+        """The value at N in each resample of the users. Only a mean has those."""
         return None
 
 
@@ -120,30 +116,33 @@ class Mean(Metric):
     def finish(self, means: Floats) -> Floats:
         return means
 
-    def by_run(self, result: Result, inside: Bools) -> list[Floats]:
-        sample, longest = self.sample(result, inside), result.study.rules.max_n
-        means = (
-            [run.totals.sum(axis=0, dtype=float) / run.weights.sum(axis=0) for run in sample.by_run()] if sample else []
-        )
-        return [np.broadcast_to(self.finish(each), longest) for each in means]
+    @cached
+    def _by_user(self, result: Result, inside: Bools) -> list[tuple[Floats, Floats]]:
+        with result.study.memory_for_metrics():
+            return sample.by_user() if (sample := self.sample(result, inside)) else []
 
-    def resampled(self, result: Result, inside: Bools) -> Floats:
-        """N × resamples. The runs share their users, so each resample draws the same users for all of them."""
-        sample, means = self.sample(result, inside), []
-        for run in sample.by_run() if sample else []:
-            columns = np.hstack([run.totals, run.weights], dtype=np.float32)
-            resampled = resampled_totals(columns, run.users, run.user_count, result.study.rules.seed)
-            totals, weights = np.split(resampled, [run.totals.shape[1]])
+    def by_run(self, result: Result, inside: Bools) -> list[Floats]:
+        means = (
+            totals.sum(axis=0, dtype=float) / weights.sum(axis=0) for totals, weights in self._by_user(result, inside)
+        )
+        return [np.broadcast_to(self.finish(each), result.study.rules.max_n) for each in means]
+
+    def _resampled(self, result: Result, inside: Bools, lengths: slice) -> Floats:
+        """Lengths × resamples. The runs share their users, so each resample draws the same users for all of them."""
+        seed, means = result.study.rules.seed, []
+        for run in self._by_user(result, inside):
+            totals, weights = (resampled_totals(each[:, lengths] if each.shape[1] > 1 else each, seed) for each in run)
             means.append(self.finish(totals / np.where(weights > 0, weights, np.nan)))
         mean = np.mean(means, axis=0)
-        # A resample that drew none of the rows has no mean.
-        return np.broadcast_to(drawn := mean[:, ~np.isnan(mean[-1])], (result.study.rules.max_n, drawn.shape[1]))
+        return np.asarray(mean[:, ~np.isnan(mean[-1])])  # A resample that drew none of the rows has no mean.
+
+    @cached
+    def resampled(self, result: Result, inside: Bools, n: int) -> Floats:
+        return np.asarray(self._resampled(result, inside, slice(n - 1, n))[0])
 
     @cached
     def curve(self, result: Result, segment: str = "all") -> Curve | None:
         if (values := self.values(result, segment)) is None:
             return None
-        with result.study.memory_for_metrics():
-            resampled = self.resampled(result, result.study.segments[segment])
-        low, high = np.where(np.isnan(values), np.nan, bounds(resampled))
-        return Curve(values, low, high, resampled)
+        ends = bounds(self._resampled(result, result.study.segments[segment], slice(None)))
+        return Curve(values, *np.where(np.isnan(values), np.nan, ends))

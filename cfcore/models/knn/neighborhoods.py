@@ -176,6 +176,12 @@ def _votes_for(comparison: Comparison, k: int) -> Rows:
     return joined(all_neighbors(comparison, max(k, _FEWEST_KEPT)), k).transposed()
 
 
+@cached
+def _neighbors_of(comparison: Comparison, item: int, k: int) -> tuple[Ints, Floats]:
+    """They are the same for every user."""
+    return comparison.ranked(comparison.known.between(item, item + 1), item, k)
+
+
 def _lists_in(graph: list[NeighborLists], k: int, items: Ints) -> NeighborLists:
     """The best k neighbors of some items."""
     found = ((*graph[block], row) for block, row in zip(*np.divmod(items, GRAPH_BLOCK), strict=True))
@@ -258,7 +264,7 @@ class ItemNeighborhoods(_Neighborhoods):
     def _nearest(self, item: int) -> tuple[Ints, Floats]:
         if graph := self.known_graph:
             return unpack(_lists_in(graph, self.rule.reach, np.array([item])).keys)
-        return self.comparison.ranked(self.comparison.known.between(item, item + 1), item, self.rule.reach)
+        return _neighbors_of(self.comparison, item, self.rule.reach)
 
     def explain(self, query: Queries, item: int) -> Explanation:
         centered, (offsets, units, user_offsets) = self._columns(query)

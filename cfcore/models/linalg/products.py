@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
 from cfcore.runtime.kernels import kernel, vector_kernel
 from cfcore.runtime.threads import in_blocks
 
@@ -34,13 +34,13 @@ def gram_matrix(rows: Rows, transposed: Rows, precision: type[np.floating]) -> F
     return gram
 
 
-def dense_product(left: Rows, right: Floats) -> Floats:
+def dense_product(left: Rows, right: Floats | Ints) -> Floats:
     out = np.zeros((left.height, right.shape[1]), np.float32)
     add_dense_product(left, right, out)
     return out
 
 
-def add_dense_product(left: Rows, right: Floats, out: Floats) -> None:
+def add_dense_product(left: Rows, right: Floats | Ints, out: Floats) -> None:
     _add_dense_product(left, frozen(right.view()), out)
 
 
@@ -57,7 +57,7 @@ def parallel_product(left: Rows, right: Floats) -> Floats:
 
 
 @vector_kernel
-def _add_dense_product(left: Rows, right: Floats, out: Floats) -> None:
+def _add_dense_product(left: Rows, right: Floats | Ints, out: Floats) -> None:
     """Four entries at a time, which spares three of four trips to `out`."""
     for row in range(len(out)):
         span = slice(left.starts[row], left.starts[row + 1])

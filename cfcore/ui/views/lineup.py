@@ -54,10 +54,19 @@ def presets(lab: Lab) -> None:
         st.button("kNN under every similarity", on_click=use, args=(every_similarity(lab.model),))
 
 
+def _listed(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
+    return choice.parsed(lambda text: _parsed(text.split(), lab.data.implicit), lambda: default)
+
+
 def models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    """The controls, and the models that they come to."""
-    implicit, held = lab.data.implicit, state.own(_LineupState)
-    specs = choice.parsed(lambda text: _parsed(text.split(), implicit), lambda: default)
+    """Those of the line-up, and the sidebar's."""
+    specs = _listed(lab, choice, default)
+    is_new = all(spec.settings != lab.model.settings for spec in specs)
+    return [*specs, lab.model] if is_new and WITH_OWN.among(["no", "yes"]) == "yes" else specs
+
+
+def model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
+    specs, implicit, held = _listed(lab, choice, default), lab.data.implicit, state.own(_LineupState)
     texts = [spec.text for spec in specs]
 
     def keep(picked: list[str]) -> None:
@@ -68,7 +77,7 @@ def models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec
     )
     binding = widgets.bound(choice.name, texts, keep)
     st.multiselect(choice.label, offered, texts, accept_new_options=True, select_all=False, help=choice.help, **binding)
-    with_own = widgets.toggle(WITH_OWN)
+    widgets.toggle(WITH_OWN)
     adjustable = {at: spec.text for at, spec in enumerate(specs) if spec.settings.params()}
     at, help = held.adjusted if held.adjusted in adjustable else None, "Only that model is computed again."
     widgets.dropdown(
@@ -76,8 +85,6 @@ def models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec
     )
     if at is not None:
         forms.spec_form(specs[at], "adjusted", lab.data, lambda text: keep([*texts[:at], text, *texts[at + 1 :]]))
-    is_new = all(spec.settings != lab.model.settings for spec in specs)
-    return [*specs, lab.model] if with_own and is_new else specs
 
 
 def list_files() -> dict[str, str]:

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.statistics import most_active
 from cfcore.models.explanation import Explanation
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import number, plural
@@ -19,9 +20,9 @@ _MOST_LISTED = 500
 
 def telling_item(data: Dataset, rated: Ints) -> int:
     """An item to start with: unrated, well known, and not so loved that every prediction hits the top."""
-    unrated = np.setdiff1d(np.arange(len(data.items)), rated)
-    known = unrated[np.argsort(-data.popularity[unrated], kind="stable")[:10]]
-    return int(known[data.by_item.take(known).means(0).argmin()]) if len(known) else 0
+    popular = most_active(data, "item")[: len(rated) + 10]
+    known = popular[~np.isin(popular, rated)][:10]
+    return int(min(known, key=lambda item: data.by_item.row(item)[1].mean(), default=0))
 
 
 def explanation(

@@ -1,9 +1,10 @@
 """The set-up of a test, which Evaluate and Tune share: the split and the rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.reading import File
@@ -75,34 +76,40 @@ def _named(data: Dataset) -> str | None:
     )
 
 
-def popover(data: Dataset, *more: str) -> DeltaGenerator:
-    """The named set-ups, the split and the rules. `more` names further rules to show there."""
-    spec, named = _split_spec(data), _named(data)
-    place = st.popover(NAMED_SETUPS[named].title if named else "Own set-up", icon=":material/content_cut:", key="setup")
-    with place, st.container(width=620):
-        offered = {name: each for name, each in NAMED_SETUPS.items() if each.split in forms.suitable(SPLITS, data)}
-        help = " ".join(f"{each.title}: {each.summary}" for each in NAMED_SETUPS.values())
-        binding = widgets.bound("named setup", named, lambda name: _use(name) if name else None)
-        st.segmented_control(
-            "Set-up", offered, format_func=lambda name: offered[name].title, default=named, help=help, **binding
-        )
-        left, right = st.columns(2)
-        with left:
-            if TEST_FILE.text:
-                notices.caption(f"Testing on {TEST_FILE.text}." if _test_file() else "Waiting for the test file.")
-                st.button("Use a split instead", on_click=TEST_FILE.set, args=(None,))
-            else:
-                forms.method_select(SPLIT, spec, forms.suitable(SPLITS, data))
-                notices.caption(spec.method.summary)
-                forms.spec_form(spec, SPLIT.name, None, SPLIT.set)
-            repeats = ["repeats"] * (is_in_time(data) and data.events.has_repeats)
-            forms.settings_form(rules(data), data, repeats + ["test_scale"] * (TEST_SCALE.text != TEST_SCALE.default))
-            widgets.take_files(TEST_FILE.label, TEST_FILE.name, _take_test, TEST_FILE.help)
-        with right:
-            forms.settings_form(
-                rules(data), data, ["relevant", "negatives", "sampling", "max_n", "seed", "runs", "users", *more]
-            )
+def popover(data: Dataset, *more: str) -> Any:
+    """`more` names further rules to show there."""
+    named = _named(data)
+    if (place := widgets.popover(NAMED_SETUPS[named].title if named else "Own set-up", "setup", "content_cut")).open:
+        with place, st.container(width=620):
+            _controls(data, more)
     return place
+
+
+def _controls(data: Dataset, more: Sequence[str]) -> None:
+    """The named set-ups, the split and the rules."""
+    spec, named = _split_spec(data), _named(data)
+    offered = {name: each for name, each in NAMED_SETUPS.items() if each.split in forms.suitable(SPLITS, data)}
+    help = " ".join(f"{each.title}: {each.summary}" for each in NAMED_SETUPS.values())
+    binding = widgets.bound("named setup", named, lambda name: _use(name) if name else None)
+    st.segmented_control(
+        "Set-up", offered, format_func=lambda name: offered[name].title, default=named, help=help, **binding
+    )
+    left, right = st.columns(2)
+    with left:
+        if TEST_FILE.text:
+            notices.caption(f"Testing on {TEST_FILE.text}." if _test_file() else "Waiting for the test file.")
+            st.button("Use a split instead", on_click=TEST_FILE.set, args=(None,))
+        else:
+            forms.method_select(SPLIT, spec, forms.suitable(SPLITS, data))
+            notices.caption(spec.method.summary)
+            forms.spec_form(spec, SPLIT.name, None, SPLIT.set)
+        repeats = ["repeats"] * (is_in_time(data) and data.events.has_repeats)
+        forms.settings_form(rules(data), data, repeats + ["test_scale"] * (TEST_SCALE.text != TEST_SCALE.default))
+        widgets.take_files(TEST_FILE.label, TEST_FILE.name, _take_test, TEST_FILE.help)
+    with right:
+        forms.settings_form(
+            rules(data), data, ["relevant", "negatives", "sampling", "max_n", "seed", "runs", "users", *more]
+        )
 
 
 def current(lab: Lab) -> Setup:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cfcore.evaluation.metrics.base import Metric
+from cfcore.evaluation.metrics.base import Mean
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.rules import SEGMENTS
 from cfcore.evaluation.study import Result
@@ -25,7 +25,7 @@ class Emphasis:
 _EVEN = Emphasis()
 
 
-def _by_segment(results: Sequence[Result], metric: Metric, noun: str, emphasis: Emphasis, bands: bool) -> list[Panel]:
+def _by_segment(results: Sequence[Result], metric: Mean, noun: str, emphasis: Emphasis, bands: bool) -> list[Panel]:
     """A metric against N, with a panel for each segment. Lists made elsewhere end where their length does."""
 
     def lines(segment: str) -> Iterator[Line]:
@@ -54,7 +54,7 @@ def _by_segment(results: Sequence[Result], metric: Metric, noun: str, emphasis: 
 
 def against_n(
     results: Sequence[Result],
-    metric: Metric,
+    metric: Mean,
     noun: str,
     emphasis: Emphasis = _EVEN,
     own_scales: bool = True,

@@ -99,10 +99,20 @@ def test_a_benchmark_of_lists_with_its_test_file(shared):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("yes", "no"), [(1, 0), ("TRUE", "FALSE"), (1.0, 0.0)])
+@pytest.mark.parametrize(("yes", "no"), [(1, 0), ("TRUE", "FALSE"), ("Yes", "No"), ("y", "n"), (1.0, 0.0)])
 def test_a_matrix_of_yes_and_no_is_implicit(yes, no):
     matrix = pd.crosstab(USER, ITEM).map(lambda n: yes if n else no).rename_axis("user")
     assert rows(csv(matrix, index=True)) == PAIRS
+
+
+def test_a_column_of_yes_and_no_beside_stars_is_no_item():
+    matrix = LONG.pivot(index="user", columns="item", values="rating")
+    assert rows(csv(matrix.assign(newsletter=["yes", "no"] * 15), index=True)) == RATINGS
+
+
+@pytest.mark.parametrize("frame", [LONG, LONG[::-1], LONG.pivot(index="user", columns="item", values="rating")[::-1]])
+def test_json_in_pandas_split_form_keeps_its_row_labels(frame):
+    assert rows(File("data.json", frame.to_json(orient="split").encode())) == RATINGS
 
 
 @pytest.mark.parametrize("values", [np.ones(ROWS, int), 1 + STARS % 2])

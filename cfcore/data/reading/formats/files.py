@@ -23,7 +23,7 @@ from cfcore.data.reading.formats.typed import ZIP, read_parquet, read_workbook
 from cfcore.data.reading.limits import MAX_FILES, MEGABYTE, check_size
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.table import Column, Table
-from cfcore.data.reading.types import ReadOptions, Unclear
+from cfcore.data.reading.types import ENCODINGS, ReadOptions, Unclear
 from cfcore.errors import Cancelled, InputError
 from cfcore.runtime.progress import checkpoint
 
@@ -31,8 +31,6 @@ _NO_DATA = re.compile(
     r"(?i)(^|/)(\.|__MACOSX|~\$|readme|licen[cs]e|checksums|thumbs\.db|desktop\.ini|_SUCCESS$)"
     r"|\.(md|pdf|docx?|html?|png|jpe?g|gif|sh|pl|py|r|ipynb|ya?ml|crc)$"
 )
-# With more candidates, Western titles are taken for Cyrillic or the like.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949", "cp932", "gb18030")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _REFUSED = {
     rb"\x80[\x02-\x05]": "is a pickle, which can run code and is never read. Save it as Parquet or CSV",
@@ -48,9 +46,6 @@ class File:
 
     name: str
     content: bytes = field(repr=False)
-
-    def member(self) -> "Member":
-        return Member(self.name, len(self.content), lambda: self.content)
 
 
 Files: TypeAlias = Path | str | File | Sequence[File | Path]
@@ -100,7 +95,7 @@ def members_of(source: Files) -> list[Member]:
     parts = [source] if isinstance(source, Path | str | File) else source
     for part in (each if isinstance(each, File) else Path(each).expanduser() for each in parts):
         with as_input_errors(part.name):
-            found = _stored(part) if isinstance(part, Path) else _opened(part.member(), part.content[:4])
+            found = _found_in(part)
         # Several archives may each hold a ratings.csv.
         inside = [each for each in found if len(parts) > 1 and each.name != part.name]
         members += [replace(each, name=f"{part.name}/{each.name}") for each in inside] or found
@@ -112,7 +107,9 @@ def members_of(source: Files) -> list[Member]:
     return sorted(members, key=lambda member: member.name)
 
 
-def _stored(path: Path) -> list[Member]:
+def _found_in(path: Path | File) -> list[Member]:
+    if isinstance(path, File):
+        return _opened(Member(path.name, len(path.content), lambda: path.content), path.content[:4])
     if not path.exists():
         raise InputError(f"There is no file or folder '{path}'. Check the path.")
     members = []

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,8 @@ def _records(document: Any) -> Iterable[Any]:
     if not document or not isinstance(document, dict):
         return document if isinstance(document, list) else []
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return (dict(zip(document["columns"], row, strict=False)) for row in document["data"])
+        rows = zip_longest(document.get("index", ()), document["data"])  # As in pandas' CSV, the index has no name.
+        return ({"": label} | dict(zip(document["columns"], row, strict=False)) for label, row in rows)
     is_nested = all(isinstance(value, dict) for value in document.values())
     return _records_of_dicts(document) if is_nested else _records_of_lists(document)
 

@@ -199,4 +199,8 @@ def _stands_out(column: Sample, beside_stars: bool) -> bool:
     """Text has no numbers. Ages, years and sums differ from stars by being in nearly every row, and never small."""
     is_large = not (np.isin(column.numbers, USUAL_MARKERS) | (column.numbers <= 10)).any()
     is_measure = beside_stars and is_large and column.is_numeric and column.blank_share <= 0.2 and len(column) > 1
-    return is_measure or not (column.holds_cells or np.isfinite(column.numbers).any())
+    return (
+        is_measure
+        or (beside_stars and column.holds_ticks)
+        or not (column.holds_cells or np.isfinite(column.numbers).any())
+    )
