@@ -65,9 +65,7 @@ def require_memory(needed: float, purpose: str, remedy: str) -> None:
 
 def _make_room(needed: float) -> int:
     """Drop cached results, if that can free enough. Returns the bytes that are then free."""
-    if (free := free_memory()) >= needed:
-        return free
     pa.default_memory_pool().release_unused()  # Arrow keeps what reading a file has freed.
-    while 0 < (lacking := needed - free_memory()) <= CACHE.size:
+    while 0 < (lacking := needed - (free := free_memory())) <= CACHE.size:
         CACHE.drop(lacking)
-    return free_memory()
+    return free

@@ -176,12 +176,6 @@ def _votes_for(comparison: Comparison, k: int) -> Rows:
     return joined(all_neighbors(comparison, max(k, _FEWEST_KEPT)), k).transposed()
 
 
-@cached
-def _neighbors_of(comparison: Comparison, item: int, k: int) -> tuple[Ints, Floats]:
-    """They are the same for every user."""
-    return comparison.ranked(comparison.known.between(item, item + 1), item, k)
-
-
 def _lists_in(graph: list[NeighborLists], k: int, items: Ints) -> NeighborLists:
     """The best k neighbors of some items."""
     found = ((*graph[block], row) for block, row in zip(*np.divmod(items, GRAPH_BLOCK), strict=True))
@@ -261,12 +255,21 @@ class ItemNeighborhoods(_Neighborhoods):
         scores[by_item.values.astype(np.int64)] = vote_on_pairs(neighbors_of, by_item, by_query, self.rule, centering)
         return scores
 
-    def _nearest(self, item: int) -> tuple[Ints, Floats]:
+    def _nearest(self, item: int, rated: Ints) -> tuple[Ints, Floats]:
+        """Where only the `rated` items matter, the others are sought just to say why none of those can vote."""
         if graph := self.known_graph:
             return unpack(_lists_in(graph, self.rule.reach, np.array([item])).keys)
-        return _neighbors_of(self.comparison, item, self.rule.reach)
+        profile = self.comparison.known.between(item, item + 1)
+        if self.rule.reach >= len(self.data.items):
+            search, places = self.comparison.among(rated)
+            others, weights = unpack(neighbor_lists(search, *profile, places[[item]], len(rated)).keys)
+            if len(others):
+                return rated[others], weights
+        return self.comparison.ranked(profile, item, self.rule.reach)
 
     def explain(self, query: Queries, item: int) -> Explanation:
         centered, (offsets, units, user_offsets) = self._columns(query)
         offset = float(offsets[item] + user_offsets[0])
-        return self._explain(self._nearest(item), query.history, centered.values, offset, float(units[item]))
+        return self._explain(
+            self._nearest(item, query.history.columns), query.history, centered.values, offset, float(units[item])
+        )
