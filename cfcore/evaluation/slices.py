@@ -74,7 +74,7 @@ def _deciles(share_before: Floats) -> Slices:
 def ranges(numbers: Floats | Ints, unit: str = "") -> Slices:
     """Up to five ranges with about as many numbers each."""
     known = numbers[~np.isnan(numbers)]
-    lows = np.unique(np.quantile(known, np.arange(_RANGES) / _RANGES, method="lower")) if len(known) else known
+    lows = np.unique(np.quantile(known, np.arange(_RANGES) / _RANGES, method="higher")) if len(known) else known
     slices = {}
     for low, following in zip(lows, [*lows[1:], np.inf], strict=False):
         inside = (numbers >= low) & (numbers < following)

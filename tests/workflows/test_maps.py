@@ -108,7 +108,7 @@ def test_kept_columns_colour_the_map_as_classes_or_as_ranges():
     details = pd.DataFrame({"country": ["UK", "FR", ""] * 50, "age": range(150)}, data.users.ids)
     ways = colourings(data.with_user_details(details), "user", np.arange(150), 0.33)
     assert ways["country"].value_counts().to_dict() == {"UK": 50, "FR": 50}
-    assert ways["age"].cat.categories.tolist() == ["0 to 29", "30 to 59", "60 to 89", "90 to 119", "120 to 149"]
+    assert ways["age"].cat.categories.tolist() == ["0–29", "30–59", "60–89", "90–119", "120–149"]
     of_items = colourings(data, "item", np.arange(99), 0.33)
     assert of_items["Genre"].tolist() == GENRES * 33
     assert of_items["Genre: Musical"].notna().tolist() == [False, True, False] * 33

@@ -66,10 +66,11 @@ def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int
             basis[used : used + _BLOCK] = block.T
             used += _BLOCK
             image, known = apply(block), basis[:used]
-            # The image of a block leans only on that block and the one before it, or on all that a restart kept.
             overlaps = matrix_product(known[linked:], image)
             projected[used - _BLOCK : used, linked:used] = overlaps.T
-            outside, linked = image - matrix_product(known[linked:].T, overlaps), used - _BLOCK
+            outside, sizes = image - matrix_product(known[linked:].T, overlaps), projected.diagonal()
+            # The next image leans only on its block and on this one, unless a huge eigenvalue's rounding swamps it.
+            linked = used - _BLOCK if sizes[used - _BLOCK : used].min() > 1e-3 * sizes.max() else 0
             # If the image lies wholly within the basis, a little noise gives the next block a direction.
             noise = np.roll(noise, used, axis=0)
             block = _orthonormal(outside + 3e-7 * (np.abs(image).max() or 1) * noise)

@@ -58,8 +58,8 @@ def beside_known(data: Dataset, query: Queries, scores: Floats, is_rating: bool)
     unrated = np.setdiff1d(np.arange(len(scores)), rated)
     best = unrated[np.argsort(-scores[unrated], kind="stable")[:_MOST_LISTED]]
 
-    def table(name: str, items: Ints, **columns: Floats | Ints) -> None:
-        frame = pd.DataFrame({"Item": data.items.names[items], column: shown[items], **columns})
+    def table(name: str, items: Ints, columns: dict[str, Floats | Ints]) -> None:
+        frame = pd.DataFrame({"Item": data.items.names[items], **columns})
         looks: dict[str, Any] = {
             "rows": 8,
             "plain": ["Rated"],
@@ -70,10 +70,12 @@ def beside_known(data: Dataset, query: Queries, scores: Floats, is_rating: bool)
     (left, right), order = st.columns(2), np.argsort(-ratings, kind="stable")
     with left:
         st.markdown(f"**Known: {plural(len(rated), 'item')}**")
-        table("known", rated[order], **({} if data.implicit else {"Rated": ratings[order]}))
+        table(
+            "known", rated[order], ({} if data.implicit else {"Rated": ratings[order]}) | {column: shown[rated[order]]}
+        )
     with right:
         st.markdown("**Not known, the highest first**")
-        table("unknown", best, Popularity=data.popularity[best])
+        table("unknown", best, {column: shown[best], "Popularity": data.popularity[best]})
     st.caption(
         "The model has seen the known ones, so it fits them better than it would new ones. Evaluate tests fairly."
     )

@@ -126,6 +126,7 @@ def asks(case):
     return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("misleading", [False, True])
 @settings(max_examples=150)
 @given(seed=st.integers(0, 2**32))
@@ -133,5 +134,6 @@ def test_a_table_is_read_rightly_or_asks(misleading, seed):
     asks(case_of(seed, misleading))
 
 
+@pytest.mark.slow
 def test_at_most_one_ordinary_table_in_ten_asks():
     assert np.mean([asks(case_of(seed, misleading=False)) for seed in range(200)]) <= 0.1

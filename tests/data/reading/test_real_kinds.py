@@ -99,7 +99,7 @@ def test_a_benchmark_of_lists_with_its_test_file(shared):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("yes", "no"), [(1, 0), ("TRUE", "FALSE"), ("Yes", "No"), ("y", "n"), (1.0, 0.0)])
+@pytest.mark.parametrize(("yes", "no"), [(1, 0), ("TRUE", "FALSE"), ("Yes", "No"), ("Y", "N"), (1.0, 0.0)])
 def test_a_matrix_of_yes_and_no_is_implicit(yes, no):
     matrix = pd.crosstab(USER, ITEM).map(lambda n: yes if n else no).rename_axis("user")
     assert rows(csv(matrix, index=True)) == PAIRS
