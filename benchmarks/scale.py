@@ -9,7 +9,7 @@ from benchmarks.generated import generated_file
 from cfcore import api
 from cfcore.workflows.warm_up import warm_up
 
-MODELS = "toppop", "puresvd:factors=50", "item_knn", "user_knn", "graph"
+MODELS = "toppop", "puresvd", "item_knn", "user_knn", "graph"
 SIZES = {
     "100K": "synthetic:users=700,items=10000,sparsity=0.9857143",
     "1M": "synthetic:users=7000,items=10000,sparsity=0.9857143",

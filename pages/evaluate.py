@@ -24,9 +24,8 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
     forms.settings_form(rules, lab.data, ["head_share"])
 
 test = setup.current(lab)
-if models.open:
-    with models:
-        takeaway.split_download(test)
+with models:  # Also while it is closed, since a large split is prepared only for as long as it is drawn.
+    takeaway.split_download(test)
 takeaway.check_opened(test)
 if not (specs := lineup.models(lab, choices.LINEUP, suggested) + lineup.uploaded_lists()):
     notices.info("The line-up is empty. Add some models.")

@@ -7,6 +7,7 @@ import numpy as np
 from cfcore.models.linalg.products import dense_product
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
+from cfcore.runtime.memory import reserved
 
 RESAMPLES = 1000
 MIN_USERS = 30  # With fewer, the bootstrap's intervals are too narrow to decide anything.
@@ -22,18 +23,19 @@ class Estimate(NamedTuple):
 def _times_drawn(user_count: int, seed: int) -> Ints:
     """Users × resamples. Every model gets the same, which is what pairs a comparison."""
     random = np.random.default_rng(seed)
-    counts = np.empty((RESAMPLES, user_count), np.uint8)
-    for resample in counts:
-        resample[:] = np.bincount(random.integers(user_count, size=user_count), minlength=user_count)
-    return np.ascontiguousarray(counts.T)
+    with reserved(2 * RESAMPLES * user_count, "Working out the intervals", "Test a sample of the users."):
+        counts = np.empty((RESAMPLES, user_count), np.uint8)
+        for resample in counts:
+            resample[:] = np.bincount(random.integers(user_count, size=user_count), minlength=user_count)
+        return np.ascontiguousarray(counts.T)
 
 
-def resampled_totals(by_user: Floats, seed: int) -> Floats:
-    """From users × columns to columns × resamples: each user's values, times how often the resample drew that user."""
-    columns, users = np.nonzero(by_user.T > 1e-12)  # Most users have no hit, and cost nothing.
-    starts = np.searchsorted(columns, np.arange(by_user.shape[1] + 1))
+def resampled_totals(values: Floats, users: Ints, user_count: int, seed: int) -> Floats:
+    """Columns × resamples: each row of `values`, times how often the resample drew its user, added up."""
+    columns, rows = np.nonzero(np.abs(values.T) > 1e-12)  # Most users have no hit, and cost nothing.
+    starts = np.searchsorted(columns, np.arange(values.shape[1] + 1))
     return dense_product(
-        Rows.of(starts, users, by_user[users, columns], len(by_user)), _times_drawn(len(by_user), seed)
+        Rows.of(starts, users[rows], values[rows, columns], user_count), _times_drawn(user_count, seed)
     )
 
 

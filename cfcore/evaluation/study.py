@@ -147,8 +147,7 @@ class Result:
 
     @cached_property
     def cache_key(self) -> Hashable:
-        """Metrics read no more than this."""
-        return key_of((self.study, self.ranks, self.errors))
+        return key_of((self.study, self.spec, self.ranks, self.errors))
 
     @property
     def is_outside(self) -> bool:

@@ -5,6 +5,7 @@ takes numba long to compile, and Ctrl-C crashes the process while numba builds a
 """
 
 import hashlib
+import re
 import time
 from collections.abc import Callable
 from functools import cache
@@ -22,9 +23,9 @@ _KERNELS: list[Any] = []
 
 @cache
 def _sources_digest() -> str:
-    """Of every file that defines a kernel, and of the arrays that kernels take."""
+    """Of every file that defines a kernel or an instruction for one, and of the arrays that kernels take."""
     sources = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
-    used = (source for source in sources if b"runtime.kernels" in source or b"class Rows(" in source)
+    used = (source for source in sources if re.search(rb"runtime\.kernels|@intrinsic|class Rows\(", source))
     return hashlib.sha256(b"".join(used)).hexdigest()[:10]
 
 

@@ -41,12 +41,15 @@ KIND = Choice(
 # Explore
 EXPLORE_VIEW = Choice("view", "Show", options={"map": "The map", "factors": "The factors", "table": "The table"})
 COLOUR = _OfData(
-    "colour", "Colour by", "The groups are found on the map. The model has seen none of the rest.", lapses=True
+    "colour",
+    "Colour by",
+    "Groups are clusters of this map. Details such as genres play no part in the layout.",
+    lapses=True,
 )
 MAP_OF = Choice(
     "map",
     "Map of",
-    "Lists lays someone's history, TopPop's list and the three of Recommend over the items.",
+    "Choose Lists to mark a user's history and four models' lists on the map of the items.",
     options={"item": "Items", "user": "Users", "lists": "Lists"},
 )
 FACTOR = _OfData("factor", "Factor", "Each is named by the items at its two ends.", lapses=True)
@@ -112,7 +115,7 @@ OUTSIDE_LISTS = _OfData(
     "A file of user, item, and a rank or a score takes part like a model. Make it from the split's train.csv.",
     "{}",
 )
-MEASURE = Choice("measure", "Metric", "It decides the verdict, the table and the report.", "recall")
+MEASURE = Choice("measure", "Metric", "The verdict, the leaderboard and the report rank models by this.", "recall")
 AT = Choice("at", "Length (N)", "How many items a list has when models are compared.")
 COMMON_SCALE = Choice("common_scale", "One scale for all panels", "This shows how much harder the long tail is.", "no")
 BANDS = Choice("bands", "95% bands", "The range that another sample of users would probably give.", "no")

@@ -104,7 +104,7 @@ def detail(label: str, name: str = "", icon: str | None = None) -> Any:
 
 
 def popover(label: str, name: str, icon: str) -> Any:
-    """The same as a popover."""
+    """Like `detail`, but a popover."""
     return st.popover(label, **_folding(label, name, icon))
 
 

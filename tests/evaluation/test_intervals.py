@@ -14,9 +14,7 @@ USERS = 250
 
 
 def resampled_means(values, users, user_count, seed):
-    columns = np.column_stack([values, np.ones(len(values))]).T
-    by_user = np.column_stack([np.bincount(users, column, user_count) for column in columns])
-    *totals, counts = resampled_totals(by_user, seed)
+    *totals, counts = resampled_totals(np.column_stack([values, np.ones(len(values))]), users, user_count, seed)
     return totals / counts
 
 

@@ -116,6 +116,19 @@ def test_a_slice_leads_to_its_users_and_a_user_to_the_lists_that_were_tested(vis
     assert expected["hit"].any()
 
 
+def test_slices_follow_a_model_that_is_renamed_but_ranks_alike(visit):
+    tab = visit("evaluate", data=SMALL, models="toppop", model="item_knn").open("For whom does it fail?")
+    before = tab.table("No hit")
+    assert tab.set("model.shrinkage", "100").open("For whom does it fail?").table("No hit").equals(before)
+
+
+def test_the_items_to_leave_out_outlast_a_visit_to_another_page(visit):
+    tab = visit("evaluate", data=SMALL, models="toppop", with_own="no").open("Take it with you")
+    tab.app.session_state["detail Take it with you"] = True
+    tab.set("excluded", "3\n4")
+    assert "Leaving out 2 items." in tab.go("data").go("evaluate").open("Take it with you").text
+
+
 def test_uploaded_lists_take_part_and_a_link_asks_for_them(visit):
     lists = pd.concat(api.recommend_all(api.load(api.split(api.load(SMALL))[0]), "toppop"))
     tab = visit("evaluate", data=SMALL, models="puresvd", with_own="no").upload("Lists made", csv(lists, "*live*.csv"))

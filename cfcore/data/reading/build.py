@@ -11,7 +11,7 @@ import pyarrow as pa
 from cfcore.data.dataset import Axis, Dataset, Kind
 from cfcore.data.ordering import sort_entries
 from cfcore.data.reading.limits import check_shape
-from cfcore.data.reading.table import UNTICKED, Column, Table
+from cfcore.data.reading.table import NO, Column, Table
 from cfcore.data.reading.types import ROLES, ReadOptions, split_conditions, split_values
 from cfcore.runtime.arrays import Bools, Ints
 
@@ -79,14 +79,14 @@ def _unpivoted(table: Table, wide: Wide) -> Entries:
     """An entry for each cell with a value, row by row."""
     check_shape(table.name, len(table), len(wide.cells), cell_bytes=24)
     cells = Column.stacked(wide.cells)
-    is_empty = cells.blank | (cells.like(UNTICKED) & cells.sample.holds_ticks)
+    is_empty = cells.blank | (cells.like(NO) & cells.sample.holds_answers)
     rows, places = np.nonzero((~is_empty)[cells.codes].reshape(len(wide.cells), -1).T)
     check_shape(table.name, len(rows), 3 + len(wide.others), cell_bytes=24)
     ids = [wide.row_ids.take(rows), wide.column_ids.take(places)][:: 1 if wide.down == "user" else -1]
     columns = [*ids, cells.take(places * len(table) + rows), *(column.take(rows) for column in wide.others)]
     long = table.take(rows, []).with_columns(columns, ["", "", "", *(column.name for column in wide.others)])
     users, items, values = long.columns[:3]
-    return Entries(long, users, items, None if cells.sample.holds_ticks else values)
+    return Entries(long, users, items, None if cells.sample.holds_ticks or cells.sample.holds_answers else values)
 
 
 def row_statuses(entries: Entries, plan: Plan) -> Ints:

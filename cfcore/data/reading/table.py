@@ -23,7 +23,7 @@ from cfcore.runtime.threads import in_blocks
 _RUNS, _RUN_LENGTH = 20, 500
 # A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
 MOST = 0.7
-UNTICKED = "(?i:no)|N"
+NO = "(?i:no)|N"
 # From 1985 to 2040: seconds and milliseconds since 1970, and days as in 20240301.
 _EPOCHS = (470e6, 2200e6), (470e9, 2200e9), (19_850_000, 20_400_000)
 _CLOCK = r"(?i)(오[전후] *)?([01]?\d|2[0-3]):[0-5]\d(:\d\d(\.\d+)?)? *([ap]m)?"
@@ -185,7 +185,7 @@ class Sample(Column):
         self.reach = float(np.quantile(sizes, 0.9, method="inverted_cdf")) if self.is_numeric else np.inf
         self.is_scale = self.reach <= 10
         self.holds_stars = self.is_scale and not (numbers % 0.5 > 0).any()
-        self.holds_ticks = 1 in (self.share_like("[xX✓✔]"), self.share_like(f"(?i:yes)|Y|{UNTICKED}"))
+        self.holds_ticks, self.holds_answers = self.share_like("[xX✓✔]") == 1, self.share_like(f"(?i:yes)|Y|{NO}") == 1
         self.is_date = not self.is_numeric and self.share_like(_DATE) >= MOST
         self.is_clock = not self.is_numeric and self.share_like(_CLOCK) > 0.99
         self.is_epoch = any(self.share((numbers > low) & (numbers < high)) >= MOST for low, high in _EPOCHS)

@@ -28,13 +28,20 @@ class Sample(NamedTuple):
     totals: Floats
     weights: Floats
 
-    def by_user(self) -> list[tuple[Floats, Floats]]:
-        """For each run that has something to average, the totals and the weights of each user."""
-        count, runs = len(self.users), int(self.runs.max(initial=0)) + 1
-        places = np.ones(count, np.float32), self.runs * self.user_count + self.users, np.arange(count + 1)
-        owners = sparse.csc_array(places, shape=(runs * self.user_count, count))
-        totals, weights = (np.split(owners @ each, runs) for each in (self.totals, self.weights))
-        return [pair for pair in zip(totals, weights, strict=True) if pair[1].any()]
+    def by_run(self) -> list["Sample"]:
+        """For each run that has something to average, with one row for each of its users."""
+        keys = self.runs.astype(np.int64) * self.user_count + self.users
+        is_there = np.bincount(keys) > 0
+        entries = np.ones(len(keys), np.float32), (np.cumsum(is_there) - 1)[keys], np.arange(len(keys) + 1)
+        owners = sparse.csc_array(entries, shape=(np.count_nonzero(is_there), len(keys)))
+        runs, users = np.divmod(np.flatnonzero(is_there), self.user_count)
+        parts = (
+            np.split(each, np.flatnonzero(np.diff(runs)) + 1)
+            for each in (runs, users, owners @ self.totals, owners @ self.weights)
+        )
+        return [
+            Sample(run, user, self.user_count, *sums) for run, user, *sums in zip(*parts, strict=True) if sums[1].any()
+        ]
 
 
 class Curve(NamedTuple):
@@ -117,21 +124,20 @@ class Mean(Metric):
         return means
 
     @cached
-    def _by_user(self, result: Result, inside: Bools) -> list[tuple[Floats, Floats]]:
+    def _samples(self, result: Result, inside: Bools) -> list[Sample]:
         with result.study.memory_for_metrics():
-            return sample.by_user() if (sample := self.sample(result, inside)) else []
+            return sample.by_run() if (sample := self.sample(result, inside)) else []
 
     def by_run(self, result: Result, inside: Bools) -> list[Floats]:
-        means = (
-            totals.sum(axis=0, dtype=float) / weights.sum(axis=0) for totals, weights in self._by_user(result, inside)
-        )
+        means = (run.totals.sum(axis=0, dtype=float) / run.weights.sum(axis=0) for run in self._samples(result, inside))
         return [np.broadcast_to(self.finish(each), result.study.rules.max_n) for each in means]
 
     def _resampled(self, result: Result, inside: Bools, lengths: slice) -> Floats:
         """Lengths × resamples. The runs share their users, so each resample draws the same users for all of them."""
         seed, means = result.study.rules.seed, []
-        for run in self._by_user(result, inside):
-            totals, weights = (resampled_totals(each[:, lengths] if each.shape[1] > 1 else each, seed) for each in run)
+        for run in self._samples(result, inside):
+            columns = (each[:, lengths] if each.shape[1] > 1 else each for each in (run.totals, run.weights))
+            totals, weights = (resampled_totals(each, run.users, run.user_count, seed) for each in columns)
             means.append(self.finish(totals / np.where(weights > 0, weights, np.nan)))
         mean = np.mean(means, axis=0)
         return np.asarray(mean[:, ~np.isnan(mean[-1])])  # A resample that drew none of the rows has no mean.
@@ -144,5 +150,6 @@ class Mean(Metric):
     def curve(self, result: Result, segment: str = "all") -> Curve | None:
         if (values := self.values(result, segment)) is None:
             return None
-        ends = bounds(self._resampled(result, result.study.segments[segment], slice(None)))
+        with result.study.memory_for_metrics():
+            ends = bounds(self._resampled(result, result.study.segments[segment], slice(None)))
         return Curve(values, *np.where(np.isnan(values), np.nan, ends))

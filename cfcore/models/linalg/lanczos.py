@@ -69,7 +69,8 @@ def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int
             overlaps = matrix_product(known[linked:], image)
             projected[used - _BLOCK : used, linked:used] = overlaps.T
             outside, sizes = image - matrix_product(known[linked:].T, overlaps), projected.diagonal()
-            # The next image leans only on its block and on this one, unless a huge eigenvalue's rounding swamps it.
+            # In exact arithmetic the next image overlaps only the last two blocks. Beside a huge eigenvalue,
+            # rounding breaks that, and the whole basis is used.
             linked = used - _BLOCK if sizes[used - _BLOCK : used].min() > 1e-3 * sizes.max() else 0
             # If the image lies wholly within the basis, a little noise gives the next block a direction.
             noise = np.roll(noise, used, axis=0)

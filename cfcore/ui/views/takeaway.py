@@ -1,6 +1,7 @@
 """Taking an evaluation away, and bringing a saved one back."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
@@ -11,6 +12,7 @@ from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.models.registry import ModelSpec
 from cfcore.text import plural
 from cfcore.ui import choices, jobs, large_downloads, notices, sources, state, widgets
+from cfcore.ui.keeping import Kept
 from cfcore.ui.uploads import UPLOAD
 from cfcore.ui.views import lineup
 from cfcore.ui.views.results import pick_result
@@ -26,6 +28,10 @@ class _Opened:
 
     experiment: Experiment | None = None
     digest: str = ""
+
+
+class _Excluded(dict[str, str], Kept):
+    """What was typed into the box of items to leave out, by the data's digest. It may be too long for a link."""
 
 
 def split_download(setup: Setup) -> None:
@@ -61,7 +67,11 @@ def _hand_over(setup: Setup, spec: ModelSpec, n: int) -> None:
     """The model is refitted on all the data, with the values that `auto` came to in the test."""
     data, words, spec = setup.loaded.data, setup.loaded.words, spec.with_values(spec.auto)
     help = "An id or a title a line, such as postage or what is out of stock. Paste a column from a spreadsheet."
-    typed = st.text_area(f"{words.item.capitalize()}s to leave out of the lists", key="excluded", height=68, help=help)
+    texts = state.own(_Excluded)
+    typed, label = texts.get(data.digest, ""), f"{words.item.capitalize()}s to leave out of the lists"
+    st.text_area(
+        label, typed, height=68, help=help, **widgets.bound("excluded", typed, partial(texts.__setitem__, data.digest))
+    )
     excluded, unknown = export.item_ids(data, typed.splitlines())
     if typed.strip():
         notices.caption(

@@ -13,6 +13,15 @@ from cfcore.workflows.charts.svg import WIDTH, picture, safe, tag, ticks
 _LEFT, _GAP, _TOP, _BOTTOM, _LEGEND, _LEGEND_ROW = 64, 46, 56, 286, 348, 21
 _MOST_READINGS = 50
 _DASHES = {"dash": "9 6", "dot": "2.5 4", "dashdot": "9 4 2.5 4", "longdash": "15 6", "longdashdot": "15 5 2.5 5"}
+_SYMBOLS = {
+    "square": "■",
+    "diamond": "◆",
+    "triangle-up": "▲",
+    "x": "✕",
+    "triangle-down": "▼",
+    "cross": "✚",
+    "star": "★",
+}
 _STYLE = """
 .reading text { stroke: var(--st-background-color, white); stroke-width: 7; stroke-linejoin: round }
 .reading:hover circle { opacity: 1 }
@@ -23,7 +32,7 @@ Scale = Callable[[Any], Any]  # From values to pixels.
 
 @dataclass(frozen=True)
 class Line:
-    """A line of one point is a dot. `reading` formats a point's `x` and `y`, and `band` is a low and a high y."""
+    """A line of one point is a marker. `reading` formats a point's `x` and `y`, and `band` is a low and a high y."""
 
     name: str
     look: Look
@@ -66,9 +75,10 @@ def _points(x: Floats, y: Floats) -> str:
 
 
 def _stroke(line: Line, x: Floats, y: Floats) -> str:
-    """The line through these pixels, or a dot in their middle."""
+    """The line through these pixels, or its marker in their middle."""
     if len(line.y) == 1:
-        return tag("circle", cx=x.mean(), cy=y.mean(), r=4 + line.width, fill=line.look.colour, opacity=line.opacity)
+        looks = {"fill": line.look.colour, "opacity": line.opacity, "font_size": 17, "text_anchor": "middle"}
+        return tag("text", _SYMBOLS.get(line.look.symbol, "●"), x=x.mean(), y=y.mean(), dy="0.3em", **looks)
     pen = {"stroke": line.look.colour, "stroke_dasharray": _DASHES.get(line.look.dash, "none")}
     return tag("polyline", points=_points(x, y), fill="none", **pen, stroke_width=line.width, opacity=line.opacity)
 
@@ -84,7 +94,7 @@ def _drawn(line: Line, number: int, x: Scale, y: Scale) -> str:
 
 def _readings(line: Line, x: Scale, y: Scale) -> Iterator[str]:
     name, step = safe(line.name, 60), -(-len(line.y) // _MOST_READINGS)
-    for a, b in zip(line.x[::step].tolist(), line.y[::step].tolist(), strict=True):
+    for a, b in zip(line.x[step - 1 :: step].tolist(), line.y[step - 1 :: step].tolist(), strict=True):
         left, top, anchor = x(a), y(b), ("start", "middle", "end")[int(3 * x(a) / WIDTH)]
         yield (
             f'<g class="reading"><circle cx="{left:.1f}" cy="{top:.1f}" r="6" fill="{line.look.colour}" opacity="0"/>'

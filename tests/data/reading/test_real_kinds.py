@@ -105,9 +105,16 @@ def test_a_matrix_of_yes_and_no_is_implicit(yes, no):
     assert rows(csv(matrix, index=True)) == PAIRS
 
 
-def test_a_column_of_yes_and_no_beside_stars_is_no_item():
-    matrix = LONG.pivot(index="user", columns="item", values="rating")
-    assert rows(csv(matrix.assign(newsletter=["yes", "no"] * 15), index=True)) == RATINGS
+@pytest.mark.parametrize("cells", [STARS, 20 * STARS, "x"])
+def test_a_column_of_yes_and_no_beside_other_cells_is_no_item(cells):
+    matrix = LONG.assign(rating=cells).pivot(index="user", columns="item", values="rating")
+    assert rows(csv(matrix.assign(newsletter=["yes", "no"] * 15), index=True)) == rows(csv(matrix, index=True))
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_the_row_numbers_of_split_json_are_no_column(index):
+    content = LONG[::-1].set_axis(["a", "b", "c"], axis="columns").to_json(orient="split", index=index)
+    assert rows(File("data.json", content.encode()), user="1", item="2", rating="3") == RATINGS
 
 
 @pytest.mark.parametrize("frame", [LONG, LONG[::-1], LONG.pivot(index="user", columns="item", values="rating")[::-1]])

@@ -16,15 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from cfcore.data.reading.formats.header import (
-    BLOCK_START,
-    REMARK,
-    TOP_ROWS,
-    lacks_corner,
-    table_start,
-    with_header,
-    without_quirks,
-)
+from cfcore.data.reading.formats import header
 from cfcore.data.reading.limits import MEGABYTE, check_memory, check_shape
 from cfcore.data.reading.names import is_header, is_named
 from cfcore.data.reading.table import Column, Table
@@ -61,13 +53,13 @@ def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
     text, dialect = _as_strict_csv(name, text, options.separator or _separator_of(text, options.layout in LIST_LAYOUTS))
     if options.layout in LIST_LAYOUTS:
         return _read_lists(name, text, dialect, options)
-    rows, ends = zip(*islice(dialect.rows(text[: 8 * MEGABYTE]), TOP_ROWS), strict=True)
-    is_blocks = re.match(BLOCK_START, dialect.separator.join(rows[0]))
-    start, notes = (0, []) if is_blocks else table_start(rows)
+    rows, ends = zip(*islice(dialect.rows(text[: 8 * MEGABYTE]), header.TOP_ROWS), strict=True)
+    is_blocks = re.match(header.BLOCK_START, dialect.separator.join(rows[0]))
+    start, notes = (0, []) if is_blocks else header.table_start(rows)
     skipped = ends[start - 1] if start else 0
     text = text.split(b"\n", skipped)[-1]
     width = median_high([len(row) for row in rows[start:] if len(row) > 1] or [1])
-    if not is_blocks and lacks_corner(rows[start:]):
+    if not is_blocks and header.lacks_corner(rows[start:]):
         text = dialect.delimiter.encode() + text
     elif not is_blocks:
         width = len(rows[start]) if is_header(rows[start]) else max(len(rows[start]), width)
@@ -79,14 +71,14 @@ def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
         breaks = sum(np.asarray(pc.count_substring(each.cells, "\n").fill_null(0)) for each in columns)
         lines += np.cumsum(breaks) - breaks
     table = replace(Table.of(name, columns, lines), broken=broken, form=ReadOptions(separator=dialect.separator))
-    return without_quirks(table) or with_header(table.noting(*notes), options.header)
+    return header.without_quirks(table) or header.with_header(table.noting(*notes), options.header)
 
 
 def _separator_of(text: bytes, is_ragged: bool) -> str:
     """The one that splits most lines, and most evenly."""
-    top = text[: 8 * MEGABYTE].lstrip(b"\n").split(b"\n", 2 * TOP_ROWS)[: 2 * TOP_ROWS]
+    top = text[: 8 * MEGABYTE].lstrip(b"\n").split(b"\n", 2 * header.TOP_ROWS)[: 2 * header.TOP_ROWS]
     lines = re.sub(r'(?<![^\s,;|])"[^"]*"', "q", b"\n".join(top).decode(errors="ignore")).split("\n")
-    lines = [line for line in lines if line.strip() and not re.match(BLOCK_START + "|[#%][ %]", line)] or [""]
+    lines = [line for line in lines if line.strip() and not re.match(header.BLOCK_START + "|[#%][ %]", line)] or [""]
 
     def fit(separator: str) -> float:
         counts = Counter(line.count(separator) for line in lines if separator in line)
@@ -166,9 +158,11 @@ def _columns(text: bytes, width: int, dialect: _Dialect, aside: Callable[[Any], 
 def _read_lists(name: str, text: bytes, dialect: _Dialect, options: ReadOptions) -> Table:
     """A table with one item a row. Baskets have no user, so they are numbered from 1."""
     check_shape(name, sum(text.count(mark.encode()) for mark in {dialect.delimiter, *"\n |;,"}), 1, _PYTHON_CELL_BYTES)
-    rows = [(row, line) for row, line in dialect.rows(text) if "".join(row).strip() and not row[0].startswith(REMARK)]
+    rows = [
+        (row, line) for row, line in dialect.rows(text) if "".join(row).strip() and not row[0].startswith(header.REMARK)
+    ]
     is_heading = any(is_named(row[0].rstrip("_ 1"), "user", "item", "basket") for row, _ in rows[:1])
-    rows = rows[(header := is_heading if options.header is None else options.header) :]
+    rows = rows[(has_header := is_heading if options.header is None else options.header) :]
     if options.layout == "baskets":
         rows = [([str(number), *row], line) for number, (row, line) in enumerate(rows, 1)]
     lists = _items_of([row[1:] for row, _ in rows])
@@ -178,7 +172,7 @@ def _read_lists(name: str, text: bytes, dialect: _Dialect, options: ReadOptions)
         parts = items.texts.str.extract(ITEM_AND_RATING).fillna("")
         columns[1:] = (Column.of(items.by_row(parts[at])) for at in parts)
     table = Table.of(name, [], np.array([line for _, line in rows], np.int64)[owners])
-    form = ReadOptions(layout=options.layout, header=header, separator=dialect.separator)
+    form = ReadOptions(layout=options.layout, header=has_header, separator=dialect.separator)
     return replace(table.with_columns(columns, ["user", "item", "rating"][: len(columns)]), form=form)
 
 

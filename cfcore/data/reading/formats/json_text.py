@@ -5,14 +5,14 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from cfcore.data.reading.formats.header import with_header
 from cfcore.data.reading.limits import MEGABYTE, check_memory, check_shape
-from cfcore.data.reading.names import is_header, is_named
+from cfcore.data.reading.names import is_header, is_named, names_pairs
 from cfcore.data.reading.table import Column, Table
 from cfcore.data.reading.types import ReadOptions
 from cfcore.errors import InputError
@@ -60,10 +60,17 @@ def _records(document: Any) -> Iterable[Any]:
     if not document or not isinstance(document, dict):
         return document if isinstance(document, list) else []
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        rows = zip_longest(document.get("index", ()), document["data"])  # As in pandas' CSV, the index has no name.
-        return ({"": label} | dict(zip(document["columns"], row, strict=False)) for label, row in rows)
+        return _records_of_split(document["columns"], document["data"], document.get("index") or [])
     is_nested = all(isinstance(value, dict) for value in document.values())
     return _records_of_dicts(document) if is_nested else _records_of_lists(document)
+
+
+def _records_of_split(columns: list[Any], rows: list[Any], index: list[Any]) -> Iterable[Any]:
+    """The index of a wide table holds ids. As in pandas' CSV, it has no name."""
+    are_ids = index != list(map(str, range(len(index)))) and (len(columns) > 4 or not str(index[0]).isdecimal())
+    if are_ids and not names_pairs(list(map(str, columns))):
+        columns, rows = ["", *columns], [[label, *row] for label, row in zip(index, rows, strict=True)]
+    return (dict(zip(columns, row, strict=False)) for row in rows)
 
 
 def _records_of_lists(document: dict[str, Any]) -> Iterable[Any]:

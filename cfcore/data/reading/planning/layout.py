@@ -52,6 +52,7 @@ class _Shape:
     def __init__(self, table: Table) -> None:
         self.table, (self.first, *self.rest) = table, table.samples[:_FIRST_COLUMNS]
         numeric = [each for each in self.rest if each.holds_cells and (each.name or not each.is_empty)]
+        numeric = max(numeric, [each for each in self.rest if each.holds_answers], key=len)
         stars = [each for each in numeric if each.is_scale or not each.is_numeric]
         self.cells = stars if len(stars) >= len(numeric) / 2 else numeric
         self.has_one_scale = self.cells == stars or (not stars and max(each.reach for each in numeric) <= 100)
@@ -191,7 +192,8 @@ def _other_columns(table: Table, label: Column | None) -> list[Column]:
     # A film may be called "Class" or "No", so such names count only before the first item.
     leading = takewhile(lambda each: each.is_named("personal") or each.reach > (10 if has_stars else 100), ends)
     others = {each.whole for each in leading if table.has_header and each.is_named("personal", "row number")}
-    others |= {each.whole for each in ends if _stands_out(each, has_stars)}
+    is_yes_no = sum(each.holds_answers for each in ends) > len(ends) / 2
+    others |= {each.whole for each in ends if _stands_out(each, has_stars) and not (is_yes_no and each.holds_answers)}
     return [each for each in table.columns if each is not label and (each in others or each.is_named("total"))]
 
 
@@ -199,8 +201,4 @@ def _stands_out(column: Sample, beside_stars: bool) -> bool:
     """Text has no numbers. Ages, years and sums differ from stars by being in nearly every row, and never small."""
     is_large = not (np.isin(column.numbers, USUAL_MARKERS) | (column.numbers <= 10)).any()
     is_measure = beside_stars and is_large and column.is_numeric and column.blank_share <= 0.2 and len(column) > 1
-    return (
-        is_measure
-        or (beside_stars and column.holds_ticks)
-        or not (column.holds_cells or np.isfinite(column.numbers).any())
-    )
+    return is_measure or not (column.holds_cells or np.isfinite(column.numbers).any())
