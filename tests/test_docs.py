@@ -94,7 +94,7 @@ def test_every_metric_is_documented():
 
 
 def test_every_command_and_option_is_documented():
-    words = set(re.findall(r"[\w-]+", reference("command.md")))
+    words = set(re.findall(r"[\w-]+", reference("command.md") + reference("files.md")))
     for name, subcommand in cfcore.commands.items():
         assert {name, *(flag for each in subcommand.params for flag in each.opts if flag[0] == "-")} - words == set()
 
