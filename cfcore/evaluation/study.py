@@ -37,6 +37,11 @@ class Study:
         return key_of((self.split, self.rules))
 
     @cached_property
+    def without_head(self) -> "Study":
+        """The head share only says which cases are in which segment. All other work is shared between its values."""
+        return Study(self.split, replace(self.rules, head_share=0))
+
+    @cached_property
     def relevant(self) -> float:
         return default_relevance(self.split.data) if self.rules.relevant is None else self.rules.relevant
 
@@ -148,6 +153,10 @@ class Result:
     @cached_property
     def cache_key(self) -> Hashable:
         return key_of((self.study, self.spec, self.ranks, self.errors))
+
+    @cached_property
+    def without_head(self) -> "Result":
+        return replace(self, study=self.study.without_head)
 
     @property
     def is_outside(self) -> bool:

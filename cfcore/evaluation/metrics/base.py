@@ -123,33 +123,40 @@ class Mean(Metric):
     def finish(self, means: Floats) -> Floats:
         return means
 
+    def _read(self, result: Result) -> Result:
+        """A metric that is taken by segment learns of the head through `inside` alone."""
+        return result.without_head if self.by_segment else result
+
     @cached
     def _samples(self, result: Result, inside: Bools) -> list[Sample]:
         with result.study.memory_for_metrics():
             return sample.by_run() if (sample := self.sample(result, inside)) else []
 
     def by_run(self, result: Result, inside: Bools) -> list[Floats]:
-        means = (run.totals.sum(axis=0, dtype=float) / run.weights.sum(axis=0) for run in self._samples(result, inside))
+        means = (
+            run.totals.sum(axis=0, dtype=float) / run.weights.sum(axis=0)
+            for run in self._samples(self._read(result), inside)
+        )
         return [np.broadcast_to(self.finish(each), result.study.rules.max_n) for each in means]
 
-    def _resampled(self, result: Result, inside: Bools, lengths: slice) -> Floats:
-        """Lengths × resamples. The runs share their users, so each resample draws the same users for all of them."""
+    @cached
+    def _resampled(self, result: Result, inside: Bools, first: int, last: int) -> Floats:
+        """(N = first..last) × resamples. The runs share their users, so a resample draws the same for all of them."""
         seed, means = result.study.rules.seed, []
         for run in self._samples(result, inside):
-            columns = (each[:, lengths] if each.shape[1] > 1 else each for each in (run.totals, run.weights))
+            columns = (each[:, first - 1 : last] if each.shape[1] > 1 else each for each in (run.totals, run.weights))
             totals, weights = (resampled_totals(each, run.users, run.user_count, seed) for each in columns)
             means.append(self.finish(totals / np.where(weights > 0, weights, np.nan)))
         mean = np.mean(means, axis=0)
         return np.asarray(mean[:, ~np.isnan(mean[-1])])  # A resample that drew none of the rows has no mean.
 
-    @cached
     def resampled(self, result: Result, inside: Bools, n: int) -> Floats:
-        return np.asarray(self._resampled(result, inside, slice(n - 1, n))[0])
+        return np.asarray(self._resampled(self._read(result), inside, n, n)[0])
 
     @cached
     def curve(self, result: Result, segment: str = "all") -> Curve | None:
         if (values := self.values(result, segment)) is None:
             return None
         with result.study.memory_for_metrics():
-            ends = bounds(self._resampled(result, result.study.segments[segment], slice(None)))
+            ends = bounds(self._resampled(self._read(result), result.study.segments[segment], 1, len(values)))
         return Curve(values, *np.where(np.isnan(values), np.nan, ends))

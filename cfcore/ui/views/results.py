@@ -41,8 +41,7 @@ def chosen_metric(data: Dataset, rules: Rules, has_lists: bool) -> str:
 
 def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[Evaluation, bool]:
     """The latest outcomes, and whether no other model is under way. The page waits here until one has a result."""
-    # The head share changes only how ranks are read, so it starts no work.
-    ranked = setup.with_rules(replace(setup.study.rules, head_share=0))
+    ranked = replace(setup, study=setup.study.without_head)
     rounds, has_ended = jobs.stream("evaluation", 1, evaluation_rounds, ranked, specs)
     if not rounds:
         raise jobs.Halted
@@ -74,8 +73,7 @@ class _Tweaks:
 def emphasis(evaluation: Evaluation, model: ModelSpec) -> charts.Emphasis:
     own = next((each for each in evaluation.results if each.spec.settings == model.settings), None)
     tweaks, study = state.own(_Tweaks), evaluation.study
-    # The head share changes how ranks are read, and not the ranks.
-    test = key_of((study.split, replace(study.rules, head_share=0)))
+    test = key_of(study.without_head)
     if tweaks.test != test:
         tweaks.test, tweaks.before, tweaks.now = test, None, None
     if own and tweaks.now and own.spec.settings != tweaks.now.spec.settings:
