@@ -28,10 +28,14 @@ def changes_for(kind: Kind, page: str) -> dict[str, str | None]:
     return changes
 
 
-def anchor(label: str, kind: Kind, id: str | None, page: str = "neighbors", /, **changes: str | None) -> str:
-    """A link, as HTML, to a page about this user or item. The user without an `id` is the visitor."""
+def address(kind: Kind, id: str | None, page: str = "neighbors", /, **changes: str | None) -> str:
+    """Of a page about this user or item. The user without an `id` is the visitor."""
     subject = {WHOM.name: "me"} if id is None else {str(kind): id}
-    return navigation.anchor(label, page, **changes_for(kind, page) | subject | changes)
+    return navigation.address(page, **changes_for(kind, page) | subject | changes)
+
+
+def anchor(label: str, kind: Kind, id: str | None, page: str = "neighbors", /, **changes: str | None) -> str:
+    return navigation.anchor(label, address(kind, id, page, **changes))
 
 
 def anchors(kind: Kind, id: str | None, here: str = "", /, **changes: str | None) -> str:

@@ -21,7 +21,7 @@ if (!window.followLink) {
     const link = event.target.closest("a.lead");
     if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
       event.preventDefault();
-      followLink(link.href);
+      followLink(link.getAttribute("href"));
     }
   });
 

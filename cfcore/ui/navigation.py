@@ -55,13 +55,13 @@ def address(page: str, /, **changes: str | None) -> str:
     return f"{page}?{urlencode(kept)}"
 
 
-def anchor(label: str, page: str, /, **changes: str | None) -> str:
+def anchor(label: str, target: str) -> str:
     """A link as HTML. `label` may be users' text."""
-    return f'<a class="lead" href="{escape(address(page, **changes))}">{escape(label)}</a>'
+    return f'<a class="lead" href="{escape(target)}">{escape(label)}</a>'
 
 
 def link(page: str, label: str, /, **changes: str | None) -> None:
-    st.html(f'<div class="next">{anchor(label, page, **changes)}</div>', width="content")
+    st.html(f'<div class="next">{anchor(label, address(page, **changes))}</div>', width="content")
 
 
 def go_to(page: str, /, **changes: str | None) -> None:

@@ -68,7 +68,7 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
     for text in AWKWARD:
         tab.select("user", text).select("item", text)
         assert f"{text} would give {text} a" in tab.main.locator("h4").inner_text()
-        ticks = tab.main.locator(".ytick text").all_text_contents()
+        ticks = tab.main.locator(".picture a").all_text_contents()
         assert all(any(tick.startswith(other[:24]) for tick in ticks) for other in AWKWARD if other != text)
         assert not tab.main.locator(markup).count()
     for page in ("Data", "Neighbors", "Recommend"):

@@ -1,6 +1,5 @@
 """Explore, and the links by which pages lead into each other."""
 
-import json
 import re
 
 import pytest
@@ -62,12 +61,11 @@ def test_an_entry_leads_on_with_its_columns_model(visit):
     assert "EASE does not compare users" in predicted.follow("Neighbors").text
 
 
-def test_a_waterfalls_bars_lead_to_their_voters(visit):
-    chart = json.loads(visit("predict", data=SMALL, model="user_knn").charts[0].proto.spec)
-    [(kind, ids)] = chart["data"][0]["meta"]["ids"]
-    names = chart["layout"]["yaxis"]["ticktext"]
-    assert (kind, ids[0], len(ids)) == ("user", None, 12)
-    assert [name.split()[1] for name in names[1:12]] == ids[1:]
+def test_a_waterfalls_names_lead_to_their_voters(visit):
+    (picture,) = visit("predict", data=SMALL, model="user_knn").pictures
+    links = re.findall(r'href="neighbors\?[^"]*kind=user&amp;user=(\d+)">User (\d+)<', picture)
+    assert len(links) == 11
+    assert [id for id, _ in links] == [name for _, name in links]
 
 
 def test_entries_that_lists_share_are_marked(visit):

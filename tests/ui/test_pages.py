@@ -47,7 +47,7 @@ def test_every_model_works_on_the_pages_that_inspect_it(visit, model):
     for kind, comparing in ("item", {*COMPARE_BOTH, "ease", "graph", "rp3beta"}), ("user", COMPARE_BOTH):
         expected = f"Nearest to {kind.title()}" if model in comparing else f"does not compare {kind}s"
         assert expected in tab.set("kind", kind).text
-    assert tab.go("predict").charts
+    assert tab.go("predict").pictures
     assert len(tab.go("recommend").lists) == 4
     assert not tab.app.error
 
@@ -90,7 +90,7 @@ def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
     model = "user_knn:similarity=msd,center=none,combine=average"
     tab = visit("predict", data="toy", model=model, user="Ann", item="Dune")
     assert "would give Dune a 3.33, from 3 votes" in tab.text
-    assert sum(json.loads(tab.charts[0].proto.spec)["data"][0]["x"]) == pytest.approx((3 + 5 + 2) / 3)
+    assert re.findall('class="term">([^<]*)', tab.pictures[0]) == ["+1.67", "+1", "+0.667", "3.33"]  # (5 + 3 + 2) / 3
     assert "Fallback: Only 3 of the required 5" in tab.set("model.min_neighbors", "5").text
 
 

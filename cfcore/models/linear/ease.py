@@ -50,8 +50,8 @@ class Ease(RankerSettings):
 
     def cost(self, data: Dataset) -> Cost:
         items = len(data.items) if len(data.items) <= MAX_ITEMS else 0  # A refusal is quick.
-        inverting = items**2 * (2 * len(data.users) if _has_few_users(data) else items)
-        fit = 0.02 * inverting + 15 * items**2 + 2 * pair_count(data, "item") * (items > 0)
+        inverting = 0.4 * items * len(data) if _has_few_users(data) else 0.02 * items**3
+        fit = inverting + 15 * items**2 + 2 * pair_count(data, "item") * (items > 0)
         return Cost.of(data, fit, 0.25 * items * len(data) / len(data.users))
 
     def fit(self, data: Dataset) -> Model:
@@ -113,11 +113,13 @@ def _has_few_users(data: Dataset) -> bool:
 def _inverse_through_users(by_user: Rows, by_item: Rows, regularization: float, precision: type[np.floating]) -> Floats:
     """λP = I − Xᵀ (X Xᵀ + λI)⁻¹ X (Woodbury), which inverts only users × users. The factor λ cancels in B."""
     inverse, items = _inverse(by_user, by_item, regularization, np.float64), by_item.to_scipy().astype(np.float64)
-    left, right = (-(items @ inverse)).astype(precision), items.astype(precision).toarray()
-    matrix = np.empty((len(left), len(left)), precision)
-    in_blocks(
-        lambda first, last: np.matmul(left[first:last], right.T, out=matrix[first:last]), len(left), 256, "Inverting"
-    )
+    left, right = items.astype(precision), np.ascontiguousarray(-(items @ inverse).T, precision)
+    matrix = np.empty((by_item.height, by_item.height), precision)
+
+    def fill(first: int, last: int) -> None:
+        matrix[first:last] = left[first:last] @ right
+
+    in_blocks(fill, len(matrix), 256, "Inverting")
     matrix.flat[:: len(matrix) + 1] += 1
     if matrix.diagonal().min() < 1e-10:  # The subtraction has left little but rounding error.
         raise np.linalg.LinAlgError

@@ -1,18 +1,14 @@
-"""Charts of neighbors and of single scores."""
+"""Charts of neighbors and of ratings."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from cfcore.models.explanation import Explanation
 from cfcore.runtime.arrays import Floats
-from cfcore.text import number, shortened
-from cfcore.ui import leads
 from cfcore.ui.charts.figures import Figure, Trace, axis, faded, figure, label, named_rows
 from cfcore.workflows.charts.style import BLUE, GREY, ORANGE
 
-_TERMS_SHOWN = 12
 SIGNED_SCALE = [[0, ORANGE], [0.5, "#F2F2F2"], [1, "#56A4E0"]]  # Light enough for dark numbers in either theme.
 
 
@@ -69,55 +65,6 @@ def rating_pairs(x: Floats, y: Floats, x_title: str, y_title: str, scale: tuple[
         "hovertemplate": "%{x:.3g} and %{y:.3g}: %{customdata:,} times<extra></extra>",
     }
     return figure([_diagonal(scale), bubbles], axis(label(x_title)), axis(label(y_title, 36)), 330)
-
-
-def _term_names(terms: pd.DataFrame, has_stars: bool) -> list[str]:
-    """A vote also shows the rating and the weight behind it."""
-    details = terms.reindex(columns=["label", "rating", "weight"]).head(_TERMS_SHOWN + 2)
-    named = [
-        name if pd.isna(weight) else f"{shortened(name, 26)}{f' ★{number(rating)}' * has_stars} · w {number(weight, 2)}"
-        for name, rating, weight in details.to_numpy()
-    ]
-    return [*named, *terms["label"][len(named) :]]
-
-
-def waterfall(explanation: Explanation, result: str, has_stars: bool, leads_on: bool) -> Figure:
-    """From the offset through the largest terms to the score. The small ones are shown as their sum."""
-    terms = explanation.terms()
-    names, values, ending = _term_names(terms, has_stars), terms["value"].tolist(), len(explanation.end)
-    if len(names) > _TERMS_SHOWN + ending + 1:
-        rest = slice(_TERMS_SHOWN, len(names) - ending)
-        names[rest], values[rest] = [f"{len(names[rest]):,} smaller terms"], [sum(values[rest])]
-    has_offset = bool(explanation.start)
-    levels = np.cumsum([0, *values])[int(has_offset and len(values) > 1) :]
-    margin = 0.25 * (np.ptp(levels) or 1)
-    texts = [
-        ("+" if value > 0 and (at or not has_offset) else "") + number(value, 3) for at, value in enumerate(values)
-    ]
-    steps: Trace = {
-        "type": "waterfall",
-        "orientation": "h",
-        "measure": ["absolute" if has_offset else "relative", *["relative"] * (len(values) - 1), "total"],
-        "x": [*values, 0],
-        "y": list(range(len(values) + 1)),
-        "text": [*texts, f"<b>{number(explanation.score, 3)}</b>"],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hoverinfo": "text",
-        "increasing": {"marker": {"color": BLUE}},
-        "decreasing": {"marker": {"color": ORANGE}},
-        "totals": {"marker": {"color": GREY}},
-        "connector": {"line": {"color": GREY, "width": 1}},
-    }
-    if leads_on and (votes := explanation.votes):
-        ids = [*[None] * len(explanation.start), *votes.axis.ids[votes.largest_first]]
-        steps |= leads.from_trace(
-            "neighbors", {votes.axis.kind: ids[: _TERMS_SHOWN if len(names) < len(terms) else None]}
-        )
-    span = [levels.min() - margin, levels.max() + margin]
-    return figure(
-        [steps], axis(result, range=span, showgrid=True), named_rows([*names, result], 50), 110 + 23 * len(names)
-    )
 
 
 def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> Figure:

@@ -76,7 +76,7 @@ def _overview(data: Dataset, found: Factors, stands: pd.DataFrame | None, name: 
     for factor in range(min(len(found.names), _IN_OVERVIEW)):
         low, high = (links(side[:_TITLES_AT_AN_END]) for side in _sides(found.ends[found.ends["factor"] == factor]))
         mark = "" if stands is None else f'<span style="left: {stands["below"][factor]:.1%}"></span>'
-        link = navigation.anchor(f"Factor {factor + 1}", "explore", factor=str(factor + 1))
+        link = navigation.anchor(f"Factor {factor + 1}", navigation.address("explore", factor=str(factor + 1)))
         rows.append(f'<tr><th>{link}</th><td>{low}</td><td><div class="scale">{mark}</div></td><td>{high}</td></tr>')
     heading = "" if stands is None else escape(name)
     st.html(

@@ -1,5 +1,6 @@
 """One score with its reasons, and a user's scores beside their ratings."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import number, plural
 from cfcore.ui import leads, notices, widgets
 from cfcore.ui.charts import scores as charts
+from cfcore.ui.charts.waterfall import waterfall
 from cfcore.workflows.queries import Queries
 
 _MOST_LISTED = 500
@@ -31,15 +33,16 @@ def explanation(
     """The waterfall, and the formula with this score's numbers. Only votes from the sidebar's data can lead on."""
     if explained.fallback:
         notices.warning(f"Fallback: {explained.fallback}")
-    widgets.chart(
-        charts.waterfall(explained, "Prediction" if is_rating else "Score", not data.implicit, leads_on), name
-    )
+    draw = partial(waterfall, explained, "Prediction" if is_rating else "Score", not data.implicit)
+    widgets.picture(draw(leads_on), name)
     steps = " = ".join(filter(None, [explained.worked, f"{number(explained.score)}"]))
     symbol = r"\hat r_{ui}" if is_rating else r"\text{score}"
     st.latex(rf"\begin{{aligned}} {symbol} &= {explained.formula} \\[14pt] &= {steps} \end{{aligned}}")
     low, high = data.scale
     if is_rating and not low <= round(explained.score, 6) <= high:
         st.caption(f"Shown as {np.clip(explained.score, low, high):.2f}, the end of the scale.")
+    if leads_on:
+        widgets.download("This chart", "waterfall.svg", partial(draw, leads_on=False))
 
 
 def terms_table(explained: Explanation) -> None:

@@ -35,9 +35,8 @@ def ticks(low: float, high: float, most: float) -> Iterator[tuple[float, str]]:
         yield step * at, f"{step * at:.4g}".replace("-", "−")
 
 
-def picture(title: str, height: int, parts: Iterable[str]) -> str:
-    """`title` is for those who cannot see it. Text takes the colour of what surrounds the picture."""
-    frame = {"xmlns": "http://www.w3.org/2000/svg", "viewBox": f"0 0 {WIDTH} {height}", "aria_label": safe(title, 200)}
-    return tag(
-        "svg", "".join(parts), **frame, role="img", font_family="sans-serif", font_size=13.5, fill="currentColor"
-    )
+def picture(title: str, height: int, parts: Iterable[str], is_scaled: bool = True) -> str:
+    """`title` is for those who cannot see it. It is scaled from WIDTH as a whole, or else only its width gives way."""
+    size: dict[str, object] = {"viewBox": f"0 0 {WIDTH} {height}"} if is_scaled else {"width": "100%", "height": height}
+    text = {"font_family": "sans-serif", "font_size": 13.5, "fill": "currentColor"}
+    return tag("svg", "".join(parts), xmlns="http://www.w3.org/2000/svg", aria_label=safe(title, 200), **size, **text)
