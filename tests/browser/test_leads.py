@@ -50,8 +50,7 @@ def test_bars_arrows_and_the_graph_lead_on_and_back_returns(server, open_tab):
     assert "Nearest to Dev" in tab.click("And their nearest").click_in_scene("Dev").headline
     assert "Dev would give Brazil" in tab.click("Predictions").headline
     assert choices(tab)["model"] == "user_knn:similarity=msd"
-    tab.main.locator(".picture a").filter(has_text="Cleo").click()
-    assert "Nearest to Cleo" in tab.rest().headline
+    assert "Nearest to Cleo" in click_on(tab, tab.main.locator(".picture a").filter(has_text="Cleo")).headline
     assert "Nearest to Ann" in tab.back(5).headline
 
     tab.go("Explore").click("The table").click("Popularity")  # Ann is second, and Brazil third.
