@@ -86,7 +86,7 @@ def _unpivoted(table: Table, wide: Wide) -> Entries:
     columns = [*ids, cells.take(places * len(table) + rows), *(column.take(rows) for column in wide.others)]
     long = table.take(rows, []).with_columns(columns, ["", "", "", *(column.name for column in wide.others)])
     users, items, values = long.columns[:3]
-    return Entries(long, users, items, None if cells.sample.holds_ticks or cells.sample.holds_answers else values)
+    return Entries(long, users, items, None if values.sample.holds_ticks or values.sample.holds_answers else values)
 
 
 def row_statuses(entries: Entries, plan: Plan) -> Ints:
