@@ -45,7 +45,7 @@ def visitors(folder: Path) -> Iterator[Visitor]:
     for seat in range(10):
         yield Visitor("Fit EASE on 9,000 items", "movielens-small", f"ease:regularization={2000 + 100 * seat}", "7")
     for seat in range(30):
-        yield Visitor("Ask for a quick list meanwhile", "movielens-small", "user_knn", str(seat + 1), 10 + seat)
+        yield Visitor("Ask for a quick list meanwhile", "movielens-small", "user_knn", str(seat + 1), 1 + seat / 6)
 
 
 def visit(url: str, visitor: Visitor) -> Visit:
