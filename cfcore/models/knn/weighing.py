@@ -51,11 +51,11 @@ class NeighborLists(NamedTuple):
 class Scratch(NamedTuple):
     """Arrays that one thread reuses from profile to profile. The others are compared a tile at a time.
 
-    sums          for each profile of the tile, the sums over common entries that the form needs
-    met           the places in the tile to look at
-    weights       for each of those
-    cursors       for each entry of the profile, how far its row of `by_entry` has been read
-    keys          the neighbors found
+    sums     for each profile of the tile, the sums over common entries that the form needs
+    met      the places in the tile to look at
+    weights  for each of those
+    cursors  for each entry of the profile, how far its row of `by_entry` has been read
+    keys     the neighbors found
     """
 
     sums: Floats

@@ -1,1 +1,1 @@
-"""The pages' Plotly figures and scenes. They make no Streamlit calls."""
+"""The pages' charts as data: Plotly figures, scenes and SVG. They draw nothing themselves."""

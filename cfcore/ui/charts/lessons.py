@@ -20,10 +20,8 @@ def thinning(table: pd.DataFrame, kept: float) -> tuple[Figure, Figure]:
         for spec, look in zip(specs, looks(specs), strict=True)
     ]
     silent = line(specs[0].title, looks(specs)[0], steps, table["no_voter"].to_numpy(), "%{y:.0%}", True)
-    x, share = (
-        axis("Share of the ratings kept", type="category"),
-        axis("Predictions with no voter", tickformat=".0%", range=[0, 1.03]),
-    )
+    x = axis("Share of the ratings kept", type="category")
+    share = axis("Predictions with no voter", tickformat=".0%", range=[0, 1.03])
     shapes = [_shaded(at - 0.3, at + 0.3, GREY)]
     return (
         figure([silent], x, share, 340, "Neighborhoods fall silent", 1, shapes=shapes),

@@ -29,8 +29,9 @@ def _terms(explanation: Explanation, has_stars: bool, leads_on: bool) -> tuple[l
             names.append(safe(label, 50))
             continue
         name = safe(label, 36) + tag("title", safe(label, 200))
-        link = tag("a", name, class_="lead", href=escape(leads.address(votes.axis.kind, next(voters))))
-        names.append(f"{link if leads_on else name}{f' ★{number(rating)}' * has_stars} · w {number(weight, 2)}")
+        if leads_on:
+            name = tag("a", name, class_="lead", href=escape(leads.address(votes.axis.kind, next(voters))))
+        names.append(f"{name}{f' ★{number(rating)}' * has_stars} · w {number(weight, 2)}")
     return names, terms["value"].tolist()
 
 

@@ -1,4 +1,4 @@
-"""What the pictures of an evaluation share. They are SVG, so one picture serves the page, the report and a paper.
+"""What the SVG pictures share. One such picture serves the page, the report and a paper.
 
 A browser also draws them several times as fast as Plotly's charts, which Streamlit has it draw twice.
 """
