@@ -20,7 +20,8 @@ DATA_SETS = {
 
 def row(name: str) -> list[str]:
     loaded = api.load(TEST_DATA / name, **DATA_SETS[name])
-    evaluation = api.evaluate(loaded, ["toppop", *MODELS], users=SAMPLE if len(loaded.data.users) > 20_000 else None)
+    users = SAMPLE if len(loaded.data.users) > 20_000 else None
+    evaluation = api.evaluate(loaded, ["toppop", *MODELS], split="holdout", users=users)
     sampled, full = (evaluation.table(protocol)["recall_all"] for protocol in ("sampled", "full"))
     cells = [f"{one:.2f} / {other:.2f}" for one, other in zip(sampled / sampled[0], full / full[0], strict=True)]
     cells = [cell.replace("nan / nan", "too large") for cell in cells]

@@ -1,23 +1,23 @@
 """CF Lab from Python. These functions speak in ids and SPECs, as the command does. Fits are cached."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
 
-from cfcore.data.catalog import is_built_in
 from cfcore.data.dataset import Kind
 from cfcore.data.filters import Filters
 from cfcore.data.profiles import Profile
 from cfcore.data.reading import ReadOptions, read
-from cfcore.data.recipe import Loaded, Recipe
+from cfcore.data.recipe import Loaded, Recipe, source_text
 from cfcore.errors import InputError
 from cfcore.evaluation.goal import Goal
 from cfcore.evaluation.rules import Rules
 from cfcore.models import plugins
 from cfcore.models.plugins import Class
-from cfcore.models.registry import MODELS, ModelSpec, paper_lineup
+from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.params import Settings, Spec, Value
 from cfcore.workflows import evaluate as evaluating
 from cfcore.workflows import export as exporting
@@ -27,7 +27,7 @@ from cfcore.workflows import recommend as recommending
 from cfcore.workflows import tune as tuning
 from cfcore.workflows.evaluate import Evaluation
 from cfcore.workflows.predict import Prediction
-from cfcore.workflows.queries import Queries, imported_profile, within_filters
+from cfcore.workflows.queries import Queries, imported_profile, visitor_query, within_filters
 from cfcore.workflows.recommend import ListRules
 from cfcore.workflows.search import position_of
 from cfcore.workflows.setup import Setup, outside_lists
@@ -35,6 +35,7 @@ from cfcore.workflows.tune import Grid, Tuning
 
 Ratings = str | Path | pd.DataFrame
 ModelLike = str | type | ModelSpec  # A SPEC, a plug-in's class, or what `model` returns.
+ProfileLike = Mapping[Any, float] | Profile  # Ratings by item id, or what `load_profile` returns.
 _S = TypeVar("_S", bound=Settings)
 
 
@@ -86,16 +87,12 @@ def load(
     """A named data set, files, or a DataFrame. `options` are those of `ReadOptions` and of `Filters`."""
     filters = _taken(Filters, options)
     items, users_file = (str(path) if path else None for path in (items, users_file))
+    recipe = Recipe((), items, ReadOptions(**options), filters, users_file)
     if isinstance(source, pd.DataFrame):
-        reading = read(source, ReadOptions(**options), items, users_file)
-        return Loaded(reading.data, filters, reading)
-    sources = tuple(map(_source_text, [source] if isinstance(source, str | Path) else source))
-    return Recipe(sources, items, ReadOptions(**options), filters, users_file).load()
-
-
-def _source_text(source: str | Path) -> str:
-    """A Path is always a file, even where a data set has its name."""
-    return f"./{source}" if isinstance(source, Path) and is_built_in(str(source)) else str(source)
+        reading = read(source, recipe.options, items, users_file)
+        return Loaded(reading.data, filters, reading, recipe)
+    sources = [source] if isinstance(source, str | Path) else source
+    return replace(recipe, sources=tuple(map(source_text, sources))).load()
 
 
 def neighbors(
@@ -110,38 +107,42 @@ def neighbors(
     return _with_notes(found.table, found.spec, found.notes)
 
 
-def all_neighbors(loaded: Loaded, model: ModelLike, of: str = "items", n: int = 10) -> Iterator[pd.DataFrame]:
-    """The nearest of all `items` or all `users`, a few hundred at a time."""
+def all_neighbors(
+    loaded: Loaded, model: ModelLike, of: str = "items", n: int = 10, exclude: Sequence[object] = ()
+) -> Iterator[pd.DataFrame]:
+    """The nearest of all `items` or all `users`, a few hundred at a time, without the items to `exclude`."""
     if of not in ("items", "users"):
         raise InputError(f"of cannot be '{of}'. Choose items or users.")
-    return exporting.all_neighbors(
-        loaded.data, _spec(loaded, model), "item" if of == "items" else "user", ListRules(n=n).n
-    )
+    kind: Kind = "item" if of == "items" else "user"
+    return exporting.all_neighbors(loaded.data, _spec(loaded, model), kind, ListRules(n=n, exclude=exclude))
 
 
-def _query(loaded: Loaded, user: object, profile: Mapping[Any, float] | None) -> tuple[Queries, Sequence[str]]:
+def _query(loaded: Loaded, user: object, profile: ProfileLike | None) -> tuple[Queries, Sequence[str]]:
     if (user is None) == (profile is None):
         raise InputError("Give either a user or a profile.")
     if profile is None:
         return Queries.of_user(loaded.data, position_of(loaded, "user", user)), ()
-    kept = within_filters(loaded, profile)
-    return Queries.of_profile(loaded.data, kept.ratings), kept.notes
+    if not isinstance(profile, Profile):
+        profile = Profile(dict(profile))
+    return visitor_query(loaded, profile), within_filters(loaded, profile.ratings).notes
 
 
 def predict(
-    loaded: Loaded, model: ModelLike, *, user: object = None, profile: Mapping[Any, float] | None = None, item: object
+    loaded: Loaded, model: ModelLike, *, user: object = None, profile: ProfileLike | None = None, item: object
 ) -> Prediction:
     query = _query(loaded, user, profile)[0]
     return predicting.predict(loaded.data, _spec(loaded, model), query, position_of(loaded, "item", item))
 
 
 def recommend(
-    loaded: Loaded, model: ModelLike, *, user: object = None, profile: Mapping[Any, float] | None = None, **rules: Any
+    loaded: Loaded, model: ModelLike, *, user: object = None, profile: ProfileLike | None = None, **rules: Any
 ) -> pd.DataFrame:
     """The best items for a user, or for a `profile` of ratings by item id. `rules` are the fields of `ListRules`."""
     query, notes = _query(loaded, user, profile)
-    found = recommending.recommend(loaded.data, _spec(loaded, model), query, ListRules(**rules))
-    return _with_notes(found.table, found.spec, [*notes, *filter(None, [found.fallback]), *found.notes])
+    list_rules = ListRules(**rules)
+    found = recommending.recommend(loaded.data, _spec(loaded, model), query, list_rules)
+    notes = [*notes, *list_rules.notes(loaded.data), *filter(None, [found.fallback]), *found.notes]
+    return _with_notes(found.table, found.spec, notes)
 
 
 def recommend_all(loaded: Loaded, model: ModelLike, **rules: Any) -> Iterator[pd.DataFrame]:
@@ -154,29 +155,30 @@ def load_profile(path: str | Path, loaded: Loaded) -> Profile:
     return imported_profile(Path(path), loaded)
 
 
-def split(loaded: Loaded, split: str = "holdout") -> tuple[pd.DataFrame, pd.DataFrame]:
+def split(loaded: Loaded, split: str | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The training and the test events of the split that `evaluate` makes."""
     return exporting.split_frames(Setup.of(loaded, split, None, Rules()))
 
 
 def export(loaded: Loaded, model: ModelLike, folder: str | Path) -> list[Path]:
     """Write what a model has learned as Parquet files, and its settings as JSON."""
-    return exporting.write_files(exporting.model_files(loaded.data, _spec(loaded, model)), Path(folder))
+    return exporting.write_model(loaded, _spec(loaded, model), Path(folder))
 
 
 def evaluate(
     loaded: Loaded,
     models: ModelLike | Sequence[ModelLike] = (),
     *,
-    split: str = "holdout",
+    split: str | None = None,
     test: Ratings | None = None,
     lists: Mapping[str, Ratings] | None = None,
     **rules: Any,
 ) -> Evaluation:
-    """Compare models, by default the paper's line-up, and `lists` made elsewhere. `rules` are the fields of `Rules`."""
-    specs = [_spec(loaded, each) for each in _listed(models)] or paper_lineup(loaded.data.implicit)
-    specs += [outside_lists(name, table) for name, table in (lists or {}).items()]
-    return evaluating.evaluate(Setup.of(loaded, split, test, Rules(**rules)), specs)
+    """Compare models, and `lists` made elsewhere. `rules` are the fields of `Rules`."""
+    specs = [_spec(loaded, each) for each in _listed(models)]
+    outside = [spec for name, table in (lists or {}).items() for spec in outside_lists(name, table)]
+    setup = Setup.of(loaded, split, test, Rules(**rules))
+    return evaluating.evaluate(setup, (specs or setup.default_lineup) + outside)
 
 
 def run(experiment: str | Path, data: Sequence[str] = (), test: str | None = None) -> evaluating.Rerun:
@@ -192,7 +194,7 @@ def tune(
     search: Sequence[str] = (),
     trials: int = 30,
     seconds: float | None = None,
-    split: str = "holdout",
+    split: str | None = None,
     test: Ratings | None = None,
     **settings: Any,
 ) -> Tuning:
@@ -202,8 +204,11 @@ def tune(
     """
     if sweep and search:
         raise InputError("Give either a sweep or a search.")
-    specs, goal = [_spec(loaded, each) for each in _listed(model)], _taken(Goal, settings)
+    specs = [_spec(loaded, each) for each in _listed(model)]
+    of_goal = {name: settings.pop(name) for name in Goal.params() if name in settings}
     setup = Setup.of(loaded, split, test, Rules(**settings))
+    of_goal.setdefault("metric", setup.default_recall)
+    goal = Goal(**of_goal)
     if sweep:
         tried = [(spec, trial) for spec in specs for trial in tuning.sweep(setup, goal, spec, sweep)]
     elif search or len(specs) == 1:
@@ -213,5 +218,6 @@ def tune(
             for trial in tuning.search(setup, goal, spec, _listed(search), trials, seconds)
         ]
     else:
-        tried = list(tuning.search_lineup(setup, goal, specs, trials, seconds))
+        steps = tuning.search_lineup_in_steps(setup, goal, specs, trials, seconds)
+        tried = [(step.spec, step.trial) for step in steps if step.trial]
     return tuning.conclude_lineup(setup, goal, tried)

@@ -1,6 +1,7 @@
 """A parameter is declared once. Validation, SPEC text, widgets, links and tuning ranges derive from that."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -11,6 +12,10 @@ from cfcore.text import number
 
 T = TypeVar("T")
 Value = str | float | bool | None
+
+# In a SPEC, a text with a comma, a space or a quote stands in double quotes, and its own are doubled.
+_NEEDS_QUOTES = re.compile(r'[,"\s]')
+_QUOTED = r'"(?:[^"]|"")*"'
 
 
 @dataclass(frozen=True)
@@ -137,6 +142,11 @@ class Settings:
     def active_params(self) -> list[Param]:
         return [declared for declared in self.params().values() if declared.when(self)]
 
+    @property
+    def has_seed(self) -> bool:
+        """Whether something is drawn at random, so that further runs can differ."""
+        return any(each.is_seed for each in self.params().values())
+
     def for_run(self, run: int) -> Self:
         """With the seed, if there is one, moved on by the number of the run."""
         seeds = {name: (getattr(self, name) + run) % 2**32 for name, each in self.params().items() if each.is_seed}
@@ -248,7 +258,7 @@ class Spec(Generic[S]):
         } | dict(self.method.preset)
 
     def _write(self, values: Mapping[str, Value]) -> str:
-        pairs = ",".join(f"{name}={self.param(name).write(value)}" for name, value in values.items())
+        pairs = ",".join(f"{name}={_quoted(self.param(name).write(value))}" for name, value in values.items())
         return f"{self.method.name}:{pairs}" if pairs else self.method.name
 
 
@@ -264,10 +274,30 @@ class Registry(dict[str, Method[S]]):
         name = head.strip().lower()
         if name not in self:
             raise InputError(f"There is no {self.kind} '{name}'. Choose one of: {', '.join(self)}.{self.hint}")
+        spec = self[name].spec(implicit)
         values: dict[str, str] = {}
-        for pair in filter(str.strip, tail.split(",")):
+        last = ""
+        for pair in filter(str.strip, re.findall(f"(?:{_QUOTED}|[^,])+", tail)):
             key, equals, value = (part.strip() for part in pair.partition("="))
-            if not equals or key.lower() in values:
+            if not equals and last and spec.param(last).parse:
+                # A shell takes the quotes off layers="128,64", so free text goes on after a comma.
+                values[last] += f",{pair}"
+            elif not equals or key.lower() in values:
                 raise InputError(f"Cannot read '{pair}' in '{text}'. Write each setting once, as key=value.")
-            values[key.lower()] = value
-        return self[name].spec(implicit).with_values(values)
+            else:
+                last = key.lower()
+                values[last] = _unquoted(value)
+        return spec.with_values(values)
+
+
+def split_specs(text: str) -> list[str]:
+    """Return the SPECs in a text that has spaces between them."""
+    return re.findall(rf"(?:{_QUOTED}|\S)+", text)
+
+
+def _quoted(text: str) -> str:
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, text) else text

@@ -11,7 +11,7 @@ _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Links, :emoji: and arrows are found after backslashes are resolved, so only a code span keeps them.
 _REWRITTEN = re.compile(r":\S|@.+\.\w|www\.|->|<-|--|[<>~]=", re.IGNORECASE)
 # A cell that starts like a formula, unless it is a plain number such as -3.
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_FORMULA = r"(?:\s*[=+\-@]|[\t\r])"
 _ARTICLE_LAST = re.compile(r"^(.+), (The|An?)$")
 _NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -98,4 +98,25 @@ def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _defused(cells: "pd.Series[str]") -> "pd.Series[str]":
-    return cells.mask(cells.str.match(_FORMULA) & ~cells.str.fullmatch(_NUMBER), "'" + cells)
+    return cells.mask(needs_apostrophe(cells), "'" + cells)
+
+
+def needs_apostrophe(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    """Return which cells `to_csv` puts an apostrophe before.
+
+    Those are formulas, and also text that only looks like a protected formula, so that
+    `without_apostrophes` can tell the two apart.
+    """
+    return cells.str.match(f"'*{_FORMULA}") & ~cells.str.fullmatch(_NUMBER)
+
+
+def without_apostrophes(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Undo the protection of `to_csv` in one column.
+
+    A column that also has an unprotected formula was not protected, and is returned as it is.
+    """
+    has_apostrophe = cells.str.startswith("'")
+    if not has_apostrophe.any() or (needs_apostrophe(cells) & ~has_apostrophe).any():
+        return cells
+    rest = cells.str[1:]
+    return cells.mask(has_apostrophe & needs_apostrophe(rest), rest)

@@ -52,4 +52,4 @@ if (more := widgets.detail("All figures")).open:
         results.all_figures(standings)
 if is_complete and (more := widgets.detail("Take it with you")).open:
     with more:
-        takeaway.downloads(evaluation, standings)
+        takeaway.downloads(evaluation, standings, lab.model)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from cfcore.text import number, plural
 from cfcore.ui import choices, jobs, leads, notices, pickers, shell, widgets
-from cfcore.ui.views import predictions
+from cfcore.ui.views import predictions, what_if
 from cfcore.workflows.predict import all_scores, predict
 
 lab = shell.enter()
@@ -15,6 +15,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     query, (rated, ratings) = person.query, person.query.history.row(0)
     item = pickers.pick(lab, "item", lambda: predictions.telling_item(data, rated))
 pickers.require_history(person)
+what_if.reminder(person.edit)
 
 found = jobs.result("prediction", predict, data, lab.model, query, item)
 who, what = person.name, data.items.names[item]
@@ -37,8 +38,8 @@ view = widgets.tabs(
     choices.PREDICT_VIEW, {name: title for name, title in views.items() if found.votes or name != "votes"}
 )
 if view == "all":
-    scores = jobs.result("scores", all_scores, data, lab.model, query)
-    predictions.beside_known(data, query, scores, found.prediction is not None)
+    scores, best = jobs.result("scores", all_scores, data, lab.model, query, predictions.MOST_LISTED)
+    predictions.beside_known(data, query, scores, best, found.prediction is not None)
 else:
     shown = found.votes if found.votes and view == "votes" else found
     predictions.explanation(data, shown.explanation, shown.prediction is not None)

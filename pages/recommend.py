@@ -4,25 +4,25 @@ import streamlit as st
 
 from cfcore.data.statistics import short_head
 from cfcore.ui import choices, leads, pickers, shell, widgets
-from cfcore.ui.views import list_entries, profile, recommending
+from cfcore.ui.views import list_entries, profile, recommending, what_if
 
 lab = shell.enter()
 data = lab.data
 
-before = None
 toolbar = st.container(horizontal=True, vertical_alignment="bottom")
 with toolbar:
     person = pickers.pick_person(lab)
-    query = person.query
-    if isinstance(person.subject, int) and (edited := recommending.what_if(data, person.subject)):
-        query, before = edited, query
+    if isinstance(person.subject, int):
+        what_if.controls(data, person.subject)
     with st.popover("Filter", icon=":material/filter_alt:"):
         rules = recommending.list_rules(data)
 if person.id is None:
     profile.editor(lab, toolbar)
 with toolbar:
     leads.onward("user", person.id, person.name, "recommend")
-recommending.conditions(data, rules, query, before)
+recommending.conditions(rules, person.edit)
+query = person.query
+before = person.unedited if person.edit else None
 
 history, *places = st.container(key="lists").columns(1 + len(choices.COLUMNS))
 with history:

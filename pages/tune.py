@@ -37,7 +37,7 @@ if way == "sweep":
 elif way == "search":
     tuning.search(test, goal, lab.model)
 elif way == "lineup":
-    tuning.whole_lineup(test, goal, specs)
+    tuning.whole_lineup(test, goal, specs, lab.model)
 else:
     tuning.frontier(test, goal, specs)
 st.caption("Every choice is made on validation data cut from the training data. The test split only reports a winner.")

@@ -1,6 +1,7 @@
 """The `cfcore` command. The engine is imported only once a command runs, so that `--help` is instant."""
 
 import io
+import signal
 import sys
 
 import click
@@ -26,6 +27,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Ending as on Ctrl-C lets a command delete its temporary files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     words = sys.argv[1:]
     is_bare = not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version"))
     cfcore(["serve", *words] if is_bare else words, prog_name="cfcore")

@@ -12,17 +12,18 @@ from cfcore.cli.output import running, say
 
 @click.command()
 @options.data
-@click.option("--split", "spec", default="holdout", show_default=True, metavar="SPEC", help="As for evaluate.")
+@click.option("--split", "spec", metavar="SPEC", help="As for evaluate.")
 @options.folder
 @options.reading
 @running()
-def split(data: tuple[str, ...], spec: str, out: Path, reading: Options) -> None:
+def split(data: tuple[str, ...], spec: str | None, out: Path, reading: Options) -> None:
     """Write train.csv and test.csv, so that another system can train on the same data."""
     from cfcore.evaluation.rules import Rules
-    from cfcore.workflows.export import split_files, write_files
+    from cfcore.workflows.export import write_split
     from cfcore.workflows.setup import Setup
 
-    say(map(str, write_files(split_files(Setup.of(load(data, reading), spec, None, Rules())), out)))
+    setup = Setup.of(load(data, reading), spec, None, Rules())
+    say(map(str, write_split(setup, out)))
 
 
 @click.command()

@@ -1,20 +1,21 @@
 """The commands that look at data, or at one model on it."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from cfcore.cli import options
+from cfcore.cli.files import OutputFiles
 from cfcore.cli.loading import load
 from cfcore.cli.options import Options
-from cfcore.cli.output import note, print_json, print_table, records, running, say
+from cfcore.cli.output import note, print_exactly, print_json, print_table, records, running, say
 from cfcore.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cfcore.data.recipe import Loaded
     from cfcore.workflows.predict import Prediction
 
 
@@ -26,12 +27,13 @@ if TYPE_CHECKING:
 @options.as_json
 @options.reading
 @running()
-def inspect(data: tuple[str, ...], left_out: Any, as_json: bool, reading: Options) -> None:
+def inspect(data: tuple[str, ...], left_out: Path | None, as_json: bool, reading: Options) -> None:
     """Count users, items and ratings, and say what was left out."""
     from cfcore.data.statistics import short_head
     from cfcore.text import to_csv
 
     loaded = load(data, reading)
+    outputs = OutputFiles({"left_out": left_out}, loaded.input_files)
     ratings = loaded.data
     facts = {
         "users": len(ratings.users),
@@ -46,7 +48,7 @@ def inspect(data: tuple[str, ...], left_out: Any, as_json: bool, reading: Option
         "digest": ratings.digest,
     }
     if left_out and loaded.reading:
-        left_out.write(to_csv(loaded.reading.left_out))
+        outputs.write({"left_out": to_csv(loaded.reading.left_out)})
     if as_json:
         return print_json(facts)
     facts |= {
@@ -65,23 +67,45 @@ def inspect(data: tuple[str, ...], left_out: Any, as_json: bool, reading: Option
 @click.option("--user", metavar="ID")
 @click.option("--item", metavar="ID")
 @click.option("--all", "of", type=click.Choice(["items", "users"]), help="Stream the nearest of each one as CSV.")
+@click.option("--exclude", metavar="FILE", help="With --all items: leave out the items in this file.")
 @options.count
 @options.as_json
 @options.reading
 @running()
 def neighbors(
-    data: tuple[str, ...], model: str, of: str | None, n: int, as_json: bool, reading: Options, **whose: str | None
+    data: tuple[str, ...],
+    model: str,
+    of: str | None,
+    exclude: str | None,
+    n: int,
+    as_json: bool,
+    reading: Options,
+    **whose: str | None,
 ) -> None:
     """List the nearest users or items."""
     from cfcore import api
     from cfcore.text import csv_chunks
 
+    if exclude and of != "items":
+        raise InputError("--exclude goes with --all items.")
     if of is None:
         _print_list(api.neighbors(load(data, reading), model, n=n, **whose), "neighbors", as_json)
     elif any(whose.values()):
         raise InputError("Give one of --user, --item and --all.")
     else:
-        sys.stdout.writelines(csv_chunks(api.all_neighbors(load(data, reading), model, of, n)))
+        loaded = load(data, reading)
+        excluded = _excluded_ids(loaded, exclude) if exclude else []
+        print_exactly(csv_chunks(api.all_neighbors(loaded, model, of, n, excluded)))
+
+
+def _excluded_ids(loaded: "Loaded", file: str) -> list[str]:
+    """Return the ids of the items that a file names, and say which of its lines name none."""
+    from cfcore.data.item_names import items_named, names_in_file
+
+    items = loaded.data.items
+    is_named, unknown = items_named(items, names_in_file(Path(file)))
+    note([f"Excluding {is_named.sum():,} items.", *(f"No item to exclude: {name}" for name in unknown[:10])])
+    return items.ids[is_named].tolist()
 
 
 def _print_list(table: "pd.DataFrame", key: str, as_json: bool, **extra: object) -> None:
@@ -141,24 +165,20 @@ def recommend(
     """List the best items, each with its reason."""
     from cfcore import api
     from cfcore.text import csv_chunks
-    from cfcore.workflows.export import item_ids, lines_of
 
     if (user is not None) + (profile is not None) + everyone != 1:
         raise InputError("Give one of --user, --profile and --all.")
     loaded = load(data, reading)
     if "exclude" in listing:
-        listing["exclude"], unknown = item_ids(loaded.data, lines_of(Path(listing["exclude"])))
-        note(
-            [f"Excluding {len(listing['exclude']):,} items.", *(f"No item to exclude: {text}" for text in unknown[:10])]
-        )
+        listing["exclude"] = _excluded_ids(loaded, listing["exclude"])
     if everyone:
-        sys.stdout.writelines(csv_chunks(api.recommend_all(loaded, model, **listing)))
+        print_exactly(csv_chunks(api.recommend_all(loaded, model, **listing)))
     elif profile is None:
         _print_list(api.recommend(loaded, model, user=user, **listing), "items", as_json)
     else:
         own = api.load_profile(profile, loaded)
         note([*own.notes, f"Matched {len(own.ratings):,} items.", *(f"Not found: {title}" for title in own.unmatched)])
-        top = api.recommend(loaded, model, profile=own.ratings, **listing)
+        top = api.recommend(loaded, model, profile=own, **listing)
         _print_list(top, "items", as_json, profile=own.ratings, unmatched=own.unmatched)
 
 

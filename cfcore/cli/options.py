@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from cfcore.cli.files import PLUGIN_FILES
 from cfcore.cli.output import running
 
 Options = dict[str, Any]
@@ -34,6 +35,7 @@ def _option(flag: str, help: str, metavar: str = "", *choices: str, **details: A
 
 
 def _load_plugins(context: click.Context, option: click.Parameter, files: tuple[str, ...]) -> None:
+    context.meta[PLUGIN_FILES] = [Path(file).expanduser() for file in files]
     for file in files:
         with running():
             from cfcore import api
@@ -55,7 +57,7 @@ folder = click.option(
 data = click.argument("data", nargs=-1, required=True)
 model = click.option("--model", required=True, metavar="SPEC", help="Such as item_knn:similarity=cosine,k=40.")
 count = click.option("-n", type=click.IntRange(1, 10**6), default=10, show_default=True, help="How many to list.")
-output_file = click.File("w", encoding="utf-8")
+output_file = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 reading = _bundle(
@@ -75,6 +77,7 @@ reading = _bundle(
     _option("--sheet", "The sheet of a workbook.", "NAME"),
     _option("--zeros", "What a 0 means.", "ratings", "unrated"),
     _option("--not-rated", "Markers for 'not rated', such as -1,99, or 'none'.", "LIST"),
+    _option("--scale", "The lowest and the highest real rating. By default, strays are left out.", "LOW,HIGH"),
     _option("--dates", "How to read 01/02/03.", "day-first", "month-first", "year-first"),
     _option("--values", "Counts, such as plays, make the data implicit.", "ratings", "counts"),
     _option("--keep", "Keep only such rows, as in country=Peru,Chile. Repeatable.", "COLUMN=VALUES", multiple=True),
@@ -92,12 +95,12 @@ listing = _bundle(
     _option("--genre", "List only items of this genre.", "NAME"),
     _option("--tail-only", "Leave out the short head.", is_flag=True),
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
-    _option("--exclude", "Never list the items in this file, which has an id a line.", "FILE"),
+    _option("--exclude", "Never list the items in this file, which has an id or a title a line.", "FILE"),
 )
 
 testing = _bundle(
     "testing",
-    _option("--split", "holdout (default), user_holdout, time, leave_last_out or kfold.", "SPEC"),
+    _option("--split", "holdout, user_holdout, time, leave_last_out or kfold. A dated log defaults to time.", "SPEC"),
     _option("--test", "A file of test ratings, instead of a split.", "FILE"),
     _option("--test-scale", "For test ratings on another scale than the data's.", "convert", "keep"),
     _option("--repeats", "Whether items that a user had before count as hits.", "exclude", "include"),

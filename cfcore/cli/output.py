@@ -37,9 +37,8 @@ def running() -> Iterator[None]:
         with watched(progress), line if console.is_terminal else nullcontext():
             yield
             sys.stdout.flush()  # A full disk may show only now.
-    except (InputError, MemoryError, click.FileError) as error:
-        cause = error.format_message() if isinstance(error, click.FileError) else message_of(error)
-        note([f"Error: {cause}{_option_hint(error) if isinstance(error, Question) else ''}"])
+    except (InputError, MemoryError) as error:
+        note([f"Error: {message_of(error)}{_option_hint(error) if isinstance(error, Question) else ''}"])
         sys.exit(2)
     except BrokenPipeError:  # The reader has had enough, as `head` does. Click ends quietly.
         raise
@@ -67,6 +66,12 @@ def _printable(text: str) -> str:
 def say(lines: Iterable[str]) -> None:
     for line in lines:
         print(_printable(line))
+
+
+def print_exactly(texts: Iterable[str]) -> None:
+    """Print texts with their own line ends. On Windows, `print` would turn CSV's CRLF into CRCRLF."""
+    for text in texts:
+        click.echo(text.encode(), nl=False)
 
 
 def note(lines: Iterable[str]) -> None:

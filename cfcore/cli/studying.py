@@ -1,11 +1,14 @@
 """The commands that test models on held-out ratings."""
 
+import csv
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from cfcore.cli import options
+from cfcore.cli.files import OutputFiles
 from cfcore.cli.loading import load
 from cfcore.cli.options import Options
 from cfcore.cli.output import note, print_json, print_table, records, running, say
@@ -26,7 +29,14 @@ def _print_evaluation(
     slices = evaluation.slices(by, metric, n) if by else None
     note([*evaluation.problems, *evaluation.warnings, *evaluation.notes])
     if as_json:
-        view = {"metric": metric, "n": n, "comparisons": records(evaluation.comparisons(metric, n))}
+        view = {
+            "metric": metric,
+            "n": n,
+            "verdict": evaluation.headline(metric, n),
+            "winner": evaluation.winner(metric, n),
+            "findings": evaluation.findings(n=n, metric=metric),
+            "comparisons": records(evaluation.comparisons(metric, n)),
+        }
         return print_json(evaluation.as_json() | view | {"slices": None if slices is None else records(slices)} | extra)
     say([evaluation.setup.description])
     apart = {f"recall_{name}": name for name in list(study.segments)[1:]}
@@ -59,9 +69,13 @@ def _check_one_split(testing: Options) -> None:
 
 @click.command()
 @options.data
-@click.option("--model", "models", multiple=True, metavar="SPEC", help="Repeatable. By default, the paper's line-up.")
+@click.option(
+    "--model", "models", multiple=True, metavar="SPEC", help="Repeatable. By default, a line-up that suits the data."
+)
 @click.option("--lists", multiple=True, metavar="NAME=FILE", help="Lists made elsewhere, as a contestant. Repeatable.")
-@click.option("--metric", metavar="NAME", help="What decides who wins: recall, or full_recall where there are lists.")
+@click.option(
+    "--metric", metavar="NAME", help="What decides who wins: recall, or full_recall on a dated log or with lists."
+)
 @click.option("-n", type=click.IntRange(1), help="The list length at which models are compared; 10 by default.")
 @click.option("--by", metavar="COLUMN", help="Slice by a kept column, or by activity, popularity, new_users and so on.")
 @click.option("--latex", type=options.output_file, help="Write the table as LaTeX to this file.")
@@ -84,7 +98,7 @@ def evaluate(
     testing: Options,
     as_json: bool,
     reading: Options,
-    **files: Any,
+    **paths: Path | None,
 ) -> None:
     """Compare models on the short head and the long tail."""
     from cfcore import api
@@ -92,8 +106,14 @@ def evaluate(
     from cfcore.text import to_csv
 
     _check_one_split(testing)
-    metric = metric_named(metric or ("full_recall" if lists else "recall")).name
-    evaluation = api.evaluate(load(data, reading), models, lists=_named_files(lists), **testing)
+    if metric:
+        metric_named(metric)  # A misspelt name is refused before the work.
+    list_files = _named_files(lists)
+    loaded = load(data, reading)
+    other_inputs = [Path(path).expanduser() for path in (testing.get("test"), *list_files.values()) if path]
+    outputs = OutputFiles(paths, [*loaded.input_files, *other_inputs])
+    evaluation = api.evaluate(loaded, models, lists=list_files, **testing)
+    metric = metric or evaluation.default_metric
     n = n or min(10, evaluation.study.rules.max_n)
     contents: dict[str, Callable[[str, int], str]] = {
         "latex": evaluation.latex,
@@ -101,11 +121,11 @@ def evaluate(
         "svg": evaluation.svg,
         "report": evaluation.report,
         "per_user": lambda metric, n: to_csv(evaluation.per_user(n)),
-        "save": lambda metric, n: evaluation.experiment(metric, n).to_json(),
+        "save": lambda metric, n: evaluation.experiment(metric, n).for_file(outputs.paths["save"]).to_json(),
     }
-    for name, file in files.items():
-        if file:
-            file.write(contents[name](metric, n))
+    if by:
+        evaluation.slices(by, metric, n)  # An unknown column must fail before any file is replaced.
+    outputs.write({option: contents[option](metric, n) for option in outputs.paths})
     _print_evaluation(evaluation, as_json, metric, n, by)
 
 
@@ -115,11 +135,12 @@ def _trial_json(trial: "Trial") -> Options:
 
 def _tuning_json(tuning: "Tuning | None") -> Options:
     if tuning is None:
-        return {"trials": [], "best": None, "test": None}
+        return {"trials": [], "best": None, "test": None, "notes": []}
     return {
         "trials": list(map(_trial_json, tuning.trials)),
         "best": _trial_json(tuning.best),
         "test": _trial_json(tuning.test),
+        "notes": tuning.notes,
     }
 
 
@@ -155,18 +176,19 @@ def tune(
     from cfcore import api
 
     _check_one_split(testing)
-    grid = {name: values.split(",") if values else [] for name, _, values in (text.partition("=") for text in sweep)}
+    grid = {name: next(csv.reader([values])) for name, _, values in (text.partition("=") for text in sweep)}
     if len(grid) < len(sweep):
         raise InputError("Sweep each setting once, with all its values, as in --sweep k=10,20.")
     tuning = api.tune(load(data, reading), model, sweep=grid, **searching, **goal, **testing)
     if as_json:
         models = [{"model": model, **_tuning_json(each)} for model, each in tuning.models.items()]
-        return print_json({"goal": tuning.goal.title, **_tuning_json(tuning), "models": models})
+        return print_json({"goal": tuning.goal.title, "split": tuning.split, **_tuning_json(tuning), "models": models})
     note(dict.fromkeys(trial.problem for trial in tuning.trials if trial.problem))
     say([f"Validation {tuning.goal.title}, and {tuning.goal.measured.protocol} recall by segment"])
     _print_trials(tuning.trials)
-    say(["", "Each model's winner on the test split"])
-    return _print_trials([each.test for each in tuning.models.values() if each])
+    say(["", f"Each model's winner, tested on {tuning.split}"])
+    _print_trials([each.test for each in tuning.models.values() if each])
+    return say(tuning.notes)
 
 
 _EXISTING = click.Path(exists=True, resolve_path=True)

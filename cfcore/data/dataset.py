@@ -12,12 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
+from cfcore.data.dates import DAY
 from cfcore.data.events import Column, Events
 from cfcore.data.ordering import Ordering, sort_entries
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Array, Bools, Floats, Ints, Rows, frozen, starts_of
 
 Kind = Literal["user", "item"]
+LARGEST_RATING = 1e15  # Scores are float32, which must hold sums of ratings.
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +130,8 @@ class Dataset:
     """Events, and the table that they come to: for each (user, item) pair, its latest rating.
 
     Implicit data has 1 for every rating. Arrays with a value for each pair are in the order of `by_user`.
+    `has_stated_scale` says that a person gave the scale, so that it does not follow the ratings.
+    `utc_offset` is how many seconds the clock of the data's times is ahead of UTC.
     """
 
     users: Axis
@@ -135,6 +139,8 @@ class Dataset:
     events: Events
     scale: tuple[float, float]
     implicit: bool
+    has_stated_scale: bool = False
+    utc_offset: int = 0
 
     @staticmethod
     def from_columns(
@@ -177,7 +183,9 @@ class Dataset:
         return Dataset(users, items, events, (0, 0), implicit=ratings is None).with_own_scale()
 
     def with_own_scale(self) -> "Dataset":
-        """With a scale that runs from the lowest of these ratings to the highest."""
+        """Return the data with a scale from its lowest rating to its highest, unless one was stated."""
+        if self.has_stated_scale:
+            return self
         ratings = self.by_user.values
         return replace(self, scale=(float(ratings.min()), float(ratings.max())))
 
@@ -197,6 +205,19 @@ class Dataset:
     @cached_property
     def has_times(self) -> bool:
         return self.times is not None and not np.isnan(self.times).all()
+
+    @cached_property
+    def has_dates(self) -> bool:
+        """Whether the times are dates. Positions such as 1, 2, 3 would all fall in 1970."""
+        return self.times is not None and self.has_times and bool(np.nanmax(self.times) >= 365 * DAY)
+
+    @cached_property
+    def is_dated_log(self) -> bool:
+        """Whether this is implicit data with more than one date, such as a shop's orders."""
+        if not self.implicit or not self.has_dates:
+            return False
+        times = np.asarray(self.events.times)
+        return bool(np.nanmin(times) < np.nanmax(times))
 
     @cached_property
     def event_counts(self) -> Floats:
@@ -262,7 +283,8 @@ class Dataset:
     @cached_property
     def cache_key(self) -> str:
         """Covers everything, so that one visitor's titles or times never reach another."""
-        key = hashlib.sha256(repr((self.digest, self.scale, self.implicit)).encode())
+        facts = self.digest, self.scale, self.implicit, self.has_stated_scale, self.utc_offset
+        key = hashlib.sha256(repr(facts).encode())
         for axis in self.users, self.items:
             key.update(repr([(name, values.tolist()) for name, values in axis.description.items()]).encode())
         events = self.events
@@ -303,6 +325,6 @@ class Dataset:
 
 
 def check_ratings(values: Floats) -> None:
-    """Scores are float32, which must hold sums of ratings."""
-    if not -1e15 <= values.min(initial=0) <= values.max(initial=0) <= 1e15:
+    """Refuse ratings that are too large to compute with."""
+    if not -LARGEST_RATING <= values.min(initial=0) <= values.max(initial=0) <= LARGEST_RATING:
         raise InputError("Ratings must be numbers between -1e15 and 1e15. Check which column holds them.")

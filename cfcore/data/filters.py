@@ -59,4 +59,4 @@ def _likes(data: Dataset, liked_from: float | None) -> Dataset:
         return data
     events = data.events.where(data.events.by_user.values >= liked_from)
     ones = replace(events, by_user=events.by_user.with_values(np.ones(len(events))))
-    return replace(data, events=ones, scale=(1.0, 1.0), implicit=True)
+    return replace(data, events=ones, scale=(1.0, 1.0), implicit=True, has_stated_scale=False)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset
+from cfcore.data.dataset import Axis, Dataset
 from cfcore.data.reading import File, ReadOptions
 from cfcore.data.reading.formats.files import base_of, members_of, tables_in
 from cfcore.data.reading.names import plain
@@ -19,20 +19,26 @@ from cfcore.data.reading.table import Table
 from cfcore.data.scales import Scale, converted
 from cfcore.data.titles import Match, TitleIndex
 from cfcore.errors import InputError
-from cfcore.text import to_csv
+from cfcore.text import needs_apostrophe, to_csv
 
 FORMAT_VERSION = 1
-_NO_FILM = re.compile("game|series|episode|podcast|music", re.IGNORECASE)  # Of IMDb's title types.
+# Of IMDb's title types: those that no catalogue of films holds, and those that a few do.
+_NO_FILM = re.compile("game|episode|podcast|music", re.IGNORECASE)
+_TV_SERIES = re.compile("series", re.IGNORECASE)
 _SERIES = re.compile(r" \([^()]*#[\d.-]+\)$")  # Goodreads writes "Dune (Dune, #1)".
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Ratings by item id, on the scale of the data. `unmatched` is what the data has no one item for."""
+    """Ratings by item id, on the scale of the data. `unmatched` is what the data has no one item for.
+
+    Where only likes count, `disliked` has the ids of the items that were rated too low to be one.
+    """
 
     ratings: dict[str, float]
     unmatched: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    disliked: tuple[str, ...] = ()
 
 
 def write_profile(ratings: Mapping[str, float], data: Dataset) -> str:
@@ -61,7 +67,7 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
     if plain(OWN_MARK) in rows:
         scale, positions = _own_scale(name, rows), _own_positions(rows, data)
     else:
-        positions = _export_positions(rows, data)
+        positions = _export_positions(rows, data, has_titles=bool(table.named("title")))
 
     ratings, notes = _checked_ratings(name, rows, labels, scale)
     found = [
@@ -74,7 +80,8 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
     if repeats := sum(position is not None for position, _, _ in found) - len(matched):
         notes.append(f"Of {repeats:,} repeated ratings, the last in the file counts.")
     on_scale, conversion = _on_scale(matched, scale, data)
-    return Profile(on_scale, unmatched, (*notes, *conversion))
+    disliked = tuple(item for item in matched if item not in on_scale)
+    return Profile(on_scale, unmatched, (*notes, *conversion), disliked)
 
 
 def _table(source: Path | File) -> Table:
@@ -92,8 +99,9 @@ def _table(source: Path | File) -> Table:
 
 
 def _escaped(texts: "pd.Index[str]") -> "pd.Index[str]":
-    """`to_csv` puts an apostrophe before formulas, so one that belongs to the text is doubled."""
-    return texts.str.replace("^'", "''", regex=True)
+    """Double the apostrophe that starts a text, as the format says, unless `to_csv` will do that."""
+    is_left_to_csv = needs_apostrophe(pd.Series(texts)).to_numpy()
+    return texts.where(is_left_to_csv, texts.str.replace("^'", "''", regex=True))
 
 
 def _own_scale(name: str, rows: pd.DataFrame) -> Scale | None:
@@ -120,22 +128,41 @@ def _own_positions(rows: pd.DataFrame, data: Dataset) -> list[int | None]:
         at >= 0 and (not title or items.titles[at] in (title, ""))
         for at, title in zip(places, rows["title"], strict=True)
     ]
-    index = TitleIndex([] if all(fits) else items.titles.where(items.titles != "", items.ids))
+    index = TitleIndex([] if all(fits) else _searchable_titles(items))
     return [
         at if fit else (match.position if (match := index.find(title or item)) else None)
         for at, fit, item, title in zip(places, fits, rows["item"], rows["title"], strict=True)
     ]
 
 
-def _export_positions(rows: pd.DataFrame, data: Dataset) -> list[int | None]:
+def _searchable_titles(items: Axis) -> "pd.Index[str]":
+    """Return each item's title. Ids serve as titles unless most are numbers: item 300 is not the film 300."""
+    if np.mean(items.ids.str.isdecimal()) > 0.5:
+        return items.titles
+    return items.titles.where(items.titles != "", items.ids)
+
+
+def _with_ids_in_place(rows: pd.DataFrame, items: Axis, index: TitleIndex) -> pd.DataFrame:
+    """Take the one column that names the items as ids, if more of it matches ids than titles."""
+    names = rows["title"]
+    if (rows["item"] != "").any() or (rows["year"] != "").any():
+        return rows
+    as_titles = sum(index.find(name) is not None for name in names)
+    return rows.assign(item=names) if names.isin(items.ids).sum() > as_titles else rows
+
+
+def _export_positions(rows: pd.DataFrame, data: Dataset, has_titles: bool) -> list[int | None]:
+    """Return the item of each row of another site's export. `has_titles` says that its header names titles."""
     items = data.items
-    index = TitleIndex(items.titles.where(items.titles != "", items.ids))
+    index = TitleIndex(_searchable_titles(items))
+    if not has_titles:
+        rows = _with_ids_in_place(rows, items, index)
 
     def best_match(item: str, title: str, original: str, year: str, kind: str, *isbns: str) -> Match | None:
         # IMDb's ids and ISBNs are the same everywhere. A site's bare number may be another item here.
         ids = [isbn.strip('="') for isbn in isbns]
         if item in items.ids and (
-            not item.isdecimal() or not title or items.titles[items.position(item)] in ("", title)
+            not item.isdecimal() or title in ("", item) or items.titles[items.position(item)] in ("", title)
         ):
             ids.append(item)
         if known := [each for each in ids if each in items.ids]:
@@ -146,8 +173,11 @@ def _export_positions(rows: pd.DataFrame, data: Dataset) -> list[int | None]:
         match = min(
             filter(None, (index.find(each, when) for each in (title, original, _SERIES.sub("", title)))), default=None
         )
-        # A short film may share both title and year with the feature that the data has.
-        return match and Match(match.doubt + ("short" in kind.lower()), match.position)
+        is_series = bool(_TV_SERIES.search(kind))
+        if match is None or (is_series and (match.doubt or when is None)):
+            return None  # A series that is named after a film is another item.
+        # A short film or a series may share both title and year with the feature that the data has.
+        return Match(match.doubt + (is_series or "short" in kind.lower()), match.position)
 
     wanted = ["item", "title", "originaltitle", "year", "titletype", "isbn", "isbn13"]
     matches = [best_match(*row) for row in rows.reindex(columns=wanted, fill_value="").to_numpy()]
@@ -188,7 +218,7 @@ def _on_scale(ratings: dict[str, float], scale: Scale | None, data: Dataset) -> 
         liked = {item: 1.0 for item, rating in ratings.items() if rating >= middle}
         return liked, [
             f"This data has no ratings, so the {len(liked):,} items rated {middle:g} or more count as liked, "
-            f"and the other {len(ratings) - len(liked):,} are left out."
+            f"and the other {len(ratings) - len(liked):,} will not be recommended."
         ]
     on_scale = dict(zip(ratings, converted(np.array(list(ratings.values())), scale, data.scale).tolist(), strict=True))
     note = f"Converted the ratings from a scale of {bottom:g} to {top:g} to this data's {low:g} to {high:g}."

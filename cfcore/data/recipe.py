@@ -1,6 +1,7 @@
 """Where data came from and how it was prepared: enough to load it again."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cfcore.data.catalog import DATA_SETS, is_built_in, load_built_in
@@ -8,6 +9,7 @@ from cfcore.data.dataset import Dataset
 from cfcore.data.file_split import check_ids, on_scale_of, split_by_test_file
 from cfcore.data.filters import Filters
 from cfcore.data.reading import Reading, ReadOptions, Source, read, read_test
+from cfcore.data.reading.formats.files import data_files_in
 from cfcore.data.splits import SPLITS, Split
 from cfcore.data.words import Words
 from cfcore.errors import InputError
@@ -32,7 +34,7 @@ class Loaded:
 
     @property
     def title(self) -> str:
-        if self.recipe is None:
+        if self.recipe is None or not self.recipe.sources:
             return "A DataFrame"
         return self.recipe.method.title if self.recipe.method else ", ".join(self.recipe.sources)
 
@@ -40,6 +42,17 @@ class Loaded:
     def terms(self) -> str:
         """The source and the terms of use of a built-in data set."""
         return self.recipe.method.summary if self.recipe and self.recipe.method else ""
+
+    @property
+    def input_files(self) -> list[Path]:
+        """The files on disk that the data came from, which no output may replace."""
+        paths = self.recipe.paths if self.recipe else []
+        return [file for path in paths for file in data_files_in(path)]
+
+    @property
+    def stray_count(self) -> int:
+        """The number of stray ratings that the reader left out."""
+        return self.reading.dropped.get("stray", 0) if self.reading else 0
 
     @property
     def words(self) -> Words:
@@ -60,7 +73,11 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`sources` is one data set's name, or the paths of files. `items` and `users_file` describe their ids."""
+    """How to load some data.
+
+    `sources` is one data set's name or the paths of files, and is empty for a DataFrame.
+    `items` and `users_file` are the paths of files that describe the items and the users.
+    """
 
     sources: tuple[str, ...]
     items: str | None = None
@@ -75,18 +92,40 @@ class Recipe:
             DATA_SETS.parse(self.sources[0]).method if len(self.sources) == 1 and is_built_in(self.sources[0]) else None
         )
 
-    def load(self, folder: Path = Path()) -> Loaded:
-        """Relative paths start at `folder`."""
+    @property
+    def paths(self) -> list[Path]:
+        """Every file and folder that it names."""
+        names = [] if self.method else [*self.sources, self.items, self.users_file]
+        return [Path(name).expanduser() for name in names if name]
+
+    def with_paths(self, change: Callable[[str], str]) -> "Recipe":
+        """Return the recipe with `change` applied to each of its paths."""
+        if self.method:
+            return self
+        return replace(
+            self,
+            sources=tuple(source_text(Path(change(source))) for source in self.sources),
+            items=self.items and change(self.items),
+            users_file=self.users_file and change(self.users_file),
+        )
+
+    def load(self) -> Loaded:
         if self.method:
             name = self.sources[0]
             if self.items or self.users_file or self.options != ReadOptions():
                 raise InputError(f"{name} is built in and takes no reading options. For a file, write ./{name}.")
             return Loaded(load_built_in(DATA_SETS.parse(name)), self.filters, recipe=self)
-        paths = [folder / Path(source).expanduser() for source in self.sources]
+        paths = [Path(source).expanduser() for source in self.sources]
         if missing := [path for path in paths if not path.exists()]:
             raise InputError(
                 f"There is no file or folder {missing[0]}. Give a path, or one of: {', '.join(DATA_SETS)}."
             )
-        items, users = (folder / name if name else None for name in (self.items, self.users_file))
-        reading = read(paths, self.options, items, users)
+        reading = read(paths, self.options, self.items, self.users_file)
         return Loaded(reading.data, self.filters, reading, self)
+
+
+def source_text(source: str | Path) -> str:
+    """Return a source as a recipe holds it. A Path is a file, even where a data set has its name."""
+    if not isinstance(source, Path):
+        return source
+    return f"./{source}" if is_built_in(str(source)) else source.as_posix()

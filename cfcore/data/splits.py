@@ -10,13 +10,16 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.dates import date_text, seconds_of
+from cfcore.data.dates import date_text, seconds_of, usual_spelling, zone_of
 from cfcore.errors import InputError
 from cfcore.params import Method, Registry, Settings, param, seed_param
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached, key_of
+from cfcore.runtime.memory import reserved
 
 TRAINING = -1
+_RECENT_SHARE = 0.1  # The share of the events that says what is popular now.
+_FOLD_COPIES = 2  # A fold is one copy of the data, and making it takes about as much again.
 
 
 class Fold(NamedTuple):
@@ -37,10 +40,11 @@ class Split:
     splitter: "Splitter"  # For a test file, the one that suits its validation.
     notes: tuple[str, ...] = ()
     is_fixed: bool = False  # Whether further runs keep it, as they do a test file.
+    is_from_file: bool = False
 
     @cached_property
     def cache_key(self) -> Hashable:
-        return key_of((self.data, self.parts, self.fold_count, self.splitter, self.is_fixed))
+        return key_of((self.data, self.parts, self.fold_count, self.splitter, self.is_fixed, self.is_from_file))
 
     @property
     def digest(self) -> str:
@@ -52,9 +56,18 @@ class Split:
         """The date from which everything is held out, for a split that has one."""
         return self.splitter.cut(self.data)
 
+    @property
+    def name(self) -> str:
+        """The words for it in a sentence, such as "a random holdout"."""
+        return "the test file" if self.is_from_file else self.splitter.name(self.data)
+
+    @property
+    def is_random(self) -> bool:
+        """Whether each further run holds out other ratings."""
+        return not self.is_fixed and self.splitter.has_seed
+
     def for_run(self, run: int) -> "Split":
-        splitter = self.splitter.for_run(run)
-        return self if self.is_fixed or splitter == self.splitter else splitter.split(self.data)
+        return self.splitter.for_run(run).split(self.data) if run and self.is_random else self
 
     def fold(self, index: int = 0) -> Fold:
         return _fold(self, index)
@@ -74,7 +87,8 @@ def _fold(split: Split, index: int) -> Fold:
     is_latest = data.events.is_latest
     is_repeat = ~held_out[np.roll(is_latest, 1)][held_out[is_latest]]
     # The scale too must come from the training ratings alone.
-    return Fold(data.where_events(~held_out).with_own_scale(), data.where_events(held_out).by_user, is_repeat)
+    with reserved(_FOLD_COPIES * data.nbytes, "Splitting the data", "Use fewer folds, or filter the data."):
+        return Fold(data.where_events(~held_out).with_own_scale(), data.where_events(held_out).by_user, is_repeat)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +98,10 @@ class Splitter(Settings, ABC):
     @abstractmethod
     def parts(self, data: Dataset) -> Ints:
         """For each event, the fold that tests it, or TRAINING."""
+
+    def name(self, data: Dataset) -> str:
+        """Return the words for this split in a sentence, such as "a random holdout"."""
+        return f"the split {type(self).__name__}"
 
     @property
     def fold_count(self) -> int:
@@ -131,11 +149,11 @@ def _times(data: Dataset) -> Floats:
     return np.nan_to_num(data.events.times, nan=-np.inf)
 
 
-def _last_of_each_user(by_user: Rows, counts: Ints, *order: Floats) -> Ints:
-    """Hold out each user's last `counts` entries by the `order` keys (the last key first), but never all."""
+def _last_of_each_user(by_user: Rows, counts: Ints, order: Floats) -> Ints:
+    """Hold out each user's last `counts` entries by `order`, but never all of them."""
     users = by_user.owners
     places_from_end = np.empty(len(users), np.int64)
-    places_from_end[np.lexsort((*order, users))] = by_user.starts[1:][users] - np.arange(len(users))
+    places_from_end[np.lexsort((order, users))] = by_user.starts[1:][users] - np.arange(len(users))
     return _tested(places_from_end <= np.minimum(counts, by_user.lengths - 1)[users])
 
 
@@ -147,6 +165,9 @@ class Holdout(Splitter):
     def parts(self, data: Dataset) -> Ints:
         places = np.random.default_rng(self.seed).permutation(len(data))
         return data.per_event(_tested(places < max(1, round(self.fraction * len(data)))))
+
+    def name(self, data: Dataset) -> str:
+        return "a random holdout"
 
     def for_validation(self) -> Splitter:
         return replace(self, fraction=max(self.fraction, 0.1))
@@ -162,6 +183,9 @@ class UserHoldout(Splitter):
         chance = np.random.default_rng(self.seed).random(len(data))
         return data.per_event(_last_of_each_user(data.by_user, counts, chance))
 
+    def name(self, data: Dataset) -> str:
+        return "a per-user holdout"
+
 
 @dataclass(frozen=True, kw_only=True)
 class TimeCut(Splitter):
@@ -171,8 +195,8 @@ class TimeCut(Splitter):
     at: str | None = param(
         None,
         "Cut at (YYYY-MM-DD)",
-        "Holds out everything from this date on, instead of a fraction.",
-        parse=lambda text: date_text(seconds_of(text)).replace(" ", "T"),
+        "Holds out everything from this date on, instead of a fraction. It is in the data's time zone.",
+        parse=usual_spelling,
         unset="none",
     )
 
@@ -180,11 +204,18 @@ class TimeCut(Splitter):
         return _tested(_times(data) >= _first_tested(data, self))
 
     def cut(self, data: Dataset) -> str | None:
-        return date_text(_first_tested(data, self))
+        return date_text(_first_tested(data, self), data.utc_offset)
+
+    def name(self, data: Dataset) -> str:
+        if not data.has_dates:
+            return "a cut in time"
+        return f"a cut in time at {self.cut(data)} {zone_of(data.utc_offset)}"
 
     def remedy(self, data: Dataset) -> str:
         times = _times(data)[np.isfinite(_times(data))]
-        return f"The data runs from {date_text(times.min())} to {date_text(times.max())}. Cut between the two."
+        first = date_text(times.min(), data.utc_offset)
+        last = date_text(times.max(), data.utc_offset)
+        return f"The data runs from {first} to {last}. Cut between the two."
 
     def for_validation(self) -> Splitter:
         return replace(self, at=None)
@@ -194,23 +225,50 @@ class TimeCut(Splitter):
 def _first_tested(data: Dataset, split: TimeCut) -> float:
     times = _times(data)
     if split.at:
-        return seconds_of(split.at)
-    place = len(times) - max(1, round(split.fraction * len(times)))
+        return seconds_of(split.at, data.utc_offset)
     # The events of one moment stay together, and those of the first moment stay in training.
     second_moment = times.min(where=times > times.min(), initial=np.inf)
-    return float(max(np.partition(times, place)[place], second_moment))
+    return float(max(_start_of_newest(times, split.fraction), second_moment))
+
+
+def _start_of_newest(times: Floats, share: float) -> float:
+    """Return the time of the oldest event among the newest `share` of the events."""
+    place = len(times) - max(1, round(share * len(times)))
+    return float(np.partition(times, place)[place])
 
 
 @dataclass(frozen=True, kw_only=True)
 class LeaveLastOut(Splitter):
+    """Holds out each user's last moment: all their events at their newest time, such as an order.
+
+    Holding out one item of an order would leave its companions in the history. A user with a
+    single moment stays in training.
+    """
+
     in_time = True
 
-    seed: int = seed_param()
-
     def parts(self, data: Dataset) -> Ints:
-        # Equal times are settled by chance, since id order would favour new items.
-        chance = np.random.default_rng(self.seed).random(len(data.events))
-        return _last_of_each_user(data.events.by_user, np.ones(len(data.users), int), chance, _times(data))
+        times = _times(data)
+        users = data.events.by_user.owners
+        first, last = time_span_of_each_user(data)
+        return _tested((times == last[users]) & (times > first[users]))
+
+    def name(self, data: Dataset) -> str:
+        return "a leave-last-out split"
+
+    def remedy(self, data: Dataset) -> str:
+        return "No user has events at two different times. Use user_holdout."
+
+
+def time_span_of_each_user(data: Dataset) -> tuple[Floats, Floats]:
+    """Return each user's oldest time and their newest. A user without events has inf and -inf."""
+    times = _times(data)
+    users = data.events.by_user.owners
+    first = np.full(len(data.users), np.inf)
+    last = np.full(len(data.users), -np.inf)
+    np.minimum.at(first, users, times)
+    np.maximum.at(last, users, times)
+    return first, last
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -224,6 +282,9 @@ class KFold(Splitter):
 
     def parts(self, data: Dataset) -> Ints:
         return data.per_event((np.random.default_rng(self.seed).permutation(len(data)) % self.folds).astype(np.int8))
+
+    def name(self, data: Dataset) -> str:
+        return f"{self.folds}-fold cross-validation"
 
     def for_validation(self) -> Splitter:
         return Holdout(seed=self.seed)
@@ -254,7 +315,7 @@ SPLITS: Registry[Splitter] = Registry(
         Method(
             "leave_last_out",
             "Leave last out",
-            "Tests each user's next rating. Training sees what others rated later.",
+            "Tests each user's last rating, or their whole last order. Training sees what others rated later.",
             LeaveLastOut,
             needs_times=True,
         ),
@@ -266,3 +327,20 @@ SPLITS: Registry[Splitter] = Registry(
         ),
     ],
 )
+
+
+def default_split(data: Dataset) -> str:
+    """Return the SPEC of the split that the dashboard, the command and Python use unless told otherwise.
+
+    A log with dates is tested as it would be used: on what came next.
+    """
+    return "time" if data.is_dated_log else "holdout"
+
+
+@cached
+def recent_popularity(data: Dataset) -> Ints:
+    """Return each item's number of users in the newest tenth of the events."""
+    times = _times(data)
+    start = _start_of_newest(times, _RECENT_SHARE)
+    is_recent = times[data.events.is_latest] >= start
+    return np.bincount(data.by_user.columns[is_recent], minlength=len(data.items))

@@ -50,7 +50,7 @@ def default_relevance(data: Dataset) -> float:
 def activity_over_time(data: Dataset) -> pd.DataFrame:
     """The events of each day, week, month or year, by its first day: those `first` for their pair, and `repeats`."""
     times, is_first = np.asarray(data.events.times), np.roll(data.events.is_latest, 1)
-    days = (times[np.isfinite(times)] // DAY).astype(np.int64)
+    days = ((times[np.isfinite(times)] + data.utc_offset) // DAY).astype(np.int64)
     span = int(np.ptp(days)) + 1
     firsts, totals = (np.bincount(days - days.min(), weights, span) for weights in (is_first[np.isfinite(times)], None))
     daily = pd.DataFrame(

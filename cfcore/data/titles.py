@@ -10,7 +10,7 @@ _YEAR = re.compile(r"\s*\((\d{4})(?:[-–/][^()]*)?\)\s*$")
 _LAST_BRACKET = re.compile(r"\s*\((?:a\.?k\.?a\.? )?([^()]+)\)\s*$")
 _ARTICLE_LAST = re.compile(r"(.+), (the|an?|l[aeo]s?|l'|il|el|i|gli|der|die|das|de[nt]?|une?|o|en)(:.*)?")
 _ARTICLE_FIRST = re.compile(r"(the|an?) ")
-_PART_BREAK = re.compile(r": | [-–—] ")
+_PART_BREAK = re.compile(r",? or[:,] |: | [-–—] ")
 _NUMBERED = re.compile(r"(episode|part|chapter|vol(ume|\.)?) \S+", re.IGNORECASE)
 # A maker's name before a title, as in "Monty Python's Life of Brian". With fewer words on either side,
 # the possessive is more likely part of the title, as in "Angela's Ashes" or "Bridget Jones's Diary".
@@ -81,6 +81,8 @@ def _short_titles(title: str) -> list[str]:
     short = [subtitles[-1]] if subtitles and " " in subtitles[-1] and not _NUMBERED.fullmatch(subtitles[-1]) else []
     if subtitles and _NUMBERED.fullmatch(subtitles[0]):
         short.append(series)
+        if len(subtitles) > 1:  # "Star Wars: The Force Awakens" leaves out the number of its episode.
+            short.append(f"{series}: {subtitles[-1]}")
     if after_maker := _AFTER_MAKER.fullmatch(title):
         short.append(after_maker[1])
     return short

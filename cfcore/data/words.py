@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.dates import DAY
+from cfcore.data.dates import date_text
 from cfcore.data.reading import Reading
 from cfcore.text import plural
 
@@ -61,11 +61,11 @@ class Words:
         said = f"{plural(len(data.users), self.user)} {verb} {plural(len(data.items), self.item)}"
         if not data.implicit:
             said += " on a scale of {:g} to {:g}".format(*data.scale)
-        times = data.events.times
-        # Numbers that only put the rows in order, such as 1, 2, 3, would all fall in 1970.
-        if times is None or not data.has_times or np.nanmax(times) < 365 * DAY:
+        if not data.has_dates:
             return f"{said}."
-        first, last = (np.datetime64(int(end(times)), "s").astype("M8[Y]") for end in (np.nanmin, np.nanmax))
+        times = np.asarray(data.events.times)
+        first = date_text(np.nanmin(times), data.utc_offset)[:4]
+        last = date_text(np.nanmax(times), data.utc_offset)[:4]
         return f"{said}, in {first}." if first == last else f"{said}, from {first} to {last}."
 
 

@@ -1,24 +1,27 @@
 """An experiment as one readable file, and as a few lines of Python."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from cfcore.data.catalog import DATA_SETS
 from cfcore.data.filters import Filters
 from cfcore.data.reading import ReadOptions
+from cfcore.data.reading.formats.files import data_files_in
 from cfcore.data.recipe import Recipe
 from cfcore.data.splits import SPLITS, Split
 from cfcore.errors import InputError
+from cfcore.evaluation import migrations
 from cfcore.evaluation.metrics.registry import RECALLS, metric_named
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
 from cfcore.models.registry import MODELS, ModelSpec
+from cfcore.runtime.outputs import write_outputs
 
-FORMAT, VERSION = "cf-lab-experiment", 2
+FORMAT, VERSION = "cf-lab-experiment", 3
 DATA_DIFFERS = "The data differs from what this experiment was saved with, so the figures may differ too."
 
 
@@ -26,7 +29,8 @@ DATA_DIFFERS = "The data differs from what this experiment was saved with, so th
 class Experiment:
     """Everything that decides an evaluation's figures. `test` names a test file, which replaces `split`.
 
-    `lists` has the files of lists made elsewhere, by their names. `metric` and `n` are the view.
+    `lists` has the files of lists made elsewhere, by their names. The rest is the view: `metric` and
+    `n` and, from the dashboard, the `chart`'s choices by their names in links and the `sidebar_model`.
     """
 
     recipe: Recipe
@@ -40,27 +44,55 @@ class Experiment:
     n: int = 10
     version: int = VERSION
     lists: Mapping[str, str] = field(default_factory=dict)
+    chart: Mapping[str, str] = field(default_factory=dict)
+    sidebar_model: ModelSpec | None = None
 
-    def notes(self, study: Study) -> list[str]:
-        """Why the figures of this run may not be those that were saved."""
-        split = study.split
-        recut = self.version == 1 and split.splitter.in_time and split.data.events.has_repeats
-        saved_with = " and ".join(filter(None, [*self.recipe.sources, self.test]))
-        notes = [] if recut or self.matches(split) else [f"{DATA_DIFFERS} It was saved with {saved_with}."]
-        if self.version > 1:
-            return notes
-        corrections = ["equal scores now go to the more-rated item, which can move figures slightly"]
-        if new_users := np.count_nonzero(study.cases.activity == 0):
-            corrections.append(f"new users ({new_users:,} cases) now get the popular items, which moves recall")
-        if recut:
-            corrections.append("a split in time now comes before repeats are merged, which moves every figure")
-        return [
-            *notes,
-            f"This experiment was saved by CF Lab 0.1. Its settings are kept, but {'; '.join(corrections)}.",
-        ]
+    def notes(self, study: Study, strays: int = 0) -> list[str]:
+        """Say why this run's figures may not be the saved ones. The reader left out `strays` ratings."""
+        to_split = list(migrations.corrections_to_the_split(self.version, study, strays))
+        to_scores = list(migrations.corrections_to_the_scores(self.version, study, self.models, bool(self.lists)))
+        notes = []
+        if not to_split and not self.matches(study.split):
+            saved_with = " and ".join(filter(None, [*self.recipe.sources, self.test]))
+            notes.append(f"{DATA_DIFFERS} It was saved with {saved_with}.")
+        if to_split or to_scores:
+            release = migrations.RELEASES[self.version]
+            corrections = "; ".join(to_split + to_scores)
+            notes.append(f"This experiment was saved by CF Lab {release}. Its settings are kept, but {corrections}.")
+        return notes
 
     def matches(self, split: Split) -> bool:
         return split.digest == self.digest
+
+    @property
+    def input_files(self) -> list[Path]:
+        """The files on disk that running it reads."""
+        others = [Path(path).expanduser() for path in (self.test, *self.lists.values()) if path]
+        return [file for path in (*self.recipe.paths, *others) for file in data_files_in(path)]
+
+    def with_paths(self, change: Callable[[str], str]) -> "Experiment":
+        """Return the experiment with `change` applied to each of its paths."""
+        lists = {name: change(path) for name, path in self.lists.items()}
+        return replace(self, recipe=self.recipe.with_paths(change), test=self.test and change(self.test), lists=lists)
+
+    def for_file(self, file: Path) -> "Experiment":
+        """Return the experiment with paths that start at the folder of the file that it goes into."""
+        folder = file.absolute().parent.resolve()
+
+        def from_folder(text: str) -> str:
+            path = Path(text).expanduser()
+            if path.is_absolute():
+                return text
+            path = path.parent.resolve() / path.name
+            is_on_same_drive = path.drive == folder.drive
+            return Path(os.path.relpath(path, folder) if is_on_same_drive else path).as_posix()
+
+        return self.with_paths(from_folder)
+
+    def save(self, file: str | Path) -> None:
+        """Write the experiment file, so that it runs from any working folder."""
+        path = Path(file).expanduser()
+        write_outputs({path: self.for_file(path).to_json().encode()}, self.input_files)
 
     def to_json(self) -> str:
         """Defaults are spelled out, so that a later change of defaults cannot change the figures."""
@@ -74,45 +106,22 @@ class Experiment:
             "test": self.test,
             "digest": self.digest,
             "rules": asdict(self.rules),
-            "models": [
-                {"model": spec.text, "settings": asdict(spec.settings) | dict(spec.auto)} for spec in self.models
-            ],
+            "models": list(map(_model_entry, self.models)),
             "lists": dict(self.lists),
-            "view": {"metric": self.metric, "n": self.n},
+            "view": {
+                "metric": self.metric,
+                "n": self.n,
+                "chart": dict(self.chart),
+                "sidebar_model": self.sidebar_model and _model_entry(self.sidebar_model),
+            },
         }
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
     @staticmethod
     def from_json(content: bytes) -> "Experiment":
+        """Read an experiment file of any format so far."""
         try:
-            document = json.loads(content)
-            if document["format"] != FORMAT:
-                raise KeyError("format")
-            version = document["version"]
-            if version not in (1, VERSION):
-                raise InputError(f"This experiment has format version {version}. Update CF Lab to open it.")
-            document = _from_version_1(document) if version == 1 else document
-            data = document["data"]
-            if not isinstance(document["split"], str):
-                raise KeyError("split")
-            if not isinstance(data["sources"], list) or not data["sources"]:
-                raise TypeError("sources must list the data")
-            recipe = Recipe(
-                tuple(map(str, data["sources"])),
-                _text(data["items"]),
-                ReadOptions(**data["options"]),
-                Filters(**data["filters"]),
-                _text(data.get("users_file")),
-            )
-            if not document["models"] and not document["lists"]:
-                raise KeyError("models")
-            implicit = bool(data["implicit"])
-            models = tuple(_model(entry, implicit) for entry in document["models"])
-            split = SPLITS.parse(document["split"]).shortened().text
-            test, rules, view = _text(document["test"]), Rules(**document["rules"]), document["view"]
-            lists = {str(name): str(path) for name, path in document["lists"].items()}
-            saved = str(document["digest"]), metric_named(view["metric"]).name, int(view["n"]), version, lists
-            return Experiment(recipe, split, test, rules, models, implicit, *saved)
+            return _experiment_of(json.loads(content))
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -144,14 +153,53 @@ class Experiment:
         return "\n".join(lines) + "\n"
 
 
-def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 has no view. Its kNN models ranked by their score, and its test files were taken as they are."""
-    for entry in document["models"]:
-        if "rank_by" in MODELS.parse(entry["model"]).settings.params():
-            entry["settings"]["rank_by"] = "score"
-    if document["test"]:
-        document["rules"]["test_scale"] = "keep"
-    return document | {"lists": {}, "view": {"metric": "recall", "n": min(10, Rules(**document["rules"]).max_n)}}
+def _experiment_of(document: migrations.Document) -> Experiment:
+    """Return the experiment in a file's content. A missing or wrong part raises KeyError or TypeError."""
+    if document["format"] != FORMAT:
+        raise KeyError("format")
+    version = document["version"]
+    if version not in (*migrations.RELEASES, VERSION):
+        raise InputError(f"This experiment has format version {version}. Update CF Lab to open it.")
+    if not isinstance(document["split"], str):
+        raise KeyError("split")
+    document = migrations.migrated(document)
+    if not document["models"] and not document["lists"]:
+        raise KeyError("models")
+    recipe = _recipe(document["data"])
+    implicit = bool(document["data"]["implicit"])
+    view = document["view"]
+    return Experiment(
+        recipe=recipe,
+        split=SPLITS.parse(document["split"]).shortened().text,
+        test=_text(document["test"]),
+        rules=Rules(**document["rules"]),
+        models=tuple(_model(entry, implicit) for entry in document["models"]),
+        implicit=implicit,
+        digest=str(document["digest"]),
+        metric=metric_named(view["metric"]).name,
+        n=int(view["n"]),
+        version=version,
+        lists={str(name): str(path) for name, path in document["lists"].items()},
+        chart={str(name): str(text) for name, text in view["chart"].items()},
+        sidebar_model=_model(view["sidebar_model"], implicit) if view["sidebar_model"] else None,
+    )
+
+
+def _recipe(data: dict[str, Any]) -> Recipe:
+    if not isinstance(data["sources"], list) or not data["sources"]:
+        raise TypeError("sources must list the data")
+    return Recipe(
+        sources=tuple(map(str, data["sources"])),
+        items=_text(data["items"]),
+        options=ReadOptions(**data["options"]),
+        filters=Filters(**data["filters"]),
+        users_file=_text(data.get("users_file")),
+    )
+
+
+def _model_entry(spec: ModelSpec) -> dict[str, Any]:
+    """Return a model's short SPEC and all its settings, with what `auto` came to."""
+    return {"model": spec.text, "settings": asdict(spec.settings) | dict(spec.auto)}
 
 
 def _text(value: object) -> str | None:

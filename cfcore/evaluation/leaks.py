@@ -1,29 +1,85 @@
-"""Signs that lists made elsewhere were not made from the training data alone."""
+"""Signs that lists made elsewhere were not made from this split's training data."""
 
+import numpy as np
+
+from cfcore.data.splits import time_span_of_each_user
 from cfcore.evaluation.intervals import MIN_USERS
+from cfcore.evaluation.metrics.base import Mean
 from cfcore.evaluation.metrics.registry import METRICS
+from cfcore.evaluation.ranks import ListFacts
 from cfcore.evaluation.study import Result
 from cfcore.models.registry import MODELS
+from cfcore.runtime.cache import cached
+from cfcore.text import plural
 
-_YARDSTICKS = "toppop", "nncosngbr_raw", "puresvd", "trending", "buy_again"
-# The best tuned models lead the best of these by up to about a third.
-_TOO_GOOD, _SMALLEST_GAP = 1.7, 0.02
+# The quick models that lists are held against, where they suit the test. TopPop comes first.
+_BASELINES = "toppop", "nncosngbr_raw", "puresvd", "trending", "buy_again"
+# The best tuned models lead the best baseline by up to about a third.
+_TOO_GOOD = 1.7
+# Lists from another random split hide four fifths or more of the held-out items as history.
+_HARDLY_ANY = 0.25
+# A smaller difference in nDCG could be chance.
+_SMALLEST_GAP = 0.02
 
 
+@cached
 def leak_warning(lists: Result) -> str | None:
-    study, ndcg = lists.study, METRICS["ndcg"]
-    if study.user_count("all") < MIN_USERS:
+    """Return a warning if lists made elsewhere look as if they came from another split."""
+    facts = lists.ranks.outside
+    assert facts is not None
+    found = [_sign_in_hits(lists, facts), _sign_in_items(facts), _sign_in_users(lists, facts)]
+    signs = [sign for sign in found if sign]
+    if not signs:
         return None
-    n, data = min(10, study.rules.max_n, lists.ranks.length or 10), study.split.data
-    outcomes = [study.attempt(MODELS.parse(name, data.implicit)) for name in _YARDSTICKS]
-    own, *others = (ndcg.value(each, "all", n) or 0 for each in (lists, *outcomes) if isinstance(each, Result))
-    figures = f"Their nDCG@{n} is {own:.3f}, against {max(others):.3f} for the best of our quick models."
-    remedy = "Make them again from the split's training file alone."
-    if own > _TOO_GOOD * max(others) + _SMALLEST_GAP:
-        return f"The lists of {lists.spec.title} are so good that they have probably seen the test. {figures} {remedy}"
-    if own == 0 and max(others) > _SMALLEST_GAP:
-        return (
-            f"The lists of {lists.spec.title} have no hit at all, as if the test data had been hidden from them "
-            f"as known history. {figures} {remedy}"
-        )
+    return (
+        f"The lists of {lists.spec.title} look as if they came from another split. {' '.join(signs)} "
+        "Make them again from this split's training file alone."
+    )
+
+
+def _sign_in_hits(lists: Result, facts: ListFacts) -> str | None:
+    """Say whether the lists hold far more of the held-out items than the baselines, or hardly any."""
+    study = lists.study
+    has_list = facts.has_list[study.cases.users]
+    if len(np.unique(study.cases.users[has_list])) < MIN_USERS:
+        return None
+    n = min(10, study.rules.max_n, facts.length)
+    ndcg = METRICS["ndcg"]
+    assert isinstance(ndcg, Mean)
+
+    def figure(result: Result) -> float:
+        return float(np.mean(ndcg.by_run(result, has_list), axis=0)[n - 1])
+
+    outcomes = [study.attempt(MODELS.parse(name, study.split.data.implicit)) for name in _BASELINES]
+    baselines = [figure(outcome) for outcome in outcomes if isinstance(outcome, Result)]
+    own = figure(lists)
+    best = max(baselines)
+    figures = f"their nDCG@{n} is {own:.3f}, against {best:.3f} for the best of our quick models."
+    if own > _TOO_GOOD * best + _SMALLEST_GAP:
+        return f"They are so good that they have probably seen the test: {figures}"
+    is_below_toppop = own == 0 or own < baselines[0]
+    if own < _HARDLY_ANY * best and best - own > _SMALLEST_GAP and is_below_toppop:
+        return f"They hold hardly any held-out items, as if those had been hidden as history: {figures}"
     return None
+
+
+def _sign_in_items(facts: ListFacts) -> str | None:
+    """Say whether the lists hold items that a model could not have met in training."""
+    if not facts.untrained_items:
+        return None
+    return f"They hold {plural(facts.untrained_items, 'item')} with no training event."
+
+
+def _sign_in_users(lists: Result, facts: ListFacts) -> str | None:
+    """Say whether the users with a list end at some date before the cut, as after an earlier cut."""
+    split = lists.study.split
+    if not split.cut:
+        return None
+    train = split.fold().train
+    is_known = train.by_user.lengths > 0
+    first_times = time_span_of_each_user(train)[0]
+    listed = first_times[is_known & facts.has_list]
+    unlisted = first_times[is_known & ~facts.has_list]
+    if len(listed) < MIN_USERS or not len(unlisted) or unlisted.min() <= listed.max():
+        return None
+    return f"They lack just the newest {plural(len(unlisted), 'user')} of the training data, as after an earlier cut."

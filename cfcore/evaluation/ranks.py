@@ -12,9 +12,23 @@ from cfcore.evaluation.cases import Selection
 from cfcore.evaluation.negatives import places_among_drawn
 from cfcore.models.base import ModelSettings, Queries
 from cfcore.models.ranking import Ranker, hide, place_among
-from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached, key_of
 from cfcore.runtime.kernels import kernel
+
+
+@dataclass(frozen=True)
+class ListFacts:
+    """What is known of lists that were made elsewhere.
+
+    length           that of the longest list, beyond which nothing is known
+    has_list         for each user of the data, whether the file has a list for them
+    untrained_items  how many of the listed items have no training event
+    """
+
+    length: int
+    has_list: Bools
+    untrained_items: int
 
 
 @dataclass(frozen=True)
@@ -29,7 +43,7 @@ class Ranks:
     lists: Ints
     notes: tuple[str, ...]
     is_personalized: bool
-    length: int | None = None  # Of lists made elsewhere, beyond which nothing is known.
+    outside: ListFacts | None = None  # Only for lists that were made elsewhere.
 
     @staticmethod
     def joined(parts: Sequence["Ranks"]) -> "Ranks":
@@ -38,7 +52,7 @@ class Ranks:
 
     @cached_property
     def cache_key(self) -> Hashable:
-        return key_of((self.places, self.lists, self.length))
+        return key_of((self.places, self.lists, self.outside))
 
 
 @dataclass(frozen=True)
@@ -54,14 +68,19 @@ class RatingErrors:
         return key_of((self.runs, self.users, self.errors))
 
 
-@cached
 def rank_cases(selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None) -> Ranks:
-    """Among all negatives, or among a draw of `drawn` of them."""
+    """Rank a run's cases among all their negatives, or among a draw of `drawn` of them."""
+    # Runs with the same split and settings share their work, so the run's number is left out.
+    return _ranks(replace(selection, run=0), settings, depth, seed, drawn)
+
+
+@cached
+def _ranks(selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None) -> Ranks:
     places: list[Ints] = []
     lists: list[Ints] = []
     for fold in selection.split.folds:
         model, cases = settings.fit(fold.train), selection.cases_in(fold)
-        ranker = Ranker(model, selection.repeats, seed)
+        ranker = Ranker(model, selection.repeats, seed, selection.split.splitter.in_time)
         if drawn:
             rated = fold.test if selection.repeats else selection.split.data.by_user
             places.append(places_among_drawn(ranker, cases, rated, drawn))
@@ -104,17 +123,22 @@ def _find_places(scores: Floats, popularity: Ints, cases: Rows, case_scores: Flo
 
 def rating_errors(selections: Sequence[Selection], settings: ModelSettings) -> RatingErrors | None:
     """Over all tested ratings, cases or not. None if there are only repeats, and those are excluded."""
-    parts = [part for each in selections for part in _errors_by_fold(each, settings.for_run(each.run))]
+    parts = [
+        (np.full(len(users), selection.run), users, errors)
+        for selection in selections
+        for users, errors in _errors_by_fold(replace(selection, run=0), settings.for_run(selection.run))
+    ]
     return RatingErrors(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
 @cached
-def _errors_by_fold(selection: Selection, settings: ModelSettings) -> list[tuple[Ints, Ints, Floats]]:
-    parts: list[tuple[Ints, Ints, Floats]] = []
+def _errors_by_fold(selection: Selection, settings: ModelSettings) -> list[tuple[Ints, Floats]]:
+    """Return the user and the error of each tested rating, for each fold that has any."""
+    parts: list[tuple[Ints, Floats]] = []
     for fold in selection.split.folds:
         test = selection.ratings_in(fold)
         if len(users := np.flatnonzero(test.lengths)):
             predicted = settings.fit(fold.train).pair_scores(Queries.of_users(fold.train, users), test.take(users))
-            errors = predicted.astype(float).clip(*selection.split.data.scale) - test.values
-            parts.append((np.full(len(errors), selection.run), test.owners, errors))
+            errors = predicted.astype(float).clip(*fold.train.scale) - test.values
+            parts.append((test.owners, errors))
     return parts

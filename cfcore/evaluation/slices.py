@@ -115,13 +115,14 @@ def slice_table(results: Sequence[Result], slices: Slices, metric: Mean, n: int)
             figure, users = value(metric, result, inside), len(np.unique(result.study.cases.users[inside]))
             low, high = (np.nan, np.nan) if np.isnan(figure) else bounds(metric.resampled(result, inside, n))
             figures = figure, float(low), float(high), 1 - value(hit_rate, result, inside)
-            rows.append((label, result.spec.text, users, int(inside.sum()), *figures))
+            rows.append((label, result.spec.text, users, np.count_nonzero(inside & result.study.is_distinct), *figures))
     return pd.DataFrame(rows, columns=["slice", "model", "users", "cases", "value", "low", "high", "no_hit"])
 
 
 def users_in(result: Result, inside: Bools, n: int) -> pd.DataFrame:
     """The users with a case in a slice, by position. Those whom the lists serve worst come first."""
     cases = result.study.cases
+    inside = inside & result.study.is_distinct
     is_hit = (result.ranks.lists[cases.lists[inside], :n] == cases.items[inside, None]).any(axis=1)
     each = pd.DataFrame({"position": cases.users[inside], "hit": is_hit, "activity": cases.activity[inside]})
     users = each.groupby("position").agg(history=("activity", "first"), cases=("hit", "size"), hits=("hit", "sum"))

@@ -77,7 +77,7 @@ class Study:
 
     @cached_property
     def is_sample(self) -> bool:
-        return self.user_count("all") < int(self.has_case.sum())
+        return self.users_without_test > 0
 
     @cached_property
     def segments(self) -> dict[str, Bools]:
@@ -95,8 +95,23 @@ class Study:
         """Of the first fold, where there are several."""
         return int(short_head(self.split.fold().train, self.rules.head_share).sum())
 
+    @cached_property
+    def is_distinct(self) -> Bools:
+        """Which cases to count. Further runs on a split that is not random only repeat the first's."""
+        return np.asarray((self.cases.runs == 0) | self.split.is_random)
+
     def case_count(self, segment: str) -> int:
-        return int(self.segments[segment].sum())
+        return int(np.count_nonzero(self.segments[segment] & self.is_distinct))
+
+    @property
+    def cold_case_count(self) -> int:
+        """The number of cases whose user or item has no training rating."""
+        return int(np.count_nonzero(self.cases.cold & self.is_distinct))
+
+    @property
+    def users_without_test(self) -> int:
+        """The number of users who have a case but are not in the sample."""
+        return int(self.has_case.sum()) - self.user_count("all")
 
     def user_count(self, segment: str) -> int:
         return self._user_counts[segment]
@@ -161,7 +176,12 @@ class Result:
     @property
     def is_outside(self) -> bool:
         """Whether it stands for lists that were made elsewhere."""
-        return self.ranks.length is not None
+        return self.ranks.outside is not None
+
+    @property
+    def is_random(self) -> bool:
+        """Whether runs can differ, because the split or the model has a seed."""
+        return self.study.split.is_random or self.spec.settings.has_seed
 
     @property
     def protocols(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Results as tables of plain numbers, and as JSON."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ def list_row(result: Result, n: int) -> dict[str, float | None]:
 
 def _spread(metric: Metric, result: Result, segment: str) -> dict[str, Floats]:
     runs = metric.runs(result, segment)
-    return {} if runs is None or len(runs) < 2 else {"spread": runs.std(axis=0, ddof=1)}
+    return {} if runs is None or len(runs) < 2 or not result.is_random else {"spread": runs.std(axis=0, ddof=1)}
 
 
 def _recall_columns(result: Result, protocol: str, segment: str) -> dict[str, Floats] | None:
@@ -51,19 +52,33 @@ def _recall_columns(result: Result, protocol: str, segment: str) -> dict[str, Fl
     )
 
 
-def curves(results: Sequence[Result]) -> pd.DataFrame:
-    """Every point of every recall and precision curve."""
-    parts = [
-        pd.DataFrame(
-            {"model": result.spec.text, "protocol": protocol, "segment": segment}
-            | {"cases": result.study.case_count(segment), "n": np.arange(1, result.study.rules.max_n + 1), **columns}
-        )
-        for result in results
-        for protocol in result.protocols
-        for segment in result.study.segments
-        if (columns := _recall_columns(result, protocol, segment))
-    ]
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+def curves(results: Sequence[Result], metric: Metric | None = None) -> pd.DataFrame:
+    """Return every point of every recall curve, and of the curve of `metric` where it has one.
+
+    `case_precision` is recall / N. A further metric has columns that start with its own name.
+    """
+    parts = []
+    for result in results:
+        for protocol, segment in product(result.protocols, result.study.segments):
+            columns = _recall_columns(result, protocol, segment)
+            if columns is None:
+                continue
+            labels = {"model": result.spec.text, "protocol": protocol, "segment": segment}
+            sizes = {"cases": result.study.case_count(segment), "n": np.arange(1, result.study.rules.max_n + 1)}
+            further = _list_columns(result, metric, segment) if metric and protocol == metric.protocol else {}
+            parts.append(pd.DataFrame(labels | sizes | columns | further))
+    if not parts:
+        return pd.DataFrame()
+    return pd.concat(parts, ignore_index=True).rename(columns={"precision": "case_precision"})
+
+
+def _list_columns(result: Result, metric: Metric, segment: str) -> dict[str, Floats]:
+    """Return a list metric's curve and its band, or nothing for a metric without such a curve."""
+    curve = metric.curve(result, segment) if isinstance(metric, Mean) and metric in LIST_METRICS else None
+    if curve is None:
+        return {}
+    name = f"list_{_list_key(metric)}"
+    return {name: curve.values, f"{name}_low": curve.low, f"{name}_high": curve.high}
 
 
 def comparisons(compared: Sequence[Comparison]) -> pd.DataFrame:

@@ -2,10 +2,8 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,15 +11,13 @@ from cfcore.data.dataset import Dataset
 from cfcore.data.splits import Split
 from cfcore.errors import InputError
 from cfcore.evaluation.goal import Goal, Trial
+from cfcore.evaluation.proposals import Proposer
 from cfcore.evaluation.rules import SEGMENTS, Rules
 from cfcore.evaluation.study import Failure, Study
 from cfcore.models.registry import ModelSpec
-from cfcore.params import Param, Value
+from cfcore.params import Value
 from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import checkpoint
-
-if TYPE_CHECKING:
-    import optuna
 
 
 @cached
@@ -61,23 +57,23 @@ class Tuner:
     def search(
         self, spec: ModelSpec, names: Sequence[str], trials: int, seconds: float | None = None
     ) -> Iterator[Trial]:
-        """The given settings first, then Optuna's proposals for `names`, until either budget is spent."""
-        import optuna  # Slow to import, and needed nowhere else.
+        """Try the given settings, and then Optuna's proposals for `names`.
 
+        No setting is tried twice. The search ends when either budget is spent, or no new setting is left.
+        """
         searched = [declared for declared in map(spec.param, names) if declared.options(spec.implicit)]
         if not searched:
             raise InputError(f"{spec.text} has no setting left to search.")
-        searched.sort(key=lambda declared: list(spec.settings.params()).index(declared.name))
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        optimizer = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=self.rules.seed, n_startup_trials=6))
         deadline = time.monotonic() + (seconds or np.inf)
-        yield self.trial(spec, {})
+        first = self.trial(spec, {})
+        yield first
+        proposer = Proposer(first.spec, searched, self.goal.loss(first), self.rules.seed)
         for _ in range(trials - 1):
-            if time.monotonic() > deadline:
+            proposal = proposer.propose() if time.monotonic() <= deadline else None
+            if proposal is None:
                 return
-            asked = optimizer.ask()
-            trial = self.trial(_proposal(asked, spec, searched), {})
-            optimizer.tell(asked, self.goal.loss(trial))
+            trial = self.trial(proposal, {})
+            proposer.report(self.goal.loss(trial))
             yield trial
 
     def best(self, trials: Sequence[Trial]) -> Trial:
@@ -92,24 +88,3 @@ class Tuner:
     def on_test(self, spec: ModelSpec) -> Trial:
         """For reporting the winner, refitted on all the training data."""
         return self.goal.measure(Study(self.test_split, self.rules).run(spec))
-
-
-def _proposal(asked: "optuna.Trial", spec: ModelSpec, searched: list[Param]) -> ModelSpec:
-    """Values in the order of declaration. One that the earlier ones make pointless keeps its default."""
-    so_far = spec
-    for declared in reversed(searched):
-        with suppress(InputError):  # A setting that is not searched depends on this one.
-            so_far = so_far.without(declared.name).with_values({})
-    for declared in searched:
-        if declared.when(so_far.settings):
-            with suppress(InputError):  # It contradicts a setting that is not searched.
-                so_far = so_far.with_values({declared.name: _suggestion(asked, declared, spec.implicit)})
-    return so_far
-
-
-def _suggestion(asked: "optuna.Trial", declared: Param, implicit: bool) -> Value:
-    if not declared.steps:
-        return asked.suggest_categorical(declared.name, declared.options(implicit))
-    low, high = declared.steps[0], declared.steps[-1]
-    number = asked.suggest_float(declared.name, low, high, log=0 < 10 * low <= high)
-    return round(number) if declared.is_whole else float(f"{number:.2g}")

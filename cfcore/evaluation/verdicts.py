@@ -6,16 +6,12 @@ from functools import cached_property
 from typing import cast
 
 from cfcore.evaluation.comparisons import Comparison, best_first, compare
-from cfcore.evaluation.intervals import MIN_USERS
 from cfcore.evaluation.metrics.base import Mean, Metric
 from cfcore.evaluation.metrics.registry import RECALLS
+from cfcore.evaluation.obstacles import Obstacle, obstacle_to
 from cfcore.evaluation.study import Result, Study
 
-_UNSEEN = 0.0005  # A smaller difference prints as 0.000.
-
-
-def can_tell(study: Study, segment: str) -> bool:
-    return study.user_count(segment) >= MIN_USERS
+UNSEEN_DIFFERENCE = 0.0005  # A smaller difference prints as 0.000.
 
 
 @dataclass(frozen=True)
@@ -23,7 +19,7 @@ class Verdict:
     """The best result in a segment. `closest` compares it with the second, and `close` holds all that it does not
     clearly beat.
 
-    `status` is one of: clear, close, tie, untested (it is alone, or the metric has no interval), too few (users).
+    `status` is one of: clear, close, tie, and untested (it is alone, or the metric has no interval).
     """
 
     segment: str
@@ -34,22 +30,24 @@ class Verdict:
 
     @property
     def status(self) -> str:
-        if not can_tell(self.leader.study, self.segment):
-            return "too few"
         if self.closest is None:
             return "untested"
-        if max(map(abs, self.closest.lead)) < _UNSEEN:
+        if max(map(abs, self.closest.lead)) < UNSEEN_DIFFERENCE:
             return "tie"
         return "close" if self.close else "clear"
 
 
 @dataclass(frozen=True)
 class Standings:
-    """Results, read by one metric at one N. Verdicts, tables and reports all come from here, so they agree."""
+    """Results, read by one metric at one N. Verdicts, tables and reports all come from here, so they agree.
+
+    `missing` has the titles of the line-up's models that have no result: failed, stopped or not begun.
+    """
 
     results: Sequence[Result]
     metric: Metric
     n: int
+    missing: Sequence[str] = ()
 
     @property
     def study(self) -> Study:
@@ -58,6 +56,11 @@ class Standings:
     @property
     def label(self) -> str:
         return self.metric.label(self.n)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether some of the models or some of the users are still missing."""
+        return bool(self.missing) or self.study.is_sample
 
     @property
     def segments(self) -> list[str]:
@@ -88,12 +91,17 @@ class Standings:
         pair = {id(one), id(other)}
         return next((c for c in self.comparisons if c.segment == segment and {id(c.better), id(c.worse)} == pair), None)
 
+    def obstacle(self, segment: str = "all") -> Obstacle | None:
+        """Return what keeps the test from telling the models apart in a segment, if anything does."""
+        return obstacle_to(self.study, self.metric, self.n, segment)
+
     def verdict(self, segment: str = "all") -> Verdict | None:
-        """None where no result has a figure."""
-        if not (measured := best_first(self.results, self.metric, segment, self.n)):
+        """Return who leads in a segment, or None where there is an obstacle or no result has a figure."""
+        measured = best_first(self.results, self.metric, segment, self.n)
+        if not measured or self.obstacle(segment):
             return None
         leader, value = measured[0]
-        own = [each for each in self.comparisons if each.segment == segment and each.better is leader]
-        return Verdict(
-            segment, leader, value, own[0] if own else None, [each.worse for each in own if not each.is_clear]
-        )
+        with_others = [self.between(leader, other, segment) for other, _ in measured[1:]]
+        own = [each for each in with_others if each]
+        close = [each.rival_of(leader) for each in own if not (each.is_clear and each.better is leader)]
+        return Verdict(segment, leader, value, own[0] if own else None, close)

@@ -12,7 +12,7 @@ from cfcore.data.dataset import Dataset, Kind, check_ratings
 from cfcore.models.cost import Cost
 from cfcore.models.explanation import Explanation, WorkedSimilarity
 from cfcore.params import Settings
-from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import announce_fit, checkpoint
 from cfcore.runtime.threads import in_blocks
@@ -30,12 +30,14 @@ class Queries:
     users    each query's user position; a visitor has the first position beyond the known users
     events   for each entry of `history`, its number of events
     counts   for each entry of `history`, its plays or quantity
+    hidden   a row for each query, of items that are not in its history but must never be listed
     """
 
     history: Rows
     users: Ints
     events: Floats
     counts: Floats
+    hidden: Rows | None = None
 
     @staticmethod
     def of_users(data: Dataset, users: Ints) -> "Queries":
@@ -62,12 +64,19 @@ class Queries:
         position = len(data.users) if user is None else user
         return Queries(history, np.array([position]), events[history.columns], counts[history.columns])
 
+    def hiding(self, items: Ints) -> "Queries":
+        """Return this single query with items that must never be listed for it."""
+        hidden = Rows.of([0, len(items)], items, np.ones(len(items)), self.history.width)
+        return replace(self, hidden=hidden)
+
     def __len__(self) -> int:
         return len(self.users)
 
     def between(self, first: int, last: int) -> "Queries":
         span = slice(self.history.starts[first], self.history.starts[last])
-        return Queries(self.history.between(first, last), self.users[first:last], self.events[span], self.counts[span])
+        history = self.history.between(first, last)
+        hidden = None if self.hidden is None else self.hidden.between(first, last)
+        return Queries(history, self.users[first:last], self.events[span], self.counts[span], hidden)
 
 
 class Model(ABC):
@@ -96,6 +105,10 @@ class Model(ABC):
     @abstractmethod
     def scores(self, queries: Queries) -> Floats:
         """A new float32 array of queries × items, unclipped."""
+
+    def lacks_scores(self, queries: Queries) -> Bools:
+        """Return which queries the model has nothing to say about. They get the popular list."""
+        return np.asarray((queries.history.lengths == 0) & self.is_personalized)
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         """The score of each entry of `wanted`, which has a row of items for each query."""

@@ -31,7 +31,8 @@ class Explanation:
     """`start` holds the terms before the votes, such as an offset, and `end` those after them.
 
     `formula` is LaTeX and `worked` is the same with this score's numbers; neither holds users' text.
-    `fallback` says why the model had too little to go on.
+    `fallback` says why the model had too little to go on. `reason` is the score in a few words, for a
+    model whose terms do not give one.
     """
 
     formula: str
@@ -40,6 +41,7 @@ class Explanation:
     end: dict[str, float] = field(default_factory=dict)
     worked: str = ""
     fallback: str | None = None
+    reason: str = ""
 
     @property
     def score(self) -> float:

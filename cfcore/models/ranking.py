@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from cfcore.models.base import SMALLER_DATA, Model, Queries
+from cfcore.models.simple import UserCounts, popular_items
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.kernels import kernel, subroutine
 from cfcore.runtime.memory import reserved
@@ -22,28 +23,39 @@ UNRANKED = 10**6  # A place beyond the end of any list.
 
 @dataclass(frozen=True)
 class Ranker:
-    """Orders items by a model's scores. With `repeats`, the items of the history stay in."""
+    """Orders items by a model's scores.
+
+    With `repeats`, the items of the history stay in. With `in_time`, a query without a history gets
+    what is popular now, and otherwise what has been popular at any time.
+    """
 
     model: Model
     repeats: bool = False
     seed: int = 0
+    in_time: bool = False
 
-    def falls_back(self, queries: Queries) -> Bools:
-        """Which queries are ordered by popularity, because the model needs a history and they have none."""
-        return np.asarray((queries.history.lengths == 0) & self.model.is_personalized)
+    @property
+    def fallback(self) -> UserCounts:
+        """The model that scores the queries which `model` has nothing to say about."""
+        return popular_items(self.model.data, recent=self.in_time)
 
     def scores(self, queries: Queries) -> Floats:
         """Queries × items, with NaN for the items that cannot be listed."""
         scores = self.model.scores(queries)
-        scores[self.falls_back(queries)] = self.model.data.popularity
+        falls_back = self.model.lacks_scores(queries)
+        if falls_back.any():
+            scores[falls_back] = self.fallback.values
         if not self.repeats:
             hide(scores, queries.history)
+        if queries.hidden is not None:
+            hide(scores, queries.hidden)
         return scores
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         """The same scores for the entries of `wanted` alone, which has a row of items for each query."""
-        scores, fallen_back = self.model.pair_scores(queries, wanted), self.falls_back(queries)[wanted.owners]
-        scores[fallen_back] = self.model.data.popularity[wanted.columns[fallen_back]]
+        scores = self.model.pair_scores(queries, wanted)
+        falls_back = self.model.lacks_scores(queries)[wanted.owners]
+        scores[falls_back] = self.fallback.values[wanted.columns[falls_back]]
         return scores
 
     def top(self, queries: Queries, scores: Floats, count: int) -> Ints:

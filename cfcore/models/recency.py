@@ -9,7 +9,7 @@ from cfcore.data.dates import DAY
 from cfcore.errors import InputError
 from cfcore.models.base import Model, ModelSettings, Queries
 from cfcore.models.explanation import Explanation
-from cfcore.models.simple import PerItem
+from cfcore.models.simple import UserCounts
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats
 
@@ -31,7 +31,8 @@ class Trending(ModelSettings):
             raise InputError("trending needs the time of each event, and this data has none. Use toppop.")
         is_recent = data.times >= np.nanmax(data.times) - self.days * DAY
         users = np.bincount(data.by_user.columns[is_recent], minlength=len(data.items))
-        return PerItem(data, users.astype(float), f"Users in the last {self.days:g} days", r"n_i^{\text{recent}}")
+        period = f"in the last {self.days:g} days"
+        return UserCounts(data, users, f"Users {period}", r"n_i^{\text{recent}}", period)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,7 @@ from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
 from cfcore.params import Method, Registry, Spec, Value
 
 ModelSpec = Spec[ModelSettings]
+DEFAULT_MODEL = "item_knn"  # The one that the dashboard opens with.
 
 
 def _paper_knn(similarity: str, shrinkage: int, k: int, center: str, **more: str) -> dict[str, Value]:

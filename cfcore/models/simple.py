@@ -1,16 +1,18 @@
 """Models that rank items alike for everyone, or by chance: the yardsticks for the rest."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.splits import recent_popularity
 from cfcore.models.base import Model, ModelSettings, Queries
 from cfcore.models.biases import item_biases, user_biases
 from cfcore.models.explanation import Explanation
 from cfcore.params import seed_param
 from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.text import plural
 
 UNRATED_ITEM = "The item has no training ratings."
 
@@ -45,6 +47,28 @@ class PerItem(_Cellwise):
     def explain(self, query: Queries, item: int) -> Explanation:
         fallback = None if self.data.popularity[item] else UNRATED_ITEM
         return Explanation(self.formula, {self.label: float(self.values[item])}, fallback=fallback)
+
+
+class UserCounts(PerItem):
+    """Scores each item by its number of users in some `period`, such as "lately"."""
+
+    def __init__(self, data: Dataset, counts: Ints, label: str, formula: str, period: str = "") -> None:
+        super().__init__(data, counts.astype(float), label, formula)
+        self.period = period
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        users = plural(int(self.values[item]), "user")
+        verb = "chose" if self.data.implicit else "rated"
+        reason = f"not personal; {users} {verb} it {self.period}".strip()
+        return replace(super().explain(query, item), reason=reason)
+
+
+def popular_items(data: Dataset, recent: bool) -> UserCounts:
+    """Return the model of what is popular: in the newest tenth of the events if `recent`, else ever."""
+    if recent:
+        label = "Users in the newest tenth of the events"
+        return UserCounts(data, recent_popularity(data), label, r"n_i^{\text{recent}}", "lately")
+    return UserCounts(data, data.popularity, "Item's number of ratings", "n_i")
 
 
 class _Baseline(_Cellwise):
@@ -88,7 +112,7 @@ class MovieAvg(ModelSettings):
 @dataclass(frozen=True, kw_only=True)
 class TopPop(ModelSettings):
     def fit(self, data: Dataset) -> Model:
-        return PerItem(data, data.popularity.astype(float), "Item's number of ratings", "n_i")
+        return popular_items(data, recent=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from cfcore.data.catalog import DEFAULT_DATA
 from cfcore.data.filters import Filters
 from cfcore.evaluation.goal import Goal
 from cfcore.evaluation.rules import Rules
+from cfcore.models.registry import DEFAULT_MODEL
 from cfcore.ui.state import DECLARED, Choice, declare_settings
 
 _OfData = partial(Choice, of_one_data_set=True)
@@ -17,12 +18,13 @@ def _steps(*steps: object) -> dict[str, str]:
 
 declare_settings(Filters, Rules, Goal)
 REPEATS, TEST_SCALE = DECLARED["repeats"], DECLARED["test_scale"]
+TEST_USERS = DECLARED["users"]
 
 # The sidebar, and what several pages share.
 DATA = Choice("data", "Data set", "The ratings that every page works on.", DEFAULT_DATA)
 READ = _OfData("read", "How the file is read")
 DIGEST = _OfData("digest", "The data's digest")
-MODEL = Choice("model", "Model", "The algorithm that the pages inspect.", "item_knn")
+MODEL = Choice("model", "Model", "The algorithm that the pages inspect.", DEFAULT_MODEL)
 USER, ITEM = _OfData("user", "User"), _OfData("item", "Item")
 
 WHOM = Choice(
@@ -103,6 +105,7 @@ TEST_FILE = _OfData("test", "Test file (optional)", "Held-out ratings. Their pai
 _LINEUP_HELP = "Pick models, or type one with its settings, such as puresvd:factors=100."
 LINEUP = _OfData("models", "Line-up", _LINEUP_HELP)
 WITH_OWN = _OfData("with_own", "Add the sidebar's model", "It then follows every change there.", "yes")
+WITH_BUY_AGAIN = _OfData("with_buy_again", "Add Buy again", "It joins any line-up while repeats count.", "yes")
 PROTOCOL = _OfData(
     "protocol",
     "Protocol",
@@ -128,6 +131,7 @@ EXPORTED = Choice(
     "exported", "Model", "It is fitted on all the data, with nothing held out. By default, the winner.", lapses=True
 )
 PLOT = Choice("plot", "Show", lapses=True)
+CHART = PLOT, COMMON_SCALE, BANDS  # What an experiment file keeps of the chart.
 
 # Tune
 TUNE_BY = Choice(

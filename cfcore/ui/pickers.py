@@ -12,7 +12,7 @@ from cfcore.data.dataset import Dataset, Kind
 from cfcore.runtime.cache import cached
 from cfcore.ui import choices, jobs, navigation, notices, state, widgets
 from cfcore.ui.lab import Lab
-from cfcore.ui.views import profile
+from cfcore.ui.views import profile, what_if
 from cfcore.workflows.neighbors import Subject
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.search import position_of, search
@@ -76,13 +76,23 @@ class Picked:
 
 @dataclass(frozen=True)
 class Person(Picked):
-    query: Queries
+    """`unedited` is their history, and `edit` the what-if that the visitor has made to it, if any."""
+
+    unedited: Queries
+    edit: what_if.Edit | None = None
+
+    @property
+    def query(self) -> Queries:
+        """The history to score for."""
+        return self.edit.query if self.edit else self.unedited
 
 
 def pick_user(lab: Lab) -> Person:
     data = lab.data
     user = pick(lab, "user", partial(_typical_user, data))
-    return Person(user, data.users.names[user], data.users.ids[user], Queries.of_user(data, user))
+    return Person(
+        user, data.users.names[user], data.users.ids[user], Queries.of_user(data, user), what_if.current(data, user)
+    )
 
 
 def pick_person(lab: Lab) -> Person:

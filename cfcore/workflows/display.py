@@ -7,11 +7,13 @@ import pandas as pd
 
 from cfcore.data.words import Words
 from cfcore.evaluation.comparisons import best_first
+from cfcore.evaluation.findings import what_is_missing, why_it_cannot_tell
 from cfcore.evaluation.intervals import Estimate
 from cfcore.evaluation.metrics.registry import METRICS
+from cfcore.evaluation.obstacles import Obstacle
 from cfcore.evaluation.rules import REPEAT_SEGMENTS, SEGMENTS
 from cfcore.evaluation.study import Result
-from cfcore.evaluation.verdicts import Standings, Verdict
+from cfcore.evaluation.verdicts import Standings
 from cfcore.text import capitalized, for_latex, for_markdown_file
 from cfcore.workflows.charts.dots import Dot, Row, dot_chart
 from cfcore.workflows.charts.style import looks
@@ -48,33 +50,50 @@ def _short_name(result: Result, standings: Standings) -> str:
 
 
 def headline(standings: Standings, words: Words) -> str:
-    """The recommendation, in one sentence."""
-    if not (verdict := standings.verdict()):
+    """Return the recommendation in one sentence, which names the metric and the split."""
+    split = standings.study.split.name
+    if standings.obstacle() is Obstacle.TOO_FEW_USERS:
+        return f"There are too few {words.user}s in this test on {split} to choose a model."
+    if standings.obstacle():
+        return f"This test on {split} cannot tell the models apart."
+    verdict = standings.verdict()
+    if verdict is None:
         return f"None of these models has a figure for {standings.label}."
-    leader, by = _short_name(verdict.leader, standings), f"by {standings.label}"
+    leader = _short_name(verdict.leader, standings)
+    by = f"by {standings.label} on {split}"
     close = [_short_name(result, standings) for result in verdict.close]
     others = " and ".join(close) if len(close) < 3 else f"{len(close)} others"
-    best = "the best " * (len(standings.results) > 1)
-    return {
-        "clear": f"{leader} is the best choice here, {by}.",
+    best = "the best " if len(standings.results) > 1 else ""
+    sentence = {
+        "clear": f"{leader} leads {by}." if standings.is_partial else f"{leader} is the best choice here, {by}.",
         "close": f"{leader} leads {by}, but {others} may be as good.",
         "tie": f"{leader} ties with {others} {by}.",
-        "untested": f"{leader} has {best}{standings.label} {verdict.value:.3f}.",
-        "too few": f"There are too few {words.user}s in this test to choose a model.",
+        "untested": f"{leader} has {best}{standings.label} {verdict.value:.3f} on {split}.",
     }[verdict.status]
+    return f"Partial result: {sentence}" if standings.is_partial else sentence
 
 
-def _card(standings: Standings, verdict: Verdict | None, place: str, words: Words) -> str:
+def _card(standings: Standings, segment: str, place: str, words: Words) -> str:
+    """Return one segment's leader as HTML, or the reason why it has none."""
+    verdict = standings.verdict(segment)
     if verdict is None:
-        return f'<div class="verdict"><div class="place">{escape(place)}</div><div class="name">No cases</div></div>'
-    captions = {"clear": "clear win", "close": "too close to call", "tie": "a tie", "too few": f"too few {words.user}s"}
+        if not standings.study.case_count(segment):
+            reason = "No cases"
+        elif standings.obstacle(segment) is Obstacle.TOO_FEW_USERS:
+            reason = f"Too few {words.user}s"
+        else:
+            reason = "Cannot tell"
+        return f'<div class="verdict"><div class="place">{escape(place)}</div><div class="name">{reason}</div></div>'
+    captions = {"clear": "clear win", "close": "too close to call", "tie": "a tie"}
     caption, style = captions.get(verdict.status, ""), "sure clear" if verdict.status == "clear" else "sure"
     sure = f'<span class="{style}">{escape(caption)}</span>' if caption else ""
     margin = ""
     if closest := verdict.closest:
         behind = verdict.value - closest.lead.value
         share = f" ({abs(closest.lead.value) / behind:.0%})" if behind >= 0.001 else ""
-        margin = f"{abs(closest.lead.value):.3f}{share} ahead of {_short_name(closest.worse, standings)}"
+        direction = "ahead of" if closest.better is verdict.leader else "behind"
+        second = _short_name(closest.rival_of(verdict.leader), standings)
+        margin = f"{abs(closest.lead.value):.3f}{share} {direction} {second}"
     return (
         f'<div class="verdict" style="border-left-color: {_colours(standings)[id(verdict.leader)]}">'
         f'<div class="place">{sure}{escape(place)}</div>'
@@ -86,7 +105,7 @@ def _card(standings: Standings, verdict: Verdict | None, place: str, words: Word
 def verdict_cards(standings: Standings, words: Words) -> str:
     """HTML for `VERDICT_STYLE`."""
     places = {"all": "Overall", "head": f"Popular {words.item}s", "tail": "The long tail"}
-    cards = (_card(standings, standings.verdict(each), places[each], words) for each in _shown_segments(standings))
+    cards = (_card(standings, each, places[each], words) for each in _shown_segments(standings))
     return f'<div class="verdicts">{"".join(cards)}</div>'
 
 
@@ -111,7 +130,7 @@ def leaderboard(standings: Standings, own: Result | None = None) -> str:
 
     def dot(result: Result, segment: str) -> Dot | None:
         estimate = metric.estimate(result, segment, n)
-        return estimate and Dot(estimate, strong=leaders[segment] is result)
+        return estimate and Dot(estimate, strong=leaders.get(segment) is result)
 
     headings = [SEGMENTS[segment] for segment in _shown_segments(standings)]
     return dot_chart(capitalized(standings.label), headings, _rows(standings, dot, own), from_zero=metric.sign > 0)
@@ -178,8 +197,11 @@ def _cells(standings: Standings, text: Callable[[str], str], bold: str, plus_min
 
 def _caption(standings: Standings) -> str:
     runs = standings.study.rules.runs
-    spread = f", as the mean and the standard deviation of {runs} runs" * (runs > 1)
-    return f"{capitalized(standings.label)}{spread}. The best of each column is bold."
+    spread = f", as the mean and the standard deviation of {runs} runs" if runs > 1 else ""
+    sentences = [f"{capitalized(standings.label)} on {standings.study.split.name}{spread}."]
+    sentences += what_is_missing(standings, Words())
+    sentences.append(why_it_cannot_tell(standings, Words()) or "The best of each column is bold.")
+    return " ".join(sentences)
 
 
 def as_markdown(standings: Standings) -> str:

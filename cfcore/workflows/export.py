@@ -1,6 +1,5 @@
 """Files for other systems: a split to train on, every item's neighbors, and what a model has learned."""
 
-import csv
 import io
 import json
 from collections.abc import Iterable, Iterator
@@ -13,51 +12,42 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.dates import zone_of
+from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError, Unsupported
 from cfcore.models.base import Model, Queries
 from cfcore.models.penalty import divisors
 from cfcore.models.registry import ModelSpec
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.memory import require_memory, reserved
+from cfcore.runtime.outputs import write_folder
 from cfcore.runtime.progress import checkpoint
 from cfcore.text import csv_chunks
-from cfcore.workflows.neighbors import compares_none
+from cfcore.workflows.neighbors import compares_none, nearest_allowed
 from cfcore.workflows.queries import fitted_for
+from cfcore.workflows.recommend import ListRules
 from cfcore.workflows.setup import Setup
 
 _AT_ONCE, _ROWS_AT_ONCE = 512, 200_000
+_FILES_OF_SOME_MODELS = "history.parquet", "item_weights.parquet", "user_vectors.parquet", "item_vectors.parquet"
 Files = dict[str, bytes]
 
 
-def write_files(files: Files, folder: Path) -> list[Path]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            (folder / name).write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
-    return [folder / name for name in files]
+def write_split(setup: Setup, folder: Path) -> list[Path]:
+    """Write the files of `split_files` into a folder, and return their paths."""
+    return write_folder(folder, split_files(setup), setup.loaded.input_files)
 
 
-def lines_of(file: Path) -> list[str]:
-    """The first cell of each line."""
-    try:
-        return [row[0] for row in csv.reader(file.read_text("utf-8-sig").splitlines()) if row]
-    except (OSError, UnicodeError, csv.Error) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
-        raise InputError(f"Cannot read {file}: {cause}. Give a text file with an item id on each line.") from None
-
-
-def item_ids(data: Dataset, lines: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The items that lines name by id or by title, and the lines that name none."""
-    texts = pd.Index([text for line in lines if (text := line.strip())], dtype="str")
-    by_id = data.items.positions_of(texts)
-    positions = np.where(by_id >= 0, by_id, data.items.labels.get_indexer(texts))
-    return data.items.ids[positions[positions >= 0]].tolist(), texts[positions < 0].tolist()
+def write_model(loaded: Loaded, spec: ModelSpec, folder: Path) -> list[Path]:
+    """Write the files of `model_files` in place of any earlier model's, and return their paths."""
+    files = model_files(loaded.data, spec)
+    obsolete = [name for name in _FILES_OF_SOME_MODELS if name not in files]
+    return write_folder(folder, files, loaded.input_files, obsolete)
 
 
 def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The training and the test events, with `user`, `item` and, where the data has them, `rating` and `time`."""
+    """The training and the test events, with `user`, `item` and, where the data has them, `rating`,
+    `time` and `count`."""
     split = setup.study.split
     if split.fold_count > 1:
         raise InputError("K-fold has several training sets. Choose a split with one, such as holdout or time.")
@@ -69,8 +59,17 @@ def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
     if not data.implicit:
         frame["rating"] = events.by_user.values
     if events.times is not None and data.has_times:
-        frame["time"] = pd.to_datetime(events.times, unit="s").round("us")
+        frame["time"] = _written_times(data)
+    if events.counts is not None:
+        is_whole = bool((events.counts % 1 == 0).all())
+        frame["count"] = events.counts.astype(np.int64) if is_whole else events.counts
     return frame[split.parts != 0].reset_index(drop=True), frame[split.parts == 0].reset_index(drop=True)
+
+
+def _written_times(data: Dataset) -> pd.DatetimeIndex:
+    """Return each event's time on the data's own clock, to the microsecond."""
+    times = pd.DatetimeIndex((np.asarray(data.events.times) * 10**6).round().astype("datetime64[us]"))
+    return times.tz_localize("UTC").tz_convert(zone_of(data.utc_offset)) if data.utc_offset else times
 
 
 def split_files(setup: Setup) -> Files:
@@ -95,13 +94,19 @@ def model_seconds(data: Dataset, spec: ModelSpec, kind: Kind) -> float:
     return fit + len(data.axis(kind)) * (per_user + (1e-3 if kind == "item" else 5e-5))
 
 
-def all_neighbors(data: Dataset, spec: ModelSpec, kind: Kind, count: int) -> Iterator[pd.DataFrame]:
-    """Every user's or item's nearest, a few hundred at a time."""
+def all_neighbors(data: Dataset, spec: ModelSpec, kind: Kind, rules: ListRules) -> Iterator[pd.DataFrame]:
+    """Yield every user's or item's nearest, a few hundred at a time.
+
+    An item that the rules exclude has no rows of its own, and is nobody's neighbor.
+    """
     model, axis = fitted_for(data, spec)[0], data.axis(kind)
-    for first in range(0, len(axis), _AT_ONCE):
-        checkpoint("Finding neighbors", first / len(axis))
-        positions = np.arange(first, min(first + _AT_ONCE, len(axis)))
-        found = [each for at in positions.tolist() if (each := model.neighbors(kind, at, count)) is not None]
+    is_allowed = rules.allowed(data) if kind == "item" else np.ones(len(axis), bool)
+    allowed = np.flatnonzero(is_allowed)
+    for first in range(0, len(allowed), _AT_ONCE):
+        checkpoint("Finding neighbors", first / len(allowed))
+        positions = allowed[first : first + _AT_ONCE]
+        nearest = (nearest_allowed(model, kind, position, rules.n, is_allowed) for position in positions.tolist())
+        found = [each for each in nearest if each is not None]
         if not found:
             raise compares_none(spec, kind)
         lengths, others = list(map(len, found)), np.concatenate([each.index for each in found]).astype(int)

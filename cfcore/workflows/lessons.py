@@ -28,7 +28,7 @@ def thinned(data: Dataset) -> pd.DataFrame:
         queries = Queries.of_users(thin, np.arange(len(thin.users)))
         row = {"kept": share, "sparsity": thin.sparsity}
         for model, spec in {"user_knn": "user_knn:rank_by=score", "mf": "mf"}.items():
-            errors = fit(spec, thin).pair_scores(queries, test).clip(*data.scale) - test.values
+            errors = fit(spec, thin).pair_scores(queries, test).clip(*thin.scale) - test.values
             row[model] = float(np.sqrt(np.mean(errors**2)))
         # On positive ratings a sum of votes is 0 just where nobody votes.
         row["no_voter"] = float(np.mean(fit("user_knn:center=none,combine=sum", thin).pair_scores(queries, test) == 0))

@@ -8,9 +8,10 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.errors import Unsupported
+from cfcore.models.base import Model
 from cfcore.models.explanation import WorkedSimilarity
 from cfcore.models.registry import MODELS, ModelSpec
-from cfcore.runtime.arrays import Floats, Ints
+from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.workflows.queries import Queries, fitted_for
 
 Subject = int | Queries  # Whose neighbors: the position of a user or an item, or a visitor's history.
@@ -38,6 +39,15 @@ def nearest(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count:
     named = found.assign(id=axis.ids[found.index], label=axis.labels[found.index])
     table = named[["id", "label", "similarity", "raw_similarity", "overlap"]]
     return Neighbors(spec, model.closeness_title, table, model.notes)
+
+
+def nearest_allowed(model: Model, kind: Kind, position: int, count: int, is_allowed: Bools) -> pd.DataFrame | None:
+    """Return the table of `Model.neighbors`, with only the users or items that `is_allowed` marks."""
+    barred = len(is_allowed) - np.count_nonzero(is_allowed)
+    found = model.neighbors(kind, position, count + int(barred))
+    if found is None or not barred:
+        return found
+    return found[is_allowed[found.index]].head(count)
 
 
 def compares_none(spec: ModelSpec, kind: Kind) -> Unsupported:

@@ -8,8 +8,9 @@ import pandas as pd
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import Model
 from cfcore.models.explanation import Explanation
+from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec
-from cfcore.runtime.arrays import Floats
+from cfcore.runtime.arrays import Floats, Ints
 from cfcore.workflows.factors import with_named_factors
 from cfcore.workflows.queries import Queries, fitted_for
 
@@ -60,7 +61,12 @@ def predict(data: Dataset, spec: ModelSpec, query: Queries, item: int) -> Predic
     return Prediction(spec, explained, stars, model.notes, None if is_one_score else ranking)
 
 
-def all_scores(data: Dataset, spec: ModelSpec, query: Queries) -> Floats:
-    """For each item, the unclipped predicted rating, or the score of a model that only ranks."""
+def all_scores(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> tuple[Floats, Ints]:
+    """Return each item's unclipped predicted rating, and the `count` unrated items with the highest.
+
+    For a model that only ranks, those are its scores. Ties are ordered as in every list.
+    """
     fitted_for(data, spec, query)
-    return np.asarray((spec.settings.predictor or spec.settings).fit(data).scores(query)[0])
+    model = (spec.settings.predictor or spec.settings).fit(data)
+    best = Ranker(model, in_time=data.is_dated_log).lists(query, count)[0]
+    return np.asarray(model.scores(query)[0]), best[best >= 0]

@@ -5,37 +5,55 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cfcore.data.dataset import Dataset
 from cfcore.data.profiles import Profile, read_profile
 from cfcore.data.reading import File
+from cfcore.data.reading.table import listed
 from cfcore.data.recipe import Loaded
 from cfcore.errors import Unsupported
 from cfcore.models.base import Model, Queries
 from cfcore.models.registry import ModelSpec, with_auto_values
 from cfcore.runtime.cache import key_of
+from cfcore.text import plural
 
-__all__ = ["Queries", "fitted_for", "imported_profile", "within_filters"]
+_MOST_NAMED = 3
+
+__all__ = ["Queries", "fitted_for", "imported_profile", "visitor_query", "within_filters"]
 
 
 def within_filters(loaded: Loaded, ratings: Mapping[Any, float]) -> Profile:
-    """A visitor's ratings, filtered as everyone else's are. The notes name what that leaves out."""
-    items, liked_from = loaded.unfiltered.items, loaded.filters.liked_from
+    """Return a visitor's ratings, filtered as everyone else's are. The notes count what that leaves out."""
+    items = loaded.unfiltered.items
+    liked_from = loaded.filters.liked_from
     by_id = {str(items.ids[items.position(item)]): rating for item, rating in ratings.items()}
     disliked = [item for item, rating in by_id.items() if liked_from is not None and rating < liked_from]
-    dropped = [item for item in by_id if item not in disliked and item not in loaded.data.items.ids]
-    causes = {f"Rated below {liked_from or 0:g}, so no like": disliked, "Left out by the filters": dropped}
-    notes = tuple(
-        f"{cause}: {'; '.join(items.labels[items.position(item)] for item in ids)}."
-        for cause, ids in causes.items()
-        if ids
-    )
-    return Profile({item: rating for item, rating in by_id.items() if item not in {*disliked, *dropped}}, notes=notes)
+    liked = {item: rating for item, rating in by_id.items() if item not in disliked}
+    kept = {item: rating for item, rating in liked.items() if item in loaded.data.items.ids}
+    notes = []
+    if disliked:
+        notes.append(
+            f"Only likes count here. The {plural(len(disliked), 'item')} rated below {liked_from:g} "
+            "will not be recommended."
+        )
+    if len(kept) < len(liked):
+        dropped = (items.labels[items.position(item)] for item in liked if item not in kept)
+        notes.append(f"Left out by the filters: {listed(dropped, _MOST_NAMED)}.")
+    return Profile(kept, notes=tuple(notes), disliked=tuple(disliked))
+
+
+def visitor_query(loaded: Loaded, profile: Profile) -> Queries:
+    """Return the query for a visitor. What they rated too low to count as a like is never listed."""
+    kept = within_filters(loaded, profile.ratings)
+    disliked = loaded.data.items.ids.isin([*profile.disliked, *kept.disliked])
+    return Queries.of_profile(loaded.data, kept.ratings).hiding(np.flatnonzero(disliked))
 
 
 def imported_profile(source: Path | File, loaded: Loaded) -> Profile:
+    """Read a profile, with notes on what the filters will do to it."""
     read = read_profile(source, loaded.unfiltered)
-    kept = within_filters(loaded, read.ratings)
-    return replace(read, ratings=kept.ratings, notes=(*read.notes, *kept.notes))
+    return replace(read, notes=(*read.notes, *within_filters(loaded, read.ratings).notes))
 
 
 def fitted_for(data: Dataset, spec: ModelSpec, query: Queries | None = None) -> tuple[Model, ModelSpec]:

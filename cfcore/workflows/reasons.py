@@ -13,6 +13,8 @@ def reason(model: Model, query: Queries, item: int, explained: Explanation) -> s
     data, votes = model.data, explained.votes
     if explained.fallback:
         return f"Fallback: {explained.fallback}"
+    if explained.reason:
+        return explained.reason
     if votes and abs(explained.score) <= 1e-6 * np.abs(votes.deviations).max():
         return "nothing speaks for or against it"
     if votes:

@@ -1,6 +1,6 @@
 """Top-N lists with their reasons, for one query or for everyone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.item_names import items_named
+from cfcore.data.reading.table import listed
 from cfcore.data.statistics import HEAD_SHARE, short_head
 from cfcore.errors import InputError
 from cfcore.models.explanation import Explanation
 from cfcore.models.ranking import Ranker
-from cfcore.models.registry import MODELS, ModelSpec, check_repeats
+from cfcore.models.registry import ModelSpec, check_repeats
 from cfcore.params import Settings, param
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached
@@ -22,13 +24,15 @@ from cfcore.workflows.queries import Queries, fitted_for
 from cfcore.workflows.reasons import reason
 
 NO_HISTORY = "Nothing is rated yet, so these are the most popular items."
+NO_HISTORY_IN_A_LOG = "Nothing is chosen yet, so these are the items that are popular now."
 NO_LEAD = "This history gives the model nothing to go on, so these are the most popular items."
+ONLY_AGAINST = "Nothing in this history speaks for any item, so these are the ones that it does not speak against."
 _USERS_PER_CHUNK = 8192
 
 
 @dataclass(frozen=True, kw_only=True)
 class ListRules(Settings):
-    """How long a list is, and what it may hold."""
+    """How long a list is, and what it may hold. `exclude` is one item's id or title, or several."""
 
     n: int = param(10, "List length", "How many items each model lists.", limits=(1, 10**6))
     repeats: str = param(
@@ -39,6 +43,16 @@ class ListRules(Settings):
     genre: str | None = None
     exclude: Sequence[object] = ()
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        is_several = isinstance(self.exclude, Iterable) and not isinstance(self.exclude, str)
+        object.__setattr__(self, "exclude", tuple(map(str, self.exclude if is_several else [self.exclude])))
+
+    def notes(self, data: Dataset) -> list[str]:
+        """Return a note on the names in `exclude` that fit no item, if there are any."""
+        unknown = items_named(data.items, self.exclude).unknown
+        return [f"No item to exclude: {listed(unknown)}."] if unknown else []
+
     def allowed(self, data: Dataset) -> Bools:
         allowed = ~short_head(data, self.head_share) if self.tail_only else np.ones(len(data.items), bool)
         if self.genre is not None:
@@ -47,7 +61,7 @@ class ListRules(Settings):
                 known = ", ".join(genres.cat.categories[:30]) or "none"
                 raise InputError(f"No item has the genre '{self.genre}'. The genres here are: {known}.")
             allowed &= np.isin(np.arange(len(allowed)), genres.index[genres == self.genre])
-        return allowed & ~data.items.ids.isin(list(map(str, self.exclude)))
+        return allowed & ~items_named(data.items, self.exclude).found
 
 
 @cached
@@ -69,7 +83,7 @@ class Recommendations:
 def _ranker(data: Dataset, spec: ModelSpec, rules: ListRules, query: Queries | None = None) -> tuple[Ranker, ModelSpec]:
     check_repeats(spec, rules.repeats == "include")
     model, spec = fitted_for(data, spec, query)
-    return Ranker(model, rules.repeats == "include"), spec
+    return Ranker(model, rules.repeats == "include", in_time=data.is_dated_log), spec
 
 
 def ranked_items(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) -> tuple[Ints, Floats]:
@@ -85,8 +99,11 @@ def _top(ranker: Ranker, query: Queries, rules: ListRules) -> tuple[Ints, Floats
 def recommend(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) -> Recommendations:
     ranker, spec = _ranker(data, spec, rules, query)
     items, scores = _top(ranker, query, rules)
-    fallback = NO_HISTORY if ranker.falls_back(query)[0] else None
-    scorer = MODELS["toppop"].spec().settings.fit(data) if fallback else ranker.model
+    fallback = None
+    scorer = ranker.model
+    if scorer.lacks_scores(query)[0]:
+        fallback = NO_HISTORY_IN_A_LOG if ranker.in_time else NO_HISTORY
+        scorer = ranker.fallback
     explanations = [explanation_of(scorer, query, item) for item in items]
     stars = np.full(len(items), np.nan)
     if (predictor := spec.settings.predictor) and not fallback and len(items):
@@ -103,9 +120,16 @@ def recommend(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) 
         "reason": [reason(scorer, query, *each) for each in zip(items, explanations, strict=True)],
     }
     if not fallback and scorer.is_personalized and len(items) > 1 and not scores.any():
-        is_flat = not data.implicit and len(set(query.history.values)) == 1
-        fallback = NO_LEAD + " Add a rating that differs from the others." * is_flat
+        fallback = _why_all_scores_are_zero(ranker, query)
     return Recommendations(spec, pd.DataFrame(columns).set_axis(items), explanations, fallback, scorer.notes)
+
+
+def _why_all_scores_are_zero(ranker: Ranker, query: Queries) -> str:
+    """Return a caption for a list in which no item has a score, so that only popularity orders it."""
+    if (ranker.scores(query) < 0).any():
+        return ONLY_AGAINST
+    is_flat = not ranker.model.data.implicit and len(set(query.history.values)) == 1
+    return f"{NO_LEAD} Add a rating that differs from the others." if is_flat else NO_LEAD
 
 
 def recommend_all(data: Dataset, spec: ModelSpec, rules: ListRules) -> Iterator[pd.DataFrame]:

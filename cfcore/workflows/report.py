@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cfcore.evaluation.findings import against_outside_lists, error_lesson, no_cases, side_findings
+from cfcore.evaluation.findings import (
+    against_outside_lists,
+    error_lesson,
+    no_cases,
+    side_findings,
+    what_is_missing,
+    why_it_cannot_tell,
+)
 from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.verdicts import Standings
 from cfcore.text import plural
@@ -69,14 +76,21 @@ def _limits(setup: Setup, standings: Standings) -> list[str]:
 def _first_screen(evaluation: "Evaluation", standings: Standings) -> list[str]:
     setup, words, leader = evaluation.setup, evaluation.setup.loaded.words, standings.ordered[0]
     failures = weak_spots(setup, standings, leader) or ["No group stands out."]
+    where_it_fails = f"<div>{_tag('h2', f'Where {leader.spec.method.title} fails')}{_bullets(failures)}</div>"
     found = " ".join([*against_outside_lists(standings), *side_findings(standings)])
+    caveats = [
+        why_it_cannot_tell(standings, words),
+        *what_is_missing(standings, words),
+        *evaluation.warnings,
+        *evaluation.problems,
+    ]
     return [
         _tag("h1", display.headline(standings, words)),
-        *(_tag("p", warning, "warning") for warning in (*evaluation.warnings, *evaluation.problems)),
+        *(_tag("p", caveat, "warning") for caveat in caveats if caveat),
         display.verdict_cards(standings, words),
         display.leaderboard(standings),
         _tag("p", f"{standings.metric.help} Lines are 95% intervals. {found}"),
-        f'<div class="columns"><div>{_tag("h2", f"Where {leader.spec.method.title} fails")}{_bullets(failures)}</div>',
+        f'<div class="columns">{"" if standings.obstacle() else where_it_fails}',
         f"<div>{_tag('h2', 'What an offline test cannot tell')}{_bullets(_limits(setup, standings))}</div></div><hr>",
     ]
 

@@ -7,15 +7,18 @@ from pathlib import Path
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.dates import zone_of
 from cfcore.data.reading import File, read_frame
 from cfcore.data.recipe import Loaded
-from cfcore.data.splits import SPLITS
+from cfcore.data.splits import SPLITS, default_split
 from cfcore.errors import InputError
-from cfcore.evaluation.outside_lists import ListsFile, lists_spec
+from cfcore.evaluation.list_files import systems_in
+from cfcore.evaluation.metrics.registry import RECALLS
+from cfcore.evaluation.outside_lists import lists_spec
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Failure, Result, Study
-from cfcore.models.registry import MODELS, ModelSpec
-from cfcore.runtime.cache import cached, key_of
+from cfcore.models.registry import DEFAULT_MODEL, MODELS, ModelSpec, paper_lineup
+from cfcore.runtime.cache import key_of
 from cfcore.text import plural
 from cfcore.workflows.neighbors import with_similarity
 
@@ -41,11 +44,9 @@ NAMED_SETUPS = {
 }
 
 
-@cached
-def suited_setup(data: Dataset) -> NamedSetup:
-    """A log of events is tested as it would be used, unless it all happened at one moment."""
-    is_log = data.implicit and data.times is not None and pd.Series(data.times).nunique() > 1
-    return NAMED_SETUPS["production" if is_log else "paper"]
+def default_setup(data: Dataset) -> NamedSetup:
+    """Return the set-up that the dashboard, the command and Python all start from."""
+    return next(each for each in NAMED_SETUPS.values() if each.split == default_split(data))
 
 
 def opening_lineup(data: Dataset, in_time: bool, repeats: bool) -> list[ModelSpec]:
@@ -68,12 +69,12 @@ def _name_of(table: Table, otherwise: str) -> str:
     return otherwise if isinstance(table, pd.DataFrame) else table.name if isinstance(table, File) else str(table)
 
 
-def outside_lists(name: str, table: Table) -> ModelSpec:
-    """A table of user, item, and a rank or a score, as a contestant."""
+def outside_lists(name: str, table: Table) -> list[ModelSpec]:
+    """Return an entry for the line-up for each system in a table of user, item, and a rank or a score."""
     if not name.strip() or name.partition(":")[0].lower() in MODELS:
         raise InputError(f"Lists cannot be called '{name}'. Give them a name that no model has.")
     frame = table if isinstance(table, pd.DataFrame) else read_frame(table if isinstance(table, File) else Path(table))
-    return lists_spec(name, ListsFile.of(_name_of(table, f"{name}.csv"), frame))
+    return [lists_spec(name, lists) for lists in systems_in(_name_of(table, f"{name}.csv"), frame)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +87,37 @@ class Setup:
     study: Study
 
     @staticmethod
-    def of(loaded: Loaded, split: str, test: Table | None, rules: Rules) -> "Setup":
+    def of(loaded: Loaded, split: str | None, test: Table | None, rules: Rules) -> "Setup":
+        """Make the split of a SPEC, or else the data's default one, unless there is a `test` table."""
+        split = split or default_split(loaded.data)
         held_out, name = (None, None) if test is None else (loaded.read_test(test), _name_of(test, "test.csv"))
         return Setup(loaded, split, name, Study(loaded.split(split, held_out, rules.test_scale), rules))
 
     def with_rules(self, rules: Rules) -> "Setup":
         return replace(self, study=Study(self.study.split, rules))
+
+    def for_models(self, specs: Sequence[ModelSpec]) -> "Setup":
+        """Return the set-up with a single run, if neither the split nor any of the models is random."""
+        if self.study.split.is_random or any(spec.settings.has_seed for spec in specs):
+            return self
+        return self.with_rules(replace(self.study.rules, runs=1))
+
+    @property
+    def default_recall(self) -> str:
+        """The name of the recall that decides who wins, unless another metric is chosen."""
+        protocol = default_setup(self.study.split.data).protocol
+        return RECALLS[protocol if protocol in self.study.protocols else "sampled"].name
+
+    @property
+    def default_lineup(self) -> list[ModelSpec]:
+        """The models to compare where none are named.
+
+        For a log that is tested in time those are the dashboard's, and otherwise the paper's.
+        """
+        data = self.loaded.data
+        if not (data.is_dated_log and self.study.split.splitter.in_time):
+            return paper_lineup(data.implicit)
+        return [*opening_lineup(data, True, self.study.repeats), MODELS.parse(DEFAULT_MODEL, data.implicit)]
 
     @property
     def cache_key(self) -> Hashable:
@@ -110,9 +136,10 @@ class Setup:
         runs = f", over {study.rules.runs} runs" * (study.rules.runs > 1)
         liked = "" if self.loaded.data.implicit else f" (ratings of {study.relevant:g} or more)"
         sample = f", a random sample of {study.has_case.sum():,}" * bool(study.is_sample)
-        cold = study.cases.cold.sum()
+        cold = study.cold_case_count
+        start = f", testing from {cut} on ({zone_of(study.split.data.utc_offset)})" if cut else ""
         sentences = [
-            f"{split}{f', testing from {cut} on' if cut else ''}{runs}.",
+            f"{split}{start}{runs}.",
             f"The test looks for {plural(study.case_count('all'), f'held-out {self.case_noun}')}{liked} "
             f"of {plural(study.user_count('all'), words.user)}{sample}." * bool(len(study.cases)),
             f"In {cold:,} of these cases the {words.user} or the {words.item} is new." * bool(cold),

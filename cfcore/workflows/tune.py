@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
+from typing import NamedTuple
 
 from cfcore.errors import InputError
 from cfcore.evaluation.goal import Goal, Trial
+from cfcore.evaluation.obstacles import cause_and_remedy, obstacle_to
 from cfcore.evaluation.tuning import Tuner
-from cfcore.evaluation.verdicts import can_tell
+from cfcore.evaluation.verdicts import UNSEEN_DIFFERENCE
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Value
 from cfcore.workflows.rounds import Round, trial_rounds
@@ -22,13 +24,15 @@ class Tuning:
     """`trials` and `best` are measured on validation data; `test` is the winner on the test split.
 
     `models` has the same for each of the models that were tuned together, by its SPEC; None if no trial ran.
+    `split` names the split in words, and `notes` has the reasons not to trust the choice, such as a tie.
     """
 
     goal: Goal
     trials: list[Trial]
     best: Trial
     test: Trial
-    has_enough_cases: bool
+    split: str
+    notes: list[str]
     models: Mapping[str, "Tuning | None"] = field(default_factory=dict)
 
 
@@ -64,15 +68,32 @@ def open_params(goal: Goal, spec: ModelSpec) -> list[str]:
     return [name for name in goal.tunable(spec) if name not in dict(spec.given)]
 
 
-def search_lineup(
-    setup: Setup, goal: Goal, specs: Sequence[ModelSpec], trials: int, seconds: float | None
-) -> Iterator[tuple[ModelSpec, Trial]]:
-    """Each model's trials, on the same budget. A model with nothing to search is tried once."""
+class LineupStep(NamedTuple):
+    """One trial of a model in a line-up. A step without a trial says that the model's search has finished."""
+
+    spec: ModelSpec
+    trial: Trial | None
+
+
+def search_lineup_in_steps(
+    setup: Setup,
+    goal: Goal,
+    specs: Sequence[ModelSpec],
+    trials: int,
+    seconds: float | None,
+    all_open: ModelSpec | None = None,
+) -> Iterator[LineupStep]:
+    """Search each model in turn, on the same budget. A model with nothing to search is tried once.
+
+    For the model `all_open`, the given settings are only where its search starts.
+    """
     for spec in specs:
-        if open_params(goal, spec):
-            yield from ((spec, trial) for trial in search(setup, goal, spec, (), trials, seconds))
+        names = goal.tunable(spec) if spec == all_open else open_params(goal, spec)
+        if names:
+            yield from (LineupStep(spec, trial) for trial in search(setup, goal, spec, names, trials, seconds))
         else:
-            yield spec, _tuner(setup, goal).trial(spec, {})
+            yield LineupStep(spec, _tuner(setup, goal).trial(spec, {}))
+        yield LineupStep(spec, None)
 
 
 def frontier_grid(spec: ModelSpec) -> Grid:
@@ -95,7 +116,15 @@ def frontier_rounds(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> Ite
 def conclude(setup: Setup, goal: Goal, trials: Sequence[Trial]) -> Tuning:
     tuner = _tuner(setup, goal)
     best = tuner.best(trials)
-    return Tuning(goal, list(trials), best, tuner.on_test(best.spec), can_tell(tuner.validation, "all"))
+    notes = []
+    obstacle = obstacle_to(tuner.validation, goal.measured, goal.n)
+    if obstacle:
+        cause = cause_and_remedy(obstacle, tuner.validation, goal.measured, goal.n, setup.loaded.words)
+        notes.append(f"The validation data cannot tell these settings apart. {cause}")
+    tied = [trial for trial in trials if goal.loss(trial) - goal.loss(best) < UNSEEN_DIFFERENCE]
+    if len(tied) > 1:
+        notes.append(f"The best {len(tied)} trials tie on validation data, so this choice among them means little.")
+    return Tuning(goal, list(trials), best, tuner.on_test(best.spec), setup.study.split.name, notes)
 
 
 def by_model(tried: Sequence[tuple[ModelSpec, Trial]]) -> dict[ModelSpec, list[Trial]]:
@@ -107,4 +136,18 @@ def conclude_lineup(setup: Setup, goal: Goal, tried: Sequence[tuple[ModelSpec, T
         spec.text: conclude(setup, goal, trials) if any(trial.value is not None for trial in trials) else None
         for spec, trials in by_model(tried).items()
     }
-    return replace(conclude(setup, goal, [trial for _, trial in tried]), models=models)
+    overall = conclude(setup, goal, [trial for _, trial in tried])
+    return replace(overall, models=models, notes=[*overall.notes, *notes_on_budgets(tried)])
+
+
+def notes_on_budgets(tried: Sequence[tuple[ModelSpec, Trial]]) -> list[str]:
+    """Return a note if some models that have settings got fewer trials than others."""
+    counts = {spec: len(trials) for spec, trials in by_model(tried).items() if Goal().tunable(spec)}
+    most = max(counts.values(), default=0)
+    fewer = [f"{spec.title} got {count}" for spec, count in counts.items() if count < most]
+    if not fewer:
+        return []
+    return [
+        f"The budgets were not equal: {', '.join(fewer)}, against {most} trials. A search ends early when "
+        "its time is up, or when the settings that its SPEC leaves open are used up."
+    ]

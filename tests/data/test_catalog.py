@@ -30,9 +30,9 @@ def test_names_take_settings_and_paths_are_no_names():
         Recipe(("toy:users=3",)).load()
 
 
-def test_a_missing_file_is_answered_with_the_names(tmp_path):
+def test_a_missing_file_is_answered_with_the_names():
     with pytest.raises(InputError, match=r"tyo.*toy"):
-        Recipe(("tyo",)).load(tmp_path)
+        Recipe(("tyo",)).load()
 
 
 def test_where_only_likes_count_a_held_out_dislike_is_no_case():

@@ -42,9 +42,7 @@ def test_the_fraction_is_held_out(name, fraction):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name", ["holdout:fraction=0.5,", "user_holdout:fraction=0.5,", "kfold:folds=2,", "leave_last_out:"]
-)
+@pytest.mark.parametrize("name", ["holdout:fraction=0.5,", "user_holdout:fraction=0.5,", "kfold:folds=2,"])
 def test_over_seeds_every_rating_is_as_likely_to_be_tested(name):
     data = dataset_of(np.ones((3, 2)), times=np.zeros((3, 2)))
     shares = np.mean([held_out(f"{name}seed={seed}", data) for seed in range(200)], axis=0)

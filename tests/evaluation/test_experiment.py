@@ -15,6 +15,7 @@ from cfcore.models.registry import MODELS
 from cfcore.workflows.evaluate import evaluate
 from cfcore.workflows.setup import Setup
 from tests.helpers import command, command_json, dataset_of, planted_table, recall_of
+from tests.made_up import shop_log, star_ratings
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "experiment-v1.json"
 RULES = Rules(head_share=0.5, negatives=20, max_n=7, seed=3)
@@ -129,7 +130,7 @@ def test_a_file_of_format_1_still_runs():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "Update CF Lab"),
+        ({"version": 4}, "Update CF Lab"),
         ({"format": "other"}, "no CF Lab experiment"),
         ({"data": {"sources": "toy"}}, "no CF Lab experiment"),
         ({"split": None}, "'split' is missing or wrong"),
@@ -149,3 +150,37 @@ def test_a_damaged_file_is_refused(change, message):
 def test_other_files_are_refused(content):
     with pytest.raises(InputError, match="no CF Lab experiment"):
         Experiment.from_json(content)
+
+
+def test_format_2_keeps_its_figures_and_needs_no_note_where_no_correction_applies():
+    """The sample was written by release 0.2, whose figures these are."""
+    sample = SAMPLE.with_name("experiment-v2.json")
+    found = command_json("run", sample)
+    assert (found["data_matches"], found["metric"], found["n"], found["runs"]) == (True, "ndcg", 5, 2)
+    recalls = [model["sampled"]["all"]["recall"][9] for model in found["models"]]
+    assert recalls == pytest.approx([0.177222, 0.254152, 0.38163], abs=1e-6)
+    assert command("run", sample).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("table", "change", "note"),
+    [
+        (shop_log(), {"split": "leave_last_out:seed=7"}, "whole last moment"),
+        (shop_log(), {"split": "time:fraction=0.1,at=none"}, "popular at the cut"),
+        (shop_log(), {"split": "time:fraction=0.1,at=none", "rules": {"runs": 3}}, "only what is random"),
+        (
+            shop_log().assign(date=lambda log: log["date"].dt.tz_localize("Asia/Seoul")),
+            {"split": "time:fraction=0.1,at=2024-11-01"},
+            "own time zone",
+        ),
+        (star_ratings().assign(rating=lambda rows: rows["rating"].mask(rows.index == 0, 44)), {}, "1 stray rating"),
+    ],
+)
+def test_format_2_says_which_corrections_move_its_figures(table, change, note):
+    table.to_csv("data.csv", index=False)
+    document = json.loads(SAMPLE.with_name("experiment-v2.json").read_text())
+    document["data"] |= {"sources": ["data.csv"], "filters": {}, "implicit": "rating" not in table}
+    models = [{"model": "toppop", "settings": {}}]
+    Path("old.json").write_text(json.dumps(document | {"rules": {}, "models": models} | change))
+    done = command("run", "old.json")
+    assert (done.exit_code, "saved by CF Lab 0.2" in done.stderr, note in done.stderr) == (0, True, True)

@@ -54,11 +54,11 @@ def test_chance_is_no_win():
 
 def test_equal_figures_are_a_tie():
     overall = findings(placed({"movieavg": [40], "toppop": [30]}), "full", 10)[0]
-    assert overall == "MovieAvg and TopPop tie on all items with full recall@10 0.000."
+    assert overall == "MovieAvg and TopPop tie on all items with full recall@10 0.000. The test is on a random holdout."
 
 
 def test_personalization_counts_only_clear_wins_of_personalized_models():
-    aboves = {"toppop": [0, 45], "movieavg": [0], "ease": [45], "puresvd": [0, 45]}
+    aboves = {"toppop": [0, 45], "movieavg": [0, 45, 45], "ease": [45], "puresvd": [0, 45]}
     assert "does not pay" in findings(placed(aboves), "full", 10)[2]
     assert "1 of 3 personalized models clearly beats" in findings(placed(aboves | {"rp3beta": [0]}), "full", 10)[2]
 

@@ -1,5 +1,7 @@
 """What is evaluated is what is recommended, and nothing after a cut in time shapes either."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,8 +47,12 @@ def test_the_list_that_is_recommended_is_the_list_that_was_evaluated(name, repea
     cases, train = result.study.cases, result.study.split.fold().train
     assert (cases.activity == 0).any()
     as_known_at_the_cut = api.Loaded(train, api.Filters())
+    # Outside a test, it is on a log that a new user gets what is popular now.
+    as_a_log = api.Loaded(replace(train, implicit=True), api.Filters())
     for user, evaluated in zip(np.unique(cases.users), result.ranks.lists, strict=True):
-        shown = api.recommend(as_known_at_the_cut, name, user=train.users.ids[user], repeats=repeats)
+        falls_back = result.ranks.is_personalized and train.by_user.lengths[user] == 0
+        loaded, model = (as_a_log, "rp3beta") if falls_back else (as_known_at_the_cut, name)
+        shown = api.recommend(loaded, model, user=train.users.ids[user], repeats=repeats)
         assert shown["id"].tolist() == train.items.ids[evaluated[:10]].tolist()
 
 
@@ -74,7 +80,10 @@ def test_cases_and_rivals_under_each_rule(repeats, sampling):
     had, held_out, popularity = ~np.isnan(train), ~np.isnan(test), oracles.toppop(train)[0]
     is_case, is_rival = (held_out, ~held_out) if repeats == "include" else (held_out & ~had, ~held_out & ~had)
     result = result_of(LOG, "item_knn:similarity=cosine", repeats, sampling=sampling)
-    scores = oracles.with_popular_fallback(oracles.votes(train, "item", "cosine"), train).astype(np.float32)
+    scores = oracles.votes(train, "item", "cosine").astype(np.float32)
+    events = BEFORE.drop_duplicates(["user", "item", "date"])
+    newest = events[events["date"] >= events["date"].nlargest(round(len(events) / 10)).min()]
+    scores[~had.any(axis=1)] = newest.groupby("item")["user"].nunique().reindex(range(40), fill_value=0)
     expected = [oracles.place(scores[user], popularity, item, is_rival[user]) for user, item in np.argwhere(is_case)]
     np.testing.assert_array_equal(result.ranks.places, expected)
     assert result.study.cases.is_repeat.tolist() == had[is_case].tolist()

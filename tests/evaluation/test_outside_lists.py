@@ -5,6 +5,7 @@ import pytest
 from cfcore import api
 from cfcore.errors import InputError
 from tests.helpers import command, command_json, dataset_of, planted_table
+from tests.made_up import shop_log
 
 MODEL = "puresvd:factors=3"
 
@@ -57,8 +58,8 @@ def test_lists_that_have_seen_the_test_are_warned_of():
     leaky = pd.concat([test[::2].assign(rank=0), honest])[["user", "item", "rank"]]
     lists = {"honest": honest, "leaky": leaky, "hidden": everyones(loaded)}
     too_good, no_hit = api.evaluate(loaded, ["toppop"], lists=lists).warnings
-    assert too_good.startswith("The lists of leaky are so good")
-    assert no_hit.startswith("The lists of hidden have no hit at all")
+    assert too_good.startswith("The lists of leaky look as if they came from another split. They are so good")
+    assert no_hit.startswith("The lists of hidden look as if they came from another split. They hold hardly any")
 
 
 def test_an_experiment_keeps_its_lists():
@@ -91,3 +92,57 @@ def test_a_file_that_holds_no_lists_is_refused(frame, cause):
 def test_lists_with_other_ids_are_no_contestant():
     lists = pd.DataFrame({"user": np.arange(3), "item": "other", "rank": 1})
     assert "No row of" in api.evaluate(api.load("ratings.csv"), ["toppop"], lists={"mine": lists}).problems[0]
+
+
+def lists_from(log, split, model="ease:regularization=30"):
+    return everyones(api.load(api.split(api.load(log), split)[0]), model)
+
+
+@pytest.mark.parametrize(
+    ("made_with", "sign"),
+    [
+        (None, "hardly any held-out items"),
+        ("time:at=2024-12-15", "with no training event"),
+        ("time:at=2024-09-01", "as after an earlier cut"),
+    ],
+)
+def test_lists_from_another_cut_get_a_warning_beside_the_verdict(made_with, sign):
+    log = shop_log(customers=400)
+    lists = lists_from(log, made_with) if made_with else everyones(api.load(log), "ease:regularization=30")
+    evaluation = api.evaluate(api.load(log), ["toppop"], split="time:at=2024-10-15", lists={"live": lists})
+    assert sign in evaluation.findings()[-1]
+    assert sign in evaluation.report().partition("<hr>")[0]
+
+
+def test_lists_from_another_seed_get_a_warning():
+    log = shop_log(customers=400)
+    lists = {"live": lists_from(log, "holdout:seed=1")}
+    assert "hardly any" in api.evaluate(api.load(log), ["toppop"], split="holdout", lists=lists).warnings[0]
+
+
+def test_the_verdict_counts_the_known_users_without_a_list():
+    loaded = api.load("ratings.csv")
+    train, test = api.split(loaded)
+    unlisted = test.query("rating == 5")["user"].unique()[:7]
+    lists = everyones(api.load(train[~train["user"].isin(unlisted)]))
+    assert "live has no list for 7 known users" in " ".join(
+        api.evaluate(loaded, MODEL, lists={"live": lists}).findings()
+    )
+
+
+def test_two_systems_in_one_file_are_two_entries(shared):
+    files = shared / "inputs/more/mixed-lists"
+    words = files / "train.csv", "--test", files / "test.csv", "--lists", f"live={files / 'lists.csv'}", "-n", 5
+    found = command_json("evaluate", *words, "--model=toppop", "--save=saved.json")
+    hit_rates = {entry["model"]: entry["lists"]["hit_rate"][4] for entry in found["models"][1:]}
+    assert hit_rates == {"live (new)": 1, "live (old)": 0}
+    assert command_json("run", "saved.json")["models"] == found["models"]
+
+
+def test_a_column_of_any_name_parts_systems_whose_ranks_collide():
+    loaded = api.load("ratings.csv")
+    train = api.load(api.split(loaded)[0])
+    both = pd.concat([everyones(train).assign(arm="A"), everyones(train, "toppop").assign(arm="B")])
+    one = everyones(train).assign(shelf=lambda lists: lists["rank"] % 2)
+    names = api.evaluate(loaded, "toppop", lists={"both": both, "one": one}).table()["model"].tolist()
+    assert names == ["toppop", "both (A)", "both (B)", "one"]

@@ -26,10 +26,9 @@ def test_runs_are_the_mean_and_the_spread_of_single_runs(loaded, split):
 
 def test_runs_that_only_repeat_each_other_do_not_narrow_an_interval(loaded):
     test = api.split(loaded)[1]
-    one, five = (api.evaluate(loaded, ["toppop"], test=test, runs=runs).table().iloc[0] for runs in (1, 5))
-    assert (five["low_all"], five["high_all"], five["spread_all"]) == pytest.approx(
-        (one["low_all"], one["high_all"], 0)
-    )
+    one, five = (api.evaluate(loaded, ["toppop", "random"], test=test, runs=runs).table().iloc[0] for runs in (1, 5))
+    assert (five["low_all"], five["high_all"]) == pytest.approx((one["low_all"], one["high_all"]))
+    assert np.isnan(five["spread_all"])
 
 
 @pytest.mark.slow

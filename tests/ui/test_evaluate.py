@@ -38,7 +38,7 @@ def test_the_page_shows_what_the_engine_computes(visit):
     shown, best_first = tab.table("RMSE"), expected.sort_values("recall_all", ascending=False)
     np.testing.assert_allclose(shown[["All items", "Short head", "Long tail"]], best_first.filter(like="recall_"))
     assert lines(tab)["TopPop"]["y"][4] == pytest.approx(expected["recall_all"][0])
-    assert "PureSVD is the best choice here, by full recall@5." in tab.text
+    assert "PureSVD is the best choice here, by full recall@5 on a random holdout." in tab.text
     assert "Full protocol" in tab.pictures[1]
     assert "Against PureSVD" in tab.open("Is the difference real?").pictures[2]
     assert lines(tab.set("plot", "precision"))["TopPop"]["y"][4] == pytest.approx(expected["recall_all"][0] / 5)

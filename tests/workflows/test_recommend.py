@@ -54,7 +54,7 @@ def test_a_profile_is_filtered_like_the_data():
     likes = api.load("movielens-small", liked_from=4)
     top = api.recommend(likes, "item_knn", profile={PULP_FICTION: 1, TOY_STORY: 5})
     assert top["score"].tolist() == api.recommend(likes, "item_knn", profile={TOY_STORY: 4})["score"].tolist()
-    assert top.attrs["notes"] == ["Rated below 4, so no like: Pulp Fiction (1994)."]
+    assert top.attrs["notes"] == ["Only likes count here. The 1 item rated below 4 will not be recommended."]
 
 
 def test_activity_by_week():

@@ -13,11 +13,12 @@ from cfcore.data.ordering import sort_entries
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.table import NO, Column, Table
 from cfcore.data.reading.types import ROLES, ReadOptions, split_conditions, split_values
+from cfcore.data.scales import Scale
 from cfcore.runtime.arrays import Bools, Ints
 
 # What becomes of an entry. Those before KEPT are the reasons in the cleaning report.
-REASONS = "repeated", "blank", "unreadable", "marked", "filtered"
-REPEATED, BLANK, UNREADABLE, MARKED, FILTERED, KEPT, EMPTY_ROW = range(7)
+REASONS = "repeated", "blank", "unreadable", "marked", "filtered", "stray"
+REPEATED, BLANK, UNREADABLE, MARKED, FILTERED, STRAY, KEPT, EMPTY_ROW = range(8)
 
 
 class Wide(NamedTuple):
@@ -40,6 +41,7 @@ class Plan:
     reasons: Mapping[str, str] = field(default_factory=dict)  # For each role, why its column was taken.
     wide: Wide | None = None
     clock: Column | None = None  # The time of day, where it stands apart from the date.
+    real_ratings: Scale = (-np.inf, np.inf)  # A value outside this range is a stray.
     totals: Sequence[int] = ()  # The entries that sum up others.
     details: Sequence[tuple[str, Column, Column]] = ()  # Each one's name, its column, and the ids that it describes.
 
@@ -113,16 +115,19 @@ def row_statuses(entries: Entries, plan: Plan) -> Ints:
     return statuses
 
 
-def with_value_statuses(statuses: Ints, values: Column | None, options: ReadOptions) -> Ints:
+def with_value_statuses(statuses: Ints, values: Column | None, plan: Plan) -> Ints:
     """The statuses of the rows, and for those still kept, what their values lead to."""
     if values is None:
         return statuses
+    options = plan.options
     markers = split_values(options.not_rated)
     marked = np.isin(values.numbers, Column.of(markers).numbers) | (values.among(markers) if markers else False)
     marked |= (values.numbers <= 0) & (options.values == "counts")
     marked |= (values.numbers == 0) & (options.zeros == "unrated")
-    causes = [marked, values.blank, np.isnan(values.numbers)]
-    by_value = np.select(causes, [MARKED, BLANK, UNREADABLE], KEPT).astype(np.int8)
+    low, high = plan.real_ratings
+    is_stray = (values.numbers < low) | (values.numbers > high)
+    causes = [marked, values.blank, np.isnan(values.numbers), is_stray]
+    by_value = np.select(causes, [MARKED, BLANK, UNREADABLE, STRAY], KEPT).astype(np.int8)
     return np.where(statuses == KEPT, by_value[values.codes], statuses)
 
 
@@ -138,6 +143,10 @@ def build(entries: Entries, plan: Plan, statuses: Ints) -> tuple[Dataset, pd.Dat
     numbers = entries.values.numbers[entries.values.codes[kept]] if entries.values else None
     ratings, counts = (numbers, None) if options.values == "ratings" else (None, numbers)
     data = Dataset.from_ordering(users, items, order, ratings, times, counts)
+    if ratings is not None and options.scale:
+        data = replace(data, scale=plan.real_ratings, has_stated_scale=True)
+    if entries.times:
+        data = replace(data, utc_offset=entries.times.utc_offset)
     statuses = statuses.copy()
     statuses[np.flatnonzero(kept)[order.entries[~order.is_latest]]] = REPEATED
     return data, report(entries.table, statuses, np.flatnonzero(statuses < KEPT))

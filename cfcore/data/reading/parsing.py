@@ -39,6 +39,14 @@ _AS_ISO = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r
 # "mixed" knows them all, but reads dates one by one, and twenty times as slowly.
 _FORMS = "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%B %d, %Y", "%d %b %Y", "%a %b %d %H:%M:%S %z %Y", "mixed"
 _EXCEL_EPOCH = 25_569.0
+# The ends of int64 stand for a missing time: the lower one is how NumPy and pandas store NaT.
+_INT64_END = 2.0**63
+# No rating is from the year 5000, so larger numbers are milliseconds, or finer still.
+_MOST_SECONDS = 1e11
+_OFFSET_AFTER_CLOCK = (
+    r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[AaPp][Mm]\s*|오[전후]\s*)?(?:UTC|GMT)?"
+    r"(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?(?:\s|$)"
+)
 
 
 def is_blank(texts: "pd.Series[str]") -> Bools:
@@ -84,7 +92,7 @@ def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
 
 def seconds_of_numbers(numbers: Floats) -> Floats:
     """From 20240301, Excel's days, or seconds and finer units since 1970."""
-    numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+    numbers = np.where(np.abs(numbers) < _INT64_END, numbers, np.nan)
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     for digits, form in (8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S"):
         if 19 * 10 ** (digits - 2) <= low and high < 21 * 10 ** (digits - 2):
@@ -93,10 +101,24 @@ def seconds_of_numbers(numbers: Floats) -> Floats:
                 return seconds
     if low > 30_000 and high < 60_000:
         return ((numbers - _EXCEL_EPOCH) * DAY).round(3)
-    # No rating is from the year 5000, so larger numbers are milliseconds, or finer still.
-    while high > 1e11:
-        numbers, high = np.where(numbers > 1e11, numbers / 1000, numbers), high / 1000
+    largest = max(high, -low)
+    while largest > _MOST_SECONDS:
+        numbers = np.where(np.abs(numbers) > _MOST_SECONDS, numbers / 1000, numbers)
+        largest /= 1000
     return numbers
+
+
+def shared_utc_offset(texts: "pd.Series[str]") -> int:
+    """Return the seconds by which these times are ahead of UTC, or 0 unless all state one offset."""
+    offsets = pc.extract_regex(pa.array(texts), _OFFSET_AFTER_CLOCK)
+    if offsets.null_count:
+        return 0
+    distinct = pa.Table.from_struct_array(offsets).group_by(["sign", "hours", "minutes"]).aggregate([])
+    seconds = {
+        int(f"{each['sign']}1") * (3600 * int(each["hours"]) + 60 * int(each["minutes"] or 0))
+        for each in distinct.to_pylist()
+    }
+    return seconds.pop() if len(seconds) == 1 else 0
 
 
 def seconds_of_dates(texts: "pd.Series[str]", order: str | None) -> Floats:

@@ -21,6 +21,7 @@ from cfcore.data.reading.planning.tables import is_called_ratings, joined, ratin
 from cfcore.data.reading.planning.values import markers_of, plan_dates, plan_values
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import ENCODINGS, LIST_LAYOUTS, NONE, Preview, Reading, ReadOptions, Unclear
+from cfcore.data.scales import Scale
 from cfcore.errors import InputError
 from cfcore.runtime.progress import checkpoint
 
@@ -82,8 +83,11 @@ def _first_look(member: Member, options: ReadOptions) -> list[Table]:
     return tables_in(member, ReadOptions(encoding=options.encoding))
 
 
-def interpret(table: Table, options: ReadOptions) -> Reading:
-    """Plan, check the plan's outcome, and build. Whatever goes wrong carries a preview of the plan so far."""
+def interpret(table: Table, options: ReadOptions, known_scale: Scale | None = None) -> Reading:
+    """Plan, check the plan's outcome, and build. Whatever goes wrong carries a preview of the plan so far.
+
+    Ratings within `known_scale` are never strays, however rare they are in this table.
+    """
     form = {name: getattr(table.form, name) for name in ("header", "encoding", "separator", "sheet")}
     plan = Plan(options, options, table.notes).settle(**form)
     plan = plan.noting(f"Read the sheet '{table.form.sheet}', of {listed(table.sheets)}.", when=table.sheets[1:])
@@ -95,8 +99,8 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
             entries = entries_of(table, plan)
             plan = plan_rows(entries, plan)
             statuses = row_statuses(entries, plan)
-            plan = plan_values(entries, statuses, plan)
-            statuses = with_value_statuses(statuses, entries.values, plan.options)
+            plan = plan_values(entries, statuses, plan, known_scale)
+            statuses = with_value_statuses(statuses, entries.values, plan)
             check_outcome(entries, statuses, plan)
             plan = plan_details(entries, plan_dates(entries.times, plan))
             checkpoint("Sorting the ratings", 0.7)
@@ -138,7 +142,7 @@ def read_test(source: Source, like: Reading | None) -> Dataset:
     if not has_same_ids and table.labels != list(like.preview.table.columns):
         options = replace(options, layout=None, user=None, item=None, rating=NONE if known.rating == NONE else None)
         options = replace(options, swap=_needs_swap(interpret(table, replace(options, swap=False)), like))
-    test = interpret(table, options).data
+    test = interpret(table, replace(options, scale=None), like.data.scale).data
     if test.implicit and not like.data.implicit:
         raise Unclear(f"{table.name} has no rating column, and the data has ratings.")
     return test

@@ -15,10 +15,18 @@ import pyarrow.compute as pc
 
 from cfcore.data.reading.limits import check_memory
 from cfcore.data.reading.names import is_named, rank
-from cfcore.data.reading.parsing import USUAL_MARKERS, is_blank, parse_numbers, seconds_of_dates, seconds_of_numbers
+from cfcore.data.reading.parsing import (
+    USUAL_MARKERS,
+    is_blank,
+    parse_numbers,
+    seconds_of_dates,
+    seconds_of_numbers,
+    shared_utc_offset,
+)
 from cfcore.data.reading.types import NONE, ReadOptions, Unclear
 from cfcore.runtime.arrays import Bools, Floats, Ints, starts_of
 from cfcore.runtime.threads import in_blocks
+from cfcore.text import without_apostrophes
 
 _RUNS, _RUN_LENGTH = 20, 500
 # A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
@@ -112,10 +120,11 @@ class Column:
 
     @cached_property
     def ids(self) -> "pd.Series[str]":
-        """The `texts`, with 17.0 mended to 17 if the whole column was saved as floats."""
+        """The `texts` as they were before saving: without the apostrophe that protects a formula in
+        CSV, and with 17.0 mended to 17 if the whole column was saved as floats."""
         are_floats = self.like(r"-?[0-9]+\.0+|[0-9]\.[0-9]{18}e\+0[0-9]")  # The second is numpy.savetxt's way.
         if not are_floats.any() or not (are_floats | self.blank).all() or (self.numbers % 1 > 0).any():
-            return self.texts
+            return without_apostrophes(self.texts)
         mended = self.texts.str.replace(r"\.0+$", "", regex=True)
         mended = mended.mask(self.like(".*e.*") & are_floats, pd.Series(as_text(pa.array(self.numbers)), dtype="str"))
         return mended if mended.is_unique else self.texts
@@ -132,6 +141,18 @@ class Column:
                 return Column(self.cells.cast(kind)).seconds(order)
         is_numeric = self.share(np.isfinite(self.numbers)) >= MOST
         return (seconds_of_numbers(self.numbers) if is_numeric else seconds_of_dates(self.texts, order))[self.codes]
+
+    @property
+    def utc_offset(self) -> int:
+        """The seconds by which the times are ahead of UTC, if that is the same throughout, and else 0."""
+        if pa.types.is_timestamp(self.cells.type) and self.cells.type.tz:
+            on_the_clock = pc.local_timestamp(self.cells)
+            offsets = pc.unique(pc.seconds_between(self.cells.cast(on_the_clock.type), on_the_clock)).drop_null()
+            return int(offsets[0].as_py()) if len(offsets) == 1 else 0
+        # Few logs state an offset, so the sample is asked before every distinct time is.
+        if not shared_utc_offset(self.sample.texts[~self.sample.blank]):
+            return 0
+        return shared_utc_offset(self.texts[~self.blank])
 
     def by_row(self, per_value: "pd.Series[str] | None" = None) -> "pd.Series[str]":
         """Each row's id, or what else its value stands for."""

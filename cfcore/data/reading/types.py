@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, fields
 
 import pandas as pd
 
-from cfcore.data.dataset import Dataset
+from cfcore.data.dataset import LARGEST_RATING, Dataset
+from cfcore.data.scales import Scale
 from cfcore.errors import InputError, Question
 
 NONE = "none"
@@ -30,6 +31,7 @@ class ReadOptions:
 
     Columns go by name, or by number from 1, and "none" says that there is no such column.
     `keep` and `drop` take one condition or several, each like "status=returned,cancelled".
+    `scale` is the lowest and the highest real rating, like "1,5".
     """
 
     user: str | None = None
@@ -45,6 +47,7 @@ class ReadOptions:
     sheet: str | None = None
     zeros: str | None = None
     not_rated: str | None = None
+    scale: str | None = None
     dates: str | None = None
     values: str | None = None
     keep: tuple[str, ...] = ()
@@ -75,6 +78,15 @@ def split_conditions(conditions: tuple[str, ...]) -> list[tuple[str, list[str]]]
     return [(column.strip(), split_values(values) or [values]) for column, _, values in parts]
 
 
+def parse_scale(text: str | None) -> Scale | None:
+    """Return the two ends of a scale that is written like "1,5", or None for any other text."""
+    try:
+        low, high = map(float, split_values(text))
+    except ValueError:
+        return None
+    return (low, high) if -LARGEST_RATING <= low < high <= LARGEST_RATING else None
+
+
 def _checked(name: str, value: object) -> object:
     """The value as the option holds it. Links and the command give everything as text."""
     texts = list(map(str, value if isinstance(value, list | tuple) else [value]))
@@ -87,6 +99,9 @@ def _checked(name: str, value: object) -> object:
         is_valid = all(each == NONE or "=" in each[1:] for each in texts)
     elif name in ("not_rated", "missing_ids"):
         is_valid, remedy = all(split_values(text)), "List values with commas between them, or say none"
+    elif name == "scale":
+        is_valid = parse_scale(text) is not None
+        remedy = "Give the lowest and the highest rating, as in 1,5"
     elif name == "separator":
         held = mark = SEPARATORS.get(text.lower(), text.replace("\\t", "\t"))
         is_valid = len(mark) <= 3 and '"' not in mark and (mark.isprintable() or mark == "\t")

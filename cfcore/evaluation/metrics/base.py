@@ -83,7 +83,8 @@ class Metric(ABC):
         if not runs:
             return None
         values = np.array(runs)
-        values[:, result.ranks.length or values.shape[1] :] = np.nan
+        if result.ranks.outside:
+            values[:, result.ranks.outside.length :] = np.nan
         return values
 
     def values(self, result: Result, segment: str = "all") -> Floats | None:
@@ -96,9 +97,11 @@ class Metric(ABC):
         return None if values is None or np.isnan(values[n - 1]) else float(values[n - 1])
 
     def spread(self, result: Result, segment: str, n: int) -> float | None:
-        """The standard deviation between runs, where there are several."""
+        """The standard deviation between runs, where there are several that can differ."""
         runs = self.runs(result, segment)
-        return None if runs is None or len(runs) < 2 else float(runs[:, n - 1].std(ddof=1))
+        if runs is None or len(runs) < 2 or not result.is_random:
+            return None
+        return float(runs[:, n - 1].std(ddof=1))
 
     def estimate(self, result: Result, segment: str, n: int) -> Estimate | None:
         """The value with its interval, whose ends are NaN for a metric without one."""

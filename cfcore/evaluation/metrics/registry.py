@@ -16,7 +16,7 @@ RECALLS = {
 }
 LIST_METRICS: list[Metric] = [
     ListAccuracy("ndcg", "nDCG", "Hits near the top count more. 1 is the best possible order.", accuracy.ndcg),
-    ListAccuracy("precision", "precision", "The share of a list that are hits.", accuracy.precision),
+    ListAccuracy("precision", "list precision", "The share of a list that is hits.", accuracy.precision),
     ListAccuracy(
         "list_recall", "list recall", "The share of a user's held-out items that are in their list.", accuracy.recall
     ),

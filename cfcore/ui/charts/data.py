@@ -3,6 +3,7 @@
 import numpy as np
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.dates import zone_of
 from cfcore.data.statistics import activity_over_time, most_active, rating_counts
 from cfcore.ui import leads
 from cfcore.ui.charts.figures import Figure, Trace, axis, faded, figure, label
@@ -85,5 +86,6 @@ def over_time(data: Dataset) -> Figure:
     traces = [_bars(starts, activity["first"].to_numpy(), name="New to the user")]
     if has_repeats:
         traces.append(_bars(starts, activity["repeats"].to_numpy(), name="Repeats", marker={"color": VIOLET}))
-    title, y = "Activity over time", axis(data.noun.title())
+    title = f"Activity over time ({zone_of(data.utc_offset)})"
+    y = axis(data.noun.title())
     return figure(traces, axis(type="date"), y, 290, title, int(has_repeats), barmode="stack", bargap=0.1)

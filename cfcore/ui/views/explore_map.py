@@ -18,7 +18,7 @@ from cfcore.ui.charts import scenes
 from cfcore.ui.charts.figures import faded
 from cfcore.ui.lab import Lab
 from cfcore.ui.scene import Layer, Scene, Shape
-from cfcore.ui.views import list_entries, recommending
+from cfcore.ui.views import list_entries, recommending, what_if
 from cfcore.workflows import maps
 from cfcore.workflows.charts.style import GREY, looks
 from cfcore.workflows.colourings import colourings
@@ -117,6 +117,7 @@ def _with_lists(lab: Lab, toolbar: DeltaGenerator) -> Map:
         person = pickers.pick_person(lab)
         with st.popover("Filter", icon=":material/filter_alt:"):
             rules = recommending.list_rules(data)
+    what_if.reminder(person.edit)
     chart = jobs.result("map", maps.map_of, data, lab.model, "item")
     history = chart.points[chart.points.index.isin(person.query.history.columns)]
     layers = [

@@ -11,9 +11,10 @@ import streamlit as st
 from cfcore.data.reading import File
 from cfcore.errors import InputError
 from cfcore.models.registry import MODELS, ModelSpec, paper_lineup
+from cfcore.params import split_specs
 from cfcore.text import for_markdown
 from cfcore.ui import forms, jobs, notices, state, widgets
-from cfcore.ui.choices import LINEUP, OUTSIDE_LISTS, WITH_OWN
+from cfcore.ui.choices import LINEUP, OUTSIDE_LISTS, WITH_BUY_AGAIN, WITH_OWN
 from cfcore.ui.keeping import Kept
 from cfcore.ui.lab import Lab
 from cfcore.ui.state import Choice
@@ -45,6 +46,13 @@ def use(specs: Sequence[ModelSpec] | None, with_own: bool = False) -> None:
     """None goes back to the suggested line-up."""
     LINEUP.set(None if specs is None else " ".join(spec.text for spec in specs))
     WITH_OWN.set(None if with_own else "no")
+    WITH_BUY_AGAIN.set(None)
+
+
+def note_if_buy_again_is_left_out(specs: Sequence[ModelSpec], repeats: bool) -> None:
+    """Keep Buy again out of a line-up that was chosen without it while repeats counted."""
+    is_left_out = repeats and not any(spec.method.needs_repeats for spec in specs)
+    WITH_BUY_AGAIN.set("no" if is_left_out else None)
 
 
 def presets(lab: Lab) -> None:
@@ -55,7 +63,14 @@ def presets(lab: Lab) -> None:
 
 
 def _listed(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    return choice.parsed(lambda text: _parsed(text.split(), lab.data.implicit), lambda: default)
+    """Return the models that a choice lists. Buy again joins Evaluate's while repeats count, and only then."""
+    specs = choice.parsed(lambda text: _parsed(split_specs(text), lab.data.implicit), lambda: default)
+    if setup.rules(lab.data).repeats != "include":
+        return [spec for spec in specs if not spec.method.needs_repeats]
+    has_buy_again = any(spec.method.needs_repeats for spec in specs)
+    if choice is LINEUP and not has_buy_again and WITH_BUY_AGAIN.among(["no", "yes"]) == "yes":
+        return [*specs, MODELS["buy_again"].spec(lab.data.implicit)]
+    return specs
 
 
 def models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
@@ -68,13 +83,15 @@ def models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec
 def model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
     specs, implicit, held = _listed(lab, choice, default), lab.data.implicit, state.own(_LineupState)
     texts = [spec.text for spec in specs]
+    repeats = setup.rules(lab.data).repeats == "include"
 
     def keep(picked: list[str]) -> None:
-        choice.set(" ".join(spec.text for spec in _parsed(picked, implicit)))
+        kept = _parsed(picked, implicit)
+        choice.set(" ".join(spec.text for spec in kept))
+        if choice is LINEUP:
+            note_if_buy_again_is_left_out(kept, repeats)
 
-    offered = list(
-        dict.fromkeys([*texts, *forms.suitable(MODELS, lab.data, setup.rules(lab.data).repeats == "include")])
-    )
+    offered = list(dict.fromkeys([*texts, *forms.suitable(MODELS, lab.data, repeats)]))
     binding = widgets.bound(choice.name, texts, keep)
     st.multiselect(choice.label, offered, texts, accept_new_options=True, select_all=False, help=choice.help, **binding)
     widgets.toggle(WITH_OWN)
@@ -124,13 +141,14 @@ def list_controls() -> None:
 
 def uploaded_lists() -> list[ModelSpec]:
     """Those that are missing or cannot be read are a message, and the rest go on."""
-    specs, files = [], state.own(_LineupState).files
+    specs: list[ModelSpec] = []
+    files = state.own(_LineupState).files
     for name, file_name in list_files().items():
         if file_name not in files:
             notices.info(f"This view needs an upload: the lists {file_name}. Add them under Models.")
             continue
         try:
-            specs.append(jobs.result(f"lists {name}", outside_lists, name, files[file_name]))
+            specs += jobs.result(f"lists {name}", outside_lists, name, files[file_name])
         except InputError as error:
             notices.error(error)
     return specs

@@ -59,7 +59,7 @@ def history(data: Dataset, query: Queries, head: Bools, count: int) -> None:
         facts += [f"{events:,.0f} times"] if is_repeated else []
         facts += [f"{amount:,g} in all"] if amount != events else []
         if not np.isnan(times[at]):
-            facts += [f"{'last on ' * bool(is_repeated)}{date_text(times[at])[:10]}"]
+            facts += [f"{'last on ' * bool(is_repeated)}{date_text(times[at], data.utc_offset)[:10]}"]
         item = int(rated[at])
         links = leads.anchors("item", data.items.ids[item])
         return _entry(data, item, data.items.names[item], " · ".join(facts), links, _segment(head[item]))

@@ -17,7 +17,7 @@ from cfcore.ui.charts import scores as charts
 from cfcore.ui.charts.waterfall import waterfall
 from cfcore.workflows.queries import Queries
 
-_MOST_LISTED = 500
+MOST_LISTED = 500
 
 
 def telling_item(data: Dataset, rated: Ints) -> int:
@@ -54,12 +54,11 @@ def terms_table(explained: Explanation) -> None:
         widgets.table(terms, digits=4)
 
 
-def beside_known(data: Dataset, query: Queries, scores: Floats, is_rating: bool) -> None:
+def beside_known(data: Dataset, query: Queries, scores: Floats, best: Ints, is_rating: bool) -> None:
+    """Show the scores of the rated items beside those of the `best` unrated ones."""
     rated, ratings = query.history.row(0)
     column = "Predicted" if is_rating else "Score"
     shown = scores.clip(*data.scale) if is_rating else scores
-    unrated = np.setdiff1d(np.arange(len(scores)), rated)
-    best = unrated[np.argsort(-scores[unrated], kind="stable")[:_MOST_LISTED]]
 
     def table(name: str, items: Ints, columns: dict[str, Floats | Ints]) -> None:
         frame = pd.DataFrame({"Item": data.items.names[items], **columns})

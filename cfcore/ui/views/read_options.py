@@ -128,6 +128,8 @@ def _rows(form: _Form, preview: Preview) -> None:
     if used.values != "counts" and used.rating != NONE:
         help = "Values that stand for no rating. Type others, with commas."
         form.choice("not_rated", "Not rated", [NONE, "-1", "0", "99", "999"], help, free=True)
+        help = "The lowest and the highest real rating. On auto, a very rare value far from the rest is left out."
+        form.choice("scale", "Scale", ["1,5", "0.5,5", "1,10", "0,100"], help, free=True)
 
 
 def _form(form: _Form, preview: Preview) -> None:

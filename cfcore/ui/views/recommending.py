@@ -11,10 +11,10 @@ from cfcore.errors import InputError
 from cfcore.evaluation.rules import Rules
 from cfcore.runtime.arrays import Ints
 from cfcore.ui import choices, forms, jobs, leads, notices, state, widgets
-from cfcore.ui.choices import EDITED, EDITED_TO, EDITED_USER, GENRE
+from cfcore.ui.choices import GENRE
 from cfcore.ui.lab import Lab
 from cfcore.ui.state import Choice
-from cfcore.ui.views import neighbors, predictions
+from cfcore.ui.views import neighbors, predictions, what_if
 from cfcore.workflows.neighbors import like_minded
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import ListRules, Recommendations, item_genres, ranked_items, recommend
@@ -37,40 +37,12 @@ def list_rules(data: Dataset) -> ListRules:
     )
 
 
-def what_if(data: Dataset, user: int) -> Queries | None:
-    """The user's history with one rating changed or removed, where the visitor asked for that."""
-    rated, ratings = data.by_user.row(user)
-    order = np.argsort(-ratings, kind="stable")
-    history = dict(zip(data.items.ids[rated[order]], ratings[order].tolist(), strict=True))
-    labels = dict(zip(history, data.items.labels[rated[order]], strict=True))
-    item = EDITED.text if EDITED_USER.text == data.users.ids[user] and EDITED.text in history else None
-
-    def edit(picked: str | None) -> None:
-        EDITED.set(picked)
-        EDITED_USER.set(picked and data.users.ids[user])
-        EDITED_TO.set(None)
-
-    with st.popover("What if…", icon=":material/edit:", type="primary" if item else "secondary"):
-        captions = labels if data.implicit else {id: f"{label}: {history[id]:g}" for id, label in labels.items()}
-        widgets.dropdown(EDITED.label, EDITED.name, captions, item, edit, help=EDITED.help, width=380)
-        if item is None:
-            return None
-        levels = [] if data.implicit else map("{:g}".format, forms.rating_levels(data))
-        change = widgets.slider(EDITED_TO, [EDITED_TO.default, *levels])
-    del history[item]
-    return Queries.of_profile(data, history | ({} if change == EDITED_TO.default else {item: float(change)}), user)
-
-
-def conditions(data: Dataset, rules: ListRules, query: Queries, before: Queries | None) -> None:
+def conditions(rules: ListRules, edit: what_if.Edit | None) -> None:
     """Say what the closed popovers hold."""
-    if before:
-        item = data.items.position(EDITED.text)
-        old, new = (each.history.values[each.history.columns == item] for each in (before, query))
-        name = data.items.names[item]
-        change = f"With {name} rated {new[0]:g} instead of {old[0]:g}" if len(new) else f"Without {name}"
+    if edit:
         with st.container(horizontal=True, vertical_alignment="center"):
-            notices.conclusion(f"{change}: ▲ and ▼ count the places that each item moves.")
-            st.button("Undo", icon=":material/undo:", on_click=EDITED.set, args=(None,))
+            notices.conclusion(f"{edit.description}: ▲ and ▼ count the places that each item moves.")
+            what_if.undo_button()
     if kept := list(filter(None, [rules.genre, "the long tail" * rules.tail_only])):
         notices.caption(f"Filtered to {' and '.join(kept)}.")
     if rules.repeats == "include":

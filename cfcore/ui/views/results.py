@@ -6,7 +6,13 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
-from cfcore.evaluation.findings import against_outside_lists, error_lesson, side_findings
+from cfcore.evaluation.findings import (
+    against_outside_lists,
+    error_lesson,
+    models_missing,
+    side_findings,
+    why_it_cannot_tell,
+)
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import ModelSpec
@@ -18,7 +24,7 @@ from cfcore.ui.views import samples
 from cfcore.ui.views import setup as setup_view
 from cfcore.workflows import display
 from cfcore.workflows.charts import curves as charts
-from cfcore.workflows.evaluate import Evaluation, Result, Standings
+from cfcore.workflows.evaluate import Evaluation, Result, Standings, notes_on_runs
 from cfcore.workflows.rounds import evaluation_rounds
 from cfcore.workflows.setup import Setup
 
@@ -41,14 +47,16 @@ def chosen_metric(data: Dataset, rules: Rules, has_lists: bool) -> str:
 
 def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[Evaluation, bool]:
     """The latest outcomes, and whether no other model is under way. The page waits here until one has a result."""
-    ranked = replace(setup, study=setup.study.without_head)
+    suited = setup.for_models(specs)
+    ranked = replace(suited, study=suited.study.without_head)
     rounds, has_ended = jobs.stream("evaluation", 1, evaluation_rounds, ranked, specs)
     if not rounds:
         raise jobs.Halted
     latest = rounds[-1]
-    sample = setup.with_rules(replace(setup.study.rules, users=latest.setup.study.rules.users))
+    sample = suited.with_rules(replace(suited.study.rules, users=latest.setup.study.rules.users))
     read = [replace(each, study=sample.study) if isinstance(each, Result) else each for each in latest.outcomes]
-    evaluation = Evaluation(sample, read)
+    done = [outcome.spec for outcome in read]
+    evaluation = Evaluation(sample, read, notes_on_runs(setup, suited), [spec for spec in specs if spec not in done])
     with st.container(gap="xsmall"):  # One place, so that the chart below stays where it is.
         for problem in evaluation.problems:
             notices.error(problem)
@@ -86,7 +94,8 @@ def verdict(evaluation: Evaluation, standings: Standings, own: Result | None, is
     words = evaluation.setup.loaded.words
     with st.container(key="verdict", gap="xsmall"):
         notices.conclusion(display.headline(standings, words) if is_complete else "So far:")
-        for sentence in against_outside_lists(standings) if is_complete else []:
+        caveats = [why_it_cannot_tell(standings, words), models_missing(standings), *against_outside_lists(standings)]
+        for sentence in filter(None, caveats) if is_complete else []:
             notices.caption(sentence)
         st.html(f"<style>{display.VERDICT_STYLE}</style>{display.verdict_cards(standings, words)}")
         widgets.picture(display.leaderboard(standings, own), "leaderboard")
@@ -95,7 +104,7 @@ def verdict(evaluation: Evaluation, standings: Standings, own: Result | None, is
 def curves(standings: Standings, emphasis: charts.Emphasis, noun: str) -> None:
     results, protocol, metric = standings.results, standings.protocol, standings.sliced_metric
     offered = {} if metric in RECALLS.values() else {"metric": f"{capitalized(metric.title)} against N"}
-    offered |= {"recall": "Recall against N", "precision": "Precision against recall"}
+    offered |= {"recall": "Recall against N", "precision": "Case precision against recall"}
     offered |= {} if standings.study.split.data.implicit else {"rmse": "RMSE against recall"}
     shown = widgets.tabs(choices.PLOT, offered)
     place, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
@@ -112,6 +121,10 @@ def curves(standings: Standings, emphasis: charts.Emphasis, noun: str) -> None:
             drawn = metric if shown == "metric" else RECALLS[protocol]
             picture = charts.against_n(results, drawn, noun, emphasis, own_scales, bands)
         widgets.picture(picture, "curves")
+        if shown == "precision":
+            st.caption(
+                "Case precision is recall / N, as in the study. List precision is the share of a list that is hits."
+            )
     with tools:
         widgets.download("This chart", f"{shown}.svg", lambda: picture)
 

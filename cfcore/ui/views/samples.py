@@ -4,12 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from cfcore.evaluation.rules import Rules
 from cfcore.text import duration, for_markdown, plural
-from cfcore.ui import jobs, notices, state
+from cfcore.ui import jobs, notices
+from cfcore.ui.choices import TEST_USERS
 from cfcore.workflows.rounds import Round
-
-_USERS = state.choice_of(Rules.params()["users"])
 
 
 def sample_size(latest: Round[Any], has_ended: bool) -> None:
@@ -21,7 +19,7 @@ def sample_size(latest: Round[Any], has_ended: bool) -> None:
         notices.caption(f"This rests on a random sample of {size}" + ("." if has_ended else " so far."))
         if has_ended:
             label = for_markdown(f"Test all {words.user}s (about {duration(latest.seconds_for_all)})")
-            st.button(label, key="all users", on_click=_USERS.set, args=(str(len(study.split.data.users)),))
+            st.button(label, key="all users", on_click=TEST_USERS.set, args=(str(len(study.split.data.users)),))
 
 
 def waiting_models(latest: Round[Any], slot: str) -> None:

@@ -14,15 +14,21 @@ from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import paper_lineup
 from cfcore.params import Spec
 from cfcore.ui import choices, forms, jobs, notices, state, widgets
-from cfcore.ui.choices import PROTOCOL, SPLIT, TEST_FILE, TEST_SCALE
+from cfcore.ui.choices import PROTOCOL, SPLIT, TEST_FILE, TEST_SCALE, TEST_USERS
 from cfcore.ui.keeping import Kept
 from cfcore.ui.lab import Lab
-from cfcore.workflows.setup import NAMED_SETUPS, Setup, suited_setup
+from cfcore.workflows.setup import NAMED_SETUPS, Setup, default_setup
+
+_AUTO = "auto"
+_ALL = "all"
 
 
 @dataclass
 class _Uploaded(Kept):
+    """The test file, and whether it has turned out to come later than the data."""
+
     test_file: File | None = None
+    is_in_time: bool = False
 
 
 def _test_file() -> File | None:
@@ -34,6 +40,7 @@ def _take_test(files: list[File]) -> None:
     if _test_file() or TEST_FILE.text != files[0].name:  # The answer stays only for the file that a link waits for.
         TEST_SCALE.set(None)
     state.own(_Uploaded).test_file = files[0]
+    state.own(_Uploaded).is_in_time = False
     TEST_FILE.set(files[0].name)
 
 
@@ -44,15 +51,16 @@ def _split_spec(data: Dataset) -> Spec[Splitter]:
             raise InputError("This data has no times to split by.")
         return spec
 
-    return SPLIT.parsed(parse, lambda: SPLITS.parse(suited_setup(data).split))
+    return SPLIT.parsed(parse, lambda: SPLITS.parse(default_setup(data).split))
 
 
 def is_in_time(data: Dataset) -> bool:
-    return not TEST_FILE.text and _split_spec(data).settings.in_time
+    """Return whether the test comes later than the training data. Of a test file, `current` finds that out."""
+    return state.own(_Uploaded).is_in_time if TEST_FILE.text else _split_spec(data).settings.in_time
 
 
 def protocol(data: Dataset) -> str:
-    return PROTOCOL.among(default=suited_setup(data).protocol)
+    return PROTOCOL.among(default=default_setup(data).protocol)
 
 
 def rules(data: Dataset) -> Rules:
@@ -107,9 +115,23 @@ def _controls(data: Dataset, more: Sequence[str]) -> None:
         forms.settings_form(rules(data), data, repeats + ["test_scale"] * (TEST_SCALE.text != TEST_SCALE.default))
         widgets.take_files(TEST_FILE.label, TEST_FILE.name, _take_test, TEST_FILE.help)
     with right:
-        forms.settings_form(
-            rules(data), data, ["relevant", "negatives", "sampling", "max_n", "seed", "runs", "users", *more]
-        )
+        forms.settings_form(rules(data), data, ["relevant", "negatives", "sampling", "max_n", "seed", "runs", *more])
+        _test_users_control(data)
+
+
+def _test_users_control(data: Dataset) -> None:
+    """Show the slider for the size of the sample. Unlike the command, the page starts on `auto`."""
+    everyone = len(data.users)
+    chosen = rules(data).users
+    sizes = {*Rules.params()["users"].steps, chosen or everyone}
+    options = [_AUTO, *(f"{size:.0f}" for size in sorted(sizes) if size < everyone), _ALL]
+    shown = _AUTO if chosen is None else str(chosen) if chosen < everyone else _ALL
+
+    def keep(option: str) -> None:
+        TEST_USERS.set({_AUTO: None, _ALL: str(everyone)}.get(option, option))
+
+    help = f"{TEST_USERS.help} Auto tests as many as it can in about half a minute."
+    st.select_slider(TEST_USERS.label, options, shown, help=help, **widgets.bound(TEST_USERS.name, shown, keep))
 
 
 def current(lab: Lab) -> Setup:
@@ -120,7 +142,7 @@ def current(lab: Lab) -> Setup:
     chosen = rules(lab.data)
     splitting = _split_spec(lab.data).text, _test_file(), Rules(test_scale=chosen.test_scale)
     try:
-        return jobs.result("split", Setup.of, lab.loaded, *splitting).with_rules(chosen)
+        setup = jobs.result("split", Setup.of, lab.loaded, *splitting)
     except Question as question:
         notices.warning(str(question))
         with st.container(horizontal=True):
@@ -128,6 +150,11 @@ def current(lab: Lab) -> Setup:
                 st.button(caption, type="primary", on_click=TEST_SCALE.set, args=(answer,))
             st.button("Discard the test file", on_click=TEST_FILE.set, args=(None,))
         raise jobs.Halted from None
+    if setup.study.split.splitter.in_time != is_in_time(lab.data):
+        # The controls above were drawn before the test file was read.
+        state.own(_Uploaded).is_in_time = setup.study.split.splitter.in_time
+        st.rerun()
+    return setup.with_rules(chosen)
 
 
 def use_papers_setup(implicit: bool) -> None:

@@ -1,12 +1,13 @@
 """Taking an evaluation away, and bringing a saved one back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
 
 from cfcore.data.catalog import DATA_SETS
+from cfcore.data.item_names import items_named, names_in
 from cfcore.data.reading import File
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.models.registry import ModelSpec
@@ -41,9 +42,18 @@ def split_download(setup: Setup) -> None:
         large_downloads.offer("The split", "split.zip", seconds, export.split_files, setup, help=help)
 
 
-def downloads(evaluation: Evaluation, standings: Standings) -> None:
+def _experiment(evaluation: Evaluation, standings: Standings, model: ModelSpec) -> Experiment:
+    """Return the experiment with the page's view: the chart on show, and the sidebar's `model`."""
+    experiment = evaluation.experiment(standings.metric.name, standings.n)
+    chart = {choice.name: choice.text for choice in choices.CHART if choice.text != choice.default}
+    # Where it took part, the model is saved with what `auto` came to, as the line-up is.
+    tested = next((spec for spec in experiment.models if spec.settings == model.settings), model)
+    return replace(experiment, chart=chart, sidebar_model=tested)
+
+
+def downloads(evaluation: Evaluation, standings: Standings, model: ModelSpec) -> None:
     view = standings.metric.name, standings.n
-    experiment = evaluation.experiment(*view)
+    experiment = _experiment(evaluation, standings, model)
     st.markdown("**The result**")
     with st.container(horizontal=True, gap="xsmall"):
         help = "One page that opens offline. Its first screen is the recommendation."
@@ -54,7 +64,9 @@ def downloads(evaluation: Evaluation, standings: Standings) -> None:
         widgets.download("Markdown", "table.md", lambda: evaluation.markdown(*view), "The table.")
         widgets.download("Leaderboard", "leaderboard.svg", lambda: evaluation.svg(*view))
         widgets.download_csv("Table", "table.csv", lambda: evaluation.metric_table(*view), "With intervals, unrounded.")
-        widgets.download_csv("Curves", "curves.csv", evaluation.curves, "Every point of every curve.")
+        widgets.download_csv(
+            "Curves", "curves.csv", partial(evaluation.curves, standings.metric.name), "Every point of every curve."
+        )
         widgets.download_csv("Per-user metrics", "per-user.csv", lambda: evaluation.per_user(standings.n))
     if models := [result for result in standings.ordered if not result.is_outside]:
         st.markdown("**The model**")
@@ -72,7 +84,8 @@ def _hand_over(setup: Setup, spec: ModelSpec, n: int) -> None:
     st.text_area(
         label, typed, height=68, help=help, **widgets.bound("excluded", typed, partial(texts.__setitem__, data.digest))
     )
-    excluded, unknown = export.item_ids(data, typed.splitlines())
+    is_excluded, unknown = items_named(data.items, names_in(typed))
+    excluded = data.items.ids[is_excluded].tolist()
     if typed.strip():
         notices.caption(
             f"Leaving out {plural(len(excluded), words.item)}."
@@ -84,7 +97,7 @@ def _hand_over(setup: Setup, spec: ModelSpec, n: int) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         large_downloads.offer(f"Everyone's top {n}", "recommendations.csv", for_users, recommend_all, data, spec, rules)
         if has_neighbors:
-            similar = export.all_neighbors, data, spec, "item", n
+            similar = export.all_neighbors, data, spec, "item", rules
             large_downloads.offer(f"Similar {words.item}s", "similar.csv", for_items, *similar)
         if has_files:
             help = "Parquet tables from which any system can compute the lists."
@@ -112,15 +125,27 @@ def _open(files: list[File]) -> None:
     state.set_settings(experiment.rules)
     choices.SPLIT.set(experiment.split)
     choices.TEST_FILE.set(experiment.test and PurePath(experiment.test).name)
-    lineup.use(experiment.models)
+    _use_models(experiment)
     lineup.set_list_files({name: PurePath(path).name for name, path in experiment.lists.items()})
     metric = METRICS[experiment.metric]
     choices.MEASURE.set(None if metric in RECALLS.values() else metric.name)
     choices.PROTOCOL.set(metric.protocol)
     choices.AT.set(str(experiment.n))
+    for choice in choices.CHART:
+        choice.set(experiment.chart.get(choice.name))
     state.own(_Opened).experiment, state.own(_Opened).digest = experiment, ""
     if not is_here:
         notices.post(f"This experiment was saved with {', '.join(recipe.sources)}. Upload that in the sidebar.")
+
+
+def _use_models(experiment: Experiment) -> None:
+    """Restore the line-up and the sidebar's model. If that came last, it follows the sidebar again."""
+    own = experiment.sidebar_model
+    if own:
+        choices.MODEL.set(own.text)
+    follows_sidebar = experiment.models[-1:] == (own,)
+    lineup.use(experiment.models[:-1] if follows_sidebar else experiment.models, with_own=follows_sidebar)
+    lineup.note_if_buy_again_is_left_out(experiment.models, experiment.rules.repeats == "include")
 
 
 def check_opened(setup: Setup) -> None:
@@ -128,7 +153,7 @@ def check_opened(setup: Setup) -> None:
     opened, digest = state.own(_Opened), setup.study.split.digest if state.own(_Opened).experiment else ""
     opened.digest = opened.digest or digest
     if opened.experiment and (opened.digest, opened.experiment.split) == (digest, setup.split):
-        for note in opened.experiment.notes(setup.study):
+        for note in opened.experiment.notes(setup.study, setup.loaded.stray_count):
             notices.warning(note)
     else:
         opened.experiment = None

@@ -1,6 +1,6 @@
 """The four ways to tune. Each shows validation data; only a winner meets the test split."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -123,37 +123,58 @@ class _LineupSearch:
     key: Hashable = None
 
 
-def whole_lineup(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
-    """Nothing here meets the test split: that is left to Evaluate."""
+def whole_lineup(setup: Setup, goal: Goal, specs: Sequence[ModelSpec], own: ModelSpec) -> None:
+    """Tune every model on the same budget. Nothing here meets the test split: that is left to Evaluate.
+
+    The settings of the sidebar's model, `own`, are only where its search starts.
+    """
     started = state.own(_LineupSearch)
+    all_open = next((spec for spec in specs if spec.settings == own.settings), None)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         budget, minutes = int(widgets.slider(choices.TRIALS)), int(widgets.slider(choices.MINUTES))
-        request = setup, goal, specs, budget, 60 * minutes
+        request = setup, goal, specs, budget, 60 * minutes, all_open
         if st.button("Tune them all", type="primary", icon=":material/play_arrow:", disabled=not specs):
             started.key = key_of(request)
             jobs.approve("line-up search")
     if started.key != key_of(request):
         notices.caption(
-            f"Each gets this budget, for the settings that it leaves open: {', '.join(s.title for s in specs)}."
+            f"Each gets this budget: {', '.join(spec.title for spec in specs)}. Settings in brackets stay as they "
+            "are, except that the search of the sidebar's model only starts from its own."
         )
         return
-    total = sum(budget if tune.open_params(goal, spec) else 1 for spec in specs)
+    total = sum(budget if goal.tunable(spec) else 1 for spec in specs) + len(specs)  # A step ends each search.
     sample = _searched_sample(setup, list(specs) * budget)
-    tried, ended = jobs.stream("line-up search", total, tune.search_lineup, sample, *request[1:])
+    steps, ended = jobs.stream("line-up search", total, tune.search_lineup_in_steps, sample, *request[1:])
+    tried = [(step.spec, step.trial) for step in steps if step.trial]
+    finished = [step.spec for step in steps if step.trial is None]
     trials = tune.by_model(tried)
-    best = {spec: min(own, key=goal.loss) for spec, own in trials.items()}
-    if ended and st.button("Send the winners to Evaluate", type="primary", icon=":material/arrow_forward:"):
-        lineup.use([best[spec].spec.shortened() if spec in best else spec for spec in specs])
-        navigation.go_to("evaluate")
+    best = {spec: min(own_trials, key=goal.loss) for spec, own_trials in trials.items()}
+    if ended:
+        _send_winners({spec: best[spec] for spec in finished}, specs)
+        for note in tune.notes_on_budgets([pair for pair in tried if pair[0] in finished]):
+            notices.caption(note)
     if trials:
         rows = [
-            {"Model": spec.title, "Trials": len(own), "Before": own[0].value, "After": best[spec].value}
+            {"Model": spec.title, "Trials": len(own_trials), "Before": own_trials[0].value, "After": best[spec].value}
             | {"Best settings": best[spec].spec.details}
-            for spec, own in trials.items()
+            for spec, own_trials in trials.items()
         ]
         notices.caption(f"{capitalized(goal.title)} on validation data:")
         widgets.table(pd.DataFrame(rows).astype({"Before": float, "After": float}), rows=15)
         _show_problems([trial for _, trial in tried])
+
+
+def _send_winners(winners: Mapping[ModelSpec, Trial], specs: Sequence[ModelSpec]) -> None:
+    """Offer to evaluate the best trial of each model whose search has finished, and name the other `specs`."""
+    unfinished = [spec.title for spec in specs if spec not in winners]
+    if unfinished:
+        notices.warning(
+            f"The search was stopped before these had their budget, so they are not sent: {', '.join(unfinished)}."
+        )
+    if winners and st.button("Send the winners to Evaluate", type="primary", icon=":material/arrow_forward:"):
+        sent = [trial.spec.shortened() for trial in winners.values()]
+        lineup.use(sent)
+        navigation.go_to("evaluate")
 
 
 def contenders(implicit: bool) -> list[ModelSpec]:
@@ -223,11 +244,11 @@ def _conclude(
         with st.container(horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):
                 notices.conclusion(f"Best of {len(trials)}: {tuning.best.spec.title}")
-                notices.caption(
-                    f"Its {goal.title} is {tuning.best.value:.3f} on validation data, and {on_test} on the test split."
-                    + " There are too few validation cases to trust this choice." * (not tuning.has_enough_cases)
-                    + " More users could still change this choice." * setup.study.is_sample
-                )
+                figures = f"Its {goal.title} is {tuning.best.value:.3f} on validation data, and {on_test} in the test"
+                sentences = [f"{figures} on {tuning.split}.", *tuning.notes]
+                if setup.study.is_sample:
+                    sentences.append("More users could still change this choice.")
+                notices.caption(" ".join(sentences))
             is_used = winner.settings == own.settings
             label = "In the sidebar" if is_used else "Use in the sidebar"
             st.button(label, type="primary", disabled=is_used, on_click=MODEL.set, args=(winner.text,))

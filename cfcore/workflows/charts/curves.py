@@ -68,15 +68,17 @@ def against_n(
 def precision_against_recall(
     results: Sequence[Result], protocol: str, noun: str, emphasis: Emphasis = _EVEN, own_scales: bool = True
 ) -> str:
-    """Precision at N is recall at N, divided by N."""
+    """Draw the study's precision, which is recall at N divided by N. It is not list precision."""
     panels = []
     for panel in _by_segment(results, RECALLS[protocol], noun, emphasis, bands=False):
         lines = [
-            replace(each, x=each.y, y=each.y / each.x, reading="recall {x:.3f}, precision {y:.3f}")
+            replace(each, x=each.y, y=each.y / each.x, reading="recall {x:.3f}, case precision {y:.3f}")
             for each in panel.lines
         ]
         panels.append(Panel(panel.heading, "Recall", lines, x_from_zero=True))
-    return line_chart(results[0].study.protocol_name(protocol).capitalize(), "Precision", panels, own_scales)
+    return line_chart(
+        results[0].study.protocol_name(protocol).capitalize(), "Case precision (recall / N)", panels, own_scales
+    )
 
 
 def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> str:

@@ -107,6 +107,14 @@ def members_of(source: Files) -> list[Member]:
     return sorted(members, key=lambda member: member.name)
 
 
+def data_files_in(path: Path) -> list[Path]:
+    """Return the files on disk that reading this file or folder may open."""
+    if not path.is_dir():
+        return [path]
+    files = filter(Path.is_file, path.rglob("*"))
+    return [file for file in files if not _NO_DATA.search(file.relative_to(path).as_posix())]
+
+
 def _found_in(path: Path | File) -> list[Member]:
     if isinstance(path, File):
         return _opened(Member(path.name, len(path.content), lambda: path.content), path.content[:4])

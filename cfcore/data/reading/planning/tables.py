@@ -12,7 +12,7 @@ from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import names_pairs, plain
 from cfcore.data.reading.parsing import parse_numbers
 from cfcore.data.reading.planning.rules import MARGIN, Rule, points_of
-from cfcore.data.reading.table import Column, Table
+from cfcore.data.reading.table import Column, Sample, Table
 from cfcore.data.reading.types import LIST_LAYOUTS, ReadOptions, Unclear
 from cfcore.data.scales import Scale, converted
 from cfcore.data.titles import title_key
@@ -131,15 +131,23 @@ def export_of(table: Table) -> tuple[pd.DataFrame, Scale | None]:
     is_own, rating = plain(OWN_MARK) in columns, table.named("own rating", "rating")[0]
     item = columns.get("const") or next((each for each in table.named("item") if is_own or each.is_named("id")), None)
     found = {"item": item, "title": table.named("title", "item")[0], "year": columns.get("year"), "rating": rating}
-    rows = pd.DataFrame({name: "" if each is None else each.whole.by_row() for name, each in found.items()})
-    if is_own:  # It puts an apostrophe before what a spreadsheet would take for a formula.
+    rows = pd.DataFrame({name: _cells(each, is_own) for name, each in found.items()})
+    if is_own:
         ends = [n for end in ("scalelow", "scalehigh") if end in columns for n in columns[end].numbers[:1].tolist()]
         scale = (ends[0], ends[1]) if len(ends) == 2 and ends[0] <= ends[1] else None
-        return rows.astype("str").apply(lambda texts: texts.str.removeprefix("'")), scale
+        return rows, scale
     # Sites write 0 for what is only on a shelf. An unknown site's scale is the usual one that fits.
     top = next((top for top in (5.0, 10.0) if not (rating.whole.numbers > top).any()), 100.0)
     unknown = _FIVE_STARS if top == 5 or {"name", "year"} <= set(columns) else (1.0, top)
     return rows.replace({"rating": {"0": ""}}), next((_SCALES[mark] for mark in _SCALES if mark in columns), unknown)
+
+
+def _cells(column: Sample | None, is_own: bool) -> "pd.Series[str] | str":
+    """Return a profile's column by row. In our own format, a first apostrophe is never text."""
+    if column is None:
+        return ""
+    whole = column.whole
+    return whole.by_row(whole.texts.str.removeprefix("'") if is_own else None)
 
 
 def pooled(tables: Sequence[Table]) -> Table:

@@ -1,13 +1,18 @@
 """What the values mean: ratings or counts, which of them say "not rated", and how to read the dates."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from cfcore.data.reading.build import KEPT, Entries, Plan
 from cfcore.data.reading.parsing import THREE_NUMBERS, USUAL_MARKERS, seconds_of_dates
 from cfcore.data.reading.table import Column, listed
-from cfcore.data.reading.types import NONE, Reading, Unclear, join_values, split_values
+from cfcore.data.reading.types import NONE, Reading, Unclear, join_values, parse_scale, split_values
+from cfcore.data.scales import Scale
+from cfcore.data.strays import range_without_strays
 from cfcore.runtime.arrays import Floats, Ints
+from cfcore.text import plural
 
 _HANDFUL = 5
 _IMPLICIT = "so the data is implicit: it says who chose what."
@@ -40,21 +45,24 @@ def _histogram(numbers: Floats, counts: Ints) -> tuple[Floats, Ints]:
     return distinct, np.bincount(places, counts[used]).astype(np.int64)
 
 
-def plan_values(entries: Entries, statuses: Ints, plan: Plan) -> Plan:
+def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale | None) -> Plan:
     """Only the entries that are still kept shape the scale: totals and rows without ids do not."""
     column, given, sides = entries.values, plan.given, (entries.users.distinct, entries.items.distinct)
     if column is None:
         return plan.settle(values=None, zeros=None, not_rated=None).noting(f"There is no rating column, {_IMPLICIT}")
     uses = np.bincount(column.codes[statuses == KEPT], minlength=column.distinct)
     found, _ = _histogram(column.numbers, uses)
-    usual = [str(marker) for marker in _markers_beside(found) if marker in found]
+    low, high = parse_scale(given.scale) or (np.inf, -np.inf)
+    usual = [str(marker) for marker in _markers_beside(found) if marker in found and not low <= marker <= high]
     plan = plan.settle(not_rated=given.not_rated or join_values(usual))
     markers = Column.of(split_values(plan.options.not_rated)).numbers
     numbers, counts = _histogram(column.numbers, np.where(np.isin(column.numbers, markers), 0, uses))
     # Where every user has a value for every item, some value must stand for the gaps.
     is_full = min(sides) > 2 and len(column) == sides[0] * sides[1]
     if (given.values or _meaning(column, numbers, counts, plan, is_full)) == "ratings":
-        return _as_ratings(numbers, counts, plan, is_full)
+        plan = _as_ratings(numbers, counts, plan, is_full)
+        is_rating = (numbers != 0) | (plan.options.zeros == "ratings")
+        return _without_strays(numbers[is_rating], counts[is_rating], plan, known_scale)
     plan = plan.settle(values="counts", zeros=None, not_rated=given.not_rated or NONE)
     plan = plan.noting(f"The values are counts, not ratings, {_IMPLICIT}")
     return plan.noting("Counts of zero or less, such as returns, are left out as marked.", when=(found <= 0).any())
@@ -65,6 +73,8 @@ def _meaning(column: Column, numbers: Floats, counts: Ints, plan: Plan, is_full:
     zeros = plan.given.zeros or ("unrated" if is_full and plan.wide else None)
     if numbers.tolist() == [0, 1] and zeros == "unrated":
         return "counts"
+    if plan.given.scale:
+        return "ratings"
     if column.is_named("rating", "count") or plan.given.rating:
         return "counts" if column.is_named("count") and not column.is_named("rating") else "ratings"
     if (are_counts := _are_counts(numbers, counts)) is None:
@@ -107,11 +117,32 @@ def _as_ratings(numbers: Floats, counts: Ints, plan: Plan, is_full: bool) -> Pla
         message = f"{zeros:,} of the values ({zeros / counts.sum():.0%}) are 0. Some files write that for 'not rated'."
         raise Unclear(message, "zeros", {"ratings": "Zeros are ratings", "unrated": "Zeros mean not rated"})
     could_be_counts = numbers.tolist() == [0, 1] or _are_counts(numbers, counts)
-    is_slip = len(numbers) > 3 and top > 3 * np.abs(numbers[:-1]).max()
     plan = plan.noting(f"Took {' and '.join(markers)} to mean 'not rated', and left those out.", when=markers)
     plan = plan.noting("The values are read as ratings. If they are amounts, read them as counts.", could_be_counts)
-    plan = plan.noting(f"The rating {top:g} lies far above all others. If it is none, list it as 'not rated'.", is_slip)
     return plan.settle(values="ratings", zeros=given.zeros or "ratings")
+
+
+def _without_strays(numbers: Floats, counts: Ints, plan: Plan, known_scale: Scale | None) -> Plan:
+    """Settle the range of the real ratings: the scale that was given, or else all but the strays."""
+    if not len(numbers):
+        return plan
+    low, high = parse_scale(plan.given.scale) or range_without_strays(numbers, counts)
+    if known_scale:
+        low = min(low, known_scale[0])
+        high = max(high, known_scale[1])
+    plan = replace(plan, real_ratings=(low, high))
+    is_stray = (numbers < low) | (numbers > high)
+    if is_stray.any():
+        values = listed(f"{value:g}" for value in numbers[is_stray])
+        whole_range = f"{min(low, numbers[0]):g},{max(high, numbers[-1]):g}"
+        return plan.noting(
+            f"Left out {plural(counts[is_stray].sum(), 'stray rating')} ({values}), off the scale of "
+            f"{low:g} to {high:g}. If that is wrong, set the scale to {whole_range}."
+        )
+    # A small table does not tell whether a value is rare, so it gets a note instead.
+    is_far = len(numbers) > 3 and numbers[-1] > 3 * np.abs(numbers[:-1]).max()
+    note = f"The rating {numbers[-1]:g} lies far above all others. If it is none, list it as 'not rated'."
+    return plan.noting(note, when=is_far and not plan.given.scale)
 
 
 def plan_dates(times: Column | None, plan: Plan) -> Plan:
