@@ -47,20 +47,26 @@ def test_a_model_ties_with_its_own_exported_lists(seed, kind, split, length):
     assert evaluation.warnings == []
 
 
+def default_recalls(frame):
+    return api.evaluate(api.load(frame), GENERAL_MODELS).table("full")["recall_all"]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("stray", [10, 44, 7, -5, 0, 6])
+@pytest.mark.parametrize("stray", [7, 10, 44, 1e6, -5])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_one_stray_row_hardly_moves_any_default_models_recall(seed, stray):
+def test_one_stray_row_moves_no_default_models_recall(seed, stray):
     clean = star_ratings(seed, users=400)
-    mistyped = clean.copy()
-    mistyped.loc[17 + seed, "rating"] = stray
-    # One row fewer would draw another random split, so the test ratings are fixed.
-    is_test = clean.index % 10 == 0
-    before, after = (
-        api.evaluate(api.load(frame[~is_test]), GENERAL_MODELS, test=clean[is_test]).table("full")["recall_all"]
-        for frame in (clean, mistyped)
-    )
-    assert (before - after).abs().max() < 0.05
+    with_stray = pd.concat([clean, clean[:1].assign(user=seed + 5, item=999, rating=stray)])
+    assert default_recalls(with_stray).tolist() == default_recalls(clean).tolist()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("slip", [0, 6])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_slip_too_near_to_be_a_stray_hardly_moves_any_recall(seed, slip):
+    clean = star_ratings(seed, users=400)
+    mistyped = clean.assign(rating=clean["rating"].mask(clean.index == 17, slip))
+    assert (default_recalls(mistyped) - default_recalls(clean)).abs().max() < 0.05
 
 
 @pytest.mark.parametrize("split", SPLITS)
@@ -119,7 +125,7 @@ def test_a_saved_experiment_runs_from_any_folder(folder, monkeypatch, saved):
     Path("in/titles.csv").write_text("product,title\np1,One\np2,Two\n")
     run("split", "in/data.csv", "--out", "in/split")
     Path("in/lists.csv").write_text(run("recommend", "in/split/train.csv", "--model", "toppop", "--all"))
-    words = "in/split/train.csv --items in/titles.csv --test in/split/test.csv --lists live=in/lists.csv --model ease"
+    words = "in/split/train.csv --items in/titles.csv --test in/split/test.csv --lists live=in/lists.csv --model rp3beta"
     first = command_json("evaluate", *words.split(), "--save", saved)
     monkeypatch.chdir("elsewhere")
     assert command_json("run", folder / saved) == first | {"data_matches": True}

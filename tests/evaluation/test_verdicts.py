@@ -139,8 +139,8 @@ def test_the_two_precisions_have_two_names_and_files_say_what_they_hold():
 
 
 def test_rating_errors_clip_to_the_training_scale():
-    train = pd.DataFrame({"user": list("aabbcc"), "item": list("xyxzyz"), "rating": [4, 1, 4, 4, 1, 1]})
-    test = pd.DataFrame({"user": list("abc"), "item": list("zyx"), "rating": [5.0, 5.0, 0.0]})
+    train = pd.DataFrame({"user": list("aabbcc"), "item": list("xyxzyz"), "rating": [4, 4, 1, 4, 1, 4]})
+    test = pd.DataFrame({"user": list("abc"), "item": list("zyx"), "rating": [5.0, 0.0, 5.0]})
     loaded, model = api.load(train), "item_knn:similarity=cosine"
     predicted = [api.predict(loaded, model, user=user, item=item) for user, item in test[["user", "item"]].to_numpy()]
     assert any(each.score != each.prediction for each in predicted)

@@ -92,7 +92,7 @@ def test_a_stopped_evaluation_is_marked_as_partial(visit, downloads, monkeypatch
 
 
 def test_test_users_start_on_auto(visit):
-    tab = visit("evaluate", data=SMALL, models="toppop")
+    tab = visit("evaluate", data="synthetic", models="toppop")
     assert tab.control("users").value == "auto"
     assert "Partial result:" in tab.set("users", "100").text
     assert (tab.set("users", "all").control("users").value, "Partial" in tab.text) == ("all", False)
