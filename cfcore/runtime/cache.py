@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from inspect import unwrap
@@ -14,7 +14,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from cfcore.runtime.machine import memory_limit
+from cfcore.runtime.machine import GIGABYTE, memory_limit
 from cfcore.runtime.progress import Progress, current_progress, wait_for
 from cfcore.runtime.threads import serial_blas
 
@@ -23,6 +23,16 @@ T = TypeVar("T")
 
 _ENTRY_OVERHEAD = 1000  # The key and the bookkeeping, so that tiny results are bounded too.
 _LEAST_SECONDS = 0.1  # Quicker results count as equally cheap, so that their size and their use decide.
+
+# The cache may always hold this much, which is hundreds of ordinary fits on the bundled data.
+_LEAST_BOUND = GIGABYTE
+# The splits and fits of one line-up can take some tens of times the bytes of their data.
+_BYTES_PER_DATA_BYTE = 40
+# One model is often needed in three fits: on all data, on training data and for validation. The
+# half is room for the smaller results around them.
+_FITS_PER_MODEL = 3.5
+# A result counts as in use for this long, so that a large fit outlasts a lunch break.
+_IN_USE_SECONDS = 3600.0
 
 
 def size_of(value: Any) -> int:
@@ -61,16 +71,28 @@ def key_of(value: Any) -> Hashable:
     return cast(Hashable, value)
 
 
+def _data_bytes(inputs: Iterable[object]) -> int:
+    """Return the size of the largest data set among `inputs`, or 0 if there is none.
+
+    A data set is whatever states both its `cache_key` and its `nbytes`.
+    """
+    keyed = (each for each in inputs if hasattr(each, "cache_key"))
+    return max((int(getattr(each, "nbytes", 0)) for each in keyed), default=0)
+
+
 @dataclass
 class _Entry:
     result: Any
     size: int
     worth: float  # The seconds that it took to compute, for each byte.
+    demand: int  # The bound that suits this result and its data.
     priority: float = 0.0
 
 
 class Cache:
-    """Holds results up to `capacity` bytes, and beside those the latest one that is larger than the whole cache.
+    """Holds results up to `bound` bytes, and beside those the latest one that exceeds `capacity`.
+
+    The bound follows the data and the results that are in use, and never exceeds the capacity.
 
     What goes first follows GreedyDual-Size (Cao and Irani 1997): a result's priority is its worth on top of the
     priority of the last one dropped before its latest use. So small, costly and recently used results stay.
@@ -83,9 +105,19 @@ class Cache:
         self._lock = threading.Lock()
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()  # The least recently used come first.
         self._running: dict[Hashable, tuple[threading.Event, Progress]] = {}
+        self._demands: dict[int, float] = {}  # When each demand above the least bound was last made.
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """The result for `key`. Whoever asks while it is computed waits, and takes over if that fails."""
+    @property
+    def bound(self) -> int:
+        """Return the bytes that the cache may hold at present."""
+        with self._lock:
+            return self._bound()
+
+    def get(self, key: Hashable, compute: Callable[[], T], inputs: Iterable[object] = ()) -> T:
+        """Return the result for `key`, which `compute` makes from `inputs` if it is not here.
+
+        Whoever asks while it is computed waits, and takes over if that fails.
+        """
         while True:
             with self._lock:
                 if key in self._entries:
@@ -99,7 +131,7 @@ class Cache:
             start = time.monotonic()
             with serial_blas:
                 result = compute()
-            self._store(key, result, time.monotonic() - start)
+            self._store(key, result, time.monotonic() - start, _data_bytes(inputs))
             return result
         finally:
             with self._lock:
@@ -122,17 +154,31 @@ class Cache:
         entry = self._entries[key]
         entry.priority = self._floor + entry.worth
         self._entries.move_to_end(key)
+        self._note_demand(entry.demand)
         return entry
 
-    def _store(self, key: Hashable, result: object, seconds: float) -> None:
+    def _note_demand(self, demand: int) -> None:
+        if demand > _LEAST_BOUND:
+            self._demands[demand] = time.monotonic()
+
+    def _bound(self) -> int:
+        for demand, made_at in list(self._demands.items()):
+            if time.monotonic() - made_at > _IN_USE_SECONDS:
+                del self._demands[demand]
+        return min(self.capacity, max(self._demands, default=_LEAST_BOUND))
+
+    def _store(self, key: Hashable, result: object, seconds: float, data_bytes: int) -> None:
         for part in result if isinstance(result, tuple) else [result]:
             if isinstance(part, np.ndarray):
                 part.setflags(write=False)
         size = size_of(result) + _ENTRY_OVERHEAD
+        worth = max(seconds, _LEAST_SECONDS) / size
+        demand = max(_BYTES_PER_DATA_BYTE * data_bytes, int(_FITS_PER_MODEL * size))
         with self._lock:
-            if self.size + size > self.capacity:
+            self._note_demand(demand)
+            if self.size + size > self._bound():
                 self._make_room(size)
-            self._entries[key] = _Entry(result, size, max(seconds, _LEAST_SECONDS) / size)
+            self._entries[key] = _Entry(result, size, worth, demand)
             self.size += size
             self._use(key)
 
@@ -142,7 +188,8 @@ class Cache:
             self.size -= sum(self._entries.pop(key).size for key in oversized)
         else:
             ordinary = [key for key, entry in self._entries.items() if entry.size <= self.capacity]
-            self._drop(sum(self._entries[key].size for key in ordinary) + size - self.capacity, ordinary)
+            held = sum(self._entries[key].size for key in ordinary)
+            self._drop(held + size - self._bound(), ordinary)
 
     def _drop(self, size: float, keys: list[Hashable]) -> None:
         goal = self.size - size
@@ -161,7 +208,8 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def lookup(*args: P.args, **kwargs: P.kwargs) -> T:
-        return CACHE.get(key_of((function, args, kwargs)), lambda: function(*args, **kwargs))
+        key = key_of((function, args, kwargs))
+        return CACHE.get(key, lambda: function(*args, **kwargs), (*args, *kwargs.values()))
 
     return lookup
 

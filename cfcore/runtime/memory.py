@@ -1,5 +1,8 @@
 """Large work reserves its memory before it spends it. It then runs, waits for other work, or is refused."""
 
+import ctypes
+import gc
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +13,15 @@ import pyarrow as pa
 
 from cfcore.errors import InputError
 from cfcore.runtime.cache import CACHE
-from cfcore.runtime.machine import GIGABYTE, memory_limit
+from cfcore.runtime.machine import GIGABYTE, container_memory, memory_limit
 from cfcore.runtime.progress import checkpoint
 
 _SMALL = GIGABYTE / 100  # Work that needs no more than this always runs.
 _HEADROOM = 0.05  # The share of the limit that is left to such work.
+# With less than this share of its memory available, a machine is close to swapping.
+_SHORTAGE_SHARE = 0.1
+# The cache keeps this much even in a shortage: it would help nobody, and every click would refit.
+_KEPT_IN_SHORTAGE = GIGABYTE / 10
 
 _changed = threading.Condition()
 _reservations: list[float] = []
@@ -66,6 +73,41 @@ def require_memory(needed: float, purpose: str, remedy: str) -> None:
 def _make_room(needed: float) -> int:
     """Drop cached results, if that can free enough. Returns the bytes that are then free."""
     pa.default_memory_pool().release_unused()  # Arrow keeps what reading a file has freed.
-    while 0 < (lacking := needed - (free := free_memory())) <= CACHE.size:
-        CACHE.drop(lacking)
-    return free
+    if free_memory() < needed:
+        _release_freed()
+    while True:
+        free = free_memory()
+        if not 0 < needed - free <= CACHE.size:
+            return free
+        CACHE.drop(needed - free)
+        _release_freed()
+
+
+def give_back() -> None:
+    """Return freed memory to the system, and cached results too if the machine is running short.
+
+    A server calls this every few seconds, since other programs may need memory while it is idle.
+    """
+    _release_freed()
+    excess = min(_shortage(), CACHE.size - _KEPT_IN_SHORTAGE)
+    if excess > 0:
+        CACHE.drop(excess)
+        gc.collect()
+        _release_freed()
+
+
+def _shortage() -> float:
+    """Return how many bytes the machine, or the container, lacks to be out of a shortage."""
+    machine = psutil.virtual_memory()
+    total = min(machine.total, container_memory())
+    available = min(machine.available, total - psutil.Process().memory_info().rss)
+    return _SHORTAGE_SHARE * total - available
+
+
+def _release_freed() -> None:
+    """Make the allocators hand back the freed memory that they keep for later use."""
+    pa.default_memory_pool().release_unused()
+    if sys.platform == "linux":
+        c_library = ctypes.CDLL(None)
+        if hasattr(c_library, "malloc_trim"):  # Only glibc has it.
+            c_library.malloc_trim(0)

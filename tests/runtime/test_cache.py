@@ -68,6 +68,47 @@ def test_the_bound_follows_the_memory():
     assert int(python("-c", code, CFCORE_MEMORY_GB="0.9").stdout) == 300 * MEGABYTE
 
 
+def result_of(megabytes):
+    """Return a stand-in that states a size, and takes no memory."""
+    return SimpleNamespace(nbytes=megabytes * MEGABYTE)
+
+
+def test_on_small_data_the_cache_stays_small_however_large_the_machine():
+    cache = Cache(8000 * MEGABYTE)
+    for key in range(100):
+        cache.get(key, lambda: result_of(100))
+    assert 900 * MEGABYTE <= cache.size <= 1000 * MEGABYTE
+
+
+def test_the_fits_of_large_data_stay_until_it_is_no_longer_in_use(monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(cache_module, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(cache_module, "CACHE", Cache(8000 * MEGABYTE))
+    fits = []
+
+    @cached
+    def fit_on(data, model):
+        fits.append(model)
+        return result_of(300)
+
+    large = SimpleNamespace(cache_key="large", nbytes=500 * MEGABYTE)
+    small = SimpleNamespace(cache_key="small", nbytes=5 * MEGABYTE)
+    for clock.now in range(0, 7200, 1800):
+        fit_on(small, f"other {clock.now}")
+        for model in range(20):
+            fit_on(large, model)
+    assert fits.count(0) == fits.count(19) == 1
+    clock.now += 2 * 3600
+    fit_on(small, "hours later")
+    assert cache_module.CACHE.size <= 1000 * MEGABYTE
+
+
+def test_a_large_model_of_small_data_stays_in_its_three_fits():
+    cache = Cache(8000 * MEGABYTE)
+    fits = {key: cache.get(key, lambda: result_of(1600)) for key in ("all", "training", "validation")}
+    assert all(cache.peek(key) is fitted for key, fitted in fits.items())
+
+
 def test_arrays_are_counted_inside_containers_and_data_sets():
     assert size_of({"a": (megabyte(), [megabyte()])}) == 2 * MEGABYTE
     data = dataset_of(np.ones((300, 300)))

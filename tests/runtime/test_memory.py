@@ -2,6 +2,7 @@ import math
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from cfcore.models.base import Queries
 from cfcore.models.linear.ease import MAX_ITEMS
 from cfcore.models.registry import fit
 from cfcore.runtime import memory
-from cfcore.runtime.cache import CACHE
+from cfcore.runtime.cache import CACHE, Cache
 from cfcore.runtime.machine import GIGABYTE, container_cores, container_memory, memory_limit
 from cfcore.runtime.memory import require_memory, reserved
 from cfcore.runtime.progress import Progress, watched
@@ -121,6 +122,18 @@ def test_cached_results_give_way_only_where_that_helps(one_gigabyte_free):
     assert CACHE.size > GIGABYTE / 5
     require_memory(0.9 * GIGABYTE, "This", "")
     assert CACHE.size == 0
+
+
+@pytest.mark.parametrize(("available", "kept"), [(5.0, 10), (1.75, 7), (0.0, 1)])
+def test_cached_results_are_given_back_as_the_machine_runs_short(monkeypatch, available, kept):
+    machine = SimpleNamespace(total=20 * GIGABYTE, available=available * GIGABYTE)
+    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: machine)
+    monkeypatch.setattr(memory, "container_memory", lambda: math.inf)
+    monkeypatch.setattr(memory, "CACHE", Cache(8 * GIGABYTE))
+    for key in range(10):
+        memory.CACHE.get(key, lambda: SimpleNamespace(nbytes=99_000_000))
+    memory.give_back()
+    assert sum(memory.CACHE.peek(key) is not None for key in range(10)) == kept
 
 
 def test_one_user_with_very_many_items_takes_little_memory(monkeypatch):
