@@ -1,7 +1,11 @@
 """The ways in which work ends early on purpose."""
 
 import logging
+import traceback
 from collections.abc import Mapping
+from typing import TypeVar
+
+E = TypeVar("E", bound=Exception)
 
 
 class InputError(ValueError):
@@ -30,6 +34,31 @@ class TooLong(Cancelled):
     def __init__(self, seconds: float) -> None:
         super().__init__(seconds)
         self.seconds = seconds
+
+
+def detached(error: E) -> E:
+    """Return a copy of one of these errors that is safe to keep: it has no traceback and no cause.
+
+    A traceback holds the local variables of every frame, such as a whole file's table.
+    """
+    copy = type(error).__new__(type(error), *error.args)
+    vars(copy).update(vars(error))
+    return copy
+
+
+def release_frames(error: BaseException) -> None:
+    """Free the local variables behind an error and its causes, without waiting for a collection.
+
+    A frame that names its own error forms a cycle, which reference counting never frees.
+    """
+    waiting = [error]
+    seen: set[int] = set()
+    while waiting:
+        current = waiting.pop()
+        if id(current) not in seen:
+            seen.add(id(current))
+            traceback.clear_frames(current.__traceback__)
+            waiting += [each for each in (current.__cause__, current.__context__) if each]
 
 
 def message_of(error: Exception) -> str:

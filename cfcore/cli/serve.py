@@ -1,13 +1,12 @@
 """Starting the dashboard."""
 
-import os
 import runpy
 import sys
 from pathlib import Path
 
 import click
 
-from cfcore.runtime.paths import APP_FOLDER, SERVED_VARIABLE
+from cfcore.runtime.paths import APP_FOLDER, SERVED_VARIABLE, set_paths
 
 _LOOPBACK = ["localhost", "127.0.0.1", "::1"]
 _EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -34,7 +33,7 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
 def serve(host: str, port: int | None, allowed: tuple[str, ...], no_browser: bool, paths: tuple[Path, ...]) -> None:
     """Open the dashboard."""
     if paths:
-        os.environ[SERVED_VARIABLE] = os.pathsep.join(str(path.absolute()) for path in paths)
+        set_paths(SERVED_VARIABLE, [path.absolute() for path in paths])
     names = allowed or ["*" if host in _EVERY_ADDRESS else host]
     flags = [f"--server.address={host}", f"--server.headless={no_browser}"]
     flags += [f"--server.allowedHosts={name}" for name in (*_LOOPBACK, *names)]
@@ -43,4 +42,4 @@ def serve(host: str, port: int | None, allowed: tuple[str, ...], no_browser: boo
     flags += [f"--server.port={port}"] if port else []
     flags += [] if host in _EVERY_ADDRESS else [f"--browser.serverAddress={host}"]
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
-    runpy.run_module("cfcore.ui.server", run_name="__main__")
+    runpy.run_module("streamlit", run_name="__main__")

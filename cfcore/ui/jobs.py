@@ -7,6 +7,7 @@ and the script only waits for it. Work stops when nobody waits for it any more. 
 import math
 import threading
 import time
+import traceback
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, ParamSpec, TypeVar, cast
@@ -14,7 +15,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cfcore.errors import Cancelled, InputError, TooLong, message_of
+from cfcore.errors import Cancelled, InputError, TooLong, detached, message_of, release_frames
 from cfcore.runtime.cache import key_of
 from cfcore.runtime.kernels import COMPILER
 from cfcore.runtime.progress import Progress, watched
@@ -51,6 +52,15 @@ class _Lease(Progress):
         self.expires = max(self.expires, time.monotonic() + _HANDOVER_SECONDS)
 
 
+def _to_keep(error: Exception) -> Exception:
+    """Return what a job keeps of an error: all that it says, and none of the work's data."""
+    if isinstance(error, InputError | Cancelled):
+        return detached(error)
+    if isinstance(error, MemoryError):
+        return InputError(message_of(error))
+    return RuntimeError(f"Background work failed.\n{''.join(traceback.format_exception(error))}")
+
+
 class Job(Generic[T]):
     """Collects what `produce` yields in `items`."""
 
@@ -66,10 +76,9 @@ class Job(Generic[T]):
             with watched(self.progress):
                 for item in produce():
                     self.items.append(item)
-        except Cancelled as cancelled:
-            self.failure = cancelled.with_traceback(None)
-        except Exception as failure:
-            self.failure = InputError(message_of(failure)) if isinstance(failure, MemoryError) else failure
+        except Exception as error:
+            self.failure = _to_keep(error)
+            release_frames(error)
         finally:
             self.done.set()
 
@@ -177,7 +186,7 @@ def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs
             _ask(slot, job)
         raise Halted
     if job.failure:
-        raise job.failure
+        raise detached(job.failure)  # Raising the job's own would give that a traceback again.
     return job.items[0]
 
 
@@ -199,7 +208,7 @@ def stream(
             _show(bar, job, total)
             state.own(_Slots).following.append((job, bar, len(items), total))
     if job.failure and not isinstance(job.failure, Cancelled):
-        raise job.failure
+        raise detached(job.failure)
     return items, is_over or job.progress.cancelled
 
 

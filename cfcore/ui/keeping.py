@@ -1,13 +1,15 @@
-"""Uploads and own ratings outlast a reload, a lost connection and a sleeping laptop.
+"""A tab's uploads and other things outlast a reload, a lost connection and a sleeping laptop.
 
-Streamlit starts a new session for each of those. So such things are held here, under a random token that only the
-browser tab knows. It lies in the tab's session storage, which no link carries and no other tab or site can read.
+Streamlit may start a new session for each of those. So such things are held here, under a random
+token that only the browser tab knows. It lies in the tab's session storage, which no link carries
+and no other tab or site can read.
 """
 
 import secrets
 import threading
 import time
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, TypeVar, cast
 
 import streamlit as st
@@ -32,6 +34,9 @@ _SCRIPT = """export default ({data, setStateValue}) => {
 
 class Kept:
     """Marks a class whose instance from `state.own` outlasts the session. `size_of` must be able to measure it."""
+
+    def shed(self) -> None:
+        """Let go of whatever can be made again. This is called while the tab is away."""
 
 
 @dataclass
@@ -71,6 +76,9 @@ class Tabs:
                     del self._tabs[token]
                 elif seconds > _RELOAD_SECONDS:
                     things = self._tabs[token].things
+                    for thing in things.values():
+                        if isinstance(thing, Kept):
+                            thing.shed()
                     held += [(size_of(thing), things, kind) for kind, thing in things.items()]
             room = _MEMORY_SHARE * memory_limit()
             for size, things, kind in sorted(held, key=lambda each: each[0]):
@@ -98,7 +106,16 @@ def recognize_tab() -> None:
     if earlier := answer.get("token"):
         st.session_state[_TOKEN] = str(earlier)[:100]
     _connection(_token())
-    _start_tidying()
+    _rerun_on_reconnect()
+
+
+@st.fragment(run_every=timedelta(days=1))
+def _rerun_on_reconnect() -> None:
+    """Make the browser run the page as soon as a lost connection is back.
+
+    It does so only for a page with a fragment that repeats. Without that run, an idle tab would
+    go on counting as away, and a new session would know none of its buttons and downloads.
+    """
 
 
 @st.cache_resource(scope="session", on_release=TABS.leave, show_spinner=False)
@@ -106,13 +123,3 @@ def _connection(token: str) -> str:
     """Streamlit releases this as soon as the browser disconnects."""
     TABS.arrive(token)
     return token
-
-
-@st.cache_resource(show_spinner=False)
-def _start_tidying() -> None:
-    def tidy_now_and_then() -> None:
-        while True:
-            time.sleep(_RELOAD_SECONDS / 2)
-            TABS.tidy()
-
-    threading.Thread(target=tidy_now_and_then, daemon=True).start()

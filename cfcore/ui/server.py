@@ -1,17 +1,54 @@
-"""Streamlit's server, with two changes for which it has no setting. `cfcore serve` runs this module."""
+"""What the server does once, as it starts: before it takes any request, and whatever launched it."""
 
+import gc
+import itertools
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import streamlit as st
 from starlette.formparsers import MultiPartParser
-from streamlit import net_util
-from streamlit.web import cli
+from streamlit import cli_util, net_util
+from streamlit.web.server import server_util
+
+from cfcore.runtime import memory
+from cfcore.ui.keeping import TABS
+
+# Often enough to answer a shortage of memory before the system ends a process for it.
+_HOUSEKEEPING_SECONDS = 5.0
+# Tidying pauses all pages for about a tenth of a second, so it is done only once a minute.
+_ROUNDS_PER_TIDYING = 12
 
 
-def keep_private() -> None:
-    # To judge an Origin that it does not know, Streamlit would ask a web service for this machine's address.
+@asynccontextmanager
+async def lifespan(app: st.App) -> AsyncIterator[None]:
+    """Prepare the server, and keep house for as long as it runs."""
+    _keep_private()
+    has_stopped = threading.Event()
+    threading.Thread(target=_keep_house, args=(has_stopped,), daemon=True).start()
+    if not st.get_option("server.headless"):
+        # Streamlit opens a browser for a plain script, but not for an `st.App`.
+        cli_util.open_browser(server_util.get_url(st.get_option("browser.serverAddress")))
+    try:
+        yield
+    finally:
+        has_stopped.set()
+
+
+def _keep_private() -> None:
+    """Make the two changes for which Streamlit has no setting."""
+    # To judge an unknown Origin, Streamlit would ask a web service for this machine's address.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     # Uploads of over 1 MB would pass through a temporary file. 0 stands for no limit.
     MultiPartParser.spool_max_size = 0
 
 
-if __name__ == "__main__":
-    keep_private()
-    cli.main(prog_name="streamlit")
+def _keep_house(has_stopped: threading.Event) -> None:
+    """Forget the tabs that are gone, and give memory back, until the server stops."""
+    for round_number in itertools.count(1):
+        if has_stopped.wait(_HOUSEKEEPING_SECONDS):
+            return
+        if round_number % _ROUNDS_PER_TIDYING == 0:
+            TABS.tidy()
+            gc.collect()  # An ended session is a reference cycle that holds its last results.
+        memory.give_back()

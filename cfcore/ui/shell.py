@@ -1,6 +1,5 @@
 """The frame around every page: navigation, the sidebar, the URL, and errors as messages."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +13,8 @@ import streamlit as st
 from cfcore import api
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError
-from cfcore.runtime.paths import PLUGINS_VARIABLE
-from cfcore.ui import jobs, keeping, navigation, notices, server, sidebar, sources, state
+from cfcore.runtime.paths import PLUGINS_VARIABLE, paths_in
+from cfcore.ui import jobs, keeping, navigation, notices, ratings_backup, sidebar, sources, state
 from cfcore.ui.lab import Lab
 from cfcore.ui.views import reading
 from cfcore.workflows.warm_up import warm_up
@@ -36,15 +35,15 @@ def enter() -> Lab:
 def run() -> None:
     st.set_page_config("CF Lab", _FOLDER / "icon.svg", layout="wide")
     st.html(_FOLDER / "style.css")
-    server.keep_private()  # For a server that was started with `streamlit run`.
     keeping.recognize_tab()
+    ratings_backup.exchange()
     jobs.begin_run()
     page = navigation.current_page()
     state.read_url()
     links, messages = st.container(), st.container()
     lab = None
     with _errors_as_messages():
-        for file in filter(None, os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep)):
+        for file in paths_in(PLUGINS_VARIABLE):
             api.load_plugin(file)
         lab = _load(navigation.name_of(page))
     with links:

@@ -1,11 +1,12 @@
 """Which data a visitor works on. A name in the browser only ever selects among what the server offers."""
 
+import hashlib
 import json
-import os
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Concatenate, ParamSpec
+from weakref import WeakValueDictionary
 
 import streamlit as st
 
@@ -14,16 +15,18 @@ from cfcore.data.downloads import DOWNLOADS, is_downloaded
 from cfcore.data.filters import Filters
 from cfcore.data.reading import File, Reading, ReadOptions, read
 from cfcore.data.recipe import Loaded, Recipe
-from cfcore.errors import InputError
+from cfcore.errors import InputError, detached
 from cfcore.runtime.cache import cached, size_of
 from cfcore.runtime.memory import reserved
-from cfcore.runtime.paths import SERVED_VARIABLE
+from cfcore.runtime.paths import SERVED_VARIABLE, paths_in
 from cfcore.ui import jobs, notices, state, uploads
 from cfcore.ui.choices import DATA, DIGEST, READ
 from cfcore.ui.keeping import Kept
 from cfcore.ui.uploads import UPLOAD, Attempt, Files, Link
 
 P = ParamSpec("P")
+
+_IN_USE: WeakValueDictionary[Hashable, Reading] = WeakValueDictionary()
 
 
 @dataclass
@@ -34,10 +37,17 @@ class _Held(Kept):
 
     @property
     def nbytes(self) -> int:
-        """Without what the server offers, which all tabs share."""
-        attempt, reading = self.files.loaded.get(UPLOAD, (None, None))
-        files = {file for each in (attempt, self.files.trying) if each for file in each.files if isinstance(file, File)}
-        return size_of(files) + (reading.data.nbytes if reading else 0)
+        """Return the size of the uploads and of what was read from them."""
+        own = uploads.own_only(self.files)
+        attempts = [attempt for attempt, _ in own.loaded.values()]
+        if own.trying:
+            attempts.append(own.trying)
+        uploaded = {file for attempt in attempts for file in attempt.uploads}
+        return size_of(uploaded) + sum(reading.data.nbytes for _, reading in own.loaded.values())
+
+    def shed(self) -> None:
+        """Let go of the served files, which can be read again."""
+        self.files = uploads.own_only(self.files)
 
 
 def files() -> Files:
@@ -52,7 +62,7 @@ def step(transition: Callable[Concatenate[Files, P], Files], *args: P.args, **kw
 def served() -> dict[str, Path]:
     """What `cfcore serve --data` offers, by picker name."""
     offers: dict[str, Path] = {}
-    for path in map(Path, filter(None, os.environ.get(SERVED_VARIABLE, "").split(os.pathsep))):
+    for path in paths_in(SERVED_VARIABLE):
         name = f"file:{path.name}"
         offers[f"{name} ({len(offers) + 1})" if name in offers else name] = path
     return offers
@@ -98,7 +108,7 @@ def upload(new: list[File]) -> None:
 
 def discard() -> None:
     """Give up the attempt that is under way."""
-    step(replace, trying=None, question=None)
+    step(uploads.discarded)
     _link_options()
 
 
@@ -121,13 +131,20 @@ def _link_options(options: ReadOptions | None = None) -> None:
 
 
 def read_pending() -> None:
-    """Read what is waiting to be read, until it is loaded or raises a question."""
+    """Read what is waiting to be read, until it is loaded, raises a question or is cancelled."""
     link = _link()
     _forget_if_changed(link.name)
     step(uploads.linked, link, served())
-    while (attempt := files().trying) and not files().question:
+    while attempt := files().to_read:
         before = files().loaded.get(link.name)
-        step(uploads.settled, _outcome(attempt), link.name)
+        try:
+            outcome = _outcome(attempt)
+        except jobs.Halted:
+            # A job ends with its session, but the files would be read again after a reload.
+            step(uploads.cancelled)
+            jobs.forget("reading")
+            st.rerun()
+        step(uploads.settled, outcome, link.name)
         if files().trying is None:
             _show(attempt, link, before[0] if before else None)
 
@@ -146,26 +163,31 @@ def _forget_if_changed(name: str) -> None:
 
 
 def _outcome(attempt: Attempt) -> Reading | InputError:
+    """Wait for an attempt to be read. Raises `Halted` if the visitor has cancelled it."""
     try:
         return jobs.result("reading", _read, attempt)
     except InputError as error:
-        return error
+        return detached(error)
 
 
 def _read(attempt: Attempt) -> Reading:
     """What the server offers is read once for all tabs. An upload is this tab's alone."""
-    paths = [file for file in attempt.files if isinstance(file, Path)]
-    if len(paths) == len(attempt.files):
-        return _read_served(attempt.files, attempt.options, _stamp(paths))
+    if not attempt.uploads:
+        paths = tuple(file for file in attempt.files if isinstance(file, Path))
+        return _read_served(paths, attempt.options, _stamp(paths))
     # Reading checks its memory step by step. This keeps several uploads from counting on the same.
-    uploaded = size_of([file for file in attempt.files if isinstance(file, File)])
-    with reserved(4 * uploaded, "Reading this upload", "Use a part of it."):
+    with reserved(4 * size_of(attempt.uploads), "Reading this upload", "Use a part of it."):
         return read(attempt.files, attempt.options)
 
 
 @cached
-def _read_served(paths: tuple[File | Path, ...], options: ReadOptions, stamp: Hashable) -> Reading:
-    return read(paths, options)
+def _read_served(paths: tuple[Path, ...], options: ReadOptions, stamp: Hashable) -> Reading:
+    """Read served files, unless a tab still holds a reading that the cache has dropped."""
+    reading = _IN_USE.get((paths, options, stamp))
+    if reading is None:
+        reading = read(paths, options)
+        _IN_USE[paths, options, stamp] = reading
+    return reading
 
 
 def _show(attempt: Attempt, link: Link, before: Attempt | None) -> None:
@@ -201,6 +223,19 @@ def current() -> tuple[Loaded, Attempt | None]:
         st.button("Try again", on_click=jobs.forget, args=("data",))
         raise
     return Loaded(data, Filters(), recipe=Recipe((spec.text,))), None
+
+
+def served_identity(loaded: Loaded, attempt: Attempt | None) -> str | None:
+    """Return a name for a served file's items that outlasts changes to the file, or else None.
+
+    It differs for another path or another column of items, and reveals neither.
+    """
+    path = served().get(attempt.name) if attempt else None
+    if path is None or loaded.reading is None:
+        return None
+    used = loaded.reading.preview.options
+    meaning = str(path.absolute()), used.layout, used.swap, used.user if used.swap else used.item
+    return hashlib.sha256(ascii(meaning).encode()).hexdigest()
 
 
 def _offer_download(name: str) -> None:

@@ -42,6 +42,11 @@ class Attempt:
     expects: str = ""
 
     @property
+    def uploads(self) -> list[File]:
+        """Return the files that came from the visitor."""
+        return [file for file in self.files if isinstance(file, File)]
+
+    @property
     def recipe(self) -> Recipe:
         """With bare file names: no path of the server leaves it."""
         return Recipe(tuple(file.name for file in self.files), options=self.options)
@@ -49,11 +54,23 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Files:
-    """`loaded` is by name in the picker. `question` is why `trying` could not be read."""
+    """A tab's files.
+
+    loaded        what has been read, by name in the picker
+    trying        what is to be read next
+    question      why `trying` could not be read
+    is_cancelled  whether the visitor stopped the reading of `trying`
+    """
 
     loaded: Mapping[str, tuple[Attempt, Reading]] = field(default_factory=dict)
     trying: Attempt | None = None
     question: InputError | None = None
+    is_cancelled: bool = False
+
+    @property
+    def to_read(self) -> Attempt | None:
+        """Return the attempt that can be read now, without waiting for the visitor."""
+        return None if self.question or self.is_cancelled else self.trying
 
 
 def digest_of(reading: Reading) -> str:
@@ -74,6 +91,27 @@ def changed(files: Files, /, attempt: Attempt, **options: Any) -> Files:
 def with_files(files: Files, attempt: Attempt, kept: tuple[File | Path, ...]) -> Files:
     """Files of details are added and removed, and the options stay."""
     return Files(files.loaded, replace(attempt, files=kept, expects=""))
+
+
+def cancelled(files: Files) -> Files:
+    """Stop reading. The attempt stays, so that the visitor can start it again."""
+    return replace(files, is_cancelled=True)
+
+
+def resumed(files: Files) -> Files:
+    """Start a cancelled attempt again."""
+    return replace(files, is_cancelled=False)
+
+
+def discarded(files: Files) -> Files:
+    """Give up the attempt, and keep what is loaded."""
+    return Files(files.loaded)
+
+
+def own_only(files: Files) -> Files:
+    """Forget what was read from the server's files alone."""
+    loaded = {name: pair for name, pair in files.loaded.items() if pair[0].uploads}
+    return replace(files, loaded=loaded)
 
 
 def without(files: Files, name: str) -> Files:

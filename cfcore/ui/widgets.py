@@ -163,20 +163,28 @@ def download_csv(label: str, name: str, make: Callable[[], pd.DataFrame], help: 
     download(label, name, lambda: to_csv(make()).encode("utf-8-sig"), help)
 
 
-def _taken_over(upload: UploadedFile) -> File:
-    """Streamlit would hold its own copy of every upload for as long as it remembers the session."""
-    if (run := get_script_run_ctx()) and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
-        run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
-    return File(upload.name, upload.getvalue())
+def _release(uploads: Iterable[UploadedFile]) -> None:
+    """Delete Streamlit's copies, which it would hold for as long as it remembers the session."""
+    run = get_script_run_ctx()
+    if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
+        for upload in uploads:
+            run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
 
 
 def take_files(label: str, name: str, take: Callable[[list[File]], object], help: str, several: bool = False) -> None:
-    """An uploader that hands its files over and empties itself, so that the next upload stands alone."""
-    key = f"{name} {st.session_state.setdefault(f'{name} uploads', 0)}"
+    """Show an uploader that hands its files to `take` and then empties itself."""
+    counter = f"{name} uploads"
+    key = f"{name} {st.session_state.setdefault(counter, 0)}"
 
-    def hand_over(uploaded: Any) -> None:
-        st.session_state[f"{name} uploads"] += 1
-        if uploaded:
-            take([_taken_over(each) for each in (uploaded if several else [uploaded])])
+    def hand_over(value: object) -> None:
+        # Until the browser has drawn the emptied uploader, each click reports the earlier files
+        # again. Streamlit gives a placeholder for each of those, since they were released.
+        reported = value if isinstance(value, list) else [value]
+        uploads = [each for each in reported if isinstance(each, UploadedFile)]
+        if not uploads:
+            return
+        st.session_state[counter] += 1
+        _release(uploads)
+        take([File(upload.name, upload.getvalue()) for upload in uploads])
 
     st.file_uploader(label, accept_multiple_files=several, key=key, on_change=_guarded(key, hand_over), help=help)

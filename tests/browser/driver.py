@@ -1,5 +1,6 @@
 """A real server and real Chromium, for the browser tests, the screenshots and the benchmarks."""
 
+import json
 import os
 import re
 import shutil
@@ -23,6 +24,16 @@ _IS_IDLE = """() => {
     window.idlePolls = idle ? (window.idlePolls || 0) + 1 : 0;
     return window.idlePolls > 9 && !(window.idlePolls = 0);
 }"""
+# Streamlit names the session to resume in the third subprotocol. Without that, it starts a new one.
+_DROPPABLE_SOCKETS = """
+window.sockets = [];
+window.WebSocket = class extends WebSocket {
+    constructor(url, protocols) {
+        super(url, window.isSessionForgotten ? protocols.slice(0, 2) : protocols);
+        sockets.push(this);
+    }
+};
+"""
 expect.set_options(timeout=120_000)
 
 
@@ -31,12 +42,29 @@ class Server:
     url: str
     process: "subprocess.Popen[bytes]"
 
+    @property
+    def port(self) -> int:
+        return int(self.url.rpartition(":")[2])
+
+
+def serve_with(stand_ins: str, *options: object) -> list[object]:
+    """Return the command of a server that first runs some Python, which sets up stand-ins."""
+    script = f"{stand_ins}\nfrom cfcore.cli import main\nmain()"
+    return [sys.executable, "-c", script, "serve", "--no-browser", *options]
+
 
 @contextmanager
-def server(command: Sequence[object] = SERVE, port_option: str = "--port", **popen: Any) -> Iterator[Server]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+def server(
+    command: Sequence[object] = SERVE,
+    port_option: str = "--port",
+    port: int | None = None,
+    **popen: Any,
+) -> Iterator[Server]:
+    """Run a server on this port, or else on a free one."""
+    if port is None:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
     process = subprocess.Popen([*map(str, command), port_option, str(port)], stdout=subprocess.DEVNULL, **popen)
     try:
         for _ in range(600):
@@ -67,6 +95,7 @@ class Tab:
         width: int = 1280,
         wait: bool = True,
         patience: int = 240,
+        session_storage: dict[str, str] | None = None,
         **options: Any,
     ) -> None:
         self.page = browser.new_page(**options)
@@ -74,6 +103,9 @@ class Tab:
         self.page.set_default_timeout(1000 * patience)
         self.outside_requests: list[str] = []
         self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), self._block)
+        self.page.add_init_script(_DROPPABLE_SOCKETS)
+        if session_storage:  # As the browser's "Duplicate" copies it.
+            self.page.add_init_script(f"Object.assign(sessionStorage, {json.dumps(session_storage)})")
         self.main = self.page.get_by_test_id("stMain")
         self.sidebar = self.page.get_by_test_id("stSidebar")
         self.page.goto(url)
@@ -92,6 +124,10 @@ class Tab:
     @property
     def text(self) -> str:
         return self.main.inner_text()
+
+    @property
+    def session_storage(self) -> dict[str, str]:
+        return dict(self.page.evaluate("({...sessionStorage})"))
 
     def control(self, key: str) -> Locator:
         """A widget's key gains a suffix when it is renewed."""
@@ -149,6 +185,18 @@ class Tab:
 
     def back(self, steps: int = 1) -> "Tab":
         self.page.evaluate(f"history.go({-steps})")
+        return self.rest()
+
+    def drop_connection(self, is_long: bool = False) -> None:
+        """Close the WebSocket, and do not wait. After a long drop, the session is not resumed."""
+        script = "isLong => { window.isSessionForgotten = isLong; sockets.at(-1)?.close(); }"
+        self.page.evaluate(script, is_long)
+
+    def reconnect(self, is_long: bool = False) -> "Tab":
+        """Drop the connection, and wait until it is back."""
+        count = self.page.evaluate("sockets.length")
+        self.drop_connection(is_long)
+        self.page.wait_for_function(f"sockets[{count}] && sockets.at(-1).readyState == WebSocket.OPEN")
         return self.rest()
 
     def point_in_scene(self, id: str) -> tuple[float, float]:

@@ -4,10 +4,12 @@ import http.client
 import os
 import re
 import sys
+import time
 import urllib.request
 
 import pytest
 
+from cfcore.runtime.paths import APP_FOLDER
 from tests.browser import driver
 
 pytestmark = pytest.mark.slow
@@ -16,19 +18,14 @@ pytestmark = pytest.mark.slow
 WATCHED = """
 import pathlib, sys, tempfile
 from streamlit import net_util
-from cfcore.cli import main
 
 folder = pathlib.Path(sys.argv.pop(1))
 net_util._make_blocking_http_get = lambda *_, **__: (folder / "asked").touch()
 net_util._internal_ip = "127.0.0.1"
 tempfile.SpooledTemporaryFile.rollover = lambda _: (folder / "spooled").touch()
-main()
 """
-KEEP_SOCKETS = """
-const Plain = WebSocket
-window.sockets = []
-window.WebSocket = class extends Plain { constructor(...all) { super(...all); sockets.push(this) } }
-"""
+AS_COMMAND = WATCHED + "from cfcore.cli import main; main()"
+AS_STREAMLIT = WATCHED + "from streamlit.web.cli import main; main()"
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +36,7 @@ def traces(tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(traces):
     """It forgets a session as soon as the connection is lost, as it otherwise does after two minutes."""
-    command = sys.executable, "-c", WATCHED, traces, "serve", "--no-browser", "--allow-host", "lab.test"
+    command = sys.executable, "-c", AS_COMMAND, traces, "serve", "--no-browser", "--allow-host", "lab.test"
     with driver.server(command, env=os.environ | {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "0"}) as started:
         yield started
 
@@ -52,15 +49,70 @@ def ratings(tmp_path):
     return path
 
 
-@pytest.mark.parametrize(("origin", "status"), [("https://lab.test", 101), ("https://other.test", 403)])
-def test_behind_a_proxy_the_origin_decides_and_nobody_outside_is_asked(server, traces, origin, status):
+def handshake(server, origin):
+    """Return the status with which the server answers a WebSocket from this Origin."""
     connection = http.client.HTTPConnection(server.url.removeprefix("http://"))
     upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
-    connection.request(
-        "GET", "/_stcore/stream", headers=upgrade | {"Origin": origin, "Sec-WebSocket-Key": "A" * 22 + "=="}
-    )
-    assert connection.getresponse().status == status
+    headers = upgrade | {"Origin": origin, "Sec-WebSocket-Key": "A" * 22 + "=="}
+    connection.request("GET", "/_stcore/stream", headers=headers)
+    return connection.getresponse().status
+
+
+@pytest.mark.parametrize(("origin", "status"), [("https://lab.test", 101), ("https://other.test", 403)])
+def test_behind_a_proxy_the_origin_decides_and_nobody_outside_is_asked(server, traces, origin, status):
+    assert handshake(server, origin) == status
     assert not (traces / "asked").exists()
+
+
+def test_streamlit_run_asks_nobody_outside_even_before_the_first_page(tmp_path):
+    options = "run", "app.py", "--server.headless", "true"
+    command = sys.executable, "-c", AS_STREAMLIT, tmp_path, *options
+    with driver.server(command, "--server.port", cwd=APP_FOLDER) as plain:
+        assert handshake(plain, "https://other.test") == 403
+    assert not (tmp_path / "asked").exists()
+
+
+def test_the_command_opens_a_browser_on_its_own_address(tmp_path):
+    stand_in = f"""
+import pathlib
+from streamlit import cli_util
+cli_util.open_browser = pathlib.Path({str(tmp_path / "opened")!r}).write_text
+"""
+    command = [word for word in driver.serve_with(stand_in) if word != "--no-browser"]
+    with driver.server(command) as started:
+        assert handshake(started, started.url) == 101
+        assert (tmp_path / "opened").read_text() == started.url
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no colon in a file name.")
+def test_a_colon_in_a_served_path_serves_only_the_named_file(open_tab, tmp_path):
+    (tmp_path / "grades").mkdir()
+    (tmp_path / "grades" / "secret.csv").write_text("user,item,rating\na,x,1\n")
+    (tmp_path / "grades:public.csv").write_text("user,item,rating\na,x,1\na,y,5\nb,x,2\n")
+    with driver.server([*driver.SERVE, "--data", tmp_path / "grades:public.csv"]) as started:
+        tab = open_tab(f"{started.url}/data?data=file:grades:public.csv")
+        assert "2 users rated 2 items" in tab.text
+        tab.control("data").locator("input").fill("on the server")
+        offered = tab.page.get_by_role("option").filter(has_text="on the server")
+        driver.expect(offered).to_have_text(["grades:public.csv (on the server)"])
+
+
+def test_an_idle_server_gives_memory_back_when_the_machine_runs_short(tmp_path):
+    stand_ins = f"""
+import pathlib, psutil, weakref, numpy as np
+from cfcore.runtime.cache import CACHE
+
+freed = pathlib.Path({str(tmp_path / "freed")!r})
+weakref.finalize(CACHE.get("a fit", lambda: np.empty(200_000_000, np.uint8)), freed.touch)
+short = psutil.virtual_memory()._replace(available=1_000_000)
+psutil.virtual_memory = lambda: short
+"""
+    with driver.server(driver.serve_with(stand_ins)):
+        for _ in range(600):
+            if (tmp_path / "freed").exists():
+                break
+            time.sleep(0.1)
+        assert (tmp_path / "freed").exists()
 
 
 def test_uploads_stay_off_the_disk_and_streamlit_holds_no_copy(server, traces, open_tab, ratings):
@@ -80,14 +132,11 @@ def test_an_upload_and_own_ratings_stay_with_their_tab_and_with_no_other(server,
     rated = history.inner_text()
     assert "product" in rated
 
-    tab.page.add_init_script(KEEP_SOCKETS)
     for _ in range(2):
         tab.page.reload()
         driver.expect(history).to_have_text(rated, use_inner_text=True)
 
-    tab.rest().page.evaluate("sockets.at(-1).close()")
-    tab.page.wait_for_function("sockets.length > 1 && sockets.at(-1).readyState == WebSocket.OPEN")
-    assert "60,000" in tab.rest().go("Data").text
+    assert "60,000" in tab.rest().reconnect().go("Data").text
     driver.expect(tab.go("Recommend").main.locator(".ranked").first).to_have_text(rated, use_inner_text=True)
 
     assert "needs an upload" in driver.Tab(tab.page.context, tab.page.url).text

@@ -1,10 +1,13 @@
 """Background work stops when it is no longer wanted."""
 
+import gc
 import threading
+import weakref
 
+import pytest
 from streamlit.testing.v1 import AppTest
 
-from cfcore.errors import Cancelled
+from cfcore.errors import Cancelled, Question
 from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import checkpoint
 from cfcore.ui import jobs
@@ -91,3 +94,34 @@ def test_quick_changes_never_lose_the_slot():
             jobs.Job.wait = wait
 
     assert AppTest.from_function(script, default_timeout=60).run().text[0].value == "7"
+
+
+class Table:
+    """Stands for the large data of some work."""
+
+
+@pytest.mark.parametrize("kind", [Question, KeyError])
+def test_a_failure_keeps_what_it_says_and_none_of_the_works_data(kind):
+    tables = []
+
+    def work():
+        table = Table()
+        tables.append(weakref.ref(table))
+        try:
+            raise ValueError("The cause")
+        except ValueError as cause:
+            error = kind("Which column?", "item")  # The frame and the error now hold each other.
+            raise error from cause
+
+    gc.disable()
+    try:
+        job = jobs.Job("key", work)
+        assert job.done.wait(30)
+        assert tables[0]() is None
+    finally:
+        gc.enable()
+    assert "Which column?" in str(job.failure)
+    if kind is Question:
+        assert job.failure.option == "item"
+    else:
+        assert "in work" in str(job.failure)  # The log still says where it happened.

@@ -1,4 +1,4 @@
-"""A visitor's own ratings. They stay in the tab, and out of the URL, so that a shared link does not carry them."""
+"""The editor of a visitor's own ratings: cards to rate, an import and a table."""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,9 +12,10 @@ from cfcore.data.profiles import Profile, read_profile, write_profile
 from cfcore.data.reading import File
 from cfcore.data.starters import well_known_and_varied
 from cfcore.text import plural
-from cfcore.ui import forms, notices, state, widgets
+from cfcore.ui import forms, notices, own_ratings, state, widgets
 from cfcore.ui.keeping import Kept
 from cfcore.ui.lab import Lab
+from cfcore.ui.own_ratings import OwnRatings
 from cfcore.workflows.queries import Queries, within_filters
 from cfcore.workflows.search import search
 
@@ -22,58 +23,68 @@ _CARDS = 4
 
 
 @dataclass
-class _OwnRatings:
-    ratings: dict[str, float] = field(default_factory=dict)
+class _Editor:
+    """What the editor shows beside the ratings."""
+
     skipped: set[str] = field(default_factory=set)
     imported: Profile | None = None
     cards: list[str] = field(default_factory=list)  # The items on offer, from left to right.
 
 
-class _ByData(dict[str, _OwnRatings], Kept):
-    """Ids mean other items in other data, so each data set has a profile of its own."""
+class _Editors(dict[str, _Editor], Kept):
+    """An editor for each data set, by its digest."""
 
 
-def _own_ratings(lab: Lab) -> _OwnRatings:
-    return state.own(_ByData).setdefault(lab.loaded.unfiltered.digest, _OwnRatings())
+def _editor_for(data: Dataset) -> _Editor:
+    return state.own(_Editors).setdefault(data.digest, _Editor())
 
 
 def own_query(lab: Lab) -> Queries:
-    return Queries.of_profile(lab.data, within_filters(lab.loaded, _own_ratings(lab).ratings).ratings)
+    ratings = own_ratings.for_data(lab.loaded, lab.attempt).usable()
+    return Queries.of_profile(lab.data, within_filters(lab.loaded, ratings).ratings)
 
 
 def editor(lab: Lab, toolbar: DeltaGenerator) -> None:
-    whole, data, mine = lab.loaded.unfiltered, lab.data, _own_ratings(lab)
-    _cards(data, whole, mine)
+    mine = own_ratings.for_data(lab.loaded, lab.attempt)
+    ratings = mine.usable()
+    _cards(lab.data, mine)
     with toolbar:
         with st.popover("Import", icon=":material/upload:"):
             widgets.take_files(
                 "Letterboxd, IMDb, Goodreads or CF Lab ratings",
                 "profile",
-                partial(import_file, whole),
+                partial(import_file, mine),
                 "The ratings.csv of an export, or a profile downloaded here.",
             )
-        if mine.ratings:
+        if ratings:
             with st.popover("Edit", icon=":material/edit:"):
-                _table(whole, mine)
+                _table(mine)
             widgets.download(
                 "Keep",
                 "cf-lab-profile.csv",
-                partial(write_profile, dict(mine.ratings), whole),
+                partial(write_profile, ratings, mine.data),
                 "Your ratings last as long as this tab. Download them, and import them next time.",
             )
-    if imported := mine.imported:
+    if imported := _editor_for(mine.data).imported:
         missing = f" Not found: {'; '.join(imported.unmatched)}." if imported.unmatched else ""
         with st.container(height="content" if len(missing) < 500 else 140, border=False):
             notices.caption(f"Imported {plural(len(imported.ratings), 'rating')}. {' '.join(imported.notes)}{missing}")
-    for note in within_filters(lab.loaded, mine.ratings).notes:
+    set_aside = len(mine) - len(ratings)
+    if set_aside:
+        notices.caption(
+            f"Set aside {plural(set_aside, 'rating')} of yours: the data has changed, "
+            "and the item is gone or has another title."
+        )
+    for note in within_filters(lab.loaded, ratings).notes:
         notices.caption(note)
 
 
-def import_file(data: Dataset, files: list[File]) -> None:
-    mine = state.own(_ByData).setdefault(data.digest, _OwnRatings())
-    mine.imported = None
-    mine.imported = read_profile(files[0], data)
-    mine.ratings |= mine.imported.ratings
+def import_file(mine: OwnRatings, files: list[File]) -> None:
+    """Add the ratings of an export, or of a downloaded profile, to the visitor's own."""
+    shown = _editor_for(mine.data)
+    shown.imported = None
+    shown.imported = read_profile(files[0], mine.data)
+    mine.change(shown.imported.ratings)
 
 
 def _levels(data: Dataset) -> list[float]:
@@ -90,8 +101,11 @@ def _refilled(cards: list[str], wanted: list[str]) -> list[str]:
     return [item if item in wanted else next(new, "") for item in cards + [""] * (_CARDS - len(cards))]
 
 
-def _cards(data: Dataset, whole: Dataset, mine: _OwnRatings) -> None:
+def _cards(data: Dataset, mine: OwnRatings) -> None:
     """A few titles to rate: those searched for, and then well-known ones. A rated one gives way to the next."""
+    whole = mine.data
+    ratings = mine.usable()
+    shown = _editor_for(whole)
     levels = [1.0] if whole.implicit else _levels(whole)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help = "Type a few words of a title and press Enter, or start with those below."
@@ -103,38 +117,35 @@ def _cards(data: Dataset, whole: Dataset, mine: _OwnRatings) -> None:
             placeholder="Search for any title",
             icon=":material/search:",
             help=help,
-            on_change=mine.skipped.clear,
+            on_change=shown.skipped.clear,
         )
         skip = st.empty()
     matches = data.items.ids[search(data, "item", text)].tolist() if text.strip() else []
     if text.strip() and not matches:
         notices.caption(f"No title matches '{text}'.")
     # Matches stay once they are rated, so that a rating can be looked up and changed.
-    offers = matches or [id for id in data.items.ids[well_known_and_varied(data)] if id not in mine.ratings]
-    waiting = [id for id in offers if id not in mine.skipped] or offers
-    mine.cards = waiting[:_CARDS] if matches else _refilled(mine.cards, waiting[:_CARDS])
+    offers = matches or [id for id in data.items.ids[well_known_and_varied(data)] if id not in ratings]
+    waiting = [id for id in offers if id not in shown.skipped] or offers
+    shown.cards = waiting[:_CARDS] if matches else _refilled(shown.cards, waiting[:_CARDS])
 
     def move_on() -> None:
-        mine.skipped = mine.skipped | set(mine.cards) if len(waiting) > _CARDS else set()
-        if not mine.skipped:  # After the last matches come the well-known titles again.
+        shown.skipped = shown.skipped | set(shown.cards) if len(waiting) > _CARDS else set()
+        if not shown.skipped:  # After the last matches come the well-known titles again.
             st.session_state["own item"] = ""
 
     label = f"More of the {len(matches):,} matches" if matches and len(waiting) > _CARDS else "Other titles"
     skip.button(label, icon=":material/refresh:", on_click=move_on)
 
     def rate(item: str, level: float | None) -> None:
-        mine.imported = None
-        if level is None:
-            mine.ratings.pop(item, None)
-        else:
-            mine.ratings[item] = level
+        shown.imported = None
+        mine.change({item: level})
 
-    for place, item in zip(st.columns(_CARDS, gap="xsmall"), mine.cards, strict=False):
+    for place, item in zip(st.columns(_CARDS, gap="xsmall"), shown.cards, strict=False):
         if not item:
             continue
         with place.container(border=True, height="stretch", vertical_alignment="distribute"):
             st.text(data.items.names[data.items.position(item)])
-            given = mine.ratings[item] if mine.ratings.get(item) in levels else None
+            given = ratings[item] if ratings.get(item) in levels else None
             st.segmented_control(
                 "Your rating",
                 levels,
@@ -147,19 +158,22 @@ def _cards(data: Dataset, whole: Dataset, mine: _OwnRatings) -> None:
             )
 
 
-def _table(data: Dataset, mine: _OwnRatings) -> None:
-    items, (low, high) = list(mine.ratings), data.scale
-    key = f"own ratings {hash(tuple(mine.ratings.items()))}"
+def _table(mine: OwnRatings) -> None:
+    data = mine.data
+    ratings = mine.usable()
+    items = list(ratings)
+    low, high = data.scale
+    key = f"own ratings {hash(tuple(ratings.items()))}"
 
     def apply() -> None:
         for row, cells in st.session_state[key]["edited_rows"].items():
             if cells.get("Remove") or cells.get("Rating", 0) is None:
-                mine.ratings.pop(items[int(row)], None)
+                mine.change({items[int(row)]: None})
             elif "Rating" in cells:
-                mine.ratings[items[int(row)]] = float(min(max(cells["Rating"], low), high))
+                mine.change({items[int(row)]: float(min(max(cells["Rating"], low), high))})
 
     labels = data.items.labels[data.items.ids.get_indexer(pd.Index(items))]
-    frame = pd.DataFrame({"Title": labels, "Rating": list(mine.ratings.values()), "Remove": False})
+    frame = pd.DataFrame({"Title": labels, "Rating": list(ratings.values()), "Remove": False})
     st.data_editor(
         frame.drop(columns="Rating") if data.implicit else frame,
         key=key,

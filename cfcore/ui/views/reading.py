@@ -11,7 +11,7 @@ from cfcore.data.reading.types import LIST_LAYOUTS, NoUsers, Preview
 from cfcore.data.words import Words
 from cfcore.errors import InputError
 from cfcore.text import for_markdown
-from cfcore.ui import jobs, navigation, notices, sources, uploads, widgets
+from cfcore.ui import navigation, notices, own_ratings, sources, uploads, widgets
 from cfcore.ui.choices import DATA, WHOM
 from cfcore.ui.uploads import UPLOAD, Attempt
 from cfcore.ui.views import profile, read_options
@@ -25,13 +25,20 @@ _REASONS = {
 
 def pending() -> None:
     """Read the files that are waiting. Where that fails, say why and ask; the loaded data stays."""
-    try:
-        sources.read_pending()
-    except jobs.Halted:
-        st.button("Discard this file", on_click=_discard)
+    sources.read_pending()
     files = sources.files()
+    if files.trying and files.is_cancelled:
+        _offer_restart(files.trying)
     if files.trying and files.question:
         _ask(files.trying, files.question)
+
+
+def _offer_restart(attempt: Attempt) -> None:
+    names = for_markdown(", ".join(attempt.recipe.sources))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"Cancelled. Not loaded: {names}", width="content")
+        st.button("Start again", key="read again", on_click=sources.step, args=(uploads.resumed,))
+        st.button("Discard this file", on_click=_discard)
 
 
 def _discard() -> None:
@@ -69,7 +76,7 @@ def _ask(attempt: Attempt, error: InputError) -> None:
 
 def _import_as_profile(attempt: Attempt) -> None:
     try:
-        profile.import_file(sources.current()[0].unfiltered, [file for file in attempt.files if isinstance(file, File)])
+        profile.import_file(own_ratings.for_data(*sources.current()), attempt.uploads)
     except InputError as error:
         notices.post(str(error))
     else:

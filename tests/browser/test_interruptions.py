@@ -1,0 +1,177 @@
+"""A click during an upload, a dropped connection and a restart of the server lose nothing."""
+
+import io
+import json
+
+import pandas as pd
+import pytest
+
+from tests.browser import driver
+from tests.browser.driver import expect
+
+# Reading goes on for as long as the file `hold` exists. A tab that is away is forgotten as soon
+# as the file `expire` does, which is then deleted.
+STAND_INS = """
+import pathlib, threading, time
+from cfcore.runtime.progress import checkpoint
+from cfcore.ui import keeping, sources
+
+folder = pathlib.Path({folder!r})
+read = sources.read
+
+def read_when_let(*arguments):
+    while (folder / "hold").exists():
+        checkpoint("Held up", 0.5)
+        time.sleep(0.05)
+    return read(*arguments)
+
+def expire_when_asked():
+    while True:
+        time.sleep(0.05)
+        if (folder / "expire").exists():
+            usual = keeping.AWAY_SECONDS
+            keeping.AWAY_SECONDS = 0
+            keeping.TABS.tidy()
+            keeping.AWAY_SECONDS = usual
+            (folder / "expire").unlink()
+
+sources.read = read_when_let
+threading.Thread(target=expire_when_asked, daemon=True).start()
+"""
+# An import gives ratings that no card offers.
+ODD_RATINGS = {"film 1": 3.5, "film 2": 4.125}
+# How long to wait for what takes no computing, in milliseconds.
+SOON = 30_000
+
+
+@pytest.fixture(scope="module")
+def switches(tmp_path_factory):
+    return tmp_path_factory.mktemp("switches")
+
+
+@pytest.fixture(scope="module")
+def server(switches):
+    with driver.server(driver.serve_with(STAND_INS.format(folder=str(switches)))) as started:
+        yield started
+
+
+@pytest.fixture
+def hold(switches):
+    (switches / "hold").touch()
+    yield switches / "hold"
+    (switches / "hold").unlink(missing_ok=True)
+
+
+def write_ratings(path, users=9):
+    pairs = ((user, item) for user in range(users) for item in range(8) if (user + item) % 3)
+    rows = (f"user {user},film {item},{1 + (user + 2 * item) % 5}\n" for user, item in pairs)
+    path.write_text("user,item,rating\n" + "".join(rows))
+    return path
+
+
+def start_upload(tab, path):
+    tab.sidebar.locator("input[type=file]").set_input_files(path)
+    expect(tab.main).to_contain_text("Held up")
+
+
+def import_ratings(tab, folder):
+    rows = "".join(f"{item},,{rating},1,5,1\n" for item, rating in ODD_RATINGS.items())
+    path = folder / "profile.csv"
+    path.write_text(f"item,title,rating,scale_low,scale_high,cf_lab_profile\n{rows}")
+    tab.click("Import").upload("Letterboxd", path).close_popover()
+
+
+def downloaded_ratings(tab):
+    """Return the visitor's ratings, as a single click on the download gives them."""
+    with tab.page.expect_download(timeout=SOON) as started:
+        tab.main.get_by_role("button", name="Keep").first.click(timeout=SOON)
+    frame = pd.read_csv(io.BytesIO(started.value.path().read_bytes()))
+    return dict(zip(frame["item"], frame["rating"], strict=True))
+
+
+def test_a_click_works_while_an_upload_is_read(server, open_tab, hold, tmp_path):
+    tab = open_tab(f"{server.url}/data?data=toy")
+    start_upload(tab, write_ratings(tmp_path / "mine.csv"))
+    tab.sidebar.get_by_text("Filters").click()
+    tab.control("navigation").get_by_role("link", name="Neighbors").click(timeout=SOON)
+    tab.page.wait_for_url("**/neighbors*")
+    hold.unlink()
+    assert "film" in tab.rest().headline
+
+
+def test_a_cancelled_upload_is_not_loaded_even_after_a_reload(server, open_tab, hold, tmp_path):
+    tab = open_tab(f"{server.url}/data?data=toy")
+    start_upload(tab, write_ratings(tmp_path / "mine.csv"))
+    assert "Cancelled" in tab.click("Cancel").text
+    hold.unlink()
+    tab.page.reload()
+    expect(tab.main).to_contain_text("Cancelled")
+    assert "9 users" not in tab.rest().text
+    assert "9 users rated 8 items" in tab.click("Start again").text
+
+
+def test_a_second_upload_replaces_one_that_is_being_read(server, open_tab, hold, tmp_path):
+    tab = open_tab(f"{server.url}/data?data=upload")
+    start_upload(tab, write_ratings(tmp_path / "first.csv"))
+    with tab.page.expect_response("**/upload_file/**"):
+        start_upload(tab, write_ratings(tmp_path / "second.csv", users=12))
+    hold.unlink()
+    expect(tab.main).to_contain_text("12 users rated 8 items", timeout=SOON)
+
+
+def test_an_idle_tab_is_not_away_once_its_connection_is_back(server, open_tab, switches, tmp_path):
+    tab = open_tab(f"{server.url}/recommend?data=upload&for=me")
+    tab.upload("Ratings", write_ratings(tmp_path / "mine.csv"))
+    import_ratings(tab, tmp_path)
+    tab.reconnect()
+    (switches / "expire").touch()
+    while (switches / "expire").exists():
+        tab.page.wait_for_timeout(50)
+    assert "9 users rated 8 items" in tab.go("Data").text
+    assert downloaded_ratings(tab.go("Recommend")) == ODD_RATINGS
+
+
+def test_the_first_download_and_click_after_a_long_drop_work(server, open_tab, tmp_path):
+    tab = open_tab(f"{server.url}/recommend?data=upload&for=me")
+    tab.upload("Ratings", write_ratings(tmp_path / "mine.csv"))
+    import_ratings(tab, tmp_path)
+    tab.reconnect(is_long=True)
+    expect(tab.main).to_contain_text("★ 3.5")
+    assert downloaded_ratings(tab.rest()) == ODD_RATINGS
+    tab.reconnect(is_long=True)
+    expect(tab.main).to_contain_text("★ 3.5")
+    assert "for=user" in tab.rest().click("A user").page.url
+
+
+def test_own_ratings_outlast_restarts_and_stay_with_their_data(open_tab, tmp_path):
+    served = write_ratings(tmp_path / "served.csv")
+    other = write_ratings(tmp_path / "other.csv", users=12)
+    command = [*driver.SERVE, "--data", served, "--data", other]
+    with driver.server(command) as first:
+        tab = open_tab(f"{first.url}/recommend?data=file:served.csv&for=me")
+        import_ratings(tab, tmp_path)
+        # The browser has now reported a copy once, and that report is about to be outdated.
+        tab.page.reload()
+        expect(tab.main).to_contain_text("★ 3.5")
+        tab.rest().main.locator("[class*='st-key-rate-']").first.get_by_text("5", exact=True).click()
+        given = downloaded_ratings(tab.rest())
+        assert len(given) == 3
+        count = tab.page.evaluate("sockets.length")
+    write_ratings(served, users=10)
+    with driver.server(command, port=first.port):
+        tab.page.wait_for_function(f"sockets[{count}] && sockets.at(-1).readyState == WebSocket.OPEN")
+        assert downloaded_ratings(tab.rest()) == given
+        assert "film" not in tab.page.url
+        assert "★ 3.5" not in open_tab(tab.page.url).main.locator(".ranked").first.inner_text()
+        tab.select("data", "other.csv (on the server)")
+        assert "0 items" in tab.text
+
+
+@pytest.mark.parametrize("copy", ["{", "null", json.dumps({"revision": 7, "text": "[1]"})])
+def test_a_damaged_copy_in_the_browser_gives_way_to_new_ratings(server, open_tab, tmp_path, copy):
+    tab = open_tab(f"{server.url}/recommend?data=upload&for=me")
+    tab.page.evaluate("copy => sessionStorage.setItem('cfcore ratings', copy)", copy)
+    tab.page.reload()
+    tab.rest().upload("Ratings", write_ratings(tmp_path / "mine.csv"))
+    import_ratings(tab, tmp_path)
+    assert "4.125" in tab.page.evaluate("sessionStorage.getItem('cfcore ratings')")
