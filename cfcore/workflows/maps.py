@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.data.statistics import most_active, short_head
@@ -26,7 +27,14 @@ MOST_POINTS = 2000
 NEIGHBORS = 10
 _STAND_IN = "item_knn:similarity=cosine,shrinkage=0"
 _FEWEST_FOR_TSNE = 30  # Fewer points have no neighborhoods to speak of, and get their first two principal components.
-_PERPLEXITY, _ITERATIONS = 30, (100, 300)  # The first iterations exaggerate the clusters.
+_PERPLEXITY = 30
+# scikit-learn's minimum. From principal components, twice as many were no more trustworthy.
+_ITERATIONS = 250
+_BARNES_HUT_ANGLE = 0.8  # Coarser, and so quicker, than the default of 0.5.
+_START_SPREAD = 1e-4  # The standard deviation that t-SNE expects of its starting places.
+# About how far a map has come after t-SNE, and after its groups. Its trustworthiness comes last.
+_DONE_AFTER_TSNE = 0.8
+_DONE_AFTER_GROUPS = 0.9
 _MOST_GROUPS, _ANCHORS = 12, 5
 _Layout = tuple[pd.DataFrame, pd.DataFrame, float | None]  # A map's points, groups and trustworthiness.
 
@@ -70,30 +78,39 @@ def mapped_vectors(data: Dataset, settings: ModelSettings, kind: Kind) -> Floats
     return _vectors(data, settings, kind, most_active(data, kind, MOST_POINTS))
 
 
+def _tsne(distances: Floats, start: Floats) -> Floats:
+    """Return t-SNE's places for points with these distances, beginning from `start`.
+
+    It cannot be stopped midway, but `MOST_POINTS` keeps it to a few seconds.
+    """
+    from sklearn.manifold import TSNE
+
+    tsne = TSNE(
+        perplexity=min(_PERPLEXITY, len(start) // 4),
+        metric="precomputed",
+        init=(start / start[:, 0].std() * _START_SPREAD).astype(np.float32),
+        # scikit-learn would exaggerate throughout the first 250 iterations, which are all of ours.
+        early_exaggeration=1,
+        max_iter=_ITERATIONS,
+        angle=_BARNES_HUT_ANGLE,
+        random_state=0,
+    )
+    # The number of threads would change the rounding, and with that the map.
+    with threadpool_limits(1, user_api="openmp"):
+        return np.asarray(tsne.fit_transform(distances), np.float64)
+
+
 def _embed(vectors: Floats, distances: Floats) -> Floats:
     """Points × 2, from 0 to 1."""
-    # These libraries take a second to load, which no other page should wait for.
-    from openTSNE import TSNE, initialization
+    # scikit-learn takes a second to load, which no other page should wait for.
     from sklearn.utils.extmath import randomized_svd
 
     left, sizes, _ = randomized_svd(vectors - vectors.mean(axis=0), 2, random_state=0)
     # A little noise parts the points that the model cannot tell apart, and gives a flat layout a second axis.
-    places = np.random.default_rng(0).normal(0, 0.07, (len(vectors), 2))
+    places: Floats = np.random.default_rng(0).normal(0, 0.07, (len(vectors), 2))
     places[:, : len(sizes)] += left * sizes
     if len(vectors) >= _FEWEST_FOR_TSNE:
-        reports = iter(range(10, sum(_ITERATIONS) + 1, 10))
-        tsne = TSNE(
-            perplexity=min(_PERPLEXITY, len(vectors) // 4),
-            metric="precomputed",
-            initialization=initialization.rescale(places),
-            early_exaggeration_iter=_ITERATIONS[0],
-            n_iter=_ITERATIONS[1],
-            theta=0.8,
-            random_state=0,
-            callbacks=lambda *_: checkpoint("Laying out the map", next(reports) / sum(_ITERATIONS)),
-            callbacks_every_iters=10,
-        )
-        places = np.array(tsne.fit(distances))
+        places = _tsne(distances, places)
     margin = 0.5 / len(places)  # A few points should not all sit on the edges.
     return np.asarray(
         margin + (1 - 2 * margin) * (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-12)
@@ -108,6 +125,7 @@ def _layout(data: Dataset, kind: Kind, vectors: Floats) -> _Layout:
     distances = np.maximum(1 - vectors @ vectors.T, 0)
     np.fill_diagonal(distances, 0)
     places = _embed(vectors, distances)
+    checkpoint("Laying out the map", _DONE_AFTER_TSNE)
     points = pd.DataFrame(places, mapped, ["x", "y"]).assign(group=0)
     if len(points) < _FEWEST_FOR_TSNE:
         return points, pd.DataFrame(columns=["x", "y", "name"]), None
@@ -118,6 +136,7 @@ def _layout(data: Dataset, kind: Kind, vectors: Floats) -> _Layout:
     count = min(_MOST_GROUPS, round(np.sqrt(len(points) / 10)))
     points["group"] = pd.factorize(KMeans(count, n_init=3, random_state=0).fit_predict(places))[0]
     groups = points.groupby("group").median().assign(name=group_names(data, kind, mapped, points["group"].to_numpy()))
+    checkpoint("Laying out the map", _DONE_AFTER_GROUPS)
     return points, groups, float(trustworthiness(distances, places, n_neighbors=NEIGHBORS, metric="precomputed"))
 
 

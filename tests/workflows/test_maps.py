@@ -15,6 +15,7 @@ from cfcore.workflows import maps
 from cfcore.workflows.colourings import colourings
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import ListRules
+from tests.helpers import python
 
 GENRES = ["Horror", "Musical", "Western"]
 
@@ -131,3 +132,17 @@ def test_the_bundled_map_keeps_neighborhoods_and_has_regions_of_genre_and_era(mo
     assert np.nanmean(np.abs(years[near] - years[:, None])) < 0.75 * np.nanmean(np.abs(years - years[:, None]))
     for_children = np.asarray(items.genres.str.contains("Children"))
     assert for_children[near[for_children]].mean() > 2.5 * for_children.mean()
+
+
+def test_the_map_needs_no_package_that_lacks_wheels():
+    """openTSNE has none for Linux on ARM, so installing it there takes a compiler."""
+    code = """
+import sys
+sys.modules["openTSNE"] = None
+from cfcore import api
+from cfcore.models.registry import MODELS
+from cfcore.workflows import maps
+data = api.load("synthetic:users=80,items=60,sparsity=0.5").data
+print(len(maps.map_of(data, MODELS.parse("puresvd:factors=5"), "item").points))
+"""
+    assert python("-c", code).stdout.strip() == "60"
