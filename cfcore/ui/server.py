@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
-from starlette.formparsers import MultiPartParser
-from streamlit import cli_util, net_util
+from streamlit import cli_util
 from streamlit.web.server import server_util
 
 from cfcore.runtime import memory
+from cfcore.ui import patches
 from cfcore.ui.keeping import TABS
 
 # Often enough to answer a shortage of memory before the system ends a process for it.
@@ -23,7 +23,7 @@ _ROUNDS_PER_TIDYING = 12
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     """Prepare the server, and keep house for as long as it runs."""
-    _keep_private()
+    patches.apply()
     has_stopped = threading.Event()
     threading.Thread(target=_keep_house, args=(has_stopped,), daemon=True).start()
     if not st.get_option("server.headless"):
@@ -33,14 +33,6 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
         yield
     finally:
         has_stopped.set()
-
-
-def _keep_private() -> None:
-    """Make the two changes for which Streamlit has no setting."""
-    # To judge an unknown Origin, Streamlit would ask a web service for this machine's address.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
-    # Uploads of over 1 MB would pass through a temporary file. 0 stands for no limit.
-    MultiPartParser.spool_max_size = 0
 
 
 def _keep_house(has_stopped: threading.Event) -> None:

@@ -135,18 +135,22 @@ def read_pending() -> None:
     link = _link()
     _forget_if_changed(link.name)
     step(uploads.linked, link, served())
-    while attempt := files().to_read:
-        before = files().loaded.get(link.name)
-        try:
-            outcome = _outcome(attempt)
-        except jobs.Halted:
-            # A job ends with its session, but the files would be read again after a reload.
-            step(uploads.cancelled)
-            jobs.forget("reading")
-            st.rerun()
-        step(uploads.settled, outcome, link.name)
-        if files().trying is None:
-            _show(attempt, link, before[0] if before else None)
+    attempt = files().to_read
+    if attempt is None:
+        return
+    before = files().loaded.get(link.name)
+    try:
+        outcome = _outcome(attempt)
+    except jobs.Halted:
+        # A job ends with its session, but the files would be read again after a reload.
+        step(uploads.cancelled)
+        jobs.forget("reading")
+        st.rerun()
+    step(uploads.settled, outcome, link.name)
+    if files().trying is None:
+        _show(attempt, link, before[0] if before else None)
+    elif files().to_read:
+        st.rerun()  # One run can show a slot's Cancel button only once.
 
 
 def _stamp(paths: Iterable[Path]) -> Hashable:

@@ -65,7 +65,8 @@ def server(
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
-    process = subprocess.Popen([*map(str, command), port_option, str(port)], stdout=subprocess.DEVNULL, **popen)
+    popen.setdefault("stdout", subprocess.DEVNULL)
+    process = subprocess.Popen([*map(str, command), port_option, str(port)], **popen)
     try:
         for _ in range(600):
             with socket.socket() as probe:

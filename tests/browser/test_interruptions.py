@@ -2,15 +2,19 @@
 
 import io
 import json
+import time
 
 import pandas as pd
 import pytest
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect
 
 from tests.browser import driver
 from tests.browser.driver import expect
 
-# Reading goes on for as long as the file `hold` exists. A tab that is away is forgotten as soon
-# as the file `expire` does, which is then deleted.
+# Files switch the stand-ins. Reading goes on for as long as `hold` exists, and with `slow` for long
+# enough to show its progress. `expire` makes the server forget the tabs that are away, once.
 STAND_INS = """
 import pathlib, threading, time
 from cfcore.runtime.progress import checkpoint
@@ -20,6 +24,8 @@ folder = pathlib.Path({folder!r})
 read = sources.read
 
 def read_when_let(*arguments):
+    if (folder / "slow").exists():
+        time.sleep(1)
     while (folder / "hold").exists():
         checkpoint("Held up", 0.5)
         time.sleep(0.05)
@@ -119,6 +125,31 @@ def test_a_second_upload_replaces_one_that_is_being_read(server, open_tab, hold,
     expect(tab.main).to_contain_text("12 users rated 8 items", timeout=SOON)
 
 
+def test_a_file_of_titles_is_read_alone_and_then_with_the_ratings(server, open_tab, switches, tmp_path):
+    tab = open_tab(f"{server.url}/neighbors?data=upload")
+    tab.upload("Ratings", write_ratings(tmp_path / "mine.csv"))
+    titles = tmp_path / "titles.csv"
+    titles.write_text("item,title\n" + "".join(f"film {at},Rocky {at}\n" for at in range(8)))
+    (switches / "slow").touch()
+    try:
+        assert "Rocky" in tab.upload("Ratings", titles).headline
+    finally:
+        (switches / "slow").unlink()
+
+
+def test_a_download_works_while_its_page_is_busy(server, open_tab, switches, tmp_path):
+    tab = open_tab(f"{server.url}/recommend?data=upload&for=me")
+    tab.upload("Ratings", write_ratings(tmp_path / "mine.csv"))
+    import_ratings(tab, tmp_path)
+    (switches / "hold").touch()
+    try:
+        start_upload(tab, write_ratings(tmp_path / "second.csv", users=12))
+        open_tab(f"{server.url}/data?data=toy")  # The end of any tab's run makes Streamlit tidy.
+        assert downloaded_ratings(tab) == ODD_RATINGS
+    finally:
+        (switches / "hold").unlink()
+
+
 def test_an_idle_tab_is_not_away_once_its_connection_is_back(server, open_tab, switches, tmp_path):
     tab = open_tab(f"{server.url}/recommend?data=upload&for=me")
     tab.upload("Ratings", write_ratings(tmp_path / "mine.csv"))
@@ -129,6 +160,22 @@ def test_an_idle_tab_is_not_away_once_its_connection_is_back(server, open_tab, s
         tab.page.wait_for_timeout(50)
     assert "9 users rated 8 items" in tab.go("Data").text
     assert downloaded_ratings(tab.go("Recommend")) == ODD_RATINGS
+
+
+def test_a_resumed_session_sends_nothing_of_the_run_that_was_cut_off(server):
+    """A browser that gets the end of a run without its middle goes blank."""
+    request = BackMsg()
+    request.rerun_script.page_name = "evaluate"
+
+    def first_answer(session):
+        address = f"{server.url.replace('http', 'ws')}/_stcore/stream"
+        with connect(address, subprotocols=["streamlit", "none", session], proxy=None) as socket:
+            socket.send(request.SerializeToString())
+            return ForwardMsg.FromString(socket.recv(60, decode=False))
+
+    session = first_answer("unknown").new_session.initialize.session_id
+    time.sleep(3)  # The run that was cut off leaves its last messages in the queue.
+    assert first_answer(session).new_session.initialize.session_id == session
 
 
 def test_the_first_download_and_click_after_a_long_drop_work(server, open_tab, tmp_path):
