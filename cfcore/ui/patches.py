@@ -1,14 +1,18 @@
 """The changes to Streamlit and Starlette for which they have no setting.
 
-They rest on internals, so `requirements.txt` bounds both packages, and each has a browser test.
+They rest on internals, so `requirements.txt` bounds both packages, and each has a test.
 """
 
+import threading
 import time
+from collections.abc import Callable
 from typing import Any
+from weakref import WeakValueDictionary
 
 from starlette.formparsers import MultiPartParser
 from streamlit import net_util
 from streamlit.runtime.media_file_manager import MediaFileManager
+from streamlit.runtime.state import SafeSessionState, SessionState
 from streamlit.runtime.websocket_session_manager import WebsocketSessionManager
 
 # A run that keeps an outdated button on show for longer than this is rare, and each download that
@@ -22,6 +26,7 @@ def apply() -> None:
     _keep_uploads_off_the_disk()
     _keep_outdated_downloads()
     _resume_without_old_messages()
+    _lock_session_state_across_runs()
 
 
 def _ask_nobody_for_the_address() -> None:
@@ -68,3 +73,22 @@ def _resume_without_old_messages() -> None:
         return session_id
 
     WebsocketSessionManager.connect_session = connect_afresh  # type: ignore[method-assign]
+
+
+def _lock_session_state_across_runs() -> None:
+    """Give all runs of a session one lock on its state, where Streamlit gives each its own.
+
+    A click starts a new run while the old one may still be ending. Both change the same
+    dictionaries, and either can then fail with "dictionary changed size during iteration".
+    """
+    initialize = SafeSessionState.__init__
+    locks: WeakValueDictionary[int, threading.RLock] = WeakValueDictionary()
+
+    def initialize_with_shared_lock(
+        self: SafeSessionState, state: SessionState, yield_callback: Callable[[], None]
+    ) -> None:
+        initialize(self, state, yield_callback)
+        # Whoever holds a lock holds its state too, so no other state can have the same id.
+        object.__setattr__(self, "_lock", locks.setdefault(id(state), self._lock))
+
+    SafeSessionState.__init__ = initialize_with_shared_lock  # type: ignore[method-assign]

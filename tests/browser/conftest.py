@@ -8,7 +8,8 @@ from tests.conftest import unavailable
 def browser():
     if not driver.CHROMIUM:
         unavailable("No Chromium on the PATH: install it, or set CFCORE_CHROMIUM.")
-    with driver.chromium() as launched:
+    # Without a graphics card, Chromium would spend much of the processor on emulating one.
+    with driver.chromium("--disable-gpu") as launched:
         yield launched
 
 

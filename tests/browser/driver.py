@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, BrowserContext, Locator, expect, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Locator, Request, expect, sync_playwright
 
 CHROMIUM = os.environ.get("CFCORE_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 SERVE = sys.executable, "-m", "cfcore", "serve", "--no-browser"
@@ -80,13 +80,16 @@ def server(
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
+    """Run a browser that can reach nothing but loopback."""
+    # Blocking by Playwright's routes would switch off the browser's cache, which slows each reload.
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[only_loopback, *flags])
 
 
 class Tab:
-    """One visitor. Each action returns once the page has come to rest. Requests to other hosts are blocked."""
+    """One visitor. Each action returns once the page has come to rest. Requests to other hosts are noted."""
 
     def __init__(
         self,
@@ -103,7 +106,7 @@ class Tab:
         self.page.set_viewport_size({"width": width, "height": height})
         self.page.set_default_timeout(1000 * patience)
         self.outside_requests: list[str] = []
-        self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), self._block)
+        self.page.on("request", self._note_request)
         self.page.add_init_script(_DROPPABLE_SOCKETS)
         if session_storage:  # As the browser's "Duplicate" copies it.
             self.page.add_init_script(f"Object.assign(sessionStorage, {json.dumps(session_storage)})")
@@ -113,9 +116,9 @@ class Tab:
         if wait:
             self.rest()
 
-    def _block(self, route: Any) -> None:
-        self.outside_requests.append(route.request.url)
-        route.abort()
+    def _note_request(self, request: Request) -> None:
+        if re.match(r"https?://(?!127\.0\.0\.1[:/])", request.url):
+            self.outside_requests.append(request.url)
 
     def rest(self) -> "Tab":
         self.page.wait_for_function(_IS_IDLE, polling=50)

@@ -79,7 +79,7 @@ def server(log):
 
 @pytest.fixture
 def context(browser):
-    context = browser.new_context()
+    context = browser.new_context(reduced_motion="reduce")
     context.add_init_script(path=PAGE_SCRIPT)
     yield context
     context.close()

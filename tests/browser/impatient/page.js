@@ -53,7 +53,7 @@
     element.scrollIntoView({ block: "center" });
     if (kind === "slider") element.focus();
     const { left, top, width, height } = element.getBoundingClientRect();
-    const label = element.ariaLabel || element.innerText || element.className;
+    const label = element.ariaLabel || element.innerText || element.textContent;
     return { left, top, width, height, label: label.slice(0, 60) };
   };
 
