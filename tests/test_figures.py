@@ -175,10 +175,21 @@ def test_online_retail_cut_in_time(shop):
     models, split = ["toppop", "trending", "ease"], "time:at=2011-11-09"
     new = api.evaluate(shop, models, split=split)
     assert (len(new.study.split.fold().train), np.count_nonzero(new.study.cases.activity == 0)) == (231_185, 8618)
-    assert new.table("full")["recall_all"].tolist() == pytest.approx([0.0166, 0.0376, 0.0380], abs=0.0005)
+    assert new.table("full")["recall_all"].tolist() == pytest.approx([0.0166, 0.0376, 0.0409], abs=0.0005)
     both = api.evaluate(shop, [*models, "buy_again"], split=split, repeats="include")
     assert both.table("full")[["cases_new", "cases_repeat"]].iloc[0].tolist() == [35_617, 20_078]
-    assert both.list_table()["precision"].tolist() == pytest.approx([0.069, 0.122, 0.206, 0.254], abs=0.002)
+    assert both.list_table()["precision"].tolist() == pytest.approx([0.069, 0.122, 0.212, 0.260], abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("name", "rules", "recalls"),
+    [("online-retail", {}, [0.016, 0.026]), ("movietweetings", {"relevant": 0}, [0.096, 0.136])],
+)
+def test_new_users_gain_from_what_is_popular_now(shared, name, rules, recalls):
+    """TopPop gives them what has been popular at any time, and a personalized model the popular list."""
+    evaluation = api.evaluate(api.load(shared / "data" / name), ["toppop", "rp3beta"], split="time", **rules)
+    slices = evaluation.slices("new_users", "full_recall")
+    assert slices[slices["slice"].str.startswith("New")]["value"].tolist() == pytest.approx(recalls, abs=0.001)
 
 
 def test_online_retail_against_pandas(shop, shared):
@@ -194,6 +205,8 @@ def test_online_retail_against_pandas(shop, shared):
     popularity = train.groupby("item")["user"].nunique()
     recent = train[train["time"] >= train["time"].max() - pd.Timedelta(days=14)].groupby("item")["user"].nunique()
     own = {user: items.value_counts() for user, items in train.groupby("user")["item"]}
+    newest = train[train["time"] >= train["time"].nlargest(round(len(train) / 10)).min()]
+    popular_now = newest.groupby("item")["user"].nunique()
 
     def precision(scores_of):
         shares = []
@@ -202,6 +215,6 @@ def test_online_retail_against_pandas(shop, shared):
             shares.append(scores.nlargest(10).index.isin(items).mean())
         return np.mean(shares)
 
-    expected = [precision(lambda user: recent), precision(lambda user: own.get(user, 0))]
+    expected = [precision(lambda user: recent), precision(lambda user: own.get(user, popular_now))]
     found = api.evaluate(shop, ["trending", "buy_again"], split="time:at=2011-11-09", repeats="include")
     assert found.list_table()["precision"].tolist() == pytest.approx(expected, abs=0.0003)

@@ -20,6 +20,7 @@ from cfcore.runtime.cache import key_of
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import working_on
 
+_BYTES_PER_CASE = 170  # A case takes about 55, and is held by fold, by run and for the whole study.
 _LIST_DEPTH = 50  # Lists are kept this long at least, so that raising max_n needs no rescoring.
 
 
@@ -56,7 +57,8 @@ class Study:
     @cached_property
     def has_case(self) -> Bools:
         """Which users have a case in some run, whether or not they are in the sample."""
-        users = np.concatenate([each.cases().users for each in self._runs])
+        with self._memory_for_cases():
+            users = np.concatenate([each.cases().users for each in self._runs])
         return np.bincount(users, minlength=len(self.split.data.users)) > 0
 
     @cached_property
@@ -73,7 +75,12 @@ class Study:
 
     @cached_property
     def cases(self) -> Cases:
-        return Cases.joined([each.cases() for each in self.selections])
+        with self._memory_for_cases():
+            return Cases.joined([each.cases() for each in self.selections])
+
+    def _memory_for_cases(self) -> AbstractContextManager[None]:
+        held_out = sum(len(fold.test.values) for fold in self.folds)
+        return reserved(_BYTES_PER_CASE * held_out, "Listing the held-out ratings", "Hold out fewer.")
 
     @cached_property
     def is_sample(self) -> bool:
