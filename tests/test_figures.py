@@ -186,10 +186,17 @@ def test_online_retail_cut_in_time(shop):
     [("online-retail", {}, [0.016, 0.026]), ("movietweetings", {"relevant": 0}, [0.096, 0.136])],
 )
 def test_new_users_gain_from_what_is_popular_now(shared, name, rules, recalls):
-    """TopPop gives them what has been popular at any time, and a personalized model the popular list."""
-    evaluation = api.evaluate(api.load(shared / "data" / name), ["toppop", "rp3beta"], split="time", **rules)
-    slices = evaluation.slices("new_users", "full_recall")
-    assert slices[slices["slice"].str.startswith("New")]["value"].tolist() == pytest.approx(recalls, abs=0.001)
+    """TopPop gives them what has been popular at any time, and a personalized model the popular list.
+
+    The reference counts the hits in the plain top ten, with the user's other held-out items left in.
+    """
+    loaded = api.load(shared / "data" / name)
+    train, test = api.split(loaded, "time")
+    new = test[~test["user"].isin(train["user"])].drop_duplicates(["user", "item"])
+    evaluation = api.evaluate(loaded, ["toppop", "rp3beta"], split="time", **rules)
+    lists = [evaluation.lists(model) for model in ("toppop", "rp3beta")]
+    found = [each["hit"][each["user"].isin(new["user"])].sum() / len(new) for each in lists]
+    assert found == pytest.approx(recalls, abs=0.0005)
 
 
 def test_online_retail_against_pandas(shop, shared):
