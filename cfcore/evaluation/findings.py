@@ -106,6 +106,8 @@ def against_outside_lists(standings: Standings) -> list[str]:
         compared = standings.between(models[0], lists) if models else None
         if compared and compared.can_tell:
             sentences.append(_head_to_head(compared))
+            if compared.cut_to:
+                sentences.append("The model's own figure differs, because its lists go on beyond that.")
         sentences += _known_users_without_a_list(lists)
     return sentences
 

@@ -12,6 +12,7 @@ from cfcore.data.scales import Scale
 from cfcore.errors import InputError, Question
 
 NONE = "none"
+AUTO = "auto"
 ROLES = "user", "item", "rating", "time", "title"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
 # Those that are detected. With more, Western titles are taken for Cyrillic or the like.
@@ -100,7 +101,8 @@ def _checked(name: str, value: object) -> object:
     elif name in ("not_rated", "missing_ids"):
         is_valid, remedy = all(split_values(text)), "List values with commas between them, or say none"
     elif name == "scale":
-        is_valid = parse_scale(text) is not None
+        held = None if text == AUTO else text
+        is_valid = text == AUTO or parse_scale(text) is not None
         remedy = "Give the lowest and the highest rating, as in 1,5"
     elif name == "separator":
         held = mark = SEPARATORS.get(text.lower(), text.replace("\\t", "\t"))

@@ -9,6 +9,7 @@ import streamlit as st
 
 from cfcore.data.reading import ReadOptions
 from cfcore.data.reading.types import (
+    AUTO,
     CHOICES,
     NONE,
     ROLES,
@@ -129,7 +130,7 @@ def _rows(form: _Form, preview: Preview) -> None:
         help = "Values that stand for no rating. Type others, with commas."
         form.choice("not_rated", "Not rated", [NONE, "-1", "0", "99", "999"], help, free=True)
         help = "The lowest and the highest real rating. On auto, a very rare value far from the rest is left out."
-        form.choice("scale", "Scale", ["1,5", "0.5,5", "1,10", "0,100"], help, free=True)
+        form.choice("scale", "Scale", [AUTO, "1,5", "0.5,5", "1,10", "0,100"], help, free=True)
 
 
 def _form(form: _Form, preview: Preview) -> None:

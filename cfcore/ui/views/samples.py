@@ -16,7 +16,8 @@ def sample_size(latest: Round[Any], has_ended: bool) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center", key="sample"):
         size = plural(study.user_count("all"), words.user)
-        notices.caption(f"This rests on a random sample of {size}" + ("." if has_ended else " so far."))
+        so_far = "" if has_ended else " so far"
+        notices.caption(f"This rests on a random sample of {size}{so_far}, and lacks {study.users_without_test:,}.")
         if has_ended:
             label = for_markdown(f"Test all {words.user}s (about {duration(latest.seconds_for_all)})")
             st.button(label, key="all users", on_click=TEST_USERS.set, args=(str(len(study.split.data.users)),))

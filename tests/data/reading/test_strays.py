@@ -84,3 +84,7 @@ def test_a_list_of_items_without_votes_is_not_called_popular():
     disliked = api.recommend(loaded, "item_knn:similarity=cosine", profile={0: 1, 1: 1})
     assert "most popular" not in " ".join(disliked.attrs["notes"])
     assert "does not speak against" in disliked.attrs["notes"][0]
+
+
+def test_a_stated_scale_can_go_back_to_auto():
+    assert api.load(STARS, scale="auto").recipe.options == api.load(STARS).recipe.options
