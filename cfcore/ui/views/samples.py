@@ -17,7 +17,9 @@ def sample_size(latest: Round[Any], has_ended: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="sample"):
         size = plural(study.user_count("all"), words.user)
         so_far = "" if has_ended else " so far"
-        notices.caption(f"This rests on a random sample of {size}{so_far}, and lacks {study.users_without_test:,}.")
+        notices.caption(
+            f"This rests on a random sample of {size}{so_far}. {study.users_without_test:,} more are not tested."
+        )
         if has_ended:
             label = for_markdown(f"Test all {words.user}s (about {duration(latest.seconds_for_all)})")
             st.button(label, key="all users", on_click=TEST_USERS.set, args=(str(len(study.split.data.users)),))
