@@ -45,7 +45,7 @@ def ours(model: str) -> tuple[float, float, float, float]:
 
 def with_scipy(factors: int = 512, alpha: float = 0.2, beta: float = 0.4) -> tuple[float, float, float, float]:
     loaded = training()
-    train, test, _ = loaded.split("holdout", loaded.read_test(FOLDER / "test.txt.gz")).fold()
+    train, test, _ = loaded.split("holdout", loaded.read_test(FOLDER / "test.txt.gz").data).fold()
     pairs, held_out, start = train.by_user.to_scipy().astype(np.float32), test.to_scipy(), time.perf_counter()
     of_users, of_items = pairs.sum(axis=1), pairs.sum(axis=0)
     normalized = sparse.csr_array(sparse.diags_array(of_users**-0.5) @ pairs @ sparse.diags_array(of_items**-0.5))

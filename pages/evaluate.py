@@ -36,7 +36,7 @@ standings, has_cases = evaluation.standings(metric, n), len(evaluation.study.cas
 if has_cases:
     emphasis = results.emphasis(evaluation, lab.model)
     results.verdict(evaluation, standings, emphasis.own, is_complete)
-    results.curves(standings, emphasis, test.case_noun)
+    results.curves(evaluation.results, standings, emphasis, test.case_noun)
 else:
     notices.conclusion(no_cases(test.study, lab.loaded.words))
 results.about(evaluation, standings, is_complete)

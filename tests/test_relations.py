@@ -28,7 +28,7 @@ def run(*words):
     return done.stdout
 
 
-@pytest.mark.parametrize("length", [10, 50])
+@pytest.mark.parametrize("length", [10, 55])
 @pytest.mark.parametrize("split", SPLITS)
 @pytest.mark.parametrize("kind", TABLES)
 @pytest.mark.parametrize("seed", SEEDS)

@@ -9,7 +9,6 @@ from cfcore.cli.output import print_exactly
 from cfcore.runtime.outputs import check_outputs, write_outputs
 
 PLUGIN_FILES = "cfcore.plugin_files"  # Where Click's context keeps the files of --plugin.
-_STANDARD_OUTPUT = Path("-")
 
 
 class OutputFiles:
@@ -24,14 +23,19 @@ class OutputFiles:
         self.paths = {option: path for option, path in paths.items() if path is not None}
         self._inputs = [file for path in inputs for file in data_files_in(path)]
         self._inputs += click.get_current_context().meta.get(PLUGIN_FILES, [])
-        check_outputs((path for path in self.paths.values() if path != _STANDARD_OUTPUT), self._inputs)
+        check_outputs((path for path in self.paths.values() if not _is_standard_output(path)), self._inputs)
 
     def write(self, texts: Mapping[str, str]) -> None:
-        """Write each option's text to its path. The path `-` stands for standard output."""
+        """Write each option's text to its path."""
         files = {}
         for option, path in self.paths.items():
-            if path == _STANDARD_OUTPUT:
+            if _is_standard_output(path):
                 print_exactly([texts[option]])
             else:
                 files[path] = texts[option].encode()
         write_outputs(files, self._inputs)
+
+
+def _is_standard_output(path: Path) -> bool:
+    """Return whether the path names standard output, whose text must stay in order with the rest."""
+    return path in (Path("-"), Path("/dev/stdout"))

@@ -179,6 +179,7 @@ def recommend(
         own = api.load_profile(profile, loaded)
         note([*own.notes, f"Matched {len(own.ratings):,} items.", *(f"Not found: {title}" for title in own.unmatched)])
         top = api.recommend(loaded, model, profile=own, **listing)
+        top.attrs["notes"] = [each for each in top.attrs["notes"] if each not in own.notes]
         _print_list(top, "items", as_json, profile=own.ratings, unmatched=own.unmatched)
 
 

@@ -46,7 +46,7 @@ def _print_evaluation(
     for protocol in study.protocols:
         say(["", f"Recall@{n}, {study.protocol_name(protocol)}"])
         print_table(evaluation.table(protocol, n)[list(headings)].rename(columns=headings), "n/a")
-    if metric not in ("recall", "full_recall"):
+    if metric not in ("recall", "full_recall") or standings.cut_to:
         say(["", standings.label])
         print_table(all_figures(standings).iloc[:, : 1 + len(standings.segments) * (1 + (study.rules.runs > 1))], "n/a")
     if slices is not None:

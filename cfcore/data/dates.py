@@ -28,7 +28,7 @@ def usual_spelling(text: str) -> str:
     """Return a typed date in its shortest ISO form. An offset from UTC is kept if it has one."""
     moment = _parsed(text)
     if moment.tzinfo:
-        return moment.isoformat()
+        return moment.isoformat(timespec="auto" if moment.second else "minutes").replace("+00:00", "Z")
     return date_text(seconds_of(text)).replace(" ", "T")
 
 

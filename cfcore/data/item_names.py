@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Axis
-from cfcore.data.reading.names import is_named
+from cfcore.data.reading.names import is_named, plain
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Bools
 
@@ -50,12 +50,15 @@ def _folded(texts: "pd.Index[str]") -> "pd.Index[str]":
 def names_in(text: str) -> list[str]:
     """Return the name on each line, commas included.
 
-    Only under a header such as `item` or `sku` is the text a CSV table, whose first column has the names.
+    A header such as `item` or `sku` is passed over. If it has several columns, the text is a CSV
+    table, and the names are in its first.
     """
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     rows = [next(csv.reader([line])) for line in lines]
-    if rows and is_named(rows[0][0], "item", "title"):
-        return [row[0] for row in rows[1:]]
+    if rows and (is_named(rows[0][0], "item", "title") or plain(rows[0][0]) == "id"):
+        if len(rows[0]) > 1:
+            return [row[0] for row in rows[1:]]
+        del lines[0], rows[0]
     # A spreadsheet puts quotes around a whole line that has a comma.
     return [row[0] if re.fullmatch(r'"([^"]|"")*"', line) else line for line, row in zip(lines, rows, strict=True)]
 

@@ -143,12 +143,14 @@ def _searchable_titles(items: Axis) -> "pd.Index[str]":
 
 
 def _with_ids_in_place(rows: pd.DataFrame, items: Axis, index: TitleIndex) -> pd.DataFrame:
-    """Take the one column that names the items as ids, if more of it matches ids than titles."""
+    """Take the one column that names the items as ids, unless its numbers may be titles such as 300."""
     names = rows["title"]
     if (rows["item"] != "").any() or (rows["year"] != "").any():
         return rows
+    are_codes = names.str.contains(r"\d").mean() > 0.5
     as_titles = sum(index.find(name) is not None for name in names)
-    return rows.assign(item=names) if names.isin(items.ids).sum() > as_titles else rows
+    fit_as_ids = as_titles < len(names) and names.isin(items.ids).sum() >= as_titles
+    return rows.assign(item=names if are_codes and fit_as_ids else names.mask(names.str.isdecimal(), ""))
 
 
 def _export_positions(rows: pd.DataFrame, data: Dataset, has_titles: bool) -> list[int | None]:

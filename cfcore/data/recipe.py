@@ -47,18 +47,15 @@ class Loaded:
     def input_files(self) -> list[Path]:
         """The files on disk that the data came from, which no output may replace."""
         paths = self.recipe.paths if self.recipe else []
-        return [file for path in paths for file in data_files_in(path)]
-
-    @property
-    def stray_count(self) -> int:
-        """The number of stray ratings that the reader left out."""
-        return self.reading.dropped.get("stray", 0) if self.reading else 0
+        # Among several sources, the reader names a folder's files differently, and all are protected.
+        passed_over = {paths[0] / name for name in self.reading.unread} if self.reading and paths else set()
+        return [file for path in paths for file in data_files_in(path) if file not in passed_over or file in paths]
 
     @property
     def words(self) -> Words:
         return Words.of(self.data, self.reading)
 
-    def read_test(self, source: Source) -> Dataset:
+    def read_test(self, source: Source) -> Reading:
         return read_test(source, self.reading)
 
     def split(self, spec: str, test: Dataset | None = None, test_scale: str = "ask") -> Split:

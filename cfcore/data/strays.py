@@ -14,11 +14,12 @@ _RARE_SHARE = 0.001
 _HANDFUL = 5
 _LARGEST_RARE_SHARE = 0.05
 
-# A gap is wide if it exceeds this share of the range of the common ratings. One more star on a
-# scale of 1 to 5 is then just not far.
-_WIDE_GAP = 0.25
-# Fewer ratings than this may well leave part of their scale unused, so a gap must be wider in
-# proportion.
+# A value is far if it lies beyond the common ratings by more than this share of their range.
+_FAR = 0.25
+# With this many common values, the scale has steps, and one more step is never far.
+_STEPPED_SCALE = 3
+# Fewer ratings than this may well leave part of their scale unused, so a value must lie further
+# out in proportion.
 _ENOUGH_RATINGS = 400
 
 # Where a smaller share of the common values lies in the upper half of their range, they trail off
@@ -41,19 +42,15 @@ def range_without_strays(values: Floats, counts: Ints) -> Scale:
     if len(common) < 2:
         return float(values[0]), float(values[-1])
 
-    share = _WIDE_GAP * max(1, _ENOUGH_RATINGS / total)
-    widest_gap = float(max(share * np.ptp(common), np.diff(common).max()))
-    low = _last_before_gap(values[values <= common[0]][::-1], widest_gap)
-    high = _last_before_gap(values[values >= common[-1]], widest_gap)
+    share = _FAR * max(1, _ENOUGH_RATINGS / total)
+    reach = share * np.ptp(common)
+    if len(common) >= _STEPPED_SCALE:
+        reach = max(reach, np.diff(common).max())
+    low = float(values[values >= common[0] - reach][0])
+    high = float(values[values <= common[-1] + reach][-1])
     in_upper_half = counts[is_common][common > (common[0] + common[-1]) / 2].sum()
     if in_upper_half < _UPPER_HALF_OF_A_SCALE * total:
         high = float(values[-1])
     if low > 0 and high <= _MOST_STARS:
         low = float(values[values >= 0][0])
     return low, high
-
-
-def _last_before_gap(outwards: Floats, widest_gap: float) -> float:
-    """Walk along the values, and return the last one before a step of more than `widest_gap`."""
-    is_too_far = np.abs(np.diff(outwards)) > widest_gap
-    return float(outwards[is_too_far.argmax() if is_too_far.any() else -1])

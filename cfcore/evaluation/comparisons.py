@@ -10,11 +10,8 @@ from scipy.special import stdtr
 from cfcore.evaluation.intervals import Estimate, bounds
 from cfcore.evaluation.metrics.base import Metric
 from cfcore.evaluation.obstacles import obstacle_to
-from cfcore.evaluation.ranks import ListFacts
 from cfcore.evaluation.study import Result
-from cfcore.models.ranking import UNRANKED
-from cfcore.runtime.arrays import Floats, Ints
-from cfcore.runtime.cache import cached
+from cfcore.runtime.arrays import Floats
 
 _ROUNDING = 1e-6  # Figures are single precision, so a smaller difference is none.
 # A sample is looked at again as it grows, and each look is another chance of a false winner (Haybittle 1971).
@@ -25,8 +22,7 @@ _LEVEL, _LEVEL_ON_A_SAMPLE = 0.05, 0.001
 class Comparison:
     """`lead` is the `better` model's figure less the `worse` one's, with its interval from the same resamples.
 
-    `can_tell` is False where an obstacle keeps the test from telling any models apart. `cut_to` is
-    the length that a model's lists were cut to, where that was needed to match lists made elsewhere.
+    `can_tell` is False where an obstacle keeps the test from telling any models apart.
     """
 
     better: Result
@@ -36,11 +32,6 @@ class Comparison:
     p: float
     corrected_p: float
     can_tell: bool
-    cut_to: int | None
-
-    def rival_of(self, result: Result) -> Result:
-        """Return the one of the two that is not `result`."""
-        return self.worse if result is self.better else self.better
 
     @property
     def is_clear(self) -> bool:
@@ -57,54 +48,21 @@ def compare(results: Sequence[Result], metric: Metric, n: int) -> list[Compariso
     """Every two models in every segment. All are corrected together, since the best are picked from among them."""
     found = []
     for segment in results[0].study.segments:
-        measured = [result for result, _ in best_first(results, metric, segment, n)]
-        found += [_compared(one, other, metric, segment, n) for one, other in combinations(measured, 2)]
+        for (better, ahead), (worse, behind) in combinations(best_first(results, metric, segment, n), 2):
+            found.append(_compared(better, worse, ahead - behind, metric, segment, n))
     paired = [each for each in found if each]
     corrected = holm(np.array([each.p for each in paired]))
     return [replace(each, corrected_p=float(p)) for each, p in zip(paired, corrected, strict=True)]
 
 
-def _compared(one: Result, other: Result, metric: Metric, segment: str, n: int) -> Comparison | None:
-    """Compare two results that have a figure, with no correction yet. None if they cannot be paired."""
-    matched = [_as_short_as(one, other), _as_short_as(other, one)]
-    (ahead, high), (behind, low) = best_first(matched, metric, segment, n)
-    measured = _lead(metric, ahead, behind, high - low, segment, n)
+def _compared(better: Result, worse: Result, lead: float, metric: Metric, segment: str, n: int) -> Comparison | None:
+    """Compare two results, with no correction yet. Return None if they cannot be paired."""
+    measured = _lead(metric, better, worse, lead, segment, n)
     if measured is None:
         return None
-    lead, p = measured
-    better, worse = (one, other) if ahead is matched[0] else (other, one)
-    can_tell = obstacle_to(one.study, metric, n, segment) is None
-    outside = one.ranks.outside or other.ranks.outside
-    was_moved = metric.value(better, segment, n) != high or metric.value(worse, segment, n) != low
-    cut_to = outside.length if outside and was_moved else None
-    return Comparison(better, worse, segment, lead, p, p, can_tell, cut_to)
-
-
-def _as_short_as(result: Result, rival: Result) -> Result:
-    """Return a model's result as it would be with lists no longer than those of a rival from elsewhere.
-
-    A case is ranked without the user's other held-out items, so a model can find it beyond place N.
-    A short list cannot, and would lose even against the model that made it.
-    """
-    facts = rival.ranks.outside
-    if facts is None or result.is_outside or facts.length > result.ranks.lists.shape[1]:
-        return result
-    places = _places_in_short_lists(result.without_head, facts)
-    return replace(result, ranks=replace(result.ranks, places=places))
-
-
-@cached
-def _places_in_short_lists(result: Result, facts: ListFacts) -> Ints:
-    """Return the `places` of the cases in the result's own lists, cut to the length of the rival's."""
-    cases = result.study.cases
-    held_out = result.study.split.fold().test
-    lists = result.ranks.lists[:, : facts.length]
-    pairs = cases.users[cases.first_of_list, None] << 32 | lists
-    is_negative = ~np.isin(pairs, held_out.owners.astype(np.int64) << 32 | held_out.columns)
-    found, columns = np.nonzero(lists[cases.lists] == cases.items[:, None])
-    in_lists = np.tile([UNRANKED, 0, UNRANKED], (len(cases), 1))
-    in_lists[found, 0] = is_negative.cumsum(axis=1)[cases.lists[found], columns]
-    return np.where(facts.has_list[cases.users, None], in_lists, result.ranks.places)
+    estimate, p = measured
+    can_tell = obstacle_to(better.study, metric, n, segment) is None
+    return Comparison(better, worse, segment, estimate, p, p, can_tell)
 
 
 def _lead(

@@ -59,6 +59,8 @@ class Experiment:
             release = migrations.RELEASES[self.version]
             corrections = "; ".join(to_split + to_scores)
             notes.append(f"This experiment was saved by CF Lab {release}. Its settings are kept, but {corrections}.")
+        if to_split and not self.matches(study.split):
+            notes.append("Because of that, there is no way to check that the data is still the same.")
         return notes
 
     def matches(self, split: Split) -> bool:
@@ -81,7 +83,7 @@ class Experiment:
 
         def from_folder(text: str) -> str:
             path = Path(text).expanduser()
-            if path.is_absolute():
+            if path.is_absolute() or not path.exists():  # A DataFrame's file is yet to be written.
                 return text
             path = path.parent.resolve() / path.name
             is_on_same_drive = path.drive == folder.drive

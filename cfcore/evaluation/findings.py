@@ -22,7 +22,7 @@ def findings(standings: Standings, words: Words) -> list[str]:
     if not len(standings.study.cases):
         return [no_cases(standings.study, words)]
     winners = [winner(standings, segment, words) for segment in ("all", "tail") if segment in standings.segments]
-    winners[0] += f" The test is on {standings.study.split.name}."
+    winners[0] += f" The figures come from {standings.study.split.name}."
     if standings.obstacle() not in (None, Obstacle.TOO_FEW_USERS):
         del winners[1:]  # The cause is the same in every segment.
     return [*what_is_missing(standings, words), *winners, *against_outside_lists(standings), *side_findings(standings)]
@@ -31,18 +31,20 @@ def findings(standings: Standings, words: Words) -> list[str]:
 def what_is_missing(standings: Standings, words: Words) -> list[str]:
     """Return a sentence on the models and one on the users that a partial result lacks."""
     study = standings.study
-    sentences = [models_missing(standings)] if standings.missing else []
+    sentences = [models_missing(standings)]
     if study.is_sample:
         sentences.append(
             f"This partial result rests on a random {plural(study.user_count('all'), words.user)}, "
             f"and lacks the other {study.users_without_test:,}."
         )
-    return sentences
+    return [sentence for sentence in sentences if sentence]
 
 
 def models_missing(standings: Standings) -> str:
-    """Return a sentence that names the models without a result, or "" if there are none."""
-    return f"This partial result lacks {', '.join(standings.missing)}." if standings.missing else ""
+    """Return a sentence that names the models and the lists without a figure, or "" if there are none."""
+    too_short = [f"{lists.spec.title} (its lists end before N = {standings.n})" for lists in standings.too_short]
+    missing = [*standings.missing, *too_short]
+    return f"This partial result lacks {', '.join(missing)}." if missing else ""
 
 
 def why_it_cannot_tell(standings: Standings, words: Words) -> str:
@@ -90,7 +92,7 @@ def winner(standings: Standings, segment: str, words: Words) -> str:
     if verdict.closest is None:
         best_here = ", the best here" if len(standings.results) > 1 else ""
         return f"{name} has {figure} {place}{best_here}."
-    second = verdict.closest.rival_of(verdict.leader).spec.title
+    second = verdict.closest.worse.spec.title
     if verdict.status == "tie":
         return f"{name} and {second} tie {place} with {figure}."
     if verdict.status == "close":
@@ -106,20 +108,22 @@ def against_outside_lists(standings: Standings) -> list[str]:
         compared = standings.between(models[0], lists) if models else None
         if compared and compared.can_tell:
             sentences.append(_head_to_head(compared))
-            if compared.cut_to:
-                sentences.append("The model's own figure differs, because its lists go on beyond that.")
         sentences += _known_users_without_a_list(lists)
+    if standings.cut_to:
+        sentences.append(
+            f"To be fair to the shortest lists, the verdict cuts all to {standings.cut_to:,} items. "
+            "The curves and the recall tables show the figures without that cut."
+        )
     return sentences
 
 
 def _head_to_head(compared: Comparison) -> str:
     ahead = compared.better.spec.title
     behind = compared.worse.spec.title
-    condition = f", with both cut to lists of {compared.cut_to:,}" if compared.cut_to else ""
     if max(map(abs, compared.lead)) < UNSEEN_DIFFERENCE:
-        return f"{ahead} ties with {behind}{condition}."
+        return f"{ahead} ties with {behind}."
     verb = "clearly beats" if compared.is_clear else "is not clearly better than"
-    return f"{ahead} {verb} {behind}{condition}: it leads {margin(compared)}."
+    return f"{ahead} {verb} {behind}: it leads {margin(compared)}."
 
 
 def _known_users_without_a_list(lists: Result) -> list[str]:
@@ -136,7 +140,9 @@ def _known_users_without_a_list(lists: Result) -> list[str]:
 def _personalization(standings: Standings) -> str:
     """Say whether personalized models clearly beat the best model that is not personalized."""
     models = [result for result in standings.ordered if not result.is_outside]
-    baseline = next((result for result in models if not result.ranks.is_personalized), None)
+    # Beating chance would not show that personalization pays.
+    unpersonalized = (result for result in models if not result.ranks.is_personalized)
+    baseline = next((result for result in unpersonalized if result.spec.method.name != "random"), None)
     personal = [result for result in models if result.ranks.is_personalized]
     compared = [standings.between(result, baseline) for result in personal if baseline]
     if baseline is None or not any(compared) or not standings.metric.by_segment:
@@ -153,7 +159,7 @@ def _personalization(standings: Standings) -> str:
 
 def _reordering(standings: Standings) -> str:
     segments = [each for each in ("all", "tail") if not standings.obstacle(each)]
-    for segment in segments if standings.metric in RECALLS.values() else []:
+    for segment in segments if standings.metric in RECALLS.values() and not standings.cut_to else []:
         ordered = best_first(standings.results, RECALLS["sampled"], segment, standings.n)
         for (better, ahead), (worse, behind) in combinations(ordered, 2):
             in_full = [RECALLS["full"].value(each, segment, standings.n) or 0 for each in (better, worse)]

@@ -87,16 +87,21 @@ def _columns(name: str, table: pd.DataFrame) -> dict[str, str]:
 def _systems(table: pd.DataFrame, columns: dict[str, str]) -> "pd.Series[str]":
     """Return each row's system.
 
-    That is in a column with a fitting name. Without one, a user who has a rank or an item twice
-    shows that there are several lists, and the system is in the column that tells them apart.
+    A user who has a rank or an item twice has several lists, and the system is in the column that
+    tells them apart. Scores need not collide, so there a column with a fitting name is enough.
     """
+    user = columns["user"]
+    slot = [user, columns.get("rank", columns["item"])]
+    has_collisions = table.duplicated(slot).any()
     if "system" in columns:
-        return table[columns["system"]].astype("str").fillna("")
-    slot = [columns["user"], columns.get("rank", columns["item"])]
-    if table.duplicated(slot).any():
-        for name in table.columns.drop(list(columns.values())):
-            values = table[name].astype("str").fillna("")
-            is_of_items = table.groupby(columns["item"])[name].nunique().max() == 1
-            if values.nunique() <= _MOST_SYSTEMS and not is_of_items and not table.duplicated([*slot, name]).any():
-                return values
+        named = table[columns["system"]].astype("str").fillna("")
+        is_shared = named.groupby(table[user]).nunique().median() > 1
+        if is_shared and (has_collisions or "rank" not in columns):
+            return named
+    for name in table.columns.drop([*slot, columns["item"]]) if has_collisions else []:
+        values = table[name].astype("str").fillna("")
+        is_of_items = values.groupby(table[columns["item"]]).nunique().max() == 1
+        is_order = name == columns.get("score")
+        if values.nunique() <= _MOST_SYSTEMS and not (is_of_items or is_order or table.duplicated([*slot, name]).any()):
+            return values
     return pd.Series("", table.index)

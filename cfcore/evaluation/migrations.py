@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cfcore.data.splits import LeaveLastOut, TimeCut
+from cfcore.data.splits import LeaveLastOut
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
 from cfcore.models.registry import MODELS, ModelSpec
@@ -38,8 +38,12 @@ def _from_version_1(document: Document) -> Document:
 
 
 def _from_version_2(document: Document) -> Document:
-    """Format 2 has neither the chart nor the sidebar's model, and `leave_last_out` had a seed."""
+    """Format 2 has neither the chart nor the sidebar's model.
+
+    Its `leave_last_out` had a seed, and the date of a cut was in UTC whatever the data's zone.
+    """
     split = re.sub(r"^leave_last_out:.*", "leave_last_out", document["split"])
+    split = re.sub(r"\bat=\d[^,]*", lambda cut: f"{cut[0]}Z" if "T" in cut[0] else f"{cut[0]}T00:00Z", split)
     view = document["view"] | {"chart": {}, "sidebar_model": None}
     return document | {"version": 3, "split": split, "view": view}
 
@@ -59,8 +63,6 @@ def corrections_to_the_split(version: int, study: Study, strays: int) -> Iterato
             yield "a test file that comes later than the data now leaves its repeats in training"
     elif isinstance(split.splitter, LeaveLastOut) and _has_shared_last_times(study):
         yield "leave_last_out now holds out the whole last moment, which moves every figure"
-    elif isinstance(split.splitter, TimeCut) and split.splitter.at and split.data.utc_offset:
-        yield "the date of the cut is now in the data's own time zone, which moves every figure"
 
 
 def corrections_to_the_scores(
@@ -68,7 +70,7 @@ def corrections_to_the_scores(
 ) -> Iterator[str]:
     """Yield the other corrections since a format that move this study's figures."""
     split = study.split
-    new_users = np.count_nonzero(study.cases.activity == 0)
+    new_users = np.count_nonzero((study.cases.activity == 0) & study.is_distinct)
     if version < 2:
         yield "equal scores now go to the more-rated item, which can move figures slightly"
     if version >= 3:
@@ -78,7 +80,7 @@ def corrections_to_the_scores(
     elif new_users and (version < 2 or has_lists):
         yield f"new users ({new_users:,} cases) now get the popular items, which moves recall"
     if has_lists:
-        yield "models are now compared with lists made elsewhere at the lists' own length"
+        yield "a verdict now cuts all lists to the length of the shortest that were made elsewhere"
     if study.rules.runs > 1 and not split.is_random:
         yield "runs now repeat only what is random, which moves the spread and the number of cases"
     predicts_ratings = any(spec.settings.predictor for spec in models)

@@ -39,8 +39,9 @@ def cause_and_remedy(obstacle: Obstacle, study: Study, metric: Metric, n: int, w
             f"{study.user_count('all')}. Hold out more, or bring more data."
         )
     if obstacle is Obstacle.NEW_USERS:
+        who = "All" if _share_of_new_users(study.without_head) == 1 else "Nearly all"
         return (
-            f"{_share_of_new_users(study.without_head):.0%} of the tested {words.user}s are new, so the "
+            f"{who} of the tested {words.user}s are new, so the "
             f"models have no history to go on. A per-user holdout (user_holdout) can tell, since it "
             f"leaves every {words.user} a history."
         )

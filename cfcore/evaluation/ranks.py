@@ -11,7 +11,7 @@ from cfcore.data.splits import Fold
 from cfcore.evaluation.cases import Selection
 from cfcore.evaluation.negatives import places_among_drawn
 from cfcore.models.base import ModelSettings, Queries
-from cfcore.models.ranking import Ranker, hide, place_among
+from cfcore.models.ranking import UNRANKED, Ranker, hide, place_among
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached, key_of
 from cfcore.runtime.kernels import kernel
@@ -35,12 +35,15 @@ class ListFacts:
 class Ranks:
     """Where a model put the cases.
 
-    places  cases × 3: how many negatives come before the case, how many tie with it, and how many there are
-    lists   lists × depth: the top items, padded with -1; without columns where the negatives were drawn
+    places          cases × 3: how many negatives come before the case, how many tie with it, and how many there are
+    lists           lists × depth: the top items, padded with -1; without columns where the negatives were drawn
+    held_out_ahead  for each case, how many of its user's other held-out items come before it; 0 where the
+                    negatives were drawn
     """
 
     places: Ints
     lists: Ints
+    held_out_ahead: Ints
     notes: tuple[str, ...]
     is_personalized: bool
     outside: ListFacts | None = None  # Only for lists that were made elsewhere.
@@ -48,11 +51,17 @@ class Ranks:
     @staticmethod
     def joined(parts: Sequence["Ranks"]) -> "Ranks":
         places, lists = np.concatenate([each.places for each in parts]), np.concatenate([each.lists for each in parts])
-        return replace(parts[0], places=places, lists=lists)
+        held_out_ahead = np.concatenate([each.held_out_ahead for each in parts])
+        return replace(parts[0], places=places, lists=lists, held_out_ahead=held_out_ahead)
+
+    def cut_to(self, length: int) -> "Ranks":
+        """Return the ranks as they would be if every list ended after `length` items."""
+        is_beyond = self.places[:, 0] + self.held_out_ahead >= length
+        return replace(self, places=np.where(is_beyond[:, None], [UNRANKED, 0, UNRANKED], self.places))
 
     @cached_property
     def cache_key(self) -> Hashable:
-        return key_of((self.places, self.lists, self.outside))
+        return key_of((self.places, self.lists, self.held_out_ahead, self.outside))
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,7 @@ def rank_cases(selection: Selection, settings: ModelSettings, depth: int, seed: 
 def _ranks(selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None) -> Ranks:
     places: list[Ints] = []
     lists: list[Ints] = []
+    ahead: list[Ints] = []
     for fold in selection.split.folds:
         model, cases = settings.fit(fold.train), selection.cases_in(fold)
         ranker = Ranker(model, selection.repeats, seed, selection.split.splitter.in_time)
@@ -85,16 +95,26 @@ def _ranks(selection: Selection, settings: ModelSettings, depth: int, seed: int,
             rated = fold.test if selection.repeats else selection.split.data.by_user
             places.append(places_among_drawn(ranker, cases, rated, drawn))
             lists.append(np.empty((np.count_nonzero(cases.lengths), 0), np.int32))
+            ahead.append(np.zeros(len(cases.columns), np.int32))
         else:
-            fold_places, fold_lists = _among_all(ranker, fold, cases, depth)
+            fold_places, fold_lists, fold_ahead = _among_all(ranker, fold, cases, depth)
             places.append(fold_places)
             lists.append(fold_lists)
-    return Ranks(np.concatenate(places), np.concatenate(lists), tuple(model.notes), model.is_personalized)
+            ahead.append(fold_ahead)
+    return Ranks(
+        places=np.concatenate(places),
+        lists=np.concatenate(lists),
+        held_out_ahead=np.concatenate(ahead),
+        notes=tuple(model.notes),
+        is_personalized=model.is_personalized,
+    )
 
 
-def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Ints, Ints]:
+def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Ints, Ints, Ints]:
+    """Return one fold's `places`, `lists` and `held_out_ahead`, as `Ranks` describes them."""
     test_users = np.flatnonzero(cases.lengths)
     places, lists = np.empty((len(cases.columns), 3), np.int64), np.empty((len(test_users), depth), np.int32)
+    ahead = np.empty(len(cases.columns), np.int32)
     # Users with about as many ratings share a block, which lets kNN's walks down the neighbors end early.
     order = np.argsort(-fold.train.by_user.lengths[test_users], kind="stable")
 
@@ -104,13 +124,25 @@ def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Int
         scores = ranker.scores(queries)
         lists[order[first:last]] = ranker.top(queries, scores, depth)
         case_scores = scores[own.owners, own.columns]
-        hide(scores, fold.test.take(users))
+        held_out = fold.test.take(users)
+        ahead[cases.entries_of(users)] = _held_out_ahead(scores, fold.train.popularity, held_out, own)
+        hide(scores, held_out)
         own_places = np.empty((len(case_scores), 3), np.int64)
         _find_places(scores, fold.train.popularity, own, case_scores, own_places)
         places[cases.entries_of(users)] = own_places
 
     ranker.in_blocks(rank_block, len(test_users), "Ranking")
-    return places, lists
+    return places, lists, ahead
+
+
+def _held_out_ahead(scores: Floats, popularity: Ints, held_out: Rows, cases: Rows) -> Ints:
+    """Return, for each of the `cases`, how many entries of its row of `held_out` come before it."""
+    rows = held_out.owners
+    order = np.lexsort((-popularity[held_out.columns], -scores[rows, held_out.columns], rows))
+    ahead = np.empty(len(order), np.int32)
+    ahead[order] = np.arange(len(order)) - held_out.starts[rows]
+    pairs = rows.astype(np.int64) << 32 | held_out.columns
+    return ahead[np.searchsorted(pairs, cases.owners.astype(np.int64) << 32 | cases.columns)]
 
 
 @kernel

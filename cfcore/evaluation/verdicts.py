@@ -1,7 +1,7 @@
 """Who wins on one metric: overall, in the head and in the tail, by how much, and how surely."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -42,12 +42,31 @@ class Standings:
     """Results, read by one metric at one N. Verdicts, tables and reports all come from here, so they agree.
 
     `missing` has the titles of the line-up's models that have no result: failed, stopped or not begun.
+    `cut_to` is the length that all lists were cut to, where `Standings.of` had to do that.
     """
 
     results: Sequence[Result]
     metric: Metric
     n: int
     missing: Sequence[str] = ()
+    cut_to: int | None = None
+
+    @staticmethod
+    def of(results: Sequence[Result], metric: Metric, n: int, missing: Sequence[str] = ()) -> "Standings":
+        """Return the standings, with all lists as short as the shortest that were made elsewhere.
+
+        Full recall ranks a case without the user's other held-out items, so a model can find it
+        beyond place N. A short list cannot, and would lose even to the model that made it.
+        """
+        lengths = [result.ranks.outside.length for result in results if result.ranks.outside]
+        shortest = min((length for length in lengths if length >= n), default=None)
+        if shortest is None or metric != RECALLS["full"]:
+            return Standings(results, metric, n, missing)
+        cut = [replace(result, ranks=result.ranks.cut_to(shortest)) for result in results]
+        figures = [[metric.value(result, "all", n) for result in each] for each in (results, cut)]
+        if figures[0] == figures[1]:
+            return Standings(results, metric, n, missing)
+        return Standings(cut, metric, n, missing, shortest)
 
     @property
     def study(self) -> Study:
@@ -55,12 +74,19 @@ class Standings:
 
     @property
     def label(self) -> str:
-        return self.metric.label(self.n)
+        name = self.metric.label(self.n)
+        return f"{name} in lists of {self.cut_to:,}" if self.cut_to else name
+
+    @property
+    def too_short(self) -> list[Result]:
+        """The lists made elsewhere that have no figure, because they end before N."""
+        outside = (result for result in self.results if result.ranks.outside and result.ranks.outside.length < self.n)
+        return list(outside) if self.metric.has_n else []
 
     @property
     def is_partial(self) -> bool:
         """Whether some of the models or some of the users are still missing."""
-        return bool(self.missing) or self.study.is_sample
+        return bool(self.missing or self.too_short) or self.study.is_sample
 
     @property
     def segments(self) -> list[str]:
@@ -101,7 +127,6 @@ class Standings:
         if not measured or self.obstacle(segment):
             return None
         leader, value = measured[0]
-        with_others = [self.between(leader, other, segment) for other, _ in measured[1:]]
-        own = [each for each in with_others if each]
-        close = [each.rival_of(leader) for each in own if not (each.is_clear and each.better is leader)]
+        own = [each for each in self.comparisons if each.segment == segment and each.better is leader]
+        close = [each.worse for each in own if not each.is_clear]
         return Verdict(segment, leader, value, own[0] if own else None, close)

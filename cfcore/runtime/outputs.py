@@ -9,6 +9,8 @@ from pathlib import Path
 
 from cfcore.errors import InputError
 
+_OPEN_FILES = Path("/dev"), Path("/dev/fd")  # Where /dev/stderr and the like stand for open files.
+
 
 def check_outputs(outputs: Iterable[Path], inputs: Collection[Path] = ()) -> None:
     """Refuse outputs that would replace an input or each other, or that cannot be replaced.
@@ -19,9 +21,9 @@ def check_outputs(outputs: Iterable[Path], inputs: Collection[Path] = ()) -> Non
     for path in outputs:
         if _is_stream(path):
             continue
-        if path.resolve() in seen:
+        if _real(path) in seen:
             raise InputError(f"{path} is named for two outputs. Give each a file of its own.")
-        seen.add(path.resolve())
+        seen.add(_real(path))
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
         if not path.exists():
@@ -51,11 +53,11 @@ def write_outputs(
                 if _is_stream(path):
                     path.write_bytes(content)
                 else:
-                    temporaries[path] = path.resolve().with_name(f".cfcore-{secrets.token_hex(6)}.tmp")
+                    temporaries[path] = _real(path).with_name(f".cfcore-{secrets.token_hex(6)}.tmp")
                     _write_replacement(temporaries[path], content, path)
         for path, temporary in temporaries.items():
             with _failing_clearly(path):
-                temporary.replace(path.resolve())
+                temporary.replace(_real(path))
     finally:
         for temporary in filter(Path.exists, temporaries.values()):
             temporary.unlink()
@@ -77,7 +79,12 @@ def write_folder(
 
 def _is_stream(path: Path) -> bool:
     """Return whether the path is a device or a pipe, which can be written to but not replaced."""
-    return path.is_char_device() or path.is_fifo()
+    return path.is_char_device() or path.is_fifo() or path.parent in _OPEN_FILES
+
+
+def _real(path: Path) -> Path:
+    """Return the file that a path leads to. Unlike `Path.resolve`, this accepts a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 def _write_replacement(temporary: Path, content: bytes, replaced: Path) -> None:

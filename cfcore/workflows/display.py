@@ -91,9 +91,7 @@ def _card(standings: Standings, segment: str, place: str, words: Words) -> str:
     if closest := verdict.closest:
         behind = verdict.value - closest.lead.value
         share = f" ({abs(closest.lead.value) / behind:.0%})" if behind >= 0.001 else ""
-        direction = "ahead of" if closest.better is verdict.leader else "behind"
-        second = _short_name(closest.rival_of(verdict.leader), standings)
-        margin = f"{abs(closest.lead.value):.3f}{share} {direction} {second}"
+        margin = f"{abs(closest.lead.value):.3f}{share} ahead of {_short_name(closest.worse, standings)}"
     return (
         f'<div class="verdict" style="border-left-color: {_colours(standings)[id(verdict.leader)]}">'
         f'<div class="place">{sure}{escape(place)}</div>'
@@ -117,7 +115,7 @@ def _rows(standings: Standings, dots: Callable[[Result, str], Dot | None], own: 
             each.spec.details,
             colours[id(each)],
             [dots(each, name) for name in segments],
-            each is own,
+            own is not None and each.spec == own.spec,
         )
         for each in standings.ordered
     ]

@@ -54,7 +54,7 @@ class Evaluation:
     @property
     def notes(self) -> list[str]:
         of_models = (f"{result.spec.title}: {note}" for result in self.results for note in result.ranks.notes)
-        return [*self.remarks, *self.study.split.notes, *of_models]
+        return [*self.remarks, *self.setup.notes, *of_models]
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -71,7 +71,7 @@ class Evaluation:
         chosen = metric_named(metric or self.default_metric)
         self._check(chosen.protocol, n)
         failed = [outcome.spec for outcome in self.outcomes if isinstance(outcome, Failure)]
-        return Standings(self.results, chosen, n, [spec.title for spec in (*failed, *self.pending)])
+        return Standings.of(self.results, chosen, n, [spec.title for spec in (*failed, *self.pending)])
 
     def _result(self, model: str | None, metric: str, n: int) -> Result:
         """By its SPEC, and by default the one with the best figure."""
@@ -143,8 +143,9 @@ class Evaluation:
 
     def slices(self, by: str, metric: str | None = None, n: int = 10) -> pd.DataFrame:
         """A row for each slice and model. A metric that covers all cases at once gives way to recall."""
-        sliced = self.standings(metric, n).sliced_metric
-        return slices.slice_table(self.results, slices.slices_by(self.study, by, self.setup.loaded.words), sliced, n)
+        standings = self.standings(metric, n)
+        groups = slices.slices_by(self.study, by, self.setup.loaded.words)
+        return slices.slice_table(standings.results, groups, standings.sliced_metric, n)
 
     def slice_users(self, by: str, label: str, model: str | None = None, n: int = 10) -> pd.DataFrame:
         """The users of one slice, those with the fewest hits first."""
@@ -209,7 +210,7 @@ class Evaluation:
             "cut": study.split.cut,
             "runs": study.rules.runs,
             "users": study.user_count("all"),
-            "notes": [*study.split.notes, *self.warnings],
+            "notes": [*self.setup.notes, *self.warnings],
             "models": [{"model": "", **absent, "notes": [], **row} for row in self._rows(tables.result_json)],
         }
 
@@ -254,5 +255,5 @@ def rerun(file: Path, sources: tuple[str, ...] = (), test: str | None = None) ->
     loaded = experiment.recipe.load()
     setup = Setup.of(loaded, experiment.split, experiment.test, experiment.rules)
     lists = [spec for name, path in experiment.lists.items() for spec in outside_lists(name, path)]
-    evaluation = evaluate(setup, [*experiment.models, *lists], saved.notes(setup.study, loaded.stray_count))
+    evaluation = evaluate(setup, [*experiment.models, *lists], saved.notes(setup.study, setup.stray_count))
     return Rerun(evaluation, experiment.metric, experiment.n, experiment.matches(setup.study.split))

@@ -53,7 +53,8 @@ def visitor_query(loaded: Loaded, profile: Profile) -> Queries:
 def imported_profile(source: Path | File, loaded: Loaded) -> Profile:
     """Read a profile, with notes on what the filters will do to it."""
     read = read_profile(source, loaded.unfiltered)
-    return replace(read, notes=(*read.notes, *within_filters(loaded, read.ratings).notes))
+    kept = within_filters(loaded, read.ratings)
+    return replace(read, notes=(*read.notes, *kept.notes), disliked=(*read.disliked, *kept.disliked))
 
 
 def fitted_for(data: Dataset, spec: ModelSpec, query: Queries | None = None) -> tuple[Model, ModelSpec]:

@@ -46,7 +46,8 @@ class ListRules(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         is_several = isinstance(self.exclude, Iterable) and not isinstance(self.exclude, str)
-        object.__setattr__(self, "exclude", tuple(map(str, self.exclude if is_several else [self.exclude])))
+        names = self.exclude if is_several else [self.exclude]
+        object.__setattr__(self, "exclude", tuple(str(name) for name in names if name is not None))
 
     def notes(self, data: Dataset) -> list[str]:
         """Return a note on the names in `exclude` that fit no item, if there are any."""

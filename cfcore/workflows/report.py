@@ -96,7 +96,7 @@ def _first_screen(evaluation: "Evaluation", standings: Standings) -> list[str]:
 
 
 def _evidence(evaluation: "Evaluation", standings: Standings) -> list[str]:
-    results, protocol, n, leader = standings.results, standings.protocol, standings.n, standings.ordered[0]
+    results, protocol, n, leader = evaluation.results, standings.protocol, standings.n, standings.ordered[0]
     noun = evaluation.setup.case_noun
     parts = [_tag("h2", "Recall and precision"), curves.against_n(results, RECALLS[protocol], noun, bands=True)]
     parts += [curves.precision_against_recall(results, protocol, noun)]

@@ -85,13 +85,29 @@ class Setup:
     split: str
     test_name: str | None
     study: Study
+    test_strays: int = 0  # How many stray ratings were left out of the test file.
 
     @staticmethod
     def of(loaded: Loaded, split: str | None, test: Table | None, rules: Rules) -> "Setup":
         """Make the split of a SPEC, or else the data's default one, unless there is a `test` table."""
         split = split or default_split(loaded.data)
-        held_out, name = (None, None) if test is None else (loaded.read_test(test), _name_of(test, "test.csv"))
-        return Setup(loaded, split, name, Study(loaded.split(split, held_out, rules.test_scale), rules))
+        if test is None:
+            return Setup(loaded, split, None, Study(loaded.split(split), rules))
+        reading = loaded.read_test(test)
+        study = Study(loaded.split(split, reading.data, rules.test_scale), rules)
+        return Setup(loaded, split, _name_of(test, "test.csv"), study, reading.stray_count)
+
+    @property
+    def stray_count(self) -> int:
+        """The number of stray ratings that were left out of the data and of the test file."""
+        reading = self.loaded.reading
+        return self.test_strays + (reading.stray_count if reading else 0)
+
+    @property
+    def notes(self) -> list[str]:
+        """What became of the test file's ratings, where that is worth knowing."""
+        strays = [f"Left out {plural(self.test_strays, 'stray rating')} of the test file."] if self.test_strays else []
+        return [*self.study.split.notes, *strays]
 
     def with_rules(self, rules: Rules) -> "Setup":
         return replace(self, study=Study(self.study.split, rules))

@@ -100,8 +100,14 @@ def test_an_output_keeps_its_permissions_and_its_link():
     assert "TopPop" in Path("real.md").read_text()
 
 
-def test_a_dash_is_standard_output():
-    assert "| TopPop |" in run("evaluate r.csv --model toppop --markdown -").stdout
+def test_a_file_that_the_reader_passes_over_is_no_input():
+    for _ in range(2):
+        assert run("split . --out split").exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_an_output_may_be_standard_output(name):
+    assert "| TopPop |" in run(f"evaluate r.csv --model toppop --markdown {name}").stdout
     assert list(contents()) == [Path("r.csv")]
 
 
@@ -178,9 +184,10 @@ def test_a_dataframes_experiment_keeps_its_reading_options():
     frame = star_ratings().rename(columns={"user": "a", "item": "b", "rating": "c"})
     loaded = api.load(frame, user="b", item="a", rating="c", drop="c=1")
     evaluation = api.evaluate(loaded, "toppop")
-    Path("e.json").write_text(evaluation.experiment().to_json())
-    frame.to_csv("ratings.csv", index=False)
-    rerun = command_json("run", "e.json")
+    Path("out").mkdir()
+    evaluation.experiment().save("out/e.json")
+    frame.to_csv("out/ratings.csv", index=False)
+    rerun = command_json("run", "out/e.json")
     assert (rerun["data_matches"], rerun["models"]) == (True, evaluation.as_json()["models"])
 
 

@@ -28,6 +28,7 @@ def test_a_title_that_is_a_number_is_no_id(tmp_path):
     letterboxd = "Date,Name,Year,Letterboxd URI,Rating\n2024-01-01,1917,2019,x,5\n2024-01-01,300,2006,y,4\n"
     assert matched(tmp_path, catalogue(["300", "1917", "5"]), letterboxd) == ([], ["1917 (2019)", "300 (2006)"])
     assert matched(tmp_path, catalogue(["300", "Heat", "Up"]), letterboxd)[0] == ["300"]
+    assert matched(tmp_path, catalogue(["300", "1917", "5"]), "film,rating\n300,5\nHeat,4\nUp,3\n")[0] == []
     titled = catalogue(["300", "7", "8"], ["Quiz Show (1994)", "300 (2006)", "Heat (1995)"])
     assert matched(tmp_path, titled, "movie,rating\n300,5\nHeat,4\n")[0] == ["7", "8"]
 

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from cfcore import api
@@ -168,11 +169,6 @@ def test_format_2_keeps_its_figures_and_needs_no_note_where_no_correction_applie
         (shop_log(), {"split": "leave_last_out:seed=7"}, "whole last moment"),
         (shop_log(), {"split": "time:fraction=0.1,at=none"}, "popular at the cut"),
         (shop_log(), {"split": "time:fraction=0.1,at=none", "rules": {"runs": 3}}, "only what is random"),
-        (
-            shop_log().assign(date=lambda log: log["date"].dt.tz_localize("Asia/Seoul")),
-            {"split": "time:fraction=0.1,at=2024-11-01"},
-            "own time zone",
-        ),
         (star_ratings().assign(rating=lambda rows: rows["rating"].mask(rows.index == 0, 44)), {}, "1 stray rating"),
     ],
 )
@@ -184,3 +180,11 @@ def test_format_2_says_which_corrections_move_its_figures(table, change, note):
     Path("old.json").write_text(json.dumps(document | {"rules": {}, "models": models} | change))
     done = command("run", "old.json")
     assert (done.exit_code, "saved by CF Lab 0.2" in done.stderr, note in done.stderr) == (0, True, True)
+
+
+@pytest.mark.parametrize("at", ["2024-11-01", "2024-10-31T15:00"])
+def test_a_cut_of_format_2_stays_in_utc(at):
+    log = shop_log().assign(date=lambda log: log["date"].dt.tz_localize("Asia/Seoul"))
+    document = json.loads(SAMPLE.with_name("experiment-v2.json").read_text()) | {"split": f"time:fraction=0.1,at={at}"}
+    split = api.load(log).split(Experiment.from_json(json.dumps(document).encode()).split)
+    assert split.cut == f"{pd.Timestamp(at, tz='UTC').tz_convert('Asia/Seoul'):%F %R}".removesuffix(" 00:00")

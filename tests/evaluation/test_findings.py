@@ -54,7 +54,10 @@ def test_chance_is_no_win():
 
 def test_equal_figures_are_a_tie():
     overall = findings(placed({"movieavg": [40], "toppop": [30]}), "full", 10)[0]
-    assert overall == "MovieAvg and TopPop tie on all items with full recall@10 0.000. The test is on a random holdout."
+    assert (
+        overall
+        == "MovieAvg and TopPop tie on all items with full recall@10 0.000. The figures come from a random holdout."
+    )
 
 
 def test_personalization_counts_only_clear_wins_of_personalized_models():

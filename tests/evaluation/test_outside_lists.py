@@ -146,3 +146,30 @@ def test_a_column_of_any_name_parts_systems_whose_ranks_collide():
     one = everyones(train).assign(shelf=lambda lists: lists["rank"] % 2)
     names = api.evaluate(loaded, "toppop", lists={"both": both, "one": one}).table()["model"].tolist()
     assert names == ["toppop", "both (A)", "both (B)", "one"]
+
+
+def test_short_lists_of_the_better_model_win_and_tie_with_its_long_ones():
+    loaded, split = api.load("ratings.csv"), "user_holdout:fraction=0.5"
+    train = api.load(api.split(loaded, split)[0])
+    lists = {"short": everyones(train, n=10), "long": everyones(train, n=80)}
+    evaluation = api.evaluate(loaded, "puresvd:factors=20", split=split, lists=lists)
+    recalls = evaluation.table("full").set_index("model")["recall_all"]
+    assert recalls["short"] < recalls["puresvd:factors=20"] < recalls["long"]
+    assert evaluation.headline().startswith("short ties with long by full recall@10 in lists of 10")
+    assert evaluation.winner() == "short"
+
+
+def test_lists_that_end_before_n_make_the_verdict_partial():
+    loaded = api.load("ratings.csv")
+    evaluation = api.evaluate(loaded, MODEL, lists={"live": everyones(api.load(api.split(loaded)[0]), n=5)})
+    assert evaluation.findings()[0] == "This partial result lacks live (its lists end before N = 10)."
+    assert "ties with" in evaluation.headline(n=5)
+
+
+def test_a_column_that_only_says_where_a_row_came_from_parts_nothing():
+    loaded = api.load("ratings.csv")
+    lists = everyones(api.load(api.split(loaded)[0]))
+    by_user = lists.assign(model=np.where(lists["user"] < "15", "fallback", "als"))
+    by_rank = lists.assign(method=np.where(lists["rank"] > 7, "backfill", "als"))
+    table = api.evaluate(loaded, "toppop", lists={"a": by_user, "b": by_rank}).table()
+    assert table["model"].tolist() == ["toppop", "a", "b"]

@@ -80,7 +80,7 @@ def test_a_test_of_new_users_alone_names_no_winner_and_the_split_that_can():
     baskets = api.load(LOG.assign(customer=LOG["customer"] + LOG["date"].astype(str)))
     evaluation = api.evaluate(baskets, ["toppop", "trending", "ease"], split="time")
     (sentence,) = evaluation.findings()
-    assert "100% of the tested customers are new" in sentence
+    assert "All of the tested customers are new" in sentence
     assert "user_holdout" in sentence
     assert not evaluation.comparisons("full_recall")["clear"].any()
     assert api.evaluate(baskets, ["toppop", "ease:regularization=30"], split="user_holdout").winner() != "toppop"

@@ -13,9 +13,10 @@ TITLES = {"p0": "POSTAGE", "p4": "Red  Mug ", "p8": "RED MUG"}
 SHOP = shop_log().assign(title=lambda log: log["product"].map(TITLES))
 
 
-def test_the_lines_of_an_exclusion_file_are_whole_titles(tmp_path):
+@pytest.mark.parametrize("header", ["", "title\n"])
+def test_the_lines_of_an_exclusion_file_are_whole_titles(tmp_path, header):
     lines = ["Shawshank Redemption, The (1994)", "10,000 BC (2008)", '"Silence of the Lambs, The (1991)"', "356"]
-    (tmp_path / "out.txt").write_text("\n".join(lines))
+    (tmp_path / "out.txt").write_text(header + "\n".join(lines))
     words = "recommend", "movielens-small", "--model=toppop", "--user=1", "-n", 200
     everything = {item["id"] for item in command_json(*words)["items"]}
     kept = {item["id"] for item in command_json(*words, "--exclude", tmp_path / "out.txt")["items"]}
@@ -62,6 +63,7 @@ def test_with_likes_alone_a_film_rated_low_is_not_recommended():
 @pytest.mark.parametrize("options", [["--liked-from", 4], ["--rating-column", "none"]])
 def test_an_imported_dislike_is_not_recommended(tmp_path, options):
     rows = [(user, film, 5) for user in range(5) for film in ["Alien", "Heat", "Up", "Dune"][: 2 + user % 3]]
+    rows += [(5, "Alien", 1), (5, "Heat", 4)]
     pd.DataFrame(rows, columns=["user", "movie", "rating"]).to_csv(tmp_path / "films.csv", index=False)
     (tmp_path / "mine.csv").write_text("Name,Year,Rating\nAlien,1979,5\nHeat,1995,1\n")
     words = "recommend", tmp_path / "films.csv", *options, "--model=toppop", "--profile", tmp_path / "mine.csv"

@@ -77,7 +77,7 @@ def test_all_neighbors_are_each_ones_neighbors(loaded, model, kind):
     np.testing.assert_allclose(last["similarity"], expected["similarity"])
 
 
-@pytest.mark.parametrize("form", ["{}\n{}\n", "\ufeffitem\r\n{},out of stock\r\n\r\n {} \r\n"])
+@pytest.mark.parametrize("form", ["{}\n{}\n", "\ufeffitem,reason\r\n{},out of stock\r\n\r\n {} \r\n"])
 def test_excluded_items_are_in_nobodys_list(tmp_path, form):
     words = "recommend", "ratings.csv", "--model", "toppop", "--all"
     first, second = csv_of(*words)["item"].value_counts().index[:2]

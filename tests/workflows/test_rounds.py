@@ -122,7 +122,7 @@ def test_a_sweep_is_refined_as_a_whole(slow_ranking):
 @pytest.mark.parametrize(("users", "p", "is_clear"), [(None, 0.01, True), (500, 0.01, False), (500, 0.0005, True)])
 def test_a_winner_on_a_sample_takes_stronger_evidence(users, p, is_clear):
     result = setup_of(users=users).study.run(SPECS[1])
-    assert Comparison(result, result, "all", Estimate(0.1, 0.05, 0.15), p, p, True, None).is_clear == is_clear
+    assert Comparison(result, result, "all", Estimate(0.1, 0.05, 0.15), p, p, True).is_clear == is_clear
 
 
 def test_very_long_lists_are_refused_before_they_are_made(monkeypatch):

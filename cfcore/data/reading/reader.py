@@ -6,7 +6,6 @@ from functools import reduce
 
 import pandas as pd
 
-from cfcore.data.dataset import Dataset
 from cfcore.data.reading.build import REASONS, Plan, build, entries_of, row_statuses, with_value_statuses
 from cfcore.data.reading.formats.files import Files, Member, Source, as_input_errors, base_of, members_of, tables_in
 from cfcore.data.reading.formats.header import SIDE_FILES
@@ -56,9 +55,12 @@ def tables_of(source: Source, options: ReadOptions) -> tuple[Table, list[Table]]
         chosen = {part.name: part.form.sheet for part in parts}
         again = (table for member in wanted if member.name in chosen for table in tables_in(member, options))
         parts = [table for table in again if table.form.sheet == chosen[table.name]]
-    unread = listed(sorted({each.name for each in members} - {each.name for each in parts + others}))
-    note = f"Read the ratings from {listed(each.name for each in parts)}." + (f" Not read: {unread}." if unread else "")
-    return joined(parts, options).noting(*([note] if len(members) > 1 else [])), others
+    unread = tuple(sorted({each.name for each in members} - {each.name for each in parts + others}))
+    note = f"Read the ratings from {listed(each.name for each in parts)}." + (
+        f" Not read: {listed(unread)}." if unread else ""
+    )
+    table = replace(joined(parts, options), unread=unread)
+    return table.noting(note) if len(members) > 1 else table, others
 
 
 def _open_all(members: list[Member], options: ReadOptions) -> list[Table]:
@@ -110,7 +112,7 @@ def interpret(table: Table, options: ReadOptions, known_scale: Scale | None = No
         unclear.preview = _preview(table, plan)
         raise unclear from error.__cause__
     dropped = {reason: count for reason in REASONS if (count := int((left_out["reason"] == reason).sum()))}
-    return Reading(data, _preview(table, plan), plan.notes, len(data) + len(left_out), dropped, left_out)
+    return Reading(data, _preview(table, plan), plan.notes, len(data) + len(left_out), dropped, left_out, table.unread)
 
 
 def _preview(table: Table, plan: Plan) -> Preview:
@@ -126,10 +128,10 @@ def read_frame(source: Files) -> pd.DataFrame:
     return pd.DataFrame({column.label: column.by_row() for column in table.columns}).set_axis(table.lines)
 
 
-def read_test(source: Source, like: Reading | None) -> Dataset:
+def read_test(source: Source, like: Reading | None) -> Reading:
     """Read test ratings to mean what those of `like` do: a small file is too little to guess from."""
     if like is None:
-        return read(source, ReadOptions(zeros="ratings")).data
+        return read(source, ReadOptions(zeros="ratings"))
     known, table = like.preview.options, _test_table(source, like)
     labels = {NONE, *map(str.lower, table.labels), *map(str, range(1, len(table.labels) + 1))}
     keep, drop = (tuple(c for c in each if c.split("=")[0].lower() in labels) for each in (known.keep, known.drop))
@@ -142,8 +144,8 @@ def read_test(source: Source, like: Reading | None) -> Dataset:
     if not has_same_ids and table.labels != list(like.preview.table.columns):
         options = replace(options, layout=None, user=None, item=None, rating=NONE if known.rating == NONE else None)
         options = replace(options, swap=_needs_swap(interpret(table, replace(options, swap=False)), like))
-    test = interpret(table, replace(options, scale=None), like.data.scale).data
-    if test.implicit and not like.data.implicit:
+    test = interpret(table, replace(options, scale=None), like.data.scale)
+    if test.data.implicit and not like.data.implicit:
         raise Unclear(f"{table.name} has no rating column, and the data has ratings.")
     return test
 

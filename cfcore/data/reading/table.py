@@ -259,6 +259,7 @@ class Table:
     header_is_open: bool = False  # Whether nothing tells if the first row holds names.
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()  # The files beside it that hold neither ratings nor details.
 
     @staticmethod
     def of(name: str, columns: Sequence[Column], lines: Ints) -> "Table":

@@ -140,6 +140,12 @@ class Reading:
     rows: int
     dropped: dict[str, int]
     left_out: pd.DataFrame
+    unread: tuple[str, ...] = ()  # The files of a folder or an archive that were passed over.
+
+    @property
+    def stray_count(self) -> int:
+        """The number of stray ratings that were left out."""
+        return self.dropped.get("stray", 0)
 
 
 class Unclear(Question):

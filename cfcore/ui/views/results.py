@@ -101,8 +101,8 @@ def verdict(evaluation: Evaluation, standings: Standings, own: Result | None, is
         widgets.picture(display.leaderboard(standings, own), "leaderboard")
 
 
-def curves(standings: Standings, emphasis: charts.Emphasis, noun: str) -> None:
-    results, protocol, metric = standings.results, standings.protocol, standings.sliced_metric
+def curves(results: Sequence[Result], standings: Standings, emphasis: charts.Emphasis, noun: str) -> None:
+    protocol, metric = standings.protocol, standings.sliced_metric
     offered = {} if metric in RECALLS.values() else {"metric": f"{capitalized(metric.title)} against N"}
     offered |= {"recall": "Recall against N", "precision": "Case precision against recall"}
     offered |= {} if standings.study.split.data.implicit else {"rmse": "RMSE against recall"}

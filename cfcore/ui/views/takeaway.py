@@ -153,7 +153,7 @@ def check_opened(setup: Setup) -> None:
     opened, digest = state.own(_Opened), setup.study.split.digest if state.own(_Opened).experiment else ""
     opened.digest = opened.digest or digest
     if opened.experiment and (opened.digest, opened.experiment.split) == (digest, setup.split):
-        for note in opened.experiment.notes(setup.study, setup.loaded.stray_count):
+        for note in opened.experiment.notes(setup.study, setup.stray_count):
             notices.warning(note)
     else:
         opened.experiment = None

@@ -400,7 +400,7 @@ def test_bad_options(options):
     ],
 )
 def test_a_test_file_means_what_its_ratings_do(ratings, options, test, expected):
-    assert rows(read_test(file(test), reading(ratings, **options))) == expected
+    assert rows(read_test(file(test), reading(ratings, **options)).data) == expected
 
 
 def test_a_test_file_needs_ratings_if_the_data_has_them():

@@ -93,7 +93,7 @@ def test_a_shops_log(shared):
 def test_a_benchmark_of_lists_with_its_test_file(shared):
     train = read(shared / "data/gowalla/train.txt.gz", ReadOptions(layout="lists"))
     assert shape(train.data) == (29_858, 40_981, 810_128)
-    assert len(read_test(shared / "data/gowalla/test.txt.gz", train)) == 217_242
+    assert len(read_test(shared / "data/gowalla/test.txt.gz", train).data) == 217_242
     with pytest.raises(Unclear, match="several items"):
         read(shared / "data/gowalla/train.txt.gz")
 
@@ -214,8 +214,8 @@ def test_rows_are_kept_and_dropped_by_their_values():
         assert rows(source, keep=("rating=4,5",)) == {row for row in RATINGS if row[2] > 3}
     reading = read(csv(frame), ReadOptions(drop="city=Suva,Oslo"))
     assert "No row has Oslo in 'city'" in " ".join(reading.notes)
-    assert len(read_test(csv(frame), reading)) == len(reading.data)
-    assert len(read_test(csv(LONG), reading)) == ROWS
+    assert len(read_test(csv(frame), reading).data) == len(reading.data)
+    assert len(read_test(csv(LONG), reading).data) == ROWS
     with pytest.raises(Unclear, match="no column 'town'"):
         rows(frame, drop="town=Suva")
     with pytest.raises(Unclear, match="filtered out"):

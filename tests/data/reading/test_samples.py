@@ -108,7 +108,7 @@ def test_public_set_as_folder_zip_and_upload(shared, name):
 
 def test_official_fold(shared):
     folder = shared / "data" / "ml-100k"
-    test = read_test(folder / "u1.test", read(folder / "u1.base")).to_frame().astype(float)
+    test = read_test(folder / "u1.test", read(folder / "u1.base")).data.to_frame().astype(float)
     assert np.array_equal(test.to_numpy(), np.loadtxt(folder / "u1.test")[:, :3])
 
 

@@ -34,6 +34,8 @@ def test_one_mistyped_rating_among_100_000_leaves_the_recall():
         ([1, 2, 3, 4, 5] * 6, [44], (1, 5)),
         (list(range(80, 101)) * 50, [8.5, 900], (80, 100)),
         (np.linspace(-10, 10, 2000), [-41.5], (-10, 10)),
+        ([1, 2, 3, 4, 5] * 2000, [6, 7, 8, 9, 10], (1, 6)),
+        ([-1, 1] * 500, [3], (-1, 1)),
         # These are rare and real.
         (list(range(1, 11)) * 500, [0], (0, 10)),
         ([4, 5] * 1000, [1], (1, 5)),
@@ -77,6 +79,7 @@ def test_a_stray_in_a_test_file_is_no_case_and_no_other_scale():
     mistyped = test.assign(rating=test["rating"].mask(test.index == test.index[test["rating"] < 5][0], 44))
     cases = [api.evaluate(api.load(train), "toppop", test=each).as_json()["cases"] for each in (test, mistyped)]
     assert cases[0] == cases[1]
+    assert api.evaluate(api.load(train), "toppop", test=mistyped).notes == ["Left out 1 stray rating of the test file."]
 
 
 def test_a_list_of_items_without_votes_is_not_called_popular():
