@@ -62,15 +62,20 @@ def headline(standings: Standings, words: Words) -> str:
     leader = _short_name(verdict.leader, standings)
     by = f"by {standings.label} on {split}"
     close = [_short_name(result, standings) for result in verdict.close]
-    others = " and ".join(close) if len(close) < 3 else f"{len(close)} others"
+    also_close = f", and {_few_names(close[1:])} may be as good" if close[1:] else ""
     best = "the best " if len(standings.results) > 1 else ""
     sentence = {
         "clear": f"{leader} leads {by}." if standings.is_partial else f"{leader} is the best choice here, {by}.",
-        "close": f"{leader} leads {by}, but {others} may be as good.",
-        "tie": f"{leader} ties with {others} {by}.",
+        "close": f"{leader} leads {by}, but {_few_names(close)} may be as good.",
+        "tie": f"{leader} ties with {_few_names(close[:1])} {by}{also_close}.",
         "untested": f"{leader} has {best}{standings.label} {verdict.value:.3f} on {split}.",
     }[verdict.status]
     return f"Partial result: {sentence}" if standings.is_partial else sentence
+
+
+def _few_names(names: Sequence[str]) -> str:
+    """Return one or two names in full, and the number of any more."""
+    return " and ".join(names) if len(names) < 3 else f"{len(names)} others"
 
 
 def _card(standings: Standings, segment: str, place: str, words: Words) -> str:

@@ -152,9 +152,9 @@ def test_short_lists_of_the_better_model_win_and_tie_with_its_long_ones():
     loaded, split = api.load("ratings.csv"), "user_holdout:fraction=0.5"
     train = api.load(api.split(loaded, split)[0])
     lists = {"short": everyones(train, n=10), "long": everyones(train, n=80)}
-    evaluation = api.evaluate(loaded, "puresvd:factors=20", split=split, lists=lists)
+    evaluation = api.evaluate(loaded, "puresvd:factors=2", split=split, lists=lists)
     recalls = evaluation.table("full").set_index("model")["recall_all"]
-    assert recalls["short"] < recalls["puresvd:factors=20"] < recalls["long"]
+    assert recalls["short"] < recalls["puresvd:factors=2"] < recalls["long"]
     assert evaluation.headline().startswith("short ties with long by full recall@10 in lists of 10")
     assert evaluation.winner() == "short"
 
