@@ -1,11 +1,13 @@
 """How every ranking model does with its default settings, beside `toppop`, on each public data set."""
 
+from typing import Any
+
 from benchmarks.common import TEST_DATA, print_table
 from cfcore import api
 
 MODELS = ["item_knn", "user_knn", "puresvd", "nncosngbr_raw", "ease", "graph", "rp3beta", "ials"]
 SAMPLE = 3000  # Users, on the sets with more than 20,000.
-DATA_SETS = {
+DATA_SETS: dict[str, dict[str, Any]] = {
     "ml-100k/u.data": {},
     "ml-1m": {},
     "ml-latest-small": {},

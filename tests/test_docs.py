@@ -100,5 +100,4 @@ def test_every_command_and_option_is_documented():
 
 
 def test_every_public_function_is_documented():
-    public = [name for name, value in vars(api).items() if getattr(value, "__module__", "") == api.__name__]
-    assert [name for name in public if name[0] != "_" and f"`{name}" not in reference("python.md")] == []
+    assert [name for name in api.__all__ if f"`{name}" not in reference("python.md")] == []

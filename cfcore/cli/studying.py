@@ -114,7 +114,7 @@ def evaluate(
     outputs = OutputFiles(paths, [*loaded.input_files, *other_inputs])
     evaluation = api.evaluate(loaded, models, lists=list_files, **testing)
     metric = metric or evaluation.default_metric
-    n = n or min(10, evaluation.study.rules.max_n)
+    n = n or evaluation.default_n
     contents: dict[str, Callable[[str, int], str]] = {
         "latex": evaluation.latex,
         "markdown": evaluation.markdown,

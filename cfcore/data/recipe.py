@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from html import escape
 from pathlib import Path
+
+import numpy as np
 
 from cfcore.data.catalog import DATA_SETS, is_built_in, load_built_in
 from cfcore.data.dataset import Dataset
@@ -15,17 +18,19 @@ from cfcore.data.words import Words
 from cfcore.errors import InputError
 from cfcore.params import Method, Settings
 
+_ROWS_SHOWN = 5  # In a notebook.
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Loaded:
     """Ratings as they were read, and the `filters` that make them the `data` to work on.
 
     `reading` is the account of reading them, where they came from a file, and `recipe` loads them again.
     """
 
-    unfiltered: Dataset = field(repr=False)
+    unfiltered: Dataset
     filters: Filters
-    reading: Reading | None = field(default=None, repr=False)
+    reading: Reading | None = None
     recipe: "Recipe | None" = None
     data: Dataset = field(init=False)
 
@@ -42,6 +47,22 @@ class Loaded:
     def terms(self) -> str:
         """The source and the terms of use of a built-in data set."""
         return self.recipe.method.summary if self.recipe and self.recipe.method else ""
+
+    @property
+    def summary(self) -> str:
+        """The data in one sentence, such as "671 users rated 9,066 items"."""
+        return self.words.sentence(self.data)
+
+    def __repr__(self) -> str:
+        return f"<{self.title}: {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        """Return what a notebook shows: the summary, the reader's notes and the first ratings."""
+        notes = self.reading.notes if self.reading else ()
+        paragraphs = [f"<p><b>{escape(self.title)}.</b> {escape(self.summary)}</p>"]
+        paragraphs += [f"<p>{escape(note)}</p>" for note in notes]
+        is_first = np.arange(len(self.data)) < _ROWS_SHOWN
+        return "".join(paragraphs) + self.data.where(is_first).to_frame().to_html(index=False)
 
     @property
     def input_files(self) -> list[Path]:

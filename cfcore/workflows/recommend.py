@@ -1,6 +1,6 @@
 """Top-N lists with their reasons, for one query or for everyone."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +32,7 @@ _USERS_PER_CHUNK = 8192
 
 @dataclass(frozen=True, kw_only=True)
 class ListRules(Settings):
-    """How long a list is, and what it may hold. `exclude` is one item's id or title, or several."""
+    """How long a list is, and what it may hold. `exclude` has ids or titles."""
 
     n: int = param(10, "List length", "How many items each model lists.", limits=(1, 10**6))
     repeats: str = param(
@@ -42,12 +42,6 @@ class ListRules(Settings):
     head_share: float = param(HEAD_SHARE, "Head share", "The share of the ratings in the head.", limits=(0.0, 1.0))
     genre: str | None = None
     exclude: Sequence[object] = ()
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        is_several = isinstance(self.exclude, Iterable) and not isinstance(self.exclude, str)
-        names = self.exclude if is_several else [self.exclude]
-        object.__setattr__(self, "exclude", tuple(str(name) for name in names if name is not None))
 
     def notes(self, data: Dataset) -> list[str]:
         """Return a note on the names in `exclude` that fit no item, if there are any."""

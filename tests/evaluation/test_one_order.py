@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from cfcore import api
+from cfcore.data.filters import Filters
+from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError
 from cfcore.models.registry import MODELS
 from tests import oracles
@@ -46,9 +48,9 @@ def test_the_list_that_is_recommended_is_the_list_that_was_evaluated(name, repea
     result = result_of(LOG, name, repeats)
     cases, train = result.study.cases, result.study.split.fold().train
     assert (cases.activity == 0).any()
-    as_known_at_the_cut = api.Loaded(train, api.Filters())
+    as_known_at_the_cut = Loaded(train, Filters())
     # Outside a test, it is on a log that a new user gets what is popular now.
-    as_a_log = api.Loaded(replace(train, implicit=True), api.Filters())
+    as_a_log = Loaded(replace(train, implicit=True), Filters())
     for user, evaluated in zip(np.unique(cases.users), result.ranks.lists, strict=True):
         falls_back = result.ranks.is_personalized and train.by_user.lengths[user] == 0
         loaded, model = (as_a_log, "rp3beta") if falls_back else (as_known_at_the_cut, name)

@@ -1,0 +1,49 @@
+"""Being lenient and helpful with the arguments of public functions."""
+
+import inspect
+from collections.abc import Callable, Collection, Iterable
+from difflib import get_close_matches
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from cfcore.errors import InputError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class UnknownArgument(InputError, TypeError):
+    """A function was given an argument that it does not take."""
+
+
+def as_list(given: Any) -> list[Any]:
+    """Return an argument that may be one value or several as a list. None is an empty list."""
+    if given is None:
+        return []
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if is_several else [given]
+
+
+def checks_keywords(function: Callable[P, T]) -> Callable[P, T]:
+    """Make a function answer an unknown keyword with the nearest one that it takes."""
+    known = [name for name in inspect.signature(function).parameters if name != "self"]
+
+    @wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        for name in kwargs:
+            if name not in known:
+                raise UnknownArgument(_message(function.__name__, name, known))
+        return function(*args, **kwargs)
+
+    return checked
+
+
+def _message(function: str, unknown: str, known: Collection[str]) -> str:
+    """Return the message for an unknown keyword, with a guess at what was meant."""
+    sentences = [f"{function}() has no argument '{unknown}'."]
+    # The command's options have longer names, such as --user-column for user.
+    nearest = get_close_matches(unknown.removesuffix("_column"), known, n=1)
+    if nearest:
+        sentences.append(f"Did you mean '{nearest[0]}'?")
+    sentences.append(f"It takes: {', '.join(known)}.")
+    return " ".join(sentences)
