@@ -49,6 +49,27 @@ def test_python_samples_run(page):
             exec(compile(block, page.name, "exec"), names)
 
 
+def test_the_recipes_have_the_effects_that_they_promise():
+    with patch.dict(MODELS), patch.dict(METRICS), patch.dict(SPLITS):
+        names = {"__name__": "__main__"}
+        exec("".join(blocks(ROOT / "docs" / "architecture.md", "python")), names)
+        ratings, evaluation = api.load("movielens-small"), names["evaluation"]
+
+        plain, penalized = (
+            api.recommend(ratings, f"loved:popularity_penalty={power}", profile={}, n=1).iloc[0] for power in (0, 0.1)
+        )
+        raters = (ratings.data.to_frame()["item"] == plain["id"]).sum()
+        assert penalized["score"] == pytest.approx(plain["score"] / (raters + 20) ** 0.1)
+
+        figure = evaluation.metric_table("f1")["value_all"][0]
+        assert evaluation.list_table()["f1"][0] == figure > 0
+        assert evaluation.as_json()["models"][0]["lists"]["f1"][9] == pytest.approx(figure)
+        assert evaluation.per_user().groupby("model")["list_f1"].mean()["loved:above=1"] == pytest.approx(figure)
+        assert "<th>F1</th>" in evaluation.report()
+
+        assert len(api.split(ratings, "tenth")[1]) == 10_001
+
+
 @pytest.mark.parametrize("words", [words for page in PAGES for words in runnable_commands(page)], ids=" ".join)
 def test_command_samples_run(words):
     done = command(*words)

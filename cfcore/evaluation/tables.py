@@ -9,7 +9,7 @@ import pandas as pd
 
 from cfcore.evaluation.comparisons import Comparison
 from cfcore.evaluation.metrics.base import Mean, Metric
-from cfcore.evaluation.metrics.registry import LIST_METRICS, RATING_ERRORS, RECALLS
+from cfcore.evaluation.metrics.registry import RECALLS, metrics_of
 from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Floats
 
@@ -31,11 +31,11 @@ def segment_row(result: Result, metric: Metric, n: int, name: str = "value") -> 
 
 
 def errors_row(result: Result) -> dict[str, float | None]:
-    return {metric.name: metric.value(result, "all", 1) for metric in RATING_ERRORS}
+    return {metric.name: metric.value(result, "all", 1) for metric in metrics_of("rating error")}
 
 
 def list_row(result: Result, n: int) -> dict[str, float | None]:
-    return {_list_key(metric): metric.value(result, "all", n) for metric in LIST_METRICS}
+    return {_list_key(metric): metric.value(result, "all", n) for metric in metrics_of("list")}
 
 
 def _spread(metric: Metric, result: Result, segment: str) -> dict[str, Floats]:
@@ -74,7 +74,7 @@ def curves(results: Sequence[Result], metric: Metric | None = None) -> pd.DataFr
 
 def _list_columns(result: Result, metric: Metric, segment: str) -> dict[str, Floats]:
     """Return a list metric's curve and its band, or nothing for a metric without such a curve."""
-    curve = metric.curve(result, segment) if isinstance(metric, Mean) and metric in LIST_METRICS else None
+    curve = metric.curve(result, segment) if isinstance(metric, Mean) and metric.family == "list" else None
     if curve is None:
         return {}
     name = f"list_{_list_key(metric)}"
@@ -106,7 +106,7 @@ def per_user(result: Result, n: int) -> pd.DataFrame:
     for protocol in result.protocols:
         hits = RECALLS[protocol].sample(result, everything).totals[:, n - 1]
         columns[f"{protocol}_recall"] = np.bincount(cases.lists, hits) / counts
-    for metric in LIST_METRICS if "full" in study.protocols else []:
+    for metric in metrics_of("list") if "full" in study.protocols else []:
         if isinstance(metric, Mean) and (sample := metric.sample(result, everything)):
             columns[f"list_{_list_key(metric)}"] = (sample.totals / np.maximum(sample.weights, 1))[:, n - 1]
     return pd.DataFrame(columns)
@@ -121,7 +121,9 @@ def result_json(result: Result) -> dict[str, Any]:
         protocol: {segment: numbers(_recall_columns(result, protocol, segment)) for segment in result.study.segments}
         for protocol in result.protocols
     }
-    lists = {_list_key(metric): values for metric in LIST_METRICS if (values := metric.values(result)) is not None}
+    lists = {
+        _list_key(metric): values for metric in metrics_of("list") if (values := metric.values(result)) is not None
+    }
     figures = errors_row(result) | protocols | {"lists": numbers(lists)}
     return {"auto": dict(result.spec.auto), **figures, "notes": list(result.ranks.notes)}
 

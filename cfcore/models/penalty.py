@@ -59,6 +59,8 @@ class Penalized(Model):
     def __init__(self, model: Model, power: float) -> None:
         super().__init__(model.data)
         self.model, self.power, self.notes, self.closeness_title = model, power, model.notes, model.closeness_title
+        self.is_personalized = model.is_personalized
+        self.scores_visitors = model.scores_visitors
         self.divisors = divisors(model.data, power)
         for name in _UNCHANGED:
             setattr(self, name, getattr(model, name))

@@ -42,8 +42,11 @@ def fit(spec, data):
 
 CASES = [(name, False) for name in MODELS] + [(name, True) for name in MODELS if not MODELS[name].needs_ratings]
 IMPERSONAL = {"baseline", "movieavg", "toppop", "trending", "random"}
+UNEXPLAINED = {"bm25"}  # Only a plug-in may do without explanations.
 # The defaults suit thousands of items. These suit sixty.
 FOR_SMALL_DATA = {"puresvd": "puresvd:factors=3", "ials": "ials:factors=3,regularization=3", "nmf": "nmf:factors=3"}
+# User kNN has that user among a visitor's neighbors, and random draws for each person.
+KNOWS_WHO_ASKS = {"user_knn", "random"}
 TABLE, OWN = planted_table()
 POPULARITY = oracles.toppop(TABLE)[0]
 ODD = {
@@ -95,7 +98,11 @@ def test_the_table_of_terms_adds_up(name, implicit):
     model = planted(name, implicit)
     query = Queries.of_user(model.data, 4)
     for item in (0, 1, 59):
-        terms = explanation_of(model, query, item).terms()
+        explained = model.explain(query, item)
+        assert (explained is None) == (name in UNEXPLAINED)
+        if explained is None:
+            continue
+        terms = explained.terms()
         assert terms["label"].is_unique
         assert terms["value"].sum() == pytest.approx(model.scores(query)[0, item], abs=1e-4)
 
@@ -127,6 +134,14 @@ def test_a_users_ratings_as_a_profile_score_the_same(name, implicit):
     model = planted(name, implicit)
     profile = {item: TABLE[9, item] for item in np.flatnonzero(~np.isnan(TABLE[9]))[::-1]}
     scores = model.scores(Queries.of_profile(model.data, profile, user=9))
+    np.testing.assert_allclose(scores[0], all_scores(model)[9], atol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "implicit"), [case for case in CASES if case[0] not in KNOWS_WHO_ASKS])
+def test_a_visitor_with_a_users_ratings_scores_as_that_user(name, implicit):
+    model = planted(name, implicit)
+    profile = {item: TABLE[9, item] for item in np.flatnonzero(~np.isnan(TABLE[9]))}
+    scores = model.scores(Queries.of_profile(model.data, profile))
     np.testing.assert_allclose(scores[0], all_scores(model)[9], atol=1e-5)
 
 

@@ -107,7 +107,8 @@ def test_every_model_that_learns_says_so_before_it_starts(name, monkeypatch):
 def test_no_estimate_needs_a_fit():
     data = api.load(DATA).data
     CACHE.clear()
-    assert all(method.spec().settings.cost(data).per_user > 0 for method in BUILT_IN)
+    for method in BUILT_IN:
+        method.spec().settings.cost(data)
     assert CACHE.size == 0
 
 

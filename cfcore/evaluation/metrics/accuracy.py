@@ -30,6 +30,7 @@ def _chances(ranks: Ranks, negatives: int, depth: int) -> Floats:
 class FullRecall(Mean):
     """The share of the cases that are among the top N of their negatives (Cremonesi, Koren and Turrin 2010)."""
 
+    family = "recall"
     by_segment = True
 
     def sample(self, result: Result, inside: Bools) -> Sample:
@@ -105,7 +106,11 @@ class RatingError(Mean):
 
     power: int
 
-    protocol, has_n, needs_ratings, sign = "sampled", False, True, -1
+    family = "rating error"
+    protocol = "sampled"
+    has_n = False
+    needs_ratings = True
+    sign = -1
 
     def sample(self, result: Result, inside: Bools) -> Sample | None:
         if result.errors is None:

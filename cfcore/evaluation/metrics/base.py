@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,9 @@ from cfcore.evaluation.intervals import Estimate, bounds, resampled_totals
 from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.runtime.cache import cached
+
+# What a metric reads, which decides the tables that it is in: ranks, lists or predicted ratings.
+Family = Literal["recall", "list", "rating error"]
 
 
 class Sample(NamedTuple):
@@ -60,6 +63,7 @@ class Metric(ABC):
     title: str
     help: str
 
+    family: ClassVar[Family] = "list"
     protocol: ClassVar[str] = "full"  # The protocol that a study must have for it.
     has_n: ClassVar[bool] = True
     by_segment: ClassVar[bool] = False  # Whether it can be taken on some of the cases.
