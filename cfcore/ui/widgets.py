@@ -33,7 +33,23 @@ def bound(name: str, value: object, keep: Callable[[Any], object], caption: str 
     if st.session_state.get(key, value) != value or (last[0] == value and last[1] != caption):
         key = f"{name}--{next(_renewals)}"
     st.session_state[f"{name} widget"] = key, (value, caption)
-    return {"key": key, "on_change": _guarded(key, keep)}
+    return {"key": key, "on_change": _guarded(key, _on_news(value, keep))}
+
+
+def _on_news(shown: object, keep: Callable[[Any], object]) -> Callable[[Any], None]:
+    """Return a callback that passes a value to `keep` only if the widget did not already have it.
+
+    After a quick click, the browser may still report a widget that the last run took away.
+    Streamlit takes that for a change, which would bring back a choice that was since replaced.
+    """
+
+    def keep_if_new(value: object) -> None:
+        nonlocal shown
+        if value != shown:
+            keep(value)
+            shown = value
+
+    return keep_if_new
 
 
 def _guarded(key: str, keep: Callable[[Any], object]) -> Callable[[], None]:

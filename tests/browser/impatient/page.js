@@ -3,6 +3,7 @@
 (() => {
   const SELECTORS = {
     button: "button:not([aria-haspopup=listbox])",
+    cancel: "[class*=st-key-cancel-] button",
     dropdown: "[role=combobox]",
     option: "[role=option]",
     slider: "[role=slider], input[type=range]",

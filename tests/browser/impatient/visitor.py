@@ -1,7 +1,6 @@
 """A visitor who takes random actions, and never waits for the page to finish its work."""
 
 import random
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -150,16 +149,16 @@ class Visitor:
             field.set_input_files(path, timeout=_GLANCE)
         except BrowserTimeout:  # The page has moved on.
             return None
-        outcome = self.cancel(_GLANCE) if self.random.random() < 0.3 else None
+        outcome = self._cancel_reading() if self.random.random() < 0.3 else None
         return f"{path.name} to {label[:15]}, then {outcome}"
 
-    def cancel(self, patience: int = 0) -> str | None:
-        button = self.tab.main.get_by_role("button", name=re.compile("^(Cancel|Stop)")).first
-        if patience or button.count():
-            with suppress(BrowserTimeout):  # The work has ended.
-                button.click(timeout=patience or _GLANCE // 4, force=True)
-                return "cancelled"
-        return None
+    def cancel(self) -> str | None:
+        return self._click("cancel")
+
+    def _cancel_reading(self) -> str | None:
+        with suppress(BrowserTimeout):  # The file was read before a button appeared.
+            self.page.wait_for_function("pickControl('cancel', 0)", polling=100, timeout=_GLANCE)
+        return self.cancel()
 
     def drop_connection(self) -> str:
         is_long = self.random.random() < 0.5
