@@ -33,7 +33,7 @@ def bound(name: str, value: object, keep: Callable[[Any], object], caption: str 
     if st.session_state.get(key, value) != value or (last[0] == value and last[1] != caption):
         key = f"{name}--{next(_renewals)}"
     st.session_state[f"{name} widget"] = key, (value, caption)
-    return {"key": key, "on_change": _guarded(key, _on_news(value, keep))}
+    return {"key": key, "on_change": callback(key, _on_news(value, keep))}
 
 
 def _on_news(shown: object, keep: Callable[[Any], object]) -> Callable[[Any], None]:
@@ -52,8 +52,12 @@ def _on_news(shown: object, keep: Callable[[Any], object]) -> Callable[[Any], No
     return keep_if_new
 
 
-def _guarded(key: str, keep: Callable[[Any], object]) -> Callable[[], None]:
+def callback(key: str, keep: Callable[[Any], object]) -> Callable[[], None]:
+    """Return a callback that hands a widget's value to `keep`, and posts an `InputError`."""
+
     def changed() -> None:
+        if key not in st.session_state:  # The browser reported a widget of a page that is gone.
+            return
         try:
             keep(st.session_state[key])
         except InputError as error:
@@ -203,4 +207,4 @@ def take_files(label: str, name: str, take: Callable[[list[File]], object], help
         _release(uploads)
         take([File(upload.name, upload.getvalue()) for upload in uploads])
 
-    st.file_uploader(label, accept_multiple_files=several, key=key, on_change=_guarded(key, hand_over), help=help)
+    st.file_uploader(label, accept_multiple_files=several, key=key, on_change=callback(key, hand_over), help=help)

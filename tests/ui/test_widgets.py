@@ -17,3 +17,16 @@ def test_a_widget_that_is_reported_again_unchanged_does_not_bring_its_value_back
         st.text(" ".join(kept))
 
     assert AppTest.from_function(script, default_timeout=60).run().text[0].value == "Ben Ann"
+
+
+def test_a_widget_whose_page_is_gone_changes_nothing():
+    def script():
+        import streamlit as st
+
+        from cfcore.ui import widgets
+
+        widgets.bound("user", "Ann", st.text)["on_change"]()
+
+    app = AppTest.from_function(script, default_timeout=60).run()
+    assert not app.exception
+    assert not app.text

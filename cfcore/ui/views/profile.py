@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -165,8 +166,8 @@ def _table(mine: OwnRatings) -> None:
     low, high = data.scale
     key = f"own ratings {hash(tuple(ratings.items()))}"
 
-    def apply() -> None:
-        for row, cells in st.session_state[key]["edited_rows"].items():
+    def apply(edits: dict[str, Any]) -> None:
+        for row, cells in edits["edited_rows"].items():
             if cells.get("Remove") or cells.get("Rating", 0) is None:
                 mine.change({items[int(row)]: None})
             elif "Rating" in cells:
@@ -177,7 +178,7 @@ def _table(mine: OwnRatings) -> None:
     st.data_editor(
         frame.drop(columns="Rating") if data.implicit else frame,
         key=key,
-        on_change=apply,
+        on_change=widgets.callback(key, apply),
         hide_index=True,
         disabled=["Title"],
         width=560,
