@@ -44,6 +44,25 @@ def expire_when_asked():
 sources.read = read_when_let
 threading.Thread(target=expire_when_asked, daemon=True).start()
 """
+# While `delayed` is a list, the server's messages wait there.
+DELAY_MESSAGES = """() => {
+    const socket = sockets.at(-1);
+    socket.addEventListener("message", (event) => {
+        if (!window.delayed) return;
+        event.stopImmediatePropagation();
+        delayed.push(event.data);
+    }, {capture: true});
+    window.deliverMessages = async () => {
+        while (delayed.length) {
+            const waiting = delayed;
+            window.delayed = null;
+            socket.dispatchEvent(new MessageEvent("message", {data: waiting.shift()}));
+            window.delayed = waiting;
+            await new Promise((resolve) => setTimeout(resolve));
+        }
+        window.delayed = null;
+    };
+}"""
 # An import gives ratings that no card offers.
 ODD_RATINGS = {"film 1": 3.5, "film 2": 4.125}
 # How long to wait for what takes no computing, in milliseconds.
@@ -176,6 +195,21 @@ def test_a_resumed_session_sends_nothing_of_the_run_that_was_cut_off(server):
     session = first_answer("unknown").new_session.initialize.session_id
     time.sleep(3)  # The run that was cut off leaves its last messages in the queue.
     assert first_answer(session).new_session.initialize.session_id == session
+
+
+def test_quick_clicks_on_a_slow_connection_do_not_end_it(server, open_tab):
+    """The server must not refer to a chart that the browser has dropped from its cache meanwhile."""
+    tab = open_tab(f"{server.url}/data")
+    tab.page.evaluate(DELAY_MESSAGES)
+    tab.go("Learn").page.evaluate("window.delayed = []")
+    for page in "Predict", "Learn", "Predict", "Data":
+        tab.control("navigation").get_by_role("link", name=page).click()
+        tab.page.wait_for_function("delayed.length > 0")
+        while tab.page.evaluate("window.seen != (window.seen = delayed.length)"):
+            tab.page.wait_for_timeout(2000)
+    tab.page.evaluate("deliverMessages()")
+    expect(tab.main).to_contain_text("of the catalogue", timeout=SOON)
+    assert "Nearest to" in tab.rest().go("Neighbors").text
 
 
 def test_the_first_download_and_click_after_a_long_drop_work(server, open_tab, tmp_path):

@@ -1,6 +1,7 @@
 """The parts of the Neighbors page."""
 
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,8 +59,8 @@ def listing(lab: Lab, kind: Kind, picked: Picked, found: Neighbors) -> None:
     frame, ids, (left, right) = table(lab, kind, found), found.table["id"], st.columns([4, 5])
     key = f"neighbor table {picked.id}"
 
-    def select() -> None:
-        for row in st.session_state[key].selection.rows:
+    def select(shown: Any) -> None:
+        for row in shown.selection.rows:
             choices.OTHER.set(ids.iloc[row])
             choices.NEIGHBORS_VIEW.set("pair")
 
@@ -69,7 +70,14 @@ def listing(lab: Lab, kind: Kind, picked: Picked, found: Neighbors) -> None:
     with right:
         narrow = {"Neighbor": st.column_config.TextColumn(width=190)}
         leads.table(
-            frame, kind, ids, "neighbors", key=key, on_select=select, selection_mode="single-row", columns=narrow
+            frame,
+            kind,
+            ids,
+            "neighbors",
+            key=key,
+            on_select=widgets.callback(key, select),
+            selection_mode="single-row",
+            columns=narrow,
         )
 
 

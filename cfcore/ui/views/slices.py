@@ -23,11 +23,18 @@ def _clickable(frame: pd.DataFrame, choice: Choice, texts: Sequence[str], rows: 
     """A table in which a click anywhere on a row makes that row's text the choice."""
     key = f"{choice.name} table {hash(tuple(texts))}"
 
-    def select() -> None:
-        for row, _ in st.session_state[key].selection.cells:
+    def select(shown: Any) -> None:
+        for row, _ in shown.selection.cells:
             choice.set(texts[row])
 
-    widgets.table(frame, rows=rows, key=key, on_select=select, selection_mode="single-cell", columns=columns)
+    widgets.table(
+        frame,
+        rows=rows,
+        key=key,
+        on_select=widgets.callback(key, select),
+        selection_mode="single-cell",
+        columns=columns,
+    )
 
 
 def explore(evaluation: Evaluation, standings: Standings) -> None:

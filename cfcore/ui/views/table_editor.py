@@ -1,13 +1,14 @@
 """The walkthrough's small table. Its text is a choice, so every edit travels in the link."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from cfcore.errors import InputError
-from cfcore.ui import notices
+from cfcore.ui import notices, widgets
 from cfcore.ui.choices import TABLE
 from cfcore.ui.lab import Lab
 from cfcore.workflows.small_table import LARGEST, is_small, read_table, table_of, toy_table, write_table
@@ -37,9 +38,9 @@ def _cells(table: pd.DataFrame) -> None:
     key = f"toy table {st.session_state.setdefault('table edits', 0)} {hash(write_table(table))}"
     cells = table.set_axis(list(map(str, range(table.shape[1]))), axis="columns").reset_index(names="name")
 
-    def apply() -> None:
+    def apply(edits: dict[str, Any]) -> None:
         st.session_state["table edits"] += 1
-        for row, changes in st.session_state[key]["edited_rows"].items():
+        for row, changes in edits["edited_rows"].items():
             for column, value in changes.items():
                 cells.loc[int(row), column] = np.nan if value is None else value
         _keep(write_table(cells.set_index("name").set_axis(table.columns, axis="columns")))
@@ -47,7 +48,13 @@ def _cells(table: pd.DataFrame) -> None:
     columns = {str(at): st.column_config.NumberColumn(item, format="%g") for at, item in enumerate(table.columns)}
     columns["name"] = st.column_config.TextColumn("")
     st.data_editor(
-        cells, key=key, on_change=apply, column_config=columns, placeholder="·", hide_index=True, height="content"
+        cells,
+        key=key,
+        on_change=widgets.callback(key, apply),
+        column_config=columns,
+        placeholder="·",
+        hide_index=True,
+        height="content",
     )
 
 
@@ -58,7 +65,7 @@ def _as_text(table: pd.DataFrame, lab: Lab) -> None:
         st.caption(
             f"Paste cells from a spreadsheet, or rename, add and remove rows and columns: up to {LARGEST} of each."
         )
-        st.form_submit_button("Use this table", type="primary", on_click=lambda: _keep(st.session_state[key]))
+        st.form_submit_button("Use this table", type="primary", on_click=widgets.callback(key, _keep))
     if is_small(lab.data):
         st.button(
             "Take the sidebar's data",

@@ -90,7 +90,7 @@
     for (const alert of document.querySelectorAll(alerts)) {
       const isError =
         alert.matches("[data-testid=stException]") ||
-        /unexpected error|Page not found|Bad message format|\w+Error\b/i.test(alert.textContent);
+        /unexpected error|Page not found|Websocket message|Bad message format|\w+Error\b/i.test(alert.textContent);
       if (isError && !reported.has(alert)) {
         reported.add(alert);
         console.error(`Error screen: ${alert.textContent}`);

@@ -38,6 +38,8 @@ class Visitor:
     def _note_error(self, message) -> None:
         if message.text.startswith("Error screen"):
             self.errors.append(message.text)
+        elif message.type == "error" and "Failed to load resource" not in message.text:
+            self.diary.append(f"    console: {message.text[:300]}")
 
     def act(self) -> None:
         """Take one action. An action that the page does not offer at present does not count."""
