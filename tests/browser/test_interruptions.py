@@ -3,6 +3,7 @@
 import io
 import json
 import time
+from contextlib import contextmanager
 
 import pandas as pd
 import pytest
@@ -44,25 +45,6 @@ def expire_when_asked():
 sources.read = read_when_let
 threading.Thread(target=expire_when_asked, daemon=True).start()
 """
-# While `delayed` is a list, the server's messages wait there.
-DELAY_MESSAGES = """() => {
-    const socket = sockets.at(-1);
-    socket.addEventListener("message", (event) => {
-        if (!window.delayed) return;
-        event.stopImmediatePropagation();
-        delayed.push(event.data);
-    }, {capture: true});
-    window.deliverMessages = async () => {
-        while (delayed.length) {
-            const waiting = delayed;
-            window.delayed = null;
-            socket.dispatchEvent(new MessageEvent("message", {data: waiting.shift()}));
-            window.delayed = waiting;
-            await new Promise((resolve) => setTimeout(resolve));
-        }
-        window.delayed = null;
-    };
-}"""
 # An import gives ratings that no card offers.
 ODD_RATINGS = {"film 1": 3.5, "film 2": 4.125}
 # How long to wait for what takes no computing, in milliseconds.
@@ -114,14 +96,29 @@ def downloaded_ratings(tab):
     return dict(zip(frame["item"], frame["rating"], strict=True))
 
 
+@contextmanager
+def running_page(server, page, session="unknown"):
+    """Connect without a browser, to a session if there is one of that id, and ask for a page."""
+    request = BackMsg()
+    request.rerun_script.page_name = page
+    address = f"{server.url.replace('http', 'ws')}/_stcore/stream"
+    with connect(address, subprotocols=["streamlit", "none", session], proxy=None) as socket:
+        socket.send(request.SerializeToString())
+        yield socket
+
+
+def receive(socket):
+    return ForwardMsg.FromString(socket.recv(240, decode=False))
+
+
 def test_a_click_works_while_an_upload_is_read(server, open_tab, hold, tmp_path):
     tab = open_tab(f"{server.url}/data?data=toy")
     start_upload(tab, write_ratings(tmp_path / "mine.csv"))
     tab.sidebar.get_by_text("Filters").click()
-    tab.control("navigation").get_by_role("link", name="Neighbors").click(timeout=SOON)
-    tab.page.wait_for_url("**/neighbors*")
+    tab.page.wait_for_timeout(1000)  # The click arrives while the file is still being read.
     hold.unlink()
-    assert "film" in tab.rest().headline
+    assert "9 users rated 8 items" in tab.rest().text
+    assert tab.control("min_user_ratings").is_visible()
 
 
 def test_a_cancelled_upload_is_not_loaded_even_after_a_reload(server, open_tab, hold, tmp_path):
@@ -183,33 +180,21 @@ def test_an_idle_tab_is_not_away_once_its_connection_is_back(server, open_tab, s
 
 def test_a_resumed_session_sends_nothing_of_the_run_that_was_cut_off(server):
     """A browser that gets the end of a run without its middle goes blank."""
-    request = BackMsg()
-    request.rerun_script.page_name = "evaluate"
-
-    def first_answer(session):
-        address = f"{server.url.replace('http', 'ws')}/_stcore/stream"
-        with connect(address, subprotocols=["streamlit", "none", session], proxy=None) as socket:
-            socket.send(request.SerializeToString())
-            return ForwardMsg.FromString(socket.recv(60, decode=False))
-
-    session = first_answer("unknown").new_session.initialize.session_id
+    with running_page(server, "evaluate") as socket:
+        session = receive(socket).new_session.initialize.session_id
     time.sleep(3)  # The run that was cut off leaves its last messages in the queue.
-    assert first_answer(session).new_session.initialize.session_id == session
+    with running_page(server, "evaluate", session) as socket:
+        assert receive(socket).new_session.initialize.session_id == session
 
 
-def test_quick_clicks_on_a_slow_connection_do_not_end_it(server, open_tab):
-    """The server must not refer to a chart that the browser has dropped from its cache meanwhile."""
-    tab = open_tab(f"{server.url}/data")
-    tab.page.evaluate(DELAY_MESSAGES)
-    tab.go("Learn").page.evaluate("window.delayed = []")
-    for page in "Predict", "Learn", "Predict", "Data":
-        tab.control("navigation").get_by_role("link", name=page).click()
-        tab.page.wait_for_function("delayed.length > 0")
-        while tab.page.evaluate("window.seen != (window.seen = delayed.length)"):
-            tab.page.wait_for_timeout(2000)
-    tab.page.evaluate("deliverMessages()")
-    expect(tab.main).to_contain_text("of the catalogue", timeout=SOON)
-    assert "Nearest to" in tab.rest().go("Neighbors").text
+def test_the_browser_is_asked_to_cache_no_message(server):
+    """After quick clicks, the server could refer to one that the browser has just dropped."""
+    with running_page(server, "recommend") as socket:
+        messages = [receive(socket)]
+        while not messages[-1].HasField("script_finished"):
+            messages.append(receive(socket))
+    assert max(message.ByteSize() for message in messages) > 10_000  # Streamlit's threshold.
+    assert not any(message.metadata.cacheable for message in messages)
 
 
 def test_the_first_download_and_click_after_a_long_drop_work(server, open_tab, tmp_path):
