@@ -8,6 +8,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[1]
+WITH_INTERNALS_IN_USE = "llvmlite", "numba", "plotly", "starlette", "streamlit", "threadpoolctl"
 
 
 def parsed(lines):
@@ -19,7 +20,7 @@ def listed_in(name):
     return parsed((ROOT / name).read_text().splitlines())
 
 
-@pytest.mark.parametrize("name", ["llvmlite", "numba", "plotly", "starlette", "streamlit", "threadpoolctl"])
+@pytest.mark.parametrize("name", WITH_INTERNALS_IN_USE)
 def test_a_package_whose_internals_we_use_has_an_upper_bound(name):
     assert "<" in {each.operator for each in listed_in("requirements.txt")[name].specifier}
 

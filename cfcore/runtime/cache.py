@@ -105,7 +105,8 @@ class Cache:
         self._lock = threading.Lock()
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()  # The least recently used come first.
         self._running: dict[Hashable, tuple[threading.Event, Progress]] = {}
-        self._demands: dict[int, float] = {}  # When each demand above the least bound was last made.
+        # When each demand above the least bound was last made.
+        self._demands: dict[int, float] = {}
 
     @property
     def bound(self) -> int:

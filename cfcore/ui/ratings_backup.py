@@ -65,5 +65,5 @@ def _is_rating(item: str, entry: object) -> bool:
 
 
 def _is_unicode(text: str) -> bool:
-    """Return whether a text has no lone surrogate, which JSON allows and an index of ids does not."""
+    """Return whether a text has no lone surrogate. JSON allows those, and an index does not."""
     return not any("\ud800" <= character <= "\udfff" for character in text)

@@ -1,4 +1,4 @@
-"""What the server does once, as it starts: before it takes any request, and whatever launched it."""
+"""What the server does once as it starts, before it takes any request."""
 
 import gc
 import itertools

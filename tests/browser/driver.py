@@ -89,7 +89,7 @@ def chromium(*flags: str) -> Iterator[Browser]:
 
 
 class Tab:
-    """One visitor. Each action returns once the page has come to rest. Requests to other hosts are noted."""
+    """One visitor. Each action returns once the page is at rest. Outside requests are noted."""
 
     def __init__(
         self,
@@ -109,7 +109,8 @@ class Tab:
         self.page.on("request", self._note_request)
         self.page.add_init_script(_DROPPABLE_SOCKETS)
         if session_storage:  # As the browser's "Duplicate" copies it.
-            self.page.add_init_script(f"Object.assign(sessionStorage, {json.dumps(session_storage)})")
+            copied = json.dumps(session_storage)
+            self.page.add_init_script(f"Object.assign(sessionStorage, {copied})")
         self.main = self.page.get_by_test_id("stMain")
         self.sidebar = self.page.get_by_test_id("stSidebar")
         self.page.goto(url)
@@ -200,7 +201,12 @@ class Tab:
         """Drop the connection, and wait until it is back."""
         count = self.page.evaluate("sockets.length")
         self.drop_connection(is_long)
-        self.page.wait_for_function(f"sockets[{count}] && sockets.at(-1).readyState == WebSocket.OPEN")
+        return self.await_socket_after(count)
+
+    def await_socket_after(self, count: int) -> "Tab":
+        """Wait until the page has opened more than `count` WebSockets, and is connected."""
+        is_connected = "count => sockets[count] && sockets.at(-1).readyState == WebSocket.OPEN"
+        self.page.wait_for_function(is_connected, arg=count)
         return self.rest()
 
     def point_in_scene(self, id: str) -> tuple[float, float]:

@@ -70,7 +70,11 @@ def log(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(log):
-    settings = {"CFCORE_MEMORY_GB": "4", "PYTHONUNBUFFERED": "1", "STREAMLIT_LOGGER_ENABLE_RICH": "0"}
+    settings = {
+        "CFCORE_MEMORY_GB": "4",
+        "PYTHONUNBUFFERED": "1",
+        "STREAMLIT_LOGGER_ENABLE_RICH": "0",
+    }
     with log.open("a") as stream:
         options = {"env": os.environ | settings, "stdout": stream, "stderr": stream}
         with driver.server(driver.serve_with(STAND_INS), **options) as started:
@@ -92,7 +96,8 @@ def follow(tab, link):
 
 def settle(tab):
     """Let the page finish: close what is open, restart what was cancelled, and drop a bad file."""
-    expect(tab.page.get_by_test_id("stApp")).to_have_attribute("data-test-connection-state", "CONNECTED")
+    app = tab.page.get_by_test_id("stApp")
+    expect(app).to_have_attribute("data-test-connection-state", "CONNECTED")
     tab.close_popover()
     for label in "Discard this file", "Start again":
         button = tab.main.get_by_role("button", name=label).first

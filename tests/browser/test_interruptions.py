@@ -141,7 +141,7 @@ def test_a_second_upload_replaces_one_that_is_being_read(server, open_tab, hold,
     expect(tab.main).to_contain_text("12 users rated 8 items", timeout=SOON)
 
 
-def test_a_file_of_titles_is_read_alone_and_then_with_the_ratings(server, open_tab, switches, tmp_path):
+def test_titles_are_read_alone_and_then_with_the_ratings(server, open_tab, switches, tmp_path):
     tab = open_tab(f"{server.url}/neighbors?data=upload")
     tab.upload("Ratings", write_ratings(tmp_path / "mine.csv"))
     titles = tmp_path / "titles.csv"
@@ -219,14 +219,14 @@ def test_own_ratings_outlast_restarts_and_stay_with_their_data(open_tab, tmp_pat
         # The browser has now reported a copy once, and that report is about to be outdated.
         tab.page.reload()
         expect(tab.main).to_contain_text("★ 3.5")
-        tab.rest().main.locator("[class*='st-key-rate-']").first.get_by_text("5", exact=True).click()
+        card = tab.rest().main.locator("[class*='st-key-rate-']").first
+        card.get_by_text("5", exact=True).click()
         given = downloaded_ratings(tab.rest())
         assert len(given) == 3
         count = tab.page.evaluate("sockets.length")
     write_ratings(served, users=10)
     with driver.server(command, port=first.port):
-        tab.page.wait_for_function(f"sockets[{count}] && sockets.at(-1).readyState == WebSocket.OPEN")
-        assert downloaded_ratings(tab.rest()) == given
+        assert downloaded_ratings(tab.await_socket_after(count)) == given
         assert "film" not in tab.page.url
         assert "★ 3.5" not in open_tab(tab.page.url).main.locator(".ranked").first.inner_text()
         tab.select("data", "other.csv (on the server)")

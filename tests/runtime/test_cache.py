@@ -105,7 +105,8 @@ def test_the_fits_of_large_data_stay_until_it_is_no_longer_in_use(monkeypatch):
 
 def test_a_large_model_of_small_data_stays_in_its_three_fits():
     cache = Cache(8000 * MEGABYTE)
-    fits = {key: cache.get(key, lambda: result_of(1600)) for key in ("all", "training", "validation")}
+    parts = "all", "training", "validation"
+    fits = {part: cache.get(part, lambda: result_of(1600)) for part in parts}
     assert all(cache.peek(key) is fitted for key, fitted in fits.items())
 
 

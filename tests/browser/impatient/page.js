@@ -80,6 +80,7 @@
   };
 
   // An error screen may be gone again before the next action, so every change is looked at.
+  const ERROR = /unexpected error|Page not found|Websocket message|Bad message format|\w+Error\b/i;
   const reported = new WeakSet();
   let hadApp = false;
   new MutationObserver(() => {
@@ -88,9 +89,7 @@
     hadApp = hasApp;
     const alerts = "[data-testid=stException], [data-testid=stAlert], [role=dialog]";
     for (const alert of document.querySelectorAll(alerts)) {
-      const isError =
-        alert.matches("[data-testid=stException]") ||
-        /unexpected error|Page not found|Websocket message|Bad message format|\w+Error\b/i.test(alert.textContent);
+      const isError = alert.matches("[data-testid=stException]") || ERROR.test(alert.textContent);
       if (isError && !reported.has(alert)) {
         reported.add(alert);
         console.error(`Error screen: ${alert.textContent}`);

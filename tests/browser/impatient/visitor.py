@@ -4,6 +4,7 @@ import random
 from contextlib import suppress
 from pathlib import Path
 
+from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import TimeoutError as BrowserTimeout
 
 from tests.browser.driver import Tab
@@ -64,7 +65,13 @@ class Visitor:
         outcome = None
         while outcome is None:
             [action] = self.random.choices(list(weights), list(weights.values()))
-            outcome = action()
+            try:
+                outcome = action()
+            except BrowserError as error:
+                # Back to an entry from before a reload may load the whole page anew.
+                if "Execution context was destroyed" not in error.message:
+                    raise
+                self._await_controls()
         self.diary.append(f"{action.__name__}: {outcome!r}")
         if self.page.url != self._address:
             self._address = self.page.url
@@ -80,7 +87,9 @@ class Visitor:
         box = self._pick(kind)
         if box is None:
             return None
-        self.page.mouse.click(box["left"] + across * box["width"], box["top"] + down * box["height"])
+        x = box["left"] + across * box["width"]
+        y = box["top"] + down * box["height"]
+        self.page.mouse.click(x, y)
         return box["label"]
 
     def press_button(self) -> str | None:
@@ -170,5 +179,9 @@ class Visitor:
     def reload(self) -> str:
         """Reload, and wait only until there is a first control to act on."""
         self.page.reload()
-        self.tab.sidebar.get_by_role("combobox").or_(self.tab.main.get_by_role("button")).first.wait_for()
+        self._await_controls()
         return ""
+
+    def _await_controls(self) -> None:
+        dropdowns = self.tab.sidebar.get_by_role("combobox")
+        dropdowns.or_(self.tab.main.get_by_role("button")).first.wait_for()
