@@ -1,6 +1,7 @@
 """Starting the dashboard."""
 
 import runpy
+import signal
 import sys
 from pathlib import Path
 
@@ -42,4 +43,6 @@ def serve(host: str, port: int | None, allowed: tuple[str, ...], no_browser: boo
     flags += [f"--server.port={port}"] if port else []
     flags += [] if host in _EVERY_ADDRESS else [f"--browser.serverAddress={host}"]
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
+    # Ctrl-C is the usual way to end the server. Streamlit would report it as a failure.
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(0))
     runpy.run_module("streamlit", run_name="__main__")

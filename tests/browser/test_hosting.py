@@ -3,6 +3,7 @@
 import http.client
 import os
 import re
+import signal
 import sys
 import time
 import urllib.request
@@ -82,6 +83,14 @@ cli_util.open_browser = pathlib.Path({str(tmp_path / "opened")!r}).write_text
     with driver.server(command) as started:
         assert handshake(started, started.url) == 101
         assert (tmp_path / "opened").read_text() == started.url
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process.")
+def test_ctrl_c_ends_the_command_without_an_error():
+    with driver.server() as started:
+        assert handshake(started, started.url) == 101
+        started.process.send_signal(signal.SIGINT)
+        assert started.process.wait(120) == 0
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows allows no colon in a file name.")
