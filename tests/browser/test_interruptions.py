@@ -3,6 +3,7 @@
 import io
 import json
 import time
+from contextlib import contextmanager
 
 import pandas as pd
 import pytest
@@ -95,14 +96,29 @@ def downloaded_ratings(tab):
     return dict(zip(frame["item"], frame["rating"], strict=True))
 
 
+@contextmanager
+def running_page(server, page, session="unknown"):
+    """Connect without a browser, to a session if there is one of that id, and ask for a page."""
+    request = BackMsg()
+    request.rerun_script.page_name = page
+    address = f"{server.url.replace('http', 'ws')}/_stcore/stream"
+    with connect(address, subprotocols=["streamlit", "none", session], proxy=None) as socket:
+        socket.send(request.SerializeToString())
+        yield socket
+
+
+def receive(socket):
+    return ForwardMsg.FromString(socket.recv(240, decode=False))
+
+
 def test_a_click_works_while_an_upload_is_read(server, open_tab, hold, tmp_path):
     tab = open_tab(f"{server.url}/data?data=toy")
     start_upload(tab, write_ratings(tmp_path / "mine.csv"))
     tab.sidebar.get_by_text("Filters").click()
-    tab.control("navigation").get_by_role("link", name="Neighbors").click(timeout=SOON)
-    tab.page.wait_for_url("**/neighbors*")
+    tab.page.wait_for_timeout(1000)  # The click arrives while the file is still being read.
     hold.unlink()
-    assert "film" in tab.rest().headline
+    assert "9 users rated 8 items" in tab.rest().text
+    assert tab.control("min_user_ratings").is_visible()
 
 
 def test_a_cancelled_upload_is_not_loaded_even_after_a_reload(server, open_tab, hold, tmp_path):
@@ -125,7 +141,7 @@ def test_a_second_upload_replaces_one_that_is_being_read(server, open_tab, hold,
     expect(tab.main).to_contain_text("12 users rated 8 items", timeout=SOON)
 
 
-def test_a_file_of_titles_is_read_alone_and_then_with_the_ratings(server, open_tab, switches, tmp_path):
+def test_titles_are_read_alone_and_then_with_the_ratings(server, open_tab, switches, tmp_path):
     tab = open_tab(f"{server.url}/neighbors?data=upload")
     tab.upload("Ratings", write_ratings(tmp_path / "mine.csv"))
     titles = tmp_path / "titles.csv"
@@ -164,18 +180,21 @@ def test_an_idle_tab_is_not_away_once_its_connection_is_back(server, open_tab, s
 
 def test_a_resumed_session_sends_nothing_of_the_run_that_was_cut_off(server):
     """A browser that gets the end of a run without its middle goes blank."""
-    request = BackMsg()
-    request.rerun_script.page_name = "evaluate"
-
-    def first_answer(session):
-        address = f"{server.url.replace('http', 'ws')}/_stcore/stream"
-        with connect(address, subprotocols=["streamlit", "none", session], proxy=None) as socket:
-            socket.send(request.SerializeToString())
-            return ForwardMsg.FromString(socket.recv(60, decode=False))
-
-    session = first_answer("unknown").new_session.initialize.session_id
+    with running_page(server, "evaluate") as socket:
+        session = receive(socket).new_session.initialize.session_id
     time.sleep(3)  # The run that was cut off leaves its last messages in the queue.
-    assert first_answer(session).new_session.initialize.session_id == session
+    with running_page(server, "evaluate", session) as socket:
+        assert receive(socket).new_session.initialize.session_id == session
+
+
+def test_the_browser_is_asked_to_cache_no_message(server):
+    """After quick clicks, the server could refer to one that the browser has just dropped."""
+    with running_page(server, "recommend") as socket:
+        messages = [receive(socket)]
+        while not messages[-1].HasField("script_finished"):
+            messages.append(receive(socket))
+    assert max(message.ByteSize() for message in messages) > 10_000  # Streamlit's threshold.
+    assert not any(message.metadata.cacheable for message in messages)
 
 
 def test_the_first_download_and_click_after_a_long_drop_work(server, open_tab, tmp_path):
@@ -200,14 +219,14 @@ def test_own_ratings_outlast_restarts_and_stay_with_their_data(open_tab, tmp_pat
         # The browser has now reported a copy once, and that report is about to be outdated.
         tab.page.reload()
         expect(tab.main).to_contain_text("★ 3.5")
-        tab.rest().main.locator("[class*='st-key-rate-']").first.get_by_text("5", exact=True).click()
+        card = tab.rest().main.locator("[class*='st-key-rate-']").first
+        card.get_by_text("5", exact=True).click()
         given = downloaded_ratings(tab.rest())
         assert len(given) == 3
         count = tab.page.evaluate("sockets.length")
     write_ratings(served, users=10)
     with driver.server(command, port=first.port):
-        tab.page.wait_for_function(f"sockets[{count}] && sockets.at(-1).readyState == WebSocket.OPEN")
-        assert downloaded_ratings(tab.rest()) == given
+        assert downloaded_ratings(tab.await_socket_after(count)) == given
         assert "film" not in tab.page.url
         assert "★ 3.5" not in open_tab(tab.page.url).main.locator(".ranked").first.inner_text()
         tab.select("data", "other.csv (on the server)")

@@ -1,10 +1,10 @@
 """A visitor who takes random actions, and never waits for the page to finish its work."""
 
 import random
-import re
 from contextlib import suppress
 from pathlib import Path
 
+from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import TimeoutError as BrowserTimeout
 
 from tests.browser.driver import Tab
@@ -39,6 +39,8 @@ class Visitor:
     def _note_error(self, message) -> None:
         if message.text.startswith("Error screen"):
             self.errors.append(message.text)
+        elif message.type == "error" and "Failed to load resource" not in message.text:
+            self.diary.append(f"    console: {message.text[:300]}")
 
     def act(self) -> None:
         """Take one action. An action that the page does not offer at present does not count."""
@@ -63,7 +65,13 @@ class Visitor:
         outcome = None
         while outcome is None:
             [action] = self.random.choices(list(weights), list(weights.values()))
-            outcome = action()
+            try:
+                outcome = action()
+            except BrowserError as error:
+                # Back to an entry from before a reload may load the whole page anew.
+                if "Execution context was destroyed" not in error.message:
+                    raise
+                self._await_controls()
         self.diary.append(f"{action.__name__}: {outcome!r}")
         if self.page.url != self._address:
             self._address = self.page.url
@@ -79,7 +87,9 @@ class Visitor:
         box = self._pick(kind)
         if box is None:
             return None
-        self.page.mouse.click(box["left"] + across * box["width"], box["top"] + down * box["height"])
+        x = box["left"] + across * box["width"]
+        y = box["top"] + down * box["height"]
+        self.page.mouse.click(x, y)
         return box["label"]
 
     def press_button(self) -> str | None:
@@ -150,16 +160,16 @@ class Visitor:
             field.set_input_files(path, timeout=_GLANCE)
         except BrowserTimeout:  # The page has moved on.
             return None
-        outcome = self.cancel(_GLANCE) if self.random.random() < 0.3 else None
+        outcome = self._cancel_reading() if self.random.random() < 0.3 else None
         return f"{path.name} to {label[:15]}, then {outcome}"
 
-    def cancel(self, patience: int = 0) -> str | None:
-        button = self.tab.main.get_by_role("button", name=re.compile("^(Cancel|Stop)")).first
-        if patience or button.count():
-            with suppress(BrowserTimeout):  # The work has ended.
-                button.click(timeout=patience or _GLANCE // 4, force=True)
-                return "cancelled"
-        return None
+    def cancel(self) -> str | None:
+        return self._click("cancel")
+
+    def _cancel_reading(self) -> str | None:
+        with suppress(BrowserTimeout):  # The file was read before a button appeared.
+            self.page.wait_for_function("pickControl('cancel', 0)", polling=100, timeout=_GLANCE)
+        return self.cancel()
 
     def drop_connection(self) -> str:
         is_long = self.random.random() < 0.5
@@ -169,5 +179,9 @@ class Visitor:
     def reload(self) -> str:
         """Reload, and wait only until there is a first control to act on."""
         self.page.reload()
-        self.tab.sidebar.get_by_role("combobox").or_(self.tab.main.get_by_role("button")).first.wait_for()
+        self._await_controls()
         return ""
+
+    def _await_controls(self) -> None:
+        dropdowns = self.tab.sidebar.get_by_role("combobox")
+        dropdowns.or_(self.tab.main.get_by_role("button")).first.wait_for()

@@ -1,0 +1,32 @@
+"""What a widget reports reaches the choices only if the visitor changed it."""
+
+from streamlit.testing.v1 import AppTest
+
+
+def test_a_widget_that_is_reported_again_unchanged_does_not_bring_its_value_back():
+    def script():
+        import streamlit as st
+
+        from cfcore.ui import widgets
+
+        kept = []
+        binding = widgets.bound("user", "Ann", kept.append)
+        for reported in "Ann", "Ben", "Ben", "Ann":
+            st.session_state[binding["key"]] = reported
+            binding["on_change"]()
+        st.text(" ".join(kept))
+
+    assert AppTest.from_function(script, default_timeout=60).run().text[0].value == "Ben Ann"
+
+
+def test_a_widget_whose_page_is_gone_changes_nothing():
+    def script():
+        import streamlit as st
+
+        from cfcore.ui import widgets
+
+        widgets.bound("user", "Ann", st.text)["on_change"]()
+
+    app = AppTest.from_function(script, default_timeout=60).run()
+    assert not app.exception
+    assert not app.text
