@@ -1,7 +1,7 @@
 """A visitor's own ratings, by data set and item id. They stay in the tab, and out of every link."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -49,6 +49,18 @@ class OwnRatings:
     @property
     def _stored(self) -> Mapping[str, Rating]:
         return self.everything.by_data.get(self.key, {})
+
+    def disliked(self) -> tuple[str, ...]:
+        """Return the ids of the items that an import into implicit data found rated too low."""
+        return tuple(self.everything.by_data.get(self._dislikes.key, {}))
+
+    def dislike(self, items: Iterable[str]) -> None:
+        """Remember items that are no part of the history, but must never be recommended."""
+        self._dislikes.change(dict.fromkeys(items, 0.0))
+
+    @property
+    def _dislikes(self) -> "OwnRatings":
+        return replace(self, key=f"dislikes among the {self.key}")
 
     def usable(self) -> dict[str, float]:
         """Return the ratings by item id, within the data's scale.

@@ -20,7 +20,7 @@ _OF_THE_FORM = *ROLES, "keep", "drop"
 # For each option, the answers that a change of it makes meaningless.
 _DEPENDING_ON: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(["header", "separator", "sheet", "layout", "encoding"], _OF_THE_FORM),
-    "rating": ("values", "zeros", "not_rated"),
+    "rating": ("values", "zeros", "not_rated", "scale"),
 }
 
 

@@ -183,3 +183,10 @@ def test_a_what_if_follows_a_link_to_the_prediction(visit):
     tab = visit("predict", **link)
     assert (before in tab.text, after in tab.text, "What if: with Item" in tab.text) == (False, True, True)
     assert before in tab.click("Undo").text
+
+
+def test_on_a_log_an_imported_dislike_is_never_recommended(visit):
+    rows = [(user, film) for user in range(6) for film in ["Alien", "Heat", "Up", "Dune"][: 2 + user % 3]]
+    tab = visit("recommend", data="toy").upload("Ratings", csv(pd.DataFrame(rows, columns=["user", "movie"]), "a.csv"))
+    tab.set("for", "me").upload("Letterboxd", ("mine.csv", b"Name,Year,Rating\nAlien,1979,5\nHeat,1995,1\n"))
+    assert [("Up" in each, "Heat" in each) for each in tab.lists[1:]] == [(True, False)] * 3

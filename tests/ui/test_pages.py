@@ -241,7 +241,8 @@ def test_the_filters_apply_to_the_visitor(visit, shared):
     tab = (
         visit("recommend", **{"for": "me"}).set("own item", "pulp fiction").set("rate 296", 1.0).set("liked_from", "4")
     )
-    assert "Rated below 4, so no like: Pulp Fiction (1994)" in tab.text
+    assert "The 1 item rated below 4 will not be recommended" in tab.text
+    assert "Pulp Fiction" not in "".join(tab.lists)
     assert "most popular items" in tab.text
     assert "★ 5" in tab.set("rate 296", 5.0).set("liked_from", "off").lists[0]
     tab.set("min_item_ratings", "50").upload("Letterboxd", shared / "inputs" / "profile-imdb.csv")

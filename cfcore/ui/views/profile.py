@@ -17,7 +17,7 @@ from cfcore.ui import forms, notices, own_ratings, state, widgets
 from cfcore.ui.keeping import Kept
 from cfcore.ui.lab import Lab
 from cfcore.ui.own_ratings import OwnRatings
-from cfcore.workflows.queries import Queries, within_filters
+from cfcore.workflows.queries import Queries, visitor_query, within_filters
 from cfcore.workflows.search import search
 
 _CARDS = 4
@@ -41,8 +41,8 @@ def _editor_for(data: Dataset) -> _Editor:
 
 
 def own_query(lab: Lab) -> Queries:
-    ratings = own_ratings.for_data(lab.loaded, lab.attempt).usable()
-    return Queries.of_profile(lab.data, within_filters(lab.loaded, ratings).ratings)
+    mine = own_ratings.for_data(lab.loaded, lab.attempt)
+    return visitor_query(lab.loaded, Profile(mine.usable(), disliked=mine.disliked()))
 
 
 def editor(lab: Lab, toolbar: DeltaGenerator) -> None:
@@ -86,6 +86,8 @@ def import_file(mine: OwnRatings, files: list[File]) -> None:
     shown.imported = None
     shown.imported = read_profile(files[0], mine.data)
     mine.change(shown.imported.ratings)
+    if shown.imported.disliked:
+        mine.dislike(shown.imported.disliked)
 
 
 def _levels(data: Dataset) -> list[float]:
