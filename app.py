@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from cfcore.ui import server, shell
+from cfcore.ui.framework import server
+from cfcore.ui.shell import frame
 
 if __name__ == "__main__":
-    shell.run()
+    frame.run()
 else:
     app = st.App(__file__, lifespan=server.lifespan)

@@ -32,7 +32,9 @@ _WATCH = """() => {
     window.watcher = new MutationObserver(changes => changes.some(counts) && mark());
     window.watcher.observe(document.body, {subtree: true, childList: true, attributes: true, characterData: true});
 }"""
-Change = Callable[[Tab], tuple[float, str]]  # The milliseconds, and the kind of control that was used.
+Change = Callable[
+    [Tab], tuple[float, str]
+]  # The milliseconds, and the kind of control that was used.
 
 
 def _timed(tab: Tab, act: Callable[[], object]) -> float:
@@ -58,12 +60,18 @@ def pick(key: str, options: Iterator[str]) -> Change:
 
 def step(key: str, *directions: str) -> Change:
     keys = cycle(directions or ["ArrowRight"])
-    return lambda tab: (_timed(tab, lambda: tab.control(key).get_by_role("slider").press(next(keys))), "slider")
+    return lambda tab: (
+        _timed(tab, lambda: tab.control(key).get_by_role("slider").press(next(keys))),
+        "slider",
+    )
 
 
 def flip(key: str, *labels: str) -> Change:
     targets = cycle(labels)
-    return lambda tab: (_timed(tab, tab.control(key).get_by_text(next(targets), exact=True).click), "switch")
+    return lambda tab: (
+        _timed(tab, tab.control(key).get_by_text(next(targets), exact=True).click),
+        "switch",
+    )
 
 
 def click_on_map(ids: Iterator[str]) -> Change:
@@ -77,9 +85,16 @@ def click_on_map(ids: Iterator[str]) -> Change:
 def changes(source: str) -> Iterator[tuple[str, str, Change]]:
     """The page, what changes, and how."""
     data = api.load(source).data
-    users, items = iter(data.users.labels[100:]), iter(data.items.labels[(-data.popularity).argsort()[5:]])
+    users, items = (
+        iter(data.users.labels[100:]),
+        iter(data.items.labels[(-data.popularity).argsort()[5:]]),
+    )
     similarities = [MEASURES[name].title for name in list(MEASURES)[3:]]
-    yield "explore", "a click on the map", click_on_map(iter(data.items.ids[(-data.popularity).argsort()[50::50]]))
+    yield (
+        "explore",
+        "a click on the map",
+        click_on_map(iter(data.items.ids[(-data.popularity).argsort()[50::50]])),
+    )
     yield "explore", "another item", pick("item", items)
     yield "explore?map=lists", "another user's lists", pick("user", users)
     yield "neighbors", "another item", pick("item", items)
@@ -90,7 +105,11 @@ def changes(source: str) -> Iterator[tuple[str, str, Change]]:
         yield page, "another user", pick("user", users)
         yield page, "another k", step("model.k")
     yield "predict", "another item", pick("item", items)
-    yield "recommend", "back to an earlier similarity", _revisit("model.similarity", "Cosine", "Pearson")
+    yield (
+        "recommend",
+        "back to an earlier similarity",
+        _revisit("model.similarity", "Cosine", "Pearson"),
+    )
     yield "evaluate", "another N", step("at")
     yield "evaluate?head_share=0.1", "another head share", step("head_share")
     yield "evaluate", "sampled against full", flip("protocol", "Full", "Sampled")
@@ -120,7 +139,15 @@ def beside_bare_page(browser: Browser) -> Iterator[Callable[[Change, Tab], str]]
         return f"**{ours / theirs:.1f}×** {ours:.0f} / {theirs:.0f} ms"
 
     # Started in the project's folder, the bare page gets the same server settings.
-    command = sys.executable, "-m", "streamlit", "run", "benchmarks/bare_page.py", "--server.headless", "true"
+    command = (
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        "benchmarks/bare_page.py",
+        "--server.headless",
+        "true",
+    )
     with driver.server(command, "--server.port", cwd=ROOT) as server:
         bare = Tab(browser, server.url)
         yield cell
@@ -147,7 +174,11 @@ def main() -> None:
         driver.chromium() as browser,
         beside_bare_page(browser) as cell,
     ):
-        print_table("In the browser", ["Change", "movielens-small", "MovieLens 1M"], rows(browser, server.url, cell))
+        print_table(
+            "In the browser",
+            ["Change", "movielens-small", "MovieLens 1M"],
+            rows(browser, server.url, cell),
+        )
 
 
 if __name__ == "__main__":

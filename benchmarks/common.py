@@ -39,5 +39,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
 
 def peak_gigabytes(pid: int) -> float:
     """The most memory that a running process has held. Linux only."""
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    status = dict(
+        line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines()
+    )
     return int(status["VmHWM"].split()[0]) * 1024 / 1e9

@@ -43,15 +43,32 @@ def visitors(folder: Path) -> Iterator[Visitor]:
         ratings.to_frame().to_csv(path := folder / f"{seat}.csv", index=False)
         yield Visitor("Upload a million ratings, and fit item kNN", path, "item_knn", "7")
     for seat in range(10):
-        yield Visitor("Fit EASE on 9,000 items", "movielens-small", f"ease:regularization={2000 + 100 * seat}", "7")
+        yield Visitor(
+            "Fit EASE on 9,000 items",
+            "movielens-small",
+            f"ease:regularization={2000 + 100 * seat}",
+            "7",
+        )
     for seat in range(30):
-        yield Visitor("Ask for a quick list meanwhile", "movielens-small", "user_knn", str(seat + 1), 1 + seat / 6)
+        yield Visitor(
+            "Ask for a quick list meanwhile",
+            "movielens-small",
+            "user_knn",
+            str(seat + 1),
+            1 + seat / 6,
+        )
 
 
 def visit(url: str, visitor: Visitor) -> Visit:
     time.sleep(visitor.arrives)
     start, data = time.perf_counter(), "upload" if isinstance(visitor.data, Path) else visitor.data
-    link = {"data": data, "first": "toppop", "second": "toppop", "model": visitor.model, "user": visitor.user}
+    link = {
+        "data": data,
+        "first": "toppop",
+        "second": "toppop",
+        "model": visitor.model,
+        "user": visitor.user,
+    }
     with visiting(url, "recommend", link) as client:
         if isinstance(visitor.data, Path):
             client.upload("Ratings", visitor.data)
@@ -60,7 +77,11 @@ def visit(url: str, visitor: Visitor) -> Visit:
         last = [each.body for each in client.of_kind("html") if 'class="ranked"' in each.body][-1:]
         titles = re.findall(r'class="title"[^>]*>(.*?)</', "".join(last))
         listed = [html.unescape(title).partition(". ")[2] for title in titles]
-        return Visit(listed, time.perf_counter() - start, any("Waiting for memory" in each for each in client.progress))
+        return Visit(
+            listed,
+            time.perf_counter() - start,
+            any("Waiting for memory" in each for each in client.progress),
+        )
 
 
 def is_right(visitor: Visitor, listed: list[str]) -> bool:
@@ -73,16 +94,32 @@ def main() -> None:
     warm_up()
     with tempfile.TemporaryDirectory() as folder:
         crowd = list(visitors(Path(folder)))
-        with driver.server(env=os.environ | {"CFCORE_MEMORY_GB": "4"}) as server, ThreadPoolExecutor(50) as pool:
+        with (
+            driver.server(env=os.environ | {"CFCORE_MEMORY_GB": "4"}) as server,
+            ThreadPoolExecutor(50) as pool,
+        ):
             visit(server.url, Visitor("The first", "movielens-small", "user_knn", "99"))
-            visits = dict(zip(crowd, pool.map(lambda visitor: visit(server.url, visitor), crowd), strict=True))
+            visits = dict(
+                zip(crowd, pool.map(lambda visitor: visit(server.url, visitor), crowd), strict=True)
+            )
             peak = peak_gigabytes(server.process.pid)
         rows = []
         for group in dict.fromkeys(visitor.group for visitor in crowd):
             own = {visitor: made for visitor, made in visits.items() if visitor.group == group}
             right = sum(is_right(visitor, made.listed) for visitor, made in own.items())
-            seconds, waits = [made.seconds for made in own.values()], sum(made.has_waited for made in own.values())
-            rows.append([group, f"{right} of {len(own)}", waits, f"{median(seconds):.1f} s", f"{max(seconds):.1f} s"])
+            seconds, waits = (
+                [made.seconds for made in own.values()],
+                sum(made.has_waited for made in own.values()),
+            )
+            rows.append(
+                [
+                    group,
+                    f"{right} of {len(own)}",
+                    waits,
+                    f"{median(seconds):.1f} s",
+                    f"{max(seconds):.1f} s",
+                ]
+            )
     header = ["Visitors", "Right", "Told to wait for memory", "Median", "Slowest"]
     print_table(f"Fifty visitors, with a peak of {peak:.2f} GB", header, rows)
 

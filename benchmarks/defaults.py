@@ -25,7 +25,10 @@ def row(name: str) -> list[str]:
     users = SAMPLE if len(loaded.data.users) > 20_000 else None
     evaluation = api.evaluate(loaded, ["toppop", *MODELS], split="holdout", users=users)
     sampled, full = (evaluation.table(protocol)["recall_all"] for protocol in ("sampled", "full"))
-    cells = [f"{one:.2f} / {other:.2f}" for one, other in zip(sampled / sampled[0], full / full[0], strict=True)]
+    cells = [
+        f"{one:.2f} / {other:.2f}"
+        for one, other in zip(sampled / sampled[0], full / full[0], strict=True)
+    ]
     cells = [cell.replace("nan / nan", "too large") for cell in cells]
     return [name.partition("/")[0], f"{sampled[0]:.3f} / {full[0]:.3f}", *cells[1:]]
 

@@ -22,7 +22,9 @@ def generated_file(name: str) -> Path:
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
         settings = Synthetic(users=users, items=items, sparsity=1 - count / users / items)
-        columns = dict(zip(["user", "item", "rating"], draw_ratings(settings)[: 2 + has_stars], strict=False))
+        columns = dict(
+            zip(["user", "item", "rating"], draw_ratings(settings)[: 2 + has_stars], strict=False)
+        )
         csv.write_csv(pa.table(columns), path.with_suffix(".part"))
         path.with_suffix(".part").rename(path)
     return path

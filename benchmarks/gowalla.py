@@ -25,7 +25,12 @@ FOLDER, N = TEST_DATA / "gowalla", 20
 PUBLISHED = "graph:factors=512,alpha=0.2,beta=0.4"
 MEASURED = "graph:factors=0,beta=0.4", PUBLISHED, "graph:factors=512,alpha=0.1,beta=0.2,gamma=0.5"
 # The alpha, beta and gamma that were tried: one grid, and then a second around the best of the first.
-TRIED = [*product([0.1, 0.2], [0.3, 0.4], [0.5, 0.75]), (0.1, 0.2, 0.25), (0.1, 0.3, 0.25), (0.1, 0.2, 0.5)]
+TRIED = [
+    *product([0.1, 0.2], [0.3, 0.4], [0.5, 0.75]),
+    (0.1, 0.2, 0.25),
+    (0.1, 0.3, 0.25),
+    (0.1, 0.2, 0.5),
+]
 
 
 def training() -> Any:
@@ -43,31 +48,55 @@ def ours(model: str) -> tuple[float, float, float, float]:
     return row["recall"], row["ndcg"], seconds, peak_gigabytes(os.getpid())
 
 
-def with_scipy(factors: int = 512, alpha: float = 0.2, beta: float = 0.4) -> tuple[float, float, float, float]:
+def with_scipy(
+    factors: int = 512, alpha: float = 0.2, beta: float = 0.4
+) -> tuple[float, float, float, float]:
     loaded = training()
     train, test, _ = loaded.split("holdout", loaded.read_test(FOLDER / "test.txt.gz").data).fold()
-    pairs, held_out, start = train.by_user.to_scipy().astype(np.float32), test.to_scipy(), time.perf_counter()
+    pairs, held_out, start = (
+        train.by_user.to_scipy().astype(np.float32),
+        test.to_scipy(),
+        time.perf_counter(),
+    )
     of_users, of_items = pairs.sum(axis=1), pairs.sum(axis=0)
-    normalized = sparse.csr_array(sparse.diags_array(of_users**-0.5) @ pairs @ sparse.diags_array(of_items**-0.5))
+    normalized = sparse.csr_array(
+        sparse.diags_array(of_users**-0.5) @ pairs @ sparse.diags_array(of_items**-0.5)
+    )
     vectors: Any = np.ascontiguousarray(svds(normalized, factors, rng=0)[2].T)
     transposed = normalized.T.tocsr()
     signals, hits = sparse.csr_array(pairs @ sparse.diags_array(of_items**-beta)), []
     for first in range(0, pairs.shape[0], 1024):
         block = signals[first : first + 1024]
-        scores = ((block @ transposed @ normalized).toarray() + alpha * (block @ vectors) @ vectors.T) * of_items**beta
+        scores = (
+            (block @ transposed @ normalized).toarray() + alpha * (block @ vectors) @ vectors.T
+        ) * of_items**beta
         scores[block.nonzero()] = -np.inf
         top = np.argpartition(-scores, N, axis=1)[:, :N]
         top = np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, axis=1)), axis=1)
         hits.append(held_out[first + np.arange(len(top))[:, None], top].toarray())
-    seconds, found, gains = time.perf_counter() - start, np.concatenate(hits), 1 / np.log2(np.arange(N) + 2)
+    seconds, found, gains = (
+        time.perf_counter() - start,
+        np.concatenate(hits),
+        1 / np.log2(np.arange(N) + 2),
+    )
     ndcg = found @ gains / gains.cumsum()[np.minimum(test.lengths, N) - 1]
-    return np.mean(found.sum(axis=1) / test.lengths), ndcg.mean(), seconds, peak_gigabytes(os.getpid())
+    return (
+        np.mean(found.sum(axis=1) / test.lengths),
+        ndcg.mean(),
+        seconds,
+        peak_gigabytes(os.getpid()),
+    )
 
 
 def search() -> None:
     specs = [PUBLISHED, *(f"graph:factors=512,alpha={a},beta={b},gamma={c}" for a, b, c in TRIED)]
-    table = api.evaluate(training(), specs, split="user_holdout:fraction=0.15", users=8000).list_table(N)
-    rows = ([row["model"], f"{row['recall']:.4f}", f"{row['ndcg']:.4f}"] for row in table.to_dict("records"))
+    table = api.evaluate(
+        training(), specs, split="user_holdout:fraction=0.15", users=8000
+    ).list_table(N)
+    rows = (
+        [row["model"], f"{row['recall']:.4f}", f"{row['ndcg']:.4f}"]
+        for row in table.to_dict("records")
+    )
     print_table("Gowalla, on validation data", ["Model", f"Recall@{N}", f"nDCG@{N}"], rows)
 
 
@@ -80,7 +109,9 @@ def main() -> None:
         [model, f"{recall:.4f}", f"{ndcg:.4f}", f"{seconds:.0f} s", f"{peak:.2f} GB"]
         for model, (recall, ndcg, seconds, peak) in measured.items()
     )
-    return print_table("Gowalla", ["Model", f"Recall@{N}", f"nDCG@{N}", "Fit and rank", "Peak"], rows)
+    return print_table(
+        "Gowalla", ["Model", f"Recall@{N}", f"nDCG@{N}", "Fit and rank", "Peak"], rows
+    )
 
 
 if __name__ == "__main__":

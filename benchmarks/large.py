@@ -24,7 +24,9 @@ def _with_every_fit(tab: Tab) -> Tab:
     return tab
 
 
-def rows(name: str, browser: Browser, cell: Callable[[Change, Tab], str], loading: float) -> Iterator[list[str]]:
+def rows(
+    name: str, browser: Browser, cell: Callable[[Change, Tab], str], loading: float
+) -> Iterator[list[str]]:
     def since(start: float) -> str:
         seconds = time.perf_counter() - start
         return f"**{seconds / loading:.1f}×** {seconds:.1f} s"
@@ -40,10 +42,15 @@ def rows(name: str, browser: Browser, cell: Callable[[Change, Tab], str], loadin
         yield ["Evaluate: every model that starts unasked", since(start)]
         tab.rest()
         yield ["Evaluate: the last unasked round", since(start)]
-        notes = tab.main.locator(".st-key-sample, .st-key-waiting").get_by_test_id("stCaptionContainer")
+        notes = tab.main.locator(".st-key-sample, .st-key-waiting").get_by_test_id(
+            "stCaptionContainer"
+        )
         yield ["Evaluate says", " ".join(notes.all_inner_texts())]
         yield ["Evaluate: another N", cell(step("at"), tab)]
-        yield ["Evaluate: another head share", cell(step("head_share", *["ArrowRight"] * 3, "ArrowLeft"), tab)]
+        yield [
+            "Evaluate: another head share",
+            cell(step("head_share", *["ArrowRight"] * 3, "ArrowLeft"), tab),
+        ]
         yield ["Evaluate: another protocol", cell(flip("protocol", "Full", "Sampled"), tab)]
 
         start = time.perf_counter()
@@ -53,7 +60,10 @@ def rows(name: str, browser: Browser, cell: Callable[[Change, Tab], str], loadin
         yield ["Recommend: another user", cell(pick("user", ids), tab)]
         yield ["Predict: another user", cell(pick("user", ids), _with_every_fit(tab.go("Predict")))]
         yield ["Predict: another item", cell(pick("item", ids), tab)]
-        yield ["Neighbors: another item", cell(pick("item", ids), _with_every_fit(tab.go("Neighbors")))]
+        yield [
+            "Neighbors: another item",
+            cell(pick("item", ids), _with_every_fit(tab.go("Neighbors"))),
+        ]
         yield ["The server's peak", f"{peak_gigabytes(server.process.pid):.1f} GB"]
         tab.page.close()
 

@@ -28,7 +28,11 @@ class LightClient:
         return ForwardMsg.FromString(self.socket.recv(_PATIENCE_SECONDS, decode=False))
 
     def of_kind(self, kind: str) -> list[Any]:
-        return [getattr(element, kind) for element in self.elements if element.WhichOneof("type") == kind]
+        return [
+            getattr(element, kind)
+            for element in self.elements
+            if element.WhichOneof("type") == kind
+        ]
 
     def run(self, *changed: WidgetState) -> None:
         """Returns once the page has come to rest."""
@@ -36,7 +40,9 @@ class LightClient:
         request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.link
         request.rerun_script.widget_states.widgets.extend(changed)
         self.socket.send(request.SerializeToString())
-        while (kind := (message := self._receive()).WhichOneof("type")) != "script_finished" or message.script_finished:
+        while (
+            kind := (message := self._receive()).WhichOneof("type")
+        ) != "script_finished" or message.script_finished:
             if kind == "new_session":
                 self.session, self.elements = message.new_session.initialize.session_id, []
             elif message.delta.new_element.HasField("progress"):
@@ -66,15 +72,23 @@ class LightClient:
             http.put(
                 urljoin(self.url, place.upload_url), files=files, headers={"X-Xsrftoken": token}
             ).raise_for_status()
-        state = WidgetState(id=next(each.id for each in self.of_kind("file_uploader") if each.label.startswith(label)))
-        state.file_uploader_state_value.uploaded_file_info.add(name=path.name, file_id=place.file_id, file_urls=place)
+        state = WidgetState(
+            id=next(
+                each.id for each in self.of_kind("file_uploader") if each.label.startswith(label)
+            )
+        )
+        state.file_uploader_state_value.uploaded_file_info.add(
+            name=path.name, file_id=place.file_id, file_urls=place
+        )
         self.run(state)
 
 
 @contextmanager
 def visiting(url: str, page: str, link: dict[str, str]) -> Iterator[LightClient]:
     address = f"{url.replace('http', 'ws', 1)}/_stcore/stream"
-    with connect(address, proxy=None, max_size=None, ping_interval=None, open_timeout=_PATIENCE_SECONDS) as socket:
+    with connect(
+        address, proxy=None, max_size=None, ping_interval=None, open_timeout=_PATIENCE_SECONDS
+    ) as socket:
         client = LightClient(url, socket, page, link)
         client.run()
         yield client

@@ -36,7 +36,9 @@ def write_files(folder: Path, rows: int) -> dict[str, Path]:
             "timestamp": random.integers(800_000_000, 1_700_000_000, rows),
         }
     )
-    pyarrow.csv.write_csv(table, saved := io.BytesIO(), pyarrow.csv.WriteOptions(quoting_header="none"))
+    pyarrow.csv.write_csv(
+        table, saved := io.BytesIO(), pyarrow.csv.WriteOptions(quoting_header="none")
+    )
     header, _, body = saved.getvalue().partition(b"\n")
     forms = {
         "CSV": saved.getvalue(),
@@ -65,16 +67,27 @@ def main(rows: int = 1_000_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = {count: write_files(Path(folder), count) for count in (rows, 10 * rows)}
         jobs: dict[tuple[str, int], Callable[[], object]] = {
-            (form, count): partial(read, path) for count in files for form, path in files[count].items()
+            (form, count): partial(read, path)
+            for count in files
+            for form, path in files[count].items()
         }
         # pandas has no quick way with `::`, so that form is set against its time for the CSV.
         peers = {form: files[rows]["CSV" if form == "`::`" else form] for form in files[rows]}
-        seconds = medians(jobs | {(f"pandas {form}", rows): partial(pd.read_csv, path) for form, path in peers.items()})
+        seconds = medians(
+            jobs
+            | {(f"pandas {form}", rows): partial(pd.read_csv, path) for form, path in peers.items()}
+        )
     print(f"| Form | {rows:,} rows | `pandas.read_csv` | Ratio | {10 * rows:,} rows | Growth |")
     print("|---|---|---|---|---|---|")
     for form in files[rows]:
-        small, plain, large = seconds[form, rows], seconds[f"pandas {form}", rows], seconds[form, 10 * rows]
-        print(f"| {form} | {small:.3f} s | {plain:.3f} s | {small / plain:.2f} | {large:.2f} s | {large / small:.1f} |")
+        small, plain, large = (
+            seconds[form, rows],
+            seconds[f"pandas {form}", rows],
+            seconds[form, 10 * rows],
+        )
+        print(
+            f"| {form} | {small:.3f} s | {plain:.3f} s | {small / plain:.2f} | {large:.2f} s | {large / small:.1f} |"
+        )
 
 
 if __name__ == "__main__":

@@ -49,28 +49,43 @@ def neighbors(library: str, kind: str) -> Work:
         return model.similarity
 
     with_similaripy = partial(cosine, profiles, k=101, verbose=False, num_threads=THREADS)
-    return with_implicit if library == "implicit" else with_similaripy, lambda found: row_sums(found) - found.diagonal()
+    return (
+        with_implicit if library == "implicit" else with_similaripy,
+        lambda found: row_sums(found) - found.diagonal(),
+    )
 
 
 def top_ten(library: str) -> Work:
     from implicit.nearest_neighbours import ItemItemRecommender, NearestNeighboursScorer
     from similaripy import dot_product
 
-    seen, weights = ratings(), sparse.csr_matrix(sparse.load_npz(FOLDER / "neighbors.npz").T, dtype=np.float32)
+    seen, weights = (
+        ratings(),
+        sparse.csr_matrix(sparse.load_npz(FOLDER / "neighbors.npz").T, dtype=np.float32),
+    )
     if library == "similaripy":
-        return partial(dot_product, seen, weights, k=10, filter_cols=seen, verbose=False, num_threads=THREADS), row_sums
+        return partial(
+            dot_product, seen, weights, k=10, filter_cols=seen, verbose=False, num_threads=THREADS
+        ), row_sums
     model, seen = ItemItemRecommender(num_threads=THREADS), seen.astype(float)
     model.similarity = weights.astype(float)
     model.scorer = NearestNeighboursScorer(model.similarity)
-    return partial(model.recommend, np.arange(seen.shape[0]), seen, N=10), lambda found: found[1].sum(axis=1)
+    return partial(model.recommend, np.arange(seen.shape[0]), seen, N=10), lambda found: found[
+        1
+    ].sum(axis=1)
 
 
 def surprise_model(name: str) -> Work:
     import surprise
 
     train, test = frames()
-    trainset = surprise.Dataset.load_from_df(train, surprise.Reader(rating_scale=(1, 5))).build_full_trainset()
-    pairs, means = list(test.itertuples(index=False, name=None)), partial(surprise.KNNWithMeans, k=40, verbose=False)
+    trainset = surprise.Dataset.load_from_df(
+        train, surprise.Reader(rating_scale=(1, 5))
+    ).build_full_trainset()
+    pairs, means = (
+        list(test.itertuples(index=False, name=None)),
+        partial(surprise.KNNWithMeans, k=40, verbose=False),
+    )
     model = {
         "item": means(sim_options={"name": "pearson", "user_based": False}),
         "user": means(sim_options={"name": "msd", "user_based": True}),
@@ -88,10 +103,14 @@ def lenskit_knn(kind: str) -> Work:
 
     train, test = frames()
     dataset = from_interactions_df(train.rename(columns={"user": "user_id", "item": "item_id"}))
-    wanted = [(user, ItemList(item_ids=items.to_numpy())) for user, items in test.groupby("user")["item"]]
+    wanted = [
+        (user, ItemList(item_ids=items.to_numpy())) for user, items in test.groupby("user")["item"]
+    ]
 
     def run() -> Any:
-        pipeline = predict_pipeline((ItemKNNScorer if kind == "item" else UserKNNScorer)(k=40), fallback=False)
+        pipeline = predict_pipeline(
+            (ItemKNNScorer if kind == "item" else UserKNNScorer)(k=40), fallback=False
+        )
         pipeline.train(dataset)
         return [predict(pipeline, user, items).scores() for user, items in wanted]
 
@@ -116,7 +135,14 @@ def ials(library: str) -> Work:
 
     extra = ratings() * 0.4
     if library == "irspack":
-        shape = {"n_components": 64, "train_epochs": 15, "alpha0": 1, "reg": 30, "nu": 0, "loss_type": "ORIGINAL"}
+        shape = {
+            "n_components": 64,
+            "train_epochs": 15,
+            "alpha0": 1,
+            "reg": 30,
+            "nu": 0,
+            "loss_type": "ORIGINAL",
+        }
         return lambda: IALSRecommender(
             extra, n_threads=THREADS, **shape
         ).learn(), lambda model: model.get_item_embedding()
@@ -124,7 +150,9 @@ def ials(library: str) -> Work:
 
     def run() -> Any:
         with threadpool_limits(1, "blas"):  # As implicit advises.
-            model = AlternatingLeastSquares(64, 30, iterations=15, num_threads=THREADS, random_state=0)
+            model = AlternatingLeastSquares(
+                64, 30, iterations=15, num_threads=THREADS, random_state=0
+            )
             model.fit(extra, show_progress=False)
         return model
 
@@ -133,7 +161,15 @@ def ials(library: str) -> Work:
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    pieces: list[Callable[..., Work]] = [neighbors, top_ten, surprise_model, lenskit_knn, pure_svd, ease, ials]
+    pieces: list[Callable[..., Work]] = [
+        neighbors,
+        top_ten,
+        surprise_model,
+        lenskit_knn,
+        pure_svd,
+        ease,
+        ials,
+    ]
     for line in sys.stdin:
         name, *arguments = line.split()
         with redirect_stdout(io.StringIO()):  # Their progress bars.

@@ -46,7 +46,9 @@ class Race:
     agree: Callable[[Any, Any], str]
 
 
-def timed(work: Callable[[], Any], read: Callable[[Any], Any] = lambda outcome: outcome, cold: bool = True) -> Timed:
+def timed(
+    work: Callable[[], Any], read: Callable[[Any], Any] = lambda outcome: outcome, cold: bool = True
+) -> Timed:
     def run() -> tuple[float, Any]:
         if cold:
             CACHE.clear()
@@ -80,9 +82,9 @@ def same_rmse(ours: Any, theirs: Any, no_worse: bool = False) -> str:
 
 def recall(scores: Any) -> float:
     """Recall@10 of the five-star ratings among all unseen items, without the product's evaluation."""
-    scores[TRAIN.by_user.owners, TRAIN.by_user.columns] = -np.inf
+    scores[TRAIN.by_user.row_indices, TRAIN.by_user.columns] = -np.inf
     tenth, cases = np.partition(scores, -10, axis=1)[:, -10], TEST.where(TEST.values == 5)
-    return float(np.mean(scores[cases.owners, cases.columns] >= tenth[cases.owners]))
+    return float(np.mean(scores[cases.row_indices, cases.columns] >= tenth[cases.row_indices]))
 
 
 def same_recall(to_scores: Callable[[Any], Any], tolerance: float, ours: Any, theirs: Any) -> str:
@@ -105,7 +107,9 @@ def folded_in(factors: Any) -> Any:
 def predictions(spec: str) -> Timed:
     predictor = MODELS.parse(spec).settings.predictor
     assert predictor
-    return timed(lambda: predictor.fit(TRAIN).pair_scores(Queries.of_users(TRAIN, EVERYONE), TEST).clip(1, 5))
+    return timed(
+        lambda: predictor.fit(TRAIN).pair_scores(Queries.of_users(TRAIN, EVERYONE), TEST).clip(1, 5)
+    )
 
 
 def cosine_neighbors(kind: Kind) -> Any:
@@ -114,7 +118,12 @@ def cosine_neighbors(kind: Kind) -> Any:
 
 def process(*command: object, read: Callable[[str], float]) -> Timed:
     return timed(
-        lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout, read
+        lambda: (
+            subprocess.run(
+                list(map(str, command)), check=True, capture_output=True, text=True
+            ).stdout
+        ),
+        read,
     )
 
 
@@ -133,14 +142,28 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
         )
     ranker = fit("nncosngbr_raw:k=100", TRAIN)
     ours = timed(
-        lambda: Ranker(ranker).lists(Queries.of_users(TRAIN, EVERYONE), 10), lambda top: top[1].sum(axis=1), cold=False
+        lambda: Ranker(ranker).lists(Queries.of_users(TRAIN, EVERYONE), 10),
+        lambda top: top[1].sum(axis=1),
+        cold=False,
     )
     yield Race(
-        "Top-10 for all users from item neighbors", ours, both("top_ten {}", "similaripy", "implicit"), same_sums
+        "Top-10 for all users from item neighbors",
+        ours,
+        both("top_ten {}", "similaripy", "implicit"),
+        same_sums,
     )
     surprise_knn = {"Surprise": peer("surprise_model item")}
     yield Race("Item kNN (Pearson): fit and predict", predictions(PEARSON), surprise_knn, same_rmse)
-    evaluate = sys.executable, "-m", "cfcore", "evaluate", folder / "train.csv", "--test", folder / "test.csv", "--json"
+    evaluate = (
+        sys.executable,
+        "-m",
+        "cfcore",
+        "evaluate",
+        folder / "train.csv",
+        "--test",
+        folder / "test.csv",
+        "--json",
+    )
     lineup = process(*evaluate, read=lambda out: len(json.loads(out)["models"]))
     yield Race(
         "The paper's line-up as a whole process, against that one model",
@@ -149,7 +172,12 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
         lambda count, _: check(count == 9, "other work: nine models ranked"),
     )
     ours = predictions("user_knn:similarity=msd,shrinkage=0")
-    yield Race("User kNN (MSD): fit and predict", ours, {"Surprise": peer("surprise_model user")}, same_rmse)
+    yield Race(
+        "User kNN (MSD): fit and predict",
+        ours,
+        {"Surprise": peer("surprise_model user")},
+        same_rmse,
+    )
     for kind in kinds:
         ours = predictions(f"{kind}_knn:similarity=centered_cosine,shrinkage=0")
         yield Race(
@@ -158,7 +186,9 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
             {"LensKit": peer(f"lenskit_knn {kind}")},
             same_rmse,
         )
-    ours = process(*evaluate, "--model", PEARSON, read=lambda out: json.loads(out)["models"][0]["rmse"])
+    ours = process(
+        *evaluate, "--model", PEARSON, read=lambda out: json.loads(out)["models"][0]["rmse"]
+    )
     theirs = process(PEER_PYTHON, ROOT / "benchmarks" / "surprise_process.py", folder, read=float)
     yield Race(
         "The whole `cfcore evaluate` process, with full ranking",
@@ -174,7 +204,9 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
         partial(same_rmse, no_worse=True),
     )
     for factors in (50, 150):
-        ours = timed(partial(fit, f"puresvd:factors={factors}", TRAIN), lambda model: model.item_vectors)
+        ours = timed(
+            partial(fit, f"puresvd:factors={factors}", TRAIN), lambda model: model.item_vectors
+        )
         yield Race(
             f"PureSVD fit, {factors} factors",
             ours,
@@ -184,7 +216,8 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
     ours = timed(partial(fit, "ease:regularization=10000", TRAIN), lambda model: model.weights)
     yield Race("EASE fit", ours, {"irspack": peer("ease")}, same_sums)
     ours = timed(
-        partial(fit, "ials:factors=64,epochs=15,alpha=2,regularization=30", TRAIN), lambda model: model.item_vectors
+        partial(fit, "ials:factors=64,epochs=15,alpha=2,regularization=30", TRAIN),
+        lambda model: model.item_vectors,
     )
     yield Race(
         "iALS fit, 64 factors, 15 epochs",
@@ -228,7 +261,9 @@ def main() -> None:
         SPLIT.data.where(SPLIT.parts == 0).to_frame().to_csv(folder / "test.csv", index=False)
         sparse.save_npz(folder / "train.npz", TRAIN.by_user.to_scipy())
         sparse.save_npz(folder / "neighbors.npz", joined(cosine_neighbors("item"), 100).to_scipy())
-        limits = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LK_NUM_THREADS"], str(THREADS))
+        limits = dict.fromkeys(
+            ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LK_NUM_THREADS"], str(THREADS)
+        )
         command = [PEER_PYTHON, str(ROOT / "benchmarks" / "peer_worker.py"), name, str(THREADS)]
         with subprocess.Popen(
             command,

@@ -24,7 +24,10 @@ def evaluated(source: str, models: tuple[str, ...]) -> list[str]:
     warm_up()
     start = time.process_time()
     loaded = api.load(source)
-    cells = [f"{len(loaded.data.users):,} × {len(loaded.data.items):,}", f"{time.process_time() - start:.1f} s"]
+    cells = [
+        f"{len(loaded.data.users):,} × {len(loaded.data.items):,}",
+        f"{time.process_time() - start:.1f} s",
+    ]
     for model in models:
         start = time.process_time()
         api.evaluate(loaded, [model], users=USERS).table()
@@ -35,7 +38,10 @@ def evaluated(source: str, models: tuple[str, ...]) -> list[str]:
 def row(name: str) -> list[str]:
     if SIZES[name]:
         return [name, *in_own_process(evaluated, SIZES[name], MODELS)]
-    return [name, *in_own_process(evaluated, str(in_own_process(generated_file, "huge")), MODELS[:3])]
+    return [
+        name,
+        *in_own_process(evaluated, str(in_own_process(generated_file, "huge")), MODELS[:3]),
+    ]
 
 
 def main() -> None:

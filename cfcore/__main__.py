@@ -1,3 +1,5 @@
+"""Lets `python -m cfcore` run the command."""
+
 from cfcore.cli import main
 
 main()

@@ -12,7 +12,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class UnknownArgument(InputError, TypeError):
+class UnknownArgumentError(InputError, TypeError):
     """A function was given an argument that it does not take."""
 
 
@@ -32,7 +32,7 @@ def checks_keywords(function: Callable[P, T]) -> Callable[P, T]:
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
         for name in kwargs:
             if name not in known:
-                raise UnknownArgument(_message(function.__name__, name, known))
+                raise UnknownArgumentError(_message(function.__name__, name, known))
         return function(*args, **kwargs)
 
     return checked

@@ -12,23 +12,25 @@ class InputError(ValueError):
     """Input that cannot be used. The message is for the user, and names the cause and the remedy."""
 
 
-class Question(InputError):
+class AmbiguityError(InputError):
     """Input that can be meant in several ways. `choices` are the values of the `option` that settles it, captioned."""
 
-    def __init__(self, message: str, option: str | None = None, choices: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, message: str, option: str | None = None, choices: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(message)
         self.option, self.choices = option, dict(choices or {})
 
 
-class Unsupported(InputError):
+class UnsupportedError(InputError):
     """A model was asked for something that it cannot do."""
 
 
-class Cancelled(Exception):
+class CancelledError(Exception):
     """Raised inside work that was asked to stop."""
 
 
-class TooLong(Cancelled):
+class TooLongError(CancelledError):
     """Raised before a fit that would take longer than may be spent without asking."""
 
     def __init__(self, seconds: float) -> None:

@@ -31,7 +31,7 @@ class Param:
     on_implicit      the values that make sense without ratings; the first is then the default
     tunable          whether a search may change it
     needs_refit      whether it shapes what a model learns, and not just how that is scored
-    shapes           `stars` or `list`, if it shapes just that one in a model that has a score for each
+    affects          `stars` or `list`, if it shapes just that one in a model that has a score for each
     of_one_data_set  whether a value means nothing on other data
     is_seed          whether each further run takes another value
     """
@@ -48,7 +48,7 @@ class Param:
     on_implicit: tuple[Value, ...] = ()
     tunable: bool = True
     needs_refit: bool = True
-    shapes: Literal["both", "stars", "list"] = "both"
+    affects: Literal["both", "stars", "list"] = "both"
     of_one_data_set: bool = False
     is_seed: bool = False
     name: str = ""
@@ -92,7 +92,9 @@ class Param:
         value = self.read(text)
         if implicit and self.on_implicit and value not in self.on_implicit:
             usable = ", ".join(map(self.write, self.on_implicit))
-            raise InputError(f"{self.name}={text} needs ratings, and this data is implicit. Use: {usable}.")
+            raise InputError(
+                f"{self.name}={text} needs ratings, and this data is implicit. Use: {usable}."
+            )
         return value
 
     def _one_of(self, word: str, words: list[str]) -> str:
@@ -106,7 +108,11 @@ class Param:
             value = float(word)
         except ValueError:
             value = math.nan
-        if math.isfinite(value) and low <= value <= high and (value.is_integer() or not self.is_whole):
+        if (
+            math.isfinite(value)
+            and low <= value <= high
+            and (value.is_integer() or not self.is_whole)
+        ):
             return int(value) if self.is_whole else value
         kind = "a whole number" if self.is_whole else "a number"
         span = f" from {self.write(low)} to {self.write(high)}" if math.isfinite(low) else ""
@@ -121,7 +127,12 @@ def param(default: T, label: str, help: str, **details: Any) -> T:
 
 def seed_param(label: str = "Seed", default: int = 0) -> int:
     return param(
-        default, label, "The same seed gives the same result.", limits=(0, 2**32 - 1), tunable=False, is_seed=True
+        default,
+        label,
+        "The same seed gives the same result.",
+        limits=(0, 2**32 - 1),
+        tunable=False,
+        is_seed=True,
     )
 
 
@@ -149,12 +160,19 @@ class Settings:
 
     def for_run(self, run: int) -> Self:
         """With the seed, if there is one, moved on by the number of the run."""
-        seeds = {name: (getattr(self, name) + run) % 2**32 for name, each in self.params().items() if each.is_seed}
+        seeds = {
+            name: (getattr(self, name) + run) % 2**32
+            for name, each in self.params().items()
+            if each.is_seed
+        }
         return replace(self, **seeds)
 
     def for_fit(self) -> Self:
         """With the defaults for all that needs no refit, so that settings which learn the same are equal."""
-        return replace(self, **{name: each.default for name, each in self.params().items() if not each.needs_refit})
+        return replace(
+            self,
+            **{name: each.default for name, each in self.params().items() if not each.needs_refit},
+        )
 
 
 S = TypeVar("S", bound=Settings, covariant=True)
@@ -204,8 +222,14 @@ class Spec(Generic[S]):
     @property
     def details(self) -> str:
         """The given values, and those that `auto` came to."""
-        given = [f"{name}={self.param(name).write(value)}" for name, value in self.given if name not in self.auto]
-        return ", ".join([*given, *(f"auto {name}={number(value)}" for name, value in self.auto.items())])
+        given = [
+            f"{name}={self.param(name).write(value)}"
+            for name, value in self.given
+            if name not in self.auto
+        ]
+        return ", ".join(
+            [*given, *(f"auto {name}={number(value)}" for name, value in self.auto.items())]
+        )
 
     @property
     def title(self) -> str:
@@ -238,27 +262,38 @@ class Spec(Generic[S]):
     def changed(self, name: str, text: str) -> "Spec[S]":
         """With one value changed, and without those that the change leaves with no effect."""
         after = self.settings
-        object.__setattr__(after, name, self.param(name).read(text))  # Unchecked: it may contradict those.
+        object.__setattr__(
+            after, name, self.param(name).read(text)
+        )  # Unchecked: it may contradict those.
         kept = tuple(pair for pair in self.given if self.param(pair[0]).when(after))
         return replace(self, given=kept).with_values({name: text}).shortened()
 
     def without(self, *names: str) -> "Spec[S]":
         """With the defaults for these parameters."""
-        return Spec(self.method, tuple(pair for pair in self.given if pair[0] not in names), self.implicit)
+        return Spec(
+            self.method, tuple(pair for pair in self.given if pair[0] not in names), self.implicit
+        )
 
     def shortened(self) -> "Spec[S]":
         """The same model in the fewest words: without defaults, and without settings that have no effect."""
         settings, defaults = self.settings, self._defaults()
-        values = {declared.name: getattr(settings, declared.name) for declared in settings.active_params()}
-        return replace(self, given=tuple(pair for pair in values.items() if pair[1] != defaults[pair[0]]))
+        values = {
+            declared.name: getattr(settings, declared.name) for declared in settings.active_params()
+        }
+        return replace(
+            self, given=tuple(pair for pair in values.items() if pair[1] != defaults[pair[0]])
+        )
 
     def _defaults(self) -> dict[str, Value]:
         return {
-            name: declared.default_for(self.implicit) for name, declared in self.method.settings.params().items()
+            name: declared.default_for(self.implicit)
+            for name, declared in self.method.settings.params().items()
         } | dict(self.method.preset)
 
     def _write(self, values: Mapping[str, Value]) -> str:
-        pairs = ",".join(f"{name}={_quoted(self.param(name).write(value))}" for name, value in values.items())
+        pairs = ",".join(
+            f"{name}={_quoted(self.param(name).write(value))}" for name, value in values.items()
+        )
         return f"{self.method.name}:{pairs}" if pairs else self.method.name
 
 
@@ -273,7 +308,9 @@ class Registry(dict[str, Method[S]]):
         head, _, tail = text.partition(":")
         name = head.strip().lower()
         if name not in self:
-            raise InputError(f"There is no {self.kind} '{name}'. Choose one of: {', '.join(self)}.{self.hint}")
+            raise InputError(
+                f"There is no {self.kind} '{name}'. Choose one of: {', '.join(self)}.{self.hint}"
+            )
         spec = self[name].spec(implicit)
         values: dict[str, str] = {}
         last = ""
@@ -283,7 +320,9 @@ class Registry(dict[str, Method[S]]):
                 # A shell takes the quotes off layers="128,64", so free text goes on after a comma.
                 values[last] += f",{pair}"
             elif not equals or key.lower() in values:
-                raise InputError(f"Cannot read '{pair}' in '{text}'. Write each setting once, as key=value.")
+                raise InputError(
+                    f"Cannot read '{pair}' in '{text}'. Write each setting once, as key=value."
+                )
             else:
                 last = key.lower()
                 values[last] = _unquoted(value)

@@ -35,7 +35,11 @@ def duration(seconds: float) -> str:
     """Rounded, as suits an estimate."""
     if seconds < 90:
         return plural(max(1, round(seconds)) if seconds < 15 else 5 * round(seconds / 5), "second")
-    return plural(round(seconds / 60), "minute") if seconds < 5400 else plural(round(seconds / 3600), "hour")
+    return (
+        plural(round(seconds / 60), "minute")
+        if seconds < 5400
+        else plural(round(seconds / 3600), "hour")
+    )
 
 
 def capitalized(title: str) -> str:

@@ -29,7 +29,9 @@ class Bm25:
         self.model, self.b = ItemItemRecommender(K=k, num_threads=1), b
 
     def fit(self, ratings: "csr_array[Any]") -> None:
-        self.model.fit(bm25_weight(chosen(ratings).T, K1=1.2, B=self.b).T.tocsr(), show_progress=False)
+        self.model.fit(
+            bm25_weight(chosen(ratings).T, K1=1.2, B=self.b).T.tocsr(), show_progress=False
+        )
 
     def scores(self, history: "csr_array[Any]") -> Any:
         return chosen(history) @ self.model.similarity

@@ -23,11 +23,15 @@ def chosen(ratings: "csr_array[Any]") -> "csr_array[Any]":
 class Nmf:
     """Non-negative factors of who chose what."""
 
-    def __init__(self, factors: Annotated[int, "How many tastes.", (5, 10, 20, 40, 80)] = 20, seed: int = 0) -> None:
+    def __init__(
+        self, factors: Annotated[int, "How many tastes.", (5, 10, 20, 40, 80)] = 20, seed: int = 0
+    ) -> None:
         self.factors, self.seed = factors, seed
 
     def fit(self, ratings: "csr_array[Any]") -> None:
-        nmf = NMF(min(self.factors, *ratings.shape), tol=1e-3, max_iter=1000, random_state=self.seed)
+        nmf = NMF(
+            min(self.factors, *ratings.shape), tol=1e-3, max_iter=1000, random_state=self.seed
+        )
         self.tastes = normalize(nmf.fit(chosen(ratings)).components_)  # Factors × items.
 
     def scores(self, history: "csr_array[Any]") -> Any:

@@ -1,9 +1,6 @@
-"""Explore: the data as the model sees it, in a map, in factors, and as the table itself."""
+"""The Explore page. Its views are in `cfcore/ui/explore`."""
 
-from cfcore.ui import choices, shell, widgets
-from cfcore.ui.views import explore_factors, explore_map, explore_table
+from cfcore.ui.explore import page
+from cfcore.ui.shell import frame
 
-lab = shell.enter()
-
-VIEWS = {"map": explore_map.show, "factors": explore_factors.show, "table": explore_table.show}
-VIEWS[widgets.tabs(choices.EXPLORE_VIEW)](lab)
+page.show(frame.enter())

@@ -1,54 +1,6 @@
-"""Recommend: top-N lists side by side, for a user of the data or for yourself."""
+"""The Recommend page. Its views are in `cfcore/ui/recommend`."""
 
-import streamlit as st
+from cfcore.ui.recommend import page
+from cfcore.ui.shell import frame
 
-from cfcore.data.statistics import short_head
-from cfcore.ui import choices, leads, pickers, shell, widgets
-from cfcore.ui.views import list_entries, profile, recommending, what_if
-
-lab = shell.enter()
-data = lab.data
-
-toolbar = st.container(horizontal=True, vertical_alignment="bottom")
-with toolbar:
-    person = pickers.pick_person(lab)
-    if isinstance(person.subject, int):
-        what_if.controls(data, person.subject)
-    with st.popover("Filter", icon=":material/filter_alt:"):
-        rules = recommending.list_rules(data)
-if person.id is None:
-    profile.editor(lab, toolbar)
-with toolbar:
-    leads.onward("user", person.id, person.name, "recommend")
-recommending.conditions(rules, person.edit)
-query = person.query
-before = person.unedited if person.edit else None
-
-history, *places = st.container(key="lists").columns(1 + len(choices.COLUMNS))
-with history:
-    st.html('<div class="column-title">History</div>')
-    list_entries.history(data, query, short_head(data, rules.head_share), rules.n)
-columns = []
-for place, choice in zip(places, choices.COLUMNS, strict=True):
-    with place:
-        if column := recommending.column(data, choice, rules, query, before):
-            columns.append((place, *column))
-# An entry shows which other lists hold it, so none is drawn before all are known.
-lists = [found for _, found, _ in columns]
-for place, found, earlier in columns:
-    with place:
-        list_entries.show(data, found, earlier, lists)
-
-if lists:
-    st.caption("Click an entry for its reason. The dots show which of the lists share it.")
-if lists and (more := widgets.detail("Why this item?")).open:
-    with more:
-        recommending.why(data, lists)
-if (more := widgets.detail("Users with a similar taste")).open:
-    with more:
-        recommending.similar_tastes(lab, query)
-if lists:
-    with st.expander("The lists as a table"):
-        table = recommending.as_table(lists)
-        leads.table(table, "item", table["item"], "lists")
-        widgets.download_csv("Lists", "lists.csv", lambda: table)
+page.show(frame.enter())

@@ -1,43 +1,6 @@
-"""Tune: sweeps, a search, and the trade-off between the head and the tail."""
+"""The Tune page. Its views are in `cfcore/ui/tune`."""
 
-import streamlit as st
+from cfcore.ui.shell import frame
+from cfcore.ui.tune import page
 
-from cfcore.ui import choices, forms, notices, shell, widgets
-from cfcore.ui.views import lineup, setup, tuning
-
-lab = shell.enter()
-data = lab.data
-goal = tuning.chosen_goal(data)
-
-ways = {"sweep": "Sweep", "search": "Search"} if goal.tunable(lab.model) else {}
-if not ways and choices.TUNE_BY.text in ("", "sweep", "search"):
-    notices.caption(f"{lab.model.method.title} has no settings to tune. Choose another model for a sweep or a search.")
-    choices.TUNE_BY.set(None)
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    way = widgets.switch(
-        choices.TUNE_BY, ways | {"frontier": "Head against tail", "lineup": "The whole line-up"}, wrap=True
-    )
-    if way == "frontier":
-        goal = tuning.frontier_goal(data, goal)
-    else:
-        with st.popover(f"Goal: {goal.title}", icon=":material/flag:", key="goal"):
-            forms.settings_form(goal, data)
-    setup.popover(data, "head_share")
-    if way in ("frontier", "lineup"):
-        choice, default = choices.LINEUP, lineup.suggested(lab)
-        if way == "frontier":
-            choice, default = choices.CONTENDERS, tuning.contenders(data.implicit)
-        with st.popover("Models", icon=":material/stacks:"), st.container(width=520):
-            lineup.model_controls(lab, choice, default)
-        specs = lineup.models(lab, choice, default)
-
-test = setup.current(lab)
-if way == "sweep":
-    tuning.sweep(test, goal, lab.model)
-elif way == "search":
-    tuning.search(test, goal, lab.model)
-elif way == "lineup":
-    tuning.whole_lineup(test, goal, specs, lab.model)
-else:
-    tuning.frontier(test, goal, specs)
-st.caption("Every choice is made on validation data cut from the training data. The test split only reports a winner.")
+page.show(frame.enter())

@@ -34,7 +34,9 @@ def unavailable(reason):
 @pytest.fixture(scope="session")
 def shared():
     """The folder with the public data sets (`data/`) and the sample files (`inputs/`)."""
-    folder = Path(os.environ.get("CFCORE_TEST_DATA", Path(__file__).parents[2] / "shared")).resolve()
+    folder = Path(
+        os.environ.get("CFCORE_TEST_DATA", Path(__file__).parents[2] / "shared")
+    ).resolve()
     if not (folder / "data").is_dir():
         unavailable(f"No test data in {folder}: set CFCORE_TEST_DATA.")
     return folder
@@ -47,7 +49,9 @@ def site(monkeypatch, tmp_path):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("ml-1m/ratings.dat", "1::7::5::978300760\n2::7::3::978300761\n")
     content = packed.getvalue()
-    site = SimpleNamespace(status=200, body=content, requests=0, on_request=lambda: None, cache=tmp_path)
+    site = SimpleNamespace(
+        status=200, body=content, requests=0, on_request=lambda: None, cache=tmp_path
+    )
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -60,7 +64,9 @@ def site(monkeypatch, tmp_path):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         url = f"http://127.0.0.1:{server.server_port}/ml-1m.zip"
-        monkeypatch.setitem(DOWNLOADS, name, replace(DOWNLOADS[name], url=url, md5=hashlib.md5(content).hexdigest()))
+        monkeypatch.setitem(
+            DOWNLOADS, name, replace(DOWNLOADS[name], url=url, md5=hashlib.md5(content).hexdigest())
+        )
         monkeypatch.setenv("CFCORE_CACHE_DIR", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()

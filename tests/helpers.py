@@ -31,7 +31,9 @@ SCALES = {
 }
 
 # The models that run on any ratings, without times and with repeats excluded.
-GENERAL_MODELS = [name for name, method in MODELS.items() if not (method.needs_times or method.needs_repeats)]
+GENERAL_MODELS = [
+    name for name, method in MODELS.items() if not (method.needs_times or method.needs_repeats)
+]
 
 
 def random_table(seed, users=14, items=11, density=0.55, scale="stars"):
@@ -49,32 +51,45 @@ def planted_table(users=120, items=60, groups=3, seed=0, strays=0.2):
     """User u and item i are of one taste where u ≡ i modulo `groups`: such pairs are rated more often and higher."""
     random = np.random.default_rng(seed)
     own = np.arange(users)[:, None] % groups == np.arange(items) % groups
-    table = np.where(own, random.integers(4, 6, own.shape), random.integers(1, 3, own.shape)).astype(float)
+    table = np.where(
+        own, random.integers(4, 6, own.shape), random.integers(1, 3, own.shape)
+    ).astype(float)
     return np.where(random.random(own.shape) < np.where(own, 0.6, strays), table, np.nan), own
 
 
 def dataset_of(table, implicit=False, times=None):
     """Ids are the positions, and empty rows and columns stay."""
     rows, columns = np.nonzero(~np.isnan(table))
-    users, items = Axis.encode("user", np.arange(len(table)))[0], Axis.encode("item", np.arange(table.shape[1]))[0]
+    users, items = (
+        Axis.encode("user", np.arange(len(table)))[0],
+        Axis.encode("item", np.arange(table.shape[1]))[0],
+    )
     ratings = None if implicit else table[rows, columns]
-    return Dataset.from_positions(users, items, rows, columns, ratings, None if times is None else times[rows, columns])
+    return Dataset.from_positions(
+        users, items, rows, columns, ratings, None if times is None else times[rows, columns]
+    )
 
 
 def table_of(rows):
     table = np.full((rows.height, rows.width), np.nan)
-    table[rows.owners, rows.columns] = rows.values
+    table[rows.row_indices, rows.columns] = rows.values
     return table
 
 
 def parsed(text):
     """From rows such as "a,x,5 b,y,4", with an optional time as the fourth field."""
     users, items, *numbers = zip(*(row.split(",") for row in text.split()), strict=True)
-    return Dataset.from_columns(list(users), list(items), *(np.array(column, float) for column in numbers))
+    return Dataset.from_columns(
+        list(users), list(items), *(np.array(column, float) for column in numbers)
+    )
 
 
 def spec_text(name, settings):
-    return name + ":" + ",".join(f"{key}={value}" for key, value in settings.items() if value is not None)
+    return (
+        name
+        + ":"
+        + ",".join(f"{key}={value}" for key, value in settings.items() if value is not None)
+    )
 
 
 def assert_best_first(items, scores, seen, popularity, n):
@@ -82,7 +97,9 @@ def assert_best_first(items, scores, seen, popularity, n):
     items, expected = [int(item) for item in items], oracles.top_n(scores, seen, n, popularity)
     assert len(set(items)) == len(items)
     assert not np.asarray(seen)[items].any()
-    assert [(scores[i], popularity[i]) for i in items] == [(scores[i], popularity[i]) for i in expected]
+    assert [(scores[i], popularity[i]) for i in items] == [
+        (scores[i], popularity[i]) for i in expected
+    ]
 
 
 def everyone(data):
@@ -95,7 +112,9 @@ def all_scores(model):
 
 def all_pair_scores(model):
     shape = len(model.data.users), len(model.data.items)
-    return model.pair_scores(everyone(model.data), dataset_of(np.ones(shape)).by_user).reshape(shape)
+    return model.pair_scores(everyone(model.data), dataset_of(np.ones(shape)).by_user).reshape(
+        shape
+    )
 
 
 def assert_model_gives(model, expected, tolerance=1e-5, explained=25):
@@ -106,7 +125,9 @@ def assert_model_gives(model, expected, tolerance=1e-5, explained=25):
     for cell in np.random.default_rng(0).permutation(expected.size)[:explained]:
         user, item = divmod(int(cell), expected.shape[1])
         score = explanation_of(model, Queries.of_user(model.data, user), item).score
-        np.testing.assert_allclose(score, expected[user, item], err_msg=f"explain({user}, {item})", **close)
+        np.testing.assert_allclose(
+            score, expected[user, item], err_msg=f"explain({user}, {item})", **close
+        )
 
 
 def study_of(train, test, **rules):
@@ -160,7 +181,12 @@ def python(*words, **environment):
     """Run a fresh interpreter in the project's folder."""
     root = Path(__file__).parents[1]
     return subprocess.run(
-        [sys.executable, *words], env=os.environ | environment, cwd=root, capture_output=True, text=True, timeout=600
+        [sys.executable, *words],
+        env=os.environ | environment,
+        cwd=root,
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
 
 
@@ -171,4 +197,7 @@ def panels_of(svg):
         return group[0].attrib | {"y": list(map(float, group.get("data-y").split()))}
 
     panels = ElementTree.fromstring(svg).findall(".//*[@class='panel']")
-    return [{group.get("data-name"): line(group) for group in panel.findall(".//*[@data-name]")} for panel in panels]
+    return [
+        {group.get("data-name"): line(group) for group in panel.findall(".//*[@data-name]")}
+        for panel in panels
+    ]

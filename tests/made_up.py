@@ -21,7 +21,9 @@ def shop_log(seed=0, customers=160, products=120):
             chances = appeal * np.where(np.arange(products) % GROUPS == customer % GROUPS, 12, 1)
             chances *= released <= minute // 1440
             date = pd.Timestamp("2024-01-01") + pd.Timedelta(minutes=int(minute))
-            for product in random.choice(products, random.integers(2, 7), replace=False, p=chances / chances.sum()):
+            for product in random.choice(
+                products, random.integers(2, 7), replace=False, p=chances / chances.sum()
+            ):
                 rows.append((f"c{customer}", f"p{product}", int(random.integers(1, 9)), date))
     return pd.DataFrame(rows, columns=["customer", "product", "quantity", "date"])
 
@@ -32,8 +34,12 @@ def star_ratings(seed=0, users=200, items=150):
     own = np.arange(users)[:, None] % GROUPS == np.arange(items) % GROUPS
     stars = np.where(own, random.integers(3, 6, own.shape), random.integers(1, 4, own.shape))
     rows, columns = np.nonzero(random.random(own.shape) < np.where(own, 0.5, 0.08))
-    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 365 * 24, len(rows)), unit="h")
-    return pd.DataFrame({"user": rows, "item": columns, "rating": stars[rows, columns].astype(float), "date": dates})
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(
+        random.integers(0, 365 * 24, len(rows)), unit="h"
+    )
+    return pd.DataFrame(
+        {"user": rows, "item": columns, "rating": stars[rows, columns].astype(float), "date": dates}
+    )
 
 
 TABLES = {"shop": shop_log, "stars": star_ratings}

@@ -20,7 +20,9 @@ ROUNDING = 1e-9
 def row_means(table):
     """Each row's mean, and the global mean for an empty row."""
     overall = np.nanmean(table)
-    return np.array([row[~np.isnan(row)].mean() if (~np.isnan(row)).any() else overall for row in table])
+    return np.array(
+        [row[~np.isnan(row)].mean() if (~np.isnan(row)).any() else overall for row in table]
+    )
 
 
 def row_deviations(table):
@@ -78,7 +80,9 @@ def weights(table, axis, similarity, shrinkage=0, min_overlap=1, like=None):
     result = np.zeros(overlap.shape)
     for a, b in zip(*np.nonzero(overlap >= max(min_overlap, 1)), strict=True):
         if a != b:
-            result[a, b] = _pair(similarity, rows[a], rows[b]) * overlap[a, b] / (overlap[a, b] + shrinkage)
+            result[a, b] = (
+                _pair(similarity, rows[a], rows[b]) * overlap[a, b] / (overlap[a, b] + shrinkage)
+            )
     return result, overlap
 
 
@@ -112,7 +116,9 @@ def knn(
     limit = None if k == "all" else k
     for row in range(len(rows)):
         strength = np.abs(w[row]) if negative == "keep" else w[row]
-        ranked = sorted(np.flatnonzero(strength > 0), key=lambda v, s=strength: (-round(s[v], 11), v))
+        ranked = sorted(
+            np.flatnonzero(strength > 0), key=lambda v, s=strength: (-round(s[v], 11), v)
+        )
         for column in range(rows.shape[1]):
             pool = ranked[:limit] if neighborhood == "fixed" else ranked
             voters = [v for v in pool if not np.isnan(rows[v, column])][:limit]
@@ -133,7 +139,9 @@ def votes(table, axis, similarity="pearson", shrinkage=100, k=40, negative="drop
     liking = np.nan_to_num(table - (low + high) / 2 if low < high else table * 0 + 1)
     kept = np.zeros(w.shape)
     for row, strength in enumerate(np.abs(w) if negative == "keep" else w):
-        nearest = sorted(np.flatnonzero(strength > 0), key=lambda v, s=strength: (-round(s[v], 11), v))[:k]
+        nearest = sorted(
+            np.flatnonzero(strength > 0), key=lambda v, s=strength: (-round(s[v], 11), v)
+        )[:k]
         kept[row, nearest] = w[row, nearest]
     return kept @ liking if axis == "user" else liking @ kept.T
 
@@ -188,12 +196,18 @@ def ials_user(item_factors, confidence, liked, regularization):
 def top_n(scores, seen, n, popularity=None):
     """The best unseen positions; a tie goes to the more popular one, and then to the earlier."""
     popularity = np.zeros(len(scores)) if popularity is None else popularity
-    return sorted((i for i in range(len(scores)) if not seen[i]), key=lambda i: (-scores[i], -popularity[i], i))[:n]
+    return sorted(
+        (i for i in range(len(scores)) if not seen[i]),
+        key=lambda i: (-scores[i], -popularity[i], i),
+    )[:n]
 
 
 def place(scores, popularity, item, rivals):
     """How many of the rivals come before the item, how many tie with it, and how many there are."""
-    own, others = (scores[item], popularity[item]), list(zip(scores[rivals], popularity[rivals], strict=True))
+    own, others = (
+        (scores[item], popularity[item]),
+        list(zip(scores[rivals], popularity[rivals], strict=True)),
+    )
     return sum(other > own for other in others), others.count(own), len(others)
 
 

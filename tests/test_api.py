@@ -18,10 +18,15 @@ def loaded():
 
 
 def test_a_frame_a_file_and_several_files_load_alike(loaded, tmp_path):
-    frame, paths = loaded.data.to_frame(), [tmp_path / name for name in ("all.csv", "one.csv", "two.csv")]
+    frame, paths = (
+        loaded.data.to_frame(),
+        [tmp_path / name for name in ("all.csv", "one.csv", "two.csv")],
+    )
     for part, path in zip((frame, frame[:700], frame[700:]), paths, strict=True):
         part.to_csv(path, index=False)
-    assert {api.load(source).data.digest for source in (paths[0], str(paths[0]), paths[1:])} == {loaded.data.digest}
+    assert {api.load(source).data.digest for source in (paths[0], str(paths[0]), paths[1:])} == {
+        loaded.data.digest
+    }
 
 
 def test_reading_options_and_filters_go_together(loaded):
@@ -32,16 +37,25 @@ def test_reading_options_and_filters_go_together(loaded):
 def test_a_path_is_a_file_even_with_a_data_sets_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("toy").write_text("user,item,rating\na,x,1\nb,y,2\n")
-    assert len(api.load(Path("toy")).data) == len(api.load("./toy").data) == 2 < len(api.load("toy").data)
+    assert (
+        len(api.load(Path("toy")).data)
+        == len(api.load("./toy").data)
+        == 2
+        < len(api.load("toy").data)
+    )
 
 
 def test_neighbors_give_the_weight_the_similarity_and_the_overlap(loaded):
-    (weights, overlap), (raw, _) = (oracles.weights(TABLE, "item", "pearson", shrinkage) for shrinkage in (100, 0))
+    (weights, overlap), (raw, _) = (
+        oracles.weights(TABLE, "item", "pearson", shrinkage) for shrinkage in (100, 0)
+    )
     best = oracles.top_n(weights[12], weights[12] <= 0, 4)
     found = api.neighbors(loaded, "item_knn", item=12, n=4)
     assert found["id"].tolist() == list(map(str, best))
     expected = np.column_stack([weights[12, best], raw[12, best], overlap[12, best]])
-    np.testing.assert_allclose(found[["similarity", "raw_similarity", "overlap"]], expected, rtol=1e-6)
+    np.testing.assert_allclose(
+        found[["similarity", "raw_similarity", "overlap"]], expected, rtol=1e-6
+    )
 
 
 def test_a_prediction_is_clipped_and_its_score_is_not():
@@ -50,7 +64,9 @@ def test_a_prediction_is_clipped_and_its_score_is_not():
     user, item = np.unravel_index(np.where(np.isnan(table), expected, 0).argmax(), table.shape)
     found = api.predict(loaded, "user_knn:k=1", user=user, item=item)
     assert found.prediction == 5 < found.score == pytest.approx(expected[user, item])
-    assert api.recommend(loaded, "user_knn:k=1,rank_by=score", user=user)["score"][0] == pytest.approx(found.score)
+    assert api.recommend(loaded, "user_knn:k=1,rank_by=score", user=user)["score"][
+        0
+    ] == pytest.approx(found.score)
     assert api.predict(loaded, "puresvd", user=user, item=item).prediction is None
 
 
@@ -84,18 +100,30 @@ def test_test_ratings_may_be_a_frame(loaded):
 
 def test_one_name_serves_for_a_list(loaded):
     assert api.evaluate(loaded, "toppop").table()["model"].tolist() == ["toppop"]
-    assert api.tune(loaded, "puresvd", search="factors", trials=2).trials[1].spec.text.startswith("puresvd:factors=")
+    assert (
+        api.tune(loaded, "puresvd", search="factors", trials=2)
+        .trials[1]
+        .spec.text.startswith("puresvd:factors=")
+    )
 
 
 def test_a_sweep_takes_arrays_or_the_usual_steps(loaded):
     tuning = api.tune(loaded, "ease", sweep={"regularization": np.array([10.0, 100]), "binary": []})
-    tried = [(trial.spec.settings.regularization, trial.spec.settings.binary) for trial in tuning.trials]
+    tried = [
+        (trial.spec.settings.regularization, trial.spec.settings.binary) for trial in tuning.trials
+    ]
     assert tried == [(10, False), (10, True), (100, False), (100, True)]
-    assert tuning.test.spec == tuning.best.spec == max(tuning.trials, key=lambda trial: trial.value).spec
+    assert (
+        tuning.test.spec
+        == tuning.best.spec
+        == max(tuning.trials, key=lambda trial: trial.value).spec
+    )
 
 
 def test_a_search_leaves_given_settings_alone(loaded):
-    settings = [trial.spec.settings for trial in api.tune(loaded, "puresvd:factors=4", trials=4).trials]
+    settings = [
+        trial.spec.settings for trial in api.tune(loaded, "puresvd:factors=4", trials=4).trials
+    ]
     assert {each.factors for each in settings} == {4}
     assert len({each.popularity_penalty for each in settings}) > 1
 
@@ -109,7 +137,10 @@ def test_a_search_leaves_given_settings_alone(loaded):
         (lambda data: api.recommend(data, "toppop", user=1, profile={}), "either"),
         (lambda data: api.recommend(data, "ease", profile={"nope": 5}), "no item 'nope'"),
         (lambda data: api.recommend(data, "ease", profile={1: np.nan}), "must be numbers"),
-        (lambda data: api.evaluate(data, ["toppop"], sampling="drawn").list_table(), "protocols sampled,"),
+        (
+            lambda data: api.evaluate(data, ["toppop"], sampling="drawn").list_table(),
+            "protocols sampled,",
+        ),
         (lambda data: api.evaluate(data, ["toppop"]).table(n=21), "from 1 to 20"),
         (lambda data: api.tune(data, "ials", sweep={"seed": []}), "no usual steps"),
         (lambda data: api.tune(data, "ease", sweep={"binary": []}, search=["binary"]), "either"),

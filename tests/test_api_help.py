@@ -17,7 +17,7 @@ from cfcore.errors import InputError
 from cfcore.evaluation.goal import Goal
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import MODELS
-from cfcore.workflows.recommend import ListRules
+from cfcore.workflows.recommend import ListOptions
 from tests.made_up import star_ratings
 
 FUNCTIONS = [getattr(api, name) for name in api.__all__]
@@ -40,7 +40,9 @@ def test_help_describes_each_argument_and_the_result(function):
 def test_the_examples_give_what_they_show(documented, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"api": api, "pd": pd, "Path": Path, "__name__": "__main__"}
-    examples = doctest.DocTestParser().get_doctest(documented.__doc__, names, name_of(documented), None, 0)
+    examples = doctest.DocTestParser().get_doctest(
+        documented.__doc__, names, name_of(documented), None, 0
+    )
     assert examples.examples
     with patch.dict(MODELS):
         assert doctest.DocTestRunner().run(examples).failed == 0
@@ -51,8 +53,8 @@ def test_the_examples_give_what_they_show(documented, tmp_path, monkeypatch):
     [
         (api.load, ReadOptions()),
         (api.load, Filters()),
-        (api.recommend, ListRules()),
-        (api.recommend_all, ListRules()),
+        (api.recommend, ListOptions()),
+        (api.recommend_all, ListOptions()),
         (api.evaluate, Rules()),
         (api.tune, Rules()),
     ],
@@ -81,7 +83,9 @@ def test_every_rule_reaches_the_engine():
 
     goal = Goal(metric="recall", segment="tail", n=12)
     with patch("cfcore.workflows.tune.conclude_lineup") as conclude:
-        api.tune(loaded, "random", sweep={"seed": [1]}, split="time", **asdict(rules), **asdict(goal))
+        api.tune(
+            loaded, "random", sweep={"seed": [1]}, split="time", **asdict(rules), **asdict(goal)
+        )
     setup, used_goal, _ = conclude.call_args.args
     assert (setup.study.rules, used_goal) == (rules, goal)
 
@@ -94,8 +98,14 @@ def test_every_rule_reaches_the_engine():
             "evaluate() has no argument 'negativs'. Did you mean 'negatives'?",
         ),
         (lambda data: api.load("toy", user_column="who"), "Did you mean 'user'?"),
-        (lambda data: api.recommend(data, "toppop", user="Ann", xyz=1), "'xyz'. It takes: loaded, model, user,"),
-        (lambda data: api.evaluate(data, "toppop").table(protocoll="full"), "Did you mean 'protocol'?"),
+        (
+            lambda data: api.recommend(data, "toppop", user="Ann", xyz=1),
+            "'xyz'. It takes: loaded, model, user,",
+        ),
+        (
+            lambda data: api.evaluate(data, "toppop").table(protocoll="full"),
+            "Did you mean 'protocol'?",
+        ),
     ],
 )
 def test_a_misspelt_argument_is_answered_with_the_nearest(call, message):

@@ -23,13 +23,19 @@ FILE_OPTIONS = {"--items", "--test", "--profile"}
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
 
 
 def runnable_commands(page):
     """The `cfcore` lines that need no file and no download, up to any pipe or redirection."""
     for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
-        words = shlex.split(re.split(r" [|>]", line)[0], comments=True)[1:] if line.startswith("cfcore ") else []
+        words = (
+            shlex.split(re.split(r" [|>]", line)[0], comments=True)[1:]
+            if line.startswith("cfcore ")
+            else []
+        )
         is_bundled = len(words) > 1 and words[1].partition(":")[0] in BUNDLED
         if is_bundled and words[0] != "serve" and not FILE_OPTIONS & set(words):
             yield words
@@ -40,7 +46,9 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
 def test_python_samples_run(page):
     """A page's blocks run in order, and later ones may use the names of earlier ones."""
     names = {"__name__": "__main__"}
@@ -56,7 +64,8 @@ def test_the_recipes_have_the_effects_that_they_promise():
         ratings, evaluation = api.load("movielens-small"), names["evaluation"]
 
         plain, penalized = (
-            api.recommend(ratings, f"loved:popularity_penalty={power}", profile={}, n=1).iloc[0] for power in (0, 0.1)
+            api.recommend(ratings, f"loved:popularity_penalty={power}", profile={}, n=1).iloc[0]
+            for power in (0, 0.1)
         )
         raters = (ratings.data.to_frame()["item"] == plain["id"]).sum()
         assert penalized["score"] == pytest.approx(plain["score"] / (raters + 20) ** 0.1)
@@ -64,13 +73,17 @@ def test_the_recipes_have_the_effects_that_they_promise():
         figure = evaluation.metric_table("f1")["value_all"][0]
         assert evaluation.list_table()["f1"][0] == figure > 0
         assert evaluation.as_json()["models"][0]["lists"]["f1"][9] == pytest.approx(figure)
-        assert evaluation.per_user().groupby("model")["list_f1"].mean()["loved:above=1"] == pytest.approx(figure)
+        assert evaluation.per_user().groupby("model")["list_f1"].mean()[
+            "loved:above=1"
+        ] == pytest.approx(figure)
         assert "<th>F1</th>" in evaluation.report()
 
         assert len(api.split(ratings, "tenth")[1]) == 10_001
 
 
-@pytest.mark.parametrize("words", [words for page in PAGES for words in runnable_commands(page)], ids=" ".join)
+@pytest.mark.parametrize(
+    "words", [words for page in PAGES for words in runnable_commands(page)], ids=" ".join
+)
 def test_command_samples_run(words):
     done = command(*words)
     assert done.exit_code == 0, done.stderr
@@ -90,12 +103,17 @@ def test_every_model_split_and_parameter_is_documented():
     words = set(re.findall(r"`(\w+)`", reference("methods.md")))
     for method in (*MODELS.values(), *SPLITS.values()):
         declared = method.settings.params().values()
-        assert {method.name, *(word for each in declared for word in (each.name, *each.choices))} - words == set()
+        assert {
+            method.name,
+            *(word for each in declared for word in (each.name, *each.choices)),
+        } - words == set()
 
 
 def test_the_documented_defaults_are_the_real_ones():
     rows = re.findall(
-        r"^\|([^|]*)\| `(\w+)` \| `([^`]+)` \|", reference("methods.md").partition("## Parameters")[2], re.M
+        r"^\|([^|]*)\| `(\w+)` \| `([^`]+)` \|",
+        reference("methods.md").partition("## Parameters")[2],
+        re.M,
     )
     documented, models = {}, []
     for names, key, default in rows:
@@ -117,7 +135,10 @@ def test_every_metric_is_documented():
 def test_every_command_and_option_is_documented():
     words = set(re.findall(r"[\w-]+", reference("command.md") + reference("files.md")))
     for name, subcommand in cfcore.commands.items():
-        assert {name, *(flag for each in subcommand.params for flag in each.opts if flag[0] == "-")} - words == set()
+        assert {
+            name,
+            *(flag for each in subcommand.params for flag in each.opts if flag[0] == "-"),
+        } - words == set()
 
 
 def test_every_public_function_is_documented():

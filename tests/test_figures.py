@@ -19,7 +19,14 @@ TOP_N = {
     "puresvd:factors=50": (0.5318, 0.7383, 0.3428, 0.3469, 0.1664, None),
     "puresvd:factors=150": (0.4025, 0.4028, 0.4022, 0.2453, 0.2330, None),
     "ease:regularization=10000": (0.5703, 0.8025, 0.3578, 0.3830, 0.1682, None),
-    "ease:regularization=10000,popularity_penalty=0.25": (0.5588, 0.7207, 0.4106, 0.3774, 0.2378, None),
+    "ease:regularization=10000,popularity_penalty=0.25": (
+        0.5588,
+        0.7207,
+        0.4106,
+        0.3774,
+        0.2378,
+        None,
+    ),
 }
 # RMSE with center = none, mean and zscore.
 RMSE_100K = {
@@ -51,8 +58,13 @@ def likes(folder):
 @pytest.fixture(scope="module")
 def study(folder):
     words = "evaluate", folder, "--test", folder / "probe.csv"
-    lineup, ease = command_json(*words), command_json(*words, *(f"--model={name}" for name in TOP_N if "ease" in name))
-    return lineup | {"models": {model["model"]: model for model in lineup["models"] + ease["models"]}}
+    lineup, ease = (
+        command_json(*words),
+        command_json(*words, *(f"--model={name}" for name in TOP_N if "ease" in name)),
+    )
+    return lineup | {
+        "models": {model["model"]: model for model in lineup["models"] + ease["models"]}
+    }
 
 
 def test_the_probes_cases_and_head(study):
@@ -62,12 +74,22 @@ def test_the_probes_cases_and_head(study):
 @pytest.mark.parametrize("name", TOP_N)
 def test_the_top_n_table(study, name):
     model = study["models"][name]
-    places = [("sampled", "all"), ("sampled", "head"), ("sampled", "tail"), ("full", "all"), ("full", "tail")]
+    places = [
+        ("sampled", "all"),
+        ("sampled", "head"),
+        ("sampled", "tail"),
+        ("full", "all"),
+        ("full", "tail"),
+    ]
     found = *(model[protocol][segment]["recall"][9] for protocol, segment in places), model["rmse"]
     # The references were computed with ties in id order, and have four decimals. A small figure gets a small margin.
-    margins = [min(0.006 if name == "corngbr" else 0.003, 0.25 * (figure or 0) + 0.0001) for figure in TOP_N[name]]
+    margins = [
+        min(0.006 if name == "corngbr" else 0.003, 0.25 * (figure or 0) + 0.0001)
+        for figure in TOP_N[name]
+    ]
     assert found == tuple(
-        pytest.approx(figure, abs=margin) for figure, margin in zip(TOP_N[name], margins, strict=True)
+        pytest.approx(figure, abs=margin)
+        for figure, margin in zip(TOP_N[name], margins, strict=True)
     )
 
 
@@ -75,7 +97,8 @@ def test_no_model_of_the_paper_is_strong_overall_and_on_the_tail(study):
     strong = [
         name
         for name, model in study["models"].items()
-        if model["sampled"]["all"]["recall"][9] >= 0.55 and model["sampled"]["tail"]["recall"][9] >= 0.40
+        if model["sampled"]["all"]["recall"][9] >= 0.55
+        and model["sampled"]["tail"]["recall"][9] >= 0.40
     ]
     assert strong == ["ease:regularization=10000,popularity_penalty=0.25"]
 
@@ -83,15 +106,21 @@ def test_no_model_of_the_paper_is_strong_overall_and_on_the_tail(study):
 @pytest.mark.parametrize("model", RMSE_100K)
 def test_rmse_on_movielens_100k(shared, model):
     folder = shared / "data" / "ml-100k"
-    specs = [f"--model={model},k=40,shrinkage=0,center={center}" for center in ("none", "mean", "zscore")]
+    specs = [
+        f"--model={model},k=40,shrinkage=0,center={center}" for center in ("none", "mean", "zscore")
+    ]
     rules = "--sampling", "drawn", "--negatives", 1  # Ranks are not needed here.
-    found = command_json("evaluate", folder / "u1.base", "--test", folder / "u1.test", *specs, *rules)
+    found = command_json(
+        "evaluate", folder / "u1.base", "--test", folder / "u1.test", *specs, *rules
+    )
     assert [each["rmse"] for each in found["models"]] == pytest.approx(RMSE_100K[model], abs=0.001)
 
 
 @pytest.mark.parametrize(("model", "bound"), [("svdpp", 0.862), ("mf", 0.873), ("asysvd", 0.885)])
 def test_factor_models_predict_as_well_as_surprise(ratings, model, bound):
-    evaluation = api.evaluate(ratings, [model], split="holdout:fraction=0.2", sampling="drawn", negatives=1)
+    evaluation = api.evaluate(
+        ratings, [model], split="holdout:fraction=0.2", sampling="drawn", negatives=1
+    )
     assert evaluation.table()["rmse"][0] <= bound
 
 
@@ -99,11 +128,13 @@ def test_the_published_filter(likes):
     assert (len(likes.data), len(likes.data.users), len(likes.data.items)) == (571_531, 5949, 2810)
 
 
-@pytest.mark.parametrize(("model", "published"), [("ease:regularization=238.56", 0.336), ("toppop", 0.159)])
+@pytest.mark.parametrize(
+    ("model", "published"), [("ease:regularization=238.56", 0.336), ("toppop", 0.159)]
+)
 def test_published_ndcg(likes, model, published):
-    assert api.evaluate(likes, [model], split=EACH_USERS_FIFTH).list_table()["ndcg"][0] == pytest.approx(
-        published, abs=0.01
-    )
+    assert api.evaluate(likes, [model], split=EACH_USERS_FIFTH).list_table()["ndcg"][
+        0
+    ] == pytest.approx(published, abs=0.01)
 
 
 def tuned_ndcg(likes, model, **sweep):
@@ -111,9 +142,9 @@ def tuned_ndcg(likes, model, **sweep):
 
 
 def test_tuned_rp3beta_matches_its_published_ndcg(likes):
-    assert tuned_ndcg(likes, "rp3beta", k=[500, 1000], alpha=[0.75, 1], beta=[0.6, 0.7]) == pytest.approx(
-        0.315, abs=0.015
-    )
+    assert tuned_ndcg(
+        likes, "rp3beta", k=[500, 1000], alpha=[0.75, 1], beta=[0.6, 0.7]
+    ) == pytest.approx(0.315, abs=0.015)
 
 
 def test_tuned_ials_reaches_its_published_ndcg(likes):
@@ -128,13 +159,17 @@ def tuned_ease(ratings, folder):
         "regularization": [3000, 10_000, 30_000],
         "popularity_penalty": [0, 0.1, 0.2, 0.3, 0.4],
     }
-    return api.tune(ratings, "ease", sweep=sweep, segment="balanced", test=folder / "probe.csv").test.recall
+    return api.tune(
+        ratings, "ease", sweep=sweep, segment="balanced", test=folder / "probe.csv"
+    ).test.recall
 
 
 def test_tuned_ease_beats_every_model_of_the_paper_overall_and_on_the_tail(tuned_ease, study):
     for segment in ("all", "tail"):
         paper = [
-            model["sampled"][segment]["recall"][9] for name, model in study["models"].items() if "ease" not in name
+            model["sampled"][segment]["recall"][9]
+            for name, model in study["models"].items()
+            if "ease" not in name
         ]
         assert tuned_ease[segment] > max(paper)
 
@@ -158,10 +193,14 @@ def test_knn_ranked_by_votes(model):
     np.testing.assert_allclose(table[["recall_all", "recall_tail"]], VOTES[model], atol=0.002)
 
 
-@pytest.mark.parametrize("name", ["ml-100k/u.data", "ml-latest-small", "movietweetings", "filmtrust", "lastfm-2k"])
+@pytest.mark.parametrize(
+    "name", ["ml-100k/u.data", "ml-latest-small", "movietweetings", "filmtrust", "lastfm-2k"]
+)
 def test_default_settings_keep_up_with_toppop(shared, name):
     """`benchmarks/defaults.py` has the larger sets too."""
-    evaluation = api.evaluate(api.load(shared / "data" / name), ["toppop", "item_knn", "user_knn", "puresvd"])
+    evaluation = api.evaluate(
+        api.load(shared / "data" / name), ["toppop", "item_knn", "user_knn", "puresvd"]
+    )
     popular, *personalized = evaluation.table()["recall_all"]
     assert min(personalized) >= 0.85 * popular
 
@@ -174,11 +213,18 @@ def shop(shared):
 def test_online_retail_cut_in_time(shop):
     models, split = ["toppop", "trending", "ease"], "time:at=2011-11-09"
     new = api.evaluate(shop, models, split=split)
-    assert (len(new.study.split.fold().train), np.count_nonzero(new.study.cases.activity == 0)) == (231_185, 8618)
-    assert new.table("full")["recall_all"].tolist() == pytest.approx([0.0166, 0.0376, 0.0409], abs=0.0005)
+    assert (len(new.study.split.fold().train), np.count_nonzero(new.study.cases.activity == 0)) == (
+        231_185,
+        8618,
+    )
+    assert new.table("full")["recall_all"].tolist() == pytest.approx(
+        [0.0166, 0.0376, 0.0409], abs=0.0005
+    )
     both = api.evaluate(shop, [*models, "buy_again"], split=split, repeats="include")
     assert both.table("full")[["cases_new", "cases_repeat"]].iloc[0].tolist() == [35_617, 20_078]
-    assert both.list_table()["precision"].tolist() == pytest.approx([0.069, 0.122, 0.212, 0.260], abs=0.002)
+    assert both.list_table()["precision"].tolist() == pytest.approx(
+        [0.069, 0.122, 0.212, 0.260], abs=0.002
+    )
 
 
 @pytest.mark.parametrize(
@@ -202,15 +248,23 @@ def test_new_users_gain_from_what_is_popular_now(shared, name, rules, recalls):
 def test_online_retail_against_pandas(shop, shared):
     """The same cut, `trending` and `buy_again`, worked out from the order lines."""
     lines = pd.read_csv(
-        shared / "data/online-retail/orders.csv.gz", dtype={"StockCode": str}, parse_dates=["InvoiceDate"]
+        shared / "data/online-retail/orders.csv.gz",
+        dtype={"StockCode": str},
+        parse_dates=["InvoiceDate"],
     )
     lines = lines[lines["CustomerID"].notna() & (lines["Quantity"] > 0)]
     events = (
-        lines[["CustomerID", "StockCode", "InvoiceDate"]].drop_duplicates().set_axis(["user", "item", "time"], axis=1)
+        lines[["CustomerID", "StockCode", "InvoiceDate"]]
+        .drop_duplicates()
+        .set_axis(["user", "item", "time"], axis=1)
     )
     train, test = events[events["time"] < "2011-11-09"], events[events["time"] >= "2011-11-09"]
     popularity = train.groupby("item")["user"].nunique()
-    recent = train[train["time"] >= train["time"].max() - pd.Timedelta(days=14)].groupby("item")["user"].nunique()
+    recent = (
+        train[train["time"] >= train["time"].max() - pd.Timedelta(days=14)]
+        .groupby("item")["user"]
+        .nunique()
+    )
     own = {user: items.value_counts() for user, items in train.groupby("user")["item"]}
     newest = train[train["time"] >= train["time"].nlargest(round(len(train) / 10)).min()]
     popular_now = newest.groupby("item")["user"].nunique()
@@ -223,5 +277,7 @@ def test_online_retail_against_pandas(shop, shared):
         return np.mean(shares)
 
     expected = [precision(lambda user: recent), precision(lambda user: own.get(user, popular_now))]
-    found = api.evaluate(shop, ["trending", "buy_again"], split="time:at=2011-11-09", repeats="include")
+    found = api.evaluate(
+        shop, ["trending", "buy_again"], split="time:at=2011-11-09", repeats="include"
+    )
     assert found.list_table()["precision"].tolist() == pytest.approx(expected, abs=0.0003)

@@ -10,7 +10,13 @@ from cfcore.evaluation.goal import Goal
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import MODELS, paper_lineup
 
-CLASSES = [*(method.settings for method in (*MODELS.values(), *SPLITS.values())), Filters, Synthetic, Rules, Goal]
+CLASSES = [
+    *(method.settings for method in (*MODELS.values(), *SPLITS.values())),
+    Filters,
+    Synthetic,
+    Rules,
+    Goal,
+]
 
 
 @pytest.mark.parametrize("settings", dict.fromkeys(CLASSES))
@@ -26,14 +32,17 @@ def test_every_spelling_of_a_spec_means_the_same(name, data):
     spec = MODELS.parse(name)
     offers = {key: declared.options(False) for key, declared in spec.settings.params().items()}
     try:
-        spec = spec.with_values({key: data.draw(st.sampled_from(values)) for key, values in offers.items() if values})
+        spec = spec.with_values(
+            {key: data.draw(st.sampled_from(values)) for key, values in offers.items() if values}
+        )
     except InputError:
         assume(False)
     for text in (spec.text, spec.full_text, spec.shortened().text):
         settings = MODELS.parse(text).settings
         assert settings.active_params() == spec.settings.active_params()
         assert all(
-            getattr(settings, each.name) == getattr(spec.settings, each.name) for each in settings.active_params()
+            getattr(settings, each.name) == getattr(spec.settings, each.name)
+            for each in settings.active_params()
         )
     assert MODELS.parse(spec.full_text).settings == spec.settings
 
@@ -45,7 +54,10 @@ def test_numbers_are_written_without_loss(number):
 
 
 def test_case_and_spaces_are_forgiven():
-    assert MODELS.parse(" Item_KNN : K = 1e1, Similarity=COSINE,").text == "item_knn:k=10,similarity=cosine"
+    assert (
+        MODELS.parse(" Item_KNN : K = 1e1, Similarity=COSINE,").text
+        == "item_knn:k=10,similarity=cosine"
+    )
 
 
 def test_shortening_drops_defaults_of_the_preset_and_idle_settings():

@@ -7,7 +7,12 @@ from cfcore.models.registry import MODELS
 from tests.helpers import command, command_json
 
 ORDERS = "user,item,status,shop\na,x,ok,A\na,y,returned,A\nb,x,ok,A\nb,y,ok,B\nguest,z,ok,A\n"
-OPTIONS = {"drop": "status=returned", "keep": "shop=A", "missing_ids": "guest", "users_file": "people.csv"}
+OPTIONS = {
+    "drop": "status=returned",
+    "keep": "shop=A",
+    "missing_ids": "guest",
+    "users_file": "people.csv",
+}
 
 
 def test_one_reading_by_command_in_python_and_from_an_experiment(tmp_path, monkeypatch):
@@ -18,14 +23,18 @@ def test_one_reading_by_command_in_python_and_from_an_experiment(tmp_path, monke
     assert loaded.data.to_frame().to_numpy().tolist() == [["a", "x"], ["b", "x"]]
     assert list(loaded.data.users.details["country"]) == ["Peru", "Fiji"]
 
-    flags = [part for name, value in OPTIONS.items() for part in (f"--{name.replace('_', '-')}", value)]
+    flags = [
+        part for name, value in OPTIONS.items() for part in (f"--{name.replace('_', '-')}", value)
+    ]
     facts = command_json("inspect", "orders.csv", *flags)
     assert (facts["digest"], facts["dropped"]) == (loaded.data.digest, {"blank": 1, "filtered": 2})
 
     saved = Experiment(loaded.recipe, "holdout", None, Rules(), (MODELS.parse("toppop"),), True, "")
     opened = Experiment.from_json(saved.to_json().encode())
     assert opened.recipe.load().data.cache_key == loaded.data.cache_key
-    assert "users_file='people.csv', keep=('shop=A',), drop=('status=returned',)" in opened.to_python()
+    assert (
+        "users_file='people.csv', keep=('shop=A',), drop=('status=returned',)" in opened.to_python()
+    )
 
 
 def test_the_command_names_the_answer_to_a_question(shared):

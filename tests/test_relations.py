@@ -36,9 +36,13 @@ def test_a_model_ties_with_its_own_exported_lists(seed, kind, split, length):
     model = ["ease:regularization=50", "puresvd:factors=4"][seed]
     TABLES[kind](seed).to_csv("data.csv", index=False)
     run("split", "data.csv", "--split", split, "--out", "split")
-    Path("lists.csv").write_text(run("recommend", "split/train.csv", "--model", model, "--all", "-n", length))
+    Path("lists.csv").write_text(
+        run("recommend", "split/train.csv", "--model", model, "--all", "-n", length)
+    )
 
-    evaluation = api.evaluate(api.load("data.csv"), [model], split=split, lists={"exported": "lists.csv"})
+    evaluation = api.evaluate(
+        api.load("data.csv"), [model], split=split, lists={"exported": "lists.csv"}
+    )
     for metric in "full_recall", "ndcg":
         comparisons = evaluation.comparisons(metric)
         assert comparisons["lead"].abs().max() < 1e-6
@@ -81,7 +85,12 @@ def test_a_written_split_gives_the_figures_of_the_split_itself(seed, kind, split
     frame.to_csv("data.csv", index=False)
     run("split", "data.csv", "--split", split, "--out", "split")
 
-    models = ["--model=toppop", "--model=item_knn", "--model=ials:confidence=counts,epochs=3", "--model=trending"]
+    models = [
+        "--model=toppop",
+        "--model=item_knn",
+        "--model=ials:confidence=counts,epochs=3",
+        "--model=trending",
+    ]
     if kind == "shop" and split in ("time:fraction=0.2", "leave_last_out"):
         models += ["--repeats=include", "--model=buy_again"]
     direct = command_json("evaluate", "data.csv", "--split", split, *models)
@@ -90,12 +99,19 @@ def test_a_written_split_gives_the_figures_of_the_split_itself(seed, kind, split
         assert read_back[key] == direct[key], key
 
 
-AWKWARD_IDS = st.lists(st.from_regex(r"'{0,2}[=+\-@]?[a-c1]{1,2}", fullmatch=True), min_size=3, max_size=8, unique=True)
+AWKWARD_IDS = st.lists(
+    st.from_regex(r"'{0,2}[=+\-@]?[a-c1]{1,2}", fullmatch=True), min_size=3, max_size=8, unique=True
+)
 
 
 def table_with(ids):
     """Every id is a user and an item."""
-    rows = [(user, item, 1 + (at + to) % 5) for at, user in enumerate(ids) for to, item in enumerate(ids) if at != to]
+    rows = [
+        (user, item, 1 + (at + to) % 5)
+        for at, user in enumerate(ids)
+        for to, item in enumerate(ids)
+        if at != to
+    ]
     return pd.DataFrame(rows, columns=["user", "item", "rating"])
 
 
@@ -108,7 +124,9 @@ def test_any_ids_read_back_from_a_split_and_a_profile(tmp_path_factory, ids):
     assert set(loaded.data.items.ids) == {*ids, "=plain"}
 
     run("split", folder / "data.csv", "--split", "holdout:fraction=0.4", "--out", folder / "split")
-    for name, part in zip(["train.csv", "test.csv"], api.split(loaded, "holdout:fraction=0.4"), strict=True):
+    for name, part in zip(
+        ["train.csv", "test.csv"], api.split(loaded, "holdout:fraction=0.4"), strict=True
+    ):
         read_back = api.load(folder / "split" / name).data.to_frame()
         assert sorted(read_back.itertuples(index=False)) == sorted(part.itertuples(index=False))
 
@@ -124,10 +142,10 @@ def test_a_saved_experiment_runs_from_any_folder(folder, monkeypatch, saved):
     shop_log().to_csv("in/data.csv", index=False)
     Path("in/titles.csv").write_text("product,title\np1,One\np2,Two\n")
     run("split", "in/data.csv", "--out", "in/split")
-    Path("in/lists.csv").write_text(run("recommend", "in/split/train.csv", "--model", "toppop", "--all"))
-    words = (
-        "in/split/train.csv --items in/titles.csv --test in/split/test.csv --lists live=in/lists.csv --model rp3beta"
+    Path("in/lists.csv").write_text(
+        run("recommend", "in/split/train.csv", "--model", "toppop", "--all")
     )
+    words = "in/split/train.csv --items in/titles.csv --test in/split/test.csv --lists live=in/lists.csv --model rp3beta"
     first = command_json("evaluate", *words.split(), "--save", saved)
     monkeypatch.chdir("elsewhere")
     assert command_json("run", folder / saved) == first | {"data_matches": True}

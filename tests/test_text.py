@@ -14,14 +14,21 @@ def cells(frame):
 
 
 @pytest.mark.parametrize("dtype", ["str", object, "category"])
-@pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(A1)", "  =1", "\t1", "-1+1", "-3\n=1"])
+@pytest.mark.parametrize(
+    "text", ["=1+1", "+A1", "-A1", "@SUM(A1)", "  =1", "\t1", "-1+1", "-3\n=1"]
+)
 def test_a_formula_is_defused_in_cells_and_headers(text, dtype):
     assert cells(pd.DataFrame({text: pd.Series([text], dtype=dtype)})) == [["'" + text]] * 2
 
 
-@pytest.mark.parametrize("text", ["-3", "+0.5", "007", "M*A*S*H", 'a,"b"', "a\n=1", "a\r=1", "Amélie", "1+1=2"])
+@pytest.mark.parametrize(
+    "text", ["-3", "+0.5", "007", "M*A*S*H", 'a,"b"', "a\n=1", "a\r=1", "Amélie", "1+1=2"]
+)
 def test_other_text_stays_one_cell_as_it_is(text):
-    assert cells(pd.DataFrame({"title": [text], "score": [-1.5]})) == [["title", "score"], [text, "-1.5"]]
+    assert cells(pd.DataFrame({"title": [text], "score": [-1.5]})) == [
+        ["title", "score"],
+        [text, "-1.5"],
+    ]
 
 
 def test_a_missing_cell_is_empty():

@@ -15,7 +15,7 @@ from cfcore.errors import InputError
 from cfcore.evaluation.rules import Rules
 from cfcore.workflows import export as exporting
 from cfcore.workflows import recommend as recommending
-from cfcore.workflows.recommend import ListRules
+from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.setup import Setup
 
 
@@ -50,7 +50,7 @@ def recommend_all(
         >>> len(pd.concat(api.recommend_all(api.load("movielens-small"), "toppop", n=5)))
         3355
     """
-    rules = ListRules(
+    rules = ListOptions(
         n=n,
         repeats=repeats,
         genre=genre,
@@ -89,7 +89,7 @@ def all_neighbors(
     if of not in ("items", "users"):
         raise InputError(f"of cannot be '{of}'. Choose items or users.")
     kind: Kind = "item" if of == "items" else "user"
-    rules = ListRules(n=n, exclude=as_list(exclude))
+    rules = ListOptions(n=n, exclude=as_list(exclude))
     return exporting.all_neighbors(loaded.data, spec_of(loaded, model), kind, rules)
 
 

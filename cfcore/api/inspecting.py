@@ -18,7 +18,7 @@ from cfcore.workflows import recommend as recommending
 from cfcore.workflows.neighbors import nearest
 from cfcore.workflows.predict import Prediction
 from cfcore.workflows.queries import Queries, visitor_query, within_filters
-from cfcore.workflows.recommend import ListRules
+from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.search import position_of
 
 Id = str | int  # Ids are text, and the number 15 finds "15".
@@ -56,7 +56,7 @@ def neighbors(
         raise InputError("Give either a user or an item.")
     kind: Kind = "item" if user is None else "user"
     position = position_of(loaded, kind, item if user is None else user)
-    count = ListRules(n=n).n
+    count = ListOptions(n=n).n
     found = nearest(loaded.data, spec_of(loaded, model), kind, position, count)
     return _with_notes(found.table, found.spec, found.notes)
 
@@ -132,7 +132,7 @@ def recommend(
         ['Pulp Fiction (1994)']
     """
     query, notes = _query(loaded, user, profile)
-    rules = ListRules(
+    rules = ListOptions(
         n=n,
         repeats=repeats,
         genre=genre,
@@ -147,7 +147,9 @@ def recommend(
     return _with_notes(found.table, found.spec, notes + found.notes)
 
 
-def _query(loaded: Loaded, user: Id | None, profile: ProfileLike | None) -> tuple[Queries, list[str]]:
+def _query(
+    loaded: Loaded, user: Id | None, profile: ProfileLike | None
+) -> tuple[Queries, list[str]]:
     """Return the query for a user or a profile, and notes on what the filters leave out of it."""
     if (user is None) == (profile is None):
         raise InputError("Give either a user or a profile.")

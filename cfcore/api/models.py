@@ -79,7 +79,9 @@ def spec_of(loaded: Loaded, given: ModelLike) -> ModelSpec:
         return MODELS.parse(given, loaded.data.implicit)
     spec = model(given) if isinstance(given, type) else given
     if not isinstance(spec, Spec):
-        raise InputError("Give a model as a SPEC or as a class. For a class with settings, use api.model(Class, …).")
+        raise InputError(
+            "Give a model as a SPEC or as a class. For a class with settings, use api.model(Class, …)."
+        )
     return spec.method.spec(loaded.data.implicit).with_values(dict(spec.given))
 
 

@@ -30,5 +30,7 @@ def main() -> None:
     # Ending as on Ctrl-C lets a command delete its temporary files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     words = sys.argv[1:]
-    is_bare = not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version"))
+    is_bare = not words or (
+        words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")
+    )
     cfcore(["serve", *words] if is_bare else words, prog_name="cfcore")

@@ -23,7 +23,9 @@ class OutputFiles:
         self.paths = {option: path for option, path in paths.items() if path is not None}
         self._inputs = [file for path in inputs for file in data_files_in(path)]
         self._inputs += click.get_current_context().meta.get(PLUGIN_FILES, [])
-        check_outputs((path for path in self.paths.values() if not _is_standard_output(path)), self._inputs)
+        check_outputs(
+            (path for path in self.paths.values() if not _is_standard_output(path)), self._inputs
+        )
 
     def write(self, texts: Mapping[str, str]) -> None:
         """Write each option's text to its path."""

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 @click.command()
 @options.data
 @click.option(
-    "--left-out", type=options.output_file, help="Write the rows that were left out or merged to this CSV file."
+    "--left-out",
+    type=options.output_file,
+    help="Write the rows that were left out or merged to this CSV file.",
 )
 @options.as_json
 @options.reading
@@ -66,8 +68,15 @@ def inspect(data: tuple[str, ...], left_out: Path | None, as_json: bool, reading
 @options.model
 @click.option("--user", metavar="ID")
 @click.option("--item", metavar="ID")
-@click.option("--all", "of", type=click.Choice(["items", "users"]), help="Stream the nearest of each one as CSV.")
-@click.option("--exclude", metavar="FILE", help="With --all items: leave out the items in this file.")
+@click.option(
+    "--all",
+    "of",
+    type=click.Choice(["items", "users"]),
+    help="Stream the nearest of each one as CSV.",
+)
+@click.option(
+    "--exclude", metavar="FILE", help="With --all items: leave out the items in this file."
+)
 @options.count
 @options.as_json
 @options.reading
@@ -104,18 +113,28 @@ def _excluded_ids(loaded: "Loaded", file: str) -> list[str]:
 
     items = loaded.data.items
     is_named, unknown = items_named(items, names_in_file(Path(file)))
-    note([f"Excluding {is_named.sum():,} items.", *(f"No item to exclude: {name}" for name in unknown[:10])])
+    note(
+        [
+            f"Excluding {is_named.sum():,} items.",
+            *(f"No item to exclude: {name}" for name in unknown[:10]),
+        ]
+    )
     return items.ids[is_named].tolist()
 
 
 def _print_list(table: "pd.DataFrame", key: str, as_json: bool, **extra: object) -> None:
     note([table.attrs["model"], *table.attrs["notes"]])
-    print_json({key: records(table)} | extra) if as_json else print_table(table.dropna(axis="columns", how="all"))
+    print_json({key: records(table)} | extra) if as_json else print_table(
+        table.dropna(axis="columns", how="all")
+    )
 
 
 def _prediction_json(found: "Prediction") -> Options:
     figures = {name: getattr(found, name) for name in ("score", "prediction", "fallback", "voters")}
-    return figures | {"terms": records(found.terms), "votes": found.votes and _prediction_json(found.votes)}
+    return figures | {
+        "terms": records(found.terms),
+        "votes": found.votes and _prediction_json(found.votes),
+    }
 
 
 @click.command()
@@ -126,7 +145,9 @@ def _prediction_json(found: "Prediction") -> Options:
 @options.as_json
 @options.reading
 @running()
-def predict(data: tuple[str, ...], model: str, user: str, item: str, as_json: bool, reading: Options) -> None:
+def predict(
+    data: tuple[str, ...], model: str, user: str, item: str, as_json: bool, reading: Options
+) -> None:
     """Explain one score as terms that add up to it."""
     from cfcore import api
 
@@ -146,7 +167,11 @@ def predict(data: tuple[str, ...], model: str, user: str, item: str, as_json: bo
 @options.data
 @options.model
 @click.option("--user", metavar="ID")
-@click.option("--profile", metavar="FILE", help="A Letterboxd or IMDb export, or a profile from the dashboard.")
+@click.option(
+    "--profile",
+    metavar="FILE",
+    help="A Letterboxd or IMDb export, or a profile from the dashboard.",
+)
 @click.option("--all", "everyone", is_flag=True, help="Stream every user's list as CSV.")
 @options.listing
 @options.as_json
@@ -177,7 +202,13 @@ def recommend(
         _print_list(api.recommend(loaded, model, user=user, **listing), "items", as_json)
     else:
         own = api.load_profile(profile, loaded)
-        note([*own.notes, f"Matched {len(own.ratings):,} items.", *(f"Not found: {title}" for title in own.unmatched)])
+        note(
+            [
+                *own.notes,
+                f"Matched {len(own.ratings):,} items.",
+                *(f"Not found: {title}" for title in own.unmatched),
+            ]
+        )
         top = api.recommend(loaded, model, profile=own, **listing)
         top.attrs["notes"] = [each for each in top.attrs["notes"] if each not in own.notes]
         _print_list(top, "items", as_json, profile=own.ratings, unmatched=own.unmatched)

@@ -18,6 +18,12 @@ def load(sources: tuple[str, ...], reading: Options) -> "Loaded":
     if account := loaded.reading:
         note(account.notes)
         for reason, rows in account.left_out.groupby("reason", observed=True):
-            lines = ", ".join(map(str, rows["line"].unique()[:10])) + (", …" if len(rows) > 10 else "")
-            note([f"{'Merged' if reason == 'repeated' else 'Left out'} {len(rows):,} as {reason} (line {lines})."])
+            lines = ", ".join(map(str, rows["line"].unique()[:10])) + (
+                ", …" if len(rows) > 10 else ""
+            )
+            note(
+                [
+                    f"{'Merged' if reason == 'repeated' else 'Left out'} {len(rows):,} as {reason} (line {lines})."
+                ]
+            )
     return loaded

@@ -23,13 +23,17 @@ def _bundle(name: str, *options: tuple[str, dict[str, Any]]) -> Decorator:
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         for flag, details in reversed(options):
-            command = click.option(flag, default=None, expose_value=False, callback=collect, **details)(command)
+            command = click.option(
+                flag, default=None, expose_value=False, callback=collect, **details
+            )(command)
         return command
 
     return decorate
 
 
-def _option(flag: str, help: str, metavar: str = "", *choices: str, **details: Any) -> tuple[str, dict[str, Any]]:
+def _option(
+    flag: str, help: str, metavar: str = "", *choices: str, **details: Any
+) -> tuple[str, dict[str, Any]]:
     shape = {"type": click.Choice([metavar, *choices])} if choices else {"metavar": metavar or None}
     return flag, {"help": help, **shape, **details}
 
@@ -52,11 +56,18 @@ plugins = click.option(
     help="A Python file with models of your own. Repeatable.",
 )
 folder = click.option(
-    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write to."
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to.",
 )
 data = click.argument("data", nargs=-1, required=True)
-model = click.option("--model", required=True, metavar="SPEC", help="Such as item_knn:similarity=cosine,k=40.")
-count = click.option("-n", type=click.IntRange(1, 10**6), default=10, show_default=True, help="How many to list.")
+model = click.option(
+    "--model", required=True, metavar="SPEC", help="Such as item_knn:similarity=cosine,k=40."
+)
+count = click.option(
+    "-n", type=click.IntRange(1, 10**6), default=10, show_default=True, help="How many to list."
+)
 output_file = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -70,18 +81,39 @@ reading = _bundle(
     _option("--time-column", "By name or number, or 'none'.", "COLUMN"),
     _option("--title-column", "By name or number, or 'none'.", "COLUMN"),
     _option("--swap", "Swap users and items.", is_flag=True),
-    _option("--layout", "A line is a rating, a matrix row, a history or a basket.", "long", "wide", "lists", "baskets"),
+    _option(
+        "--layout",
+        "A line is a rating, a matrix row, a history or a basket.",
+        "long",
+        "wide",
+        "lists",
+        "baskets",
+    ),
     _option("--header/--no-header", "Whether the first row names the columns."),
     _option("--encoding", "Such as utf-8 or cp1251.", "NAME"),
     _option("--separator", "A character, or tab or space.", "TEXT"),
     _option("--sheet", "The sheet of a workbook.", "NAME"),
     _option("--zeros", "What a 0 means.", "ratings", "unrated"),
     _option("--not-rated", "Markers for 'not rated', such as -1,99, or 'none'.", "LIST"),
-    _option("--scale", "The lowest and the highest real rating. By default, strays are left out.", "LOW,HIGH"),
+    _option(
+        "--scale",
+        "The lowest and the highest real rating. By default, strays are left out.",
+        "LOW,HIGH",
+    ),
     _option("--dates", "How to read 01/02/03.", "day-first", "month-first", "year-first"),
     _option("--values", "Counts, such as plays, make the data implicit.", "ratings", "counts"),
-    _option("--keep", "Keep only such rows, as in country=Peru,Chile. Repeatable.", "COLUMN=VALUES", multiple=True),
-    _option("--drop", "Leave out such rows, as in status=returned. Repeatable.", "COLUMN=VALUES", multiple=True),
+    _option(
+        "--keep",
+        "Keep only such rows, as in country=Peru,Chile. Repeatable.",
+        "COLUMN=VALUES",
+        multiple=True,
+    ),
+    _option(
+        "--drop",
+        "Leave out such rows, as in status=returned. Repeatable.",
+        "COLUMN=VALUES",
+        multiple=True,
+    ),
     _option("--missing-ids", "Ids that stand for none, such as N/A,guest, or 'none'.", "LIST"),
     _option("--min-user-ratings", "Leave out users with fewer.", "N"),
     _option("--min-item-ratings", "Leave out items with fewer.", "N"),
@@ -95,18 +127,30 @@ listing = _bundle(
     _option("--genre", "List only items of this genre.", "NAME"),
     _option("--tail-only", "Leave out the short head.", is_flag=True),
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
-    _option("--exclude", "Never list the items in this file, which has an id or a title a line.", "FILE"),
+    _option(
+        "--exclude", "Never list the items in this file, which has an id or a title a line.", "FILE"
+    ),
 )
 
 testing = _bundle(
     "testing",
-    _option("--split", "holdout, user_holdout, time, leave_last_out or kfold. A dated log defaults to time.", "SPEC"),
+    _option(
+        "--split",
+        "holdout, user_holdout, time, leave_last_out or kfold. A dated log defaults to time.",
+        "SPEC",
+    ),
     _option("--test", "A file of test ratings, instead of a split.", "FILE"),
-    _option("--test-scale", "For test ratings on another scale than the data's.", "convert", "keep"),
-    _option("--repeats", "Whether items that a user had before count as hits.", "exclude", "include"),
+    _option(
+        "--test-scale", "For test ratings on another scale than the data's.", "convert", "keep"
+    ),
+    _option(
+        "--repeats", "Whether items that a user had before count as hits.", "exclude", "include"
+    ),
     _option("--relevant", "Held-out ratings of at least this are cases.", "R"),
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
-    _option("--negatives", "How many unrated items a case is ranked among in the sampled protocol.", "M"),
+    _option(
+        "--negatives", "How many unrated items a case is ranked among in the sampled protocol.", "M"
+    ),
     _option("--sampling", "Average over all draws, or take one.", "exact", "drawn"),
     _option("--runs", "Repeat with further seeds for the split and the models.", "R"),
     _option("--users", "Test a random sample of this many users.", "N"),
@@ -116,7 +160,9 @@ testing = _bundle(
 
 goal = _bundle(
     "goal",
-    _option("--metric", "What to be best at, such as recall, full_recall, ndcg, map or rmse.", "NAME"),
+    _option(
+        "--metric", "What to be best at, such as recall, full_recall, ndcg, map or rmse.", "NAME"
+    ),
     _option("--segment", "Whose cases count.", "all", "head", "tail", "balanced"),
     _option("-n", "The list length of the metric.", "N"),
 )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cfcore.errors import InputError, Question, message_of
+from cfcore.errors import AmbiguityError, InputError, message_of
 from cfcore.runtime.progress import Progress, watched
 
 if TYPE_CHECKING:
@@ -38,23 +38,35 @@ def running() -> Iterator[None]:
             yield
             sys.stdout.flush()  # A full disk may show only now.
     except (InputError, MemoryError) as error:
-        note([f"Error: {message_of(error)}{_option_hint(error) if isinstance(error, Question) else ''}"])
+        note(
+            [
+                f"Error: {message_of(error)}{_option_hint(error) if isinstance(error, AmbiguityError) else ''}"
+            ]
+        )
         sys.exit(2)
     except BrokenPipeError:  # The reader has had enough, as `head` does. Click ends quietly.
         raise
     except OSError as error:
-        note([f"Error: {error.filename or 'The output'} cannot be used: {error.strerror or error}."])
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Else Python would try to write the rest once more as it exits.
+        note(
+            [f"Error: {error.filename or 'The output'} cannot be used: {error.strerror or error}."]
+        )
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), 1
+        )  # Else Python would try to write the rest once more as it exits.
         sys.exit(2)
 
 
-def _option_hint(error: Question) -> str:
+def _option_hint(error: AmbiguityError) -> str:
     if not error.option:
         return ""
     is_column = error.option in ("user", "item", "rating", "time", "title")
     flag = f"--{error.option}-column" if is_column else f"--{error.option.replace('_', '-')}"
-    switches = {"true": flag, "false": flag.replace("--", "--no-")} if error.option == "header" else {}
-    ways = [switches.get(choice.lower(), f"{flag} {shlex.quote(choice)}") for choice in error.choices]
+    switches = (
+        {"true": flag, "false": flag.replace("--", "--no-")} if error.option == "header" else {}
+    )
+    ways = [
+        switches.get(choice.lower(), f"{flag} {shlex.quote(choice)}") for choice in error.choices
+    ]
     return f" Pass {' or '.join(ways) or flag}."
 
 
@@ -100,7 +112,11 @@ def print_table(frame: "pd.DataFrame", missing: str = "") -> None:
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for name in frame.columns:
-        table.add_column(Text(name), justify="right" if frame[name].dtype.kind in "if" else "left", overflow="fold")
+        table.add_column(
+            Text(name),
+            justify="right" if frame[name].dtype.kind in "if" else "left",
+            overflow="fold",
+        )
     for row in frame.itertuples(index=False):
         table.add_row(*map(cell, row))
     Console(width=None if sys.stdout.isatty() else 240).print(table)

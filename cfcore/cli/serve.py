@@ -15,7 +15,9 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=click.IntRange(1, 65535), help="By default the first free one from 8501.")
+@click.option(
+    "--port", type=click.IntRange(1, 65535), help="By default the first free one from 8501."
+)
 @click.option(
     "--allow-host",
     "allowed",
@@ -31,7 +33,9 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
     type=click.Path(exists=True, path_type=Path),
     help="A file or folder to offer to every visitor.",
 )
-def serve(host: str, port: int | None, allowed: tuple[str, ...], no_browser: bool, paths: tuple[Path, ...]) -> None:
+def serve(
+    host: str, port: int | None, allowed: tuple[str, ...], no_browser: bool, paths: tuple[Path, ...]
+) -> None:
     """Open the dashboard."""
     if paths:
         set_paths(SERVED_VARIABLE, [path.absolute() for path in paths])

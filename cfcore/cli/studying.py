@@ -21,9 +21,14 @@ if TYPE_CHECKING:
 
 
 def _print_evaluation(
-    evaluation: "Evaluation", as_json: bool, metric: str, n: int, by: str | None = None, **extra: object
+    evaluation: "Evaluation",
+    as_json: bool,
+    metric: str,
+    n: int,
+    by: str | None = None,
+    **extra: object,
 ) -> None:
-    from cfcore.workflows.display import all_figures
+    from cfcore.reporting.display import all_figures
 
     study, standings = evaluation.study, evaluation.standings(metric, n)
     slices = evaluation.slices(by, metric, n) if by else None
@@ -37,10 +42,21 @@ def _print_evaluation(
             "findings": evaluation.findings(n=n, metric=metric),
             "comparisons": records(evaluation.comparisons(metric, n)),
         }
-        return print_json(evaluation.as_json() | view | {"slices": None if slices is None else records(slices)} | extra)
+        return print_json(
+            evaluation.as_json()
+            | view
+            | {"slices": None if slices is None else records(slices)}
+            | extra
+        )
     say([evaluation.setup.description])
     apart = {f"recall_{name}": name for name in list(study.segments)[1:]}
-    headings = {"model": "model", "recall_all": "all", "low_all": "95% from", "high_all": "to", **apart}
+    headings = {
+        "model": "model",
+        "recall_all": "all",
+        "low_all": "95% from",
+        "high_all": "to",
+        **apart,
+    }
     headings |= {"spread_all": "between runs"} if study.rules.runs > 1 else {}
     headings |= {"rmse": "RMSE", "mae": "MAE"}
     for protocol in study.protocols:
@@ -48,7 +64,12 @@ def _print_evaluation(
         print_table(evaluation.table(protocol, n)[list(headings)].rename(columns=headings), "n/a")
     if metric not in ("recall", "full_recall") or standings.cut_to:
         say(["", standings.label])
-        print_table(all_figures(standings).iloc[:, : 1 + len(standings.segments) * (1 + (study.rules.runs > 1))], "n/a")
+        print_table(
+            all_figures(standings).iloc[
+                :, : 1 + len(standings.segments) * (1 + (study.rules.runs > 1))
+            ],
+            "n/a",
+        )
     if slices is not None:
         say(["", f"{standings.sliced_metric.label(n)} by {by}"])
         print_table(slices, "n/a")
@@ -58,7 +79,9 @@ def _print_evaluation(
 def _named_files(texts: tuple[str, ...]) -> dict[str, str]:
     named = {name.strip(): file for name, _, file in (text.partition("=") for text in texts)}
     if len(named) < len(texts) or not all(named.values()):
-        raise InputError("Give each file of lists a name of its own, as in --lists production=lists.csv.")
+        raise InputError(
+            "Give each file of lists a name of its own, as in --lists production=lists.csv."
+        )
     return named
 
 
@@ -70,20 +93,45 @@ def _check_one_split(testing: Options) -> None:
 @click.command()
 @options.data
 @click.option(
-    "--model", "models", multiple=True, metavar="SPEC", help="Repeatable. By default, a line-up that suits the data."
+    "--model",
+    "models",
+    multiple=True,
+    metavar="SPEC",
+    help="Repeatable. By default, a line-up that suits the data.",
 )
-@click.option("--lists", multiple=True, metavar="NAME=FILE", help="Lists made elsewhere, as a contestant. Repeatable.")
 @click.option(
-    "--metric", metavar="NAME", help="What decides who wins: recall, or full_recall on a dated log or with lists."
+    "--lists",
+    multiple=True,
+    metavar="NAME=FILE",
+    help="Lists made elsewhere, as a contestant. Repeatable.",
 )
-@click.option("-n", type=click.IntRange(1), help="The list length at which models are compared; 10 by default.")
-@click.option("--by", metavar="COLUMN", help="Slice by a kept column, or by activity, popularity, new_users and so on.")
+@click.option(
+    "--metric",
+    metavar="NAME",
+    help="What decides who wins: recall, or full_recall on a dated log or with lists.",
+)
+@click.option(
+    "-n",
+    type=click.IntRange(1),
+    help="The list length at which models are compared; 10 by default.",
+)
+@click.option(
+    "--by",
+    metavar="COLUMN",
+    help="Slice by a kept column, or by activity, popularity, new_users and so on.",
+)
 @click.option("--latex", type=options.output_file, help="Write the table as LaTeX to this file.")
-@click.option("--markdown", type=options.output_file, help="Write the table as Markdown to this file.")
+@click.option(
+    "--markdown", type=options.output_file, help="Write the table as Markdown to this file."
+)
 @click.option("--svg", type=options.output_file, help="Write the leaderboard as SVG to this file.")
 @click.option("--report", type=options.output_file, help="Write an HTML report to this file.")
-@click.option("--per-user", type=options.output_file, help="Write each user's metrics to this CSV file.")
-@click.option("--save", type=options.output_file, help="Write the experiment to this file, for cfcore run.")
+@click.option(
+    "--per-user", type=options.output_file, help="Write each user's metrics to this CSV file."
+)
+@click.option(
+    "--save", type=options.output_file, help="Write the experiment to this file, for cfcore run."
+)
 @options.testing
 @options.as_json
 @options.reading
@@ -110,7 +158,9 @@ def evaluate(
         metric_named(metric)  # A misspelt name is refused before the work.
     list_files = _named_files(lists)
     loaded = load(data, reading)
-    other_inputs = [Path(path).expanduser() for path in (testing.get("test"), *list_files.values()) if path]
+    other_inputs = [
+        Path(path).expanduser() for path in (testing.get("test"), *list_files.values()) if path
+    ]
     outputs = OutputFiles(paths, [*loaded.input_files, *other_inputs])
     evaluation = api.evaluate(loaded, models, lists=list_files, **testing)
     metric = metric or evaluation.default_metric
@@ -121,7 +171,9 @@ def evaluate(
         "svg": evaluation.svg,
         "report": evaluation.report,
         "per_user": lambda metric, n: to_csv(evaluation.per_user(n)),
-        "save": lambda metric, n: evaluation.experiment(metric, n).for_file(outputs.paths["save"]).to_json(),
+        "save": lambda metric, n: (
+            evaluation.experiment(metric, n).for_file(outputs.paths["save"]).to_json()
+        ),
     }
     if by:
         evaluation.slices(by, metric, n)  # An unknown column must fail before any file is replaced.
@@ -130,7 +182,12 @@ def evaluate(
 
 
 def _trial_json(trial: "Trial") -> Options:
-    return {"model": trial.spec.text, "value": trial.value, "recall": trial.recall, "problem": trial.problem or None}
+    return {
+        "model": trial.spec.text,
+        "value": trial.value,
+        "recall": trial.recall,
+        "problem": trial.problem or None,
+    }
 
 
 def _tuning_json(tuning: "Tuning | None") -> Options:
@@ -147,16 +204,45 @@ def _tuning_json(tuning: "Tuning | None") -> Options:
 def _print_trials(trials: "list[Trial]") -> None:
     import pandas as pd
 
-    print_table(pd.DataFrame({"model": each.spec.text, "value": each.value, **each.recall} for each in trials), "n/a")
+    print_table(
+        pd.DataFrame(
+            {"model": each.spec.text, "value": each.value, **each.recall} for each in trials
+        ),
+        "n/a",
+    )
 
 
 @click.command()
 @options.data
-@click.option("--model", required=True, multiple=True, metavar="SPEC", help="Repeatable: each gets the same budget.")
-@click.option("--sweep", multiple=True, metavar="KEY[=V,V,…]", help="Try these values, or the usual steps. Repeatable.")
-@click.option("--search", multiple=True, metavar="KEY", help="Search this. By default, all that the SPEC leaves open.")
-@click.option("--trials", type=click.IntRange(1), default=30, show_default=True, help="The search's budget in trials.")
-@click.option("--seconds", type=click.FloatRange(0, min_open=True), help="Start no trial after this long.")
+@click.option(
+    "--model",
+    required=True,
+    multiple=True,
+    metavar="SPEC",
+    help="Repeatable: each gets the same budget.",
+)
+@click.option(
+    "--sweep",
+    multiple=True,
+    metavar="KEY[=V,V,…]",
+    help="Try these values, or the usual steps. Repeatable.",
+)
+@click.option(
+    "--search",
+    multiple=True,
+    metavar="KEY",
+    help="Search this. By default, all that the SPEC leaves open.",
+)
+@click.option(
+    "--trials",
+    type=click.IntRange(1),
+    default=30,
+    show_default=True,
+    help="The search's budget in trials.",
+)
+@click.option(
+    "--seconds", type=click.FloatRange(0, min_open=True), help="Start no trial after this long."
+)
 @options.goal
 @options.testing
 @options.as_json
@@ -176,13 +262,23 @@ def tune(
     from cfcore import api
 
     _check_one_split(testing)
-    grid = {name: next(csv.reader([values])) for name, _, values in (text.partition("=") for text in sweep)}
+    grid = {
+        name: next(csv.reader([values]))
+        for name, _, values in (text.partition("=") for text in sweep)
+    }
     if len(grid) < len(sweep):
         raise InputError("Sweep each setting once, with all its values, as in --sweep k=10,20.")
     tuning = api.tune(load(data, reading), model, sweep=grid, **searching, **goal, **testing)
     if as_json:
         models = [{"model": model, **_tuning_json(each)} for model, each in tuning.models.items()]
-        return print_json({"goal": tuning.goal.title, "split": tuning.split, **_tuning_json(tuning), "models": models})
+        return print_json(
+            {
+                "goal": tuning.goal.title,
+                "split": tuning.split,
+                **_tuning_json(tuning),
+                "models": models,
+            }
+        )
     note(dict.fromkeys(trial.problem for trial in tuning.trials if trial.problem))
     say([f"Validation {tuning.goal.title}, and {tuning.goal.measured.protocol} recall by segment"])
     _print_trials(tuning.trials)
@@ -196,7 +292,13 @@ _EXISTING = click.Path(exists=True, resolve_path=True)
 
 @click.command()
 @click.argument("experiment_file", type=click.Path(exists=True, dir_okay=False))
-@click.option("--data", "paths", multiple=True, type=_EXISTING, help="Where the ratings are, if not beside the file.")
+@click.option(
+    "--data",
+    "paths",
+    multiple=True,
+    type=_EXISTING,
+    help="Where the ratings are, if not beside the file.",
+)
 @click.option("--test", type=_EXISTING, help="Where the test file is, likewise.")
 @options.as_json
 @running()
@@ -205,7 +307,9 @@ def run(experiment_file: str, paths: tuple[str, ...], test: str | None, as_json:
     from cfcore import api
 
     rerun = api.run(experiment_file, paths, test)
-    _print_evaluation(rerun.evaluation, as_json, rerun.metric, rerun.n, data_matches=rerun.data_matches)
+    _print_evaluation(
+        rerun.evaluation, as_json, rerun.metric, rerun.n, data_matches=rerun.data_matches
+    )
 
 
 ALL = evaluate, tune, run

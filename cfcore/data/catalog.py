@@ -23,7 +23,12 @@ DATA_SETS: Registry[Settings] = Registry(
     "data set",
     [
         Method(DEFAULT_DATA, "MovieLens small", _SMALL_TERMS, Settings),
-        Method("toy", "Toy table (4 × 5)", "An invented table, small enough to check by hand.", Settings),
+        Method(
+            "toy",
+            "Toy table (4 × 5)",
+            "An invented table, small enough to check by hand.",
+            Settings,
+        ),
         Method(
             "synthetic",
             "Synthetic",

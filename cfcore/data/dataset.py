@@ -49,7 +49,9 @@ class Axis:
         blank = pd.Index(pa.repeat(pa.scalar("", pa.large_string()), len(ids)), dtype="str")
         positions = np.empty_like(order)
         positions[order] = np.arange(len(order))
-        return Axis(kind, ids[order], blank, blank, pd.DataFrame(index=pd.RangeIndex(len(ids)))), positions
+        return Axis(
+            kind, ids[order], blank, blank, pd.DataFrame(index=pd.RangeIndex(len(ids)))
+        ), positions
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -66,7 +68,8 @@ class Axis:
     def names(self) -> "pd.Index[str]":
         """Labels for a sentence or a list, where a bare number needs to say what it is."""
         return self.labels.where(
-            ~((self.titles == "") & self.labels.str.isdigit()), f"{self.kind.title()} " + self.labels
+            ~((self.titles == "") & self.labels.str.isdigit()),
+            f"{self.kind.title()} " + self.labels,
         )
 
     @cached_property
@@ -84,14 +87,17 @@ class Axis:
         """-1 for an unknown id. A spreadsheet's 17.0 and the apostrophe of our own exports are allowed for."""
         codes, distinct = pd.factorize(ids)
         exact, mended = (
-            self.ids.get_indexer(each) for each in (distinct, distinct.str.replace(r"^'|\.0$", "", regex=True))
+            self.ids.get_indexer(each)
+            for each in (distinct, distinct.str.replace(r"^'|\.0$", "", regex=True))
         )
         return np.asarray(np.where(exact >= 0, exact, mended)[codes])
 
     def position(self, id: object) -> int:
         text = unicodedata.normalize("NFC", str(id))
         if text not in self.ids:
-            raise InputError(f"There is no {self.kind} '{id}'. Ids here look like: {', '.join(self.ids[:3])}.")
+            raise InputError(
+                f"There is no {self.kind} '{id}'. Ids here look like: {', '.join(self.ids[:3])}."
+            )
         return int(self.ids.get_loc(text))  # type: ignore[arg-type]
 
     @property
@@ -109,7 +115,9 @@ class Axis:
 
     def take(self, positions: Ints) -> "Axis":
         details = self.details.take(positions).reset_index(drop=True)
-        return Axis(self.kind, self.ids[positions], self.titles[positions], self.genres[positions], details)
+        return Axis(
+            self.kind, self.ids[positions], self.titles[positions], self.genres[positions], details
+        )
 
 
 def _id_order(ids: "pd.Index[str]") -> Ints:
@@ -122,7 +130,9 @@ def _id_order(ids: "pd.Index[str]") -> Ints:
         keys = [(int(text), text) for text in ids]
         return np.array(sorted(range(len(ids)), key=keys.__getitem__))
     by = pa.table({"number": pc.ascii_ltrim(texts, "+").cast(pa.int64()), "text": texts})
-    return np.asarray(pc.sort_indices(by, [("number", "ascending"), ("text", "ascending")]), np.int64)
+    return np.asarray(
+        pc.sort_indices(by, [("number", "ascending"), ("text", "ascending")]), np.int64
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +219,9 @@ class Dataset:
     @cached_property
     def has_dates(self) -> bool:
         """Whether the times are dates. Positions such as 1, 2, 3 would all fall in 1970."""
-        return self.times is not None and self.has_times and bool(np.nanmax(self.times) >= 365 * DAY)
+        return (
+            self.times is not None and self.has_times and bool(np.nanmax(self.times) >= 365 * DAY)
+        )
 
     @cached_property
     def is_dated_log(self) -> bool:
@@ -286,9 +298,17 @@ class Dataset:
         facts = self.digest, self.scale, self.implicit, self.has_stated_scale, self.utc_offset
         key = hashlib.sha256(repr(facts).encode())
         for axis in self.users, self.items:
-            key.update(repr([(name, values.tolist()) for name, values in axis.description.items()]).encode())
+            key.update(
+                repr(
+                    [(name, values.tolist()) for name, values in axis.description.items()]
+                ).encode()
+            )
         events = self.events
-        for column in events.times, events.counts, *(events.by_user[:3] if events.has_repeats else ()):
+        for column in (
+            events.times,
+            events.counts,
+            *(events.by_user[:3] if events.has_repeats else ()),
+        ):
             key.update(b"none" if column is None else column.data)
         return key.hexdigest()
 
@@ -306,11 +326,20 @@ class Dataset:
 
     def without_unused(self) -> "Dataset":
         """Without the users and the items that have no rating."""
-        rows, has_user, has_item = self.events.by_user, self.by_user.lengths > 0, self.popularity > 0
-        users, items = self.users.take(np.flatnonzero(has_user)), self.items.take(np.flatnonzero(has_item))
+        rows, has_user, has_item = (
+            self.events.by_user,
+            self.by_user.lengths > 0,
+            self.popularity > 0,
+        )
+        users, items = (
+            self.users.take(np.flatnonzero(has_user)),
+            self.items.take(np.flatnonzero(has_item)),
+        )
         columns = (np.cumsum(has_item) - 1)[rows.columns]
         renumbered = Rows.of(starts_of(rows.lengths[has_user]), columns, rows.values, len(items))
-        return replace(self, users=users, items=items, events=replace(self.events, by_user=renumbered))
+        return replace(
+            self, users=users, items=items, events=replace(self.events, by_user=renumbered)
+        )
 
     def with_item_details(self, details: pd.DataFrame) -> "Dataset":
         return replace(self, items=self.items.described(details))
@@ -320,11 +349,15 @@ class Dataset:
 
     def to_frame(self) -> pd.DataFrame:
         rows = self.by_user
-        frame = pd.DataFrame({"user": self.users.ids[rows.owners], "item": self.items.ids[rows.columns]})
+        frame = pd.DataFrame(
+            {"user": self.users.ids[rows.row_indices], "item": self.items.ids[rows.columns]}
+        )
         return frame if self.implicit else frame.assign(rating=rows.values)
 
 
 def check_ratings(values: Floats) -> None:
     """Refuse ratings that are too large to compute with."""
     if not -LARGEST_RATING <= values.min(initial=0) <= values.max(initial=0) <= LARGEST_RATING:
-        raise InputError("Ratings must be numbers between -1e15 and 1e15. Check which column holds them.")
+        raise InputError(
+            "Ratings must be numbers between -1e15 and 1e15. Check which column holds them."
+        )

@@ -21,14 +21,18 @@ def _parsed(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text.upper())
     except ValueError:
-        raise InputError(f"'{text}' is not a date. Write it as 2011-11-09, or as 2011-11-09T14:30.") from None
+        raise InputError(
+            f"'{text}' is not a date. Write it as 2011-11-09, or as 2011-11-09T14:30."
+        ) from None
 
 
 def usual_spelling(text: str) -> str:
     """Return a typed date in its shortest ISO form. An offset from UTC is kept if it has one."""
     moment = _parsed(text)
     if moment.tzinfo:
-        return moment.isoformat(timespec="auto" if moment.second else "minutes").replace("+00:00", "Z")
+        return moment.isoformat(timespec="auto" if moment.second else "minutes").replace(
+            "+00:00", "Z"
+        )
     return date_text(seconds_of(text)).replace(" ", "T")
 
 

@@ -29,7 +29,9 @@ class Download:
 
 
 DOWNLOADS = {
-    f"movielens-{size}": Download(f"MovieLens {size.upper()}", ratings, terms, f"{_SITE}/ml-{size}.zip", md5)
+    f"movielens-{size}": Download(
+        f"MovieLens {size.upper()}", ratings, terms, f"{_SITE}/ml-{size}.zip", md5
+    )
     for size, ratings, terms, md5 in [
         ("100k", 100_000, _NO_SHARING, "0e33842e24a9c977be4e0107933c0723"),
         ("1m", 1_000_209, _NO_SHARING, "c4d9eecfca2ab87c1945afe126590906"),
@@ -58,7 +60,9 @@ def download(name: str) -> Path:
             known_hash=f"md5:{wanted.md5}",
             fname=path.name,
             path=path.parent,
-            downloader=pooch.HTTPDownloader(progressbar=progress, chunk_size=2**16, timeout=_TIMEOUT_SECONDS),
+            downloader=pooch.HTTPDownloader(
+                progressbar=progress, chunk_size=2**16, timeout=_TIMEOUT_SECONDS
+            ),
         )
     except (OSError, ValueError) as error:
         raise InputError(
@@ -90,7 +94,10 @@ def _cached(name: str) -> Path:
 
     if name not in DOWNLOADS:
         raise InputError(f"There is no download '{name}'. Choose one of: {', '.join(DOWNLOADS)}.")
-    return Path(os.environ.get("CFCORE_CACHE_DIR") or pooch.os_cache("cfcore")).expanduser() / f"{name}.zip"
+    return (
+        Path(os.environ.get("CFCORE_CACHE_DIR") or pooch.os_cache("cfcore")).expanduser()
+        / f"{name}.zip"
+    )
 
 
 @dataclass

@@ -41,7 +41,11 @@ class Events:
             moments = np.nan_to_num(seconds, nan=-np.inf)
             ends_event[:-1] |= moments[1:] != moments[:-1]
         merged = entries.where(ends_event)
-        return Events(merged.by_user, merged.times, None if amounts is None else _run_totals(amounts, ends_event))
+        return Events(
+            merged.by_user,
+            merged.times,
+            None if amounts is None else _run_totals(amounts, ends_event),
+        )
 
     def __len__(self) -> int:
         return len(self.by_user.values)
@@ -65,7 +69,9 @@ class Events:
         return starts_of(self.is_latest)[:-1]
 
     def where(self, keep: Bools) -> "Events":
-        times, counts = (None if column is None else frozen(column[keep]) for column in (self.times, self.counts))
+        times, counts = (
+            None if column is None else frozen(column[keep]) for column in (self.times, self.counts)
+        )
         return Events(self.by_user.where(keep), times, counts)
 
     def latest(self) -> "Events":

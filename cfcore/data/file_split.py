@@ -7,12 +7,22 @@ import numpy as np
 
 from cfcore.data.dataset import Axis, Dataset
 from cfcore.data.scales import converted
-from cfcore.data.splits import TRAINING, Holdout, LeaveLastOut, Split, Splitter, TimeCut, time_span_of_each_user
-from cfcore.errors import InputError, Question
+from cfcore.data.splits import (
+    TRAINING,
+    Holdout,
+    LeaveLastOut,
+    Split,
+    Splitter,
+    TimeCut,
+    time_span_of_each_user,
+)
+from cfcore.errors import AmbiguityError, InputError
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.runtime.cache import cached
 
-_ENOUGH_TO_REACH_THE_TOP = 30  # So many ratings on the data's scale would have one in its upper half.
+_ENOUGH_TO_REACH_THE_TOP = (
+    30  # So many ratings on the data's scale would have one in its upper half.
+)
 
 
 def on_scale_of(data: Dataset, test: Dataset, answer: str) -> Dataset:
@@ -27,7 +37,7 @@ def on_scale_of(data: Dataset, test: Dataset, answer: str) -> Dataset:
     slack = (high - low) / 2
     is_wider = top > high + slack or bottom < low - slack
     if is_wider or (len(test) >= _ENOUGH_TO_REACH_THE_TOP and top <= low + slack):
-        raise Question(
+        raise AmbiguityError(
             f"The test ratings run from {bottom:g} to {top:g}, and the data's from {low:g} to {high:g}. "
             "Are they on another scale?",
             "test_scale",
@@ -44,7 +54,9 @@ def split_by_test_file(data: Dataset, test: Dataset) -> Split:
     repeat. Any other test's pairs are taken out of training.
     """
     if test.implicit and not data.implicit:
-        raise InputError("The test file has no ratings, but the data has. Give the test file a rating column.")
+        raise InputError(
+            "The test file has no ratings, but the data has. Give the test file a rating column."
+        )
     users = Axis.encode("user", data.users.ids.append(test.users.ids))[0]
     items = Axis.encode("item", data.items.ids.append(test.items.ids))[0]
 
@@ -60,11 +72,15 @@ def split_by_test_file(data: Dataset, test: Dataset) -> Split:
     if splitter.in_time:
         first_tested = np.full(len(users), np.inf)
         first_tested[users.ids.get_indexer(test.users.ids)] = time_span_of_each_user(test)[0]
-        is_tested &= np.asarray(whole.events.times) >= first_tested[whole.events.by_user.owners]
+        is_tested &= (
+            np.asarray(whole.events.times) >= first_tested[whole.events.by_user.row_indices]
+        )
     parts = np.where(is_tested, 0, TRAINING).astype(np.int8)
     shared = len(data) - len(train)
     note = f"The test file shares {shared:,} of the data's {len(data):,} pairs, which are taken out of training."
-    return Split(whole, parts, 1, splitter, (note,) if shared else (), is_fixed=True, is_from_file=True)
+    return Split(
+        whole, parts, 1, splitter, (note,) if shared else (), is_fixed=True, is_from_file=True
+    )
 
 
 def _splitter_like(data: Dataset, test: Dataset) -> Splitter:
@@ -85,7 +101,9 @@ def _splitter_like(data: Dataset, test: Dataset) -> Splitter:
 def _positions(part: Dataset, users: Axis, items: Axis) -> tuple[Ints, Ints]:
     """Return each event's user and item as positions on other axes."""
     rows = part.events.by_user
-    return users.ids.get_indexer(part.users.ids)[rows.owners], items.ids.get_indexer(part.items.ids)[rows.columns]
+    return users.ids.get_indexer(part.users.ids)[rows.row_indices], items.ids.get_indexer(
+        part.items.ids
+    )[rows.columns]
 
 
 def _joined(train: Dataset, test: Dataset, users: Axis, items: Axis) -> Dataset:
@@ -97,7 +115,11 @@ def _joined(train: Dataset, test: Dataset, users: Axis, items: Axis) -> Dataset:
         return np.append(first, np.full(len(test.events), missing) if second is None else second)
 
     rows, columns = map(np.append, _positions(train, users, items), _positions(test, users, items))
-    ratings = None if train.implicit else np.append(train.events.by_user.values, test.events.by_user.values)
+    ratings = (
+        None
+        if train.implicit
+        else np.append(train.events.by_user.values, test.events.by_user.values)
+    )
     times = stacked(train.events.times, test.events.times, np.nan)
     counts = stacked(train.events.counts, test.events.counts, 1)
     whole = Dataset.from_positions(users, items, rows, columns, ratings, times, counts)
@@ -105,7 +127,9 @@ def _joined(train: Dataset, test: Dataset, users: Axis, items: Axis) -> Dataset:
     if train.has_stated_scale:
         whole = replace(whole, scale=train.scale, has_stated_scale=True)
     for known in test, train:
-        whole = whole.with_user_details(known.users.description).with_item_details(known.items.description)
+        whole = whole.with_user_details(known.users.description).with_item_details(
+            known.items.description
+        )
     return whole
 
 

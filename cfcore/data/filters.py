@@ -14,7 +14,9 @@ SPARSE_FROM = 0.995  # From this sparsity on, neighborhoods have little to work 
 
 def _minimum_param(kind: str) -> int:
     label, help = f"Minimum ratings per {kind}", f"{kind.title()}s with fewer are left out."
-    return param(1, label, help, limits=(1, 10**9), steps=(1, 2, 3, 5, 10, 20, 50, 100), of_one_data_set=True)
+    return param(
+        1, label, help, limits=(1, 10**9), steps=(1, 2, 3, 5, 10, 20, 50, 100), of_one_data_set=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,16 +39,24 @@ class Filters(Settings):
 @cached
 def _filtered(data: Dataset, filters: Filters) -> Dataset:
     ratings = data.by_user
-    users, items = ratings.owners, ratings.columns
-    keep = np.ones(len(data), bool) if filters.liked_from is None else ratings.values >= filters.liked_from
+    users, items = ratings.row_indices, ratings.columns
+    keep = (
+        np.ones(len(data), bool)
+        if filters.liked_from is None
+        else ratings.values >= filters.liked_from
+    )
     if not keep.any():
         raise InputError(
             f"No rating reaches {filters.liked_from:g}: the highest is {data.scale[1]:g}. Lower liked_from."
         )
     # Dropping an item can leave a user short, and the other way round, so repeat until nothing changes.
     while keep.any():
-        enough = np.bincount(users[keep], minlength=ratings.height)[users] >= filters.min_user_ratings
-        enough &= np.bincount(items[keep], minlength=ratings.width)[items] >= filters.min_item_ratings
+        enough = (
+            np.bincount(users[keep], minlength=ratings.height)[users] >= filters.min_user_ratings
+        )
+        enough &= (
+            np.bincount(items[keep], minlength=ratings.width)[items] >= filters.min_item_ratings
+        )
         if enough[keep].all():
             return _likes(data.where(keep), filters.liked_from).without_unused()
         keep &= enough

@@ -60,7 +60,10 @@ def names_in(text: str) -> list[str]:
             return [row[0] for row in rows[1:]]
         del lines[0], rows[0]
     # A spreadsheet puts quotes around a whole line that has a comma.
-    return [row[0] if re.fullmatch(r'"([^"]|"")*"', line) else line for line, row in zip(lines, rows, strict=True)]
+    return [
+        row[0] if re.fullmatch(r'"([^"]|"")*"', line) else line
+        for line, row in zip(lines, rows, strict=True)
+    ]
 
 
 def names_in_file(file: Path) -> list[str]:
@@ -69,4 +72,6 @@ def names_in_file(file: Path) -> list[str]:
         return names_in(file.read_text("utf-8-sig"))
     except (OSError, UnicodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
-        raise InputError(f"Cannot read {file}: {cause}. Give a text file with an id or a title on each line.") from None
+        raise InputError(
+            f"Cannot read {file}: {cause}. Give a text file with an id or a title on each line."
+        ) from None

@@ -23,10 +23,14 @@ class Ordering(NamedTuple):
     is_latest: Bools
 
 
-def sort_entries(rows: Ints, columns: Ints, times: Floats | Ints | None, height: int, width: int) -> Ordering:
+def sort_entries(
+    rows: Ints, columns: Ints, times: Floats | Ints | None, height: int, width: int
+) -> Ordering:
     """An entry without a time counts as older than any with one."""
     item_bits = width.bit_length()
-    keys, spare_bits, entries = _sorted_keys(rows, columns, item_bits, height.bit_length() + item_bits)
+    keys, spare_bits, entries = _sorted_keys(
+        rows, columns, item_bits, height.bit_length() + item_bits
+    )
 
     def is_last(span: slice) -> Bools:
         pairs = keys[span.start : span.stop + 1] >> spare_bits
@@ -42,7 +46,9 @@ def sort_entries(rows: Ints, columns: Ints, times: Floats | Ints | None, height:
     return Ordering(entries, starts, _bits(keys, spare_bits, item_bits), is_latest)
 
 
-def _sorted_keys(rows: Ints, columns: Ints, item_bits: int, pair_bits: int) -> tuple[Ints, int, Ints]:
+def _sorted_keys(
+    rows: Ints, columns: Ints, item_bits: int, pair_bits: int
+) -> tuple[Ints, int, Ints]:
     """Each pair as the high bits of a number, in stable order; how many bits are below it; and its entry."""
     count = len(rows)
     entry_bits = count.bit_length()
@@ -54,7 +60,9 @@ def _sorted_keys(rows: Ints, columns: Ints, item_bits: int, pair_bits: int) -> t
         order = np.argsort(unsorted := in_pieces(count, np.int64, pairs), kind="stable")
         return unsorted[order], 0, order
     # Sorting numbers that end in their own place is ten times as fast as an argsort.
-    keys = in_pieces(count, np.int64, lambda span: pairs(span) << entry_bits | np.arange(span.start, span.stop))
+    keys = in_pieces(
+        count, np.int64, lambda span: pairs(span) << entry_bits | np.arange(span.start, span.stop)
+    )
     keys.partition(count // 2)  # So that two cores can sort a half each.
     in_blocks(lambda first, last: keys[first:last].sort(), count, (count + 1) // 2)
     return keys, entry_bits, _bits(keys, 0, entry_bits)
@@ -62,5 +70,7 @@ def _sorted_keys(rows: Ints, columns: Ints, item_bits: int, pair_bits: int) -> t
 
 def _bits(numbers: Ints, lowest: int, count: int) -> Ints:
     return in_pieces(
-        len(numbers), np.uint32, lambda span: (numbers[span] >> lowest).astype(np.uint32) & (1 << count) - 1
+        len(numbers),
+        np.uint32,
+        lambda span: (numbers[span] >> lowest).astype(np.uint32) & (1 << count) - 1,
     )

@@ -75,7 +75,9 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
         for position, rating, label in zip(positions, ratings, labels, strict=True)
         if not math.isnan(rating)
     ]
-    matched = {data.items.ids[position]: rating for position, rating, _ in found if position is not None}
+    matched = {
+        data.items.ids[position]: rating for position, rating, _ in found if position is not None
+    }
     unmatched = tuple(dict.fromkeys(label for position, _, label in found if position is None))
     if repeats := sum(position is not None for position, _, _ in found) - len(matched):
         notes.append(f"Of {repeats:,} repeated ratings, the last in the file counts.")
@@ -86,10 +88,15 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
 
 def _table(source: Path | File) -> Table:
     # Letterboxd's zip also holds a diary, a watch list and deleted entries.
-    member = min(members_of(source), key=lambda each: (base_of(each.name) != "ratings.csv", each.name.count("/")))
+    member = min(
+        members_of(source),
+        key=lambda each: (base_of(each.name) != "ratings.csv", each.name.count("/")),
+    )
     table = tables_in(member, ReadOptions(header=True))[0]
     if table.broken.any():
-        raise InputError(f"Line {table.lines[table.broken][0]} of {member.name} has too many fields. Mend it.")
+        raise InputError(
+            f"Line {table.lines[table.broken][0]} of {member.name} has too many fields. Mend it."
+        )
     if table.named("user") or not (table.named("rating") and table.named("item", "title")):
         raise InputError(
             f"{member.name} is not a profile. Give one person's titles and ratings, "
@@ -116,7 +123,9 @@ def _own_scale(name: str, rows: pd.DataFrame) -> Scale | None:
     if np.isnan([*lows, *highs]).all():
         return None
     if len(lows) > 1 or len(highs) > 1 or not lows[0] <= highs[0]:
-        raise InputError(f"The rows of {name} do not give one scale. Mend scale_low and scale_high.")
+        raise InputError(
+            f"The rows of {name} do not give one scale. Mend scale_low and scale_high."
+        )
     return float(lows[0]), float(highs[0])
 
 
@@ -150,7 +159,9 @@ def _with_ids_in_place(rows: pd.DataFrame, items: Axis, index: TitleIndex) -> pd
     are_codes = names.str.contains(r"\d").mean() > 0.5
     as_titles = sum(index.find(name) is not None for name in names)
     fit_as_ids = as_titles < len(names) and names.isin(items.ids).sum() >= as_titles
-    return rows.assign(item=names if are_codes and fit_as_ids else names.mask(names.str.isdecimal(), ""))
+    return rows.assign(
+        item=names if are_codes and fit_as_ids else names.mask(names.str.isdecimal(), "")
+    )
 
 
 def _export_positions(rows: pd.DataFrame, data: Dataset, has_titles: bool) -> list[int | None]:
@@ -160,11 +171,15 @@ def _export_positions(rows: pd.DataFrame, data: Dataset, has_titles: bool) -> li
     if not has_titles:
         rows = _with_ids_in_place(rows, items, index)
 
-    def best_match(item: str, title: str, original: str, year: str, kind: str, *isbns: str) -> Match | None:
+    def best_match(
+        item: str, title: str, original: str, year: str, kind: str, *isbns: str
+    ) -> Match | None:
         # IMDb's ids and ISBNs are the same everywhere. A site's bare number may be another item here.
         ids = [isbn.strip('="') for isbn in isbns]
         if item in items.ids and (
-            not item.isdecimal() or title in ("", item) or items.titles[items.position(item)] in ("", title)
+            not item.isdecimal()
+            or title in ("", item)
+            or items.titles[items.position(item)] in ("", title)
         ):
             ids.append(item)
         if known := [each for each in ids if each in items.ids]:
@@ -173,7 +188,10 @@ def _export_positions(rows: pd.DataFrame, data: Dataset, has_titles: bool) -> li
             return None
         when = int(year) if year.isdecimal() else None
         match = min(
-            filter(None, (index.find(each, when) for each in (title, original, _SERIES.sub("", title)))), default=None
+            filter(
+                None, (index.find(each, when) for each in (title, original, _SERIES.sub("", title)))
+            ),
+            default=None,
         )
         is_series = bool(_TV_SERIES.search(kind))
         if match is None or (is_series and (match.doubt or when is None)):
@@ -185,7 +203,9 @@ def _export_positions(rows: pd.DataFrame, data: Dataset, has_titles: bool) -> li
     matches = [best_match(*row) for row in rows.reindex(columns=wanted, fill_value="").to_numpy()]
     # Where rows fit one item unequally well, the worse fits are other films.
     best = {match.position: match for match in sorted(filter(None, matches), reverse=True)}
-    return [match.position if match and match == best[match.position] else None for match in matches]
+    return [
+        match.position if match and match == best[match.position] else None for match in matches
+    ]
 
 
 def _checked_ratings(
@@ -196,10 +216,14 @@ def _checked_ratings(
     low, high = scale or (-math.inf, math.inf)
     off_scale = (ratings < low) | (ratings > high)
     # A site's scale is only assumed, so a rating off it casts doubt on all. Our own file states its scale.
-    wrong = rows["rating"][~blank & (~np.isfinite(ratings) | (off_scale & (plain(OWN_MARK) not in rows)))]
+    wrong = rows["rating"][
+        ~blank & (~np.isfinite(ratings) | (off_scale & (plain(OWN_MARK) not in rows)))
+    ]
     if len(wrong):
         span = f" from {low:g} to {high:g}" if scale else ""
-        raise InputError(f"Line {wrong.index[0]} of {name} has the rating '{wrong.iloc[0]}'. Give a number{span}.")
+        raise InputError(
+            f"Line {wrong.index[0]} of {name} has the rating '{wrong.iloc[0]}'. Give a number{span}."
+        )
     notes = [f"Left out {blank.sum():,} rows without a rating."] if blank.any() else []
     notes += [
         f"Left out {label} (line {line}): its rating {rating:g} is off the scale of {low:g} to {high:g}."
@@ -208,12 +232,16 @@ def _checked_ratings(
     return np.where(off_scale, np.nan, ratings).tolist(), notes
 
 
-def _on_scale(ratings: dict[str, float], scale: Scale | None, data: Dataset) -> tuple[dict[str, float], list[str]]:
+def _on_scale(
+    ratings: dict[str, float], scale: Scale | None, data: Dataset
+) -> tuple[dict[str, float], list[str]]:
     low, high = data.scale
     if not ratings or (scale is None if data.implicit else scale == data.scale):
         return ratings, []
     if scale is None or scale[0] == scale[1]:
-        return dict.fromkeys(ratings, high), [f"The profile has no scale, so each item counts as {high:g}."]
+        return dict.fromkeys(ratings, high), [
+            f"The profile has no scale, so each item counts as {high:g}."
+        ]
     bottom, top = scale
     if data.implicit:
         middle = (bottom + top) / 2
@@ -222,6 +250,12 @@ def _on_scale(ratings: dict[str, float], scale: Scale | None, data: Dataset) -> 
             f"This data has no ratings, so the {len(liked):,} items rated {middle:g} or more count as liked, "
             f"and the other {len(ratings) - len(liked):,} will not be recommended."
         ]
-    on_scale = dict(zip(ratings, converted(np.array(list(ratings.values())), scale, data.scale).tolist(), strict=True))
+    on_scale = dict(
+        zip(
+            ratings,
+            converted(np.array(list(ratings.values())), scale, data.scale).tolist(),
+            strict=True,
+        )
+    )
     note = f"Converted the ratings from a scale of {bottom:g} to {top:g} to this data's {low:g} to {high:g}."
     return on_scale, [note] if on_scale != ratings else []

@@ -69,8 +69,15 @@ class Loaded:
         """The files on disk that the data came from, which no output may replace."""
         paths = self.recipe.paths if self.recipe else []
         # Among several sources, the reader names a folder's files differently, and all are protected.
-        passed_over = {paths[0] / name for name in self.reading.unread} if self.reading and paths else set()
-        return [file for path in paths for file in data_files_in(path) if file not in passed_over or file in paths]
+        passed_over = (
+            {paths[0] / name for name in self.reading.unread} if self.reading and paths else set()
+        )
+        return [
+            file
+            for path in paths
+            for file in data_files_in(path)
+            if file not in passed_over or file in paths
+        ]
 
     @property
     def words(self) -> Words:
@@ -86,7 +93,9 @@ class Loaded:
         check_ids(self.data, test)
         test = on_scale_of(self.unfiltered, test, test_scale)
         # Where only likes are data, a held-out dislike is no case.
-        return split_by_test_file(self.data, Filters(liked_from=self.filters.liked_from).apply(test))
+        return split_by_test_file(
+            self.data, Filters(liked_from=self.filters.liked_from).apply(test)
+        )
 
 
 @dataclass(frozen=True)
@@ -107,7 +116,9 @@ class Recipe:
     def method(self) -> Method[Settings] | None:
         """The built-in data set that it names, if it names one."""
         return (
-            DATA_SETS.parse(self.sources[0]).method if len(self.sources) == 1 and is_built_in(self.sources[0]) else None
+            DATA_SETS.parse(self.sources[0]).method
+            if len(self.sources) == 1 and is_built_in(self.sources[0])
+            else None
         )
 
     @property
@@ -131,7 +142,9 @@ class Recipe:
         if self.method:
             name = self.sources[0]
             if self.items or self.users_file or self.options != ReadOptions():
-                raise InputError(f"{name} is built in and takes no reading options. For a file, write ./{name}.")
+                raise InputError(
+                    f"{name} is built in and takes no reading options. For a file, write ./{name}."
+                )
             return Loaded(load_built_in(DATA_SETS.parse(name)), self.filters, recipe=self)
         paths = [Path(source).expanduser() for source in self.sources]
         if missing := [path for path in paths if not path.exists()]:

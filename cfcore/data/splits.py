@@ -44,12 +44,23 @@ class Split:
 
     @cached_property
     def cache_key(self) -> Hashable:
-        return key_of((self.data, self.parts, self.fold_count, self.splitter, self.is_fixed, self.is_from_file))
+        return key_of(
+            (
+                self.data,
+                self.parts,
+                self.fold_count,
+                self.splitter,
+                self.is_fixed,
+                self.is_from_file,
+            )
+        )
 
     @property
     def digest(self) -> str:
         """SHA-256 of the ratings and of which are held out."""
-        return hashlib.sha256(self.data.digest.encode() + self.parts[self.data.events.is_latest].tobytes()).hexdigest()
+        return hashlib.sha256(
+            self.data.digest.encode() + self.parts[self.data.events.is_latest].tobytes()
+        ).hexdigest()
 
     @property
     def cut(self) -> str | None:
@@ -82,18 +93,28 @@ def _fold(split: Split, index: int) -> Fold:
     data, held_out = split.data, split.parts == index
     if held_out.all() or not held_out.any():
         lacking = "training" if held_out.any() else "testing"
-        raise InputError(f"This split leaves no ratings for {lacking}. {split.splitter.remedy(data)}")
+        raise InputError(
+            f"This split leaves no ratings for {lacking}. {split.splitter.remedy(data)}"
+        )
     # The held-out events of a pair are its newest, so the pair is a repeat if its first event stays.
     is_latest = data.events.is_latest
     is_repeat = ~held_out[np.roll(is_latest, 1)][held_out[is_latest]]
     # The scale too must come from the training ratings alone.
-    with reserved(_FOLD_COPIES * data.nbytes, "Splitting the data", "Use fewer folds, or filter the data."):
-        return Fold(data.where_events(~held_out).with_own_scale(), data.where_events(held_out).by_user, is_repeat)
+    with reserved(
+        _FOLD_COPIES * data.nbytes, "Splitting the data", "Use fewer folds, or filter the data."
+    ):
+        return Fold(
+            data.where_events(~held_out).with_own_scale(),
+            data.where_events(held_out).by_user,
+            is_repeat,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Splitter(Settings, ABC):
-    in_time: ClassVar[bool] = False  # Whether it cuts events by their time. The others keep a pair's events together.
+    in_time: ClassVar[bool] = (
+        False  # Whether it cuts events by their time. The others keep a pair's events together.
+    )
 
     @abstractmethod
     def parts(self, data: Dataset) -> Ints:
@@ -145,13 +166,15 @@ def _fraction_param(default: float, **details: Any) -> float:
 def _times(data: Dataset) -> Floats:
     """Each event's time. Undated events count as the oldest."""
     if data.events.times is None or not data.has_times:
-        raise InputError("This split needs the time of each rating, and the data has none. Use holdout.")
+        raise InputError(
+            "This split needs the time of each rating, and the data has none. Use holdout."
+        )
     return np.nan_to_num(data.events.times, nan=-np.inf)
 
 
 def _last_of_each_user(by_user: Rows, counts: Ints, order: Floats) -> Ints:
     """Hold out each user's last `counts` entries by `order`, but never all of them."""
-    users = by_user.owners
+    users = by_user.row_indices
     places_from_end = np.empty(len(users), np.int64)
     places_from_end[np.lexsort((order, users))] = by_user.starts[1:][users] - np.arange(len(users))
     return _tested(places_from_end <= np.minimum(counts, by_user.lengths - 1)[users])
@@ -249,7 +272,7 @@ class LeaveLastOut(Splitter):
 
     def parts(self, data: Dataset) -> Ints:
         times = _times(data)
-        users = data.events.by_user.owners
+        users = data.events.by_user.row_indices
         first, last = time_span_of_each_user(data)
         return _tested((times == last[users]) & (times > first[users]))
 
@@ -263,7 +286,7 @@ class LeaveLastOut(Splitter):
 def time_span_of_each_user(data: Dataset) -> tuple[Floats, Floats]:
     """Return each user's oldest time and their newest. A user without events has inf and -inf."""
     times = _times(data)
-    users = data.events.by_user.owners
+    users = data.events.by_user.row_indices
     first = np.full(len(data.users), np.inf)
     last = np.full(len(data.users), -np.inf)
     np.minimum.at(first, users, times)
@@ -273,7 +296,9 @@ def time_span_of_each_user(data: Dataset) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True, kw_only=True)
 class KFold(Splitter):
-    folds: int = param(5, "Folds", "Each model is fitted this many times.", limits=(2, 20), steps=(2, 3, 5, 10))
+    folds: int = param(
+        5, "Folds", "Each model is fitted this many times.", limits=(2, 20), steps=(2, 3, 5, 10)
+    )
     seed: int = seed_param()
 
     @property
@@ -281,7 +306,9 @@ class KFold(Splitter):
         return self.folds
 
     def parts(self, data: Dataset) -> Ints:
-        return data.per_event((np.random.default_rng(self.seed).permutation(len(data)) % self.folds).astype(np.int8))
+        return data.per_event(
+            (np.random.default_rng(self.seed).permutation(len(data)) % self.folds).astype(np.int8)
+        )
 
     def name(self, data: Dataset) -> str:
         return f"{self.folds}-fold cross-validation"

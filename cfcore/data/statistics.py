@@ -14,7 +14,9 @@ HEAD_SHARE = 0.33
 @cached
 def most_active(data: Dataset, kind: Kind, count: int | None = None) -> Ints:
     """The positions of the users or the items, those with the most ratings first. Ties go to the earlier id."""
-    return np.argsort(-(data.popularity if kind == "item" else data.by_user.lengths), kind="stable")[:count]
+    return np.argsort(
+        -(data.popularity if kind == "item" else data.by_user.lengths), kind="stable"
+    )[:count]
 
 
 @cached
@@ -52,9 +54,17 @@ def activity_over_time(data: Dataset) -> pd.DataFrame:
     times, is_first = np.asarray(data.events.times), np.roll(data.events.is_latest, 1)
     days = ((times[np.isfinite(times)] + data.utc_offset) // DAY).astype(np.int64)
     span = int(np.ptp(days)) + 1
-    firsts, totals = (np.bincount(days - days.min(), weights, span) for weights in (is_first[np.isfinite(times)], None))
-    daily = pd.DataFrame(
-        {"first": firsts, "repeats": totals - firsts}, (days.min() + np.arange(span)).astype("datetime64[D]")
+    firsts, totals = (
+        np.bincount(days - days.min(), weights, span)
+        for weights in (is_first[np.isfinite(times)], None)
     )
-    period = next(name for name, length in {"D": 1, "W-MON": 7, "MS": 31, "YS": span}.items() if span <= 120 * length)
+    daily = pd.DataFrame(
+        {"first": firsts, "repeats": totals - firsts},
+        (days.min() + np.arange(span)).astype("datetime64[D]"),
+    )
+    period = next(
+        name
+        for name, length in {"D": 1, "W-MON": 7, "MS": 31, "YS": span}.items()
+        if span <= 120 * length
+    )
     return daily.resample(period, closed="left", label="left").sum()

@@ -65,7 +65,9 @@ class Synthetic(Settings):
 def generate(settings: Synthetic) -> Dataset:
     """Ratings from 1 to 5. Users and items that drew no rating are left out, as they would be from a file."""
     if (count := settings.count) > MAX_RATINGS:
-        raise InputError(f"That would be {count:,} ratings, and the limit is {MAX_RATINGS:,}. Raise the sparsity.")
+        raise InputError(
+            f"That would be {count:,} ratings, and the limit is {MAX_RATINGS:,}. Raise the sparsity."
+        )
     require_memory(120 * count, "Generating these ratings", "Choose fewer users or items.")
     users, items, ratings, item_groups = draw_ratings(settings)
     ids = pd.Index(np.arange(1, settings.items + 1)).astype("str")
@@ -77,24 +79,38 @@ def generate(settings: Synthetic) -> Dataset:
 def draw_ratings(settings: Synthetic) -> tuple[Ints, Ints, Floats, Ints]:
     """The columns of user ids, item ids and ratings, and then each item's taste group."""
     random, count = np.random.default_rng(settings.seed), settings.count
-    user_groups, item_groups = (random.integers(settings.groups, size=n) for n in (settings.users, settings.items))
-    users, items = np.divmod(_draw_pairs(settings, count, user_groups, item_groups, random), settings.items)
+    user_groups, item_groups = (
+        random.integers(settings.groups, size=n) for n in (settings.users, settings.items)
+    )
+    users, items = np.divmod(
+        _draw_pairs(settings, count, user_groups, item_groups, random), settings.items
+    )
     liking = 3.1 + 1.0 * (user_groups[users] == item_groups[items]) + random.normal(0, 0.7, count)
-    liking += random.normal(0, 0.4, settings.users)[users] + random.normal(0, 0.4, settings.items)[items]
+    liking += (
+        random.normal(0, 0.4, settings.users)[users] + random.normal(0, 0.4, settings.items)[items]
+    )
     return users + 1, items + 1, liking.round().clip(1, 5), item_groups
 
 
 def _draw_pairs(
-    settings: Synthetic, count: int, user_groups: Ints, item_groups: Ints, random: np.random.Generator
+    settings: Synthetic,
+    count: int,
+    user_groups: Ints,
+    item_groups: Ints,
+    random: np.random.Generator,
 ) -> Ints:
     """Distinct user × items + item numbers, by log-normal activity and power-law popularity."""
     activity = random.lognormal(0, 0.8, settings.users)
     # The offset keeps the very top from being rated by everyone.
-    popularity = random.permutation((np.arange(settings.items) + 1 + settings.items / 500) ** -settings.skew)
+    popularity = random.permutation(
+        (np.arange(settings.items) + 1 + settings.items / 500) ** -settings.skew
+    )
     pairs, draws = np.empty(0, np.int64), count
 
     def draw(weights: Floats, size: int) -> Ints:
-        return random.permutation(np.repeat(np.arange(len(weights)), random.multinomial(size, weights / weights.sum())))
+        return random.permutation(
+            np.repeat(np.arange(len(weights)), random.multinomial(size, weights / weights.sum()))
+        )
 
     while len(pairs) < count:
         checkpoint("Generating ratings", len(pairs) / count)
@@ -106,5 +122,7 @@ def _draw_pairs(
             drawn.append(draw(members, size) * settings.items + draw(appeal, size))
         before, pairs = len(pairs), np.sort(np.concatenate(drawn))
         pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])]
-        draws = min(count, int(1.2 * (count - len(pairs)) * draws / max(len(pairs) - before, 1)) + 100)
+        draws = min(
+            count, int(1.2 * (count - len(pairs)) * draws / max(len(pairs) - before, 1)) + 100
+        )
     return pairs[np.sort(random.permutation(len(pairs))[:count])]

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 _YEAR = re.compile(r"\s*\((\d{4})(?:[-–/][^()]*)?\)\s*$")
 _LAST_BRACKET = re.compile(r"\s*\((?:a\.?k\.?a\.? )?([^()]+)\)\s*$")
-_ARTICLE_LAST = re.compile(r"(.+), (the|an?|l[aeo]s?|l'|il|el|i|gli|der|die|das|de[nt]?|une?|o|en)(:.*)?")
+_ARTICLE_LAST = re.compile(
+    r"(.+), (the|an?|l[aeo]s?|l'|il|el|i|gli|der|die|das|de[nt]?|une?|o|en)(:.*)?"
+)
 _ARTICLE_FIRST = re.compile(r"(the|an?) ")
 _PART_BREAK = re.compile(r",? or[:,] |: | [-–—] ")
 _NUMBERED = re.compile(r"(episode|part|chapter|vol(ume|\.)?) \S+", re.IGNORECASE)
@@ -64,7 +66,9 @@ class TitleIndex:
             return
         yield _lookup(self._main, [key], [year])
         yield _lookup(self._alternative, [key], [year])
-        yield _lookup(self._partial, [key], [year]) | _lookup(self._main, map(_key, _short_titles(title)), [year])
+        yield _lookup(self._partial, [key], [year]) | _lookup(
+            self._main, map(_key, _short_titles(title)), [year]
+        )
         # Sites differ by a year, between a festival and the release.
         for years in [year - 1, year + 1], [None]:
             yield _lookup(self._main, [key], years)
@@ -78,10 +82,16 @@ def _lookup(index: _Positions, keys: Iterable[str], years: Sequence[int | None])
 def _short_titles(title: str) -> list[str]:
     """What a film of a series also goes by. One word is too little: two films of a year can share it."""
     series, *subtitles = _PART_BREAK.split(title)
-    short = [subtitles[-1]] if subtitles and " " in subtitles[-1] and not _NUMBERED.fullmatch(subtitles[-1]) else []
+    short = (
+        [subtitles[-1]]
+        if subtitles and " " in subtitles[-1] and not _NUMBERED.fullmatch(subtitles[-1])
+        else []
+    )
     if subtitles and _NUMBERED.fullmatch(subtitles[0]):
         short.append(series)
-        if len(subtitles) > 1:  # "Star Wars: The Force Awakens" leaves out the number of its episode.
+        if (
+            len(subtitles) > 1
+        ):  # "Star Wars: The Force Awakens" leaves out the number of its episode.
             short.append(f"{series}: {subtitles[-1]}")
     if after_maker := _AFTER_MAKER.fullmatch(title):
         short.append(after_maker[1])

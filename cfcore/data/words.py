@@ -14,13 +14,38 @@ from cfcore.text import plural
 _USERS = {
     "customer": "cust|client|buyer|shopper|kunde|고객|구매자",
     "student": "student|pupil|학생|학번",
-    **{word: word for word in ("member", "reviewer", "reader", "listener", "viewer", "player", "visitor", "critic")},
+    **{
+        word: word
+        for word in (
+            "member",
+            "reviewer",
+            "reader",
+            "listener",
+            "viewer",
+            "player",
+            "visitor",
+            "critic",
+        )
+    },
 }
 _ITEMS = {
     "product": "prod|sku|stock|asin|lineitem|artikel|상품|제품",
     "film": "film|영화",
     "book": "book|isbn|도서",
-    **{word: word for word in ("movie", "song", "track", "artist", "album", "game", "article", "recipe", "video")},
+    **{
+        word: word
+        for word in (
+            "movie",
+            "song",
+            "track",
+            "artist",
+            "album",
+            "game",
+            "article",
+            "recipe",
+            "video",
+        )
+    },
     **{word: word for word in ("course", "hotel", "restaurant", "place", "joke", "beer", "wine")},
 }
 _VERBS = {"rating": "rated", "purchase": "bought", "play": "played", "interaction": "chose"}
@@ -47,7 +72,9 @@ class Words:
         elif re.search("(?i)play|listen|재생", options.rating or ""):
             event = "play"
         else:
-            is_shop = user == "customer" or re.search("(?i)quantity|qty|purchase|수량", options.rating or "")
+            is_shop = user == "customer" or re.search(
+                "(?i)quantity|qty|purchase|수량", options.rating or ""
+            )
             event = "purchase" if is_shop else "interaction"
         # After a swap the names of the columns no longer say who does what.
         if options.swap:
@@ -70,4 +97,6 @@ class Words:
 
 
 def _word(words: dict[str, str], column: str | None) -> str | None:
-    return next((word for word, signs in words.items() if re.search(signs, (column or "").lower())), None)
+    return next(
+        (word for word, signs in words.items() if re.search(signs, (column or "").lower())), None
+    )

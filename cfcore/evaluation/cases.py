@@ -22,14 +22,21 @@ class Cases:
     folds: Ints  # Counted through all runs.
     users: Ints
     items: Ints
-    share_before: Floats  # The item's, in the fold's training data: the head is where this is small.
+    share_before: (
+        Floats  # The item's, in the fold's training data: the head is where this is small.
+    )
     activity: Ints  # The user's number of training ratings.
     popularity: Ints  # The item's.
     is_repeat: Bools  # The user had the item in training too.
 
     @staticmethod
     def joined(parts: Sequence["Cases"]) -> "Cases":
-        return Cases(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Cases)))
+        return Cases(
+            *(
+                np.concatenate([getattr(part, each.name) for part in parts])
+                for each in fields(Cases)
+            )
+        )
 
     def __len__(self) -> int:
         return len(self.users)
@@ -46,7 +53,9 @@ class Cases:
     @cached_property
     def lists(self) -> Ints:
         """For each case, the number of the list that it should be in."""
-        return np.repeat(np.arange(len(self.first_of_list)), np.diff(self.first_of_list, append=len(self)))
+        return np.repeat(
+            np.arange(len(self.first_of_list)), np.diff(self.first_of_list, append=len(self))
+        )
 
     @cached_property
     def user_numbers(self) -> Ints:
@@ -69,7 +78,9 @@ class Selection:
 
     def _is_tested(self, fold: Fold) -> Bools:
         is_tested = self.repeats | ~fold.is_repeat
-        return np.asarray(is_tested if self.users is None else is_tested & self.users[fold.test.owners])
+        return np.asarray(
+            is_tested if self.users is None else is_tested & self.users[fold.test.row_indices]
+        )
 
     def ratings_in(self, fold: Fold) -> Rows:
         return fold.test.where(self._is_tested(fold))
@@ -85,9 +96,19 @@ class Selection:
         parts = []
         for index, fold in enumerate(self.split.folds):
             is_case, train = self._is_case(fold), fold.train
-            users, items = fold.test.owners[is_case].astype(np.int64), fold.test.columns[is_case]
-            runs, folds = np.full(len(users), self.run), np.full(len(users), self.run * self.split.fold_count + index)
-            facts = share_before(train)[items], train.by_user.lengths[users], train.popularity[items]
+            users, items = (
+                fold.test.row_indices[is_case].astype(np.int64),
+                fold.test.columns[is_case],
+            )
+            runs, folds = (
+                np.full(len(users), self.run),
+                np.full(len(users), self.run * self.split.fold_count + index),
+            )
+            facts = (
+                share_before(train)[items],
+                train.by_user.lengths[users],
+                train.popularity[items],
+            )
             parts.append(Cases(runs, folds, users, items, *facts, fold.is_repeat[is_case]))
         return Cases.joined(parts)
 
@@ -104,5 +125,7 @@ def sample_in_chunks(has_case: Bools, size: int, seed: int) -> list[Bools]:
     with_case_before[order] = np.cumsum(has_case[order]) - has_case[order]
     total = int(has_case.sum())
     ends = [end for power in range(32) if (end := FIRST_CHUNK << power) < min(size, total)]
-    chunks = np.searchsorted([*ends, size if size < total else total + 1], with_case_before, "right")
+    chunks = np.searchsorted(
+        [*ends, size if size < total else total + 1], with_case_before, "right"
+    )
     return [chunks == chunk for chunk in range(len(ends) + 1)]

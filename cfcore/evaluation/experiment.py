@@ -22,7 +22,9 @@ from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.runtime.outputs import write_outputs
 
 FORMAT, VERSION = "cf-lab-experiment", 3
-DATA_DIFFERS = "The data differs from what this experiment was saved with, so the figures may differ too."
+DATA_DIFFERS = (
+    "The data differs from what this experiment was saved with, so the figures may differ too."
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ class Experiment:
     def notes(self, study: Study, strays: int = 0) -> list[str]:
         """Say why this run's figures may not be the saved ones. The reader left out `strays` ratings."""
         to_split = list(migrations.corrections_to_the_split(self.version, study, strays))
-        to_scores = list(migrations.corrections_to_the_scores(self.version, study, self.models, bool(self.lists)))
+        to_scores = list(
+            migrations.corrections_to_the_scores(self.version, study, self.models, bool(self.lists))
+        )
         notes = []
         if not to_split and not self.matches(study.split):
             saved_with = " and ".join(filter(None, [*self.recipe.sources, self.test]))
@@ -58,9 +62,13 @@ class Experiment:
         if to_split or to_scores:
             release = migrations.RELEASES[self.version]
             corrections = "; ".join(to_split + to_scores)
-            notes.append(f"This experiment was saved by CF Lab {release}. Its settings are kept, but {corrections}.")
+            notes.append(
+                f"This experiment was saved by CF Lab {release}. Its settings are kept, but {corrections}."
+            )
         if to_split and not self.matches(study.split):
-            notes.append("Because of that, there is no way to check that the data is still the same.")
+            notes.append(
+                "Because of that, there is no way to check that the data is still the same."
+            )
         return notes
 
     def matches(self, split: Split) -> bool:
@@ -75,7 +83,12 @@ class Experiment:
     def with_paths(self, change: Callable[[str], str]) -> "Experiment":
         """Return the experiment with `change` applied to each of its paths."""
         lists = {name: change(path) for name, path in self.lists.items()}
-        return replace(self, recipe=self.recipe.with_paths(change), test=self.test and change(self.test), lists=lists)
+        return replace(
+            self,
+            recipe=self.recipe.with_paths(change),
+            test=self.test and change(self.test),
+            lists=lists,
+        )
 
     def for_file(self, file: Path) -> "Experiment":
         """Return the experiment with paths that start at the folder of the file that it goes into."""
@@ -99,7 +112,9 @@ class Experiment:
     def to_json(self) -> str:
         """Defaults are spelled out, so that a later change of defaults cannot change the figures."""
         recipe = self.recipe
-        sources = [DATA_SETS.parse(recipe.sources[0]).full_text] if recipe.method else recipe.sources
+        sources = (
+            [DATA_SETS.parse(recipe.sources[0]).full_text] if recipe.method else recipe.sources
+        )
         document = {
             "format": FORMAT,
             "version": VERSION,
@@ -127,20 +142,35 @@ class Experiment:
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            causes = {KeyError: f"{error} is missing or wrong", TypeError: str(error), ValueError: "it is not JSON"}
+            causes = {
+                KeyError: f"{error} is missing or wrong",
+                TypeError: str(error),
+                ValueError: "it is not JSON",
+            }
             cause = next(
-                (text for kind, text in causes.items() if isinstance(error, kind)), "a part has the wrong form"
+                (text for kind, text in causes.items() if isinstance(error, kind)),
+                "a part has the wrong form",
             )
-            raise InputError(f"This is no CF Lab experiment file ({cause}). Save one on the Evaluate page.") from None
+            raise InputError(
+                f"This is no CF Lab experiment file ({cause}). Save one on the Evaluate page."
+            ) from None
 
     def to_python(self) -> str:
         """A script that prints the table of this experiment."""
         recipe = self.recipe
         source = recipe.sources[0] if len(recipe.sources) == 1 else list(recipe.sources)
-        files = [f"{name}={path!r}" for name in ("items", "users_file") if (path := getattr(recipe, name))]
-        loading = ", ".join([repr(source), *files, *_changed(recipe.options), *_changed(recipe.filters)])
+        files = [
+            f"{name}={path!r}"
+            for name in ("items", "users_file")
+            if (path := getattr(recipe, name))
+        ]
+        loading = ", ".join(
+            [repr(source), *files, *_changed(recipe.options), *_changed(recipe.filters)]
+        )
         splitting = f"test={self.test!r}" if self.test else f"split={self.split!r}"
-        testing = ", ".join([splitting, *[f"lists={dict(self.lists)!r}"] * bool(self.lists), *_changed(self.rules)])
+        testing = ", ".join(
+            [splitting, *[f"lists={dict(self.lists)!r}"] * bool(self.lists), *_changed(self.rules)]
+        )
         recalls = {metric.name: f"table({protocol!r}" for protocol, metric in RECALLS.items()}
         lines = [
             "from cfcore import api",

@@ -52,7 +52,9 @@ class Goal(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.segment != "all" and not self.measured.by_segment:
-            raise InputError(f"{self.metric} covers all items. Choose a recall to tune for a segment.")
+            raise InputError(
+                f"{self.metric} covers all items. Choose a recall to tune for a segment."
+            )
 
     @property
     def measured(self) -> Metric:
@@ -64,11 +66,18 @@ class Goal(Settings):
         return self.measured.label(self.n) + (f" ({segment})" if self.measured.by_segment else "")
 
     def measure(self, result: Result) -> Trial:
-        recalls = {segment: RECALLS[self.measured.protocol].value(result, segment, self.n) for segment in SEGMENTS}
+        recalls = {
+            segment: RECALLS[self.measured.protocol].value(result, segment, self.n)
+            for segment in SEGMENTS
+        }
         if self.segment != "balanced":
             return Trial(result.spec, self.measured.value(result, self.segment, self.n), recalls)
-        overall, tail = (self.measured.value(result, segment, self.n) for segment in ("all", "tail"))
-        return Trial(result.spec, None if overall is None or tail is None else sqrt(overall * tail), recalls)
+        overall, tail = (
+            self.measured.value(result, segment, self.n) for segment in ("all", "tail")
+        )
+        return Trial(
+            result.spec, None if overall is None or tail is None else sqrt(overall * tail), recalls
+        )
 
     def loss(self, trial: Trial) -> float:
         """Lower is better, and a trial without a figure is worst."""
@@ -81,7 +90,9 @@ class Goal(Settings):
         return [
             each.name
             for each in settings.active_params()
-            if each.tunable and len(each.options(spec.implicit)) > 1 and (stars_matter or each.shapes != "stars")
+            if each.tunable
+            and len(each.options(spec.implicit)) > 1
+            and (stars_matter or each.affects != "stars")
         ]
 
 

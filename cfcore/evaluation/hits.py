@@ -36,20 +36,28 @@ def _log_choose(n: int, k: int) -> float:
     if rest < 5000:
         return lgamma(n + 1) - lgamma(rest + 1) - lgamma(k + 1)
     # Stirling's series for log(n! / rest!), since the difference of two huge lgammas keeps too few digits.
-    return (rest + 0.5) * log1p(k / rest) + k * (log(n) - 1) + (1 / n - 1 / rest) / 12 - lgamma(k + 1)
+    return (
+        (rest + 0.5) * log1p(k / rest) + k * (log(n) - 1) + (1 / n - 1 / rest) / 12 - lgamma(k + 1)
+    )
 
 
 @subroutine
 def _hypergeometric_cdf(population: int, marked: int, drawn: int, out: Floats) -> None:
     low, high = max(0, drawn + marked - population), min(drawn, marked)
-    log_mass = _log_choose(marked, low) + _log_choose(population - marked, drawn - low) - _log_choose(population, drawn)
+    log_mass = (
+        _log_choose(marked, low)
+        + _log_choose(population - marked, drawn - low)
+        - _log_choose(population, drawn)
+    )
     total = 0.0
     for r in range(len(out)):
         if r >= high:
             total = 1.0
         elif r >= low:
             total += exp(log_mass)
-            log_mass += log((marked - r) * (drawn - r) / ((r + 1) * (population - marked - drawn + r + 1)))
+            log_mass += log(
+                (marked - r) * (drawn - r) / ((r + 1) * (population - marked - drawn + r + 1))
+            )
         out[r] = total
 
 

@@ -42,7 +42,9 @@ def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:
     numbers = pd.to_numeric(table[order].astype("str").str.replace(",", "."), errors="coerce")
     wrong = table[order][numbers.isna()]
     if len(wrong):
-        raise InputError(f"{name} has '{wrong.iloc[0]}' in its column {order}. Every row needs a number there.")
+        raise InputError(
+            f"{name} has '{wrong.iloc[0]}' in its column {order}. Every row needs a number there."
+        )
     entries = pd.DataFrame(
         {
             "user": table[columns["user"]].astype("str"),
@@ -54,17 +56,23 @@ def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:
         raise InputError(f"{name} has no lists: there are no rows below its header.")
     systems = _systems(table.loc[entries.index], columns)
     if systems.nunique() > _MOST_SYSTEMS:
-        raise InputError(f"{name} names more than {_MOST_SYSTEMS} systems in its column {systems.name}. Keep fewer.")
+        raise InputError(
+            f"{name} names more than {_MOST_SYSTEMS} systems in its column {systems.name}. Keep fewer."
+        )
     if systems.nunique() == 1:
         return [_lists_file(name, "", entries)]
-    return [_lists_file(name, str(system), own) for system, own in entries.groupby(systems, sort=False)]
+    return [
+        _lists_file(name, str(system), own) for system, own in entries.groupby(systems, sort=False)
+    ]
 
 
 def _lists_file(name: str, system: str, entries: pd.DataFrame) -> ListsFile:
     """Number each user's places from 1, and keep an item that is listed twice at its better place."""
     entries = entries.assign(place=entries.groupby("user")["place"].rank("dense"))
     entries = entries.sort_values("place", kind="stable").drop_duplicates(["user", "item"])
-    return ListsFile(name, system, entries, key_of(pd.util.hash_pandas_object(entries, index=False).to_numpy()))
+    return ListsFile(
+        name, system, entries, key_of(pd.util.hash_pandas_object(entries, index=False).to_numpy())
+    )
 
 
 def _columns(name: str, table: pd.DataFrame) -> dict[str, str]:
@@ -72,7 +80,9 @@ def _columns(name: str, table: pd.DataFrame) -> dict[str, str]:
     unused = list(table.columns)
     found = {}
     for role, pattern in _ROLES.items():
-        matching = [column for column in unused if re.match(pattern, str(column).strip(), re.IGNORECASE)]
+        matching = [
+            column for column in unused if re.match(pattern, str(column).strip(), re.IGNORECASE)
+        ]
         if matching:
             found[role] = matching[0]
             unused.remove(matching[0])
@@ -102,6 +112,8 @@ def _systems(table: pd.DataFrame, columns: dict[str, str]) -> "pd.Series[str]":
         values = table[name].astype("str").fillna("")
         is_of_items = values.groupby(table[columns["item"]]).nunique().max() == 1
         is_order = name == columns.get("score")
-        if values.nunique() <= _MOST_SYSTEMS and not (is_of_items or is_order or table.duplicated([*slot, name]).any()):
+        if values.nunique() <= _MOST_SYSTEMS and not (
+            is_of_items or is_order or table.duplicated([*slot, name]).any()
+        ):
             return values
     return pd.Series("", table.index)

@@ -43,7 +43,9 @@ def _from_version_2(document: Document) -> Document:
     Its `leave_last_out` had a seed, and the date of a cut was in UTC whatever the data's zone.
     """
     split = re.sub(r"^leave_last_out:.*", "leave_last_out", document["split"])
-    split = re.sub(r"\bat=\d[^,]*", lambda cut: f"{cut[0]}Z" if "T" in cut[0] else f"{cut[0]}T00:00Z", split)
+    split = re.sub(
+        r"\bat=\d[^,]*", lambda cut: f"{cut[0]}Z" if "T" in cut[0] else f"{cut[0]}T00:00Z", split
+    )
     view = document["view"] | {"chart": {}, "sidebar_model": None}
     return document | {"version": 3, "split": split, "view": view}
 
@@ -91,5 +93,5 @@ def corrections_to_the_scores(
 def _has_shared_last_times(study: Study) -> bool:
     """Return whether the split holds out anything but one event of each user who has several."""
     events = study.split.data.events.by_user
-    held_out = np.bincount(events.owners[study.split.parts == 0], minlength=events.height)
+    held_out = np.bincount(events.row_indices[study.split.parts == 0], minlength=events.height)
     return not np.array_equal(held_out, events.lengths > 1)

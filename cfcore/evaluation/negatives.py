@@ -14,20 +14,29 @@ _PAIRS_AT_ONCE = 5_000_000
 
 def places_among_drawn(ranker: Ranker, cases: Rows, rated: Rows, negatives: int) -> Ints:
     """Each case's place among `negatives` items drawn from outside its user's row of `rated`."""
-    train, owners = ranker.model.data, cases.owners.astype(np.int64)
-    places, at_once = np.empty((len(owners), 3), np.int64), max(1, _PAIRS_AT_ONCE // min(negatives + 1, cases.width))
+    train, owners = ranker.model.data, cases.row_indices.astype(np.int64)
+    places, at_once = (
+        np.empty((len(owners), 3), np.int64),
+        max(1, _PAIRS_AT_ONCE // min(negatives + 1, cases.width)),
+    )
     for first in range(0, len(owners), at_once):
         checkpoint("Drawing negatives", first / len(owners))
         span = slice(first, first + at_once)
-        starts, items = draw_negatives(rated, owners[span], cases.columns[span], negatives, ranker.seed)
+        starts, items = draw_negatives(
+            rated, owners[span], cases.columns[span], negatives, ranker.seed
+        )
         users, first_cases = np.unique(owners[span], return_index=True)
-        wanted = Rows.of(np.append(starts[first_cases], len(items)), items, np.zeros(len(items)), cases.width)
+        wanted = Rows.of(
+            np.append(starts[first_cases], len(items)), items, np.zeros(len(items)), cases.width
+        )
         scores = ranker.pair_scores(Queries.of_users(train, users), wanted)
         _count_drawn(scores, train.popularity[items], starts, places[span])
     return places
 
 
-def draw_negatives(rated: Rows, users: Ints, items: Ints, negatives: int, seed: int) -> tuple[Ints, Ints]:
+def draw_negatives(
+    rated: Rows, users: Ints, items: Ints, negatives: int, seed: int
+) -> tuple[Ints, Ints]:
     """For each case, its item and then its drawn negatives, laid end to end. Returns where each case starts too."""
     starts = starts_of(1 + np.minimum(negatives, rated.width - rated.lengths[users]))
     drawn = np.empty(starts[-1], np.uint32)
@@ -42,7 +51,9 @@ def draw_negatives(rated: Rows, users: Ints, items: Ints, negatives: int, seed: 
 
 
 @kernel
-def _draw(rated: Rows, users: Ints, items: Ints, seed: int, starts: Ints, taken_by: Ints, drawn: Ints) -> None:
+def _draw(
+    rated: Rows, users: Ints, items: Ints, seed: int, starts: Ints, taken_by: Ints, drawn: Ints
+) -> None:
     for case in range(len(users)):
         # Seeded by the case alone: every model, and every way of cutting the work, gets the same draw.
         np.random.seed((seed * 2654435761 + users[case] * rated.width + items[case]) % 2**32)  # noqa: NPY002
@@ -60,5 +71,7 @@ def _draw(rated: Rows, users: Ints, items: Ints, seed: int, starts: Ints, taken_
 def _count_drawn(scores: Floats, popularity: Ints, starts: Ints, places: Ints) -> None:
     for case in range(len(places)):
         own, end = starts[case], starts[case + 1]
-        place = place_among(scores[own], popularity[own], scores[own + 1 : end], popularity[own + 1 : end])
+        place = place_among(
+            scores[own], popularity[own], scores[own + 1 : end], popularity[own + 1 : end]
+        )
         places[case, 0], places[case, 1], places[case, 2] = place

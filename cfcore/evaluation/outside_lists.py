@@ -24,7 +24,9 @@ from cfcore.runtime.cache import cached
 def _known_entries(data: Dataset, file: ListsFile) -> tuple[Rows, int, int]:
     """Users × items with each entry's place, and how many user ids and item ids the data does not know."""
     entries = file.entries
-    users, items = (axis.positions_of(pd.Index(entries[axis.kind])) for axis in (data.users, data.items))
+    users, items = (
+        axis.positions_of(pd.Index(entries[axis.kind])) for axis in (data.users, data.items)
+    )
     known = np.flatnonzero((users >= 0) & (items >= 0))
     if not len(known):
         raise InputError(
@@ -56,7 +58,9 @@ class OutsideLists(ModelSettings):
 def lists_spec(name: str, file: ListsFile) -> ModelSpec:
     """Return one system's lists in the form of a model, called `name` and after the system."""
     constants = {"file": file, "given_name": name}
-    settings = make_dataclass("Lists", [], bases=(OutsideLists,), namespace=constants, frozen=True, kw_only=True)
+    settings = make_dataclass(
+        "Lists", [], bases=(OutsideLists,), namespace=constants, frozen=True, kw_only=True
+    )
     title = f"{name} ({file.system})" if file.system else name
     return Method[ModelSettings](title, title, f"The lists in {file.name}.", settings).spec()
 
@@ -72,12 +76,17 @@ class _ListedItems(Model):
         return np.asarray(super().lacks_scores(queries) & ~has_list)
 
     def scores(self, queries: Queries) -> Floats:
-        scores, own = np.full((len(queries), len(self.data.items)), np.nan, np.float32), self.places.take(queries.users)
-        scores[own.owners, own.columns] = -own.values
+        scores, own = (
+            np.full((len(queries), len(self.data.items)), np.nan, np.float32),
+            self.places.take(queries.users),
+        )
+        scores[own.row_indices, own.columns] = -own.values
         return scores
 
 
-def rank_outside_lists(selections: Sequence[Selection], lists: OutsideLists, depth: int, rules: Rules) -> Ranks:
+def rank_outside_lists(
+    selections: Sequence[Selection], lists: OutsideLists, depth: int, rules: Rules
+) -> Ranks:
     if rules.sampling == "drawn":
         raise InputError("Lists have no scores for drawn negatives. Set sampling to exact.")
     split = selections[0].split
@@ -101,6 +110,10 @@ def rank_outside_lists(selections: Sequence[Selection], lists: OutsideLists, dep
         f"{len(unlisted) - new:,} have no list, and count as misses."
     ]
     if new:
-        sentences.append(f"Another {new:,} are new, and get the popular list, as under every personalized model.")
-    sentences.append(f"Unknown ids, which are passed over: {unknown_users:,} of users and {unknown_items:,} of items.")
+        sentences.append(
+            f"Another {new:,} are new, and get the popular list, as under every personalized model."
+        )
+    sentences.append(
+        f"Unknown ids, which are passed over: {unknown_users:,} of users and {unknown_items:,} of items."
+    )
     return replace(ranks, notes=(" ".join(sentences),), outside=facts)

@@ -38,7 +38,9 @@ class Proposer:
         self._tried = {_effective(start), _effective(resolved)}
         values = _within_ranges(resolved, searched)
         ranges = {name: self._ranges[name] for name in values}
-        self._study.add_trial(optuna.trial.create_trial(params=values, distributions=ranges, value=loss))
+        self._study.add_trial(
+            optuna.trial.create_trial(params=values, distributions=ranges, value=loss)
+        )
 
     def propose(self) -> ModelSpec | None:
         """Return new settings to try, or None if none can be found."""
@@ -51,7 +53,9 @@ class Proposer:
             if _effective(proposal) not in self._tried:
                 self._tried.add(_effective(proposal))
                 return proposal
-            self._study.tell(self._asked, state=TrialState.FAIL)  # Samplers pass over failed trials.
+            self._study.tell(
+                self._asked, state=TrialState.FAIL
+            )  # Samplers pass over failed trials.
         return None
 
     def report(self, loss: float) -> None:
@@ -75,7 +79,9 @@ class Proposer:
         """Draw one value. A fraction is rounded to two digits, so that it is easy to read and to type."""
         assert self._asked is not None
         if not declared.steps:
-            return self._asked.suggest_categorical(declared.name, declared.options(self._start.implicit))
+            return self._asked.suggest_categorical(
+                declared.name, declared.options(self._start.implicit)
+            )
         low, high = declared.steps[0], declared.steps[-1]
         number = self._asked.suggest_float(declared.name, low, high, log=_is_logarithmic(declared))
         return round(number) if declared.is_whole else float(f"{number:.2g}")

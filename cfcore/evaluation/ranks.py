@@ -50,14 +50,19 @@ class Ranks:
 
     @staticmethod
     def joined(parts: Sequence["Ranks"]) -> "Ranks":
-        places, lists = np.concatenate([each.places for each in parts]), np.concatenate([each.lists for each in parts])
+        places, lists = (
+            np.concatenate([each.places for each in parts]),
+            np.concatenate([each.lists for each in parts]),
+        )
         held_out_ahead = np.concatenate([each.held_out_ahead for each in parts])
         return replace(parts[0], places=places, lists=lists, held_out_ahead=held_out_ahead)
 
     def cut_to(self, length: int) -> "Ranks":
         """Return the ranks as they would be if every list ended after `length` items."""
         is_beyond = self.places[:, 0] + self.held_out_ahead >= length
-        return replace(self, places=np.where(is_beyond[:, None], [UNRANKED, 0, UNRANKED], self.places))
+        return replace(
+            self, places=np.where(is_beyond[:, None], [UNRANKED, 0, UNRANKED], self.places)
+        )
 
     @cached_property
     def cache_key(self) -> Hashable:
@@ -77,14 +82,18 @@ class RatingErrors:
         return key_of((self.runs, self.users, self.errors))
 
 
-def rank_cases(selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None) -> Ranks:
+def rank_cases(
+    selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None
+) -> Ranks:
     """Rank a run's cases among all their negatives, or among a draw of `drawn` of them."""
     # Runs with the same split and settings share their work, so the run's number is left out.
     return _ranks(replace(selection, run=0), settings, depth, seed, drawn)
 
 
 @cached
-def _ranks(selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None) -> Ranks:
+def _ranks(
+    selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None
+) -> Ranks:
     places: list[Ints] = []
     lists: list[Ints] = []
     ahead: list[Ints] = []
@@ -113,7 +122,10 @@ def _ranks(selection: Selection, settings: ModelSettings, depth: int, seed: int,
 def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Ints, Ints, Ints]:
     """Return one fold's `places`, `lists` and `held_out_ahead`, as `Ranks` describes them."""
     test_users = np.flatnonzero(cases.lengths)
-    places, lists = np.empty((len(cases.columns), 3), np.int64), np.empty((len(test_users), depth), np.int32)
+    places, lists = (
+        np.empty((len(cases.columns), 3), np.int64),
+        np.empty((len(test_users), depth), np.int32),
+    )
     ahead = np.empty(len(cases.columns), np.int32)
     # Users with about as many ratings share a block, which lets kNN's walks down the neighbors end early.
     order = np.argsort(-fold.train.by_user.lengths[test_users], kind="stable")
@@ -123,9 +135,11 @@ def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Int
         queries, own = Queries.of_users(fold.train, users), cases.take(users)
         scores = ranker.scores(queries)
         lists[order[first:last]] = ranker.top(queries, scores, depth)
-        case_scores = scores[own.owners, own.columns]
+        case_scores = scores[own.row_indices, own.columns]
         held_out = fold.test.take(users)
-        ahead[cases.entries_of(users)] = _held_out_ahead(scores, fold.train.popularity, held_out, own)
+        ahead[cases.entries_of(users)] = _held_out_ahead(
+            scores, fold.train.popularity, held_out, own
+        )
         hide(scores, held_out)
         own_places = np.empty((len(case_scores), 3), np.int64)
         _find_places(scores, fold.train.popularity, own, case_scores, own_places)
@@ -137,19 +151,23 @@ def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Int
 
 def _held_out_ahead(scores: Floats, popularity: Ints, held_out: Rows, cases: Rows) -> Ints:
     """Return, for each of the `cases`, how many entries of its row of `held_out` come before it."""
-    rows = held_out.owners
+    rows = held_out.row_indices
     order = np.lexsort((-popularity[held_out.columns], -scores[rows, held_out.columns], rows))
     ahead = np.empty(len(order), np.int32)
     ahead[order] = np.arange(len(order)) - held_out.starts[rows]
     pairs = rows.astype(np.int64) << 32 | held_out.columns
-    return ahead[np.searchsorted(pairs, cases.owners.astype(np.int64) << 32 | cases.columns)]
+    return ahead[np.searchsorted(pairs, cases.row_indices.astype(np.int64) << 32 | cases.columns)]
 
 
 @kernel
-def _find_places(scores: Floats, popularity: Ints, cases: Rows, case_scores: Floats, places: Ints) -> None:
+def _find_places(
+    scores: Floats, popularity: Ints, cases: Rows, case_scores: Floats, places: Ints
+) -> None:
     for row in range(len(scores)):
         for at in range(cases.starts[row], cases.starts[row + 1]):
-            place = place_among(case_scores[at], popularity[cases.columns[at]], scores[row], popularity)
+            place = place_among(
+                case_scores[at], popularity[cases.columns[at]], scores[row], popularity
+            )
             places[at, 0], places[at, 1], places[at, 2] = place
 
 
@@ -158,7 +176,9 @@ def rating_errors(selections: Sequence[Selection], settings: ModelSettings) -> R
     parts = [
         (np.full(len(users), selection.run), users, errors)
         for selection in selections
-        for users, errors in _errors_by_fold(replace(selection, run=0), settings.for_run(selection.run))
+        for users, errors in _errors_by_fold(
+            replace(selection, run=0), settings.for_run(selection.run)
+        )
     ]
     return RatingErrors(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
@@ -170,7 +190,9 @@ def _errors_by_fold(selection: Selection, settings: ModelSettings) -> list[tuple
     for fold in selection.split.folds:
         test = selection.ratings_in(fold)
         if len(users := np.flatnonzero(test.lengths)):
-            predicted = settings.fit(fold.train).pair_scores(Queries.of_users(fold.train, users), test.take(users))
+            predicted = settings.fit(fold.train).pair_scores(
+                Queries.of_users(fold.train, users), test.take(users)
+            )
             errors = predicted.astype(float).clip(*fold.train.scale) - test.values
-            parts.append((test.owners, errors))
+            parts.append((test.row_indices, errors))
     return parts

@@ -6,7 +6,10 @@ from cfcore.data.statistics import HEAD_SHARE
 from cfcore.params import Settings, param, seed_param
 
 SEGMENTS = {"all": "All items", "head": "Short head", "tail": "Long tail"}
-REPEAT_SEGMENTS = {"new": "Not had before", "repeat": "Repeats"}  # Reported too where repeats are included.
+REPEAT_SEGMENTS = {
+    "new": "Not had before",
+    "repeat": "Repeats",
+}  # Reported too where repeats are included.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +43,11 @@ class Rules(Settings):
         choices={"exact": "Exact", "drawn": "Drawn"},
     )
     max_n: int = param(
-        20, "Longest list", "The curves run from N = 1 to this.", limits=(1, 1000), steps=(5, 10, 20, 30, 50)
+        20,
+        "Longest list",
+        "The curves run from N = 1 to this.",
+        limits=(1, 1000),
+        steps=(5, 10, 20, 30, 50),
     )
     seed: int = seed_param("Seed of draws, intervals and searches")
     repeats: str = param(

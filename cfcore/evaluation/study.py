@@ -9,7 +9,7 @@ import numpy as np
 
 from cfcore.data.splits import Fold, Split
 from cfcore.data.statistics import default_relevance, short_head
-from cfcore.errors import Cancelled, InputError, message_of
+from cfcore.errors import CancelledError, InputError, message_of
 from cfcore.evaluation.cases import Cases, Selection, sample_in_chunks
 from cfcore.evaluation.outside_lists import OutsideLists, rank_outside_lists
 from cfcore.evaluation.ranks import Ranks, RatingErrors, rank_cases, rating_errors
@@ -31,7 +31,9 @@ class Study:
 
     def __post_init__(self) -> None:
         if self.repeats and not self.split.splitter.in_time:
-            raise InputError("Repeats can be included only with a split in time. Use time or leave_last_out.")
+            raise InputError(
+                "Repeats can be included only with a split in time. Use time or leave_last_out."
+            )
 
     @cached_property
     def cache_key(self) -> Hashable:
@@ -44,7 +46,11 @@ class Study:
 
     @cached_property
     def relevant(self) -> float:
-        return default_relevance(self.split.data) if self.rules.relevant is None else self.rules.relevant
+        return (
+            default_relevance(self.split.data)
+            if self.rules.relevant is None
+            else self.rules.relevant
+        )
 
     @property
     def repeats(self) -> bool:
@@ -52,7 +58,10 @@ class Study:
 
     @cached_property
     def _runs(self) -> list[Selection]:
-        return [Selection(self.split.for_run(run), run, self.relevant, self.repeats) for run in range(self.rules.runs)]
+        return [
+            Selection(self.split.for_run(run), run, self.relevant, self.repeats)
+            for run in range(self.rules.runs)
+        ]
 
     @cached_property
     def has_case(self) -> Bools:
@@ -80,7 +89,9 @@ class Study:
 
     def _memory_for_cases(self) -> AbstractContextManager[None]:
         held_out = sum(len(fold.test.values) for fold in self.folds)
-        return reserved(_BYTES_PER_CASE * held_out, "Listing the held-out ratings", "Hold out fewer.")
+        return reserved(
+            _BYTES_PER_CASE * held_out, "Listing the held-out ratings", "Hold out fewer."
+        )
 
     @cached_property
     def is_sample(self) -> bool:
@@ -126,7 +137,10 @@ class Study:
     @cached_property
     def _user_counts(self) -> dict[str, int]:
         numbers = self.cases.user_numbers
-        return {name: int(np.count_nonzero(np.bincount(numbers[inside]))) for name, inside in self.segments.items()}
+        return {
+            name: int(np.count_nonzero(np.bincount(numbers[inside])))
+            for name, inside in self.segments.items()
+        }
 
     def protocol_name(self, protocol: str) -> str:
         if protocol == "full":
@@ -137,14 +151,16 @@ class Study:
     def memory_for_metrics(self) -> AbstractContextManager[None]:
         """A metric holds several arrays of cases × N while it is worked out."""
         needed, longest = 56 * len(self.cases) * self.rules.max_n, self.rules.max_n
-        return reserved(needed, f"Measuring lists of {longest:,}", "Lower max_n, or test a sample of the users.")
+        return reserved(
+            needed, f"Measuring lists of {longest:,}", "Lower max_n, or test a sample of the users."
+        )
 
     def attempt(self, spec: ModelSpec) -> "Result | Failure":
         """Whatever goes wrong in one model must not cost the others their results."""
         _ = self.cases  # A fault of the split is no fault of the model.
         try:
             return self.run(spec)
-        except Cancelled:
+        except CancelledError:
             raise
         except Exception as error:
             return Failure(spec, message_of(error))
@@ -157,10 +173,20 @@ class Study:
         rules, settings, depth = self.rules, spec.settings, max(self.rules.max_n, _LIST_DEPTH)
         drawn = rules.negatives if rules.sampling == "drawn" else None
         if isinstance(settings, OutsideLists):
-            return Result(self, spec, rank_outside_lists(self.selections, settings, depth, rules), None)
-        parts = [rank_cases(each, settings.for_run(each.run), depth, rules.seed, drawn) for each in self.selections]
+            return Result(
+                self, spec, rank_outside_lists(self.selections, settings, depth, rules), None
+            )
+        parts = [
+            rank_cases(each, settings.for_run(each.run), depth, rules.seed, drawn)
+            for each in self.selections
+        ]
         errors = rating_errors(self.selections, settings.predictor) if settings.predictor else None
-        return Result(self, with_auto_values(spec, *(fold.train for fold in self.folds)), Ranks.joined(parts), errors)
+        return Result(
+            self,
+            with_auto_values(spec, *(fold.train for fold in self.folds)),
+            Ranks.joined(parts),
+            errors,
+        )
 
 
 @dataclass(frozen=True)

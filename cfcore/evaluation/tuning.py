@@ -33,7 +33,9 @@ class Tuner:
         self.goal, self.rules = goal, replace(rules, max_n=max(rules.max_n, goal.n))
         # Of several folds or runs only the first is a fair test: the others' ratings take part in the choice.
         self.test_split = replace(split, fold_count=1, is_fixed=True)
-        self.validation = Study(split.splitter.for_validation().split(_training_data(split)), self.rules)
+        self.validation = Study(
+            split.splitter.for_validation().split(_training_data(split)), self.rules
+        )
 
     def trial(self, spec: ModelSpec, values: Mapping[str, Value]) -> Trial:
         checkpoint()
@@ -61,7 +63,9 @@ class Tuner:
 
         No setting is tried twice. The search ends when either budget is spent, or no new setting is left.
         """
-        searched = [declared for declared in map(spec.param, names) if declared.options(spec.implicit)]
+        searched = [
+            declared for declared in map(spec.param, names) if declared.options(spec.implicit)
+        ]
         if not searched:
             raise InputError(f"{spec.text} has no setting left to search.")
         deadline = time.monotonic() + (seconds or np.inf)
@@ -80,9 +84,14 @@ class Tuner:
         best = min(trials, key=self.goal.loss)
         if best.value is None:
             lacking = (
-                "these settings predict no ratings" if self.goal.measured.needs_ratings else "it has no such cases"
+                "these settings predict no ratings"
+                if self.goal.measured.needs_ratings
+                else "it has no such cases"
             )
-            raise InputError(best.problem or f"{self.goal.title} cannot be measured on the validation data: {lacking}.")
+            raise InputError(
+                best.problem
+                or f"{self.goal.title} cannot be measured on the validation data: {lacking}."
+            )
         return best
 
     def on_test(self, spec: ModelSpec) -> Trial:

@@ -52,7 +52,9 @@ class Standings:
     cut_to: int | None = None
 
     @staticmethod
-    def of(results: Sequence[Result], metric: Metric, n: int, missing: Sequence[str] = ()) -> "Standings":
+    def of(
+        results: Sequence[Result], metric: Metric, n: int, missing: Sequence[str] = ()
+    ) -> "Standings":
         """Return the standings, with all lists as short as the shortest that were made elsewhere.
 
         Full recall ranks a case without the user's other held-out items, so a model can find it
@@ -80,7 +82,11 @@ class Standings:
     @property
     def too_short(self) -> list[Result]:
         """The lists made elsewhere that have no figure, because they end before N."""
-        outside = (result for result in self.results if result.ranks.outside and result.ranks.outside.length < self.n)
+        outside = (
+            result
+            for result in self.results
+            if result.ranks.outside and result.ranks.outside.length < self.n
+        )
         return list(outside) if self.metric.has_n else []
 
     @property
@@ -107,7 +113,9 @@ class Standings:
     def ordered(self) -> list[Result]:
         """The best first, and last those without a figure."""
         measured = [result for result, _ in best_first(self.results, self.metric, "all", self.n)]
-        return measured + [result for result in self.results if not any(result is each for each in measured)]
+        return measured + [
+            result for result in self.results if not any(result is each for each in measured)
+        ]
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -115,7 +123,14 @@ class Standings:
 
     def between(self, one: Result, other: Result, segment: str = "all") -> Comparison | None:
         pair = {id(one), id(other)}
-        return next((c for c in self.comparisons if c.segment == segment and {id(c.better), id(c.worse)} == pair), None)
+        return next(
+            (
+                c
+                for c in self.comparisons
+                if c.segment == segment and {id(c.better), id(c.worse)} == pair
+            ),
+            None,
+        )
 
     def obstacle(self, segment: str = "all") -> Obstacle | None:
         """Return what keeps the test from telling the models apart in a segment, if anything does."""
@@ -127,6 +142,8 @@ class Standings:
         if not measured or self.obstacle(segment):
             return None
         leader, value = measured[0]
-        own = [each for each in self.comparisons if each.segment == segment and each.better is leader]
+        own = [
+            each for each in self.comparisons if each.segment == segment and each.better is leader
+        ]
         close = [each.worse for each in own if not each.is_clear]
         return Verdict(segment, leader, value, own[0] if own else None, close)

@@ -43,7 +43,10 @@ class Queries:
     def of_users(data: Dataset, users: Ints) -> "Queries":
         entries = data.by_user.entries_of(users)
         return Queries(
-            data.by_user.take(users), users.astype(np.int64), data.event_counts[entries], data.counts[entries]
+            data.by_user.take(users),
+            users.astype(np.int64),
+            data.event_counts[entries],
+            data.counts[entries],
         )
 
     @staticmethod
@@ -51,18 +54,31 @@ class Queries:
         return Queries.of_users(data, np.array([user]))
 
     @staticmethod
-    def of_profile(data: Dataset, ratings: Mapping[str, float], user: int | None = None) -> "Queries":
+    def of_profile(
+        data: Dataset, ratings: Mapping[str, float], user: int | None = None
+    ) -> "Queries":
         """One query from ratings by item id: a visitor's, or the edited history of a `user`."""
-        by_position = dict(sorted((data.items.position(item), rating) for item, rating in ratings.items()))
-        values = np.ones(len(by_position)) if data.implicit else np.array(list(by_position.values()), float)
+        by_position = dict(
+            sorted((data.items.position(item), rating) for item, rating in ratings.items())
+        )
+        values = (
+            np.ones(len(by_position))
+            if data.implicit
+            else np.array(list(by_position.values()), float)
+        )
         check_ratings(values)
         history = Rows.of([0, len(values)], list(by_position), values, len(data.items))
         events, counts = np.ones((2, len(data.items)))
         if user is not None:
             known = Queries.of_user(data, user)
-            events[known.history.columns], counts[known.history.columns] = known.events, known.counts
+            events[known.history.columns], counts[known.history.columns] = (
+                known.events,
+                known.counts,
+            )
         position = len(data.users) if user is None else user
-        return Queries(history, np.array([position]), events[history.columns], counts[history.columns])
+        return Queries(
+            history, np.array([position]), events[history.columns], counts[history.columns]
+        )
 
     def hiding(self, items: Ints) -> "Queries":
         """Return this single query with items that must never be listed for it."""
@@ -76,7 +92,9 @@ class Queries:
         span = slice(self.history.starts[first], self.history.starts[last])
         history = self.history.between(first, last)
         hidden = None if self.hidden is None else self.hidden.between(first, last)
-        return Queries(history, self.users[first:last], self.events[span], self.counts[span], hidden)
+        return Queries(
+            history, self.users[first:last], self.events[span], self.counts[span], hidden
+        )
 
 
 class Model(ABC):
@@ -86,7 +104,9 @@ class Model(ABC):
     """
 
     is_personalized = True  # Whether its order of the items depends on the history.
-    scores_visitors = True  # Whether it can score any history, and not only those that it was fitted on.
+    scores_visitors = (
+        True  # Whether it can score any history, and not only those that it was fitted on.
+    )
     closeness_title = "Learned weight"
 
     def __init__(self, data: Dataset) -> None:
@@ -115,7 +135,7 @@ class Model(ABC):
 
         def score_block(first: int, last: int) -> Floats:
             pairs = wanted.between(first, last)
-            return self.scores(queries.between(first, last))[pairs.owners, pairs.columns]
+            return self.scores(queries.between(first, last))[pairs.row_indices, pairs.columns]
 
         self.prepare()
         return np.concatenate(in_blocks(score_block, len(queries), self.block_size, "Scoring"))
@@ -154,7 +174,11 @@ class Model(ABC):
         With vectors, the weight is their cosine × n / (n + 10): one that rests on n = 1 rating only copies its rater.
         """
         directions = self._directions_of(kind)
-        return None if directions is None else _cosines(directions, self.data.rows(kind).lengths, directions[position])
+        return (
+            None
+            if directions is None
+            else _cosines(directions, self.data.rows(kind).lengths, directions[position])
+        )
 
     def _directions_of(self, kind: Kind) -> Floats | None:
         if kind not in self._directions:
@@ -202,7 +226,9 @@ def _directions(vectors: Floats | None, counts: Ints) -> Floats | None:
     return np.asarray(vectors / lengths[:, None])
 
 
-def _nearest(rows: Rows, entries: Ints, myself: int, closeness: tuple[Floats, Floats], count: int) -> pd.DataFrame:
+def _nearest(
+    rows: Rows, entries: Ints, myself: int, closeness: tuple[Floats, Floats], count: int
+) -> pd.DataFrame:
     """The table of `Model.neighbors`, for a profile that has these `entries` and this `closeness` to the rows."""
     similarities, weights = closeness
     others = np.flatnonzero((weights > 0) & (np.arange(len(weights)) != myself))
@@ -210,7 +236,10 @@ def _nearest(rows: Rows, entries: Ints, myself: int, closeness: tuple[Floats, Fl
         others = others[weights[others] >= np.partition(weights[others], -count)[-count]]
     nearest = others[np.argsort(-weights[others], kind="stable")[:count]]
     overlap = rows.take(nearest).overlaps(entries)
-    return pd.DataFrame({"similarity": similarities[nearest], "overlap": overlap, "weight": weights[nearest]}, nearest)
+    return pd.DataFrame(
+        {"similarity": similarities[nearest], "overlap": overlap, "weight": weights[nearest]},
+        nearest,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -253,4 +282,6 @@ def learned(learn: Callable[[Dataset, S], T]) -> Callable[[Dataset, S], T]:
         announce_fit(settings.cost(data).fit)
         return learn(data, settings)
 
-    return lambda data, settings: remembered(data, replace(settings, **settings.auto_values(data)).for_fit())
+    return lambda data, settings: remembered(
+        data, replace(settings, **settings.auto_values(data)).for_fit()
+    )

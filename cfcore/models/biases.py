@@ -13,7 +13,9 @@ _ITEM_DAMPING, _USER_DAMPING = 25, 10
 def item_biases(data: Dataset) -> Floats:
     """b_i = Σ(r − μ) / (25 + n_i)"""
     ratings = data.by_item
-    return ratings.with_values(ratings.values - data.mean).sums() / (_ITEM_DAMPING + ratings.lengths)
+    return ratings.with_values(ratings.values - data.mean).sums() / (
+        _ITEM_DAMPING + ratings.lengths
+    )
 
 
 def user_biases(data: Dataset, histories: Rows) -> Floats:
@@ -24,7 +26,11 @@ def user_biases(data: Dataset, histories: Rows) -> Floats:
 
 def residuals(data: Dataset, histories: Rows) -> Rows:
     """r − b_ui"""
-    offsets = data.mean + item_biases(data)[histories.columns] + histories.spread(user_biases(data, histories))
+    offsets = (
+        data.mean
+        + item_biases(data)[histories.columns]
+        + histories.repeat_per_entry(user_biases(data, histories))
+    )
     return minus(histories, offsets)
 
 

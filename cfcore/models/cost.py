@@ -22,9 +22,13 @@ class Cost(NamedTuple):
     @staticmethod
     def of(data: Dataset, fit: float = 0, per_user: float = 0) -> "Cost":
         """From nanoseconds on one core, to fit and to score."""
-        return Cost(fit / 1e9 / THREADS, (per_user + _RANKING_AN_ITEM * len(data.items)) / 1e9 / THREADS)
+        return Cost(
+            fit / 1e9 / THREADS, (per_user + _RANKING_AN_ITEM * len(data.items)) / 1e9 / THREADS
+        )
 
 
 def pair_count(data: Dataset, kind: Kind) -> float:
     """The products that comparing all items takes, Σ n_u², or all users, Σ n_i²."""
-    return float(np.square(data.by_user.lengths if kind == "item" else data.popularity, dtype=float).sum())
+    return float(
+        np.square(data.by_user.lengths if kind == "item" else data.popularity, dtype=float).sum()
+    )

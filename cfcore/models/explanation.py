@@ -63,7 +63,9 @@ class Explanation:
                 "deviation": votes.deviations,
                 "weight": votes.weights,
             }
-            parts.append(pd.DataFrame(columns).iloc[np.argsort(-np.abs(votes.values), kind="stable")])
+            parts.append(
+                pd.DataFrame(columns).iloc[np.argsort(-np.abs(votes.values), kind="stable")]
+            )
         parts.append(pd.DataFrame({"label": list(self.end), "value": list(self.end.values())}))
         return pd.concat(parts, ignore_index=True).astype({"label": "str", "value": float})
 
@@ -81,11 +83,17 @@ class WorkedSimilarity:
     weight: float
 
 
-def from_rated_items(formula: str, data: Dataset, history: Rows, inputs: Floats, weights: Floats) -> Explanation:
+def from_rated_items(
+    formula: str, data: Dataset, history: Rows, inputs: Floats, weights: Floats
+) -> Explanation:
     """For a score of the form Σ input × weight over the items of one history."""
     used = weights != 0
     values = inputs[used] * weights[used]
-    votes = Votes(data.items, history.columns[used], history.values[used], weights[used], inputs[used], values)
+    votes = Votes(
+        data.items, history.columns[used], history.values[used], weights[used], inputs[used], values
+    )
     if used.any():
         return Explanation(formula, votes=votes)
-    return Explanation(formula, {"No votes": 0.0}, votes, fallback="No rated item is related to this one.")
+    return Explanation(
+        formula, {"No votes": 0.0}, votes, fallback="No rated item is related to this one."
+    )

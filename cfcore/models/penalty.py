@@ -37,13 +37,15 @@ class RankerSettings(ModelSettings):
         steps=(0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75),
         when=lambda settings: not settings.predicts_ratings,
         needs_refit=False,
-        shapes="list",
+        affects="list",
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.popularity_penalty and self.predicts_ratings:
-            raise InputError("popularity_penalty would distort predicted ratings. Add rank_by=votes to use it.")
+            raise InputError(
+                "popularity_penalty would distort predicted ratings. Add rank_by=votes to use it."
+            )
 
     def penalized(self, model: Model) -> Model:
         return Penalized(model, self.popularity_penalty) if self.popularity_penalty else model
@@ -58,7 +60,12 @@ class Penalized(Model):
 
     def __init__(self, model: Model, power: float) -> None:
         super().__init__(model.data)
-        self.model, self.power, self.notes, self.closeness_title = model, power, model.notes, model.closeness_title
+        self.model, self.power, self.notes, self.closeness_title = (
+            model,
+            power,
+            model.notes,
+            model.closeness_title,
+        )
         self.is_personalized = model.is_personalized
         self.scores_visitors = model.scores_visitors
         self.divisors = divisors(model.data, power)

@@ -33,9 +33,13 @@ def arguments_of(plugin: type) -> dict[str, Argument]:
         if argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
             continue
         if argument.default is argument.empty:
-            raise InputError(f"The argument {name} of the plug-in {plugin.__name__} needs a default.")
+            raise InputError(
+                f"The argument {name} of the plug-in {plugin.__name__} needs a default."
+            )
         if hasattr(ModelSettings, name.lower()):
-            raise InputError(f"The plug-in {plugin.__name__} cannot have an argument called {name}. Rename it.")
+            raise InputError(
+                f"The plug-in {plugin.__name__} cannot have an argument called {name}. Rename it."
+            )
         if declared := _declared(name, argument.default, hints.get(name)):
             arguments[name.lower()] = declared
     return arguments
@@ -47,8 +51,17 @@ def _declared(name: str, default: Any, hint: Any) -> Argument | None:
         hint = next(each for each in get_args(hint) if each is not type(None))
     kind = hint if hint in (bool, int, float, str) else type(default)
     label = name.replace("_", " ").capitalize()
-    help = next((extra for extra in extras if isinstance(extra, str)), f"The plug-in's argument {name}.")
-    steps = next((tuple(extra) for extra in extras if isinstance(extra, Sequence) and not isinstance(extra, str)), ())
+    help = next(
+        (extra for extra in extras if isinstance(extra, str)), f"The plug-in's argument {name}."
+    )
+    steps = next(
+        (
+            tuple(extra)
+            for extra in extras
+            if isinstance(extra, Sequence) and not isinstance(extra, str)
+        ),
+        (),
+    )
     unset = "none" if default is None else ""
     if get_origin(hint) is Literal or (kind is str and steps):
         words = {str(word).lower(): word for word in (*(steps or get_args(hint)), default)}
@@ -58,16 +71,26 @@ def _declared(name: str, default: Any, hint: Any) -> Argument | None:
         return Argument(name, seed_param(default=default or 0), {})
     if kind in (int, float):
         limits = (-(10**12), 10**12) if kind is int else (-1e300, 1e300)
-        details = {"limits": limits, "steps": tuple(sorted(steps)) or _steps_around(default, kind), "unset": unset}
+        details = {
+            "limits": limits,
+            "steps": tuple(sorted(steps)) or _steps_around(default, kind),
+            "unset": unset,
+        }
         return Argument(name, param(default, label, help, **details), {})
     if kind is bool:
         return Argument(name, param(bool(default), label, help), {})
-    return Argument(name, param(default, label, help, parse=str, unset=unset), {}) if kind is str else None
+    return (
+        Argument(name, param(default, label, help, parse=str, unset=unset), {})
+        if kind is str
+        else None
+    )
 
 
 def _steps_around(default: float | None, kind: type) -> tuple[float, ...]:
     """From a quarter of the default to four times it. A default below 1 may be a share, so its steps stay below 1."""
     if not default or default < 0:
         return ()
-    steps = (default * factor for factor in (0.25, 0.5, 1, 2, 4) if default >= 1 or default * factor < 1)
+    steps = (
+        default * factor for factor in (0.25, 0.5, 1, 2, 4) if default >= 1 or default * factor < 1
+    )
     return tuple(sorted({max(1, round(step)) if kind is int else step for step in steps}))

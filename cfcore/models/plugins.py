@@ -36,10 +36,16 @@ def _blamed_on(name: str, file: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+        lines = [
+            frame.lineno
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename == file
+        ]
         line = lines[-1] if lines else getattr(error, "lineno", None)
         place = f"{Path(file).name}, line {line}" if line else Path(file).name
-        raise InputError(f"The plug-in {name} failed in {place}: {type(error).__name__}: {error}") from error
+        raise InputError(
+            f"The plug-in {name} failed in {place}: {type(error).__name__}: {error}"
+        ) from error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +86,9 @@ class _Fitted:
         seen, waiting, total = set(), [self.instance], 0
         while waiting:
             part = waiting.pop()
-            if id(part) not in seen and not isinstance(part, type | types.ModuleType | types.FunctionType):
+            if id(part) not in seen and not isinstance(
+                part, type | types.ModuleType | types.FunctionType
+            ):
                 seen.add(id(part))
                 total += part.nbytes if isinstance(part, np.ndarray) else sys.getsizeof(part)
                 waiting += gc.get_referents(part)
@@ -91,11 +99,15 @@ class _Fitted:
 def _fitted(data: Dataset, settings: _PluginSettings) -> _Fitted:
     ids = {"user_ids": data.users.ids, "item_ids": data.items.ids}
     with settings._running("fit"):
-        given = {each.name: each.value(getattr(settings, name)) for name, each in settings._arguments.items()}
+        given = {
+            each.name: each.value(getattr(settings, name))
+            for name, each in settings._arguments.items()
+        }
         instance = settings._class(**given)
         wanted = inspect.signature(instance.fit).parameters
         instance.fit(
-            _copy(data.by_user), **{name: each.to_numpy(copy=True) for name, each in ids.items() if name in wanted}
+            _copy(data.by_user),
+            **{name: each.to_numpy(copy=True) for name, each in ids.items() if name in wanted},
         )
     return _Fitted(instance)
 
@@ -117,20 +129,32 @@ class _PluginModel(Model):
             return None
         with self.settings._running(method):
             answer = getattr(self.instance, method)(*arguments)
-            array: Floats = np.array(answer.toarray() if hasattr(answer, "toarray") else answer, np.float32, order="C")
+            array: Floats = np.array(
+                answer.toarray() if hasattr(answer, "toarray") else answer, np.float32, order="C"
+            )
         fits = array.ndim == len(shape) and all(
             size in (None, real) for size, real in zip(shape, array.shape, strict=True)
         )
         if not fits or np.isnan(array).any():
             code = _code_of(self.settings._class, method)
-            fault = "NaN" if fits else f"the shape {array.shape}, where {shape} is needed".replace("None", "any")
+            fault = (
+                "NaN"
+                if fits
+                else f"the shape {array.shape}, where {shape} is needed".replace("None", "any")
+            )
             place = f"{Path(code.co_filename).name}, line {code.co_firstlineno}"
-            raise InputError(f"The plug-in {self.settings._name} failed in {place}: {method} returned {fault}.")
-        return np.nan_to_num(array, copy=False)  # Infinities become the largest numbers, which JSON can hold.
+            raise InputError(
+                f"The plug-in {self.settings._name} failed in {place}: {method} returned {fault}."
+            )
+        return np.nan_to_num(
+            array, copy=False
+        )  # Infinities become the largest numbers, which JSON can hold.
 
     def scores(self, queries: Queries) -> Floats:
         method, whom = (
-            ("scores", _copy(queries.history)) if self.scores_visitors else ("user_scores", queries.users.copy())
+            ("scores", _copy(queries.history))
+            if self.scores_visitors
+            else ("user_scores", queries.users.copy())
         )
         scores = self._ask(method, (len(queries), len(self.data.items)), whom)
         assert scores is not None
@@ -138,28 +162,48 @@ class _PluginModel(Model):
 
     def explain(self, query: Queries, item: int) -> Explanation | None:
         history = query.history
-        if (parts := self._ask("explain", (len(self.data.items),), _copy(history), int(item))) is None:
+        if (
+            parts := self._ask("explain", (len(self.data.items),), _copy(history), int(item))
+        ) is None:
             return None
         added = parts[history.columns].astype(float)
-        explained = from_rated_items(r"\sum_j \text{part}_{ji}", self.data, history, np.ones(len(added)), added)
+        explained = from_rated_items(
+            r"\sum_j \text{part}_{ji}", self.data, history, np.ones(len(added)), added
+        )
         rest = float(self.scores(query)[0, item]) - explained.score
         is_rounding = abs(rest) <= 1e-5 * np.abs(added).sum()
-        return explained if is_rounding else Explanation(explained.formula, {}, explained.votes, {"The rest": rest})
+        return (
+            explained
+            if is_rounding
+            else Explanation(explained.formula, {}, explained.votes, {"The rest": rest})
+        )
 
     def vectors(self, kind: Kind) -> Floats | None:
         return self._ask(f"{kind}_vectors", (len(self.data.axis(kind)), None))
 
     def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
-        own = self._ask("similarities", (len(self.data.items),), int(position)) if kind == "item" else None
-        return super().closeness(kind, position) if own is None else (own.astype(float), own.astype(float))
+        own = (
+            self._ask("similarities", (len(self.data.items),), int(position))
+            if kind == "item"
+            else None
+        )
+        return (
+            super().closeness(kind, position)
+            if own is None
+            else (own.astype(float), own.astype(float))
+        )
 
 
 @cache
 def method_of(plugin: type, name: str = "") -> Method[ModelSettings]:
     """What a SPEC's name stands for. Without a `name`, that is the class's."""
     name = name or plugin.__name__
-    if not hasattr(plugin, "fit") or not (hasattr(plugin, "scores") or hasattr(plugin, "user_scores")):
-        raise InputError(f"The plug-in {name} needs the method fit, and either scores or user_scores.")
+    if not hasattr(plugin, "fit") or not (
+        hasattr(plugin, "scores") or hasattr(plugin, "user_scores")
+    ):
+        raise InputError(
+            f"The plug-in {name} needs the method fit, and either scores or user_scores."
+        )
     arguments = arguments_of(plugin)
     shared = {"_class": plugin, "_name": name, "_arguments": arguments, "_lock": threading.Lock()}
     predicts_ratings = bool(getattr(plugin, "predicts_ratings", False))
@@ -177,8 +221,14 @@ def method_of(plugin: type, name: str = "") -> Method[ModelSettings]:
 
 def register(name: str) -> Callable[[Class], Class]:
     """A class decorator that offers a plug-in under this name, wherever a SPEC is taken."""
-    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][\w-]*", name) or MODELS.get(name.lower()) in BUILT_IN:
-        raise InputError(f"A plug-in cannot be called {name!r}. Give one word that no built-in model has.")
+    if (
+        not isinstance(name, str)
+        or not re.fullmatch(r"[A-Za-z][\w-]*", name)
+        or MODELS.get(name.lower()) in BUILT_IN
+    ):
+        raise InputError(
+            f"A plug-in cannot be called {name!r}. Give one word that no built-in model has."
+        )
 
     def add(plugin: Class) -> Class:
         MODELS[name.lower()] = method_of(plugin, name.lower())
@@ -203,4 +253,6 @@ def _load(path: Path) -> None:
     with _blamed_on(path.stem, str(path)):
         spec.loader.exec_module(module)
     if before == MODELS:
-        raise InputError(f'{path.name} registers no model. Put @api.register("name") above its class.')
+        raise InputError(
+            f'{path.name} registers no model. Put @api.register("name") above its class.'
+        )

@@ -54,7 +54,7 @@ class Ranker:
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         """The same scores for the entries of `wanted` alone, which has a row of items for each query."""
         scores = self.model.pair_scores(queries, wanted)
-        falls_back = self.model.lacks_scores(queries)[wanted.owners]
+        falls_back = self.model.lacks_scores(queries)[wanted.row_indices]
         scores[falls_back] = self.fallback.values[wanted.columns[falls_back]]
         return scores
 
@@ -64,10 +64,14 @@ class Ranker:
         # Draws follow the ids, so they are the same wherever a user and an item meet. A visitor borrows a user's.
         seeds = data.users.hashes.take(queries.users, mode="clip") * np.uint64(2 * self.seed + 1)
         top, best = np.full((len(scores), count), -1, np.int32), np.empty(count, np.float32)
-        _top_items(scores, data.popularity, data.items.hashes, seeds, best, np.empty(count, np.int64), top)
+        _top_items(
+            scores, data.popularity, data.items.hashes, seeds, best, np.empty(count, np.int64), top
+        )
         return top
 
-    def lists(self, queries: Queries, count: int, allowed: Bools | None = None) -> tuple[Ints, Floats]:
+    def lists(
+        self, queries: Queries, count: int, allowed: Bools | None = None
+    ) -> tuple[Ints, Floats]:
         """Queries × `count` positions of the best `allowed` items, padded with -1, and their scores."""
 
         def of_block(first: int, last: int) -> tuple[Ints, Floats]:
@@ -91,19 +95,25 @@ class Ranker:
 
 def hide(scores: Floats, seen: Rows) -> None:
     """Mark each row's seen items with NaN, which no comparison selects or counts."""
-    scores[seen.owners, seen.columns] = np.nan
+    scores[seen.row_indices, seen.columns] = np.nan
 
 
 @subroutine
-def place_among(score: float, popularity: int, scores: Floats, popularities: Ints) -> tuple[int, int, int]:
+def place_among(
+    score: float, popularity: int, scores: Floats, popularities: Ints
+) -> tuple[int, int, int]:
     """Of the items with these `scores`: how many come before an item, how many tie with it, and how many there are."""
     if score != score:  # The model does not rank this item at all.
         return UNRANKED, 0, UNRANKED
-    above = equal = count = np.int32(0)  # Sums as narrow as the scores suit the vector instructions.
+    above = equal = count = np.int32(
+        0
+    )  # Sums as narrow as the scores suit the vector instructions.
     for at in range(len(scores)):
         above = np.int32(above + (scores[at] > score))
         equal = np.int32(equal + (scores[at] == score))
-        count = np.int32(count + (scores[at] == scores[at]))  # Hidden items are NaN, which equals nothing.
+        count = np.int32(
+            count + (scores[at] == scores[at])
+        )  # Hidden items are NaN, which equals nothing.
     more_rated = tied = 0
     for at in range(len(scores) if equal else 0):
         more_rated += (scores[at] == score) & (popularities[at] > popularity)
@@ -121,7 +131,13 @@ def _tie_breaker(popularity: int, item_hash: np.uint64, seed: np.uint64) -> np.i
 
 @kernel
 def _top_items(
-    scores: Floats, popularity: Ints, item_hashes: Ints, seeds: Ints, best: Floats, breakers: Ints, top: Ints
+    scores: Floats,
+    popularity: Ints,
+    item_hashes: Ints,
+    seeds: Ints,
+    best: Floats,
+    breakers: Ints,
+    top: Ints,
 ) -> None:
     """`best` and `breakers` take the scores and the tie breakers of one row's `top`."""
     count = len(best)
@@ -136,8 +152,14 @@ def _top_items(
             if score == lowest and breaker <= breakers[-1]:
                 continue
             at = min(filled, count - 1)
-            while at > 0 and (best[at - 1] < score or (best[at - 1] == score and breakers[at - 1] < breaker)):
-                best[at], breakers[at], top[row, at] = best[at - 1], breakers[at - 1], top[row, at - 1]
+            while at > 0 and (
+                best[at - 1] < score or (best[at - 1] == score and breakers[at - 1] < breaker)
+            ):
+                best[at], breakers[at], top[row, at] = (
+                    best[at - 1],
+                    breakers[at - 1],
+                    top[row, at - 1],
+                )
                 at -= 1
             best[at], breakers[at], top[row, at] = score, breaker, item
             lowest, filled = best[-1], filled + 1

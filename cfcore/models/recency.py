@@ -28,7 +28,9 @@ class Trending(ModelSettings):
 
     def fit(self, data: Dataset) -> Model:
         if data.times is None or not data.has_times:
-            raise InputError("trending needs the time of each event, and this data has none. Use toppop.")
+            raise InputError(
+                "trending needs the time of each event, and this data has none. Use toppop."
+            )
         is_recent = data.times >= np.nanmax(data.times) - self.days * DAY
         users = np.bincount(data.by_user.columns[is_recent], minlength=len(data.items))
         period = f"in the last {self.days:g} days"
@@ -46,10 +48,12 @@ class BuyAgain(ModelSettings):
 class _OwnEvents(Model):
     def scores(self, queries: Queries) -> Floats:
         scores = np.zeros((len(queries), len(self.data.items)), np.float32)
-        scores[queries.history.owners, queries.history.columns] = queries.events
+        scores[queries.history.row_indices, queries.history.columns] = queries.events
         return scores
 
     def explain(self, query: Queries, item: int) -> Explanation:
         events = float(query.events[query.history.columns == item].sum())
         fallback = None if events else "The user has not had this item before."
-        return Explanation(r"\text{events}_{ui}", {"Times that the user had it": events}, fallback=fallback)
+        return Explanation(
+            r"\text{events}_{ui}", {"Times that the user had it": events}, fallback=fallback
+        )

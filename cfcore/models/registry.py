@@ -20,9 +20,18 @@ ModelSpec = Spec[ModelSettings]
 DEFAULT_MODEL = "item_knn"  # The one that the dashboard opens with.
 
 
-def _paper_knn(similarity: str, shrinkage: int, k: int, center: str, **more: str) -> dict[str, Value]:
+def _paper_knn(
+    similarity: str, shrinkage: int, k: int, center: str, **more: str
+) -> dict[str, Value]:
     """The settings that make `item_knn` one of the paper's neighborhood models."""
-    return {"similarity": similarity, "shrinkage": shrinkage, "k": k, "center": center, "rank_by": "score", **more}
+    return {
+        "similarity": similarity,
+        "shrinkage": shrinkage,
+        "k": k,
+        "center": center,
+        "rank_by": "score",
+        **more,
+    }
 
 
 MODELS: Registry[ModelSettings] = Registry(
@@ -53,19 +62,73 @@ MODELS: Registry[ModelSettings] = Registry(
             ItemKnn,
             _paper_knn("cosine", 0, 50, "none", combine="sum", neighborhood="fixed"),
         ),
-        Method("puresvd", "PureSVD", "The main directions of taste, with missing ratings as 0.", PureSvd),
+        Method(
+            "puresvd",
+            "PureSVD",
+            "The main directions of taste, with missing ratings as 0.",
+            PureSvd,
+        ),
         Method("ease", "EASE", "Item-to-item weights, learned by ridge regression.", Ease),
-        Method("graph", "Graph filter", "Cosine neighbors and factors in one, for large catalogues.", Graph),
+        Method(
+            "graph",
+            "Graph filter",
+            "Cosine neighbors and factors in one, for large catalogues.",
+            Graph,
+        ),
         Method("ials", "iALS", "Factors that tell rated from unrated items.", Ials),
-        Method("rp3beta", "RP3β", "A short random walk that steers away from popular items.", Rp3Beta),
-        Method("mf", "Biased MF", "Biases and factors, fitted to the known ratings.", Mf, needs_ratings=True),
-        Method("svdpp", "SVD++", "Biased MF that also uses which items you rated.", SvdPlusPlus, needs_ratings=True),
-        Method("asysvd", "AsySVD", "Biased MF in which you are the sum of your items.", AsySvd, needs_ratings=True),
-        Method("baseline", "Baseline", "The global mean plus a user and an item bias.", Baseline, needs_ratings=True),
-        Method("movieavg", "MovieAvg", "Each item's mean rating, for everyone.", MovieAvg, needs_ratings=True),
+        Method(
+            "rp3beta", "RP3β", "A short random walk that steers away from popular items.", Rp3Beta
+        ),
+        Method(
+            "mf",
+            "Biased MF",
+            "Biases and factors, fitted to the known ratings.",
+            Mf,
+            needs_ratings=True,
+        ),
+        Method(
+            "svdpp",
+            "SVD++",
+            "Biased MF that also uses which items you rated.",
+            SvdPlusPlus,
+            needs_ratings=True,
+        ),
+        Method(
+            "asysvd",
+            "AsySVD",
+            "Biased MF in which you are the sum of your items.",
+            AsySvd,
+            needs_ratings=True,
+        ),
+        Method(
+            "baseline",
+            "Baseline",
+            "The global mean plus a user and an item bias.",
+            Baseline,
+            needs_ratings=True,
+        ),
+        Method(
+            "movieavg",
+            "MovieAvg",
+            "Each item's mean rating, for everyone.",
+            MovieAvg,
+            needs_ratings=True,
+        ),
         Method("toppop", "TopPop", "The most-rated items, for everyone.", TopPop),
-        Method("trending", "Trending", "The items with the most recent users.", Trending, needs_times=True),
-        Method("buy_again", "Buy again", "What the user had most often before.", BuyAgain, needs_repeats=True),
+        Method(
+            "trending",
+            "Trending",
+            "The items with the most recent users.",
+            Trending,
+            needs_times=True,
+        ),
+        Method(
+            "buy_again",
+            "Buy again",
+            "What the user had most often before.",
+            BuyAgain,
+            needs_repeats=True,
+        ),
         Method("random", "Random", "Chance, as a floor for the rest.", Random),
     ],
     " A model of your own must be loaded as a plug-in first.",
@@ -78,7 +141,11 @@ _PAPER = "movieavg toppop corngbr nncosngbr nncosngbr_raw puresvd:factors=50 pur
 def paper_lineup(implicit: bool = False) -> list[ModelSpec]:
     """The models of Cremonesi, Koren and Turrin; on implicit data, those that need no ratings."""
     specs = map(MODELS.parse, _PAPER.split())
-    return [MODELS.parse(spec.text, implicit) for spec in specs if not (implicit and spec.method.needs_ratings)]
+    return [
+        MODELS.parse(spec.text, implicit)
+        for spec in specs
+        if not (implicit and spec.method.needs_ratings)
+    ]
 
 
 def fit(spec: str, data: Dataset) -> Model:
@@ -90,10 +157,17 @@ def with_auto_values(spec: ModelSpec, *training: Dataset) -> ModelSpec:
     """With what `auto` comes to, where it comes to one value on all the `training` sets."""
     first, *others = map(spec.settings.auto_values, training)
     return replace(
-        spec, auto={name: value for name, value in first.items() if all(each[name] == value for each in others)}
+        spec,
+        auto={
+            name: value
+            for name, value in first.items()
+            if all(each[name] == value for each in others)
+        },
     )
 
 
 def check_repeats(spec: ModelSpec, repeats: bool) -> None:
     if spec.method.needs_repeats and not repeats:
-        raise InputError(f"{spec.method.name} lists only what a user had before, so it needs repeats to be included.")
+        raise InputError(
+            f"{spec.method.name} lists only what a user had before, so it needs repeats to be included."
+        )

@@ -33,7 +33,7 @@ class _Cellwise(Model):
         return scores
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
-        return self.cells(queries, wanted.owners, wanted.columns).astype(np.float32)
+        return self.cells(queries, wanted.row_indices, wanted.columns).astype(np.float32)
 
 
 class PerItem(_Cellwise):
@@ -52,7 +52,9 @@ class PerItem(_Cellwise):
 class UserCounts(PerItem):
     """Scores each item by its number of users in some `period`, such as "lately"."""
 
-    def __init__(self, data: Dataset, counts: Ints, label: str, formula: str, period: str = "") -> None:
+    def __init__(
+        self, data: Dataset, counts: Ints, label: str, formula: str, period: str = ""
+    ) -> None:
         super().__init__(data, counts.astype(float), label, formula)
         self.period = period
 
@@ -73,7 +75,9 @@ def popular_items(data: Dataset, recent: bool) -> UserCounts:
 
 class _Baseline(_Cellwise):
     def cells(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
-        return (self.data.mean + user_biases(self.data, queries.history))[rows] + item_biases(self.data)[items]
+        return (self.data.mean + user_biases(self.data, queries.history))[rows] + item_biases(
+            self.data
+        )[items]
 
     def explain(self, query: Queries, item: int) -> Explanation:
         terms = {
@@ -81,7 +85,9 @@ class _Baseline(_Cellwise):
             "User bias": float(user_biases(self.data, query.history)[0]),
             "Item bias": float(item_biases(self.data)[item]),
         }
-        return Explanation(r"\mu + b_u + b_i", terms, fallback=None if self.data.popularity[item] else UNRATED_ITEM)
+        return Explanation(
+            r"\mu + b_u + b_i", terms, fallback=None if self.data.popularity[item] else UNRATED_ITEM
+        )
 
 
 class _Random(_Cellwise):
@@ -92,7 +98,9 @@ class _Random(_Cellwise):
     def cells(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
         # A hash of the pair, not a stream of draws, so that its score does not depend on what else is scored.
         bits = (queries.users[rows] << 32 | items).astype(np.uint64) ^ self.key
-        for multiplier in np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64):
+        for multiplier in np.array(
+            [0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64
+        ):
             bits = (bits ^ bits >> 31) * multiplier
         return np.asarray((bits >> 40) / 2**24)
 

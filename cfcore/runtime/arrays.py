@@ -76,7 +76,7 @@ class Rows(NamedTuple):
         return np.diff(self.starts).astype(np.int64)
 
     @property
-    def owners(self) -> Ints:
+    def row_indices(self) -> Ints:
         """The row of each entry."""
         return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
 
@@ -84,7 +84,7 @@ class Rows(NamedTuple):
         span = slice(self.starts[position], self.starts[position + 1])
         return self.columns[span], self.values[span]
 
-    def spread(self, per_row: Floats) -> Floats:
+    def repeat_per_entry(self, per_row: Floats) -> Floats:
         """Repeat each row's number for all its entries."""
         return np.repeat(per_row, self.lengths)
 
@@ -105,7 +105,9 @@ class Rows(NamedTuple):
 
     def where(self, keep: Bools) -> "Rows":
         """Only the entries that `keep` marks."""
-        return Rows.of(starts_of(keep)[self.starts], self.columns[keep], self.values[keep], self.width)
+        return Rows.of(
+            starts_of(keep)[self.starts], self.columns[keep], self.values[keep], self.width
+        )
 
     def entries_of(self, positions: Ints) -> Ints:
         """Where the entries of the rows at `positions` lie in `columns` and `values`."""
@@ -116,7 +118,10 @@ class Rows(NamedTuple):
 
     def take(self, positions: Ints) -> "Rows":
         """The rows at `positions`, in that order."""
-        starts, entries = starts_of(self.starts[positions + 1] - self.starts[positions]), self.entries_of(positions)
+        starts, entries = (
+            starts_of(self.starts[positions + 1] - self.starts[positions]),
+            self.entries_of(positions),
+        )
         return Rows.of(starts, self.columns[entries], self.values[entries], self.width)
 
     def between(self, first: int, last: int) -> "Rows":

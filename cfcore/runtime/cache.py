@@ -22,7 +22,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _ENTRY_OVERHEAD = 1000  # The key and the bookkeeping, so that tiny results are bounded too.
-_LEAST_SECONDS = 0.1  # Quicker results count as equally cheap, so that their size and their use decide.
+_LEAST_SECONDS = (
+    0.1  # Quicker results count as equally cheap, so that their size and their use decide.
+)
 
 # The cache may always hold this much, which is hundreds of ordinary fits on the bundled data.
 _LEAST_BOUND = GIGABYTE
@@ -59,7 +61,11 @@ def key_of(value: Any) -> Hashable:
     if hasattr(value, "cache_key"):
         return cast(Hashable, value.cache_key)
     if isinstance(value, np.ndarray):
-        return value.dtype.str, value.shape, hashlib.sha256(np.ascontiguousarray(value).data).digest()
+        return (
+            value.dtype.str,
+            value.shape,
+            hashlib.sha256(np.ascontiguousarray(value).data).digest(),
+        )
     if isinstance(value, dict):
         return key_of(list(value.items()))
     if isinstance(value, tuple | list):
@@ -103,7 +109,9 @@ class Cache:
         self.size = 0
         self._floor = 0.0
         self._lock = threading.Lock()
-        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()  # The least recently used come first.
+        self._entries: OrderedDict[Hashable, _Entry] = (
+            OrderedDict()
+        )  # The least recently used come first.
         self._running: dict[Hashable, tuple[threading.Event, Progress]] = {}
         # When each demand above the least bound was last made.
         self._demands: dict[int, float] = {}

@@ -25,7 +25,11 @@ _KERNELS: list[Any] = []
 def _sources_digest() -> str:
     """Of every file that defines a kernel or an instruction for one, and of the arrays that kernels take."""
     sources = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
-    used = (source for source in sources if re.search(rb"runtime\.kernels|@intrinsic|class Rows\(", source))
+    used = (
+        source
+        for source in sources
+        if re.search(rb"runtime\.kernels|@intrinsic|class Rows\(", source)
+    )
     return hashlib.sha256(b"".join(used)).hexdigest()[:10]
 
 
@@ -54,7 +58,9 @@ def vector_kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile as a part of the kernels that call it, with their arithmetic."""
-    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function))
+    return cast(
+        Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    )
 
 
 class _Compiler(event.Listener):  # type: ignore[misc]

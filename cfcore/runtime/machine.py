@@ -14,7 +14,9 @@ GIGABYTE = 10**9
 
 
 def core_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     return max(1, int(_setting("CFCORE_THREADS") or math.ceil(min(cores, container_cores()))))
 
 
@@ -34,22 +36,34 @@ def _setting(variable: str) -> float | None:
     except ValueError:
         number = math.nan
     if not 0 < number < math.inf:
-        raise InputError(f"{variable} cannot be '{text}'. Set it to a positive number, or unset it.")
+        raise InputError(
+            f"{variable} cannot be '{text}'. Set it to a positive number, or unset it."
+        )
     return number
 
 
 @cache
 def container_memory(root: Path = Path("/")) -> float:
     names = "memory.max", "memory.limit_in_bytes"
-    limits = (limit for folder in _control_groups(root) for name in names for limit in _numbers(folder / name))
+    limits = (
+        limit
+        for folder in _control_groups(root)
+        for name in names
+        for limit in _numbers(folder / name)
+    )
     return min(limits, default=math.inf)
 
 
 def container_cores(root: Path = Path("/")) -> float:
     """A quota is so many microseconds of processor time in each period. Without one, only the period is a number."""
     names = "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"
-    found = ([number for name in names for number in _numbers(folder / name)] for folder in _control_groups(root))
-    return min((numbers[0] / numbers[1] for numbers in found if len(numbers) == 2), default=math.inf)
+    found = (
+        [number for name in names for number in _numbers(folder / name)]
+        for folder in _control_groups(root)
+    )
+    return min(
+        (numbers[0] / numbers[1] for numbers in found if len(numbers) == 2), default=math.inf
+    )
 
 
 def _control_groups(root: Path) -> Iterator[Path]:
@@ -63,4 +77,8 @@ def _control_groups(root: Path) -> Iterator[Path]:
 
 def _numbers(file: Path) -> list[int]:
     """No limit is written as `max` or -1, and both are left out."""
-    return [int(word) for word in file.read_text().split() if word.isdigit()] if os.access(file, os.R_OK) else []
+    return (
+        [int(word) for word in file.read_text().split() if word.isdigit()]
+        if os.access(file, os.R_OK)
+        else []
+    )

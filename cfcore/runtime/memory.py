@@ -32,7 +32,10 @@ def free_memory() -> int:
     process, limit = psutil.Process(), memory_limit()
     used = process.memory_info()
     room = [psutil.virtual_memory().available, int((1 - _HEADROOM) * limit) - used.rss]
-    if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+    if (
+        hasattr(psutil, "RLIMIT_AS")
+        and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY
+    ):
         room.append(cap - used.vms)
     return max(0, min(room))
 
@@ -45,7 +48,11 @@ def reserved(needed: float, purpose: str, remedy: str) -> Iterator[None]:
         return
     with _changed:
         # Work that holds a reservation never waits for another, so no two can wait for each other.
-        while _reservations and not _is_holding.get() and free_memory() - sum(_reservations) < needed < memory_limit():
+        while (
+            _reservations
+            and not _is_holding.get()
+            and free_memory() - sum(_reservations) < needed < memory_limit()
+        ):
             checkpoint("Waiting for memory that other work holds")
             _changed.wait(0.2)
         if (free := _make_room(needed)) < needed:

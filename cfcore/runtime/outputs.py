@@ -25,7 +25,9 @@ def check_outputs(outputs: Iterable[Path], inputs: Collection[Path] = ()) -> Non
             raise InputError(f"{path} is named for two outputs. Give each a file of its own.")
         seen.add(_real(path))
         if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
+            raise InputError(
+                f"Cannot write {path}: there is no folder {path.parent}. Create it first."
+            )
         if not path.exists():
             continue
         if any(each.exists() and path.samefile(each) for each in inputs):
@@ -67,7 +69,10 @@ def write_outputs(
 
 
 def write_folder(
-    folder: Path, contents: Mapping[str, bytes], inputs: Collection[Path], obsolete: Collection[str] = ()
+    folder: Path,
+    contents: Mapping[str, bytes],
+    inputs: Collection[Path],
+    obsolete: Collection[str] = (),
 ) -> list[Path]:
     """Write files by name into a folder, which is created if need be, and return their paths."""
     with _failing_clearly(folder):
@@ -103,4 +108,6 @@ def _failing_clearly(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Write to another place.") from None
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Write to another place."
+        ) from None

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from cfcore.errors import Cancelled, TooLong
+from cfcore.errors import CancelledError, TooLongError
 
 _SHORT_FIT_SECONDS = 10
 
@@ -47,7 +47,9 @@ class Progress:
     def seconds_left(self) -> float:
         """By the estimates that the work gave, or by the pace of its stage where that is slower."""
         now = time.monotonic()
-        by_pace = (now - self.stage_began) * (1 / self.fraction - 1) if self.fraction > 0.01 else 0.0
+        by_pace = (
+            (now - self.stage_began) * (1 / self.fraction - 1) if self.fraction > 0.01 else 0.0
+        )
         return max(by_pace, self.due - now) + self.queued
 
 
@@ -86,13 +88,15 @@ def expect(seconds: float, afterwards: float) -> None:
 
 def may_start(seconds: float) -> bool:
     """Whether a fit of this length can start now without asking."""
-    return seconds <= _SHORT_FIT_SECONDS or time.monotonic() + seconds <= current_progress().deadline
+    return (
+        seconds <= _SHORT_FIT_SECONDS or time.monotonic() + seconds <= current_progress().deadline
+    )
 
 
 def announce_fit(seconds: float) -> None:
-    """Say how long a fit should take, just before it starts. Raises `TooLong` if the watcher wants to be asked."""
+    """Say how long a fit should take, just before it starts. Raises `TooLongError` if the watcher wants to be asked."""
     if not may_start(seconds):
-        raise TooLong(seconds)
+        raise TooLongError(seconds)
     progress = current_progress()
     progress.due = max(progress.due, time.monotonic() + seconds)
 
@@ -101,7 +105,7 @@ def checkpoint(stage: str = "", fraction: float = 0.0) -> None:
     """Stop here if asked to. With a `stage`, also say how far that has come."""
     progress = current_progress()
     if progress.should_stop():
-        raise Cancelled
+        raise CancelledError
     if stage and not inside_block.get():
         if stage != progress.stage or fraction == 0:
             progress.stage_began = time.monotonic()

@@ -16,7 +16,9 @@ def add_at(typing: Any, sums: Any, first: Any, terms: Any) -> Any:
         vector = ir.VectorType(ir.DoubleType(), terms.count)
         addend = ir.Constant(vector, ir.Undefined)
         for lane in range(terms.count):
-            addend = builder.insert_element(addend, builder.extract_value(values, lane), ir.IntType(32)(lane))
+            addend = builder.insert_element(
+                addend, builder.extract_value(values, lane), ir.IntType(32)(lane)
+            )
         start = builder.gep(context.make_array(sums)(context, builder, array).data, [index])
         place = builder.bitcast(start, vector.as_pointer())
         builder.store(builder.fadd(builder.load(place, align=8), addend), place, align=8)
@@ -29,9 +31,17 @@ def prefetch(typing: Any, values: Any, place: Any) -> Any:
     """In a kernel, have `values[place]` brought into the cache for a later read. Any place is allowed."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.gep(context.make_array(values)(context, builder, arguments[0]).data, [arguments[1]])
-        address, flags = builder.bitcast(address, ir.IntType(8).as_pointer()), list(map(ir.IntType(32), (0, 3, 1)))
+        address = builder.gep(
+            context.make_array(values)(context, builder, arguments[0]).data, [arguments[1]]
+        )
+        address, flags = (
+            builder.bitcast(address, ir.IntType(8).as_pointer()),
+            list(map(ir.IntType(32), (0, 3, 1))),
+        )
         kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *flags])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind),
+            [address, *flags],
+        )
 
     return types.void(values, types.intp), generate

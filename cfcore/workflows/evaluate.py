@@ -14,16 +14,16 @@ from cfcore.data.recipe import Recipe
 from cfcore.errors import InputError
 from cfcore.evaluation import slices, tables
 from cfcore.evaluation.experiment import Experiment
-from cfcore.evaluation.findings import findings
 from cfcore.evaluation.leaks import leak_warning
 from cfcore.evaluation.metrics.registry import RECALLS, metric_named
 from cfcore.evaluation.outside_lists import OutsideLists
 from cfcore.evaluation.study import Failure, Result, Study
 from cfcore.evaluation.verdicts import Standings
 from cfcore.models.registry import ModelSpec
+from cfcore.reporting import display
+from cfcore.reporting.findings import findings
+from cfcore.reporting.report import html_report
 from cfcore.text import plural
-from cfcore.workflows import display
-from cfcore.workflows.report import html_report
 from cfcore.workflows.setup import Setup, outside_lists
 
 __all__ = ["Evaluation", "Experiment", "Failure", "Result", "Standings", "evaluate", "rerun"]
@@ -119,7 +119,9 @@ class Evaluation:
         """Return the result of the model with this SPEC, or else the one with the best figure."""
         named = {result.spec.text: result for result in self.results}
         if model is not None and model not in named:
-            raise InputError(f"This evaluation has no model '{model}'. Choose one of: {', '.join(named)}.")
+            raise InputError(
+                f"This evaluation has no model '{model}'. Choose one of: {', '.join(named)}."
+            )
         return self.standings(metric, n).ordered[0] if model is None else named[model]
 
     def _rows(self, row: Callable[[Result], dict[str, Any]]) -> list[dict[str, Any]]:
@@ -135,7 +137,9 @@ class Evaluation:
         protocols = self.study.protocols
         longest = self.study.rules.max_n
         if protocol not in protocols or not 1 <= n <= longest:
-            raise InputError(f"This evaluation has the protocols {' and '.join(protocols)}, for N from 1 to {longest}.")
+            raise InputError(
+                f"This evaluation has the protocols {' and '.join(protocols)}, for N from 1 to {longest}."
+            )
 
     @checks_keywords
     def table(self, protocol: str | None = None, n: int = 10) -> pd.DataFrame:
@@ -159,7 +163,9 @@ class Evaluation:
         chosen = metric_named(metric)
         self._check(chosen.protocol, n)
         about = {"metric": chosen.label(n), "split": self.study.split.name}
-        return pd.DataFrame(self._rows(lambda result: about | tables.segment_row(result, chosen, n)))
+        return pd.DataFrame(
+            self._rows(lambda result: about | tables.segment_row(result, chosen, n))
+        )
 
     @checks_keywords
     def list_table(self, n: int = 10) -> pd.DataFrame:
@@ -191,7 +197,9 @@ class Evaluation:
         return tables.comparisons(self.standings(metric, n).comparisons)
 
     @checks_keywords
-    def findings(self, protocol: str | None = None, n: int = 10, metric: str | None = None) -> list[str]:
+    def findings(
+        self, protocol: str | None = None, n: int = 10, metric: str | None = None
+    ) -> list[str]:
         """Return the verdict as sentences, by `metric` or else by the protocol's recall, and then any warnings."""
         if protocol:
             self._check(protocol, n)
@@ -221,13 +229,17 @@ class Evaluation:
         return slices.slice_table(standings.results, groups, standings.sliced_metric, n)
 
     @checks_keywords
-    def slice_users(self, by: str, label: str, model: str | None = None, n: int = 10) -> pd.DataFrame:
+    def slice_users(
+        self, by: str, label: str, model: str | None = None, n: int = 10
+    ) -> pd.DataFrame:
         """Return the users of the group that `slices` calls `label`, with the fewest hits first."""
         found = slices.slices_by(self.study, by, self.setup.loaded.words)
         if label not in found:
             raise InputError(f"There is no slice '{label}'. Choose one of: {', '.join(found)}.")
         self._check("full", n)
-        return slices.users_in(self._result(model, "full_recall", n), found[label], n).reset_index(drop=True)
+        return slices.users_in(self._result(model, "full_recall", n), found[label], n).reset_index(
+            drop=True
+        )
 
     @checks_keywords
     def lists(self, model: str | None = None, n: int = 10) -> pd.DataFrame:
@@ -236,7 +248,9 @@ class Evaluation:
         Here `n` may be up to 50, or up to `max_n` if that is more.
         """
         self._check("full", 1)
-        return tables.lists_frame(self._result(model, "full_recall", min(n, self.study.rules.max_n)), n)
+        return tables.lists_frame(
+            self._result(model, "full_recall", min(n, self.study.rules.max_n)), n
+        )
 
     @checks_keywords
     def latex(self, metric: str | None = None, n: int = 10) -> str:
@@ -298,14 +312,19 @@ class Evaluation:
             "runs": study.rules.runs,
             "users": study.user_count("all"),
             "notes": [*self.setup.notes, *self.warnings],
-            "models": [{"model": "", **absent, "notes": [], **row} for row in self._rows(tables.result_json)],
+            "models": [
+                {"model": "", **absent, "notes": [], **row}
+                for row in self._rows(tables.result_json)
+            ],
         }
 
 
 def evaluate(setup: Setup, specs: Sequence[ModelSpec], remarks: Sequence[str] = ()) -> Evaluation:
     """Test the models. This raises only if none of them could run."""
     suited = setup.for_models(specs)
-    evaluation = Evaluation(suited, list(suited.outcomes(specs)), [*remarks, *notes_on_runs(setup, suited)])
+    evaluation = Evaluation(
+        suited, list(suited.outcomes(specs)), [*remarks, *notes_on_runs(setup, suited)]
+    )
     if not evaluation.results:
         raise InputError(" ".join(evaluation.problems))
     return evaluation
@@ -315,7 +334,9 @@ def notes_on_runs(asked: Setup, suited: Setup) -> list[str]:
     """Return a note if the test has fewer runs than were asked for."""
     if asked.study.rules.runs == suited.study.rules.runs:
         return []
-    return ["Neither the split nor any model is random, so further runs would be the same. This is one run."]
+    return [
+        "Neither the split nor any model is random, so further runs would be the same. This is one run."
+    ]
 
 
 class Rerun(NamedTuple):
@@ -342,5 +363,7 @@ def rerun(file: Path, sources: tuple[str, ...] = (), test: str | None = None) ->
     loaded = experiment.recipe.load()
     setup = Setup.of(loaded, experiment.split, experiment.test, experiment.rules)
     lists = [spec for name, path in experiment.lists.items() for spec in outside_lists(name, path)]
-    evaluation = evaluate(setup, [*experiment.models, *lists], saved.notes(setup.study, setup.stray_count))
+    evaluation = evaluate(
+        setup, [*experiment.models, *lists], saved.notes(setup.study, setup.stray_count)
+    )
     return Rerun(evaluation, experiment.metric, experiment.n, experiment.matches(setup.study.split))

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from cfcore.data.dataset import Axis, Dataset, Kind
 from cfcore.data.dates import zone_of
 from cfcore.data.recipe import Loaded
-from cfcore.errors import InputError, Unsupported
+from cfcore.errors import InputError, UnsupportedError
 from cfcore.models.base import Model, Queries
 from cfcore.models.penalty import divisors
 from cfcore.models.registry import ModelSpec
@@ -25,12 +25,17 @@ from cfcore.runtime.progress import checkpoint
 from cfcore.text import csv_chunks
 from cfcore.workflows.neighbors import compares_none, nearest_allowed
 from cfcore.workflows.queries import fitted_for
-from cfcore.workflows.recommend import ListRules
+from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.setup import Setup
 
 _AT_ONCE, _ROWS_AT_ONCE = 512, 200_000
-_FILES_OF_SOME_MODELS = "history.parquet", "item_weights.parquet", "user_vectors.parquet", "item_vectors.parquet"
-Files = dict[str, bytes]
+_FILES_OF_SOME_MODELS = (
+    "history.parquet",
+    "item_weights.parquet",
+    "user_vectors.parquet",
+    "item_vectors.parquet",
+)
+FileContents = dict[str, bytes]
 
 
 def write_split(setup: Setup, folder: Path) -> list[Path]:
@@ -50,11 +55,16 @@ def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
     `time` and `count`."""
     split = setup.study.split
     if split.fold_count > 1:
-        raise InputError("K-fold has several training sets. Choose a split with one, such as holdout or time.")
+        raise InputError(
+            "K-fold has several training sets. Choose a split with one, such as holdout or time."
+        )
     split.fold()  # Refuses a split with an empty side.
     data, events = split.data, split.data.events
     frame = pd.DataFrame(
-        {"user": data.users.ids[events.by_user.owners], "item": data.items.ids[events.by_user.columns]}
+        {
+            "user": data.users.ids[events.by_user.row_indices],
+            "item": data.items.ids[events.by_user.columns],
+        }
     )
     if not data.implicit:
         frame["rating"] = events.by_user.values
@@ -63,24 +73,37 @@ def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
     if events.counts is not None:
         is_whole = bool((events.counts % 1 == 0).all())
         frame["count"] = events.counts.astype(np.int64) if is_whole else events.counts
-    return frame[split.parts != 0].reset_index(drop=True), frame[split.parts == 0].reset_index(drop=True)
+    return frame[split.parts != 0].reset_index(drop=True), frame[split.parts == 0].reset_index(
+        drop=True
+    )
 
 
 def _written_times(data: Dataset) -> pd.DatetimeIndex:
     """Return each event's time on the data's own clock, to the microsecond."""
-    times = pd.DatetimeIndex((np.asarray(data.events.times) * 10**6).round().astype("datetime64[us]"))
-    return times.tz_localize("UTC").tz_convert(zone_of(data.utc_offset)) if data.utc_offset else times
+    times = pd.DatetimeIndex(
+        (np.asarray(data.events.times) * 10**6).round().astype("datetime64[us]")
+    )
+    return (
+        times.tz_localize("UTC").tz_convert(zone_of(data.utc_offset)) if data.utc_offset else times
+    )
 
 
-def split_files(setup: Setup) -> Files:
+def split_files(setup: Setup) -> FileContents:
     def parts(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
         for first in range(0, len(frame), _ROWS_AT_ONCE):
             checkpoint("Writing the split", first / len(frame))
             yield frame.iloc[first : first + _ROWS_AT_ONCE]
 
-    with reserved(120 * len(setup.study.split.parts), "Writing the split", "Use cfcore split on a larger machine."):
+    with reserved(
+        120 * len(setup.study.split.parts),
+        "Writing the split",
+        "Use cfcore split on a larger machine.",
+    ):
         frames = zip(("train.csv", "test.csv"), split_frames(setup), strict=True)
-        return {name: b"".join(text.encode() for text in csv_chunks(parts(frame))) for name, frame in frames}
+        return {
+            name: b"".join(text.encode() for text in csv_chunks(parts(frame)))
+            for name, frame in frames
+        }
 
 
 def split_seconds(setup: Setup) -> float:
@@ -94,7 +117,9 @@ def model_seconds(data: Dataset, spec: ModelSpec, kind: Kind) -> float:
     return fit + len(data.axis(kind)) * (per_user + (1e-3 if kind == "item" else 5e-5))
 
 
-def all_neighbors(data: Dataset, spec: ModelSpec, kind: Kind, rules: ListRules) -> Iterator[pd.DataFrame]:
+def all_neighbors(
+    data: Dataset, spec: ModelSpec, kind: Kind, rules: ListOptions
+) -> Iterator[pd.DataFrame]:
     """Yield every user's or item's nearest, a few hundred at a time.
 
     An item that the rules exclude has no rows of its own, and is nobody's neighbor.
@@ -105,35 +130,53 @@ def all_neighbors(data: Dataset, spec: ModelSpec, kind: Kind, rules: ListRules) 
     for first in range(0, len(allowed), _AT_ONCE):
         checkpoint("Finding neighbors", first / len(allowed))
         positions = allowed[first : first + _AT_ONCE]
-        nearest = (nearest_allowed(model, kind, position, rules.n, is_allowed) for position in positions.tolist())
+        nearest = (
+            nearest_allowed(model, kind, position, rules.n, is_allowed)
+            for position in positions.tolist()
+        )
         found = [each for each in nearest if each is not None]
         if not found:
             raise compares_none(spec, kind)
-        lengths, others = list(map(len, found)), np.concatenate([each.index for each in found]).astype(int)
+        lengths, others = (
+            list(map(len, found)),
+            np.concatenate([each.index for each in found]).astype(int),
+        )
         ranks = np.concatenate([np.arange(length) + 1 for length in lengths])
         frame = pd.DataFrame(
-            {"id": axis.ids[np.repeat(positions, lengths)], "rank": ranks, "neighbor": axis.ids[others]}
+            {
+                "id": axis.ids[np.repeat(positions, lengths)],
+                "rank": ranks,
+                "neighbor": axis.ids[others],
+            }
         )
-        yield frame.assign(label=axis.labels[others], similarity=np.concatenate([each["weight"] for each in found]))
+        yield frame.assign(
+            label=axis.labels[others], similarity=np.concatenate([each["weight"] for each in found])
+        )
 
 
 def what_it_offers(data: Dataset, spec: ModelSpec) -> tuple[bool, bool]:
     """Whether a model has similar items, and whether it has weights or vectors."""
     model = spec.without("popularity_penalty").settings.fit(data)
-    has_files = model.inputs(data.by_user.between(0, 1)) is not None or model.vectors("item") is not None
+    has_files = (
+        model.inputs(data.by_user.between(0, 1)) is not None or model.vectors("item") is not None
+    )
     return model.neighbors("item", 0, 1) is not None, has_files
 
 
-def model_files(data: Dataset, spec: ModelSpec) -> Files:
+def model_files(data: Dataset, spec: ModelSpec) -> FileContents:
     """What the model has learned as Parquet tables, and `settings.json`, which says how they give a score."""
     model = spec.without("popularity_penalty").settings.fit(data)
     settings = asdict(spec.settings) | dict(fitted_for(data, spec)[1].auto)
     tables, formula = _learned(model, spec)
-    items = pd.DataFrame({"item": data.items.ids, "label": data.items.labels, "ratings": data.popularity})
+    items = pd.DataFrame(
+        {"item": data.items.ids, "label": data.items.labels, "ratings": data.popularity}
+    )
     tables["items"] = [items.assign(divisor=divisors(data, settings.get("popularity_penalty", 0)))]
     about = {"model": spec.text, "settings": settings, "digest": data.digest, "score": formula}
     files = {f"{name}.parquet": _parquet(frames) for name, frames in tables.items()}
-    return files | {"settings.json": (json.dumps(about, indent=2, ensure_ascii=False) + "\n").encode()}
+    return files | {
+        "settings.json": (json.dumps(about, indent=2, ensure_ascii=False) + "\n").encode()
+    }
 
 
 def _learned(model: Model, spec: ModelSpec) -> tuple[dict[str, Iterable[pd.DataFrame]], str]:
@@ -147,10 +190,13 @@ def _learned(model: Model, spec: ModelSpec) -> tuple[dict[str, Iterable[pd.DataF
             f"{axis.kind}_vectors": [_vectors(axis, each)]
             for axis, each in zip((data.users, data.items), factorization, strict=True)
         }
-        return {**vectors, "history": [pairs]}, "The dot product of the user's vector and the item's."
+        return {
+            **vectors,
+            "history": [pairs],
+        }, "The dot product of the user's vector and the item's."
     if (item_vectors := model.vectors("item")) is not None:
         return {"item_vectors": [_vectors(data.items, item_vectors)]}, "The plug-in's own."
-    raise Unsupported(
+    raise UnsupportedError(
         f"{spec.title} has no item weights or vectors to export. "
         "Export its lists instead, or choose a model such as item_knn, ease or puresvd."
     )
@@ -170,21 +216,33 @@ def _weights(model: Model) -> Iterator[pd.DataFrame]:
         items = np.arange(first, min(first + model.block_size, len(ids)))
         ones = np.ones(len(items))
         history = Rows.of(np.arange(len(items) + 1), items, rating * ones, len(ids))
-        visitors, inputs = Queries(history, np.full(len(items), len(data.users)), ones, ones), model.inputs(history)
+        visitors, inputs = (
+            Queries(history, np.full(len(items), len(data.users)), ones, ones),
+            model.inputs(history),
+        )
         assert inputs is not None
         weights = model.scores(visitors) / inputs.values[:, None]
         rows, targets = np.nonzero(weights)
         if first == 0:
             require_memory(
-                16 * len(rows) * len(ids) / len(items), "Writing every weight", "Export similar items instead."
+                16 * len(rows) * len(ids) / len(items),
+                "Writing every weight",
+                "Export similar items instead.",
             )
         yield pd.DataFrame(
-            {"item": ids[items[rows]], "target": ids[targets], "weight": weights[rows, targets].astype(np.float32)}
+            {
+                "item": ids[items[rows]],
+                "target": ids[targets],
+                "weight": weights[rows, targets].astype(np.float32),
+            }
         )
 
 
 def _parquet(frames: Iterable[pd.DataFrame]) -> bytes:
-    tables, content = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames), io.BytesIO()
+    tables, content = (
+        (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames),
+        io.BytesIO(),
+    )
     first = next(tables)
     with pq.ParquetWriter(content, first.schema) as writer:
         writer.write_table(first)

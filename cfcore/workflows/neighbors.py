@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind
-from cfcore.errors import Unsupported
+from cfcore.errors import UnsupportedError
 from cfcore.models.base import Model
 from cfcore.models.explanation import WorkedSimilarity
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.workflows.queries import Queries, fitted_for
 
-Subject = int | Queries  # Whose neighbors: the position of a user or an item, or a visitor's history.
+Subject = (
+    int | Queries
+)  # Whose neighbors: the position of a user or an item, or a visitor's history.
 CENTER = -1
 
 
@@ -31,17 +33,24 @@ class Neighbors:
 def nearest(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count: int) -> Neighbors:
     model, spec = fitted_for(data, spec, subject if isinstance(subject, Queries) else None)
     found = (
-        model.similar_users(subject, count) if isinstance(subject, Queries) else model.neighbors(kind, subject, count)
+        model.similar_users(subject, count)
+        if isinstance(subject, Queries)
+        else model.neighbors(kind, subject, count)
     )
     if found is None:
         raise compares_none(spec, kind)
-    axis, found = data.axis(kind), found.rename(columns={"weight": "similarity", "similarity": "raw_similarity"})
+    axis, found = (
+        data.axis(kind),
+        found.rename(columns={"weight": "similarity", "similarity": "raw_similarity"}),
+    )
     named = found.assign(id=axis.ids[found.index], label=axis.labels[found.index])
     table = named[["id", "label", "similarity", "raw_similarity", "overlap"]]
     return Neighbors(spec, model.closeness_title, table, model.notes)
 
 
-def nearest_allowed(model: Model, kind: Kind, position: int, count: int, is_allowed: Bools) -> pd.DataFrame | None:
+def nearest_allowed(
+    model: Model, kind: Kind, position: int, count: int, is_allowed: Bools
+) -> pd.DataFrame | None:
     """Return the table of `Model.neighbors`, with only the users or items that `is_allowed` marks."""
     barred = len(is_allowed) - np.count_nonzero(is_allowed)
     found = model.neighbors(kind, position, count + int(barred))
@@ -50,17 +59,26 @@ def nearest_allowed(model: Model, kind: Kind, position: int, count: int, is_allo
     return found[is_allowed[found.index]].head(count)
 
 
-def compares_none(spec: ModelSpec, kind: Kind) -> Unsupported:
-    return Unsupported(f"{spec.method.title} does not compare {kind}s. Choose a neighborhood or a factor model.")
+def compares_none(spec: ModelSpec, kind: Kind) -> UnsupportedError:
+    return UnsupportedError(
+        f"{spec.method.title} does not compare {kind}s. Choose a neighborhood or a factor model."
+    )
 
 
 def with_similarity(spec: ModelSpec) -> ModelSpec:
     """The model itself if it has a similarity to choose, and otherwise item kNN."""
-    return spec if "similarity" in spec.settings.params() else MODELS["item_knn"].spec(spec.implicit)
+    return (
+        spec if "similarity" in spec.settings.params() else MODELS["item_knn"].spec(spec.implicit)
+    )
 
 
 def by_similarity(
-    data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, similarities: Sequence[str], count: int
+    data: Dataset,
+    spec: ModelSpec,
+    kind: Kind,
+    subject: Subject,
+    similarities: Sequence[str],
+    count: int,
 ) -> dict[str, Neighbors]:
     specs = {name: with_similarity(spec).changed("similarity", name) for name in similarities}
     return {name: nearest(data, each, kind, subject, count) for name, each in specs.items()}
@@ -70,11 +88,13 @@ def like_minded(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> N
     """The nearest users by the model or, if that compares no users, by kNN's default similarity."""
     try:
         return nearest(data, spec, "user", query, count)
-    except Unsupported:
+    except UnsupportedError:
         return nearest(data, with_similarity(spec), "user", query, count)
 
 
-def two_steps(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, near: int, far: int) -> pd.DataFrame:
+def two_steps(
+    data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, near: int, far: int
+) -> pd.DataFrame:
     """The `near` nearest and the `far` nearest of each of them, as edges: `source`, `target` and `weight`.
 
     Both ends are positions, but the subject's is `CENTER`. Its own edges come first, the strongest leading.
@@ -82,12 +102,18 @@ def two_steps(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, near
 
     def edges(source: int, of: Subject, count: int) -> pd.DataFrame:
         weights = nearest(data, spec, kind, of, count).table["similarity"]
-        return pd.DataFrame({"source": source, "target": weights.index, "weight": weights.to_numpy()})
+        return pd.DataFrame(
+            {"source": source, "target": weights.index, "weight": weights.to_numpy()}
+        )
 
     first = edges(CENTER, subject, near).query("weight > 0")
-    second = [edges(position, position, far + 1).query("weight > 0") for position in first["target"]]
+    second = [
+        edges(position, position, far + 1).query("weight > 0") for position in first["target"]
+    ]
     own = len(data.users) if isinstance(subject, Queries) else subject
-    return pd.concat([first, *(each[each["target"] != own].head(far) for each in second)], ignore_index=True)
+    return pd.concat(
+        [first, *(each[each["target"] != own].head(far) for each in second)], ignore_index=True
+    )
 
 
 @dataclass(frozen=True)
@@ -107,5 +133,7 @@ def pair(data: Dataset, spec: ModelSpec, kind: Kind, first: Subject, second: int
     else:
         (columns_a, a), worked = rows.row(first), model.similarity(kind, first, second)
     columns_b, b = rows.row(second)
-    shared, in_a, in_b = np.intersect1d(columns_a, columns_b, assume_unique=True, return_indices=True)
+    shared, in_a, in_b = np.intersect1d(
+        columns_a, columns_b, assume_unique=True, return_indices=True
+    )
     return Pair(shared, a[in_a], b[in_b], worked)

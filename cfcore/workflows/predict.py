@@ -11,7 +11,7 @@ from cfcore.models.explanation import Explanation
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec
 from cfcore.runtime.arrays import Floats, Ints
-from cfcore.workflows.factors import with_named_factors
+from cfcore.workflows.factor_names import with_named_factors
 from cfcore.workflows.queries import Queries, fitted_for
 
 
@@ -47,16 +47,22 @@ class Prediction:
 
 def explanation_of(model: Model, query: Queries, item: int) -> Explanation:
     """A model that cannot explain itself gives its score as one term."""
-    return model.explain(query, item) or Explanation(r"\text{score}", {"Score": float(model.scores(query)[0, item])})
+    return model.explain(query, item) or Explanation(
+        r"\text{score}", {"Score": float(model.scores(query)[0, item])}
+    )
 
 
 def predict(data: Dataset, spec: ModelSpec, query: Queries, item: int) -> Prediction:
     (model, spec), predictor = fitted_for(data, spec, query), spec.settings.predictor
-    ranking = Prediction(spec, with_named_factors(model, explanation_of(model, query, item)), None, model.notes)
+    ranking = Prediction(
+        spec, with_named_factors(model, explanation_of(model, query, item)), None, model.notes
+    )
     if predictor is None:
         return ranking
     is_one_score = predictor == spec.settings
-    explained = ranking.explanation if is_one_score else explanation_of(predictor.fit(data), query, item)
+    explained = (
+        ranking.explanation if is_one_score else explanation_of(predictor.fit(data), query, item)
+    )
     stars = float(np.clip(explained.score, *data.scale))
     return Prediction(spec, explained, stars, model.notes, None if is_one_score else ranking)
 

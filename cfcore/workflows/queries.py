@@ -12,7 +12,7 @@ from cfcore.data.profiles import Profile, read_profile
 from cfcore.data.reading import File
 from cfcore.data.reading.table import listed
 from cfcore.data.recipe import Loaded
-from cfcore.errors import Unsupported
+from cfcore.errors import UnsupportedError
 from cfcore.models.base import Model, Queries
 from cfcore.models.registry import ModelSpec, with_auto_values
 from cfcore.runtime.cache import key_of
@@ -28,7 +28,9 @@ def within_filters(loaded: Loaded, ratings: Mapping[Any, float]) -> Profile:
     items = loaded.unfiltered.items
     liked_from = loaded.filters.liked_from
     by_id = {str(items.ids[items.position(item)]): rating for item, rating in ratings.items()}
-    disliked = [item for item, rating in by_id.items() if liked_from is not None and rating < liked_from]
+    disliked = [
+        item for item, rating in by_id.items() if liked_from is not None and rating < liked_from
+    ]
     liked = {item: rating for item, rating in by_id.items() if item not in disliked}
     kept = {item: rating for item, rating in liked.items() if item in loaded.data.items.ids}
     notes = []
@@ -54,14 +56,20 @@ def imported_profile(source: Path | File, loaded: Loaded) -> Profile:
     """Read a profile, with notes on what the filters will do to it."""
     read = read_profile(source, loaded.unfiltered)
     kept = within_filters(loaded, read.ratings)
-    return replace(read, notes=(*read.notes, *kept.notes), disliked=(*read.disliked, *kept.disliked))
+    return replace(
+        read, notes=(*read.notes, *kept.notes), disliked=(*read.disliked, *kept.disliked)
+    )
 
 
-def fitted_for(data: Dataset, spec: ModelSpec, query: Queries | None = None) -> tuple[Model, ModelSpec]:
+def fitted_for(
+    data: Dataset, spec: ModelSpec, query: Queries | None = None
+) -> tuple[Model, ModelSpec]:
     """The fitted model, if it can score the query, and its SPEC with what `auto` came to."""
     model = spec.settings.fit(data)
     if query and not model.scores_visitors:
         user = int(query.users[0])
         if user == len(data.users) or key_of(query) != key_of(Queries.of_user(data, user)):
-            raise Unsupported(f"{spec.title} cannot score a new or changed history: it knows only its training users.")
+            raise UnsupportedError(
+                f"{spec.title} cannot score a new or changed history: it knows only its training users."
+            )
     return model, with_auto_values(spec, data)

@@ -22,7 +22,9 @@ def reason(model: Model, query: Queries, item: int, explained: Explanation) -> s
     if not model.is_personalized:
         return f"not personal; {plural(int(data.popularity[item]), 'user')} {'chose' if data.implicit else 'rated'} it"
     if (vectors := model.vectors("item")) is None:
-        return "; ".join(f"{term}: {number(value, 3)}" for term, value in explained.start.items()).lower()
+        return "; ".join(
+            f"{term}: {number(value, 3)}" for term, value in explained.start.items()
+        ).lower()
     rated, ratings = query.history.row(0)
     liked = np.flatnonzero(ratings >= ratings.mean() - 1e-9)
     nearest = liked[(vectors[rated[liked]] @ vectors[item]).argmax()]
@@ -37,7 +39,9 @@ def _strongest_votes(data: Dataset, votes: Votes) -> str:
     strongest = np.argsort(-votes.values, kind="stable")[:2]
     if votes.values[strongest[0]] > 0:
         strongest = strongest[votes.values[strongest] > 0]
-    names = " and ".join(_rated(data, votes.axis.names[votes.positions[at]], votes.ratings[at]) for at in strongest)
+    names = " and ".join(
+        _rated(data, votes.axis.names[votes.positions[at]], votes.ratings[at]) for at in strongest
+    )
     verb, first = "chose" if data.implicit else "rated", strongest[0]
     if votes.values[first] <= 0:
         return f"no vote is for it; the mildest come from {names}"
@@ -47,5 +51,7 @@ def _strongest_votes(data: Dataset, votes: Votes) -> str:
     is_low = (above_middle(votes.ratings[strongest], data.scale) < 0).any()
     caveat = "; this model takes even a low rating as interest" if is_low else ""
     return (
-        f"because you {verb} {names}" if votes.axis.kind == "item" else f"because users like you {verb} it: {names}"
+        f"because you {verb} {names}"
+        if votes.axis.kind == "item"
+        else f"because users like you {verb} it: {names}"
     ) + caveat

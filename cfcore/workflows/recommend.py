@@ -31,15 +31,20 @@ _USERS_PER_CHUNK = 8192
 
 
 @dataclass(frozen=True, kw_only=True)
-class ListRules(Settings):
+class ListOptions(Settings):
     """How long a list is, and what it may hold. `exclude` has ids or titles."""
 
     n: int = param(10, "List length", "How many items each model lists.", limits=(1, 10**6))
     repeats: str = param(
-        "exclude", "Repeats", "Whether to list the history too.", choices={"exclude": "", "include": ""}
+        "exclude",
+        "Repeats",
+        "Whether to list the history too.",
+        choices={"exclude": "", "include": ""},
     )
     tail_only: bool = param(False, "Long tail only", "Leave out the short head.")
-    head_share: float = param(HEAD_SHARE, "Head share", "The share of the ratings in the head.", limits=(0.0, 1.0))
+    head_share: float = param(
+        HEAD_SHARE, "Head share", "The share of the ratings in the head.", limits=(0.0, 1.0)
+    )
     genre: str | None = None
     exclude: Sequence[object] = ()
 
@@ -49,12 +54,16 @@ class ListRules(Settings):
         return [f"No item to exclude: {listed(unknown)}."] if unknown else []
 
     def allowed(self, data: Dataset) -> Bools:
-        allowed = ~short_head(data, self.head_share) if self.tail_only else np.ones(len(data.items), bool)
+        allowed = (
+            ~short_head(data, self.head_share) if self.tail_only else np.ones(len(data.items), bool)
+        )
         if self.genre is not None:
             genres = item_genres(data)
             if self.genre not in genres.cat.categories:
                 known = ", ".join(genres.cat.categories[:30]) or "none"
-                raise InputError(f"No item has the genre '{self.genre}'. The genres here are: {known}.")
+                raise InputError(
+                    f"No item has the genre '{self.genre}'. The genres here are: {known}."
+                )
             allowed &= np.isin(np.arange(len(allowed)), genres.index[genres == self.genre])
         return allowed & ~items_named(data.items, self.exclude).found
 
@@ -75,23 +84,29 @@ class Recommendations:
     notes: list[str]
 
 
-def _ranker(data: Dataset, spec: ModelSpec, rules: ListRules, query: Queries | None = None) -> tuple[Ranker, ModelSpec]:
+def _ranker(
+    data: Dataset, spec: ModelSpec, rules: ListOptions, query: Queries | None = None
+) -> tuple[Ranker, ModelSpec]:
     check_repeats(spec, rules.repeats == "include")
     model, spec = fitted_for(data, spec, query)
     return Ranker(model, rules.repeats == "include", in_time=data.is_dated_log), spec
 
 
-def ranked_items(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) -> tuple[Ints, Floats]:
+def ranked_items(
+    data: Dataset, spec: ModelSpec, query: Queries, rules: ListOptions
+) -> tuple[Ints, Floats]:
     """Just the positions and the scores of a list."""
     return _top(_ranker(data, spec, rules, query)[0], query, rules)
 
 
-def _top(ranker: Ranker, query: Queries, rules: ListRules) -> tuple[Ints, Floats]:
+def _top(ranker: Ranker, query: Queries, rules: ListOptions) -> tuple[Ints, Floats]:
     items, scores = ranker.lists(query, rules.n, rules.allowed(ranker.model.data))
     return items[items >= 0], scores[items >= 0]
 
 
-def recommend(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) -> Recommendations:
+def recommend(
+    data: Dataset, spec: ModelSpec, query: Queries, rules: ListOptions
+) -> Recommendations:
     ranker, spec = _ranker(data, spec, rules, query)
     items, scores = _top(ranker, query, rules)
     fallback = None
@@ -116,7 +131,9 @@ def recommend(data: Dataset, spec: ModelSpec, query: Queries, rules: ListRules) 
     }
     if not fallback and scorer.is_personalized and len(items) > 1 and not scores.any():
         fallback = _why_all_scores_are_zero(ranker, query)
-    return Recommendations(spec, pd.DataFrame(columns).set_axis(items), explanations, fallback, scorer.notes)
+    return Recommendations(
+        spec, pd.DataFrame(columns).set_axis(items), explanations, fallback, scorer.notes
+    )
 
 
 def _why_all_scores_are_zero(ranker: Ranker, query: Queries) -> str:
@@ -127,7 +144,7 @@ def _why_all_scores_are_zero(ranker: Ranker, query: Queries) -> str:
     return f"{NO_LEAD} Add a rating that differs from the others." if is_flat else NO_LEAD
 
 
-def recommend_all(data: Dataset, spec: ModelSpec, rules: ListRules) -> Iterator[pd.DataFrame]:
+def recommend_all(data: Dataset, spec: ModelSpec, rules: ListOptions) -> Iterator[pd.DataFrame]:
     """Every user's list, a few thousand users at a time."""
     ranker, allowed = _ranker(data, spec, rules)[0], rules.allowed(data)
     per_user = spec.settings.cost(data).per_user
@@ -137,7 +154,15 @@ def recommend_all(data: Dataset, spec: ModelSpec, rules: ListRules) -> Iterator[
         expect(len(users) * per_user, (len(data.users) - first - len(users)) * per_user)
         top, scores = ranker.lists(Queries.of_users(data, users), rules.n, allowed)
         rows, places = np.nonzero(top >= 0)
-        named = {"item": data.items.ids[top[rows, places]], "label": data.items.labels[top[rows, places]]}
+        named = {
+            "item": data.items.ids[top[rows, places]],
+            "label": data.items.labels[top[rows, places]],
+        }
         yield pd.DataFrame(
-            {"user": data.users.ids[users[rows]], "rank": places + 1, **named, "score": scores[rows, places]}
+            {
+                "user": data.users.ids[users[rows]],
+                "rank": places + 1,
+                **named,
+                "score": scores[rows, places],
+            }
         )

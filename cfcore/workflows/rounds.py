@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Generic, TypeVar
 
-from cfcore.errors import TooLong
+from cfcore.errors import TooLongError
 from cfcore.evaluation.cases import FIRST_CHUNK
 from cfcore.evaluation.study import Failure, Result
 from cfcore.models.cost import Cost
@@ -58,7 +58,9 @@ def samples(setup: Setup, per_user: float) -> list[Setup]:
     sizes = [size for power in range(32) if (size := FIRST_CHUNK << power) < total]
     sizes = [size for size in sizes if 2 * size * per_user > _FIRST_SECONDS]
     sizes.append(rules.users or len(setup.loaded.data.users))
-    allowed = [size for size in sizes if rules.users or min(size, total) * per_user <= _UNASKED_SECONDS]
+    allowed = [
+        size for size in sizes if rules.users or min(size, total) * per_user <= _UNASKED_SECONDS
+    ]
     return [setup.with_rules(replace(rules, users=size)) for size in allowed or sizes[:1]]
 
 
@@ -67,10 +69,14 @@ def largest_sample(setup: Setup, specs: Sequence[ModelSpec]) -> Setup:
     return samples(setup, sum(_cost(setup, spec).per_user for spec in specs))[-1]
 
 
-def evaluation_rounds(setup: Setup, specs: Sequence[ModelSpec]) -> Iterator[Round[Result | Failure]]:
+def evaluation_rounds(
+    setup: Setup, specs: Sequence[ModelSpec]
+) -> Iterator[Round[Result | Failure]]:
     """The first round comes model by model, the cheapest first, and each later one when it is whole."""
     costs = {spec: _cost(setup, spec) for spec in specs}
-    first, refining = _first_sample(setup, sum(cost.per_user for cost in costs.values() if may_start(cost.fit)))
+    first, refining = _first_sample(
+        setup, sum(cost.per_user for cost in costs.values() if may_start(cost.fit))
+    )
     seconds = {spec: cost.fit + _user_count(first) * cost.per_user for spec, cost in costs.items()}
     order = sorted(specs, key=seconds.__getitem__)
     outcomes: dict[ModelSpec, Result | Failure] = {}
@@ -78,7 +84,9 @@ def evaluation_rounds(setup: Setup, specs: Sequence[ModelSpec]) -> Iterator[Roun
 
     def so_far(sample: Setup, is_whole: bool) -> Round[Result | Failure]:
         known = [outcomes[spec] for spec in specs if spec in outcomes]
-        _ = Evaluation(sample, known).warnings  # They fit models, so it happens here, where it can be stopped.
+        _ = Evaluation(
+            sample, known
+        ).warnings  # They fit models, so it happens here, where it can be stopped.
         per_user = sum(costs[spec].per_user for spec in outcomes)
         return Round(sample, known, is_whole, per_user * setup.study.has_case.sum(), dict(waiting))
 
@@ -87,7 +95,7 @@ def evaluation_rounds(setup: Setup, specs: Sequence[ModelSpec]) -> Iterator[Roun
         expect(seconds[spec], sum(seconds[later] for later in starting) + refining)
         try:
             outcomes[spec] = first.study.attempt(spec)
-        except TooLong as fit:
+        except TooLongError as fit:
             waiting[spec] = fit.seconds
         yield so_far(first, at == len(order))
 
@@ -102,7 +110,10 @@ def trial_rounds(
 ) -> Iterator[Round[T]]:
     """The same for `trials` in a fixed order, one for each of the `specs`, whose settings may differ from them."""
     per_user = sum(_cost(setup, spec).per_user for spec in specs)
-    (first, refining), for_all = _first_sample(setup, per_user), per_user * setup.study.has_case.sum()
+    (first, refining), for_all = (
+        _first_sample(setup, per_user),
+        per_user * setup.study.has_case.sum(),
+    )
     began, known = time.monotonic(), list[T]()
     for trial in trials(first):
         known.append(trial)
@@ -121,7 +132,9 @@ def _first_sample(setup: Setup, per_user: float) -> tuple[Setup, float]:
 
 def _later_samples(setup: Setup, first: Setup, per_user: float) -> Iterator[Setup]:
     """Those after the `first`, each with its estimate given as it begins."""
-    later = [sample for sample in samples(setup, per_user) if _user_count(sample) > _user_count(first)]
+    later = [
+        sample for sample in samples(setup, per_user) if _user_count(sample) > _user_count(first)
+    ]
     for before, sample in pairwise([first, *later]):
         done, size, last = map(_user_count, (before, sample, later[-1]))
         expect((size - done) * per_user, (last - size) * per_user)

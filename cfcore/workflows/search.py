@@ -43,7 +43,8 @@ def search(data: Dataset, kind: Kind, text: str) -> Ints:
     title, spaced = wanted.str.replace(r"^(the|an?) ", "", regex=True)[0], _spaced(labels)
     is_exact = (labels == wanted[0]) | (labels.str.replace(_AROUND_TITLE, "", regex=True) == title)
     whole_words = sum(
-        (spaced.str.contains(f" {word} ", regex=False) for word in _spaced(wanted)[0].split()), np.zeros(len(labels))
+        (spaced.str.contains(f" {word} ", regex=False) for word in _spaced(wanted)[0].split()),
+        np.zeros(len(labels)),
     )
     found = labels.index.to_numpy()[np.lexsort((-np.asarray(whole_words), ~is_exact))]
     by_id = data.axis(kind).ids.get_indexer(pd.Index([text.strip()]))
@@ -56,6 +57,12 @@ def position_of(loaded: Loaded, kind: Kind, id: object) -> int:
     known = everyone.position(id)
     if everyone.ids[known] not in kept.ids:
         filters = loaded.filters
-        active = [each.label for name, each in filters.params().items() if getattr(filters, name) != each.default]
-        raise InputError(f"{everyone.names[known]} is left out by the filters ({', '.join(active)}).")
+        active = [
+            each.label
+            for name, each in filters.params().items()
+            if getattr(filters, name) != each.default
+        ]
+        raise InputError(
+            f"{everyone.names[known]} is left out by the filters ({', '.join(active)})."
+        )
     return kept.position(id)

@@ -23,7 +23,9 @@ from cfcore.text import plural
 from cfcore.workflows.neighbors import with_similarity
 
 Table = str | Path | File | pd.DataFrame
-_QUICK_FOR_EASE = 12_000  # Its fit grows with the cube of the items, and takes about ten seconds at this many.
+_QUICK_FOR_EASE = (
+    12_000  # Its fit grows with the cube of the items, and takes about ten seconds at this many.
+)
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,16 @@ class NamedSetup:
 
 NAMED_SETUPS = {
     "paper": NamedSetup(
-        "As in the paper", "Hides random ratings, and ranks each among a sample of unrated items.", "holdout", "sampled"
+        "As in the paper",
+        "Hides random ratings, and ranks each among a sample of unrated items.",
+        "holdout",
+        "sampled",
     ),
     "production": NamedSetup(
-        "As in production", "Learns from the past, and ranks the whole catalogue for what came next.", "time", "full"
+        "As in production",
+        "Learns from the past, and ranks the whole catalogue for what came next.",
+        "time",
+        "full",
     ),
 }
 
@@ -54,7 +62,8 @@ def opening_lineup(data: Dataset, in_time: bool, repeats: bool) -> list[ModelSpe
     yardstick = "trending" if in_time else "rp3beta" if data.implicit else "corngbr"
     strong = "ease" if len(data.items) <= _QUICK_FOR_EASE else "graph"
     return [
-        MODELS.parse(name, data.implicit) for name in ("toppop", yardstick, *["buy_again"] * repeats, "puresvd", strong)
+        MODELS.parse(name, data.implicit)
+        for name in ("toppop", yardstick, *["buy_again"] * repeats, "puresvd", strong)
     ]
 
 
@@ -66,14 +75,24 @@ def every_similarity(spec: ModelSpec) -> list[ModelSpec]:
 
 
 def _name_of(table: Table, otherwise: str) -> str:
-    return otherwise if isinstance(table, pd.DataFrame) else table.name if isinstance(table, File) else str(table)
+    return (
+        otherwise
+        if isinstance(table, pd.DataFrame)
+        else table.name
+        if isinstance(table, File)
+        else str(table)
+    )
 
 
 def outside_lists(name: str, table: Table) -> list[ModelSpec]:
     """Return an entry for the line-up for each system in a table of user, item, and a rank or a score."""
     if not name.strip() or name.partition(":")[0].lower() in MODELS:
         raise InputError(f"Lists cannot be called '{name}'. Give them a name that no model has.")
-    frame = table if isinstance(table, pd.DataFrame) else read_frame(table if isinstance(table, File) else Path(table))
+    frame = (
+        table
+        if isinstance(table, pd.DataFrame)
+        else read_frame(table if isinstance(table, File) else Path(table))
+    )
     return [lists_spec(name, lists) for lists in systems_in(_name_of(table, f"{name}.csv"), frame)]
 
 
@@ -106,7 +125,11 @@ class Setup:
     @property
     def notes(self) -> list[str]:
         """What became of the test file's ratings, where that is worth knowing."""
-        strays = [f"Left out {plural(self.test_strays, 'stray rating')} of the test file."] if self.test_strays else []
+        strays = (
+            [f"Left out {plural(self.test_strays, 'stray rating')} of the test file."]
+            if self.test_strays
+            else []
+        )
         return [*self.study.split.notes, *strays]
 
     def with_rules(self, rules: Rules) -> "Setup":
@@ -133,7 +156,10 @@ class Setup:
         data = self.loaded.data
         if not (data.is_dated_log and self.study.split.splitter.in_time):
             return paper_lineup(data.implicit)
-        return [*opening_lineup(data, True, self.study.repeats), MODELS.parse(DEFAULT_MODEL, data.implicit)]
+        return [
+            *opening_lineup(data, True, self.study.repeats),
+            MODELS.parse(DEFAULT_MODEL, data.implicit),
+        ]
 
     @property
     def cache_key(self) -> Hashable:
@@ -168,7 +194,9 @@ class Setup:
         """The held-out pairs that would be cases if repeats were included."""
         study = self.study
         fold = study.split.fold()
-        return 0 if study.repeats else int((fold.test.values[fold.is_repeat] >= study.relevant).sum())
+        return (
+            0 if study.repeats else int((fold.test.values[fold.is_repeat] >= study.relevant).sum())
+        )
 
     def outcomes(self, specs: Sequence[ModelSpec]) -> Iterator[Result | Failure]:
         return map(self.study.attempt, specs)

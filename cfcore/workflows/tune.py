@@ -42,7 +42,10 @@ def _tuner(setup: Setup, goal: Goal) -> Tuner:
 
 def sweep(setup: Setup, goal: Goal, spec: ModelSpec, grid: Grid) -> Iterator[Trial]:
     """Every combination. A parameter without values takes its usual steps."""
-    filled = {name: list(values) or spec.param(name).options(spec.implicit) for name, values in grid.items()}
+    filled = {
+        name: list(values) or spec.param(name).options(spec.implicit)
+        for name, values in grid.items()
+    }
     if bare := [name for name, values in filled.items() if not values]:
         raise InputError(f"{bare[0]} has no usual steps. List the values to try.")
     return _tuner(setup, goal).sweep(spec, filled)
@@ -57,7 +60,12 @@ def _size(grid: Grid) -> int:
 
 
 def search(
-    setup: Setup, goal: Goal, spec: ModelSpec, names: Sequence[str], trials: int, seconds: float | None
+    setup: Setup,
+    goal: Goal,
+    spec: ModelSpec,
+    names: Sequence[str],
+    trials: int,
+    seconds: float | None,
 ) -> Iterator[Trial]:
     """Without `names`, over all that the SPEC leaves open."""
     return _tuner(setup, goal).search(spec, names or open_params(goal, spec), trials, seconds)
@@ -90,14 +98,21 @@ def search_lineup_in_steps(
     for spec in specs:
         names = goal.tunable(spec) if spec == all_open else open_params(goal, spec)
         if names:
-            yield from (LineupStep(spec, trial) for trial in search(setup, goal, spec, names, trials, seconds))
+            yield from (
+                LineupStep(spec, trial)
+                for trial in search(setup, goal, spec, names, trials, seconds)
+            )
         else:
             yield LineupStep(spec, _tuner(setup, goal).trial(spec, {}))
         yield LineupStep(spec, None)
 
 
 def frontier_grid(spec: ModelSpec) -> Grid:
-    return {"popularity_penalty": FRONTIER_PENALTIES} if "popularity_penalty" in Goal().tunable(spec) else {}
+    return (
+        {"popularity_penalty": FRONTIER_PENALTIES}
+        if "popularity_penalty" in Goal().tunable(spec)
+        else {}
+    )
 
 
 def frontier(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> Iterator[Trial]:
@@ -119,11 +134,15 @@ def conclude(setup: Setup, goal: Goal, trials: Sequence[Trial]) -> Tuning:
     notes = []
     obstacle = obstacle_to(tuner.validation, goal.measured, goal.n)
     if obstacle:
-        cause = cause_and_remedy(obstacle, tuner.validation, goal.measured, goal.n, setup.loaded.words)
+        cause = cause_and_remedy(
+            obstacle, tuner.validation, goal.measured, goal.n, setup.loaded.words
+        )
         notes.append(f"The validation data cannot tell these settings apart. {cause}")
     tied = [trial for trial in trials if goal.loss(trial) - goal.loss(best) < UNSEEN_DIFFERENCE]
     if len(tied) > 1:
-        notes.append(f"The best {len(tied)} trials tie on validation data, so this choice among them means little.")
+        notes.append(
+            f"The best {len(tied)} trials tie on validation data, so this choice among them means little."
+        )
     return Tuning(goal, list(trials), best, tuner.on_test(best.spec), setup.study.split.name, notes)
 
 
@@ -133,7 +152,9 @@ def by_model(tried: Sequence[tuple[ModelSpec, Trial]]) -> dict[ModelSpec, list[T
 
 def conclude_lineup(setup: Setup, goal: Goal, tried: Sequence[tuple[ModelSpec, Trial]]) -> Tuning:
     models = {
-        spec.text: conclude(setup, goal, trials) if any(trial.value is not None for trial in trials) else None
+        spec.text: conclude(setup, goal, trials)
+        if any(trial.value is not None for trial in trials)
+        else None
         for spec, trials in by_model(tried).items()
     }
     overall = conclude(setup, goal, [trial for _, trial in tried])

@@ -7,17 +7,22 @@ from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import BUILT_IN
 from cfcore.workflows.evaluate import evaluate
 from cfcore.workflows.queries import Queries
-from cfcore.workflows.recommend import ListRules, recommend
+from cfcore.workflows.recommend import ListOptions, recommend
 from cfcore.workflows.setup import Setup
 
 
 def warm_up() -> None:
     """Run everything once on a tiny table, in the order in which the pages need it."""
     data = generate(Synthetic(users=80, items=30, sparsity=0.5))
-    specs = [method.spec() for method in BUILT_IN if not method.needs_times and not method.needs_repeats]
+    specs = [
+        method.spec() for method in BUILT_IN if not method.needs_times and not method.needs_repeats
+    ]
     for spec in specs:
-        recommend(data, spec, Queries.of_user(data, 0), ListRules())
+        recommend(data, spec, Queries.of_user(data, 0), ListOptions())
     for sampling in ("exact", "drawn"):
         evaluate(
-            Setup.of(Loaded(data, Filters()), "holdout", None, Rules(sampling=sampling, relevant=1)), specs
+            Setup.of(
+                Loaded(data, Filters()), "holdout", None, Rules(sampling=sampling, relevant=1)
+            ),
+            specs,
         ).table()

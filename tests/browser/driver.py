@@ -16,7 +16,11 @@ from typing import Any
 
 from playwright.sync_api import Browser, BrowserContext, Locator, Request, expect, sync_playwright
 
-CHROMIUM = os.environ.get("CFCORE_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+CHROMIUM = (
+    os.environ.get("CFCORE_CHROMIUM")
+    or shutil.which("chromium")
+    or shutil.which("chromium-browser")
+)
 SERVE = sys.executable, "-m", "cfcore", "serve", "--no-browser"
 _IS_IDLE = """() => {
     const idle = document.querySelector('[data-test-script-state=notRunning] [data-testid=stElementContainer]')
@@ -168,7 +172,9 @@ class Tab:
 
     def slide(self, key: str, steps: int) -> "Tab":
         for _ in range(abs(steps)):
-            self.control(key).get_by_role("slider").press("ArrowRight" if steps > 0 else "ArrowLeft")
+            self.control(key).get_by_role("slider").press(
+                "ArrowRight" if steps > 0 else "ArrowLeft"
+            )
         return self.rest()
 
     def upload(self, label: str, *paths: Path) -> "Tab":
@@ -176,14 +182,18 @@ class Tab:
         key = uploader.locator("..").get_attribute("class") or ""
         uploader.locator("input").set_input_files(paths)
         # The uploader is replaced by an empty one when its files have arrived.
-        expect(self.page.locator("." + next(name for name in key.split() if name.startswith("st-key-")))).to_have_count(
-            0
-        )
+        expect(
+            self.page.locator(
+                "." + next(name for name in key.split() if name.startswith("st-key-"))
+            )
+        ).to_have_count(0)
         return self.rest()
 
     def download(self, label: str, folder: Path) -> Path:
         with self.page.expect_download() as started:
-            self.page.get_by_test_id("stDownloadButton").filter(has_text=label).get_by_role("button").first.click()
+            self.page.get_by_test_id("stDownloadButton").filter(has_text=label).get_by_role(
+                "button"
+            ).first.click()
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path

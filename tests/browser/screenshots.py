@@ -19,10 +19,16 @@ FOR_DOCS = {
 
 def main():
     folder = Path(sys.argv[1]) if sys.argv[1:] else IMAGES
-    shots = FOR_DOCS if folder == IMAGES else {f"{page}-{theme}": page for page in PAGES for theme in ("light", "dark")}
+    shots = (
+        FOR_DOCS
+        if folder == IMAGES
+        else {f"{page}-{theme}": page for page in PAGES for theme in ("light", "dark")}
+    )
     with driver.server() as server, driver.chromium() as browser:
         for name, address in shots.items():
-            tab = driver.Tab(browser, f"{server.url}/{address}", color_scheme=name.rpartition("-")[2])
+            tab = driver.Tab(
+                browser, f"{server.url}/{address}", color_scheme=name.rpartition("-")[2]
+            )
             tab.page.screenshot(path=folder / f"{name}.png")
             tab.page.close()
 

@@ -36,7 +36,9 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     assert "Buy again is the best choice here" in tab.click("Count repeats too").text
 
     with zipfile.ZipFile(tab.click("Models").download("The split", tmp_path)) as split:
-        best_sellers_by_quarter(pd.read_csv(split.open("train.csv"))).to_csv(tmp_path / "production.csv", index=False)
+        best_sellers_by_quarter(pd.read_csv(split.open("train.csv"))).to_csv(
+            tmp_path / "production.csv", index=False
+        )
     tab.upload("Lists made elsewhere", tmp_path / "production.csv").close_popover()
     assert "Buy again clearly beats production" in tab.text
     assert "probably seen the test" not in tab.text
@@ -61,30 +63,59 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     assert limits["y"] + limits["height"] < 720
 
     experiment = tab.download("Experiment", tmp_path)
-    later = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
-    later.upload("Ratings", orders).click("Models").upload("Lists made elsewhere", tmp_path / "production.csv")
+    later = (
+        open_tab(f"{server.url}/evaluate?data=toy")
+        .click("As in the paper")
+        .upload("Open a saved", experiment)
+    )
+    later.upload("Ratings", orders).click("Models").upload(
+        "Lists made elsewhere", tmp_path / "production.csv"
+    )
     assert "data differs" not in later.text
-    assert [list(panel.values()) for panel in later.curves] == [list(panel.values()) for panel in tab.curves] != []
+    assert (
+        [list(panel.values()) for panel in later.curves]
+        == [list(panel.values()) for panel in tab.curves]
+        != []
+    )
 
 
 def test_a_researcher_puts_a_model_beside_tuned_baselines(open_tab, tmp_path):
     link = "data=synthetic:users=400,items=300,sparsity=0.9&models=toppop+puresvd+ease"
     with driver.server([*driver.SERVE, "--plugin", EXAMPLE]) as server:
-        tab = open_tab(f"{server.url}/evaluate?{link}").select("model", "nmf").select("measure", "nDCG")
+        tab = (
+            open_tab(f"{server.url}/evaluate?{link}")
+            .select("model", "nmf")
+            .select("measure", "nDCG")
+        )
         tab.go("Tune").click("The whole line-up").slide("trials", -1).click("Tune them all")
         assert "nDCG@10 (all items) on validation data" in tab.text
-        tab.click("Send the winners to Evaluate").click("As in the paper").slide("runs", 2).close_popover()
+        tab.click("Send the winners to Evaluate").click("As in the paper").slide(
+            "runs", 2
+        ).close_popover()
         assert "over 3 runs" in tab.text
         assert "Against " in tab.click("Is the difference real?").text
         assert ">nDCG</text>" in tab.download("This chart", tmp_path).read_text()
         tab.click("Take it with you")
-        latex, table = tab.download("LaTeX", tmp_path).read_text(), pd.read_csv(tab.download("Table", tmp_path))
-        experiment, snippet = tab.download("Experiment", tmp_path), tab.main.locator("pre").inner_text()
-    assert [model.partition(":")[0] for model in table["model"]] == ["toppop", "puresvd", "ease", "nmf"]
+        latex, table = (
+            tab.download("LaTeX", tmp_path).read_text(),
+            pd.read_csv(tab.download("Table", tmp_path)),
+        )
+        experiment, snippet = (
+            tab.download("Experiment", tmp_path),
+            tab.main.locator("pre").inner_text(),
+        )
+    assert [model.partition(":")[0] for model in table["model"]] == [
+        "toppop",
+        "puresvd",
+        "ease",
+        "nmf",
+    ]
     best = table.loc[table["value_all"].idxmax()]
     assert rf"\textbf{{{best['value_all']:.3f}}} $\pm$ {best['spread_all']:.3f}" in latex
     assert "runs=3" in snippet
-    rerun = subprocess.check_output([sys.executable, "-m", "cfcore", "run", experiment, "--plugin", EXAMPLE, "--json"])
-    assert [round(model["lists"]["ndcg"][9], 6) for model in json.loads(rerun)["models"]][-1] == round(
-        table["value_all"][3], 6
+    rerun = subprocess.check_output(
+        [sys.executable, "-m", "cfcore", "run", experiment, "--plugin", EXAMPLE, "--json"]
     )
+    assert [round(model["lists"]["ndcg"][9], 6) for model in json.loads(rerun)["models"]][
+        -1
+    ] == round(table["value_all"][3], 6)

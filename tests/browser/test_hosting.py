@@ -37,15 +37,29 @@ def traces(tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(traces):
     """It forgets a session as soon as the connection is lost, as it otherwise does after two minutes."""
-    command = sys.executable, "-c", AS_COMMAND, traces, "serve", "--no-browser", "--allow-host", "lab.test"
-    with driver.server(command, env=os.environ | {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "0"}) as started:
+    command = (
+        sys.executable,
+        "-c",
+        AS_COMMAND,
+        traces,
+        "serve",
+        "--no-browser",
+        "--allow-host",
+        "lab.test",
+    )
+    with driver.server(
+        command, env=os.environ | {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "0"}
+    ) as started:
         yield started
 
 
 @pytest.fixture
 def ratings(tmp_path):
     """Over 1 MB."""
-    rows = (f"customer {row // 40},product {row * 7 % 997},{1 + row * row % 5}\n" for row in range(60_000))
+    rows = (
+        f"customer {row // 40},product {row * 7 % 997},{1 + row * row % 5}\n"
+        for row in range(60_000)
+    )
     (path := tmp_path / "mine.csv").write_text("user,item,rating\n" + "".join(rows))
     return path
 
@@ -59,8 +73,12 @@ def handshake(server, origin):
     return connection.getresponse().status
 
 
-@pytest.mark.parametrize(("origin", "status"), [("https://lab.test", 101), ("https://other.test", 403)])
-def test_behind_a_proxy_the_origin_decides_and_nobody_outside_is_asked(server, traces, origin, status):
+@pytest.mark.parametrize(
+    ("origin", "status"), [("https://lab.test", 101), ("https://other.test", 403)]
+)
+def test_behind_a_proxy_the_origin_decides_and_nobody_outside_is_asked(
+    server, traces, origin, status
+):
     assert handshake(server, origin) == status
     assert not (traces / "asked").exists()
 
@@ -125,7 +143,11 @@ psutil.virtual_memory = lambda: short
 
 
 def test_uploads_stay_off_the_disk_and_streamlit_holds_no_copy(server, traces, open_tab, ratings):
-    tab = open_tab(f"{server.url}/data?data=upload").upload("Ratings", ratings).upload("Ratings", ratings)
+    tab = (
+        open_tab(f"{server.url}/data?data=upload")
+        .upload("Ratings", ratings)
+        .upload("Ratings", ratings)
+    )
     assert "60,000" in tab.text
     assert not (traces / "spooled").exists()
     metrics = urllib.request.urlopen(f"{server.url}/_stcore/metrics").read().decode()
@@ -146,7 +168,9 @@ def test_an_upload_and_own_ratings_stay_with_their_tab_and_with_no_other(server,
         driver.expect(history).to_have_text(rated, use_inner_text=True)
 
     assert "60,000" in tab.rest().reconnect().go("Data").text
-    driver.expect(tab.go("Recommend").main.locator(".ranked").first).to_have_text(rated, use_inner_text=True)
+    driver.expect(tab.go("Recommend").main.locator(".ranked").first).to_have_text(
+        rated, use_inner_text=True
+    )
 
     assert "needs an upload" in driver.Tab(tab.page.context, tab.page.url).text
     tab.page.context.close()

@@ -16,7 +16,9 @@ from tests.browser import driver
 
 def set_bens_alien(tab, rating):
     grid = tab.main.get_by_test_id("stDataFrame").bounding_box()
-    tab.page.mouse.dblclick(grid["x"] + 0.22 * grid["width"], grid["y"] + 0.5 * grid["height"], delay=80)
+    tab.page.mouse.dblclick(
+        grid["x"] + 0.22 * grid["width"], grid["y"] + 0.5 * grid["height"], delay=80
+    )
     tab.page.locator(".gdg-input").fill(rating)
     tab.page.keyboard.press("Enter")
     tab.rest()
@@ -47,11 +49,16 @@ def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
     assert "because you rated Toy Story (1995)" in tab.text
     assert "You would give" in tab.click("Prediction").headline
     tab.back()
-    tab.click("Import").upload("Letterboxd", shared / "inputs" / "profile-letterboxd.csv").close_popover()
+    tab.click("Import").upload(
+        "Letterboxd", shared / "inputs" / "profile-letterboxd.csv"
+    ).close_popover()
     assert "Not found: A Film Nobody Made" in tab.text
     kept = tab.download("Keep", tmp_path)
     later = open_tab(tab.page.url).click("Import").upload("Letterboxd", kept)
-    assert later.main.locator(".ranked").all_inner_texts() == tab.main.locator(".ranked").all_inner_texts()
+    assert (
+        later.main.locator(".ranked").all_inner_texts()
+        == tab.main.locator(".ranked").all_inner_texts()
+    )
 
 
 @pytest.mark.slow
@@ -63,13 +70,24 @@ def test_a_lecturer_gives_the_demo_as_written(server, open_tab):
     set_bens_alien(tab.go("Learn"), "5")
     assert "Ben by MSD" in tab.headline
 
-    assert "3.33 by plain average" in tab.click("2 · Votes to a rating").click("Reset").click("Plain average").headline
-    assert "With 2 factors, the known ratings are off by 0.11" in tab.click("3 · Factors").slide("rank", 1).headline
+    assert (
+        "3.33 by plain average"
+        in tab.click("2 · Votes to a rating").click("Reset").click("Plain average").headline
+    )
+    assert (
+        "With 2 factors, the known ratings are off by 0.11"
+        in tab.click("3 · Factors").slide("rank", 1).headline
+    )
 
-    assert "Toy Story 2" in tab.go("Explore").click("The map").search("item search", "toy story").text
+    assert (
+        "Toy Story 2" in tab.go("Explore").click("The map").search("item search", "toy story").text
+    )
 
     tab.main.locator(".short-list").get_by_role("link", name="Neighbors").click()
-    assert "Nearest to Toy Story 2" in tab.rest().click("And their nearest").click_in_scene("3114").headline
+    assert (
+        "Nearest to Toy Story 2"
+        in tab.rest().click("And their nearest").click_in_scene("3114").headline
+    )
     assert "would give Toy Story 2" in tab.click("Prediction").headline
 
     assert "1 voter" not in tab.go("Recommend").text
@@ -81,7 +99,9 @@ def test_a_lecturer_gives_the_demo_as_written(server, open_tab):
         tab.rest()
     tab.main.locator(".ranked").last.locator("summary").first.click()
     assert "because you rated" in tab.text
-    assert "3 of 3 are on the map" in tab.select("model", "PureSVD").go("Explore").click("Lists").text
+    assert (
+        "3 of 3 are on the map" in tab.select("model", "PureSVD").go("Explore").click("Lists").text
+    )
 
     case = tab.go("Learn").click("5 · The top-N test").headline
     assert tab.click("Another case").headline != case
@@ -109,20 +129,37 @@ def test_a_lecturer_looks_closer_and_hands_out_the_view(server, open_tab):
 
     tab.go("Predict").select("user", "15").search("item search", "chinatown")
     assert "User 15 would give Chinatown" in tab.headline
-    tab.go("Recommend").select("user", "98").click("What if…").select("edit", "Titanic (1997): 5").close_popover()
+    tab.go("Recommend").select("user", "98").click("What if…").select(
+        "edit", "Titanic (1997): 5"
+    ).close_popover()
     assert "▲" in tab.main.locator(".ranked").last.inner_text()
     with driver.server() as fresh:
-        assert open_tab(tab.page.url.replace(server.url, fresh.url), color_scheme="dark").text == tab.text
+        assert (
+            open_tab(tab.page.url.replace(server.url, fresh.url), color_scheme="dark").text
+            == tab.text
+        )
 
-    assert "fraction=0.014" in tab.go("Learn").click("Run the paper's set-up").page.url.replace("%3D", "=")
+    assert "fraction=0.014" in tab.go("Learn").click("Run the paper's set-up").page.url.replace(
+        "%3D", "="
+    )
     assert "/evaluate" in tab.page.url
 
 
 def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     bought = generate(Synthetic(users=400, items=300, sparsity=0.93)).to_frame()
-    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(300, size=len(bought)), "D")
-    log = pd.DataFrame({"OrderDate": days, "CustomerID": "C" + bought["user"], "ProductID": "SKU-" + bought["item"]})
-    log.assign(Quantity=bought["rating"].astype(int)).to_csv(tmp_path / "orders.csv", sep=";", index=False)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(
+        np.random.default_rng(0).integers(300, size=len(bought)), "D"
+    )
+    log = pd.DataFrame(
+        {
+            "OrderDate": days,
+            "CustomerID": "C" + bought["user"],
+            "ProductID": "SKU-" + bought["item"],
+        }
+    )
+    log.assign(Quantity=bought["rating"].astype(int)).to_csv(
+        tmp_path / "orders.csv", sep=";", index=False
+    )
 
     tab = open_tab(server.url).click("Upload your own").upload("Ratings", tmp_path / "orders.csv")
     assert "This data is implicit" in tab.text
@@ -132,12 +169,19 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     assert "SKU-" not in stranger.page.content()
 
     assert "Cut in time, testing from 2024-" in tab.go("Evaluate").text
-    tab.go("Tune").select("model", "PureSVD").click("Search").slide("trials", -1).click("Start the search")
+    tab.go("Tune").select("model", "PureSVD").click("Search").slide("trials", -1).click(
+        "Start the search"
+    )
     assert "on the test split" in tab.text
     tab.click("Use in the sidebar").go("Evaluate").click("Take it with you")
 
-    table, experiment = pd.read_csv(tab.download("Table", tmp_path)), tab.download("Experiment", tmp_path)
-    rerun = json.loads(subprocess.check_output([sys.executable, "-m", "cfcore", "run", experiment, "--json"]))
+    table, experiment = (
+        pd.read_csv(tab.download("Table", tmp_path)),
+        tab.download("Experiment", tmp_path),
+    )
+    rerun = json.loads(
+        subprocess.check_output([sys.executable, "-m", "cfcore", "run", experiment, "--json"])
+    )
     assert rerun["data_matches"]
     assert [model["full"]["tail"]["recall"][9] for model in rerun["models"]] == pytest.approx(
         table["value_tail"], abs=1e-6
@@ -146,18 +190,34 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
         [sys.executable, "-c", tab.main.locator("pre").inner_text()], cwd=tmp_path, text=True
     )
     assert all(f"{recall:.6f}" in printed for recall in table["value_all"])
-    assert len(pd.read_csv(tab.download("Everyone's top 10", tmp_path))) == 10 * log["CustomerID"].nunique()
-    assert set(pd.read_csv(tab.download("Per-user metrics", tmp_path))["model"]) == set(table["model"])
+    assert (
+        len(pd.read_csv(tab.download("Everyone's top 10", tmp_path)))
+        == 10 * log["CustomerID"].nunique()
+    )
+    assert set(pd.read_csv(tab.download("Per-user metrics", tmp_path))["model"]) == set(
+        table["model"]
+    )
 
     report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
     driver.expect(report.locator(".panel")).to_have_count(6)
     assert "SHA-256 of the ratings" in report.inner_text("body")
 
-    reopened = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
+    reopened = (
+        open_tab(f"{server.url}/evaluate?data=toy")
+        .click("As in the paper")
+        .upload("Open a saved", experiment)
+    )
     reopened.upload("Ratings", tmp_path / "orders.csv")
     assert "data differs" not in reopened.text
-    drawn = [sorted(y for name, y in panel.items() if not name.startswith("Before: ")) for panel in tab.curves]
+    drawn = [
+        sorted(y for name, y in panel.items() if not name.startswith("Before: "))
+        for panel in tab.curves
+    ]
     assert [sorted(panel.values()) for panel in reopened.curves] == drawn != []
     log[1:].to_csv(tmp_path / "orders.csv", index=False)
-    changed = open_tab(f"{server.url}/evaluate?data=toy").click("As in the paper").upload("Open a saved", experiment)
+    changed = (
+        open_tab(f"{server.url}/evaluate?data=toy")
+        .click("As in the paper")
+        .upload("Open a saved", experiment)
+    )
     assert "data differs" in changed.upload("Ratings", tmp_path / "orders.csv").text

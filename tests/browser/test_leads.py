@@ -41,7 +41,10 @@ def test_a_jump_of_several_steps_back_restores_that_view(server, open_tab):
 
 def test_bars_arrows_and_the_graph_lead_on_and_back_returns(server, open_tab):
     tab = open_tab(f"{server.url}/neighbors?data=toy&model=user_knn:similarity=msd&user=Ann")
-    assert "Nearest to Cleo" in click_on(tab, tab.control("chart neighbors").locator(".bars .point").first).headline
+    assert (
+        "Nearest to Cleo"
+        in click_on(tab, tab.control("chart neighbors").locator(".bars .point").first).headline
+    )
     assert "Nearest to Ann" in tab.back().headline
     table = tab.main.get_by_test_id("stDataFrame").bounding_box()
     tab.page.mouse.click(table["x"] + 50, table["y"] + 35 * 2.5, delay=80)
@@ -50,12 +53,16 @@ def test_bars_arrows_and_the_graph_lead_on_and_back_returns(server, open_tab):
     assert "Nearest to Dev" in tab.click("And their nearest").click_in_scene("Dev").headline
     assert "Dev would give Brazil" in tab.click("Predictions").headline
     assert choices(tab)["model"] == "user_knn:similarity=msd"
-    assert "Nearest to Cleo" in click_on(tab, tab.main.locator(".picture a").filter(has_text="Cleo")).headline
+    assert (
+        "Nearest to Cleo"
+        in click_on(tab, tab.main.locator(".picture a").filter(has_text="Cleo")).headline
+    )
     assert "Nearest to Ann" in tab.back(5).headline
 
     tab.go("Explore").click("The table").click("Popularity")  # Ann is second, and Brazil third.
     assert (
-        "Ann would give Brazil" in click_on(tab, tab.control("chart table").locator(".heatmap-label").nth(7)).headline
+        "Ann would give Brazil"
+        in click_on(tab, tab.control("chart table").locator(".heatmap-label").nth(7)).headline
     )
 
 
@@ -73,16 +80,28 @@ def test_the_map_keeps_its_zoom_while_one_clicks_through_it(server, open_tab):
 
 def test_odd_ids_stay_text_in_charts_and_links(server, open_tab, tmp_path):
     items = ["<b>bold</b>", 'a&item=b"#c', "</script><i>x</i>", "$x$ %{y} **z**"]
-    rows = [(f"<u>{user}</u>", item, 1 + (user + at * user) % 5) for user in range(6) for at, item in enumerate(items)]
-    pd.DataFrame(rows[1:], columns=["user", "item", "rating"]).to_csv(tmp_path / "odd.csv", index=False)
-    tab = open_tab(f"{server.url}/explore?model=item_knn:similarity=cosine").click("Upload your own")
+    rows = [
+        (f"<u>{user}</u>", item, 1 + (user + at * user) % 5)
+        for user in range(6)
+        for at, item in enumerate(items)
+    ]
+    pd.DataFrame(rows[1:], columns=["user", "item", "rating"]).to_csv(
+        tmp_path / "odd.csv", index=False
+    )
+    tab = open_tab(f"{server.url}/explore?model=item_knn:similarity=cosine").click(
+        "Upload your own"
+    )
     tab.upload("Ratings", tmp_path / "odd.csv")
     for item in items:
         assert tab.click_in_scene(item).main.locator(".short-list > b").inner_text() == item
     tab.main.get_by_role("link", name=items[1]).click()
     assert choices(tab.rest())["item"] == items[1]
     for view in ("Lists", "The factors", "The table"):
-        assert not tab.click(view).main.locator("u, i, b:text-is('bold'), tspan:text-is('bold')").count()
+        assert (
+            not tab.click(view)
+            .main.locator("u, i, b:text-is('bold'), tspan:text-is('bold')")
+            .count()
+        )
     assert "<b>bold</b>" in tab.text
     assert f"Nearest to {items[1]}" in tab.go("Neighbors").headline
     assert "<b>bold</b>" in tab.go("Recommend").text

@@ -25,7 +25,11 @@ AWKWARD = [
 
 
 def listening_addresses(server):
-    return {each.laddr.ip for each in psutil.Process(server.process.pid).net_connections() if each.status == "LISTEN"}
+    return {
+        each.laddr.ip
+        for each in psutil.Process(server.process.pid).net_connections()
+        if each.status == "LISTEN"
+    }
 
 
 def test_from_a_deep_link_and_an_upload_to_the_published_curves(open_tab, shared):
@@ -60,7 +64,9 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
         for b, item in enumerate(AWKWARD)
         if a != b
     ]
-    pd.DataFrame(rows, columns=["user", "item", "rating"]).to_csv(tmp_path / "*a* <b>.csv", index=False)
+    pd.DataFrame(rows, columns=["user", "item", "rating"]).to_csv(
+        tmp_path / "*a* <b>.csv", index=False
+    )
     tab = open_tab(f"{server.url}/predict?data=upload&model=item_knn:similarity=cosine").upload(
         "Ratings", tmp_path / "*a* <b>.csv"
     )
@@ -69,7 +75,9 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
         tab.select("user", text).select("item", text)
         assert f"{text} would give {text} a" in tab.main.locator("h4").inner_text()
         ticks = tab.main.locator(".picture a").all_text_contents()
-        assert all(any(tick.startswith(other[:24]) for tick in ticks) for other in AWKWARD if other != text)
+        assert all(
+            any(tick.startswith(other[:24]) for tick in ticks) for other in AWKWARD if other != text
+        )
         assert not tab.main.locator(markup).count()
     for page in ("Data", "Neighbors", "Recommend"):
         assert not tab.go(page).main.locator(markup).count()
@@ -79,17 +87,24 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
 
 
 def test_a_second_upload_replaces_the_first(server, open_tab, shared):
-    tab = open_tab(f"{server.url}/data?data=upload").upload("Ratings", shared / "inputs" / "clean.csv")
+    tab = open_tab(f"{server.url}/data?data=upload").upload(
+        "Ratings", shared / "inputs" / "clean.csv"
+    )
     tab.upload("Ratings", shared / "inputs" / "excel-korean.csv").go("Predict")
     assert tab.control("data").locator("input").input_value() == "excel-korean.csv (uploaded)"
     assert "사용자" in tab.text
 
 
 def test_a_model_of_the_line_up_can_be_changed_twice(server, open_tab):
-    tab = open_tab(f"{server.url}/evaluate?models=toppop+puresvd:factors=50&with_own=no").click("Models")
+    tab = open_tab(f"{server.url}/evaluate?models=toppop+puresvd:factors=50&with_own=no").click(
+        "Models"
+    )
     assert (
         "PureSVD factors=20"
-        in tab.select("adjusted", "puresvd:factors=50").slide("adjusted.factors", -1).slide("adjusted.factors", -1).text
+        in tab.select("adjusted", "puresvd:factors=50")
+        .slide("adjusted.factors", -1)
+        .slide("adjusted.factors", -1)
+        .text
     )
 
 
@@ -119,7 +134,9 @@ def test_what_is_open_stays_open_when_its_label_changes(server, open_tab):
 
 
 def test_cancel_stops_the_processor(server, open_tab):
-    tab = open_tab(f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=300,epochs=1000", wait=False)
+    tab = open_tab(
+        f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=300,epochs=1000", wait=False
+    )
     driver.expect(tab.main).to_contain_text("Learning factors")
     driver.expect(tab.control("picture curves")).to_contain_text("TopPop")
     assert "Stopped" in tab.click("Stop here").text
@@ -142,14 +159,18 @@ def test_other_host_names_are_refused_unless_allowed(options, status):
         connection = http.client.HTTPConnection(started.url.removeprefix("http://"))
         upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
         connection.request(
-            "GET", "/_stcore/stream", headers=upgrade | {"Host": "lab.test", "Sec-WebSocket-Key": "A" * 22 + "=="}
+            "GET",
+            "/_stcore/stream",
+            headers=upgrade | {"Host": "lab.test", "Sec-WebSocket-Key": "A" * 22 + "=="},
         )
         assert connection.getresponse().status == status
 
 
 def test_the_wheel_serves_from_any_folder_even_when_read_only(open_tab, tmp_path):
     subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True, capture_output=True
+        [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT],
+        check=True,
+        capture_output=True,
     )
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:

@@ -11,7 +11,14 @@ import pytest
 from cfcore.data.reading import ReadOptions
 from cfcore.workflows import recommend
 from tests import oracles
-from tests.helpers import assert_best_first, command, command_json, dataset_of, planted_table, python
+from tests.helpers import (
+    assert_best_first,
+    command,
+    command_json,
+    dataset_of,
+    planted_table,
+    python,
+)
 
 TABLE = planted_table()[0]
 PAPER = "movieavg toppop corngbr nncosngbr nncosngbr_raw puresvd:factors=50 puresvd:factors=150 svdpp asysvd"
@@ -60,7 +67,9 @@ def test_reading_options_and_filters_reach_the_data(folder):
 @pytest.mark.parametrize("kind", ["user", "item"])
 def test_neighbors(kind):
     weights, overlap = oracles.weights(TABLE, kind, "cosine", 100)
-    found = run_json(f"neighbors ratings.csv --model {kind}_knn:similarity=cosine --{kind} 7 -n 3")["neighbors"]
+    found = run_json(f"neighbors ratings.csv --model {kind}_knn:similarity=cosine --{kind} 7 -n 3")[
+        "neighbors"
+    ]
     assert [[each[key] for key in ("id", "label", "similarity", "overlap")] for each in found] == [
         [str(other), str(other), pytest.approx(weights[7, other]), overlap[7, other]]
         for other in oracles.top_n(weights[7], weights[7] <= 0, 3)
@@ -90,16 +99,20 @@ def test_recommend():
     scores = oracles.ease(TABLE, 50)[7]
     line = "recommend ratings.csv --model ease:regularization=50 --user 7 -n 4"
     best = oracles.top_n(scores, TABLE[7] > 0, 4)
-    assert [[each[key] for key in ("id", "label", "score")] for each in run_json(line)["items"]] == [
-        [str(item), str(item), pytest.approx(scores[item], 1e-4)] for item in best
-    ]
+    assert [
+        [each[key] for key in ("id", "label", "score")] for each in run_json(line)["items"]
+    ] == [[str(item), str(item), pytest.approx(scores[item], 1e-4)] for item in best]
     assert [int(row.split()[0]) for row in run(line).stdout.splitlines()[2:]] == best
 
 
 def test_everyones_lists_stream_as_one_csv(monkeypatch):
     monkeypatch.setattr(recommend, "_USERS_PER_CHUNK", 50)
-    rows = csv.DictReader(io.StringIO(run("recommend ratings.csv --model toppop --all -n 2").stdout))
-    lists = np.array([(row["user"], row["rank"], row["item"]) for row in rows], int).reshape(len(TABLE), 2, 3)
+    rows = csv.DictReader(
+        io.StringIO(run("recommend ratings.csv --model toppop --all -n 2").stdout)
+    )
+    lists = np.array([(row["user"], row["rank"], row["item"]) for row in rows], int).reshape(
+        len(TABLE), 2, 3
+    )
     popularity = oracles.toppop(TABLE)[0]
     for user, listed in enumerate(lists):
         assert listed[:, :2].tolist() == [[user, 1], [user, 2]]
@@ -108,7 +121,9 @@ def test_everyones_lists_stream_as_one_csv(monkeypatch):
 
 @pytest.mark.slow
 def test_a_profile_from_letterboxd(folder):
-    (folder / "mine.csv").write_text("Date,Name,Year,Rating\n2024-01-01,The Matrix,1999,5\n2024-01-02,Zzyzx,2031,3\n")
+    (folder / "mine.csv").write_text(
+        "Date,Name,Year,Rating\n2024-01-01,The Matrix,1999,5\n2024-01-02,Zzyzx,2031,3\n"
+    )
     found = run_json("recommend movielens-small --model puresvd --profile mine.csv")
     assert (found["profile"], found["unmatched"]) == ({"2571": 5}, ["Zzyzx (2031)"])
     assert len({item["id"] for item in found["items"]} - {"2571"}) == 10
@@ -117,7 +132,9 @@ def test_a_profile_from_letterboxd(folder):
 def test_users_text_stays_text(folder):
     titles = {"x": "=1+1", "y": "[bold]M*A*S*H[/] :smile:", "z": "a\x1b[2Jb"}
     rows = [*(f"@b,{item},4,{title}" for item, title in titles.items()), "c,x,4,=1+1"]
-    (folder / "odd.csv").write_text("\n".join(["user,item,rating,title", "=a,w,5," + "W" * 50, *rows]))
+    (folder / "odd.csv").write_text(
+        "\n".join(["user,item,rating,title", "=a,w,5," + "W" * 50, *rows])
+    )
     listed = list(csv.reader(io.StringIO(run("recommend odd.csv --model toppop --all").stdout)))
     assert listed[1][:4] == ["'=a", "1", "x", "'=1+1"]
     table = run("recommend odd.csv --model toppop --user =a").stdout
@@ -135,8 +152,14 @@ def test_evaluate_runs_the_papers_lineup():
         rates = model["model"] in ("movieavg", "corngbr", "svdpp", "asysvd")
         assert (model["rmse"] is not None, model["mae"] is not None) == (rates, rates)
         assert [len(model["lists"][name]) for name in ("ndcg", "precision", "recall")] == [20] * 3
-        for curve in (model[protocol][segment] for protocol in ("sampled", "full") for segment in found["cases"]):
-            np.testing.assert_allclose(np.arange(1, 21) * curve["precision"], curve["recall"], atol=1e-6)
+        for curve in (
+            model[protocol][segment]
+            for protocol in ("sampled", "full")
+            for segment in found["cases"]
+        ):
+            np.testing.assert_allclose(
+                np.arange(1, 21) * curve["precision"], curve["recall"], atol=1e-6
+            )
 
 
 def test_evaluate_takes_its_rules(folder):
@@ -170,11 +193,16 @@ def test_tune():
     line = "tune ratings.csv --model puresvd --sweep factors=1,3,30 --metric full_recall --segment tail -n 5"
     found = run_json(line)
     assert found["goal"] == "full recall@5 (long tail)"
-    assert [trial["value"] for trial in found["trials"]] == [trial["recall"]["tail"] for trial in found["trials"]]
+    assert [trial["value"] for trial in found["trials"]] == [
+        trial["recall"]["tail"] for trial in found["trials"]
+    ]
     assert found["best"] == found["trials"][1]
     winner = run_json("evaluate ratings.csv --model puresvd:factors=3")["models"][0]
     assert found["test"]["value"] == pytest.approx(winner["full"]["tail"]["recall"][4])
-    assert run(line).stdout.splitlines()[-1].split()[:2] == ["puresvd:factors=3", f"{found['test']['value']:.4f}"]
+    assert run(line).stdout.splitlines()[-1].split()[:2] == [
+        "puresvd:factors=3",
+        f"{found['test']['value']:.4f}",
+    ]
     assert len(run_json("tune ratings.csv --model item_knn --search k --trials 3")["trials"]) == 3
 
 
@@ -236,12 +264,26 @@ def test_bad_input_ends_with_status_2_and_its_cause(line, cause, folder):
 @pytest.mark.parametrize("variable", ["CFCORE_THREADS", "CFCORE_MEMORY_GB"])
 def test_a_bad_environment_variable_is_bad_input(variable):
     done = python("-m", "cfcore", "inspect", "toy", **{variable: "lots"})
-    assert (done.returncode, variable in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    assert (done.returncode, variable in done.stderr, "Traceback" in done.stderr) == (
+        2,
+        True,
+        False,
+    )
 
 
 @pytest.mark.slow
 def test_a_real_process_prints_json_alone_on_standard_output():
-    done = python("-m", "cfcore", "recommend", "toy", "--model", "puresvd:factors=50", "--user", "Ann", "--json")
+    done = python(
+        "-m",
+        "cfcore",
+        "recommend",
+        "toy",
+        "--model",
+        "puresvd:factors=50",
+        "--user",
+        "Ann",
+        "--json",
+    )
     assert [item["id"] for item in json.loads(done.stdout)["items"]] == ["Dune"]
     assert "only 4 factors" in done.stderr
 
@@ -260,4 +302,7 @@ def test_a_full_disk_is_a_plain_message():
     with Path("/dev/full").open("w") as full:
         words = sys.executable, "-m", "cfcore", "recommend", "toy", "--all", "--model", "toppop"
         done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
-    assert (done.returncode, done.stderr) == (2, "Error: The output cannot be used: No space left on device.\n")
+    assert (done.returncode, done.stderr) == (
+        2,
+        "Error: The output cannot be used: No space left on device.\n",
+    )

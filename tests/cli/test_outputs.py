@@ -37,7 +37,11 @@ def run(line):
 
 
 def contents(folder="."):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".pyc"}
+    return {
+        path: path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file() and path.suffix != ".pyc"
+    }
 
 
 @pytest.mark.parametrize(
@@ -83,7 +87,9 @@ def test_one_file_cannot_be_two_outputs():
     assert (done.exit_code, Path("out.txt").exists()) == (2, False)
 
 
-@pytest.mark.parametrize("fault", ["-n 50", "--by nothing", "--metric rmse --sampling drawn --latex r.csv/no.tex"])
+@pytest.mark.parametrize(
+    "fault", ["-n 50", "--by nothing", "--metric rmse --sampling drawn --latex r.csv/no.tex"]
+)
 def test_a_failed_run_leaves_the_earlier_output(fault):
     Path("old.html").write_text("last week's report")
     before = contents()
@@ -115,11 +121,15 @@ def in_a_process(setup, line):
     """Start the command in a fresh interpreter, after the code in `setup`."""
     code = f"import sys\nfrom cfcore import api, cli\n{setup}\nsys.argv[1:] = {line.split()!r}\ncli.main()"
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    return subprocess.Popen([sys.executable, "-c", code], env=environment, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        [sys.executable, "-c", code], env=environment, stderr=subprocess.PIPE, text=True
+    )
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("line", ["split r.csv --split holdout:fraction=0.9", "export r.csv --model ease"])
+@pytest.mark.parametrize(
+    "line", ["split r.csv --split holdout:fraction=0.9", "export r.csv --model ease"]
+)
 def test_a_full_disk_leaves_the_earlier_files(line):
     run("split r.csv --out out")
     run("export r.csv --model item_knn --out out")
@@ -171,7 +181,9 @@ def test_an_export_keeps_no_file_of_the_earlier_model():
         assert set(map(str, contents("model"))) == {*written, "model/notes.txt"}
 
 
-@pytest.mark.parametrize("line", ["recommend r.csv --model toppop --all", "neighbors r.csv --model ease --all items"])
+@pytest.mark.parametrize(
+    "line", ["recommend r.csv --model toppop --all", "neighbors r.csv --model ease --all items"]
+)
 def test_csv_has_one_line_end_on_a_windows_stream(line, monkeypatch):
     written = io.BytesIO()
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written, "utf-8", newline="\r\n"))

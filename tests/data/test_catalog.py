@@ -9,7 +9,12 @@ from tests.helpers import parsed
 
 def test_the_default_is_the_2016_movielens_with_titles_times_and_terms():
     data = load_built_in(DATA_SETS.parse(DEFAULT_DATA))
-    assert (len(data), len(data.users), len(data.items), data.scale) == (100_004, 671, 9066, (0.5, 5))
+    assert (len(data), len(data.users), len(data.items), data.scale) == (
+        100_004,
+        671,
+        9066,
+        (0.5, 5),
+    )
     assert data.items.labels[data.items.position(1)] == "Toy Story (1995)"
     assert (data.items.titles != "").mean() > 0.999
     assert data.times.min() > 0

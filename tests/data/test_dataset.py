@@ -24,7 +24,12 @@ def test_ids_are_ordered_by_number_only_where_all_are_integers(ids):
     assert positions.tolist() == list(range(len(ids)))[::-1]
 
 
-ROWS = st.tuples(st.sampled_from("abc"), st.sampled_from("xy"), st.integers(-2, 2), st.sampled_from([np.nan, 1, 2]))
+ROWS = st.tuples(
+    st.sampled_from("abc"),
+    st.sampled_from("xy"),
+    st.integers(-2, 2),
+    st.sampled_from([np.nan, 1, 2]),
+)
 
 
 @given(st.lists(ROWS, min_size=1, max_size=25), st.booleans())
@@ -33,7 +38,9 @@ def test_of_repeats_the_latest_counts_and_else_the_last(rows, timed):
     in_order = sorted(rows, key=lambda row: np.nan_to_num(row[3])) if timed else rows
     expected = {(user, item): rating for user, item, rating, _ in in_order}
     frame = Dataset.from_columns(users, items, ratings, times if timed else None).to_frame()
-    assert frame.to_numpy().tolist() == [[*pair, rating] for pair, rating in sorted(expected.items())]
+    assert frame.to_numpy().tolist() == [
+        [*pair, rating] for pair, rating in sorted(expected.items())
+    ]
 
 
 def test_both_orientations_hold_the_table_with_its_zeros():
@@ -60,7 +67,9 @@ def test_titles_and_times_keep_cached_results_apart():
 
 
 def test_labels_are_unique_even_where_a_title_imitates_another_label():
-    titles = pd.DataFrame({"title": ["Hamlet", "Hamlet", "Hamlet [1]", "5"]}, index=["1", "2", "3", "4"])
+    titles = pd.DataFrame(
+        {"title": ["Hamlet", "Hamlet", "Hamlet [1]", "5"]}, index=["1", "2", "3", "4"]
+    )
     labels = parsed("a,1 a,2 a,3 a,4 a,5 a,6").with_item_details(titles).items.labels
     assert labels.is_unique
     assert labels[5] == "6"

@@ -11,7 +11,11 @@ FILMS = pd.DataFrame({"title": {"x": "Up", "y": "Heat"}, "year": {"x": "2009", "
 
 
 def described():
-    return parsed("a,x,1 b,x,2 b,y,3 c,x,4 c,y,5").with_user_details(COUNTRIES).with_item_details(FILMS)
+    return (
+        parsed("a,x,1 b,x,2 b,y,3 c,x,4 c,y,5")
+        .with_user_details(COUNTRIES)
+        .with_item_details(FILMS)
+    )
 
 
 def test_details_have_a_row_for_each_position():
@@ -28,7 +32,10 @@ def test_more_details_merge_with_those_known():
 
 
 def test_details_survive_filters_and_test_files():
-    assert list(Filters(min_user_ratings=2).apply(described()).users.details["country"]) == ["", "Fiji"]
+    assert list(Filters(min_user_ratings=2).apply(described()).users.details["country"]) == [
+        "",
+        "Fiji",
+    ]
     test = parsed("d,w,3").with_user_details(pd.DataFrame({"country": {"d": "Mali"}}))
     whole = split_by_test_file(described(), test).data
     assert list(whole.users.details["country"]) == ["Peru", "", "Fiji", "Mali"]

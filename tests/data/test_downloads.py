@@ -6,7 +6,7 @@ import requests
 from cfcore.data import downloads
 from cfcore.data.downloads import DOWNLOADS, download, is_downloaded
 from cfcore.data.reading import read
-from cfcore.errors import Cancelled, InputError
+from cfcore.errors import CancelledError, InputError
 from cfcore.runtime.progress import Progress, watched
 
 NAME = "movielens-1m"
@@ -38,7 +38,9 @@ def test_a_damaged_copy_is_fetched_again(site):
         ("bad certificate", "certificate could not be verified"),
     ],
 )
-def test_a_failure_leaves_nothing_and_names_its_cause_and_the_way_round(site, monkeypatch, fault, cause):
+def test_a_failure_leaves_nothing_and_names_its_cause_and_the_way_round(
+    site, monkeypatch, fault, cause
+):
     def raising(error):
         def fail(*_, **__):
             raise error
@@ -51,7 +53,9 @@ def test_a_failure_leaves_nothing_and_names_its_cause_and_the_way_round(site, mo
         monkeypatch.setattr(downloads, "_TIMEOUT_SECONDS", 0.05)
         site.on_request = lambda: time.sleep(0.5)
     elif fault == "full disk":
-        monkeypatch.setattr("pooch.downloaders.open", raising(OSError(28, "No space left on device")), raising=False)
+        monkeypatch.setattr(
+            "pooch.downloaders.open", raising(OSError(28, "No space left on device")), raising=False
+        )
     elif fault == "bad certificate":
         monkeypatch.setattr("requests.get", raising(requests.exceptions.SSLError()))
     with pytest.raises(InputError, match=rf"{cause}.*ml-1m\.zip with a browser"):
@@ -62,7 +66,7 @@ def test_a_failure_leaves_nothing_and_names_its_cause_and_the_way_round(site, mo
 def test_cancelling_leaves_nothing(site):
     progress = Progress()
     site.on_request = lambda: setattr(progress, "cancelled", True)
-    with watched(progress), pytest.raises(Cancelled):
+    with watched(progress), pytest.raises(CancelledError):
         download(NAME)
     assert (site.requests, list(site.cache.iterdir())) == (1, [])
 

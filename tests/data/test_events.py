@@ -10,12 +10,17 @@ from cfcore.data.reading import File, read
 from tests.helpers import parsed
 
 # A user, an item, a rating, a time and a quantity.
-LINES = st.lists(st.tuples(*(st.integers(1, top) for top in (3, 3, 5, 3, 9))), min_size=1, max_size=30)
+LINES = st.lists(
+    st.tuples(*(st.integers(1, top) for top in (3, 3, 5, 3, 9))), min_size=1, max_size=30
+)
 
 
 def events_of(data):
     rows = data.events.by_user
-    users, items = data.users.ids[rows.owners].astype(int), data.items.ids[rows.columns].astype(int)
+    users, items = (
+        data.users.ids[rows.row_indices].astype(int),
+        data.items.ids[rows.columns].astype(int),
+    )
     return list(zip(users, items, data.events.times, rows.values, strict=True))
 
 
@@ -40,7 +45,11 @@ def test_without_quantities_a_pairs_count_is_its_number_of_events():
 def test_a_shops_file_keeps_its_quantities():
     text = "customer,product,quantity,date\na,x,2,2024-01-01\na,x,3,2024-02-01\nb,x,1,2024-01-01\nb,y,7,2024-01-01\n"
     data = read(File("orders.csv", text.encode())).data
-    assert (data.implicit, data.counts.tolist(), data.event_counts.tolist()) == (True, [5, 1, 7], [2, 1, 1])
+    assert (data.implicit, data.counts.tolist(), data.event_counts.tolist()) == (
+        True,
+        [5, 1, 7],
+        [2, 1, 1],
+    )
 
 
 def test_filters_keep_the_events_of_the_pairs_that_they_keep():
@@ -52,7 +61,12 @@ def test_filters_keep_the_events_of_the_pairs_that_they_keep():
         (2, 1, 1, 5),
     ]
     # The 2 stars were no like, and item 2 is no longer liked.
-    assert events_of(Filters(liked_from=4).apply(data)) == [(1, 1, 2, 1), (1, 1, 3, 1), (2, 1, 1, 1), (2, 3, 1, 1)]
+    assert events_of(Filters(liked_from=4).apply(data)) == [
+        (1, 1, 2, 1),
+        (1, 1, 3, 1),
+        (2, 1, 1, 1),
+        (2, 3, 1, 1),
+    ]
 
 
 def test_data_that_differs_only_in_its_earlier_events_is_cached_apart():

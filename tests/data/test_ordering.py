@@ -10,7 +10,9 @@ ENTRIES = st.tuples(st.integers(0, 3), st.integers(0, 4), st.integers(0, 2))
 @given(st.lists(ENTRIES, min_size=1, max_size=40), st.booleans())
 def test_order_and_repeats(entries, timed):
     rows, columns, times = np.array(entries).T
-    expected = sorted(range(len(entries)), key=lambda at: (rows[at], columns[at], times[at] * timed))
+    expected = sorted(
+        range(len(entries)), key=lambda at: (rows[at], columns[at], times[at] * timed)
+    )
     latest = {entries[at][:2]: at for at in expected}
     order = sort_entries(rows, columns, times if timed else None, 4, 5)
     assert order.entries.tolist() == expected
@@ -27,7 +29,9 @@ def test_one_pair_repeated_across_many_blocks():
 
 def test_pairs_too_large_to_share_a_number_with_their_place():
     rows, columns = np.random.default_rng(0).integers(0, 300, (2, 5000))
-    usual, vast = (sort_entries(rows, columns, None, *shape) for shape in [(300, 300), (2**19, 2**32 - 1)])
+    usual, vast = (
+        sort_entries(rows, columns, None, *shape) for shape in [(300, 300), (2**19, 2**32 - 1)]
+    )
     assert np.array_equal(vast.entries, usual.entries)
     assert np.array_equal(vast.columns, usual.columns)
     assert np.array_equal(vast.starts[:301], usual.starts)

@@ -33,7 +33,9 @@ def films(scale=(0.5, 5), titles=TITLES):
     ids = list(titles) * 2
     users = ["a"] * len(titles) + ["b"] * len(titles)
     ratings = scale and [scale[0]] * len(titles) + [scale[1]] * len(titles)
-    return Dataset.from_columns(users, ids, ratings).with_item_details(pd.DataFrame({"title": titles}))
+    return Dataset.from_columns(users, ids, ratings).with_item_details(
+        pd.DataFrame({"title": titles})
+    )
 
 
 def file(text):
@@ -113,7 +115,15 @@ def test_series_titles_and_subtitles(title, year, position):
 def test_series_and_near_years_on_movielens(shared):
     data = read(Path(__file__).parents[2] / "data" / "movielens-small").data
     series = read_profile(shared / "inputs/results/profile-series.csv", data)
-    assert series.ratings == {"260": 5, "1196": 5, "1210": 4.5, "1198": 5, "1270": 4, "2571": 4.5, "1080": 4}
+    assert series.ratings == {
+        "260": 5,
+        "1196": 5,
+        "1210": 4.5,
+        "1198": 5,
+        "1270": 4,
+        "2571": 4.5,
+        "1080": 4,
+    }
     near = read_profile(shared / "inputs/results/profile-near-year.csv", data)
     assert (near.ratings, near.unmatched) == ({"1089": 4.5, "6": 4}, ("Reservoir Dogs (1991)",))
 
@@ -129,7 +139,9 @@ def test_only_the_film_matches_the_film(kind, step):
 def test_a_rating_off_the_files_own_scale_is_reported_and_left_out():
     profile = read_profile(file(write_profile({"1": 45, "3": 4}, films())), films())
     assert profile.ratings == {"3": 4}
-    assert profile.notes == ("Left out Matrix, The (1999) (line 2): its rating 45 is off the scale of 0.5 to 5.",)
+    assert profile.notes == (
+        "Left out Matrix, The (1999) (line 2): its rating 45 is off the scale of 0.5 to 5.",
+    )
 
 
 @pytest.mark.parametrize(
@@ -144,7 +156,9 @@ def test_a_rating_off_the_files_own_scale_is_reported_and_left_out():
 )
 def test_scales(scale, expected):
     imdb = "Your Rating,Title,Year\n10,The Matrix,1999\n7,Hamlet,1996\n1,Hamlet,1990\n"
-    letterboxd = "Name,Year,Rating\nThe Matrix,1999,5\nHamlet,1996,3.5\nHamlet,1990,0.5\nSeven,1995,\n"
+    letterboxd = (
+        "Name,Year,Rating\nThe Matrix,1999,5\nHamlet,1996,3.5\nHamlet,1990,0.5\nSeven,1995,\n"
+    )
     for text in imdb, letterboxd:
         assert read_profile(file(text), films(scale)).ratings == expected
 
@@ -178,7 +192,9 @@ def test_round_trip_is_exact_and_holds_no_formula(entries):
 
 def test_own_profile_on_other_data_goes_by_title():
     text = write_profile({"1": 4, "3": 2}, films())
-    profile = read_profile(file(text), films((1, 10), {"1": "Up (2009)", "3": "Heat", "77": "The Matrix (1999)"}))
+    profile = read_profile(
+        file(text), films((1, 10), {"1": "Up (2009)", "3": "Heat", "77": "The Matrix (1999)"})
+    )
     assert (profile.ratings, profile.unmatched) == ({"77": 8}, ("Hamlet (1996)",))
 
 
@@ -208,10 +224,15 @@ def test_a_shelf_of_books_is_a_profile(shared):
     with pytest.raises(InputError, match="These are one person's ratings") as raised:
         read(shelf)
     assert not raised.value.choices
-    by_title = read_profile(shelf, films((1, 5), {"900": "Tale 5", "a": "Tale 0", "b": "Tale 2", "901": "Another"}))
+    by_title = read_profile(
+        shelf, films((1, 5), {"900": "Tale 5", "a": "Tale 0", "b": "Tale 2", "901": "Another"})
+    )
     assert by_title.ratings == {"900": 5, "b": 2}
     assert "Left out 2 rows without a rating." in by_title.notes
-    assert read_profile(shelf, films((1, 5), {"903": "", "0000000004": ""})).ratings == {"903": 3, "0000000004": 4}
+    assert read_profile(shelf, films((1, 5), {"903": "", "0000000004": ""})).ratings == {
+        "903": 3,
+        "0000000004": 4,
+    }
 
 
 @pytest.mark.parametrize(
@@ -236,9 +257,21 @@ def pooled(*files):
 
 
 def test_kept_profiles_are_one_data_set_with_a_user_for_each_file():
-    kept = {"ann.csv": {"6": 5, "8": 1, "=7": 2}, "ben.csv": {"6": 4.5}, "cy.csv": {"1": 3, "3": 45}}
-    data, rows = pooled(*(File(name, write_profile(each, films()).encode()) for name, each in kept.items()))
-    assert rows == {("ann", "6", 5), ("ann", "8", 1), ("ann", "=7", 2), ("ben", "6", 4.5), ("cy", "1", 3)}
+    kept = {
+        "ann.csv": {"6": 5, "8": 1, "=7": 2},
+        "ben.csv": {"6": 4.5},
+        "cy.csv": {"1": 3, "3": 45},
+    }
+    data, rows = pooled(
+        *(File(name, write_profile(each, films()).encode()) for name, each in kept.items())
+    )
+    assert rows == {
+        ("ann", "6", 5),
+        ("ann", "8", 1),
+        ("ann", "=7", 2),
+        ("ben", "6", 4.5),
+        ("cy", "1", 3),
+    }
     assert data.items.titles[data.items.position("=7")] == "'71 (2014)"
 
 
@@ -249,20 +282,34 @@ def test_profiles_of_one_name_and_of_implicit_data():
 
 def test_profiles_from_different_sites_meet_by_title_and_on_one_scale():
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr("ratings.csv", "Name,Year,Letterboxd URI,Rating\nThe Matrix,1999,a,3.5\nHamlet,1990,b,2\n")
-        archive.writestr("diary.csv", "Name,Year,Letterboxd URI,Rating,Watched Date\nHamlet,1990,b,1,2024-01-05\n")
+        archive.writestr(
+            "ratings.csv",
+            "Name,Year,Letterboxd URI,Rating\nThe Matrix,1999,a,3.5\nHamlet,1990,b,2\n",
+        )
+        archive.writestr(
+            "diary.csv",
+            "Name,Year,Letterboxd URI,Rating,Watched Date\nHamlet,1990,b,1,2024-01-05\n",
+        )
         archive.writestr("watched.csv", "Name,Year,Letterboxd URI\nHeat,1995,c\n")
     _, rows = pooled(
         File("ann.csv", write_profile({"1": 5, "3": 4}, films()).encode()),
-        File("ben.csv", b"Const,Your Rating,Title,Year\ntt1,8,The Matrix,1999\ntt2,2,Hamlet,1996\n"),
+        File(
+            "ben.csv", b"Const,Your Rating,Title,Year\ntt1,8,The Matrix,1999\ntt2,2,Hamlet,1996\n"
+        ),
         File("cy.zip", packed.getvalue()),
     )
     assert rows == {
-        *((user, "Matrix, The (1999)", stars) for user, stars in [("ann", 5), ("ben", 4), ("cy", 3.5)]),
+        *(
+            (user, "Matrix, The (1999)", stars)
+            for user, stars in [("ann", 5), ("ben", 4), ("cy", 3.5)]
+        ),
         *[("ann", "Hamlet (1996)", 4), ("ben", "Hamlet (1996)", 1), ("cy", "Hamlet (1990)", 2)],
     }
 
 
 def test_files_of_one_kind_share_a_scale():
-    _, rows = pooled(File("ann.csv", b"film,stars\nUp,9\nHeat,4\n"), File("ben.csv", b"film,stars\nUp,5\nHeat,2\n"))
+    _, rows = pooled(
+        File("ann.csv", b"film,stars\nUp,9\nHeat,4\n"),
+        File("ben.csv", b"film,stars\nUp,5\nHeat,2\n"),
+    )
     assert rows == {("ann", "Up", 9), ("ann", "Heat", 4), ("ben", "Up", 5), ("ben", "Heat", 2)}

@@ -42,7 +42,9 @@ def test_the_fraction_is_held_out(name, fraction):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["holdout:fraction=0.5,", "user_holdout:fraction=0.5,", "kfold:folds=2,"])
+@pytest.mark.parametrize(
+    "name", ["holdout:fraction=0.5,", "user_holdout:fraction=0.5,", "kfold:folds=2,"]
+)
 def test_over_seeds_every_rating_is_as_likely_to_be_tested(name):
     data = dataset_of(np.ones((3, 2)), times=np.zeros((3, 2)))
     shares = np.mean([held_out(f"{name}seed={seed}", data) for seed in range(200)], axis=0)
@@ -58,7 +60,10 @@ def test_user_holdout_takes_a_share_of_each_user_but_never_all(fraction):
 def test_leave_last_out_takes_each_users_latest():
     latest = np.where(RATED, TIMES, -1).max(axis=1, keepdims=True) == TIMES
     np.testing.assert_array_equal(held_out("leave_last_out"), latest)
-    assert held_out("leave_last_out", parsed("a,x,1,1 b,x,1,3 b,y,1,2")).tolist() == [[False, False], [True, False]]
+    assert held_out("leave_last_out", parsed("a,x,1,1 b,x,1,3 b,y,1,2")).tolist() == [
+        [False, False],
+        [True, False],
+    ]
 
 
 @pytest.mark.parametrize("tick", [1, 500, 2300])
@@ -95,11 +100,15 @@ def test_an_impossible_split_says_why(name, rows, cause):
 
 
 def test_a_test_files_pairs_leave_the_training_data_and_widen_the_catalogue():
-    data = parsed("a,2,1,9 a,10,2,9 b,2,3,9").with_item_details(pd.DataFrame({"title": ["Ten"]}, index=["10"]))
+    data = parsed("a,2,1,9 a,10,2,9 b,2,3,9").with_item_details(
+        pd.DataFrame({"title": ["Ten"]}, index=["10"])
+    )
     train, test, _ = split_by_test_file(data, parsed("a,10,5,1 c,new,4,1")).fold()
     assert train.items.labels.tolist() == ["Ten", "2", "new"]
     assert train.to_frame().to_numpy().tolist() == [["a", "2", 1], ["b", "2", 3]]
-    np.testing.assert_array_equal(table_of(test), [[5, np.nan, np.nan], [np.nan] * 3, [np.nan, np.nan, 4]])
+    np.testing.assert_array_equal(
+        table_of(test), [[5, np.nan, np.nan], [np.nan] * 3, [np.nan, np.nan, 4]]
+    )
 
 
 def test_a_test_file_needs_ratings_only_where_the_data_has_them():
@@ -109,4 +118,6 @@ def test_a_test_file_needs_ratings_only_where_the_data_has_them():
 
 
 def test_the_digest_tells_splits_apart():
-    assert split("holdout").digest == split("holdout:seed=0").digest != split("holdout:seed=1").digest
+    assert (
+        split("holdout").digest == split("holdout:seed=0").digest != split("holdout:seed=1").digest
+    )

@@ -7,9 +7,13 @@ from tests.helpers import dataset_of, random_table
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 0.33, 0.5, 0.999, 1])
-@pytest.mark.parametrize("table", [random_table(1, 30, 25), np.ones((1, 100))], ids=["skewed", "all tied"])
+@pytest.mark.parametrize(
+    "table", [random_table(1, 30, 25), np.ones((1, 100))], ids=["skewed", "all tied"]
+)
 def test_the_head_is_the_fewest_most_rated_items(table, share):
-    assert np.flatnonzero(short_head(dataset_of(table), share)).tolist() == sorted(oracles.short_head(table, share))
+    assert np.flatnonzero(short_head(dataset_of(table), share)).tolist() == sorted(
+        oracles.short_head(table, share)
+    )
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,9 @@ def test_skew_shortens_the_head():
 def test_users_pick_and_prefer_their_own_group():
     data = made(groups=4, skew=0)
     frame = data.to_frame().assign(group=data.items.genres[data.by_user.columns])
-    is_own = frame["group"] == frame.groupby("user")["group"].transform(lambda groups: groups.mode()[0])
+    is_own = frame["group"] == frame.groupby("user")["group"].transform(
+        lambda groups: groups.mode()[0]
+    )
     assert is_own.mean() > 0.5  # Chance gives about a third.
     assert np.diff(frame.groupby(is_own)["rating"].mean())[0] > 0.7
 

@@ -14,11 +14,19 @@ from cfcore.data.words import Words
             {},
             "2 members rated 1 film on a scale of 4 to 5, in 2024.",
         ),
-        ("CustomerID,SKU,Date a,x,2010-12-01 a,x,2011-01-05", {}, "1 customer bought 1 product, from 2010 to 2011."),
+        (
+            "CustomerID,SKU,Date a,x,2010-12-01 a,x,2011-01-05",
+            {},
+            "1 customer bought 1 product, from 2010 to 2011.",
+        ),
         ("listener,artist,plays a,x,30 b,y,2", {}, "2 listeners played 2 artists."),
         ("user,item,time a,x,1 a,y,2", {}, "1 user chose 2 items."),
         ("milk,jam,tea milk", {"layout": "baskets"}, "2 baskets held 3 items."),
-        ("Member,Film,Stars a,x,5 b,x,4", {"swap": True}, "1 user rated 2 items on a scale of 4 to 5."),
+        (
+            "Member,Film,Stars a,x,5 b,x,4",
+            {"swap": True},
+            "1 user rated 2 items on a scale of 4 to 5.",
+        ),
     ],
 )
 def test_the_reading_in_one_sentence(lines, options, sentence):

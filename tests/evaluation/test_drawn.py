@@ -9,7 +9,15 @@ from cfcore.evaluation.study import Study
 from cfcore.models.registry import fit
 from cfcore.runtime.cache import CACHE
 from tests import oracles
-from tests.helpers import all_scores, curve_of, dataset_of, figure_of, planted_table, recall_of, result_of
+from tests.helpers import (
+    all_scores,
+    curve_of,
+    dataset_of,
+    figure_of,
+    planted_table,
+    recall_of,
+    result_of,
+)
 
 TABLE = planted_table()[0]
 SPLIT = Holdout(fraction=0.3).split(dataset_of(TABLE))
@@ -21,7 +29,11 @@ def drawn(negatives=10, seed=0):
 
 def draws(study):
     starts, items = drawing.draw_negatives(
-        SPLIT.data.by_user, study.cases.users, study.cases.items, study.rules.negatives, study.rules.seed
+        SPLIT.data.by_user,
+        study.cases.users,
+        study.cases.items,
+        study.rules.negatives,
+        study.rules.seed,
     )
     return np.split(items, starts[1:-1])
 
@@ -29,7 +41,9 @@ def draws(study):
 @pytest.mark.parametrize("negatives", [10, 40, 1000])
 def test_rivals_are_distinct_and_rated_in_neither_part(negatives):
     study = drawn(negatives)
-    for user, item, (first, *rivals) in zip(study.cases.users, study.cases.items, draws(study), strict=True):
+    for user, item, (first, *rivals) in zip(
+        study.cases.users, study.cases.items, draws(study), strict=True
+    ):
         assert first == item
         assert np.isnan(TABLE[user, rivals]).all()
         assert len(set(rivals)) == len(rivals) == min(negatives, np.isnan(TABLE[user]).sum())
@@ -41,7 +55,9 @@ def test_every_rival_is_as_likely():
     assert stats.chisquare(counts[np.isnan(TABLE[studies[0].cases.users[0]])]).pvalue > 0.01
 
 
-@pytest.mark.parametrize("spec", ["toppop", "random", "user_knn", "nncosngbr_raw:k=3", "ease:popularity_penalty=0.3"])
+@pytest.mark.parametrize(
+    "spec", ["toppop", "random", "user_knn", "nncosngbr_raw:k=3", "ease:popularity_penalty=0.3"]
+)
 def test_every_model_meets_the_same_rivals_however_the_work_is_cut(spec, monkeypatch):
     study, scores = drawn(), all_scores(fit(spec, SPLIT.fold().train))
     popularity = SPLIT.fold().train.popularity
@@ -65,4 +81,9 @@ def test_draws_average_to_the_exact_figure(spec):
 
 def test_a_draw_gives_no_full_or_list_figures():
     result = result_of(drawn(), "toppop")
-    assert curve_of(result, "full") is figure_of(result, "ndcg") is figure_of(result, "coverage") is None
+    assert (
+        curve_of(result, "full")
+        is figure_of(result, "ndcg")
+        is figure_of(result, "coverage")
+        is None
+    )

@@ -22,7 +22,12 @@ SAMPLE = Path(__file__).parents[1] / "samples" / "experiment-v1.json"
 RULES = Rules(head_share=0.5, negatives=20, max_n=7, seed=3)
 SETUPS = {
     "named": (Recipe(("synthetic:users=200,items=80,sparsity=0.8",)), None),
-    "file": (Recipe(("it's.csv",), None, ReadOptions(swap=True, header=True), Filters(min_item_ratings=20)), None),
+    "file": (
+        Recipe(
+            ("it's.csv",), None, ReadOptions(swap=True, header=True), Filters(min_item_ratings=20)
+        ),
+        None,
+    ),
     "likes and a test file": (Recipe(("it's.csv",), filters=Filters(liked_from=4)), "test.csv"),
 }
 
@@ -73,14 +78,19 @@ def test_run_says_when_the_data_differs(name, folder):
     (folder / name).write_text(original.read_text() + "999,1,5\n")
     assert DATA_DIFFERS in command("run", "saved.json").stderr
     assert command_json("run", "saved.json")["data_matches"] is False
-    assert command_json("run", "saved.json", "--test" if name == "test.csv" else "--data", original)["data_matches"]
+    assert command_json(
+        "run", "saved.json", "--test" if name == "test.csv" else "--data", original
+    )["data_matches"]
 
 
 def test_spelled_out_settings_outrank_todays_defaults():
     document = json.loads(saved("named")[0].to_json())
     assert set(document["models"][1]["settings"]) == set(MODELS["user_knn"].settings.params())
     document["models"][1]["settings"]["shrinkage"] = 7
-    assert Experiment.from_json(json.dumps(document).encode()).models[1].text == "user_knn:shrinkage=7,k=all"
+    assert (
+        Experiment.from_json(json.dumps(document).encode()).models[1].text
+        == "user_knn:shrinkage=7,k=all"
+    )
 
 
 def test_an_experiment_stores_what_auto_came_to_and_its_view():
@@ -88,12 +98,23 @@ def test_an_experiment_stores_what_auto_came_to_and_its_view():
     results = [study.run(MODELS.parse(text)) for text in ("puresvd", "item_knn", "ease")]
     specs = tuple(result.spec for result in results)
     text = Experiment(
-        Recipe(("it's.csv",)), "holdout", None, RULES, specs, False, study.split.digest, "full_recall", 5
+        Recipe(("it's.csv",)),
+        "holdout",
+        None,
+        RULES,
+        specs,
+        False,
+        study.split.digest,
+        "full_recall",
+        5,
     ).to_json()
     opened = Experiment.from_json(text.encode())
     factors = specs[0].auto["factors"]
     assert specs[0].title == f"PureSVD (auto factors={factors})"
-    assert [spec.text for spec in opened.models[:2]] == [f"puresvd:factors={factors}", "item_knn:shrinkage=100"]
+    assert [spec.text for spec in opened.models[:2]] == [
+        f"puresvd:factors={factors}",
+        "item_knn:shrinkage=100",
+    ]
     assert (opened.metric, opened.n, opened.notes(study)) == ("full_recall", 5, [])
     for spec, result in zip(opened.models, results, strict=True):
         assert recall_of(study.run(spec)).tolist() == recall_of(result).tolist()
@@ -113,7 +134,11 @@ def test_format_1_says_which_corrections_move_its_figures(shared):
         "split": "time:fraction=0.25",
         "models": [{"model": "toppop", "settings": {}}],
     }
-    document["data"] |= {"sources": [str(shared / "inputs/results/repeats.csv")], "filters": {}, "implicit": True}
+    document["data"] |= {
+        "sources": [str(shared / "inputs/results/repeats.csv")],
+        "filters": {},
+        "implicit": True,
+    }
     Path("old.json").write_text(json.dumps(document | {"rules": {}}))
     assert "before repeats are merged" in command("run", "old.json").stderr
     unaffected = command("run", SAMPLE).stderr
@@ -125,7 +150,9 @@ def test_format_1_says_which_corrections_move_its_figures(shared):
 def test_a_file_of_format_1_still_runs():
     words = "evaluate movielens-small --min-item-ratings 20 --split user_holdout:seed=1 --relevant 4.5 --max-n 10"
     models = "--model toppop --model corngbr:k=30 --model ease:regularization=5000,popularity_penalty=0.25"
-    assert command_json("run", SAMPLE) == command_json(*words.split(), *models.split()) | {"data_matches": True}
+    assert command_json("run", SAMPLE) == command_json(*words.split(), *models.split()) | {
+        "data_matches": True
+    }
 
 
 @pytest.mark.parametrize(
@@ -147,7 +174,9 @@ def test_a_damaged_file_is_refused(change, message):
         Experiment.from_json(json.dumps(json.loads(SAMPLE.read_text()) | change).encode())
 
 
-@pytest.mark.parametrize("content", [b"", b"[]", b"null", b"\xff\xfe\x00", b"[" * 100_000], ids=range(5))
+@pytest.mark.parametrize(
+    "content", [b"", b"[]", b"null", b"\xff\xfe\x00", b"[" * 100_000], ids=range(5)
+)
 def test_other_files_are_refused(content):
     with pytest.raises(InputError, match="no CF Lab experiment"):
         Experiment.from_json(content)
@@ -157,7 +186,12 @@ def test_format_2_keeps_its_figures_and_needs_no_note_where_no_correction_applie
     """The sample was written by release 0.2, whose figures these are."""
     sample = SAMPLE.with_name("experiment-v2.json")
     found = command_json("run", sample)
-    assert (found["data_matches"], found["metric"], found["n"], found["runs"]) == (True, "ndcg", 5, 2)
+    assert (found["data_matches"], found["metric"], found["n"], found["runs"]) == (
+        True,
+        "ndcg",
+        5,
+        2,
+    )
     recalls = [model["sampled"]["all"]["recall"][9] for model in found["models"]]
     assert recalls == pytest.approx([0.177222, 0.254152, 0.38163], abs=1e-6)
     assert command("run", sample).stderr == ""
@@ -168,8 +202,16 @@ def test_format_2_keeps_its_figures_and_needs_no_note_where_no_correction_applie
     [
         (shop_log(), {"split": "leave_last_out:seed=7"}, "whole last moment"),
         (shop_log(), {"split": "time:fraction=0.1,at=none"}, "popular at the cut"),
-        (shop_log(), {"split": "time:fraction=0.1,at=none", "rules": {"runs": 3}}, "only what is random"),
-        (star_ratings().assign(rating=lambda rows: rows["rating"].mask(rows.index == 0, 44)), {}, "1 stray rating"),
+        (
+            shop_log(),
+            {"split": "time:fraction=0.1,at=none", "rules": {"runs": 3}},
+            "only what is random",
+        ),
+        (
+            star_ratings().assign(rating=lambda rows: rows["rating"].mask(rows.index == 0, 44)),
+            {},
+            "1 stray rating",
+        ),
     ],
 )
 def test_format_2_says_which_corrections_move_its_figures(table, change, note):
@@ -179,12 +221,20 @@ def test_format_2_says_which_corrections_move_its_figures(table, change, note):
     models = [{"model": "toppop", "settings": {}}]
     Path("old.json").write_text(json.dumps(document | {"rules": {}, "models": models} | change))
     done = command("run", "old.json")
-    assert (done.exit_code, "saved by CF Lab 0.2" in done.stderr, note in done.stderr) == (0, True, True)
+    assert (done.exit_code, "saved by CF Lab 0.2" in done.stderr, note in done.stderr) == (
+        0,
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize("at", ["2024-11-01", "2024-10-31T15:00"])
 def test_a_cut_of_format_2_stays_in_utc(at):
     log = shop_log().assign(date=lambda log: log["date"].dt.tz_localize("Asia/Seoul"))
-    document = json.loads(SAMPLE.with_name("experiment-v2.json").read_text()) | {"split": f"time:fraction=0.1,at={at}"}
+    document = json.loads(SAMPLE.with_name("experiment-v2.json").read_text()) | {
+        "split": f"time:fraction=0.1,at={at}"
+    }
     split = api.load(log).split(Experiment.from_json(json.dumps(document).encode()).split)
-    assert split.cut == f"{pd.Timestamp(at, tz='UTC').tz_convert('Asia/Seoul'):%F %R}".removesuffix(" 00:00")
+    assert split.cut == f"{pd.Timestamp(at, tz='UTC').tz_convert('Asia/Seoul'):%F %R}".removesuffix(
+        " 00:00"
+    )

@@ -5,12 +5,12 @@ import pytest
 
 from cfcore.data.splits import Holdout
 from cfcore.data.words import Words
-from cfcore.evaluation import findings as sentences
 from cfcore.evaluation.comparisons import compare
 from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
 from cfcore.evaluation.verdicts import Standings
+from cfcore.reporting import findings as sentences
 from tests.helpers import dataset_of, planted_table, recall_of, result_of
 
 
@@ -40,7 +40,9 @@ def test_a_clear_winner_is_named_overall_and_on_the_tail():
         f"PureSVD (factors=3) wins on all items with full recall@10 {recall_of(personal, 'full')[9]:.3f},"
     )
     lead = compare(both, RECALLS["full"], 10)[-1].lead
-    assert lead.value == pytest.approx(recall_of(personal, "full", "tail")[9] - recall_of(popular, "full", "tail")[9])
+    assert lead.value == pytest.approx(
+        recall_of(personal, "full", "tail")[9] - recall_of(popular, "full", "tail")[9]
+    )
     assert "wins on the long tail" in tail
     assert tail.endswith("beats TopPop by {:.3f} (95% interval {:.3f} to {:.3f}).".format(*lead))
     assert personalization.startswith("Personalization pays")
@@ -63,12 +65,18 @@ def test_equal_figures_are_a_tie():
 def test_personalization_counts_only_clear_wins_of_personalized_models():
     aboves = {"toppop": [0, 45], "movieavg": [0, 45, 45], "ease": [45], "puresvd": [0, 45]}
     assert "does not pay" in findings(placed(aboves), "full", 10)[2]
-    assert "1 of 3 personalized models clearly beats" in findings(placed(aboves | {"rp3beta": [0]}), "full", 10)[2]
+    assert (
+        "1 of 3 personalized models clearly beats"
+        in findings(placed(aboves | {"rp3beta": [0]}), "full", 10)[2]
+    )
 
 
 def test_few_users_are_too_few_to_tell():
     both = results("toppop", "puresvd:factors=3", users=25)
-    assert [sentence.startswith("Too few cases") for sentence in findings(both, "full", 10)] == [True, True]
+    assert [sentence.startswith("Too few cases") for sentence in findings(both, "full", 10)] == [
+        True,
+        True,
+    ]
     assert not any(each.is_clear for each in compare(both, RECALLS["full"], 10))
 
 
@@ -82,11 +90,16 @@ def test_protocols_that_disagree_are_reported():
     """Always 15th of 51 is never a hit in full, and nearly always in a sample."""
     last = findings(placed({"toppop": [0, 45], "rp3beta": [14]}), "full", 10)[-1]
     assert "differently on all items: RP3β is ahead of TopPop only when sampled" in last
-    assert "differently" not in " ".join(findings(placed({"ease": [0, 45], "puresvd": [0]}), "full", 10))
+    assert "differently" not in " ".join(
+        findings(placed({"ease": [0, 45], "puresvd": [0]}), "full", 10)
+    )
 
 
 def test_a_tail_of_few_users_is_no_evidence_that_protocols_disagree():
     in_tail = results("ease", head_share=0.97)[0].study.segments["tail"]
     assert 0 < in_tail.sum() < 30
-    aboves = {"ease": np.where(in_tail, np.cumsum(in_tail) % 2 * 45, 45), "puresvd": np.where(in_tail, 14, 0)}
+    aboves = {
+        "ease": np.where(in_tail, np.cumsum(in_tail) % 2 * 45, 45),
+        "puresvd": np.where(in_tail, 14, 0),
+    }
     assert "differently" not in " ".join(findings(placed(aboves, head_share=0.97), "full", 10))

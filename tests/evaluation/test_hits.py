@@ -22,7 +22,9 @@ def test_the_oracle_equals_trying_every_order_and_every_draw():
 @pytest.mark.parametrize("negatives", [1, 2, 5, 9, 1000])
 def test_every_small_case_matches_the_oracle(negatives):
     places = [(g, t, m) for m in range(11) for g in range(m + 1) for t in range(m - g + 1)]
-    expected = [[oracles.hit_chance(*place, negatives, n) for n in range(1, 13)] for place in places]
+    expected = [
+        [oracles.hit_chance(*place, negatives, n) for n in range(1, 13)] for place in places
+    ]
     np.testing.assert_allclose(hit_chances(np.array(places), negatives, 12), expected, atol=1e-6)
 
 
@@ -31,14 +33,19 @@ def test_every_small_case_matches_the_oracle(negatives):
 def test_large_cases_match_scipy(rivals, tied):
     aboves = [0, 1, 9, 10, rivals // 500, rivals // 100, rivals // 20, rivals // 2, rivals - tied]
     ranks = np.array([0, 1, 9, 19, 49])
-    expected = [hypergeom.cdf(ranks[:, None], rivals, g + np.arange(tied + 1), 1000).mean(axis=1) for g in aboves]
+    expected = [
+        hypergeom.cdf(ranks[:, None], rivals, g + np.arange(tied + 1), 1000).mean(axis=1)
+        for g in aboves
+    ]
     chances = hit_chances(np.array([(above, tied, rivals) for above in aboves]), 1000, 50)
     np.testing.assert_allclose(chances[:, ranks], expected, atol=2e-5)
 
 
 @pytest.mark.parametrize("rivals", [1000, 5000, 10**6])
 def test_scoring_all_alike_earns_n_in_1001(rivals):
-    np.testing.assert_allclose(hit_chances(np.array([(0, rivals, rivals)]), 1000, 20)[0], np.arange(1, 21) / 1001, 1e-5)
+    np.testing.assert_allclose(
+        hit_chances(np.array([(0, rivals, rivals)]), 1000, 20)[0], np.arange(1, 21) / 1001, 1e-5
+    )
 
 
 def test_against_all_rivals_an_untied_rank_is_a_hit_or_a_miss():

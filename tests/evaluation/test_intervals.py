@@ -14,7 +14,9 @@ USERS = 250
 
 
 def resampled_means(values, users, user_count, seed):
-    *totals, counts = resampled_totals(np.column_stack([values, np.ones(len(values))]), users, user_count, seed)
+    *totals, counts = resampled_totals(
+        np.column_stack([values, np.ones(len(values))]), users, user_count, seed
+    )
     return totals / counts
 
 
@@ -45,13 +47,22 @@ def test_a_resample_weighs_users_by_their_cases():
 def test_a_studys_intervals_match_the_standard_error_over_users(splitter, segment):
     study = Study(splitter.split(dataset_of(planted_table(400)[0])), Rules(relevant=4))
     results = [result_of(study, "puresvd:factors=3"), result_of(study, "puresvd:factors=4")]
-    compared = next(each for each in compare(results, RECALLS["full"], 5) if each.segment == segment)
+    compared = next(
+        each for each in compare(results, RECALLS["full"], 5) if each.segment == segment
+    )
     inside = study.segments[segment]
-    mine, theirs = (RECALLS["full"].sample(result, inside).totals[:, 4] for result in (compared.better, compared.worse))
+    mine, theirs = (
+        RECALLS["full"].sample(result, inside).totals[:, 4]
+        for result in (compared.better, compared.worse)
+    )
     estimates = RECALLS["full"].estimate(compared.better, segment, 5), compared.lead
     for estimate, values in zip(estimates, (mine, mine - theirs), strict=True):
-        error = np.linalg.norm(np.bincount(study.cases.users[inside], values - values.mean())) / len(values)
-        np.testing.assert_allclose(estimate, values.mean() + np.array([0, -1.96, 1.96]) * error, atol=0.3 * error)
+        error = np.linalg.norm(
+            np.bincount(study.cases.users[inside], values - values.mean())
+        ) / len(values)
+        np.testing.assert_allclose(
+            estimate, values.mean() + np.array([0, -1.96, 1.96]) * error, atol=0.3 * error
+        )
 
 
 @pytest.mark.parametrize(
@@ -59,12 +70,18 @@ def test_a_studys_intervals_match_the_standard_error_over_users(splitter, segmen
 )
 def test_a_list_metric_has_the_interval_and_the_paired_test_of_its_users_values(name):
     evaluation = evaluation_of(
-        Study(Holdout(fraction=0.2).split(dataset_of(planted_table(400)[0])), Rules()), "item_knn", "user_knn"
+        Study(Holdout(fraction=0.2).split(dataset_of(planted_table(400)[0])), Rules()),
+        "item_knn",
+        "user_knn",
     )
-    one, other = evaluation.per_user(3)[f"list_{name.removeprefix('list_')}"].to_numpy().reshape(2, -1)
+    one, other = (
+        evaluation.per_user(3)[f"list_{name.removeprefix('list_')}"].to_numpy().reshape(2, -1)
+    )
     estimate = METRICS[name].estimate(evaluation.results[0], "all", 3)
     np.testing.assert_allclose(
-        estimate, one.mean() + np.array([0, -1.96, 1.96]) * stats.sem(one), atol=0.3 * stats.sem(one)
+        estimate,
+        one.mean() + np.array([0, -1.96, 1.96]) * stats.sem(one),
+        atol=0.3 * stats.sem(one),
     )
     found = evaluation.comparisons(name, 3).iloc[0]
     assert found["lead"] == pytest.approx(abs(one.mean() - other.mean()))
@@ -74,15 +91,21 @@ def test_a_list_metric_has_the_interval_and_the_paired_test_of_its_users_values(
 
 
 def test_a_rating_error_has_an_interval_too():
-    result = result_of(Study(Holdout(fraction=0.3).split(dataset_of(planted_table(400)[0])), Rules()), "baseline")
+    result = result_of(
+        Study(Holdout(fraction=0.3).split(dataset_of(planted_table(400)[0])), Rules()), "baseline"
+    )
     sizes = np.abs(result.errors.errors)
     error = np.linalg.norm(np.bincount(result.errors.users, sizes - sizes.mean())) / len(sizes)
     expected = sizes.mean() + np.array([0, -1.96, 1.96]) * error
-    np.testing.assert_allclose(METRICS["mae"].estimate(result, "all", 1), expected, atol=0.3 * error)
+    np.testing.assert_allclose(
+        METRICS["mae"].estimate(result, "all", 1), expected, atol=0.3 * error
+    )
 
 
 def test_holms_correction_by_hand():
-    assert holm(np.array([0.04, 0.01, 0.03, 0.005, 0.6])).tolist() == pytest.approx([0.09, 0.04, 0.09, 0.025, 0.6])
+    assert holm(np.array([0.04, 0.01, 0.03, 0.005, 0.6])).tolist() == pytest.approx(
+        [0.09, 0.04, 0.09, 0.025, 0.6]
+    )
 
 
 def test_a_model_has_no_lead_over_itself():
@@ -93,7 +116,10 @@ def test_a_model_has_no_lead_over_itself():
 
 @pytest.mark.parametrize("name", ["recall", "ndcg", "novelty"])
 def test_a_band_is_the_intervals_at_every_length(name):
-    study = Study(Holdout(fraction=0.3).split(dataset_of(planted_table()[0])), Rules(relevant=4, runs=2, max_n=5))
+    study = Study(
+        Holdout(fraction=0.3).split(dataset_of(planted_table()[0])),
+        Rules(relevant=4, runs=2, max_n=5),
+    )
     result, metric = result_of(study, "puresvd:factors=3"), METRICS[name]
     intervals = [metric.estimate(result, "all", n) for n in range(1, 6)]
     np.testing.assert_allclose(np.transpose(metric.curve(result)), intervals, rtol=1e-6)

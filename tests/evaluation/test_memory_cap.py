@@ -26,7 +26,9 @@ print(int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[
 def test_k_fold_on_two_million_events_is_refused_within_the_cap(tmp_path, folds):
     random, size = np.random.default_rng(0), 2_000_000
     columns = {"user": (0, 100_000), "item": (0, 5000), "time": (1.6e9, 1.7e9)}
-    pd.DataFrame({name: random.integers(*span, size) for name, span in columns.items()}).to_parquet(tmp_path / "log")
+    pd.DataFrame({name: random.integers(*span, size) for name, span in columns.items()}).to_parquet(
+        tmp_path / "log"
+    )
     done = python("-c", PROGRAM, tmp_path / "log", f"kfold:folds={folds}", CFCORE_MEMORY_GB="1")
     outcome, peak = done.stdout.splitlines()
     assert outcome == "refused"

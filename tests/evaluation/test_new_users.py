@@ -15,7 +15,9 @@ def by_popularity(events, now):
     return events[events["time"] >= start].groupby("item")["user"].nunique()
 
 
-@pytest.mark.parametrize(("split", "now"), [("time:fraction=0.2", True), ("holdout:fraction=0.7", False)])
+@pytest.mark.parametrize(
+    ("split", "now"), [("time:fraction=0.2", True), ("holdout:fraction=0.7", False)]
+)
 def test_the_list_of_a_new_user_follows_the_split(split, now):
     loaded = api.load(LOG)
     train, _ = api.split(loaded, split)
@@ -33,7 +35,9 @@ def test_outside_a_test_it_follows_the_default_set_up():
     for table, now in (events, True), (events.drop(columns="time"), False):
         found = api.recommend(api.load(table), "ease", profile={})
         assert found["score"].tolist() == by_popularity(events, now).nlargest(10).tolist()
-        assert found["reason"][0].startswith(f"not personal; {found['score'][0]:.0f} users chose it")
+        assert found["reason"][0].startswith(
+            f"not personal; {found['score'][0]:.0f} users chose it"
+        )
 
 
 def test_leave_last_out_holds_out_the_whole_last_order():
@@ -55,7 +59,14 @@ def test_independent_orders_cannot_be_predicted_from_each_other(shared):
 
 def test_a_test_file_that_is_not_later_gives_up_its_pairs():
     events = pd.DataFrame(
-        {"user": list("aab"), "item": list("xyx"), "date": ["2024-01-01", "2024-03-01", "2024-01-01"]}
+        {
+            "user": list("aab"),
+            "item": list("xyx"),
+            "date": ["2024-01-01", "2024-03-01", "2024-01-01"],
+        }
     )
     test = pd.DataFrame({"user": ["a"], "item": ["x"], "date": ["2024-02-01"]})
-    assert "shares 1 of the data's 3 pairs" in api.evaluate(api.load(events), "toppop", test=test).notes[0]
+    assert (
+        "shares 1 of the data's 3 pairs"
+        in api.evaluate(api.load(events), "toppop", test=test).notes[0]
+    )

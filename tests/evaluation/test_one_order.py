@@ -20,10 +20,17 @@ CUT = "time:at=2024-03-01"
 def shop_log(seed=0):
     """Ratings with repeats, from January to March. Users from 50 on, and items from 35 on, first come after the cut."""
     random = np.random.default_rng(seed)
-    log = pd.DataFrame({"user": random.integers(60, size=1500), "item": (40 * random.random(1500) ** 2).astype(int)})
+    log = pd.DataFrame(
+        {
+            "user": random.integers(60, size=1500),
+            "item": (40 * random.random(1500) ** 2).astype(int),
+        }
+    )
     log["rating"] = random.integers(1, 6, 1500)
     days = np.where(
-        (log["user"] >= 50) | (log["item"] >= 35), random.integers(60, 90, 1500), random.integers(90, size=1500)
+        (log["user"] >= 50) | (log["item"] >= 35),
+        random.integers(60, 90, 1500),
+        random.integers(90, size=1500),
     )
     return log.assign(date=pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"))
 
@@ -39,7 +46,9 @@ MODELS_AND_REPEATS = [
 
 
 def result_of(log, name, repeats, **rules):
-    return api.evaluate(api.load(log), [name], split=CUT, repeats=repeats, relevant=1, **rules).results[0]
+    return api.evaluate(
+        api.load(log), [name], split=CUT, repeats=repeats, relevant=1, **rules
+    ).results[0]
 
 
 @pytest.mark.slow
@@ -62,8 +71,13 @@ def test_the_list_that_is_recommended_is_the_list_that_was_evaluated(name, repea
 @pytest.mark.parametrize("name", MODELS)
 def test_nothing_after_the_cut_can_change_training(name):
     random = np.random.default_rng(1)
-    other = AFTER.assign(item=random.permutation(AFTER["item"]), rating=random.integers(-5, 11, len(AFTER)))
-    one, two = (api.load(log, not_rated="none").split(CUT).fold().train for log in (LOG, pd.concat([BEFORE, other])))
+    other = AFTER.assign(
+        item=random.permutation(AFTER["item"]), rating=random.integers(-5, 11, len(AFTER))
+    )
+    one, two = (
+        api.load(log, not_rated="none").split(CUT).fold().train
+        for log in (LOG, pd.concat([BEFORE, other]))
+    )
     assert one.cache_key == two.cache_key
     alone = api.load(BEFORE).data
     assert one.without_unused().cache_key == alone.cache_key
@@ -80,13 +94,20 @@ def test_cases_and_rivals_under_each_rule(repeats, sampling):
         for user, item, rating, _ in log.sort_values("date", kind="stable").itertuples(index=False):
             table[user, item] = rating
     had, held_out, popularity = ~np.isnan(train), ~np.isnan(test), oracles.toppop(train)[0]
-    is_case, is_rival = (held_out, ~held_out) if repeats == "include" else (held_out & ~had, ~held_out & ~had)
+    is_case, is_rival = (
+        (held_out, ~held_out) if repeats == "include" else (held_out & ~had, ~held_out & ~had)
+    )
     result = result_of(LOG, "item_knn:similarity=cosine", repeats, sampling=sampling)
     scores = oracles.votes(train, "item", "cosine").astype(np.float32)
     events = BEFORE.drop_duplicates(["user", "item", "date"])
     newest = events[events["date"] >= events["date"].nlargest(round(len(events) / 10)).min()]
-    scores[~had.any(axis=1)] = newest.groupby("item")["user"].nunique().reindex(range(40), fill_value=0)
-    expected = [oracles.place(scores[user], popularity, item, is_rival[user]) for user, item in np.argwhere(is_case)]
+    scores[~had.any(axis=1)] = (
+        newest.groupby("item")["user"].nunique().reindex(range(40), fill_value=0)
+    )
+    expected = [
+        oracles.place(scores[user], popularity, item, is_rival[user])
+        for user, item in np.argwhere(is_case)
+    ]
     np.testing.assert_array_equal(result.ranks.places, expected)
     assert result.study.cases.is_repeat.tolist() == had[is_case].tolist()
     errors = oracles.knn(train, "item", "cosine")[0].clip(1, 5)[is_case] - test[is_case]
@@ -98,7 +119,11 @@ def test_leave_last_out_takes_the_last_event_and_keeps_the_rating_before_it():
         date=LOG["date"].min() + pd.to_timedelta([0, 1, 2], "D")
     )
     train, test, is_repeat = api.load(log).split("leave_last_out").fold()
-    assert (train.by_user.values.tolist(), test.values.tolist(), is_repeat.tolist()) == ([2, 3], [5], [True])
+    assert (train.by_user.values.tolist(), test.values.tolist(), is_repeat.tolist()) == (
+        [2, 3],
+        [5],
+        [True],
+    )
 
 
 def test_a_fraction_counts_events_and_its_date_is_shown():
@@ -128,7 +153,11 @@ def samples(shared, monkeypatch):
 
 def test_new_users_are_evaluated_on_the_popular_list(samples):
     found = command_json(
-        "evaluate", "cold-train.csv", "--test=cold-test.csv", "--model=toppop", "--model=nncosngbr_raw"
+        "evaluate",
+        "cold-train.csv",
+        "--test=cold-test.csv",
+        "--model=toppop",
+        "--model=nncosngbr_raw",
     )
     assert [model["full"]["all"]["recall"][0] for model in found["models"]] == [1, 1]
 
@@ -137,7 +166,11 @@ def test_a_repeat_is_no_discovery(samples):
     words = "evaluate", "repeats.csv", "--split=time:at=2024-06-01", "--model=toppop"
     assert command_json(*words)["cases"]["all"] == 0
     included = command_json(*words, "--repeats=include")
-    assert (included["cut"], included["cases"]["repeat"], included["cases"]["new"]) == ("2024-06-01", 8, 0)
+    assert (included["cut"], included["cases"]["repeat"], included["cases"]["new"]) == (
+        "2024-06-01",
+        8,
+        0,
+    )
     assert included["models"][0]["lists"]["precision"][0] == 1  # Milk leads training.
 
 
@@ -151,9 +184,9 @@ def test_a_name_gives_no_advantage(samples, name):
 
 
 def test_default_puresvd_suits_a_small_catalogue(samples):
-    default, two_factors = api.evaluate(api.load("eighty-items.csv"), ["puresvd", "puresvd:factors=2"]).table()[
-        "recall_all"
-    ]
+    default, two_factors = api.evaluate(
+        api.load("eighty-items.csv"), ["puresvd", "puresvd:factors=2"]
+    ).table()["recall_all"]
     assert default > two_factors - 0.03 > 0.45
 
 
@@ -167,10 +200,14 @@ class TestATestFile:
 
     def run(self, test, *more, run=command):
         test.to_csv("test.csv", index=False)
-        return run("evaluate", "train.csv", "--test=test.csv", "--model=toppop", "--model=puresvd", *more)
+        return run(
+            "evaluate", "train.csv", "--test=test.csv", "--model=toppop", "--model=puresvd", *more
+        )
 
     def test_ids_that_match_nothing_give_no_winner(self):
-        done = self.run(self.test.assign(user=self.test["user"] + 900, item=self.test["item"] + 900))
+        done = self.run(
+            self.test.assign(user=self.test["user"] + 900, item=self.test["item"] + 900)
+        )
         assert (done.exit_code, done.stdout) == (2, "")
         assert "No user or item of the test file is known" in done.stderr
 
@@ -178,7 +215,9 @@ class TestATestFile:
         doubled = self.test.assign(rating=2 * self.test["rating"])
         assert "from 2 to 10, and the data's from 1 to 5" in self.run(doubled).stderr
         assert "--test-scale convert" in self.run(doubled).stderr
-        assert self.run(doubled, "--test-scale=convert", run=command_json) == self.run(self.test, run=command_json)
+        assert self.run(doubled, "--test-scale=convert", run=command_json) == self.run(
+            self.test, run=command_json
+        )
         assert self.run(doubled, "--test-scale=keep", run=command_json)["relevant"] > 5
 
     def test_shared_pairs_are_counted(self):

@@ -14,7 +14,9 @@ MODEL = "puresvd:factors=3"
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     frame = dataset_of(planted_table(300, 150)[0]).to_frame()
-    frame.assign(item="=" + frame["item"]).to_csv("ratings.csv", index=False)  # Exports put an apostrophe before these.
+    frame.assign(item="=" + frame["item"]).to_csv(
+        "ratings.csv", index=False
+    )  # Exports put an apostrophe before these.
     return tmp_path
 
 
@@ -28,7 +30,9 @@ def test_a_models_exported_lists_get_its_figures(folder, model):
     (folder / "lists.csv").write_text(
         command("recommend", "split/train.csv", "--model", model, "--all", "-n", 60).stdout
     )
-    own, lists = command_json("evaluate", "ratings.csv", "--model", model, "--lists", "Mine=lists.csv")["models"]
+    own, lists = command_json(
+        "evaluate", "ratings.csv", "--model", model, "--lists", "Mine=lists.csv"
+    )["models"]
     assert (lists["model"], lists["sampled"], lists["rmse"]) == ("Mine", None, None)
     assert lists["full"] == own["full"]
     assert lists["lists"] == own["lists"]
@@ -38,10 +42,19 @@ def test_by_hand():
     train = pd.DataFrame({"user": list("aabcd"), "item": list("xyzvw")})
     test = pd.DataFrame({"user": list("aabc"), "item": list("zwxy")})
     lists = pd.DataFrame(
-        [("a", "x", 9), ("a", "v", 8), ("a", "z", 7), ("b", "gone", 5), ("b", "x", 1), ("ghost", "x", 1)],
+        [
+            ("a", "x", 9),
+            ("a", "v", 8),
+            ("a", "z", 7),
+            ("b", "gone", 5),
+            ("b", "x", 1),
+            ("ghost", "x", 1),
+        ],
         columns=["CustomerID", "SKU", "Score"],
     )
-    evaluation = api.evaluate(api.load(train), ["toppop"], test=test, lists={"mine": lists}, max_n=5)
+    evaluation = api.evaluate(
+        api.load(train), ["toppop"], test=test, lists={"mine": lists}, max_n=5
+    )
     found = evaluation.as_json()["models"][1]
     # a has x already, so z comes second and w never. b hits at once, and c has no list.
     assert found["full"]["all"]["recall"] == [0.25, 0.5, 0.5, None, None]
@@ -58,13 +71,19 @@ def test_lists_that_have_seen_the_test_are_warned_of():
     leaky = pd.concat([test[::2].assign(rank=0), honest])[["user", "item", "rank"]]
     lists = {"honest": honest, "leaky": leaky, "hidden": everyones(loaded)}
     too_good, no_hit = api.evaluate(loaded, ["toppop"], lists=lists).warnings
-    assert too_good.startswith("The lists of leaky look as if they came from another split. They are so good")
-    assert no_hit.startswith("The lists of hidden look as if they came from another split. They hold hardly any")
+    assert too_good.startswith(
+        "The lists of leaky look as if they came from another split. They are so good"
+    )
+    assert no_hit.startswith(
+        "The lists of hidden look as if they came from another split. They hold hardly any"
+    )
 
 
 def test_an_experiment_keeps_its_lists():
     everyones(api.load(api.split(api.load("ratings.csv"))[0])).to_csv("lists.csv", index=False)
-    first = command_json("evaluate", "ratings.csv", "--model=toppop", "--lists=live=lists.csv", "--save=saved.json")
+    first = command_json(
+        "evaluate", "ratings.csv", "--model=toppop", "--lists=live=lists.csv", "--save=saved.json"
+    )
     assert command_json("run", "saved.json") == first | {"data_matches": True}
     assert "live clearly beats TopPop" in command("run", "saved.json").stdout
 
@@ -91,7 +110,10 @@ def test_a_file_that_holds_no_lists_is_refused(frame, cause):
 
 def test_lists_with_other_ids_are_no_contestant():
     lists = pd.DataFrame({"user": np.arange(3), "item": "other", "rank": 1})
-    assert "No row of" in api.evaluate(api.load("ratings.csv"), ["toppop"], lists={"mine": lists}).problems[0]
+    assert (
+        "No row of"
+        in api.evaluate(api.load("ratings.csv"), ["toppop"], lists={"mine": lists}).problems[0]
+    )
 
 
 def lists_from(log, split, model="ease:regularization=30"):
@@ -108,8 +130,14 @@ def lists_from(log, split, model="ease:regularization=30"):
 )
 def test_lists_from_another_cut_get_a_warning_beside_the_verdict(made_with, sign):
     log = shop_log(customers=400)
-    lists = lists_from(log, made_with) if made_with else everyones(api.load(log), "ease:regularization=30")
-    evaluation = api.evaluate(api.load(log), ["toppop"], split="time:at=2024-10-15", lists={"live": lists})
+    lists = (
+        lists_from(log, made_with)
+        if made_with
+        else everyones(api.load(log), "ease:regularization=30")
+    )
+    evaluation = api.evaluate(
+        api.load(log), ["toppop"], split="time:at=2024-10-15", lists={"live": lists}
+    )
     assert sign in evaluation.findings()[-1]
     assert sign in evaluation.report().partition("<hr>")[0]
 
@@ -117,7 +145,10 @@ def test_lists_from_another_cut_get_a_warning_beside_the_verdict(made_with, sign
 def test_lists_from_another_seed_get_a_warning():
     log = shop_log(customers=400)
     lists = {"live": lists_from(log, "holdout:seed=1")}
-    assert "hardly any" in api.evaluate(api.load(log), ["toppop"], split="holdout", lists=lists).warnings[0]
+    assert (
+        "hardly any"
+        in api.evaluate(api.load(log), ["toppop"], split="holdout", lists=lists).warnings[0]
+    )
 
 
 def test_the_verdict_counts_the_known_users_without_a_list():
@@ -132,7 +163,15 @@ def test_the_verdict_counts_the_known_users_without_a_list():
 
 def test_two_systems_in_one_file_are_two_entries(shared):
     files = shared / "inputs/more/mixed-lists"
-    words = files / "train.csv", "--test", files / "test.csv", "--lists", f"live={files / 'lists.csv'}", "-n", 5
+    words = (
+        files / "train.csv",
+        "--test",
+        files / "test.csv",
+        "--lists",
+        f"live={files / 'lists.csv'}",
+        "-n",
+        5,
+    )
     found = command_json("evaluate", *words, "--model=toppop", "--save=saved.json")
     hit_rates = {entry["model"]: entry["lists"]["hit_rate"][4] for entry in found["models"][1:]}
     assert hit_rates == {"live (new)": 1, "live (old)": 0}
@@ -144,7 +183,9 @@ def test_a_column_of_any_name_parts_systems_whose_ranks_collide():
     train = api.load(api.split(loaded)[0])
     both = pd.concat([everyones(train).assign(arm="A"), everyones(train, "toppop").assign(arm="B")])
     one = everyones(train).assign(shelf=lambda lists: lists["rank"] % 2)
-    names = api.evaluate(loaded, "toppop", lists={"both": both, "one": one}).table()["model"].tolist()
+    names = (
+        api.evaluate(loaded, "toppop", lists={"both": both, "one": one}).table()["model"].tolist()
+    )
     assert names == ["toppop", "both (A)", "both (B)", "one"]
 
 
@@ -161,8 +202,12 @@ def test_short_lists_of_the_better_model_win_and_tie_with_its_long_ones():
 
 def test_lists_that_end_before_n_make_the_verdict_partial():
     loaded = api.load("ratings.csv")
-    evaluation = api.evaluate(loaded, MODEL, lists={"live": everyones(api.load(api.split(loaded)[0]), n=5)})
-    assert evaluation.findings()[0] == "This partial result lacks live (its lists end before N = 10)."
+    evaluation = api.evaluate(
+        loaded, MODEL, lists={"live": everyones(api.load(api.split(loaded)[0]), n=5)}
+    )
+    assert (
+        evaluation.findings()[0] == "This partial result lacks live (its lists end before N = 10)."
+    )
     assert "ties with" in evaluation.headline(n=5)
 
 

@@ -18,15 +18,26 @@ def loaded():
 @pytest.mark.parametrize("split", ["holdout:fraction=0.2,", "kfold:folds=2,"])
 def test_runs_are_the_mean_and_the_spread_of_single_runs(loaded, split):
     together = api.evaluate(loaded, ["mf:seed=4,epochs=3"], split=f"{split}seed=1", runs=3)
-    apart = [api.evaluate(loaded, [f"mf:seed={4 + run},epochs=3"], split=f"{split}seed={1 + run}") for run in range(3)]
+    apart = [
+        api.evaluate(loaded, [f"mf:seed={4 + run},epochs=3"], split=f"{split}seed={1 + run}")
+        for run in range(3)
+    ]
     for name in METRICS:
-        values, row = [each.metric_table(name)["value_all"][0] for each in apart], together.metric_table(name).iloc[0]
-        assert (row["value_all"], row["spread_all"]) == pytest.approx((np.mean(values), np.std(values, ddof=1))), name
+        values, row = (
+            [each.metric_table(name)["value_all"][0] for each in apart],
+            together.metric_table(name).iloc[0],
+        )
+        assert (row["value_all"], row["spread_all"]) == pytest.approx(
+            (np.mean(values), np.std(values, ddof=1))
+        ), name
 
 
 def test_runs_that_only_repeat_each_other_do_not_narrow_an_interval(loaded):
     test = api.split(loaded)[1]
-    one, five = (api.evaluate(loaded, ["toppop", "random"], test=test, runs=runs).table().iloc[0] for runs in (1, 5))
+    one, five = (
+        api.evaluate(loaded, ["toppop", "random"], test=test, runs=runs).table().iloc[0]
+        for runs in (1, 5)
+    )
     assert (five["low_all"], five["high_all"]) == pytest.approx((one["low_all"], one["high_all"]))
     assert np.isnan(five["spread_all"])
 
@@ -52,7 +63,9 @@ def test_equal_models_are_seldom_called_different(loaded, runs):
     assert np.mean(clear) <= 0.05 + 1.64 * np.sqrt(0.05 * 0.95 / sets)
 
 
-def test_a_sample_has_the_figures_of_its_users_and_a_larger_one_goes_on_from_it(loaded, monkeypatch):
+def test_a_sample_has_the_figures_of_its_users_and_a_larger_one_goes_on_from_it(
+    loaded, monkeypatch
+):
     monkeypatch.setattr(cases, "FIRST_CHUNK", 20)
     everyone = api.evaluate(loaded, ["item_knn"])
     small = api.evaluate(loaded, ["item_knn"], users=40).per_user().set_index("user")
@@ -76,5 +89,9 @@ def test_a_lineup_is_tuned_on_equal_budgets_and_tested_on_the_first_split_alone(
         "rp3beta": 4,
         "toppop": 1,
     }
-    assert tuning.best == max((each.best for each in tuning.models.values()), key=lambda trial: trial.value)
-    assert tuning.models["toppop"].test.value == pytest.approx(api.evaluate(loaded, "toppop").list_table()["map"][0])
+    assert tuning.best == max(
+        (each.best for each in tuning.models.values()), key=lambda trial: trial.value
+    )
+    assert tuning.models["toppop"].test.value == pytest.approx(
+        api.evaluate(loaded, "toppop").list_table()["map"][0]
+    )

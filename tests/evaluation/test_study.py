@@ -3,7 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import average_precision_score, mean_absolute_error, ndcg_score, root_mean_squared_error
+from sklearn.metrics import (
+    average_precision_score,
+    mean_absolute_error,
+    ndcg_score,
+    root_mean_squared_error,
+)
 
 from cfcore.data.splits import SPLITS
 from cfcore.data.words import Words
@@ -27,14 +32,17 @@ from tests.helpers import (
 )
 
 TABLE = random_table(1, 70, 45, density=0.3)
-TABLE[2, 4] = TABLE[2, 9] = TABLE[8, 4] = 5  # A user and an item that are easily left without training ratings.
+TABLE[2, 4] = TABLE[2, 9] = TABLE[8, 4] = (
+    5  # A user and an item that are easily left without training ratings.
+)
 DATA = dataset_of(TABLE, times=np.random.default_rng(0).random(TABLE.shape))
 SPECS = ["toppop", "movieavg", "user_knn:k=3", "nncosngbr_raw:k=4", "puresvd:factors=4"]
 
 
 def study_by(split="holdout:fraction=0.4", **rules):
     return Study(
-        SPLITS.parse(split).settings.split(DATA), Rules(**{"relevant": 4, "negatives": 12, "max_n": 8} | rules)
+        SPLITS.parse(split).settings.split(DATA),
+        Rules(**{"relevant": 4, "negatives": 12, "max_n": 8} | rules),
     )
 
 
@@ -42,7 +50,11 @@ def dense_folds(study, spec):
     for train, test, _ in map(study.split.fold, range(study.split.fold_count)):
         table, scores = table_of(train.by_user), all_scores(fit(spec, train))
         is_personalized = spec not in ("toppop", "movieavg")
-        yield table, table_of(test), oracles.with_popular_fallback(scores, table) if is_personalized else scores
+        yield (
+            table,
+            table_of(test),
+            oracles.with_popular_fallback(scores, table) if is_personalized else scores,
+        )
 
 
 def dense_cases(study, spec):
@@ -59,7 +71,8 @@ def dense_cases(study, spec):
                     "segment": "head" if item in head else "tail",
                     "cold": not (rated[user].any() and rated[:, item].any()),
                     "activity": rated[user].sum(),
-                    "decile": min(10 * rated[:, ahead[: ahead.index(item)]].sum() // rated.sum(), 9) + 1,
+                    "decile": min(10 * rated[:, ahead[: ahead.index(item)]].sum() // rated.sum(), 9)
+                    + 1,
                 }
             )
     return cases
@@ -76,7 +89,9 @@ def dense_lists(study, spec):
         for user in np.flatnonzero((test >= 4).any(axis=1)):
             # A draw settles full ties, so the engine's own list is taken, once the oracle has agreed to it.
             ranked = [item for item in next(lists) if item >= 0]
-            assert_best_first(ranked, scores[user], ~np.isnan(train[user]), oracles.toppop(train)[0], 99)
+            assert_best_first(
+                ranked, scores[user], ~np.isnan(train[user]), oracles.toppop(train)[0], 99
+            )
             found.append((ranked, set(np.flatnonzero(test[user] >= 4)), train))
     return found
 
@@ -93,30 +108,47 @@ def test_ranks_and_recalls_match_the_oracle(split, spec):
         assert study.case_count(segment) == len(inside)
         assert study.user_count(segment) == len({case["user"] for case in inside})
         for protocol, negatives in ("sampled", 12), ("full", None):
-            curve, expected = curve_of(result, protocol, segment), [recall(inside, negatives, n) for n in range(1, 9)]
+            curve, expected = (
+                curve_of(result, protocol, segment),
+                [recall(inside, negatives, n) for n in range(1, 9)],
+            )
             np.testing.assert_allclose(curve.values, expected, atol=1e-6)
 
 
 def test_changed_rules_are_never_answered_from_the_cache():
-    for head_share, negatives, max_n in (0.33, 12, 8), (0.6, 12, 8), (0.6, 5, 8), (0.6, 5, 3), (0, 5, 60):
+    for head_share, negatives, max_n in (
+        (0.33, 12, 8),
+        (0.6, 12, 8),
+        (0.6, 5, 8),
+        (0.6, 5, 3),
+        (0, 5, 60),
+    ):
         study = study_by(head_share=head_share, negatives=negatives, max_n=max_n)
         tail = [case for case in dense_cases(study, "movieavg") if case["segment"] == "tail"]
         curve = curve_of(result_of(study, "movieavg"), "sampled", "tail")
-        np.testing.assert_allclose(curve.values, [recall(tail, negatives, n + 1) for n in range(max_n)], atol=1e-6)
+        np.testing.assert_allclose(
+            curve.values, [recall(tail, negatives, n + 1) for n in range(max_n)], atol=1e-6
+        )
 
 
 @pytest.mark.parametrize("split", ["holdout", "kfold:folds=3"])
 def test_rating_errors_are_clipped_and_cover_all_held_out_ratings(split):
     study, spec = study_by(split), "user_knn:k=1"
-    folds = [(test, oracles.knn(train, "user", k=1)[0]) for train, test, _ in dense_folds(study, spec)]
+    folds = [
+        (test, oracles.knn(train, "user", k=1)[0]) for train, test, _ in dense_folds(study, spec)
+    ]
     truth, scores = np.hstack([(test[test > 0], scores[test > 0]) for test, scores in folds])
     assert scores.max() > 5
     result = result_of(study, spec)
-    assert figure_of(result, "rmse") == pytest.approx(root_mean_squared_error(truth, scores.clip(1, 5)))
+    assert figure_of(result, "rmse") == pytest.approx(
+        root_mean_squared_error(truth, scores.clip(1, 5))
+    )
     assert figure_of(result, "mae") == pytest.approx(mean_absolute_error(truth, scores.clip(1, 5)))
 
 
-@pytest.mark.parametrize("spec", ["toppop", "puresvd", "ease", "ials", "rp3beta", "random", "user_knn:combine=sum"])
+@pytest.mark.parametrize(
+    "spec", ["toppop", "puresvd", "ease", "ials", "rp3beta", "random", "user_knn:combine=sum"]
+)
 def test_scores_that_are_no_ratings_have_no_rmse(spec):
     result = result_of(study_by(), spec)
     assert (figure_of(result, "rmse"), figure_of(result, "mae")) == (None, None)
@@ -135,7 +167,9 @@ def test_list_metrics_match_the_oracle(n, split, spec):
     expected = {name: np.mean([metrics[name] for metrics in each]) for name in each[0]} | {
         "coverage": np.mean(counts > 0),
         "gini": oracles.gini(counts),
-        "novelty": np.mean([-np.log2(max((train[:, item] > 0).sum(), 1) / 70) for item, train in listed]),
+        "novelty": np.mean(
+            [-np.log2(max((train[:, item] > 0).sum(), 1) / 70) for item, train in listed]
+        ),
         "tail_share": np.mean([item not in heads[id(train)] for item, train in listed]),
     }
     assert row[list(expected)].to_dict() == pytest.approx(expected)
@@ -145,11 +179,16 @@ def test_list_metrics_match_scikit_learn():
     study, spec = study_by(max_n=45), "puresvd:factors=4"
     result = result_of(study, spec)
     ranked = [
-        ([item in cases for item in items], -np.arange(len(items))) for items, cases, _ in dense_lists(study, spec)
+        ([item in cases for item in items], -np.arange(len(items)))
+        for items, cases, _ in dense_lists(study, spec)
     ]
     for n in (1, 5, 20):
-        assert figure_of(result, "ndcg", n) == pytest.approx(np.mean([ndcg_score([a], [b], k=n) for a, b in ranked]))
-    assert figure_of(result, "map", 45) == pytest.approx(np.mean([average_precision_score(*pair) for pair in ranked]))
+        assert figure_of(result, "ndcg", n) == pytest.approx(
+            np.mean([ndcg_score([a], [b], k=n) for a, b in ranked])
+        )
+    assert figure_of(result, "map", 45) == pytest.approx(
+        np.mean([average_precision_score(*pair) for pair in ranked])
+    )
 
 
 @pytest.mark.parametrize("split", ["holdout:fraction=0.4", "kfold:folds=3"])
@@ -157,21 +196,32 @@ def test_recall_by_decile_and_by_activity(split):
     study = study_by(split)
     results, cases = [result_of(study, "movieavg")], dense_cases(study, "movieavg")
     by_decile, by_activity = (
-        slice_table(results, slices_by(study, by, Words()), METRICS["recall"], 3) for by in ("popularity", "activity")
+        slice_table(results, slices_by(study, by, Words()), METRICS["recall"], 3)
+        for by in ("popularity", "activity")
     )
-    groups = [[case for case in cases if case["decile"] == int(label.split()[1])] for label in by_decile["slice"]]
+    groups = [
+        [case for case in cases if case["decile"] == int(label.split()[1])]
+        for label in by_decile["slice"]
+    ]
     for ends in by_activity["slice"].str.removesuffix(" items before").str.split("–"):
         groups.append([case for case in cases if int(ends[0]) <= case["activity"] <= int(ends[-1])])
     assert by_decile["cases"].sum() == by_activity["cases"].sum() == len(cases)
     assert len(by_activity) == 5
-    expected = [(len({case["user"] for case in group}), len(group), recall(group, 12, 3)) for group in groups]
-    np.testing.assert_allclose(pd.concat([by_decile, by_activity])[["users", "cases", "value"]], expected, atol=1e-6)
+    expected = [
+        (len({case["user"] for case in group}), len(group), recall(group, 12, 3))
+        for group in groups
+    ]
+    np.testing.assert_allclose(
+        pd.concat([by_decile, by_activity])[["users", "cases", "value"]], expected, atol=1e-6
+    )
 
 
 def test_per_user_figures_are_each_users_own():
     study = study_by()
     table, cases = tables.per_user(result_of(study, "movieavg"), 3), dense_cases(study, "movieavg")
-    for row, (ranked, liked, _) in zip(table.itertuples(), dense_lists(study, "movieavg"), strict=True):
+    for row, (ranked, liked, _) in zip(
+        table.itertuples(), dense_lists(study, "movieavg"), strict=True
+    ):
         own = [case for case in cases if case["user"] == int(row.user)]
         assert (row.cases, row.training_ratings) == (len(own), own[0]["activity"])
         assert (row.sampled_recall, row.full_recall) == pytest.approx(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from cfcore.data.file_split import split_by_test_file
 from cfcore.data.splits import SPLITS
-from cfcore.errors import Cancelled, InputError
+from cfcore.errors import CancelledError, InputError
 from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
@@ -53,7 +53,9 @@ def test_test_ratings_cannot_change_what_is_selected(name, metric):
 
 def test_a_test_files_users_and_items_cannot_change_what_is_selected():
     data = dataset_of(TABLE)
-    one, other = (split_by_test_file(data, parsed(rows)) for rows in ("900,1,5", "901,70,9 902,71,-3 1,72,5"))
+    one, other = (
+        split_by_test_file(data, parsed(rows)) for rows in ("900,1,5", "901,70,9 902,71,-3 1,72,5")
+    )
     assert tried(tuner_of(one)) == tried(tuner_of(other))
 
 
@@ -66,11 +68,15 @@ def test_validation_is_cut_from_the_training_ratings(name):
 def test_a_sweep_finds_the_planted_number_of_tastes_and_reports_it_on_the_test():
     tuner = tuner_of()
     trials = list(tuner.sweep(PURESVD, {"factors": [1, 3, 30], "popularity_penalty": [0, 0.1]}))
-    settings = [(trial.spec.settings.factors, trial.spec.settings.popularity_penalty) for trial in trials]
+    settings = [
+        (trial.spec.settings.factors, trial.spec.settings.popularity_penalty) for trial in trials
+    ]
     assert settings == [(1, 0), (1, 0.1), (3, 0), (3, 0.1), (30, 0), (30, 0.1)]
     best = tuner.best(trials).spec
     assert best.settings.factors == 3
-    assert tuner.on_test(best).value == recall_of(Study(split_of(), Rules(negatives=20)).run(best))[9]
+    assert (
+        tuner.on_test(best).value == recall_of(Study(split_of(), Rules(negatives=20)).run(best))[9]
+    )
 
 
 def test_each_goal_measures_what_it_names():
@@ -78,8 +84,14 @@ def test_each_goal_measures_what_it_names():
     result = Study(tuner_of().validation.split, Rules(negatives=20, max_n=30)).run(spec)
     expected = [
         ({"segment": "head", "n": 3}, recall_of(result, "sampled", "head")[2]),
-        ({"metric": "full_recall", "segment": "tail", "n": 25}, recall_of(result, "full", "tail")[24]),
-        ({"segment": "balanced", "n": 2}, np.sqrt(recall_of(result)[1] * recall_of(result, segment="tail")[1])),
+        (
+            {"metric": "full_recall", "segment": "tail", "n": 25},
+            recall_of(result, "full", "tail")[24],
+        ),
+        (
+            {"segment": "balanced", "n": 2},
+            np.sqrt(recall_of(result)[1] * recall_of(result, segment="tail")[1]),
+        ),
         ({"metric": "ndcg"}, figure_of(result, "ndcg", 10)),
         ({"metric": "map", "n": 4}, figure_of(result, "map", 4)),
         ({"metric": "rmse"}, figure_of(result, "rmse")),
@@ -129,7 +141,10 @@ def test_a_search_proposes_only_settings_that_run(name, implicit):
 
 @pytest.mark.parametrize(
     ("text", "name"),
-    [("item_knn:combine=sum,popularity_penalty=0.2", "combine"), ("nncosngbr_raw:center=mean,negative=keep", "center")],
+    [
+        ("item_knn:combine=sum,popularity_penalty=0.2", "combine"),
+        ("nncosngbr_raw:center=mean,negative=keep", "center"),
+    ],
 )
 def test_a_search_may_vary_a_setting_that_another_depends_on(text, name):
     trials = list(tuner_of().search(MODELS.parse(text), [name, "k"], 6))
@@ -142,7 +157,7 @@ def test_cancel_ends_a_search():
         search = tuner_of().search(PURESVD, ["factors"], 50)
         next(search)
         progress.cancelled = True
-        with pytest.raises(Cancelled):
+        with pytest.raises(CancelledError):
             next(search)
 
 
@@ -155,12 +170,18 @@ def test_the_frontier_varies_the_penalty_where_a_model_has_one():
         )
     )
     assert [trial.spec.text for trial in trials[:2]] == ["toppop", "corngbr"]
-    assert tuple(trial.spec.settings.popularity_penalty for trial in trials[2:]) == FRONTIER_PENALTIES
+    assert (
+        tuple(trial.spec.settings.popularity_penalty for trial in trials[2:]) == FRONTIER_PENALTIES
+    )
     assert trials[-1].recall["head"] < trials[2].recall["head"]
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), max_size=12))
 def test_the_best_tradeoffs_are_those_that_nothing_dominates(points):
-    trials = [Trial(PURESVD, 0, {"head": head, "tail": tail}) for head, tail in [*points, (None, 9)]]
+    trials = [
+        Trial(PURESVD, 0, {"head": head, "tail": tail}) for head, tail in [*points, (None, 9)]
+    ]
     front = {p for p in points if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points)}
-    assert [tuple(trial.recall.values()) for trial in best_tradeoffs(trials)] == sorted(front, reverse=True)
+    assert [tuple(trial.recall.values()) for trial in best_tradeoffs(trials)] == sorted(
+        front, reverse=True
+    )

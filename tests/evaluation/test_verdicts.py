@@ -35,10 +35,15 @@ def test_a_dated_log_is_tested_in_time_by_the_command_and_by_python(tmp_path):
     assert api.tune(loaded, "puresvd", sweep=sweep).trials == expected.trials
 
 
-@pytest.mark.parametrize("table", [star_ratings(), LOG.assign(date=LOG["date"].rank(method="dense"))])
+@pytest.mark.parametrize(
+    "table", [star_ratings(), LOG.assign(date=LOG["date"].rank(method="dense"))]
+)
 def test_ratings_and_mere_positions_get_the_random_holdout(table):
     evaluation = api.evaluate(api.load(table), "toppop")
-    assert (evaluation.as_json()["split"], evaluation.default_metric) == ("a random holdout", "recall")
+    assert (evaluation.as_json()["split"], evaluation.default_metric) == (
+        "a random holdout",
+        "recall",
+    )
 
 
 @pytest.mark.parametrize(
@@ -83,7 +88,10 @@ def test_a_test_of_new_users_alone_names_no_winner_and_the_split_that_can():
     assert "All of the tested customers are new" in sentence
     assert "user_holdout" in sentence
     assert not evaluation.comparisons("full_recall")["clear"].any()
-    assert api.evaluate(baskets, ["toppop", "ease:regularization=30"], split="user_holdout").winner() != "toppop"
+    assert (
+        api.evaluate(baskets, ["toppop", "ease:regularization=30"], split="user_holdout").winner()
+        != "toppop"
+    )
 
 
 def test_personalization_is_judged_against_the_best_unpersonalized_model():
@@ -96,19 +104,30 @@ def test_personalization_is_judged_against_the_best_unpersonalized_model():
         for date, items in seasons.items()
         for item in random.choice(items, 2 if date == "2024-06-01" else 8, replace=False)
     ]
-    rows += [(user, item, "2024-06-05") for user in range(100) for item in random.choice(range(40, 52), 3)]
+    rows += [
+        (user, item, "2024-06-05")
+        for user in range(100)
+        for item in random.choice(range(40, 52), 3)
+    ]
     loaded = api.load(pd.DataFrame(rows, columns=["user", "item", "date"]))
     models = ["toppop", "trending", "rp3beta:beta=1"]
-    assert "pays" in " ".join(api.evaluate(loaded, models[::2], split="time:at=2024-06-03").findings("full"))
+    assert "pays" in " ".join(
+        api.evaluate(loaded, models[::2], split="time:at=2024-06-03").findings("full")
+    )
     found = " ".join(api.evaluate(loaded, models, split="time:at=2024-06-03").findings("full"))
-    assert "Personalization does not pay here: no personalized model clearly beats Trending" in found
+    assert (
+        "Personalization does not pay here: no personalized model clearly beats Trending" in found
+    )
 
 
 def test_a_sample_of_users_and_a_failed_model_make_the_result_partial():
     loaded = api.load(star_ratings())
     sampled = api.evaluate(loaded, ["toppop", "ease"], users=50)
     lacking = api.evaluate(loaded, ["toppop", "ease", "buy_again"])
-    for evaluation, missing in (sampled, "rests on a random 50 users"), (lacking, "lacks Buy again"):
+    for evaluation, missing in (
+        (sampled, "rests on a random 50 users"),
+        (lacking, "lacks Buy again"),
+    ):
         assert "Partial result: EASE leads" in first_screen(evaluation)
         assert missing in first_screen(evaluation)
         assert missing in evaluation.findings()[0]
@@ -122,16 +141,27 @@ def test_runs_repeat_only_what_is_random():
 
     mixed = api.evaluate(loaded, ["ease", "random"], split="time", runs=3)
     found = mixed.as_json()
-    assert (found["runs"], found["cases"], found["cold_cases"]) == (3, once["cases"], once["cold_cases"])
+    assert (found["runs"], found["cases"], found["cold_cases"]) == (
+        3,
+        once["cases"],
+        once["cold_cases"],
+    )
     assert mixed.table()["spread_all"].isna().tolist() == [True, False]
-    assert mixed.slices("new_users").groupby("model")["cases"].sum().tolist() == [once["cases"]["all"]] * 2
+    assert (
+        mixed.slices("new_users").groupby("model")["cases"].sum().tolist()
+        == [once["cases"]["all"]] * 2
+    )
 
 
 def test_the_two_precisions_have_two_names_and_files_say_what_they_hold():
     evaluation = api.evaluate(api.load(star_ratings()), "ease")
     table = evaluation.metric_table("precision")
     assert table["metric"].tolist() == ["list precision@10"]
-    point = evaluation.curves("precision").query("protocol == 'full' and segment == 'all' and n == 10").iloc[0]
+    point = (
+        evaluation.curves("precision")
+        .query("protocol == 'full' and segment == 'all' and n == 10")
+        .iloc[0]
+    )
     assert point["list_precision"] == pytest.approx(table["value_all"][0])
     assert point["case_precision"] == pytest.approx(point["recall"] / 10)
     assert "precision" not in point
@@ -139,10 +169,15 @@ def test_the_two_precisions_have_two_names_and_files_say_what_they_hold():
 
 
 def test_rating_errors_clip_to_the_training_scale():
-    train = pd.DataFrame({"user": list("aabbcc"), "item": list("xyxzyz"), "rating": [4, 4, 1, 4, 1, 4]})
+    train = pd.DataFrame(
+        {"user": list("aabbcc"), "item": list("xyxzyz"), "rating": [4, 4, 1, 4, 1, 4]}
+    )
     test = pd.DataFrame({"user": list("abc"), "item": list("zyx"), "rating": [5.0, 0.0, 5.0]})
     loaded, model = api.load(train), "item_knn:similarity=cosine"
-    predicted = [api.predict(loaded, model, user=user, item=item) for user, item in test[["user", "item"]].to_numpy()]
+    predicted = [
+        api.predict(loaded, model, user=user, item=item)
+        for user, item in test[["user", "item"]].to_numpy()
+    ]
     assert any(each.score != each.prediction for each in predicted)
     expected = np.abs([each.prediction for each in predicted] - test["rating"]).mean()
     assert api.evaluate(loaded, model, test=test).table()["mae"][0] == pytest.approx(expected)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cfcore.data.dataset import Dataset
-from cfcore.errors import Cancelled, InputError
+from cfcore.errors import CancelledError, InputError
 from cfcore.models import registry
 from cfcore.models.base import Queries
 from cfcore.models.plugins import load_plugins
@@ -16,7 +16,7 @@ from cfcore.params import Registry
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.progress import Progress, watched
 from cfcore.workflows.predict import explanation_of
-from cfcore.workflows.recommend import ListRules, recommend, recommend_all
+from cfcore.workflows.recommend import ListOptions, recommend, recommend_all
 from tests import helpers, oracles
 from tests.helpers import (
     all_scores,
@@ -40,11 +40,17 @@ def fit(spec, data):
     return MODELS.parse(spec, data.implicit).settings.fit(data)
 
 
-CASES = [(name, False) for name in MODELS] + [(name, True) for name in MODELS if not MODELS[name].needs_ratings]
+CASES = [(name, False) for name in MODELS] + [
+    (name, True) for name in MODELS if not MODELS[name].needs_ratings
+]
 IMPERSONAL = {"baseline", "movieavg", "toppop", "trending", "random"}
 UNEXPLAINED = {"bm25"}  # Only a plug-in may do without explanations.
 # The defaults suit thousands of items. These suit sixty.
-FOR_SMALL_DATA = {"puresvd": "puresvd:factors=3", "ials": "ials:factors=3,regularization=3", "nmf": "nmf:factors=3"}
+FOR_SMALL_DATA = {
+    "puresvd": "puresvd:factors=3",
+    "ials": "ials:factors=3,regularization=3",
+    "nmf": "nmf:factors=3",
+}
 # User kNN has that user among a visitor's neighbors, and random draws for each person.
 KNOWS_WHO_ASKS = {"user_knn", "random"}
 TABLE, OWN = planted_table()
@@ -77,7 +83,9 @@ def planted(name, implicit):
 def with_clear_tastes(name, implicit):
     """Rating predictors learn a taste from dislikes of other items, and rankers from their being left unrated."""
     strays = 0.2 if MODELS.parse(name, implicit).settings.predicts_ratings else 0.1
-    return fit(FOR_SMALL_DATA.get(name, name), dataset_of(planted_table(strays=strays)[0], implicit))
+    return fit(
+        FOR_SMALL_DATA.get(name, name), dataset_of(planted_table(strays=strays)[0], implicit)
+    )
 
 
 def assert_consistent(model):
@@ -90,7 +98,9 @@ def assert_consistent(model):
 @every_model
 def test_scores_pairs_and_terms_agree(name, implicit):
     assert_consistent(planted(name, implicit))
-    assert_consistent(fit(FOR_SMALL_DATA.get(name, name), dataset_of(random_table(1, scale="signed"), implicit)))
+    assert_consistent(
+        fit(FOR_SMALL_DATA.get(name, name), dataset_of(random_table(1, scale="signed"), implicit))
+    )
 
 
 @every_model
@@ -111,7 +121,9 @@ def test_the_table_of_terms_adds_up(name, implicit):
 def test_a_score_does_not_depend_on_who_else_is_scored(name, implicit):
     model, users = planted(name, implicit), np.array([77, 3, 77, 40])
     model.scores(Queries.of_users(model.data, users))[:] = 0  # The caller owns what it gets.
-    np.testing.assert_allclose(model.scores(Queries.of_users(model.data, users)), all_scores(model)[users], atol=1e-5)
+    np.testing.assert_allclose(
+        model.scores(Queries.of_users(model.data, users)), all_scores(model)[users], atol=1e-5
+    )
 
 
 @personalized
@@ -137,7 +149,9 @@ def test_a_users_ratings_as_a_profile_score_the_same(name, implicit):
     np.testing.assert_allclose(scores[0], all_scores(model)[9], atol=1e-5)
 
 
-@pytest.mark.parametrize(("name", "implicit"), [case for case in CASES if case[0] not in KNOWS_WHO_ASKS])
+@pytest.mark.parametrize(
+    ("name", "implicit"), [case for case in CASES if case[0] not in KNOWS_WHO_ASKS]
+)
 def test_a_visitor_with_a_users_ratings_scores_as_that_user(name, implicit):
     model = planted(name, implicit)
     profile = {item: TABLE[9, item] for item in np.flatnonzero(~np.isnan(TABLE[9]))}
@@ -150,12 +164,18 @@ def test_lists_hold_every_unseen_item_in_order_and_no_seen_one(name, implicit):
     model = planted(name, implicit)
     for user in (0, 50, 119):
         query = Queries.of_user(model.data, user)
-        assert_best_first(listed(model, query, 1000), model.scores(query)[0], ~np.isnan(TABLE[user]), POPULARITY, 1000)
+        assert_best_first(
+            listed(model, query, 1000),
+            model.scores(query)[0],
+            ~np.isnan(TABLE[user]),
+            POPULARITY,
+            1000,
+        )
 
 
 @pytest.mark.parametrize("name", helpers.GENERAL_MODELS)
 def test_everyones_lists_hold_every_unseen_item_and_no_seen_one(name):
-    lists = pd.concat(recommend_all(dataset_of(TABLE), MODELS.parse(name), ListRules(n=1000)))
+    lists = pd.concat(recommend_all(dataset_of(TABLE), MODELS.parse(name), ListOptions(n=1000)))
     assert len(lists) == np.isnan(TABLE).sum()
     assert np.isnan(TABLE[lists["user"].astype(int), lists["item"].astype(int)]).all()
 
@@ -163,7 +183,12 @@ def test_everyones_lists_hold_every_unseen_item_and_no_seen_one(name):
 @personalized
 def test_an_empty_profile_gets_popular_items_and_is_told_so(name, implicit):
     model = planted(name, implicit)
-    top = recommend(model.data, MODELS.parse(name, implicit), Queries.of_profile(model.data, {}), ListRules(n=5))
+    top = recommend(
+        model.data,
+        MODELS.parse(name, implicit),
+        Queries.of_profile(model.data, {}),
+        ListOptions(n=5),
+    )
     assert_best_first(top.table.index, POPULARITY, np.zeros(60), POPULARITY, 5)
     assert "popular" in top.fallback
 
@@ -184,7 +209,9 @@ def test_odd_data_gives_finite_scores(name, odd):
     scores = all_scores(model)
     assert np.isfinite(scores).all()
     for (user, item), score in np.ndenumerate(scores):
-        assert explanation_of(model, Queries.of_user(model.data, user), item).score == pytest.approx(score, abs=1e-4)
+        assert explanation_of(
+            model, Queries.of_user(model.data, user), item
+        ).score == pytest.approx(score, abs=1e-4)
     unseen = len(model.data.items) - model.data.by_user.lengths[0]
     assert len(listed(model, Queries.of_user(model.data, 0))) == unseen
     if name not in {*IMPERSONAL, "buy_again"}:
@@ -209,8 +236,12 @@ def test_the_order_of_rows_changes_nothing(name, implicit):
     frame = data.to_frame().assign(time=data.times).sample(frac=1, random_state=0)
     expected = all_scores(planted(name, implicit))
     CACHE.clear()
-    shuffled = Dataset.from_columns(frame["user"], frame["item"], frame.get("rating"), frame["time"])
-    np.testing.assert_array_equal(all_scores(fit(FOR_SMALL_DATA.get(name, name), shuffled)), expected)
+    shuffled = Dataset.from_columns(
+        frame["user"], frame["item"], frame.get("rating"), frame["time"]
+    )
+    np.testing.assert_array_equal(
+        all_scores(fit(FOR_SMALL_DATA.get(name, name), shuffled)), expected
+    )
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if MODELS[name].needs_ratings])
@@ -237,7 +268,7 @@ def test_cancel_stops_the_work_and_spoils_nothing(name):
         return top_lists(fit(name, data), np.arange(6500), 5)
 
     CACHE.clear()
-    with pytest.raises(Cancelled), watched(CancelledOnceBegun()):
+    with pytest.raises(CancelledError), watched(CancelledOnceBegun()):
         work()
     resumed = work()
     CACHE.clear()
@@ -263,7 +294,10 @@ for name in GENERAL_MODELS:
 
 @pytest.mark.slow
 def test_one_thread_and_several_give_the_same_bits():
-    one, several = (python("-c", FINGERPRINTS, CFCORE_THREADS=count, OPENBLAS_NUM_THREADS=count) for count in "13")
+    one, several = (
+        python("-c", FINGERPRINTS, CFCORE_THREADS=count, OPENBLAS_NUM_THREADS=count)
+        for count in "13"
+    )
     assert one.returncode == several.returncode == 0, one.stderr + several.stderr
     assert (one.stdout[0], several.stdout[0]) == ("1", "3")
     assert one.stdout.splitlines()[1:] == several.stdout.splitlines()[1:]

@@ -29,11 +29,15 @@ def loaded():
 class Ease:
     """EASE once more."""
 
-    def __init__(self, penalty: Annotated[float, "Keeps the weights small.", [10, 100, 1000]] = 100.0):
+    def __init__(
+        self, penalty: Annotated[float, "Keeps the weights small.", [10, 100, 1000]] = 100.0
+    ):
         self.penalty = penalty
 
     def fit(self, ratings):
-        inverse = np.linalg.inv((ratings.T @ ratings).toarray() + self.penalty * np.eye(ratings.shape[1]))
+        inverse = np.linalg.inv(
+            (ratings.T @ ratings).toarray() + self.penalty * np.eye(ratings.shape[1])
+        )
         self.weights = np.eye(len(inverse)) - inverse / inverse.diagonal()
 
     def scores(self, history):
@@ -52,20 +56,29 @@ class KnownUsers:
 
 
 @pytest.mark.parametrize("plugin", [Ease, KnownUsers])
-@pytest.mark.parametrize("rules", [{}, {"sampling": "drawn", "negatives": 20}, {"split": "kfold:folds=2"}])
+@pytest.mark.parametrize(
+    "rules", [{}, {"sampling": "drawn", "negatives": 20}, {"split": "kfold:folds=2"}]
+)
 def test_a_plug_in_that_reimplements_a_model_gets_its_figures(loaded, plugin, rules):
-    own, built_in = api.evaluate(loaded, [api.model(plugin, penalty=50), "ease:regularization=50"], **rules).as_json()[
-        "models"
-    ]
+    own, built_in = api.evaluate(
+        loaded, [api.model(plugin, penalty=50), "ease:regularization=50"], **rules
+    ).as_json()["models"]
     assert own["model"] == f"{plugin.__name__}:penalty=50"
-    assert (own["sampled"], own["full"], own["lists"]) == (built_in["sampled"], built_in["full"], built_in["lists"])
+    assert (own["sampled"], own["full"], own["lists"]) == (
+        built_in["sampled"],
+        built_in["full"],
+        built_in["lists"],
+    )
 
 
 def test_a_class_needs_no_registration_anywhere(loaded):
     assert api.evaluate(loaded, Ease).table()["model"].tolist() == ["Ease"]
     assert api.recommend(loaded, Ease, profile={0: 5, 3: 5})["id"].astype(int).mod(3).eq(0).all()
     assert api.predict(loaded, Ease, user=0, item=1).terms["label"].tolist() == ["Score"]
-    assert [trial.spec.settings.penalty for trial in api.tune(loaded, Ease, sweep={"penalty": []}).trials] == [
+    assert [
+        trial.spec.settings.penalty
+        for trial in api.tune(loaded, Ease, sweep={"penalty": []}).trials
+    ] == [
         10,
         100,
         1000,
@@ -150,8 +163,13 @@ def test_optional_extras(loaded):
             return self.weights[:, item]
 
     found = api.predict(loaded, Full, user=0, item=1)
-    assert found.score == pytest.approx(api.predict(loaded, "ease:regularization=100", user=0, item=1).score, abs=1e-5)
-    assert found.terms.iloc[-1][["label", "value"]].tolist() == ["The rest", pytest.approx(found.score / 2)]
+    assert found.score == pytest.approx(
+        api.predict(loaded, "ease:regularization=100", user=0, item=1).score, abs=1e-5
+    )
+    assert found.terms.iloc[-1][["label", "value"]].tolist() == [
+        "The rest",
+        pytest.approx(found.score / 2),
+    ]
     assert api.neighbors(loaded, Full, item=0)["id"].equals(
         api.neighbors(loaded, "ease:regularization=100", item=0)["id"]
     )
@@ -186,9 +204,9 @@ def plugin_file(tmp_path):
 
 def test_a_fault_costs_its_own_row_and_names_the_line(plugin_file):
     specs = [f"--model=mine:fault={fault}" for fault in ("fit", "shape", "nan", "other", "none")]
-    *failed, fine, popular = command_json("evaluate", "synthetic", "--plugin", plugin_file, *specs, "--model=toppop")[
-        "models"
-    ]
+    *failed, fine, popular = command_json(
+        "evaluate", "synthetic", "--plugin", plugin_file, *specs, "--model=toppop"
+    )["models"]
     causes = (
         "line 13: ValueError",
         "line 15: scores returned the shape",
@@ -207,7 +225,11 @@ def test_an_experiment_names_its_missing_model_and_loads_no_code(plugin_file, tm
     assert command_json("run", saved)["models"][0]["model"] == "mine"
     del MODELS["mine"]
     done = command("run", saved)
-    assert (done.exit_code, "no model 'mine'" in done.stderr, "plug-in" in done.stderr) == (2, True, True)
+    assert (done.exit_code, "no model 'mine'" in done.stderr, "plug-in" in done.stderr) == (
+        2,
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize(

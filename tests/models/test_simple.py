@@ -23,7 +23,12 @@ def test_random_scores_are_uniform_and_follow_the_seed():
         assert abs(np.corrcoef(a.ravel(), b.ravel())[0, 1]) < 0.03
 
 
-RANKERS = ["puresvd:factors=3", "ease:regularization=5", "ials:factors=3,regularization=1", "rp3beta:k=5"]
+RANKERS = [
+    "puresvd:factors=3",
+    "ease:regularization=5",
+    "ials:factors=3,regularization=1",
+    "rp3beta:k=5",
+]
 RANKERS += ["item_knn:combine=sum", "user_knn:combine=sum"]
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from cfcore.errors import Cancelled
+from cfcore.errors import CancelledError
 from cfcore.models.registry import fit
 from cfcore.runtime import cache as cache_module
 from cfcore.runtime.cache import CACHE, Cache, cached, size_of
@@ -121,7 +121,9 @@ def test_an_object_of_unknown_size_is_not_cached():
         Cache(MEGABYTE).get("a", lambda: SimpleNamespace(array=megabyte()))
 
 
-@pytest.mark.parametrize("name", ["ease", "ials", "rp3beta", "puresvd", "item_knn", "user_knn", "graph"])
+@pytest.mark.parametrize(
+    "name", ["ease", "ials", "rp3beta", "puresvd", "item_knn", "user_knn", "graph"]
+)
 def test_a_parameter_that_needs_no_refit_causes_none(name):
     data = dataset_of(planted_table(seed=5)[0])
     all_scores(fit(name, data))
@@ -172,10 +174,10 @@ def test_a_waiter_takes_over_from_a_cancelled_owner(someone_waits):
     def cancelled():
         waiters.append(pool.submit(cache.get, "a", lambda: "the waiter's own"))
         assert someone_waits.wait(PATIENCE)
-        raise Cancelled
+        raise CancelledError
 
     with ThreadPoolExecutor(1) as pool:
-        with pytest.raises(Cancelled):
+        with pytest.raises(CancelledError):
             cache.get("a", cancelled)
         assert waiters[0].result(PATIENCE) == "the waiter's own"
 
@@ -188,7 +190,9 @@ def test_a_cancelled_waiter_leaves_and_the_owner_goes_on():
             cache.get("a", int)
 
     with ThreadPoolExecutor(1) as pool:
-        assert cache.get("a", lambda: isinstance(pool.submit(wait).exception(PATIENCE), Cancelled))
+        assert cache.get(
+            "a", lambda: isinstance(pool.submit(wait).exception(PATIENCE), CancelledError)
+        )
 
 
 def test_twenty_callers_on_a_tiny_cache_get_the_right_scores(monkeypatch):
@@ -198,7 +202,9 @@ def test_twenty_callers_on_a_tiny_cache_get_the_right_scores(monkeypatch):
     CACHE.clear()
     monkeypatch.setattr(CACHE, "capacity", MEGABYTE)
     with ThreadPoolExecutor(20) as pool:
-        for spec, scores in zip(specs * 4, pool.map(lambda spec: all_scores(fit(spec, data)), specs * 4), strict=True):
+        for spec, scores in zip(
+            specs * 4, pool.map(lambda spec: all_scores(fit(spec, data)), specs * 4), strict=True
+        ):
             np.testing.assert_array_equal(scores, expected[spec])
     sizes = sorted(entry.size for entry in CACHE._entries.values())
     assert sum(sizes[:-1] if sizes[-1] > MEGABYTE else sizes) <= MEGABYTE

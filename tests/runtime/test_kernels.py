@@ -51,11 +51,19 @@ def test_ctrl_c_raises_keyboard_interrupt_and_spoils_nothing():
 @pytest.fixture
 def install(tmp_path):
     """Runs code on a copy of the package."""
-    shutil.copytree(Path(cfcore.__file__).parent, tmp_path / "cfcore", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        Path(cfcore.__file__).parent,
+        tmp_path / "cfcore",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
 
     def run(code, **settings):
-        environment = {name: text for name, text in os.environ.items() if name != "NUMBA_CACHE_DIR"} | settings
-        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
+        environment = {
+            name: text for name, text in os.environ.items() if name != "NUMBA_CACHE_DIR"
+        } | settings
+        return subprocess.check_output(
+            [sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True
+        )
 
     return run
 

@@ -9,7 +9,7 @@ import pytest
 
 from cfcore import api
 from cfcore.data.dataset import Dataset
-from cfcore.errors import Cancelled, InputError
+from cfcore.errors import CancelledError, InputError
 from cfcore.models.base import Queries
 from cfcore.models.linear.ease import MAX_ITEMS
 from cfcore.models.registry import fit
@@ -47,7 +47,9 @@ def test_a_refusal_gives_the_need_and_the_remedy():
 )
 def test_a_heavy_fit_is_refused_before_its_memory_is_spent(spec, monkeypatch):
     data = api.load("movielens-small").data
-    fit("item_knn:similarity=msd", api.load("toy").data).prepare()  # Compiles outside the measurement.
+    fit(
+        "item_knn:similarity=msd", api.load("toy").data
+    ).prepare()  # Compiles outside the measurement.
     monkeypatch.setenv("CFCORE_MEMORY_GB", "0.05")
     tracemalloc.start()
     try:
@@ -105,7 +107,7 @@ def test_waiting_for_memory_can_be_cancelled(one_gigabyte_free):
             require_memory(0.6 * GIGABYTE, "The second", "")
 
     with ThreadPoolExecutor(1) as pool, reserved(0.6 * GIGABYTE, "The first", ""):
-        assert isinstance(pool.submit(second).exception(60), Cancelled)
+        assert isinstance(pool.submit(second).exception(60), CancelledError)
 
 
 def test_work_never_waits_for_its_own_reservation(one_gigabyte_free):
@@ -148,7 +150,11 @@ def test_one_user_with_very_many_items_takes_little_memory(monkeypatch):
     [
         ("0::/", {"memory.max": "2000", "cpu.max": "150000 100000"}, (2000, 1.5)),
         ("0::/", {"memory.max": "max", "cpu.max": "max 100000"}, (math.inf, math.inf)),
-        ("0::/a/b", {"a/memory.max": "1000", "a/b/memory.max": "3000", "a/b/cpu.max": "200000 100000"}, (1000, 2)),
+        (
+            "0::/a/b",
+            {"a/memory.max": "1000", "a/b/memory.max": "3000", "a/b/cpu.max": "200000 100000"},
+            (1000, 2),
+        ),
         (
             "4:memory:/a\n2:cpu,cpuacct:/outside",
             {
@@ -158,11 +164,17 @@ def test_one_user_with_very_many_items_takes_little_memory(monkeypatch):
             },
             (5000, 0.5),
         ),
-        ("1:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, (math.inf, math.inf)),
+        (
+            "1:cpu:/",
+            {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"},
+            (math.inf, math.inf),
+        ),
     ],
 )
 def test_a_containers_limits_are_read_at_every_level(tmp_path, groups, files, limits):
-    for name, text in ({f"sys/fs/cgroup/{name}": files[name] for name in files} | {"proc/self/cgroup": groups}).items():
+    for name, text in (
+        {f"sys/fs/cgroup/{name}": files[name] for name in files} | {"proc/self/cgroup": groups}
+    ).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert (container_memory(tmp_path), container_cores(tmp_path)) == limits

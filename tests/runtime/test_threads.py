@@ -4,12 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from cfcore.errors import Cancelled
+from cfcore.errors import CancelledError
 from cfcore.runtime.progress import Progress, checkpoint, watched, working_on
 from cfcore.runtime.threads import THREADS, in_blocks, serial_blas
 
 
-@pytest.mark.parametrize(("count", "spans"), [(0, []), (3, [(0, 3)]), (9, [(0, 4), (4, 8), (8, 9)])])
+@pytest.mark.parametrize(
+    ("count", "spans"), [(0, []), (3, [(0, 3)]), (9, [(0, 4), (4, 8), (8, 9)])]
+)
 def test_blocks_cover_the_range_in_order(count, spans):
     assert in_blocks(lambda *span: span, count, 4) == spans
 
@@ -21,7 +23,9 @@ def test_blocks_run_on_all_threads_at_once():
 
 def test_blocks_inside_blocks_finish_for_many_callers():
     def total(_):
-        return sum(in_blocks(lambda outer, _: sum(in_blocks(lambda inner, _: outer * inner, 10, 1)), 10, 1))
+        return sum(
+            in_blocks(lambda outer, _: sum(in_blocks(lambda inner, _: outer * inner, 10, 1)), 10, 1)
+        )
 
     with ThreadPoolExecutor(20) as pool:
         assert set(pool.map(total, range(40), timeout=60)) == {45 * 45}
@@ -39,7 +43,7 @@ def test_after_a_cancel_no_thread_starts_another_block():
         started.append(first)
         progress.cancelled = True
 
-    with pytest.raises(Cancelled), watched(progress):
+    with pytest.raises(CancelledError), watched(progress):
         in_blocks(work, 10_000, 1)
     assert len(started) <= THREADS
     assert in_blocks(lambda first, _: first, 2, 1) == [0, 1]

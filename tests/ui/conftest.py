@@ -27,7 +27,9 @@ class Visit:
             self.app.session_state[name] = True  # Their controls exist only while they are open.
         self.app.run()
         assert not self.app.exception, self.app.exception[0].message
-        sent_on = re.search(r'<script>followLink\("(\w+)', self.html)  # What a browser would now do.
+        sent_on = re.search(
+            r'<script>followLink\("(\w+)', self.html
+        )  # What a browser would now do.
         return self.go(sent_on[1]) if sent_on else self
 
     def set(self, key, value):
@@ -50,25 +52,47 @@ class Visit:
 
     def control(self, name):
         """A widget's key gains a suffix when it is renewed."""
-        return next((each for each in self.app._tree if str(getattr(each, "key", "")).partition("--")[0] == name), None)
+        return next(
+            (
+                each
+                for each in self.app._tree
+                if str(getattr(each, "key", "")).partition("--")[0] == name
+            ),
+            None,
+        )
 
     def has(self, name):
         return self.control(name) is not None
 
     @property
     def link(self):
-        return {name: value[0] if isinstance(value, list) else value for name, value in self.app.query_params.items()}
+        return {
+            name: value[0] if isinstance(value, list) else value
+            for name, value in self.app.query_params.items()
+        }
 
     @property
     def text(self):
         """All the prose, without Markdown's escapes."""
         app = self.app
-        prose = (*app.markdown, *app.caption, *app.error, *app.warning, *app.info, *app.latex, *app.text)
+        prose = (
+            *app.markdown,
+            *app.caption,
+            *app.error,
+            *app.warning,
+            *app.info,
+            *app.latex,
+            *app.text,
+        )
         return "\n".join(element.value for element in prose).replace("\\", "")
 
     @property
     def lists(self):
-        return [element.proto.body for element in self.app.get("html") if 'class="ranked"' in element.proto.body]
+        return [
+            element.proto.body
+            for element in self.app.get("html")
+            if 'class="ranked"' in element.proto.body
+        ]
 
     @property
     def html(self):
@@ -78,7 +102,9 @@ class Visit:
     def leads(self):
         """Each link's text with its page and choices."""
         found = re.findall(r'<a class="lead" href="(\w+)\?([^"]*)">([^<]*)</a>', self.html)
-        return [(unescape(text), page, dict(parse_qsl(unescape(query)))) for page, query, text in found]
+        return [
+            (unescape(text), page, dict(parse_qsl(unescape(query)))) for page, query, text in found
+        ]
 
     def follow(self, text):
         """Open the first link with this text in a new tab."""

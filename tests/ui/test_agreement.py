@@ -13,7 +13,7 @@ from cfcore.evaluation.study import Study
 from cfcore.evaluation.tuning import Tuner
 from cfcore.models.registry import MODELS
 from cfcore.runtime.progress import current_progress
-from cfcore.ui import widgets
+from cfcore.ui.framework import widgets
 from tests.helpers import command, command_json
 from tests.made_up import TABLES, shop_log
 from tests.ui.test_evaluate import SMALL, csv, lines, models
@@ -25,7 +25,9 @@ EXPORTS = "Take it with you"
 def downloads(monkeypatch):
     """For each file that a page has offered, the function that makes it."""
     offered = {}
-    monkeypatch.setattr(widgets, "download", lambda label, name, make, help=None: offered.update({name: make}))
+    monkeypatch.setattr(
+        widgets, "download", lambda label, name, make, help=None: offered.update({name: make})
+    )
     return offered
 
 
@@ -44,11 +46,15 @@ def stop_after(monkeypatch, owner, method, calls):
 
 @pytest.mark.parametrize("kind", TABLES)
 @pytest.mark.parametrize("seed", [0, 1])
-def test_the_page_the_command_and_python_give_the_same_verdict(visit, downloads, tmp_path, seed, kind):
+def test_the_page_the_command_and_python_give_the_same_verdict(
+    visit, downloads, tmp_path, seed, kind
+):
     file = tmp_path / "data.csv"
     TABLES[kind](seed).to_csv(file, index=False)
     tab = visit("evaluate", data="toy").upload("Ratings", file).open(EXPORTS)
-    on_page = [entry["model"] for entry in json.loads(downloads["cf-lab-experiment.json"]())["models"]]
+    on_page = [
+        entry["model"] for entry in json.loads(downloads["cf-lab-experiment.json"]())["models"]
+    ]
     # On ratings, the command starts from the paper's line-up.
     named = [] if kind == "shop" else on_page
     found = command_json("evaluate", file, *(f"--model={model}" for model in named))
@@ -59,25 +65,38 @@ def test_the_page_the_command_and_python_give_the_same_verdict(visit, downloads,
 
     command("split", file, "--out", tmp_path)
     assert (
-        zipfile.ZipFile(io.BytesIO(downloads["split.zip"]())).read("test.csv") == (tmp_path / "test.csv").read_bytes()
+        zipfile.ZipFile(io.BytesIO(downloads["split.zip"]())).read("test.csv")
+        == (tmp_path / "test.csv").read_bytes()
     )
 
 
 def test_a_written_split_in_time_can_count_repeats_on_the_page(visit, tmp_path):
     shop_log().to_csv(tmp_path / "log.csv", index=False)
     command("split", tmp_path / "log.csv", "--out", tmp_path)
-    direct = visit("evaluate", data="toy").upload("Ratings", tmp_path / "log.csv").click("Count repeats too")
+    direct = (
+        visit("evaluate", data="toy")
+        .upload("Ratings", tmp_path / "log.csv")
+        .click("Count repeats too")
+    )
     tab = visit("evaluate", data="toy").upload("Ratings", tmp_path / "train.csv")
-    assert lines(tab.upload("Test file", tmp_path / "test.csv").click("Count repeats too")) == lines(direct)
+    assert lines(
+        tab.upload("Test file", tmp_path / "test.csv").click("Count repeats too")
+    ) == lines(direct)
 
 
 def test_buy_again_joins_any_lineup_while_repeats_count(visit, downloads):
-    tab = visit("evaluate", data="toy").upload("Ratings", csv(shop_log(), "log.csv")).set("models", ["ease"])
+    tab = (
+        visit("evaluate", data="toy")
+        .upload("Ratings", csv(shop_log(), "log.csv"))
+        .set("models", ["ease"])
+    )
     saved = tab.open(EXPORTS) and downloads["cf-lab-experiment.json"]()
     assert models(tab.click("Count repeats too")) == ["EASE", "Buy again", "Item kNN"]
     assert models(tab.set("repeats", "exclude")) == ["EASE", "Item kNN"]
     assert not tab.app.error
-    assert "Buy again" in models(tab.upload("Open a saved", ("e.json", saved.encode())).click("Count repeats too"))
+    assert "Buy again" in models(
+        tab.upload("Open a saved", ("e.json", saved.encode())).click("Count repeats too")
+    )
     assert models(tab.set("models", ["ease"])) == ["EASE", "Item kNN"]
 
 
@@ -87,7 +106,13 @@ def test_a_stopped_evaluation_is_marked_as_partial(visit, downloads, monkeypatch
     assert len(models(tab)) == 2
     for text in tab.text, downloads["cf-lab-report.html"]().partition("<hr>")[0]:
         lacking = text.partition("This partial result lacks ")[2].partition(".")[0].split(", ")
-        assert sorted([*lacking, *models(tab)]) == ["CorNgbr", "EASE", "Item kNN", "PureSVD", "TopPop"]
+        assert sorted([*lacking, *models(tab)]) == [
+            "CorNgbr",
+            "EASE",
+            "Item kNN",
+            "PureSVD",
+            "TopPop",
+        ]
         assert ("Partial result:" in text, "best choice" in text) == (True, False)
 
 
@@ -99,17 +124,29 @@ def test_test_users_start_on_auto(visit):
 
 
 def test_the_curves_file_holds_the_curve_on_show(visit, downloads):
-    tab = visit("evaluate", data=SMALL, models="toppop", with_own="no", measure="precision").open(EXPORTS)
-    curves = pd.read_csv(io.BytesIO(downloads["curves.csv"]())).query("protocol == 'full' and segment == 'all'")
+    tab = visit("evaluate", data=SMALL, models="toppop", with_own="no", measure="precision").open(
+        EXPORTS
+    )
+    curves = pd.read_csv(io.BytesIO(downloads["curves.csv"]())).query(
+        "protocol == 'full' and segment == 'all'"
+    )
     assert curves["list_precision"].tolist() == pytest.approx(lines(tab)["TopPop"]["y"], abs=1e-5)
 
 
 def test_an_experiment_reopens_with_its_chart_and_the_sidebars_model(visit, downloads):
-    tab = visit("evaluate", data=SMALL, model="user_knn:shrinkage=5,k=10", plot="precision", common_scale="yes")
+    tab = visit(
+        "evaluate",
+        data=SMALL,
+        model="user_knn:shrinkage=5,k=10",
+        plot="precision",
+        common_scale="yes",
+    )
     saved = tab.open(EXPORTS) and downloads["cf-lab-experiment.json"]()
     opened = visit("evaluate", data="toy").upload("Open a saved", ("e.json", saved.encode()))
     assert opened.link.items() >= tab.link.items()
-    assert [line["y"] for line in lines(opened).values()] == [line["y"] for line in lines(tab).values()]
+    assert [line["y"] for line in lines(opened).values()] == [
+        line["y"] for line in lines(tab).values()
+    ]
     assert "User kNN (shrinkage=5, k=20)" in lines(opened.set("model.k", "20"))
 
 
@@ -148,7 +185,9 @@ def layered():
 
 
 def test_a_plug_in_that_is_set_in_the_sidebar_gets_the_whole_budget(visit, layered):
-    tab = visit("tune", data=SMALL, by="lineup", models="rp3beta", model="layered:size=8", trials="10")
+    tab = visit(
+        "tune", data=SMALL, by="lineup", models="rp3beta", model="layered:size=8", trials="10"
+    )
     assert tab.click("Tune them all").table("Trials")["Trials"].tolist() == [10, 10]
 
 
@@ -161,7 +200,9 @@ def test_a_text_with_commas_survives_the_sidebar_the_link_and_the_lineup(visit, 
 
 
 def test_a_shell_may_take_the_quotes_off(layered):
-    assert MODELS.parse("layered:layers=256,32,size=2") == MODELS.parse('layered:layers="256,32",size=2')
+    assert MODELS.parse("layered:layers=256,32,size=2") == MODELS.parse(
+        'layered:layers="256,32",size=2'
+    )
 
 
 def test_predict_and_recommend_order_ties_alike(visit):
@@ -181,12 +222,24 @@ def test_a_what_if_follows_a_link_to_the_prediction(visit):
         for ratings in (history.to_dict(), history.to_dict() | {history.idxmax(): 1})
     )
     tab = visit("predict", **link)
-    assert (before in tab.text, after in tab.text, "What if: with Item" in tab.text) == (False, True, True)
+    assert (before in tab.text, after in tab.text, "What if: with Item" in tab.text) == (
+        False,
+        True,
+        True,
+    )
     assert before in tab.click("Undo").text
 
 
 def test_on_a_log_an_imported_dislike_is_never_recommended(visit):
-    rows = [(user, film) for user in range(6) for film in ["Alien", "Heat", "Up", "Dune"][: 2 + user % 3]]
-    tab = visit("recommend", data="toy").upload("Ratings", csv(pd.DataFrame(rows, columns=["user", "movie"]), "a.csv"))
-    tab.set("for", "me").upload("Letterboxd", ("mine.csv", b"Name,Year,Rating\nAlien,1979,5\nHeat,1995,1\n"))
+    rows = [
+        (user, film)
+        for user in range(6)
+        for film in ["Alien", "Heat", "Up", "Dune"][: 2 + user % 3]
+    ]
+    tab = visit("recommend", data="toy").upload(
+        "Ratings", csv(pd.DataFrame(rows, columns=["user", "movie"]), "a.csv")
+    )
+    tab.set("for", "me").upload(
+        "Letterboxd", ("mine.csv", b"Name,Year,Rating\nAlien,1979,5\nHeat,1995,1\n")
+    )
     assert [("Up" in each, "Heat" in each) for each in tab.lists[1:]] == [(True, False)] * 3

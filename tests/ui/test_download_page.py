@@ -9,7 +9,8 @@ from cfcore.runtime.cache import CACHE
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [("refusal", "status 503"), ("hang", "did not answer"), ("checksum", "not the expected one")]
+    ("fault", "cause"),
+    [("refusal", "status 503"), ("hang", "did not answer"), ("checksum", "not the expected one")],
 )
 def test_a_failed_download_says_why_and_can_be_tried_again(visit, site, monkeypatch, fault, cause):
     CACHE.clear()

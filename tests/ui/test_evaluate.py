@@ -36,12 +36,16 @@ def test_the_page_shows_what_the_engine_computes(visit):
     tab.set("head_share", "0.5").set("protocol", "full").set("at", "5").open("All figures")
     expected = api.evaluate(api.load(SMALL), specs, head_share=0.5).table("full", 5)
     shown, best_first = tab.table("RMSE"), expected.sort_values("recall_all", ascending=False)
-    np.testing.assert_allclose(shown[["All items", "Short head", "Long tail"]], best_first.filter(like="recall_"))
+    np.testing.assert_allclose(
+        shown[["All items", "Short head", "Long tail"]], best_first.filter(like="recall_")
+    )
     assert lines(tab)["TopPop"]["y"][4] == pytest.approx(expected["recall_all"][0])
     assert "PureSVD is the best choice here, by full recall@5 on a random holdout." in tab.text
     assert "Full protocol" in tab.pictures[1]
     assert "Against PureSVD" in tab.open("Is the difference real?").pictures[2]
-    assert lines(tab.set("plot", "precision"))["TopPop"]["y"][4] == pytest.approx(expected["recall_all"][0] / 5)
+    assert lines(tab.set("plot", "precision"))["TopPop"]["y"][4] == pytest.approx(
+        expected["recall_all"][0] / 5
+    )
     assert "CorNgbr predicts ratings best" in tab.set("plot", "rmse").text
     assert "CorNgbr has the best RMSE" in tab.set("measure", "rmse").text
 
@@ -50,7 +54,8 @@ def test_panels_have_their_own_scales_until_asked(visit):
     def y_axes(tab):
         panels = tab.pictures[1].split('class="panel"')[1:]
         return {
-            tuple(re.findall(r'text-anchor="end"[^>]*>([^<]*)', panel.partition("data-name")[0])) for panel in panels
+            tuple(re.findall(r'text-anchor="end"[^>]*>([^<]*)', panel.partition("data-name")[0]))
+            for panel in panels
         }
 
     tab = visit("evaluate", data=SMALL)
@@ -76,7 +81,9 @@ def test_the_sidebars_model_stands_out_and_a_tweak_leaves_a_ghost(visit):
     tab = visit("evaluate", data=SMALL, models="toppop", model="item_knn:shrinkage=0")
     before = lines(tab)["Item kNN (shrinkage=0)"]
     assert int(before["stroke-width"]) > int(lines(tab)["TopPop"]["stroke-width"])
-    ghost = lines(tab.set("model.k", "2").set("head_share", "0.5"))["Before: Item kNN (shrinkage=0)"]
+    ghost = lines(tab.set("model.k", "2").set("head_share", "0.5"))[
+        "Before: Item kNN (shrinkage=0)"
+    ]
     assert ghost["y"] == before["y"]
     assert len(lines(tab.set("split", "user_holdout"))) == 2
 
@@ -85,7 +92,9 @@ def test_changing_one_model_scores_that_model_alone(visit, monkeypatch):
     tab = visit("evaluate", data=f"{SMALL},seed=7", models="toppop puresvd:factors=5 corngbr")
     scored, ranker = [], ranks.Ranker
     monkeypatch.setattr(ranks, "Ranker", lambda *args: scored.append(1) or ranker(*args))
-    tab.set("at", "3").set("head_share", "0.2").set("protocol", "full").set("negatives", "50").set("measure", "mrr")
+    tab.set("at", "3").set("head_share", "0.2").set("protocol", "full").set("negatives", "50").set(
+        "measure", "mrr"
+    )
     assert len(scored) == 0
     tab.set("adjusted", 2).set("adjusted.k", "5")
     assert len(scored) == 1
@@ -102,12 +111,19 @@ def test_a_model_that_cannot_run_leaves_the_others(visit, monkeypatch):
 def test_a_slice_leads_to_its_users_and_a_user_to_the_lists_that_were_tested(visit):
     evaluation = api.evaluate(api.load(SMALL), ["toppop", "puresvd:factors=5"])
     user = evaluation.slice_users("genre", "Group 2")["user"].iloc[-1]
-    link = {"models": "toppop puresvd:factors=5", "with_own": "no", "slice_by": "genre", "slice": "Group 2"}
+    link = {
+        "models": "toppop puresvd:factors=5",
+        "with_own": "no",
+        "slice_by": "genre",
+        "slice": "Group 2",
+    }
     tab = visit("evaluate", data=SMALL, slice_user=user, **link).open("For whom does it fail?")
     assert "get no hit at all" in tab.text
     assert len(tab.table("No hit")) == 5
     assert tab.table("Hits")["User"].iloc[-1] == user
-    tested = next(each.proto.body for each in tab.app.get("html") if 'class="tested"' in each.proto.body)
+    tested = next(
+        each.proto.body for each in tab.app.get("html") if 'class="tested"' in each.proto.body
+    )
     shown = re.findall("<li>(.*?)</li>", tested.partition("PureSVD")[2].partition("</ol>")[0])
     expected = evaluation.lists().query("user == @user")
     assert [(text.rpartition("> ")[2], "hit" in text) for text in shown] == list(
@@ -117,9 +133,16 @@ def test_a_slice_leads_to_its_users_and_a_user_to_the_lists_that_were_tested(vis
 
 
 def test_slices_follow_a_model_that_is_renamed_but_ranks_alike(visit):
-    tab = visit("evaluate", data=SMALL, models="toppop", model="item_knn").open("For whom does it fail?")
+    tab = visit("evaluate", data=SMALL, models="toppop", model="item_knn").open(
+        "For whom does it fail?"
+    )
     before = tab.table("No hit")
-    assert tab.set("model.shrinkage", "100").open("For whom does it fail?").table("No hit").equals(before)
+    assert (
+        tab.set("model.shrinkage", "100")
+        .open("For whom does it fail?")
+        .table("No hit")
+        .equals(before)
+    )
 
 
 def test_the_items_to_leave_out_outlast_a_visit_to_another_page(visit):
@@ -131,7 +154,9 @@ def test_the_items_to_leave_out_outlast_a_visit_to_another_page(visit):
 
 def test_uploaded_lists_take_part_and_a_link_asks_for_them(visit):
     lists = pd.concat(api.recommend_all(api.load(api.split(api.load(SMALL))[0]), "toppop"))
-    tab = visit("evaluate", data=SMALL, models="puresvd", with_own="no").upload("Lists made", csv(lists, "*live*.csv"))
+    tab = visit("evaluate", data=SMALL, models="puresvd", with_own="no").upload(
+        "Lists made", csv(lists, "*live*.csv")
+    )
     assert "clearly beats *live*" in tab.text
     assert "needs an upload: the lists *live*.csv" in visit("evaluate", **tab.link).text
     assert models(tab.click(r"Remove \*live\*")) == ["PureSVD"]
@@ -146,7 +171,9 @@ def test_a_test_file_on_another_scale_is_a_question(visit):
     assert f"shares {len(frame[::10])} of the data's" in tab.text
 
 
-@pytest.mark.parametrize(("metric", "label"), [("full_recall", "full recall@5"), ("ndcg", "nDCG@5")])
+@pytest.mark.parametrize(
+    ("metric", "label"), [("full_recall", "full recall@5"), ("ndcg", "nDCG@5")]
+)
 def test_an_experiment_opens_with_the_view_that_was_saved(visit, metric, label):
     saved = api.evaluate(api.load(SMALL), ["toppop", "puresvd"]).experiment(metric, 5).to_json()
     tab = visit("evaluate", data="toy").upload("Open a saved", ("saved.json", saved.encode()))
@@ -163,9 +190,9 @@ def test_an_old_experiment_opens_whole_and_says_what_was_corrected(visit, reques
 
 
 def test_the_whole_lineup_is_tuned_and_sent_to_evaluate(visit):
-    tab = visit("tune", data=SMALL, by="lineup", models="toppop rp3beta", with_own="no", trials="10").click(
-        "Tune them all"
-    )
+    tab = visit(
+        "tune", data=SMALL, by="lineup", models="toppop rp3beta", with_own="no", trials="10"
+    ).click("Tune them all")
     assert tab.table("Trials")["Trials"].tolist() == [1, 10]
     winner = api.tune(api.load(SMALL), "rp3beta", trials=10).best.spec.shortened()
     assert tab.click("Send the winners to Evaluate").link["models"] == f"toppop {winner.text}"
@@ -176,7 +203,11 @@ def test_a_plug_in_comes_from_the_environment_and_works_on_every_page(visit, mon
     (tmp_path / "mine.py").write_text(PLUGIN.replace('fault="none"', 'fault="none", size=4'))
     monkeypatch.setenv("CFCORE_PLUGINS", str(tmp_path / "mine.py"))
     with patch.dict(MODELS):
-        tab = visit("evaluate", data=SMALL, models="toppop").set("model", "mine").set("model.size", "8")
+        tab = (
+            visit("evaluate", data=SMALL, models="toppop")
+            .set("model", "mine")
+            .set("model.size", "8")
+        )
         assert lines(tab)["mine (size=8)"]["y"] == lines(tab)["TopPop"]["y"]
         for page in "tune", "predict", "recommend", "neighbors":
             assert not tab.go(page).app.error

@@ -55,7 +55,9 @@ def test_the_lists_on_the_map_are_those_of_recommend(visit):
 def test_an_entry_leads_on_with_its_columns_model(visit):
     tab = visit("recommend", data=SMALL, user="5", first="ease")
     best = api.recommend(api.load(SMALL), "ease", user=5).iloc[0]
-    page, link = next(lead[1:] for lead in tab.leads if lead[0] == "Prediction" and lead[2].get("model") == "ease")
+    page, link = next(
+        lead[1:] for lead in tab.leads if lead[0] == "Prediction" and lead[2].get("model") == "ease"
+    )
     predicted = visit(page, **link)
     assert f"Item {best['id']} scores {best['score']:.3g} for User 5" in predicted.text
     assert "EASE does not compare users" in predicted.follow("Neighbors").text
@@ -93,14 +95,25 @@ def test_a_rated_card_gives_its_place_to_the_next_and_the_others_stay(visit):
     tab = visit("recommend", **{"for": "me"})
 
     def cards():
-        return [each.key.partition("--")[0] for each in tab.app.get("button_group") if each.key.startswith("rate ")]
+        return [
+            each.key.partition("--")[0]
+            for each in tab.app.get("button_group")
+            if each.key.startswith("rate ")
+        ]
 
     before = cards()
     tab.set(before[1], 4.0)
-    assert [old == new for old, new in zip(before, cards(), strict=True)] == [True, False, True, True]
+    assert [old == new for old, new in zip(before, cards(), strict=True)] == [
+        True,
+        False,
+        True,
+        True,
+    ]
     tab.set("own item", "star trek")
     first_page = cards()
-    tab.click(next(button.label for button in tab.app.button if button.label.startswith("More of the")))
+    tab.click(
+        next(button.label for button in tab.app.button if button.label.startswith("More of the"))
+    )
     assert len({*first_page, *cards()}) == 8
 
 
@@ -108,7 +121,11 @@ def test_a_rated_card_gives_its_place_to_the_next_and_the_others_stay(visit):
     ("before", "other", "after"),
     [
         ("item_knn:similarity=cosine,k=10", "user_knn", "user_knn:similarity=cosine,k=10"),
-        ("item_knn:similarity=cosine,min_overlap=3,popularity_penalty=0.2", "corngbr", "corngbr:min_overlap=3"),
+        (
+            "item_knn:similarity=cosine,min_overlap=3,popularity_penalty=0.2",
+            "corngbr",
+            "corngbr:min_overlap=3",
+        ),
         ("item_knn:k=10,popularity_penalty=0.2", "puresvd", "puresvd:popularity_penalty=0.2"),
         ("mf:regularization=0.2", "ease", "ease"),
     ],

@@ -22,9 +22,9 @@ def kernel_signatures():
 def launch():
     from streamlit.testing.v1 import AppTest
 
-    from cfcore.ui import shell
+    from cfcore.ui.shell import frame
 
-    warm_up, shell.warm_up = shell.warm_up, lambda: None
+    warm_up, frame.warm_up = frame.warm_up, lambda: None
     app = AppTest.from_file(str(Path(__file__).parents[2] / "app.py"), default_timeout=600).run()
     first_page = len(app.get("plotly_chart")), kernel_signatures()
     warm_up()
@@ -35,7 +35,9 @@ def launch():
 
 
 def test_no_page_waits_for_the_compiler():
-    (charts, used_at_first), warmed, compiled_later = json.loads(subprocess.check_output([sys.executable, __file__]))
+    (charts, used_at_first), warmed, compiled_later = json.loads(
+        subprocess.check_output([sys.executable, __file__])
+    )
     assert (charts, used_at_first) == (4, [])
     assert warmed
     assert compiled_later == []

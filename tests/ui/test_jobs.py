@@ -7,10 +7,10 @@ import weakref
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from cfcore.errors import Cancelled, Question
+from cfcore.errors import AmbiguityError, CancelledError
 from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import checkpoint
-from cfcore.ui import jobs
+from cfcore.ui.framework import jobs
 
 
 def endless(k=None):
@@ -25,7 +25,7 @@ def test_cancel_stops_the_work():
     assert not job.wait(0.05)
     job.cancel()
     assert job.done.wait(30)
-    assert isinstance(job.failure, Cancelled)
+    assert isinstance(job.failure, CancelledError)
     assert not job.was_abandoned
 
 
@@ -40,13 +40,13 @@ def test_new_work_in_a_slot_stops_the_old(monkeypatch):
     def script(work):
         import streamlit as st
 
-        from cfcore.ui import jobs
+        from cfcore.ui.framework import jobs
 
         jobs.stream("slot", 1, work, st.slider("k", 1, 9))
 
     monkeypatch.setattr(jobs, "_ABANDONED_SECONDS", 600)
     app = AppTest.from_function(script, args=(endless,), default_timeout=60).run()
-    slots = app.session_state["cfcore.ui.jobs._Slots"]
+    slots = app.session_state["cfcore.ui.framework.jobs._Slots"]
     first = slots.jobs["slot"]
     app.slider[0].set_value(2).run()
     assert first.done.wait(30)
@@ -83,7 +83,7 @@ def test_quick_changes_never_lose_the_slot():
     def script():
         import streamlit as st
 
-        from cfcore.ui import jobs
+        from cfcore.ui.framework import jobs
 
         # An earlier run that is still going may empty the slot at any moment.
         wait = jobs.Job.wait
@@ -100,7 +100,7 @@ class Table:
     """Stands for the large data of some work."""
 
 
-@pytest.mark.parametrize("kind", [Question, KeyError])
+@pytest.mark.parametrize("kind", [AmbiguityError, KeyError])
 def test_a_failure_keeps_what_it_says_and_none_of_the_works_data(kind):
     tables = []
 
@@ -121,7 +121,7 @@ def test_a_failure_keeps_what_it_says_and_none_of_the_works_data(kind):
     finally:
         gc.enable()
     assert "Which column?" in str(job.failure)
-    if kind is Question:
+    if kind is AmbiguityError:
         assert job.failure.option == "item"
     else:
         assert "in work" in str(job.failure)  # The log still says where it happened.

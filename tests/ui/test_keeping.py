@@ -10,7 +10,8 @@ from cfcore.data.reading import File, Reading, read
 from cfcore.data.reading.table import Table
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.paths import SERVED_VARIABLE
-from cfcore.ui import keeping, sources, uploads
+from cfcore.ui.common import sources
+from cfcore.ui.framework import uploads, workspace
 
 MINUTE, MEGABYTE = 60, 10**6
 
@@ -18,13 +19,13 @@ MINUTE, MEGABYTE = 60, 10**6
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0)
-    monkeypatch.setattr(keeping, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(workspace, "time", SimpleNamespace(monotonic=lambda: clock.now))
     monkeypatch.setenv("CFCORE_MEMORY_GB", "0.02")  # Which leaves 3 MB for the tabs that are away.
     return clock
 
 
 def test_things_outlast_half_an_hour_away_but_not_a_day(clock):
-    tabs = keeping.Tabs()
+    tabs = workspace.Tabs()
     for token in "open", "away":
         tabs.arrive(token)
         tabs.things_of(token)[dict] = {"Up": 5.0}
@@ -36,14 +37,18 @@ def test_things_outlast_half_an_hour_away_but_not_a_day(clock):
 
 
 def test_the_largest_things_go_first_but_never_during_a_reload(clock):
-    tabs = keeping.Tabs()
+    tabs = workspace.Tabs()
     for token, size in ("a", 1), ("b", 5), ("c", 1):
         tabs.arrive(token)
         tabs.things_of(token).update({bytes: bytes(size * MEGABYTE), dict: {"Up": 5.0}})
         tabs.leave(token)
     for clock.now, of_b in (5, [bytes, dict]), (5 * MINUTE, [dict]):
         tabs.tidy()
-        assert [list(tabs.things_of(token)) for token in "abc"] == [[bytes, dict], of_b, [bytes, dict]]
+        assert [list(tabs.things_of(token)) for token in "abc"] == [
+            [bytes, dict],
+            of_b,
+            [bytes, dict],
+        ]
 
 
 def alive(kind):
@@ -81,8 +86,8 @@ def test_a_tab_that_is_away_lets_go_of_served_files_and_keeps_its_upload(clock, 
     upload = uploads.Attempt("upload", (File("mine.csv", b"user,item\na,x\nb,y\n"),))
     on_server = uploads.Attempt("file:served.csv", (Path("served.csv"),))
     loaded = {attempt.name: (attempt, read(upload.files)) for attempt in (upload, on_server)}
-    held = sources._Held(uploads.Files(loaded))
-    tabs = keeping.Tabs()
+    held = sources.TabFiles(uploads.UploadState(loaded))
+    tabs = workspace.Tabs()
     tabs.arrive("away")
     tabs.things_of("away")[type(held)] = held
     tabs.leave("away")

@@ -37,11 +37,16 @@ def test_sentences_follow_the_numbers(visit):
     assert "This user has no neighbors" in alone
     assert "No neighbor rated" not in alone
     assert "Others predict" not in alone
-    assert "everyone has the same mean" in visit("learn", step="2", table=",a,b,c\nAnn,5,1,\nBen,2,4,3").text
+    assert (
+        "everyone has the same mean"
+        in visit("learn", step="2", table=",a,b,c\nAnn,5,1,\nBen,2,4,3").text
+    )
 
 
 @pytest.mark.parametrize("step", ["1", "2", "factors"])
-@pytest.mark.parametrize("table", [ALL_FIVES, NO_ANN, ",a,b\nx,0,0\ny,0,0", ",name,_index\n0,-3,\n1,,7"])
+@pytest.mark.parametrize(
+    "table", [ALL_FIVES, NO_ANN, ",a,b\nx,0,0\ny,0,0", ",name,_index\n0,-3,\n1,,7"]
+)
 def test_odd_tables_work_in_every_step(visit, step, table):
     tab = visit("learn", step=step, table=table)
     assert tab.charts or tab.pictures

@@ -3,11 +3,17 @@
 import pytest
 
 from cfcore.runtime.paths import SERVED_VARIABLE
-from cfcore.ui.choices import DECLARED
+from cfcore.ui.framework.choices import DECLARED
 
 
 def test_choices_survive_page_switches_and_a_new_tab(visit):
-    tab = visit("predict").set("data", "toy").set("model", "user_knn").set("model.k", "2").set("user", "Dev")
+    tab = (
+        visit("predict")
+        .set("data", "toy")
+        .set("model", "user_knn")
+        .set("model.k", "2")
+        .set("user", "Dev")
+    )
     tab.set("min_item_ratings", "3").set("item", "Brazil")
     shown = tab.text
     assert "Dev would give Brazil" in shown
@@ -21,7 +27,9 @@ def test_controls_without_effect_are_hidden(visit):
     assert not tab.set("model.rank_by", "score").has("model.popularity_penalty")
     assert tab.set("model.similarity", "jaccard").has("model.like")
     assert tab.set("model.combine", "sum").has("model.popularity_penalty")
-    tab.set("model.popularity_penalty", "0.2").set("model.combine", "weighted").set("model.center", "none")
+    tab.set("model.popularity_penalty", "0.2").set("model.combine", "weighted").set(
+        "model.center", "none"
+    )
     assert not tab.has("model.negative")
     assert tab.link["model"] == "item_knn:similarity=jaccard,center=none"
     assert not tab.app.warning
@@ -57,7 +65,13 @@ def test_an_edited_link_gives_a_message_and_the_default(visit, page, name, value
 
 def test_a_link_that_needs_an_upload_says_so_and_resumes_after_it(visit, shared):
     file = shared / "inputs" / "clean.csv"
-    first = visit("data").upload("Ratings", file).click("Swap users and items").go("predict").set("user", "Up")
+    first = (
+        visit("data")
+        .upload("Ratings", file)
+        .click("Swap users and items")
+        .go("predict")
+        .set("user", "Up")
+    )
     second = visit("predict", **first.link)
     assert "needs an upload" in second.text
     assert "Zoë" not in second.text
@@ -87,6 +101,17 @@ def test_a_download_waits_for_the_visitor_and_can_be_tried_again(visit, site):
 
 def test_other_data_resets_just_the_choices_that_belong_to_one_data_set(visit):
     tab = visit(
-        "predict", data="toy", user="Ann", min_item_ratings="2", relevant="4", model="toppop", max_n="5", bogus="1"
+        "predict",
+        data="toy",
+        user="Ann",
+        min_item_ratings="2",
+        relevant="4",
+        model="toppop",
+        max_n="5",
+        bogus="1",
     )
-    assert tab.set("data", "synthetic").link == {"data": "synthetic", "model": "toppop", "max_n": "5"}
+    assert tab.set("data", "synthetic").link == {
+        "data": "synthetic",
+        "model": "toppop",
+        "max_n": "5",
+    }

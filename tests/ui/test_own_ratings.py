@@ -66,7 +66,8 @@ def test_the_browser_is_told_no_path_and_the_link_no_rating(tab, served):
 
 
 def restored(copy, revision=0):
-    from cfcore.ui import own_ratings, ratings_backup
+    from cfcore.ui.common import own_ratings
+    from cfcore.ui.shell import ratings_backup
 
     everything = own_ratings.AllRatings(revision=revision)
     ratings_backup.restore(everything, copy)
@@ -118,7 +119,7 @@ def test_a_malformed_copy_gives_no_ratings(copy):
 
 def test_a_rating_off_the_scale_is_brought_onto_it():
     from cfcore import api
-    from cfcore.ui.own_ratings import AllRatings, OwnRatings, Rating
+    from cfcore.ui.common.own_ratings import AllRatings, OwnRatings, Rating
 
     data = api.load("toy").data
     item = data.items.ids[0]

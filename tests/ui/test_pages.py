@@ -36,7 +36,13 @@ def test_every_page_shows_something_before_the_first_click(visit, page):
 @pytest.mark.parametrize("page", PAGES)
 def test_every_control_has_help(visit, page):
     app = visit(page, data=SMALL).app
-    controls = [*app.selectbox, *app.select_slider, *app.toggle, *app.multiselect, *app.number_input]
+    controls = [
+        *app.selectbox,
+        *app.select_slider,
+        *app.toggle,
+        *app.multiselect,
+        *app.number_input,
+    ]
     assert controls
     assert [control.label for control in controls if not control.help] == []
 
@@ -44,8 +50,13 @@ def test_every_control_has_help(visit, page):
 @pytest.mark.parametrize("model", GENERAL_MODELS)
 def test_every_model_works_on_the_pages_that_inspect_it(visit, model):
     tab = visit("neighbors", data=SMALL, model=model, kind="item")
-    for kind, comparing in ("item", {*COMPARE_BOTH, "ease", "graph", "rp3beta"}), ("user", COMPARE_BOTH):
-        expected = f"Nearest to {kind.title()}" if model in comparing else f"does not compare {kind}s"
+    for kind, comparing in (
+        ("item", {*COMPARE_BOTH, "ease", "graph", "rp3beta"}),
+        ("user", COMPARE_BOTH),
+    ):
+        expected = (
+            f"Nearest to {kind.title()}" if model in comparing else f"does not compare {kind}s"
+        )
         assert expected in tab.set("kind", kind).text
     assert tab.go("predict").pictures
     assert len(tab.go("recommend").lists) == 4
@@ -54,7 +65,11 @@ def test_every_model_works_on_the_pages_that_inspect_it(visit, model):
 
 def test_data_page_states_counts_head_and_terms(visit):
     tab = visit("data")
-    assert (tab.metrics["Users"], tab.metrics["Items"], tab.metrics["Ratings"]) == ("671", "9,066", "100,004")
+    assert (tab.metrics["Users"], tab.metrics["Items"], tab.metrics["Ratings"]) == (
+        "671",
+        "9,066",
+        "100,004",
+    )
     counts = api.load("movielens-small").data.to_frame()["item"].value_counts()
     head = int((counts.cumsum() < 0.33 * 100_004).sum()) + 1
     assert f"{head} items, 3% of the catalogue, hold 33% of the ratings" in tab.text
@@ -90,11 +105,18 @@ def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
     model = "user_knn:similarity=msd,center=none,combine=average"
     tab = visit("predict", data="toy", model=model, user="Ann", item="Dune")
     assert "would give Dune a 3.33, from 3 votes" in tab.text
-    assert re.findall('class="term">([^<]*)', tab.pictures[0]) == ["+1.67", "+1", "+0.667", "3.33"]  # (5 + 3 + 2) / 3
+    assert re.findall('class="term">([^<]*)', tab.pictures[0]) == [
+        "+1.67",
+        "+1",
+        "+0.667",
+        "3.33",
+    ]  # (5 + 3 + 2) / 3
     assert "Fallback: Only 3 of the required 5" in tab.set("model.min_neighbors", "5").text
 
 
-@pytest.mark.parametrize(("words", "item"), [("the matrix", "2571"), ("AMÉLIE", "4973"), ("leon professional", "293")])
+@pytest.mark.parametrize(
+    ("words", "item"), [("the matrix", "2571"), ("AMÉLIE", "4973"), ("leon professional", "293")]
+)
 def test_a_few_words_find_a_title(visit, words, item):
     assert visit("predict").set("item search", words).link["item"] == item
 
@@ -144,9 +166,16 @@ def test_lists_can_be_filtered_by_genre_and_to_the_tail(visit):
 def test_what_if_scores_the_edited_history_and_marks_moves(visit):
     loaded = api.load("movielens-small")
     history = loaded.data.to_frame().query("user == '1'").set_index("item")["rating"].to_dict()
-    tab = visit("recommend", user="1", second="nncosngbr_raw").set("edit", "1172").set("edit_to", "0.5")
+    tab = (
+        visit("recommend", user="1", second="nncosngbr_raw")
+        .set("edit", "1172")
+        .set("edit_to", "0.5")
+    )
     expected = api.recommend(loaded, "nncosngbr_raw", profile=history | {"1172": 0.5})
-    assert tab.table("reason").query("model == 'nncosngbr_raw'")["item"].tolist() == expected["id"].tolist()
+    assert (
+        tab.table("reason").query("model == 'nncosngbr_raw'")["item"].tolist()
+        == expected["id"].tolist()
+    )
     assert "▲" in "".join(tab.set("edit_to", "remove").lists)
 
 
@@ -161,7 +190,9 @@ def test_a_visitor_starts_from_popularity_and_gets_personal_lists(visit):
 
 
 def test_an_export_becomes_the_profile(visit, shared):
-    tab = visit("recommend", **{"for": "me"}).upload("Letterboxd", shared / "inputs" / "profile-imdb.csv")
+    tab = visit("recommend", **{"for": "me"}).upload(
+        "Letterboxd", shared / "inputs" / "profile-imdb.csv"
+    )
     assert "Imported 4 ratings" in tab.text
     assert "Not found: A Film Nobody Made" in tab.text
     assert "Hamlet (1996)" in tab.lists[0]
@@ -172,11 +203,16 @@ def test_a_sweep_picks_the_engines_winner_and_one_click_adopts_it(visit):
     tab = visit("tune", data=SMALL, model="puresvd")
     best = api.tune(api.load(SMALL), "puresvd", sweep={"factors": []}).best.spec
     assert tab.click("Use in the sidebar").link["model"] == best.shortened().text
-    assert json.loads(tab.set("across", "popularity_penalty").charts[0].proto.spec)["data"][0]["type"] == "heatmap"
+    assert (
+        json.loads(tab.set("across", "popularity_penalty").charts[0].proto.spec)["data"][0]["type"]
+        == "heatmap"
+    )
 
 
 def test_a_search_runs_its_budget(visit):
-    tab = visit("tune", data=SMALL, model="nncosngbr_raw", by="search", trials="10").click("Start the search")
+    tab = visit("tune", data=SMALL, model="nncosngbr_raw", by="search", trials="10").click(
+        "Start the search"
+    )
     trials = tab.table("Goal")
     assert len(trials) == 10
     assert f"is {trials['Goal'].max():.3f} on validation data" in tab.text
@@ -186,7 +222,9 @@ def test_the_frontier_marks_the_best_trade_offs(visit):
     tab = visit("tune", data=SMALL, by="frontier", contenders="toppop puresvd:factors=5")
     *models, rings = json.loads(tab.charts[0].proto.spec)["data"]
     points = [point for trace in models for point in zip(trace["x"], trace["y"], strict=True)]
-    unbeaten = {p for p in points if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points)}
+    unbeaten = {
+        p for p in points if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points)
+    }
     assert set(zip(rings["x"], rings["y"], strict=True)) == unbeaten
 
 
@@ -239,7 +277,10 @@ def test_the_pair_view_marks_the_ratings_that_count(visit):
 
 def test_the_filters_apply_to_the_visitor(visit, shared):
     tab = (
-        visit("recommend", **{"for": "me"}).set("own item", "pulp fiction").set("rate 296", 1.0).set("liked_from", "4")
+        visit("recommend", **{"for": "me"})
+        .set("own item", "pulp fiction")
+        .set("rate 296", 1.0)
+        .set("liked_from", "4")
     )
     assert "The 1 item rated below 4 will not be recommended" in tab.text
     assert "Pulp Fiction" not in "".join(tab.lists)
@@ -257,4 +298,6 @@ def test_a_shops_pages_show_repeats_dates_and_counts(visit, shared):
     history, *lists = tab.go("recommend").lists
     assert re.search("2 times.*?last on 2024-06-15", history)
     assert "milk" not in "".join(re.findall('class="title">[^<]*', "".join(lists)))
-    assert re.search("1. milk</span>.*?>again<", tab.set("repeats", "include").set("model", "buy_again").lists[3])
+    assert re.search(
+        "1. milk</span>.*?>again<", tab.set("repeats", "include").set("model", "buy_again").lists[3]
+    )

@@ -46,7 +46,10 @@ def test_a_long_fit_elsewhere_waits_too(visit, monkeypatch, page):
 def test_one_fit_serves_all_later_users(visit, monkeypatch):
     estimate(monkeypatch, 120, 0)
     visit("recommend", data=DATA, model="ease", user="1").click("Fit it")
-    assert "to fit" not in visit("recommend", data=DATA, model="ease:popularity_penalty=0.1", user="2").text
+    assert (
+        "to fit"
+        not in visit("recommend", data=DATA, model="ease:popularity_penalty=0.1", user="2").text
+    )
 
 
 def test_a_slow_download_is_prepared_first(visit, monkeypatch):
@@ -65,7 +68,9 @@ def test_a_slow_download_is_prepared_first(visit, monkeypatch):
 @pytest.mark.parametrize("served", ["folder", "folder/ratings.csv"])
 def test_a_served_file_that_changes_is_read_again(visit, monkeypatch, tmp_path, served):
     (tmp_path / "folder").mkdir()
-    (path := tmp_path / "folder" / "ratings.csv").write_text("user,item,rating\na,x,1\nb,x,5\nb,y,3\n")
+    (path := tmp_path / "folder" / "ratings.csv").write_text(
+        "user,item,rating\na,x,1\nb,x,5\nb,y,3\n"
+    )
     monkeypatch.setenv(SERVED_VARIABLE, os.fspath(tmp_path / served))
     name = f"file:{(tmp_path / served).name}"
     tab = visit("data", data=name)

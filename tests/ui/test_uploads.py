@@ -41,8 +41,14 @@ def csv(rows, header="user,item,rating"):
 @pytest.mark.parametrize("name", LIKE_CLEAN.split())
 def test_sample_files_load_by_upload(visit, shared, name):
     metrics = visit("data", data="toy").upload("Ratings", shared / "inputs" / name).metrics
-    assert (metrics["Users"], metrics["Items"], metrics.get("Ratings") or metrics["Interactions"]) == ("4", "5", "12")
-    assert metrics.get("Mean rating") == {"purchases.csv": None, "netflix-blocks.txt": "3.42"}.get(name, "3.25")
+    assert (
+        metrics["Users"],
+        metrics["Items"],
+        metrics.get("Ratings") or metrics["Interactions"],
+    ) == ("4", "5", "12")
+    assert metrics.get("Mean rating") == {"purchases.csv": None, "netflix-blocks.txt": "3.42"}.get(
+        name, "3.25"
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,7 +79,9 @@ def test_a_bad_file_leaves_the_loaded_data_in_place(visit, shared):
 
 
 def test_an_unclear_file_asks_and_takes_the_answer(visit):
-    rows = "\n".join(f"u{user},i{item},{(user + item) % 6}" for user in range(10) for item in range(12))
+    rows = "\n".join(
+        f"u{user},i{item},{(user + item) % 6}" for user in range(10) for item in range(12)
+    )
     tab = visit("data", data="toy").upload("Ratings", csv(rows))
     assert tab.app.error
     assert tab.metrics["Ratings"] == "17"
@@ -106,15 +114,27 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
         for page in PAGES:
             tab.go(page)
             messages = [each.value.replace("\\", "") for each in (*tab.app.error, *tab.app.info)]
-            assert tab.charts or tab.pictures or tab.lists or tab.scenes or tab.app.dataframe or messages, page
-            assert all(page in EXPECTED and re.search(EXPECTED[page], each) for each in messages), (page, messages)
+            assert (
+                tab.charts
+                or tab.pictures
+                or tab.lists
+                or tab.scenes
+                or tab.app.dataframe
+                or messages
+            ), page
+            assert all(page in EXPECTED and re.search(EXPECTED[page], each) for each in messages), (
+                page,
+                messages,
+            )
             for key, view in VIEWS:
                 if tab.has(key):
                     tab.set(key, view)
 
 
 def test_implicit_data_offers_nothing_that_needs_stars(visit, shared):
-    tab = visit("data", model="svdpp").upload("Ratings", shared / "data" / "lastfm-2k" / "user_artists.dat")
+    tab = visit("data", model="svdpp").upload(
+        "Ratings", shared / "data" / "lastfm-2k" / "user_artists.dat"
+    )
     assert "svdpp needs ratings" in tab.text
     assert not {"SVD++", "CorNgbr", "MovieAvg"} & set(tab.control("model").options)
     assert MODELS["ials"].title in tab.control("model").options
@@ -141,7 +161,10 @@ def titles(tab):
 def test_an_upload_opens_with_its_reading_in_one_sentence(visit, shared):
     tab = visit("data", data="toy").upload("Ratings", shared / "inputs/reading/shop-blank-sku.csv")
     assert "5 customers bought 5 products, in 2024." in tab.text
-    assert "customers from “Email”, products from “Lineitem name”, counts from “Lineitem quantity”" in tab.text
+    assert (
+        "customers from “Email”, products from “Lineitem name”, counts from “Lineitem quantity”"
+        in tab.text
+    )
     assert "16 kept, 8 merged as repeats" in tab.text
 
 
@@ -171,13 +194,24 @@ def test_real_kinds_load_by_upload_and_again_from_their_link(visit, shared, name
 
 
 def test_rows_and_missing_ids_are_chosen_on_the_page(visit, shared):
-    tab = visit("data").upload("Ratings", shared / "inputs/reading/returns-by-status.csv").click("Keep them")
+    tab = (
+        visit("data")
+        .upload("Ratings", shared / "inputs/reading/returns-by-status.csv")
+        .click("Keep them")
+    )
     assert tab.metrics["Interactions"] == "32"
-    assert tab.set("loaded keep", ["status = returned", "status = cancelled"]).metrics["Interactions"] == "5"
+    assert (
+        tab.set("loaded keep", ["status = returned", "status = cancelled"]).metrics["Interactions"]
+        == "5"
+    )
     assert json.loads(tab.link["read"])["keep"] == ["status=returned,cancelled"]
     tab.set("loaded keep", []).set("loaded drop", ["status = cancelled"])
     assert "31 kept, 1 filtered out" in tab.text
-    tab = visit("data").upload("Ratings", csv("guest,x,1\na,x,2\nb,y,3")).set("loaded missing_ids", "guest")
+    tab = (
+        visit("data")
+        .upload("Ratings", csv("guest,x,1\na,x,2\nb,y,3"))
+        .set("loaded missing_ids", "guest")
+    )
     assert tab.metrics["Users"] == "2"
 
 
@@ -185,7 +219,9 @@ def test_rows_and_missing_ids_are_chosen_on_the_page(visit, shared):
 def test_options_belong_to_the_file_that_they_were_chosen_for(visit, option):
     other = csv("p,1,5\np,2,1\nq,3,4", "member,film,stars")
     first = visit("data").upload("Ratings", FILMS)
-    link = (first.click("Swap users and items") if "swap" in option else first).link | {"read": json.dumps(option)}
+    link = (first.click("Swap users and items") if "swap" in option else first).link | {
+        "read": json.dumps(option)
+    }
     reloaded = visit("data", **link).upload("Ratings", other)
     assert "2 members rated 3 films" in reloaded.text
     assert "read" not in reloaded.link
@@ -203,10 +239,16 @@ def test_a_catalogue_in_the_same_box_is_taken_as_the_titles(visit):
 
 
 def test_details_merge_and_a_file_can_be_removed(visit):
-    tab = visit("data").upload("Ratings", csv("a,1,Up,5\na,2,Heat,1\nb,1,Up,4", "user,item,title,rating"))
+    tab = visit("data").upload(
+        "Ratings", csv("a,1,Up,5\na,2,Heat,1\nb,1,Up,4", "user,item,title,rating")
+    )
     tab.upload("Titles", ("genres.csv", b"item,genres\n1,Family\n2,Crime\n"))
     assert titles(tab) == ["Heat", "Up"]
-    tab.upload("Titles", ("one.csv", b"item,title\n2,Heat II\n"), ("people.csv", b"user,country\na,Peru\nb,Fiji\n"))
+    tab.upload(
+        "Titles",
+        ("one.csv", b"item,title\n2,Heat II\n"),
+        ("people.csv", b"user,country\na,Peru\nb,Fiji\n"),
+    )
     assert "Kept the users' country." in tab.text
     assert titles(tab) == ["Heat II", "Up"]
     assert titles(tab.click("Remove one\\.csv")) == ["Heat", "Up"]
@@ -230,5 +272,7 @@ def test_an_experiment_keeps_its_rows_and_missing_ids(visit, shared):
     saved["data"]["options"] = {"drop": ["status=returned"], "missing_ids": "108"}
     saved["models"] = [{"model": "toppop", "settings": {}}]
     tab = visit("data").upload("Ratings", FILMS).go("evaluate")
-    tab.upload("Open a saved experiment", ("saved.json", json.dumps(saved).encode())).go("data").upload("Ratings", path)
+    tab.upload("Open a saved experiment", ("saved.json", json.dumps(saved).encode())).go(
+        "data"
+    ).upload("Ratings", path)
     assert "24 kept, 4 blank, 4 filtered out" in tab.text

@@ -7,7 +7,7 @@ def test_a_widget_that_is_reported_again_unchanged_does_not_bring_its_value_back
     def script():
         import streamlit as st
 
-        from cfcore.ui import widgets
+        from cfcore.ui.framework import widgets
 
         kept = []
         binding = widgets.bound("user", "Ann", kept.append)
@@ -23,7 +23,7 @@ def test_a_widget_whose_page_is_gone_changes_nothing():
     def script():
         import streamlit as st
 
-        from cfcore.ui import widgets
+        from cfcore.ui.framework import widgets
 
         widgets.bound("user", "Ann", st.text)["on_change"]()
 

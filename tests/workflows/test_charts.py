@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from cfcore.workflows.charts.lines import Line, Panel, line_chart
-from cfcore.workflows.charts.style import Look
+from cfcore.reporting.charts.lines import Line, Panel, line_chart
+from cfcore.reporting.charts.style import Look
 from tests.helpers import panels_of
 
 LOOK = Look("#000000", "solid", "circle")
@@ -14,12 +14,16 @@ LOOK = Look("#000000", "solid", "circle")
 
 def read_off(svg):
     """The first line's points, by interpolating between the first panel's tick labels."""
-    labels = ElementTree.fromstring(svg).find(".//*[@class='panel']").findall(".//*[@font-size='12']")
+    labels = (
+        ElementTree.fromstring(svg).find(".//*[@class='panel']").findall(".//*[@font-size='12']")
+    )
     (line, *_), axes = panels_of(svg)[0].values(), []
     pixels = np.array([point.split(",") for point in line["points"].split()], float).T
     for name, anchor, shift, along in ("x", "middle", 0, pixels[0]), ("y", "end", 4, pixels[1]):
         ticks = [
-            (float(each.get(name)) - shift, float(each.text)) for each in labels if each.get("text-anchor") == anchor
+            (float(each.get(name)) - shift, float(each.text))
+            for each in labels
+            if each.get("text-anchor") == anchor
         ]
         axes.append(np.polyval(np.polyfit(*zip(*ticks, strict=True), 1), along))
     return axes
@@ -30,7 +34,9 @@ def read_off(svg):
 def test_a_line_can_be_read_off_its_axes(seed, own_scales):
     random = np.random.default_rng(seed)
     x, size = np.arange(1, random.integers(3, 200)), 10 ** random.uniform(-4, 1)
-    panels = [Panel("", "N", [Line("a", LOOK, x, size * random.random(len(x)), "")]) for _ in range(3)]
+    panels = [
+        Panel("", "N", [Line("a", LOOK, x, size * random.random(len(x)), "")]) for _ in range(3)
+    ]
     across, up = read_off(line_chart("", "", panels, own_scales))
     np.testing.assert_allclose(across, x, atol=len(x) / 1000)
     np.testing.assert_allclose(up, panels[0].lines[0].y, atol=size / 500)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from cfcore import api
+from cfcore.exploring.factors import factors_of, standing
+from cfcore.exploring.rating_table import rating_table
 from cfcore.models.registry import MODELS, fit
-from cfcore.workflows.factors import factors_of, standing
 from cfcore.workflows.predict import predict
 from cfcore.workflows.queries import Queries
-from cfcore.workflows.rating_table import rating_table
 from tests.workflows.test_maps import GENRES, three_tastes
 
 
@@ -34,7 +34,9 @@ def test_a_predictions_factor_terms_are_named_by_their_ends():
     spec = MODELS.parse("mf:factors=3")
     found = predict(data, spec, Queries.of_user(data, 0), 1)
     assert sorted(found.terms["label"][3:]) == factors_of(data, spec).names
-    assert found.score == pytest.approx(fit(spec.text, data).scores(Queries.of_user(data, 0))[0, 1], abs=1e-5)
+    assert found.score == pytest.approx(
+        fit(spec.text, data).scores(Queries.of_user(data, 0))[0, 1], abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("whole", [False, True])
@@ -48,7 +50,9 @@ def test_the_table_and_its_reconstruction(whole):
         return cells.reshape(120, 2, 160, 2).mean(axis=(1, 3)) if whole else cells
 
     np.testing.assert_allclose(table.cells, pictured(ratings))
-    np.testing.assert_allclose(table.rebuilt(3), pictured(left[:, :3] * sizes[:3] @ right[:3]), atol=1e-3)
+    np.testing.assert_allclose(
+        table.rebuilt(3), pictured(left[:, :3] * sizes[:3] @ right[:3]), atol=1e-3
+    )
     assert table.held[2] == pytest.approx((sizes[:3] ** 2).sum() / (sizes**2).sum(), abs=1e-5)
     assert table.filled == pytest.approx((ratings[np.ix_(table.users, table.items)] != 0).mean())
     assert (np.diff(data.popularity[table.items]) <= 0).all()

@@ -7,14 +7,14 @@ from scipy.spatial.distance import cdist
 
 from cfcore import api
 from cfcore.data.dataset import Dataset
-from cfcore.errors import Cancelled
+from cfcore.errors import CancelledError
+from cfcore.exploring import maps
+from cfcore.exploring.colourings import colourings
 from cfcore.models.registry import MODELS, fit
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.progress import Progress, watched
-from cfcore.workflows import maps
-from cfcore.workflows.colourings import colourings
 from cfcore.workflows.queries import Queries
-from cfcore.workflows.recommend import ListRules
+from cfcore.workflows.recommend import ListOptions
 from tests.helpers import python
 
 GENRES = ["Horror", "Musical", "Western"]
@@ -26,7 +26,9 @@ def three_tastes(titled=True):
     chance = np.where(users % 3 == items % 3, 0.5, 0.02) * np.where(items < 90, 1, 0.25)
     chosen = np.random.default_rng(0).random(chance.shape) < chance
     data = Dataset.from_columns(users[chosen], items[chosen])
-    details = pd.DataFrame({"title": [f"Film {at}" for at in range(99)], "genres": GENRES * 33}, map(str, range(99)))
+    details = pd.DataFrame(
+        {"title": [f"Film {at}" for at in range(99)], "genres": GENRES * 33}, map(str, range(99))
+    )
     return data.with_item_details(details) if titled else data
 
 
@@ -36,7 +38,9 @@ def nearest_on_map(places, count):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["item", "user"])
-@pytest.mark.parametrize("model", ["item_knn", "puresvd:factors=5", "ease", "toppop", "puresvd:factors=1"])
+@pytest.mark.parametrize(
+    "model", ["item_knn", "puresvd:factors=5", "ease", "toppop", "puresvd:factors=1"]
+)
 def test_planted_tastes_lie_apart_and_get_their_names(model, kind):
     data = three_tastes()
     chart = maps.map_of(data, MODELS.parse(model, True), kind)
@@ -52,7 +56,11 @@ def test_planted_tastes_lie_apart_and_get_their_names(model, kind):
 def test_without_titles_a_group_is_named_after_its_most_rated_item():
     data = three_tastes(titled=False)
     chart = maps.map_of(data, MODELS.parse("item_knn", True), "item")
-    leaders = chart.points.assign(count=data.popularity[chart.points.index]).groupby("group")["count"].idxmax()
+    leaders = (
+        chart.points.assign(count=data.popularity[chart.points.index])
+        .groupby("group")["count"]
+        .idxmax()
+    )
     assert chart.groups["name"].tolist() == [f"Around Item {item}" for item in leaders]
 
 
@@ -66,7 +74,8 @@ def test_the_same_data_gives_the_same_map():
 @pytest.mark.slow
 def test_a_setting_that_needs_no_refit_still_moves_the_map_if_it_changes_the_weights():
     plain, weighted = (
-        maps.map_of(three_tastes(), MODELS.parse(each, True), "item") for each in ("graph", "graph:gamma=1")
+        maps.map_of(three_tastes(), MODELS.parse(each, True), "item")
+        for each in ("graph", "graph:gamma=1")
     )
     assert not plain.points.equals(weighted.points)
 
@@ -76,7 +85,7 @@ def test_the_layout_reports_progress_and_can_be_cancelled():
         def should_stop(self):
             return self.stage == "Laying out the map" and self.fraction > 0.3
 
-    with watched(Impatient()), pytest.raises(Cancelled):
+    with watched(Impatient()), pytest.raises(CancelledError):
         maps.map_of(three_tastes(), MODELS.parse("item_knn:shrinkage=7", True), "item")
 
 
@@ -85,17 +94,26 @@ def test_rare_items_and_visitors_are_placed_among_their_kind(monkeypatch):
     data, spec = three_tastes(), MODELS.parse("item_knn:shrinkage=1", True)
 
     def taste_at(chart, places):
-        return chart.points.index[cdist(places, chart.points[["x", "y"]]).argmin(axis=1)].to_numpy() % 3
+        return (
+            chart.points.index[cdist(places, chart.points[["x", "y"]]).argmin(axis=1)].to_numpy()
+            % 3
+        )
 
     items, rare = maps.map_of(data, spec, "item"), np.arange(90, 99)
     assert not items.points.index.isin(rare).any()
     assert taste_at(items, maps.places_of(data, items, rare)).tolist() == (rare % 3).tolist()
     visitor = Queries.of_profile(data, dict.fromkeys(["2", "5", "8", "11"], 1))
-    assert taste_at(maps.map_of(data, spec, "user"), [maps.neighborhood(data, spec, "user", visitor).place]) == [2]
-    assert set(taste_at(items, maps.list_on_map(data, spec, spec, visitor, ListRules()).places)) == {2}
+    assert taste_at(
+        maps.map_of(data, spec, "user"), [maps.neighborhood(data, spec, "user", visitor).place]
+    ) == [2]
+    assert set(
+        taste_at(items, maps.list_on_map(data, spec, spec, visitor, ListOptions()).places)
+    ) == {2}
 
 
-@pytest.mark.parametrize("model", ["item_knn", "item_knn:similarity=jaccard,popularity_penalty=0.2", "ease", "rp3beta"])
+@pytest.mark.parametrize(
+    "model", ["item_knn", "item_knn:similarity=jaccard,popularity_penalty=0.2", "ease", "rp3beta"]
+)
 def test_weights_between_some_are_those_of_their_neighbors(model):
     fitted = fit(model, api.load("synthetic:users=60,items=40,sparsity=0.6").data)
     rows, columns = np.array([7, 3, 30]), np.array([3, 20, 1, 7, 12, 9])
@@ -125,11 +143,17 @@ def test_the_bundled_map_keeps_neighborhoods_and_has_regions_of_genre_and_era(mo
     # Venna and Kaski: each of the map's ten nearest costs as much as its true rank lies beyond ten.
     ranks = np.argsort(np.argsort(cdist(vectors, vectors, "cosine"), axis=1), axis=1)
     cost = np.maximum(np.take_along_axis(ranks, near, axis=1) - 10, 0).sum()
-    assert 0.9 <= chart.trustworthiness == pytest.approx(1 - 2 * cost / (count * 10 * (2 * count - 31)), abs=1e-3)
+    assert (
+        0.9
+        <= chart.trustworthiness
+        == pytest.approx(1 - 2 * cost / (count * 10 * (2 * count - 31)), abs=1e-3)
+    )
 
     items = data.items.take(chart.points.index.to_numpy())
     years = items.titles.str.extract(r"\((\d{4})\)\s*$", expand=False).astype(float).to_numpy()
-    assert np.nanmean(np.abs(years[near] - years[:, None])) < 0.75 * np.nanmean(np.abs(years - years[:, None]))
+    assert np.nanmean(np.abs(years[near] - years[:, None])) < 0.75 * np.nanmean(
+        np.abs(years - years[:, None])
+    )
     for_children = np.asarray(items.genres.str.contains("Children"))
     assert for_children[near[for_children]].mean() > 2.5 * for_children.mean()
 

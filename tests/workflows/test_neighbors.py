@@ -34,14 +34,20 @@ def test_whole_words_come_before_parts_of_words():
     assert 10 < sum(is_whole) < len(is_whole)
 
 
-@pytest.mark.parametrize("model", ["user_knn", "item_knn:similarity=adjusted_cosine", "puresvd:factors=5", "mf"])
+@pytest.mark.parametrize(
+    "model", ["user_knn", "item_knn:similarity=adjusted_cosine", "puresvd:factors=5", "mf"]
+)
 def test_a_visitor_with_a_users_ratings_has_that_users_neighbors(model):
     data, spec = api.load(SMALL).data, MODELS.parse(model)
     rated, ratings = data.by_user.row(3)
     visitor = Queries.of_profile(data, dict(zip(data.items.ids[rated], ratings, strict=True)))
     expected = neighbors.nearest(data, spec, "user", 3, 5).table
-    pd.testing.assert_frame_equal(neighbors.nearest(data, spec, "user", visitor, 6).table.drop(3), expected, atol=1e-5)
-    own, theirs = (neighbors.pair(data, spec, "user", each, expected.index[0]) for each in (visitor, 3))
+    pd.testing.assert_frame_equal(
+        neighbors.nearest(data, spec, "user", visitor, 6).table.drop(3), expected, atol=1e-5
+    )
+    own, theirs = (
+        neighbors.pair(data, spec, "user", each, expected.index[0]) for each in (visitor, 3)
+    )
     assert own.shared.tolist() == theirs.shared.tolist()
     assert (own.worked and (own.worked.numbers, own.worked.weight)) == (
         theirs.worked and (theirs.worked.numbers, theirs.worked.weight)

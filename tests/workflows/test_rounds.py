@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cfcore import api
-from cfcore.errors import InputError, TooLong
+from cfcore.errors import InputError, TooLongError
 from cfcore.evaluation import ranks
 from cfcore.evaluation.comparisons import Comparison
 from cfcore.evaluation.goal import Goal
@@ -42,7 +42,10 @@ def slow_ranking(monkeypatch):
 
 
 def shape(found):
-    return [(each.setup.study.user_count("all"), [outcome.spec.text for outcome in each.outcomes]) for each in found]
+    return [
+        (each.setup.study.user_count("all"), [outcome.spec.text for outcome in each.outcomes])
+        for each in found
+    ]
 
 
 def test_small_work_takes_all_users_at_once():
@@ -95,12 +98,14 @@ def test_a_long_fit_waits_unless_it_is_known_already(slow_ranking):
     assert (shape([last_round()])[0][1], last_round().waiting) == (["ease", "toppop"], {})
 
 
-@pytest.mark.parametrize("name", ["item_knn", "puresvd", "puresvd:factors=3", "ease", "graph", "ials", "rp3beta", "mf"])
+@pytest.mark.parametrize(
+    "name", ["item_knn", "puresvd", "puresvd:factors=3", "ease", "graph", "ials", "rp3beta", "mf"]
+)
 def test_every_model_that_learns_says_so_before_it_starts(name, monkeypatch):
     CACHE.clear()
     monkeypatch.setattr("cfcore.runtime.progress._SHORT_FIT_SECONDS", 0)
     data = dataset_of(planted_table()[0])
-    with watched(Progress(deadline=0)), pytest.raises(TooLong):
+    with watched(Progress(deadline=0)), pytest.raises(TooLongError):
         listed(MODELS.parse(name).settings.fit(data), Queries.of_user(data, 0))
 
 
@@ -115,25 +120,43 @@ def test_no_estimate_needs_a_fit():
 def test_a_sweep_is_refined_as_a_whole(slow_ranking):
     setup, grid = setup_of(relevant=4), {"popularity_penalty": [0, 0.5]}
     found = list(tune.sweep_rounds(setup, Goal(), SPECS[0], grid))
-    assert [(each.setup.study.rules.users, len(each.outcomes)) for each in found] == [(1000, 1), (1000, 2), (2000, 2)]
-    plain = tune.sweep(setup.with_rules(replace(setup.study.rules, users=2000)), Goal(), SPECS[0], grid)
+    assert [(each.setup.study.rules.users, len(each.outcomes)) for each in found] == [
+        (1000, 1),
+        (1000, 2),
+        (2000, 2),
+    ]
+    plain = tune.sweep(
+        setup.with_rules(replace(setup.study.rules, users=2000)), Goal(), SPECS[0], grid
+    )
     assert [trial.value for trial in found[-1].outcomes] == [trial.value for trial in plain]
 
 
-@pytest.mark.parametrize(("users", "p", "is_clear"), [(None, 0.01, True), (500, 0.01, False), (500, 0.0005, True)])
+@pytest.mark.parametrize(
+    ("users", "p", "is_clear"), [(None, 0.01, True), (500, 0.01, False), (500, 0.0005, True)]
+)
 def test_a_winner_on_a_sample_takes_stronger_evidence(users, p, is_clear):
     result = setup_of(users=users).study.run(SPECS[1])
-    assert Comparison(result, result, "all", Estimate(0.1, 0.05, 0.15), p, p, True).is_clear == is_clear
+    assert (
+        Comparison(result, result, "all", Estimate(0.1, 0.05, 0.15), p, p, True).is_clear
+        == is_clear
+    )
 
 
 def test_very_long_lists_are_refused_before_they_are_made(monkeypatch):
     monkeypatch.setattr(memory, "free_memory", lambda: 100e6)
     with pytest.raises(InputError, match=r"lists of 1,000 needs about .* Lower max_n"):
         api.evaluate(api.load(DATA), ["toppop"], max_n=1000)
-    assert api.evaluate(api.load(DATA), ["toppop"], max_n=1000, users=300).table(n=1000)["recall_all"][0] == 1
+    assert (
+        api.evaluate(api.load(DATA), ["toppop"], max_n=1000, users=300).table(n=1000)["recall_all"][
+            0
+        ]
+        == 1
+    )
 
 
 def test_the_graph_filter_opens_where_ease_is_too_large():
     for items, strong in (500, "ease"), (30_000, "graph"):
-        data = api.load(pd.DataFrame({"user": np.arange(items) % 50, "item": np.arange(items)})).data
+        data = api.load(
+            pd.DataFrame({"user": np.arange(items) % 50, "item": np.arange(items)})
+        ).data
         assert opening_lineup(data, False, False)[-1].text == strong

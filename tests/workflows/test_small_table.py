@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cfcore.errors import InputError
-from cfcore.workflows.small_table import as_data, factorize, read_table, toy_table, write_table
+from cfcore.exploring.small_table import as_data, factorize, read_table, toy_table, write_table
 
 TABLE = pd.DataFrame([[4.5, np.nan], [1, 2]], ["Zoë", "Al"], ["Up", "Her"])
 
@@ -54,8 +54,12 @@ def test_factors_recover_the_hidden_cells_of_a_table_of_rank_two():
     random = np.random.default_rng(0)
     whole = random.uniform(0, 3, (10, 2)) @ random.uniform(0, 3, (2, 10))
     hidden = np.eye(10, dtype=bool)
-    one, two = (factorize(pd.DataFrame(np.where(hidden, np.nan, whole)), factors) for factors in (1, 2))
-    assert np.abs(two.product - whole)[hidden].max() < 0.25 < np.abs(one.product - whole)[hidden].max()
+    one, two = (
+        factorize(pd.DataFrame(np.where(hidden, np.nan, whole)), factors) for factors in (1, 2)
+    )
+    assert (
+        np.abs(two.product - whole)[hidden].max() < 0.25 < np.abs(one.product - whole)[hidden].max()
+    )
 
 
 def test_the_factorization_is_a_minimum_of_its_stated_loss():

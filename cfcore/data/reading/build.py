@@ -38,12 +38,16 @@ class Plan:
     given: ReadOptions
     options: ReadOptions
     notes: tuple[str, ...] = ()
-    reasons: Mapping[str, str] = field(default_factory=dict)  # For each role, why its column was taken.
+    reasons: Mapping[str, str] = field(
+        default_factory=dict
+    )  # For each role, why its column was taken.
     wide: Wide | None = None
     clock: Column | None = None  # The time of day, where it stands apart from the date.
     real_ratings: Scale = (-np.inf, np.inf)  # A value outside this range is a stray.
     totals: Sequence[int] = ()  # The entries that sum up others.
-    details: Sequence[tuple[str, Column, Column]] = ()  # Each one's name, its column, and the ids that it describes.
+    details: Sequence[
+        tuple[str, Column, Column]
+    ] = ()  # Each one's name, its column, and the ids that it describes.
 
     def settle(self, **options: Any) -> "Plan":
         return replace(self, options=replace(self.options, **options))
@@ -64,14 +68,20 @@ class Entries(NamedTuple):
 
     @property
     def spare(self) -> list[Column]:
-        used = {each.label for each in (self.users, self.items, self.values, self.times, self.titles) if each}
+        used = {
+            each.label
+            for each in (self.users, self.items, self.values, self.times, self.titles)
+            if each
+        }
         return [column for column in self.table.columns[:100] if column.label not in used]
 
 
 def entries_of(table: Table, plan: Plan) -> Entries:
     if plan.wide:
         return _unpivoted(table, plan.wide)
-    users, items, values, times, titles = (table.find(getattr(plan.options, role)) for role in ROLES)
+    users, items, values, times, titles = (
+        table.find(getattr(plan.options, role)) for role in ROLES
+    )
     assert users and items
     times = Column.joined([times, plan.clock], " ") if times and plan.clock else times
     return Entries(table, users, items, values, times, titles)
@@ -84,11 +94,24 @@ def _unpivoted(table: Table, wide: Wide) -> Entries:
     is_empty = cells.blank | (cells.like(NO) & cells.sample.holds_answers)
     rows, places = np.nonzero((~is_empty)[cells.codes].reshape(len(wide.cells), -1).T)
     check_shape(table.name, len(rows), 3 + len(wide.others), cell_bytes=24)
-    ids = [wide.row_ids.take(rows), wide.column_ids.take(places)][:: 1 if wide.down == "user" else -1]
-    columns = [*ids, cells.take(places * len(table) + rows), *(column.take(rows) for column in wide.others)]
-    long = table.take(rows, []).with_columns(columns, ["", "", "", *(column.name for column in wide.others)])
+    ids = [wide.row_ids.take(rows), wide.column_ids.take(places)][
+        :: 1 if wide.down == "user" else -1
+    ]
+    columns = [
+        *ids,
+        cells.take(places * len(table) + rows),
+        *(column.take(rows) for column in wide.others),
+    ]
+    long = table.take(rows, []).with_columns(
+        columns, ["", "", "", *(column.name for column in wide.others)]
+    )
     users, items, values = long.columns[:3]
-    return Entries(long, users, items, None if values.sample.holds_ticks or values.sample.holds_answers else values)
+    return Entries(
+        long,
+        users,
+        items,
+        None if values.sample.holds_ticks or values.sample.holds_answers else values,
+    )
 
 
 def row_statuses(entries: Entries, plan: Plan) -> Ints:
@@ -96,18 +119,26 @@ def row_statuses(entries: Entries, plan: Plan) -> Ints:
     table, ids = entries.table, (entries.users, entries.items)
     statuses = np.full(len(table), KEPT, np.int8)
     for column in ids:
-        statuses[column.rows_where(column.among(["", *split_values(plan.options.missing_ids)]))] = BLANK
+        statuses[column.rows_where(column.among(["", *split_values(plan.options.missing_ids)]))] = (
+            BLANK
+        )
     statuses[list(plan.totals)] = MARKED
     for option in "keep", "drop":
         for label, values in split_conditions(getattr(plan.options, option)):
             if tested := table.find(label, option):
                 statuses[tested.rows_where(tested.among(values) == (option == "drop"))] = FILTERED
     for column in filter(None, (*ids, entries.values)):
-        if column.cells.type == pa.string() and column.cells.null_count:  # Some rows ended before this column.
+        if (
+            column.cells.type == pa.string() and column.cells.null_count
+        ):  # Some rows ended before this column.
             statuses[np.asarray(column.cells.is_null())] = UNREADABLE
     statuses[table.broken] = UNREADABLE
-    if all(column.name for column in ids):  # Files that were pasted together bring their headers along.
-        statuses[np.intersect1d(ids[0].rows_with(ids[0].name), ids[1].rows_with(ids[1].name))] = UNREADABLE
+    if all(
+        column.name for column in ids
+    ):  # Files that were pasted together bring their headers along.
+        statuses[np.intersect1d(ids[0].rows_with(ids[0].name), ids[1].rows_with(ids[1].name))] = (
+            UNREADABLE
+        )
     empty = entries.users.rows_with("")
     for column in table.columns:
         empty = empty[column.take(empty).rows_with("")] if len(empty) else empty
@@ -121,7 +152,9 @@ def with_value_statuses(statuses: Ints, values: Column | None, plan: Plan) -> In
         return statuses
     options = plan.options
     markers = split_values(options.not_rated)
-    marked = np.isin(values.numbers, Column.of(markers).numbers) | (values.among(markers) if markers else False)
+    marked = np.isin(values.numbers, Column.of(markers).numbers) | (
+        values.among(markers) if markers else False
+    )
     marked |= (values.numbers <= 0) & (options.values == "counts")
     marked |= (values.numbers == 0) & (options.zeros == "unrated")
     low, high = plan.real_ratings
@@ -159,23 +192,37 @@ def _axis(kind: Kind, column: Column, plan: Plan, kept: Bools) -> tuple[Axis, In
     axis, places = Axis.of_distinct(kind, pd.Index(column.ids.array[used]))
     positions = np.zeros(len(used), np.int32)
     positions[used] = places
-    details = {name: _most_frequent(values, owners) for name, values, owners in plan.details if owners is column}
+    details = {
+        name: _most_frequent(values, owners)
+        for name, values, owners in plan.details
+        if owners is column
+    }
     return axis.described(pd.DataFrame(details)) if details else axis, positions[codes]
 
 
 def _most_frequent(values: Column, owners: Column) -> "pd.Series[str]":
     """By owner's id, the value that it most often has, and of equals the first in the alphabet."""
     pairs, rows = np.unique(owners.codes.astype(np.int64) << 32 | values.codes, return_counts=True)
-    found = pd.DataFrame({"id": owners.ids.array[pairs >> 32], "value": values.ids.array[pairs % 2**32], "rows": rows})
+    found = pd.DataFrame(
+        {
+            "id": owners.ids.array[pairs >> 32],
+            "value": values.ids.array[pairs % 2**32],
+            "rows": rows,
+        }
+    )
     found = found[found["value"] != ""].sort_values(["rows", "value"], ascending=[False, True])
     return found.drop_duplicates("id").set_index("id")["value"]
 
 
 def report(table: Table, statuses: Ints, rows: Ints) -> pd.DataFrame:
-    cell_bytes = sum(column.cells.nbytes for column in table.columns) // (len(table) * len(table.columns))
+    cell_bytes = sum(column.cells.nbytes for column in table.columns) // (
+        len(table) * len(table.columns)
+    )
     check_shape(table.name, len(rows), len(table.columns), cell_bytes=3 * cell_bytes)
     content = Column.joined([column.take(rows) for column in table.columns], ", ")
     names, sizes = zip(*table.files, strict=True)
     files = pd.Index(names, dtype="str")[np.searchsorted(np.cumsum(sizes), rows, side="right")]
     reasons, lines = pd.Index(REASONS, dtype="str")[statuses[rows]], table.lines[rows].astype(int)
-    return pd.DataFrame({"file": files, "line": lines, "reason": reasons, "content": content.cells.to_pandas()})
+    return pd.DataFrame(
+        {"file": files, "line": lines, "reason": reasons, "content": content.cells.to_pandas()}
+    )

@@ -13,19 +13,27 @@ _BYTES_TO_SORT_A_ROW = 80
 
 
 def check_memory(name: str, needed: float) -> None:
-    require_memory(needed, f"Reading {name}", "Use a part of the data, or a machine with more memory.")
+    require_memory(
+        needed, f"Reading {name}", "Use a part of the data, or a machine with more memory."
+    )
 
 
 def check_size(name: str, size: int, copies: int = 3) -> None:
     """`copies` is how many times its size the content takes up while it is parsed."""
     if size > MAX_UNPACKED_MB * MEGABYTE:
-        raise InputError(f"Unpacked, {name} is over the limit of {MAX_UNPACKED_MB:,} MB. Use a part of it.")
+        raise InputError(
+            f"Unpacked, {name} is over the limit of {MAX_UNPACKED_MB:,} MB. Use a part of it."
+        )
     check_memory(name, size * copies)
 
 
 def check_shape(name: str, rows: int, columns: int, cell_bytes: int = 12) -> None:
     if rows > MAX_ROWS:
-        raise InputError(f"With {rows:,} rows, {name} is over the limit of {MAX_ROWS:,} rows. Use a part of it.")
+        raise InputError(
+            f"With {rows:,} rows, {name} is over the limit of {MAX_ROWS:,} rows. Use a part of it."
+        )
     if columns > MAX_COLUMNS:
-        raise InputError(f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save one rating a row.")
+        raise InputError(
+            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save one rating a row."
+        )
     check_memory(f"{rows:,} rows of {name}", rows * (columns * cell_bytes + _BYTES_TO_SORT_A_ROW))

@@ -22,7 +22,11 @@ _NAME = "name 명 이름"
 
 def _compounds(things: str, endings: str) -> str:
     """Each thing with each ending, before or after it. The ending "-" leaves the thing by itself."""
-    names = (name.strip("-") for a, b in product(things.split(), endings.split()) for name in (a + b, b + a))
+    names = (
+        name.strip("-")
+        for a, b in product(things.split(), endings.split())
+        for name in (a + b, b + a)
+    )
     return " ".join(name for name in names if name not in ("u", "i"))
 
 
@@ -82,8 +86,12 @@ _PATTERNS = {
 @lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """Without case, accents, punctuation, a remark in brackets or RecBole's `:type`."""
-    name = re.sub(r":(token|float)(_seq)?$|(?<=\w)\s*[(\[](?!\d{4}).*[)\]]$", "", name.strip()[:200])
-    name = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)))
+    name = re.sub(
+        r":(token|float)(_seq)?$|(?<=\w)\s*[(\[](?!\d{4}).*[)\]]$", "", name.strip()[:200]
+    )
+    name = unicodedata.normalize(
+        "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    )
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
@@ -113,4 +121,6 @@ def names_pairs(header: Sequence[str]) -> bool:
 def is_other_id(name: str) -> bool:
     """Whether it is the id of something that is not known to be an order, a shop or the like."""
     is_id = re.search(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$", name)
-    return bool(is_id) and not is_named(plain(name).removesuffix("id"), "label", "measure", "user", "time")
+    return bool(is_id) and not is_named(
+        plain(name).removesuffix("id"), "label", "measure", "user", "time"
+    )

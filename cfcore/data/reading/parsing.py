@@ -37,7 +37,14 @@ _RESPELLINGS = [
 THREE_NUMBERS = r"^(?P<first>\d{1,2})[-./](?P<second>\d{1,2})[-./](?P<third>\d{4}|\d{2})\b[,.]?"
 _AS_ISO = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}
 # "mixed" knows them all, but reads dates one by one, and twenty times as slowly.
-_FORMS = "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%B %d, %Y", "%d %b %Y", "%a %b %d %H:%M:%S %z %Y", "mixed"
+_FORMS = (
+    "%Y-%m-%d %I:%M:%S %p",
+    "%Y-%m-%d %I:%M %p",
+    "%B %d, %Y",
+    "%d %b %Y",
+    "%a %b %d %H:%M:%S %z %Y",
+    "mixed",
+)
 _EXCEL_EPOCH = 25_569.0
 # The ends of int64 stand for a missing time: the lower one is how NumPy and pandas store NaT.
 _INT64_END = 2.0**63
@@ -51,14 +58,21 @@ _OFFSET_AFTER_CLOCK = (
 
 def is_blank(texts: "pd.Series[str]") -> Bools:
     """Which values say that there is none. This is not for ids: NA and null are good ids."""
-    return np.asarray(pc.match_substring_regex(pa.array(texts), f"^(?:{_NO_VALUE}|{_NOT_SEEN})?$", ignore_case=True))
+    return np.asarray(
+        pc.match_substring_regex(
+            pa.array(texts), f"^(?:{_NO_VALUE}|{_NOT_SEEN})?$", ignore_case=True
+        )
+    )
 
 
 def parse_numbers(texts: "pd.Series[str]") -> Floats:
     """The distinct values of one column as finite numbers, else NaN."""
     numbers = _plain(texts)
     others = np.isnan(numbers)
-    if others.any() and (others := others & texts.str.fullmatch(f"{_MAYBE}|{_LABELLED}").to_numpy()).any():
+    if (
+        others.any()
+        and (others := others & texts.str.fullmatch(f"{_MAYBE}|{_LABELLED}").to_numpy()).any()
+    ):
         largest = np.abs(numbers[~others]).max(initial=0)
         numbers[others] = _written_out(texts[others], largest)
     return np.where(np.abs(numbers) < 1e100, numbers + 0.0, np.nan)  # The sum turns -0.0 into 0.0.
@@ -66,7 +80,9 @@ def parse_numbers(texts: "pd.Series[str]") -> Floats:
 
 def _plain(texts: "pd.Series[str]") -> Floats:
     cells = pa.array(texts)
-    return np.array(pc.if_else(pc.match_substring_regex(cells, f"^{_PLAIN}$"), cells, None).cast(pa.float64()))
+    return np.array(
+        pc.if_else(pc.match_substring_regex(cells, f"^{_PLAIN}$"), cells, None).cast(pa.float64())
+    )
 
 
 def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
@@ -113,7 +129,9 @@ def shared_utc_offset(texts: "pd.Series[str]") -> int:
     offsets = pc.extract_regex(pa.array(texts), _OFFSET_AFTER_CLOCK)
     if offsets.null_count:
         return 0
-    distinct = pa.Table.from_struct_array(offsets).group_by(["sign", "hours", "minutes"]).aggregate([])
+    distinct = (
+        pa.Table.from_struct_array(offsets).group_by(["sign", "hours", "minutes"]).aggregate([])
+    )
     seconds = {
         int(f"{each['sign']}1") * (3600 * int(each["hours"]) + 60 * int(each["minutes"] or 0))
         for each in distinct.to_pylist()
@@ -134,7 +152,9 @@ def seconds_of_dates(texts: "pd.Series[str]", order: str | None) -> Floats:
     for form in _FORMS:
         checkpoint()
         left = np.flatnonzero(np.isnan(seconds) & texts.notna().to_numpy())
-        if len(left) and (form == "mixed" or not np.isnan(_seconds(texts.iloc[left[:100]], form)).all()):
+        if len(left) and (
+            form == "mixed" or not np.isnan(_seconds(texts.iloc[left[:100]], form)).all()
+        ):
             seconds[left] = _seconds(texts.iloc[left], form)
     return seconds
 
@@ -142,7 +162,10 @@ def seconds_of_dates(texts: "pd.Series[str]", order: str | None) -> Floats:
 def _seconds(texts: "pd.Series[str]", form: str) -> Floats:
     with warnings.catch_warnings(action="ignore"):  # Of time zones that go by unknown names.
         times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
-    return np.asarray((times.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    return np.asarray(
+        (times.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "s"))
+        / np.timedelta64(1, "s")
+    )
 
 
 def _replaced(texts: Any, pattern: str, replacement: str) -> "pd.Series[str]":

@@ -6,8 +6,23 @@ from functools import reduce
 
 import pandas as pd
 
-from cfcore.data.reading.build import REASONS, Plan, build, entries_of, row_statuses, with_value_statuses
-from cfcore.data.reading.formats.files import Files, Member, Source, as_input_errors, base_of, members_of, tables_in
+from cfcore.data.reading.build import (
+    REASONS,
+    Plan,
+    build,
+    entries_of,
+    row_statuses,
+    with_value_statuses,
+)
+from cfcore.data.reading.formats.files import (
+    Files,
+    Member,
+    Source,
+    as_input_errors,
+    base_of,
+    members_of,
+    tables_in,
+)
 from cfcore.data.reading.formats.header import SIDE_FILES
 from cfcore.data.reading.formats.typed import frame_table
 from cfcore.data.reading.limits import check_size
@@ -19,18 +34,29 @@ from cfcore.data.reading.planning.roles import plan_roles
 from cfcore.data.reading.planning.tables import is_called_ratings, joined, ratings_among
 from cfcore.data.reading.planning.values import markers_of, plan_dates, plan_values
 from cfcore.data.reading.table import Table, listed
-from cfcore.data.reading.types import ENCODINGS, LIST_LAYOUTS, NONE, Preview, Reading, ReadOptions, Unclear
+from cfcore.data.reading.types import (
+    ENCODINGS,
+    LIST_LAYOUTS,
+    NONE,
+    Preview,
+    Reading,
+    ReadOptions,
+    UnclearError,
+)
 from cfcore.data.scales import Scale
 from cfcore.errors import InputError
 from cfcore.runtime.progress import checkpoint
 
 
 def read(
-    source: Source, options: ReadOptions = ReadOptions(), items: Files | None = None, users_file: Files | None = None
+    source: Source,
+    options: ReadOptions = ReadOptions(),
+    items: Files | None = None,
+    users_file: Files | None = None,
 ) -> Reading:
     """Read ratings from a file, a folder, an archive, several files or a DataFrame.
 
-    `items` and `users_file` describe items and users, as by titles or countries. Raises `Unclear` where the data
+    `items` and `users_file` describe items and users, as by titles or countries. Raises `UnclearError` where the data
     does not tell how to read it, and `InputError` for whatever else is wrong with it.
     """
     table, others = tables_of(source, options)
@@ -48,12 +74,24 @@ def tables_of(source: Source, options: ReadOptions) -> tuple[Table, list[Table]]
         with as_input_errors("the DataFrame"):
             return frame_table("DataFrame", source), []
     members = members_of(source)
-    wanted = [each for each in members if each.size and not SIDE_FILES.fullmatch(base_of(each.name))] or members
+    wanted = [
+        each for each in members if each.size and not SIDE_FILES.fullmatch(base_of(each.name))
+    ] or members
     tables = tables_in(wanted[0], options) if len(wanted) == 1 else _open_all(wanted, options)
     parts, others = ratings_among(tables, options)
-    if len(wanted) > 1 and {options.header, options.encoding, options.separator, options.layout} != {None}:
+    if len(wanted) > 1 and {
+        options.header,
+        options.encoding,
+        options.separator,
+        options.layout,
+    } != {None}:
         chosen = {part.name: part.form.sheet for part in parts}
-        again = (table for member in wanted if member.name in chosen for table in tables_in(member, options))
+        again = (
+            table
+            for member in wanted
+            if member.name in chosen
+            for table in tables_in(member, options)
+        )
         parts = [table for table in again if table.form.sheet == chosen[table.name]]
     unread = tuple(sorted({each.name for each in members} - {each.name for each in parts + others}))
     note = f"Read the ratings from {listed(each.name for each in parts)}." + (
@@ -72,7 +110,9 @@ def _open_all(members: list[Member], options: ReadOptions) -> list[Table]:
         try:
             tables += _first_look(member, options)
         except InputError:
-            if is_called_ratings(member.name) or not any(is_called_ratings(each.name) for each in members):
+            if is_called_ratings(member.name) or not any(
+                is_called_ratings(each.name) for each in members
+            ):
                 raise
     return tables
 
@@ -80,7 +120,7 @@ def _open_all(members: list[Member], options: ReadOptions) -> list[Table]:
 def _first_look(member: Member, options: ReadOptions) -> list[Table]:
     """The options describe the ratings, so for any file only an encoding that would never be detected holds."""
     encoding = None if options.encoding in ENCODINGS else options.encoding
-    with suppress(Unclear):
+    with suppress(UnclearError):
         return tables_in(member, ReadOptions(encoding=encoding, sheet=options.sheet))
     return tables_in(member, ReadOptions(encoding=options.encoding))
 
@@ -90,14 +130,20 @@ def interpret(table: Table, options: ReadOptions, known_scale: Scale | None = No
 
     Ratings within `known_scale` are never strays, however rare they are in this table.
     """
-    form = {name: getattr(table.form, name) for name in ("header", "encoding", "separator", "sheet")}
+    form = {
+        name: getattr(table.form, name) for name in ("header", "encoding", "separator", "sheet")
+    }
     plan = Plan(options, options, table.notes).settle(**form)
-    plan = plan.noting(f"Read the sheet '{table.form.sheet}', of {listed(table.sheets)}.", when=table.sheets[1:])
+    plan = plan.noting(
+        f"Read the sheet '{table.form.sheet}', of {listed(table.sheets)}.", when=table.sheets[1:]
+    )
     try:
         with as_input_errors(table.name):
             checkpoint("Finding the columns", 0.5)
             plan = plan_layout(table, plan)
-            plan = plan_wide(table, plan) if plan.options.layout == "wide" else plan_roles(table, plan)
+            plan = (
+                plan_wide(table, plan) if plan.options.layout == "wide" else plan_roles(table, plan)
+            )
             entries = entries_of(table, plan)
             plan = plan_rows(entries, plan)
             statuses = row_statuses(entries, plan)
@@ -108,16 +154,30 @@ def interpret(table: Table, options: ReadOptions, known_scale: Scale | None = No
             checkpoint("Sorting the ratings", 0.7)
             data, left_out = build(entries, plan, statuses)
     except InputError as error:
-        unclear = error if isinstance(error, Unclear) else Unclear(str(error))
+        unclear = error if isinstance(error, UnclearError) else UnclearError(str(error))
         unclear.preview = _preview(table, plan)
         raise unclear from error.__cause__
-    dropped = {reason: count for reason in REASONS if (count := int((left_out["reason"] == reason).sum()))}
-    return Reading(data, _preview(table, plan), plan.notes, len(data) + len(left_out), dropped, left_out, table.unread)
+    dropped = {
+        reason: count for reason in REASONS if (count := int((left_out["reason"] == reason).sum()))
+    }
+    return Reading(
+        data,
+        _preview(table, plan),
+        plan.notes,
+        len(data) + len(left_out),
+        dropped,
+        left_out,
+        table.unread,
+    )
 
 
 def _preview(table: Table, plan: Plan) -> Preview:
     top = pd.DataFrame(table.top(8), columns=table.labels, dtype="str")
-    few = (each for each in (plan.wide.others if plan.wide else table.columns[:100]) if each.sample.distinct <= 50)
+    few = (
+        each
+        for each in (plan.wide.others if plan.wide else table.columns[:100])
+        if each.sample.distinct <= 50
+    )
     categories = {column.label: sorted(column.ids) for column in few if 1 < column.distinct <= 200}
     return Preview(top, plan.options, table.sheets, plan.reasons, categories)
 
@@ -125,7 +185,9 @@ def _preview(table: Table, plan: Plan) -> Preview:
 def read_frame(source: Files) -> pd.DataFrame:
     """A file's table as text, by line. Its columns have the header's names, or else "column 1" and so on."""
     table = tables_in(members_of(source)[0], ReadOptions())[0]
-    return pd.DataFrame({column.label: column.by_row() for column in table.columns}).set_axis(table.lines)
+    return pd.DataFrame({column.label: column.by_row() for column in table.columns}).set_axis(
+        table.lines
+    )
 
 
 def read_test(source: Source, like: Reading | None) -> Reading:
@@ -134,19 +196,36 @@ def read_test(source: Source, like: Reading | None) -> Reading:
         return read(source, ReadOptions(zeros="ratings"))
     known, table = like.preview.options, _test_table(source, like)
     labels = {NONE, *map(str.lower, table.labels), *map(str, range(1, len(table.labels) + 1))}
-    keep, drop = (tuple(c for c in each if c.split("=")[0].lower() in labels) for each in (known.keep, known.drop))
-    options = replace(known, keep=keep, drop=drop, time=None, title=None, missing_ids=known.missing_ids or NONE)
+    keep, drop = (
+        tuple(c for c in each if c.split("=")[0].lower() in labels)
+        for each in (known.keep, known.drop)
+    )
+    options = replace(
+        known, keep=keep, drop=drop, time=None, title=None, missing_ids=known.missing_ids or NONE
+    )
     # A few dates seldom tell their order, and in a test they only settle repeats.
     options = replace(options, dates=known.dates or "day-first", not_rated=markers_of(like))
     if known.rating not in (NONE, *table.labels):
         options = replace(options, rating=None)
-    has_same_ids = known.layout == "long" and table.has_header and {known.user, known.item} <= set(table.labels)
+    has_same_ids = (
+        known.layout == "long"
+        and table.has_header
+        and {known.user, known.item} <= set(table.labels)
+    )
     if not has_same_ids and table.labels != list(like.preview.table.columns):
-        options = replace(options, layout=None, user=None, item=None, rating=NONE if known.rating == NONE else None)
-        options = replace(options, swap=_needs_swap(interpret(table, replace(options, swap=False)), like))
+        options = replace(
+            options,
+            layout=None,
+            user=None,
+            item=None,
+            rating=NONE if known.rating == NONE else None,
+        )
+        options = replace(
+            options, swap=_needs_swap(interpret(table, replace(options, swap=False)), like)
+        )
     test = interpret(table, replace(options, scale=None), like.data.scale)
     if test.data.implicit and not like.data.implicit:
-        raise Unclear(f"{table.name} has no rating column, and the data has ratings.")
+        raise UnclearError(f"{table.name} has no rating column, and the data has ratings.")
     return test
 
 
@@ -155,17 +234,26 @@ def _test_table(source: Source, like: Reading) -> Table:
     known, options = like.preview.options, ReadOptions()
     try:
         table, _ = tables_of(source, options)
-    except Unclear:
-        table, _ = tables_of(source, options := ReadOptions(encoding=known.encoding, sheet=known.sheet))
+    except UnclearError:
+        table, _ = tables_of(
+            source, options := ReadOptions(encoding=known.encoding, sheet=known.sheet)
+        )
     settled = options
     # A few bytes do not tell one legacy encoding from another.
-    if all(name and not name.lower().startswith("utf") for name in (known.encoding, table.form.encoding)):
+    if all(
+        name and not name.lower().startswith("utf")
+        for name in (known.encoding, table.form.encoding)
+    ):
         settled = replace(settled, encoding=known.encoding)
     if known.layout in LIST_LAYOUTS and (known.header or not is_header(table.names)):
         settled = replace(settled, layout=known.layout)
     elif table.header_is_open or table.top(1) == [list(like.preview.table.columns)]:
         settled = replace(settled, header=known.header)
-    elif known.layout == "long" and like.data.users.ids.isin(table.names[:2]).any() and not is_header(table.names):
+    elif (
+        known.layout == "long"
+        and like.data.users.ids.isin(table.names[:2]).any()
+        and not is_header(table.names)
+    ):
         settled = replace(settled, header=False)
     return table if settled == options else tables_of(source, settled)[0]
 

@@ -23,7 +23,7 @@ from cfcore.data.reading.parsing import (
     seconds_of_numbers,
     shared_utc_offset,
 )
-from cfcore.data.reading.types import NONE, ReadOptions, Unclear
+from cfcore.data.reading.types import NONE, ReadOptions, UnclearError
 from cfcore.runtime.arrays import Bools, Floats, Ints, starts_of
 from cfcore.runtime.threads import in_blocks
 from cfcore.text import without_apostrophes
@@ -64,7 +64,9 @@ class Column:
     @staticmethod
     def joined(columns: Sequence["Column"], between: str) -> "Column":
         """Each row's cells as one text."""
-        cells = pc.binary_join_element_wise(*(as_text(each.cells) for each in columns), between, null_handling="skip")
+        cells = pc.binary_join_element_wise(
+            *(as_text(each.cells) for each in columns), between, null_handling="skip"
+        )
         return Column(cells, columns[0].name, columns[0].label)
 
     def __len__(self) -> int:
@@ -80,11 +82,22 @@ class Column:
     def _encoded(self) -> tuple[Ints, Any]:
         is_text = self.cells.type == pa.string()
         cells = self.cells.fill_null("") if is_text else self.cells
-        size = max(2**16, len(self) // 4 + 1 if is_text else len(self))  # Text is slow to hash, so cores share it.
-        blocks = in_blocks(lambda a, b: cells[a:b].dictionary_encode("encode").combine_chunks(), len(self) or 1, size)
-        check_memory("so many different values", 130 * sum(len(block.dictionary) for block in blocks))  # A hash table.
+        size = max(
+            2**16, len(self) // 4 + 1 if is_text else len(self)
+        )  # Text is slow to hash, so cores share it.
+        blocks = in_blocks(
+            lambda a, b: cells[a:b].dictionary_encode("encode").combine_chunks(),
+            len(self) or 1,
+            size,
+        )
+        check_memory(
+            "so many different values", 130 * sum(len(block.dictionary) for block in blocks)
+        )  # A hash table.
         encoded = pa.concat_arrays(blocks)
-        check_memory("so many different values", 180 * len(encoded.dictionary) + 6 * encoded.dictionary.nbytes)
+        check_memory(
+            "so many different values",
+            180 * len(encoded.dictionary) + 6 * encoded.dictionary.nbytes,
+        )
         if not is_text:
             return encoded.indices.to_numpy(), encoded.dictionary
         tidied = _tidied(encoded.dictionary).dictionary_encode()
@@ -110,44 +123,71 @@ class Column:
 
     @cached_property
     def blank(self) -> Bools:
-        return is_blank(self.texts) if self.cells.type == pa.string() else np.asarray(self._encoded[1].is_null())
+        return (
+            is_blank(self.texts)
+            if self.cells.type == pa.string()
+            else np.asarray(self._encoded[1].is_null())
+        )
 
     @cached_property
     def numbers(self) -> Floats:
         """NaN where a value is no finite number."""
-        numbers = np.asarray(self._encoded[1]) if self.cells.type == pa.float64() else parse_numbers(self.texts)
+        numbers = (
+            np.asarray(self._encoded[1])
+            if self.cells.type == pa.float64()
+            else parse_numbers(self.texts)
+        )
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
     @cached_property
     def ids(self) -> "pd.Series[str]":
         """The `texts` as they were before saving: without the apostrophe that protects a formula in
         CSV, and with 17.0 mended to 17 if the whole column was saved as floats."""
-        are_floats = self.like(r"-?[0-9]+\.0+|[0-9]\.[0-9]{18}e\+0[0-9]")  # The second is numpy.savetxt's way.
-        if not are_floats.any() or not (are_floats | self.blank).all() or (self.numbers % 1 > 0).any():
+        are_floats = self.like(
+            r"-?[0-9]+\.0+|[0-9]\.[0-9]{18}e\+0[0-9]"
+        )  # The second is numpy.savetxt's way.
+        if (
+            not are_floats.any()
+            or not (are_floats | self.blank).all()
+            or (self.numbers % 1 > 0).any()
+        ):
             return without_apostrophes(self.texts)
         mended = self.texts.str.replace(r"\.0+$", "", regex=True)
-        mended = mended.mask(self.like(".*e.*") & are_floats, pd.Series(as_text(pa.array(self.numbers)), dtype="str"))
+        mended = mended.mask(
+            self.like(".*e.*") & are_floats, pd.Series(as_text(pa.array(self.numbers)), dtype="str")
+        )
         return mended if mended.is_unique else self.texts
 
     def seconds(self, order: str | None) -> Floats:
         """Each row's time since 1970, or NaN. Nearly all times differ, so usual ones skip the distinct values."""
         if pa.types.is_timestamp(self.cells.type):
-            return np.asarray(self.cells.cast(pa.timestamp("us"), safe=False).cast(pa.int64()), np.float64) / 10**6
+            return (
+                np.asarray(
+                    self.cells.cast(pa.timestamp("us"), safe=False).cast(pa.int64()), np.float64
+                )
+                / 10**6
+            )
         if self.cells.type != pa.string():
             return seconds_of_numbers(np.asarray(self.cells, np.float64))
         for kind in pa.int64(), pa.timestamp("us"):
             with suppress(pa.ArrowInvalid):
-                self.cells[:100].cast(kind)  # Try the first values alone: Arrow takes long to reject a whole column.
+                self.cells[:100].cast(
+                    kind
+                )  # Try the first values alone: Arrow takes long to reject a whole column.
                 return Column(self.cells.cast(kind)).seconds(order)
         is_numeric = self.share(np.isfinite(self.numbers)) >= MOST
-        return (seconds_of_numbers(self.numbers) if is_numeric else seconds_of_dates(self.texts, order))[self.codes]
+        return (
+            seconds_of_numbers(self.numbers) if is_numeric else seconds_of_dates(self.texts, order)
+        )[self.codes]
 
     @property
     def utc_offset(self) -> int:
         """The seconds by which the times are ahead of UTC, if that is the same throughout, and else 0."""
         if pa.types.is_timestamp(self.cells.type) and self.cells.type.tz:
             on_the_clock = pc.local_timestamp(self.cells)
-            offsets = pc.unique(pc.seconds_between(self.cells.cast(on_the_clock.type), on_the_clock)).drop_null()
+            offsets = pc.unique(
+                pc.seconds_between(self.cells.cast(on_the_clock.type), on_the_clock)
+            ).drop_null()
             return int(offsets[0].as_py()) if len(offsets) == 1 else 0
         # Few logs state an offset, so the sample is asked before every distinct time is.
         if not shared_utc_offset(self.sample.texts[~self.sample.blank]):
@@ -156,7 +196,9 @@ class Column:
 
     def by_row(self, per_value: "pd.Series[str] | None" = None) -> "pd.Series[str]":
         """Each row's id, or what else its value stands for."""
-        return (self.ids if per_value is None else per_value).take(self.codes).reset_index(drop=True)
+        return (
+            (self.ids if per_value is None else per_value).take(self.codes).reset_index(drop=True)
+        )
 
     def like(self, pattern: str) -> Bools:
         return np.array(pc.match_substring_regex(pa.array(self.texts), f"^(?:{pattern})$"))
@@ -174,7 +216,9 @@ class Column:
 
     def share(self, marked: Bools) -> float:
         """The share of the filled cells whose value is `marked`."""
-        return float(self.counts[marked & ~self.blank].sum() / max(self.counts[~self.blank].sum(), 1))
+        return float(
+            self.counts[marked & ~self.blank].sum() / max(self.counts[~self.blank].sum(), 1)
+        )
 
     def share_like(self, pattern: str) -> float:
         return self.share(self.like(pattern))
@@ -189,7 +233,9 @@ class Sample(Column):
 
     def __init__(self, whole: Column) -> None:
         firsts = range(0, len(whole) + 1, max(len(whole) // _RUNS, _RUN_LENGTH))
-        runs = Column.stacked([Column(whole.cells[first : first + _RUN_LENGTH]) for first in firsts])
+        runs = Column.stacked(
+            [Column(whole.cells[first : first + _RUN_LENGTH]) for first in firsts]
+        )
         super().__init__(runs.cells, whole.name, whole.label)
         self.whole = whole
         numbers, finite = self.numbers, np.isfinite(self.numbers)
@@ -202,19 +248,36 @@ class Sample(Column):
         self.has_fractions = self.is_numeric and bool((numbers % 1 > 0).any())
         self.has_steps = finite.sum() > 2 or len(self) <= 5
         # Nine in ten of its numbers are at most this far from 0, which leaves room for markers and slips.
-        sizes = np.where(np.isin(numbers, USUAL_MARKERS), 0, np.abs(numbers))[finite].repeat(self.counts[finite])
-        self.reach = float(np.quantile(sizes, 0.9, method="inverted_cdf")) if self.is_numeric else np.inf
+        sizes = np.where(np.isin(numbers, USUAL_MARKERS), 0, np.abs(numbers))[finite].repeat(
+            self.counts[finite]
+        )
+        self.reach = (
+            float(np.quantile(sizes, 0.9, method="inverted_cdf")) if self.is_numeric else np.inf
+        )
         self.is_scale = self.reach <= 10
         self.holds_stars = self.is_scale and not (numbers % 0.5 > 0).any()
-        self.holds_ticks, self.holds_answers = self.share_like("[xX✓✔]") == 1, self.share_like(f"(?i:yes)|Y|{NO}") == 1
+        self.holds_ticks, self.holds_answers = (
+            self.share_like("[xX✓✔]") == 1,
+            self.share_like(f"(?i:yes)|Y|{NO}") == 1,
+        )
         self.is_date = not self.is_numeric and self.share_like(_DATE) >= MOST
         self.is_clock = not self.is_numeric and self.share_like(_CLOCK) > 0.99
-        self.is_epoch = any(self.share((numbers > low) & (numbers < high)) >= MOST for low, high in _EPOCHS)
-        self.labels_rows = self.variety > 0.5 and self.blank_share * len(self) <= max(len(self) / 10, 1)
+        self.is_epoch = any(
+            self.share((numbers > low) & (numbers < high)) >= MOST for low, high in _EPOCHS
+        )
+        self.labels_rows = self.variety > 0.5 and self.blank_share * len(self) <= max(
+            len(self) / 10, 1
+        )
         # Whether it could be one item's column in a wide table, and whether some of its cells are no ratings.
-        self.holds_cells = (self.share(finite) >= 0.5 and not self.is_epoch) or self.blank.all() or self.holds_ticks
+        self.holds_cells = (
+            (self.share(finite) >= 0.5 and not self.is_epoch)
+            or self.blank.all()
+            or self.holds_ticks
+        )
         self.has_gaps = bool((self.blank | np.isin(numbers, (0, *USUAL_MARKERS))).any())
-        is_long = self.texts.str.len().to_numpy() >= 100  # Such texts, and addresses, are no details to group by.
+        is_long = (
+            self.texts.str.len().to_numpy() >= 100
+        )  # Such texts, and addresses, are no details to group by.
         self.is_fact = not self.is_empty and self.share(self.like("https?:.*") | is_long) < 0.5
         self.is_words = not (self.is_numeric or self.is_date or self.blank.all())
 
@@ -222,13 +285,18 @@ class Sample(Column):
         """Whether the owners that come again keep one value here, as users keep an age, but for a share of `slips`."""
         filled = ~self.blank[self.codes] & ~owner.blank[owner.codes]
         owners = np.count_nonzero(np.bincount(owner.codes[filled]))
-        again, conflicts = filled.sum() - owners, count_pairs(self.codes[filled], owner.codes[filled]) - owners
+        again, conflicts = (
+            filled.sum() - owners,
+            count_pairs(self.codes[filled], owner.codes[filled]) - owners,
+        )
         return bool(self.distinct > 1 and again > 5 and conflicts <= slips * min(owners, again))
 
 
 def count_pairs(first: Ints, second: Ints) -> int:
     """How many distinct pairs two arrays of codes hold."""
-    return int(np.count_nonzero(np.diff(np.sort(first.astype(np.int64) << 32 | second), prepend=-1)))
+    return int(
+        np.count_nonzero(np.diff(np.sort(first.astype(np.int64) << 32 | second), prepend=-1))
+    )
 
 
 def as_text(cells: Any) -> Any:
@@ -245,7 +313,10 @@ def _tidied(texts: Any) -> Any:
     """Without padding, and with accents composed, since a Mac may write é as two characters."""
     texts = pc.utf8_trim_whitespace(texts)
     accented = pc.invert(pc.string_is_ascii(texts))
-    composed = [unicodedata.normalize("NFC", text.strip("\ufeff")) for text in texts.filter(accented).to_pylist()]
+    composed = [
+        unicodedata.normalize("NFC", text.strip("\ufeff"))
+        for text in texts.filter(accented).to_pylist()
+    ]
     return pc.replace_with_mask(texts, accented, pa.array(composed, pa.string()))
 
 
@@ -255,7 +326,9 @@ class Table:
     lines: Ints  # Each row's line in its file, from 1.
     broken: Bools  # The rows that have too many fields.
     files: Sequence[tuple[str, int]]  # The name and the number of rows of each file, in order.
-    form: ReadOptions = field(default_factory=ReadOptions)  # The options that were used to get this far.
+    form: ReadOptions = field(
+        default_factory=ReadOptions
+    )  # The options that were used to get this far.
     header_is_open: bool = False  # Whether nothing tells if the first row holds names.
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -263,15 +336,30 @@ class Table:
 
     @staticmethod
     def of(name: str, columns: Sequence[Column], lines: Ints) -> "Table":
-        return Table([], lines, np.zeros(len(lines), np.bool_), [(name, len(lines))]).with_columns(columns)
+        return Table([], lines, np.zeros(len(lines), np.bool_), [(name, len(lines))]).with_columns(
+            columns
+        )
 
-    def with_columns(self, columns: Sequence[Column], names: Iterable[str] | None = None) -> "Table":
+    def with_columns(
+        self, columns: Sequence[Column], names: Iterable[str] | None = None
+    ) -> "Table":
         """With other columns, which get their labels here."""
-        names = [column.name for column in columns] if names is None else [name.strip() for name in names]
+        names = (
+            [column.name for column in columns]
+            if names is None
+            else [name.strip() for name in names]
+        )
         uses = Counter([*names, NONE])
-        places = (f"{name} (column {at})" if name else f"column {at}" for at, name in enumerate(names, 1))
-        labels = (name if name and uses[name] == 1 else place for name, place in zip(names, places, strict=True))
-        return replace(self, columns=list(map(Column, (column.cells for column in columns), names, labels)))
+        places = (
+            f"{name} (column {at})" if name else f"column {at}" for at, name in enumerate(names, 1)
+        )
+        labels = (
+            name if name and uses[name] == 1 else place
+            for name, place in zip(names, places, strict=True)
+        )
+        return replace(
+            self, columns=list(map(Column, (column.cells for column in columns), names, labels))
+        )
 
     def __post_init__(self) -> None:
         self.name, self.names = self.files[0][0], [column.name for column in self.columns]
@@ -287,20 +375,32 @@ class Table:
 
     def named(self, *kinds: str) -> list[Sample]:
         """The columns whose names are of these kinds, best first. Their order in the header does not decide."""
-        ranks = [(at, rank(each.name, kind), each) for at, kind in enumerate(kinds) for each in self.columns[:100]]
-        found = sorted((each for each in ranks if each[1] is not None), key=lambda each: (*each[:2], each[2].name))
+        ranks = [
+            (at, rank(each.name, kind), each)
+            for at, kind in enumerate(kinds)
+            for each in self.columns[:100]
+        ]
+        found = sorted(
+            (each for each in ranks if each[1] is not None),
+            key=lambda each: (*each[:2], each[2].name),
+        )
         return list(dict.fromkeys(column.sample for _, _, column in found))
 
     def find(self, wanted: str | None, option: str | None = None) -> Column | None:
         """The column that an option names."""
         if wanted is None or wanted == NONE:
             return None
-        for labels, label in (self.labels, wanted), ([each.lower() for each in self.labels], wanted.lower()):
+        for labels, label in (
+            (self.labels, wanted),
+            ([each.lower() for each in self.labels], wanted.lower()),
+        ):
             if label in labels:
                 return self.columns[labels.index(label)]
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
             return self.columns[int(wanted) - 1]
-        raise Unclear(f"There is no column '{wanted}'. The columns are: {listed(self.labels)}.", option)
+        raise UnclearError(
+            f"There is no column '{wanted}'. The columns are: {listed(self.labels)}.", option
+        )
 
     def top(self, count: int) -> list[list[str]]:
         columns = (as_text(column.cells[:count]).to_pylist() for column in self.columns)
@@ -309,16 +409,31 @@ class Table:
     def take(self, rows: Ints, columns: Sequence[Column]) -> "Table":
         """A table of other `columns`, whose cells come from these ascending `rows`."""
         names, counts = zip(*self.files, strict=True)
-        files = list(zip(names, np.diff(np.searchsorted(rows, starts_of(counts))).tolist(), strict=True))
-        return replace(self, columns=columns, lines=self.lines[rows], broken=self.broken[rows], files=files)
+        files = list(
+            zip(names, np.diff(np.searchsorted(rows, starts_of(counts))).tolist(), strict=True)
+        )
+        return replace(
+            self, columns=columns, lines=self.lines[rows], broken=self.broken[rows], files=files
+        )
 
     @staticmethod
     def stacked(parts: Sequence["Table"]) -> "Table":
         """Tables with the same columns, one below the other."""
-        columns = [Column.stacked(columns) for columns in zip(*(part.columns for part in parts), strict=True)]
-        lines, broken = np.concatenate([part.lines for part in parts]), np.concatenate([part.broken for part in parts])
-        files, notes = [file for part in parts for file in part.files], [note for part in parts for note in part.notes]
-        return Table(columns, lines, broken, files, parts[0].form, sheets=parts[0].sheets).noting(*dict.fromkeys(notes))
+        columns = [
+            Column.stacked(columns)
+            for columns in zip(*(part.columns for part in parts), strict=True)
+        ]
+        lines, broken = (
+            np.concatenate([part.lines for part in parts]),
+            np.concatenate([part.broken for part in parts]),
+        )
+        files, notes = (
+            [file for part in parts for file in part.files],
+            [note for part in parts for note in part.notes],
+        )
+        return Table(columns, lines, broken, files, parts[0].form, sheets=parts[0].sheets).noting(
+            *dict.fromkeys(notes)
+        )
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))

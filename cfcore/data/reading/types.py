@@ -9,14 +9,25 @@ import pandas as pd
 
 from cfcore.data.dataset import LARGEST_RATING, Dataset
 from cfcore.data.scales import Scale
-from cfcore.errors import InputError, Question
+from cfcore.errors import AmbiguityError, InputError
 
 NONE = "none"
 AUTO = "auto"
 ROLES = "user", "item", "rating", "time", "title"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
 # Those that are detected. With more, Western titles are taken for Cyrillic or the like.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949", "cp932", "gb18030")
+ENCODINGS = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "cp1252",
+    "cp949",
+    "cp932",
+    "gb18030",
+)
 LIST_LAYOUTS = "lists", "baskets"
 CHOICES = {
     "layout": ("long", "wide", *LIST_LAYOUTS),
@@ -58,7 +69,9 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for each in fields(self):
             given = getattr(self, each.name)
-            object.__setattr__(self, each.name, each.default if given in (None, "") else _checked(each.name, given))
+            object.__setattr__(
+                self, each.name, each.default if given in (None, "") else _checked(each.name, given)
+            )
 
 
 def split_values(text: str | None) -> list[str]:
@@ -94,12 +107,19 @@ def _checked(name: str, value: object) -> object:
     text = texts[0] if len(texts) == 1 else join_values(texts)
     held: object = text
     if name in ("swap", "header"):
-        held, is_valid, remedy = text.lower() == "true", text.lower() in ("true", "false"), "Choose true or false"
+        held, is_valid, remedy = (
+            text.lower() == "true",
+            text.lower() in ("true", "false"),
+            "Choose true or false",
+        )
     elif name in ("keep", "drop"):
         held, remedy = tuple(texts), "Give a column and its values, as in status=returned,lost"
         is_valid = all(each == NONE or "=" in each[1:] for each in texts)
     elif name in ("not_rated", "missing_ids"):
-        is_valid, remedy = all(split_values(text)), "List values with commas between them, or say none"
+        is_valid, remedy = (
+            all(split_values(text)),
+            "List values with commas between them, or say none",
+        )
     elif name == "scale":
         held = None if text == AUTO else text
         is_valid = text == AUTO or parse_scale(text) is not None
@@ -113,7 +133,10 @@ def _checked(name: str, value: object) -> object:
         with suppress(LookupError, ValueError):
             is_valid = bool("a".encode(text))
     else:
-        is_valid, remedy = text in CHOICES.get(name, [text]), f"Choose one of: {', '.join(CHOICES.get(name, []))}"
+        is_valid, remedy = (
+            text in CHOICES.get(name, [text]),
+            f"Choose one of: {', '.join(CHOICES.get(name, []))}",
+        )
     if not is_valid:
         raise InputError(f"{name} cannot be '{text}'. {remedy}.")
     return held
@@ -126,8 +149,12 @@ class Preview:
     table: pd.DataFrame
     options: ReadOptions
     sheets: tuple[str, ...] = ()
-    reasons: Mapping[str, str] = field(default_factory=dict)  # For each role, why its column was taken.
-    categories: Mapping[str, list[str]] = field(default_factory=dict)  # The values of the columns that have few.
+    reasons: Mapping[str, str] = field(
+        default_factory=dict
+    )  # For each role, why its column was taken.
+    categories: Mapping[str, list[str]] = field(
+        default_factory=dict
+    )  # The values of the columns that have few.
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,11 +175,11 @@ class Reading:
         return self.dropped.get("stray", 0)
 
 
-class Unclear(Question):
+class UnclearError(AmbiguityError):
     """The file does not tell how to read it."""
 
     preview: Preview | None = None
 
 
-class NoUsers(Unclear):
+class NoUsersError(UnclearError):
     """The table does not say who chose what. With no `option` to mend that, it is one person's profile."""

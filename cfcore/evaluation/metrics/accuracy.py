@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfcore.evaluation.hits import hit_chances
-from cfcore.evaluation.metrics.base import Mean, Sample
+from cfcore.evaluation.metrics.base import Mean, MetricRows
 from cfcore.evaluation.ranks import Ranks
 from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Bools, Floats, Ints
@@ -15,10 +15,16 @@ from cfcore.runtime.cache import cached
 _ALL_NEGATIVES = 2**31
 
 
-def mean_of_rows(result: Result, cases: Ints, values: Floats) -> Sample:
+def mean_of_rows(result: Result, cases: Ints, values: Floats) -> MetricRows:
     """Rows of equal weight, each belonging to the user of one of `cases`."""
     runs, numbers = result.study.cases.runs, result.study.cases.user_numbers
-    return Sample(runs[cases], numbers[cases], int(numbers.max(initial=-1)) + 1, values, np.ones((len(values), 1)))
+    return MetricRows(
+        runs[cases],
+        numbers[cases],
+        int(numbers.max(initial=-1)) + 1,
+        values,
+        np.ones((len(values), 1)),
+    )
 
 
 @cached
@@ -33,11 +39,13 @@ class FullRecall(Mean):
     family = "recall"
     by_segment = True
 
-    def sample(self, result: Result, inside: Bools) -> Sample:
+    def sample(self, result: Result, inside: Bools) -> MetricRows:
         study = result.study
         negatives = study.rules.negatives if self.protocol == "sampled" else _ALL_NEGATIVES
         cases = np.flatnonzero(inside)
-        return mean_of_rows(result, cases, _chances(result.ranks, negatives, study.rules.max_n).take(cases, axis=0))
+        return mean_of_rows(
+            result, cases, _chances(result.ranks, negatives, study.rules.max_n).take(cases, axis=0)
+        )
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ class ListAccuracy(Mean):
 
     by_segment = True
 
-    def sample(self, result: Result, inside: Bools) -> Sample:
+    def sample(self, result: Result, inside: Bools) -> MetricRows:
         cases, lists = result.study.cases, result.ranks.lists[:, : result.study.rules.max_n]
         owners = cases.lists[inside]
         found, places = np.nonzero(lists[owners] == cases.items[inside, None])
@@ -65,7 +73,9 @@ class ListAccuracy(Mean):
         hits[owners[found], places] = 1
         counts = np.bincount(owners, minlength=len(lists))
         tested = np.flatnonzero(counts)
-        return mean_of_rows(result, cases.first_of_list[tested], self.formula(hits[tested], counts[tested, None]))
+        return mean_of_rows(
+            result, cases.first_of_list[tested], self.formula(hits[tested], counts[tested, None])
+        )
 
 
 def _places(hits: Floats) -> Ints:
@@ -83,12 +93,17 @@ def recall(hits: Floats, cases: Ints) -> Floats:
 def ndcg(hits: Floats, cases: Ints) -> Floats:
     """Σ 1 / log₂(place + 1) over the hits, divided by the best possible (Järvelin and Kekäläinen 2002)."""
     gains = 1 / np.log2(_places(hits) + 1)
-    return np.asarray((hits * gains).cumsum(axis=1) / gains.cumsum()[np.minimum(_places(hits), cases) - 1])
+    return np.asarray(
+        (hits * gains).cumsum(axis=1) / gains.cumsum()[np.minimum(_places(hits), cases) - 1]
+    )
 
 
 def average_precision(hits: Floats, cases: Ints) -> Floats:
     """Σ the precision at each hit, divided by min(N, cases)."""
-    return np.asarray((hits * hits.cumsum(axis=1) / _places(hits)).cumsum(axis=1) / np.minimum(_places(hits), cases))
+    return np.asarray(
+        (hits * hits.cumsum(axis=1) / _places(hits)).cumsum(axis=1)
+        / np.minimum(_places(hits), cases)
+    )
 
 
 def any_hit(hits: Floats, cases: Ints) -> Floats:
@@ -112,12 +127,12 @@ class RatingError(Mean):
     needs_ratings = True
     sign = -1
 
-    def sample(self, result: Result, inside: Bools) -> Sample | None:
+    def sample(self, result: Result, inside: Bools) -> MetricRows | None:
         if result.errors is None:
             return None
         users, numbers = np.unique(result.errors.users, return_inverse=True)
         sizes = np.abs(result.errors.errors[:, None]) ** self.power
-        return Sample(result.errors.runs, numbers, len(users), sizes, np.ones_like(sizes))
+        return MetricRows(result.errors.runs, numbers, len(users), sizes, np.ones_like(sizes))
 
     def finish(self, means: Floats) -> Floats:
         return means ** (1 / self.power)

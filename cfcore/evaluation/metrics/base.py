@@ -16,7 +16,7 @@ from cfcore.runtime.cache import cached
 Family = Literal["recall", "list", "rating error"]
 
 
-class Sample(NamedTuple):
+class MetricRows(NamedTuple):
     """The rows that a metric averages, such as cases or lists. The mean is Σ totals / Σ weights.
 
     runs        each row's run
@@ -31,11 +31,15 @@ class Sample(NamedTuple):
     totals: Floats
     weights: Floats
 
-    def by_run(self) -> list["Sample"]:
+    def by_run(self) -> list["MetricRows"]:
         """For each run that has something to average, with one row for each of its users."""
         keys = self.runs.astype(np.int64) * self.user_count + self.users
         is_there = np.bincount(keys) > 0
-        entries = np.ones(len(keys), np.float32), (np.cumsum(is_there) - 1)[keys], np.arange(len(keys) + 1)
+        entries = (
+            np.ones(len(keys), np.float32),
+            (np.cumsum(is_there) - 1)[keys],
+            np.arange(len(keys) + 1),
+        )
         owners = sparse.csc_array(entries, shape=(np.count_nonzero(is_there), len(keys)))
         runs, users = np.divmod(np.flatnonzero(is_there), self.user_count)
         parts = (
@@ -43,7 +47,9 @@ class Sample(NamedTuple):
             for each in (runs, users, owners @ self.totals, owners @ self.weights)
         )
         return [
-            Sample(run, user, self.user_count, *sums) for run, user, *sums in zip(*parts, strict=True) if sums[1].any()
+            MetricRows(run, user, self.user_count, *sums)
+            for run, user, *sums in zip(*parts, strict=True)
+            if sums[1].any()
         ]
 
 
@@ -83,7 +89,11 @@ class Metric(ABC):
     @cached
     def runs(self, result: Result, segment: str = "all") -> Floats | None:
         """Runs × N, with NaN beyond the length of lists that were made elsewhere."""
-        runs = self.by_run(result, result.study.segments[segment]) if self.applies(result, segment) else []
+        runs = (
+            self.by_run(result, result.study.segments[segment])
+            if self.applies(result, segment)
+            else []
+        )
         if not runs:
             return None
         values = np.array(runs)
@@ -112,7 +122,11 @@ class Metric(ABC):
         if (value := self.value(result, segment, n)) is None:
             return None
         resampled = self.resampled(result, result.study.segments[segment], n)
-        return Estimate(value, np.nan, np.nan) if resampled is None else Estimate(value, *map(float, bounds(resampled)))
+        return (
+            Estimate(value, np.nan, np.nan)
+            if resampled is None
+            else Estimate(value, *map(float, bounds(resampled)))
+        )
 
     def resampled(self, result: Result, inside: Bools, n: int) -> Floats | None:
         """The value at N in each resample of the users. Only a mean has those."""
@@ -124,7 +138,7 @@ class Mean(Metric):
     """A mean over cases, lists or ratings. Resampling their users gives its interval and paired comparisons."""
 
     @abstractmethod
-    def sample(self, result: Result, inside: Bools) -> Sample | None:
+    def sample(self, result: Result, inside: Bools) -> MetricRows | None:
         """The rows to average, where only the cases `inside` count."""
 
     def finish(self, means: Floats) -> Floats:
@@ -135,7 +149,7 @@ class Mean(Metric):
         return result.without_head if self.by_segment else result
 
     @cached
-    def _samples(self, result: Result, inside: Bools) -> list[Sample]:
+    def _samples(self, result: Result, inside: Bools) -> list[MetricRows]:
         with result.study.memory_for_metrics():
             return sample.by_run() if (sample := self.sample(result, inside)) else []
 
@@ -151,11 +165,18 @@ class Mean(Metric):
         """(N = first..last) × resamples. The runs share their users, so a resample draws the same for all of them."""
         seed, means = result.study.rules.seed, []
         for run in self._samples(result, inside):
-            columns = (each[:, first - 1 : last] if each.shape[1] > 1 else each for each in (run.totals, run.weights))
-            totals, weights = (resampled_totals(each, run.users, run.user_count, seed) for each in columns)
+            columns = (
+                each[:, first - 1 : last] if each.shape[1] > 1 else each
+                for each in (run.totals, run.weights)
+            )
+            totals, weights = (
+                resampled_totals(each, run.users, run.user_count, seed) for each in columns
+            )
             means.append(self.finish(totals / np.where(weights > 0, weights, np.nan)))
         mean = np.mean(means, axis=0)
-        return np.asarray(mean[:, ~np.isnan(mean[-1])])  # A resample that drew none of the rows has no mean.
+        return np.asarray(
+            mean[:, ~np.isnan(mean[-1])]
+        )  # A resample that drew none of the rows has no mean.
 
     def resampled(self, result: Result, inside: Bools, n: int) -> Floats:
         return np.asarray(self._resampled(self._read(result), inside, n, n)[0])
@@ -165,5 +186,7 @@ class Mean(Metric):
         if (values := self.values(result, segment)) is None:
             return None
         with result.study.memory_for_metrics():
-            ends = bounds(self._resampled(self._read(result), result.study.segments[segment], 1, len(values)))
+            ends = bounds(
+                self._resampled(self._read(result), result.study.segments[segment], 1, len(values))
+            )
         return Curve(values, *np.where(np.isnan(values), np.nan, ends))

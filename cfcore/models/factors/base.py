@@ -19,7 +19,8 @@ def factors_param(default: T, more_help: str = "", **details: Any) -> T:
     return param(
         default,
         "Factors",
-        "How many hidden taste dimensions. More of them reach further into the long tail." + more_help,
+        "How many hidden taste dimensions. More of them reach further into the long tail."
+        + more_help,
         limits=(1, 1000),
         steps=(2, 5, 10, 20, 30, 50, 64, 75, 100, 150, 200, 300),
         **details,
@@ -27,7 +28,13 @@ def factors_param(default: T, more_help: str = "", **details: Any) -> T:
 
 
 def epochs_param(default: int) -> int:
-    return param(default, "Epochs", "Passes over the ratings.", limits=(1, 1000), steps=(5, 10, 15, 20, 25, 30, 50))
+    return param(
+        default,
+        "Epochs",
+        "Passes over the ratings.",
+        limits=(1, 1000),
+        steps=(5, 10, 15, 20, 25, 30, 50),
+    )
 
 
 class FactorModel(Model):
@@ -61,7 +68,9 @@ class FactorModel(Model):
 
         if kind == "item":
             return self.item_vectors[:, : self.factors]
-        return np.concatenate(in_blocks(of_users, len(self.data.users), 256, "Placing users"))[:, : self.factors]
+        return np.concatenate(in_blocks(of_users, len(self.data.users), 256, "Placing users"))[
+            :, : self.factors
+        ]
 
     def user_vector(self, query: Queries) -> Floats:
         return self.user_vectors(query)[0, : self.factors]

@@ -13,7 +13,10 @@ from cfcore.runtime.kernels import subroutine, vector_kernel
 from cfcore.runtime.threads import in_blocks
 
 _N = 10
-_MOST_CELLS, _FEWEST_USERS = 10**8, 1000  # Beyond this many users × items, a sample of the users decides.
+_MOST_CELLS, _FEWEST_USERS = (
+    10**8,
+    1000,
+)  # Beyond this many users × items, a sample of the users decides.
 _STRETCH = 128  # Rivals are counted this many at a time, which suits vector instructions.
 
 
@@ -27,12 +30,25 @@ def hits_by_count(train: Dataset, test: Rows, cases: Rows, item_vectors: Floats)
     item_vectors = frozen(np.ascontiguousarray(item_vectors))
 
     def count(first: int, last: int) -> Ints:
-        history, held_out, own = (rows.take(users[first:last]) for rows in (train.by_user, test, cases))
+        history, held_out, own = (
+            rows.take(users[first:last]) for rows in (train.by_user, test, cases)
+        )
         hits, scratch = np.zeros(len(by_factor), np.int64), np.empty((2, len(places)), np.float32)
-        _count_hits(dense_product(history, item_vectors), by_factor, places, history, held_out, own, scratch, hits)
+        _count_hits(
+            dense_product(history, item_vectors),
+            by_factor,
+            places,
+            history,
+            held_out,
+            own,
+            scratch,
+            hits,
+        )
         return hits
 
-    return np.asarray(np.sum(in_blocks(count, len(users), 64, "Choosing the number of factors"), axis=0))
+    return np.asarray(
+        np.sum(in_blocks(count, len(users), 64, "Choosing the number of factors"), axis=0)
+    )
 
 
 @vector_kernel

@@ -55,20 +55,28 @@ class Ials(RankerSettings):
 
     def auto_values(self, data: Dataset) -> dict[str, float]:
         # With nearly as many factors as items, the model would learn the table by heart.
-        smaller_side = min(np.count_nonzero(data.by_user.lengths), np.count_nonzero(data.popularity))
+        smaller_side = min(
+            np.count_nonzero(data.by_user.lengths), np.count_nonzero(data.popularity)
+        )
         return {} if self.factors else {"factors": int(np.clip(smaller_side // 8, 1, 64))}
 
     def cost(self, data: Dataset) -> Cost:
         factors, rows = self.factors or 64, len(data.users) + len(data.items)
         epoch = factors * (2 * len(data) + 0.4 * factors * rows)
-        return Cost.of(data, self.epochs * epoch, 0.06 * factors * len(data.items) + 30 * factors**2)
+        return Cost.of(
+            data, self.epochs * epoch, 0.06 * factors * len(data.items) + 30 * factors**2
+        )
 
     def fit(self, data: Dataset) -> Model:
         return self.penalized(_IalsModel(data, self))
 
     def confidences(self, ratings: Rows, counts: Floats, largest: float) -> Rows:
         """c of the positive ratings."""
-        gain = self.alpha * np.log1p(counts) if self.confidence == "counts" else self.alpha * ratings.values / largest
+        gain = (
+            self.alpha * np.log1p(counts)
+            if self.confidence == "counts"
+            else self.alpha * ratings.values / largest
+        )
         return ratings.with_values(1 + gain).where(ratings.values > 0)
 
 
@@ -85,7 +93,9 @@ def _item_factors(data: Dataset, settings: Ials) -> tuple[Floats, Floats]:
         by_user = settings.confidences(data.by_user, data.counts, _largest(data))
         by_item = by_user.transposed()
         users = np.zeros((by_user.height, factors), np.float32)
-        items = 0.1 * np.random.default_rng(settings.seed).standard_normal((by_item.height, factors), np.float32)
+        items = 0.1 * np.random.default_rng(settings.seed).standard_normal(
+            (by_item.height, factors), np.float32
+        )
         for epoch in range(settings.epochs):
             checkpoint("Learning factors", epoch / settings.epochs)
             _improve(users, by_user, items, settings.regularization)
@@ -119,7 +129,11 @@ class _IalsModel(FactorModel):
         confidences = self.settings.confidences(query.history, query.counts, self.largest).values
         own = self.item_vectors[positive.columns].astype(float)
         with serial_blas:
-            system = self.gram + self.settings.regularization * np.eye(self.factors) + own.T * (confidences - 1) @ own
+            system = (
+                self.gram
+                + self.settings.regularization * np.eye(self.factors)
+                + own.T * (confidences - 1) @ own
+            )
             weights = own @ np.linalg.solve(system, self.item_vectors[item])
         formula = r"\sum_j c_{uj}\, y_j^\top (Y^\top C_u Y + \lambda I)^{-1} y_i"
         return from_rated_items(formula, self.data, positive, confidences, weights)

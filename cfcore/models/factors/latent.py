@@ -29,7 +29,9 @@ from cfcore.runtime.arrays import Floats, frozen
 from cfcore.runtime.memory import reserved
 from cfcore.text import number
 
-_PRIOR = 5  # Added to the ridge of b_u and p_u, so that a history of two ratings is not fitted exactly.
+_PRIOR = (
+    5  # Added to the ridge of b_u and p_u, so that a history of two ratings is not fitted exactly.
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +60,9 @@ class _Latent(ModelSettings):
 
     def cost(self, data: Dataset) -> Cost:
         epoch = (20 + 0.6 * self.factors * len(self.tables)) * len(data)
-        return Cost.of(data, self.epochs * epoch, 0.06 * self.factors * len(data.items) + 30 * self.factors**2)
+        return Cost.of(
+            data, self.epochs * epoch, 0.06 * self.factors * len(data.items) + 30 * self.factors**2
+        )
 
     def fit(self, data: Dataset) -> Model:
         return _LatentModel(data, self)
@@ -91,7 +95,9 @@ class ItemTables(NamedTuple):
 
 @learned
 def _item_tables(data: Dataset, settings: _Latent) -> ItemTables:
-    needed = 4 * settings.factors * ((1 + 2 * STRATA) * len(data.users) + 3 * len(data.items)) + 60 * len(data)
+    needed = 4 * settings.factors * (
+        (1 + 2 * STRATA) * len(data.users) + 3 * len(data.items)
+    ) + 60 * len(data)
     with reserved(needed, "This factor model", f"{SMALLER_DATA}, or use fewer factors."):
         return _trained(data, settings)
 
@@ -115,9 +121,19 @@ def _trained(data: Dataset, settings: _Latent) -> ItemTables:
     )
     ratings = data.by_user.with_values((data.by_user.values - data.mean) / spread)
     surprises = residuals(data, data.by_user).values / spread
-    descend(ratings, surprises, tables, settings.epochs, settings.learning_rate, settings.regularization, random)
+    descend(
+        ratings,
+        surprises,
+        tables,
+        settings.epochs,
+        settings.learning_rate,
+        settings.regularization,
+        random,
+    )
     if not all((np.abs(table) < 100).all() for table in (tables.q, tables.y, tables.x)):
-        raise InputError("Training diverged on these ratings. Lower learning_rate, or raise regularization.")
+        raise InputError(
+            "Training diverged on these ratings. Lower learning_rate, or raise regularization."
+        )
     return ItemTables(spread, tables.item_bias, tables.q, tables.y, tables.x)
 
 
@@ -134,17 +150,23 @@ class _LatentModel(FactorModel):
 
     def user_vectors(self, queries: Queries) -> Floats:
         histories, (spread, bias, q, y, x) = queries.history, self.tables
-        norms = histories.spread(np.maximum(histories.lengths, 1) ** -0.5)
+        norms = histories.repeat_per_entry(np.maximum(histories.lengths, 1) ** -0.5)
         implied = np.zeros((histories.height, self.factors), np.float32)
         if len(y):
             implied += dense_product(histories.with_values(norms), y)
         if len(x):
-            implied += dense_product(histories.with_values(norms * residuals(self.data, histories).values / spread), x)
+            implied += dense_product(
+                histories.with_values(norms * residuals(self.data, histories).values / spread), x
+            )
         standardized = (histories.values - self.data.mean) / spread
-        left = histories.with_values(standardized - bias[histories.columns] - pair_products(histories, implied, q))
+        left = histories.with_values(
+            standardized - bias[histories.columns] - pair_products(histories, implied, q)
+        )
         ridges = _PRIOR + self.settings.regularization * histories.lengths
         vectors = np.zeros((histories.height, self.factors + 2), np.float32)
-        vectors[:, self.free] = solved(left, np.ones(len(norms)), self.regressors, self.regressors[:0], ridges)
+        vectors[:, self.free] = solved(
+            left, np.ones(len(norms)), self.regressors, self.regressors[:0], ridges
+        )
         vectors[:, : self.factors] += implied
         vectors *= spread
         vectors[:, self.factors :] += self.data.mean, 1
@@ -157,10 +179,15 @@ class _LatentModel(FactorModel):
             "User bias": products[-2] - self.data.mean,
             "Item bias": products[-1],
         }
-        factors = {f"Factor {at + 1}": products[at] for at in np.argsort(-np.abs(products[:-2]), kind="stable")}
+        factors = {
+            f"Factor {at + 1}": products[at]
+            for at in np.argsort(-np.abs(products[:-2]), kind="stable")
+        }
         return Explanation(
             r"\mu + b_u + b_i + q_i^\top " + self.settings.user_formula,
             terms | factors,
-            worked=" + ".join(map(number, (*terms.values(), sum(factors.values())))).replace("+ -", "- "),
+            worked=" + ".join(map(number, (*terms.values(), sum(factors.values())))).replace(
+                "+ -", "- "
+            ),
             fallback=None if self.data.popularity[item] else UNRATED_ITEM,
         )

@@ -13,7 +13,11 @@ from cfcore.models.cost import Cost
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FactorModel, factors_param
 from cfcore.models.factors.factor_count import hits_by_count
-from cfcore.models.linalg.lanczos import decomposition_bytes, decomposition_nanoseconds, right_singular_vectors
+from cfcore.models.linalg.lanczos import (
+    decomposition_bytes,
+    decomposition_nanoseconds,
+    right_singular_vectors,
+)
 from cfcore.models.linalg.products import dense_product
 from cfcore.models.penalty import RankerSettings
 from cfcore.runtime.arrays import Floats, Rows
@@ -28,7 +32,9 @@ _MOST_TRIED, _FEWEST_CASES = 150, 10
 @dataclass(frozen=True, kw_only=True)
 class PureSvd(RankerSettings):
     factors: int | None = factors_param(
-        None, " Auto takes the number that does best on a held-out tenth of the ratings.", unset="auto"
+        None,
+        " Auto takes the number that does best on a held-out tenth of the ratings.",
+        unset="auto",
     )
 
     def auto_values(self, data: Dataset) -> dict[str, float]:
@@ -70,9 +76,14 @@ def _best_count(data: Dataset) -> int:
     data = data.without_unused()
     if len(data) >= 10 * _FEWEST_CASES:
         train, test, _ = Holdout().split(data).fold()
-        cases = test.where((test.values >= default_relevance(data)) & (train.by_user.lengths > 0)[test.owners])
+        cases = test.where(
+            (test.values >= default_relevance(data)) & (train.by_user.lengths > 0)[test.row_indices]
+        )
         if len(cases.values) >= _FEWEST_CASES:
-            return int(hits_by_count(train, test, cases, _item_factors(train, _MOST_TRIED)).argmax()) + 1
+            return (
+                int(hits_by_count(train, test, cases, _item_factors(train, _MOST_TRIED)).argmax())
+                + 1
+            )
     # With too little to hold out, stay far below the rank, at which the table is merely reproduced.
     return max(1, math.isqrt(min(len(data.users), len(data.items))) // 2)
 
@@ -96,10 +107,16 @@ class _PureSvdModel(FactorModel):
         return _without_noise(super().scores(queries), _noise(queries.history)[:, None])
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
-        return _without_noise(super().pair_scores(queries, wanted), wanted.spread(_noise(queries.history)))
+        return _without_noise(
+            super().pair_scores(queries, wanted), wanted.repeat_per_entry(_noise(queries.history))
+        )
 
     def explain(self, query: Queries, item: int) -> Explanation:
         weights = self.item_vectors[query.history.columns].astype(float) @ self.item_vectors[item]
         return from_rated_items(
-            r"\sum_j r_{uj}\,(q_j \cdot q_i)", self.data, query.history, query.history.values, weights
+            r"\sum_j r_{uj}\,(q_j \cdot q_i)",
+            self.data,
+            query.history,
+            query.history.values,
+            weights,
         )

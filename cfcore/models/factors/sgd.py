@@ -96,7 +96,9 @@ def _visit_cell(
             for f in range(size):
                 error -= q[item, f] * vector[f]
             error -= bias
-            error = _MAX_ERROR if error > _MAX_ERROR else -_MAX_ERROR if error < -_MAX_ERROR else error
+            error = (
+                _MAX_ERROR if error > _MAX_ERROR else -_MAX_ERROR if error < -_MAX_ERROR else error
+            )
             move = rate * error
             bias = keep * bias + move
             item_bias[item] = keep * item_bias[item] + move
@@ -127,7 +129,9 @@ def descend(
 ) -> None:
     """Improve `learned` in place. `ratings` are standardized, and `residuals` holds each one's d."""
     raters = np.bincount(ratings.columns, minlength=ratings.width)
-    user_cuts = np.searchsorted(ratings.starts, np.arange(STRATA) * len(residuals) / STRATA).tolist()
+    user_cuts = np.searchsorted(
+        ratings.starts, np.arange(STRATA) * len(residuals) / STRATA
+    ).tolist()
     user_cuts.append(ratings.height)
     group_of_rating = ((np.cumsum(raters) - raters) * STRATA // len(residuals))[ratings.columns]
     cells = {}
@@ -136,7 +140,10 @@ def descend(
         stripe, stripe_residuals = ratings.where(inside), residuals[inside].astype(np.float32)
         for band in range(STRATA):
             first, last = user_cuts[band], user_cuts[band + 1]
-            cells[band, group] = stripe.between(first, last), stripe_residuals[stripe.starts[first] :]
+            cells[band, group] = (
+                stripe.between(first, last),
+                stripe_residuals[stripe.starts[first] :],
+            )
     norms = (np.maximum(ratings.lengths, 1) ** -0.5).astype(np.float32)
     # Every rater of an item pushes on its y and x before any of them sees the effect, so their rate must
     # fall with their number or popular items overshoot.
@@ -146,7 +153,17 @@ def descend(
         def visit(band: int, _: int) -> None:
             group, tuning = (band + shift) % STRATA, (np.float32(rate), np.float32(penalty))
             cell, scratch = cells[band, group], np.empty((3, learned.q.shape[1]), np.float32)
-            _visit_cell(*cell, orders[band], user_cuts[band], group, norms, item_rates, learned, *tuning, scratch)
+            _visit_cell(
+                *cell,
+                orders[band],
+                user_cuts[band],
+                group,
+                norms,
+                item_rates,
+                learned,
+                *tuning,
+                scratch,
+            )
 
         in_blocks(visit, STRATA, 1)
 

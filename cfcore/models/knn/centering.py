@@ -12,15 +12,19 @@ from cfcore.runtime.cache import cached
 WITH_OFFSET = "mean", "zscore", "baseline"
 
 
-def offsets_and_units(data: Dataset, kind: Kind, ratings: Rows, center: str) -> tuple[Floats, Floats]:
+def offsets_and_units(
+    data: Dataset, kind: Kind, ratings: Rows, center: str
+) -> tuple[Floats, Floats]:
     """Each row's own part of the offset, and its unit."""
     offsets, units = np.zeros(ratings.height), np.ones(ratings.height)
     if center == "baseline":
-        offsets[:] = data.mean + (user_biases(data, ratings) if kind == "user" else item_biases(data))
+        offsets[:] = data.mean + (
+            user_biases(data, ratings) if kind == "user" else item_biases(data)
+        )
     elif center in WITH_OFFSET:
         offsets[:] = ratings.means(data.mean)
     if center == "zscore":
-        squares = minus(ratings, ratings.spread(offsets)).values ** 2
+        squares = minus(ratings, ratings.repeat_per_entry(offsets)).values ** 2
         spreads = np.sqrt(ratings.with_values(squares).means(0))
         units[:] = np.where(spreads > 0, spreads, data.by_user.values.std() or 1)
     return frozen(offsets), frozen(units)
@@ -45,6 +49,10 @@ def deviations(data: Dataset, kind: Kind, by_column: Rows, center: str) -> Rows:
     if center == "middle":
         return by_column.with_values(above_middle(by_column.values, data.scale))
     offsets, units = known_offsets_and_units(data, kind, center)
-    shared = by_column.spread(column_offsets(data, kind, by_column, center))
+    shared = by_column.repeat_per_entry(column_offsets(data, kind, by_column, center))
     centered = minus(by_column, offsets[by_column.columns] + shared)
-    return centered.with_values(centered.values / units[by_column.columns]) if center == "zscore" else centered
+    return (
+        centered.with_values(centered.values / units[by_column.columns])
+        if center == "zscore"
+        else centered
+    )

@@ -18,9 +18,27 @@ from cfcore.models.knn.centering import (
 )
 from cfcore.models.knn.keys import unpack
 from cfcore.models.knn.pair import work_out
-from cfcore.models.knn.similarity import GRAPH_BLOCK, ComparedRows, Comparison, all_neighbors, joined
-from cfcore.models.knn.voting import Centering, ColumnGroup, VotingRule, group_columns, vote_on_all, vote_on_pairs
-from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, neighbor_lists, unsorted_neighbors
+from cfcore.models.knn.similarity import (
+    GRAPH_BLOCK,
+    ComparedRows,
+    SimilarityMatrix,
+    all_neighbors,
+    joined,
+)
+from cfcore.models.knn.voting import (
+    Centering,
+    ColumnGroup,
+    VoteSettings,
+    group_columns,
+    vote_on_all,
+    vote_on_pairs,
+)
+from cfcore.models.knn.weighing import (
+    NeighborLists,
+    NeighborSearch,
+    neighbor_lists,
+    unsorted_neighbors,
+)
 from cfcore.models.linalg.products import add_sparse_product
 from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
 from cfcore.runtime.cache import cached, if_known
@@ -32,12 +50,12 @@ _FEWEST_KEPT = 100  # So that one search for all items' neighbors serves every k
 
 
 class _Neighborhoods(Model):
-    def __init__(self, comparison: Comparison, center: str, rule: VotingRule) -> None:
+    def __init__(self, comparison: SimilarityMatrix, center: str, rule: VoteSettings) -> None:
         super().__init__(comparison.data)
         self.comparison, self.center, self.rule = comparison, center, rule
         self.closeness_title = f"{comparison.measure.title} similarity"
 
-    def _comparison_of(self, kind: Kind) -> Comparison:
+    def _comparison_of(self, kind: Kind) -> SimilarityMatrix:
         return self.comparison.settings.comparison(self.data, kind, self.comparison.search.signed)
 
     def similarity(self, kind: Kind, first: int, second: int) -> WorkedSimilarity:
@@ -61,10 +79,17 @@ class _Neighborhoods(Model):
     def _searching(
         self, search: NeighborSearch, profiles: ComparedRows, selves: Ints
     ) -> Callable[[Ints], NeighborLists]:
-        return lambda rows: unsorted_neighbors(search, *profiles.take(rows), selves[rows], self.rule.reach)
+        return lambda rows: unsorted_neighbors(
+            search, *profiles.take(rows), selves[rows], self.rule.reach
+        )
 
     def _explain(
-        self, nearest: tuple[Ints, Floats], column: Rows, deviation: Floats, offset: float, unit: float
+        self,
+        nearest: tuple[Ints, Floats],
+        column: Rows,
+        deviation: Floats,
+        offset: float,
+        unit: float,
     ) -> Explanation:
         """`nearest` are positions and weights, `column` the ratings that could vote, and `deviation` those centered."""
         rule, kind, (neighbors, weights) = self.rule, self.comparison.kind, nearest
@@ -75,7 +100,10 @@ class _Neighborhoods(Model):
             voting, offset = voting[:0], offset + rule.fallback
         entries = np.searchsorted(column.columns, neighbors[voting])
         counted = np.sign(weights[voting]) if rule.equal else weights[voting]
-        products, divisor = counted * deviation[entries], np.abs(counted).sum() if rule.divided else 1
+        products, divisor = (
+            counted * deviation[entries],
+            np.abs(counted).sum() if rule.divided else 1,
+        )
         votes = Votes(
             self.data.axis(kind),
             neighbors[voting],
@@ -84,7 +112,9 @@ class _Neighborhoods(Model):
             deviation[entries],
             unit * products / (divisor or 1),
         )
-        label = {"none": "Global mean", "baseline": "Baseline"}.get(self.center, f"{kind.title()}'s mean")
+        label = {"none": "Global mean", "baseline": "Baseline"}.get(
+            self.center, f"{kind.title()}'s mean"
+        )
         start = {label: offset} if self.center in WITH_OFFSET or fallback else {}
         if fallback:
             start = start if self.center in WITH_OFFSET or rule.divided else {"No votes": 0.0}
@@ -101,20 +131,31 @@ def _too_few(kind: Kind, neighbors: int, voters: int, min_voters: int) -> str:
         return f"Only {voters} of the required {min_voters} neighbors could vote."
     if not neighbors:
         return f"This {kind} has no neighbors."
-    return "No neighbor rated this item." if kind == "user" else "The user rated none of this item's neighbors."
+    return (
+        "No neighbor rated this item."
+        if kind == "user"
+        else "The user rated none of this item's neighbors."
+    )
 
 
-def _formula(kind: Kind, center: str, rule: VotingRule) -> str:
+def _formula(kind: Kind, center: str, rule: VoteSettings) -> str:
     row, other, pair = ("u", "v", "vi") if kind == "user" else ("i", "j", "uj")
     weight, rating = f"w_{{{row}{other}}}", f"r_{{{pair}}}"
     before, deviation = {
         "none": ("", rating),
         "middle": ("", f"({rating} - m)"),
         "mean": (rf"\bar r_{row} + ", rf"({rating} - \bar r_{other})"),
-        "zscore": (rf"\bar r_{row} + \sigma_{row}", rf"({rating} - \bar r_{other}) / \sigma_{other}"),
+        "zscore": (
+            rf"\bar r_{row} + \sigma_{row}",
+            rf"({rating} - \bar r_{other}) / \sigma_{other}",
+        ),
         "baseline": ("b_{ui} + ", f"({rating} - b_{{{pair}}})"),
     }[center]
-    total = rf"\sum_{other} " + (rf"\operatorname{{sign}}({weight})" if rule.equal else weight) + rf"\,{deviation}"
+    total = (
+        rf"\sum_{other} "
+        + (rf"\operatorname{{sign}}({weight})" if rule.equal else weight)
+        + rf"\,{deviation}"
+    )
     divisor = r"\text{voters}" if rule.equal else rf"\sum_{other} |{weight}|"
     return before + (rf"\frac{{{total}}}{{{divisor}}}" if rule.divided else total)
 
@@ -147,22 +188,32 @@ class UserNeighborhoods(_Neighborhoods):
 
     def _centering(self, queries: Queries) -> Centering:
         offsets, units = offsets_and_units(self.data, "user", queries.history, self.center)
-        return Centering(offsets, units, column_offsets(self.data, "user", self.data.by_item, self.center))
+        return Centering(
+            offsets, units, column_offsets(self.data, "user", self.data.by_item, self.center)
+        )
 
     def scores(self, queries: Queries) -> Floats:
-        profiles, centering = self.comparison.of_histories(queries.history), self._centering(queries)
+        profiles, centering = (
+            self.comparison.of_histories(queries.history),
+            self._centering(queries),
+        )
         lists = neighbor_lists(self.comparison.search, *profiles, queries.users, self.rule.reach)
         return vote_on_all(lists, 0, self.groups, self.rule, centering)
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
-        profiles, by_item = self.comparison.of_histories(queries.history), _deviations_by_item(self.data, self.center)
+        profiles, by_item = (
+            self.comparison.of_histories(queries.history),
+            _deviations_by_item(self.data, self.center),
+        )
         neighbors_of = self._searching(self.comparison.search, profiles, queries.users)
         return vote_on_pairs(neighbors_of, wanted, by_item, self.rule, self._centering(queries))
 
     def explain(self, query: Queries, item: int) -> Explanation:
         offsets, units, item_offsets = self._centering(query)
         return self._explain(
-            self.comparison.ranked(self.comparison.of_histories(query.history), int(query.users[0]), self.rule.reach),
+            self.comparison.ranked(
+                self.comparison.of_histories(query.history), int(query.users[0]), self.rule.reach
+            ),
             self.data.by_item.between(item, item + 1),
             _deviations_by_item(self.data, self.center).row(item)[1],
             float(offsets[0] + item_offsets[item]),
@@ -171,14 +222,16 @@ class UserNeighborhoods(_Neighborhoods):
 
 
 @cached
-def _votes_for(comparison: Comparison, k: int) -> Rows:
+def _votes_for(comparison: SimilarityMatrix, k: int) -> Rows:
     """For each item, the items that have it among their best k, with the weights."""
     return joined(all_neighbors(comparison, max(k, _FEWEST_KEPT)), k).transposed()
 
 
 def _lists_in(graph: list[NeighborLists], k: int, items: Ints) -> NeighborLists:
     """The best k neighbors of some items."""
-    found = ((*graph[block], row) for block, row in zip(*np.divmod(items, GRAPH_BLOCK), strict=True))
+    found = (
+        (*graph[block], row) for block, row in zip(*np.divmod(items, GRAPH_BLOCK), strict=True)
+    )
     lists = [keys[starts[row] : starts[row + 1]][:k] for starts, keys, row in found]
     return NeighborLists(starts_of(list(map(len, lists))), np.concatenate(lists))
 
@@ -202,7 +255,11 @@ class ItemNeighborhoods(_Neighborhoods):
     @property
     def block_size(self) -> int:
         # A walk down an item's neighbors serves a whole block of users, so the more of them the better.
-        return min(super().block_size, 128) if self.rule.is_plain_sum else min(4 * super().block_size, 2048)
+        return (
+            min(super().block_size, 128)
+            if self.rule.is_plain_sum
+            else min(4 * super().block_size, 2048)
+        )
 
     def prepare(self) -> None:
         _ = self.votes_for if self.rule.is_plain_sum else self.graph
@@ -225,7 +282,9 @@ class ItemNeighborhoods(_Neighborhoods):
         scores = np.empty((len(queries), len(self.data.items)), np.float32)
 
         def vote(first: int, last: int) -> None:
-            scores[:, first:last] = vote_on_all(graph[first // GRAPH_BLOCK], first, groups, self.rule, centering).T
+            scores[:, first:last] = vote_on_all(
+                graph[first // GRAPH_BLOCK], first, groups, self.rule, centering
+            ).T
 
         in_blocks(vote, len(self.data.items), GRAPH_BLOCK)
         return scores
@@ -245,14 +304,18 @@ class ItemNeighborhoods(_Neighborhoods):
         if self.rule.reach >= len(selves) > 4 * len(by_query.columns):
             # Only rated items can vote, and no other takes a place from them, so a short history needs no others.
             search, places = self.comparison.among(rated := np.unique(by_query.columns))
-            by_query = Rows.of(by_query.starts, places[by_query.columns], by_query.values, len(rated))
+            by_query = Rows.of(
+                by_query.starts, places[by_query.columns], by_query.values, len(rated)
+            )
             neighbors_of = self._searching(search, self.comparison.known, places)
         elif graph := self.known_graph:
             neighbors_of = partial(_lists_in, graph, self.rule.reach)
         else:
             neighbors_of = self._searching(self.comparison.search, self.comparison.known, selves)
         scores = np.empty(len(wanted.columns), np.float32)
-        scores[by_item.values.astype(np.int64)] = vote_on_pairs(neighbors_of, by_item, by_query, self.rule, centering)
+        scores[by_item.values.astype(np.int64)] = vote_on_pairs(
+            neighbors_of, by_item, by_query, self.rule, centering
+        )
         return scores
 
     def _nearest(self, item: int, rated: Ints) -> tuple[Ints, Floats]:
@@ -262,7 +325,9 @@ class ItemNeighborhoods(_Neighborhoods):
         profile = self.comparison.known.between(item, item + 1)
         if self.rule.reach >= len(self.data.items):
             search, places = self.comparison.among(rated)
-            others, weights = unpack(neighbor_lists(search, *profile, places[[item]], len(rated)).keys)
+            others, weights = unpack(
+                neighbor_lists(search, *profile, places[[item]], len(rated)).keys
+            )
             if len(others):
                 return rated[others], weights
         return self.comparison.ranked(profile, item, self.rule.reach)
@@ -271,5 +336,9 @@ class ItemNeighborhoods(_Neighborhoods):
         centered, (offsets, units, user_offsets) = self._columns(query)
         offset = float(offsets[item] + user_offsets[0])
         return self._explain(
-            self._nearest(item, query.history.columns), query.history, centered.values, offset, float(units[item])
+            self._nearest(item, query.history.columns),
+            query.history,
+            centered.values,
+            offset,
+            float(units[item]),
         )

@@ -14,7 +14,7 @@ from cfcore.models.base import Model
 from cfcore.models.cost import Cost
 from cfcore.models.knn.neighborhoods import ItemNeighborhoods, UserNeighborhoods
 from cfcore.models.knn.similarity import MEASURES, Similarity, search_nanoseconds
-from cfcore.models.knn.voting import VotingRule
+from cfcore.models.knn.voting import VoteSettings
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 
@@ -39,7 +39,7 @@ class _Voting(Similarity):
         limits=(1, 10**6),
         steps=(1, 2, 3, 5, 10, 20),
         needs_refit=False,
-        shapes="stars",
+        affects="stars",
     )
     neighborhood: str = param(
         "rated",
@@ -48,7 +48,7 @@ class _Voting(Similarity):
         choices={"rated": "Nearest with a rating", "fixed": "Nearest overall"},
         on_implicit=("fixed", "rated"),
         needs_refit=False,
-        shapes="stars",
+        affects="stars",
     )
     center: str = param(
         "mean",
@@ -62,7 +62,7 @@ class _Voting(Similarity):
         },
         on_implicit=("none",),
         needs_refit=False,
-        shapes="stars",
+        affects="stars",
     )
     combine: str = param(
         "weighted",
@@ -71,7 +71,7 @@ class _Voting(Similarity):
         choices={"average": "Plain average", "weighted": "Weighted average", "sum": "Weighted sum"},
         on_implicit=("sum",),
         needs_refit=False,
-        shapes="stars",
+        affects="stars",
     )
     negative: str = param(
         "drop",
@@ -90,7 +90,7 @@ class _Voting(Similarity):
         choices={"votes": "Votes", "score": "Predicted rating"},
         when=lambda settings: settings.combine != "sum",
         tunable=False,
-        shapes="list",
+        affects="list",
         needs_refit=False,
     )
 
@@ -102,7 +102,9 @@ class Knn(RankerSettings, _Voting):
             object.__setattr__(self, "rank_by", "score")
         super().__post_init__()
         if self.negative == "keep" and self.center == "none":
-            raise InputError("negative=keep needs a center: set center to mean, zscore or baseline.")
+            raise InputError(
+                "negative=keep needs a center: set center to mean, zscore or baseline."
+            )
 
     @property
     def predicts_ratings(self) -> bool:
@@ -110,7 +112,9 @@ class Knn(RankerSettings, _Voting):
 
     @property
     def predictor(self) -> "Knn | None":
-        return None if self.combine == "sum" else replace(self, rank_by="score", popularity_penalty=0)
+        return (
+            None if self.combine == "sum" else replace(self, rank_by="score", popularity_penalty=0)
+        )
 
     def auto_values(self, data: Dataset) -> dict[str, float]:
         return {"shrinkage": self.shrinkage_on(data)} if self.shrinkage is None else {}
@@ -129,10 +133,12 @@ class Knn(RankerSettings, _Voting):
         k, fixed = self.k or _NO_LIMIT, self.neighborhood == "fixed"
         if self.rank_by == "votes":
             center = "middle"
-            rule = VotingRule(reach=k, k=_NO_LIMIT, min_voters=1, equal=False, divided=False, fallback=0.0)
+            rule = VoteSettings(
+                reach=k, k=_NO_LIMIT, min_voters=1, equal=False, divided=False, fallback=0.0
+            )
         else:
             center = self.center
-            rule = VotingRule(
+            rule = VoteSettings(
                 reach=k if fixed else _NO_LIMIT,
                 k=_NO_LIMIT if fixed else k,
                 min_voters=self.min_neighbors,
@@ -141,7 +147,9 @@ class Knn(RankerSettings, _Voting):
                 fallback=data.mean if self.center == "none" and self.combine != "sum" else 0.0,
             )
         model = UserNeighborhoods if self.kind == "user" else ItemNeighborhoods
-        return self.penalized(model(self.comparison(data, self.kind, self.negative == "keep"), center, rule))
+        return self.penalized(
+            model(self.comparison(data, self.kind, self.negative == "keep"), center, rule)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

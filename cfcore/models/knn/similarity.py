@@ -33,7 +33,9 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "msd": Measure("Mean squared difference", "How close the shared ratings are.", weighing.MSD),
-    "cosine": Measure("Cosine", "The angle between whole profiles, with missing as 0.", weighing.COSINE),
+    "cosine": Measure(
+        "Cosine", "The angle between whole profiles, with missing as 0.", weighing.COSINE
+    ),
     # A correlation ignores shifts; centering only keeps its sums small.
     "pearson": Measure(
         "Pearson",
@@ -41,13 +43,23 @@ MEASURES = {
         weighing.PEARSON,
         "own mean",
     ),
-    "jaccard": Measure("Jaccard", "How much the rated sets overlap, whatever the ratings.", weighing.JACCARD),
-    "corated_cosine": Measure("Co-rated cosine", "Cosine over the shared ratings alone.", weighing.CORATED),
+    "jaccard": Measure(
+        "Jaccard", "How much the rated sets overlap, whatever the ratings.", weighing.JACCARD
+    ),
+    "corated_cosine": Measure(
+        "Co-rated cosine", "Cosine over the shared ratings alone.", weighing.CORATED
+    ),
     "centered_cosine": Measure(
-        "Centered cosine", "Cosine after subtracting each profile's own mean.", weighing.COSINE, "own mean"
+        "Centered cosine",
+        "Cosine after subtracting each profile's own mean.",
+        weighing.COSINE,
+        "own mean",
     ),
     "adjusted_cosine": Measure(
-        "Adjusted cosine", "Co-rated cosine after subtracting the other axis's means.", weighing.CORATED, "entry mean"
+        "Adjusted cosine",
+        "Co-rated cosine after subtracting the other axis's means.",
+        weighing.CORATED,
+        "entry mean",
     ),
     "pearson_baseline": Measure(
         "Pearson baseline",
@@ -98,8 +110,10 @@ class Similarity(Settings):
         automatic = 0.0 if data.implicit or len(data) <= 100 else 100.0
         return automatic if self.shrinkage is None else self.shrinkage
 
-    def comparison(self, data: Dataset, kind: Kind, signed: bool = False) -> "Comparison":
-        return Comparison(data, kind, replace(self, shrinkage=self.shrinkage_on(data)).for_fit(), signed)
+    def comparison(self, data: Dataset, kind: Kind, signed: bool = False) -> "SimilarityMatrix":
+        return SimilarityMatrix(
+            data, kind, replace(self, shrinkage=self.shrinkage_on(data)).for_fit(), signed
+        )
 
 
 class ComparedRows(NamedTuple):
@@ -115,23 +129,33 @@ class ComparedRows(NamedTuple):
         return ComparedRows(self.rows.take(positions), frozen(self.sizes[positions]))
 
 
-def _profiles(data: Dataset, kind: Kind, ratings: Rows, measure: Measure, like: float | None) -> ComparedRows:
+def _profiles(
+    data: Dataset, kind: Kind, ratings: Rows, measure: Measure, like: float | None
+) -> ComparedRows:
     if measure.subtract == "own mean":
-        ratings = minus(ratings, ratings.spread(ratings.means(data.mean)))
+        ratings = minus(ratings, ratings.repeat_per_entry(ratings.means(data.mean)))
     elif measure.subtract == "entry mean":
         entries = data.by_item if kind == "user" else data.by_user
         ratings = minus(ratings, entries.means(data.mean)[ratings.columns])
     elif measure.subtract == "baseline":
-        ratings = residuals(data, ratings) if kind == "user" else residuals(data, data.by_user).transposed()
+        ratings = (
+            residuals(data, ratings)
+            if kind == "user"
+            else residuals(data, data.by_user).transposed()
+        )
     if measure.form == weighing.JACCARD:
         liked = ratings if like is None else ratings.where(ratings.values >= like)
         return ComparedRows(liked, frozen(liked.lengths.astype(float)))
     norms = np.sqrt(ratings.with_values(ratings.values**2).sums())
-    return ComparedRows(ratings, frozen(np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)))
+    return ComparedRows(
+        ratings, frozen(np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0))
+    )
 
 
 @cached
-def _known_profiles(data: Dataset, kind: Kind, measure: Measure, like: float | None) -> tuple[ComparedRows, Rows]:
+def _known_profiles(
+    data: Dataset, kind: Kind, measure: Measure, like: float | None
+) -> tuple[ComparedRows, Rows]:
     with reserved(40 * len(data), f"Comparing {kind}s", f"{SMALLER_DATA}."):
         profiles = _profiles(data, kind, data.rows(kind), measure, like)
         if profiles.rows is data.rows(kind):
@@ -139,7 +163,7 @@ def _known_profiles(data: Dataset, kind: Kind, measure: Measure, like: float | N
         return profiles, profiles.rows.transposed()
 
 
-class Comparison:
+class SimilarityMatrix:
     """One similarity between all users, or all items, of a data set. Nothing is computed until asked."""
 
     def __init__(self, data: Dataset, kind: Kind, settings: Similarity, signed: bool) -> None:
@@ -148,9 +172,15 @@ class Comparison:
         self.cache_key = key_of((data, kind, settings, signed))
         self.measure = MEASURES[settings.similarity]
         self.known, by_entry = _known_profiles(data, kind, self.measure, settings.like)
-        uncounted = self.measure.form == weighing.COSINE and self.shrinkage == 0 and settings.min_overlap == 1
+        uncounted = (
+            self.measure.form == weighing.COSINE
+            and self.shrinkage == 0
+            and settings.min_overlap == 1
+        )
         form = weighing.DOT if uncounted else self.measure.form
-        noise = 0.0 if form == weighing.MSD else weighing.ROUNDING  # MSD sums squares, which never cancel to noise.
+        noise = (
+            0.0 if form == weighing.MSD else weighing.ROUNDING
+        )  # MSD sums squares, which never cancel to noise.
         self.search = NeighborSearch(
             by_entry, self.known.sizes, form, self.shrinkage, settings.min_overlap, signed, noise
         )
@@ -191,7 +221,9 @@ class Comparison:
         others, weights = self.ranked(profile, myself, count)
         overlap = self.known.rows.take(others).overlaps(profile.rows.columns)
         similarity = np.clip(weights * (overlap + self.shrinkage) / overlap, -1, 1)
-        return pd.DataFrame({"similarity": similarity, "overlap": overlap, "weight": weights}, index=others)
+        return pd.DataFrame(
+            {"similarity": similarity, "overlap": overlap, "weight": weights}, index=others
+        )
 
 
 def search_nanoseconds(data: Dataset, kind: Kind, form: int) -> float:
@@ -202,7 +234,7 @@ def search_nanoseconds(data: Dataset, kind: Kind, form: int) -> float:
 
 
 @cached
-def all_neighbors(comparison: Comparison, k: int) -> list[NeighborLists]:
+def all_neighbors(comparison: SimilarityMatrix, k: int) -> list[NeighborLists]:
     data, search = comparison.data, comparison.search
     announce_fit(Cost.of(data, search_nanoseconds(data, comparison.kind, search.form)).fit)
     return neighbor_graph(search, comparison.known, k)

@@ -18,7 +18,7 @@ from cfcore.runtime.simd import add_at, prefetch
 from cfcore.runtime.threads import in_blocks
 
 
-class VotingRule(NamedTuple):
+class VoteSettings(NamedTuple):
     """How votes become a score.
 
     reach       how many of a row's neighbors may vote at all
@@ -69,28 +69,34 @@ def group_columns(by_column: Rows, k: int) -> list[ColumnGroup]:
 
 
 @subroutine
-def _result(rule: VotingRule, voters: float, total: float, weight: float, unit: float) -> float:
+def _result(rule: VoteSettings, voters: float, total: float, weight: float, unit: float) -> float:
     if voters < rule.min_voters:
         return rule.fallback
     return unit * (total / weight if rule.divided else total)
 
 
 @subroutine
-def _counted(rule: VotingRule, key: np.uint64) -> float:
+def _counted(rule: VoteSettings, key: np.uint64) -> float:
     """The weight of a neighbor's vote."""
     weight = weight_of(key)
     return (1.0 if weight > 0 else -1.0) if rule.equal else weight
 
 
 def vote_on_all(
-    lists: NeighborLists, first_row: int, groups: list[ColumnGroup], rule: VotingRule, centering: Centering
+    lists: NeighborLists,
+    first_row: int,
+    groups: list[ColumnGroup],
+    rule: VoteSettings,
+    centering: Centering,
 ) -> Floats:
     """Rows × columns, by walking down each row's neighbors, best first: the first k raters of a column vote."""
     scores = np.empty((len(lists.starts) - 1, len(centering.column_offsets)), np.float32)
     for group in groups:
         checkpoint()
         width = len(group.columns)
-        _walk(lists, first_row, group, rule, centering, np.empty(width), np.empty(2 * width), scores)
+        _walk(
+            lists, first_row, group, rule, centering, np.empty(width), np.empty(2 * width), scores
+        )
     return scores
 
 
@@ -99,7 +105,7 @@ def _walk(
     lists: NeighborLists,
     first_row: int,
     group: ColumnGroup,
-    rule: VotingRule,
+    rule: VoteSettings,
     centering: Centering,
     seats: Floats,
     sums: Floats,
@@ -129,23 +135,40 @@ def _walk(
                 break
         row = first_row + at
         for slot in range(width):
-            voted = _result(rule, rule.k - seats[slot], sums[2 * slot], sums[2 * slot + 1], centering.units[row])
+            voted = _result(
+                rule, rule.k - seats[slot], sums[2 * slot], sums[2 * slot + 1], centering.units[row]
+            )
             column = group.columns[slot]
-            scores[at, column] = centering.row_offsets[row] + centering.column_offsets[column] + voted
+            scores[at, column] = (
+                centering.row_offsets[row] + centering.column_offsets[column] + voted
+            )
 
 
 def vote_on_pairs(
-    neighbors_of: Callable[[Ints], NeighborLists], wanted: Rows, by_column: Rows, rule: VotingRule, centering: Centering
+    neighbors_of: Callable[[Ints], NeighborLists],
+    wanted: Rows,
+    by_column: Rows,
+    rule: VoteSettings,
+    centering: Centering,
 ) -> Floats:
     """The score of each entry of `wanted`, by choosing the best k among its column's raters.
 
     `neighbors_of` gives the neighbors of some rows that are within the rule's reach, in any order.
     """
-    rows, width, scores = np.flatnonzero(wanted.lengths), by_column.width, np.empty(len(wanted.columns), np.float32)
+    rows, width, scores = (
+        np.flatnonzero(wanted.lengths),
+        by_column.width,
+        np.empty(len(wanted.columns), np.float32),
+    )
 
     def vote(first: int, last: int) -> None:
-        block, scratch = rows[first:last], (np.zeros(width, np.float32), np.empty(width + 1, np.uint64))
-        _choose_voters(neighbors_of(block), block, wanted, by_column, rule, centering, *scratch, scores)
+        block, scratch = (
+            rows[first:last],
+            (np.zeros(width, np.float32), np.empty(width + 1, np.uint64)),
+        )
+        _choose_voters(
+            neighbors_of(block), block, wanted, by_column, rule, centering, *scratch, scores
+        )
 
     in_blocks(vote, len(rows), min(len(rows) // 16, 32), "Scoring")
     return scores
@@ -157,7 +180,7 @@ def _choose_voters(
     rows: Ints,
     wanted: Rows,
     by_column: Rows,
-    rule: VotingRule,
+    rule: VoteSettings,
     centering: Centering,
     weights: Floats,
     ballots: Ints,
@@ -171,7 +194,9 @@ def _choose_voters(
         for entry in range(wanted.starts[row], wanted.starts[row + 1]):
             column = wanted.columns[entry]
             raters = np.uint64(0)
-            for p in range(np.uint64(by_column.starts[column]), np.uint64(by_column.starts[column + 1])):
+            for p in range(
+                np.uint64(by_column.starts[column]), np.uint64(by_column.starts[column + 1])
+            ):
                 # Entries lie in id order, so their places break ties as the ids would.
                 ballots[raters] = pack(np.float64(weights[by_column.columns[p]]), p)
                 raters += np.uint64(weights[by_column.columns[p]] != 0)

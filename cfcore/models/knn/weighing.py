@@ -45,7 +45,9 @@ class NeighborLists(NamedTuple):
 
     def best(self, k: int) -> Ints:
         """The first k keys of each list, laid end to end."""
-        return self.keys[np.arange(len(self.keys)) - np.repeat(self.starts[:-1], np.diff(self.starts)) < k]
+        return self.keys[
+            np.arange(len(self.keys)) - np.repeat(self.starts[:-1], np.diff(self.starts)) < k
+        ]
 
 
 class Scratch(NamedTuple):
@@ -73,7 +75,9 @@ class Scratch(NamedTuple):
         return Scratch(sums, met, np.empty(width), cursors, np.empty(width + 1, np.uint64))
 
 
-def unsorted_neighbors(search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int) -> NeighborLists:
+def unsorted_neighbors(
+    search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int
+) -> NeighborLists:
     """The best k neighbors of each profile. `selves` holds each one's own position, which is no neighbor."""
     k = min(k, search.by_entry.width)
     found = NeighborLists(np.zeros(len(selves) + 1, np.int64), np.empty(len(selves) * k, np.uint64))
@@ -82,7 +86,9 @@ def unsorted_neighbors(search: NeighborSearch, profiles: Rows, sizes: Floats, se
     return NeighborLists(found.starts, found.keys[: found.starts[-1]])
 
 
-def neighbor_lists(search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int) -> NeighborLists:
+def neighbor_lists(
+    search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int
+) -> NeighborLists:
     """The same, best first."""
     starts, keys = unsorted_neighbors(search, profiles, sizes, selves, k)
     for first, last in pairwise(starts.tolist()):
@@ -92,24 +98,43 @@ def neighbor_lists(search: NeighborSearch, profiles: Rows, sizes: Floats, selves
 
 @kernel
 def _find_neighbors(
-    search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int, scratch: Scratch, found: NeighborLists
+    search: NeighborSearch,
+    profiles: Rows,
+    sizes: Floats,
+    selves: Ints,
+    k: int,
+    scratch: Scratch,
+    found: NeighborLists,
 ) -> None:
     (starts, _, _, width), (sums, met, weights, cursors, keys) = search.by_entry, scratch
     tile = len(sums) // _SUMS_PER_PAIR[search.form]
     for row in range(len(selves)):
         span, myself = slice(profiles.starts[row], profiles.starts[row + 1]), selves[row]
-        entries, values, products, count = profiles.columns[span], profiles.values[span], 0, np.uint64(0)
+        entries, values, products, count = (
+            profiles.columns[span],
+            profiles.values[span],
+            0,
+            np.uint64(0),
+        )
         for at in range(len(entries)):
             cursors[at] = starts[entries[at]]
             products += np.int64(starts[entries[at] + 1]) - starts[entries[at]]
-        is_sparse = products < width  # Else it is quicker to look at every place than to list those that are met.
+        is_sparse = (
+            products < width
+        )  # Else it is quicker to look at every place than to list those that are met.
         for first in range(0, width, tile):
-            places = met[: _accumulate(search, entries, values, first, min(first + tile, width), is_sparse, scratch)]
+            places = met[
+                : _accumulate(
+                    search, entries, values, first, min(first + tile, width), is_sparse, scratch
+                )
+            ]
             _take_weights(search, sizes[row], search.sizes[first:], places, sums, weights)
             for at in range(len(places)):
                 other, weight = first + places[at], weights[at]
                 keys[count] = pack(weight, other)
-                count += np.uint64(((weight > 0) | (search.signed & (weight < 0))) & (other != myself))
+                count += np.uint64(
+                    ((weight > 0) | (search.signed & (weight < 0))) & (other != myself)
+                )
         found.starts[row + 1] = found.starts[row] + select_best(keys, np.int64(count), k)  # type: ignore[arg-type]
         for at in range(found.starts[row + 1] - found.starts[row]):
             found.keys[found.starts[row] + at] = keys[at]
@@ -126,7 +151,13 @@ def _first_from(ascending: Ints, low: np.uint64, high: np.uint64, bound: int) ->
 
 @subroutine
 def _accumulate(
-    search: NeighborSearch, entries: Ints, values: Floats, first: int, last: int, is_sparse: bool, scratch: Scratch
+    search: NeighborSearch,
+    entries: Ints,
+    values: Floats,
+    first: int,
+    last: int,
+    is_sparse: bool,
+    scratch: Scratch,
 ) -> int:
     """Add up the sums for the tile from `first` up to `last`. Lists places in `met`, and says how many there are."""
     starts, others, theirs, width = search.by_entry
@@ -181,7 +212,9 @@ def _shrunk(search: NeighborSearch, similarity: float, n: float) -> float:
 
 
 @subroutine
-def _take_weights(search: NeighborSearch, size: float, sizes: Floats, met: Ints, sums: Floats, weights: Floats) -> None:
+def _take_weights(
+    search: NeighborSearch, size: float, sizes: Floats, met: Ints, sums: Floats, weights: Floats
+) -> None:
     """Turn the sums at the places in `met` into weights, and clear them: a place that is listed twice counts once."""
     form, stride = search.form, _SUMS_PER_PAIR[search.form]
     if form == DOT:
@@ -196,7 +229,9 @@ def _take_weights(search: NeighborSearch, size: float, sizes: Floats, met: Ints,
         for at in range(len(met)):
             s = 2 * np.int64(met[at])
             n, total = sums[s], sums[s + 1]
-            weights[at] = _shrunk(search, total * size * sizes[met[at]] if form == COSINE else n / (n + total), n)
+            weights[at] = _shrunk(
+                search, total * size * sizes[met[at]] if form == COSINE else n / (n + total), n
+            )
             sums[s] = sums[s + 1] = 0
     else:
         for at in range(len(met)):
@@ -204,5 +239,7 @@ def _take_weights(search: NeighborSearch, size: float, sizes: Floats, met: Ints,
             if form == PEARSON:
                 a, b = sums[s + 4], sums[s + 5]
                 sums[s + 4] = sums[s + 5] = 0
-            weights[at] = _shrunk(search, _correlation(sums[s], sums[s + 1], sums[s + 2], sums[s + 3], a, b), sums[s])
+            weights[at] = _shrunk(
+                search, _correlation(sums[s], sums[s + 1], sums[s + 2], sums[s + 3], a, b), sums[s]
+            )
             sums[s] = sums[s + 1] = sums[s + 2] = sums[s + 3] = 0

@@ -36,7 +36,9 @@ def _sweep(matrix: Floats, start: int, end: int) -> None:
 
     def replace_columns(first: int, last: int) -> None:
         if first != start:
-            columns = matrix[first:last, start:end] if first > start else matrix[start:end, first:last].T
+            columns = (
+                matrix[first:last, start:end] if first > start else matrix[start:end, first:last].T
+            )
             whitened[first:last] = columns @ root.T
             columns[:] = whitened[first:last] @ root
 

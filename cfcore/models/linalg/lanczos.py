@@ -25,14 +25,17 @@ def right_singular_vectors(rows: Rows, columns: Rows, count: int) -> Floats:
     # Scaling changes no vector, and keeps the squares of any ratings within float32.
     unit = np.abs(rows.values).max() or 1.0
     short, long = (
-        side.with_values(side.values / unit) for side in sorted((columns, rows), key=lambda side: side.height)
+        side.with_values(side.values / unit)
+        for side in sorted((columns, rows), key=lambda side: side.height)
     )
     if short.height <= max(800, 5 * count):
         values, vectors = np.linalg.eigh(gram_matrix(short, long, np.float64))
         values, vectors, noise = values[::-1][:count], vectors[:, ::-1][:, :count], 1e-12
     else:
         values, vectors = _leading_eigenpairs(
-            lambda block: parallel_product(short, parallel_product(long, block)), short.height, count
+            lambda block: parallel_product(short, parallel_product(long, block)),
+            short.height,
+            count,
         )
         noise = _NOISE
     real = values > noise * values[0]
@@ -49,10 +52,14 @@ def decomposition_bytes(rows: Rows, count: int) -> int:
 def decomposition_nanoseconds(rows: Rows, count: int) -> float:
     """On one core. Each vector that the basis takes in costs two sparse products, and is set against all the others."""
     vectors = _VECTORS_PER_FACTOR * count + 200 * (count > 0)
-    return vectors * (0.7 * len(rows.values) + 0.4 * (2 * count + 100) * min(rows.height, rows.width))
+    return vectors * (
+        0.7 * len(rows.values) + 0.4 * (2 * count + 100) * min(rows.height, rows.width)
+    )
 
 
-def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int) -> tuple[Floats, Floats]:
+def _leading_eigenpairs(
+    apply: Callable[[Floats], Floats], size: int, count: int
+) -> tuple[Floats, Floats]:
     """Of the symmetric matrix A that `apply` multiplies by."""
     keep = count + count // 4 + _BLOCK
     capacity = keep + _BLOCK * max(12, count // 10)
@@ -68,14 +75,19 @@ def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int
             image, known = apply(block), basis[:used]
             overlaps = matrix_product(known[linked:], image)
             projected[used - _BLOCK : used, linked:used] = overlaps.T
-            outside, sizes = image - matrix_product(known[linked:].T, overlaps), projected.diagonal()
+            outside, sizes = (
+                image - matrix_product(known[linked:].T, overlaps),
+                projected.diagonal(),
+            )
             # In exact arithmetic the next image overlaps only the last two blocks. Beside a huge eigenvalue,
             # rounding breaks that, and the whole basis is used.
             linked = used - _BLOCK if sizes[used - _BLOCK : used].min() > 1e-3 * sizes.max() else 0
             # If the image lies wholly within the basis, a little noise gives the next block a direction.
             noise = np.roll(noise, used, axis=0)
             block = _orthonormal(outside + 3e-7 * (np.abs(image).max() or 1) * noise)
-            for _ in range(3):  # Rounding makes it lean on the rest too. Once is enough, unless it was mostly noise.
+            for _ in range(
+                3
+            ):  # Rounding makes it lean on the rest too. Once is enough, unless it was mostly noise.
                 leaning = matrix_product(known, block)
                 block = _orthonormal(block - matrix_product(known.T, leaning))
                 if np.abs(leaning).max() < 0.01:
@@ -90,11 +102,15 @@ def _leading_eigenpairs(apply: Callable[[Floats], Floats], size: int, count: int
             return values[:count], basis[:count].T
         projected[:] = 0
         projected[:keep, :keep], used, linked = np.diag(values), keep, 0
-    raise InputError("The factors did not settle on this data. Use fewer factors, or another model.")
+    raise InputError(
+        "The factors did not settle on this data. Use fewer factors, or another model."
+    )
 
 
 def _orthonormal(block: Floats) -> Floats:
     """Orthonormal columns with the same span, through the small Gram matrix: much faster than a tall QR."""
     wide = block.astype(float)
     values, vectors = np.linalg.eigh(wide.T @ wide)
-    return np.asarray(wide @ (vectors / np.sqrt(np.maximum(values, 1e-15 * values[-1]))), np.float32)
+    return np.asarray(
+        wide @ (vectors / np.sqrt(np.maximum(values, 1e-15 * values[-1]))), np.float32
+    )

@@ -67,7 +67,9 @@ def _add_dense_product(left: Rows, right: Floats | Ints, out: Floats) -> None:
             a, b = np.float32(values[p]), np.float32(values[p + 1])
             c, d = np.float32(values[p + 2]), np.float32(values[p + 3])
             for f in range(len(sums)):
-                sums[f] = sums[f] + a * right[i, f] + b * right[j, f] + c * right[k, f] + d * right[m, f]
+                sums[f] = (
+                    sums[f] + a * right[i, f] + b * right[j, f] + c * right[k, f] + d * right[m, f]
+                )
         for p in range(len(inner) - len(inner) % 4, len(inner)):
             for f in range(len(sums)):
                 sums[f] += np.float32(values[p]) * right[inner[p], f]

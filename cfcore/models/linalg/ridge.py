@@ -20,7 +20,12 @@ def _add_rows(rows: Floats, count: int, weights: Floats, out: Floats) -> None:
     for row in range(0, count - 3, 4):
         a, b, c, d = weights[row], weights[row + 1], weights[row + 2], weights[row + 3]
         for f in range(len(out)):
-            out[f] += a * rows[row, f] + b * rows[row + 1, f] + c * rows[row + 2, f] + d * rows[row + 3, f]
+            out[f] += (
+                a * rows[row, f]
+                + b * rows[row + 1, f]
+                + c * rows[row + 2, f]
+                + d * rows[row + 3, f]
+            )
     for row in range(count - count % 4, count):
         for f in range(len(out)):
             out[f] += weights[row] * rows[row, f]
@@ -116,7 +121,9 @@ def _solve_rows(
                 direction[f] = residual[f] + error / previous * direction[f]
 
 
-def solved(targets: Rows, weights: Floats, vectors: Floats, shared: Floats, ridges: Floats) -> Floats:
+def solved(
+    targets: Rows, weights: Floats, vectors: Floats, shared: Floats, ridges: Floats
+) -> Floats:
     """`solve_rows` from 0 until it has converged."""
     solutions = np.zeros((targets.height, vectors.shape[1]), np.float32)
     solve_rows(targets, weights, vectors, shared, ridges, 4 * vectors.shape[1], solutions)

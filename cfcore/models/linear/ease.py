@@ -34,7 +34,9 @@ class Ease(RankerSettings):
         steps=(10, 30, 100, 300, 1000, 3000, 10000, 30000, 100000),
         unset="auto",
     )
-    binary: bool = param(False, "Ignore rating values", "Count every rating as 1.", on_implicit=(False, True))
+    binary: bool = param(
+        False, "Ignore rating values", "Count every rating as 1.", on_implicit=(False, True)
+    )
     emphasis: float = param(
         1.0,
         "Emphasis on high ratings",
@@ -46,7 +48,11 @@ class Ease(RankerSettings):
     )
 
     def auto_values(self, data: Dataset) -> dict[str, float]:
-        return {} if self.regularization else {"regularization": 500 * _squares(data, self) / len(data) or 1.0}
+        return (
+            {}
+            if self.regularization
+            else {"regularization": 500 * _squares(data, self) / len(data) or 1.0}
+        )
 
     def cost(self, data: Dataset) -> Cost:
         items = len(data.items) if len(data.items) <= MAX_ITEMS else 0  # A refusal is quick.
@@ -78,7 +84,11 @@ class Ease(RankerSettings):
 def _weights(data: Dataset, settings: Ease) -> Floats:
     precision = _precision(data, settings)
     square = len(data.items) ** 2 * (4 if precision is np.float32 else 12)
-    with reserved(1.1 * square + 24 * len(data.users) * len(data.items) * _has_few_users(data), "EASE", _ALTERNATIVES):
+    with reserved(
+        1.1 * square + 24 * len(data.users) * len(data.items) * _has_few_users(data),
+        "EASE",
+        _ALTERNATIVES,
+    ):
         return _solved(data, settings, precision)
 
 
@@ -92,13 +102,17 @@ def _solved(data: Dataset, settings: Ease, precision: type[np.floating]) -> Floa
         else:
             matrix = _inverse(by_item, by_user, regularization, precision)
     except np.linalg.LinAlgError:
-        raise InputError("EASE's regularization is too small for these ratings. Raise it.") from None
+        raise InputError(
+            "EASE's regularization is too small for these ratings. Raise it."
+        ) from None
     matrix /= -matrix.diagonal()
     np.fill_diagonal(matrix, 0)
     return matrix.astype(np.float32, copy=False)
 
 
-def _inverse(rows: Rows, columns: Rows, regularization: float, precision: type[np.floating]) -> Floats:
+def _inverse(
+    rows: Rows, columns: Rows, regularization: float, precision: type[np.floating]
+) -> Floats:
     """(A Aᵀ + λI)⁻¹, for an A that is given both by rows and by columns."""
     matrix = gram_matrix(rows, columns, precision)
     matrix.flat[:: len(matrix) + 1] += regularization
@@ -110,9 +124,14 @@ def _has_few_users(data: Dataset) -> bool:
     return 8 * len(data.users) <= len(data.items)
 
 
-def _inverse_through_users(by_user: Rows, by_item: Rows, regularization: float, precision: type[np.floating]) -> Floats:
+def _inverse_through_users(
+    by_user: Rows, by_item: Rows, regularization: float, precision: type[np.floating]
+) -> Floats:
     """λP = I − Xᵀ (X Xᵀ + λI)⁻¹ X (Woodbury), which inverts only users × users. The factor λ cancels in B."""
-    inverse, items = _inverse(by_user, by_item, regularization, np.float64), by_item.to_scipy().astype(np.float64)
+    inverse, items = (
+        _inverse(by_user, by_item, regularization, np.float64),
+        by_item.to_scipy().astype(np.float64),
+    )
     left, right = items.astype(precision), np.ascontiguousarray(-(items @ inverse).T, precision)
     matrix = np.empty((by_item.height, by_item.height), precision)
 
@@ -133,7 +152,11 @@ def _squares(data: Dataset, settings: Ease) -> float:
 
 def _precision(data: Dataset, settings: Ease) -> type[np.floating]:
     """float32, which is twice as fast, where the trace over λ shows that the matrix is well conditioned."""
-    return np.float32 if _squares(data, settings) / cast(float, settings.regularization) < 2e4 else np.float64
+    return (
+        np.float32
+        if _squares(data, settings) / cast(float, settings.regularization) < 2e4
+        else np.float64
+    )
 
 
 class _EaseModel(Model):

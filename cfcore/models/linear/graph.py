@@ -16,7 +16,11 @@ from cfcore.data.dataset import Dataset, Kind
 from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
 from cfcore.models.cost import Cost
 from cfcore.models.explanation import Explanation, from_rated_items
-from cfcore.models.linalg.lanczos import decomposition_bytes, decomposition_nanoseconds, right_singular_vectors
+from cfcore.models.linalg.lanczos import (
+    decomposition_bytes,
+    decomposition_nanoseconds,
+    right_singular_vectors,
+)
 from cfcore.models.linalg.products import (
     add_dense_product,
     add_sparse_product,
@@ -72,8 +76,12 @@ class Graph(RankerSettings):
     )
 
     def cost(self, data: Dataset) -> Cost:
-        scoring = 0.55 * len(data) + 3 * len(data.users) + (6 + 0.06 * self.factors) * len(data.items)
-        return Cost.of(data, 40 * len(data) + decomposition_nanoseconds(data.by_user, self.factors), scoring)
+        scoring = (
+            0.55 * len(data) + 3 * len(data.users) + (6 + 0.06 * self.factors) * len(data.items)
+        )
+        return Cost.of(
+            data, 40 * len(data) + decomposition_nanoseconds(data.by_user, self.factors), scoring
+        )
 
     def fit(self, data: Dataset) -> Model:
         return self.penalized(_GraphModel(data, self))
@@ -89,7 +97,9 @@ def _normalized(data: Dataset) -> Rows:
     """Nᵀ, which is items × users."""
     of_users, of_items = _power(data.by_user.lengths, -0.5), _power(data.popularity, -0.5)
     with reserved(24 * len(data), "The graph filter", f"{SMALLER_DATA}."):
-        return data.by_item.with_values(data.by_item.spread(of_items) * of_users[data.by_item.columns])
+        return data.by_item.with_values(
+            data.by_item.repeat_per_entry(of_items) * of_users[data.by_item.columns]
+        )
 
 
 @learned
@@ -101,7 +111,9 @@ def _singular_vectors(data: Dataset, settings: Graph) -> tuple[Floats, Floats | 
     needed = decomposition_bytes(data.by_user, settings.factors) + 24 * len(data)
     with reserved(needed, "The graph filter", f"{SMALLER_DATA}, or use fewer factors."):
         if len(data.users) >= len(data.items):
-            return np.ascontiguousarray(right_singular_vectors(by_item.transposed(), by_item, settings.factors)), None
+            return np.ascontiguousarray(
+                right_singular_vectors(by_item.transposed(), by_item, settings.factors)
+            ), None
         left = right_singular_vectors(by_item, by_item.transposed(), settings.factors)
         right = parallel_product(by_item, left)
         sizes = np.linalg.norm(right, axis=0)
@@ -115,14 +127,20 @@ class _GraphModel(Model):
         super().__init__(data)
         self.singular_vectors, self.user_side = _singular_vectors(data, settings)
         self.alpha, self.by_item = settings.alpha, _normalized(data)
-        self.before, self.after = (_power(data.popularity, sign * settings.beta) for sign in (-1, 1))
+        self.before, self.after = (
+            _power(data.popularity, sign * settings.beta) for sign in (-1, 1)
+        )
         activity = data.by_user.lengths
-        self.user_weights = ((activity / activity[activity > 0].mean()) ** settings.gamma).astype(np.float32)
+        self.user_weights = ((activity / activity[activity > 0].mean()) ** settings.gamma).astype(
+            np.float32
+        )
 
     @property
     def block_size(self) -> int:
         # One pass over all pairs serves a whole block, in multiples of 16 queries for the vector instructions.
-        return max(16, min(_BLOCK_CELLS // max(len(self.data.users), len(self.data.items)), 64) // 16 * 16)
+        return max(
+            16, min(_BLOCK_CELLS // max(len(self.data.users), len(self.data.items)), 64) // 16 * 16
+        )
 
     def inputs(self, history: Rows) -> Rows:
         return history.with_values(np.ones(len(history.values)))
@@ -142,17 +160,25 @@ class _GraphModel(Model):
         def score_items(first: int, last: int) -> None:
             filtered = self.singular_vectors[first:last, factors] @ in_factors[factors]
             add_dense_product(self.by_item.between(first, last), at_users, filtered)
-            np.multiply(filtered.T, self.after[first:last].astype(np.float32), out=scores[:, first:last])
+            np.multiply(
+                filtered.T, self.after[first:last].astype(np.float32), out=scores[:, first:last]
+            )
 
         in_blocks(score_items, len(self.data.items), _ITEMS_AT_ONCE)
         return scores
 
     def _weights(self, sources: Ints, item: int) -> Floats:
         """The entries of the filter in the rows of `sources` and the column of `item`."""
-        of_raters = np.bincount(*self.by_item.row(item), minlength=len(self.data.users)) * self.user_weights
+        of_raters = (
+            np.bincount(*self.by_item.row(item), minlength=len(self.data.users)) * self.user_weights
+        )
         through_users = parallel_product(self.by_item.take(sources), of_raters[:, None])[:, 0]
-        through_factors = np.einsum("ij,j", self.singular_vectors[sources], self.singular_vectors[item])
-        return np.asarray(self.before[sources] * (through_users + self.alpha * through_factors) * self.after[item])
+        through_factors = np.einsum(
+            "ij,j", self.singular_vectors[sources], self.singular_vectors[item]
+        )
+        return np.asarray(
+            self.before[sources] * (through_users + self.alpha * through_factors) * self.after[item]
+        )
 
     def explain(self, query: Queries, item: int) -> Explanation:
         weights = self._weights(query.history.columns, item)
@@ -163,5 +189,9 @@ class _GraphModel(Model):
         """The filter's entries without the powers of popularity, which makes them the same both ways."""
         if kind == "user":
             return None
-        weights = self._weights(np.arange(len(self.data.items)), position) * self.after * self.before[position]
+        weights = (
+            self._weights(np.arange(len(self.data.items)), position)
+            * self.after
+            * self.before[position]
+        )
         return weights, weights

@@ -48,7 +48,9 @@ class Rp3Beta(RankerSettings):
     normalize: bool = param(True, "Normalize", "Rescale each item's kept weights to add up to 1.")
 
     def cost(self, data: Dataset) -> Cost:
-        return Cost.of(data, search_nanoseconds(data, "item", DOT), 2 * self.k * len(data) / len(data.users))
+        return Cost.of(
+            data, search_nanoseconds(data, "item", DOT), 2 * self.k * len(data) / len(data.users)
+        )
 
     def fit(self, data: Dataset) -> Model:
         return self.penalized(_Rp3BetaModel(data, _weights(data, self)))
@@ -58,11 +60,17 @@ class Rp3Beta(RankerSettings):
 def _weights(data: Dataset, settings: Rp3Beta) -> Rows:
     raters = np.maximum(data.popularity, 1).astype(float)
     through_user = np.maximum(data.by_user.lengths, 1).astype(float) ** -settings.alpha
-    onward = data.by_user.with_values(data.by_user.spread(through_user))
+    onward = data.by_user.with_values(data.by_user.repeat_per_entry(through_user))
     search = NeighborSearch(onward, frozen(raters**-settings.beta), DOT, 0.0, 1, False, 0.0)
-    edges = ComparedRows(data.by_item.with_values(np.ones(len(data))), frozen(raters**-settings.alpha))
+    edges = ComparedRows(
+        data.by_item.with_values(np.ones(len(data))), frozen(raters**-settings.alpha)
+    )
     weights = joined(neighbor_graph(search, edges, settings.k), settings.k)
-    return weights.with_values(weights.values / weights.spread(weights.sums())) if settings.normalize else weights
+    return (
+        weights.with_values(weights.values / weights.repeat_per_entry(weights.sums()))
+        if settings.normalize
+        else weights
+    )
 
 
 class _Rp3BetaModel(Model):
@@ -81,10 +89,14 @@ class _Rp3BetaModel(Model):
     def explain(self, query: Queries, item: int) -> Explanation:
         onward = self.weights.take(query.history.columns)
         weights = onward.where(onward.columns == item).sums()
-        return from_rated_items(r"\sum_j W_{ji}", self.data, query.history, np.ones(len(weights)), weights)
+        return from_rated_items(
+            r"\sum_j W_{ji}", self.data, query.history, np.ones(len(weights)), weights
+        )
 
     def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
         if kind == "user":
             return None
-        weights = np.bincount(*self.weights.row(position), minlength=len(self.data.items)).astype(float)
+        weights = np.bincount(*self.weights.row(position), minlength=len(self.data.items)).astype(
+            float
+        )
         return weights, weights

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from cfcore.data.reading import File, ReadOptions, Unclear, read
+from cfcore.data.reading import File, ReadOptions, UnclearError, read
 
 random = np.random.default_rng(0)
 ROWS = 600
@@ -33,11 +33,13 @@ def csv(columns, name="data.csv", **saving):
 
 
 def rows(source, **options):
-    return set(read(source, ReadOptions(**options)).data.to_frame().itertuples(index=False, name=None))
+    return set(
+        read(source, ReadOptions(**options)).data.to_frame().itertuples(index=False, name=None)
+    )
 
 
 def answered(source, answer, **options):
-    with pytest.raises(Unclear) as raised:
+    with pytest.raises(UnclearError) as raised:
         read(source, ReadOptions(**options))
     assert answer in raised.value.choices
     return rows(source, **options, **{raised.value.option: answer})
@@ -65,9 +67,14 @@ def test_the_item_among_other_names(others):
 
 
 def test_a_headline_beside_an_unknown_id_is_no_item():
-    frame = pd.DataFrame({"user": USER, "listing_id": ITEM, "title": called("Nice", FEW), "rating": STARS})
+    frame = pd.DataFrame(
+        {"user": USER, "listing_id": ITEM, "title": called("Nice", FEW), "rating": STARS}
+    )
     assert rows(csv(frame)) == RATINGS
-    assert answered(csv(frame.assign(title=called("Nice", np.arange(ROWS) % 97))), "listing_id") == RATINGS
+    assert (
+        answered(csv(frame.assign(title=called("Nice", np.arange(ROWS) % 97))), "listing_id")
+        == RATINGS
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,8 +112,13 @@ def test_one_rating_for_a_whole_order_wins_over_the_quantity():
 
 
 def test_ratings_of_aspects_make_no_survey():
-    aspects = {name: pd.Series(STARS).sample(frac=0.8, random_state=len(name)) for name in ("a", "bb", "ccc", "dddd")}
-    source = csv(LONG.rename(columns={"item": "dish"}).assign(**aspects, text=called("Review", range(ROWS))))
+    aspects = {
+        name: pd.Series(STARS).sample(frac=0.8, random_state=len(name))
+        for name in ("a", "bb", "ccc", "dddd")
+    }
+    source = csv(
+        LONG.rename(columns={"item": "dish"}).assign(**aspects, text=called("Review", range(ROWS)))
+    )
     assert rows(source) == RATINGS
 
 
@@ -116,22 +128,38 @@ def test_items_that_each_have_one_user():
 
 
 def test_a_category_in_the_place_of_the_rating():
-    assert answered(csv({"u": USER, "i": ITEM, "c": ITEM % 6 + 1, "r": STARS}, header=False), "column 4") == RATINGS
+    assert (
+        answered(
+            csv({"u": USER, "i": ITEM, "c": ITEM % 6 + 1, "r": STARS}, header=False), "column 4"
+        )
+        == RATINGS
+    )
 
 
 def test_columns_without_names_are_not_picked_from_the_middle():
-    listens = {"user": USER, "time": WHEN, "artist": called("Band", ITEM // 4), "track": called("Track", ITEM)}
-    with pytest.raises(Unclear, match="choose the columns"):
+    listens = {
+        "user": USER,
+        "time": WHEN,
+        "artist": called("Band", ITEM // 4),
+        "track": called("Track", ITEM),
+    }
+    with pytest.raises(UnclearError, match="choose the columns"):
         read(csv(listens | {"title": called("Song", ITEM)}, header=False))
 
 
 def test_a_latitude_in_the_place_of_the_item():
-    source = csv({"u": USER, "t": WHEN, "lat": 30 + ITEM / 97, "lon": -97 - ITEM / 91, "i": ITEM}, header=False)
+    source = csv(
+        {"u": USER, "t": WHEN, "lat": 30 + ITEM / 97, "lon": -97 - ITEM / 91, "i": ITEM},
+        header=False,
+    )
     assert answered(source, "column 5") == PAIRS
 
 
 def test_ratings_with_labels():
-    assert rows(csv(LONG.assign(rating=[f"{n} - So so" if n < 5 else "5 (loved it)" for n in STARS]))) == RATINGS
+    assert (
+        rows(csv(LONG.assign(rating=[f"{n} - So so" if n < 5 else "5 (loved it)" for n in STARS])))
+        == RATINGS
+    )
 
 
 @pytest.mark.parametrize(
@@ -159,21 +187,34 @@ def test_the_time_of_the_rating(others, unit):
 
 def test_a_few_dates_that_may_start_with_the_year_are_a_question():
     source = csv({"user": ["a", "b"], "item": "x", "date": ["23.11.02", "23.11.14"]})
-    with pytest.raises(Unclear, match="day or the year first"):
+    with pytest.raises(UnclearError, match="day or the year first"):
         read(source)
-    assert read(source, ReadOptions(dates="year-first")).data.times[0] == pd.Timestamp("2023-11-02").timestamp()
+    assert (
+        read(source, ReadOptions(dates="year-first")).data.times[0]
+        == pd.Timestamp("2023-11-02").timestamp()
+    )
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S UTC", "%a %b %d %H:%M:%S +0000 %Y", "%b %d, %Y %I:%M %p"])
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d %H:%M:%S UTC", "%a %b %d %H:%M:%S +0000 %Y", "%b %d, %Y %I:%M %p"]
+)
 def test_more_dates_than_are_read_one_by_one(form):
     seconds = 1_500_000_000 + 3660 * np.arange(25_000)
-    source = csv({"user": "a", "item": range(25_000), "time": pd.to_datetime(seconds, unit="s").strftime(form)})
+    source = csv(
+        {
+            "user": "a",
+            "item": range(25_000),
+            "time": pd.to_datetime(seconds, unit="s").strftime(form),
+        }
+    )
     assert np.array_equal(read(source).data.times, seconds)
 
 
 PEOPLE = called("Pupil", range(30))
-FILMS = pd.DataFrame(random.integers(1, 6, (30, 6)), columns=["Up", "Heat", "Class", "No", "Her", "Mean Girls"])
+FILMS = pd.DataFrame(
+    random.integers(1, 6, (30, 6)), columns=["Up", "Heat", "Class", "No", "Her", "Mean Girls"]
+)
 FILMS = FILMS.astype("Int64").mask(random.random(FILMS.shape) < 0.3)
 NUMBERS = list(range(1, 31))
 
@@ -185,7 +226,11 @@ NUMBERS = list(range(1, 31))
         ({"이름": PEOPLE, "학년": FEW[:30]}, {}, PEOPLE),
         ({"반": FEW[:30], "번호": NUMBERS, "이름": PEOPLE}, {}, PEOPLE),
         ({"Name": PEOPLE, "How old?": [None, *range(20, 49)]}, {}, PEOPLE),
-        ({"Name": PEOPLE}, {"Average rating": FILMS.mean(axis=1), "# rated": FILMS.count(axis=1)}, PEOPLE),
+        (
+            {"Name": PEOPLE},
+            {"Average rating": FILMS.mean(axis=1), "# rated": FILMS.count(axis=1)},
+            PEOPLE,
+        ),
         ({"Timestamp": WHEN[:30], "Gender": ["f", "m"] * 15}, {}, NUMBERS),
         ({"Timestamp": WHEN[:30]}, {"Remarks": ["Fun", *[""] * 29]}, NUMBERS),
         ({"id": NUMBERS}, {"comment": called("Remark", np.arange(30) % 20)}, NUMBERS),
@@ -193,7 +238,10 @@ NUMBERS = list(range(1, 31))
         ({"Timestamp": WHEN[:30], "Score": "0 / 0", "Name": PEOPLE}, {}, PEOPLE),
         ({"ID": NUMBERS, "Start time": WHEN[:30], "Email": "anonymous", "Name": ""}, {}, NUMBERS),
         (
-            {"First name": ["Pupil"] * 15 + ["Guest"] * 15, "Last name": [f"L{n % 20}" for n in range(30)]},
+            {
+                "First name": ["Pupil"] * 15 + ["Guest"] * 15,
+                "Last name": [f"L{n % 20}" for n in range(30)],
+            },
             {},
             [f"{'Pupil' if n < 15 else 'Guest'} L{n % 20}" for n in range(30)],
         ),
@@ -201,17 +249,26 @@ NUMBERS = list(range(1, 31))
 )
 @pytest.mark.parametrize("unseen", ["", "Haven't seen it", "안 봤음"])
 def test_class_surveys(before, after, users, unseen):
-    survey = pd.concat([pd.DataFrame(before), FILMS.astype(object).fillna(unseen)], axis=1).assign(**after)
-    expected = {(str(users[at]), film, rating) for (at, film), rating in FILMS.stack().dropna().items()}
+    survey = pd.concat([pd.DataFrame(before), FILMS.astype(object).fillna(unseen)], axis=1).assign(
+        **after
+    )
+    expected = {
+        (str(users[at]), film, rating) for (at, film), rating in FILMS.stack().dropna().items()
+    }
     assert rows(csv(survey)) == expected
 
 
 @pytest.mark.parametrize(
     ("above", "corner", "total"),
-    [("", "user", "All"), ("Sum of rating,Column Labels" + "," * 50 + "\n", "Row Labels", "Grand Total")],
+    [
+        ("", "user", "All"),
+        ("Sum of rating,Column Labels" + "," * 50 + "\n", "Row Labels", "Grand Total"),
+    ],
 )
 def test_pivot_tables(above, corner, total):
-    pivot = LONG.pivot_table("rating", "user", "item", margins=True, margins_name=total).rename_axis(corner)
+    pivot = LONG.pivot_table(
+        "rating", "user", "item", margins=True, margins_name=total
+    ).rename_axis(corner)
     assert rows(File("pivot.csv", (above + pivot.to_csv()).encode())) == RATINGS
 
 
@@ -237,27 +294,40 @@ def test_a_header_merged_over_two_rows_stays_a_header():
 
 def test_labels_that_stand_only_in_their_first_row_are_refused():
     grouped = LONG.sort_values("user").astype(str)
-    with pytest.raises(Unclear, match="same as above"):
+    with pytest.raises(UnclearError, match="same as above"):
         read(csv(grouped.assign(user=grouped["user"].mask(grouped["user"].duplicated(), ""))))
 
 
 def test_json_columns_with_unknown_names():
-    assert rows(File("a.json", LONG.set_axis(["source", "target", "weight"], axis=1).to_json().encode())) == RATINGS
+    assert (
+        rows(
+            File("a.json", LONG.set_axis(["source", "target", "weight"], axis=1).to_json().encode())
+        )
+        == RATINGS
+    )
 
 
 def test_json_where_everyone_rated_everything():
-    ratings = {user: {str(item): 1 + item * len(user) % 5 for item in range(60)} for user in ("Al", "Bea", "Cleo")}
+    ratings = {
+        user: {str(item): 1 + item * len(user) % 5 for item in range(60)}
+        for user in ("Al", "Bea", "Cleo")
+    }
     assert rows(File("a.json", json.dumps(ratings).encode())) == {
         (user, *pair) for user in ratings for pair in ratings[user].items()
     }
 
 
 def test_parquet_with_lists_in_several_row_groups():
-    assert rows(File("a", LONG.assign(tags=[["a", "b"]] * ROWS).to_parquet(row_group_size=50))) == RATINGS
+    assert (
+        rows(File("a", LONG.assign(tags=[["a", "b"]] * ROWS).to_parquet(row_group_size=50)))
+        == RATINGS
+    )
 
 
 def test_a_partition_of_unknown_name_is_no_rating(tmp_path):
-    LONG.rename(columns={"rating": "bucket"}).to_parquet(tmp_path, partition_cols=["bucket"], index=False)
+    LONG.rename(columns={"rating": "bucket"}).to_parquet(
+        tmp_path, partition_cols=["bucket"], index=False
+    )
     assert rows(tmp_path) == PAIRS
 
 
@@ -275,9 +345,15 @@ def test_parquet_in_parts_and_in_partitions(tmp_path):
 
 def test_uuids_are_read_as_they_are_written():
     ids = [uuid.UUID(int=int(user)) for user in USER]
-    table = pa.table({"user": pa.array([each.bytes for each in ids], pa.uuid()), "item": ITEM, "rating": STARS})
+    table = pa.table(
+        {"user": pa.array([each.bytes for each in ids], pa.uuid()), "item": ITEM, "rating": STARS}
+    )
     pyarrow.parquet.write_table(table, saved := io.BytesIO())
-    assert rows(File("a", saved.getvalue())) == rows(LONG.assign(user=ids)) == rows(csv(LONG.assign(user=ids)))
+    assert (
+        rows(File("a", saved.getvalue()))
+        == rows(LONG.assign(user=ids))
+        == rows(csv(LONG.assign(user=ids)))
+    )
 
 
 def test_a_database_null_among_numbers_is_an_id_and_is_pointed_out():
@@ -296,8 +372,14 @@ TITLES = called("Film", IDS)
         ("train.csv", csv({"item_id": IDS, "title": TITLES}, "info.csv")),
         ("interactions.csv", csv({"name": TITLES, "id": IDS}, "recipes.csv")),
         ("ratings.csv", csv({"nr": IDS, "title": TITLES}, "movies.csv", index=True)),
-        ("ratings.csv", csv({"tconst": IDS, "titleType": "movie", "primaryTitle": TITLES}, "movies.csv")),
-        ("ratings.csv", csv({"item_id": IDS, "author": called("Author", IDS), "book": TITLES}, "books.csv")),
+        (
+            "ratings.csv",
+            csv({"tconst": IDS, "titleType": "movie", "primaryTitle": TITLES}, "movies.csv"),
+        ),
+        (
+            "ratings.csv",
+            csv({"item_id": IDS, "author": called("Author", IDS), "book": TITLES}, "books.csv"),
+        ),
     ],
 )
 def test_titles_beside_the_ratings(name, titles):

@@ -18,8 +18,8 @@ import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cfcore.data.reading import File, ReadOptions, Unclear, limits, read
-from cfcore.errors import Cancelled, InputError
+from cfcore.data.reading import File, ReadOptions, UnclearError, limits, read
+from cfcore.errors import CancelledError, InputError
 from cfcore.runtime import memory
 from cfcore.runtime.progress import Progress, watched
 
@@ -68,7 +68,9 @@ FORMS = {
     "BOM": codecs.BOM_UTF8 + CSV,
     "Parquet": FRAME.to_parquet(),
     "wide Parquet": WIDE.to_parquet(),
-    "Excel": workbook(Notes=[["By", "Ann"]], Data=[["A title"], [], *([None, *row] for row in [FRAME, *ROWS])]),
+    "Excel": workbook(
+        Notes=[["By", "Ann"]], Data=[["A title"], [], *([None, *row] for row in [FRAME, *ROWS])]
+    ),
     "Excel 97": old_workbook([["A title"], [], FRAME, *ROWS]),
     "JSON Lines": FRAME.to_json(orient="records", lines=True).encode(),
     "JSON with a remark": b"// ours\n" + FRAME.to_json(orient="records", lines=True).encode(),
@@ -106,8 +108,15 @@ def test_data_frame(frame):
 
 def test_data_frame_index_is_ids_only_in_a_wide_table():
     wide = pd.DataFrame([[5, None, 1], [None, 2, 3]], index=[17, 40], columns=[101, 102, 103])
-    assert rows(read(wide).data) == {("17", "101", 5), ("17", "103", 1), ("40", "102", 2), ("40", "103", 3)}
-    pasted = pd.DataFrame({"user": list("aab"), "item": list("xyx"), "shop": "one"}, index=[0, 1, 1])
+    assert rows(read(wide).data) == {
+        ("17", "101", 5),
+        ("17", "103", 1),
+        ("40", "102", 2),
+        ("40", "103", 3),
+    }
+    pasted = pd.DataFrame(
+        {"user": list("aab"), "item": list("xyx"), "shop": "one"}, index=[0, 1, 1]
+    )
     assert rows(read(pasted).data) == {("a", "x"), ("a", "y"), ("b", "x")}
 
 
@@ -129,7 +138,7 @@ def test_data_frame_with_odd_types():
 
 def test_several_sheets_are_a_question():
     source = [File("b.xlsx", workbook(May=[list(FRAME), ROWS[0]], June=[list(FRAME), *ROWS[1:]]))]
-    with pytest.raises(Unclear) as raised:
+    with pytest.raises(UnclearError) as raised:
         read(source)
     assert (raised.value.option, list(raised.value.choices)) == ("sheet", ["May", "June"])
     reading = read(source, ReadOptions(sheet="June"))
@@ -148,19 +157,24 @@ def test_a_file_cut_inside_a_letter_is_refused():
 
 def test_text_with_many_control_characters_is_a_question():
     source = File("a.csv", b"user,item\na,x\x1by\n")
-    with pytest.raises(Unclear, match="control characters") as raised:
+    with pytest.raises(UnclearError, match="control characters") as raised:
         read(source)
-    assert rows(read(source, ReadOptions(encoding=next(iter(raised.value.choices)))).data) == {("a", "x\x1by")}
+    assert rows(read(source, ReadOptions(encoding=next(iter(raised.value.choices)))).data) == {
+        ("a", "x\x1by")
+    }
 
 
 @pytest.mark.parametrize("item", ["Heat", "Léon"])
 def test_nul_is_padding(item):
     reading = read(File("a.csv", f"user,item,rating\nAnn,{item}\0,5\nBen,{item},4\n".encode()))
-    assert (rows(reading.data), reading.preview.options.encoding) == ({("Ann", item, 5), ("Ben", item, 4)}, "utf-8")
+    assert (rows(reading.data), reading.preview.options.encoding) == (
+        {("Ann", item, 5), ("Ben", item, 4)},
+        "utf-8",
+    )
 
 
 def test_accents_are_no_ascii():
-    with pytest.raises(Unclear, match="not ascii"):
+    with pytest.raises(UnclearError, match="not ascii"):
         read(File("log", CSV), ReadOptions(encoding="ascii"))
 
 
@@ -169,7 +183,9 @@ def test_accents_are_no_ascii():
     ("line", "items", "dropped"), [("1:2:3::5", [], {"unreadable": 1}), ("1::a:b::5", ["a:b"], {})]
 )
 def test_a_single_colon_parts_nothing(end, line, items, dropped):
-    reading = read(File("log", end.join(["1::7::5", "1::8::3", "2::7::4", "2::8::1", line, ""]).encode()))
+    reading = read(
+        File("log", end.join(["1::7::5", "1::8::3", "2::7::4", "2::8::1", line, ""]).encode())
+    )
     assert (list(reading.data.items.ids), reading.dropped) == (["7", "8", *items], dropped)
 
 
@@ -185,7 +201,10 @@ def test_parts_of_one_table_with_titles():
     assert list(reading.data.items.genres) == ["Family|Comedy", ""]
     assert reading.left_out[["file", "line"]].to_numpy().tolist() == [["b.tsv", 3]]
     beside = read([*files, File("c.csv", b"user,city\na,Oslo\n"), File("d.csv", b"")])
-    assert (beside.data.digest, list(beside.data.users.details["city"])) == (reading.data.digest, ["Oslo"])
+    assert (beside.data.digest, list(beside.data.users.details["city"])) == (
+        reading.data.digest,
+        ["Oslo"],
+    )
     assert "Not read: d.csv." in beside.notes[0]
     with pytest.raises(InputError, match="different columns"):
         read([*files, File("c.csv", b"user,item,plays\na,1,30\n")])
@@ -237,12 +256,16 @@ def test_titles_file():
 
 
 def test_titles_file_of_words_alone():
-    data = read([File("r.csv", b"user,item\na,up\n")], items=File("t.csv", b"up,Up\nher,Her\n")).data
+    data = read(
+        [File("r.csv", b"user,item\na,up\n")], items=File("t.csv", b"up,Up\nher,Her\n")
+    ).data
     assert list(data.items.titles) == ["Up"]
 
 
 def test_title_column():
-    data = read([File("a.csv", b"user,movieId,title,rating\na,1,Hamlet,5\na,2,Hamlet,4\nb,1,,3\n")]).data
+    data = read(
+        [File("a.csv", b"user,movieId,title,rating\na,1,Hamlet,5\na,2,Hamlet,4\nb,1,,3\n")]
+    ).data
     assert list(data.items.labels) == ["Hamlet [1]", "Hamlet [2]"]
 
 
@@ -290,7 +313,9 @@ def test_unpacked_size_is_limited(monkeypatch, pack):
         read([File("bomb", pack(b"a,b,1\n" * 3_000_000))])
 
 
-@pytest.mark.parametrize("content", [CSV, FORMS["Parquet"], FORMS["JSON Lines"], FORMS["Excel"]], ids=range(4))
+@pytest.mark.parametrize(
+    "content", [CSV, FORMS["Parquet"], FORMS["JSON Lines"], FORMS["Excel"]], ids=range(4)
+)
 def test_rows_are_limited(monkeypatch, content):
     monkeypatch.setattr(limits, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="limit of 2 rows"):
@@ -321,7 +346,7 @@ def test_a_sheet_with_a_far_cell_is_refused():
 
 
 def test_reading_can_be_cancelled():
-    with watched(Progress(cancelled=True)), pytest.raises(Cancelled):
+    with watched(Progress(cancelled=True)), pytest.raises(CancelledError):
         read([File("a.csv", CSV)])
 
 
@@ -357,9 +382,13 @@ def saved(lines, separator, **dialect):
     above=st.sampled_from([[], [["Our ratings"], []]]),
     decimal=st.sampled_from(".,"),
 )
-def test_random_tables_in_random_dialects(ratings, order, separator, dialect, encoding, above, decimal):
+def test_random_tables_in_random_dialects(
+    ratings, order, separator, dialect, encoding, above, decimal
+):
     lines = [["User ID", "MOVIE", " rating ", "remark"]]
-    lines += [[*pair, str(rating).replace(".", decimal), "so,\nso"] for pair, rating in ratings.items()]
+    lines += [
+        [*pair, str(rating).replace(".", decimal), "so,\nso"] for pair, rating in ratings.items()
+    ]
     text = saved([*above, *([line[at] for at in order] for line in lines)], separator, **dialect)
     reading = read([File("a.csv", text.encode(encoding))])
     assert rows(reading.data) == {(*pair, rating) for pair, rating in ratings.items()}
@@ -374,26 +403,56 @@ def test_random_tables_in_random_dialects(ratings, order, separator, dialect, en
     time=st.sampled_from([[], ["978300760"], ["2024-03-01"]]),
 )
 def test_random_tables_without_a_header(ratings, separator, time):
-    text = "\n".join(separator.join([*pair, f"{rating:g}", *time]) for pair, rating in ratings.items())
-    assert rows(read([File("a.dat", text.encode())]).data) == {(*pair, rating) for pair, rating in ratings.items()}
+    text = "\n".join(
+        separator.join([*pair, f"{rating:g}", *time]) for pair, rating in ratings.items()
+    )
+    assert rows(read([File("a.dat", text.encode())]).data) == {
+        (*pair, rating) for pair, rating in ratings.items()
+    }
 
 
 @pytest.mark.slow
-@given(tables(st.sampled_from(["Ann", "Bo", "7", "NA"]), st.sampled_from(["Up", "1917", "Heat", "A, B", "Her"])))
+@given(
+    tables(
+        st.sampled_from(["Ann", "Bo", "7", "NA"]),
+        st.sampled_from(["Up", "1917", "Heat", "A, B", "Her"]),
+    )
+)
 def test_random_wide_tables(ratings):
     items = ["Up", "1917", "Heat", "A, B", "Her"]
     users = dict.fromkeys(user for user, _ in ratings)
     text = saved(
-        [["user", *items], *([user, *(ratings.get((user, item), "") for item in items)] for user in users)],
+        [
+            ["user", *items],
+            *([user, *(ratings.get((user, item), "") for item in items)] for user in users),
+        ],
         ",",
     )
-    assert rows(read([File("a.csv", text.encode())]).data) == {(*pair, rating) for pair, rating in ratings.items()}
+    assert rows(read([File("a.csv", text.encode())]).data) == {
+        (*pair, rating) for pair, rating in ratings.items()
+    }
 
 
 @pytest.mark.slow
 @settings(max_examples=100)
 @given(
-    st.lists(st.sampled_from([*',,,;\t\n\n\n\r" :{[', "::", "user", "item", "a", "1", "0", "4.5", "99", "é", "1/2/24"]))
+    st.lists(
+        st.sampled_from(
+            [
+                *',,,;\t\n\n\n\r" :{[',
+                "::",
+                "user",
+                "item",
+                "a",
+                "1",
+                "0",
+                "4.5",
+                "99",
+                "é",
+                "1/2/24",
+            ]
+        )
+    )
 )
 def test_any_text_is_read_or_refused_with_a_reason(parts):
     try:

@@ -8,10 +8,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cfcore.data.reading import File, Unclear, read
+from cfcore.data.reading import File, UnclearError, read
 
 USUAL_NAMES = {
-    "user": ["user", "userId", "Customer ID", "member_no", "reviewer", "Email", "고객번호", "student", "uid"],
+    "user": [
+        "user",
+        "userId",
+        "Customer ID",
+        "member_no",
+        "reviewer",
+        "Email",
+        "고객번호",
+        "student",
+        "uid",
+    ],
     "item": ["item", "movieId", "SKU", "Product", "book_id", "track", "Title", "상품코드", "asin"],
     "rating": ["rating", "Stars", "score", "overall", "My Grade", "평점", "review_rating"],
     "count": ["quantity", "plays", "Qty", "clicks", "수량"],
@@ -73,7 +83,9 @@ def extras(random, users, items, misleading):
         "helpful": random.poisson(1, rows),
     }
     names = [*random.permutation(list(ordinary))[: random.integers(0, 5)]]
-    names += [*random.permutation(list(false_friends))[: random.integers(1, 4)]] if misleading else []
+    names += (
+        [*random.permutation(list(false_friends))[: random.integers(1, 4)]] if misleading else []
+    )
     return {name: (ordinary | false_friends)[name] for name in names}
 
 
@@ -82,10 +94,15 @@ def case_of(seed, misleading):
     height, width = random.integers(12, 60, 2)
     popularity = np.tile(1 / (np.arange(width) + 3), height)
     rows = int(height * width * random.uniform(0.2, 0.4))
-    users, items = np.divmod(random.choice(height * width, rows, False, popularity / popularity.sum()), width)
+    users, items = np.divmod(
+        random.choice(height * width, rows, False, popularity / popularity.sum()), width
+    )
     kind = random.choice(["rating", "rating", "count", "none"])
     scale = [np.arange(1, 6), np.arange(1, 11) / 2, np.arange(1, 11)][random.integers(3)]
-    columns = {"user": ids(random, "u", range(height))[users], "item": ids(random, "p", range(width))[items]}
+    columns = {
+        "user": ids(random, "u", range(height))[users],
+        "item": ids(random, "p", range(width))[items],
+    }
     if kind == "rating":
         columns[kind] = random.choice(scale, rows, p=scale / scale.sum())
     if kind == "count":
@@ -94,11 +111,15 @@ def case_of(seed, misleading):
 
     is_missing = random.random(rows) < random.choice([0, 0, 0.1, 0.3])
     if misleading and is_missing.sum() > 3 * rows / height + 5:
-        columns["user"] = np.where(is_missing, random.choice(["N/A", "guest", "NULL", "-"]), columns["user"])
+        columns["user"] = np.where(
+            is_missing, random.choice(["N/A", "guest", "NULL", "-"]), columns["user"]
+        )
     else:
         columns["user"] = np.where(is_missing, "", columns["user"])
     is_odd = {role: random.random() < (0.3 if misleading else 0.03) for role in columns}
-    names = {role: random.choice((ODD_NAMES if is_odd[role] else USUAL_NAMES)[role]) for role in columns}
+    names = {
+        role: random.choice((ODD_NAMES if is_odd[role] else USUAL_NAMES)[role]) for role in columns
+    }
     frame = pd.DataFrame(columns).rename(columns=names)
     has_header = random.random() < 0.85
     if has_header:
@@ -108,14 +129,18 @@ def case_of(seed, misleading):
         frame["time"] = random.integers(1_500_000_000, 1_700_000_000, rows)
     text = frame.to_csv(index=False, header=has_header, sep=random.choice(list(",;\t")))
     roles_are_named = not (has_header and is_odd["user"] and is_odd["item"])
-    return Case(File("export.csv", text.encode()), set(truth[~is_missing].itertuples(index=False)), roles_are_named)
+    return Case(
+        File("export.csv", text.encode()),
+        set(truth[~is_missing].itertuples(index=False)),
+        roles_are_named,
+    )
 
 
 def asks(case):
     """Whether reading raises a question. If it does not, it must give the truth."""
     try:
         reading = read(case.file)
-    except Unclear as question:
+    except UnclearError as question:
         assert question.option and question.preview, question
         return True
     found = set(reading.data.to_frame().itertuples(index=False))

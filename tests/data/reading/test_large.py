@@ -26,7 +26,11 @@ def log():
 
 
 def saved(frame, separator=",", end="\n"):
-    return frame.to_csv(index=False, header=separator == ",", lineterminator=end).replace(",", separator).encode()
+    return (
+        frame.to_csv(index=False, header=separator == ",", lineterminator=end)
+        .replace(",", separator)
+        .encode()
+    )
 
 
 def assert_holds(reading, log):
@@ -52,7 +56,9 @@ def test_an_odd_id_in_the_last_row(log, last):
 
 
 def test_dates_as_text(log):
-    assert_holds(read(File("log", saved(log.assign(time=pd.to_datetime(log["time"], unit="s"))))), log)
+    assert_holds(
+        read(File("log", saved(log.assign(time=pd.to_datetime(log["time"], unit="s"))))), log
+    )
 
 
 def test_the_only_accent_comes_last(log):

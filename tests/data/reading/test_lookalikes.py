@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cfcore.data.reading import File, ReadOptions, Unclear, read
+from cfcore.data.reading import File, ReadOptions, UnclearError, read
 
 USUAL = {("a", "x", 5), ("a", "y", 3), ("b", "x", 4)}
 PAIRS = {row[:2] for row in USUAL}
@@ -17,7 +17,9 @@ def file(text):
 
 
 def rows(text, **options):
-    return set(read(file(text), ReadOptions(**options)).data.to_frame().itertuples(index=False, name=None))
+    return set(
+        read(file(text), ReadOptions(**options)).data.to_frame().itertuples(index=False, name=None)
+    )
 
 
 @pytest.mark.parametrize(
@@ -37,7 +39,7 @@ def rows(text, **options):
     ],
 )
 def test_several_items_a_line_are_refused(text):
-    with pytest.raises(Unclear, match="several items"):
+    with pytest.raises(UnclearError, match="several items"):
         rows(text)
 
 
@@ -45,27 +47,40 @@ def test_several_items_a_line_are_refused(text):
 @pytest.mark.parametrize("lengths", [(3, 4), (4,), (6, 7)])
 def test_lists_of_small_numbers_and_like_lengths_are_refused(lengths, numbered):
     random = np.random.default_rng(0)
-    lists = ([at] * numbered + list(random.choice(60, random.choice(lengths), replace=False)) for at in range(100))
-    with pytest.raises(Unclear, match="several items"):
+    lists = (
+        [at] * numbered + list(random.choice(60, random.choice(lengths), replace=False))
+        for at in range(100)
+    )
+    with pytest.raises(UnclearError, match="several items"):
         rows(" | ".join(" ".join(map(str, each)) for each in lists))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("items", [9, 40])
-@pytest.mark.parametrize("line", ["{order},{user},{item}", "{user},{order},{item}", "o{order},{user},{item}"])
+@pytest.mark.parametrize(
+    "line", ["{order},{user},{item}", "{user},{order},{item}", "o{order},{user},{item}"]
+)
 def test_orders_are_neither_users_nor_items(line, items):
     random = np.random.default_rng(0)
     buyers = enumerate(random.integers(1, 60, 300))
-    bought = [(order, user, item) for order, user in buyers for item in random.choice(items, 1 + order % 3, False) + 1]
-    text = " | ".join(line.format(order=order, user=user, item=item) for order, user, item in bought)
-    with pytest.raises(Unclear, match="as an order does") as raised:
+    bought = [
+        (order, user, item)
+        for order, user in buyers
+        for item in random.choice(items, 1 + order % 3, False) + 1
+    ]
+    text = " | ".join(
+        line.format(order=order, user=user, item=item) for order, user, item in bought
+    )
+    with pytest.raises(UnclearError, match="as an order does") as raised:
         rows(text)
     user = f"column {line.split(',').index('{user}') + 1}"
     assert (raised.value.option, user in raised.value.choices) == ("user", True)
-    with pytest.raises(Unclear, match="holds the items") as raised:
+    with pytest.raises(UnclearError, match="holds the items") as raised:
         rows(text, user=user)
     assert "column 3" in raised.value.choices
-    assert rows(text, user=user, item="column 3") == {(str(user), str(item)) for _, user, item in bought}
+    assert rows(text, user=user, item="column 3") == {
+        (str(user), str(item)) for _, user, item in bought
+    }
 
 
 def test_a_table_that_looks_like_lists_can_be_read_as_told():
@@ -77,7 +92,11 @@ def test_a_table_that_looks_like_lists_can_be_read_as_told():
 
 
 def test_blank_ratings_make_no_lists():
-    assert rows("1,1,2 | 1,2, | 2,1, | 2,3,1 | 3,2,3") == {("1", "1", 2), ("2", "3", 1), ("3", "2", 3)}
+    assert rows("1,1,2 | 1,2, | 2,1, | 2,3,1 | 3,2,3") == {
+        ("1", "1", 2),
+        ("2", "3", 1),
+        ("3", "2", 3),
+    }
 
 
 @pytest.mark.parametrize(
@@ -90,14 +109,14 @@ def test_blank_ratings_make_no_lists():
     ],
 )
 def test_words_are_not_taken_for_implicit_data(text):
-    with pytest.raises(Unclear, match="replace the words with numbers") as raised:
+    with pytest.raises(UnclearError, match="replace the words with numbers") as raised:
         rows(text)
     assert (raised.value.option, list(raised.value.choices)) == ("rating", ["none"])
     assert rows(text, rating="none") == PAIRS
 
 
 def test_words_in_a_rating_column_are_named_as_the_cause():
-    with pytest.raises(Unclear, match="ratings are words"):
+    with pytest.raises(UnclearError, match="ratings are words"):
         rows("user,item,rating | a,x,good | a,y,bad")
 
 
@@ -133,7 +152,9 @@ def test_shop_and_event_logs_are_implicit(text):
         "оценка,фильм,пользователь | 5,x,a | 3,y,a | 4,x,b",
         "boek,gebruiker,cijfer | x,a,5 | y,a,3 | x,b,4",
         json.dumps({"a": [["x", 5], ["y", 3]], "b": [["x", 4]]}),
-        json.dumps([{"user": "a", "ratings": {"x": 5, "y": 3}}, {"user": "b", "ratings": {"x": 4}}]),
+        json.dumps(
+            [{"user": "a", "ratings": {"x": 5, "y": 3}}, {"user": "b", "ratings": {"x": 4}}]
+        ),
     ],
 )
 def test_ratings(text):
@@ -141,22 +162,30 @@ def test_ratings(text):
 
 
 def test_json_lists_of_items():
-    assert rows(json.dumps([{"user": "a", "items": ["x", "y"]}, {"user": "b", "items": ["x"]}])) == PAIRS
+    assert (
+        rows(json.dumps([{"user": "a", "items": ["x", "y"]}, {"user": "b", "items": ["x"]}]))
+        == PAIRS
+    )
 
 
 def test_a_verdict_wins_over_hours_played():
-    assert rows("app_id,hours,is_recommended,user_id | x,3.5,true,a | y,90,false,a") == {("a", "x", 1), ("a", "y", 0)}
+    assert rows("app_id,hours,is_recommended,user_id | x,3.5,true,a | y,90,false,a") == {
+        ("a", "x", 1),
+        ("a", "y", 0),
+    }
 
 
 def test_years_are_no_users():
-    with pytest.raises(Unclear, match="column of users"):
+    with pytest.raises(UnclearError, match="column of users"):
         rows("title,rating,year | Up,5,2009 | Heat,3,1995")
 
 
 def test_a_rating_between_small_ids_is_a_question():
-    meant = {(str(user), str(item), 1 + user * item % 3) for user in range(1, 5) for item in range(1, 9)}
+    meant = {
+        (str(user), str(item), 1 + user * item % 3) for user in range(1, 5) for item in range(1, 9)
+    }
     text = " | ".join(f"{user},{rating},{item}" for user, item, rating in sorted(meant))
-    with pytest.raises(Unclear, match="Several columns") as raised:
+    with pytest.raises(UnclearError, match="Several columns") as raised:
         rows(text)
     assert "column 2" in raised.value.choices
     assert rows(text, rating="column 2") == meant
@@ -164,14 +193,21 @@ def test_a_rating_between_small_ids_is_a_question():
 
 def test_large_numbers_may_be_ids():
     text = "7000,142,2442 | 7000,142,2390 | 7001,219,2312"
-    with pytest.raises(Unclear, match="over 100"):
+    with pytest.raises(UnclearError, match="over 100"):
         rows(text)
-    assert rows(text, user="2", item="3", rating="none") == {("142", "2442"), ("142", "2390"), ("219", "2312")}
+    assert rows(text, user="2", item="3", rating="none") == {
+        ("142", "2442"),
+        ("142", "2390"),
+        ("219", "2312"),
+    }
 
 
 def test_times_in_the_first_column_before_a_rating():
     meant = {(f"u{at % 3}", f"i{at}", 1 + at % 5) for at in range(12)}
-    lines = (f"{1_700_000_000 + at},{user},{rating},{item}" for at, (user, item, rating) in enumerate(sorted(meant)))
+    lines = (
+        f"{1_700_000_000 + at},{user},{rating},{item}"
+        for at, (user, item, rating) in enumerate(sorted(meant))
+    )
     assert rows(" | ".join(lines)) == meant
 
 
@@ -182,7 +218,9 @@ def test_days_as_numbers_are_no_ratings():
 
 
 def test_netflix_titles_keep_their_commas():
-    titles = file("1,2003,Yes, Sir | 2,2004,Lock | 3,NULL,One, Two, Three | 4,1994,Up | 5,1995,Heat")
+    titles = file(
+        "1,2003,Yes, Sir | 2,2004,Lock | 3,NULL,One, Two, Three | 4,1994,Up | 5,1995,Heat"
+    )
     items = read(file("a,1,5 | a,2,3 | b,3,4 | b,1,4"), items=titles).data.items
     assert list(items.titles) == ["Yes, Sir (2003)", "Lock (2004)", "One, Two, Three"]
     assert set(items.genres) == {""}

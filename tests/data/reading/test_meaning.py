@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cfcore.data.reading import File, ReadOptions, Unclear, read, read_test
+from cfcore.data.reading import File, ReadOptions, UnclearError, read, read_test
 from cfcore.errors import InputError
 
 USUAL = {("a", "x", 5), ("a", "y", 3), ("b", "x", 4)}
@@ -118,16 +118,24 @@ def test_ids_stay_as_written(ids):
 
 
 def test_many_small_integer_ids_keep_their_zeros():
-    lines = [f"{user},{item},3" for user in range(40) for item in ["7", "007", *map(str, range(10, 40))]]
+    lines = [
+        f"{user},{item},3" for user in range(40) for item in ["7", "007", *map(str, range(10, 40))]
+    ]
     assert list(reading(" | ".join(lines)).data.items.ids[:2]) == ["007", "7"]
 
 
 def test_accents_typed_in_two_ways_are_one_id():
-    assert list(reading("user,item,rating | Zoe\u0308,x,1 | Zo\xeb,y,2").data.users.ids) == ["Zo\xeb"]
+    assert list(reading("user,item,rating | Zoe\u0308,x,1 | Zo\xeb,y,2").data.users.ids) == [
+        "Zo\xeb"
+    ]
 
 
 def test_numeric_columns_in_another_order():
-    expected = {(str(user), str(item), 1 + user * item % 5) for user in range(20, 30) for item in range(40, 60)}
+    expected = {
+        (str(user), str(item), 1 + user * item % 5)
+        for user in range(20, 30)
+        for item in range(40, 60)
+    }
     text = " | ".join(f"{rating},{user},{item}" for user, item, rating in sorted(expected))
     assert rows(reading(text).data) == expected
 
@@ -152,28 +160,41 @@ def test_numeric_columns_in_another_order():
     ],
 )
 def test_long_tables_of_numbers_are_not_taken_for_wide_ones(header, line, implicit):
-    pairs = [(user, item) for user in range(1, 21) for item in range(1, 61) if (user + item) % 3 == 0]
+    pairs = [
+        (user, item) for user in range(1, 21) for item in range(1, 61) if (user + item) % 3 == 0
+    ]
     lines, expected = [header], set()
     for at, (user, item) in enumerate(pairs):
         stars = 1 + at % 5
-        lines.append(line.format(at=at, hours=at**2 / 10, user=user, item=item, stars=stars, other=1 + at % 4))
+        lines.append(
+            line.format(
+                at=at, hours=at**2 / 10, user=user, item=item, stars=stars, other=1 + at % 4
+            )
+        )
         expected.add((str(user), str(item), stars)[: 2 if implicit else 3])
     assert rows(reading(" | ".join(lines)).data) == expected
 
 
 @pytest.mark.parametrize("header", ["", "user,item,rating | "])
 def test_decimal_commas_between_commas_are_refused(header):
-    with pytest.raises(Unclear):
-        reading(header + " | ".join(f"u{at % 9},i{at},{'4,5' if at % 3 else '3'}" for at in range(60)))
+    with pytest.raises(UnclearError):
+        reading(
+            header + " | ".join(f"u{at % 9},i{at},{'4,5' if at % 3 else '3'}" for at in range(60))
+        )
 
 
 def test_a_list_of_titles_is_no_ratings():
-    with pytest.raises(Unclear, match="users"):
+    with pytest.raises(UnclearError, match="users"):
         reading("movieId,title,genres | 1,Up,Comedy | 2,Heat,Crime")
 
 
 def test_films_with_numbers_for_titles():
-    assert list(reading("Who,1917,2012,300,Up | a,5,4,2,1 | b,1,2,3,2").data.items.ids) == ["1917", "2012", "300", "Up"]
+    assert list(reading("Who,1917,2012,300,Up | a,5,4,2,1 | b,1,2,3,2").data.items.ids) == [
+        "1917",
+        "2012",
+        "300",
+        "Up",
+    ]
 
 
 @pytest.mark.parametrize("corner", ["", "user", "Student", "Who"])
@@ -184,7 +205,11 @@ def test_wide_table_with_numbers_for_ids(corner):
 
 
 def test_bare_matrix():
-    assert rows(reading("5,,3,,1 | ,4,,2, | 5,1,,,").data) >= {("1", "1", 5), ("2", "4", 2), ("3", "2", 1)}
+    assert rows(reading("5,,3,,1 | ,4,,2, | 5,1,,,").data) >= {
+        ("1", "1", 5),
+        ("2", "4", 2),
+        ("3", "2", 1),
+    }
 
 
 @pytest.mark.parametrize(
@@ -243,8 +268,16 @@ def test_two_scales_in_one_column_are_not_mixed():
     ("text", "option", "sizes"),
     [
         (column_of([0] * 6 + [1, 2, 3]), "zeros", {"ratings": 9, "unrated": 3}),
-        (column_of([3, 12, 45, 2, 8, 7, 88, 5, 19, 4, 6, 0, 23], "v"), "values", {"counts": 12, "ratings": 13}),
-        (column_of([1] * 12 + [2] * 5 + [3, 3, 4, 6], "v"), "values", {"counts": 21, "ratings": 21}),
+        (
+            column_of([3, 12, 45, 2, 8, 7, 88, 5, 19, 4, 6, 0, 23], "v"),
+            "values",
+            {"counts": 12, "ratings": 13},
+        ),
+        (
+            column_of([1] * 12 + [2] * 5 + [3, 3, 4, 6], "v"),
+            "values",
+            {"counts": 21, "ratings": 21},
+        ),
         (column_of([-1, 0, 1, 2, 3, 4, 5]), "not_rated", {"-1": 6, "none": 7}),
         ("who,what | ann,up | bob,heat", "header", {"true": 2, "false": 3}),
         (
@@ -253,22 +286,30 @@ def test_two_scales_in_one_column_are_not_mixed():
             {"food": 3, "service": 2, "none": 3},
         ),
         ("p,q,r | 1,2,3 | 2,2,4 | 1,2,5", "layout", {"long": 2, "wide": 9}),
-        ("user,item,date | a,x,01/02/2024 | a,y,02/01/2024", "dates", {"day-first": 2, "month-first": 2}),
+        (
+            "user,item,date | a,x,01/02/2024 | a,y,02/01/2024",
+            "dates",
+            {"day-first": 2, "month-first": 2},
+        ),
     ],
 )
 def test_asks_where_the_data_cannot_tell(text, option, sizes):
-    with pytest.raises(Unclear) as raised:
+    with pytest.raises(UnclearError) as raised:
         reading(text)
     assert raised.value.option == option
     assert len(raised.value.preview.table) > 1
-    assert {choice: len(reading(text, **{option: choice}).data) for choice in raised.value.choices} == sizes
+    assert {
+        choice: len(reading(text, **{option: choice}).data) for choice in raised.value.choices
+    } == sizes
 
 
-@pytest.mark.parametrize(("bad", "good", "stops"), [(21, 100, True), (20, 10, False), (21, 400, False)])
+@pytest.mark.parametrize(
+    ("bad", "good", "stops"), [(21, 100, True), (20, 10, False), (21, 400, False)]
+)
 def test_many_unreadable_rows_stop_the_reading(bad, good, stops):
     text = column_of(["great"] * bad + [3] * good)
     if stops:
-        with pytest.raises(Unclear, match=r"21 of 121 rows .* line 2") as raised:
+        with pytest.raises(UnclearError, match=r"21 of 121 rows .* line 2") as raised:
             reading(text)
         assert raised.value.preview.options.rating == "rating"
     else:
@@ -331,7 +372,9 @@ def test_report_gives_true_lines():
 @pytest.mark.parametrize("separator", ["\t", ",", "::"])
 def test_stray_quotes_swallow_nothing(separator):
     items = ['"Weird Al" Yankovic', '"Open', "Plain", 'a "b" c']
-    text = " | ".join(separator.join(row) for row in [("user", "item", "rating"), *(("a", i, "3") for i in items)])
+    text = " | ".join(
+        separator.join(row) for row in [("user", "item", "rating"), *(("a", i, "3") for i in items)]
+    )
     assert set(reading(text).data.items.ids) == set(items)
 
 
@@ -343,7 +386,9 @@ def test_a_quote_closed_lines_later_is_refused():
 def test_options_override_guesses():
     text = "user,item,rating,other | x,a,1,5 | y,a,1,3 | x,b,1,4 | y,b,1,skip"
     assert rows(reading(text, swap=True, rating="4").data) == USUAL
-    assert reading(text, user="ITEM", item="1", rating="other", not_rated="skip").dropped == {"marked": 1}
+    assert reading(text, user="ITEM", item="1", rating="other", not_rated="skip").dropped == {
+        "marked": 1
+    }
     assert reading(text, rating="none").data.implicit
     assert reading(text, values="counts").data.implicit
     assert reading("a,x,352 | a,y,40 | b,x,12", values="ratings").data.scale == (12, 352)
@@ -353,7 +398,13 @@ def test_options_override_guesses():
 
 def test_preview_shows_what_was_used():
     preview = reading("Stars;Film;Film;Member;Movie name | 5;x;x;a;Up").preview
-    assert list(preview.table) == ["Stars", "Film (column 2)", "Film (column 3)", "Member", "Movie name"]
+    assert list(preview.table) == [
+        "Stars",
+        "Film (column 2)",
+        "Film (column 3)",
+        "Member",
+        "Movie name",
+    ]
     assert preview.options == ReadOptions(
         user="Member", item="Film (column 2)", rating="Stars", time="none", title="Movie name", layout="long",
         header=True, encoding="utf-8", separator=";", zeros="ratings", not_rated="none", values="ratings",

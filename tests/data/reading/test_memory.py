@@ -25,11 +25,16 @@ print(int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[
 
 
 def by_user(users):
-    return json.dumps({user: {str(user % 97 + n): n % 5 + 1 for n in range(100)} for user in range(users)}).encode()
+    return json.dumps(
+        {user: {str(user % 97 + n): n % 5 + 1 for n in range(100)} for user in range(users)}
+    ).encode()
 
 
 def matrix(height, width):
-    rows = (f"u{at}," + "," * (at % width) + "3" + "," * (width - 1 - at % width) for at in range(height))
+    rows = (
+        f"u{at}," + "," * (at % width) + "3" + "," * (width - 1 - at % width)
+        for at in range(height)
+    )
     return "\n".join([",".join(["user", *(f"f{at}" for at in range(width))]), *rows]).encode()
 
 
@@ -40,7 +45,11 @@ FORMS = {
     "short rows": (lambda: b"user,item,rating,remark\n" + b"a,b,1\n" * 1_000_000, "", "refused"),
     "stray quotes": (lambda: b"user,item\n" + b'"a" b,"c"\n' * 2_000_000, "", "refused"),
     "padding": (lambda: b"11  22  3\n" * 2_000_000, "", "refused"),
-    "all ids differ": (lambda: "".join(f"é{n},i{n},4\n" for n in range(1_800_000)).encode(), "", "refused"),
+    "all ids differ": (
+        lambda: "".join(f"é{n},i{n},4\n" for n in range(1_800_000)).encode(),
+        "",
+        "refused",
+    ),
     "an empty matrix": (lambda: matrix(4000, 4000), "", "refused"),
     "lists": (lambda: (b"1" + b" 123" * 99 + b"\n") * 60_000, "lists", "refused"),
 }
@@ -51,7 +60,12 @@ FORMS = {
 def test_read_within_the_cap_or_refused(tmp_path, form):
     make, layout, expected = FORMS[form]
     (path := tmp_path / "data.gz").write_bytes(gzip.compress(make(), 1))
-    command, capped = [sys.executable, "-c", PROGRAM, path, layout], os.environ | {"CFCORE_MEMORY_GB": str(CAP)}
-    outcome, peak = subprocess.run(command, env=capped, capture_output=True, text=True, check=True).stdout.splitlines()
+    command, capped = (
+        [sys.executable, "-c", PROGRAM, path, layout],
+        os.environ | {"CFCORE_MEMORY_GB": str(CAP)},
+    )
+    outcome, peak = subprocess.run(
+        command, env=capped, capture_output=True, text=True, check=True
+    ).stdout.splitlines()
     assert outcome == expected
     assert float(peak) <= CAP

@@ -8,8 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from cfcore.data.reading import File, ReadOptions, Unclear, read, read_test
-from cfcore.data.reading.types import NoUsers
+from cfcore.data.reading import File, ReadOptions, UnclearError, read, read_test
+from cfcore.data.reading.types import NoUsersError
 
 random = np.random.default_rng(1)
 ROWS = 300
@@ -31,12 +31,14 @@ def text(lines, name="data.txt"):
 
 
 def rows(source, **options):
-    return set(read(source, ReadOptions(**options)).data.to_frame().itertuples(index=False, name=None))
+    return set(
+        read(source, ReadOptions(**options)).data.to_frame().itertuples(index=False, name=None)
+    )
 
 
 def first_answer(source):
     """The reading that the first choice of the one question gives."""
-    with pytest.raises(Unclear) as raised:
+    with pytest.raises(UnclearError) as raised:
         read(source)
     return read(source, ReadOptions(**{raised.value.option: next(iter(raised.value.choices))}))
 
@@ -61,12 +63,18 @@ def shape(data):
 )
 def test_samples_that_need_no_options(shared, name, expected, scale, is_titled):
     path = shared / "inputs/reading" / name
-    uploads = [File(each.name, each.read_bytes()) for each in (path.iterdir() if path.is_dir() else [path])]
+    uploads = [
+        File(each.name, each.read_bytes()) for each in (path.iterdir() if path.is_dir() else [path])
+    ]
     reading = read(path)
     data = reading.data
     assert (shape(data), None if data.implicit else data.scale) == (expected, scale)
     assert (data.items.titles != "").all() == is_titled
-    assert read(uploads).data.cache_key == read(uploads, reading.preview.options).data.cache_key == data.cache_key
+    assert (
+        read(uploads).data.cache_key
+        == read(uploads, reading.preview.options).data.cache_key
+        == data.cache_key
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,12 +102,14 @@ def test_a_benchmark_of_lists_with_its_test_file(shared):
     train = read(shared / "data/gowalla/train.txt.gz", ReadOptions(layout="lists"))
     assert shape(train.data) == (29_858, 40_981, 810_128)
     assert len(read_test(shared / "data/gowalla/test.txt.gz", train).data) == 217_242
-    with pytest.raises(Unclear, match="several items"):
+    with pytest.raises(UnclearError, match="several items"):
         read(shared / "data/gowalla/train.txt.gz")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("yes", "no"), [(1, 0), ("TRUE", "FALSE"), ("Yes", "No"), ("Y", "N"), (1.0, 0.0)])
+@pytest.mark.parametrize(
+    ("yes", "no"), [(1, 0), ("TRUE", "FALSE"), ("Yes", "No"), ("Y", "N"), (1.0, 0.0)]
+)
 def test_a_matrix_of_yes_and_no_is_implicit(yes, no):
     matrix = pd.crosstab(USER, ITEM).map(lambda n: yes if n else no).rename_axis("user")
     assert rows(csv(matrix, index=True)) == PAIRS
@@ -108,24 +118,36 @@ def test_a_matrix_of_yes_and_no_is_implicit(yes, no):
 @pytest.mark.parametrize("cells", [STARS, 20 * STARS, "x"])
 def test_a_column_of_yes_and_no_beside_other_cells_is_no_item(cells):
     matrix = LONG.assign(rating=cells).pivot(index="user", columns="item", values="rating")
-    assert rows(csv(matrix.assign(newsletter=["yes", "no"] * 15), index=True)) == rows(csv(matrix, index=True))
+    assert rows(csv(matrix.assign(newsletter=["yes", "no"] * 15), index=True)) == rows(
+        csv(matrix, index=True)
+    )
 
 
 @pytest.mark.parametrize("index", [True, False])
 def test_the_row_numbers_of_split_json_are_no_column(index):
-    content = LONG[::-1].set_axis(["a", "b", "c"], axis="columns").to_json(orient="split", index=index)
+    content = (
+        LONG[::-1].set_axis(["a", "b", "c"], axis="columns").to_json(orient="split", index=index)
+    )
     assert rows(File("data.json", content.encode()), user="1", item="2", rating="3") == RATINGS
 
 
-@pytest.mark.parametrize("frame", [LONG, LONG[::-1], LONG.pivot(index="user", columns="item", values="rating")[::-1]])
+@pytest.mark.parametrize(
+    "frame", [LONG, LONG[::-1], LONG.pivot(index="user", columns="item", values="rating")[::-1]]
+)
 def test_json_in_pandas_split_form_keeps_its_row_labels(frame):
     assert rows(File("data.json", frame.to_json(orient="split").encode())) == RATINGS
 
 
 @pytest.mark.parametrize("values", [np.ones(ROWS, int), 1 + STARS % 2])
 def test_a_long_table_with_no_gaps_asks_about_its_zeros(values):
-    full = LONG.assign(rating=values).set_index(["user", "item"]).unstack(fill_value=0).stack().reset_index()
-    with pytest.raises(Unclear, match="are 0"):
+    full = (
+        LONG.assign(rating=values)
+        .set_index(["user", "item"])
+        .unstack(fill_value=0)
+        .stack()
+        .reset_index()
+    )
+    with pytest.raises(UnclearError, match="are 0"):
         read(csv(full))
     assert {row[:2] for row in rows(csv(full), zeros="unrated")} == PAIRS
 
@@ -147,7 +169,9 @@ def test_content_outranks_the_names_of_files(ratings, titles, header):
     assert read(files).data.items.titles[0] == "Film 101"
 
 
-@pytest.mark.parametrize("history", [LONG, LONG.assign(item=ITEM + 100)], ids=["same pairs", "other pairs"])
+@pytest.mark.parametrize(
+    "history", [LONG, LONG.assign(item=ITEM + 100)], ids=["same pairs", "other pairs"]
+)
 def test_a_history_of_ones_is_no_part_of_the_ratings(history):
     files = [csv(LONG, "b.csv"), csv(pd.concat([history, history[:9]]).assign(rating=1), "a.csv")]
     assert rows(files) == RATINGS
@@ -155,7 +179,7 @@ def test_a_history_of_ones_is_no_part_of_the_ratings(history):
 
 
 def test_files_that_disagree_on_their_pairs_are_refused():
-    with pytest.raises(Unclear, match="different values to the same pairs"):
+    with pytest.raises(UnclearError, match="different values to the same pairs"):
         read([csv(LONG, "food.csv"), csv(LONG.assign(rating=6 - STARS), "service.csv")])
 
 
@@ -165,30 +189,51 @@ def test_a_product_without_a_code_goes_by_its_name(blank):
     assert rows(csv(pd.DataFrame({"Email": USER, "SKU": codes, "Product name": ITEM}))) == PAIRS
 
 
-@pytest.mark.parametrize("line", ["{user} {item} 1 0", "{user} {item} 1", "{user} {item} 1 1700000{user:03}"])
+@pytest.mark.parametrize(
+    "line", ["{user} {item} 1 0", "{user} {item} 1", "{user} {item} 1 1700000{user:03}"]
+)
 def test_one_row_a_user(line):
-    lines = " | ".join(line.format(user=user, item=item) for user, item in enumerate(ITEM[:50] - 100))
-    assert rows(text(lines)) == {(str(user), str(item)) for user, item in enumerate(ITEM[:50] - 100)}
+    lines = " | ".join(
+        line.format(user=user, item=item) for user, item in enumerate(ITEM[:50] - 100)
+    )
+    assert rows(text(lines)) == {
+        (str(user), str(item)) for user, item in enumerate(ITEM[:50] - 100)
+    }
 
 
 @pytest.mark.parametrize("nobody", ["N/A", "guest", "Anonymous", "NULL", "-", "0"])
 def test_guests_are_a_question(nobody):
     reading = first_answer(csv(pd.concat([SHOP, SHOP[:80].assign(customer=nobody)])))
-    assert (len(reading.data), reading.dropped, reading.preview.options.missing_ids) == (ROWS, {"blank": 80}, nobody)
+    assert (len(reading.data), reading.dropped, reading.preview.options.missing_ids) == (
+        ROWS,
+        {"blank": 80},
+        nobody,
+    )
 
 
 def test_missing_ids_as_told():
     source = csv(LONG.assign(user=np.where(USER == 1, "NA", USER.astype(str))))
     assert "NA" in read(source).data.users.ids
-    assert rows(source, missing_ids="na,102") == {row for row in RATINGS if row[0] != "1" and row[1] != "102"}
+    assert rows(source, missing_ids="na,102") == {
+        row for row in RATINGS if row[0] != "1" and row[1] != "102"
+    }
 
 
 @pytest.mark.parametrize("name", ["Pieces", "n", "Bottles"])
 def test_returns_by_sign_are_no_ratings(name):
-    amounts = pd.concat([SHOP.assign(quantity=random.choice([1, 2, 6, 12, 24], ROWS)), SHOP[:30].assign(quantity=-2)])
+    amounts = pd.concat(
+        [
+            SHOP.assign(quantity=random.choice([1, 2, 6, 12, 24], ROWS)),
+            SHOP[:30].assign(quantity=-2),
+        ]
+    )
     source = csv(amounts.rename(columns={"quantity": name}))
     reading = read(source) if name == "Pieces" else first_answer(source)
-    assert (reading.data.implicit, len(reading.data), reading.dropped) == (True, ROWS, {"marked": 30})
+    assert (reading.data.implicit, len(reading.data), reading.dropped) == (
+        True,
+        ROWS,
+        {"marked": 30},
+    )
 
 
 @pytest.mark.parametrize(
@@ -207,7 +252,9 @@ def test_returns_by_status_are_a_question(name, done, undone):
 
 
 def test_rows_are_kept_and_dropped_by_their_values():
-    frame = LONG.assign(city=np.where(USER < 10, "Lima, Peru", "Suva"), device=np.where(ITEM % 2, "phone", ""))
+    frame = LONG.assign(
+        city=np.where(USER < 10, "Lima, Peru", "Suva"), device=np.where(ITEM % 2, "phone", "")
+    )
     expected = {row for row in RATINGS if int(row[0]) < 10 and int(row[1]) % 2}
     for source in csv(frame), frame:
         assert rows(source, keep='city="lima, peru",Oslo', drop=["device="]) == expected
@@ -216,15 +263,19 @@ def test_rows_are_kept_and_dropped_by_their_values():
     assert "No row has Oslo in 'city'" in " ".join(reading.notes)
     assert len(read_test(csv(frame), reading).data) == len(reading.data)
     assert len(read_test(csv(LONG), reading).data) == ROWS
-    with pytest.raises(Unclear, match="no column 'town'"):
+    with pytest.raises(UnclearError, match="no column 'town'"):
         rows(frame, drop="town=Suva")
-    with pytest.raises(Unclear, match="filtered out"):
+    with pytest.raises(UnclearError, match="filtered out"):
         rows(frame, keep="city=Oslo")
 
 
 def test_namesakes_in_a_wide_table_stay_apart():
     source = text("Name,Up,Heat,Jaws | Kit,5,3, | Lou,4,,2 | Kit,1,2,5 | Max,,4,3")
-    assert {row for row in rows(source) if row[1] == "Up"} == {("Kit", "Up", 5), ("Lou", "Up", 4), ("Kit (2)", "Up", 1)}
+    assert {row for row in rows(source) if row[1] == "Up"} == {
+        ("Kit", "Up", 5),
+        ("Lou", "Up", 4),
+        ("Kit (2)", "Up", 1),
+    }
 
 
 @pytest.mark.parametrize(
@@ -238,18 +289,26 @@ def test_namesakes_in_a_wide_table_stay_apart():
     ],
 )
 def test_lists(lines):
-    assert rows(text(lines), layout="lists") == {tuple(pair) for pair in ["a1", "a2", "a3", "b2", "c1", "c3"]}
+    assert rows(text(lines), layout="lists") == {
+        tuple(pair) for pair in ["a1", "a2", "a3", "b2", "c1", "c3"]
+    }
 
 
 def test_lists_with_ratings_and_a_user_without_items():
     reading = read(text("1 10:5 11:3.5 | 2 | 3 10:1"), ReadOptions(layout="lists"))
-    assert reading.data.to_frame().to_numpy().tolist() == [["1", "10", 5], ["1", "11", 3.5], ["3", "10", 1]]
+    assert reading.data.to_frame().to_numpy().tolist() == [
+        ["1", "10", 5],
+        ["1", "11", 3.5],
+        ["3", "10", 1],
+    ]
     assert reading.left_out[["line", "reason"]].to_numpy().tolist() == [[2, "blank"]]
 
 
 @pytest.mark.parametrize("header", ["", "Item 1,Item 2,Item 3 | "])
 def test_baskets(header):
-    source = text(header + 'whole milk,"jam, red",bread | whole milk | rye bread | bread,whole milk')
+    source = text(
+        header + 'whole milk,"jam, red",bread | whole milk | rye bread | bread,whole milk'
+    )
     assert rows(source, layout="baskets") == {
         *(("1", item) for item in ("whole milk", "jam, red", "bread")),
         *[("2", "whole milk"), ("3", "rye bread"), ("4", "bread"), ("4", "whole milk")],
@@ -258,17 +317,23 @@ def test_baskets(header):
 
 def test_a_word_for_not_rated_is_a_question():
     source = csv(LONG.assign(rating=np.where(np.arange(ROWS) % 5, STARS.astype(str), "skipped")))
-    with pytest.raises(Unclear, match=r"Does 'skipped' mean not rated\?"):
+    with pytest.raises(UnclearError, match=r"Does 'skipped' mean not rated\?"):
         read(source)
     assert first_answer(source).dropped == {"marked": ROWS // 5}
 
 
 def test_a_chosen_column_of_skewed_floats_is_ratings_with_every_digit():
-    frame = LONG.assign(rating=random.lognormal(1, 1.5, ROWS)).rename(columns={"rating": "affinity"})
-    assert rows(frame, rating="affinity") == set(zip(map(str, USER), map(str, ITEM), frame["affinity"], strict=True))
+    frame = LONG.assign(rating=random.lognormal(1, 1.5, ROWS)).rename(
+        columns={"rating": "affinity"}
+    )
+    assert rows(frame, rating="affinity") == set(
+        zip(map(str, USER), map(str, ITEM), frame["affinity"], strict=True)
+    )
 
 
-@pytest.mark.parametrize(("encoding", "name"), [("cp1251", "Иван"), ("big5", "陳小姐"), ("cp1252", "Zoë")])
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1251", "Иван"), ("big5", "陳小姐"), ("cp1252", "Zoë")]
+)
 def test_any_encoding_but_utf_8_is_named(encoding, name):
     lines = f"user,item,rating\n{name},Up,5\n"
     reading = read(File("a.csv", lines.encode(encoding)))
@@ -304,7 +369,10 @@ def test_a_hidden_sheet_is_read_only_on_request():
 
 
 def test_titles_with_some_ids_twice():
-    assert read([csv(LONG), csv(pd.concat([TITLES, TITLES[:15]]), "b.csv")]).data.items.titles[0] == "Film 101"
+    assert (
+        read([csv(LONG), csv(pd.concat([TITLES, TITLES[:15]]), "b.csv")]).data.items.titles[0]
+        == "Film 101"
+    )
 
 
 def test_titles_stay_with_the_films_after_a_swap(shared):
@@ -320,13 +388,26 @@ def test_a_swap_that_mends_the_order_gives_the_items_their_titles():
 
 
 def test_details_from_the_ratings_a_titles_file_and_a_users_file_merge():
-    frame = LONG.assign(title=[f"Old {n}" for n in ITEM], country=np.where(USER % 2, "Peru", "Fiji"), device=STARS % 2)
-    items = [text("item,category,year | 101,Toys,1999 | 102,Food,2001", "a.csv"), csv(TITLES[1:3], "b.csv")]
+    frame = LONG.assign(
+        title=[f"Old {n}" for n in ITEM],
+        country=np.where(USER % 2, "Peru", "Fiji"),
+        device=STARS % 2,
+    )
+    items = [
+        text("item,category,year | 101,Toys,1999 | 102,Food,2001", "a.csv"),
+        csv(TITLES[1:3], "b.csv"),
+    ]
     users = text("id,age | 1,30 | 2,41", "people.csv")
     data = read(csv(frame), items=items, users_file=users).data
     assert list(data.items.titles[:4]) == ["Old 101", "Film 102", "Film 103", "Old 104"]
-    assert data.items.details[:2].to_dict("list") == {"category": ["Toys", "Food"], "year": ["1999", "2001"]}
-    assert data.users.details[:3].to_dict("list") == {"country": ["Peru", "Fiji", "Peru"], "age": ["30", "41", ""]}
+    assert data.items.details[:2].to_dict("list") == {
+        "category": ["Toys", "Food"],
+        "year": ["1999", "2001"],
+    }
+    assert data.users.details[:3].to_dict("list") == {
+        "country": ["Peru", "Fiji", "Peru"],
+        "age": ["30", "41", ""],
+    }
     assert read([csv(frame), *items, users]).data.cache_key == data.cache_key
 
 
@@ -347,13 +428,14 @@ def test_a_surveys_facts_describe_its_users():
     ],
 )
 def test_a_catalogue_is_no_ratings(others, rows):
-    with pytest.raises(NoUsers):
+    with pytest.raises(NoUsersError):
         read(csv(TITLES.assign(**others)[:rows]))
 
 
 def test_json_lines_whose_later_records_have_more_keys():
     records = [
-        {"user": n % 500, "item": n // 500} | ({"date": "2024-03-01"} if n > 20_500 else {}) for n in range(21_000)
+        {"user": n % 500, "item": n // 500} | ({"date": "2024-03-01"} if n > 20_500 else {})
+        for n in range(21_000)
     ]
     data = read(File("a.jsonl", "\n".join(map(json.dumps, records)).encode())).data
     assert (len(data), np.isfinite(data.times).sum()) == (21_000, 499)

@@ -15,12 +15,40 @@ BUNDLED = Path(__file__).parents[3] / "data"
 SETS = {
     # ratings, users, items, scale, dropped, and an item with its title and genres
     "ml-1m": (1_000_209, 6040, 3706, (1, 5), {}, ("73", "Misérables, Les (1995)", "Drama|Musical")),
-    "ml-100k": (100_000, 943, 1682, (1, 5), {}, ("2", "GoldenEye (1995)", "Action|Adventure|Thriller")),
-    "ml-latest-small": (100_836, 610, 9724, (0.5, 5), {}, ("3", "Grumpier Old Men (1995)", "Comedy|Romance")),
-    "movietweetings": (100_000, 16_554, 10_506, (0, 10), {}, ("0004936", "The Bank (1915)", "Comedy|Short")),
+    "ml-100k": (
+        100_000,
+        943,
+        1682,
+        (1, 5),
+        {},
+        ("2", "GoldenEye (1995)", "Action|Adventure|Thriller"),
+    ),
+    "ml-latest-small": (
+        100_836,
+        610,
+        9724,
+        (0.5, 5),
+        {},
+        ("3", "Grumpier Old Men (1995)", "Comedy|Romance"),
+    ),
+    "movietweetings": (
+        100_000,
+        16_554,
+        10_506,
+        (0, 10),
+        {},
+        ("0004936", "The Bank (1915)", "Comedy|Short"),
+    ),
     "filmtrust": (35_494, 1508, 2071, (0.5, 4), {"repeated": 3}, ("1", "", "")),
     "lastfm-2k": (92_834, 1892, 17_632, (1, 1), {}, ("2", "Diary of Dreams", "")),
-    "jester": (1_810_455, 24_983, 100, (-9.95, 10), {"marked": 24_983 * 100 - 1_810_455}, ("100", "", "")),
+    "jester": (
+        1_810_455,
+        24_983,
+        100,
+        (-9.95, 10),
+        {"marked": 24_983 * 100 - 1_810_455},
+        ("100", "", ""),
+    ),
 }
 
 

@@ -14,7 +14,9 @@ STARS = star_ratings()
 
 def with_ratings(values):
     values = np.asarray(values, float)
-    return pd.DataFrame({"user": np.arange(len(values)) // 7, "item": np.arange(len(values)) % 11, "rating": values})
+    return pd.DataFrame(
+        {"user": np.arange(len(values)) // 7, "item": np.arange(len(values)) % 11, "rating": values}
+    )
 
 
 def test_one_mistyped_rating_among_100_000_leaves_the_recall():
@@ -23,7 +25,9 @@ def test_one_mistyped_rating_among_100_000_leaves_the_recall():
     mistyped.loc[clean.index[clean["rating"] == 4][500], "rating"] = 10
     loaded = api.load(mistyped)
     assert (loaded.data.scale, loaded.reading.dropped) == ((0.5, 5), {"stray": 1})
-    assert api.evaluate(loaded, "item_knn").table()["recall_all"][0] == pytest.approx(0.471, abs=0.03)
+    assert api.evaluate(loaded, "item_knn").table()["recall_all"][0] == pytest.approx(
+        0.471, abs=0.03
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,9 +58,14 @@ def test_which_values_are_strays(common, rare, scale):
 
 
 def test_the_command_reports_a_stray_and_a_stated_scale_keeps_it(tmp_path):
-    STARS.assign(rating=STARS["rating"].mask(STARS.index == 3, 10)).to_csv(tmp_path / "r.csv", index=False)
+    STARS.assign(rating=STARS["rating"].mask(STARS.index == 3, 10)).to_csv(
+        tmp_path / "r.csv", index=False
+    )
     notes = command("inspect", tmp_path / "r.csv").stderr
-    assert "Left out 1 stray rating (10), off the scale of 1 to 5. If that is wrong, set the scale to 1,10." in notes
+    assert (
+        "Left out 1 stray rating (10), off the scale of 1 to 5. If that is wrong, set the scale to 1,10."
+        in notes
+    )
     assert "Left out 1 as stray (line 5)" in notes
     facts = command_json("inspect", tmp_path / "r.csv", "--scale", "1,10")
     assert (facts["scale"], facts["ratings"]) == ([1, 10], len(STARS))
@@ -76,10 +85,17 @@ def test_a_scale_needs_two_ends(scale):
 
 def test_a_stray_in_a_test_file_is_no_case_and_no_other_scale():
     train, test = STARS[STARS.index % 5 > 0], STARS[::5]
-    mistyped = test.assign(rating=test["rating"].mask(test.index == test.index[test["rating"] < 5][0], 44))
-    cases = [api.evaluate(api.load(train), "toppop", test=each).as_json()["cases"] for each in (test, mistyped)]
+    mistyped = test.assign(
+        rating=test["rating"].mask(test.index == test.index[test["rating"] < 5][0], 44)
+    )
+    cases = [
+        api.evaluate(api.load(train), "toppop", test=each).as_json()["cases"]
+        for each in (test, mistyped)
+    ]
     assert cases[0] == cases[1]
-    assert api.evaluate(api.load(train), "toppop", test=mistyped).notes == ["Left out 1 stray rating of the test file."]
+    assert api.evaluate(api.load(train), "toppop", test=mistyped).notes == [
+        "Left out 1 stray rating of the test file."
+    ]
 
 
 def test_a_list_of_items_without_votes_is_not_called_popular():

@@ -40,7 +40,10 @@ def test_a_cut_that_names_a_zone_keeps_it():
 
 
 def test_a_log_with_several_offsets_is_in_utc():
-    times = [*HOURS[:24].strftime("%Y-%m-%dT%H:%M+01:00"), *HOURS[24:].strftime("%Y-%m-%dT%H:%M+02:00")]
+    times = [
+        *HOURS[:24].strftime("%Y-%m-%dT%H:%M+01:00"),
+        *HOURS[24:].strftime("%Y-%m-%dT%H:%M+02:00"),
+    ]
     assert len(api.split(api.load(log(times)), "time:at=2024-06-01")[0]) == 24 + 2
 
 

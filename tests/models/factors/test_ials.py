@@ -13,22 +13,35 @@ def preferences(table, alpha):
 
 
 def solve_all(others, confidence, liked, regularization):
-    return np.array([oracles.ials_user(others, *row, regularization) for row in zip(confidence, liked, strict=True)])
+    return np.array(
+        [
+            oracles.ials_user(others, *row, regularization)
+            for row in zip(confidence, liked, strict=True)
+        ]
+    )
 
 
 @pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize(("factors", "alpha", "regularization"), [(5, 2, 1), (13, 40, 0.5), (6, 0, 3)])
+@pytest.mark.parametrize(
+    ("factors", "alpha", "regularization"), [(5, 2, 1), (13, 40, 0.5), (6, 0, 3)]
+)
 def test_a_user_is_the_exact_solution_given_the_items(factors, alpha, regularization, scale):
     table = random_table(1, 40, 30, density=0.4, scale=scale)
-    model = fit(f"ials:factors={factors},alpha={alpha},regularization={regularization}", dataset_of(table))
+    model = fit(
+        f"ials:factors={factors},alpha={alpha},regularization={regularization}", dataset_of(table)
+    )
     items = model.item_vectors.astype(float)
-    assert_model_gives(model, solve_all(items, *preferences(table, alpha), regularization) @ items.T, 1e-3)
+    assert_model_gives(
+        model, solve_all(items, *preferences(table, alpha), regularization) @ items.T, 1e-3
+    )
 
 
 def test_training_ends_where_exact_alternation_stands_still():
     table = planted_table()[0]
     confidence, liked = preferences(table, 4)
-    items = fit("ials:factors=3,alpha=4,regularization=5,epochs=100", dataset_of(table)).item_vectors
+    items = fit(
+        "ials:factors=3,alpha=4,regularization=5,epochs=100", dataset_of(table)
+    ).item_vectors
     users = solve_all(items, confidence, liked, 5)
     assert np.abs(items).max() > 0.1
     np.testing.assert_allclose(solve_all(users, confidence.T, liked.T, 5), items, atol=2e-3)

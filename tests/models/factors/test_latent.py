@@ -12,7 +12,10 @@ NAMES = ["mf", "svdpp", "asysvd"]
 def test_factors_learn_what_the_baseline_cannot(name):
     table, own = planted_table(300, 90)
     truth, unrated = np.where(own, 4.5, 1.5), np.isnan(table)
-    errors = [scores - truth for scores in (all_scores(fit(name, dataset_of(table))), oracles.baseline(table))]
+    errors = [
+        scores - truth
+        for scores in (all_scores(fit(name, dataset_of(table))), oracles.baseline(table))
+    ]
     learned, baseline = (np.sqrt(np.mean(error[unrated] ** 2)) for error in errors)
     assert learned < baseline / 3
 
@@ -20,7 +23,9 @@ def test_factors_learn_what_the_baseline_cannot(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_another_rating_scale_gives_the_same_predictions_on_that_scale(name):
     table = planted_table()[0]
-    stars, other = (all_scores(fit(name, dataset_of(values))) for values in (table, 1000 * table - 7000))
+    stars, other = (
+        all_scores(fit(name, dataset_of(values))) for values in (table, 1000 * table - 7000)
+    )
     np.testing.assert_allclose((other + 7000) / 1000, stars, atol=1e-3)
 
 

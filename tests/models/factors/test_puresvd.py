@@ -6,7 +6,15 @@ from cfcore import api
 from cfcore.data.splits import Holdout
 from cfcore.models.registry import fit
 from tests import oracles
-from tests.helpers import SCALES, all_scores, assert_model_gives, dataset_of, planted_table, random_table, table_of
+from tests.helpers import (
+    SCALES,
+    all_scores,
+    assert_model_gives,
+    dataset_of,
+    planted_table,
+    random_table,
+    table_of,
+)
 
 # Beyond 800 users and items, the factors come from an iteration instead of a whole decomposition.
 LARGE = [(900, 830), (830, 900)]
@@ -44,7 +52,9 @@ def test_data_of_low_rank_is_reproduced_with_a_note(shape):
 @pytest.mark.slow
 @pytest.mark.parametrize("size", [8, 280])
 def test_separate_communities_match_the_oracle(size):
-    table = block_diag(*(np.nan_to_num(planted_table(size + 10, size, seed=seed)[0]) for seed in range(3)))
+    table = block_diag(
+        *(np.nan_to_num(planted_table(size + 10, size, seed=seed)[0]) for seed in range(3))
+    )
     check(np.where(table > 0, table, np.nan), 9, 1e-3)
 
 
@@ -78,7 +88,9 @@ def test_neighbors_are_the_nearest_by_cosine_in_factor_space(kind):
     rated = ~np.isnan(table if kind == "user" else table.T)
     weights = cosines * rated.sum(axis=1) / (rated.sum(axis=1) + 10)
     assert near.index.tolist() == oracles.top_n(weights, np.arange(len(cosines)) == 7, 4)
-    np.testing.assert_allclose(near[["similarity", "weight"]].T, [cosines[near.index], weights[near.index]], atol=1e-5)
+    np.testing.assert_allclose(
+        near[["similarity", "weight"]].T, [cosines[near.index], weights[near.index]], atol=1e-5
+    )
     assert near["overlap"].tolist() == (rated[near.index] & rated[7]).sum(axis=1).tolist()
 
 
@@ -87,12 +99,18 @@ def test_neighbors_are_the_nearest_by_cosine_in_factor_space(kind):
 def test_auto_takes_the_count_with_the_best_recall_on_a_held_out_tenth(groups):
     data = dataset_of(planted_table(300, 150, groups, strays=0.05)[0])
     train, test = (
-        table_of(rows) for rows in (Holdout().split(data).fold().train.by_user, Holdout().split(data).fold().test)
+        table_of(rows)
+        for rows in (Holdout().split(data).fold().train.by_user, Holdout().split(data).fold().test)
     )
     unrated, hits = np.isnan(train) & np.isnan(test), []
     for count in range(1, 41):
         scores = oracles.puresvd(train, count)
-        hits.append(sum((scores[u, unrated[u]] >= scores[u, i]).sum() < 10 for u, i in np.argwhere(test == 5)))
+        hits.append(
+            sum(
+                (scores[u, unrated[u]] >= scores[u, i]).sum() < 10
+                for u, i in np.argwhere(test == 5)
+            )
+        )
     assert fit("puresvd", data).factors == np.argmax(hits) + 1
 
 
@@ -102,6 +120,8 @@ def test_auto_stays_below_the_rank_of_a_table_too_small_to_split():
 
 
 def test_vectors_that_rest_on_next_to_nothing_do_not_lead(shared):
-    nearest = api.neighbors(api.load(shared / "data" / "lastfm-2k"), "puresvd:factors=50", item=227, n=12)
+    nearest = api.neighbors(
+        api.load(shared / "data" / "lastfm-2k"), "puresvd:factors=50", item=227, n=12
+    )
     assert nearest["overlap"].min() >= 5
     assert {"Paul McCartney", "John Lennon", "George Harrison"} <= set(nearest["label"])

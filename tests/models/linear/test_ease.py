@@ -44,11 +44,15 @@ def test_too_small_a_regularization_is_refused_with_few_users_too():
 def test_emphasis_is_ease_on_powers_of_the_ratings():
     table = random_table(4, 25, 12) - 2
     powers = np.sign(table) * table**2 / np.nanmax(np.abs(table))
-    assert_model_gives(fit("ease:regularization=10,emphasis=2", dataset_of(table)), oracles.ease(powers, 10), 1e-4)
+    assert_model_gives(
+        fit("ease:regularization=10,emphasis=2", dataset_of(table)), oracles.ease(powers, 10), 1e-4
+    )
 
 
 def test_automatic_regularization_follows_the_square_of_the_values():
     table = random_table(3, 40, 20)
-    assert_model_gives(fit("ease", dataset_of(table)), oracles.ease(table, 500 * np.nanmean(table**2)), 1e-4)
+    assert_model_gives(
+        fit("ease", dataset_of(table)), oracles.ease(table, 500 * np.nanmean(table**2)), 1e-4
+    )
     stars, percent = (all_scores(fit("ease", dataset_of(table * factor))) for factor in (1, 20))
     np.testing.assert_allclose(percent, 20 * stars, atol=1e-4)

@@ -49,8 +49,12 @@ class _Dialect(NamedTuple):
 
 def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
     text = text if text.endswith(b"\n") else text + b"\n"
-    check_shape(name, line_count := int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))), 1)
-    text, dialect = _as_strict_csv(name, text, options.separator or _separator_of(text, options.layout in LIST_LAYOUTS))
+    check_shape(
+        name, line_count := int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))), 1
+    )
+    text, dialect = _as_strict_csv(
+        name, text, options.separator or _separator_of(text, options.layout in LIST_LAYOUTS)
+    )
     if options.layout in LIST_LAYOUTS:
         return _read_lists(name, text, dialect, options)
     rows, ends = zip(*islice(dialect.rows(text[: 8 * MEGABYTE]), header.TOP_ROWS), strict=True)
@@ -68,29 +72,47 @@ def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
     columns, broken = _split(name, text, width, dialect)
     lines = np.arange(len(broken), dtype=np.int32) + (skipped + 1)
     if lines[-1] != line_count:  # Some cells hold line breaks.
-        breaks = sum(np.asarray(pc.count_substring(each.cells, "\n").fill_null(0)) for each in columns)
+        breaks = sum(
+            np.asarray(pc.count_substring(each.cells, "\n").fill_null(0)) for each in columns
+        )
         lines += np.cumsum(breaks) - breaks
-    table = replace(Table.of(name, columns, lines), broken=broken, form=ReadOptions(separator=dialect.separator))
+    table = replace(
+        Table.of(name, columns, lines), broken=broken, form=ReadOptions(separator=dialect.separator)
+    )
     return header.without_quirks(table) or header.with_header(table.noting(*notes), options.header)
 
 
 def _separator_of(text: bytes, is_ragged: bool) -> str:
     """The one that splits most lines, and most evenly."""
-    top = text[: 8 * MEGABYTE].lstrip(b"\n").split(b"\n", 2 * header.TOP_ROWS)[: 2 * header.TOP_ROWS]
-    lines = re.sub(r'(?<![^\s,;|])"[^"]*"', "q", b"\n".join(top).decode(errors="ignore")).split("\n")
-    lines = [line for line in lines if line.strip() and not re.match(header.BLOCK_START + "|[#%][ %]", line)] or [""]
+    top = (
+        text[: 8 * MEGABYTE].lstrip(b"\n").split(b"\n", 2 * header.TOP_ROWS)[: 2 * header.TOP_ROWS]
+    )
+    lines = re.sub(r'(?<![^\s,;|])"[^"]*"', "q", b"\n".join(top).decode(errors="ignore")).split(
+        "\n"
+    )
+    lines = [
+        line
+        for line in lines
+        if line.strip() and not re.match(header.BLOCK_START + "|[#%][ %]", line)
+    ] or [""]
 
     def fit(separator: str) -> float:
         counts = Counter(line.count(separator) for line in lines if separator in line)
         return (counts.total() + max(counts.values(), default=0)) / (2 * len(lines))
 
     best = max(_SEPARATORS, key=fit)
-    commas = len(re.findall(",(?! )", re.sub(r"(?m)(^|(?<=[|;])) *-?\d+,\d+ *(?=[|;]|$)", "", "\n".join(lines))))
+    commas = len(
+        re.findall(
+            ",(?! )", re.sub(r"(?m)(^|(?<=[|;])) *-?\d+,\d+ *(?=[|;]|$)", "", "\n".join(lines))
+        )
+    )
     if best in "|;" and fit(",") == fit(best) and commas > "".join(lines).count(best):
         return ","  # The other stands inside a value, as in a last column of genres.
     # Spaces part the fields where nothing else does, or where the only commas are decimal ones.
     is_spaced = np.mean([len(line.split()) > 1 for line in lines]) > 0.5
-    are_decimals = best == "," and all(re.fullmatch(r"([^\s,]+\s+){2,}(-?\d+,\d+)?[^,]*", line) for line in lines)
+    are_decimals = best == "," and all(
+        re.fullmatch(r"([^\s,]+\s+){2,}(-?\d+,\d+)?[^,]*", line) for line in lines
+    )
     if is_spaced and (fit(best) < (0.1 if is_ragged else 0.4) or are_decimals):
         return " "
     return best if fit(best) else ","
@@ -98,15 +120,22 @@ def _separator_of(text: bytes, is_ragged: bool) -> str:
 
 def _as_strict_csv(name: str, text: bytes, separator: str) -> tuple[bytes, _Dialect]:
     delimiter = separator if len(separator.encode()) == 1 else _STAND_IN
-    plain, quoted = _Dialect(separator, delimiter, quoted=False), _Dialect(separator, delimiter, quoted=True)
+    plain, quoted = (
+        _Dialect(separator, delimiter, quoted=False),
+        _Dialect(separator, delimiter, quoted=True),
+    )
     if delimiter != separator:
-        text = pc.replace_substring(pa.scalar(text, pa.large_binary()), separator, delimiter).as_py()
+        text = pc.replace_substring(
+            pa.scalar(text, pa.large_binary()), separator, delimiter
+        ).as_py()
 
     def holds(pattern: str) -> bool:  # Arrow searches in linear time, whatever the text.
         return bool(pc.match_substring_regex(pa.scalar(text, pa.large_binary()), pattern).as_py())
 
     if separator == " " and holds(r"(?m)\t|  |^ | $"):
-        check_memory(name, _PYTHON_CELL_BYTES * (text.count(b" ") + text.count(b"\t") + text.count(b'"')))
+        check_memory(
+            name, _PYTHON_CELL_BYTES * (text.count(b" ") + text.count(b"\t") + text.count(b'"'))
+        )
         text = re.sub(rb'(?m)("[^"\n]*")|(?<![^\n ]) +| +$', rb"\1", text.replace(b"\t", b" "))
     if b'"' not in text:
         return text, plain
@@ -116,12 +145,16 @@ def _as_strict_csv(name: str, text: bytes, separator: str) -> tuple[bytes, _Dial
     if holds(f"^{field}(?:[{mark}\\n]{field})*$"):
         return text, quoted
     # Some field starts with a quote that does not enclose it, as in "Weird Al" Yankovic.
-    if separator not in (",", ";") and holds(f'(?:^|[{mark}\\n])"[^"]*(?:$|"[^ "{mark}\\n]|" +[^ ])'):
+    if separator not in (",", ";") and holds(
+        f'(?:^|[{mark}\\n])"[^"]*(?:$|"[^ "{mark}\\n]|" +[^ ])'
+    ):
         return text, plain
     check_memory(name, _PYTHON_CELL_BYTES * text.count(b'"'))
     pad = "" if separator == " " else " *"
     opened = f'(?<![^{mark}\\n]){pad}(?:({enclosed}){pad}(?![^{mark}\\n])|("[^{mark}\\n]*))'
-    return re.sub(opened.encode(), lambda m: m[1] or b'"' + m[2].replace(b'"', b'""') + b'"', text), quoted
+    return re.sub(
+        opened.encode(), lambda m: m[1] or b'"' + m[2].replace(b'"', b'""') + b'"', text
+    ), quoted
 
 
 def _split(name: str, text: bytes, width: int, dialect: _Dialect) -> tuple[list[Column], Any]:
@@ -144,40 +177,67 @@ def _split(name: str, text: bytes, width: int, dialect: _Dialect) -> tuple[list[
     return [Column.stacked(both).take(order) for both in zip(columns, ragged, strict=True)], broken
 
 
-def _columns(text: bytes, width: int, dialect: _Dialect, aside: Callable[[Any], None] | None = None) -> list[Column]:
+def _columns(
+    text: bytes, width: int, dialect: _Dialect, aside: Callable[[Any], None] | None = None
+) -> list[Column]:
     """A row of another width fails, unless it can be set `aside`. Only a parser on one core knows its place."""
     names, block = [str(at) for at in range(width)], (16 if aside or width > 100 else 1) * MEGABYTE
-    reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=THREADS > 1 and not aside, block_size=block)
+    reading = pyarrow.csv.ReadOptions(
+        column_names=names, use_threads=THREADS > 1 and not aside, block_size=block
+    )
     handler = {"invalid_row_handler": lambda row: aside(row) or "skip"} if aside else {}
     quotes = {"newlines_in_values": True} if dialect.quoted else {"quote_char": False}
-    parsing = pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, ignore_empty_lines=False, **quotes, **handler)
-    as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
-    return list(map(Column, pyarrow.csv.read_csv(pa.BufferReader(text), reading, parsing, as_text).columns))
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=dialect.delimiter, ignore_empty_lines=False, **quotes, **handler
+    )
+    as_text = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+    )
+    return list(
+        map(Column, pyarrow.csv.read_csv(pa.BufferReader(text), reading, parsing, as_text).columns)
+    )
 
 
 def _read_lists(name: str, text: bytes, dialect: _Dialect, options: ReadOptions) -> Table:
     """A table with one item a row. Baskets have no user, so they are numbered from 1."""
-    check_shape(name, sum(text.count(mark.encode()) for mark in {dialect.delimiter, *"\n |;,"}), 1, _PYTHON_CELL_BYTES)
+    check_shape(
+        name,
+        sum(text.count(mark.encode()) for mark in {dialect.delimiter, *"\n |;,"}),
+        1,
+        _PYTHON_CELL_BYTES,
+    )
     rows = [
-        (row, line) for row, line in dialect.rows(text) if "".join(row).strip() and not row[0].startswith(header.REMARK)
+        (row, line)
+        for row, line in dialect.rows(text)
+        if "".join(row).strip() and not row[0].startswith(header.REMARK)
     ]
-    is_heading = any(is_named(row[0].rstrip("_ 1"), "user", "item", "basket") for row, _ in rows[:1])
+    is_heading = any(
+        is_named(row[0].rstrip("_ 1"), "user", "item", "basket") for row, _ in rows[:1]
+    )
     rows = rows[(has_header := is_heading if options.header is None else options.header) :]
     if options.layout == "baskets":
         rows = [([str(number), *row], line) for number, (row, line) in enumerate(rows, 1)]
     lists = _items_of([row[1:] for row, _ in rows])
     owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
-    columns = [Column.of(row[0] for row, _ in rows).take(owners), items := Column.of(i for each in lists for i in each)]
+    columns = [
+        Column.of(row[0] for row, _ in rows).take(owners),
+        items := Column.of(i for each in lists for i in each),
+    ]
     if items.share_like(ITEM_AND_RATING) == 1:
         parts = items.texts.str.extract(ITEM_AND_RATING).fillna("")
         columns[1:] = (Column.of(items.by_row(parts[at])) for at in parts)
     table = Table.of(name, [], np.array([line for _, line in rows], np.int64)[owners])
     form = ReadOptions(layout=options.layout, header=has_header, separator=dialect.separator)
-    return replace(table.with_columns(columns, ["user", "item", "rating"][: len(columns)]), form=form)
+    return replace(
+        table.with_columns(columns, ["user", "item", "rating"][: len(columns)]), form=form
+    )
 
 
 def _items_of(rows: list[list[str]]) -> list[list[str]]:
     """A user without items keeps a blank entry, so that the report has every line."""
     if max(map(len, rows), default=0) <= 1:  # The list is in one cell: Up|Heat, [1, 2] or 1 2 3.
-        rows = [re.split(r"""['"]?[|;,] *['"]?|(?<=\d) +(?=\d)""", "".join(row).strip("[]'\" ")) for row in rows]
+        rows = [
+            re.split(r"""['"]?[|;,] *['"]?|(?<=\d) +(?=\d)""", "".join(row).strip("[]'\" "))
+            for row in rows
+        ]
     return [[item for item in row if item.strip()] or [""] for row in rows]

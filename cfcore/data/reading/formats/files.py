@@ -23,8 +23,8 @@ from cfcore.data.reading.formats.typed import ZIP, read_parquet, read_workbook
 from cfcore.data.reading.limits import MAX_FILES, MEGABYTE, check_size
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.table import Column, Table
-from cfcore.data.reading.types import ENCODINGS, ReadOptions, Unclear
-from cfcore.errors import Cancelled, InputError
+from cfcore.data.reading.types import ENCODINGS, ReadOptions, UnclearError
+from cfcore.errors import CancelledError, InputError
 from cfcore.runtime.progress import checkpoint
 
 _NO_DATA = re.compile(
@@ -37,7 +37,9 @@ _REFUSED = {
     rb"(?s)BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": "is packed. Unpack it first",
     rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)|%PDF": "is a web page or a document. Save its table as CSV",
 }
-_JSON = re.compile(rb'\s*(?:(?://|```|#).*\n\s*){0,9}(\{\s*["\'}]|\[\s*[\[\]{]|\[\s*["\d][^\n]*\]\s*\n)')
+_JSON = re.compile(
+    rb'\s*(?:(?://|```|#).*\n\s*){0,9}(\{\s*["\'}]|\[\s*[\[\]{]|\[\s*["\d][^\n]*\]\s*\n)'
+)
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,13 @@ def as_input_errors(name: str) -> Iterator[None]:
     """Parsers of zips, workbooks and the like fail on damaged files in more ways than they document."""
     try:
         yield
-    except (InputError, Cancelled, MemoryError):
+    except (InputError, CancelledError, MemoryError):
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or f"it may be damaged or cut off ({error})"
-        raise InputError(f"Cannot read {name}: {cause}. Check the file, or save it anew.") from error
+        raise InputError(
+            f"Cannot read {name}: {cause}. Check the file, or save it anew."
+        ) from error
 
 
 def members_of(source: Files) -> list[Member]:
@@ -103,7 +107,9 @@ def members_of(source: Files) -> list[Member]:
         raise InputError(f"There are more than {MAX_FILES:,} files. Give the ratings file itself.")
     members = [member for member in members if not _NO_DATA.search(member.name)] or members
     if not members:
-        raise InputError("There is no file to read. Give a file of ratings, or a folder or zip that holds one.")
+        raise InputError(
+            "There is no file to read. Give a file of ratings, or a folder or zip that holds one."
+        )
     return sorted(members, key=lambda member: member.name)
 
 
@@ -121,7 +127,9 @@ def _found_in(path: Path | File) -> list[Member]:
     if not path.exists():
         raise InputError(f"There is no file or folder '{path}'. Check the path.")
     members = []
-    for each in filter(Path.is_file, islice(path.rglob("*"), MAX_FILES + 1) if path.is_dir() else [path]):
+    for each in filter(
+        Path.is_file, islice(path.rglob("*"), MAX_FILES + 1) if path.is_dir() else [path]
+    ):
         name = each.relative_to(path).as_posix() if path.is_dir() else each.name
         with each.open("rb") as stream:
             members += _opened(Member(name, each.stat().st_size, each.read_bytes), stream.read(4))
@@ -138,15 +146,25 @@ def _opened(member: Member, start: bytes, is_inner: bool = False) -> list[Member
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
 
     def unzip(entry: zipfile.ZipInfo) -> bytes:
-        return archive.open(entry).read(entry.file_size + 1)  # A bare read() would inflate past the declared size.
+        return archive.open(entry).read(
+            entry.file_size + 1
+        )  # A bare read() would inflate past the declared size.
 
     members = [Member(entry.filename, entry.file_size, partial(unzip, entry)) for entry in entries]
     # A zipped folder may hold zips. Going no deeper leaves no room for a zip that holds itself.
-    inner = [each for each in members if base_of(each.name).endswith(".zip") and not _NO_DATA.search(each.name)]
+    inner = [
+        each
+        for each in members
+        if base_of(each.name).endswith(".zip") and not _NO_DATA.search(each.name)
+    ]
     if is_inner or not inner:
         return members
     check_size(member.name, sum(each.size for each in inner))
-    return [found for each in members for found in (_opened(each, ZIP, True) if each in inner else [each])]
+    return [
+        found
+        for each in members
+        for found in (_opened(each, ZIP, True) if each in inner else [each])
+    ]
 
 
 def tables_in(member: Member, options: ReadOptions) -> list[Table]:
@@ -167,16 +185,20 @@ def tables_in(member: Member, options: ReadOptions) -> list[Table]:
             raise InputError(f"{name} has no ratings: it is empty.")
         table = (read_json if _JSON.match(content) else read_delimited)(name, content, options)
     if not encoding.lower().startswith(("utf-8", "utf8")):
-        table = table.noting(f"Read {name} as {encoding} text. If letters look wrong, choose another encoding.")
+        table = table.noting(
+            f"Read {name} as {encoding} text. If letters look wrong, choose another encoding."
+        )
     return [replace(table, form=replace(table.form, encoding=encoding))]
 
 
 def _encoding_of(name: str, content: bytes) -> str:
     # Every byte is examined, for the only accent may come last.
-    found = chardet.detect(content, max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    found = chardet.detect(
+        content, max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False
+    )["encoding"]
     if found is None:
         message = f"{name} is not a table, or is text with many control characters. Give CSV, Excel, Parquet or JSON."
-        raise Unclear(message, "encoding", {"utf-8": "It is text"})
+        raise UnclearError(message, "encoding", {"utf-8": "It is text"})
     return "utf-8" if found == "ascii" else found
 
 
@@ -187,16 +209,20 @@ def _as_utf8(name: str, content: bytes, encoding: str) -> bytes:
         while text := stream.read(MEGABYTE):
             recoded.write(text.removeprefix("\ufeff").encode().replace(b"\0", b""))
     except UnicodeError:
-        others = {other: other for other in ("utf-8", "utf-16", "cp1252", "latin-1") if other != encoding}
+        others = {
+            other: other for other in ("utf-8", "utf-16", "cp1252", "latin-1") if other != encoding
+        }
         message = f"{name} is not {encoding} text, or is cut off. Choose its encoding."
-        raise Unclear(message, "encoding", others) from None
+        raise UnclearError(message, "encoding", others) from None
     return recoded.getvalue()
 
 
 def _with_partitions(table: Table) -> Table:
     """Spark and Arrow keep a column in the names of folders, as in rating=5/part-0.parquet."""
     kept = [
-        Column.of(["" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)] * len(table), name)
+        Column.of(
+            ["" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)] * len(table), name
+        )
         for name, value in re.findall(r"([^/=]+)=([^/]*)/", table.name)
         if name not in table.names and is_named(name, "user", "item", "rating", "count", "time")
     ]

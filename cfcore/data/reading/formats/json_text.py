@@ -33,16 +33,29 @@ def read_json(name: str, text: bytes, options: ReadOptions) -> Table:
     top = [isinstance(record, dict | list) for _, record in islice(_lines(name, text), 100)]
     is_lines = len(top) > 1 and sum(top) > len(top) / 2 and not _OPENS_A_DOCUMENT.match(text)
     try:
-        table = _table(name, _lines(name, text) if is_lines else enumerate(_records(_decoded(name, text)), 1))
+        table = _table(
+            name, _lines(name, text) if is_lines else enumerate(_records(_decoded(name, text)), 1)
+        )
     except json.JSONDecodeError as error:
-        raise InputError(f"{name} is not valid JSON: {error}. Mend it, or export it anew.") from None
-    is_grid = table.names == [str(at) for at in range(len(table.names))]  # Its rows were lists, which have no names.
-    return with_header(table.with_columns(table.columns, [""] * len(table.names)), options.header) if is_grid else table
+        raise InputError(
+            f"{name} is not valid JSON: {error}. Mend it, or export it anew."
+        ) from None
+    is_grid = table.names == [
+        str(at) for at in range(len(table.names))
+    ]  # Its rows were lists, which have no names.
+    return (
+        with_header(table.with_columns(table.columns, [""] * len(table.names)), options.header)
+        if is_grid
+        else table
+    )
 
 
 def _decoded(name: str, text: bytes) -> Any:
     if len(text) > MEGABYTE:
-        check_memory(name, 5 * len(text) + sum(size * text.count(mark) for mark, size in _OBJECT_BYTES.items()))
+        check_memory(
+            name,
+            5 * len(text) + sum(size * text.count(mark) for mark, size in _OBJECT_BYTES.items()),
+        )
     return _DECODER.decode(text.decode())
 
 
@@ -67,9 +80,14 @@ def _records(document: Any) -> Iterable[Any]:
 
 def _records_of_split(columns: list[Any], rows: list[Any], index: list[Any]) -> Iterable[Any]:
     """The index of a wide table holds ids. As in pandas' CSV, it has no name."""
-    are_ids = index != list(map(str, range(len(index)))) and (len(columns) > 4 or not str(index[0]).isdecimal())
+    are_ids = index != list(map(str, range(len(index)))) and (
+        len(columns) > 4 or not str(index[0]).isdecimal()
+    )
     if are_ids and not names_pairs(list(map(str, columns))):
-        columns, rows = ["", *columns], [[label, *row] for label, row in zip(index, rows, strict=True)]
+        columns, rows = (
+            ["", *columns],
+            [[label, *row] for label, row in zip(index, rows, strict=True)],
+        )
     return (dict(zip(columns, row, strict=False)) for row in rows)
 
 
@@ -82,30 +100,47 @@ def _records_of_lists(document: dict[str, Any]) -> Iterable[Any]:
     if len(lists) < len(document):
         return [document]
     if not tables and is_header(list(document)):
-        return (dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True))
+        return (
+            dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)
+        )
     # The keys of several lists of one kind are the users, unless the rows name them.
     names_users = any(is_named(key, "user") for kind in kinds for key in kind)
-    return chain(*tables) if names_users else ({"user": user, "item": items} for user, items in document.items())
+    return (
+        chain(*tables)
+        if names_users
+        else ({"user": user, "item": items} for user, items in document.items())
+    )
 
 
 def _records_of_dicts(document: dict[str, dict[str, Any]]) -> Iterable[Any]:
     """{column: {row: value}}, {row: {column: value}} or {user: {item: rating}}."""
     values = list(document.values())
     # The few columns of a long table have a value for every row number, and some of them hold ids.
-    is_indexed = len(values) <= 6 < len(values[0]) and all(list(each) == list(values[0]) for each in values)
-    has_ids = is_indexed and not all(Column.of(map(str, each.values())).sample.is_scale for each in values)
+    is_indexed = len(values) <= 6 < len(values[0]) and all(
+        list(each) == list(values[0]) for each in values
+    )
+    has_ids = is_indexed and not all(
+        Column.of(map(str, each.values())).sample.is_scale for each in values
+    )
     if is_header(list(document)) or (has_ids and "".join(values[0]).isdecimal()):
         rows = dict.fromkeys(row for column in values for row in column)
         return ({key: column.get(row) for key, column in document.items()} for row in rows)
     if is_header(list(values[0])):
         return values
     triples = ((outer, *pair) for outer, ratings in document.items() for pair in ratings.items())
-    return ({"outer key": outer, "inner key": inner, "rating": rating} for outer, inner, rating in triples)
+    return (
+        {"outer key": outer, "inner key": inner, "rating": rating}
+        for outer, inner, rating in triples
+    )
 
 
 def _unnested(record: Any) -> Iterable[Any]:
     """A row for each item of a record that is a user with a list of items, or with {item: rating}."""
-    if not isinstance(record, dict) or len(record) != 2 or not any(is_named(key, "user") for key in record):
+    if (
+        not isinstance(record, dict)
+        or len(record) != 2
+        or not any(is_named(key, "user") for key in record)
+    ):
         return [record]
     other, key = sorted(record, key=lambda key: is_named(key, "user"))
     user, held = {key: record[key]}, record[other]
@@ -113,7 +148,10 @@ def _unnested(record: Any) -> Iterable[Any]:
         return (user | {"item": item, "rating": rating} for item, rating in held.items())
     if isinstance(held, list):
         rows = (each if isinstance(each, dict) else {other: each} for each in held)
-        return ([*user.values(), *row[other]] if isinstance(row.get(other), list) else user | row for row in rows)
+        return (
+            [*user.values(), *row[other]] if isinstance(row.get(other), list) else user | row
+            for row in rows
+        )
     return [record]
 
 
@@ -131,12 +169,24 @@ def _table(name: str, records: Iterable[tuple[int, Any]]) -> Table:
         for at in np.flatnonzero(~is_record).tolist():  # The report shows what stood there.
             cells[at] = dict.fromkeys(islice(keys, 1), str(batch[at][1]))
         columns = [Column.of((row.get(key, "") for row in cells), key) for key in keys]
-        parts.append(replace(Table.of(name, columns, np.array([line for line, _ in batch])), broken=~is_record))
+        parts.append(
+            replace(
+                Table.of(name, columns, np.array([line for line, _ in batch])), broken=~is_record
+            )
+        )
     if not keys:
         raise InputError(f"{name} has no ratings: it holds no records.")
     # Later batches may have brought more keys.
-    lacking = ([Column.of([""] * len(part), key) for key in list(keys)[len(part.columns) :]] for part in parts)
-    return Table.stacked([part.with_columns([*part.columns, *more]) for part, more in zip(parts, lacking, strict=True)])
+    lacking = (
+        [Column.of([""] * len(part), key) for key in list(keys)[len(part.columns) :]]
+        for part in parts
+    )
+    return Table.stacked(
+        [
+            part.with_columns([*part.columns, *more])
+            for part, more in zip(parts, lacking, strict=True)
+        ]
+    )
 
 
 def _flat(record: Any, prefix: str = "") -> dict[str, str]:

@@ -27,18 +27,28 @@ _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^>/]*>""")
 
 def read_parquet(name: str, content: bytes) -> Table:
     if not content.endswith(b"PAR1"):
-        raise InputError(f"{name} is a damaged Parquet file. It is cut off, so copy or download it again.")
+        raise InputError(
+            f"{name} is a damaged Parquet file. It is cut off, so copy or download it again."
+        )
     about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
     check_shape(name, about.num_rows, about.num_columns, cell_bytes=30)
     check_size(name, sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)))
     # A text that comes in many rows is stored once, so its true size shows only when it is counted out.
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=range(about.num_columns))
+    file = pyarrow.parquet.ParquetFile(
+        pa.BufferReader(content), read_dictionary=range(about.num_columns)
+    )
     # Arrow cannot read dictionaries inside lists across row groups.
     groups = [file.read_row_group(at, use_threads=False) for at in range(about.num_row_groups)]
     table = pa.concat_tables(groups or [file.read()])
-    check_size(name, sum(_written_out(chunk) for column in table.columns for chunk in column.chunks))
+    check_size(
+        name, sum(_written_out(chunk) for column in table.columns for chunk in column.chunks)
+    )
     # Integers with gaps must not turn into floats.
-    kinds = {kind: pd.ArrowDtype(kind) for kind in table.schema.types if not isinstance(kind, pa.BaseExtensionType)}
+    kinds = {
+        kind: pd.ArrowDtype(kind)
+        for kind in table.schema.types
+        if not isinstance(kind, pa.BaseExtensionType)
+    }
     return frame_table(name, table.to_pandas(types_mapper=kinds.get))
 
 
@@ -60,14 +70,20 @@ def frame_table(name: str, frame: pd.DataFrame) -> Table:
     index, columns = frame.index, [cells for _, cells in frame.items()]
     # An unnamed index of integers may be ids, or row numbers that a filter or a shuffle has left behind.
     is_long = len(header) <= (4 if is_numbered else 2) or names_pairs(header)
-    is_row_numbers = index.dtype.kind in "iu" and (is_long or index.sort_values().equals(pd.RangeIndex(len(index))))
+    is_row_numbers = index.dtype.kind in "iu" and (
+        is_long or index.sort_values().equals(pd.RangeIndex(len(index)))
+    )
     if any(index.names) or not is_row_numbers:
-        levels = [at for at, level in enumerate(index.names) if level is None or level not in header]
+        levels = [
+            at for at, level in enumerate(index.names) if level is None or level not in header
+        ]
         header = [str(index.names[at] or "") for at in levels] + header
         columns = [pd.Series(index.get_level_values(at)) for at in levels] + columns
     elif is_numbered:
         header = [""] * len(header)
-    return Table.of(name, [], np.arange(len(frame)) + 1).with_columns(list(map(_column, columns)), header)
+    return Table.of(name, [], np.arange(len(frame)) + 1).with_columns(
+        list(map(_column, columns)), header
+    )
 
 
 def _column(series: "pd.Series[Any]") -> Column:
@@ -76,14 +92,21 @@ def _column(series: "pd.Series[Any]") -> Column:
         kind = cells.type
         if pa.types.is_integer(kind) or pa.types.is_timestamp(kind):
             return Column(cells)
-        if pa.types.is_floating(kind):  # By way of text, a float32 of 4.1 becomes 4.1 and not 4.0999999.
+        if pa.types.is_floating(
+            kind
+        ):  # By way of text, a float32 of 4.1 becomes 4.1 and not 4.0999999.
             cells = cells if kind == pa.float64() else cells.cast(pa.string()).cast(pa.float64())
             return Column(pc.if_else(pc.is_nan(cells), None, cells))
-        if not isinstance(kind, pa.BaseExtensionType):  # Arrow would write a UUID or a period as it is stored.
+        if not isinstance(
+            kind, pa.BaseExtensionType
+        ):  # Arrow would write a UUID or a period as it is stored.
             return Column(cells.cast(pa.string()).fill_null(""))
     except (pa.ArrowException, TypeError, OverflowError):
         pass  # Mixed types, lists and the like are written out one by one.
-    return Column.of("" if cell is None else str(cell) for cell in series.astype(object).where(series.notna(), None))
+    return Column.of(
+        "" if cell is None else str(cell)
+        for cell in series.astype(object).where(series.notna(), None)
+    )
 
 
 def read_workbook(name: str, content: bytes, options: ReadOptions) -> list[Table]:
@@ -92,11 +115,21 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> list[Table
     if content.startswith(ZIP):
         _check_extent(name, zipfile.ZipFile(io.BytesIO(content)))
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible or s.name == options.sheet]
+    names = [
+        s.name
+        for s in book.sheets_metadata
+        if s.visible == SheetVisibleEnum.Visible or s.name == options.sheet
+    ]
     sheets = (book.get_sheet_by_name(sheet, load_merged_cells=True) for sheet in names)
-    tables = [with_header(_sheet_table(name, s), options.header) for s in sheets if s.height and s.width > 1]
+    tables = [
+        with_header(_sheet_table(name, s), options.header)
+        for s in sheets
+        if s.height and s.width > 1
+    ]
     if not tables:
-        raise InputError(f"{name} has no ratings: no visible sheet holds a table of two or more columns.")
+        raise InputError(
+            f"{name} has no ratings: no visible sheet holds a table of two or more columns."
+        )
     held = tuple(str(table.form.sheet) for table in tables)
     return [replace(table, sheets=held) for table in tables]
 
@@ -124,10 +157,14 @@ def _check_extent(name: str, archive: zipfile.ZipFile) -> None:
     for entry in archive.infolist():
         cells = _FILLED_CELL.findall(archive.open(entry).read(entry.file_size + 1))
         letters = {letters.upper() for letters, _ in cells}
-        width = max((reduce(lambda n, letter: 26 * n + letter - 64, each, 0) for each in letters), default=0)
+        width = max(
+            (reduce(lambda n, letter: 26 * n + letter - 64, each, 0) for each in letters), default=0
+        )
         height = max((int(number) for _, number in cells), default=0)
         if height * width > max(20_000_000, 1000 * len(cells)):
-            raise InputError(f"A sheet of {name} spans {height:,} by {width:,} cells. Delete the far stray cells.")
+            raise InputError(
+                f"A sheet of {name} spans {height:,} by {width:,} cells. Delete the far stray cells."
+            )
         check_shape(name, height, width, cell_bytes=100)
 
 

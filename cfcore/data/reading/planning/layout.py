@@ -10,10 +10,17 @@ from cfcore.data.reading.build import Plan, Wide
 from cfcore.data.reading.formats.delimited import ITEM_AND_RATING
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.parsing import USUAL_MARKERS
-from cfcore.data.reading.planning.rules import MARGIN, Rule, points_of
+from cfcore.data.reading.planning.rules import MARGIN, Clue, points_of
 from cfcore.data.reading.planning.tables import is_profile, numbered_apart
 from cfcore.data.reading.table import Column, Sample, Table, count_pairs, listed
-from cfcore.data.reading.types import LIST_LAYOUTS, NONE, ROLES, NoUsers, ReadOptions, Unclear
+from cfcore.data.reading.types import (
+    LIST_LAYOUTS,
+    NONE,
+    ROLES,
+    NoUsersError,
+    ReadOptions,
+    UnclearError,
+)
 
 # The layout shows in the first columns, and labels never stand further right.
 _FIRST_COLUMNS = 30
@@ -25,24 +32,30 @@ _SEVERAL = r"\[.*\]|.*[|;].*|\S+,\S+|[0-9]+(,? [0-9]+)+"
 def plan_layout(table: Table, plan: Plan) -> Plan:
     given = plan.given
     if len(table) == 0 or not table.columns:
-        raise Unclear(f"{table.name} has no ratings: there are no rows below the header.")
+        raise UnclearError(f"{table.name} has no ratings: there are no rows below the header.")
     if given.layout in LIST_LAYOUTS and not table.form.layout:
-        raise Unclear(f"Lists and baskets are read from text. Save {table.name} as CSV.", "layout", _TABLES)
+        raise UnclearError(
+            f"Lists and baskets are read from text. Save {table.name} as CSV.", "layout", _TABLES
+        )
     if given.user is None and given.layout != "wide" and is_profile(table):
         remedy = "Import it as a profile, give it together with other people's, or choose the user column."
-        raise NoUsers(f"These are one person's ratings: {table.name} has no column of users. {remedy}")
+        raise NoUsersError(
+            f"These are one person's ratings: {table.name} has no column of users. {remedy}"
+        )
     if not (given.layout or given.item or given.rating) and _holds_lists(table):
         message = f"Each line of {table.name} seems to list several items, as a basket or one user's history does."
-        raise Unclear(message, "layout", _LISTS | _TABLES)
+        raise UnclearError(message, "layout", _LISTS | _TABLES)
     if table.header_is_open:
         message = f"The first row ({listed(table.top(1)[0])}) could be column names or data."
-        raise Unclear(message, "header", {"true": "It holds column names", "false": "It is data"})
+        raise UnclearError(
+            message, "header", {"true": "It holds column names", "false": "It is data"}
+        )
     if given.layout or given.rating or given.time or not {given.user, given.item} & {None, NONE}:
         return plan.settle(layout=given.layout or "long")
     points = points_of(_IS_WIDE, _Shape(table))
     if abs(points) < MARGIN:
         message = "The table could hold one rating a row, or a row for each user and a column for each item."
-        raise Unclear(message, "layout", _TABLES)
+        raise UnclearError(message, "layout", _TABLES)
     return plan.settle(layout="wide" if points > 0 else "long")
 
 
@@ -51,50 +64,93 @@ class _Shape:
 
     def __init__(self, table: Table) -> None:
         self.table, (self.first, *self.rest) = table, table.samples[:_FIRST_COLUMNS]
-        numeric = [each for each in self.rest if each.holds_cells and (each.name or not each.is_empty)]
+        numeric = [
+            each for each in self.rest if each.holds_cells and (each.name or not each.is_empty)
+        ]
         numeric = max(numeric, [each for each in self.rest if each.holds_answers], key=len)
         stars = [each for each in numeric if each.is_scale or not each.is_numeric]
         self.cells = stars if len(stars) >= len(numeric) / 2 else numeric
-        self.has_one_scale = self.cells == stars or (not stars and max(each.reach for each in numeric) <= 100)
+        self.has_one_scale = self.cells == stars or (
+            not stars and max(each.reach for each in numeric) <= 100
+        )
         self.gaps, self.is_narrow = sum(each.has_gaps for each in self.cells), len(self.cells) <= 6
         self.names_values = any(each.is_numeric for each in table.named("rating", "count"))
-        self.names_pairs = table.named("user") and set(table.named("item", "title")) - set(table.named("bare name"))
-        self.ids, self.labels = table.named("user", "item"), list(filter(self._could_label, [self.first, *self.rest]))
+        self.names_pairs = table.named("user") and set(table.named("item", "title")) - set(
+            table.named("bare name")
+        )
+        self.ids, self.labels = (
+            table.named("user", "item"),
+            list(filter(self._could_label, [self.first, *self.rest])),
+        )
 
     def _could_label(self, column: Sample) -> bool:
-        is_other = column is not self.first and (column in self.cells or column.is_epoch or column.distinct == 1)
-        return not (is_other or column.is_date or column.is_named("remark", "personal", "first name", "last name"))
+        is_other = column is not self.first and (
+            column in self.cells or column.is_epoch or column.distinct == 1
+        )
+        return not (
+            is_other
+            or column.is_date
+            or column.is_named("remark", "personal", "first name", "last name")
+        )
 
     def has_label(self) -> bool:
-        return not self.labels or any(each.labels_rows and each.variety > 0.8 for each in self.labels)
+        return not self.labels or any(
+            each.labels_rows and each.variety > 0.8 for each in self.labels
+        )
 
     def recurring(self) -> list[Sample]:
         is_all_stars = self.labels == [self.first] and self.first.is_scale
         return [each for each in self.labels if each.variety <= 0.5 and not is_all_stars]
 
     def starts_with_pairs(self) -> bool:
-        pairs = sum(count_pairs(self.first.codes, each.codes) for each in self.rest[:1] if not each.blank.any())
-        return self.first in self.labels and self.first.variety <= 0.8 <= pairs / len(self.first) and self.gaps < 2
+        pairs = sum(
+            count_pairs(self.first.codes, each.codes)
+            for each in self.rest[:1]
+            if not each.blank.any()
+        )
+        return (
+            self.first in self.labels
+            and self.first.variety <= 0.8 <= pairs / len(self.first)
+            and self.gaps < 2
+        )
 
     def ids_recur(self) -> bool:
-        return any(each.variety <= 0.5 and each.distinct > 1 and not each.is_scale for each in self.ids)
+        return any(
+            each.variety <= 0.5 and each.distinct > 1 and not each.is_scale for each in self.ids
+        )
 
 
 # Points for the wide layout. Among many items, one may well be called "Show" or "Stars".
-_IS_WIDE: list[Rule[_Shape]] = [
-    Rule(-30, "it has too few columns of numbers", lambda s: len(s.cells) < 2),
-    Rule(-6, "it names users and items", lambda s: s.names_pairs),
-    Rule(-20, "it names ratings as well", lambda s: s.names_values and s.names_pairs),
-    Rule(-12, "it is narrow, and names roles", lambda s: s.is_narrow and (s.names_values or s.names_pairs)),
-    Rule(-12, "it is bare", lambda s: not s.table.has_header and len(s.rest) in (2, 3) and s.rest[0].is_whole),
-    Rule(-4, "its labels come again", lambda s: s.recurring() and not s.has_label()),
-    Rule(-6, "two columns could be users and items", lambda s: sum(each.distinct > 5 for each in s.recurring()) > 1),
-    Rule(-9, "a named user or item comes again", _Shape.ids_recur),
-    Rule(-6, "its columns are full, and differ in scale", lambda s: not s.has_one_scale and s.gaps <= len(s.cells) / 2),
-    Rule(-3, "its first two columns make no pair twice", _Shape.starts_with_pairs),
-    Rule(3, "each row has a label of its own", _Shape.has_label),
-    Rule(4, "several columns have gaps", lambda s: s.gaps > 1),
-    Rule(3, "it has many columns of numbers", lambda s: not s.is_narrow or s.gaps > 3),
+_IS_WIDE: list[Clue[_Shape]] = [
+    Clue(-30, "it has too few columns of numbers", lambda s: len(s.cells) < 2),
+    Clue(-6, "it names users and items", lambda s: s.names_pairs),
+    Clue(-20, "it names ratings as well", lambda s: s.names_values and s.names_pairs),
+    Clue(
+        -12,
+        "it is narrow, and names roles",
+        lambda s: s.is_narrow and (s.names_values or s.names_pairs),
+    ),
+    Clue(
+        -12,
+        "it is bare",
+        lambda s: not s.table.has_header and len(s.rest) in (2, 3) and s.rest[0].is_whole,
+    ),
+    Clue(-4, "its labels come again", lambda s: s.recurring() and not s.has_label()),
+    Clue(
+        -6,
+        "two columns could be users and items",
+        lambda s: sum(each.distinct > 5 for each in s.recurring()) > 1,
+    ),
+    Clue(-9, "a named user or item comes again", _Shape.ids_recur),
+    Clue(
+        -6,
+        "its columns are full, and differ in scale",
+        lambda s: not s.has_one_scale and s.gaps <= len(s.cells) / 2,
+    ),
+    Clue(-3, "its first two columns make no pair twice", _Shape.starts_with_pairs),
+    Clue(3, "each row has a label of its own", _Shape.has_label),
+    Clue(4, "several columns have gaps", lambda s: s.gaps > 1),
+    Clue(3, "it has many columns of numbers", lambda s: not s.is_narrow or s.gaps > 3),
 ]
 
 
@@ -107,21 +163,36 @@ def _holds_lists(table: Table) -> bool:
             row.pop()
     rows = list(filter(None, rows))
     items = Column.of(cell for row in rows for cell in row[1:]).sample
-    if table.named("rating", "genres") or len(rows) < 2 or items.is_empty or len(items.rows_with("")):
+    if (
+        table.named("rating", "genres")
+        or len(rows) < 2
+        or items.is_empty
+        or len(items.rows_with(""))
+    ):
         return False
     if items.like(ITEM_AND_RATING).all() or max(map(len, rows)) == 2:
-        return table.samples[0].is_unique and items.share_like(f"{_SEVERAL}|{ITEM_AND_RATING}") > 0.3
+        return (
+            table.samples[0].is_unique and items.share_like(f"{_SEVERAL}|{ITEM_AND_RATING}") > 0.3
+        )
     # Under a header, numbers are ratings and named items are a table's, unless the rows outgrow it.
-    is_table = table.has_header and not table.broken.any() and (not items.is_words or table.named("item"))
-    return not is_table and _keep_to_no_column(rows, items, starts_differ=table.samples[0].is_unique)
+    is_table = (
+        table.has_header and not table.broken.any() and (not items.is_words or table.named("item"))
+    )
+    return not is_table and _keep_to_no_column(
+        rows, items, starts_differ=table.samples[0].is_unique
+    )
 
 
 def _keep_to_no_column(rows: list[list[str]], items: Sample, starts_differ: bool) -> bool:
     is_words, lengths = items.share(np.isfinite(items.numbers)) <= 0.1, Counter(map(len, rows))
-    if np.mean([len(set(row[1:])) < len(row[1:]) for row in rows]) > 0.1 or not (is_words or items.is_whole):
+    if np.mean([len(set(row[1:])) < len(row[1:]) for row in rows]) > 0.1 or not (
+        is_words or items.is_whole
+    ):
         return False
     places = Counter(cell for _, cell in {each for row in rows for each in enumerate(row[1:])})
-    move_about = np.count_nonzero(np.array(list(places.values())) > 1) >= 0.25 * min(len(places), len(rows))
+    move_about = np.count_nonzero(np.array(list(places.values())) > 1) >= 0.25 * min(
+        len(places), len(rows)
+    )
     is_ragged = max(lengths) > min(lengths) + 1 and max(lengths.values()) <= 0.75 * len(rows)
     # In a table of numbers, one of the last two columns would be a rating or a time.
     *_, before, last = map(set, zip_longest(*rows))
@@ -135,16 +206,34 @@ def plan_wide(table: Table, plan: Plan) -> Plan:
     others = _other_columns(table, label)
     cells = [column for column in table.columns if column is not label and column not in others]
     if not cells:
-        raise Unclear("The table has no ratings: no column beside the labels holds numbers.", "layout")
+        raise UnclearError(
+            "The table has no ratings: no column beside the labels holds numbers.", "layout"
+        )
     names = [each.name if table.has_header else str(at) for at, each in enumerate(cells, 1)]
-    facts = [column for column in others if column.name and not column.is_named("total", "remark", "row number")]
-    plan = replace(plan, wide=Wide(down, _row_ids(table, label), Column.of(numbered_apart(names)), cells, facts))
-    sides = "users down and items across" if (down == "user") != plan.given.swap else "items down and users across"
+    facts = [
+        column
+        for column in others
+        if column.name and not column.is_named("total", "remark", "row number")
+    ]
+    plan = replace(
+        plan,
+        wide=Wide(down, _row_ids(table, label), Column.of(numbered_apart(names)), cells, facts),
+    )
+    sides = (
+        "users down and items across"
+        if (down == "user") != plan.given.swap
+        else "items down and users across"
+    )
     plan = plan.noting(f"Read as a wide table, with {sides}. Swap them if that is wrong.")
-    plan = plan.noting(f"These columns hold no ratings: {listed(each.label for each in others)}.", when=others)
+    plan = plan.noting(
+        f"These columns hold no ratings: {listed(each.label for each in others)}.", when=others
+    )
     plan = plan.noting("No column names the rows, so they are numbered from 1.", when=label is None)
     has_twins = len(set(names)) < len(names) or (label and not label.sample.is_unique)
-    plan = plan.noting("Some labels come twice. Namesakes are numbered apart, and equal ids are one.", when=has_twins)
+    plan = plan.noting(
+        "Some labels come twice. Namesakes are numbered apart, and equal ids are one.",
+        when=has_twins,
+    )
     return plan.settle(**dict.fromkeys(ROLES) | {down: label.label if label else NONE})
 
 
@@ -154,7 +243,11 @@ def _row_ids(table: Table, label: Column | None) -> Column:
         return Column.of(map(str, range(1, len(table) + 1)))
     parts = [each.whole for kind in ("first name", "last name") for each in table.named(kind)[:1]]
     label = Column.joined(parts, " ") if label in parts and len(parts) == 2 else label
-    is_id = label.is_named("id") or label.share_like(r"\S*[@0-9]\S*") == 1 or not label.sample.labels_rows
+    is_id = (
+        label.is_named("id")
+        or label.share_like(r"\S*[@0-9]\S*") == 1
+        or not label.sample.labels_rows
+    )
     return label if is_id else Column.of(numbered_apart(label.by_row().tolist()))
 
 
@@ -163,10 +256,16 @@ def _label_column(table: Table, given: ReadOptions) -> tuple[Column | None, str]
     if wanted := given.user or given.item:
         return table.find(wanted, role := "user" if given.user else "item"), role
     columns, first = table.samples[:_FIRST_COLUMNS], table.samples[0]
-    varied = [each for each in columns if each.labels_rows and (each is first or _could_name_rows(each))]
-    if named := next((each for each in varied or [first] if each.is_named("user", "item", "title")), None):
+    varied = [
+        each for each in columns if each.labels_rows and (each is first or _could_name_rows(each))
+    ]
+    if named := next(
+        (each for each in varied or [first] if each.is_named("user", "item", "title")), None
+    ):
         # pandas can write the name of the columns in the corner, and that of the rows below it.
-        is_user = named.is_named("user", "bare name") or is_named(named.texts[named.codes[0]], "user")
+        is_user = named.is_named("user", "bare name") or is_named(
+            named.texts[named.codes[0]], "user"
+        )
         return named.whole, "user" if is_user else "item"
     return _unnamed_label(first, varied, table.has_header), "user"
 
@@ -187,18 +286,44 @@ def _unnamed_label(first: Sample, varied: list[Sample], has_header: bool) -> Col
 
 def _other_columns(table: Table, label: Column | None) -> list[Column]:
     """Totals, text, and facts about the person. Past the first columns, only names and the last few are looked at."""
-    ends = [each.sample for each in (*table.columns[:_FIRST_COLUMNS], *table.columns[-3:]) if each is not label]
-    has_stars = sum(each.is_scale for each in ends) > max(sum(each.is_numeric for each in ends) / 2, 1)
+    ends = [
+        each.sample
+        for each in (*table.columns[:_FIRST_COLUMNS], *table.columns[-3:])
+        if each is not label
+    ]
+    has_stars = sum(each.is_scale for each in ends) > max(
+        sum(each.is_numeric for each in ends) / 2, 1
+    )
     # A film may be called "Class" or "No", so such names count only before the first item.
-    leading = takewhile(lambda each: each.is_named("personal") or each.reach > (10 if has_stars else 100), ends)
-    others = {each.whole for each in leading if table.has_header and each.is_named("personal", "row number")}
+    leading = takewhile(
+        lambda each: each.is_named("personal") or each.reach > (10 if has_stars else 100), ends
+    )
+    others = {
+        each.whole
+        for each in leading
+        if table.has_header and each.is_named("personal", "row number")
+    }
     is_yes_no = sum(each.holds_answers for each in ends) > len(ends) / 2
-    others |= {each.whole for each in ends if _stands_out(each, has_stars) and not (is_yes_no and each.holds_answers)}
-    return [each for each in table.columns if each is not label and (each in others or each.is_named("total"))]
+    others |= {
+        each.whole
+        for each in ends
+        if _stands_out(each, has_stars) and not (is_yes_no and each.holds_answers)
+    }
+    return [
+        each
+        for each in table.columns
+        if each is not label and (each in others or each.is_named("total"))
+    ]
 
 
 def _stands_out(column: Sample, beside_stars: bool) -> bool:
     """Text has no numbers. Ages, years and sums differ from stars by being in nearly every row, and never small."""
     is_large = not (np.isin(column.numbers, USUAL_MARKERS) | (column.numbers <= 10)).any()
-    is_measure = beside_stars and is_large and column.is_numeric and column.blank_share <= 0.2 and len(column) > 1
+    is_measure = (
+        beside_stars
+        and is_large
+        and column.is_numeric
+        and column.blank_share <= 0.2
+        and len(column) > 1
+    )
     return is_measure or not (column.holds_cells or np.isfinite(column.numbers).any())

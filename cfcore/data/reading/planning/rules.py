@@ -13,13 +13,13 @@ MARGIN = 3  # A decision that leads by fewer points is a question.
 ENOUGH_ROWS = 20  # In fewer, much happens by chance.
 
 
-class Rule(NamedTuple, Generic[T]):
+class Clue(NamedTuple, Generic[T]):
     points: int
     reason: str
     applies: Callable[[T], object]
 
 
-def points_of(rules: Iterable[Rule[T]], subject: T) -> int:
+def points_of(rules: Iterable[Clue[T]], subject: T) -> int:
     return sum(rule.points for rule in rules if rule.applies(subject))
 
 
@@ -29,14 +29,18 @@ class Slot:
     def __init__(self, table: Table, role: str, column: Sample) -> None:
         self.role, self.column = role, column
         named = table.named(role, f"{role} title")
-        self.named = [each for each in named if not each.is_named("vague item") and not each.is_empty]
+        self.named = [
+            each for each in named if not each.is_named("vague item") and not each.is_empty
+        ]
         self.ids = set(self.named) - set(table.named("title"))
         self.is_named = column in self.named or (role == "rating" and column.is_empty)
         self.is_title = column.is_named("title") and not self.is_named
         self.is_id = is_other_id(column.name) and not self.is_named
         self.is_index = table.has_header and column.is_named("row number") and column.is_unique
         self.is_coarse = column.distinct <= 3 and len(column) >= 2 * ENOUGH_ROWS
-        self.most_stars = 5 if table.has_header else 10  # In an export, numbers up to ten are too common.
+        self.most_stars = (
+            5 if table.has_header else 10
+        )  # In an export, numbers up to ten are too common.
         self.is_unnamed = not column.is_named("rating", "count")
         likely = table.named("title") + [each for each in table.samples if is_other_id(each.name)]
         self.rivals = set(self.named + likely if role == "item" else self.named) - {column}
@@ -58,95 +62,195 @@ class Slot:
 class Candidate:
     """One way to read a long table. `orders` are those in which unnamed columns are expected."""
 
-    def __init__(self, table: Table, orders: list[list[Sample]], user: Sample, item: Sample, rating: Sample | None):
-        self.table, self.user, self.item, self.rating, self.ids = table, user, item, rating, {user, item}
+    def __init__(
+        self,
+        table: Table,
+        orders: list[list[Sample]],
+        user: Sample,
+        item: Sample,
+        rating: Sample | None,
+    ):
+        self.table, self.user, self.item, self.rating, self.ids = (
+            table,
+            user,
+            item,
+            rating,
+            {user, item},
+        )
         self.pairs = count_pairs(user.codes, item.codes)
         self.mostly_repeats = len(user) >= ENOUGH_ROWS and self.pairs < len(user) / 2
         placed = [each for each in (user, item) if each in chain(*orders)]
-        self.after_ids = [order[len(placed) :] for order in orders if order[: len(placed)] == placed]
+        self.after_ids = [
+            order[len(placed) :] for order in orders if order[: len(placed)] == placed
+        ]
         self.unused = [each for each in chain(*orders[:1]) if each not in self.ids]
         # A value that never differs for an item, a user or the like is an average or a price and not an opinion.
-        others = {*table.samples} - {rating} if rating and rating.is_named("rating") and not rating.holds_stars else ()
-        self.is_fixed = rating and rating.distinct > 1 and (self.explains(rating) or any(map(rating.describes, others)))
+        others = (
+            {*table.samples} - {rating}
+            if rating and rating.is_named("rating") and not rating.holds_stars
+            else ()
+        )
+        self.is_fixed = (
+            rating
+            and rating.distinct > 1
+            and (self.explains(rating) or any(map(rating.describes, others)))
+        )
         self.has_stars = rating and rating.holds_stars and (orders or rating.is_named("rating"))
         self.are_tied = table.has_header and (item.describes(user) or user.describes(item))
-        self.rules: list[Rule[Any]] = [rule for rule in _CANDIDATE_RULES if rule.applies(self)]
+        self.rules: list[Clue[Any]] = [rule for rule in _CANDIDATE_RULES if rule.applies(self)]
 
     def explains(self, column: Sample) -> bool:
         """Whether a column only tells of the user or the item, or numbers the user's orders."""
         is_order = column.distinct > 10 and self.user.describes(column)
-        return column.distinct == 1 or is_order or column.describes(self.user) or column.describes(self.item)
+        return (
+            column.distinct == 1
+            or is_order
+            or column.describes(self.user)
+            or column.describes(self.item)
+        )
 
     def could_title(self, column: Sample) -> bool:
         """A title hardly differs within an item, while a review's headline or a user's name does."""
         items, pairs = self.item.distinct, count_pairs(self.item.codes, column.codes)
-        return not self.item.is_named("title") and (items >= 0.9 * pairs or column.distinct >= 0.9 * items >= pairs / 2)
+        return not self.item.is_named("title") and (
+            items >= 0.9 * pairs or column.distinct >= 0.9 * items >= pairs / 2
+        )
 
     def is_only_column_left(self) -> bool:
-        rest = [each for each in self.table.samples if each not in self.ids and not (each.is_date or each.is_epoch)]
+        rest = [
+            each
+            for each in self.table.samples
+            if each not in self.ids and not (each.is_date or each.is_epoch)
+        ]
         rest = [each for each in rest if not each.is_named("title", "genres", "row number")]
-        return rest == [self.rating] and rest[0].has_steps and not rest[0].is_named("rating", "count")
+        return (
+            rest == [self.rating] and rest[0].has_steps and not rest[0].is_named("rating", "count")
+        )
 
     def takes_stars_for_an_id(self) -> bool:
         """Whether an unnamed id could be the rating, and the third column in its place makes fewer pairs repeat."""
         kept = [other for own, other in permutations(self.ids) if own.is_scale and own.distinct > 1]
         thirds = [each for each in self.unused[:1] if not each.has_fractions]
         by_chance = self.pairs + (len(self.user) < 10)
-        return any(count_pairs(id.codes, third.codes) > by_chance for id in kept for third in thirds)
+        return any(
+            count_pairs(id.codes, third.codes) > by_chance for id in kept for third in thirds
+        )
 
     def meaning(self) -> tuple[object, ...]:
         """Readings that agree in this give the same pairs and ratings, or differ only by a swap."""
-        is_implicit = self.rating and not self.rating.is_named("rating") and look_like_counts(self.rating)
+        is_implicit = (
+            self.rating and not self.rating.is_named("rating") and look_like_counts(self.rating)
+        )
         return self.ids, None if is_implicit else self.rating
 
 
 # Each of these four says that the reading is wrong, whatever rule chose it.
-ONE_VALUE = Rule[Slot](-20, "it has one value in all rows", lambda s: s.column.distinct == 1 and len(s.column) > 5)
-ALL_DIFFER = Rule[Slot](-10, "it differs in every row", lambda s: len(s.column) >= ENOUGH_ROWS and s.column.is_unique)
-MOSTLY_EMPTY = Rule[Slot](-4, "it is mostly empty", lambda s: len(s.column.rows_with("")) > len(s.column) / 2 > 10)
-DECIMALS = Rule[Slot](-4, "it holds decimals", lambda s: s.column.has_fractions)
-_BY_NAME: list[Rule[Slot]] = [
-    Rule(8, "its name says so", lambda s: s.is_named),
-    Rule(4, "no other name fits better", lambda s: s.column in s.named[:1]),
+ONE_VALUE = Clue[Slot](
+    -20, "it has one value in all rows", lambda s: s.column.distinct == 1 and len(s.column) > 5
+)
+ALL_DIFFER = Clue[Slot](
+    -10, "it differs in every row", lambda s: len(s.column) >= ENOUGH_ROWS and s.column.is_unique
+)
+MOSTLY_EMPTY = Clue[Slot](
+    -4, "it is mostly empty", lambda s: len(s.column.rows_with("")) > len(s.column) / 2 > 10
+)
+DECIMALS = Clue[Slot](-4, "it holds decimals", lambda s: s.column.has_fractions)
+_BY_NAME: list[Clue[Slot]] = [
+    Clue(8, "its name says so", lambda s: s.is_named),
+    Clue(4, "no other name fits better", lambda s: s.column in s.named[:1]),
 ]
-_AS_ID: list[Rule[Slot]] = [
+_AS_ID: list[Clue[Slot]] = [
     *(ONE_VALUE, ALL_DIFFER, MOSTLY_EMPTY, DECIMALS, *_BY_NAME),
-    Rule(-10, "another column is filled where it is empty", Slot.is_blanker_than_a_rival),
-    Rule(-11, "it has two or three values in many rows", lambda s: s.column.name and s.is_coarse),
-    Rule(-6, "it numbers the rows", lambda s: s.is_index),
-    Rule(-3, "it is an order, a place or a kind", lambda s: s.column.is_named("label") and not (s.is_named or s.is_id)),
-    Rule(-1, "its numbers are as small as ratings", lambda s: s.column.is_scale and not s.is_named),
+    Clue(-10, "another column is filled where it is empty", Slot.is_blanker_than_a_rival),
+    Clue(-11, "it has two or three values in many rows", lambda s: s.column.name and s.is_coarse),
+    Clue(-6, "it numbers the rows", lambda s: s.is_index),
+    Clue(
+        -3,
+        "it is an order, a place or a kind",
+        lambda s: s.column.is_named("label") and not (s.is_named or s.is_id),
+    ),
+    Clue(-1, "its numbers are as small as ratings", lambda s: s.column.is_scale and not s.is_named),
 ]
-_COLUMN_RULES: dict[str, list[Rule[Slot]]] = {
-    "user": [*_AS_ID, Rule(4, "it holds names", lambda s: s.column.is_named("bare name"))],
+_COLUMN_RULES: dict[str, list[Clue[Slot]]] = {
+    "user": [*_AS_ID, Clue(4, "it holds names", lambda s: s.column.is_named("bare name"))],
     "item": [
         *_AS_ID,
-        Rule(3, "it holds titles or ids", lambda s: s.is_title or s.is_id),
-        Rule(2, "its titles are no people's names", lambda s: s.is_title and not s.column.is_named("bare name")),
-        Rule(2, "its name may stand for items", lambda s: s.column.is_named("vague item") and s.column.is_words),
-        Rule(-8, "it numbers an order's lines", lambda s: s.column.is_scale and any(n.distinct > 20 for n in s.named)),
-        Rule(-3, "it names an id", lambda s: s.column.is_named("item title") and any(map(s.column.describes, s.ids))),
-        Rule(-6, "it only groups another column", Slot.only_groups_a_rival),
+        Clue(3, "it holds titles or ids", lambda s: s.is_title or s.is_id),
+        Clue(
+            2,
+            "its titles are no people's names",
+            lambda s: s.is_title and not s.column.is_named("bare name"),
+        ),
+        Clue(
+            2,
+            "its name may stand for items",
+            lambda s: s.column.is_named("vague item") and s.column.is_words,
+        ),
+        Clue(
+            -8,
+            "it numbers an order's lines",
+            lambda s: s.column.is_scale and any(n.distinct > 20 for n in s.named),
+        ),
+        Clue(
+            -3,
+            "it names an id",
+            lambda s: s.column.is_named("item title") and any(map(s.column.describes, s.ids)),
+        ),
+        Clue(-6, "it only groups another column", Slot.only_groups_a_rival),
     ],
     "rating": [
         *_BY_NAME,
-        Rule(4, "its name says that it holds amounts", lambda s: s.column.is_named("count", "value")),
-        Rule(-5, "it holds no small numbers", lambda s: s.is_named and s.rivals and s.column.reach > 100),
-        Rule(3, "it holds stars", lambda s: s.is_unnamed and s.column.has_steps and s.column.reach <= s.most_stars),
-        Rule(4, "it holds half stars", lambda s: s.is_unnamed and s.column.has_fractions and s.column.holds_stars),
-        Rule(1, "it holds numbers", lambda s: s.is_unnamed),
-        Rule(-6, "all its numbers are over 100", lambda s: s.is_unnamed and not (s.column.numbers <= 100).any()),
+        Clue(
+            4, "its name says that it holds amounts", lambda s: s.column.is_named("count", "value")
+        ),
+        Clue(
+            -5,
+            "it holds no small numbers",
+            lambda s: s.is_named and s.rivals and s.column.reach > 100,
+        ),
+        Clue(
+            3,
+            "it holds stars",
+            lambda s: s.is_unnamed and s.column.has_steps and s.column.reach <= s.most_stars,
+        ),
+        Clue(
+            4,
+            "it holds half stars",
+            lambda s: s.is_unnamed and s.column.has_fractions and s.column.holds_stars,
+        ),
+        Clue(1, "it holds numbers", lambda s: s.is_unnamed),
+        Clue(
+            -6,
+            "all its numbers are over 100",
+            lambda s: s.is_unnamed and not (s.column.numbers <= 100).any(),
+        ),
     ],
 }
-_CANDIDATE_RULES: list[Rule[Candidate]] = [
-    Rule(4, "the ids stand first", lambda c: c.after_ids),
-    Rule(-6, "they stand elsewhere, with no stars", lambda c: c.unused and not c.after_ids and not c.has_stars),
-    Rule(3, "the rating follows the ids", lambda c: any(rest[:1] == [c.rating] for rest in c.after_ids)),
-    Rule(3, "no other column is left for the rating", Candidate.is_only_column_left),
-    Rule(-3, "a column is left unexplained", lambda c: c.rating is None and not all(map(c.explains, c.unused))),
-    Rule(-3, "it is the same in all rows of an item or a user", lambda c: c.is_fixed),
-    Rule(-8, "it is fixed, and holds no stars", lambda c: c.is_fixed and not c.has_stars),
-    Rule(-6, "other columns make fewer pairs repeat", Candidate.takes_stars_for_an_id),
-    Rule(-8, "one id follows from the other", lambda c: c.are_tied),
-    Rule(-10, "most ratings would be lost as repeats", lambda c: c.mostly_repeats and c.table.named("rating")),
+_CANDIDATE_RULES: list[Clue[Candidate]] = [
+    Clue(4, "the ids stand first", lambda c: c.after_ids),
+    Clue(
+        -6,
+        "they stand elsewhere, with no stars",
+        lambda c: c.unused and not c.after_ids and not c.has_stars,
+    ),
+    Clue(
+        3,
+        "the rating follows the ids",
+        lambda c: any(rest[:1] == [c.rating] for rest in c.after_ids),
+    ),
+    Clue(3, "no other column is left for the rating", Candidate.is_only_column_left),
+    Clue(
+        -3,
+        "a column is left unexplained",
+        lambda c: c.rating is None and not all(map(c.explains, c.unused)),
+    ),
+    Clue(-3, "it is the same in all rows of an item or a user", lambda c: c.is_fixed),
+    Clue(-8, "it is fixed, and holds no stars", lambda c: c.is_fixed and not c.has_stars),
+    Clue(-6, "other columns make fewer pairs repeat", Candidate.takes_stars_for_an_id),
+    Clue(-8, "one id follows from the other", lambda c: c.are_tied),
+    Clue(
+        -10,
+        "most ratings would be lost as repeats",
+        lambda c: c.mostly_repeats and c.table.named("rating"),
+    ),
 ]

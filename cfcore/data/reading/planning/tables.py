@@ -11,19 +11,26 @@ from cfcore.data.reading.formats.files import base_of
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import names_pairs, plain
 from cfcore.data.reading.parsing import parse_numbers
-from cfcore.data.reading.planning.rules import MARGIN, Rule, points_of
+from cfcore.data.reading.planning.rules import MARGIN, Clue, points_of
 from cfcore.data.reading.table import Column, Sample, Table
-from cfcore.data.reading.types import LIST_LAYOUTS, ReadOptions, Unclear
+from cfcore.data.reading.types import LIST_LAYOUTS, ReadOptions, UnclearError
 from cfcore.data.scales import Scale, converted
 from cfcore.data.titles import title_key
 from cfcore.errors import InputError
 
-_RATINGS = r"(.*[-_ ])?ratings?([\W_](?!.*(titles|items|users)).*)?|u\.data|user_artists\.dat|.*\.inter"
+_RATINGS = (
+    r"(.*[-_ ])?ratings?([\W_](?!.*(titles|items|users)).*)?|u\.data|user_artists\.dat|.*\.inter"
+)
 _SUBSET = r"(.*[-_. ])?(train|base|test|probe|valid|validation|qualifying|small|sample)\b.*"
 OWN_MARK = "cf_lab_profile"
 _FIVE_STARS = 0.5, 5.0
 # A column that only one site's export has, and that site's scale.
-_SCALES = {"letterboxduri": _FIVE_STARS, "const": (1.0, 10.0), "yourrating": (1.0, 10.0), "exclusiveshelf": (1.0, 5.0)}
+_SCALES = {
+    "letterboxduri": _FIVE_STARS,
+    "const": (1.0, 10.0),
+    "yourrating": (1.0, 10.0),
+    "exclusiveshelf": (1.0, 5.0),
+}
 
 
 def is_called_ratings(name: str) -> bool:
@@ -37,42 +44,62 @@ def _is_subset(table: Table) -> bool:
 def _lists_things(table: Table) -> bool:
     """Whether most rows have an id of their own, with some text about it."""
     key = next(iter(table.named("item", "user", "row number")), table.samples[0])
-    return len(table) > 1 and key.variety > 0.6 and any(each.is_words for each in table.samples if each is not key)
+    return (
+        len(table) > 1
+        and key.variety > 0.6
+        and any(each.is_words for each in table.samples if each is not key)
+    )
 
 
-_HOLDS_RATINGS: list[Rule[Table]] = [
-    Rule(12, "its header names users and items", lambda t: names_pairs(t.names)),
-    Rule(3, "its header names ratings or counts", lambda t: t.named("rating", "count")),
-    Rule(2, "it has a column of stars", lambda t: any(each.is_scale and each.distinct > 1 for each in t.samples[1:])),
-    Rule(-6, "it lists each thing once", lambda t: _lists_things(t) and not names_pairs(t.names)),
-    Rule(-3, "it has titles and no users", lambda t: t.named("title", "genres") and not t.named("user", "bare name")),
-    Rule(-20, "it has no rows", lambda t: len(t) == 0),
-    Rule(1, "it is called ratings", lambda t: is_called_ratings(t.form.sheet or t.name)),
-    Rule(-3, "it is called a subset", _is_subset),
+_HOLDS_RATINGS: list[Clue[Table]] = [
+    Clue(12, "its header names users and items", lambda t: names_pairs(t.names)),
+    Clue(3, "its header names ratings or counts", lambda t: t.named("rating", "count")),
+    Clue(
+        2,
+        "it has a column of stars",
+        lambda t: any(each.is_scale and each.distinct > 1 for each in t.samples[1:]),
+    ),
+    Clue(-6, "it lists each thing once", lambda t: _lists_things(t) and not names_pairs(t.names)),
+    Clue(
+        -3,
+        "it has titles and no users",
+        lambda t: t.named("title", "genres") and not t.named("user", "bare name"),
+    ),
+    Clue(-20, "it has no rows", lambda t: len(t) == 0),
+    Clue(1, "it is called ratings", lambda t: is_called_ratings(t.form.sheet or t.name)),
+    Clue(-3, "it is called a subset", _is_subset),
 ]
 
 
 def ratings_among(tables: Sequence[Table], options: ReadOptions) -> tuple[list[Table], list[Table]]:
     """The parts of the ratings, and the tables that may describe them. Content decides, and names break ties."""
     points = {table: points_of(_HOLDS_RATINGS, table) if len(tables) > 1 else 0 for table in tables}
-    best = _best_sheet(max(tables, key=lambda table: (points[table], len(table))), points, options.sheet)
+    best = _best_sheet(
+        max(tables, key=lambda table: (points[table], len(table))), points, options.sheet
+    )
     if is_profile(best) and not best.sheets[1:]:
         return list(filter(is_profile, tables)), []
     parts = [table for table in tables if table is best or _is_part(table, best, options)]
     unlike = [table for table in tables if table not in parts and _like(best, table) is None]
     for rival in unlike:
-        is_as_likely = is_called_ratings(rival.name) >= is_called_ratings(best.name) and not _is_subset(rival)
+        is_as_likely = is_called_ratings(rival.name) >= is_called_ratings(
+            best.name
+        ) and not _is_subset(rival)
         if is_as_likely and names_pairs(rival.names) and rival.name != best.name:
-            raise InputError(f"{best.name} and {rival.name} have different columns. Give the one with the ratings.")
+            raise InputError(
+                f"{best.name} and {rival.name} have different columns. Give the one with the ratings."
+            )
     return parts, [table for table in unlike if not names_pairs(table.names)]
 
 
 def _best_sheet(best: Table, points: dict[Table, int], wanted: str | None) -> Table:
-    sheets = {table.form.sheet: table for table in points if table.name == best.name and table.form.sheet}
+    sheets = {
+        table.form.sheet: table for table in points if table.name == best.name and table.form.sheet
+    }
     close = [name for name, table in sheets.items() if points[table] > points[best] - MARGIN]
     if sheets and (wanted not in sheets if wanted else len(close) > 1):
         problem = f"no sheet '{wanted}'" if wanted else "several sheets that could hold the ratings"
-        raise Unclear(f"{best.name} has {problem}.", "sheet", {name: name for name in sheets})
+        raise UnclearError(f"{best.name} has {problem}.", "sheet", {name: name for name in sheets})
     return sheets.get(wanted or "", best)
 
 
@@ -83,7 +110,10 @@ def _is_part(table: Table, best: Table, options: ReadOptions) -> bool:
         return table.has_header == best.has_header and _lists_things(table) == _lists_things(best)
     # A history that has 1 wherever the other has stars would overwrite them.
     columns = _like(best, table)
-    stars = [each.holds_stars and each.distinct > 2 and not each.is_named("user", "item") for each in best.samples]
+    stars = [
+        each.holds_stars and each.distinct > 2 and not each.is_named("user", "item")
+        for each in best.samples
+    ]
     ones = [len(column.rows_with("1")) == len(column) > 5 for column in columns or []]
     return columns is not None and not any(map(all, zip(stars[1:], ones[1:], strict=False)))
 
@@ -93,12 +123,18 @@ def _like(first: Table, table: Table) -> list[Column] | None:
     if len(table.columns) != len(first.columns) or table.has_header > first.has_header:
         return None
     if not table.has_header:
-        is_alike = all(a.is_numeric == b.is_numeric for a, b in zip(table.samples, first.samples, strict=True))
+        is_alike = all(
+            a.is_numeric == b.is_numeric for a, b in zip(table.samples, first.samples, strict=True)
+        )
         return list(table.columns) if is_alike else None
     names, wanted = list(map(plain, table.names)), list(map(plain, first.names))
     if names == wanted:
         return list(table.columns)
-    return [table.columns[names.index(name)] for name in wanted] if sorted(set(names)) == sorted(wanted) else None
+    return (
+        [table.columns[names.index(name)] for name in wanted]
+        if sorted(set(names)) == sorted(wanted)
+        else None
+    )
 
 
 def joined(parts: Sequence[Table], options: ReadOptions) -> Table:
@@ -109,9 +145,15 @@ def joined(parts: Sequence[Table], options: ReadOptions) -> Table:
     check_shape("the data", sum(map(len, parts)), len(first.columns))
     if all(map(is_profile, parts)) and options.user not in first.names:
         return pooled(parts)
-    table = Table.stacked([part.with_columns(_like(first, part) or part.columns, first.names) for part in parts])
+    table = Table.stacked(
+        [part.with_columns(_like(first, part) or part.columns, first.names) for part in parts]
+    )
     # Where the parts differ in their form, each has to be read in its own way.
-    shared = {key: value for key, value in vars(first.form).items() if all(vars(p.form)[key] == value for p in parts)}
+    shared = {
+        key: value
+        for key, value in vars(first.form).items()
+        if all(vars(p.form)[key] == value for p in parts)
+    }
     return replace(table, form=ReadOptions(**shared), header_is_open=first.header_is_open)
 
 
@@ -120,8 +162,13 @@ def is_profile(table: Table) -> bool:
     things, stars = table.named("item", "title"), table.named("rating")
     if table.named("user") or not things or not stars:
         return False
-    is_export = table.named("own rating") or set(map(plain, table.names)) & {plain(OWN_MARK), *_SCALES}
-    is_titled = len(table.columns) == 2 or (table.named("title") and not (table.named("bare name") and things[1:]))
+    is_export = table.named("own rating") or set(map(plain, table.names)) & {
+        plain(OWN_MARK),
+        *_SCALES,
+    }
+    is_titled = len(table.columns) == 2 or (
+        table.named("title") and not (table.named("bare name") and things[1:])
+    )
     return bool(is_export or (is_titled and stars[0].holds_stars and things[0].variety > 0.9))
 
 
@@ -129,17 +176,31 @@ def export_of(table: Table) -> tuple[pd.DataFrame, Scale | None]:
     """Each row's `item` (an id), `title`, `year` and `rating` as text, and the scale. Mere likes have none."""
     columns = {plain(column.name): column.sample for column in table.columns[:100]}
     is_own, rating = plain(OWN_MARK) in columns, table.named("own rating", "rating")[0]
-    item = columns.get("const") or next((each for each in table.named("item") if is_own or each.is_named("id")), None)
-    found = {"item": item, "title": table.named("title", "item")[0], "year": columns.get("year"), "rating": rating}
+    item = columns.get("const") or next(
+        (each for each in table.named("item") if is_own or each.is_named("id")), None
+    )
+    found = {
+        "item": item,
+        "title": table.named("title", "item")[0],
+        "year": columns.get("year"),
+        "rating": rating,
+    }
     rows = pd.DataFrame({name: _cells(each, is_own) for name, each in found.items()})
     if is_own:
-        ends = [n for end in ("scalelow", "scalehigh") if end in columns for n in columns[end].numbers[:1].tolist()]
+        ends = [
+            n
+            for end in ("scalelow", "scalehigh")
+            if end in columns
+            for n in columns[end].numbers[:1].tolist()
+        ]
         scale = (ends[0], ends[1]) if len(ends) == 2 and ends[0] <= ends[1] else None
         return rows, scale
     # Sites write 0 for what is only on a shelf. An unknown site's scale is the usual one that fits.
     top = next((top for top in (5.0, 10.0) if not (rating.whole.numbers > top).any()), 100.0)
     unknown = _FIVE_STARS if top == 5 or {"name", "year"} <= set(columns) else (1.0, top)
-    return rows.replace({"rating": {"0": ""}}), next((_SCALES[mark] for mark in _SCALES if mark in columns), unknown)
+    return rows.replace({"rating": {"0": ""}}), next(
+        (_SCALES[mark] for mark in _SCALES if mark in columns), unknown
+    )
 
 
 def _cells(column: Sample | None, is_own: bool) -> "pd.Series[str] | str":
@@ -155,7 +216,9 @@ def pooled(tables: Sequence[Table]) -> Table:
     # Letterboxd's archive also holds a diary and reviews, which repeat its ratings.
     tables = [table for table in tables if "watcheddate" not in map(plain, table.names)] or tables
     frames, scales = zip(*map(export_of, tables), strict=True)
-    people = numbered_apart([re.sub(r"(\.zip)?(/ratings)?\.\w+$", "", table.name) for table in tables])
+    people = numbered_apart(
+        [re.sub(r"(\.zip)?(/ratings)?\.\w+$", "", table.name) for table in tables]
+    )
     parts, is_one_site = [], all(each.names == tables[0].names for each in tables)
     # One site has one scale, even if someone used only its lower half.
     is_mixed = len(set(scales)) > 1 and (OWN_MARK in tables[0].names or not is_one_site)
@@ -164,14 +227,25 @@ def pooled(tables: Sequence[Table]) -> Table:
         if is_mixed:
             stars = converted(ratings, (min(low, high - 1), high), _FIVE_STARS)
             rows["rating"] = rows["rating"].where(np.isnan(ratings), stars.astype(str))
-        rows["title"] = rows["title"].where(rows["year"] == "", rows["title"] + " (" + rows["year"] + ")")
-        columns = [Column.of(rows.assign(user=person)[name], name) for name in ("user", "item", "title", "rating")]
+        rows["title"] = rows["title"].where(
+            rows["year"] == "", rows["title"] + " (" + rows["year"] + ")"
+        )
+        columns = [
+            Column.of(rows.assign(user=person)[name], name)
+            for name in ("user", "item", "title", "rating")
+        ]
         is_broken = table.broken | (ratings < low) | (ratings > high)
         parts.append(replace(table.with_columns(columns), broken=is_broken, form=ReadOptions()))
     table = Table.stacked(parts).noting(f"Took each of {len(tables):,} profiles as one user.")
     user, ids, title, rating = table.columns
-    table = table.with_columns([user, _shared_ids(ids, title, is_one_site), title, *([rating] if any(scales) else [])])
-    return table.noting("Their scales differ, so all are converted to five stars.") if is_mixed else table
+    table = table.with_columns(
+        [user, _shared_ids(ids, title, is_one_site), title, *([rating] if any(scales) else [])]
+    )
+    return (
+        table.noting("Their scales differ, so all are converted to five stars.")
+        if is_mixed
+        else table
+    )
 
 
 def _shared_ids(ids: Column, titles: Column, is_one_site: bool) -> Column:
@@ -186,4 +260,7 @@ def _shared_ids(ids: Column, titles: Column, is_one_site: bool) -> Column:
 def numbered_apart(names: Sequence[str]) -> list[str]:
     """Namesakes as Kit, Kit (2) and so on."""
     turns = pd.Series(names).groupby(np.array(names)).cumcount() + 1
-    return [f"{name} ({turn})" if name and turn > 1 else name for name, turn in zip(names, turns, strict=True)]
+    return [
+        f"{name} ({turn})" if name and turn > 1 else name
+        for name, turn in zip(names, turns, strict=True)
+    ]

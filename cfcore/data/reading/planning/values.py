@@ -8,7 +8,14 @@ import pandas as pd
 from cfcore.data.reading.build import KEPT, Entries, Plan
 from cfcore.data.reading.parsing import THREE_NUMBERS, USUAL_MARKERS, seconds_of_dates
 from cfcore.data.reading.table import Column, listed
-from cfcore.data.reading.types import NONE, Reading, Unclear, join_values, parse_scale, split_values
+from cfcore.data.reading.types import (
+    NONE,
+    Reading,
+    UnclearError,
+    join_values,
+    parse_scale,
+    split_values,
+)
 from cfcore.data.scales import Scale
 from cfcore.data.strays import range_without_strays
 from cfcore.runtime.arrays import Floats, Ints
@@ -24,18 +31,28 @@ def _markers_beside(numbers: Floats) -> list[int]:
     largest = np.abs(scale).max(initial=0)
     # Beside ratings up to 1, a −1 is the other end of the scale.
     below = [-1] if scale.min(initial=1) > 0 and largest > 1 else []
-    return below + [marker for marker in USUAL_MARKERS[1:] if abs(marker) > 4.9 * largest] if len(scale) > 2 else []
+    return (
+        below + [marker for marker in USUAL_MARKERS[1:] if abs(marker) > 4.9 * largest]
+        if len(scale) > 2
+        else []
+    )
 
 
 def markers_of(reading: Reading) -> str:
     """Those that the data had, and the usual ones that lie off its scale."""
     (low, high), known = reading.data.scale, split_values(reading.preview.options.not_rated)
-    apart = [str(n) for n in _markers_beside(np.unique(reading.data.by_user.values)) if not low <= n <= high]
+    apart = [
+        str(n)
+        for n in _markers_beside(np.unique(reading.data.by_user.values))
+        if not low <= n <= high
+    ]
     return join_values(list(dict.fromkeys(known + apart)))
 
 
 def look_like_counts(column: Column) -> bool:
-    return column.is_named("count") or _are_counts(*_histogram(column.numbers, column.counts)) is True
+    return (
+        column.is_named("count") or _are_counts(*_histogram(column.numbers, column.counts)) is True
+    )
 
 
 def _histogram(numbers: Floats, counts: Ints) -> tuple[Floats, Ints]:
@@ -47,16 +64,28 @@ def _histogram(numbers: Floats, counts: Ints) -> tuple[Floats, Ints]:
 
 def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale | None) -> Plan:
     """Only the entries that are still kept shape the scale: totals and rows without ids do not."""
-    column, given, sides = entries.values, plan.given, (entries.users.distinct, entries.items.distinct)
+    column, given, sides = (
+        entries.values,
+        plan.given,
+        (entries.users.distinct, entries.items.distinct),
+    )
     if column is None:
-        return plan.settle(values=None, zeros=None, not_rated=None).noting(f"There is no rating column, {_IMPLICIT}")
+        return plan.settle(values=None, zeros=None, not_rated=None).noting(
+            f"There is no rating column, {_IMPLICIT}"
+        )
     uses = np.bincount(column.codes[statuses == KEPT], minlength=column.distinct)
     found, _ = _histogram(column.numbers, uses)
     low, high = parse_scale(given.scale) or (np.inf, -np.inf)
-    usual = [str(marker) for marker in _markers_beside(found) if marker in found and not low <= marker <= high]
+    usual = [
+        str(marker)
+        for marker in _markers_beside(found)
+        if marker in found and not low <= marker <= high
+    ]
     plan = plan.settle(not_rated=given.not_rated or join_values(usual))
     markers = Column.of(split_values(plan.options.not_rated)).numbers
-    numbers, counts = _histogram(column.numbers, np.where(np.isin(column.numbers, markers), 0, uses))
+    numbers, counts = _histogram(
+        column.numbers, np.where(np.isin(column.numbers, markers), 0, uses)
+    )
     # Where every user has a value for every item, some value must stand for the gaps.
     is_full = min(sides) > 2 and len(column) == sides[0] * sides[1]
     if (given.values or _meaning(column, numbers, counts, plan, is_full)) == "ratings":
@@ -65,7 +94,9 @@ def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale
         return _without_strays(numbers[is_rating], counts[is_rating], plan, known_scale)
     plan = plan.settle(values="counts", zeros=None, not_rated=given.not_rated or NONE)
     plan = plan.noting(f"The values are counts, not ratings, {_IMPLICIT}")
-    return plan.noting("Counts of zero or less, such as returns, are left out as marked.", when=(found <= 0).any())
+    return plan.noting(
+        "Counts of zero or less, such as returns, are left out as marked.", when=(found <= 0).any()
+    )
 
 
 def _meaning(column: Column, numbers: Floats, counts: Ints, plan: Plan, is_full: bool) -> str:
@@ -79,7 +110,11 @@ def _meaning(column: Column, numbers: Floats, counts: Ints, plan: Plan, is_full:
         return "counts" if column.is_named("count") and not column.is_named("rating") else "ratings"
     if (are_counts := _are_counts(numbers, counts)) is None:
         message = f"The values run from {numbers[0]:g} to {numbers[-1]:g}, and most are small. What are they?"
-        raise Unclear(message, "values", {"counts": "Counts, such as plays or quantities", "ratings": "Ratings"})
+        raise UnclearError(
+            message,
+            "values",
+            {"counts": "Counts, such as plays or quantities", "ratings": "Ratings"},
+        )
     return "counts" if are_counts else "ratings"
 
 
@@ -90,7 +125,12 @@ def _are_counts(numbers: Floats, counts: Ints) -> bool | None:
     negative = counts[numbers < 0].sum() / counts.sum()
     has_returns = 0 < negative < 0.2 and 0 not in numbers and numbers[0] != -numbers[-1]
     steps = np.diff(numbers[numbers > 0][:-1])
-    has_holes = len(steps) > 3 and counts.sum() > 3 * len(steps) and steps.min() >= 1 and steps.mean() > 2 * steps.min()
+    has_holes = (
+        len(steps) > 3
+        and counts.sum() > 3 * len(steps)
+        and steps.min() >= 1
+        and steps.mean() > 2 * steps.min()
+    )
     by_shape = _trail_off(numbers[numbers > 0], counts[numbers > 0]) if negative <= 0.05 else False
     return by_shape or (None if by_shape is None or has_holes or has_returns else False)
 
@@ -98,11 +138,23 @@ def _are_counts(numbers: Floats, counts: Ints) -> bool | None:
 def _trail_off(numbers: Floats, counts: Ints) -> bool | None:
     """One slip of the pen, such as 444 for 4, must not turn ratings into counts, so the largest value says little."""
     total, large = counts.sum(), numbers > 10
-    median, high = numbers[np.searchsorted(np.cumsum(counts), [total / 2, min(0.98 * total, total - 1)])]
-    ones, has_tail = counts[numbers == 1].sum() / total, large.sum() >= 3 and counts[large].sum() > 0.02 * total
-    is_skewed = median - numbers[0] <= (high - numbers[0]) / 3 and counts[numbers > 0.7 * high].sum() <= 2 + total / 10
-    mostly_least = (large.any() and ones >= 0.4) or (large.sum() >= 3 and median <= 2 and counts[0] == counts.max())
-    if mostly_least or (has_tail and (numbers[-1] > max(100, 3 * median) or (is_skewed and total >= 100))):
+    median, high = numbers[
+        np.searchsorted(np.cumsum(counts), [total / 2, min(0.98 * total, total - 1)])
+    ]
+    ones, has_tail = (
+        counts[numbers == 1].sum() / total,
+        large.sum() >= 3 and counts[large].sum() > 0.02 * total,
+    )
+    is_skewed = (
+        median - numbers[0] <= (high - numbers[0]) / 3
+        and counts[numbers > 0.7 * high].sum() <= 2 + total / 10
+    )
+    mostly_least = (large.any() and ones >= 0.4) or (
+        large.sum() >= 3 and median <= 2 and counts[0] == counts.max()
+    )
+    if mostly_least or (
+        has_tail and (numbers[-1] > max(100, 3 * median) or (is_skewed and total >= 100))
+    ):
         return True
     return None if is_skewed and (min(high, total) > 10 or (ones >= 0.3 and total >= 20)) else False
 
@@ -110,15 +162,35 @@ def _trail_off(numbers: Floats, counts: Ints) -> bool | None:
 def _as_ratings(numbers: Floats, counts: Ints, plan: Plan, is_full: bool) -> Plan:
     given, markers, top = plan.given, split_values(plan.options.not_rated), numbers.max(initial=0)
     if not given.not_rated and numbers[:2].tolist() == [-1, 0] and top >= 4 and len(numbers) > 4:
-        choices = {join_values(["-1", *markers]): "-1 means not rated", join_values(markers): "-1 is a rating"}
-        raise Unclear(f"Beside values from 0 to {top:g} there is -1. What does it mean?", "not_rated", choices)
-    zeros, could_be_gaps = counts[numbers == 0].sum(), is_full or ((numbers >= 1).sum() > 2 and numbers[0] == 0)
-    if not given.zeros and could_be_gaps and top > 0 and zeros > _HANDFUL and zeros >= counts.sum() / 10:
+        choices = {
+            join_values(["-1", *markers]): "-1 means not rated",
+            join_values(markers): "-1 is a rating",
+        }
+        raise UnclearError(
+            f"Beside values from 0 to {top:g} there is -1. What does it mean?", "not_rated", choices
+        )
+    zeros, could_be_gaps = (
+        counts[numbers == 0].sum(),
+        is_full or ((numbers >= 1).sum() > 2 and numbers[0] == 0),
+    )
+    if (
+        not given.zeros
+        and could_be_gaps
+        and top > 0
+        and zeros > _HANDFUL
+        and zeros >= counts.sum() / 10
+    ):
         message = f"{zeros:,} of the values ({zeros / counts.sum():.0%}) are 0. Some files write that for 'not rated'."
-        raise Unclear(message, "zeros", {"ratings": "Zeros are ratings", "unrated": "Zeros mean not rated"})
+        raise UnclearError(
+            message, "zeros", {"ratings": "Zeros are ratings", "unrated": "Zeros mean not rated"}
+        )
     could_be_counts = numbers.tolist() == [0, 1] or _are_counts(numbers, counts)
-    plan = plan.noting(f"Took {' and '.join(markers)} to mean 'not rated', and left those out.", when=markers)
-    plan = plan.noting("The values are read as ratings. If they are amounts, read them as counts.", could_be_counts)
+    plan = plan.noting(
+        f"Took {' and '.join(markers)} to mean 'not rated', and left those out.", when=markers
+    )
+    plan = plan.noting(
+        "The values are read as ratings. If they are amounts, read them as counts.", could_be_counts
+    )
     return plan.settle(values="ratings", zeros=given.zeros or "ratings")
 
 
@@ -151,26 +223,54 @@ def plan_dates(times: Column | None, plan: Plan) -> Plan:
     elif not plan.given.dates:
         plan = _with_date_order(times.texts[times.like(THREE_NUMBERS + ".*")], plan)
     sample = times.sample if times else Column.of([""])
-    unreadable = sample.by_row()[np.isnan(sample.seconds(plan.options.dates)) & ~sample.blank[sample.codes]][:1]
+    unreadable = sample.by_row()[
+        np.isnan(sample.seconds(plan.options.dates)) & ~sample.blank[sample.codes]
+    ][:1]
     note = f"Some times, such as '{listed(unreadable)}', cannot be read. Their ratings are kept without one."
     return plan.noting(note, when=len(unreadable))
 
 
 def _with_date_order(dates: "pd.Series[str]", plan: Plan) -> Plan:
     """Whether dates such as 01/02/03 start with the day, the month or the year."""
-    first, second, third = dates.str[:11].drop_duplicates().str.extract(THREE_NUMBERS).astype(int).to_numpy().T
-    example, could_end_in_days = dates.min(), dates.str.match(r"\d\d").all() and 0 < third.min() <= third.max() <= 31
+    first, second, third = (
+        dates.str[:11].drop_duplicates().str.extract(THREE_NUMBERS).astype(int).to_numpy().T
+    )
+    example, could_end_in_days = (
+        dates.min(),
+        dates.str.match(r"\d\d").all() and 0 < third.min() <= third.max() <= 31,
+    )
     if could_end_in_days and second.max() <= 12 and np.ptp(first) < np.ptp(third):
         # Years lie closer together than the days of a month do.
-        is_sure = len(set(third)) >= 25 and np.ptp(second) > 0 and 2 * np.ptp(first) <= np.ptp(third)
-        likely = ["year"] if is_sure else ["day", "month", "year"] if first.max() <= 12 else ["day", "year"]
+        is_sure = (
+            len(set(third)) >= 25 and np.ptp(second) > 0 and 2 * np.ptp(first) <= np.ptp(third)
+        )
+        likely = (
+            ["year"]
+            if is_sure
+            else ["day", "month", "year"]
+            if first.max() <= 12
+            else ["day", "year"]
+        )
     elif (first.max() > 12) != (second.max() > 12):
         return plan.settle(dates="day-first" if first.max() > 12 else "month-first")
     else:
         # Nobody writes the month first with dots, and where both readings give one order, little is at stake.
-        one, other = (seconds_of_dates(dates, order).argsort(kind="stable") for order in ("day-first", "month-first"))
-        likely = ["day"] if first.max() <= 12 and ("." in example[:3] or (one == other).all()) else ["day", "month"]
+        one, other = (
+            seconds_of_dates(dates, order).argsort(kind="stable")
+            for order in ("day-first", "month-first")
+        )
+        likely = (
+            ["day"]
+            if first.max() <= 12 and ("." in example[:3] or (one == other).all())
+            else ["day", "month"]
+        )
     if len(likely) > 1:
         choices = {f"{part}-first": f"{part.title()} first" for part in likely}
-        raise Unclear(f"Dates such as {example} could have the {' or the '.join(likely)} first.", "dates", choices)
-    return plan.settle(dates=f"{likely[0]}-first").noting(f"Read dates such as {example} with the {likely[0]} first.")
+        raise UnclearError(
+            f"Dates such as {example} could have the {' or the '.join(likely)} first.",
+            "dates",
+            choices,
+        )
+    return plan.settle(dates=f"{likely[0]}-first").noting(
+        f"Read dates such as {example} with the {likely[0]} first."
+    )

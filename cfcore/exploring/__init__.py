@@ -1,0 +1,1 @@
+"""Analyses for the dashboard alone: maps, factors, attributes and lessons."""

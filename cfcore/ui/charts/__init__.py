@@ -1,1 +1,0 @@
-"""The pages' charts as data: Plotly figures, scenes and SVG. They draw nothing themselves."""

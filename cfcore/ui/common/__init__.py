@@ -1,0 +1,1 @@
+"""The views and the data that several pages share."""

@@ -1,0 +1,14 @@
+"""The neighbors of a user or an item as a table."""
+
+import pandas as pd
+
+from cfcore.data.dataset import Kind
+from cfcore.ui.common.lab import Lab
+from cfcore.workflows.neighbors import Neighbors
+
+
+def neighbor_table(lab: Lab, kind: Kind, found: Neighbors) -> pd.DataFrame:
+    columns = {"raw_similarity": "Similarity", "overlap": "Overlap", "similarity": "Weight"}
+    frame = found.table[list(columns)].rename(columns=columns)
+    frame.insert(0, "Neighbor", lab.data.axis(kind).names[frame.index])
+    return frame

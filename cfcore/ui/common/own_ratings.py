@@ -1,0 +1,110 @@
+"""A visitor's own ratings, by data set and item id. They stay in the tab, and out of every link."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import pandas as pd
+
+from cfcore.data.dataset import Dataset
+from cfcore.data.recipe import Loaded
+from cfcore.ui.common import sources
+from cfcore.ui.framework import state
+from cfcore.ui.framework.uploads import Attempt
+from cfcore.ui.framework.workspace import Kept
+
+
+class Rating(NamedTuple):
+    """A rating, with the title that its item had. The title is "" where it need not be checked."""
+
+    value: float
+    title: str
+
+
+@dataclass
+class AllRatings(Kept):
+    """A tab's ratings for all data sets. `revision` grows with each change."""
+
+    by_data: dict[str, dict[str, Rating]] = field(default_factory=dict)
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class OwnRatings:
+    """The visitor's ratings for one data set.
+
+    data        the data set, unfiltered
+    key         its name in `everything`
+    may_change  whether the key stays the same when the data changes, as a served file's does
+    """
+
+    everything: AllRatings
+    data: Dataset
+    key: str
+    may_change: bool
+
+    def __len__(self) -> int:
+        """Count the ratings, those that are not usable included."""
+        return len(self._stored)
+
+    @property
+    def _stored(self) -> Mapping[str, Rating]:
+        return self.everything.by_data.get(self.key, {})
+
+    def disliked(self) -> tuple[str, ...]:
+        """Return the ids of the items that an import into implicit data found rated too low."""
+        return tuple(self.everything.by_data.get(self._dislikes.key, {}))
+
+    def dislike(self, items: Iterable[str]) -> None:
+        """Remember items that are no part of the history, but must never be recommended."""
+        self._dislikes.change(dict.fromkeys(items, 0.0))
+
+    @property
+    def _dislikes(self) -> "OwnRatings":
+        return replace(self, key=f"dislikes among the {self.key}")
+
+    def usable(self) -> dict[str, float]:
+        """Return the ratings by item id, within the data's scale.
+
+        An id that is gone, or that now has another title, is left out until it is back.
+        """
+        stored = self._stored
+        if not stored:
+            return {}
+        items = self.data.items
+        low, high = self.data.scale
+        positions = items.ids.get_indexer(pd.Index(list(stored), dtype="str"))
+        titles = items.titles[positions]
+        usable = {}
+        for (item, rating), position, title in zip(stored.items(), positions, titles, strict=True):
+            is_renamed = title != "" and rating.title not in ("", title)
+            if position >= 0 and not is_renamed:
+                usable[item] = min(max(rating.value, low), high)
+        return usable
+
+    def change(self, changes: Mapping[str, float | None]) -> None:
+        """Set ratings by item id. None removes one."""
+        items = self.data.items
+        ratings = dict(self._stored)
+        for item, value in changes.items():
+            if value is None:
+                ratings.pop(item, None)
+            else:
+                title = items.titles[items.position(item)] if self.may_change else ""
+                ratings[item] = Rating(float(value), title)
+        # An earlier run of the page may still be reading the old dictionaries.
+        self.everything.by_data = self.everything.by_data | {self.key: ratings}
+        self.everything.revision += 1
+
+
+def for_data(loaded: Loaded, attempt: Attempt | None) -> OwnRatings:
+    """Return this tab's ratings for the loaded data. In other data, the same ids are other items.
+
+    A served file is known by its path, so that the ratings outlast a change to it. All other data
+    is known by its content.
+    """
+    data = loaded.unfiltered
+    served = sources.served_identity(loaded, attempt)
+    kind = "likes" if data.implicit else "ratings"  # A like must never be read as one star.
+    key = f"{kind} {served or data.digest}"
+    return OwnRatings(state.own(AllRatings), data, key, may_change=served is not None)

@@ -1,0 +1,1 @@
+"""The Data page, with its views and charts."""

@@ -1,0 +1,1 @@
+"""The Evaluate page, with its views and charts."""

@@ -1,0 +1,1 @@
+"""What every page is built on: state, links, jobs, widgets and uploads."""

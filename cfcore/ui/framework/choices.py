@@ -1,0 +1,222 @@
+"""Everything that a visitor can choose. Controls, links and resets derive from these declarations."""
+
+from functools import partial
+
+from cfcore.data.catalog import DEFAULT_DATA
+from cfcore.data.filters import Filters
+from cfcore.evaluation.goal import Goal
+from cfcore.evaluation.rules import Rules
+from cfcore.models.registry import DEFAULT_MODEL
+from cfcore.ui.framework.state import DECLARED, Choice, declare_settings
+
+_OfData = partial(Choice, of_one_data_set=True)
+
+
+def _steps(*steps: object) -> dict[str, str]:
+    return {str(step): str(step) for step in steps}
+
+
+declare_settings(Filters, Rules, Goal)
+REPEATS, TEST_SCALE = DECLARED["repeats"], DECLARED["test_scale"]
+TEST_USERS = DECLARED["users"]
+
+# The sidebar, and what several pages share.
+DATA = Choice("data", "Data set", "The ratings that every page works on.", DEFAULT_DATA)
+READ = _OfData("read", "How the file is read")
+DIGEST = _OfData("digest", "The data's digest")
+MODEL = Choice("model", "Model", "The algorithm that the pages inspect.", DEFAULT_MODEL)
+USER, ITEM = _OfData("user", "User"), _OfData("item", "Item")
+
+WHOM = Choice(
+    "for",
+    "For",
+    "Someone in the data, or the ratings that you give on Recommend.",
+    options={"user": "A user", "me": "Yourself"},
+)
+KIND = Choice(
+    "kind",
+    "Neighbors of",
+    "Items are compared by their raters, users by their items.",
+    options={"item": "An item", "user": "A user"},
+)
+
+# Explore
+EXPLORE_VIEW = Choice(
+    "view", "Show", options={"map": "The map", "factors": "The factors", "table": "The table"}
+)
+COLOUR = _OfData(
+    "colour",
+    "Colour by",
+    "Groups are clusters of this map. Details such as genres play no part in the layout.",
+    resets_silently=True,
+)
+MAP_OF = Choice(
+    "map",
+    "Map of",
+    "Choose Lists to mark a user's history and four models' lists on the map of the items.",
+    options={"item": "Items", "user": "Users", "lists": "Lists"},
+)
+FACTOR = _OfData(
+    "factor", "Factor", "Each is named by the items at its two ends.", resets_silently=True
+)
+TABLE_ORDER = Choice(
+    "sort",
+    "Sort by",
+    "Taste groups put users who choose alike together, and beside them the items that they choose most.",
+    options={"groups": "Taste group", "popularity": "Popularity"},
+)
+TABLE_PART = Choice(
+    "cells",
+    "Cells",
+    "A sample of the users and the most-rated items cell by cell, or all of the table with cells merged.",
+    options={"sample": "A sample", "all": "All"},
+)
+REBUILT_FROM = _OfData("rebuild", "Factors", "How many of PureSVD's factors rebuild the table.")
+
+# Neighbors
+NEIGHBORS_VIEW = Choice(
+    "show",
+    "Show",
+    options={
+        "nearest": "The nearest",
+        "graph": "And their nearest",
+        "pair": "What two share",
+        "compare": "Compare similarities",
+    },
+)
+OTHER = _OfData(
+    "other", "Look closer at", "Or tick a row in the table of the nearest.", resets_silently=True
+)
+SIMILARITIES = Choice("similarities", "Similarities", "Each uses the sidebar's shrinkage.")
+
+# Predict
+PREDICT_VIEW = Choice("part", "Show")
+
+# Recommend
+COLUMNS = (
+    Choice("first", "Model", "The model of this column.", "puresvd"),
+    Choice("second", "Model", "The model of this column.", "rp3beta"),
+    MODEL,
+)
+LENGTH = Choice(
+    "top", "List length", "How many items each model lists.", "10", _steps(5, 10, 20, 50)
+)
+GENRE = _OfData("genre", "Genre", "Recommend only items of this genre.", "All genres")
+TAIL_ONLY = Choice("tail_only", "Long tail only", "Leave out the short head.", "no")
+EDITED = _OfData("edit", "Rating to change", "The lists then show what moves up and down.")
+EDITED_USER = _OfData("edit_user", "Whose rating is changed")
+EDITED_TO = _OfData("edit_to", "New rating", "Or remove the rating.", "remove")
+
+# Evaluate, and the set-up that Tune shares with it.
+SPLIT = _OfData("split", "Split", "Which ratings are held out.")
+TEST_FILE = _OfData(
+    "test",
+    "Test file (optional)",
+    "Held-out ratings. Their pairs are taken out of the training data.",
+)
+_LINEUP_HELP = "Pick models, or type one with its settings, such as puresvd:factors=100."
+LINEUP = _OfData("models", "Line-up", _LINEUP_HELP)
+WITH_OWN = _OfData(
+    "with_own", "Add the sidebar's model", "It then follows every change there.", "yes"
+)
+WITH_BUY_AGAIN = _OfData(
+    "with_buy_again", "Add Buy again", "It joins any line-up while repeats count.", "yes"
+)
+PROTOCOL = _OfData(
+    "protocol",
+    "Protocol",
+    "Sampled ranks each case among random unrated items, as the paper does. Full ranks it among all of them.",
+    options={"sampled": "Sampled", "full": "Full"},
+)
+OUTSIDE_LISTS = _OfData(
+    "lists",
+    "Lists made elsewhere",
+    "A file of user, item, and a rank or a score takes part like a model. Make it from the split's train.csv.",
+    "{}",
+)
+MEASURE = Choice(
+    "measure",
+    "Metric",
+    "The verdict, the leaderboard and the report rank models by this.",
+    "recall",
+)
+AT = Choice("at", "Length (N)", "How many items a list has when models are compared.")
+COMMON_SCALE = Choice(
+    "common_scale", "One scale for all panels", "This shows how much harder the long tail is.", "no"
+)
+BANDS = Choice(
+    "bands", "95% bands", "The range that another sample of users would probably give.", "no"
+)
+BASELINE = Choice(
+    "against",
+    "Compare with",
+    "All models are measured on the same resampled users.",
+    resets_silently=True,
+)
+SLICE_BY = _OfData(
+    "slice_by",
+    "Group by",
+    "Columns that describe users or items are on offer too.",
+    resets_silently=True,
+)
+SLICE = _OfData("slice", "Group")
+SLICE_USER = _OfData("slice_user", "User")
+INSPECTED = Choice(
+    "inspected",
+    "Model",
+    "The model whose misses are counted. By default, the winner.",
+    resets_silently=True,
+)
+EXPORTED = Choice(
+    "exported",
+    "Model",
+    "It is fitted on all the data, with nothing held out. By default, the winner.",
+    resets_silently=True,
+)
+PLOT = Choice("plot", "Show", resets_silently=True)
+CHART = PLOT, COMMON_SCALE, BANDS  # What an experiment file keeps of the chart.
+
+# Tune
+TUNE_BY = Choice(
+    "by",
+    "Tune by",
+    "Step through a parameter, search all of one model's or of every model's, or weigh head against tail.",
+)
+SWEPT = Choice("sweep", "Sweep", "The rest stays as in the sidebar.", resets_silently=True)
+SWEPT_TOO = Choice(
+    "across", "Against", "A second parameter makes a heat map.", resets_silently=True
+)
+TRIALS = Choice(
+    "trials", "Trials", "How many settings to try.", "20", _steps(10, 20, 30, 50, 100, 200)
+)
+MINUTES = Choice(
+    "minutes", "Minutes at most", "No trial starts after this.", "2", _steps(1, 2, 5, 10, 30)
+)
+CONTENDERS = Choice("contenders", "Line-up", _LINEUP_HELP)
+
+# Learn
+STEP = Choice("step", "Step")
+TABLE = Choice(
+    "table",
+    "The table",
+    "A row of item names, and then a row for each person. Paste cells, or type commas.",
+)
+ME = Choice("me", "Me", "From the table.", resets_silently=True)
+YOU = Choice("you", "Compared with", "From the table.", resets_silently=True)
+FILM = Choice(
+    "film", "The item", "From the table. It starts on a missing cell.", resets_silently=True
+)
+SMALL_FACTORS = Choice("rank", "Factors", "How many numbers describe each person and each item.")
+VOTERS = Choice(
+    "votes", "Neighbors who vote (k)", "With a small k, only the nearest have a say.", "3"
+)
+AVERAGE = Choice(
+    "way",
+    "Way to average",
+    "Weights are MSD similarities.",
+    "relative",
+    {"plain": "Plain average", "weighted": "Weighted average", "relative": "Relative rating"},
+)
+KEPT = Choice("kept", "Share of the ratings kept", "Drag right to thin the data.", "10%")
+CASE = Choice("case", "Case", default="1")
+CASE_MODEL = Choice("case_model", "Model", "All get the same 1001 films.")

@@ -1,0 +1,1 @@
+"""The Learn page, with its views and charts."""

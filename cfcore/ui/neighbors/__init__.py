@@ -1,0 +1,1 @@
+"""The Neighbors page, with its views and charts."""

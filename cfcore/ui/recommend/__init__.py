@@ -1,0 +1,1 @@
+"""The Recommend page, with its views and charts."""

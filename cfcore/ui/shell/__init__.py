@@ -1,0 +1,1 @@
+"""The frame around every page: the menu, the sidebar and the messages."""

@@ -1,0 +1,69 @@
+"""The browser's copy of a visitor's own ratings, from which they return after a server restart.
+
+The copy lies in the tab's session storage. Both sides know its revision, and the higher one wins.
+Whatever the browser sends is untrusted: all that is not a well-formed rating is dropped.
+"""
+
+import json
+import math
+from pathlib import Path
+
+from streamlit.components.v2 import component
+
+from cfcore.ui.common.own_ratings import AllRatings, Rating
+from cfcore.ui.framework import state
+
+_SCRIPT = (Path(__file__).parent / "ratings_backup.js").read_text("utf-8")
+# Browsers give a site about five million characters of session storage, so no real copy is longer.
+_MOST_CHARACTERS = 6_000_000
+# The largest whole number that JavaScript holds exactly.
+_HIGHEST_REVISION = 2**53 - 1
+
+
+def exchange() -> None:
+    """Give the browser the ratings to store, or take its copy if that is newer."""
+    everything = state.own(AllRatings)
+    ours = {"revision": everything.revision, "text": json.dumps(everything.by_data)}
+    backup = component("ratings_backup", js=_SCRIPT)
+    answer = backup(key="ratings backup", data=ours, on_copy_change=lambda: None)
+    restore(everything, answer.get("copy"))
+
+
+def restore(everything: AllRatings, copy: object) -> None:
+    """Replace the ratings with those of the browser's copy, if it has a higher revision."""
+    if not isinstance(copy, dict):
+        return
+    revision = copy.get("revision")
+    if isinstance(revision, int) and everything.revision < revision <= _HIGHEST_REVISION:
+        everything.by_data = _parse(copy.get("text"))
+        everything.revision = revision
+
+
+def _parse(text: object) -> dict[str, dict[str, Rating]]:
+    """Return the well-formed ratings in a copy's text, by data set and item id."""
+    if not isinstance(text, str) or len(text) > _MOST_CHARACTERS:
+        return {}
+    try:
+        by_data = json.loads(text, parse_int=float)
+    except (ValueError, RecursionError):
+        return {}
+    if not isinstance(by_data, dict):
+        return {}
+    return {
+        key: {item: Rating(*entry) for item, entry in entries.items() if _is_rating(item, entry)}
+        for key, entries in by_data.items()
+        if isinstance(entries, dict)
+    }
+
+
+def _is_rating(item: str, entry: object) -> bool:
+    match entry:
+        case [float(value), str()]:
+            return math.isfinite(value) and _is_unicode(item)
+        case _:
+            return False
+
+
+def _is_unicode(text: str) -> bool:
+    """Return whether a text has no lone surrogate. JSON allows those, and an index does not."""
+    return not any("\ud800" <= character <= "\udfff" for character in text)

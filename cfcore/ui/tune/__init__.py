@@ -1,0 +1,1 @@
+"""The Tune page, with its views and charts."""

@@ -1,1 +1,0 @@
-"""The pictures that both the report and the pages show."""

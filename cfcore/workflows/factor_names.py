@@ -1,0 +1,48 @@
+"""Naming a factor by the items at its two ends."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cfcore.data.dataset import Dataset
+from cfcore.models.base import Model
+from cfcore.models.explanation import Explanation
+from cfcore.runtime.arrays import Floats, Ints
+from cfcore.text import short_title
+
+_FAINT = 0.1  # An end that reaches less than this share of the other is none: the factor has just one side.
+
+
+def factor_ends(values: Floats, count: int) -> tuple[Ints, Ints]:
+    """The items with the most negative and the most positive values of one factor, the most extreme first."""
+    floor = _FAINT * np.abs(values).max()
+    low, high = np.flatnonzero(values < -floor), np.flatnonzero(values > floor)
+    return low[np.argsort(values[low], kind="stable")[:count]], high[
+        np.argsort(-values[high], kind="stable")[:count]
+    ]
+
+
+def factor_name(data: Dataset, vectors: Floats, factor: int, longest: int) -> str:
+    """As in "Factor 2: Fargo ↔ Twister", from the negative end to the positive one."""
+    ends = [
+        short_title(data.items.names[end[0]], longest)
+        for end in factor_ends(vectors[:, factor], 1)
+        if len(end)
+    ]
+    return f"Factor {factor + 1}" + f": {' ↔ '.join(ends)}" * bool(ends)
+
+
+def with_named_factors(model: Model, explained: Explanation) -> Explanation:
+    """With each term that is called "Factor n" named by that factor's ends."""
+    if (
+        not any(term.startswith("Factor ") for term in explained.start)
+        or (vectors := model.vectors("item")) is None
+    ):
+        return explained
+    names = {
+        f"Factor {at + 1}": factor_name(model.data, vectors, at, 18)
+        for at in range(vectors.shape[1])
+    }
+    return replace(
+        explained, start={names.get(term, term): value for term, value in explained.start.items()}
+    )
