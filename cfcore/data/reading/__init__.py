@@ -7,4 +7,13 @@ from cfcore.data.reading.formats.files import File, Source
 from cfcore.data.reading.reader import read, read_frame, read_test
 from cfcore.data.reading.types import Reading, ReadOptions, UnclearError
 
-__all__ = ["File", "ReadOptions", "Reading", "Source", "Unclear", "read", "read_frame", "read_test"]
+__all__ = [
+    "File",
+    "ReadOptions",
+    "Reading",
+    "Source",
+    "UnclearError",
+    "read",
+    "read_frame",
+    "read_test",
+]
