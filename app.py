@@ -1,11 +1,13 @@
-"""Streamlit imports this file once to start the server, and then runs it to draw each page."""
+"""The dashboard's entry point, for `streamlit run app.py` and for `cfcore serve`."""
 
 import streamlit as st
 
-from cfcore.ui.framework import server
-from cfcore.ui.shell import frame
+from cfcore.ui.shell import frame, server
 
-if __name__ == "__main__":
+
+def draw_page() -> None:
+    """Draw the page that the address names. Streamlit looks for its settings beside this file."""
     frame.run()
-else:
-    app = st.App(__file__, lifespan=server.lifespan)
+
+
+app = st.App(draw_page, lifespan=server.lifespan)

@@ -3,4 +3,4 @@
 from cfcore.ui.neighbors import page
 from cfcore.ui.shell import frame
 
-page.show(frame.enter())
+page.show(frame.current_lab())

@@ -3,4 +3,4 @@
 from cfcore.ui.predict import page
 from cfcore.ui.shell import frame
 
-page.show(frame.enter())
+page.show(frame.current_lab())

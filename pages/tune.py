@@ -3,4 +3,4 @@
 from cfcore.ui.shell import frame
 from cfcore.ui.tune import page
 
-page.show(frame.enter())
+page.show(frame.current_lab())

@@ -36,7 +36,7 @@ def traces(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(traces):
-    """It forgets a session as soon as the connection is lost, as it otherwise does after two minutes."""
+    """It forgets a session as soon as the connection is lost, and not after two minutes."""
     command = (
         sys.executable,
         "-c",
@@ -93,9 +93,8 @@ def test_streamlit_run_asks_nobody_outside_even_before_the_first_page(tmp_path):
 
 def test_the_command_opens_a_browser_on_its_own_address(tmp_path):
     stand_in = f"""
-import pathlib
-from streamlit import cli_util
-cli_util.open_browser = pathlib.Path({str(tmp_path / "opened")!r}).write_text
+import pathlib, webbrowser
+webbrowser.open = pathlib.Path({str(tmp_path / "opened")!r}).write_text
 """
     command = [word for word in driver.serve_with(stand_in) if word != "--no-browser"]
     with driver.server(command) as started:

@@ -28,7 +28,7 @@ ACTIONS_PER_CHECK = 100
 STAND_INS = """
 import sys, time
 from cfcore.runtime.progress import checkpoint
-from cfcore.ui import sources
+from cfcore.ui.common import sources
 
 read = sources.read
 

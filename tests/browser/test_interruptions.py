@@ -19,7 +19,8 @@ from tests.browser.driver import expect
 STAND_INS = """
 import pathlib, threading, time
 from cfcore.runtime.progress import checkpoint
-from cfcore.ui import keeping, sources
+from cfcore.ui.common import sources
+from cfcore.ui.framework import tabs
 
 folder = pathlib.Path({folder!r})
 read = sources.read
@@ -36,10 +37,10 @@ def expire_when_asked():
     while True:
         time.sleep(0.05)
         if (folder / "expire").exists():
-            usual = keeping.AWAY_SECONDS
-            keeping.AWAY_SECONDS = 0
-            keeping.TABS.tidy()
-            keeping.AWAY_SECONDS = usual
+            usual = tabs.AWAY_SECONDS
+            tabs.AWAY_SECONDS = 0
+            tabs.TABS.tidy()
+            tabs.AWAY_SECONDS = usual
             (folder / "expire").unlink()
 
 sources.read = read_when_let

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 import pytest
 from streamlit.testing.v1 import AppTest
 
-APP = Path(__file__).parents[2] / "app.py"
+APP = Path(__file__).parent / "entry.py"
 
 
 class Visit:
@@ -19,7 +19,7 @@ class Visit:
         self.go(page)
 
     def go(self, page):
-        self.app.switch_page(f"pages/{page}.py")
+        self.app.switch_page(f"../../pages/{page}.py")
         return self.run()
 
     def run(self):

@@ -1,4 +1,7 @@
-"""The first page needs no kernel, and the warm-up leaves none for later. Both take a process that has run none yet."""
+"""The first page needs no kernel, and the warm-up leaves none for later.
+
+Both take a process that has run no kernel yet.
+"""
 
 import gc
 import json
@@ -22,15 +25,14 @@ def kernel_signatures():
 def launch():
     from streamlit.testing.v1 import AppTest
 
-    from cfcore.ui.shell import frame
+    from cfcore.workflows.warm_up import warm_up
 
-    warm_up, frame.warm_up = frame.warm_up, lambda: None
-    app = AppTest.from_file(str(Path(__file__).parents[2] / "app.py"), default_timeout=600).run()
+    app = AppTest.from_file(str(Path(__file__).parent / "entry.py"), default_timeout=600).run()
     first_page = len(app.get("plotly_chart")), kernel_signatures()
     warm_up()
     warmed = kernel_signatures()
     for page in ("neighbors", "predict", "recommend", "evaluate"):
-        assert not app.switch_page(f"pages/{page}.py").run().exception
+        assert not app.switch_page(f"../../pages/{page}.py").run().exception
     return first_page, warmed, kernel_signatures() - warmed
 
 

@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 from cfcore.errors import AmbiguityError, CancelledError
 from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import checkpoint
-from cfcore.ui.framework import jobs
+from cfcore.ui.framework import background
 
 
 def endless(k=None):
@@ -21,7 +21,7 @@ def endless(k=None):
 
 
 def test_cancel_stops_the_work():
-    job = jobs.Job("key", endless)
+    job = background.Job("key", endless)
     assert not job.wait(0.05)
     job.cancel()
     assert job.done.wait(30)
@@ -30,8 +30,8 @@ def test_cancel_stops_the_work():
 
 
 def test_work_that_nobody_waits_for_stops(monkeypatch):
-    monkeypatch.setattr(jobs, "_ABANDONED_SECONDS", 0.05)
-    job = jobs.Job("key", endless)
+    monkeypatch.setattr(background, "_ABANDONED_SECONDS", 0.05)
+    job = background.Job("key", endless)
     assert job.done.wait(30)
     assert job.was_abandoned
 
@@ -44,9 +44,9 @@ def test_new_work_in_a_slot_stops_the_old(monkeypatch):
 
         jobs.stream("slot", 1, work, st.slider("k", 1, 9))
 
-    monkeypatch.setattr(jobs, "_ABANDONED_SECONDS", 600)
+    monkeypatch.setattr(background, "_ABANDONED_SECONDS", 600)
     app = AppTest.from_function(script, args=(endless,), default_timeout=60).run()
-    slots = app.session_state["cfcore.ui.framework.jobs._Slots"]
+    slots = app.session_state["session"]
     first = slots.jobs["slot"]
     app.slider[0].set_value(2).run()
     assert first.done.wait(30)
@@ -58,7 +58,7 @@ def test_new_work_in_a_slot_stops_the_old(monkeypatch):
 
 
 def test_replaced_work_goes_on_while_its_successor_waits_for_the_same_fit(monkeypatch):
-    monkeypatch.setattr(jobs, "_ABANDONED_SECONDS", 600)
+    monkeypatch.setattr(background, "_ABANDONED_SECONDS", 600)
     starts, may_end = [], threading.Event()
 
     @cached
@@ -68,11 +68,11 @@ def test_replaced_work_goes_on_while_its_successor_waits_for_the_same_fit(monkey
             checkpoint("Fitting", 0.5)
         return "fitted"
 
-    first = jobs.Job("one user", lambda: [fit()])
+    first = background.Job("one user", lambda: [fit()])
     assert not first.wait(0.1)
-    second = jobs.Job("another user", lambda: [fit()])
+    second = background.Job("another user", lambda: [fit()])
     first.abandon()
-    assert not second.wait(3 * jobs._HANDOVER_SECONDS)
+    assert not second.wait(3 * background._HANDOVER_SECONDS)
     assert (second.progress.stage, second.progress.fraction) == ("Fitting", 0.5)
     may_end.set()
     assert second.wait(30)
@@ -83,15 +83,15 @@ def test_quick_changes_never_lose_the_slot():
     def script():
         import streamlit as st
 
-        from cfcore.ui.framework import jobs
+        from cfcore.ui.framework import background, jobs
 
         # An earlier run that is still going may empty the slot at any moment.
-        wait = jobs.Job.wait
-        jobs.Job.wait = lambda job, seconds: (jobs.forget("slot"), wait(job, seconds))[1]
+        wait = background.Job.wait
+        background.Job.wait = lambda job, seconds: (jobs.forget("slot"), wait(job, seconds))[1]
         try:
             st.text(jobs.result("slot", str, 7))
         finally:
-            jobs.Job.wait = wait
+            background.Job.wait = wait
 
     assert AppTest.from_function(script, default_timeout=60).run().text[0].value == "7"
 
@@ -115,7 +115,7 @@ def test_a_failure_keeps_what_it_says_and_none_of_the_works_data(kind):
 
     gc.disable()
     try:
-        job = jobs.Job("key", work)
+        job = background.Job("key", work)
         assert job.done.wait(30)
         assert tables[0]() is None
     finally:

@@ -66,10 +66,10 @@ def test_the_browser_is_told_no_path_and_the_link_no_rating(tab, served):
 
 
 def restored(copy, revision=0):
-    from cfcore.ui.common import own_ratings
+    from cfcore.ui.framework import workspace
     from cfcore.ui.shell import ratings_backup
 
-    everything = own_ratings.AllRatings(revision=revision)
+    everything = workspace.AllRatings(revision=revision)
     ratings_backup.restore(everything, copy)
     return everything.by_data
 
@@ -119,7 +119,8 @@ def test_a_malformed_copy_gives_no_ratings(copy):
 
 def test_a_rating_off_the_scale_is_brought_onto_it():
     from cfcore import api
-    from cfcore.ui.common.own_ratings import AllRatings, OwnRatings, Rating
+    from cfcore.ui.common.own_ratings import OwnRatings
+    from cfcore.ui.framework.workspace import AllRatings, Rating
 
     data = api.load("toy").data
     item = data.items.ids[0]

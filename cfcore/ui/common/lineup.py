@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePath
 
@@ -15,21 +14,13 @@ from cfcore.params import split_specs
 from cfcore.text import for_markdown
 from cfcore.ui.common import setup
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.framework import forms, jobs, notices, state, widgets
+from cfcore.ui.framework import forms, jobs, notices, widgets
 from cfcore.ui.framework.choices import LINEUP, OUTSIDE_LISTS, WITH_BUY_AGAIN, WITH_OWN
 from cfcore.ui.framework.state import Choice
-from cfcore.ui.framework.workspace import Kept
+from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows.setup import every_similarity, opening_lineup, outside_lists
 
 _MOST_MODELS = 30
-
-
-@dataclass
-class _LineupState(Kept):
-    """What no link holds: the uploaded lists by file name, and the model whose settings are on show."""
-
-    files: dict[str, File] = field(default_factory=dict)
-    adjusted: int | None = None
 
 
 def _parsed(texts: Sequence[str], implicit: bool) -> list[ModelSpec]:
@@ -88,7 +79,7 @@ def model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
     specs, implicit, held = (
         _listed(lab, choice, default),
         lab.data.implicit,
-        state.own(_LineupState),
+        workspace(),
     )
     texts = [spec.text for spec in specs]
     repeats = setup.rules(lab.data).repeats == "include"
@@ -113,7 +104,7 @@ def model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
     widgets.toggle(WITH_OWN)
     adjustable = {at: spec.text for at, spec in enumerate(specs) if spec.settings.params()}
     at, help = (
-        held.adjusted if held.adjusted in adjustable else None,
+        held.adjusted_model if held.adjusted_model in adjustable else None,
         "Only that model is computed again.",
     )
     widgets.dropdown(
@@ -121,7 +112,7 @@ def model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
         "adjusted",
         adjustable,
         at,
-        partial(setattr, held, "adjusted"),
+        partial(setattr, held, "adjusted_model"),
         help=help,
     )
     if at is not None:
@@ -146,8 +137,10 @@ def list_files() -> dict[str, str]:
 
 
 def set_list_files(files: dict[str, str]) -> None:
-    held = state.own(_LineupState)
-    held.files = {name: file for name, file in held.files.items() if name in files.values()}
+    held = workspace()
+    held.list_files = {
+        name: file for name, file in held.list_files.items() if name in files.values()
+    }
     OUTSIDE_LISTS.set(json.dumps(files) if files else None)
 
 
@@ -157,7 +150,7 @@ def _take_lists(files: list[File]) -> None:
         stem = PurePath(file.name).stem
         if file.name not in named.values():
             named[file.name if stem.lower() in MODELS or stem in named else stem] = file.name
-        state.own(_LineupState).files[file.name] = file
+        workspace().list_files[file.name] = file
     set_list_files(named)
 
 
@@ -178,7 +171,7 @@ def list_controls() -> None:
 def uploaded_lists() -> list[ModelSpec]:
     """Those that are missing or cannot be read are a message, and the rest go on."""
     specs: list[ModelSpec] = []
-    files = state.own(_LineupState).files
+    files = workspace().list_files
     for name, file_name in list_files().items():
         if file_name not in files:
             notices.info(

@@ -1,32 +1,16 @@
 """A visitor's own ratings, by data set and item id. They stay in the tab, and out of every link."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.recipe import Loaded
 from cfcore.ui.common import sources
-from cfcore.ui.framework import state
+from cfcore.ui.framework.tabs import workspace
 from cfcore.ui.framework.uploads import Attempt
-from cfcore.ui.framework.workspace import Kept
-
-
-class Rating(NamedTuple):
-    """A rating, with the title that its item had. The title is "" where it need not be checked."""
-
-    value: float
-    title: str
-
-
-@dataclass
-class AllRatings(Kept):
-    """A tab's ratings for all data sets. `revision` grows with each change."""
-
-    by_data: dict[str, dict[str, Rating]] = field(default_factory=dict)
-    revision: int = 0
+from cfcore.ui.framework.workspace import AllRatings, Rating
 
 
 @dataclass(frozen=True)
@@ -107,4 +91,4 @@ def for_data(loaded: Loaded, attempt: Attempt | None) -> OwnRatings:
     served = sources.served_identity(loaded, attempt)
     kind = "likes" if data.implicit else "ratings"  # A like must never be read as one star.
     key = f"{kind} {served or data.digest}"
-    return OwnRatings(state.own(AllRatings), data, key, may_change=served is not None)
+    return OwnRatings(workspace().ratings, data, key, may_change=served is not None)

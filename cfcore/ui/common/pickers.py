@@ -12,7 +12,8 @@ from cfcore.data.dataset import Dataset, Kind
 from cfcore.runtime.cache import cached
 from cfcore.ui.common import profile, what_if
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.framework import choices, jobs, navigation, notices, state, widgets
+from cfcore.ui.framework import choices, jobs, navigation, notices, widgets
+from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows.neighbors import Subject
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.search import position_of, search
@@ -21,16 +22,12 @@ _LISTED_AT_ONCE = 1000  # A longer drop-down makes the browser lag, so it is sea
 _SUGGESTIONS = 100
 
 
-class _Typed(dict[tuple[str, Kind], str]):
-    """What stands in the search boxes, by the data's digest."""
-
-
 def pick(lab: Lab, kind: Kind, default: Callable[[], SupportsInt]) -> int:
     """The position of the chosen user or item. Pages share the choice."""
     data, choice, typed = (
         lab.data,
         choices.USER if kind == "user" else choices.ITEM,
-        state.own(_Typed),
+        workspace().search_texts,
     )
     position = choice.parsed(partial(position_of, lab.loaded, kind), lambda: int(default()))
     axis, is_long = data.axis(kind), len(data.axis(kind)) > _LISTED_AT_ONCE

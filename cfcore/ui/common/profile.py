@@ -1,12 +1,10 @@
 """The editor of a visitor's own ratings: cards to rate, an import and a table."""
 
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.profiles import Profile, read_profile, write_profile
@@ -16,29 +14,18 @@ from cfcore.text import plural
 from cfcore.ui.common import own_ratings
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.common.own_ratings import OwnRatings
-from cfcore.ui.framework import forms, notices, state, widgets
-from cfcore.ui.framework.workspace import Kept
+from cfcore.ui.framework import forms, notices, widgets
+from cfcore.ui.framework.internals import Container
+from cfcore.ui.framework.tabs import workspace
+from cfcore.ui.framework.workspace import RatingEditor
 from cfcore.workflows.queries import Queries, visitor_query, within_filters
 from cfcore.workflows.search import search
 
 _CARDS = 4
 
 
-@dataclass
-class _Editor:
-    """What the editor shows beside the ratings."""
-
-    skipped: set[str] = field(default_factory=set)
-    imported: Profile | None = None
-    cards: list[str] = field(default_factory=list)  # The items on offer, from left to right.
-
-
-class _Editors(dict[str, _Editor], Kept):
-    """An editor for each data set, by its digest."""
-
-
-def _editor_for(data: Dataset) -> _Editor:
-    return state.own(_Editors).setdefault(data.digest, _Editor())
+def _editor_for(data: Dataset) -> RatingEditor:
+    return workspace().rating_editors.setdefault(data.digest, RatingEditor())
 
 
 def own_query(lab: Lab) -> Queries:
@@ -46,7 +33,7 @@ def own_query(lab: Lab) -> Queries:
     return visitor_query(lab.loaded, Profile(mine.usable(), disliked=mine.disliked()))
 
 
-def editor(lab: Lab, toolbar: DeltaGenerator) -> None:
+def editor(lab: Lab, toolbar: Container) -> None:
     mine = own_ratings.for_data(lab.loaded, lab.attempt)
     ratings = mine.usable()
     _cards(lab.data, mine)
@@ -115,17 +102,23 @@ def _cards(data: Dataset, mine: OwnRatings) -> None:
     ratings = mine.usable()
     shown = _editor_for(whole)
     levels = [1.0] if whole.implicit else _levels(whole)
+
+    def search_for(text: str) -> None:
+        shown.search_text = text
+        shown.skipped.clear()
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help = "Type a few words of a title and press Enter, or start with those below."
-        text = st.text_input(
+        text = shown.search_text
+        st.text_input(
             "Pick a few that you like"
             if whole.implicit
             else f"Rate a few titles that you know ({levels[-1]:g} is best)",
-            key="own item",
+            text,
             placeholder="Search for any title",
             icon=":material/search:",
             help=help,
-            on_change=shown.skipped.clear,
+            **widgets.bound("own item", text, search_for),
         )
         skip = st.empty()
     matches = data.items.ids[search(data, "item", text)].tolist() if text.strip() else []
@@ -141,7 +134,7 @@ def _cards(data: Dataset, mine: OwnRatings) -> None:
     def move_on() -> None:
         shown.skipped = shown.skipped | set(shown.cards) if len(waiting) > _CARDS else set()
         if not shown.skipped:  # After the last matches come the well-known titles again.
-            st.session_state["own item"] = ""
+            shown.search_text = ""
 
     label = (
         f"More of the {len(matches):,} matches"

@@ -1,7 +1,7 @@
 """The set-up of a test, which Evaluate and Tune share: the split and the rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -16,23 +16,15 @@ from cfcore.params import Spec
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.framework import choices, forms, jobs, notices, state, widgets
 from cfcore.ui.framework.choices import PROTOCOL, SPLIT, TEST_FILE, TEST_SCALE, TEST_USERS
-from cfcore.ui.framework.workspace import Kept
+from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows.setup import NAMED_SETUPS, Setup, default_setup
 
 _AUTO = "auto"
 _ALL = "all"
 
 
-@dataclass
-class _Uploaded(Kept):
-    """The test file, and whether it has turned out to come later than the data."""
-
-    test_file: File | None = None
-    is_in_time: bool = False
-
-
 def _test_file() -> File | None:
-    file = state.own(_Uploaded).test_file
+    file = workspace().test_file
     return file if file and file.name == TEST_FILE.text else None
 
 
@@ -41,8 +33,8 @@ def _take_test(files: list[File]) -> None:
         _test_file() or TEST_FILE.text != files[0].name
     ):  # The answer stays only for the file that a link waits for.
         TEST_SCALE.set(None)
-    state.own(_Uploaded).test_file = files[0]
-    state.own(_Uploaded).is_in_time = False
+    workspace().test_file = files[0]
+    workspace().is_test_file_later = False
     TEST_FILE.set(files[0].name)
 
 
@@ -58,7 +50,7 @@ def _split_spec(data: Dataset) -> Spec[Splitter]:
 
 def is_in_time(data: Dataset) -> bool:
     """Return whether the test comes later than the training data. Of a test file, `current` finds that out."""
-    return state.own(_Uploaded).is_in_time if TEST_FILE.text else _split_spec(data).settings.in_time
+    return workspace().is_test_file_later if TEST_FILE.text else _split_spec(data).settings.in_time
 
 
 def protocol(data: Dataset) -> str:
@@ -183,7 +175,7 @@ def current(lab: Lab) -> Setup:
         raise jobs.HaltedError from None
     if setup.study.split.splitter.in_time != is_in_time(lab.data):
         # The controls above were drawn before the test file was read.
-        state.own(_Uploaded).is_in_time = setup.study.split.splitter.in_time
+        workspace().is_test_file_later = setup.study.split.splitter.in_time
         st.rerun()
     return setup.with_rules(chosen)
 

@@ -1,9 +1,12 @@
-"""Which data a visitor works on. A name in the browser only ever selects among what the server offers."""
+"""Loading the data that a visitor has chosen: a named data set, a served file or an upload.
+
+A name from the browser only ever selects among what the server offers. It is never used as a path.
+"""
 
 import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Concatenate, ParamSpec
 from weakref import WeakValueDictionary
@@ -21,39 +24,21 @@ from cfcore.runtime.memory import reserved
 from cfcore.runtime.paths import SERVED_VARIABLE, paths_in
 from cfcore.ui.framework import jobs, notices, state, uploads
 from cfcore.ui.framework.choices import DATA, DIGEST, READ
+from cfcore.ui.framework.tabs import workspace
 from cfcore.ui.framework.uploads import UPLOAD, Attempt, Link, UploadState
-from cfcore.ui.framework.workspace import Kept
 
 P = ParamSpec("P")
 
-_IN_USE: WeakValueDictionary[Hashable, Reading] = WeakValueDictionary()
-
-
-@dataclass
-class TabFiles(Kept):
-    files: UploadState = field(default_factory=UploadState)
-    downloading: str = ""
-    stamps: dict[str, Hashable] = field(
-        default_factory=dict
-    )  # Of the served files, when they were read.
-
-    @property
-    def nbytes(self) -> int:
-        """Return the size of the uploads and of what was read from them."""
-        own = uploads.own_only(self.files)
-        attempts = [attempt for attempt, _ in own.loaded.values()]
-        if own.trying:
-            attempts.append(own.trying)
-        uploaded = {file for attempt in attempts for file in attempt.uploads}
-        return size_of(uploaded) + sum(reading.data.nbytes for _, reading in own.loaded.values())
-
-    def shed(self) -> None:
-        """Let go of the served files, which can be read again."""
-        self.files = uploads.own_only(self.files)
+# Reading an upload reserves this many times its size. The reader checks its memory step by step,
+# and the reservation keeps several uploads from counting on the same.
+_MEMORY_PER_UPLOADED_BYTE = 4
+# The readings of served files that some tab still holds.
+_READINGS_IN_USE: WeakValueDictionary[Hashable, Reading] = WeakValueDictionary()
 
 
 def files() -> UploadState:
-    return state.own(TabFiles).files
+    """Return the state of this tab's rating files."""
+    return workspace().files
 
 
 def step(
@@ -62,99 +47,115 @@ def step(
     **kwargs: P.kwargs,
 ) -> None:
     """Move this tab's files on by one of the functions in `uploads`."""
-    state.own(TabFiles).files = transition(files(), *args, **kwargs)
+    workspace().files = transition(files(), *args, **kwargs)
 
 
 def served() -> dict[str, Path]:
-    """What `cfcore serve --data` offers, by picker name."""
-    offers: dict[str, Path] = {}
+    """Return the paths that `cfcore serve --data` offers, by their names in the picker."""
+    paths: dict[str, Path] = {}
     for path in paths_in(SERVED_VARIABLE):
         name = f"file:{path.name}"
-        offers[f"{name} ({len(offers) + 1})" if name in offers else name] = path
-    return offers
+        if name in paths:
+            name = f"{name} ({len(paths) + 1})"
+        paths[name] = path
+    return paths
 
 
 def offers() -> dict[str, str]:
-    """Picker names with their captions."""
+    """Return the caption of each entry in the picker of data sets, by its name."""
     captions = {name: method.title for name, method in DATA_SETS.items()}
-    captions |= {name: f"{name.removeprefix('file:')} (on the server)" for name in served()}
-    if upload := files().loaded.get(UPLOAD):
-        captions[UPLOAD] = f"{', '.join(upload[0].recipe.sources)} (uploaded)"
+    for name in served():
+        captions[name] = f"{name.removeprefix('file:')} (on the server)"
+    if upload := files().loaded_attempt(UPLOAD):
+        captions[UPLOAD] = f"{', '.join(upload.recipe.sources)} (uploaded)"
     elif DATA.text == UPLOAD:
         captions[UPLOAD] = "An upload"
     return captions
 
 
 def chosen() -> str:
-    """A named data set's SPEC, a served file's name, or UPLOAD."""
-    return DATA.parsed(
-        lambda text: text if text == UPLOAD or text in served() else DATA_SETS.parse(text).text
-    )
+    """Return the name of the chosen data: a data set's SPEC, a served file's name, or `UPLOAD`."""
+
+    def parse(text: str) -> str:
+        is_file = text == UPLOAD or text in served()
+        return text if is_file else DATA_SETS.parse(text).text
+
+    return DATA.parsed(parse)
 
 
 def choose(name: str) -> None:
+    """Turn to the data with this name, and reset the choices that belonged to the earlier data."""
     state.leave_data_set()
     DATA.set(name)
     discard()
 
 
 def expect(name: str, recipe: Recipe) -> bool:
-    """Turn to the data of an opened experiment. Says whether its files are here."""
-    held, _ = files().loaded.get(name, (None, None))
-    wanted = {
-        Path(each).name for each in (*recipe.sources, recipe.items, recipe.users_file) if each
-    }
-    is_here = name != UPLOAD or (held is not None and set(held.recipe.sources) == wanted)
-    if (
-        not is_here and recipe.options != ReadOptions()
-    ):  # They are for the upload to come, and not for this one.
-        step(lambda _: UploadState())
+    """Turn to the data of an opened experiment, and return whether its files are here already."""
+    is_here = True
+    if name == UPLOAD:
+        paths = (*recipe.sources, recipe.items, recipe.users_file)
+        wanted_names = {Path(path).name for path in paths if path}
+        upload = files().loaded_attempt(UPLOAD)
+        is_here = upload is not None and set(upload.recipe.sources) == wanted_names
+    if not is_here and recipe.options != ReadOptions():
+        # The options are for the upload to come, and must not be tried on the present one.
+        workspace().files = UploadState()
     choose(name)
     _link_options(recipe.options)
     return is_here
 
 
-def upload(new: list[File]) -> None:
-    step(uploads.uploaded, tuple(new), _link())
+def upload(new_files: list[File]) -> None:
+    """Have the next run read the files that the visitor has uploaded."""
+    step(uploads.uploaded, tuple(new_files), _link())
 
 
 def discard() -> None:
-    """Give up the attempt that is under way."""
+    """Give up the attempt that is under way, and go on with the loaded data."""
     step(uploads.discarded)
-    _link_options()
+    _link_loaded_options()
 
 
 def _link() -> Link:
-    def parse(text: str) -> ReadOptions:
+    """Return what the address says of the data."""
+
+    def parse_options(text: str) -> ReadOptions:
         try:
             return ReadOptions(**json.loads(text))
         except (ValueError, TypeError, RecursionError):
             raise InputError("The reading options cannot be understood.") from None
 
-    return Link(chosen(), READ.parsed(parse, ReadOptions), DIGEST.text)
+    return Link(chosen(), READ.parsed(parse_options, ReadOptions), DIGEST.text)
 
 
-def _link_options(options: ReadOptions | None = None) -> None:
-    """Put reading options into the link: by default, those that the chosen files were read with."""
-    known = files().loaded.get(DATA.text)
-    options = options or (known[0].options if known else ReadOptions())
-    given = {
-        name: value
-        for name, value in asdict(options).items()
-        if value != getattr(ReadOptions(), name)
-    }
+def _link_options(options: ReadOptions) -> None:
+    """Put those reading options into the link that differ from the defaults."""
+    defaults = asdict(ReadOptions())
+    given = {name: value for name, value in asdict(options).items() if value != defaults[name]}
     READ.set(json.dumps(given) if given else None)
+
+
+def _link_loaded_options() -> None:
+    """Put the options that the chosen files were read with into the link."""
+    attempt = files().loaded_attempt(DATA.text)
+    _link_options(attempt.options if attempt else ReadOptions())
+
+
+def link_digest() -> None:
+    """Put the digest of the chosen files into the link, so that other data can be told from them."""
+    if loaded := files().loaded.get(chosen()):
+        DIGEST.set(uploads.digest_of(loaded.reading))
 
 
 def read_pending() -> None:
     """Read what is waiting to be read, until it is loaded, raises a question or is cancelled."""
     link = _link()
-    _forget_if_changed(link.name)
-    step(uploads.linked, link, served())
+    _follow_link(link)
     attempt = files().to_read
     if attempt is None:
         return
-    before = files().loaded.get(link.name)
+    shown_before = files().loaded_attempt(link.name)
     try:
         outcome = _outcome(attempt)
     except jobs.HaltedError:
@@ -164,26 +165,38 @@ def read_pending() -> None:
         st.rerun()
     step(uploads.settled, outcome, link.name)
     if files().trying is None:
-        _show(attempt, link, before[0] if before else None)
+        _turn_to(attempt, link, shown_before)
     elif files().to_read:
         st.rerun()  # One run can show a slot's Cancel button only once.
 
 
+def _follow_link(link: Link) -> None:
+    """Make an attempt for what the link asks for, unless that is loaded and has not changed."""
+    served_attempt = None
+    if path := served().get(link.name):
+        stamp = _stamp([path])
+        step(uploads.without_outdated, link.name, stamp)
+        served_attempt = Attempt(link.name, (path,), link.options, stamp=stamp)
+    step(uploads.linked, link, served_attempt)
+
+
 def _stamp(paths: Iterable[Path]) -> Hashable:
-    """Changes whenever one of the files does, or a file in one of the folders."""
-    found = (file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file())
-    return tuple((file, file.stat().st_mtime_ns, file.stat().st_size) for file in found)
-
-
-def _forget_if_changed(name: str) -> None:
-    held = state.own(TabFiles)
-    if name in served() and held.stamps.get(name) != (stamp := _stamp([served()[name]])):
-        held.stamps[name] = stamp
-        step(uploads.without, name)
+    """Return a value that changes whenever one of the files does, or a file in one of the folders."""
+    stamps = []
+    for path in paths:
+        for file in (path, *sorted(path.rglob("*"))):
+            if file.is_file():
+                status = file.stat()
+                stamps.append((file, status.st_mtime_ns, status.st_size))
+    return tuple(stamps)
 
 
 def _outcome(attempt: Attempt) -> Reading | InputError:
-    """Wait for an attempt to be read. Raises `HaltedError` if the visitor has cancelled it."""
+    """Wait for an attempt to be read, and return the reading or the error that ended it.
+
+    Raises:
+        HaltedError: If the visitor has cancelled the reading.
+    """
     try:
         return jobs.result("reading", _read, attempt)
     except InputError as error:
@@ -191,50 +204,68 @@ def _outcome(attempt: Attempt) -> Reading | InputError:
 
 
 def _read(attempt: Attempt) -> Reading:
-    """What the server offers is read once for all tabs. An upload is this tab's alone."""
+    """Read an attempt's files. Served ones are read once for all tabs, and uploads for this one."""
     if not attempt.uploads:
         paths = tuple(file for file in attempt.files if isinstance(file, Path))
         return _read_served(paths, attempt.options, _stamp(paths))
-    # Reading checks its memory step by step. This keeps several uploads from counting on the same.
-    with reserved(4 * size_of(attempt.uploads), "Reading this upload", "Use a part of it."):
+    needed_bytes = _MEMORY_PER_UPLOADED_BYTE * size_of(attempt.uploads)
+    with reserved(needed_bytes, "Reading this upload", "Use a part of it."):
         return read(attempt.files, attempt.options)
 
 
 @cached
 def _read_served(paths: tuple[Path, ...], options: ReadOptions, stamp: Hashable) -> Reading:
     """Read served files, unless a tab still holds a reading that the cache has dropped."""
-    reading = _IN_USE.get((paths, options, stamp))
+    reading = _READINGS_IN_USE.get((paths, options, stamp))
     if reading is None:
         reading = read(paths, options)
-        _IN_USE[paths, options, stamp] = reading
+        _READINGS_IN_USE[paths, options, stamp] = reading
     return reading
 
 
-def _show(attempt: Attempt, link: Link, before: Attempt | None) -> None:
-    """Turn to what was just read. The view stays if it was made for these files."""
-    is_awaited = attempt.name == link.name and before is None
-    if is_awaited and link.digest not in ("", uploads.digest_of(files().loaded[link.name][1])):
-        notices.post("This is not the data that the link was made with, so the view may differ.")
-    if not is_awaited and not (before and set(before.files) & set(attempt.files)):
+def _turn_to(attempt: Attempt, link: Link, shown_before: Attempt | None) -> None:
+    """Make the pages show the data that `attempt` has just loaded.
+
+    The other choices stay if the link was waiting for this data, or if it comes from the files that
+    were shown before. For any other data they are reset.
+    """
+    is_awaited = attempt.name == link.name and shown_before is None
+    is_read_again = shown_before is not None and shown_before.shares_a_file_with(attempt)
+    if is_awaited:
+        digest = uploads.digest_of(files().loaded[link.name].reading)
+        if link.digest and link.digest != digest:
+            notices.post(
+                "This is not the data that the link was made with, so the view may differ."
+            )
+    elif not is_read_again:
         choose(attempt.name)
-    _link_options()
+    _link_loaded_options()
 
 
 def current() -> tuple[Loaded, Attempt | None]:
-    """The chosen data, unfiltered. Raises `HaltedError` where the visitor must act first."""
+    """Return the chosen data, unfiltered, and the attempt that read it, or None for a named set.
+
+    Raises:
+        HaltedError: If the visitor must first upload the data, answer a question or accept terms.
+    """
     name = chosen()
     if name in files().loaded:
         attempt, reading = files().loaded[name]
-        DIGEST.set(uploads.digest_of(reading))
         return Loaded(reading.data, Filters(), reading, attempt.recipe), attempt
     if name == UPLOAD and not files().trying:
         notices.info(
-            "This view needs an upload. Upload the ratings in the sidebar to restore it, or pick another data set."
+            "This view needs an upload. "
+            "Upload the ratings in the sidebar to restore it, or pick another data set."
         )
     if name == UPLOAD or name in served():
         raise jobs.HaltedError
+    return _load_named(name), None
+
+
+def _load_named(name: str) -> Loaded:
+    """Load a bundled, generated or downloadable data set. A download first asks for consent."""
     spec = DATA_SETS.parse(name)
-    if name in DOWNLOADS and state.own(TabFiles).downloading != name and not is_downloaded(name):
+    if name in DOWNLOADS and workspace().accepted_download != name and not is_downloaded(name):
         _offer_download(name)
         raise jobs.HaltedError
     try:
@@ -242,7 +273,23 @@ def current() -> tuple[Loaded, Attempt | None]:
     except InputError:
         st.button("Try again", on_click=jobs.forget, args=("data",))
         raise
-    return Loaded(data, Filters(), recipe=Recipe((spec.text,))), None
+    return Loaded(data, Filters(), recipe=Recipe((spec.text,)))
+
+
+def _offer_download(name: str) -> None:
+    """Show the terms of a data set that is not on this computer, and a button that accepts them."""
+    offer = DOWNLOADS[name]
+
+    def accept() -> None:
+        workspace().accepted_download = name
+
+    st.header(offer.title, anchor=False)
+    st.markdown(
+        f"Its {offer.ratings:,} ratings are not on this computer yet. "
+        "GroupLens offers them on these terms:"
+    )
+    notices.info(offer.terms)
+    st.button("Download from GroupLens", type="primary", on_click=accept)
 
 
 def served_identity(loaded: Loaded, attempt: Attempt | None) -> str | None:
@@ -253,21 +300,7 @@ def served_identity(loaded: Loaded, attempt: Attempt | None) -> str | None:
     path = served().get(attempt.name) if attempt else None
     if path is None or loaded.reading is None:
         return None
-    used = loaded.reading.preview.options
-    meaning = str(path.absolute()), used.layout, used.swap, used.user if used.swap else used.item
-    return hashlib.sha256(ascii(meaning).encode()).hexdigest()
-
-
-def _offer_download(name: str) -> None:
-    offer = DOWNLOADS[name]
-    st.header(offer.title, anchor=False)
-    st.markdown(
-        f"Its {offer.ratings:,} ratings are not on this computer yet. GroupLens offers them on these terms:"
-    )
-    notices.info(offer.terms)
-    st.button(
-        "Download from GroupLens",
-        type="primary",
-        on_click=setattr,
-        args=(state.own(TabFiles), "downloading", name),
-    )
+    options = loaded.reading.preview.options
+    item_column = options.user if options.swap else options.item
+    identity = (str(path.absolute()), options.layout, options.swap, item_column)
+    return hashlib.sha256(ascii(identity).encode()).hexdigest()

@@ -1,6 +1,6 @@
 """Taking an evaluation away, and bringing a saved one back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
@@ -15,24 +15,13 @@ from cfcore.text import plural
 from cfcore.ui.common import lineup, sources
 from cfcore.ui.evaluate.results import pick_result
 from cfcore.ui.framework import choices, jobs, large_downloads, notices, state, widgets
+from cfcore.ui.framework.tabs import workspace
 from cfcore.ui.framework.uploads import UPLOAD
-from cfcore.ui.framework.workspace import Kept
+from cfcore.ui.framework.workspace import OpenedExperiment
 from cfcore.workflows import export
 from cfcore.workflows.evaluate import Evaluation, Experiment, Standings
 from cfcore.workflows.recommend import ListOptions, recommend_all
 from cfcore.workflows.setup import Setup
-
-
-@dataclass
-class _Opened:
-    """An experiment, and the digest of the split that it was first run on here."""
-
-    experiment: Experiment | None = None
-    digest: str = ""
-
-
-class _Excluded(dict[str, str], Kept):
-    """What was typed into the box of items to leave out, by the data's digest. It may be too long for a link."""
 
 
 def split_download(setup: Setup) -> None:
@@ -96,7 +85,7 @@ def _hand_over(setup: Setup, spec: ModelSpec, n: int) -> None:
     """The model is refitted on all the data, with the values that `auto` came to in the test."""
     data, words, spec = setup.loaded.data, setup.loaded.words, spec.with_values(spec.auto)
     help = "An id or a title a line, such as postage or what is out of stock. Paste a column from a spreadsheet."
-    texts = state.own(_Excluded)
+    texts = workspace().exclusions
     typed, label = (
         texts.get(data.digest, ""),
         f"{words.item.capitalize()}s to leave out of the lists",
@@ -180,7 +169,7 @@ def _open(files: list[File]) -> None:
     choices.AT.set(str(experiment.n))
     for choice in choices.CHART:
         choice.set(experiment.chart.get(choice.name))
-    state.own(_Opened).experiment, state.own(_Opened).digest = experiment, ""
+    workspace().opened_experiment = OpenedExperiment(experiment)
     if not is_here:
         notices.post(
             f"This experiment was saved with {', '.join(recipe.sources)}. Upload that in the sidebar."
@@ -200,14 +189,14 @@ def _use_models(experiment: Experiment) -> None:
 
 
 def check_opened(setup: Setup) -> None:
-    """Say why the figures of an opened experiment may differ, for as long as its split is on show."""
-    opened, digest = (
-        state.own(_Opened),
-        setup.study.split.digest if state.own(_Opened).experiment else "",
-    )
-    opened.digest = opened.digest or digest
-    if opened.experiment and (opened.digest, opened.experiment.split) == (digest, setup.split):
-        for note in opened.experiment.notes(setup.study, setup.stray_count):
-            notices.warning(note)
-    else:
-        opened.experiment = None
+    """Say why an opened experiment's figures may differ, for as long as its split is on show."""
+    opened = workspace().opened_experiment
+    if opened is None:
+        return
+    digest = setup.study.split.digest
+    opened.split_digest = opened.split_digest or digest
+    if opened.split_digest != digest or opened.experiment.split != setup.split:
+        workspace().opened_experiment = None
+        return
+    for note in opened.experiment.notes(setup.study, setup.stray_count):
+        notices.warning(note)

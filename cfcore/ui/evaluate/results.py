@@ -1,7 +1,7 @@
 """The parts of the Evaluate page that show who wins."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -22,8 +22,9 @@ from cfcore.runtime.cache import key_of
 from cfcore.text import capitalized
 from cfcore.ui.common import samples
 from cfcore.ui.common import setup as setup_view
-from cfcore.ui.framework import choices, jobs, notices, state, widgets
+from cfcore.ui.framework import choices, jobs, notices, widgets
 from cfcore.ui.framework.state import Choice
+from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows.evaluate import Evaluation, Result, Standings, notes_on_runs
 from cfcore.workflows.rounds import evaluation_rounds
 from cfcore.workflows.setup import Setup
@@ -74,21 +75,12 @@ def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[Evaluation, bool]:
     return evaluation, has_ended or latest.is_whole
 
 
-@dataclass
-class _Tweaks:
-    """The results of the sidebar's model before and after its last change, and the test that both come from."""
-
-    test: Hashable = None
-    before: Result | None = None
-    now: Result | None = None
-
-
 def emphasis(evaluation: Evaluation, model: ModelSpec) -> charts.Emphasis:
     own = next((each for each in evaluation.results if each.spec.settings == model.settings), None)
-    tweaks, study = state.own(_Tweaks), evaluation.study
+    tweaks, study = workspace().last_tweak, evaluation.study
     test = key_of(study.without_head)
-    if tweaks.test != test:
-        tweaks.test, tweaks.before, tweaks.now = test, None, None
+    if tweaks.test_key != test:
+        tweaks.test_key, tweaks.before, tweaks.now = test, None, None
     if own and tweaks.now and own.spec.settings != tweaks.now.spec.settings:
         tweaks.before = tweaks.now
     tweaks.now = own or tweaks.now

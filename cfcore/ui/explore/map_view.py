@@ -6,7 +6,6 @@ from html import escape
 
 import numpy as np
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.errors import InputError
@@ -21,6 +20,7 @@ from cfcore.text import plural
 from cfcore.ui.common import list_entries, list_options, pickers, scenes, what_if
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.framework import choices, forms, jobs, links, notices, scene, state, widgets
+from cfcore.ui.framework.internals import Container
 from cfcore.ui.framework.scene import Layer, Scene, Shape
 
 _HEIGHT, _BESIDE = 450, (3, 1)
@@ -104,7 +104,7 @@ def _colours(data: Dataset, chart: Map) -> tuple[list[str], str]:
     return palette[classes.codes].tolist(), "".join(keys)
 
 
-def _with_neighbors(lab: Lab, kind: Kind, toolbar: DeltaGenerator) -> Map:
+def _with_neighbors(lab: Lab, kind: Kind, toolbar: Container) -> Map:
     data = lab.data
     with toolbar:
         picked = pickers.pick_subject(lab, kind)
@@ -140,7 +140,7 @@ def _with_neighbors(lab: Lab, kind: Kind, toolbar: DeltaGenerator) -> Map:
     return chart
 
 
-def _with_lists(lab: Lab, toolbar: DeltaGenerator) -> Map:
+def _with_lists(lab: Lab, toolbar: Container) -> Map:
     data = lab.data
     with toolbar:
         person = pickers.pick_person(lab)

@@ -1,4 +1,4 @@
-"""Everything that a visitor can choose. Controls, links and resets derive from these declarations."""
+"""Everything that a visitor can choose. Controls, links and resets derive from this."""
 
 from functools import partial
 
@@ -9,23 +9,27 @@ from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import DEFAULT_MODEL
 from cfcore.ui.framework.state import DECLARED, Choice, declare_settings
 
-_OfData = partial(Choice, of_one_data_set=True)
+# Declares a choice that goes back to its default when the visitor turns to other data.
+_data_choice = partial(Choice, of_one_data_set=True)
 
 
 def _steps(*steps: object) -> dict[str, str]:
+    """Return the options of a slider whose steps are their own captions."""
     return {str(step): str(step) for step in steps}
 
 
 declare_settings(Filters, Rules, Goal)
-REPEATS, TEST_SCALE = DECLARED["repeats"], DECLARED["test_scale"]
+REPEATS = DECLARED["repeats"]
+TEST_SCALE = DECLARED["test_scale"]
 TEST_USERS = DECLARED["users"]
 
 # The sidebar, and what several pages share.
 DATA = Choice("data", "Data set", "The ratings that every page works on.", DEFAULT_DATA)
-READ = _OfData("read", "How the file is read")
-DIGEST = _OfData("digest", "The data's digest")
+READ = _data_choice("read", "How the file is read")
+DIGEST = _data_choice("digest", "The data's digest")
 MODEL = Choice("model", "Model", "The algorithm that the pages inspect.", DEFAULT_MODEL)
-USER, ITEM = _OfData("user", "User"), _OfData("item", "Item")
+USER = _data_choice("user", "User")
+ITEM = _data_choice("item", "Item")
 
 WHOM = Choice(
     "for",
@@ -44,7 +48,7 @@ KIND = Choice(
 EXPLORE_VIEW = Choice(
     "view", "Show", options={"map": "The map", "factors": "The factors", "table": "The table"}
 )
-COLOUR = _OfData(
+COLOUR = _data_choice(
     "colour",
     "Colour by",
     "Groups are clusters of this map. Details such as genres play no part in the layout.",
@@ -56,22 +60,26 @@ MAP_OF = Choice(
     "Choose Lists to mark a user's history and four models' lists on the map of the items.",
     options={"item": "Items", "user": "Users", "lists": "Lists"},
 )
-FACTOR = _OfData(
+FACTOR = _data_choice(
     "factor", "Factor", "Each is named by the items at its two ends.", resets_silently=True
 )
 TABLE_ORDER = Choice(
     "sort",
     "Sort by",
-    "Taste groups put users who choose alike together, and beside them the items that they choose most.",
+    "Taste groups put users who choose alike together, and beside them the items that they "
+    "choose most.",
     options={"groups": "Taste group", "popularity": "Popularity"},
 )
 TABLE_PART = Choice(
     "cells",
     "Cells",
-    "A sample of the users and the most-rated items cell by cell, or all of the table with cells merged.",
+    "A sample of the users and the most-rated items cell by cell, or all of the table with "
+    "cells merged.",
     options={"sample": "A sample", "all": "All"},
 )
-REBUILT_FROM = _OfData("rebuild", "Factors", "How many of PureSVD's factors rebuild the table.")
+REBUILT_FROM = _data_choice(
+    "rebuild", "Factors", "How many of PureSVD's factors rebuild the table."
+)
 
 # Neighbors
 NEIGHBORS_VIEW = Choice(
@@ -84,7 +92,7 @@ NEIGHBORS_VIEW = Choice(
         "compare": "Compare similarities",
     },
 )
-OTHER = _OfData(
+OTHER = _data_choice(
     "other", "Look closer at", "Or tick a row in the table of the nearest.", resets_silently=True
 )
 SIMILARITIES = Choice("similarities", "Similarities", "Each uses the sidebar's shrinkage.")
@@ -101,37 +109,39 @@ COLUMNS = (
 LENGTH = Choice(
     "top", "List length", "How many items each model lists.", "10", _steps(5, 10, 20, 50)
 )
-GENRE = _OfData("genre", "Genre", "Recommend only items of this genre.", "All genres")
+GENRE = _data_choice("genre", "Genre", "Recommend only items of this genre.", "All genres")
 TAIL_ONLY = Choice("tail_only", "Long tail only", "Leave out the short head.", "no")
-EDITED = _OfData("edit", "Rating to change", "The lists then show what moves up and down.")
-EDITED_USER = _OfData("edit_user", "Whose rating is changed")
-EDITED_TO = _OfData("edit_to", "New rating", "Or remove the rating.", "remove")
+EDITED = _data_choice("edit", "Rating to change", "The lists then show what moves up and down.")
+EDITED_USER = _data_choice("edit_user", "Whose rating is changed")
+EDITED_TO = _data_choice("edit_to", "New rating", "Or remove the rating.", "remove")
 
 # Evaluate, and the set-up that Tune shares with it.
-SPLIT = _OfData("split", "Split", "Which ratings are held out.")
-TEST_FILE = _OfData(
+SPLIT = _data_choice("split", "Split", "Which ratings are held out.")
+TEST_FILE = _data_choice(
     "test",
     "Test file (optional)",
     "Held-out ratings. Their pairs are taken out of the training data.",
 )
 _LINEUP_HELP = "Pick models, or type one with its settings, such as puresvd:factors=100."
-LINEUP = _OfData("models", "Line-up", _LINEUP_HELP)
-WITH_OWN = _OfData(
+LINEUP = _data_choice("models", "Line-up", _LINEUP_HELP)
+WITH_OWN = _data_choice(
     "with_own", "Add the sidebar's model", "It then follows every change there.", "yes"
 )
-WITH_BUY_AGAIN = _OfData(
+WITH_BUY_AGAIN = _data_choice(
     "with_buy_again", "Add Buy again", "It joins any line-up while repeats count.", "yes"
 )
-PROTOCOL = _OfData(
+PROTOCOL = _data_choice(
     "protocol",
     "Protocol",
-    "Sampled ranks each case among random unrated items, as the paper does. Full ranks it among all of them.",
+    "Sampled ranks each case among random unrated items, as the paper does. "
+    "Full ranks it among all of them.",
     options={"sampled": "Sampled", "full": "Full"},
 )
-OUTSIDE_LISTS = _OfData(
+OUTSIDE_LISTS = _data_choice(
     "lists",
     "Lists made elsewhere",
-    "A file of user, item, and a rank or a score takes part like a model. Make it from the split's train.csv.",
+    "A file of user, item, and a rank or a score takes part like a model. "
+    "Make it from the split's train.csv.",
     "{}",
 )
 MEASURE = Choice(
@@ -153,14 +163,14 @@ BASELINE = Choice(
     "All models are measured on the same resampled users.",
     resets_silently=True,
 )
-SLICE_BY = _OfData(
+SLICE_BY = _data_choice(
     "slice_by",
     "Group by",
     "Columns that describe users or items are on offer too.",
     resets_silently=True,
 )
-SLICE = _OfData("slice", "Group")
-SLICE_USER = _OfData("slice_user", "User")
+SLICE = _data_choice("slice", "Group")
+SLICE_USER = _data_choice("slice_user", "User")
 INSPECTED = Choice(
     "inspected",
     "Model",
@@ -180,7 +190,8 @@ CHART = PLOT, COMMON_SCALE, BANDS  # What an experiment file keeps of the chart.
 TUNE_BY = Choice(
     "by",
     "Tune by",
-    "Step through a parameter, search all of one model's or of every model's, or weigh head against tail.",
+    "Step through a parameter, search all of one model's or of every model's, or weigh head "
+    "against tail.",
 )
 SWEPT = Choice("sweep", "Sweep", "The rest stays as in the sidebar.", resets_silently=True)
 SWEPT_TOO = Choice(

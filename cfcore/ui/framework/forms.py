@@ -1,9 +1,9 @@
 """Controls made from declared parameters. Those that have no effect are not shown."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import streamlit as st
@@ -18,139 +18,161 @@ from cfcore.ui.framework.state import Choice
 from cfcore.ui.framework.widgets import bound, dropdown
 
 S = TypeVar("S", bound=Settings)
+# A callback that stores the text of what the visitor has chosen.
+Keep = Callable[[str], object]
+
+# A slider of ratings has at most this many steps, which is enough for 0 to 10 in halves.
 _MOST_LEVELS = 21
+# Two options stand side by side in the sidebar if their captions together are shorter than this.
+_CHARACTERS_IN_A_ROW = 24
 
 
 def rating_levels(data: Dataset) -> list[float]:
-    """The rating values that occur or, where they are too many, round steps along the scale."""
-    values, (low, high) = rating_counts(data)[0], data.scale
+    """Return the rating values that occur or, if they are too many, round steps along the scale."""
+    values, _ = rating_counts(data)
     if len(values) <= _MOST_LEVELS:
         return list(values.tolist())
-    least = (high - low) / (_MOST_LEVELS - 1)
-    step = min(
-        size
-        for factor in (1, 2, 5, 10)
-        if (size := factor * 10 ** np.floor(np.log10(least))) >= least
-    )
-    return [float(f"{step * at:.10g}") for at in range(round(low / step), round(high / step) + 1)]
+    low, high = data.scale
+    smallest_step = (high - low) / (_MOST_LEVELS - 1)
+    power_of_ten = 10 ** np.floor(np.log10(smallest_step))
+    round_steps = [factor * power_of_ten for factor in (1, 2, 5, 10)]
+    step = min(size for size in round_steps if size >= smallest_step)
+    multiples = range(round(low / step), round(high / step) + 1)
+    # Going through text turns 0.30000000000000004 into 0.3.
+    return [float(f"{step * multiple:.10g}") for multiple in multiples]
 
 
-def _control(
-    declared: Param, value: Value, key: str, data: Dataset | None, keep: Callable[[str], object]
-) -> None:
-    offered = declared.options(data is not None and data.implicit)
-    if (
-        offered == (None,) and declared.on_implicit and data and not data.implicit
-    ):  # A threshold on the scale.
-        offered = (*rating_levels(data), None)
-    label, help = declared.label, declared.help
+def _control(param: Param, value: Value, key: str, data: Dataset | None, keep: Keep) -> None:
+    """Show the control that suits a parameter: a toggle, a text box, a slider, or named options.
+
+    A parameter that has only one possible value on this data gets none.
+    """
+    offered = _offered_values(param, data)
+    has_listed_values = param.choices or param.steps or param.on_implicit
     if isinstance(value, bool):
-        st.toggle(label, value, help=help, **bound(key, value, lambda on: keep(declared.write(on))))
-    elif declared.parse or not (declared.choices or declared.steps or declared.on_implicit):
-        typed = "" if value is None else declared.write(value)
-        st.text_input(
-            label,
-            typed,
-            help=help,
-            **bound(key, typed, lambda text: keep(text.strip() or declared.unset)),
-        )
+        binding = bound(key, value, lambda is_on: keep(param.write(is_on)))
+        st.toggle(param.label, value, help=param.help, **binding)
+    elif param.parse or not has_listed_values:
+        typed = "" if value is None else param.write(value)
+        binding = bound(key, typed, lambda text: keep(text.strip() or param.unset))
+        st.text_input(param.label, typed, help=param.help, **binding)
     elif len(offered) > 1:
-        if not declared.choices:
-            unset_at = -np.inf if declared.unset == "auto" else np.inf
-            offered = tuple(
-                sorted(
-                    {*offered, value}, key=lambda step: unset_at if step is None else float(step)
-                )
-            )
-        captions, text = (
-            {declared.write(option): declared.caption(option) for option in offered},
-            declared.write(value),
+        if not param.choices:
+            offered = _in_order({*offered, value}, param)
+        _options_control(param, offered, value, key, keep)
+
+
+def _offered_values(param: Param, data: Dataset | None) -> tuple[Value, ...]:
+    """Return the values that a parameter's control offers. A rating threshold gets the data's."""
+    offered = param.options(data is not None and data.implicit)
+    is_rating_threshold = offered == (None,) and param.on_implicit
+    if is_rating_threshold and data and not data.implicit:
+        return (*rating_levels(data), None)
+    return offered
+
+
+def _in_order(values: Collection[Value], param: Param) -> tuple[Value, ...]:
+    """Sort a parameter's numbers. None comes first if it means "auto", and otherwise last."""
+    place_of_none = -np.inf if param.unset == "auto" else np.inf
+    return tuple(sorted(values, key=lambda value: place_of_none if value is None else float(value)))
+
+
+def _options_control(
+    param: Param, offered: Sequence[Value], value: Value, key: str, keep: Keep
+) -> None:
+    """Show a slider for a parameter with steps, and two buttons or a drop-down for any other."""
+    captions = {param.write(option): param.caption(option) for option in offered}
+    text = param.write(value)
+    fits_in_a_row = len(captions) == 2 and len("".join(captions.values())) < _CHARACTERS_IN_A_ROW
+    if param.steps:
+        binding = bound(key, text, keep)
+        st.select_slider(param.label, list(captions), text, help=param.help, **binding)
+    elif fits_in_a_row:
+        st.segmented_control(
+            param.label,
+            list(captions),
+            default=text,
+            format_func=captions.__getitem__,
+            required=True,
+            help=param.help,
+            **bound(key, text, keep),
         )
-        if declared.steps:
-            st.select_slider(label, list(captions), text, help=help, **bound(key, text, keep))
-        elif (
-            len(captions) == 2 and len("".join(captions.values())) < 24
-        ):  # Short enough to sit side by side.
-            looks: dict[str, Any] = {
-                "format_func": captions.__getitem__,
-                "required": True,
-                "help": help,
-            }
-            st.segmented_control(
-                label, list(captions), default=text, **looks, **bound(key, text, keep)
-            )
-        else:
-            dropdown(label, key, captions, text, keep, help=help)
+    else:
+        dropdown(param.label, key, captions, text, keep, help=param.help)
 
 
 def settings_form(chosen: Settings, data: Dataset, names: Collection[str] | None = None) -> None:
-    """For settings that `state.settings` read: all of them, or those in `names`."""
-    for declared in chosen.active_params():
-        if names is None or declared.name in names:
-            _control(
-                declared,
-                getattr(chosen, declared.name),
-                declared.name,
-                data,
-                state.choice_of(declared).set,
-            )
+    """Show controls for settings that `state.settings` built: for all, or for those in `names`."""
+    for param in chosen.active_params():
+        if names is None or param.name in names:
+            value = getattr(chosen, param.name)
+            _control(param, value, param.name, data, state.choice_of(param).set)
 
 
 def spec_form(
-    spec: Spec[S],
-    key: str,
-    data: Dataset | None,
-    keep: Callable[[str], object],
-    names: Collection[str] | None = None,
+    spec: Spec[S], key: str, data: Dataset | None, keep: Keep, names: Collection[str] | None = None
 ) -> None:
-    """`keep` gets the SPEC text after each change."""
+    """Show controls for the parameters of a SPEC: for all, or for those in `names`, in that order.
+
+    `keep` gets the whole SPEC as text after each change. `key` is the prefix of the widgets' keys.
+    """
 
     def change(name: str, text: str) -> None:
         keep(spec.changed(name, text).text)
 
-    settings = spec.settings
-    active = {declared.name: declared for declared in settings.active_params()}
-    for name in active if names is None else filter(active.__contains__, names):
-        _control(
-            active[name], getattr(settings, name), f"{key}.{name}", data, partial(change, name)
-        )
+    active = {param.name: param for param in spec.settings.active_params()}
+    for name in active if names is None else names:
+        if name in active:
+            value = getattr(spec.settings, name)
+            _control(active[name], value, f"{key}.{name}", data, partial(change, name))
 
 
 def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dict[str, str]:
-    """The names and titles of the methods that can work on this data."""
-    return {
-        name: method.title
-        for name, method in registry.items()
-        if not (method.needs_ratings and data.implicit)
-        and (data.has_times or not method.needs_times)
-        and (repeats or not method.needs_repeats)
-    }
+    """Return the title of each model or split that can work on this data, by its name.
+
+    `repeats` says whether items that a user already has may be recommended again.
+    """
+    titles = {}
+    for name, method in registry.items():
+        lacks_ratings = method.needs_ratings and data.implicit
+        lacks_times = method.needs_times and not data.has_times
+        lacks_repeats = method.needs_repeats and not repeats
+        if not (lacks_ratings or lacks_times or lacks_repeats):
+            titles[name] = method.title
+    return titles
 
 
 def method_select(choice: Choice, spec: Spec[S], offered: Mapping[str, str]) -> None:
+    """Show a drop-down of the `offered` methods and the one of `spec`, which is selected."""
     options = {**offered, spec.method.name: spec.method.title}
     dropdown(choice.label, choice.name, options, spec.method.name, choice.set, help=choice.help)
 
 
 def model_select(choice: Choice, spec: ModelSpec, data: Dataset, repeats: bool, key: str) -> None:
-    """Among the models that suit the data. The settings that two of them share outlast a switch."""
+    """Show a drop-down of the models that suit the data. A switch keeps the settings they share."""
 
-    def switch(name: str) -> None:
-        choice.set(_with_shared_settings(MODELS[name].spec(data.implicit), spec).text)
+    def switch_to(name: str) -> None:
+        new_spec = MODELS[name].spec(data.implicit)
+        choice.set(_with_shared_settings(new_spec, spec).text)
 
     options = suitable(MODELS, data, repeats) | {spec.method.name: spec.method.title}
-    dropdown(choice.label, key, options, spec.method.name, switch, help=choice.help)
+    dropdown(choice.label, key, options, spec.method.name, switch_to, help=choice.help)
 
 
 def _with_shared_settings(new: ModelSpec, old: ModelSpec) -> ModelSpec:
-    """A setting is shared if it is the same declaration, and no part of what makes `new` a preset."""
+    """Return `new` with the values that were given in `old` for the parameters that both have.
+
+    A value is not taken over if it would change or contradict the preset that defines `new`.
+    """
     for name, value in old.given:
-        declared = old.param(name)
-        if new.settings.params().get(name) == declared and name not in new.method.preset:
-            with suppress(InputError):  # It contradicts the preset.
-                new = new.changed(name, declared.write(value))
+        param = old.param(name)
+        is_shared = new.settings.params().get(name) == param
+        if is_shared and name not in new.method.preset:
+            with suppress(InputError):
+                new = new.changed(name, param.write(value))
     return new
 
 
 def chosen_model(choice: Choice, data: Dataset) -> ModelSpec:
+    """Return the model whose SPEC a choice holds, with the defaults for this kind of data."""
     return choice.parsed(partial(MODELS.parse, implicit=data.implicit))

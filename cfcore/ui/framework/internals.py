@@ -1,27 +1,66 @@
-"""The changes to Streamlit and Starlette for which they have no setting.
+"""Every use of a part of Streamlit or Starlette that they do not document.
 
-They rest on internals, so `requirements.txt` bounds both packages, and each has a test.
+No other module imports such a part. `requirements.txt` has an upper bound on both packages, and
+each use here has a test that fails if the part changes: see `tests/ui/test_internals.py`.
 """
 
 import threading
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
+from plotly import graph_objects
 from starlette.formparsers import MultiPartParser
 from streamlit import net_util
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.media_file_manager import MediaFileManager
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SafeSessionState, SessionState
 from streamlit.runtime.websocket_session_manager import WebsocketSessionManager
+from streamlit.typing import UploadedFile
+
+# The type of a place on the page, such as `st.container` and `st.empty` return.
+Container: TypeAlias = DeltaGenerator
 
 # A run that keeps an outdated button on show for longer than this is rare, and each download that
 # is kept holds on to its results.
 _DOWNLOAD_GRACE_SECONDS = 60.0
 
 
-def apply() -> None:
-    """Make all the changes. Call this once, before the server takes a request."""
+def is_history_navigation() -> bool:
+    """Return whether a step in the browser's history, such as Back, started this run."""
+    run = get_script_run_ctx()
+    return run is not None and run.is_history_navigation
+
+
+def release_uploads(uploads: Iterable[UploadedFile]) -> None:
+    """Delete Streamlit's copies of uploads, which it would hold for as long as the session."""
+    run = get_script_run_ctx()
+    if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
+        for upload in uploads:
+            run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
+
+
+class UncheckedFigure(graph_objects.Figure):  # type: ignore[misc]
+    """A Plotly figure that passes its JSON on as it is.
+
+    Streamlit has Plotly check a dictionary property by property, which takes longer than a page.
+    From a figure, it takes whatever `to_dict` gives.
+    """
+
+    def __init__(self, figure: dict[str, Any]) -> None:
+        super().__init__()
+        self._figure = figure
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figure's JSON."""
+        return self._figure
+
+
+def apply_patches() -> None:
+    """Make the changes for which there is no setting. Call this before the first request."""
     _ask_nobody_for_the_address()
     _keep_uploads_off_the_disk()
     _keep_outdated_downloads()
@@ -30,12 +69,16 @@ def apply() -> None:
 
 
 def _ask_nobody_for_the_address() -> None:
-    """To judge an unknown Origin, Streamlit would ask a web service for this machine's address."""
+    """Keep Streamlit from asking a web service for this machine's address.
+
+    It would do so to judge a request from an unknown Origin.
+    """
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 
 def _keep_uploads_off_the_disk() -> None:
-    """Uploads of over 1 MB would pass through a temporary file. A limit of 0 stands for none."""
+    """Keep uploads in memory. Those of over 1 MB would pass through a temporary file."""
+    # A limit of 0 stands for no limit.
     MultiPartParser.spool_max_size = 0
 
 

@@ -1,153 +1,186 @@
-"""Long work in the background, with progress and Cancel.
+"""Long work on a page: waiting for it with a progress bar and a button that ends it.
 
-A rerun cannot stop work in the script's own thread. So the work gets a thread that makes no Streamlit calls,
-and the script only waits for it. Work stops when nobody waits for it any more. A long fit starts only on a click.
+A rerun cannot stop work in the script's own thread. So the work is a `Job` in the background,
+which makes no Streamlit calls, and the script only waits for it. Each job has a *slot*, a name that
+the page chooses. New work in a slot replaces the old. A long fit starts only on a click.
 """
 
 import math
-import threading
 import time
-import traceback
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from functools import partial
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from cfcore.errors import (
-    CancelledError,
-    InputError,
-    TooLongError,
-    detached,
-    message_of,
-    release_frames,
-)
+from cfcore.errors import CancelledError, TooLongError, detached
 from cfcore.runtime.cache import key_of
 from cfcore.runtime.kernels import COMPILER
-from cfcore.runtime.progress import Progress, watched
 from cfcore.text import duration, for_markdown
-from cfcore.ui.framework import state
+from cfcore.ui.framework import session
+from cfcore.ui.framework.background import Job
+from cfcore.ui.framework.internals import Container
 
 T = TypeVar("T")
 P = ParamSpec("P")
 
-_QUIET_SECONDS = 0.6  # Work that ends sooner shows no progress bar.
-_ABANDONED_SECONDS = 5.0
-_HANDOVER_SECONDS = (
-    0.5  # Replaced work goes on this long, since its successor may need the same fit.
-)
+# Work that ends sooner than this shows no progress bar.
+_QUIET_SECONDS = 0.6
+# A progress bar is redrawn this often.
 _POLL_SECONDS = 0.15
-_PATIENCE_SECONDS = 60.0  # A fit that would keep a job going for longer waits for a click.
-# A button that ends the work, what is said afterwards, and a button that starts it again.
-_CANCEL = "Cancel", "Cancelled.", "Start again"
-_STOP = "Stop here", "Stopped. What is done so far stays.", "Start again"
+# A fit that would keep a job going for longer than this waits for a click.
+_PATIENCE_SECONDS = 60.0
+
+
+class _StopWording(NamedTuple):
+    """The label of the button that ends a job, and what the page says after a click on it."""
+
+    button: str
+    afterwards: str
+
+
+_CANCEL = _StopWording("Cancel", "Cancelled.")
+_STOP = _StopWording("Stop here", "Stopped. What is done so far stays.")
 
 
 class HaltedError(Exception):
-    """The page cannot go on, and has said why."""
+    """The page cannot go on, and has already said why."""
 
 
-@dataclass
-class _Lease(Progress):
-    """Progress that must be renewed: work that nobody has waited for lately stops."""
+def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Wait for `compute(*args)`, which runs again only when the function or its arguments change.
 
-    expires: float = field(default_factory=lambda: time.monotonic() + _ABANDONED_SECONDS)
+    The tab keeps the result, outside the cache's bound, so return what is shown and never a model.
 
-    def should_stop(self) -> bool:
-        return self.cancelled or time.monotonic() > self.expires
-
-    def renew(self) -> None:
-        self.expires = max(self.expires, time.monotonic() + _HANDOVER_SECONDS)
-
-
-def _to_keep(error: Exception) -> Exception:
-    """Return what a job keeps of an error: all that it says, and none of the work's data."""
-    if isinstance(error, InputError | CancelledError):
-        return detached(error)
-    if isinstance(error, MemoryError):
-        return InputError(message_of(error))
-    return RuntimeError(f"Background work failed.\n{''.join(traceback.format_exception(error))}")
-
-
-class Job(Generic[T]):
-    """Collects what `produce` yields in `items`."""
-
-    def __init__(
-        self, key: Hashable, produce: Callable[[], Iterable[T]], patience: float = math.inf
-    ) -> None:
-        self.key, self.began, self.done = key, time.monotonic(), threading.Event()
-        self.progress = _Lease(deadline=self.began + patience)
-        self.items: list[T] = []
-        self.failure: Exception | None = None
-        threading.Thread(target=self._run, args=(produce,), daemon=True).start()
-
-    def _run(self, produce: Callable[[], Iterable[T]]) -> None:
-        try:
-            with watched(self.progress):
-                for item in produce():
-                    self.items.append(item)
-        except Exception as error:
-            self.failure = _to_keep(error)
-            release_frames(error)
-        finally:
-            self.done.set()
-
-    def cancel(self) -> None:
-        self.progress.cancelled = True
-
-    def abandon(self) -> None:
-        """Let it stop soon, unless other work waits for what it is computing."""
-        self.progress.expires = time.monotonic() + _HANDOVER_SECONDS
-
-    def wait(self, seconds: float) -> bool:
-        self.progress.expires = time.monotonic() + _ABANDONED_SECONDS
-        return self.done.wait(seconds)
-
-    @property
-    def was_abandoned(self) -> bool:
-        return type(self.failure) is CancelledError and not self.progress.cancelled
+    Raises:
+        HaltedError: If the visitor has cancelled the work, or must first approve a long fit.
+    """
+    key = key_of((compute, args, kwargs))
+    job = _job_for(slot, key, lambda: [compute(*args, **kwargs)])
+    place = st.empty()
+    if not job.done.is_set() or job.progress.cancelled:
+        with place:
+            bar = _show_stop_or_restart(slot, job, _CANCEL)
+        if bar is None:
+            raise HaltedError
+        while not job.wait(_POLL_SECONDS):
+            _draw_bar(bar, job, total=1)
+        place.empty()
+    if job.was_abandoned:
+        st.rerun()
+    if isinstance(job.failure, TooLongError):
+        with place:
+            _ask_for_approval(slot, job.progress.subject, job.failure.seconds)
+        raise HaltedError
+    if job.failure:
+        # Raising the job's own error would give it a traceback again, which holds the page's data.
+        raise detached(job.failure)
+    return job.items[0]
 
 
-@dataclass
-class _Slots:
-    jobs: dict[str, Job[Any]] = field(default_factory=dict)
-    approved: set[str] = field(default_factory=set)  # The slots whose next job may take any time.
-    # The jobs of this run that are still yielding: each one's bar, how many items the page has shown, and of how many.
-    following: list[tuple[Job[Any], DeltaGenerator, int, int]] = field(default_factory=list)
+def stream(
+    slot: str, total: int, produce: Callable[P, Iterable[T]], *args: P.args, **kwargs: P.kwargs
+) -> tuple[list[T], bool]:
+    """Return what `produce(*args)` has yielded so far, and whether it has ended.
 
-
-def _job(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Job[T]:
-    jobs, approved = state.own(_Slots).jobs, state.own(_Slots).approved
-    job = jobs.get(slot)
-    if job is None or job.key != key or job.was_abandoned:
-        forget(slot)
-        job = jobs[slot] = Job(key, produce, math.inf if slot in approved else _PATIENCE_SECONDS)
-        approved.discard(slot)
-        job.wait(_QUIET_SECONDS)
-    return job
+    This does not wait. The page runs again whenever there are more items. `total` is how many items
+    there will be, or 1 where the work reports its own estimate of the time left.
+    """
+    key = key_of((produce, args, kwargs))
+    job = _job_for(slot, key, lambda: produce(*args, **kwargs))
+    has_ended = job.done.is_set() and not job.was_abandoned
+    items = list(job.items)
+    with st.empty():
+        if has_ended and isinstance(job.failure, TooLongError):
+            _ask_for_approval(slot, job.progress.subject, job.failure.seconds)
+            return items, False
+        bar = None
+        if not has_ended or job.progress.cancelled:
+            bar = _show_stop_or_restart(slot, job, _STOP)
+        if bar is not None:
+            redraw_bar = partial(_draw_bar, bar, job, total)
+            redraw_bar()
+            session.current().followed_jobs.append(session.FollowedJob(job, len(items), redraw_bar))
+    if job.failure and not isinstance(job.failure, CancelledError):
+        raise detached(job.failure)
+    return items, has_ended or job.progress.cancelled
 
 
 def forget(slot: str) -> None:
     """Drop a slot's work or result, so that it starts afresh when it is next asked for."""
-    if job := state.own(_Slots).jobs.pop(slot, None):
+    if job := session.current().jobs.pop(slot, None):
         job.abandon()
 
 
 def approve(slot: str) -> None:
-    """Start a slot's work again, however long its fits take."""
+    """Let a slot's work start again, however long its fits take."""
     forget(slot)
-    state.own(_Slots).approved.add(slot)
+    session.current().approved_slots.add(slot)
 
 
-def _ask(slot: str, job: Job[Any]) -> None:
-    seconds = cast(TooLongError, job.failure).seconds
+def start(slot: str, context: object, *arguments: object) -> None:
+    """Record that a button has asked for a slot's work, and approve it.
+
+    `context` is what the work depends on. `started` returns the `arguments` for as long as that
+    stays the same.
+    """
+    session.current().started_work[slot] = session.StartedWork(key_of(context), arguments)
+    approve(slot)
+
+
+def started(slot: str, context: object) -> tuple[Any, ...] | None:
+    """Return the arguments that `start` recorded under this context, or else None."""
+    work = session.current().started_work.get(slot)
+    if work is None or work.context_key != key_of(context):
+        return None
+    return work.arguments
+
+
+def begin_run() -> None:
+    """Forget which jobs the previous run of the page was following."""
+    session.current().followed_jobs = []
+
+
+def follow() -> None:
+    """Keep the bars of the page's running jobs moving, and rerun the page when there is more.
+
+    Call this last, once the page is drawn. It returns only if no job is running.
+    """
+    followed_jobs = session.current().followed_jobs
+    earliest_rerun = time.monotonic() + _QUIET_SECONDS
+    while followed_jobs:
+        for job, shown_count, redraw_bar in followed_jobs:
+            has_ended = job.wait(_POLL_SECONDS)
+            has_more = len(job.items) > shown_count
+            if has_ended or (has_more and time.monotonic() > earliest_rerun):
+                st.rerun()
+            redraw_bar()
+
+
+def _job_for(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Job[T]:
+    """Return the slot's job if it does the work that `key` names, and otherwise start a new one.
+
+    A new job gets a moment to finish, so that quick work shows no progress bar.
+    """
+    records = session.current()
+    job = records.jobs.get(slot)
+    if job is not None and job.key == key and not job.was_abandoned:
+        return job
+    forget(slot)
+    patience = math.inf if slot in records.approved_slots else _PATIENCE_SECONDS
+    job = Job(key, produce, patience)
+    records.jobs[slot] = job
+    records.approved_slots.discard(slot)
+    job.wait(_QUIET_SECONDS)
+    return job
+
+
+def _ask_for_approval(slot: str, model_title: str, seconds: float) -> None:
+    """Say how long a model's fit would take, beside a button that starts it."""
+    subject = for_markdown(model_title or "This model")
+    message = f"{subject} takes about {duration(seconds)} to fit, once for all later views."
     with st.container(horizontal=True, vertical_alignment="center"):
-        subject = for_markdown(job.progress.subject or "This model")
-        st.caption(
-            f"{subject} takes about {duration(seconds)} to fit, once for all later views.",
-            width="content",
-        )
+        st.caption(message, width="content")
         st.button(
             "Fit it",
             key=f"approve {slot}",
@@ -157,93 +190,46 @@ def _ask(slot: str, job: Job[Any]) -> None:
         )
 
 
-def _controls(slot: str, job: Job[Any], words: tuple[str, str, str]) -> DeltaGenerator | None:
-    """The way to end the work, beside the place for a bar. Once it was ended, the way to go on."""
-    end, ended, again = words
+def _show_stop_or_restart(slot: str, job: Job[Any], wording: _StopWording) -> Container | None:
+    """Show the button that ends a job, and return the place beside it for a progress bar.
+
+    If the visitor has ended the job already, show a button that starts it again, and return None.
+    """
     with st.container(horizontal=True, vertical_alignment="center"):
         if job.progress.cancelled:
-            st.caption(ended, width="content")
-            st.button(again, key=f"restart {slot}", on_click=forget, args=(slot,))
+            st.caption(wording.afterwards, width="content")
+            st.button("Start again", key=f"restart {slot}", on_click=forget, args=(slot,))
             return None
         bar = st.container().empty()
-        st.button(end, key=f"cancel {slot}", on_click=job.cancel)
+        st.button(wording.button, key=f"cancel {slot}", on_click=job.cancel)
         return bar
 
 
-def _show(bar: DeltaGenerator, job: Job[Any], total: int) -> None:
-    """The bar is the time so far as a share of all that is expected."""
-    progress, spent = job.progress, time.monotonic() - job.began
-    by_items = spent * (total / len(job.items) - 1) if total > 1 and job.items else 0
-    left = max(progress.seconds_left, by_items) + COMPILER.seconds_left
-    parts = [
-        progress.text + f", {progress.fraction:.0%}" * (progress.fraction > 0),
-        "compiling, on the first launch only" * COMPILER.is_busy,
-        f"{len(job.items)} of {total} done" * (total > 1),
-        f"about {duration(left)} left" * (left >= 1),
-    ]
-    fraction = spent / (spent + left) if left else 0
-    bar.progress(min(fraction, 1.0), for_markdown(" · ".join(filter(None, parts))))
+def _draw_bar(place: Container, job: Job[Any], total: int) -> None:
+    """Draw a job's progress as the share of its expected time that has passed.
 
-
-def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Wait for `compute(*args)`, which runs again only when the function or its arguments change.
-
-    The tab keeps the result, outside the cache's bound, so return what is shown and never a model.
+    `total` is how many items the job will yield.
     """
-    job, place = (
-        _job(slot, key_of((compute, args, kwargs)), lambda: [compute(*args, **kwargs)]),
-        st.empty(),
-    )
-    if not job.done.is_set() or job.progress.cancelled:
-        with place:
-            bar = _controls(slot, job, _CANCEL)
-        if bar is None:
-            raise HaltedError
-        while not job.wait(_POLL_SECONDS):
-            _show(bar, job, 1)
-        place.empty()
-    if job.was_abandoned:
-        st.rerun()
-    if isinstance(job.failure, TooLongError):
-        with place:
-            _ask(slot, job)
-        raise HaltedError
-    if job.failure:
-        raise detached(job.failure)  # Raising the job's own would give that a traceback again.
-    return job.items[0]
+    seconds_spent = time.monotonic() - job.began
+    seconds_left = job.progress.seconds_left
+    if total > 1 and job.items:
+        at_pace_so_far = seconds_spent * (total / len(job.items) - 1)
+        seconds_left = max(seconds_left, at_pace_so_far)
+    seconds_left += COMPILER.seconds_left
+    fraction = seconds_spent / (seconds_spent + seconds_left) if seconds_left else 0
+    place.progress(min(fraction, 1.0), for_markdown(_bar_text(job, total, seconds_left)))
 
 
-def stream(
-    slot: str, total: int, produce: Callable[P, Iterable[T]], *args: P.args, **kwargs: P.kwargs
-) -> tuple[list[T], bool]:
-    """The items so far, and whether work has ended. The page runs again whenever there are more.
-
-    `total` is how many items there will be, or 1 where the work gives estimates of its own.
-    """
-    job = _job(slot, key_of((produce, args, kwargs)), lambda: produce(*args, **kwargs))
-    is_over = job.done.is_set() and not job.was_abandoned
-    items = list(job.items)
-    with st.empty():
-        if is_over and isinstance(job.failure, TooLongError):
-            _ask(slot, job)
-            return items, False
-        if (not is_over or job.progress.cancelled) and (bar := _controls(slot, job, _STOP)):
-            _show(bar, job, total)
-            state.own(_Slots).following.append((job, bar, len(items), total))
-    if job.failure and not isinstance(job.failure, CancelledError):
-        raise detached(job.failure)
-    return items, is_over or job.progress.cancelled
-
-
-def begin_run() -> None:
-    state.own(_Slots).following = []
-
-
-def follow() -> None:
-    """Once the page is drawn: keep the bars moving, and rerun when there is more to show."""
-    following, earliest = state.own(_Slots).following, time.monotonic() + _QUIET_SECONDS
-    while following:
-        for job, bar, shown, total in following:
-            if job.wait(_POLL_SECONDS) or (len(job.items) > shown and time.monotonic() > earliest):
-                st.rerun()
-            _show(bar, job, total)
+def _bar_text(job: Job[Any], total: int, seconds_left: float) -> str:
+    """Return the text of a progress bar: the stage, the count of items done, and the time left."""
+    stage = job.progress.text
+    if job.progress.fraction > 0:
+        stage += f", {job.progress.fraction:.0%}"
+    parts = [stage] if stage else []
+    if COMPILER.is_busy:
+        parts.append("compiling, on the first launch only")
+    if total > 1:
+        parts.append(f"{len(job.items)} of {total} done")
+    if seconds_left >= 1:
+        parts.append(f"about {duration(seconds_left)} left")
+    return " · ".join(parts)

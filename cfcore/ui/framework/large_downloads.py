@@ -1,4 +1,8 @@
-"""Downloads that may take long to make. The browser gives up on one that takes three minutes after the click."""
+"""Downloads that may take long to make.
+
+The browser gives up on a download that has not begun three minutes after the click. So a slow file
+is made first, as a job with progress and a button that stops it.
+"""
 
 import io
 import zipfile
@@ -7,56 +11,57 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import pandas as pd
 import streamlit as st
 
-from cfcore.runtime.cache import key_of
 from cfcore.text import csv_chunks
-from cfcore.ui.framework import jobs, state, widgets
+from cfcore.ui.framework import jobs, widgets
 
+# A file that should take no longer than this is made on the click, without a progress bar.
 _QUICK_SECONDS = 20
-Content = (
-    Mapping[str, bytes] | Iterable[pd.DataFrame]
-)  # The files of a zip, or the parts of a CSV file.
-
-
-class _Requested(dict[str, object]):
-    """For each file name, the key of the content that the visitor asked for."""
+# The files of a zip by their names, or the parts of one CSV file.
+Content = Mapping[str, bytes] | Iterable[pd.DataFrame]
 
 
 def offer(
     label: str,
-    name: str,
+    file_name: str,
     seconds: float,
     make: Callable[..., Content],
-    *args: object,
+    *arguments: object,
     help: str | None = None,
 ) -> None:
-    """A quick file is made on the click. A slow one is first prepared, as a job with progress that can be stopped."""
+    """Show a button that downloads `make(*arguments)`, which should take about `seconds`.
+
+    A slow file first gets a button that prepares it.
+    """
     if seconds <= _QUICK_SECONDS:
-        widgets.download(label, name, lambda: _packed(make(*args)), help)
+        widgets.download(label, file_name, lambda: _as_file(make(*arguments)), help)
         return
-    requested, request = state.own(_Requested), (make, args)
+    request = (make, arguments)
+    if jobs.started(file_name, request) is None:
+        jobs.forget(file_name)
+        st.button(
+            f"Prepare: {label}",
+            icon=":material/play_arrow:",
+            on_click=jobs.start,
+            args=(file_name, request),
+            help=help,
+        )
+        return
+    prepared, _ = jobs.stream(file_name, 1, _prepare, make, arguments)
+    if prepared:
+        widgets.download(label, file_name, lambda: prepared[0], help)
 
-    def prepare() -> None:
-        requested[name] = key_of(request)
-        jobs.approve(name)
 
-    if requested.get(name) != key_of(request):
-        jobs.forget(name)
-        st.button(f"Prepare: {label}", icon=":material/play_arrow:", on_click=prepare, help=help)
-    elif made := jobs.stream(name, 1, _made, *request)[0]:
-        widgets.download(label, name, lambda: made[0], help)
+def _prepare(make: Callable[..., Content], arguments: tuple[object, ...]) -> Iterator[bytes]:
+    """Yield the finished file as the one item of a job, for which the page need not wait."""
+    yield _as_file(make(*arguments))
 
 
-def _made(make: Callable[..., Content], arguments: tuple[object, ...]) -> Iterator[bytes]:
-    yield _packed(make(*arguments))
-
-
-def _packed(content: Content) -> bytes:
+def _as_file(content: Content) -> bytes:
+    """Return the bytes of a zip of named files, or those of a CSV file made of several tables."""
     if not isinstance(content, Mapping):
-        # With the byte-order mark, Excel reads accents right.
-        return "".join(csv_chunks(content)).encode("utf-8-sig")
-    with zipfile.ZipFile(
-        packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
-    ) as archive:
-        for member, data in content.items():
-            archive.writestr(member, data)
-    return packed.getvalue()
+        return "".join(csv_chunks(content)).encode(widgets.CSV_ENCODING)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in content.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()

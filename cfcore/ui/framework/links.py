@@ -1,4 +1,4 @@
-"""Where a user or an item leads, from a sentence, a table or a chart."""
+"""Links from a user or an item to the pages about them, in a sentence, a table or a chart."""
 
 from collections.abc import Iterable, Mapping
 from html import escape
@@ -12,7 +12,8 @@ from cfcore.text import short_title
 from cfcore.ui.framework import navigation, widgets
 from cfcore.ui.framework.choices import EXPLORE_VIEW, KIND, MAP_OF, WHOM
 
-_DESTINATIONS = {
+# The pages that can show one item or one user, each with the label of a link to it.
+_PAGES_ABOUT = {
     "item": {"neighbors": "Neighbors", "predict": "Prediction", "explore": "Map"},
     "user": {
         "neighbors": "Neighbors",
@@ -21,44 +22,53 @@ _DESTINATIONS = {
         "explore": "Map",
     },
 }
+# A name before a row of links is cut to this many characters, so that the row fits on one line.
+_LONGEST_NAME = 30
+_ARROW = ":material/arrow_forward:"
 
 
 def changes_for(kind: Kind, page: str) -> dict[str, str | None]:
-    """What must change, beside the id, for a page to show one user or item."""
-    changes: dict[str, str | None] = {WHOM.name: None} if kind == "user" else {}
+    """Return the choices that must change, beside the id, for a page to show one user or item.
+
+    They are given by name, and None stands for a choice's default.
+    """
+    changes: dict[str, str | None] = {}
+    if kind == "user":
+        changes[WHOM.name] = None
     if page == "neighbors":
         changes[KIND.name] = kind
     if page == "explore":
-        changes |= {EXPLORE_VIEW.name: None, MAP_OF.name: kind}
+        changes[EXPLORE_VIEW.name] = None
+        changes[MAP_OF.name] = kind
     return changes
 
 
 def address(kind: Kind, id: str | None, page: str = "neighbors", /, **changes: str | None) -> str:
-    """Of a page about this user or item. The user without an `id` is the visitor."""
+    """Return the address of a page about one user or item. The id None stands for the visitor."""
     subject = {WHOM.name: "me"} if id is None else {str(kind): id}
-    return navigation.address(page, **changes_for(kind, page) | subject | changes)
+    return navigation.address(page, **(changes_for(kind, page) | subject | changes))
 
 
 def anchor(
     label: str, kind: Kind, id: str | None, page: str = "neighbors", /, **changes: str | None
 ) -> str:
+    """Return the HTML of a link to a page about one user or item."""
     return navigation.anchor(label, address(kind, id, page, **changes))
 
 
 def anchors(kind: Kind, id: str | None, here: str = "", /, **changes: str | None) -> str:
-    """Links to all its pages but the one that is `here`."""
-    pages = _DESTINATIONS[kind]
+    """Return the HTML of links to all pages about one user or item, except the page `here`."""
     return " · ".join(
-        anchor(label, kind, id, page, **changes) for page, label in pages.items() if page != here
+        anchor(label, kind, id, page, **changes)
+        for page, label in _PAGES_ABOUT[kind].items()
+        if page != here
     )
 
 
 def onward(kind: Kind, id: str | None, name: str, here: str = "") -> None:
-    """A line of links under a headline."""
-    st.html(
-        f'<div class="onward">{escape(short_title(name, 30))}: {anchors(kind, id, here)}</div>',
-        width="content",
-    )
+    """Show the name of a user or an item, and links to all pages about it except `here`."""
+    shown_name = escape(short_title(name, _LONGEST_NAME))
+    st.html(f'<div class="onward">{shown_name}: {anchors(kind, id, here)}</div>', width="content")
 
 
 def table(
@@ -67,37 +77,42 @@ def table(
     ids: Iterable[str | None],
     name: str,
     page: str = "neighbors",
+    columns: Mapping[str, Any] | None = None,
     **details: Any,
 ) -> None:
-    """`widgets.table` with an arrow in each row that has an id, which leads on. `name` tells tables apart."""
-    key, ids = f"lead from {name}", list(ids)
-    arrows = st.column_config.ButtonColumn(
+    """Show a table in which each row has an arrow that opens `page` for that row's user or item.
+
+    `ids` has the id of each row, or None for a row without an arrow. `name` tells the tables of a
+    page apart. `columns` and `details` are passed on to `widgets.table`.
+    """
+    key = f"lead from {name}"
+    row_ids = list(ids)
+    arrows = pd.array([_ARROW if id else None for id in row_ids], dtype="str")
+    arrow_column = st.column_config.ButtonColumn(
         "",
         width=36,
         type="tertiary",
         pinned=True,
-        help=f"Go to: {_DESTINATIONS[kind][page]}",
+        help=f"Go to: {_PAGES_ABOUT[kind][page]}",
         key=key,
     )
-    columns = details.pop("columns", {}) | {"Go": arrows}
-    frame = frame.assign(
-        Go=pd.array([id and ":material/arrow_forward:" for id in ids], dtype="str")
-    )
-    widgets.table(frame, columns=columns, **details)
-    if click := st.session_state.get(key):
-        navigation.go_to(page, **changes_for(kind, page) | {str(kind): ids[click.row]})
+    columns = {**(columns or {}), "Go": arrow_column}
+    widgets.table(frame.assign(Go=arrows), columns=columns, **details)
+    row = widgets.clicked_row(key)
+    if row is not None:
+        changes = changes_for(kind, page)
+        changes[kind] = row_ids[row]
+        navigation.go_to(page, **changes)
 
 
 def from_trace(page: str, ids: Mapping[Kind, Iterable[str | None]]) -> dict[str, Any]:
-    """The `meta` that makes a Plotly trace's points lead to a page.
+    """Return the `meta` property that makes a click on a point of a Plotly trace open `page`.
 
-    `ids` has one for each point, and None where that leads nowhere. A heat map has its rows' and then its columns'.
+    `ids` has the id of each point's user or item, or None for a point that is no link. For a heat
+    map, it has the ids of the rows and then those of the columns. `links.js` reads the result.
     """
-    changes = {name: text for kind in ids for name, text in changes_for(kind, page).items()}
-    return {
-        "meta": {
-            "page": page,
-            "changes": changes,
-            "ids": [[kind, list(each)] for kind, each in ids.items()],
-        }
-    }
+    changes: dict[str, str | None] = {}
+    for kind in ids:
+        changes |= changes_for(kind, page)
+    ids_by_axis = [[kind, list(axis_ids)] for kind, axis_ids in ids.items()]
+    return {"meta": {"page": page, "changes": changes, "ids": ids_by_axis}}

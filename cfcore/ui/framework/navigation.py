@@ -10,7 +10,8 @@ import streamlit as st
 from cfcore.runtime.paths import APP_FOLDER
 from cfcore.ui.framework import state
 
-_ICONS = {
+# The pages in the order of the menu, each with the name of its Material icon.
+PAGES = {
     "data": "table_chart",
     "explore": "explore",
     "neighbors": "hub",
@@ -20,52 +21,72 @@ _ICONS = {
     "tune": "tune",
     "learn": "school",
 }
+_HOME_PAGE = "data"
 _SCRIPT = (Path(__file__).parent / "links.js").read_text("utf-8")
 
 
 def _page(name: str, is_home: bool = False) -> st.Page:
-    path, icon = APP_FOLDER / "pages" / f"{name}.py", f":material/{_ICONS[name]}:"
+    """Return the page that runs `pages/<name>.py`, at `/<name>` or else at the root address."""
     return st.Page(
-        path, title=name.title(), icon=icon, url_path="home" if is_home else name, default=is_home
+        APP_FOLDER / "pages" / f"{name}.py",
+        title=name.title(),
+        icon=f":material/{PAGES[name]}:",
+        url_path="home" if is_home else name,
+        default=is_home,
     )
 
 
 def current_page() -> st.Page:
-    """The root address shows Data too. If it led on to another address, Back could never get past it."""
-    return st.navigation([_page("data", is_home=True), *map(_page, _ICONS)], position="hidden")
+    """Register all pages with Streamlit, and return the one that the address names.
+
+    The home page is registered twice. If the root address redirected to it instead, Back could
+    never get past the redirect.
+    """
+    pages = [_page(name) for name in PAGES]
+    return st.navigation([_page(_HOME_PAGE, is_home=True), *pages], position="hidden")
 
 
 def name_of(page: st.Page) -> str:
+    """Return a page's name as it stands in addresses, such as "evaluate"."""
     return page.title.lower()
 
 
 def _run_in_browser(code: str) -> None:
+    """Have the browser run this JavaScript, which must not contain users' text unescaped."""
     st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)
 
 
-def links(current: st.Page) -> None:
-    """The menu. Streamlit's own would drop the URL's choices, and so break the Back button and new tabs."""
+def menu(current: st.Page) -> None:
+    """Show a link to each page, and load the script that follows all other links.
+
+    Streamlit's own menu would drop the choices from the address, which breaks Back and new tabs.
+    """
     with st.container(horizontal=True, gap="xxsmall", key="navigation"):
-        for name in _ICONS:
-            st.page_link(
-                current if name == name_of(current) else _page(name), query_params=state.link()
-            )
+        for name in PAGES:
+            page = current if name == name_of(current) else _page(name)
+            st.page_link(page, query_params=state.link())
         _run_in_browser(_SCRIPT)
 
 
 def address(page: str, /, **changes: str | None) -> str:
-    """Of a page with some choices changed, by their names in links. None is a choice's default."""
-    kept = {name: text for name, text in (state.link() | changes).items() if text is not None}
-    return f"{page}?{urlencode(kept)}"
+    """Return the relative address of a page, with the current choices and these `changes` to them.
+
+    A change is given by the choice's name in links. None stands for its default.
+    """
+    choices = state.link() | changes
+    query = {name: text for name, text in choices.items() if text is not None}
+    return f"{page}?{urlencode(query)}"
 
 
 def anchor(label: str, target: str) -> str:
-    """A link as HTML. `label` may be users' text."""
+    """Return the HTML of a link that `links.js` follows. `label` may be users' text."""
     return f'<a class="lead" href="{escape(target)}">{escape(label)}</a>'
 
 
 def link(page: str, label: str, /, **changes: str | None) -> None:
-    st.html(f'<div class="next">{anchor(label, address(page, **changes))}</div>', width="content")
+    """Show a link to a page, with the current choices and these `changes` to them."""
+    html = anchor(label, address(page, **changes))
+    st.html(f'<div class="next">{html}</div>', width="content")
 
 
 def go_to(page: str, /, **changes: str | None) -> None:

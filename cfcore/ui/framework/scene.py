@@ -1,6 +1,6 @@
-"""A picture of points that can be zoomed and clicked, for the map and the graph of neighbors. `scene.js` draws it.
+"""A picture of points that can be zoomed and clicked, for the map and the graph of neighbors.
 
-A Plotly chart is made anew at each change, which loses the zoom, and its labels cannot give way to each other.
+`scene.js` draws it on a canvas. Unlike Plotly, it can leave out the labels that would overlap.
 """
 
 from collections.abc import Sequence
@@ -11,21 +11,33 @@ from typing import Literal
 import streamlit as st
 
 _SCRIPT = (Path(__file__).parent / "scene.js").read_text("utf-8")
-_FRAME = """<div class="scene"><canvas role="img"></canvas><div class="tip" hidden><b></b><div></div></div>
+_FRAME = """<div class="scene">
+<canvas role="img"></canvas><div class="tip" hidden><b></b><div></div></div>
 <div class="zoom"><button title="Zoom in">+</button><button title="Zoom out">−</button>
 <button title="Show all">⤢</button></div></div>"""
-INK = "ink"  # The colour of the theme's text.
+# This stands for the colour of the theme's text.
+INK = "ink"
 Shape = Literal["dot", "ring", "square", "diamond", "triangle"]
-Line = tuple[float, float, float, float, float]  # From (x, y) to (x, y), and the width in pixels.
+# A line is the x and y of its start, the x and y of its end, and its width in pixels.
+Line = tuple[float, float, float, float, float]
 
 
 @dataclass(frozen=True)
 class Layer:
-    """Points at `x` and `y`, from 0 to 1. `colours` and `sizes` have one value for all, or one for each.
+    """A set of points that are drawn alike.
 
-    ids     what a click chooses; None where it leads nowhere
-    names   shown when pointed at, with `notes` below
-    labels  of the first points, or of all; written beside as many as there is room for
+    Attributes:
+        x: Each point's place from left to right, from 0 to 1.
+        y: Each point's vertical place, from 0 to 1.
+        ids: The id that a click on each point chooses, or None for a point that is no link.
+        names: The heading of each point's tooltip.
+        notes: The text under that heading.
+        labels: The texts to write beside the first points, as far as there is room.
+        colours: One colour for all points, or one for each.
+        sizes: One size for all points, or one for each.
+        shape: The symbol of the points.
+        opacity: How opaque they are, from 0 to 1.
+        role: Whether they are the backdrop, are marked on it, or are what the visitor chose.
     """
 
     x: Sequence[float]
@@ -43,10 +55,16 @@ class Layer:
 
 @dataclass(frozen=True)
 class Scene:
-    """Later layers lie on top, and are labelled first. The zoom lasts until the `subject` changes.
+    """All that one picture shows, and what a click on one of its points does.
 
-    A click opens `page` with `changes`, and with the point's id as the choice named `choice`.
-    `regions` are (x, y, name).
+    Attributes:
+        subject: A text that identifies what is shown. The zoom lasts until it changes.
+        layers: The points. Later layers lie on top, and get their labels first.
+        page: The page that a click opens.
+        choice: The name of the choice that a click sets to the point's id.
+        changes: The other choices that a click changes, by name. None is a choice's default.
+        lines: The lines between points.
+        regions: The x, the y and the name of each named region.
     """
 
     subject: str
@@ -59,8 +77,7 @@ class Scene:
 
 
 def show(scene: Scene, name: str, height: int) -> None:
+    """Draw a scene, `height` pixels high. `name` tells the scenes of a page apart."""
+    data = vars(scene) | {"layers": [vars(layer) for layer in scene.layers], "height": height}
     draw = st.components.v2.component("scene", html=_FRAME, js=_SCRIPT, isolate_styles=False)
-    draw(
-        key=f"scene {name}",
-        data=vars(scene) | {"layers": list(map(vars, scene.layers)), "height": height},
-    )
+    draw(key=f"scene {name}", data=data)

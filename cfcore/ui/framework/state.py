@@ -1,48 +1,39 @@
-"""What a visitor has chosen, as text by name. It outlives widgets and page switches, and the URL mirrors it."""
+"""A visitor's choices, each stored as text under a name, and mirrored in the address.
+
+This is one of a page's two kinds of state. The other is the workspace, in `workspace.py`. Choices
+outlive their widgets and a switch of page.
+"""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from cfcore.errors import InputError
 from cfcore.params import Param, Settings, Value
-from cfcore.ui.framework.workspace import Kept, kept
+from cfcore.ui.framework import internals, session
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Settings)
-
-
-def own(kind: type[T]) -> T:
-    """This browser tab's one instance of a class. No other tab can reach it. A `Kept` one outlasts a reload."""
-    if issubclass(kind, Kept):
-        return cast(T, kept(kind))
-    key = f"{kind.__module__}.{kind.__name__}"
-    if key not in st.session_state:
-        st.session_state[key] = kind()
-    return cast(T, st.session_state[key])
-
-
-@dataclass
-class _Chosen:
-    now: dict[str, str] = field(default_factory=dict)
-    unusable: dict[str, str] = field(default_factory=dict)  # What this run could not use, and why.
-    is_new: bool = True
-
 
 DECLARED: dict[str, "Choice"] = {}
 
 
 @dataclass(frozen=True)
 class Choice:
-    """One thing that a visitor can choose. `name` is its name in links, and `choices.py` declares them all.
+    """One thing that a visitor can choose. `choices.py` declares them all.
 
-    options          the texts that it takes, with their captions, where those are always the same
-    of_one_data_set  whether it goes back to its default when the visitor turns to other data
-    resets_silently           whether its options follow other choices, so that a text no longer on offer is no fault
+    Attributes:
+        name: Its name in links.
+        label: The label of its control.
+        help: The tooltip of its control.
+        default: Its text until the visitor chooses another.
+        options: The texts that it takes, with their captions, where those are always the same.
+        of_one_data_set: Whether it goes back to its default when the visitor turns to other data.
+        resets_silently: Whether a text that is not on offer gives the default without a warning.
+            That suits a choice whose options depend on other choices.
     """
 
     name: str
@@ -58,104 +49,134 @@ class Choice:
 
     @property
     def text(self) -> str:
-        """As it stands, unchecked."""
-        return own(_Chosen).now.get(self.name, self.default)
+        """The chosen text, or else the default. It may come from a link, and is not checked."""
+        return session.current().choices.get(self.name, self.default)
 
     def set(self, text: str | None) -> None:
-        """None goes back to the default."""
-        own(_Chosen).unusable.pop(self.name, None)
+        """Choose this text, or with None go back to the default."""
+        records = session.current()
+        records.unusable_choices.pop(self.name, None)
         if text is None:
-            own(_Chosen).now.pop(self.name, None)
+            records.choices.pop(self.name, None)
         else:
-            own(_Chosen).now[self.name] = text
+            records.choices[self.name] = text
 
     def parsed(self, parse: Callable[[str], T], default: Callable[[], T] | None = None) -> T:
-        """The value, or the default where a stale link or other data has made the text unusable."""
-        if self.name in own(_Chosen).now:
+        """Return what `parse` makes of the chosen text, or the default if none was chosen.
+
+        A stale link or other data can make `parse` raise an `InputError`. That gives the default
+        too, and reports the choice as unusable. The run then ends by resetting it, with a warning.
+        `default` computes the default value where the declared text would not do.
+        """
+        records = session.current()
+        if self.name in records.choices:
             try:
                 return parse(self.text)
             except InputError as error:
-                own(_Chosen).unusable[self.name] = f"{self.label} went back to its default. {error}"
+                message = f"{self.label} went back to its default. {error}"
+                records.unusable_choices[self.name] = message
         return default() if default else parse(self.default)
 
     def among(self, options: Collection[str] = (), default: str | None = None) -> str:
-        """One of `options`, or of the declared ones."""
+        """Return the chosen text if it is one of `options`, which by default are the declared ones.
+
+        Otherwise return `default`, the declared default or the first option, whichever exists.
+        """
         offered = options or self.options
         fallback = default or self.default or next(iter(offered))
 
         def check(text: str) -> str:
-            if text not in offered and not self.resets_silently:
-                raise InputError(f"'{text}' is not on offer here.")
-            return text if text in offered else fallback
+            if text in offered:
+                return text
+            if self.resets_silently:
+                return fallback
+            raise InputError(f"'{text}' is not on offer here.")
 
         return self.parsed(check, lambda: fallback)
 
 
-def declare_settings(*kinds: type[Settings]) -> None:
-    """Make each parameter of these classes a choice of the same name."""
-    for each in (declared for kind in kinds for declared in kind.params().values()):
-        Choice(
-            each.name,
-            each.label,
-            each.help,
-            each.write(each.default),
-            each.choices,
-            each.of_one_data_set,
-        )
+def declare_settings(*settings_classes: type[Settings]) -> None:
+    """Declare each parameter of these classes as a choice of the same name."""
+    for settings_class in settings_classes:
+        for param in settings_class.params().values():
+            Choice(
+                name=param.name,
+                label=param.label,
+                help=param.help,
+                default=param.write(param.default),
+                options=param.choices,
+                of_one_data_set=param.of_one_data_set,
+            )
 
 
-def choice_of(declared: Param) -> Choice:
-    return DECLARED[declared.name]
+def choice_of(param: Param) -> Choice:
+    """Return the choice that `declare_settings` made for a parameter."""
+    return DECLARED[param.name]
 
 
-def settings(kind: type[S], implicit: bool, **defaults: Value) -> S:
+def settings(settings_class: type[S], implicit: bool, **defaults: Value) -> S:
+    """Build settings from the choices that stand for their parameters.
+
+    A parameter that has no effect, given those before it, keeps its default. `implicit` says
+    whether the data has no stars, and `defaults` replace the declared defaults.
+    """
     values: dict[str, Value] = {}
-    for name, declared in kind.params().items():
-        if declared.when(kind(**values)):
-            default = partial(defaults.get, name, declared.default_for(implicit))
-            values[name] = choice_of(declared).parsed(partial(declared.read_for, implicit), default)
-    return kind(**values)
+    for name, param in settings_class.params().items():
+        has_effect = param.when(settings_class(**values))
+        if has_effect:
+            parse = partial(param.read_for, implicit)
+            get_default = partial(defaults.get, name, param.default_for(implicit))
+            values[name] = choice_of(param).parsed(parse, get_default)
+    return settings_class(**values)
 
 
 def set_settings(chosen: Settings) -> None:
-    for name, declared in chosen.params().items():
-        given = getattr(chosen, name)
-        choice_of(declared).set(None if given == declared.default else declared.write(given))
+    """Set the choice of each parameter to its value in `chosen`."""
+    for name, param in chosen.params().items():
+        value = getattr(chosen, name)
+        choice_of(param).set(None if value == param.default else param.write(value))
 
 
 def leave_data_set() -> None:
+    """Reset the choices that only make sense for the data set on show, such as the user."""
     for choice in DECLARED.values():
         if choice.of_one_data_set:
             choice.set(None)
 
 
 def link() -> dict[str, str]:
-    """The choices, as a link holds them."""
-    chosen = own(_Chosen)
+    """Return the query parameters of a link to this view: the text of each usable choice."""
+    records = session.current()
     return {
         name: text
-        for name, text in chosen.now.items()
-        if name in DECLARED and name not in chosen.unusable
+        for name, text in records.choices.items()
+        if name in DECLARED and name not in records.unusable_choices
     }
 
 
 def drop_unusable() -> list[str]:
-    """Forget the choices that this run could not use, and say why."""
-    messages = list(own(_Chosen).unusable.values())
-    own(_Chosen).now, own(_Chosen).unusable = link(), {}
+    """Reset the choices that this run could not use, and return a message for each."""
+    records = session.current()
+    messages = list(records.unusable_choices.values())
+    records.choices = link()
+    records.unusable_choices = {}
     return messages
 
 
 def read_url() -> None:
-    """Take the choices from the address, where the visitor came by it: in a new tab, by a link, or with Back.
+    """Take the choices from the address, if the visitor came by a new tab, a link or Back.
 
-    At any other time the address only mirrors the choices, and may lag behind a control that just changed.
+    At any other time the address only mirrors the choices, and may lag behind the last click.
     """
-    chosen, run = own(_Chosen), get_script_run_ctx()
-    if chosen.is_new or (run and run.is_history_navigation):
-        chosen.now, chosen.unusable, chosen.is_new = st.query_params.to_dict(), {}, False
+    records = session.current()
+    if records.has_read_url and not internals.is_history_navigation():
+        return
+    records.choices = st.query_params.to_dict()
+    records.unusable_choices = {}
+    records.has_read_url = True
 
 
 def write_url() -> None:
+    """Make the address show the current choices."""
     if st.query_params.to_dict() != link():
         st.query_params.from_dict(link())

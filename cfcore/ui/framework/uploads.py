@@ -1,11 +1,11 @@
-"""The steps that a tab's files go through. Each is a function from one `UploadState` to the next, and none needs a page.
+"""The steps that a tab's rating files go through, as functions from one `UploadState` to the next.
 
-    uploaded, changed, linked → `trying` → read → `settled` → loaded, or a `question`, or the next attempt
-
-What is loaded stays until something else has been read, so a bad file costs nothing.
+`uploaded`, `changed` and `linked` make an attempt to read some files. After the reading, `settled`
+turns it into loaded data, a question for the visitor, or another attempt. What is loaded stays
+until something else has been read, so a bad file costs nothing. No step needs a page.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,18 +14,23 @@ from cfcore.data.reading import File, Reading, ReadOptions
 from cfcore.data.reading.types import ROLES, NoUsersError
 from cfcore.data.recipe import Recipe
 from cfcore.errors import InputError
+from cfcore.runtime.cache import size_of
 
+# The name of a tab's uploaded data, in the picker and in links.
 UPLOAD = "upload"
-_OF_THE_FORM = *ROLES, "keep", "drop"
-# For each option, the answers that a change of it makes meaningless.
-_DEPENDING_ON: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(["header", "separator", "sheet", "layout", "encoding"], _OF_THE_FORM),
+# A link holds this many characters of the data's digest, which is plenty to tell files apart.
+_DIGEST_LENGTH = 12
+_OPTIONS_THAT_CHANGE_THE_COLUMNS = "header", "separator", "sheet", "layout", "encoding"
+_OPTIONS_THAT_NAME_COLUMNS = *ROLES, "keep", "drop"
+# For each reading option, the other options that a change of it makes meaningless.
+_DEPENDENT_OPTIONS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(_OPTIONS_THAT_CHANGE_THE_COLUMNS, _OPTIONS_THAT_NAME_COLUMNS),
     "rating": ("values", "zeros", "not_rated", "scale"),
 }
 
 
 class Link(NamedTuple):
-    """What the address says: the data's name in the picker, how to read it, and the start of its digest."""
+    """What the address says of the data: its name, how to read it, and the start of its digest."""
 
     name: str
     options: ReadOptions
@@ -34,143 +39,183 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """UploadState, and how to read them. Options from a link hold only if they give the data that it `expects`."""
+    """Some files, and how to read them.
+
+    Attributes:
+        name: The data's name in the picker.
+        files: The visitor's uploads, and the paths of files on the server.
+        options: How to read them.
+        expects: The digest that the data must have for options from a link to hold, or "".
+        stamp: For a served file, a value that changes whenever the file does.
+    """
 
     name: str
     files: tuple[File | Path, ...]
     options: ReadOptions = field(default_factory=ReadOptions)
     expects: str = ""
+    stamp: Hashable = None
 
     @property
     def uploads(self) -> list[File]:
-        """Return the files that came from the visitor."""
+        """The files that came from the visitor."""
         return [file for file in self.files if isinstance(file, File)]
 
     @property
     def recipe(self) -> Recipe:
-        """With bare file names: no path of the server leaves it."""
+        """How to load this data again. It has bare file names, so it reveals no server path."""
         return Recipe(tuple(file.name for file in self.files), options=self.options)
+
+    def shares_a_file_with(self, other: "Attempt") -> bool:
+        """Return whether any file is in both attempts."""
+        return not set(self.files).isdisjoint(other.files)
+
+
+class LoadedFiles(NamedTuple):
+    """An attempt that succeeded, and what it read."""
+
+    attempt: Attempt
+    reading: Reading
 
 
 @dataclass(frozen=True)
 class UploadState:
-    """A tab's files.
+    """A tab's rating files, and how far their reading has come.
 
-    loaded        what has been read, by name in the picker
-    trying        what is to be read next
-    question      why `trying` could not be read
-    is_cancelled  whether the visitor stopped the reading of `trying`
+    Attributes:
+        loaded: What has been read, by its name in the picker.
+        trying: What is to be read next.
+        question: Why `trying` could not be read.
+        is_cancelled: Whether the visitor stopped the reading of `trying`.
     """
 
-    loaded: Mapping[str, tuple[Attempt, Reading]] = field(default_factory=dict)
+    loaded: Mapping[str, LoadedFiles] = field(default_factory=dict)
     trying: Attempt | None = None
     question: InputError | None = None
     is_cancelled: bool = False
 
     @property
     def to_read(self) -> Attempt | None:
-        """Return the attempt that can be read now, without waiting for the visitor."""
+        """The attempt that can be read now, without waiting for the visitor, or else None."""
         return None if self.question or self.is_cancelled else self.trying
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the uploaded files and of the data that is loaded."""
+        attempts = [attempt for attempt, _ in self.loaded.values()]
+        if self.trying:
+            attempts.append(self.trying)
+        uploaded_files = {file for attempt in attempts for file in attempt.uploads}
+        data_bytes = sum(reading.data.nbytes for _, reading in self.loaded.values())
+        return size_of(uploaded_files) + data_bytes
+
+    def loaded_attempt(self, name: str) -> Attempt | None:
+        """Return the attempt that loaded the data with this name, or None if it is not loaded."""
+        return self.loaded[name].attempt if name in self.loaded else None
 
 
 def digest_of(reading: Reading) -> str:
-    return reading.data.digest[:12]
+    """Return the start of the data's digest, as links hold it."""
+    return reading.data.digest[:_DIGEST_LENGTH]
 
 
-def uploaded(files: UploadState, new: tuple[File, ...], link: Link) -> UploadState:
-    """A link that waits for its upload says how to read it."""
-    is_awaited = link.name == UPLOAD and UPLOAD not in files.loaded
-    return UploadState(
-        files.loaded,
-        Attempt(UPLOAD, new, link.options, link.digest) if is_awaited else Attempt(UPLOAD, new),
-    )
+def uploaded(state: UploadState, files: tuple[File, ...], link: Link) -> UploadState:
+    """Try newly uploaded files. If the link has been waiting for an upload, use its options."""
+    is_awaited = link.name == UPLOAD and UPLOAD not in state.loaded
+    if is_awaited:
+        return UploadState(state.loaded, Attempt(UPLOAD, files, link.options, link.digest))
+    return UploadState(state.loaded, Attempt(UPLOAD, files))
 
 
-def changed(files: UploadState, /, attempt: Attempt, **options: Any) -> UploadState:
-    stale: dict[str, Any] = {
-        later: None for name in options for later in _DEPENDING_ON.get(name, ())
-    }
-    return UploadState(
-        files.loaded,
-        replace(attempt, options=replace(attempt.options, **stale | options), expects=""),
-    )
+def changed(state: UploadState, /, attempt: Attempt, **options: Any) -> UploadState:
+    """Try an attempt again with other reading options. Those that depend on them are unset."""
+    unset: dict[str, Any] = {}
+    for name in options:
+        unset |= dict.fromkeys(_DEPENDENT_OPTIONS.get(name, ()))
+    new_options = replace(attempt.options, **(unset | options))
+    return UploadState(state.loaded, replace(attempt, options=new_options, expects=""))
 
 
-def with_files(files: UploadState, attempt: Attempt, kept: tuple[File | Path, ...]) -> UploadState:
-    """Files of details are added and removed, and the options stay."""
-    return UploadState(files.loaded, replace(attempt, files=kept, expects=""))
+def with_files(state: UploadState, attempt: Attempt, files: tuple[File | Path, ...]) -> UploadState:
+    """Try an attempt's options on other files, as after adding or removing a file of details."""
+    return UploadState(state.loaded, replace(attempt, files=files, expects=""))
 
 
-def cancelled(files: UploadState) -> UploadState:
+def cancelled(state: UploadState) -> UploadState:
     """Stop reading. The attempt stays, so that the visitor can start it again."""
-    return replace(files, is_cancelled=True)
+    return replace(state, is_cancelled=True)
 
 
-def resumed(files: UploadState) -> UploadState:
+def resumed(state: UploadState) -> UploadState:
     """Start a cancelled attempt again."""
-    return replace(files, is_cancelled=False)
+    return replace(state, is_cancelled=False)
 
 
-def discarded(files: UploadState) -> UploadState:
+def discarded(state: UploadState) -> UploadState:
     """Give up the attempt, and keep what is loaded."""
-    return UploadState(files.loaded)
+    return UploadState(state.loaded)
 
 
-def own_only(files: UploadState) -> UploadState:
-    """Forget what was read from the server's files alone."""
-    loaded = {name: pair for name, pair in files.loaded.items() if pair[0].uploads}
-    return replace(files, loaded=loaded)
+def without_served(state: UploadState) -> UploadState:
+    """Forget the data that came from the server's files alone, which can be read again."""
+    loaded = {name: files for name, files in state.loaded.items() if files.attempt.uploads}
+    return replace(state, loaded=loaded)
 
 
-def without(files: UploadState, name: str) -> UploadState:
-    """A served file has changed, so what came of reading it no longer holds."""
-    loaded = {other: pair for other, pair in files.loaded.items() if other != name}
-    return (
-        UploadState(loaded)
-        if files.trying and files.trying.name == name
-        else replace(files, loaded=loaded)
-    )
+def without_outdated(state: UploadState, name: str, stamp: Hashable) -> UploadState:
+    """Forget what came of reading the served file `name`, if it then had another `stamp`."""
+
+    def is_outdated(attempt: Attempt) -> bool:
+        return attempt.name == name and attempt.stamp != stamp
+
+    loaded = {key: files for key, files in state.loaded.items() if not is_outdated(files.attempt)}
+    if state.trying and is_outdated(state.trying):
+        return UploadState(loaded)
+    return replace(state, loaded=loaded)
 
 
-def linked(files: UploadState, link: Link, served: Mapping[str, Path]) -> UploadState:
-    """The address may ask for a served file, or for other options: after the Back button, or an opened experiment."""
-    if files.trying:
-        return files
-    if link.name not in files.loaded:
-        path = served.get(link.name)
-        return (
-            UploadState(files.loaded, Attempt(link.name, (path,), link.options)) if path else files
-        )
-    attempt, _ = files.loaded[link.name]
+def linked(state: UploadState, link: Link, served: Attempt | None) -> UploadState:
+    """Try what the address asks for, if that is a served file not yet read, or other options.
+
+    Back and an opened experiment can both change the options. `served` is the attempt to read the
+    server's file that the address names, or None if it names none.
+    """
+    if state.trying:
+        return state
+    attempt = state.loaded_attempt(link.name)
+    if attempt is None:
+        return UploadState(state.loaded, served) if served else state
     if attempt.options == link.options:
-        return files
-    expects = link.digest if link.name == UPLOAD else ""  # A served file is known by its name.
-    return UploadState(files.loaded, replace(attempt, options=link.options, expects=expects))
+        return state
+    # The options may be meant for another upload. A served file is known by its name.
+    expects = link.digest if link.name == UPLOAD else ""
+    return UploadState(state.loaded, replace(attempt, options=link.options, expects=expects))
 
 
-def settled(files: UploadState, outcome: Reading | InputError, shown: str) -> UploadState:
-    """After `trying` was read. `shown` names the data that the pages show."""
-    attempt = files.trying
+def settled(state: UploadState, outcome: Reading | InputError, shown_name: str) -> UploadState:
+    """Return the state after `state.trying` was read with this outcome.
+
+    `shown_name` is the name of the data that the pages show.
+    """
+    attempt = state.trying
     assert attempt is not None
-    held, _ = files.loaded.get(shown, (None, None))
-    if attempt.expects and (
-        isinstance(outcome, InputError) or digest_of(outcome) != attempt.expects
-    ):
-        # The options were chosen for another file.
-        if held and held.files == attempt.files:
-            return UploadState(files.loaded)
+    shown = state.loaded_attempt(shown_name)
+
+    is_as_expected = isinstance(outcome, Reading) and digest_of(outcome) == attempt.expects
+    if attempt.expects and not is_as_expected:
+        # The link's options were chosen for another file.
+        if shown and shown.files == attempt.files:
+            return UploadState(state.loaded)
         if attempt.options != ReadOptions():
-            return UploadState(files.loaded, Attempt(attempt.name, attempt.files))
+            return UploadState(state.loaded, Attempt(attempt.name, attempt.files))
+
     if isinstance(outcome, Reading):
-        upload = {name: pair for name, pair in files.loaded.items() if name == UPLOAD}
-        return UploadState(upload | {attempt.name: (attempt, outcome)})
-    if (
-        isinstance(outcome, NoUsersError)
-        and outcome.option
-        and held
-        and not set(held.files) & set(attempt.files)
-    ):
-        return with_files(
-            files, held, (*held.files, *attempt.files)
-        )  # A catalogue describes the data on show.
-    return replace(files, question=outcome)
+        # Of the earlier data, only an upload is kept. A served file can be read again.
+        loaded = {name: files for name, files in state.loaded.items() if name == UPLOAD}
+        loaded[attempt.name] = LoadedFiles(attempt, outcome)
+        return UploadState(loaded)
+
+    is_catalogue = isinstance(outcome, NoUsersError) and outcome.option is not None
+    if is_catalogue and shown and not shown.shares_a_file_with(attempt):
+        # A table without users is taken to describe the items of the data on show.
+        return with_files(state, shown, (*shown.files, *attempt.files))
+    return replace(state, question=outcome)

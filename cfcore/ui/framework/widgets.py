@@ -1,4 +1,8 @@
-"""Controls whose value lives in `state`, so that links, page switches and other controls can set it."""
+"""Controls that show a value from the choices or the workspace, and write changes back there.
+
+Streamlit's own record of a widget's value is never the truth. So links, a switch of page and other
+controls can all set a value, and a widget can vanish without loss.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
@@ -6,39 +10,54 @@ from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
-from plotly import graph_objects
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from cfcore.data.reading import File
 from cfcore.errors import InputError
 from cfcore.reporting.charts.figures import Figure
 from cfcore.text import to_csv
-from cfcore.ui.framework import notices
+from cfcore.ui.framework import internals, notices, session
 from cfcore.ui.framework.state import Choice
 
 T = TypeVar("T")
-_renewals = count()
+
+# This is UTF-8 with a byte-order mark, without which Excel misreads accents.
+CSV_ENCODING = "utf-8-sig"
+
+# The measures of Streamlit's tables, in pixels.
+_ROW_HEIGHT = 35
+_BORDERS_HEIGHT = 3
+_CELL_PADDING = 30
+_CHARACTER_WIDTH = 7
+_WIDEST_MODEL_COLUMN = 420
+
+_key_suffixes = count()
 
 
 def bound(
     name: str, value: object, keep: Callable[[Any], object], caption: str = ""
 ) -> dict[str, Any]:
-    """The key and callback of a widget that shows `value` and hands what the visitor enters to `keep`.
+    """Return the `key` and `on_change` of a widget that shows `value` and passes changes to `keep`.
 
-    Pass `value` as its default too, since a widget in a popover starts from that whenever it is first opened.
-    A value that changed elsewhere gets a new widget: the browser would otherwise send the old one back. So does
-    a changed `caption`, which is all that the browser knows of an option.
+    Pass `value` as the widget's default too, since one in a popover starts from its default.
+    `caption` is the text under which a list of options shows `value`.
+
+    If the value was changed elsewhere, the widget gets a new key. The browser would otherwise send
+    the old value back. So it does if the caption has changed, which is all that the browser knows
+    of an option.
     """
-    key, last = st.session_state.get(f"{name} widget", (name, (value, caption)))
-    if st.session_state.get(key, value) != value or (last[0] == value and last[1] != caption):
-        key = f"{name}--{next(_renewals)}"
-    st.session_state[f"{name} widget"] = key, (value, caption)
-    return {"key": key, "on_change": callback(key, _on_news(value, keep))}
+    drawn = session.current().widgets
+    last = drawn.get(name, session.ShownWidget(name, value, caption))
+    was_changed_elsewhere = st.session_state.get(last.key, value) != value
+    has_new_caption = last.value == value and last.caption != caption
+    key = last.key
+    if was_changed_elsewhere or has_new_caption:
+        key = f"{name}--{next(_key_suffixes)}"
+    drawn[name] = session.ShownWidget(key, value, caption)
+    return {"key": key, "on_change": callback(key, _only_on_change(value, keep))}
 
 
-def _on_news(shown: object, keep: Callable[[Any], object]) -> Callable[[Any], None]:
+def _only_on_change(shown: object, keep: Callable[[Any], object]) -> Callable[[Any], None]:
     """Return a callback that passes a value to `keep` only if the widget did not already have it.
 
     After a quick click, the browser may still report a widget that the last run took away.
@@ -55,9 +74,12 @@ def _on_news(shown: object, keep: Callable[[Any], object]) -> Callable[[Any], No
 
 
 def callback(key: str, keep: Callable[[Any], object]) -> Callable[[], None]:
-    """Return a callback that hands a widget's value to `keep`, and posts an `InputError`."""
+    """Return a callback that passes the value of the widget with this key to `keep`.
 
-    def changed() -> None:
+    An `InputError` from `keep` becomes a warning at the top of the page.
+    """
+
+    def on_change() -> None:
         if key not in st.session_state:  # The browser reported a widget of a page that is gone.
             return
         try:
@@ -65,7 +87,38 @@ def callback(key: str, keep: Callable[[Any], object]) -> Callable[[], None]:
         except InputError as error:
             notices.post(str(error))
 
-    return changed
+    return on_change
+
+
+def single_use(name: str, keep: Callable[[Any], object]) -> dict[str, Any]:
+    """Return the `key` and `on_change` of a widget that passes one input to `keep` and resets.
+
+    It resets by getting a new key. A table's editor would otherwise apply its old edits again.
+    """
+
+    def keep_and_reset(value: object) -> None:
+        _count_use(name)
+        keep(value)
+
+    key = _single_use_key(name)
+    return {"key": key, "on_change": callback(key, keep_and_reset)}
+
+
+def _single_use_key(name: str) -> str:
+    """Return a key for the widget with this name that changes after each `_count_use`."""
+    return f"{name} {session.current().use_counts.get(name, 0)}"
+
+
+def _count_use(name: str) -> None:
+    """Record a use of the widget with this name, so that an empty one replaces it."""
+    use_counts = session.current().use_counts
+    use_counts[name] = use_counts.get(name, 0) + 1
+
+
+def clicked_row(key: str) -> int | None:
+    """Return the row that was just clicked in a table's column of buttons, or None."""
+    click = st.session_state.get(key)
+    return int(click.row) if click else None
 
 
 def dropdown(
@@ -76,17 +129,21 @@ def dropdown(
     keep: Callable[[T], object],
     **details: Any,
 ) -> None:
+    """Show a drop-down of the keys of `captions`, with `value` selected unless it is None.
+
+    `keep` gets each new selection. `details` are further arguments of `st.selectbox`.
+    """
     options = list(captions)
-    index, caption = (None, "") if value is None else (options.index(value), captions[value])
-    st.selectbox(
-        label, options, index, captions.__getitem__, **bound(key, value, keep, caption), **details
-    )
+    index = None if value is None else options.index(value)
+    caption = "" if value is None else captions[value]
+    binding = bound(key, value, keep, caption)
+    st.selectbox(label, options, index, captions.__getitem__, **binding, **details)
 
 
 def select(
     choice: Choice, options: Mapping[str, str], default: str | None = None, **details: Any
 ) -> str:
-    """A drop-down of texts with their captions."""
+    """Show a choice as a drop-down of texts with their captions, and return the chosen text."""
     value = choice.among(options, default)
     dropdown(choice.label, choice.name, options, value, choice.set, help=choice.help, **details)
     return value
@@ -96,82 +153,92 @@ def switch(
     choice: Choice,
     options: Mapping[str, str] | None = None,
     default: str | None = None,
-    **looks: Any,
+    **details: Any,
 ) -> str:
-    """A row of buttons, of which one is pressed. Captions are Markdown: never users' text."""
+    """Show a choice as a row of buttons of which one is pressed, and return the chosen text.
+
+    The captions in `options` are read as Markdown, so they must never be users' text.
+    """
     captions = options or choice.options
     value = choice.among(captions, default)
-    looks |= bound(choice.name, value, choice.set) | {"help": choice.help, "required": True}
     st.segmented_control(
-        choice.label, list(captions), format_func=captions.__getitem__, default=value, **looks
+        choice.label,
+        list(captions),
+        format_func=captions.__getitem__,
+        default=value,
+        required=True,
+        help=choice.help,
+        **bound(choice.name, value, choice.set),
+        **details,
     )
     return value
 
 
 def tabs(choice: Choice, options: Mapping[str, str] | None = None) -> str:
-    """Which of several views to show. Drawing one chart at a time is what keeps a tweak instant."""
+    """Show a choice of views as a full row of buttons, and return the chosen view's name.
+
+    With `st.tabs`, every view would be drawn at every tweak.
+    """
     return switch(choice, options, label_visibility="collapsed", width="stretch")
 
 
 def slider(choice: Choice, steps: Iterable[object] = (), default: str | None = None) -> str:
-    options = list(map(str, steps or choice.options))
+    """Show a choice as a slider, unless it has only one step, and return the chosen text."""
+    options = [str(step) for step in steps or choice.options]
     value = choice.among(options, default)
     if len(options) > 1:
-        st.select_slider(
-            choice.label, options, value, help=choice.help, **bound(choice.name, value, choice.set)
-        )
+        binding = bound(choice.name, value, choice.set)
+        st.select_slider(choice.label, options, value, help=choice.help, **binding)
     return value
 
 
 def toggle(choice: Choice, default: str | None = None) -> bool:
+    """Show a choice of "yes" or "no" as a toggle, and return whether it is on."""
     is_on = choice.among(["no", "yes"], default) == "yes"
     binding = bound(choice.name, is_on, lambda on: choice.set("yes" if on else "no"))
     st.toggle(choice.label, is_on, help=choice.help, **binding)
     return is_on
 
 
-def _folding(label: str, name: str, icon: str | None) -> dict[str, Any]:
-    """Streamlit takes an expander or a popover with a new label for another one, and would close it."""
-    if st.session_state.get(f"{name} label", label) != label:
+def _fold_arguments(label: str, name: str, icon: str | None) -> dict[str, Any]:
+    """Return the arguments of an expander or a popover that reports whether it is open.
+
+    Streamlit takes one with a new label for another one, and would close it. Setting its state
+    anew keeps it open.
+    """
+    labels = session.current().fold_labels
+    if labels.get(name, label) != label:
         st.session_state[name] = st.session_state.get(name, False)
-    st.session_state[f"{name} label"] = label
-    return {"key": name, "icon": icon and f":material/{icon}:", "on_change": "rerun"}
+    labels[name] = label
+    return {"key": name, "icon": f":material/{icon}:" if icon else None, "on_change": "rerun"}
 
 
 def detail(label: str, name: str = "", icon: str | None = None) -> Any:
-    """An expander that says whether it is `.open`. What a closed one holds then need not be sent at every tweak."""
-    return st.expander(label, **_folding(label, name or f"detail {label}", icon))
+    """Show an expander, and return it. Fill it only if it is `.open`, which keeps tweaks quick."""
+    return st.expander(label, **_fold_arguments(label, name or f"detail {label}", icon))
 
 
 def popover(label: str, name: str, icon: str) -> Any:
-    """Like `detail`, but a popover."""
-    return st.popover(label, **_folding(label, name, icon))
-
-
-class _Unchecked(graph_objects.Figure):  # type: ignore[misc]
-    """Streamlit has Plotly check a dictionary property by property, but takes what a figure's `to_dict` gives."""
-
-    def __init__(self, figure: Figure) -> None:
-        super().__init__()
-        self._figure = figure
-
-    def to_dict(self) -> Figure:
-        return self._figure
+    """Show a popover, and return it. Fill it only if it is `.open`, which keeps tweaks quick."""
+    return st.popover(label, **_fold_arguments(label, name, icon))
 
 
 def chart(figure: Figure, name: str) -> None:
-    """The camera saves it under this `name`. The button that would send it to Plotly's cloud is left out."""
+    """Draw a Plotly figure, whose camera button saves it under `name`."""
     config = {
+        # This leaves out the button that would send the figure to Plotly's cloud.
         "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
         "toImageButtonOptions": {"filename": name, "scale": 2},
         "displaylogo": False,
     }
-    st.plotly_chart(_Unchecked(figure), key=f"chart {name}", config=config)
+    st.plotly_chart(internals.UncheckedFigure(figure), key=f"chart {name}", config=config)
 
 
 def picture(svg: str, name: str) -> None:
-    """As a component, since `st.html` strips SVG."""
-    script = "export default ({parentElement, data}) => { parentElement.querySelector('.picture').innerHTML = data.svg }"
+    """Draw an SVG picture. It takes a component, since `st.html` strips SVG."""
+    script = """export default ({parentElement, data}) => {
+        parentElement.querySelector(".picture").innerHTML = data.svg
+    }"""
     draw = st.components.v2.component(
         "picture", html='<div class="picture"></div>', js=script, isolate_styles=False
     )
@@ -179,73 +246,76 @@ def picture(svg: str, name: str) -> None:
 
 
 def table(
-    frame: pd.DataFrame, digits: int = 3, rows: int = 10, plain: Sequence[str] = (), **details: Any
+    frame: pd.DataFrame,
+    digits: int = 3,
+    rows: int = 10,
+    plain: Sequence[str] = (),
+    columns: Mapping[str, Any] | None = None,
+    **details: Any,
 ) -> None:
-    """Sortable, with at most `rows` in view. Fractions show `digits`, except in the `plain` columns."""
-    formats: dict[Any, Any] = {
-        name: st.column_config.NumberColumn(
-            format=f"%.{digits}f"
-            if frame[name].dtype.kind == "f" and name not in plain
-            else "localized"
-        )
-        for name in frame.select_dtypes("number")
-    }
+    """Show a sortable table.
+
+    Args:
+        frame: The table. Its index is not shown.
+        digits: How many decimals a column of fractions shows.
+        rows: How many rows are in view at most. The others take scrolling.
+        plain: The columns whose numbers show only the decimals that they have.
+        columns: Streamlit's configuration for single columns, by name.
+        **details: Further arguments of `st.dataframe`.
+    """
+    column_config: dict[Any, Any] = {}
+    for name in frame.select_dtypes("number"):
+        has_fixed_digits = frame[name].dtype.kind == "f" and name not in plain
+        number_format = f"%.{digits}f" if has_fixed_digits else "localized"
+        column_config[name] = st.column_config.NumberColumn(format=number_format)
     if "Model" in frame:
-        formats["Model"] = st.column_config.TextColumn(
-            width=min(30 + 7 * int(frame["Model"].str.len().max()), 420)
-        )
-    height = 35 * (min(len(frame), rows) + 1) + 3
-    formats |= details.pop("columns", {})
+        width = _CELL_PADDING + _CHARACTER_WIDTH * int(frame["Model"].str.len().max())
+        column_config["Model"] = st.column_config.TextColumn(width=min(width, _WIDEST_MODEL_COLUMN))
+    column_config.update(columns or {})
+    rows_in_view = max(min(len(frame), rows), 1)
     st.dataframe(
         frame,
         hide_index=True,
-        height=max(height, 73),
+        height=_ROW_HEIGHT * (rows_in_view + 1) + _BORDERS_HEIGHT,
         placeholder="n/a",
-        column_config=formats,
+        column_config=column_config,
         **details,
     )
 
 
 def download(
-    label: str, name: str, make: Callable[[], str | bytes], help: str | None = None
+    label: str, file_name: str, make: Callable[[], str | bytes], help: str | None = None
 ) -> None:
-    """The content is made only on a click."""
-    st.download_button(label, make, name, on_click="ignore", icon=":material/download:", help=help)
+    """Show a button that downloads what `make` returns. It is called only on a click."""
+    st.download_button(
+        label, make, file_name, on_click="ignore", icon=":material/download:", help=help
+    )
 
 
 def download_csv(
-    label: str, name: str, make: Callable[[], pd.DataFrame], help: str | None = None
+    label: str, file_name: str, make: Callable[[], pd.DataFrame], help: str | None = None
 ) -> None:
-    # With the byte-order mark, Excel reads accents right.
-    download(label, name, lambda: to_csv(make()).encode("utf-8-sig"), help)
-
-
-def _release(uploads: Iterable[UploadedFile]) -> None:
-    """Delete Streamlit's copies, which it would hold for as long as it remembers the session."""
-    run = get_script_run_ctx()
-    if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
-        for upload in uploads:
-            run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
+    """Show a button that downloads the table that `make` returns, as a CSV file."""
+    download(label, file_name, lambda: to_csv(make()).encode(CSV_ENCODING), help)
 
 
 def take_files(
     label: str, name: str, take: Callable[[list[File]], object], help: str, several: bool = False
 ) -> None:
     """Show an uploader that hands its files to `take` and then empties itself."""
-    counter = f"{name} uploads"
-    key = f"{name} {st.session_state.setdefault(counter, 0)}"
 
     def hand_over(value: object) -> None:
         # Until the browser has drawn the emptied uploader, each click reports the earlier files
         # again. Streamlit gives a placeholder for each of those, since they were released.
         reported = value if isinstance(value, list) else [value]
-        uploads = [each for each in reported if isinstance(each, UploadedFile)]
+        uploads = [file for file in reported if isinstance(file, UploadedFile)]
         if not uploads:
             return
-        st.session_state[counter] += 1
-        _release(uploads)
+        _count_use(name)
+        internals.release_uploads(uploads)
         take([File(upload.name, upload.getvalue()) for upload in uploads])
 
+    key = _single_use_key(name)
     st.file_uploader(
         label, accept_multiple_files=several, key=key, on_change=callback(key, hand_over), help=help
     )

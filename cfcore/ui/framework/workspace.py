@@ -1,129 +1,112 @@
-"""A tab's uploads and other things outlast a reload, a lost connection and a sleeping laptop.
+"""A tab's private data: its uploads, the visitor's own ratings, and whatever else no link holds.
 
-Streamlit may start a new session for each of those. So such things are held here, under a random
-token that only the browser tab knows. It lies in the tab's session storage, which no link carries
-and no other tab or site can read.
+This is one of a page's two kinds of state. The other is the choices, in `state.py`. A workspace
+outlasts a reload and a lost connection; `tabs.py` says how.
 """
 
-import secrets
-import threading
-import time
-from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import Any, TypeVar, cast
+from collections.abc import Hashable
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple
 
-import streamlit as st
-from streamlit.components.v2 import component
-
+from cfcore.data.dataset import Kind
+from cfcore.data.profiles import Profile
+from cfcore.data.reading import File
 from cfcore.runtime.cache import size_of
-from cfcore.runtime.machine import memory_limit
-
-T = TypeVar("T")
-
-AWAY_SECONDS = 3600.0  # How long a tab's things wait for it.
-_RELOAD_SECONDS = 60.0  # For this long they wait whatever their size.
-_MEMORY_SHARE = 0.15  # What the things of all tabs that are away may take.
-_TOKEN = "tab token"
-# A tab that has a token from an earlier session sends it, and any other stores the one that it is offered.
-_SCRIPT = """export default ({data, setStateValue}) => {
-    const token = sessionStorage.getItem("cfcore")
-    if (token === null) sessionStorage.setItem("cfcore", data)
-    else if (token !== data) setStateValue("token", token)
-}"""
+from cfcore.ui.framework import uploads
+from cfcore.workflows.evaluate import Experiment, Result
 
 
-class Kept:
-    """Marks a class whose instance from `state.own` outlasts the session. `size_of` must be able to measure it."""
+class Rating(NamedTuple):
+    """A rating, with the title that its item had. The title is "" where it need not be checked."""
 
-    def shed(self) -> None:
-        """Let go of whatever can be made again. This is called while the tab is away."""
+    value: float
+    title: str
 
 
 @dataclass
-class _Tab:
-    things: dict[type, Any] = field(default_factory=dict)
-    connections: int = 0
-    left_at: float = field(default_factory=time.monotonic)
+class AllRatings:
+    """The visitor's own ratings, by data set and item id. `revision` grows with each change."""
+
+    by_data: dict[str, dict[str, Rating]] = field(default_factory=dict)
+    revision: int = 0
 
 
-class Tabs:
-    """The things of all tabs, by token."""
+@dataclass
+class RatingEditor:
+    """What the editor of the visitor's own ratings shows beside those ratings.
 
-    def __init__(self) -> None:
-        self._tabs: dict[str, _Tab] = {}
-        self._lock = threading.Lock()
-
-    def things_of(self, token: str) -> dict[type, Any]:
-        with self._lock:
-            return self._tabs.setdefault(token, _Tab()).things
-
-    def arrive(self, token: str) -> None:
-        with self._lock:
-            self._tabs.setdefault(token, _Tab()).connections += 1
-
-    def leave(self, token: str) -> None:
-        with self._lock:
-            self._tabs[token].connections -= 1
-            self._tabs[token].left_at = time.monotonic()
-
-    def tidy(self) -> None:
-        """Forget the tabs that have been away too long. Of the others' things, drop the largest until the rest fit."""
-        with self._lock:
-            away = {
-                token: time.monotonic() - tab.left_at
-                for token, tab in self._tabs.items()
-                if not tab.connections
-            }
-            held = []
-            for token, seconds in away.items():
-                if seconds > AWAY_SECONDS:
-                    del self._tabs[token]
-                elif seconds > _RELOAD_SECONDS:
-                    things = self._tabs[token].things
-                    for thing in things.values():
-                        if isinstance(thing, Kept):
-                            thing.shed()
-                    held += [(size_of(thing), things, kind) for kind, thing in things.items()]
-            room = _MEMORY_SHARE * memory_limit()
-            for size, things, kind in sorted(held, key=lambda each: each[0]):
-                if (room := room - size) < 0:
-                    del things[kind]
-
-
-TABS = Tabs()
-
-
-def kept(kind: type[T]) -> T:
-    things = TABS.things_of(_token())
-    if kind not in things:
-        things[kind] = kind()
-    return cast(T, things[kind])
-
-
-def _token() -> str:
-    return cast(str, st.session_state.setdefault(_TOKEN, secrets.token_urlsafe(24)))
-
-
-def recognize_tab() -> None:
-    """At the start of each run. A tab that was here before says so a moment later, which runs the page again."""
-    answer = component("tab", js=_SCRIPT)(key="tab", data=_token(), on_token_change=lambda: None)
-    if earlier := answer.get("token"):
-        st.session_state[_TOKEN] = str(earlier)[:100]
-    _connection(_token())
-    _rerun_on_reconnect()
-
-
-@st.fragment(run_every=timedelta(days=1))
-def _rerun_on_reconnect() -> None:
-    """Make the browser run the page as soon as a lost connection is back.
-
-    It does so only for a page with a fragment that repeats. Without that run, an idle tab would
-    go on counting as away, and a new session would know none of its buttons and downloads.
+    Attributes:
+        search_text: What stands in its search box.
+        cards: The ids of the items on offer, from left to right.
+        skipped: The ids of the items that the visitor has passed over.
+        imported: The profile that was just imported, for the report on it.
     """
 
+    search_text: str = ""
+    cards: list[str] = field(default_factory=list)
+    skipped: set[str] = field(default_factory=set)
+    imported: Profile | None = None
 
-@st.cache_resource(scope="session", on_release=TABS.leave, show_spinner=False)
-def _connection(token: str) -> str:
-    """Streamlit releases this as soon as the browser disconnects."""
-    TABS.arrive(token)
-    return token
+
+@dataclass
+class OpenedExperiment:
+    """An experiment from a file, and the digest of the split that it was first run on here."""
+
+    experiment: Experiment
+    split_digest: str = ""
+
+
+@dataclass
+class LastTweak:
+    """The results of the sidebar's model before and after its last change, under one test."""
+
+    test_key: Hashable = None
+    before: Result | None = None
+    now: Result | None = None
+
+
+@dataclass
+class Workspace:
+    """Everything that belongs to one browser tab and is not in its link.
+
+    Attributes:
+        files: The uploaded and the served rating files, and how far their reading has come.
+        accepted_download: The name of the data set whose terms the visitor has accepted.
+        ratings: The visitor's own ratings.
+        rating_editors: The editor of those ratings for each data set, by its digest.
+        search_texts: What stands in the search boxes, by the data's digest and the kind.
+        test_file: The uploaded file of held-out ratings.
+        is_test_file_later: Whether that file has turned out to come later than the data.
+        list_files: The uploaded files of lists that were made elsewhere, by file name.
+        adjusted_model: The place in the line-up of the model whose settings are on show.
+        exclusions: The text that names the items to leave out of exports, by the data's digest.
+        opened_experiment: The experiment that the view was restored from.
+        last_tweak: What Evaluate needs to draw the previous curve of the sidebar's model.
+    """
+
+    files: uploads.UploadState = field(default_factory=uploads.UploadState)
+    accepted_download: str = ""
+    ratings: AllRatings = field(default_factory=AllRatings)
+    rating_editors: dict[str, RatingEditor] = field(default_factory=dict)
+    search_texts: dict[tuple[str, Kind], str] = field(default_factory=dict)
+    test_file: File | None = None
+    is_test_file_later: bool = False
+    list_files: dict[str, File] = field(default_factory=dict)
+    adjusted_model: int | None = None
+    exclusions: dict[str, str] = field(default_factory=dict)
+    opened_experiment: OpenedExperiment | None = None
+    last_tweak: LastTweak = field(default_factory=LastTweak)
+
+    def shed(self) -> None:
+        """Let go of what is not worth keeping for a tab that is away: served files and results."""
+        self.files = uploads.without_served(self.files)
+        self.opened_experiment = None
+        self.last_tweak = LastTweak()
+
+    def sizes(self) -> dict[str, int]:
+        """Return the bytes that each attribute holds, by its name. Call `shed` first."""
+        return {part.name: size_of(getattr(self, part.name)) for part in fields(self)}
+
+    def reset(self, attribute: str) -> None:
+        """Give one attribute the value that it has in a new workspace."""
+        setattr(self, attribute, getattr(Workspace(), attribute))

@@ -43,14 +43,11 @@ def show(lab: Lab) -> pd.DataFrame:
 
 
 def _cells(table: pd.DataFrame) -> None:
-    # A new table gets a new editor, which would otherwise apply its old edits again.
-    key = f"toy table {st.session_state.setdefault('table edits', 0)} {hash(write_table(table))}"
     cells = table.set_axis(list(map(str, range(table.shape[1]))), axis="columns").reset_index(
         names="name"
     )
 
     def apply(edits: dict[str, Any]) -> None:
-        st.session_state["table edits"] += 1
         for row, changes in edits["edited_rows"].items():
             for column, value in changes.items():
                 cells.loc[int(row), column] = np.nan if value is None else value
@@ -63,12 +60,12 @@ def _cells(table: pd.DataFrame) -> None:
     columns["name"] = st.column_config.TextColumn("")
     st.data_editor(
         cells,
-        key=key,
-        on_change=widgets.callback(key, apply),
         column_config=columns,
         placeholder="·",
         hide_index=True,
         height="content",
+        # A new table gets a new editor, which would otherwise apply its old edits again.
+        **widgets.single_use(f"toy table {hash(write_table(table))}", apply),
     )
 
 

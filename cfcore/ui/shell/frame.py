@@ -1,12 +1,10 @@
-"""The frame around every page: navigation, the sidebar, the URL, and errors as messages."""
+"""The frame around every page: the menu, the sidebar, the address, and errors as messages."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from typing import cast
 
 import streamlit as st
 
@@ -17,56 +15,65 @@ from cfcore.runtime.paths import PLUGINS_VARIABLE, paths_in
 from cfcore.ui.common import sources
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.data import reading
-from cfcore.ui.framework import jobs, navigation, notices, state, workspace
-from cfcore.ui.shell import ratings_backup, sidebar
-from cfcore.workflows.warm_up import warm_up
+from cfcore.ui.framework import jobs, navigation, notices, state, tabs
+from cfcore.ui.shell import ratings_backup, server, sidebar
 
-_HANDED_OVER = "lab"
 _FOLDER = Path(__file__).parent
+# Streamlit calls a page's script without arguments, so the frame hands the lab over in this.
+_LAB: ContextVar[Lab] = ContextVar("lab")
 
 
-def enter() -> Lab:
-    """A page's first line. A fresh server runs a linked page without `app.py`, so the shell may start here."""
-    lab = st.session_state.pop(_HANDED_OVER, None)
-    if lab is None:
-        run()
-        st.stop()
-    return cast(Lab, lab)
+def current_lab() -> Lab:
+    """Return the data and the model that the frame has loaded for the running page's script."""
+    return _LAB.get()
 
 
 def run() -> None:
+    """Draw the frame, and inside it the page that the address names."""
     st.set_page_config("CF Lab", _FOLDER / "icon.svg", layout="wide")
     st.html(_FOLDER / "style.css")
-    workspace.recognize_tab()
+    tabs.recognize_tab()
     ratings_backup.exchange()
     jobs.begin_run()
     page = navigation.current_page()
     state.read_url()
-    links, messages = st.container(), st.container()
+
+    menu_place = st.container()
+    message_place = st.container()
     lab = None
     with _errors_as_messages():
         for file in paths_in(PLUGINS_VARIABLE):
             api.load_plugin(file)
-        lab = _load(navigation.name_of(page))
-    with links:
-        navigation.links(page)
+        lab = _load_from_sidebar(navigation.name_of(page))
+    with menu_place:
+        navigation.menu(page)
     if lab:
         state.write_url()
-        st.session_state[_HANDED_OVER] = lab
-        with _errors_as_messages():
-            page.run()
-    with messages:
+        _run_page(page, lab)
+
+    with message_place:
         for message in state.drop_unusable():
             notices.post(message)
         notices.show_posted()
     state.write_url()
-    _warm_up_once()
+    server.HAS_DRAWN_A_PAGE.set()
     jobs.follow()
     notices.clear_posted()
 
 
+def _run_page(page: st.Page, lab: Lab) -> None:
+    """Run a page's script, during which `current_lab` returns `lab`."""
+    earlier = _LAB.set(lab)
+    try:
+        with _errors_as_messages():
+            page.run()
+    finally:
+        _LAB.reset(earlier)
+
+
 @contextmanager
 def _errors_as_messages() -> Iterator[None]:
+    """End the block quietly if it halts, and with a message on the page if its input is bad."""
     try:
         yield
     except InputError as error:
@@ -75,29 +82,20 @@ def _errors_as_messages() -> Iterator[None]:
         pass
 
 
-def _load(page: str) -> Lab:
+def _load_from_sidebar(page_name: str) -> Lab:
+    """Draw the sidebar, and load the data and the model that it names."""
     data_place = st.sidebar.container()
     with st.container():
         reading.pending()
     with data_place:
         st.header("CF Lab", anchor=False)
-        sidebar.data_section(is_data_page=page == "data")
-    read, attempt = sources.current()
+        sidebar.data_section(is_data_page=page_name == "data")
+    sources.link_digest()
+    unfiltered, attempt = sources.current()
     with data_place:
-        filters = sidebar.filter_section(read.data)
-    loaded = jobs.result(
-        "filters",
-        Loaded,
-        read.data,
-        filters,
-        read.reading,
-        read.recipe and replace(read.recipe, filters=filters),
-    )
+        filters = sidebar.filter_section(unfiltered.data)
+    recipe = replace(unfiltered.recipe, filters=filters) if unfiltered.recipe else None
+    loaded = jobs.result("filters", Loaded, unfiltered.data, filters, unfiltered.reading, recipe)
     with st.sidebar:
-        return Lab(loaded, sidebar.model_section(loaded.data, is_shown=page != "learn"), attempt)
-
-
-@cache
-def _warm_up_once() -> None:
-    """After the first page is drawn, since the compiler would slow that down."""
-    threading.Thread(target=warm_up, daemon=True).start()
+        model = sidebar.model_section(loaded.data, is_shown=page_name != "learn")
+    return Lab(loaded, model, attempt)

@@ -8,10 +8,10 @@ import json
 import math
 from pathlib import Path
 
-from streamlit.components.v2 import component
+import streamlit as st
 
-from cfcore.ui.common.own_ratings import AllRatings, Rating
-from cfcore.ui.framework import state
+from cfcore.ui.framework.tabs import workspace
+from cfcore.ui.framework.workspace import AllRatings, Rating
 
 _SCRIPT = (Path(__file__).parent / "ratings_backup.js").read_text("utf-8")
 # Browsers give a site about five million characters of session storage, so no real copy is longer.
@@ -22,9 +22,9 @@ _HIGHEST_REVISION = 2**53 - 1
 
 def exchange() -> None:
     """Give the browser the ratings to store, or take its copy if that is newer."""
-    everything = state.own(AllRatings)
+    everything = workspace().ratings
     ours = {"revision": everything.revision, "text": json.dumps(everything.by_data)}
-    backup = component("ratings_backup", js=_SCRIPT)
+    backup = st.components.v2.component("ratings_backup", js=_SCRIPT)
     answer = backup(key="ratings backup", data=ours, on_copy_change=lambda: None)
     restore(everything, answer.get("copy"))
 

@@ -1,11 +1,9 @@
 """The four ways to tune. Each shows validation data; only a winner meets the test split."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from cfcore.data.dataset import Dataset
 from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
@@ -13,12 +11,12 @@ from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.rules import SEGMENTS
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.params import Param, Value
-from cfcore.runtime.cache import key_of
 from cfcore.text import capitalized, plural
 from cfcore.ui.common import lineup, samples
 from cfcore.ui.common import setup as setup_view
 from cfcore.ui.framework import choices, forms, jobs, navigation, notices, state, widgets
 from cfcore.ui.framework.choices import MODEL, SWEPT, SWEPT_TOO
+from cfcore.ui.framework.internals import Container
 from cfcore.ui.tune import charts
 from cfcore.workflows import tune
 from cfcore.workflows.rounds import Round, largest_sample
@@ -29,14 +27,6 @@ _FIRST_SWEPT = "factors", "k", "regularization"
 _CONTENDERS = (
     "toppop nncosngbr_raw puresvd:factors=20 puresvd:factors=50 puresvd:factors=150 rp3beta ials"
 )
-
-
-@dataclass
-class _Search:
-    """The search that was started. It stays on show when its winner becomes the sidebar's model."""
-
-    request: tuple[ModelSpec, list[str], int, int] | None = None
-    key: Hashable = None
 
 
 def _steps(declared: Param, spec: ModelSpec, most: int) -> Sequence[Value]:
@@ -110,10 +100,7 @@ def sweep(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
 
 
 def search(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
-    started, labels = (
-        state.own(_Search),
-        {name: spec.param(name).label for name in goal.tunable(spec)},
-    )
+    labels = {name: spec.param(name).label for name in goal.tunable(spec)}
     help = "Each within the range of its slider. The rest stays as in the sidebar."
     names = st.multiselect(
         "Search over", labels, list(labels), format_func=labels.__getitem__, help=help, wrap=True
@@ -123,30 +110,21 @@ def search(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
         if st.button(
             "Start the search", type="primary", icon=":material/play_arrow:", disabled=not names
         ):
-            started.request, started.key = (
-                (spec, names, budget, 60 * minutes),
-                key_of((setup, goal)),
-            )
-            jobs.approve("search")
-    if started.request is None or started.key != key_of((setup, goal)):
+            jobs.start("search", (setup, goal), spec, names, budget, 60 * minutes)
+    # The search stays on show when its winner becomes the sidebar's model.
+    request = jobs.started("search", (setup, goal))
+    if request is None:
         st.caption(
             "Optuna starts from the sidebar's settings, and learns from each trial where to look next."
         )
         return
-    notices.caption(f"The search that started from {started.request[0].title}:")
-    setup = _searched_sample(setup, [started.request[0]] * started.request[2])
-    trials, ended = jobs.stream(
-        "search", started.request[2], tune.search, setup, goal, *started.request
-    )
+    notices.caption(f"The search that started from {request[0].title}:")
+    setup = _searched_sample(setup, [request[0]] * request[2])
+    trials, ended = jobs.stream("search", request[2], tune.search, setup, goal, *request)
     verdict = st.container()
     if trials:
         widgets.chart(charts.search_progress(trials, goal), "search")
         _conclude(setup, goal, spec, trials, ended, verdict)
-
-
-@dataclass
-class _LineupSearch:
-    key: Hashable = None
 
 
 def whole_lineup(setup: Setup, goal: Goal, specs: Sequence[ModelSpec], own: ModelSpec) -> None:
@@ -154,7 +132,6 @@ def whole_lineup(setup: Setup, goal: Goal, specs: Sequence[ModelSpec], own: Mode
 
     The settings of the sidebar's model, `own`, are only where its search starts.
     """
-    started = state.own(_LineupSearch)
     all_open = next((spec for spec in specs if spec.settings == own.settings), None)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         budget, minutes = int(widgets.slider(choices.TRIALS)), int(widgets.slider(choices.MINUTES))
@@ -162,9 +139,8 @@ def whole_lineup(setup: Setup, goal: Goal, specs: Sequence[ModelSpec], own: Mode
         if st.button(
             "Tune them all", type="primary", icon=":material/play_arrow:", disabled=not specs
         ):
-            started.key = key_of(request)
-            jobs.approve("line-up search")
-    if started.key != key_of(request):
+            jobs.start("line-up search", request)
+    if jobs.started("line-up search", request) is None:
         notices.caption(
             f"Each gets this budget: {', '.join(spec.title for spec in specs)}. Settings in brackets stay as they "
             "are, except that the search of the sidebar's model only starts from its own."
@@ -270,7 +246,7 @@ def _conclude(
     own: ModelSpec,
     trials: Sequence[Trial],
     ended: bool,
-    place: DeltaGenerator,
+    place: Container,
 ) -> None:
     """The winner, in `place` above the chart, and all trials below it."""
     _show_problems(trials)

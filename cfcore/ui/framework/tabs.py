@@ -1,0 +1,136 @@
+"""Finding a browser tab's workspace again after a reload, a lost connection or a laptop's sleep.
+
+Streamlit may start a new session for each of those. So workspaces are held here, under a random
+token that only the tab knows. It lies in the tab's session storage, which no link carries and no
+other tab or site can read.
+"""
+
+import threading
+import time
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+import streamlit as st
+
+from cfcore.runtime.machine import memory_limit
+from cfcore.ui.framework import session
+from cfcore.ui.framework.workspace import Workspace
+
+# A workspace waits this long for its tab to come back.
+AWAY_SECONDS = 3600.0
+# For this long it waits whatever its size, so that a reload never loses anything.
+_RELOAD_SECONDS = 60.0
+# The workspaces of all tabs that are away may take this share of the memory.
+_MEMORY_SHARE = 0.15
+# A token comes from the browser, so only this much of it is stored.
+_LONGEST_TOKEN = 100
+# A tab that has a token from an earlier session sends it. Any other stores the one on offer.
+_SCRIPT = """export default ({data, setStateValue}) => {
+    const token = sessionStorage.getItem("cfcore")
+    if (token === null) sessionStorage.setItem("cfcore", data)
+    else if (token !== data) setStateValue("token", token)
+}"""
+
+
+@dataclass
+class _Tab:
+    """A tab's workspace, how many sessions are connected to it, and when the last one left."""
+
+    workspace: Workspace = field(default_factory=Workspace)
+    connections: int = 0
+    left_at: float = field(default_factory=time.monotonic)
+
+
+class Tabs:
+    """The workspaces of all tabs, by token."""
+
+    def __init__(self) -> None:
+        self._tabs: dict[str, _Tab] = {}
+        self._lock = threading.Lock()
+
+    def _tab(self, token: str) -> _Tab:
+        """Return the tab with this token, which is a new one if the token is unknown."""
+        if token not in self._tabs:
+            self._tabs[token] = _Tab()
+        return self._tabs[token]
+
+    def workspace_of(self, token: str) -> Workspace:
+        """Return a tab's workspace. An unknown token gets an empty one."""
+        with self._lock:
+            return self._tab(token).workspace
+
+    def arrive(self, token: str) -> None:
+        """Record that a session of this tab has connected."""
+        with self._lock:
+            self._tab(token).connections += 1
+
+    def leave(self, token: str) -> None:
+        """Record that a session of this tab has lost its connection."""
+        with self._lock:
+            self._tabs[token].connections -= 1
+            self._tabs[token].left_at = time.monotonic()
+
+    def tidy(self) -> None:
+        """Forget the tabs that have been away too long, and shrink the others that are away."""
+        with self._lock:
+            waiting = []
+            for token, tab in list(self._tabs.items()):
+                seconds_away = 0 if tab.connections else time.monotonic() - tab.left_at
+                if seconds_away > AWAY_SECONDS:
+                    del self._tabs[token]
+                elif seconds_away > _RELOAD_SECONDS:
+                    waiting.append(tab.workspace)
+            _shrink(waiting, _MEMORY_SHARE * memory_limit())
+
+
+def _shrink(workspaces: list[Workspace], room: float) -> None:
+    """Empty the largest parts of these workspaces, until the rest takes at most `room` bytes."""
+    parts = []
+    for waiting in workspaces:
+        waiting.shed()
+        parts += [(size, waiting, attribute) for attribute, size in waiting.sizes().items()]
+    for size, waiting, attribute in sorted(parts, key=lambda part: part[0]):
+        room -= size
+        if room < 0:
+            waiting.reset(attribute)
+
+
+TABS = Tabs()
+
+
+def workspace() -> Workspace:
+    """Return the workspace of the tab whose page is running. No other tab can reach it."""
+    return TABS.workspace_of(session.current().tab_token)
+
+
+def recognize_tab() -> None:
+    """Connect this session to its tab's workspace. Call this at the start of each run.
+
+    A tab that was here before sends its token a moment later, which runs the page again.
+    """
+    records = session.current()
+    exchange_token = st.components.v2.component("tab", js=_SCRIPT)
+    answer = exchange_token(key="tab", data=records.tab_token, on_token_change=lambda: None)
+    if earlier_token := answer.get("token"):
+        records.tab_token = str(earlier_token)[:_LONGEST_TOKEN]
+    _count_connection(records.tab_token)
+    _rerun_on_reconnect()
+
+
+@st.fragment(run_every=timedelta(days=1))
+def _rerun_on_reconnect() -> None:
+    """Make the browser run the page as soon as a lost connection is back.
+
+    It does so only for a page with a fragment that repeats. Without that run, an idle tab would
+    go on counting as away, and a new session would know none of its buttons and downloads.
+    """
+
+
+@st.cache_resource(scope="session", on_release=TABS.leave, show_spinner=False)
+def _count_connection(token: str) -> str:
+    """Count this session as connected to its tab, until the browser disconnects.
+
+    Streamlit runs this once for a session and a token, and releases the result at the disconnect.
+    """
+    TABS.arrive(token)
+    return token

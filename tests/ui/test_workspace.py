@@ -1,0 +1,108 @@
+"""How long, and up to what size, the things of a tab wait for it."""
+
+import gc
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from cfcore.data.reading import File, Reading, read
+from cfcore.data.reading.table import Table
+from cfcore.runtime.cache import CACHE
+from cfcore.runtime.paths import SERVED_VARIABLE
+from cfcore.ui.framework import tabs, uploads
+from cfcore.ui.framework.workspace import AllRatings, Rating
+
+MINUTE = 60
+MEGABYTE = 10**6
+RATINGS = AllRatings({"toy": {"Up": Rating(5.0, "")}})
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(tabs, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setenv("CFCORE_MEMORY_GB", "0.02")  # Which leaves 3 MB for the tabs that are away.
+    return clock
+
+
+def test_a_workspace_outlasts_half_an_hour_away_but_not_a_day(clock):
+    all_tabs = tabs.Tabs()
+    for token in "open", "away":
+        all_tabs.arrive(token)
+        all_tabs.workspace_of(token).ratings = RATINGS
+    all_tabs.leave("away")
+    for clock.now, kept in (31 * MINUTE, RATINGS), (24 * 60 * MINUTE, AllRatings()):
+        all_tabs.tidy()
+        assert all_tabs.workspace_of("away").ratings == kept
+        assert all_tabs.workspace_of("open").ratings == RATINGS
+
+
+def test_the_largest_parts_go_first_but_never_during_a_reload(clock):
+    all_tabs = tabs.Tabs()
+    for token, size in ("a", 1), ("b", 5), ("c", 1):
+        all_tabs.arrive(token)
+        all_tabs.workspace_of(token).test_file = File("test.csv", bytes(size * MEGABYTE))
+        all_tabs.workspace_of(token).ratings = RATINGS
+        all_tabs.leave(token)
+    for clock.now, b_keeps_its_file in (5, True), (5 * MINUTE, False):
+        all_tabs.tidy()
+        workspaces = [all_tabs.workspace_of(token) for token in "abc"]
+        assert [each.test_file is not None for each in workspaces] == [True, b_keeps_its_file, True]
+        assert [each.ratings for each in workspaces] == [RATINGS] * 3
+
+
+def test_a_workspace_that_all_pages_have_filled_can_be_measured(visit):
+    tab = visit("recommend", data="toy", **{"for": "me"}).set("own item", "dune")
+    tab.upload("Letterboxd", ("mine.csv", b"Name,Year,Rating\nDune,2021,5\n"))
+    tab.set("data", "synthetic").go("evaluate").set("model.k", "5")
+    workspace = tabs.TABS.workspace_of(tab.app.session_state["session"].tab_token)
+    assert workspace.last_tweak.before
+    workspace.shed()
+    assert 0 < sum(workspace.sizes().values()) < MEGABYTE
+    assert workspace.ratings.by_data
+
+
+def alive(kind):
+    gc.collect()
+    return sum(isinstance(each, kind) for each in gc.get_objects())
+
+
+@pytest.fixture
+def served(monkeypatch, tmp_path):
+    monkeypatch.setenv(SERVED_VARIABLE, str(tmp_path / "served.csv"))
+    return tmp_path / "served.csv"
+
+
+def test_of_a_file_that_raises_a_question_only_the_question_is_kept(visit, served):
+    rows = (f"u{user},i{item},{(user + item) % 6}\n" for user in range(10) for item in range(12))
+    served.write_text("user,item,rating\n" + "".join(rows))
+    before = alive(Table)
+    tab = visit("data", data="file:served.csv")
+    assert tab.has("answer unrated")
+    assert alive(Table) <= before
+
+
+def test_tabs_share_a_served_file_even_after_the_cache_has_dropped_it(visit, served):
+    served.write_text("user,item,rating\na,x,1\na,y,5\nb,x,2\n")
+    tabs = [visit("data", data="file:served.csv")]
+    CACHE.clear()
+    before = alive(Reading)
+    tabs.append(visit("data", data="file:served.csv"))
+    assert [tab.metrics["Ratings"] for tab in tabs] == ["3", "3"]
+    assert alive(Reading) <= before
+
+
+def test_a_tab_that_is_away_lets_go_of_served_files_and_keeps_its_upload(clock, monkeypatch):
+    monkeypatch.delenv("CFCORE_MEMORY_GB")
+    upload = uploads.Attempt("upload", (File("mine.csv", b"user,item\na,x\nb,y\n"),))
+    on_server = uploads.Attempt("file:served.csv", (Path("served.csv"),))
+    reading = read(upload.files)
+    loaded = {each.name: uploads.LoadedFiles(each, reading) for each in (upload, on_server)}
+    all_tabs = tabs.Tabs()
+    all_tabs.arrive("away")
+    all_tabs.workspace_of("away").files = uploads.UploadState(loaded)
+    all_tabs.leave("away")
+    clock.now = 5 * MINUTE
+    all_tabs.tidy()
+    assert list(all_tabs.workspace_of("away").files.loaded) == ["upload"]
