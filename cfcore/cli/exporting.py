@@ -22,8 +22,10 @@ def split(data: tuple[str, ...], spec: str | None, out: Path, reading: Options) 
     from cfcore.workflows.export import write_split
     from cfcore.workflows.setup import Setup
 
-    setup = Setup.of(load(data, reading), spec, None, Rules())
-    say(map(str, write_split(setup, out)))
+    loaded = load(data, reading)
+    setup = Setup.of(loaded, spec, None, Rules())
+    written_paths = write_split(setup, out)
+    say(str(path) for path in written_paths)
 
 
 @click.command()
@@ -36,7 +38,9 @@ def export(data: tuple[str, ...], model: str, out: Path, reading: Options) -> No
     """Write a model's item weights or vectors as Parquet, and its settings as JSON."""
     from cfcore import api
 
-    say(map(str, api.export(load(data, reading), model, out)))
+    loaded = load(data, reading)
+    written_paths = api.export(loaded, model, out)
+    say(str(path) for path in written_paths)
 
 
-ALL = split, export
+ALL = (split, export)

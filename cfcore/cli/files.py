@@ -1,4 +1,4 @@
-"""The files that a command's options ask for. Nothing is written until the work has succeeded."""
+"""The files that a command's options ask for, which are written only if its work succeeds."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,9 +12,13 @@ PLUGIN_FILES = "cfcore.plugin_files"  # Where Click's context keeps the files of
 
 
 class OutputFiles:
-    """The paths that a command should write, by the names of their options.
+    """The files that a command is asked to write.
 
-    Creating this refuses a path that is also one of the command's `inputs`.
+    Create this before the work starts. It refuses a path that the command also reads.
+
+    Args:
+        paths: Each output's path by the name of its option, or None if the option was not given.
+        inputs: The files and folders that the command reads. Its plug-ins are added to them.
     """
 
     def __init__(self, paths: Mapping[str, Path | None], inputs: Iterable[Path]) -> None:
@@ -23,12 +27,11 @@ class OutputFiles:
         self.paths = {option: path for option, path in paths.items() if path is not None}
         self._inputs = [file for path in inputs for file in data_files_in(path)]
         self._inputs += click.get_current_context().meta.get(PLUGIN_FILES, [])
-        check_outputs(
-            (path for path in self.paths.values() if not _is_standard_output(path)), self._inputs
-        )
+        paths_on_disk = [path for path in self.paths.values() if not _is_standard_output(path)]
+        check_outputs(paths_on_disk, self._inputs)
 
     def write(self, texts: Mapping[str, str]) -> None:
-        """Write each option's text to its path."""
+        """Write each option's text to its path, or print it if that names standard output."""
         files = {}
         for option, path in self.paths.items():
             if _is_standard_output(path):
@@ -39,5 +42,8 @@ class OutputFiles:
 
 
 def _is_standard_output(path: Path) -> bool:
-    """Return whether the path names standard output, whose text must stay in order with the rest."""
+    """Return whether a path stands for standard output.
+
+    Such text must be printed, and not written as a file, to stay in order with the other output.
+    """
     return path in (Path("-"), Path("/dev/stdout"))

@@ -6,24 +6,37 @@ from cfcore.cli.options import Options
 from cfcore.cli.output import note
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from cfcore.data.recipe import Loaded
+
+_MOST_LINES_NAMED = 10  # A note on rows that were left out names at most this many lines.
 
 
 def load(sources: tuple[str, ...], reading: Options) -> "Loaded":
+    """Load a command's DATA, and print to standard error how it was read and what was left out.
+
+    Args:
+        sources: The paths or the name given as DATA. A download's terms are printed first.
+        reading: The options for reading and filtering, as `api.load` takes them.
+    """
     from cfcore import api
     from cfcore.data.downloads import DOWNLOADS
 
     note(DOWNLOADS[source].terms for source in sources if source in DOWNLOADS)
     loaded = api.load(sources, **reading)
-    if account := loaded.reading:
-        note(account.notes)
-        for reason, rows in account.left_out.groupby("reason", observed=True):
-            lines = ", ".join(map(str, rows["line"].unique()[:10])) + (
-                ", …" if len(rows) > 10 else ""
-            )
-            note(
-                [
-                    f"{'Merged' if reason == 'repeated' else 'Left out'} {len(rows):,} as {reason} (line {lines})."
-                ]
-            )
+    if loaded.reading:
+        note(loaded.reading.notes)
+        for reason, rows in loaded.reading.left_out.groupby("reason", observed=True):
+            note([_left_out_note(str(reason), rows)])
     return loaded
+
+
+def _left_out_note(reason: str, rows: "pd.DataFrame") -> str:
+    """Return a sentence that counts the rows left out for one reason, with their first lines."""
+    line_numbers = rows["line"].unique()
+    named_lines = [str(number) for number in line_numbers[:_MOST_LINES_NAMED]]
+    if len(line_numbers) > _MOST_LINES_NAMED:
+        named_lines.append("…")
+    action = "Merged" if reason == "repeated" else "Left out"
+    return f"{action} {len(rows):,} as {reason} (line {', '.join(named_lines)})."

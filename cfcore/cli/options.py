@@ -1,44 +1,67 @@
-"""Options that several commands share. One that is not given is not passed on, so the engine's default holds."""
+"""The options that several commands share.
+
+An option that is not given is not passed on, so the engine's default holds.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from cfcore.cli.files import PLUGIN_FILES
 from cfcore.cli.output import running
 
-Options = dict[str, Any]
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+Options = dict[str, Any]  # The values of the options that were given, by the engine's names.
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+_LONGEST_LIST = 10**6  # The most entries that -n may ask for.
 
 
-def _bundle(name: str, *options: tuple[str, dict[str, Any]]) -> Decorator:
-    """Options that reach the command as one dict called `name`."""
+class _Option(NamedTuple):
+    """The declaration of one option: its flag, and the keyword arguments for `click.option`."""
+
+    flag: str
+    details: dict[str, Any]
+
+
+def _option(flag: str, help: str, metavar: str | None = None, **details: Any) -> _Option:
+    """Declare an option. `metavar` stands for its value in the help, and `details` go to Click."""
+    return _Option(flag, {"help": help, "metavar": metavar, **details})
+
+
+def _choice(flag: str, help: str, choices: list[str]) -> _Option:
+    """Declare an option whose value must be one of `choices`."""
+    return _Option(flag, {"help": help, "type": click.Choice(choices)})
+
+
+def _bundle(name: str, *options: _Option) -> Decorator:
+    """Return a decorator that adds options to a command, which gets them as one dict, `name`."""
 
     def collect(context: click.Context, option: click.Parameter, value: object) -> None:
+        """Put an option's value into the bundle's dict if it was given, under the engine's name."""
         bundle = context.params.setdefault(name, {})
         if value is not None:
+            # The engine calls --user-column just `user`, and likewise for the other columns.
             bundle[str(option.name).removesuffix("_column")] = value
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+    def add_options(command: Command) -> Command:
+        """Add all of the bundle's options to a command."""
+        # Click lists the option that was added last at the top of the help.
         for flag, details in reversed(options):
-            command = click.option(
-                flag, default=None, expose_value=False, callback=collect, **details
-            )(command)
+            add = click.option(flag, default=None, expose_value=False, callback=collect, **details)
+            command = add(command)
         return command
 
-    return decorate
-
-
-def _option(
-    flag: str, help: str, metavar: str = "", *choices: str, **details: Any
-) -> tuple[str, dict[str, Any]]:
-    shape = {"type": click.Choice([metavar, *choices])} if choices else {"metavar": metavar or None}
-    return flag, {"help": help, **shape, **details}
+    return add_options
 
 
 def _load_plugins(context: click.Context, option: click.Parameter, files: tuple[str, ...]) -> None:
+    """Load the models in the files of --plugin, and note the files so that no output replaces them.
+
+    Click calls this while it parses the command line.
+    """
     context.meta[PLUGIN_FILES] = [Path(file).expanduser() for file in files]
     for file in files:
         with running():
@@ -66,11 +89,16 @@ model = click.option(
     "--model", required=True, metavar="SPEC", help="Such as item_knn:similarity=cosine,k=40."
 )
 count = click.option(
-    "-n", type=click.IntRange(1, 10**6), default=10, show_default=True, help="How many to list."
+    "-n",
+    type=click.IntRange(1, _LONGEST_LIST),
+    default=10,
+    show_default=True,
+    help="How many to list.",
 )
 output_file = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
+# How DATA is read and filtered.
 reading = _bundle(
     "reading",
     _option("--items", "A file of item titles, genres and other details.", "FILE"),
@@ -81,27 +109,24 @@ reading = _bundle(
     _option("--time-column", "By name or number, or 'none'.", "COLUMN"),
     _option("--title-column", "By name or number, or 'none'.", "COLUMN"),
     _option("--swap", "Swap users and items.", is_flag=True),
-    _option(
+    _choice(
         "--layout",
         "A line is a rating, a matrix row, a history or a basket.",
-        "long",
-        "wide",
-        "lists",
-        "baskets",
+        ["long", "wide", "lists", "baskets"],
     ),
     _option("--header/--no-header", "Whether the first row names the columns."),
     _option("--encoding", "Such as utf-8 or cp1251.", "NAME"),
     _option("--separator", "A character, or tab or space.", "TEXT"),
     _option("--sheet", "The sheet of a workbook.", "NAME"),
-    _option("--zeros", "What a 0 means.", "ratings", "unrated"),
+    _choice("--zeros", "What a 0 means.", ["ratings", "unrated"]),
     _option("--not-rated", "Markers for 'not rated', such as -1,99, or 'none'.", "LIST"),
     _option(
         "--scale",
         "The lowest and the highest real rating. By default, strays are left out.",
         "LOW,HIGH",
     ),
-    _option("--dates", "How to read 01/02/03.", "day-first", "month-first", "year-first"),
-    _option("--values", "Counts, such as plays, make the data implicit.", "ratings", "counts"),
+    _choice("--dates", "How to read 01/02/03.", ["day-first", "month-first", "year-first"]),
+    _choice("--values", "Counts, such as plays, make the data implicit.", ["ratings", "counts"]),
     _option(
         "--keep",
         "Keep only such rows, as in country=Peru,Chile. Repeatable.",
@@ -120,10 +145,11 @@ reading = _bundle(
     _option("--liked-from", "Keep ratings of at least this, as implicit data.", "R"),
 )
 
+# Which items a list of recommendations may hold.
 listing = _bundle(
     "listing",
     _option("-n", "How many to list; 10 by default.", "N"),
-    _option("--repeats", "Whether to list items of the history too.", "exclude", "include"),
+    _choice("--repeats", "Whether to list items of the history too.", ["exclude", "include"]),
     _option("--genre", "List only items of this genre.", "NAME"),
     _option("--tail-only", "Leave out the short head.", is_flag=True),
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
@@ -132,6 +158,7 @@ listing = _bundle(
     ),
 )
 
+# The split and the rules of a test.
 testing = _bundle(
     "testing",
     _option(
@@ -140,29 +167,30 @@ testing = _bundle(
         "SPEC",
     ),
     _option("--test", "A file of test ratings, instead of a split.", "FILE"),
-    _option(
-        "--test-scale", "For test ratings on another scale than the data's.", "convert", "keep"
+    _choice(
+        "--test-scale", "For test ratings on another scale than the data's.", ["convert", "keep"]
     ),
-    _option(
-        "--repeats", "Whether items that a user had before count as hits.", "exclude", "include"
+    _choice(
+        "--repeats", "Whether items that a user had before count as hits.", ["exclude", "include"]
     ),
     _option("--relevant", "Held-out ratings of at least this are cases.", "R"),
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
     _option(
         "--negatives", "How many unrated items a case is ranked among in the sampled protocol.", "M"
     ),
-    _option("--sampling", "Average over all draws, or take one.", "exact", "drawn"),
+    _choice("--sampling", "Average over all draws, or take one.", ["exact", "drawn"]),
     _option("--runs", "Repeat with further seeds for the split and the models.", "R"),
     _option("--users", "Test a random sample of this many users.", "N"),
     _option("--max-n", "The longest list.", "N"),
     _option("--seed", "For draws, intervals and searches. A split has its own.", "N"),
 )
 
+# What tuning aims for.
 goal = _bundle(
     "goal",
     _option(
         "--metric", "What to be best at, such as recall, full_recall, ndcg, map or rmse.", "NAME"
     ),
-    _option("--segment", "Whose cases count.", "all", "head", "tail", "balanced"),
+    _choice("--segment", "Whose cases count.", ["all", "head", "tail", "balanced"]),
     _option("-n", "The list length of the metric.", "N"),
 )

@@ -7,7 +7,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,105 +18,143 @@ from cfcore.runtime.progress import Progress, watched
 if TYPE_CHECKING:
     import pandas as pd
 
+_ERROR_STATUS = 2  # The exit status after bad input, which is also Click's for a wrong option.
+_STANDARD_OUTPUT = 1  # Its file descriptor.
+_PIPED_TABLE_WIDTH = 240  # Outside a terminal, a table wraps only beyond this many columns.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+# The reading options whose flags end in -column.
+_COLUMN_OPTIONS = ("user", "item", "rating", "time", "title")
+
 
 @contextmanager
 def running() -> Iterator[None]:
-    """Shows progress on a terminal, and turns bad input into a message and exit status 2."""
+    """Run a command's work with a line of progress, and end the process cleanly if it fails.
+
+    Bad input, a lack of memory and a file that cannot be used each become a message on standard
+    error and exit status 2.
+    """
+    progress = Progress()
+    progress_line = _progress_line(progress)
+    try:
+        with watched(progress), progress_line:
+            yield
+            sys.stdout.flush()  # A full disk may show only when the buffer is written.
+    except (InputError, MemoryError) as error:
+        hint = _option_hint(error) if isinstance(error, AmbiguityError) else ""
+        note([f"Error: {message_of(error)}{hint}"])
+        sys.exit(_ERROR_STATUS)
+    except BrokenPipeError:  # The reader has had enough, as `head` does. Click ends quietly.
+        raise
+    except OSError as error:
+        subject = error.filename or "The output"
+        note([f"Error: {subject} cannot be used: {error.strerror or error}."])
+        # Discard the unwritten output, which Python would try to write once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), _STANDARD_OUTPUT)
+        sys.exit(_ERROR_STATUS)
+
+
+def _progress_line(progress: Progress) -> AbstractContextManager[object]:
+    """Return a context that shows `progress` in a live line, if standard error is a terminal."""
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text
 
-    progress, console = Progress(), Console(stderr=True)
-    line = Live(
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        return nullcontext()
+    return Live(
         console=console,
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
         get_renderable=lambda: Text(f"{progress.text} {progress.fraction:.0%}", style="dim"),
     )
-    try:
-        with watched(progress), line if console.is_terminal else nullcontext():
-            yield
-            sys.stdout.flush()  # A full disk may show only now.
-    except (InputError, MemoryError) as error:
-        note(
-            [
-                f"Error: {message_of(error)}{_option_hint(error) if isinstance(error, AmbiguityError) else ''}"
-            ]
-        )
-        sys.exit(2)
-    except BrokenPipeError:  # The reader has had enough, as `head` does. Click ends quietly.
-        raise
-    except OSError as error:
-        note(
-            [f"Error: {error.filename or 'The output'} cannot be used: {error.strerror or error}."]
-        )
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), 1
-        )  # Else Python would try to write the rest once more as it exits.
-        sys.exit(2)
 
 
 def _option_hint(error: AmbiguityError) -> str:
+    """Return a sentence with the flags that answer a question about how to read a file.
+
+    It starts with a space, as in " Pass --layout lists or --layout baskets.". It is empty if no
+    option can answer the question.
+    """
     if not error.option:
         return ""
-    is_column = error.option in ("user", "item", "rating", "time", "title")
-    flag = f"--{error.option}-column" if is_column else f"--{error.option.replace('_', '-')}"
-    switches = (
-        {"true": flag, "false": flag.replace("--", "--no-")} if error.option == "header" else {}
-    )
-    ways = [
-        switches.get(choice.lower(), f"{flag} {shlex.quote(choice)}") for choice in error.choices
-    ]
-    return f" Pass {' or '.join(ways) or flag}."
+    if error.option in _COLUMN_OPTIONS:
+        flag = f"--{error.option}-column"
+    else:
+        flag = f"--{error.option.replace('_', '-')}"
+    answers = [_flag_with_value(flag, choice) for choice in error.choices]
+    return f" Pass {' or '.join(answers) or flag}."
+
+
+def _flag_with_value(flag: str, value: str) -> str:
+    """Return what to type in a shell to give an option a value. --header is a pair of switches."""
+    if flag == "--header" and value.lower() == "true":
+        return "--header"
+    if flag == "--header" and value.lower() == "false":
+        return "--no-header"
+    return f"{flag} {shlex.quote(value)}"
 
 
 def _printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+    """Return text with spaces for its control characters, so that it cannot steer the terminal."""
+    return _CONTROL_CHARACTERS.sub(" ", text)
 
 
 def say(lines: Iterable[str]) -> None:
+    """Print lines of results to standard output, without their control characters."""
     for line in lines:
         print(_printable(line))
 
 
 def print_exactly(texts: Iterable[str]) -> None:
-    """Print texts with their own line ends. On Windows, `print` would turn CSV's CRLF into CRCRLF."""
+    """Print texts to standard output as UTF-8, with their own line ends and no others.
+
+    On Windows, `print` would turn CSV's CRLF into CRCRLF.
+    """
     for text in texts:
         click.echo(text.encode(), nl=False)
 
 
 def note(lines: Iterable[str]) -> None:
+    """Print lines that are not results to standard error, without their control characters."""
     for line in lines:
         print(_printable(line), file=sys.stderr)
 
 
 def print_json(document: dict[str, Any]) -> None:
+    """Print a document to standard output as one line of strict JSON, which must hold no NaN."""
     click.echo(json.dumps(document, allow_nan=False))
 
 
 def records(frame: "pd.DataFrame") -> Any:
-    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+    """Return a table as a list with a dict for each row, and None for missing values, for JSON."""
+    with_nones = frame.astype(object).where(frame.notna(), None)
+    return with_nones.to_dict("records")
 
 
 def print_table(frame: "pd.DataFrame", missing: str = "") -> None:
+    """Print a table to standard output in aligned columns, with `missing` for a missing value."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    def cell(value: object) -> Text:
-        if value is None or (isinstance(value, float) and math.isnan(value)):
-            return Text(missing)
-        return Text(f"{value:.4f}" if isinstance(value, float) else _printable(str(value)))
-
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for name in frame.columns:
-        table.add_column(
-            Text(name),
-            justify="right" if frame[name].dtype.kind in "if" else "left",
-            overflow="fold",
-        )
+        is_numeric = frame[name].dtype.kind in ("i", "f")
+        table.add_column(Text(name), justify="right" if is_numeric else "left", overflow="fold")
     for row in frame.itertuples(index=False):
-        table.add_row(*map(cell, row))
-    Console(width=None if sys.stdout.isatty() else 240).print(table)
+        # Rich would read markup in a plain string, but not in a Text.
+        cells = [Text(_cell_text(value, missing)) for value in row]
+        table.add_row(*cells)
+    width = None if sys.stdout.isatty() else _PIPED_TABLE_WIDTH
+    Console(width=width).print(table)
+
+
+def _cell_text(value: object, missing: str) -> str:
+    """Return a value as a table shows it: `missing` for None or NaN, four decimals for a float."""
+    if value is None:
+        return missing
+    if isinstance(value, float):
+        return missing if math.isnan(value) else f"{value:.4f}"
+    return _printable(str(value))

@@ -9,14 +9,15 @@ import click
 
 from cfcore.runtime.paths import APP_FOLDER, SERVED_VARIABLE, set_paths
 
-_LOOPBACK = ["localhost", "127.0.0.1", "::1"]
-_EVERY_ADDRESS = ("0.0.0.0", "::")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")  # The server always answers to these names.
+_EVERY_ADDRESS = ("0.0.0.0", "::")  # With one of these as its host, it listens on all interfaces.
+_HIGHEST_PORT = 65535
 
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
-    "--port", type=click.IntRange(1, 65535), help="By default the first free one from 8501."
+    "--port", type=click.IntRange(1, _HIGHEST_PORT), help="By default the first free one from 8501."
 )
 @click.option(
     "--allow-host",
@@ -39,14 +40,34 @@ def serve(
     """Open the dashboard."""
     if paths:
         set_paths(SERVED_VARIABLE, [path.absolute() for path in paths])
-    names = allowed or ["*" if host in _EVERY_ADDRESS else host]
-    flags = [f"--server.address={host}", f"--server.headless={no_browser}"]
-    flags += [f"--server.allowedHosts={name}" for name in (*_LOOPBACK, *names)]
-    # A proxy may send its own Host, and then Streamlit checks the browser's Origin against this list.
-    flags += [f"--server.corsAllowedOrigins=https://{name}" for name in allowed]
-    flags += [f"--server.port={port}"] if port else []
-    flags += [] if host in _EVERY_ADDRESS else [f"--browser.serverAddress={host}"]
+    flags = _streamlit_flags(host, port, allowed, no_browser)
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
     # Ctrl-C is the usual way to end the server. Streamlit would report it as a failure.
     signal.signal(signal.SIGINT, lambda *_: sys.exit(0))
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def _streamlit_flags(
+    host: str, port: int | None, allowed: tuple[str, ...], no_browser: bool
+) -> list[str]:
+    """Return the flags for `streamlit run` that say where the server listens and whom it answers.
+
+    Args:
+        host: The address to listen on.
+        port: The port, or None for the first free one.
+        allowed: The names that visitors may use for the server, besides those of loopback. If there
+            are none, they may use `host`, or any name if the server listens on every address.
+        no_browser: Whether to start without opening a browser.
+    """
+    listens_everywhere = host in _EVERY_ADDRESS
+    default_name = "*" if listens_everywhere else host
+    names = allowed or (default_name,)
+    flags = [f"--server.address={host}", f"--server.headless={no_browser}"]
+    flags += [f"--server.allowedHosts={name}" for name in (*_LOOPBACK, *names)]
+    # A proxy may send its own Host. Streamlit then checks the browser's Origin against this list.
+    flags += [f"--server.corsAllowedOrigins=https://{name}" for name in allowed]
+    if port:
+        flags.append(f"--server.port={port}")
+    if not listens_everywhere:
+        flags.append(f"--browser.serverAddress={host}")
+    return flags

@@ -1,1 +1,1 @@
-"""Ranks, metrics, intervals and tuning."""
+"""Testing models on held-out ratings: ranks, metrics, intervals, comparisons and tuning."""

@@ -1,4 +1,7 @@
-"""95% intervals by the percentile bootstrap. Users are resampled, since one user's cases move together."""
+"""95% intervals by the percentile bootstrap.
+
+Users are resampled, and not single cases, since one user's cases move together.
+"""
 
 from typing import NamedTuple
 
@@ -9,11 +12,15 @@ from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved
 
-RESAMPLES = 1000
+RESAMPLES = 1000  # This many resamples of the users are behind every interval.
 MIN_USERS = 30  # With fewer, the bootstrap's intervals are too narrow to decide anything.
+_SHARE_BEYOND_EACH_END = 0.025  # A 95% interval leaves out this share on either side.
+_NEGLIGIBLE = 1e-12  # A value that is no larger counts as zero in a sum.
 
 
 class Estimate(NamedTuple):
+    """A measured value, with the low and the high end of its 95% interval."""
+
     value: float
     low: float
     high: float
@@ -21,33 +28,47 @@ class Estimate(NamedTuple):
 
 @cached
 def _times_drawn(user_count: int, seed: int) -> Ints:
-    """Users × resamples. Every model gets the same, which is what pairs a comparison."""
+    """Return how often each bootstrap resample draws each user, as users × resamples.
+
+    Every model gets the same resamples, which is what makes a comparison paired.
+    """
     random = np.random.default_rng(seed)
-    with reserved(
-        2 * RESAMPLES * user_count, "Working out the intervals", "Test a sample of the users."
-    ):
+    # A count takes one byte, and is held twice while the array is transposed.
+    needed_bytes = 2 * RESAMPLES * user_count
+    with reserved(needed_bytes, "Working out the intervals", "Test a sample of the users."):
         counts = np.empty((RESAMPLES, user_count), np.uint8)
-        for resample in counts:
-            resample[:] = np.bincount(
-                random.integers(user_count, size=user_count), minlength=user_count
-            )
+        for resample in range(RESAMPLES):
+            drawn_users = random.integers(user_count, size=user_count)
+            counts[resample] = np.bincount(drawn_users, minlength=user_count)
         return np.ascontiguousarray(counts.T)
 
 
 def resampled_totals(values: Floats, users: Ints, user_count: int, seed: int) -> Floats:
-    """Columns × resamples: each row of `values`, times how often the resample drew its user, added up."""
-    columns, rows = np.nonzero(
-        np.abs(values.T) > 1e-12
-    )  # Most users have no hit, and cost nothing.
+    """Return the sum of each column of `values` in each bootstrap resample of the users.
+
+    Args:
+        values: Rows × columns. A row counts as often as a resample draws its user.
+        users: Each row's user, as a number below `user_count`.
+        user_count: The number of users to draw from.
+        seed: The seed of the draws.
+
+    Returns:
+        Columns × resamples.
+    """
+    # Most users have no hit, so a sparse matrix of columns × users saves most of the work.
+    columns, rows = np.nonzero(np.abs(values.T) > _NEGLIGIBLE)
     starts = np.searchsorted(columns, np.arange(values.shape[1] + 1))
-    return dense_product(
-        Rows.of(starts, users[rows], values[rows, columns], user_count),
-        _times_drawn(user_count, seed),
-    )
+    by_column = Rows.of(starts, users[rows], values[rows, columns], user_count)
+    return dense_product(by_column, _times_drawn(user_count, seed))
 
 
 def bounds(resampled: Floats) -> Floats:
-    """The low and the high end along the last axis."""
+    """Return the ends of the range that holds the middle 95% of the values along the last axis.
+
+    The result has the low ends at index 0 and the high ends at index 1.
+    """
     ordered = np.sort(resampled)
-    outside = int(0.025 * (ordered.shape[-1] - 1))
-    return np.array([ordered[..., outside], ordered[..., -1 - outside]])
+    count_beyond = int(_SHARE_BEYOND_EACH_END * (ordered.shape[-1] - 1))
+    low = ordered[..., count_beyond]
+    high = ordered[..., -1 - count_beyond]
+    return np.array([low, high])

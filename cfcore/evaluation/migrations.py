@@ -12,13 +12,14 @@ from cfcore.evaluation.study import Study
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.text import plural
 
-Document = dict[str, Any]
+Document = dict[str, Any]  # The parsed JSON of an experiment file.
 
 RELEASES = {1: "0.1", 2: "0.2"}  # The release that wrote each earlier format.
+_N_OF_FORMAT_1 = 10  # Format 1 saved no list length, and is shown at this one.
 
 
 def migrated(document: Document) -> Document:
-    """Return an experiment file's content in the newest format."""
+    """Return an experiment file's content in the newest format. The argument may be changed."""
     if document["version"] < 2:
         document = _from_version_1(document)
     if document["version"] < 3:
@@ -27,41 +28,59 @@ def migrated(document: Document) -> Document:
 
 
 def _from_version_1(document: Document) -> Document:
-    """Format 1 has no view. Its kNN models ranked by their score, and its test files were taken as they are."""
+    """Return the content of an experiment file of format 1 in format 2, with the same meaning.
+
+    Format 1 saved no metric or list length to show. Its kNN models ranked by their score, and its
+    test files were never converted to the data's scale.
+    """
     for entry in document["models"]:
         if "rank_by" in MODELS.parse(entry["model"]).settings.params():
             entry["settings"]["rank_by"] = "score"
     if document["test"]:
         document["rules"]["test_scale"] = "keep"
-    view = {"metric": "recall", "n": min(10, Rules(**document["rules"]).max_n)}
+    max_n = Rules(**document["rules"]).max_n
+    view = {"metric": "recall", "n": min(_N_OF_FORMAT_1, max_n)}
     return document | {"version": 2, "lists": {}, "view": view}
 
 
 def _from_version_2(document: Document) -> Document:
-    """Format 2 has neither the chart nor the sidebar's model.
+    """Return the content of an experiment file of format 2 in format 3, with the same meaning.
 
-    Its `leave_last_out` had a seed, and the date of a cut was in UTC whatever the data's zone.
+    Format 2 saved neither the chart nor the sidebar's model. Its `leave_last_out` had a seed, which
+    is dropped, and the date of a cut was in UTC whatever the data's time zone.
     """
     split = re.sub(r"^leave_last_out:.*", "leave_last_out", document["split"])
-    split = re.sub(
-        r"\bat=\d[^,]*", lambda cut: f"{cut[0]}Z" if "T" in cut[0] else f"{cut[0]}T00:00Z", split
-    )
+    split = re.sub(r"\bat=\d[^,]*", _marked_as_utc, split)
     view = document["view"] | {"chart": {}, "sidebar_model": None}
     return document | {"version": 3, "split": split, "view": view}
 
 
+def _marked_as_utc(match: re.Match[str]) -> str:
+    """Return matched text that ends in an ISO date or time as a time in UTC. A date is midnight."""
+    text = match[0]
+    has_time_of_day = "T" in text
+    return f"{text}Z" if has_time_of_day else f"{text}T00:00Z"
+
+
 def corrections_to_the_split(version: int, study: Study, strays: int) -> Iterator[str]:
-    """Yield the corrections since a format that change which ratings this study trains and tests on."""
+    """Yield a clause for each later correction that changes an experiment's training or test data.
+
+    Args:
+        version: The format in which the experiment was saved.
+        study: The split and the rules with which it is run again.
+        strays: How many ratings the reader left out because they are far off the scale.
+    """
     split = study.split
-    has_repeats = split.splitter.in_time and split.data.events.has_repeats
-    if version < 2 and has_repeats and not split.is_from_file:
+    has_repeats_in_time = split.splitter.in_time and split.data.events.has_repeats
+    if version < 2 and has_repeats_in_time and not split.is_from_file:
         yield "a split in time now comes before repeats are merged, which moves every figure"
     if version >= 3:
         return
     if strays:
-        yield f"the reader now leaves out {plural(strays, 'stray rating')}, which moves every figure"
+        stray_ratings = plural(strays, "stray rating")
+        yield f"the reader now leaves out {stray_ratings}, which moves every figure"
     if split.is_from_file:
-        if has_repeats:
+        if has_repeats_in_time:
             yield "a test file that comes later than the data now leaves its repeats in training"
     elif isinstance(split.splitter, LeaveLastOut) and _has_shared_last_times(study):
         yield "leave_last_out now holds out the whole last moment, which moves every figure"
@@ -70,17 +89,25 @@ def corrections_to_the_split(version: int, study: Study, strays: int) -> Iterato
 def corrections_to_the_scores(
     version: int, study: Study, models: Sequence[ModelSpec], has_lists: bool
 ) -> Iterator[str]:
-    """Yield the other corrections since a format that move this study's figures."""
+    """Yield a clause for each later correction that moves an experiment's figures, not its split.
+
+    Args:
+        version: The format in which the experiment was saved.
+        study: The split and the rules with which it is run again.
+        models: The models that it tests.
+        has_lists: Whether it also tests lists that were made elsewhere.
+    """
     split = study.split
-    new_users = np.count_nonzero((study.cases.activity == 0) & study.is_distinct)
     if version < 2:
         yield "equal scores now go to the more-rated item, which can move figures slightly"
     if version >= 3:
         return
-    if new_users and split.splitter.in_time:
-        yield f"new users ({new_users:,} cases) now get what is popular at the cut, which moves recall"
-    elif new_users and (version < 2 or has_lists):
-        yield f"new users ({new_users:,} cases) now get the popular items, which moves recall"
+    if new_user_cases := np.count_nonzero((study.cases.activity == 0) & study.is_distinct):
+        new_users = f"new users ({new_user_cases:,} cases)"
+        if split.splitter.in_time:
+            yield f"{new_users} now get what is popular at the cut, which moves recall"
+        elif version < 2 or has_lists:
+            yield f"{new_users} now get the popular items, which moves recall"
     if has_lists:
         yield "a verdict now cuts all lists to the length of the shortest that were made elsewhere"
     if study.rules.runs > 1 and not split.is_random:
@@ -91,7 +118,12 @@ def corrections_to_the_scores(
 
 
 def _has_shared_last_times(study: Study) -> bool:
-    """Return whether the split holds out anything but one event of each user who has several."""
+    """Return whether the split holds out anything but one event of each user who has several.
+
+    With `leave_last_out`, that happens where a user's last events have the same time.
+    """
     events = study.split.data.events.by_user
-    held_out = np.bincount(events.row_indices[study.split.parts == 0], minlength=events.height)
-    return not np.array_equal(held_out, events.lengths > 1)
+    is_held_out = study.split.parts == 0  # An event's part is the number of the fold that tests it.
+    held_out_per_user = np.bincount(events.row_indices[is_held_out], minlength=events.height)
+    has_several_events = events.lengths > 1
+    return not np.array_equal(held_out_per_user, has_several_events)

@@ -5,19 +5,25 @@ from dataclasses import dataclass
 from cfcore.data.statistics import HEAD_SHARE
 from cfcore.params import Settings, param, seed_param
 
+# The groups of cases that every metric is reported on where it can be, with their captions.
 SEGMENTS = {"all": "All items", "head": "Short head", "tail": "Long tail"}
-REPEAT_SEGMENTS = {
-    "new": "Not had before",
-    "repeat": "Repeats",
-}  # Reported too where repeats are included.
+# These groups are reported too where repeats are included.
+REPEAT_SEGMENTS = {"new": "Not had before", "repeat": "Repeats"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(Settings):
+    """The settings of a test, apart from its split and its models.
+
+    A case is a held-out rating that is high enough to count as a hit when a model finds its item.
+    Each field's declaration has its label and the sentence that explains it to users.
+    """
+
     relevant: float | None = param(
         None,
         "Relevant from",
-        "A held-out rating of at least this is a case. Auto is the highest value that a tenth of the ratings reach.",
+        "A held-out rating of at least this is a case. "
+        "Auto is the highest value that a tenth of the ratings reach.",
         unset="auto",
         on_implicit=(None,),
         of_one_data_set=True,
@@ -53,7 +59,8 @@ class Rules(Settings):
     repeats: str = param(
         "exclude",
         "Repeats",
-        "Whether items that a user had before may be listed again. In a test by time, they then count as hits too.",
+        "Whether items that a user had before may be listed again. "
+        "In a test by time, they then count as hits too.",
         choices={"exclude": "Only new", "include": "Repeats too"},
         of_one_data_set=True,
     )

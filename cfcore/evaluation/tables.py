@@ -8,181 +8,233 @@ import numpy as np
 import pandas as pd
 
 from cfcore.evaluation.comparisons import Comparison
+from cfcore.evaluation.intervals import Estimate
 from cfcore.evaluation.metrics.base import Mean, Metric
 from cfcore.evaluation.metrics.registry import RECALLS, metrics_of
 from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Floats
 
+_JSON_DECIMALS = 8  # The points of a curve are rounded to this many decimals in JSON.
+_NO_ESTIMATE = Estimate(np.nan, np.nan, np.nan)
 
-def _list_key(metric: Metric) -> str:
-    """Among list metrics alone, `list_recall` is just `recall`."""
+
+def _short_name(metric: Metric) -> str:
+    """Return a metric's name in a table of list metrics alone, where `list_recall` is `recall`."""
     return metric.name.removeprefix("list_")
+
+
+def _prefixed_name(metric: Metric) -> str:
+    """Return a list metric's name in a table that has other metrics too, such as `list_ndcg`."""
+    return f"list_{_short_name(metric)}"
 
 
 def segment_row(
     result: Result, metric: Metric, n: int, name: str = "value"
 ) -> dict[str, float | None]:
-    """A metric at N in each segment, with its interval and the number of cases."""
+    """Return a table row with a metric at list length `n` in each segment of the cases.
+
+    Each segment has the columns `name`, `low`, `high` and `cases`, and with several runs `spread`.
+    Their names end in the segment's, as in `low_tail`.
+    """
+    study = result.study
     row: dict[str, float | None] = {}
-    for segment in result.study.segments:
-        value, low, high = metric.estimate(result, segment, n) or [np.nan] * 3
-        figures = {name: value, "low": low, "high": high, "cases": result.study.case_count(segment)}
-        spread = (
-            {"spread": metric.spread(result, segment, n)} if result.study.rules.runs > 1 else {}
-        )
-        row |= {f"{key}_{segment}": each for key, each in (figures | spread).items()}
+    for segment in study.segments:
+        estimate = metric.estimate(result, segment, n) or _NO_ESTIMATE
+        row[f"{name}_{segment}"] = estimate.value
+        row[f"low_{segment}"] = estimate.low
+        row[f"high_{segment}"] = estimate.high
+        row[f"cases_{segment}"] = study.case_count(segment)
+        if study.rules.runs > 1:
+            row[f"spread_{segment}"] = metric.spread(result, segment, n)
     return row
 
 
 def errors_row(result: Result) -> dict[str, float | None]:
+    """Return each rating error, such as RMSE, by name. All are None if no ratings are predicted."""
+    # A rating error is the same at every list length.
     return {metric.name: metric.value(result, "all", 1) for metric in metrics_of("rating error")}
 
 
 def list_row(result: Result, n: int) -> dict[str, float | None]:
-    return {_list_key(metric): metric.value(result, "all", n) for metric in metrics_of("list")}
-
-
-def _spread(metric: Metric, result: Result, segment: str) -> dict[str, Floats]:
-    runs = metric.runs(result, segment)
-    return (
-        {}
-        if runs is None or len(runs) < 2 or not result.is_random
-        else {"spread": runs.std(axis=0, ddof=1)}
-    )
+    """Return each list metric, such as nDCG or coverage, at list length `n`, by its short name."""
+    return {_short_name(metric): metric.value(result, "all", n) for metric in metrics_of("list")}
 
 
 def _recall_columns(result: Result, protocol: str, segment: str) -> dict[str, Floats] | None:
-    if not (curve := RECALLS[protocol].curve(result, segment)):
+    """Return a recall curve as columns with an entry for each N, or None if there is no curve.
+
+    The columns are `recall`, its interval's `low` and `high`, and `precision`, which is recall / N.
+    Where there are several runs that can differ, `spread` is their standard deviation.
+    """
+    recall = RECALLS[protocol]
+    curve = recall.curve(result, segment)
+    if curve is None:
         return None
-    precision = curve.values / np.arange(1, len(curve.values) + 1)
-    return {
+    list_lengths = np.arange(1, len(curve.values) + 1)
+    columns = {
         "recall": curve.values,
         "low": curve.low,
         "high": curve.high,
-        "precision": precision,
-    } | _spread(RECALLS[protocol], result, segment)
+        "precision": curve.values / list_lengths,
+    }
+    runs = recall.runs(result, segment)
+    if runs is not None and len(runs) > 1 and result.is_random:
+        columns["spread"] = runs.std(axis=0, ddof=1)
+    return columns
 
 
 def curves(results: Sequence[Result], metric: Metric | None = None) -> pd.DataFrame:
-    """Return every point of every recall curve, and of the curve of `metric` where it has one.
+    """Return every point of every recall curve, with a row for each model, protocol, segment and N.
 
-    `case_precision` is recall / N. A further metric has columns that start with its own name.
+    `case_precision` is recall / N. If `metric` is a list metric with a curve, that is added in
+    columns named after it.
     """
     parts = []
     for result in results:
         for protocol, segment in product(result.protocols, result.study.segments):
-            columns = _recall_columns(result, protocol, segment)
-            if columns is None:
+            recall_columns = _recall_columns(result, protocol, segment)
+            if recall_columns is None:
                 continue
-            labels = {"model": result.spec.text, "protocol": protocol, "segment": segment}
-            sizes = {
+            columns = {
+                "model": result.spec.text,
+                "protocol": protocol,
+                "segment": segment,
                 "cases": result.study.case_count(segment),
                 "n": np.arange(1, result.study.rules.max_n + 1),
+                **recall_columns,
             }
-            further = (
-                _list_columns(result, metric, segment)
-                if metric and protocol == metric.protocol
-                else {}
-            )
-            parts.append(pd.DataFrame(labels | sizes | columns | further))
+            if metric and protocol == metric.protocol:
+                columns.update(_list_columns(result, metric, segment))
+            parts.append(pd.DataFrame(columns))
     if not parts:
         return pd.DataFrame()
     return pd.concat(parts, ignore_index=True).rename(columns={"precision": "case_precision"})
 
 
 def _list_columns(result: Result, metric: Metric, segment: str) -> dict[str, Floats]:
-    """Return a list metric's curve and its band, or nothing for a metric without such a curve."""
-    curve = (
-        metric.curve(result, segment)
-        if isinstance(metric, Mean) and metric.family == "list"
-        else None
-    )
+    """Return a list metric's value and interval at each N as three columns, if it has those."""
+    if not isinstance(metric, Mean) or metric.family != "list":
+        return {}
+    curve = metric.curve(result, segment)
     if curve is None:
         return {}
-    name = f"list_{_list_key(metric)}"
+    name = _prefixed_name(metric)
     return {name: curve.values, f"{name}_low": curve.low, f"{name}_high": curve.high}
 
 
 def comparisons(compared: Sequence[Comparison]) -> pd.DataFrame:
+    """Return a table with a row for each comparison of two models: the lead and its p-values."""
+    columns = ["better", "worse", "segment", "lead", "low", "high", "p", "corrected_p", "clear"]
     rows = [
         (
-            each.better.spec.text,
-            each.worse.spec.text,
-            each.segment,
-            *each.lead,
-            each.p,
-            each.corrected_p,
-            each.is_clear,
+            comparison.better.spec.text,
+            comparison.worse.spec.text,
+            comparison.segment,
+            comparison.lead.value,
+            comparison.lead.low,
+            comparison.lead.high,
+            comparison.p,
+            comparison.corrected_p,
+            comparison.is_clear,
         )
-        for each in compared
+        for comparison in compared
     ]
-    return pd.DataFrame(
-        rows,
-        columns=["better", "worse", "segment", "lead", "low", "high", "p", "corrected_p", "clear"],
-    )
+    return pd.DataFrame(rows, columns=columns)
 
 
 def per_user(result: Result, n: int) -> pd.DataFrame:
-    """One row for each user with a case (and each fold): their recall at N, and their list's metrics."""
-    study, cases = result.study, result.study.cases
-    first, counts, everything = cases.first_of_list, np.bincount(cases.lists), study.segments["all"]
+    """Return each tested user's recall and list metrics at list length `n`.
+
+    A user has one row for each fold and run in which they have a case.
+    """
+    study = result.study
+    cases = study.cases
+    first_cases = cases.first_of_list
+    cases_per_list = np.bincount(cases.lists)
+
     columns: dict[str, Any] = {
         "model": result.spec.text,
-        "user": study.split.data.users.ids[cases.users[first]],
+        "user": study.split.data.users.ids[cases.users[first_cases]],
     }
-    columns |= {"run": cases.runs[first] + 1} if study.rules.runs > 1 else {}
-    columns |= {
-        "fold": cases.folds[first] % study.split.fold_count + 1,
-        "training_ratings": cases.activity[first],
-        "cases": counts,
-        "n": n,
-    }
+    if study.rules.runs > 1:
+        columns["run"] = cases.runs[first_cases] + 1
+    # The cases count their folds through all runs, and the table starts again in each run.
+    columns["fold"] = cases.folds[first_cases] % study.split.fold_count + 1
+    columns["training_ratings"] = cases.activity[first_cases]
+    columns["cases"] = cases_per_list
+    columns["n"] = n
+
     for protocol in result.protocols:
-        hits = RECALLS[protocol].sample(result, everything).totals[:, n - 1]
-        columns[f"{protocol}_recall"] = np.bincount(cases.lists, hits) / counts
-    for metric in metrics_of("list") if "full" in study.protocols else []:
-        if isinstance(metric, Mean) and (sample := metric.sample(result, everything)):
-            columns[f"list_{_list_key(metric)}"] = (sample.totals / np.maximum(sample.weights, 1))[
-                :, n - 1
-            ]
+        hit_chances = RECALLS[protocol].sample(result, study.segments["all"]).totals[:, n - 1]
+        columns[f"{protocol}_recall"] = np.bincount(cases.lists, hit_chances) / cases_per_list
+    if "full" in study.protocols:
+        columns.update(_metrics_of_each_list(result, n))
     return pd.DataFrame(columns)
 
 
-def result_json(result: Result) -> dict[str, Any]:
-    def numbers(arrays: dict[str, Floats] | None) -> dict[str, list[float | None]] | None:
-        rounded = {name: values.astype(float).round(8) for name, values in (arrays or {}).items()}
-        return {
-            name: [None if np.isnan(x) else x for x in each.tolist()]
-            for name, each in rounded.items()
-        } or None
+def _metrics_of_each_list(result: Result, n: int) -> dict[str, Floats]:
+    """Return a column for each metric that a single list has, with each list's value at `n`."""
+    columns: dict[str, Floats] = {}
+    for metric in metrics_of("list"):
+        if not isinstance(metric, Mean):
+            continue
+        if rows := metric.sample(result, result.study.segments["all"]):
+            # An empty list has no weight, and gets 0.
+            values = rows.totals / np.maximum(rows.weights, 1)
+            columns[_prefixed_name(metric)] = values[:, n - 1]
+    return columns
 
-    protocols = {
-        protocol: {
-            segment: numbers(_recall_columns(result, protocol, segment))
+
+def result_json(result: Result) -> dict[str, Any]:
+    """Return all of one model's figures as plain values that JSON can hold.
+
+    It has what the `auto` settings came to, the rating errors, the recall curves by protocol and
+    segment, the list metrics at each N, and the model's notes.
+    """
+    document: dict[str, Any] = {"auto": dict(result.spec.auto), **errors_row(result)}
+    for protocol in result.protocols:
+        document[protocol] = {
+            segment: _json_columns(_recall_columns(result, protocol, segment))
             for segment in result.study.segments
         }
-        for protocol in result.protocols
-    }
-    lists = {
-        _list_key(metric): values
-        for metric in metrics_of("list")
-        if (values := metric.values(result)) is not None
-    }
-    figures = errors_row(result) | protocols | {"lists": numbers(lists)}
-    return {"auto": dict(result.spec.auto), **figures, "notes": list(result.ranks.notes)}
+    list_curves = {}
+    for metric in metrics_of("list"):
+        values = metric.values(result)
+        if values is not None:
+            list_curves[_short_name(metric)] = values
+    document["lists"] = _json_columns(list_curves)
+    document["notes"] = list(result.ranks.notes)
+    return document
+
+
+def _json_columns(columns: dict[str, Floats] | None) -> dict[str, list[float | None]] | None:
+    """Return arrays as lists of rounded numbers with None for NaN, or None if there are none."""
+    if not columns:
+        return None
+    lists = {}
+    for name, values in columns.items():
+        rounded = values.astype(float).round(_JSON_DECIMALS).tolist()
+        lists[name] = [None if np.isnan(value) else value for value in rounded]
+    return lists
 
 
 def lists_frame(result: Result, n: int) -> pd.DataFrame:
-    """The very lists that were evaluated, with their hits marked."""
-    cases, data, lists = result.study.cases, result.study.split.data, result.ranks.lists[:, :n]
-    rows, places = np.nonzero(lists >= 0)
-    items, first = lists[rows, places], cases.first_of_list[rows]
-    is_hit = np.isin(rows << 32 | items, cases.lists << 32 | cases.items)
-    frame = pd.DataFrame(
+    """Return the top `n` of every list that was evaluated, an item to a row, with hits marked."""
+    cases = result.study.cases
+    data = result.study.split.data
+    lists = result.ranks.lists[:, :n]
+    list_numbers, places = np.nonzero(lists >= 0)  # A short list is padded with -1.
+    items = lists[list_numbers, places]
+    first_cases = cases.first_of_list[list_numbers]
+    # A list's number and an item are packed into one integer, so that pairs can be looked up.
+    is_hit = np.isin(list_numbers << 32 | items, cases.lists << 32 | cases.items)
+    return pd.DataFrame(
         {
-            "user": data.users.ids[cases.users[first]],
+            "user": data.users.ids[cases.users[first_cases]],
             "rank": places + 1,
             "item": data.items.ids[items],
+            "label": data.items.labels[items],
+            "hit": is_hit,
+            "fold": cases.folds[first_cases] + 1,
         }
     )
-    return frame.assign(label=data.items.labels[items], hit=is_hit, fold=cases.folds[first] + 1)

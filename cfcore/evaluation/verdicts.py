@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
 
 from cfcore.evaluation.comparisons import Comparison, best_first, compare
 from cfcore.evaluation.metrics.base import Mean, Metric
@@ -16,10 +15,14 @@ UNSEEN_DIFFERENCE = 0.0005  # A smaller difference prints as 0.000.
 
 @dataclass(frozen=True)
 class Verdict:
-    """The best result in a segment. `closest` compares it with the second, and `close` holds all that it does not
-    clearly beat.
+    """The best result in one segment of the cases, and how sure its lead is.
 
-    `status` is one of: clear, close, tie, and untested (it is alone, or the metric has no interval).
+    Attributes:
+        segment: The group of cases, such as "all" or "tail".
+        leader: The result with the best figure.
+        value: The leader's figure.
+        closest: The leader's comparison with the runner-up, or None if there is none.
+        close: The results that the leader does not clearly beat, the best first.
     """
 
     segment: str
@@ -30,19 +33,32 @@ class Verdict:
 
     @property
     def status(self) -> str:
+        """How the leader compares with the other results, in one word.
+
+        It is "clear" if it clearly beats them all, and "close" if not. It is "tie" if its lead and
+        both ends of that lead's interval are too small to print. It is "untested" if it is alone,
+        or the metric has no interval.
+        """
         if self.closest is None:
             return "untested"
-        if max(map(abs, self.closest.lead)) < UNSEEN_DIFFERENCE:
+        lead = self.closest.lead
+        if max(abs(lead.value), abs(lead.low), abs(lead.high)) < UNSEEN_DIFFERENCE:
             return "tie"
         return "close" if self.close else "clear"
 
 
 @dataclass(frozen=True)
 class Standings:
-    """Results, read by one metric at one N. Verdicts, tables and reports all come from here, so they agree.
+    """Several models' results, read by one metric at one list length.
 
-    `missing` has the titles of the line-up's models that have no result: failed, stopped or not begun.
-    `cut_to` is the length that all lists were cut to, where `Standings.of` had to do that.
+    Verdicts, tables and reports all come from here, so they agree.
+
+    Attributes:
+        results: The results, which are all from one study.
+        metric: The metric that orders them.
+        n: The list length at which the metric is taken.
+        missing: The titles of the chosen models that have no result: failed, stopped or not begun.
+        cut_to: The length that all lists were cut to, where `Standings.of` had to do that.
     """
 
     results: Sequence[Result]
@@ -55,95 +71,113 @@ class Standings:
     def of(
         results: Sequence[Result], metric: Metric, n: int, missing: Sequence[str] = ()
     ) -> "Standings":
-        """Return the standings, with all lists as short as the shortest that were made elsewhere.
+        """Return standings that are fair to lists that were made elsewhere and read from a file.
 
         Full recall ranks a case without the user's other held-out items, so a model can find it
-        beyond place N. A short list cannot, and would lose even to the model that made it.
+        beyond place N. A short list cannot, and would lose even to the model that made it. So all
+        lists are cut to the shortest such length that reaches `n`, if that changes any figure.
         """
+        uncut = Standings(results, metric, n, missing)
         lengths = [result.ranks.outside.length for result in results if result.ranks.outside]
         shortest = min((length for length in lengths if length >= n), default=None)
         if shortest is None or metric != RECALLS["full"]:
-            return Standings(results, metric, n, missing)
-        cut = [replace(result, ranks=result.ranks.cut_to(shortest)) for result in results]
-        figures = [[metric.value(result, "all", n) for result in each] for each in (results, cut)]
-        if figures[0] == figures[1]:
-            return Standings(results, metric, n, missing)
-        return Standings(cut, metric, n, missing, shortest)
+            return uncut
+        cut_results = [replace(result, ranks=result.ranks.cut_to(shortest)) for result in results]
+        uncut_values = [metric.value(result, "all", n) for result in results]
+        cut_values = [metric.value(result, "all", n) for result in cut_results]
+        if cut_values == uncut_values:
+            return uncut
+        return Standings(cut_results, metric, n, missing, cut_to=shortest)
 
     @property
     def study(self) -> Study:
+        """The split and the rules that all the results share."""
         return self.results[0].study
 
     @property
     def label(self) -> str:
+        """The metric's name as people read it, with the length that the lists were cut to."""
         name = self.metric.label(self.n)
         return f"{name} in lists of {self.cut_to:,}" if self.cut_to else name
 
     @property
     def too_short(self) -> list[Result]:
-        """The lists made elsewhere that have no figure, because they end before N."""
-        outside = (
+        """The results of lists made elsewhere that have no figure, because they end before N."""
+        if not self.metric.has_n:
+            return []
+        return [
             result
             for result in self.results
             if result.ranks.outside and result.ranks.outside.length < self.n
-        )
-        return list(outside) if self.metric.has_n else []
+        ]
 
     @property
     def is_partial(self) -> bool:
-        """Whether some of the models or some of the users are still missing."""
+        """Whether some of the models have no figure, or only a sample of the users was tested."""
         return bool(self.missing or self.too_short) or self.study.is_sample
 
     @property
     def segments(self) -> list[str]:
+        """The names of the groups of cases that the metric can be taken on."""
         return list(self.study.segments) if self.metric.by_segment else ["all"]
 
     @property
     def sliced_metric(self) -> Mean:
-        """The metric itself if it can be taken on some of the cases, and otherwise recall."""
-        is_sliceable = isinstance(self.metric, Mean) and self.metric.by_segment
-        return cast(Mean, self.metric) if is_sliceable else RECALLS[self.study.protocols[-1]]
+        """The metric for groups of cases: this one if it can be taken on them, and else recall.
+
+        The recall is the full one where the study has that.
+        """
+        if isinstance(self.metric, Mean) and self.metric.by_segment:
+            return self.metric
+        return RECALLS[self.study.protocols[-1]]
 
     @property
     def protocol(self) -> str:
-        """That of the recall curves which go with the metric."""
+        """The protocol, "sampled" or "full", of the recall curves that go with the metric."""
         return self.sliced_metric.protocol
 
     @cached_property
     def ordered(self) -> list[Result]:
-        """The best first, and last those without a figure."""
+        """All results, from the best on all cases to the worst, and then those without a figure."""
         measured = [result for result, _ in best_first(self.results, self.metric, "all", self.n)]
-        return measured + [
-            result for result in self.results if not any(result is each for each in measured)
-        ]
+        # Results hold arrays, so they are told apart by identity.
+        measured_ids = {id(result) for result in measured}
+        unmeasured = [result for result in self.results if id(result) not in measured_ids]
+        return measured + unmeasured
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
+        """The paired comparisons of every two results in every segment."""
         return compare(self.results, self.metric, self.n)
 
     def between(self, one: Result, other: Result, segment: str = "all") -> Comparison | None:
-        pair = {id(one), id(other)}
-        return next(
-            (
-                c
-                for c in self.comparisons
-                if c.segment == segment and {id(c.better), id(c.worse)} == pair
-            ),
-            None,
-        )
+        """Return the comparison of two results in a segment, whichever leads, or None."""
+        wanted_pair = {id(one), id(other)}
+        for comparison in self.comparisons:
+            pair = {id(comparison.better), id(comparison.worse)}
+            if comparison.segment == segment and pair == wanted_pair:
+                return comparison
+        return None
 
     def obstacle(self, segment: str = "all") -> Obstacle | None:
-        """Return what keeps the test from telling the models apart in a segment, if anything does."""
+        """Return what keeps the test from telling the models apart in a segment, or None."""
         return obstacle_to(self.study, self.metric, self.n, segment)
 
     def verdict(self, segment: str = "all") -> Verdict | None:
-        """Return who leads in a segment, or None where there is an obstacle or no result has a figure."""
+        """Return which result leads in a segment, and which others it does not clearly beat.
+
+        Return None if no result has a figure, or if the test cannot tell models apart.
+        """
         measured = best_first(self.results, self.metric, segment, self.n)
         if not measured or self.obstacle(segment):
             return None
         leader, value = measured[0]
-        own = [
-            each for each in self.comparisons if each.segment == segment and each.better is leader
+        # These are in the order of the other results' figures, so the runner-up comes first.
+        with_leader = [
+            comparison
+            for comparison in self.comparisons
+            if comparison.segment == segment and comparison.better is leader
         ]
-        close = [each.worse for each in own if not each.is_clear]
-        return Verdict(segment, leader, value, own[0] if own else None, close)
+        closest = with_leader[0] if with_leader else None
+        close = [comparison.worse for comparison in with_leader if not comparison.is_clear]
+        return Verdict(segment, leader, value, closest, close)

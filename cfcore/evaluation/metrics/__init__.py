@@ -1,1 +1,4 @@
-"""Metrics. Each is declared once, and tables, intervals, comparisons, charts and tuning derive from that."""
+"""The metrics.
+
+Each is declared once, and tables, intervals, comparisons, charts and tuning derive from that.
+"""

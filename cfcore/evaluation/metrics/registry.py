@@ -96,12 +96,12 @@ RECALLS = {metric.protocol: metric for metric in METRICS.values() if isinstance(
 
 
 def metrics_of(family: Family) -> list[Metric]:
-    """Return the metrics of one family, in the order of their columns."""
+    """Return the metrics of one family, such as "list", in the order of their table columns."""
     return [metric for metric in METRICS.values() if metric.family == family]
 
 
 def metric_named(name: str) -> Metric:
-    """Return the metric of this name, or refuse the name with those that exist."""
+    """Return the metric of this name, or raise an InputError that lists the names that exist."""
     if name not in METRICS:
         raise InputError(f"There is no metric '{name}'. Choose one of: {', '.join(METRICS)}.")
     return METRICS[name]
