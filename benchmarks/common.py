@@ -1,4 +1,4 @@
-"""What the benchmarks share."""
+"""What the benchmarks share: their data's paths, a table printer, and measuring memory."""
 
 import multiprocessing
 import os
@@ -20,26 +20,26 @@ T = TypeVar("T")
 
 
 def in_own_process(work: Callable[..., T], *args: object) -> T:
-    """So that its peak of memory is its own, and it finds nothing in the cache."""
+    """Return `work(*args)` from a fresh process, with its own peak of memory and an empty cache."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(work, *args).result()
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, each row as soon as it is known."""
-    memory = psutil.virtual_memory().total / 2**30
-    print(
-        f"\n## {title}\n\n{platform.machine()}, {THREADS} threads, {memory:.0f} GiB, "
-        f"Python {platform.python_version()}\n"
-    )
-    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    """Print a Markdown table below its title and the machine's facts, each row once it is known."""
+    gibibytes = psutil.virtual_memory().total / 2**30
+    machine = f"{platform.machine()}, {THREADS} threads, {gibibytes:.0f} GiB"
+    print(f"\n## {title}\n")
+    print(f"{machine}, Python {platform.python_version()}\n")
+    print(f"| {' | '.join(header)} |")
+    print("|" + "---|" * len(header))
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
 def peak_gigabytes(pid: int) -> float:
-    """The most memory that a running process has held. Linux only."""
-    status = dict(
-        line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines()
-    )
-    return int(status["VmHWM"].split()[0]) * 1024 / 1e9
+    """Return the most memory that a running process has held, in GB. It works on Linux only."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    status = dict(line.split(":", 1) for line in lines)
+    kibibytes = int(status["VmHWM"].split()[0])  # This is the high-water mark of resident memory.
+    return kibibytes * 1024 / 1e9

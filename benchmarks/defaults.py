@@ -1,12 +1,15 @@
-"""How every ranking model does with its default settings, beside `toppop`, on each public data set."""
+"""How each ranking model does with its default settings, beside `toppop`, on public data sets."""
 
+import math
 from typing import Any
 
 from benchmarks.common import TEST_DATA, print_table
 from cfcore import api
 
 MODELS = ["item_knn", "user_knn", "puresvd", "nncosngbr_raw", "ease", "graph", "rp3beta", "ials"]
-SAMPLE = 3000  # Users, on the sets with more than 20,000.
+SAMPLE_ABOVE = 20_000  # A data set with more users than this is tested on a sample of them.
+SAMPLE_SIZE = 3000
+# Each data set's path in the folder of test data, with its options for reading.
 DATA_SETS: dict[str, dict[str, Any]] = {
     "ml-100k/u.data": {},
     "ml-1m": {},
@@ -21,16 +24,24 @@ DATA_SETS: dict[str, dict[str, Any]] = {
 
 
 def row(name: str) -> list[str]:
+    """Evaluate all models on one data set, and return its row of the table.
+
+    A cell has the sampled and the full recall@10. Those of `toppop` come first, and the other
+    models' are given as multiples of them.
+    """
     loaded = api.load(TEST_DATA / name, **DATA_SETS[name])
-    users = SAMPLE if len(loaded.data.users) > 20_000 else None
+    users = SAMPLE_SIZE if len(loaded.data.users) > SAMPLE_ABOVE else None
     evaluation = api.evaluate(loaded, ["toppop", *MODELS], split="holdout", users=users)
-    sampled, full = (evaluation.table(protocol)["recall_all"] for protocol in ("sampled", "full"))
-    cells = [
-        f"{one:.2f} / {other:.2f}"
-        for one, other in zip(sampled / sampled[0], full / full[0], strict=True)
-    ]
-    cells = [cell.replace("nan / nan", "too large") for cell in cells]
-    return [name.partition("/")[0], f"{sampled[0]:.3f} / {full[0]:.3f}", *cells[1:]]
+    toppop_sampled, *sampled_recalls = evaluation.table("sampled")["recall_all"].to_numpy()
+    toppop_full, *full_recalls = evaluation.table("full")["recall_all"].to_numpy()
+    folder_name = name.partition("/")[0]
+    cells = [folder_name, f"{toppop_sampled:.3f} / {toppop_full:.3f}"]
+    for sampled, full in zip(sampled_recalls, full_recalls, strict=True):
+        if math.isnan(sampled) and math.isnan(full):
+            cells.append("too large")
+        else:
+            cells.append(f"{sampled / toppop_sampled:.2f} / {full / toppop_full:.2f}")
+    return cells
 
 
 if __name__ == "__main__":

@@ -1,30 +1,50 @@
-"""The generated files that the benchmarks of size share. They are written once, into the temporary folder."""
+"""The large files of made-up ratings that several benchmarks share."""
 
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyarrow import csv
 
 from cfcore.data.synthetic import Synthetic, draw_ratings
+from cfcore.runtime.arrays import Floats, Ints
 
-# Name: the number of ratings, the number of users and of items, and whether there are stars.
+
+class _Shape(NamedTuple):
+    """The numbers of ratings, users and items in a generated file, and whether it has stars."""
+
+    ratings: int
+    users: int
+    items: int
+    has_stars: bool
+
+
 _SHAPES = {
-    "large": (31_000_000, 200_000, 84_000, True),
-    "shop": (1_500_000, 500_000, 100_000, False),
-    "huge": (100_000_000, 480_000, 18_000, True),
+    "large": _Shape(ratings=31_000_000, users=200_000, items=84_000, has_stars=True),
+    "shop": _Shape(ratings=1_500_000, users=500_000, items=100_000, has_stars=False),
+    "huge": _Shape(ratings=100_000_000, users=480_000, items=18_000, has_stars=True),
 }
 
 
 def generated_file(name: str) -> Path:
-    count, users, items, has_stars = _SHAPES[name]
+    """Return the path of the CSV file "large", "shop" or "huge", and write it if it is not there.
+
+    The files stay in the temporary folder, so that later benchmarks find them.
+    """
+    shape = _SHAPES[name]
     path = Path(tempfile.gettempdir(), "cfcore-benchmarks", f"{name}.csv")
-    if not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        settings = Synthetic(users=users, items=items, sparsity=1 - count / users / items)
-        columns = dict(
-            zip(["user", "item", "rating"], draw_ratings(settings)[: 2 + has_stars], strict=False)
-        )
-        csv.write_csv(pa.table(columns), path.with_suffix(".part"))
-        path.with_suffix(".part").rename(path)
+    if path.exists():
+        return path
+    sparsity = 1 - shape.ratings / shape.users / shape.items
+    settings = Synthetic(users=shape.users, items=shape.items, sparsity=sparsity)
+    users, items, stars, _item_groups = draw_ratings(settings)
+    columns: dict[str, Ints | Floats] = {"user": users, "item": items}
+    if shape.has_stars:
+        columns["rating"] = stars
+    # The file gets its name only once it is whole, so that an interrupted run leaves no stub.
+    path.parent.mkdir(exist_ok=True)
+    unfinished = path.with_suffix(".part")
+    csv.write_csv(pa.table(columns), unfinished)
+    unfinished.rename(path)
     return path
