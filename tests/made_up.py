@@ -7,8 +7,9 @@ GROUPS = 4
 
 
 def shop_log(seed=0, customers=160, products=120):
-    """Orders of a year, with quantities, repeats, products that come out late, and customers who join late.
+    """Return the orders of a year, with quantities and repeats.
 
+    Some products come out late, and some customers join late.
     Customer c mostly buys the products p with p ≡ c modulo GROUPS.
     """
     random = np.random.default_rng(seed)
@@ -29,7 +30,10 @@ def shop_log(seed=0, customers=160, products=120):
 
 
 def star_ratings(seed=0, users=200, items=150):
-    """Ratings of 1 to 5 with dates. User u likes the items i with i ≡ u modulo GROUPS, and rates more of them."""
+    """Return ratings of 1 to 5 with dates.
+
+    User u likes the items i with i ≡ u modulo GROUPS, and rates more of them.
+    """
     random = np.random.default_rng(seed)
     own = np.arange(users)[:, None] % GROUPS == np.arange(items) % GROUPS
     stars = np.where(own, random.integers(3, 6, own.shape), random.integers(1, 4, own.shape))

@@ -1,4 +1,7 @@
-"""Figures on MovieLens from outside this code: a dense float64 implementation, Surprise 1.1.5, and publications."""
+"""Figures on MovieLens from outside this code.
+
+They come from a dense float64 implementation, Surprise 1.1.5, and publications.
+"""
 
 import numpy as np
 import pandas as pd
@@ -82,7 +85,8 @@ def test_the_top_n_table(study, name):
         ("full", "tail"),
     ]
     found = *(model[protocol][segment]["recall"][9] for protocol, segment in places), model["rmse"]
-    # The references were computed with ties in id order, and have four decimals. A small figure gets a small margin.
+    # The references were computed with ties in id order, and have four decimals.
+    # A small figure gets a small margin.
     margins = [
         min(0.006 if name == "corngbr" else 0.003, 0.25 * (figure or 0) + 0.0001)
         for figure in TOP_N[name]
@@ -232,9 +236,9 @@ def test_online_retail_cut_in_time(shop):
     [("online-retail", {}, [0.016, 0.026]), ("movietweetings", {"relevant": 0}, [0.096, 0.136])],
 )
 def test_new_users_gain_from_what_is_popular_now(shared, name, rules, recalls):
-    """TopPop gives them what has been popular at any time, and a personalized model the popular list.
+    """TopPop gives them what was popular at any time, and a personalized model the popular list.
 
-    The reference counts the hits in the plain top ten, with the user's other held-out items left in.
+    The reference counts hits in the plain top ten, with the user's other held-out items left in.
     """
     loaded = api.load(shared / "data" / name)
     train, test = api.split(loaded, "time")

@@ -4,6 +4,7 @@ from cfcore import api
 from cfcore.evaluation.experiment import Experiment
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import MODELS
+from tests.data.reading.samples import write_sample
 from tests.helpers import command, command_json
 
 ORDERS = "user,item,status,shop\na,x,ok,A\na,y,returned,A\nb,x,ok,A\nb,y,ok,B\nguest,z,ok,A\n"
@@ -37,6 +38,6 @@ def test_one_reading_by_command_in_python_and_from_an_experiment(tmp_path, monke
     )
 
 
-def test_the_command_names_the_answer_to_a_question(shared):
-    done = command("inspect", shared / "inputs/reading/adjacency.txt")
+def test_the_command_names_the_answer_to_a_question(tmp_path):
+    done = command("inspect", write_sample(tmp_path, "adjacency.txt"))
     assert (done.exit_code, "Pass --layout lists or --layout baskets" in done.stderr) == (2, True)

@@ -145,7 +145,10 @@ def test_a_saved_experiment_runs_from_any_folder(folder, monkeypatch, saved):
     Path("in/lists.csv").write_text(
         run("recommend", "in/split/train.csv", "--model", "toppop", "--all")
     )
-    words = "in/split/train.csv --items in/titles.csv --test in/split/test.csv --lists live=in/lists.csv --model rp3beta"
+    words = (
+        "in/split/train.csv --items in/titles.csv --test in/split/test.csv "
+        "--lists live=in/lists.csv --model rp3beta"
+    )
     first = command_json("evaluate", *words.split(), "--save", saved)
     monkeypatch.chdir("elsewhere")
     assert command_json("run", folder / saved) == first | {"data_matches": True}

@@ -1,4 +1,4 @@
-"""Faults that users have met in other recommender tools, each on the smallest input that shows it."""
+"""Faults that users have met in other recommenders, each on the smallest input that shows it."""
 
 import tracemalloc
 

@@ -21,7 +21,10 @@ from tests.helpers import (
 )
 
 TABLE = planted_table()[0]
-PAPER = "movieavg toppop corngbr nncosngbr nncosngbr_raw puresvd:factors=50 puresvd:factors=150 svdpp asysvd"
+PAPER = (
+    "movieavg toppop corngbr nncosngbr nncosngbr_raw "
+    "puresvd:factors=50 puresvd:factors=150 svdpp asysvd"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +54,21 @@ def test_inspect(folder):
     assert "Merged 1" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("broken_lines", "named"), [(4, "2, 3, 4, 5"), (11, "2, 3, 4, 5, 6, 7, 8, 9, 10, 11, …")]
+)
+def test_a_note_on_left_out_cells_trails_off_only_before_further_lines(folder, broken_lines, named):
+    lines = ["user," + ",".join(f"film {item}" for item in range(12))]
+    for user in range(60):
+        cells = [str(1 + (user + item) % 5) for item in range(12)]
+        if user < broken_lines:
+            cells[user % 4 :: 4] = ["superb"] * 3
+        lines.append(",".join([f"u{user}", *cells]))
+    (folder / "wide.csv").write_text("\n".join(lines))
+    expected = f"Left out {3 * broken_lines} as unreadable (line {named})."
+    assert expected in run("inspect wide.csv").stderr
+
+
 def test_every_reading_option_has_a_flag():
     flags = run("inspect --help").stdout
     for name in vars(ReadOptions()):
@@ -59,7 +77,10 @@ def test_every_reading_option_has_a_flag():
 
 def test_reading_options_and_filters_reach_the_data(folder):
     (folder / "odd.txt").write_text("5|a|x\n4|a|y\n1|a|z\n5|b|x\n")
-    line = "inspect odd.txt --no-header --separator | --rating-column 1 --user-column 2 --item-column 3"
+    line = (
+        "inspect odd.txt --no-header --separator | "
+        "--rating-column 1 --user-column 2 --item-column 3"
+    )
     facts = run_json(f"{line} --swap --liked-from 4 --min-item-ratings 2")
     assert [facts[key] for key in ("users", "items", "ratings", "implicit")] == [2, 1, 2, True]
 
@@ -190,7 +211,10 @@ def test_an_evaluation_without_cases_says_so():
 
 
 def test_tune():
-    line = "tune ratings.csv --model puresvd --sweep factors=1,3,30 --metric full_recall --segment tail -n 5"
+    line = (
+        "tune ratings.csv --model puresvd --sweep factors=1,3,30 "
+        "--metric full_recall --segment tail -n 5"
+    )
     found = run_json(line)
     assert found["goal"] == "full recall@5 (long tail)"
     assert [trial["value"] for trial in found["trials"]] == [

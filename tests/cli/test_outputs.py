@@ -119,7 +119,10 @@ def test_an_output_may_be_standard_output(name):
 
 def in_a_process(setup, line):
     """Start the command in a fresh interpreter, after the code in `setup`."""
-    code = f"import sys\nfrom cfcore import api, cli\n{setup}\nsys.argv[1:] = {line.split()!r}\ncli.main()"
+    code = (
+        f"import sys\nfrom cfcore import api, cli\n{setup}\n"
+        f"sys.argv[1:] = {line.split()!r}\ncli.main()"
+    )
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
     return subprocess.Popen(
         [sys.executable, "-c", code], env=environment, stderr=subprocess.PIPE, text=True

@@ -129,13 +129,16 @@ def test_format_1_keeps_the_settings_that_it_had():
     assert recalls == pytest.approx([0.074096, 0.095691, 0.300288, 0.377605, 0.307491], abs=1e-4)
 
 
-def test_format_1_says_which_corrections_move_its_figures(shared):
+def test_format_1_says_which_corrections_move_its_figures():
+    log = shop_log()
+    assert log.duplicated(["customer", "product"]).any()
+    log.to_csv("repeats.csv", index=False)
     document = json.loads(SAMPLE.read_text()) | {
         "split": "time:fraction=0.25",
         "models": [{"model": "toppop", "settings": {}}],
     }
     document["data"] |= {
-        "sources": [str(shared / "inputs/results/repeats.csv")],
+        "sources": ["repeats.csv"],
         "filters": {},
         "implicit": True,
     }
@@ -148,8 +151,14 @@ def test_format_1_says_which_corrections_move_its_figures(shared):
 
 
 def test_a_file_of_format_1_still_runs():
-    words = "evaluate movielens-small --min-item-ratings 20 --split user_holdout:seed=1 --relevant 4.5 --max-n 10"
-    models = "--model toppop --model corngbr:k=30 --model ease:regularization=5000,popularity_penalty=0.25"
+    words = (
+        "evaluate movielens-small --min-item-ratings 20 --split user_holdout:seed=1 "
+        "--relevant 4.5 --max-n 10"
+    )
+    models = (
+        "--model toppop --model corngbr:k=30 "
+        "--model ease:regularization=5000,popularity_penalty=0.25"
+    )
     assert command_json("run", SAMPLE) == command_json(*words.split(), *models.split()) | {
         "data_matches": True
     }

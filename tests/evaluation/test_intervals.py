@@ -21,7 +21,7 @@ def resampled_means(values, users, user_count, seed):
 
 
 def test_intervals_cover_the_truth_95_times_in_100():
-    """A user's cases share that user's luck, so treating them as independent would cover far less often."""
+    """A user's cases share their luck, so treating them as independent would cover too rarely."""
     random, covered = np.random.default_rng(0), []
     for seed in range(600):
         users = np.repeat(np.arange(USERS), random.integers(1, 20, USERS))

@@ -1,4 +1,4 @@
-"""Under a memory cap, a test on large data runs within it, or is refused before the memory is spent."""
+"""Under a memory cap, a large test runs within it, or is refused before the memory is spent."""
 
 import sys
 

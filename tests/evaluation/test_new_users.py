@@ -1,5 +1,6 @@
 """Under a split in time, a user without a history gets what is popular now."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -50,8 +51,17 @@ def test_leave_last_out_holds_out_the_whole_last_order():
     assert len(train) + len(test) == len(LOG)
 
 
-def test_independent_orders_cannot_be_predicted_from_each_other(shared):
-    loaded = api.load(shared / "inputs/more/last-basket.csv")
+def test_independent_orders_cannot_be_predicted_from_each_other():
+    # Each order is a random one of 20 sets of three products. One product of an order gives away
+    # the other two, but earlier orders say nothing about the next.
+    random = np.random.default_rng(0)
+    rows = [
+        (f"c{customer}", f"set{chosen}-{part}", f"2023-0{month}-15")
+        for customer in range(60)
+        for month, chosen in enumerate(random.choice(20, 3, replace=False), 1)
+        for part in "abc"
+    ]
+    loaded = api.load(pd.DataFrame(rows, columns=["customer", "product", "date"]))
     table = api.evaluate(loaded, "ease", split="leave_last_out").table("full")
     assert table["cases_all"][0] == 180
     assert table["recall_all"][0] == pytest.approx(0.2, abs=0.08)

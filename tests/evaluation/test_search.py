@@ -1,4 +1,4 @@
-"""A search learns from its first trial, never repeats itself, and says when its choice means little."""
+"""A search learns from its first trial, never repeats, and says when its choice means little."""
 
 import optuna
 import pytest

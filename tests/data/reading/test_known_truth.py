@@ -1,4 +1,7 @@
-"""Tables are written from a known truth, as people's exports look. Each is read rightly, or raises a question."""
+"""Tables are written from a known truth, as people's exports look.
+
+Each is read rightly, or raises a question.
+"""
 
 from dataclasses import dataclass
 

@@ -87,7 +87,8 @@ def test_reads_with_no_options(text):
         "user,item | a,x | user,item | a,y | b,x",
         "a,x,2024-01-05 | a,y,2024-01-06 | b,x,2024-01-07",
         "a,x,1700000000 | a,y,1700000001 | b,x,1700000002",
-        "InvoiceNo,StockCode,Quantity,UnitPrice,CustomerID | 1,x,2,1,a | 1,y,1,2,a | 2,x,3,1,b | 3,y,-1,2,b",
+        "InvoiceNo,StockCode,Quantity,UnitPrice,CustomerID"
+        " | 1,x,2,1,a | 1,y,1,2,a | 2,x,3,1,b | 3,y,-1,2,b",
         "customer,product,price | a,x,3 | a,y,4 | b,x,5",
         "user,song,plays | a,x,99 | a,y,1 | b,x,2 | b,y,0",
         "a,x,352 | a,y,40 | b,x,12",
@@ -406,16 +407,35 @@ def test_preview_shows_what_was_used():
         "Movie name",
     ]
     assert preview.options == ReadOptions(
-        user="Member", item="Film (column 2)", rating="Stars", time="none", title="Movie name", layout="long",
-        header=True, encoding="utf-8", separator=";", zeros="ratings", not_rated="none", values="ratings",
-    )  # fmt: skip
+        user="Member",
+        item="Film (column 2)",
+        rating="Stars",
+        time="none",
+        title="Movie name",
+        layout="long",
+        header=True,
+        encoding="utf-8",
+        separator=";",
+        zeros="ratings",
+        not_rated="none",
+        values="ratings",
+    )
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"layout": "tall"}, {"encoding": "hex"}, {"separator": '"'}, {"header": "maybe"}, {"not_rated": ","},
-     {"user": "9"}, {"user": "none"}, {"user": "1", "item": "1"}, {"encoding": "utf-32"}],
-)  # fmt: skip
+    [
+        {"layout": "tall"},
+        {"encoding": "hex"},
+        {"separator": '"'},
+        {"header": "maybe"},
+        {"not_rated": ","},
+        {"user": "9"},
+        {"user": "none"},
+        {"user": "1", "item": "1"},
+        {"encoding": "utf-32"},
+    ],
+)
 def test_bad_options(options):
     with pytest.raises(InputError):
         reading("a,x,5 | a,y,3 | b,x,4", **options)

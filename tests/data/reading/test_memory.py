@@ -11,7 +11,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 CAP = 0.6
-# The peak is taken from the kernel's own record, since getrusage would inherit that of the test run.
+# The peak comes from the kernel's own record, since getrusage would inherit that of the test run.
 PROGRAM = """
 import re, sys
 from pathlib import Path

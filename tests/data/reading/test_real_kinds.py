@@ -10,6 +10,7 @@ import pytest
 
 from cfcore.data.reading import File, ReadOptions, UnclearError, read, read_test
 from cfcore.data.reading.types import NoUsersError
+from tests.data.reading.samples import write_sample
 
 random = np.random.default_rng(1)
 ROWS = 300
@@ -61,8 +62,8 @@ def shape(data):
         ("count-column.tsv", (6, 8, 24), None, False),
     ],
 )
-def test_samples_that_need_no_options(shared, name, expected, scale, is_titled):
-    path = shared / "inputs/reading" / name
+def test_samples_that_need_no_options(tmp_path, name, expected, scale, is_titled):
+    path = write_sample(tmp_path, name)
     uploads = [
         File(each.name, each.read_bytes()) for each in (path.iterdir() if path.is_dir() else [path])
     ]
@@ -85,8 +86,8 @@ def test_samples_that_need_no_options(shared, name, expected, scale, is_titled):
         ("adjacency.txt", (7, 9, 26), {}),
     ],
 )
-def test_samples_that_ask(shared, name, expected, dropped):
-    reading = first_answer(shared / "inputs/reading" / name)
+def test_samples_that_ask(tmp_path, name, expected, dropped):
+    reading = first_answer(write_sample(tmp_path, name))
     assert (shape(reading.data), reading.dropped) == (expected, dropped)
 
 
@@ -375,11 +376,26 @@ def test_titles_with_some_ids_twice():
     )
 
 
-def test_titles_stay_with_the_films_after_a_swap(shared):
-    files = [shared / "data/ml-100k" / name for name in ("u.data", "u.item", "u.user")]
+def test_titles_stay_with_the_films_after_a_swap():
+    # The files are in the form of MovieLens 100K. Users and films have the same ids.
+    ratings = pd.DataFrame(
+        {"user": USER, "item": ITEM - 100, "rating": STARS, "time": 890_000_000 + np.arange(ROWS)}
+    )
+    genre_flags = "|".join("0100000010000000000")
+    films = [
+        f"{n}|Film {n} (1990)|01-Jan-1990||http://example.org/{n}|{genre_flags}"
+        for n in range(1, 41)
+    ]
+    jobs = ["baker", "pilot", "nurse"]
+    people = [f"{n}|{30 + n}|{'MF'[n % 2]}|{jobs[n % 3]}|{40200 + 7 * n}" for n in range(1, 31)]
+    files = [
+        csv(ratings, "u.data", sep="\t", header=False),
+        text("\n".join(films), "u.item"),
+        text("\n".join(people), "u.user"),
+    ]
     data = read(files, ReadOptions(swap=True)).data
-    assert (data.users.titles[0], set(data.items.titles)) == ("Toy Story (1995)", {""})
-    assert data.items.details.iloc[0].tolist() == ["24", "M", "technician", "85711"]
+    assert (data.users.titles[0], set(data.items.titles)) == ("Film 1 (1990)", {""})
+    assert data.items.details.iloc[0].tolist() == ["31", "F", "pilot", "40207"]
 
 
 def test_a_swap_that_mends_the_order_gives_the_items_their_titles():

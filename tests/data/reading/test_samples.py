@@ -1,4 +1,4 @@
-"""The sample files and public data sets read as their descriptions say."""
+"""The made-up sample files and the public data sets are read as what they hold."""
 
 import io
 import zipfile
@@ -10,6 +10,7 @@ import pytest
 
 from cfcore.data.reading import File, read, read_test
 from cfcore.errors import InputError
+from tests.data.reading.samples import write_sample
 
 BUNDLED = Path(__file__).parents[3] / "data"
 SETS = {
@@ -74,8 +75,8 @@ def shape(data):
         ("broken-rows.csv", 3.25, {"unreadable": 3}),
     ],
 )
-def test_sample(shared, name, mean, dropped):
-    path = shared / "inputs" / name
+def test_sample(tmp_path, name, mean, dropped):
+    path = write_sample(tmp_path, name)
     reading = read(path)
     assert shape(reading.data) == (12, 4, 5)
     assert reading.data.mean == pytest.approx(mean)
@@ -86,15 +87,17 @@ def test_sample(shared, name, mean, dropped):
     assert again.preview.options == reading.preview.options
 
 
-def test_sample_details(shared):
-    inputs = shared / "inputs"
+def test_sample_details(tmp_path):
+    def sample(name):
+        return read(write_sample(tmp_path, name))
+
     for name in "excel-europe.csv", "excel-unicode.txt", "wide.csv", "wide.xlsx":
-        assert read(inputs / name).data.digest == read(inputs / "clean.csv").data.digest
-    assert set(pd.to_datetime(read(inputs / "excel-europe.csv").data.times, unit="s").month) == {3}
-    assert "기생충" in read(inputs / "excel-korean.csv").data.items.ids
-    assert list(read(inputs / "pandas-export.csv").data.users.ids) == ["1", "2", "3", "4"]
-    assert list(read(inputs / "broken-rows.csv").left_out["line"]) == [14, 15, 16]
-    assert read(inputs / "purchases.csv").left_out[["line", "reason"]].to_numpy().tolist() == [
+        assert sample(name).data.digest == sample("clean.csv").data.digest
+    assert set(pd.to_datetime(sample("excel-europe.csv").data.times, unit="s").month) == {3}
+    assert "겨울밤" in sample("excel-korean.csv").data.items.ids
+    assert list(sample("pandas-export.csv").data.users.ids) == ["1", "2", "3", "4"]
+    assert list(sample("broken-rows.csv").left_out["line"]) == [14, 15, 16]
+    assert sample("purchases.csv").left_out[["line", "reason"]].to_numpy().tolist() == [
         [2, "repeated"],
         [15, "blank"],
     ]
@@ -108,9 +111,9 @@ def test_sample_details(shared):
         ("profile-letterboxd.csv", "profile"),
     ],
 )
-def test_refused_samples(shared, name, message):
+def test_refused_samples(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
-        read(shared / "inputs" / name)
+        read(write_sample(tmp_path, name))
 
 
 @pytest.mark.parametrize("name", SETS)

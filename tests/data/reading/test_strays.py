@@ -63,8 +63,8 @@ def test_the_command_reports_a_stray_and_a_stated_scale_keeps_it(tmp_path):
     )
     notes = command("inspect", tmp_path / "r.csv").stderr
     assert (
-        "Left out 1 stray rating (10), off the scale of 1 to 5. If that is wrong, set the scale to 1,10."
-        in notes
+        "Left out 1 stray rating (10), off the scale of 1 to 5. "
+        "If that is wrong, set the scale to 1,10." in notes
     )
     assert "Left out 1 as stray (line 5)" in notes
     facts = command_json("inspect", tmp_path / "r.csv", "--scale", "1,10")
