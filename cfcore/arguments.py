@@ -25,11 +25,12 @@ def as_list(given: Any) -> list[Any]:
 
 
 def checks_keywords(function: Callable[P, T]) -> Callable[P, T]:
-    """Make a function answer an unknown keyword with the nearest one that it takes."""
+    """Make a function refuse an unknown keyword with an error that suggests the nearest one."""
     known = [name for name in inspect.signature(function).parameters if name != "self"]
 
     @wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        """Call the function, or raise `UnknownArgumentError` for a keyword that it lacks."""
         for name in kwargs:
             if name not in known:
                 raise UnknownArgumentError(_message(function.__name__, name, known))

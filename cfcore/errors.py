@@ -1,4 +1,4 @@
-"""The ways in which work ends early on purpose."""
+"""The errors that end work early on purpose, and functions to keep and to report errors."""
 
 import logging
 import traceback
@@ -9,17 +9,23 @@ E = TypeVar("E", bound=Exception)
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message is for the user, and names the cause and the remedy."""
+    """Input that cannot be used. Its message tells the user the cause and the remedy."""
 
 
 class AmbiguityError(InputError):
-    """Input that can be meant in several ways. `choices` are the values of the `option` that settles it, captioned."""
+    """Input that can be meant in several ways, so that the user must choose.
+
+    Attributes:
+        option: The name of the option that settles the question, if there is one.
+        choices: The values that the option can take, each with a caption for the user.
+    """
 
     def __init__(
         self, message: str, option: str | None = None, choices: Mapping[str, str] | None = None
     ) -> None:
         super().__init__(message)
-        self.option, self.choices = option, dict(choices or {})
+        self.option = option
+        self.choices = dict(choices or {})
 
 
 class UnsupportedError(InputError):
@@ -31,7 +37,11 @@ class CancelledError(Exception):
 
 
 class TooLongError(CancelledError):
-    """Raised before a fit that would take longer than may be spent without asking."""
+    """Raised before a fit that would take longer than may be spent without asking.
+
+    Attributes:
+        seconds: How long the fit is expected to take.
+    """
 
     def __init__(self, seconds: float) -> None:
         super().__init__(seconds)
@@ -39,7 +49,7 @@ class TooLongError(CancelledError):
 
 
 def detached(error: E) -> E:
-    """Return a copy of one of these errors that is safe to keep: it has no traceback and no cause.
+    """Return a copy of an error that is safe to keep, because it has no traceback and no cause.
 
     A traceback holds the local variables of every frame, such as a whole file's table.
     """
@@ -60,11 +70,11 @@ def release_frames(error: BaseException) -> None:
         if id(current) not in seen:
             seen.add(id(current))
             traceback.clear_frames(current.__traceback__)
-            waiting += [each for each in (current.__cause__, current.__context__) if each]
+            waiting += [cause for cause in (current.__cause__, current.__context__) if cause]
 
 
 def message_of(error: Exception) -> str:
-    """What to tell the user. An error that nobody foresaw is logged in full as well."""
+    """Return what to tell the user about an error. An unexpected one is also logged in full."""
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -1,4 +1,4 @@
-"""Keeping users' text text, wherever it goes."""
+"""Formatting numbers and titles, and escaping users' text for Markdown, LaTeX, charts and CSV."""
 
 import html
 import re
@@ -8,100 +8,145 @@ import numpy as np
 import pandas as pd
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
-# Links, :emoji: and arrows are found after backslashes are resolved, so only a code span keeps them.
-_REWRITTEN = re.compile(r":\S|@.+\.\w|www\.|->|<-|--|[<>~]=", re.IGNORECASE)
-# A cell that starts like a formula, unless it is a plain number such as -3.
-_FORMULA = r"(?:\s*[=+\-@]|[\t\r])"
+# Streamlit rewrites links, :emoji: and arrows after it has resolved backslashes, so only a code
+# span keeps them as they are.
+_REWRITTEN_BY_STREAMLIT = re.compile(r":\S|@.+\.\w|www\.|->|<-|--|[<>~]=", re.IGNORECASE)
+_TIME_OF_DAY = re.compile(r"\d\d:\d\d")
+_MARKDOWN_SYNTAX = re.compile(r"([\\`*_\[\]<>|&~$])")
 _ARTICLE_LAST = re.compile(r"^(.+), (The|An?)$")
+
+# A spreadsheet takes a cell that starts like this for a formula, unless it is a number such as -3.
+_FORMULA = r"(?:\s*[=+\-@]|[\t\r])"
 _NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
-_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "β": r"$\beta$", "-": "-{}",
-}  # fmt: skip
+
+# Digits beyond this many decimals are noise from floating-point arithmetic.
+_MOST_DECIMALS = 12
+
+# An estimated duration is given in coarser units as it grows. These are in seconds.
+_MINUTE = 60
+_HOUR = 3600
+_COARSE_SECONDS_FROM = 15
+_COARSE_SECONDS_STEP = 5
+_MINUTES_FROM = 90
+_HOURS_FROM = 90 * _MINUTE
+
+_LATEX_ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "β": r"$\beta$",
+    "-": "-{}",
+}
 
 
 def number(value: float, digits: int = 4) -> str:
-    """With `digits` significant ones, or all those before the point, and never an exponent."""
+    """Format a number with `digits` significant digits, and never with an exponent.
+
+    A large number keeps all its digits before the point. Zeros at the end of decimals are dropped.
+    """
     if abs(value) >= 10 ** (digits - 1):
         return f"{value:.0f}"
-    return np.format_float_positional(round(value, 12) + 0.0, digits, fractional=False, trim="-")
+    rounded = round(value, _MOST_DECIMALS) + 0.0  # Adding 0 turns -0.0 into 0.0.
+    return np.format_float_positional(rounded, digits, fractional=False, trim="-")
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """Return a count with its noun, such as "1 user" or "1,200 users"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def duration(seconds: float) -> str:
-    """Rounded, as suits an estimate."""
-    if seconds < 90:
-        return plural(max(1, round(seconds)) if seconds < 15 else 5 * round(seconds / 5), "second")
-    return (
-        plural(round(seconds / 60), "minute")
-        if seconds < 5400
-        else plural(round(seconds / 3600), "hour")
-    )
+    """Return a time span in words, rounded as suits an estimate: "20 seconds" or "3 minutes"."""
+    if seconds < _COARSE_SECONDS_FROM:
+        return plural(max(1, round(seconds)), "second")
+    if seconds < _MINUTES_FROM:
+        return plural(_COARSE_SECONDS_STEP * round(seconds / _COARSE_SECONDS_STEP), "second")
+    if seconds < _HOURS_FROM:
+        return plural(round(seconds / _MINUTE), "minute")
+    return plural(round(seconds / _HOUR), "hour")
 
 
 def capitalized(title: str) -> str:
-    """For the start of a line. A name with capitals of its own, such as nDCG, stays as it is."""
+    """Capitalize a title for the start of a line, unless it has capitals already, as nDCG does."""
     return title.capitalize() if title.islower() else title
 
 
 def shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
+    """Return the text in at most `longest` characters, ending in an ellipsis if it was cut."""
+    if len(text) <= longest:
+        return text
+    return text[: longest - 1].rstrip() + "…"
 
 
 def short_title(title: str, longest: int) -> str:
-    """For a label with little room: "Matrix, The (1999)" is "The Matrix"."""
-    bare = title.split(" (")[0] if title.endswith(")") else title
-    return shortened(_ARTICLE_LAST.sub(r"\2 \1", bare), longest)
+    """Return a title in at most `longest` characters, for a label with little room.
+
+    Brackets at the end are dropped, and the article is put first: "Matrix, The (1999)" becomes
+    "The Matrix".
+    """
+    if title.endswith(")"):
+        title = title.split(" (")[0]
+    return shortened(_ARTICLE_LAST.sub(r"\2 \1", title), longest)
 
 
 def for_markdown(text: str) -> str:
-    """Text that Streamlit's Markdown shows as it is."""
+    """Escape text so that Streamlit's Markdown shows it literally, on one line."""
     return " ".join(map(_markdown_word, text.split()))
 
 
 def _markdown_word(word: str) -> str:
-    if not _REWRITTEN.search(word) or re.fullmatch(r"\d\d:\d\d", word):
+    """Escape one word for Streamlit's Markdown: with backslashes, or if need be as a code span."""
+    if not _REWRITTEN_BY_STREAMLIT.search(word) or _TIME_OF_DAY.fullmatch(word):
         return _PUNCTUATION.sub(r"\\\1", word)
-    fence = "`" * (max(map(len, re.findall("`+", word)), default=0) + 1)
+    # The fence of a code span must be longer than any run of backticks inside it.
+    longest_run = max(map(len, re.findall("`+", word)), default=0)
+    fence = "`" * (longest_run + 1)
     return f"{fence} {word} {fence}"
 
 
 def for_markdown_file(text: str) -> str:
-    """Text for a table cell in any Markdown."""
-    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
+    """Escape text for a table cell of a Markdown file, and put it on one line."""
+    one_line = " ".join(text.split())
+    return _MARKDOWN_SYNTAX.sub(r"\\\1", one_line)
 
 
 def for_latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
+    """Escape text so that LaTeX prints it literally, and put it on one line."""
+    one_line = " ".join(text.split())
+    return "".join(_LATEX_ESCAPES.get(character, character) for character in one_line)
 
 
 def for_chart(text: str) -> str:
-    """Text that Plotly shows as it is: it reads HTML tags, %{templates} and $math$."""
+    """Escape text so that Plotly finds no HTML tags, %{templates} or $math$ in it."""
     return html.escape(text, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
 
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
-    """CSV in which no cell is a spreadsheet formula: a cell that would be starts with an apostrophe."""
+    """Return a frame as CSV, with an apostrophe before each cell that would be a formula."""
     # Python's csv module quotes only the line ends that it writes itself, so it must write both.
     return without_formulas(frame).to_csv(index=False, header=header, lineterminator="\r\n")
 
 
 def csv_chunks(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
-    """One CSV file from several frames with the same columns."""
+    """Return one CSV file in pieces, one for each frame. Only the first piece has the header."""
     return (to_csv(frame, header=index == 0) for index, frame in enumerate(frames))
 
 
 def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a copy of a frame in which a spreadsheet would run no cell or heading as a formula."""
     safe = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool", "datetime"]):
-        safe[name] = _defused(frame[name].astype("str"))
-    return safe.set_axis(_defused(pd.Series(frame.columns, dtype="str")).tolist(), axis="columns")
+        safe[name] = _with_apostrophes(frame[name].astype("str"))
+    headings = _with_apostrophes(pd.Series(frame.columns, dtype="str"))
+    return safe.set_axis(headings.tolist(), axis="columns")
 
 
-def _defused(cells: "pd.Series[str]") -> "pd.Series[str]":
+def _with_apostrophes(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Put an apostrophe before each cell that a spreadsheet could take for a formula."""
     return cells.mask(needs_apostrophe(cells), "'" + cells)
 
 
@@ -115,7 +160,7 @@ def needs_apostrophe(cells: "pd.Series[str]") -> "pd.Series[bool]":
 
 
 def without_apostrophes(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """Undo the protection of `to_csv` in one column.
+    """Remove from one column the apostrophes that `to_csv` puts before formulas.
 
     A column that also has an unprotected formula was not protected, and is returned as it is.
     """

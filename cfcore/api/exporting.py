@@ -1,4 +1,4 @@
-"""What other systems take: everyone's lists and neighbors, a split, and a fitted model."""
+"""Exports for other systems: everyone's lists and neighbors, a split, and a fitted model."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -50,7 +50,7 @@ def recommend_all(
         >>> len(pd.concat(api.recommend_all(api.load("movielens-small"), "toppop", n=5)))
         3355
     """
-    rules = ListOptions(
+    options = ListOptions(
         n=n,
         repeats=repeats,
         genre=genre,
@@ -58,7 +58,7 @@ def recommend_all(
         head_share=head_share,
         exclude=as_list(exclude),
     )
-    return recommending.recommend_all(loaded.data, spec_of(loaded, model), rules)
+    return recommending.recommend_all(loaded.data, spec_of(loaded, model), options)
 
 
 @checks_keywords
@@ -89,8 +89,8 @@ def all_neighbors(
     if of not in ("items", "users"):
         raise InputError(f"of cannot be '{of}'. Choose items or users.")
     kind: Kind = "item" if of == "items" else "user"
-    rules = ListOptions(n=n, exclude=as_list(exclude))
-    return exporting.all_neighbors(loaded.data, spec_of(loaded, model), kind, rules)
+    options = ListOptions(n=n, exclude=as_list(exclude))
+    return exporting.all_neighbors(loaded.data, spec_of(loaded, model), kind, options)
 
 
 @checks_keywords

@@ -1,1 +1,1 @@
-"""What all work stands on: arrays, threads, progress, the cache, memory and compiled kernels."""
+"""The basis of all computing: arrays, threads, progress, the cache, memory and compiled kernels."""

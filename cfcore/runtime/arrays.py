@@ -15,42 +15,59 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Array = TypeVar("Array", bound=NDArray[Any])
 
-_PIECE = 2**17  # Elements that fit the processor's cache.
+_PIECE_LENGTH = 2**17  # This many elements fit the processor's cache.
 
 
 def frozen(array: Array) -> Array:
-    """Make an array read-only, so that browser tabs can share it."""
+    """Make an array read-only, so that browser tabs can share it, and return it."""
     array.setflags(write=False)
     return array
 
 
 def starts_of(lengths: ArrayLike) -> Ints:
-    """Where runs of these lengths start when laid end to end, and where the last one ends."""
+    """Return where runs of these lengths start when laid end to end, and where the last ends.
+
+    For example, the lengths [2, 0, 3] give [0, 2, 2, 5].
+    """
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
 def in_pieces(count: int, dtype: DTypeLike, piece: Callable[[slice], ArrayLike]) -> NDArray[Any]:
-    """An array worked out piece by piece on all cores, with no long arrays in between."""
-    # Arrow's allocator reuses what the parser has freed, where numpy's asks the system for new pages each time.
-    whole = np.frombuffer(pa.allocate_buffer(count * np.dtype(dtype).itemsize), dtype)
+    """Compute a long array piece by piece on all cores, so that its temporaries stay small.
+
+    Args:
+        count: The length of the result.
+        dtype: The type of its elements.
+        piece: A function that is given a slice of the result, and returns the values for it.
+    """
+    # Arrow's allocator reuses what the parser has freed, whereas numpy's asks the system for new
+    # pages each time.
+    buffer = pa.allocate_buffer(count * np.dtype(dtype).itemsize)
+    result = np.frombuffer(buffer, dtype)
 
     def fill(first: int, last: int) -> None:
-        whole[first:last] = piece(slice(first, last))
+        result[first:last] = piece(slice(first, last))
 
-    in_blocks(fill, count, _PIECE)
-    return whole
+    in_blocks(fill, count, _PIECE_LENGTH)
+    return result
 
 
 def gathered(values: NDArray[Any], places: Ints, dtype: DTypeLike | None = None) -> NDArray[Any]:
-    """`values[places]`, on all cores."""
+    """Return `values[places]`, computed on all cores and converted to `dtype` if one is given."""
     return in_pieces(len(places), dtype or values.dtype, lambda span: values.take(places[span]))
 
 
 class Rows(NamedTuple):
-    """Compressed sparse rows in which a stored zero is a value like any other.
+    """A matrix of compressed sparse rows (CSR), in which a stored zero is a value like any other.
 
-    Build them with `Rows.of`: one set of dtypes means one compilation of each kernel, and unsigned
+    Build one with `Rows.of`: one set of dtypes means one compilation of each kernel, and unsigned
     positions spare numba its check for negative indices.
+
+    Attributes:
+        starts: Row r has the entries from `starts[r]` up to `starts[r + 1]`.
+        columns: The column of each entry.
+        values: The value of each entry.
+        width: The number of columns in the matrix.
     """
 
     starts: Ints
@@ -60,6 +77,7 @@ class Rows(NamedTuple):
 
     @staticmethod
     def of(starts: ArrayLike, columns: ArrayLike, values: ArrayLike, width: int) -> "Rows":
+        """Return read-only rows with the dtypes that kernels expect, copying only if need be."""
         return Rows(
             frozen(np.ascontiguousarray(starts, np.uint32).view()),
             frozen(np.ascontiguousarray(columns, np.uint32).view()),
@@ -69,10 +87,12 @@ class Rows(NamedTuple):
 
     @property
     def height(self) -> int:
+        """The number of rows."""
         return len(self.starts) - 1
 
     @property
     def lengths(self) -> Ints:
+        """The number of entries in each row."""
         return np.diff(self.starts).astype(np.int64)
 
     @property
@@ -81,59 +101,70 @@ class Rows(NamedTuple):
         return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
 
     def row(self, position: int) -> tuple[Ints, Floats]:
+        """Return the columns and the values of the entries in one row."""
         span = slice(self.starts[position], self.starts[position + 1])
         return self.columns[span], self.values[span]
 
     def repeat_per_entry(self, per_row: Floats) -> Floats:
-        """Repeat each row's number for all its entries."""
+        """Turn an array with a number for each row into one with that number for each entry."""
         return np.repeat(per_row, self.lengths)
 
     def sums(self) -> Floats:
-        sums, filled = np.zeros(self.height), self.lengths > 0
-        sums[filled] = np.add.reduceat(self.values, self.starts[:-1][filled].astype(np.int64))
+        """Return the sum of each row's values, which is 0 for a row without entries."""
+        sums = np.zeros(self.height)
+        # reduceat would give an empty row the first value of the next row.
+        has_entries = self.lengths > 0
+        starts = self.starts[:-1][has_entries].astype(np.int64)
+        sums[has_entries] = np.add.reduceat(self.values, starts)
         return sums
 
     def means(self, empty: float) -> Floats:
-        return np.where(self.lengths > 0, self.sums() / np.maximum(self.lengths, 1), empty)
+        """Return the mean of each row's stored values, or `empty` for a row without entries."""
+        lengths = self.lengths
+        return np.where(lengths > 0, self.sums() / np.maximum(lengths, 1), empty)
 
     def overlaps(self, columns: Ints) -> Ints:
-        """How many of `columns` each row has."""
-        return self.with_values(np.isin(self.columns, columns)).sums().astype(int)
+        """Return, for each row, how many of its entries lie in one of the given `columns`."""
+        is_shared = np.isin(self.columns, columns)
+        return self.with_values(is_shared).sums().astype(int)
 
     def with_values(self, values: ArrayLike) -> "Rows":
+        """Return rows with entries in the same places, which hold `values` instead."""
         return Rows.of(self.starts, self.columns, values, self.width)
 
     def where(self, keep: Bools) -> "Rows":
-        """Only the entries that `keep` marks."""
-        return Rows.of(
-            starts_of(keep)[self.starts], self.columns[keep], self.values[keep], self.width
-        )
+        """Return a matrix of the same shape with only the entries for which `keep` is true."""
+        # A row starts after as many entries as are kept in the rows before it.
+        starts = starts_of(keep)[self.starts]
+        return Rows.of(starts, self.columns[keep], self.values[keep], self.width)
 
     def entries_of(self, positions: Ints) -> Ints:
-        """Where the entries of the rows at `positions` lie in `columns` and `values`."""
-        first = self.starts[positions].astype(np.int64)
-        lengths = self.starts[positions + 1] - first
-        starts = starts_of(lengths)
-        return np.arange(starts[-1]) + np.repeat(first - starts[:-1], lengths)
+        """Return the indices into `columns` and `values` of the given rows' entries, row by row."""
+        source_starts = self.starts[positions].astype(np.int64)
+        lengths = self.starts[positions + 1] - source_starts
+        result_starts = starts_of(lengths)
+        shifts = source_starts - result_starts[:-1]
+        return np.arange(result_starts[-1]) + np.repeat(shifts, lengths)
 
     def take(self, positions: Ints) -> "Rows":
-        """The rows at `positions`, in that order."""
-        starts, entries = (
-            starts_of(self.starts[positions + 1] - self.starts[positions]),
-            self.entries_of(positions),
-        )
-        return Rows.of(starts, self.columns[entries], self.values[entries], self.width)
+        """Return a matrix of the rows at `positions`, in that order."""
+        lengths = self.starts[positions + 1] - self.starts[positions]
+        entries = self.entries_of(positions)
+        return Rows.of(starts_of(lengths), self.columns[entries], self.values[entries], self.width)
 
     def between(self, first: int, last: int) -> "Rows":
-        """The rows from `first` up to `last`, without a copy."""
+        """Return the rows from `first` up to but not including `last`, sharing their entries."""
         span = slice(self.starts[first], self.starts[last])
         starts = self.starts[first : last + 1] - self.starts[first]
         return Rows.of(starts, self.columns[span], self.values[span], self.width)
 
     def transposed(self) -> "Rows":
-        flipped = self.to_scipy().tocsc()
-        return Rows.of(flipped.indptr, flipped.indices, flipped.data, self.height)
+        """Return the transpose, which has a row for each column of this matrix."""
+        by_column = self.to_scipy().tocsc()
+        return Rows.of(by_column.indptr, by_column.indices, by_column.data, self.height)
 
     def to_scipy(self) -> "sparse.csr_array[Any]":
-        parts = self.values, self.columns.view(np.int32), self.starts.view(np.int32)
-        return sparse.csr_array(parts, shape=(self.height, self.width))
+        """Return the matrix as a SciPy CSR array that shares its memory."""
+        columns = self.columns.view(np.int32)
+        starts = self.starts.view(np.int32)
+        return sparse.csr_array((self.values, columns, starts), shape=(self.height, self.width))

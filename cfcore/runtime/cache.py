@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from inspect import unwrap
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,12 @@ from cfcore.runtime.threads import serial_blas
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_ENTRY_OVERHEAD = 1000  # The key and the bookkeeping, so that tiny results are bounded too.
-_LEAST_SECONDS = (
-    0.1  # Quicker results count as equally cheap, so that their size and their use decide.
-)
+# Each entry counts this many bytes for its key and bookkeeping, so tiny results are bounded too.
+_ENTRY_OVERHEAD = 1000
+# Quicker results count as equally cheap, so that their size and their use decide.
+_LEAST_SECONDS = 0.1
+# The cache never holds more than a third of the memory limit, which leaves the rest for work.
+_CAPACITY = memory_limit() // 3
 
 # The cache may always hold this much, which is hundreds of ordinary fits on the bundled data.
 _LEAST_BOUND = GIGABYTE
@@ -38,7 +40,10 @@ _IN_USE_SECONDS = 3600.0
 
 
 def size_of(value: Any) -> int:
-    """About how many bytes a result keeps alive. An object that is no plain container must state its `nbytes`."""
+    """Return about how many bytes a result keeps alive.
+
+    An object that is neither a plain value nor a container must state its `nbytes`.
+    """
     if isinstance(value, pd.DataFrame):
         return int(value.memory_usage(deep=True).sum())
     if hasattr(value, "nbytes"):
@@ -48,32 +53,33 @@ def size_of(value: Any) -> int:
     if isinstance(value, tuple | list | set):
         return sum(map(size_of, value))
     if is_dataclass(value):
-        return sum(size_of(getattr(value, each.name)) for each in fields(value))
+        return sum(size_of(getattr(value, field.name)) for field in fields(value))
     if value is None or isinstance(value, int | float | str | bytes):
         return sys.getsizeof(value)
     raise TypeError(f"A {type(value).__name__} cannot be cached: give it an `nbytes`.")
 
 
 def key_of(value: Any) -> Hashable:
-    """What stands for a value in a cache key: its own `cache_key`, or else the keys of its parts."""
+    """Return a hashable stand-in for a value, to use in a cache key.
+
+    That is the value's own `cache_key` if it has one. An array stands for its contents, and a
+    container or a dataclass for the keys of its parts. Anything else is its own key.
+    """
     if isinstance(value, type | str | int | float):
         return value
     if hasattr(value, "cache_key"):
         return cast(Hashable, value.cache_key)
     if isinstance(value, np.ndarray):
-        return (
-            value.dtype.str,
-            value.shape,
-            hashlib.sha256(np.ascontiguousarray(value).data).digest(),
-        )
+        digest = hashlib.sha256(np.ascontiguousarray(value).data).digest()
+        return value.dtype.str, value.shape, digest
     if isinstance(value, dict):
         return key_of(list(value.items()))
     if isinstance(value, tuple | list):
         return tuple(map(key_of, value))
+    # A dataclass with eq=False is compared by identity, and so is its own key.
     if is_dataclass(value) and value.__class__.__eq__ is not object.__eq__:
-        return cast(Hashable, type(value)), *(
-            key_of(getattr(value, each.name)) for each in fields(value) if each.compare
-        )
+        parts = [getattr(value, field.name) for field in fields(value) if field.compare]
+        return cast(Hashable, type(value)), *map(key_of, parts)
     return cast(Hashable, value)
 
 
@@ -82,57 +88,86 @@ def _data_bytes(inputs: Iterable[object]) -> int:
 
     A data set is whatever states both its `cache_key` and its `nbytes`.
     """
-    keyed = (each for each in inputs if hasattr(each, "cache_key"))
-    return max((int(getattr(each, "nbytes", 0)) for each in keyed), default=0)
+    keyed = (value for value in inputs if hasattr(value, "cache_key"))
+    return max((int(getattr(value, "nbytes", 0)) for value in keyed), default=0)
 
 
 @dataclass
 class _Entry:
+    """A result in the cache, with what decides how long it stays.
+
+    Attributes:
+        result: The value that was computed.
+        size: The bytes that it keeps alive.
+        worth: The seconds that it took to compute, for each byte.
+        demand: The bound on the cache, in bytes, that suits this result and its data.
+        priority: Entries with a lower priority are dropped first.
+    """
+
     result: Any
     size: int
-    worth: float  # The seconds that it took to compute, for each byte.
-    demand: int  # The bound that suits this result and its data.
+    worth: float
+    demand: int
     priority: float = 0.0
 
 
+class _Computation(NamedTuple):
+    """A result that some thread is computing.
+
+    Attributes:
+        ended: An event that is set once the work has succeeded or failed.
+        progress: The progress of the work, for other threads that wait for it.
+    """
+
+    ended: threading.Event
+    progress: Progress
+
+
 class Cache:
-    """Holds results up to `bound` bytes, and beside those the latest one that exceeds `capacity`.
+    """A thread-safe store of computed results, which is bounded in bytes.
 
-    The bound follows the data and the results that are in use, and never exceeds the capacity.
+    It holds results up to `bound` bytes, and beside those the latest one that exceeds `capacity`.
+    The bound follows the data and the results that are in use.
 
-    What goes first follows GreedyDual-Size (Cao and Irani 1997): a result's priority is its worth on top of the
-    priority of the last one dropped before its latest use. So small, costly and recently used results stay.
+    Eviction follows GreedyDual-Size (Cao and Irani 1997): a result's priority is its worth on top
+    of the priority of the last one dropped before its latest use. So small, costly and recently
+    used results stay.
+
+    Attributes:
+        capacity: The most bytes that the bound may grow to.
+        size: The bytes that the cache holds at present.
     """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.size = 0
+        # The highest priority that a dropped entry has had.
         self._floor = 0.0
         self._lock = threading.Lock()
-        self._entries: OrderedDict[Hashable, _Entry] = (
-            OrderedDict()
-        )  # The least recently used come first.
-        self._running: dict[Hashable, tuple[threading.Event, Progress]] = {}
+        # The least recently used come first.
+        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
+        self._running: dict[Hashable, _Computation] = {}
         # When each demand above the least bound was last made.
         self._demands: dict[int, float] = {}
 
     @property
     def bound(self) -> int:
-        """Return the bytes that the cache may hold at present."""
+        """The bytes that the cache may hold at present."""
         with self._lock:
             return self._bound()
 
     def get(self, key: Hashable, compute: Callable[[], T], inputs: Iterable[object] = ()) -> T:
-        """Return the result for `key`, which `compute` makes from `inputs` if it is not here.
+        """Return the result for `key`, and first call `compute` to make it if it is not cached.
 
-        Whoever asks while it is computed waits, and takes over if that fails.
+        A thread that asks while another computes it waits, and takes over if the other fails.
+        `inputs` are what the result is made from: a large data set among them raises the bound.
         """
         while True:
             with self._lock:
                 if key in self._entries:
                     return cast(T, self._use(key).result)
                 if key not in self._running:
-                    self._running[key] = threading.Event(), current_progress()
+                    self._running[key] = _Computation(threading.Event(), current_progress())
                     break
                 ended, progress = self._running[key]
             wait_for(ended, progress)
@@ -144,22 +179,27 @@ class Cache:
             return result
         finally:
             with self._lock:
-                self._running.pop(key)[0].set()
+                self._running.pop(key).ended.set()
 
     def peek(self, key: Hashable) -> Any:
-        """The result for `key` if it is here, and else None."""
+        """Return the result for `key` if it is cached, and otherwise None. This counts as a use."""
         with self._lock:
             return self._use(key).result if key in self._entries else None
 
     def drop(self, size: float) -> None:
-        """Let go of at least `size` bytes."""
+        """Drop the results of lowest priority, until `size` bytes are freed or none is left."""
         with self._lock:
             self._drop(size, list(self._entries))
 
     def clear(self) -> None:
+        """Drop all results."""
         self.drop(self.size)
 
     def _use(self, key: Hashable) -> _Entry:
+        """Return an entry, and mark it as just used so that it stays longer.
+
+        The caller holds the lock.
+        """
         entry = self._entries[key]
         entry.priority = self._floor + entry.worth
         self._entries.move_to_end(key)
@@ -167,17 +207,28 @@ class Cache:
         return entry
 
     def _note_demand(self, demand: int) -> None:
+        """Record that a result in use calls for a bound of `demand` bytes, if that is large."""
         if demand > _LEAST_BOUND:
             self._demands[demand] = time.monotonic()
 
     def _bound(self) -> int:
+        """Return the bytes that the cache may hold: the largest recent demand, up to the capacity.
+
+        Demands that have expired are forgotten. The caller holds the lock.
+        """
         for demand, made_at in list(self._demands.items()):
             if time.monotonic() - made_at > _IN_USE_SECONDS:
                 del self._demands[demand]
         return min(self.capacity, max(self._demands, default=_LEAST_BOUND))
 
     def _store(self, key: Hashable, result: object, seconds: float, data_bytes: int) -> None:
-        for part in result if isinstance(result, tuple) else [result]:
+        """Add a result, and drop others if the cache would grow beyond its bound.
+
+        Arrays are made read-only, since all callers share them. `seconds` is how long the result
+        took to compute, and `data_bytes` is the size of the data set that it came from.
+        """
+        parts = result if isinstance(result, tuple) else (result,)
+        for part in parts:
             if isinstance(part, np.ndarray):
                 part.setflags(write=False)
         size = size_of(result) + _ENTRY_OVERHEAD
@@ -192,31 +243,45 @@ class Cache:
             self._use(key)
 
     def _make_room(self, size: int) -> None:
-        oversized = [key for key, entry in self._entries.items() if entry.size > self.capacity]
+        """Drop entries so that a new result of `size` bytes fits. The caller holds the lock.
+
+        One result that exceeds the whole capacity may stay beside the ordinary ones. So such a
+        result replaces only the last of its kind, and an ordinary one only ordinary ones.
+        """
         if size > self.capacity:
-            self.size -= sum(self._entries.pop(key).size for key in oversized)
+            oversized = [key for key, entry in self._entries.items() if entry.size > self.capacity]
+            for key in oversized:
+                self.size -= self._entries.pop(key).size
         else:
             ordinary = [key for key, entry in self._entries.items() if entry.size <= self.capacity]
-            held = sum(self._entries[key].size for key in ordinary)
-            self._drop(held + size - self._bound(), ordinary)
+            ordinary_bytes = sum(self._entries[key].size for key in ordinary)
+            self._drop(ordinary_bytes + size - self._bound(), ordinary)
 
     def _drop(self, size: float, keys: list[Hashable]) -> None:
-        goal = self.size - size
-        for key in sorted(keys, key=lambda key: self._entries[key].priority) if size > 0 else []:
+        """Drop entries among `keys`, lowest priority first, until `size` bytes are freed.
+
+        The caller holds the lock.
+        """
+        if size <= 0:
+            return
+        target_size = self.size - size
+        for key in sorted(keys, key=lambda key: self._entries[key].priority):
             entry = self._entries.pop(key)
-            self._floor, self.size = max(self._floor, entry.priority), self.size - entry.size
-            if self.size <= goal:
+            self._floor = max(self._floor, entry.priority)
+            self.size -= entry.size
+            if self.size <= target_size:
                 return
 
 
-CACHE = Cache(memory_limit() // 3)
+CACHE = Cache(_CAPACITY)
 
 
 def cached(function: Callable[P, T]) -> Callable[P, T]:
-    """Share a pure function's results between all callers with equal arguments."""
+    """Make a pure function share its results between all callers with equal arguments."""
 
     @wraps(function)
     def lookup(*args: P.args, **kwargs: P.kwargs) -> T:
+        """Return the function's cached result for these arguments, computing it if need be."""
         key = key_of((function, args, kwargs))
         return CACHE.get(key, lambda: function(*args, **kwargs), (*args, *kwargs.values()))
 
@@ -224,5 +289,5 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def if_known(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
-    """What a `cached` function returns, if that takes no computing."""
+    """Return what a `cached` function has cached for these arguments, or None. Nothing is run."""
     return cast(T | None, CACHE.peek(key_of((unwrap(function), args, kwargs))))

@@ -1,4 +1,7 @@
-"""Large work reserves its memory before it spends it. It then runs, waits for other work, or is refused."""
+"""Reservations of memory, which large work makes before it allocates.
+
+The work then runs, waits for other work to end, or is refused with a message.
+"""
 
 import ctypes
 import gc
@@ -16,77 +19,107 @@ from cfcore.runtime.cache import CACHE
 from cfcore.runtime.machine import GIGABYTE, container_memory, memory_limit
 from cfcore.runtime.progress import checkpoint
 
-_SMALL = GIGABYTE / 100  # Work that needs no more than this always runs.
+_SMALL_WORK_BYTES = GIGABYTE / 100  # Work that needs no more than this always runs.
 _HEADROOM = 0.05  # The share of the limit that is left to such work.
 # With less than this share of its memory available, a machine is close to swapping.
 _SHORTAGE_SHARE = 0.1
 # The cache keeps this much even in a shortage: it would help nobody, and every click would refit.
 _KEPT_IN_SHORTAGE = GIGABYTE / 10
 
-_changed = threading.Condition()
+# Waiting work looks this often whether it was cancelled, or other programs have freed memory.
+_POLL_SECONDS = 0.2
+
+# The bytes of each reservation. The condition guards the list, and signals when one ends.
 _reservations: list[float] = []
-_is_holding: ContextVar[bool] = ContextVar("is_holding", default=False)
+_reservations_changed = threading.Condition()
+_has_reservation: ContextVar[bool] = ContextVar("has_reservation", default=False)
 
 
 def free_memory() -> int:
-    process, limit = psutil.Process(), memory_limit()
+    """Return how many more bytes this process can allocate, ignoring reservations.
+
+    That is the least of what the machine has available, what is left of the process's memory limit
+    after some headroom, and what is left of its address space (`ulimit -v`).
+    """
+    process = psutil.Process()
+    usable = int((1 - _HEADROOM) * memory_limit())
     used = process.memory_info()
-    room = [psutil.virtual_memory().available, int((1 - _HEADROOM) * limit) - used.rss]
-    if (
-        hasattr(psutil, "RLIMIT_AS")
-        and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY
-    ):
-        room.append(cap - used.vms)
-    return max(0, min(room))
+    free = min(psutil.virtual_memory().available, usable - used.rss)
+    if hasattr(psutil, "RLIMIT_AS"):
+        address_space, _ = process.rlimit(psutil.RLIMIT_AS)
+        if address_space != psutil.RLIM_INFINITY:
+            free = min(free, address_space - used.vms)
+    return max(0, free)
 
 
 @contextmanager
 def reserved(needed: float, purpose: str, remedy: str) -> Iterator[None]:
-    """Set `needed` bytes aside for the work inside. `purpose` starts the message of a refusal, and `remedy` ends it."""
-    if needed <= _SMALL:
+    """Set memory aside for the work in a `with` block.
+
+    If too little is free, this waits for other work to end and drops cached results. If that is not
+    enough, it raises an `InputError`.
+
+    Args:
+        needed: The bytes that the work will allocate.
+        purpose: The words that start the error's message, such as "Splitting the data".
+        remedy: The sentence that ends the message, and says what the user can do.
+    """
+    if needed <= _SMALL_WORK_BYTES:
         yield
         return
-    with _changed:
-        # Work that holds a reservation never waits for another, so no two can wait for each other.
-        while (
-            _reservations
-            and not _is_holding.get()
-            and free_memory() - sum(_reservations) < needed < memory_limit()
-        ):
+    with _reservations_changed:
+        while _should_wait(needed):
             checkpoint("Waiting for memory that other work holds")
-            _changed.wait(0.2)
-        if (free := _make_room(needed)) < needed:
+            _reservations_changed.wait(_POLL_SECONDS)
+        free = _make_room(needed)
+        if free < needed:
             raise InputError(
                 f"{purpose} needs about {needed / GIGABYTE:.2f} GB of memory, "
                 f"and {free / GIGABYTE:.2f} GB is free. {remedy}"
             )
         _reservations.append(needed)
-    token = _is_holding.set(True)
+    token = _has_reservation.set(True)
     try:
         yield
     finally:
-        _is_holding.reset(token)
-        with _changed:
+        _has_reservation.reset(token)
+        with _reservations_changed:
             _reservations.remove(needed)
-            _changed.notify_all()
+            _reservations_changed.notify_all()
+
+
+def _should_wait(needed: float) -> bool:
+    """Return whether `needed` bytes do not fit beside other work, but may fit once it has ended."""
+    # Work that holds a reservation never waits for another, so no two can wait for each other.
+    if not _reservations or _has_reservation.get():
+        return False
+    unreserved = free_memory() - sum(_reservations)
+    return unreserved < needed < memory_limit()
 
 
 def require_memory(needed: float, purpose: str, remedy: str) -> None:
-    """Wait or refuse as `reserved` does, for memory that is spent at once."""
+    """Wait until `needed` bytes are free, or raise an `InputError`, without reserving them.
+
+    This suits memory that is allocated at once. The arguments are those of `reserved`.
+    """
     with reserved(needed, purpose, remedy):
         pass
 
 
 def _make_room(needed: float) -> int:
-    """Drop cached results, if that can free enough. Returns the bytes that are then free."""
+    """Try to free `needed` bytes, and return the bytes that are then free.
+
+    Cached results are dropped only if that can free enough.
+    """
     pa.default_memory_pool().release_unused()  # Arrow keeps what reading a file has freed.
     if free_memory() < needed:
         _release_freed()
     while True:
         free = free_memory()
-        if not 0 < needed - free <= CACHE.size:
+        lacking = needed - free
+        if lacking <= 0 or lacking > CACHE.size:
             return free
-        CACHE.drop(needed - free)
+        CACHE.drop(lacking)
         _release_freed()
 
 

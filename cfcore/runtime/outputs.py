@@ -9,7 +9,10 @@ from pathlib import Path
 
 from cfcore.errors import InputError
 
-_OPEN_FILES = Path("/dev"), Path("/dev/fd")  # Where /dev/stderr and the like stand for open files.
+# In these folders, names such as /dev/stderr stand for files that are already open.
+_STREAM_FOLDERS = Path("/dev"), Path("/dev/fd")
+# A temporary file's name has this many random bytes, so that two writers do not pick the same.
+_RANDOM_NAME_BYTES = 6
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Collection[Path] = ()) -> None:
@@ -30,7 +33,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Collection[Path] = ()) -> Non
             )
         if not path.exists():
             continue
-        if any(each.exists() and path.samefile(each) for each in inputs):
+        if any(source.exists() and path.samefile(source) for source in inputs):
             raise InputError(f"{path} is also an input, and would be lost. Write to another place.")
         if path.is_dir():
             raise InputError(f"Cannot write {path}: it is a folder. Give the name of a file.")
@@ -55,7 +58,8 @@ def write_outputs(
                 if _is_stream(path):
                     path.write_bytes(content)
                 else:
-                    temporaries[path] = _real(path).with_name(f".cfcore-{secrets.token_hex(6)}.tmp")
+                    name = f".cfcore-{secrets.token_hex(_RANDOM_NAME_BYTES)}.tmp"
+                    temporaries[path] = _real(path).with_name(name)
                     _write_replacement(temporaries[path], content, path)
         for path, temporary in temporaries.items():
             with _failing_clearly(path):
@@ -74,7 +78,11 @@ def write_folder(
     inputs: Collection[Path],
     obsolete: Collection[str] = (),
 ) -> list[Path]:
-    """Write files by name into a folder, which is created if need be, and return their paths."""
+    """Write files by name into a folder, which is created if need be, and return their paths.
+
+    Either all are written or none is. `inputs` are files that must not be replaced, and `obsolete`
+    are the names of files in the folder to delete afterwards.
+    """
     with _failing_clearly(folder):
         folder.mkdir(parents=True, exist_ok=True)
     by_path = {folder / name: content for name, content in contents.items()}
@@ -84,7 +92,7 @@ def write_folder(
 
 def _is_stream(path: Path) -> bool:
     """Return whether the path is a device or a pipe, which can be written to but not replaced."""
-    return path.is_char_device() or path.is_fifo() or path.parent in _OPEN_FILES
+    return path.is_char_device() or path.is_fifo() or path.parent in _STREAM_FOLDERS
 
 
 def _real(path: Path) -> Path:
@@ -93,7 +101,7 @@ def _real(path: Path) -> Path:
 
 
 def _write_replacement(temporary: Path, content: bytes, replaced: Path) -> None:
-    """Write a new file through to the disk, with the permissions of the file that it will replace."""
+    """Write `content` through to the disk as a new file, with the permissions of `replaced`."""
     with temporary.open("xb") as file:
         if replaced.exists():
             shutil.copymode(replaced, temporary)

@@ -10,18 +10,29 @@ from dataclasses import dataclass, field
 
 from cfcore.errors import CancelledError, TooLongError
 
+# A fit that is expected to take no longer than this starts whatever the deadline.
 _SHORT_FIT_SECONDS = 10
+# Until a stage has come this far, its pace says too little to estimate the rest from.
+_LEAST_FRACTION_FOR_PACE = 0.01
+# A thread that waits for another's work copies its progress, and can be cancelled, this often.
+_POLL_SECONDS = 0.1
 
 
 @dataclass
 class Progress:
-    """What running work shares with whoever watches it. Set `cancelled` to stop the work.
+    """The state that running work shares with whoever watches it.
 
-    stage, fraction  what the work is doing, and how far that has come
-    subject          what the stages belong to, such as a model's name
-    deadline         a long fit that is not expected to end by then does not start
-    due              when the present step is expected to end
-    queued           the seconds that are expected for the steps after it
+    All points in time are on the clock of `time.monotonic`.
+
+    Attributes:
+        stage: What the work is doing, such as "Ranking".
+        fraction: How far the stage has come, from 0 to 1.
+        subject: What the stages belong to, such as a model's name.
+        cancelled: The watcher sets this to stop the work at its next checkpoint.
+        deadline: A long fit does not start unless it is expected to end by this time.
+        due: The time at which the present step is expected to end.
+        queued: The seconds that the steps after it are expected to take.
+        stage_began: The time at which the stage began.
     """
 
     stage: str = ""
@@ -34,38 +45,49 @@ class Progress:
     stage_began: float = field(default_factory=time.monotonic)
 
     def should_stop(self) -> bool:
+        """Return whether the work should stop at its next checkpoint."""
         return self.cancelled
 
     def renew(self) -> None:
-        """Somebody still waits for this work."""
+        """Note that somebody still waits for this work.
+
+        This does nothing here. A subclass that stops abandoned work overrides it.
+        """
 
     @property
     def text(self) -> str:
-        return ": ".join(filter(None, [self.subject, self.stage])) or "Working"
+        """The words to show beside a progress bar, such as "EASE: Ranking"."""
+        parts = [part for part in (self.subject, self.stage) if part]
+        return ": ".join(parts) or "Working"
 
     @property
     def seconds_left(self) -> float:
-        """By the estimates that the work gave, or by the pace of its stage where that is slower."""
+        """The estimated time until all the work is done.
+
+        The present step takes as long as the work announced, or longer if its pace says so.
+        """
         now = time.monotonic()
-        by_pace = (
-            (now - self.stage_began) * (1 / self.fraction - 1) if self.fraction > 0.01 else 0.0
-        )
-        return max(by_pace, self.due - now) + self.queued
+        left_by_pace = 0.0
+        if self.fraction > _LEAST_FRACTION_FOR_PACE:
+            elapsed = now - self.stage_began
+            left_by_pace = elapsed * (1 / self.fraction - 1)
+        return max(left_by_pace, self.due - now) + self.queued
 
 
 _progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
-# Work inside one of several blocks does not report its own stages: the count of blocks is the progress.
+# Whether the running work is one of several blocks of `in_blocks`. If so, it does not report its
+# own stages, because the count of finished blocks is the progress.
 inside_block: ContextVar[bool] = ContextVar("inside_block", default=False)
 
 
 def current_progress() -> Progress:
-    """That of the running work. Where nobody watches, it is a new one that goes unread."""
+    """Return the progress of the running work, or a throwaway one if nobody is watching."""
     return _progress.get() or Progress()
 
 
 @contextmanager
 def watched(progress: Progress) -> Iterator[None]:
-    """Let `progress` follow, and stop, the work inside."""
+    """Make the work in a `with` block report to `progress`, through which it can be cancelled."""
     token = _progress.set(progress)
     try:
         yield
@@ -74,27 +96,37 @@ def watched(progress: Progress) -> Iterator[None]:
 
 
 def working_on(subject: str) -> None:
-    """Say what the stages from here on belong to, such as a model's name."""
+    """Tell the watcher what the stages from here on belong to, such as a model's name.
+
+    This clears the stage, and raises `CancelledError` if the work was asked to stop.
+    """
     progress = current_progress()
-    progress.subject, progress.stage, progress.fraction = subject, "", 0.0
+    progress.subject = subject
+    progress.stage = ""
+    progress.fraction = 0.0
     checkpoint()
 
 
 def expect(seconds: float, afterwards: float) -> None:
-    """Say how long the next step should take, and how long all the steps after it."""
+    """Tell the watcher the `seconds` that the next step should take, and those of all the rest."""
     progress = current_progress()
-    progress.due, progress.queued = time.monotonic() + seconds, afterwards
+    progress.due = time.monotonic() + seconds
+    progress.queued = afterwards
 
 
 def may_start(seconds: float) -> bool:
-    """Whether a fit of this length can start now without asking."""
-    return (
-        seconds <= _SHORT_FIT_SECONDS or time.monotonic() + seconds <= current_progress().deadline
-    )
+    """Return whether a fit of this length is short, or would end before the watcher's deadline."""
+    if seconds <= _SHORT_FIT_SECONDS:
+        return True
+    return time.monotonic() + seconds <= current_progress().deadline
 
 
 def announce_fit(seconds: float) -> None:
-    """Say how long a fit should take, just before it starts. Raises `TooLongError` if the watcher wants to be asked."""
+    """Tell the watcher that a fit of about `seconds` is about to start.
+
+    If the fit is long and would end after the watcher's deadline, this raises `TooLongError`, so
+    that the user can be asked first.
+    """
     if not may_start(seconds):
         raise TooLongError(seconds)
     progress = current_progress()
@@ -102,21 +134,30 @@ def announce_fit(seconds: float) -> None:
 
 
 def checkpoint(stage: str = "", fraction: float = 0.0) -> None:
-    """Stop here if asked to. With a `stage`, also say how far that has come."""
+    """Raise `CancelledError` if the running work was asked to stop, and else report its progress.
+
+    Args:
+        stage: What the work is doing. Without one, nothing is reported.
+        fraction: How far that stage has come, from 0 to 1.
+    """
     progress = current_progress()
     if progress.should_stop():
         raise CancelledError
     if stage and not inside_block.get():
         if stage != progress.stage or fraction == 0:
             progress.stage_began = time.monotonic()
-        progress.stage, progress.fraction = stage, fraction
+        progress.stage = stage
+        progress.fraction = fraction
 
 
 def wait_for(ended: threading.Event, other: Progress) -> None:
-    """Wait for work that somebody else began. That keeps it going, and its progress counts as the waiter's."""
+    """Wait until `ended` is set by work that another thread began, whose progress is `other`.
+
+    Waiting keeps that work from being abandoned, and shows its progress as this thread's own.
+    """
     own = current_progress()
     while not ended.is_set():
         other.renew()
         checkpoint(other.stage, other.fraction)
         own.stage_began = other.stage_began
-        ended.wait(0.1)
+        ended.wait(_POLL_SECONDS)

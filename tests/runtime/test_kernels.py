@@ -16,7 +16,8 @@ import signal
 from cfcore import api
 from cfcore.runtime.cache import CACHE
 
-ratings, models = api.load("synthetic:users=600,items=900"), ["item_knn", "user_knn", "corngbr", "puresvd:factors=5"]
+ratings = api.load("synthetic:users=600,items=900")
+models = ["item_knn", "user_knn", "corngbr", "puresvd:factors=5"]
 for model in models:
     api.recommend(ratings, model, user=1)
 signal.signal(signal.SIGALRM, signal.default_int_handler)
@@ -82,6 +83,7 @@ def test_kernels_run_where_no_folder_can_be_written_to(install, tmp_path):
     # A file in the place of each cache folder makes it unwritable, even to root.
     for package in list(tmp_path.rglob("__init__.py")):
         (package.parent / "__pycache__").touch()
-    (home := tmp_path / "home").touch()
+    home = tmp_path / "home"
+    home.touch()
     assert install(BEST_WEIGHT, HOME=str(home), XDG_CACHE_HOME=str(home / "cache")) == "3.0\n"
     assert not list(tmp_path.rglob("*.nbi"))
