@@ -1,6 +1,5 @@
-"""The data sets that have a name."""
+"""The built-in data sets, which are loaded by name: bundled, generated or downloaded."""
 
-from pathlib import Path
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.downloads import DOWNLOADS, download
@@ -11,10 +10,13 @@ from cfcore.runtime.cache import cached
 from cfcore.runtime.paths import APP_FOLDER
 
 DEFAULT_DATA = "movielens-small"
+# Each data set that comes with the app has this file or folder in `data/`.
 _BUNDLED = {DEFAULT_DATA: "movielens-small", "toy": "toy.csv"}
 _SMALL_TERMS = (
-    "The 2016 MovieLens ml-latest-small, from GroupLens at the University of Minnesota. For research use. "
-    "Cite Harper and Konstan (2015), “The MovieLens Datasets: History and Context”. Imply no endorsement. "
+    "The 2016 MovieLens ml-latest-small, from GroupLens at the University of Minnesota. "
+    "For research use. "
+    "Cite Harper and Konstan (2015), “The MovieLens Datasets: History and Context”. "
+    "Imply no endorsement. "
     "No commercial use without GroupLens's permission. Redistribute only on these same conditions."
 )
 
@@ -41,16 +43,20 @@ DATA_SETS: Registry[Settings] = Registry(
 
 
 def is_built_in(source: str) -> bool:
+    """Return whether a source names a built-in data set, as "synthetic:users=50" does."""
     return source.partition(":")[0] in DATA_SETS
 
 
 def load_built_in(spec: Spec[Settings]) -> Dataset:
-    """A MovieLens set that is not in the cache yet is downloaded."""
-    name, settings = spec.method.name, spec.settings
-    return generate(settings) if isinstance(settings, Synthetic) else _read(name)
+    """Generate or read a built-in data set. A MovieLens set that is missing is downloaded first."""
+    if isinstance(spec.settings, Synthetic):
+        return generate(spec.settings)
+    return _read(spec.method.name)
 
 
 @cached
 def _read(name: str) -> Dataset:
-    path: Path = APP_FOLDER / "data" / _BUNDLED[name] if name in _BUNDLED else download(name)
-    return read(path).data
+    """Read a named data set from the app's own files, or from its downloaded archive."""
+    if name in _BUNDLED:
+        return read(APP_FOLDER / "data" / _BUNDLED[name]).data
+    return read(download(name)).data

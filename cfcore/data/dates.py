@@ -18,6 +18,7 @@ def zone_of(utc_offset: int) -> timezone:
 
 
 def _parsed(text: str) -> datetime:
+    """Parse a date in ISO form, or raise an `InputError` that shows how to write one."""
     try:
         return datetime.fromisoformat(text.upper())
     except ValueError:
@@ -30,19 +31,25 @@ def usual_spelling(text: str) -> str:
     """Return a typed date in its shortest ISO form. An offset from UTC is kept if it has one."""
     moment = _parsed(text)
     if moment.tzinfo:
-        return moment.isoformat(timespec="auto" if moment.second else "minutes").replace(
-            "+00:00", "Z"
-        )
+        precision = "auto" if moment.second else "minutes"
+        return moment.isoformat(timespec=precision).replace("+00:00", "Z")
     return date_text(seconds_of(text)).replace(" ", "T")
 
 
 def seconds_of(text: str, utc_offset: int = 0) -> float:
-    """Return the time of a typed date. One that names no zone is on the clock of `utc_offset`."""
+    """Return a typed date as seconds since 1970.
+
+    A date that names no zone is on a clock that is `utc_offset` seconds ahead of UTC.
+    """
     moment = _parsed(text)
     return moment.replace(tzinfo=moment.tzinfo or zone_of(utc_offset)).timestamp()
 
 
 def date_text(seconds: float, utc_offset: int = 0) -> str:
-    """Return a time like 2011-11-09 14:30, without the time of day if that is midnight."""
-    on_the_clock = np.datetime64(round(seconds) + utc_offset, "s")
-    return str(on_the_clock).replace("T", " ").removesuffix(":00").removesuffix(" 00:00")
+    """Format seconds since 1970 like 2011-11-09 14:30, on a clock `utc_offset` ahead of UTC.
+
+    The seconds are left out if they are zero, and so is the time of day at midnight.
+    """
+    local_time = np.datetime64(round(seconds) + utc_offset, "s")
+    text = str(local_time).replace("T", " ")
+    return text.removesuffix(":00").removesuffix(" 00:00")

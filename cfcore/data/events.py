@@ -13,11 +13,13 @@ Column = Floats | Ints | None  # A number for each entry of a file, if the file 
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """Each distinct (user, item, time), sorted in that order.
+    """The ratings or interactions of each distinct (user, item, time), sorted in that order.
 
-    by_user  a row for each user, in which an item stands once for each of its events, with the rating then given
-    times    seconds since 1970, NaN where unknown; None where the data has no times
-    counts   plays or quantities; None where the data has none
+    Attributes:
+        by_user: A row for each user, with an entry for each event. Its column is the item, which
+            can therefore repeat, and its value is the rating then given.
+        times: Each event's seconds since 1970, NaN if unknown. It is None for data without times.
+        counts: Each event's plays or quantity. It is None for data without those.
     """
 
     by_user: Rows
@@ -26,63 +28,84 @@ class Events:
 
     @staticmethod
     def of(order: Ordering, width: int, ratings: Column, times: Column, counts: Column) -> "Events":
-        """From a file's entries. Those of one event merge: the last rating wins, and the counts add up."""
-        stars, seconds, amounts = (
-            None if column is None else frozen(gathered(column, order.entries, np.float64))
-            for column in (ratings, times, counts)
-        )
+        """Build the events from a file's columns, and the `order` that sorts their entries.
+
+        Entries of the same user, item and time merge into one event: the last rating wins, and the
+        counts add up. Without ratings, each is 1. `width` is the number of items.
+        """
+        sorted_ratings = _in_order(ratings, order)
+        sorted_times = _in_order(times, order)
+        sorted_counts = _in_order(counts, order)
         # Adding 0 turns -0.0 into 0.0, so that both have one digest.
-        values = np.ones(len(order.entries)) if stars is None else stars + 0.0
-        entries = Events(Rows.of(order.starts, order.columns, values, width), seconds, amounts)
+        values = np.ones(len(order.entries)) if sorted_ratings is None else sorted_ratings + 0.0
+        by_user = Rows.of(order.starts, order.columns, values, width)
+        unmerged = Events(by_user, sorted_times, sorted_counts)
         if order.is_latest.all():
-            return entries
+            return unmerged
+
+        # An entry ends its event if the next one is of another pair, or at another time.
         ends_event = order.is_latest.copy()
-        if seconds is not None:
-            moments = np.nan_to_num(seconds, nan=-np.inf)
+        if sorted_times is not None:
+            moments = np.nan_to_num(sorted_times, nan=-np.inf)
             ends_event[:-1] |= moments[1:] != moments[:-1]
-        merged = entries.where(ends_event)
-        return Events(
-            merged.by_user,
-            merged.times,
-            None if amounts is None else _run_totals(amounts, ends_event),
-        )
+        merged = unmerged.where(ends_event)
+        if sorted_counts is None:
+            return merged
+        return Events(merged.by_user, merged.times, _run_totals(sorted_counts, ends_event))
 
     def __len__(self) -> int:
         return len(self.by_user.values)
 
     @cached_property
     def is_latest(self) -> Bools:
-        """Whether each event is the last of its pair."""
-        starts, items, *_ = self.by_user
+        """Whether each event is the last of its (user, item) pair."""
+        items = self.by_user.columns
         is_latest = np.ones(len(self), bool)
         is_latest[:-1] = items[1:] != items[:-1]
+        # A user's last event ends a pair, even if the next user starts with the same item.
+        starts = self.by_user.starts
         is_latest[starts[starts > 0] - 1] = True
         return frozen(is_latest)
 
+    @property
+    def is_first(self) -> Bools:
+        """Whether each event is the first of its (user, item) pair."""
+        return np.roll(self.is_latest, 1)  # A pair starts just after another one ends.
+
     @cached_property
     def has_repeats(self) -> bool:
+        """Whether any (user, item) pair has more than one event."""
         return not self.is_latest.all()
 
     @property
     def pairs(self) -> Ints:
-        """The number of each event's pair."""
+        """For each event, the index of its (user, item) pair among the distinct pairs."""
         return starts_of(self.is_latest)[:-1]
 
     def where(self, keep: Bools) -> "Events":
-        times, counts = (
-            None if column is None else frozen(column[keep]) for column in (self.times, self.counts)
-        )
+        """Return only the events for which `keep` is true."""
+        times = None if self.times is None else frozen(self.times[keep])
+        counts = None if self.counts is None else frozen(self.counts[keep])
         return Events(self.by_user.where(keep), times, counts)
 
     def latest(self) -> "Events":
-        """The last event of each pair. Without repeats that takes no memory of its own."""
+        """Return the last event of each (user, item) pair. Without repeats, nothing is copied."""
         return self.where(self.is_latest) if self.has_repeats else self
 
     def totals_by_pair(self, amounts: Floats | None) -> Floats:
-        """The sum of `amounts` over each pair's events. None counts each event as 1."""
+        """Sum the events' `amounts` for each (user, item) pair. None counts each event as 1."""
         amounts = np.broadcast_to(1.0, len(self)) if amounts is None else amounts
         return _run_totals(amounts, self.is_latest) if self.has_repeats else amounts
 
 
+def _in_order(column: Column, order: Ordering) -> Floats | None:
+    """Return a file's column as read-only floats in sorted order, or None if there is none."""
+    if column is None:
+        return None
+    return frozen(gathered(column, order.entries, np.float64))
+
+
 def _run_totals(amounts: Floats, ends_run: Bools) -> Floats:
-    return frozen(np.add.reduceat(amounts, np.flatnonzero(np.roll(ends_run, 1))))
+    """Return the sum of each run of consecutive `amounts`. `ends_run` marks each run's last."""
+    run_starts = np.flatnonzero(np.roll(ends_run, 1))
+    return frozen(np.add.reduceat(amounts, run_starts))

@@ -17,29 +17,35 @@ from cfcore.data.splits import (
     time_span_of_each_user,
 )
 from cfcore.errors import AmbiguityError, InputError
-from cfcore.runtime.arrays import Floats, Ints
+from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.runtime.cache import cached
 
-_ENOUGH_TO_REACH_THE_TOP = (
-    30  # So many ratings on the data's scale would have one in its upper half.
-)
+# This many ratings on the data's scale would have at least one in its upper half.
+_ENOUGH_TO_REACH_THE_TOP = 30
+_POSITION_BITS = 32  # The position of any user or item fits in this many bits.
 
 
 def on_scale_of(data: Dataset, test: Dataset, answer: str) -> Dataset:
-    """Where the test ratings seem to be on another scale, `answer` says to `convert` or `keep` them, or to `ask`."""
-    (low, high), (bottom, top) = data.scale, test.scale
+    """Return the `test` ratings ready to be compared with those of `data`, whose scale may differ.
+
+    `answer` is "convert" to map them onto the data's scale, or "keep" to leave them. With "ask"
+    they are left too, but an `AmbiguityError` is raised if they seem to be on another scale.
+    """
+    low, high = data.scale
+    test_low, test_high = test.scale
     if data.implicit or test.implicit or low == high or answer == "keep":
         return test
-    if answer == "convert" and bottom < top:
+    if answer == "convert" and test_low < test_high:
         rows = test.events.by_user
         ratings = rows.with_values(converted(rows.values, test.scale, data.scale))
         return replace(test, events=replace(test.events, by_user=ratings), scale=data.scale)
-    slack = (high - low) / 2
-    is_wider = top > high + slack or bottom < low - slack
-    if is_wider or (len(test) >= _ENOUGH_TO_REACH_THE_TOP and top <= low + slack):
+    half_range = (high - low) / 2
+    is_wider = test_high > high + half_range or test_low < low - half_range
+    is_narrower = len(test) >= _ENOUGH_TO_REACH_THE_TOP and test_high <= low + half_range
+    if is_wider or is_narrower:
         raise AmbiguityError(
-            f"The test ratings run from {bottom:g} to {top:g}, and the data's from {low:g} to {high:g}. "
-            "Are they on another scale?",
+            f"The test ratings run from {test_low:g} to {test_high:g}, "
+            f"and the data's from {low:g} to {high:g}. Are they on another scale?",
             "test_scale",
             {"convert": "Convert them to the data's scale", "keep": "Take them as they are"},
         )
@@ -57,88 +63,118 @@ def split_by_test_file(data: Dataset, test: Dataset) -> Split:
         raise InputError(
             "The test file has no ratings, but the data has. Give the test file a rating column."
         )
-    users = Axis.encode("user", data.users.ids.append(test.users.ids))[0]
-    items = Axis.encode("item", data.items.ids.append(test.items.ids))[0]
-
-    def pairs(part: Dataset) -> Ints:
-        """Return a number for each event's user and item."""
-        rows, columns = _positions(part, users, items)
-        return rows.astype(np.int64) << 32 | columns
+    users, _ = Axis.encode("user", data.users.ids.append(test.users.ids))
+    items, _ = Axis.encode("item", data.items.ids.append(test.items.ids))
+    test_pairs = _pair_codes(test, users, items)
 
     splitter = _splitter_like(data, test)
-    train = data if splitter.in_time else data.where_events(~np.isin(pairs(data), pairs(test)))
+    train = data
+    if not splitter.in_time:
+        train = data.where_events(~np.isin(_pair_codes(data, users, items), test_pairs))
     whole = _joined(train, test, users, items)
-    is_tested = np.isin(pairs(whole), pairs(test))
+    is_tested = np.isin(_pair_codes(whole, users, items), test_pairs)
     if splitter.in_time:
-        first_tested = np.full(len(users), np.inf)
-        first_tested[users.ids.get_indexer(test.users.ids)] = time_span_of_each_user(test)[0]
-        is_tested &= (
-            np.asarray(whole.events.times) >= first_tested[whole.events.by_user.row_indices]
-        )
+        # The earlier events of a tested pair stay in training.
+        is_tested &= _is_in_test_period(whole, test)
     parts = np.where(is_tested, 0, TRAINING).astype(np.int8)
-    shared = len(data) - len(train)
-    note = f"The test file shares {shared:,} of the data's {len(data):,} pairs, which are taken out of training."
+
+    notes: tuple[str, ...] = ()
+    if shared_count := len(data) - len(train):
+        notes = (
+            f"The test file shares {shared_count:,} of the data's {len(data):,} pairs, "
+            "which are taken out of training.",
+        )
     return Split(
-        whole, parts, 1, splitter, (note,) if shared else (), is_fixed=True, is_from_file=True
+        whole, parts, fold_count=1, splitter=splitter, notes=notes, is_fixed=True, is_from_file=True
     )
 
 
+def _pair_codes(data: Dataset, users: Axis, items: Axis) -> Ints:
+    """Return for each event one number that identifies its user and item on the given axes."""
+    rows, columns = _positions(data, users, items)
+    return (rows.astype(np.int64) << _POSITION_BITS) | columns
+
+
+def _is_in_test_period(whole: Dataset, test: Dataset) -> Bools:
+    """Return whether each event of `whole` is at or after its user's first event in `test`."""
+    first_times, _ = time_span_of_each_user(test)
+    test_starts = np.full(len(whole.users), np.inf)
+    test_starts[whole.users.ids.get_indexer(test.users.ids)] = first_times
+    return np.asarray(whole.events.times) >= test_starts[whole.events.by_user.row_indices]
+
+
 def _splitter_like(data: Dataset, test: Dataset) -> Splitter:
-    """Return the kind of split that would have parted the two, judging by their times."""
+    """Return the kind of split that would have parted `test` from `data`, judging by their times.
+
+    That is a cut in time if the whole test is later, leave-last-out if each user's test is later
+    than their own data, and otherwise a random holdout.
+    """
     if not data.has_times or not test.has_times:
         return Holdout()
-    last_known = time_span_of_each_user(data)[1]
-    first_tested = time_span_of_each_user(test)[0]
+    _, last_known = time_span_of_each_user(data)
+    first_tested, _ = time_span_of_each_user(test)
     if first_tested.min() > last_known.max():
         start = datetime.fromtimestamp(first_tested.min(), UTC)
         return TimeCut(at=start.isoformat())
-    known = data.users.ids.get_indexer(test.users.ids)
-    if (known >= 0).all() and (first_tested > last_known[known]).all():
+    positions_in_data = data.users.ids.get_indexer(test.users.ids)
+    if (positions_in_data >= 0).all() and (first_tested > last_known[positions_in_data]).all():
         return LeaveLastOut()
     return Holdout()
 
 
-def _positions(part: Dataset, users: Axis, items: Axis) -> tuple[Ints, Ints]:
-    """Return each event's user and item as positions on other axes."""
-    rows = part.events.by_user
-    return users.ids.get_indexer(part.users.ids)[rows.row_indices], items.ids.get_indexer(
-        part.items.ids
-    )[rows.columns]
+def _positions(data: Dataset, users: Axis, items: Axis) -> tuple[Ints, Ints]:
+    """Return each event's user and item as positions on other axes, which have all their ids."""
+    events = data.events.by_user
+    user_positions = users.ids.get_indexer(data.users.ids)
+    item_positions = items.ids.get_indexer(data.items.ids)
+    return user_positions[events.row_indices], item_positions[events.columns]
 
 
 def _joined(train: Dataset, test: Dataset, users: Axis, items: Axis) -> Dataset:
-    """Return the events of both on the given axes, with the columns that `train` has."""
+    """Return one data set of the events of `train` and `test`, on axes that cover both.
 
-    def stacked(first: Floats | None, second: Floats | None, missing: float) -> Floats | None:
-        if first is None:
+    It has ratings, times and counts only if `train` has. Where both describe a user or an item,
+    `train` wins.
+    """
+
+    def stacked(of_train: Floats | None, of_test: Floats | None, missing: float) -> Floats | None:
+        """Join a column of both, with `missing` for the test's events if it has no such column."""
+        if of_train is None:
             return None
-        return np.append(first, np.full(len(test.events), missing) if second is None else second)
+        if of_test is None:
+            of_test = np.full(len(test.events), missing)
+        return np.append(of_train, of_test)
 
-    rows, columns = map(np.append, _positions(train, users, items), _positions(test, users, items))
-    ratings = (
-        None
-        if train.implicit
-        else np.append(train.events.by_user.values, test.events.by_user.values)
-    )
-    times = stacked(train.events.times, test.events.times, np.nan)
-    counts = stacked(train.events.counts, test.events.counts, 1)
+    rows, columns = _positions(train, users, items)
+    test_rows, test_columns = _positions(test, users, items)
+    rows = np.append(rows, test_rows)
+    columns = np.append(columns, test_columns)
+    ratings = None
+    if not train.implicit:
+        ratings = np.append(train.events.by_user.values, test.events.by_user.values)
+    times = stacked(train.events.times, test.events.times, missing=np.nan)
+    counts = stacked(train.events.counts, test.events.counts, missing=1)
+
     whole = Dataset.from_positions(users, items, rows, columns, ratings, times, counts)
     whole = replace(whole, utc_offset=train.utc_offset)
     if train.has_stated_scale:
         whole = replace(whole, scale=train.scale, has_stated_scale=True)
-    for known in test, train:
-        whole = whole.with_user_details(known.users.description).with_item_details(
-            known.items.description
-        )
+    for source in test, train:
+        whole = whole.with_user_details(source.users.description)
+        whole = whole.with_item_details(source.items.description)
     return whole
 
 
 def check_ids(data: Dataset, test: Dataset) -> None:
-    """New users can be tested, but without one known item every model is down to chance."""
-    if not test.items.ids.isin(data.items.ids).any():
-        unknown = "item" if test.users.ids.isin(data.users.ids).any() else "user or item"
-        theirs, ours = (", ".join(each.items.ids[:3]) for each in (test, data))
-        raise InputError(
-            f"No {unknown} of the test file is known from the data. Its items look like {theirs}, "
-            f"and the data's like {ours}. Check that both files use the same ids."
-        )
+    """Raise an `InputError` if none of the test's items is in the data.
+
+    New users can be tested, but without one known item every model is down to chance.
+    """
+    if test.items.ids.isin(data.items.ids).any():
+        return
+    unknown = "item" if test.users.ids.isin(data.users.ids).any() else "user or item"
+    raise InputError(
+        f"No {unknown} of the test file is known from the data. "
+        f"Its items look like {test.items.example_ids}, "
+        f"and the data's like {data.items.example_ids}. Check that both files use the same ids."
+    )

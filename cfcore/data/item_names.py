@@ -1,4 +1,4 @@
-"""Finding the items that a person names by id or by title, such as those to leave out of lists."""
+"""Finding the items that a person names by id or title, such as those to leave out of lists."""
 
 import csv
 import re
@@ -14,9 +14,17 @@ from cfcore.data.reading.names import is_named, plain
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Bools
 
+# A spreadsheet puts quotes around a whole line that has a comma.
+_QUOTED_LINE = re.compile(r'"([^"]|"")*"')
+
 
 class NamedItems(NamedTuple):
-    """`found` marks the items that were named, and `unknown` has the names that fit none."""
+    """The result of looking items up by name.
+
+    Attributes:
+        found: For each item of the data, whether it was named.
+        unknown: The names that fit no item.
+    """
 
     found: Bools
     unknown: list[str]
@@ -30,40 +38,45 @@ def items_named(items: Axis, names: Iterable[object]) -> NamedItems:
     texts = pd.Index([str(name).strip() for name in names], dtype="str")
     texts = texts[texts != ""].str.normalize("NFC")
     positions = items.positions_of(texts)
-    found = np.zeros(len(items), bool)
-    found[positions[positions >= 0]] = True
+    is_item_named = np.zeros(len(items), bool)
+    is_item_named[positions[positions >= 0]] = True
 
-    others = texts[positions < 0]
-    is_known = np.zeros(len(others), bool)
-    if len(others):
-        wanted = _folded(others)
-        for known in map(_folded, (items.titles, items.labels, items.names, items.ids)):
-            found |= known.isin(wanted)
-            is_known |= wanted.isin(known)
-    return NamedItems(found, others[~is_known].tolist())
+    other_names = texts[positions < 0]
+    is_name_known = np.zeros(len(other_names), bool)
+    if len(other_names):
+        wanted = _folded(other_names)
+        for spellings in items.titles, items.labels, items.names, items.ids:
+            known = _folded(spellings)
+            is_item_named |= known.isin(wanted)
+            is_name_known |= wanted.isin(known)
+    return NamedItems(is_item_named, other_names[~is_name_known].tolist())
 
 
 def _folded(texts: "pd.Index[str]") -> "pd.Index[str]":
+    """Return texts in lower case and with single spaces, so that they compare loosely."""
     return texts.str.casefold().str.replace(r"\s+", " ", regex=True).str.strip()
 
 
 def names_in(text: str) -> list[str]:
-    """Return the name on each line, commas included.
+    """Return the name of an item from each line of a text, commas included.
 
     A header such as `item` or `sku` is passed over. If it has several columns, the text is a CSV
     table, and the names are in its first.
     """
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    rows = [next(csv.reader([line])) for line in lines]
-    if rows and (is_named(rows[0][0], "item", "title") or plain(rows[0][0]) == "id"):
-        if len(rows[0]) > 1:
-            return [row[0] for row in rows[1:]]
-        del lines[0], rows[0]
-    # A spreadsheet puts quotes around a whole line that has a comma.
-    return [
-        row[0] if re.fullmatch(r'"([^"]|"")*"', line) else line
-        for line, row in zip(lines, rows, strict=True)
-    ]
+    if not lines:
+        return []
+    header = _csv_cells(lines[0])
+    if is_named(header[0], "item", "title") or plain(header[0]) == "id":
+        lines = lines[1:]
+        if len(header) > 1:
+            return [_csv_cells(line)[0] for line in lines]
+    return [_csv_cells(line)[0] if _QUOTED_LINE.fullmatch(line) else line for line in lines]
+
+
+def _csv_cells(line: str) -> list[str]:
+    """Return the cells of one line of CSV, without their quotes."""
+    return next(csv.reader([line]))
 
 
 def names_in_file(file: Path) -> list[str]:

@@ -18,14 +18,19 @@ from cfcore.data.words import Words
 from cfcore.errors import InputError
 from cfcore.params import Method, Settings
 
-_ROWS_SHOWN = 5  # In a notebook.
+_ROWS_SHOWN = 5  # A notebook shows this many of the first ratings.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Loaded:
-    """Ratings as they were read, and the `filters` that make them the `data` to work on.
+    """Data that has been loaded, with where it came from and how it was filtered.
 
-    `reading` is the account of reading them, where they came from a file, and `recipe` loads them again.
+    Attributes:
+        unfiltered: The ratings as they were read.
+        filters: The filters that make `data` from them.
+        reading: The account of how a table was read, or None for a built-in data set.
+        recipe: What it takes to load the data again, if that is known.
+        data: The ratings to work on, after the filters.
     """
 
     unfiltered: Dataset
@@ -39,6 +44,7 @@ class Loaded:
 
     @property
     def title(self) -> str:
+        """The data's name for people: a built-in set's title, the paths, or "A DataFrame"."""
         if self.recipe is None or not self.recipe.sources:
             return "A DataFrame"
         return self.recipe.method.title if self.recipe.method else ", ".join(self.recipe.sources)
@@ -67,43 +73,54 @@ class Loaded:
     @property
     def input_files(self) -> list[Path]:
         """The files on disk that the data came from, which no output may replace."""
-        paths = self.recipe.paths if self.recipe else []
-        # Among several sources, the reader names a folder's files differently, and all are protected.
-        passed_over = (
-            {paths[0] / name for name in self.reading.unread} if self.reading and paths else set()
-        )
-        return [
-            file
-            for path in paths
-            for file in data_files_in(path)
-            if file not in passed_over or file in paths
-        ]
+        if self.recipe is None or not self.recipe.paths:
+            return []
+        paths = self.recipe.paths
+        unread: set[Path] = set()
+        if self.reading:
+            # A folder's files that were not read may be replaced. With several sources the reader
+            # names those files differently, so none matches here, and all stay protected.
+            unread = {paths[0] / name for name in self.reading.unread} - set(paths)
+        files = [file for path in paths for file in data_files_in(path)]
+        return [file for file in files if file not in unread]
 
     @property
     def words(self) -> Words:
+        """The nouns that suit this data's users, items and events, such as "customer"."""
         return Words.of(self.data, self.reading)
 
     def read_test(self, source: Source) -> Reading:
+        """Read a file of test ratings, guided by how the data itself was read."""
         return read_test(source, self.reading)
 
     def split(self, spec: str, test: Dataset | None = None, test_scale: str = "ask") -> Split:
-        """By a split's SPEC, unless there are `test` ratings."""
+        """Return the split of the data into training and test ratings.
+
+        Args:
+            spec: A split's SPEC, such as "holdout:fraction=0.2". A `test` overrides it.
+            test: Test ratings from a file of their own.
+            test_scale: Whether to "convert" those to the data's scale, to "keep" them as they are,
+                or to "ask" with an error if their scale seems to differ.
+        """
         if test is None:
             return SPLITS.parse(spec).settings.split(self.data)
         check_ids(self.data, test)
         test = on_scale_of(self.unfiltered, test, test_scale)
-        # Where only likes are data, a held-out dislike is no case.
-        return split_by_test_file(
-            self.data, Filters(liked_from=self.filters.liked_from).apply(test)
-        )
+        # Where only likes are data, a held-out dislike is no test case.
+        test = Filters(liked_from=self.filters.liked_from).apply(test)
+        return split_by_test_file(self.data, test)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to load some data.
+    """Everything that it takes to load some data again.
 
-    `sources` is one data set's name or the paths of files, and is empty for a DataFrame.
-    `items` and `users_file` are the paths of files that describe the items and the users.
+    Attributes:
+        sources: One data set's name, or the paths of files. It is empty for a DataFrame.
+        items: The path of a file that describes the items.
+        options: How to read the files.
+        filters: The filters to apply after reading.
+        users_file: The path of a file that describes the users.
     """
 
     sources: tuple[str, ...]
@@ -114,16 +131,14 @@ class Recipe:
 
     @property
     def method(self) -> Method[Settings] | None:
-        """The built-in data set that it names, if it names one."""
-        return (
-            DATA_SETS.parse(self.sources[0]).method
-            if len(self.sources) == 1 and is_built_in(self.sources[0])
-            else None
-        )
+        """The registry's entry for the built-in data set that is named, or None for other data."""
+        if len(self.sources) == 1 and is_built_in(self.sources[0]):
+            return DATA_SETS.parse(self.sources[0]).method
+        return None
 
     @property
     def paths(self) -> list[Path]:
-        """Every file and folder that it names."""
+        """Every file and folder that the recipe names. A built-in data set has none."""
         names = [] if self.method else [*self.sources, self.items, self.users_file]
         return [Path(name).expanduser() for name in names if name]
 
@@ -139,6 +154,7 @@ class Recipe:
         )
 
     def load(self) -> Loaded:
+        """Load the built-in data set or read the files, and apply the filters."""
         if self.method:
             name = self.sources[0]
             if self.items or self.users_file or self.options != ReadOptions():
@@ -149,14 +165,18 @@ class Recipe:
         paths = [Path(source).expanduser() for source in self.sources]
         if missing := [path for path in paths if not path.exists()]:
             raise InputError(
-                f"There is no file or folder {missing[0]}. Give a path, or one of: {', '.join(DATA_SETS)}."
+                f"There is no file or folder {missing[0]}. "
+                f"Give a path, or one of: {', '.join(DATA_SETS)}."
             )
         reading = read(paths, self.options, self.items, self.users_file)
         return Loaded(reading.data, self.filters, reading, self)
 
 
 def source_text(source: str | Path) -> str:
-    """Return a source as a recipe holds it. A Path is a file, even where a data set has its name."""
+    """Return a data set's name or a path as the text that a recipe holds.
+
+    A `Path` always means a file, so it gets "./" in front if a built-in data set has its name.
+    """
     if not isinstance(source, Path):
         return source
     return f"./{source}" if is_built_in(str(source)) else source.as_posix()

@@ -1,4 +1,4 @@
-"""Stray ratings: values that are very rare and lie far from all the others, such as a mistyped 44.
+"""Stray ratings: values that are very rare and far from all the others, such as a mistyped 44.
 
 One such value would stretch the scale, and with it the middle that kNN's votes are measured from.
 """
@@ -6,7 +6,7 @@ One such value would stretch the scale, and with it the middle that kNN's votes 
 import numpy as np
 
 from cfcore.data.scales import Scale
-from cfcore.runtime.arrays import Floats, Ints
+from cfcore.runtime.arrays import Bools, Floats, Ints
 
 # At each end of the scale, this share of the ratings is very rare. A handful always is too, as long
 # as that is a small part of the data.
@@ -31,26 +31,48 @@ _MOST_STARS = 10
 
 
 def range_without_strays(values: Floats, counts: Ints) -> Scale:
-    """Return the lowest and the highest rating that are not strays.
+    """Return the lowest and the highest rating that are not strays: both very rare and far out.
 
     `values` are the distinct ratings in rising order, and `counts` says how often each occurs.
     """
     total = int(counts.sum())
-    rare = min(max(_RARE_SHARE * total, _HANDFUL), _LARGEST_RARE_SHARE * total)
-    is_common = (np.cumsum(counts) > rare) & (np.cumsum(counts[::-1])[::-1] > rare)
+    is_common = _is_common(counts)
     common = values[is_common]
-    if len(common) < 2:
+    if len(common) <= 1:
         return float(values[0]), float(values[-1])
 
-    share = _FAR * max(1, _ENOUGH_RATINGS / total)
-    reach = share * np.ptp(common)
-    if len(common) >= _STEPPED_SCALE:
-        reach = max(reach, np.diff(common).max())
-    low = float(values[values >= common[0] - reach][0])
-    high = float(values[values <= common[-1] + reach][-1])
-    in_upper_half = counts[is_common][common > (common[0] + common[-1]) / 2].sum()
-    if in_upper_half < _UPPER_HALF_OF_A_SCALE * total:
+    margin = _margin(common, total)
+    low = float(values[values >= common[0] - margin][0])
+    high = float(values[values <= common[-1] + margin][-1])
+
+    middle = (common[0] + common[-1]) / 2
+    upper_half_count = counts[is_common][common > middle].sum()
+    if upper_half_count < _UPPER_HALF_OF_A_SCALE * total:
+        # The values trail off as amounts do, so no large one is a stray.
         high = float(values[-1])
     if low > 0 and high <= _MOST_STARS:
+        # These are stars or points, of which a low number is meant even if it is rare.
         low = float(values[values >= 0][0])
     return low, high
+
+
+def _is_common(counts: Ints) -> Bools:
+    """Return whether each rating value lies between the very rare tails at the ends of the scale.
+
+    `counts` says how often each distinct value occurs, from the lowest value to the highest.
+    """
+    total = int(counts.sum())
+    tail_size = min(max(_RARE_SHARE * total, _HANDFUL), _LARGEST_RARE_SHARE * total)
+    counts_at_or_below = np.cumsum(counts)
+    counts_at_or_above = np.cumsum(counts[::-1])[::-1]
+    return (counts_at_or_below > tail_size) & (counts_at_or_above > tail_size)
+
+
+def _margin(common: Floats, rating_count: int) -> float:
+    """Return how far a rare value may lie beyond the sorted `common` values, and be no stray."""
+    share = _FAR * max(1, _ENOUGH_RATINGS / rating_count)
+    margin = share * np.ptp(common)
+    if len(common) >= _STEPPED_SCALE:
+        largest_step = np.diff(common).max()
+        margin = max(margin, largest_step)
+    return float(margin)

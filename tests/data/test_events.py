@@ -43,7 +43,10 @@ def test_without_quantities_a_pairs_count_is_its_number_of_events():
 
 
 def test_a_shops_file_keeps_its_quantities():
-    text = "customer,product,quantity,date\na,x,2,2024-01-01\na,x,3,2024-02-01\nb,x,1,2024-01-01\nb,y,7,2024-01-01\n"
+    text = (
+        "customer,product,quantity,date\na,x,2,2024-01-01\na,x,3,2024-02-01\nb,x,1,2024-01-01\n"
+        "b,y,7,2024-01-01\n"
+    )
     data = read(File("orders.csv", text.encode())).data
     assert (data.implicit, data.counts.tolist(), data.event_counts.tolist()) == (
         True,

@@ -1,4 +1,4 @@
-"""A profile's rows find their items by id where they are ids, and by title where they are titles."""
+"""A profile's rows find their items by id if they are ids, and by title if they are titles."""
 
 import pandas as pd
 import pytest

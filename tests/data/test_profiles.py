@@ -42,12 +42,47 @@ def file(text):
     return File("profile.csv", text.encode())
 
 
-@pytest.mark.parametrize("name", ["profile-letterboxd.csv", "profile-imdb.csv"])
-def test_exports_on_movielens(shared, name):
-    data = read(Path(__file__).parents[2] / "data" / "movielens-small").data
-    profile = read_profile(shared / "inputs" / name, data)
-    assert profile.ratings == {"2571": 4.5, "4973": 5, "1411": 3, "1": 4}
-    assert profile.unmatched == ("A Film Nobody Made (2023)",)
+@pytest.fixture(scope="module")
+def movielens():
+    return read(Path(__file__).parents[2] / "data" / "movielens-small").data
+
+
+def letterboxd_export(entries):
+    lines = [
+        f"2022-06-30,{title},{year},https://example.org/film/{index},{stars}"
+        for index, (title, year, stars) in enumerate(entries)
+    ]
+    return file("\n".join(["Date,Name,Year,Letterboxd URI,Rating", *lines]))
+
+
+def imdb_export(entries):
+    lines = [
+        f"tt{index:07},{2 * stars:g},2022-06-30,{title},movie,6.5,{year}"
+        for index, (title, year, stars) in enumerate(entries)
+    ]
+    header = "Const,Your Rating,Date Rated,Title,Title Type,IMDb Rating,Year"
+    return file("\n".join([header, *lines]))
+
+
+@pytest.mark.parametrize("export", [letterboxd_export, imdb_export])
+def test_exports_on_movielens(movielens, export):
+    entries = [
+        ("The Usual Suspects", 1995, 3.5),  # MovieLens puts the article last.
+        ("Léon: The Professional", 1994, 5),  # It has an accent, and other titles in brackets.
+        ("Sabrina", 1954, 2),  # There is a remake of the same name.
+        ("Fargo", 1996, 4),
+        ("The Unfilmed Script", 2021, 1),
+    ]
+    profile = read_profile(export(entries), movielens)
+    assert profile.ratings == {"50": 3.5, "293": 5, "915": 2, "608": 4}
+    assert profile.unmatched == ("The Unfilmed Script (2021)",)
+
+
+def test_accents_do_not_matter_on_movielens(movielens):
+    profile = read_profile(
+        letterboxd_export([("Rashômon", 1950, 4), ("Amélie", 2001, 2)]), movielens
+    )
+    assert profile.ratings == {"5291": 4, "4973": 2}
 
 
 @pytest.mark.parametrize(
@@ -112,20 +147,32 @@ def test_series_titles_and_subtitles(title, year, position):
     assert (match and match.position) == position
 
 
-def test_series_and_near_years_on_movielens(shared):
-    data = read(Path(__file__).parents[2] / "data" / "movielens-small").data
-    series = read_profile(shared / "inputs/results/profile-series.csv", data)
-    assert series.ratings == {
-        "260": 5,
-        "1196": 5,
-        "1210": 4.5,
-        "1198": 5,
-        "1270": 4,
-        "2571": 4.5,
-        "1080": 4,
+def test_films_of_a_series_match_by_their_short_titles_on_movielens(movielens):
+    entries = [
+        ("The Phantom Menace", 1999, 1.5),
+        ("Attack of the Clones", 2002, 2),
+        ("Star Wars", 1977, 4),
+        ("The Meaning of Life", 1983, 3),  # MovieLens puts "Monty Python's" first.
+        ("Raiders of the Lost Ark", 1981, 3.5),  # MovieLens adds a longer title in brackets.
+        ("The Godfather", 1972, 5),  # Its sequels start with the same words.
+        ("Toy Story", 1995, 2.5),
+    ]
+    profile = read_profile(letterboxd_export(entries), movielens)
+    assert profile.ratings == {
+        "2628": 1.5,
+        "5378": 2,
+        "260": 4,
+        "6807": 3,
+        "1198": 3.5,
+        "858": 5,
+        "1": 2.5,
     }
-    near = read_profile(shared / "inputs/results/profile-near-year.csv", data)
-    assert (near.ratings, near.unmatched) == ({"1089": 4.5, "6": 4}, ("Reservoir Dogs (1991)",))
+
+
+def test_a_near_year_gives_way_to_the_exact_one_on_movielens(movielens):
+    entries = [("Fargo", 1996, 2), ("Fargo", 1997, 5), ("Casino", 1995, 3.5)]
+    profile = read_profile(letterboxd_export(entries), movielens)
+    assert (profile.ratings, profile.unmatched) == ({"608": 2, "16": 3.5}, ("Fargo (1997)",))
 
 
 @pytest.mark.parametrize("kind", ["Video Game", "videoGame", "TV Series", "TV Episode", "Short"])
@@ -219,26 +266,39 @@ def test_refusals(text, message):
         read_profile(file(text), films())
 
 
-def test_a_shelf_of_books_is_a_profile(shared):
-    shelf = shared / "inputs/reading/one-persons-shelf.csv"
+def goodreads_export():
+    """Ten books with the ids 70 to 79. Three have the rating 0, which means unrated."""
+    lines = ["Book Id,Title,Author,ISBN,My Rating,Average Rating,Date Added,Exclusive Shelf"]
+    for index, stars in enumerate([0, 4, 1, 5, 0, 3, 2, 4, 0, 5]):
+        isbn = f'"=""00123400{index:02}"""'
+        lines.append(
+            f"{70 + index},Novel {index},Novelist {index % 4},{isbn},{stars},"
+            f"4.{index}2,2021/09/{10 + index},read"
+        )
+    return file("\n".join(lines))
+
+
+def test_a_shelf_of_books_is_a_profile():
+    shelf = goodreads_export()
     with pytest.raises(InputError, match="These are one person's ratings") as raised:
         read(shelf)
     assert not raised.value.choices
-    by_title = read_profile(
-        shelf, films((1, 5), {"900": "Tale 5", "a": "Tale 0", "b": "Tale 2", "901": "Another"})
-    )
-    assert by_title.ratings == {"900": 5, "b": 2}
-    assert "Left out 2 rows without a rating." in by_title.notes
-    assert read_profile(shelf, films((1, 5), {"903": "", "0000000004": ""})).ratings == {
-        "903": 3,
-        "0000000004": 4,
-    }
+
+    # The ids 70 and 71 are other books here than on the shelf.
+    titled = films((1, 5), {"70": "Novel 3", "a": "Novel 0", "b": "Novel 6", "71": "Another"})
+    by_title = read_profile(shelf, titled)
+    assert by_title.ratings == {"70": 5, "b": 2}
+    assert "Left out 3 rows without a rating." in by_title.notes
+
+    untitled = films((1, 5), {"75": "", "0012340007": ""})
+    assert read_profile(shelf, untitled).ratings == {"75": 3, "0012340007": 4}
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "Title,Authors,Read Status,Star Rating\nThe Matrix,Lana,read,4.5\nSeven,Andy,read,3\nHeat,Mike,to-read,\n",
+        "Title,Authors,Read Status,Star Rating\nThe Matrix,Lana,read,4.5\nSeven,Andy,read,3\n"
+        "Heat,Mike,to-read,\n",
         "series_title,series_type,my_score\nThe Matrix,TV,9\nSeven,TV,6\nHeat,TV,0\n",
         'Title,Author,My Rating\n"The Matrix (Matrix, #1)",Lana,4.5\nSeven,Andy,3\n',
         "film,stars\nThe Matrix,4.5\nSeven,3\n",
