@@ -1,6 +1,5 @@
 """The built-in data sets, which are loaded by name: bundled, generated or downloaded."""
 
-
 from cfcore.data.dataset import Dataset
 from cfcore.data.downloads import DOWNLOADS, download
 from cfcore.data.reading import read

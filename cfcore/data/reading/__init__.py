@@ -1,6 +1,7 @@
-"""People's files, as they come, to a `Dataset`.
+"""The reader, which turns people's files into a `Dataset`, in whatever form they come.
 
-`formats` turns bytes into tables, `planning` decides what the tables mean, and `build` follows that plan.
+`formats` turns bytes into tables, `planning` decides what the tables mean, and `build` follows that
+plan.
 """
 
 from cfcore.data.reading.formats.files import File, Source

@@ -1,4 +1,4 @@
-"""A table and a plan, to a data set and its cleaning report. Nothing here guesses."""
+"""Building a data set and its cleaning report from a table and a plan. Nothing here guesses."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,15 @@ REPEATED, BLANK, UNREADABLE, MARKED, FILTERED, STRAY, KEPT, EMPTY_ROW = range(8)
 
 
 class Wide(NamedTuple):
-    """A wide table's parts. `down` is "user" or "item"; the `others` describe the rows, as an age does."""
+    """The parts of a wide table, which has a matrix of ratings in its cells.
+
+    Attributes:
+        down: Whether each row is a "user" or an "item".
+        row_ids: The id of each row.
+        column_ids: The id of each column of ratings.
+        cells: The columns of ratings.
+        others: The columns that describe the rows, as an age does.
+    """
 
     down: str
     row_ids: Column
@@ -33,31 +41,44 @@ class Wide(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`given` is what a person set, and `options` has the rest filled in: those give the same data again."""
+    """Every decision about how to read a table, as far as planning has come.
+
+    Attributes:
+        given: The options that a person set.
+        options: Those options with the rest filled in, which give the same data again.
+        notes: Sentences that tell the user about the guesses.
+        reasons: For each role, why its column was taken.
+        wide: The parts of a wide table, or None for any other layout.
+        clock: The column with the time of day, if that stands apart from the date.
+        real_ratings: The range outside which a value is a stray.
+        totals: The indices of the entries that sum up others.
+        details: For each detail, its name, its column, and the column of the ids that it describes.
+    """
 
     given: ReadOptions
     options: ReadOptions
     notes: tuple[str, ...] = ()
-    reasons: Mapping[str, str] = field(
-        default_factory=dict
-    )  # For each role, why its column was taken.
+    reasons: Mapping[str, str] = field(default_factory=dict)
     wide: Wide | None = None
-    clock: Column | None = None  # The time of day, where it stands apart from the date.
-    real_ratings: Scale = (-np.inf, np.inf)  # A value outside this range is a stray.
-    totals: Sequence[int] = ()  # The entries that sum up others.
-    details: Sequence[
-        tuple[str, Column, Column]
-    ] = ()  # Each one's name, its column, and the ids that it describes.
+    clock: Column | None = None
+    real_ratings: Scale = (-np.inf, np.inf)
+    totals: Sequence[int] = ()
+    details: Sequence[tuple[str, Column, Column]] = ()
 
     def settle(self, **options: Any) -> "Plan":
+        """Return the plan with these reading options decided."""
         return replace(self, options=replace(self.options, **options))
 
     def noting(self, note: str, when: object = True) -> "Plan":
+        """Return the plan with one more note for the user, or unchanged if `when` is false."""
         return replace(self, notes=(*self.notes, note)) if when else self
 
 
 class Entries(NamedTuple):
-    """`table` has one would-be rating a row, whatever the file's layout. Users and items are not swapped yet."""
+    """A table with one possible rating in each row, and the columns that have a role in it.
+
+    Every layout is brought into this form. The option `swap` has not been applied yet.
+    """
 
     table: Table
     users: Column
@@ -68,6 +89,7 @@ class Entries(NamedTuple):
 
     @property
     def spare(self) -> list[Column]:
+        """The columns, among the table's first hundred, that have no role."""
         used = {
             each.label
             for each in (self.users, self.items, self.values, self.times, self.titles)
@@ -77,6 +99,7 @@ class Entries(NamedTuple):
 
 
 def entries_of(table: Table, plan: Plan) -> Entries:
+    """Return the table as one possible rating a row, with the columns that the plan chose."""
     if plan.wide:
         return _unpivoted(table, plan.wide)
     users, items, values, times, titles = (
@@ -88,7 +111,7 @@ def entries_of(table: Table, plan: Plan) -> Entries:
 
 
 def _unpivoted(table: Table, wide: Wide) -> Entries:
-    """An entry for each cell with a value, row by row."""
+    """Turn a wide table into a long one, with an entry for each cell that has a value."""
     check_shape(table.name, len(table), len(wide.cells), cell_bytes=24)
     cells = Column.stacked(wide.cells)
     is_empty = cells.blank | (cells.like(NO) & cells.sample.holds_answers)
@@ -115,7 +138,10 @@ def _unpivoted(table: Table, wide: Wide) -> Entries:
 
 
 def row_statuses(entries: Entries, plan: Plan) -> Ints:
-    """What becomes of each entry, whatever its value. Of two reasons, the one that is set later stands."""
+    """Return each entry's status, such as KEPT or BLANK, without regard to its rating's value.
+
+    If several reasons to leave an entry out apply, the one that is set last counts.
+    """
     table, ids = entries.table, (entries.users, entries.items)
     statuses = np.full(len(table), KEPT, np.int8)
     for column in ids:
@@ -147,7 +173,10 @@ def row_statuses(entries: Entries, plan: Plan) -> Ints:
 
 
 def with_value_statuses(statuses: Ints, values: Column | None, plan: Plan) -> Ints:
-    """The statuses of the rows, and for those still kept, what their values lead to."""
+    """Return the statuses, with kept entries left out if their value is no usable rating.
+
+    Such a value means "not rated", or is blank, unreadable or a stray.
+    """
     if values is None:
         return statuses
     options = plan.options
@@ -165,7 +194,7 @@ def with_value_statuses(statuses: Ints, values: Column | None, plan: Plan) -> In
 
 
 def build(entries: Entries, plan: Plan, statuses: Ints) -> tuple[Dataset, pd.DataFrame]:
-    """The data, and the report on each entry that is no pair of its own in it."""
+    """Return the data set of the kept entries, and a report on those left out or repeated."""
     check_shape(entries.table.name, len(statuses), 0)
     options, kept = plan.options, statuses == KEPT
     users, rows = _axis("user", entries.items if options.swap else entries.users, plan, kept)
@@ -186,7 +215,7 @@ def build(entries: Entries, plan: Plan, statuses: Ints) -> tuple[Dataset, pd.Dat
 
 
 def _axis(kind: Kind, column: Column, plan: Plan, kept: Bools) -> tuple[Axis, Ints]:
-    """The axis that a column makes, with what describes it, and each kept entry's position."""
+    """Return the users or items of a column, with their details, and each kept entry's position."""
     codes = column.codes[kept]
     used = np.bincount(codes, minlength=column.distinct) > 0
     axis, places = Axis.of_distinct(kind, pd.Index(column.ids.array[used]))
@@ -201,7 +230,10 @@ def _axis(kind: Kind, column: Column, plan: Plan, kept: Bools) -> tuple[Axis, In
 
 
 def _most_frequent(values: Column, owners: Column) -> "pd.Series[str]":
-    """By owner's id, the value that it most often has, and of equals the first in the alphabet."""
+    """Return, for each id in `owners`, the value that its rows most often have in `values`.
+
+    Empty values do not count, and a tie goes to the first in the alphabet.
+    """
     pairs, rows = np.unique(owners.codes.astype(np.int64) << 32 | values.codes, return_counts=True)
     found = pd.DataFrame(
         {
@@ -215,6 +247,7 @@ def _most_frequent(values: Column, owners: Column) -> "pd.Series[str]":
 
 
 def report(table: Table, statuses: Ints, rows: Ints) -> pd.DataFrame:
+    """Return a frame with the file, line, reason and content of the given left-out rows."""
     cell_bytes = sum(column.cells.nbytes for column in table.columns) // (
         len(table) * len(table.columns)
     )

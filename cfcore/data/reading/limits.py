@@ -1,4 +1,4 @@
-"""How much is read at most. Each check comes before the memory is spent."""
+"""The limits on how much is read. Each check comes before the memory is spent."""
 
 from cfcore.errors import InputError
 from cfcore.runtime.memory import require_memory
@@ -13,13 +13,17 @@ _BYTES_TO_SORT_A_ROW = 80
 
 
 def check_memory(name: str, needed: float) -> None:
+    """Raise an `InputError` if the `needed` bytes for reading `name` cannot be made free."""
     require_memory(
         needed, f"Reading {name}", "Use a part of the data, or a machine with more memory."
     )
 
 
 def check_size(name: str, size: int, copies: int = 3) -> None:
-    """`copies` is how many times its size the content takes up while it is parsed."""
+    """Raise an `InputError` if `size` bytes of content exceed the limit or the free memory.
+
+    `copies` is how many times its size the content takes up while it is parsed.
+    """
     if size > MAX_UNPACKED_MB * MEGABYTE:
         raise InputError(
             f"Unpacked, {name} is over the limit of {MAX_UNPACKED_MB:,} MB. Use a part of it."
@@ -28,12 +32,17 @@ def check_size(name: str, size: int, copies: int = 3) -> None:
 
 
 def check_shape(name: str, rows: int, columns: int, cell_bytes: int = 12) -> None:
+    """Raise an `InputError` if a table of this shape exceeds the limits or the free memory.
+
+    `cell_bytes` is the memory that each cell is expected to take.
+    """
     if rows > MAX_ROWS:
         raise InputError(
             f"With {rows:,} rows, {name} is over the limit of {MAX_ROWS:,} rows. Use a part of it."
         )
     if columns > MAX_COLUMNS:
         raise InputError(
-            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save one rating a row."
+            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Save one rating a row."
         )
     check_memory(f"{rows:,} rows of {name}", rows * (columns * cell_bytes + _BYTES_TO_SORT_A_ROW))

@@ -1,4 +1,7 @@
-"""Numbers and times as people write them: 4.5, "4,5", "4/5", "4 stars", ★★★★½, 1709287200, "March 1, 2024"."""
+"""Parsing numbers and times as people write them.
+
+Examples are 4.5, "4,5", "4/5", "4 stars", ★★★★½, 1709287200 and "March 1, 2024".
+"""
 
 import warnings
 from typing import Any
@@ -23,7 +26,8 @@ _OUT_OF = r"\s*(?:/|out of|of)\s*(?:4|5|7|10|20|100)(?:[.,]0)?$"
 _LABELLED = r"^(10|[0-9]) *([-–:=.)] +|[(])[^0-9]+$"
 _NO_VALUE = r"[-?–—.]|--|na|#?n/a|<na>|nan|null|none|\\n"
 _NOT_SEEN = (
-    r"(i )?(not|never|(have|did) ?n[o'’]?t) (yet )?(seen?|watch(ed)?|read|rated?|heard?|tr(y|ied)|play(ed)?)( it)?"
+    r"(i )?(not|never|(have|did) ?n[o'’]?t) (yet )?"
+    r"(seen?|watch(ed)?|read|rated?|heard?|tr(y|ied)|play(ed)?)( it)?"
     r"|unseen|unrated|no rating|안 ?(봄|봤음|봤어요)|본 ?적 ?없(음|다|어요)|모름"
 )
 _RESPELLINGS = [
@@ -57,7 +61,10 @@ _OFFSET_AFTER_CLOCK = (
 
 
 def is_blank(texts: "pd.Series[str]") -> Bools:
-    """Which values say that there is none. This is not for ids: NA and null are good ids."""
+    """Return whether each text is empty or stands for no value, as "n/a" and "not seen" do.
+
+    This is not for ids: NA and null are good ids.
+    """
     return np.asarray(
         pc.match_substring_regex(
             pa.array(texts), f"^(?:{_NO_VALUE}|{_NOT_SEEN})?$", ignore_case=True
@@ -66,7 +73,7 @@ def is_blank(texts: "pd.Series[str]") -> Bools:
 
 
 def parse_numbers(texts: "pd.Series[str]") -> Floats:
-    """The distinct values of one column as finite numbers, else NaN."""
+    """Parse the texts of one column as finite numbers, with NaN for a text that is none."""
     numbers = _plain(texts)
     others = np.isnan(numbers)
     if (
@@ -79,6 +86,7 @@ def parse_numbers(texts: "pd.Series[str]") -> Floats:
 
 
 def _plain(texts: "pd.Series[str]") -> Floats:
+    """Parse the texts that are plain numbers, such as -4.5 or 1e3, with NaN for all others."""
     cells = pa.array(texts)
     return np.array(
         pc.if_else(pc.match_substring_regex(cells, f"^{_PLAIN}$"), cells, None).cast(pa.float64())
@@ -86,7 +94,11 @@ def _plain(texts: "pd.Series[str]") -> Floats:
 
 
 def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
-    """Numbers with units, words, stars or commas."""
+    """Parse numbers that are written with units, words, stars or commas, with NaN on failure.
+
+    `largest_plain` is the largest of the column's other numbers, which helps to tell whether 1,234
+    is a decimal.
+    """
     stars = texts.str.fullmatch("[★⭐\ufe0f]+½?☆*|½").to_numpy()
     star_counts = texts[stars].str.count("[★⭐]") + texts[stars].str.count("½") / 2
     texts = texts.str.replace("½", ".5").str.normalize("NFKC").str.lower().str.replace("−", "-")
@@ -107,7 +119,10 @@ def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
 
 
 def seconds_of_numbers(numbers: Floats) -> Floats:
-    """From 20240301, Excel's days, or seconds and finer units since 1970."""
+    """Convert numeric times to seconds since 1970, and guess their form from their range.
+
+    They may be like 20240301, Excel's days, or seconds or finer units since 1970.
+    """
     numbers = np.where(np.abs(numbers) < _INT64_END, numbers, np.nan)
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     for digits, form in (8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S"):
@@ -125,7 +140,7 @@ def seconds_of_numbers(numbers: Floats) -> Floats:
 
 
 def shared_utc_offset(texts: "pd.Series[str]") -> int:
-    """Return the seconds by which these times are ahead of UTC, or 0 unless all state one offset."""
+    """Return the seconds by which times are ahead of UTC, or 0 unless all state one offset."""
     offsets = pc.extract_regex(pa.array(texts), _OFFSET_AFTER_CLOCK)
     if offsets.null_count:
         return 0
@@ -140,7 +155,10 @@ def shared_utc_offset(texts: "pd.Series[str]") -> int:
 
 
 def seconds_of_dates(texts: "pd.Series[str]", order: str | None) -> Floats:
-    """`order` says how to read dates such as 01/02/03."""
+    """Parse written dates into seconds since 1970, with NaN for those that cannot be read.
+
+    `order`, such as "day-first", says how to read dates like 01/02/03.
+    """
     for pattern, replacement in _RESPELLINGS:
         texts = _replaced(texts, pattern, replacement)
     if order:
@@ -160,6 +178,7 @@ def seconds_of_dates(texts: "pd.Series[str]", order: str | None) -> Floats:
 
 
 def _seconds(texts: "pd.Series[str]", form: str) -> Floats:
+    """Parse dates of one pandas format into seconds since 1970, with NaN where it does not fit."""
     with warnings.catch_warnings(action="ignore"):  # Of time zones that go by unknown names.
         times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
     return np.asarray(
@@ -169,4 +188,5 @@ def _seconds(texts: "pd.Series[str]", form: str) -> Floats:
 
 
 def _replaced(texts: Any, pattern: str, replacement: str) -> "pd.Series[str]":
+    """Return the texts with each match of a regular expression replaced, using Arrow's engine."""
     return pd.Series(pc.replace_substring_regex(pa.array(texts), pattern, replacement), dtype="str")

@@ -1,4 +1,4 @@
-"""The steps of reading, in order, for ratings and for a test file."""
+"""The steps of reading, in their order, for ratings and for a test file."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -56,8 +56,9 @@ def read(
 ) -> Reading:
     """Read ratings from a file, a folder, an archive, several files or a DataFrame.
 
-    `items` and `users_file` describe items and users, as by titles or countries. Raises `UnclearError` where the data
-    does not tell how to read it, and `InputError` for whatever else is wrong with it.
+    `items` and `users_file` are files that describe items and users, as by titles or countries.
+    This raises an `UnclearError` if the data does not tell how to read it, and an `InputError` for
+    whatever else is wrong with it.
     """
     table, others = tables_of(source, options)
     reading = reduce(described, others, interpret(table, options))
@@ -69,7 +70,7 @@ def read(
 
 
 def tables_of(source: Source, options: ReadOptions) -> tuple[Table, list[Table]]:
-    """The table of ratings, and the others, which may describe its users or items."""
+    """Return a source's table of ratings, and the other tables that may describe users or items."""
     if isinstance(source, pd.DataFrame):
         with as_input_errors("the DataFrame"):
             return frame_table("DataFrame", source), []
@@ -102,7 +103,11 @@ def tables_of(source: Source, options: ReadOptions) -> tuple[Table, list[Table]]
 
 
 def _open_all(members: list[Member], options: ReadOptions) -> list[Table]:
-    """A file that cannot be read may be part of the ratings, unless only others are called so."""
+    """Return the tables of all the files, read without the options that describe the ratings.
+
+    A file that cannot be read is an error, since it may be part of the ratings. It is passed over
+    only if other files are called ratings, and it is not.
+    """
     check_size("the data", sum(member.size for member in members))
     tables: list[Table] = []
     for at, member in enumerate(members):
@@ -118,7 +123,11 @@ def _open_all(members: list[Member], options: ReadOptions) -> list[Table]:
 
 
 def _first_look(member: Member, options: ReadOptions) -> list[Table]:
-    """The options describe the ratings, so for any file only an encoding that would never be detected holds."""
+    """Read the tables of a file that may not be the ratings, with its form worked out afresh.
+
+    The options describe the ratings, so only their sheet is used, and their encoding if it could
+    never be detected or detection fails.
+    """
     encoding = None if options.encoding in ENCODINGS else options.encoding
     with suppress(UnclearError):
         return tables_in(member, ReadOptions(encoding=encoding, sheet=options.sheet))
@@ -126,9 +135,10 @@ def _first_look(member: Member, options: ReadOptions) -> list[Table]:
 
 
 def interpret(table: Table, options: ReadOptions, known_scale: Scale | None = None) -> Reading:
-    """Plan, check the plan's outcome, and build. Whatever goes wrong carries a preview of the plan so far.
+    """Turn a table into data: plan how to read it, check the plan's outcome, and build.
 
-    Ratings within `known_scale` are never strays, however rare they are in this table.
+    Bad input raises an `UnclearError` with a preview of the plan so far. Ratings within
+    `known_scale` are never strays, however rare they are in this table.
     """
     form = {
         name: getattr(table.form, name) for name in ("header", "encoding", "separator", "sheet")
@@ -172,6 +182,7 @@ def interpret(table: Table, options: ReadOptions, known_scale: Scale | None = No
 
 
 def _preview(table: Table, plan: Plan) -> Preview:
+    """Return a table's first rows, the options so far, and the values that rows can be kept by."""
     top = pd.DataFrame(table.top(8), columns=table.labels, dtype="str")
     few = (
         each
@@ -183,7 +194,10 @@ def _preview(table: Table, plan: Plan) -> Preview:
 
 
 def read_frame(source: Files) -> pd.DataFrame:
-    """A file's table as text, by line. Its columns have the header's names, or else "column 1" and so on."""
+    """Return the first table in a source as a frame of text, indexed by line number.
+
+    Its columns have the header's names, or else "column 1" and so on.
+    """
     table = tables_in(members_of(source)[0], ReadOptions())[0]
     return pd.DataFrame({column.label: column.by_row() for column in table.columns}).set_axis(
         table.lines
@@ -191,7 +205,10 @@ def read_frame(source: Files) -> pd.DataFrame:
 
 
 def read_test(source: Source, like: Reading | None) -> Reading:
-    """Read test ratings to mean what those of `like` do: a small file is too little to guess from."""
+    """Read a file of test ratings in the way in which the data of `like` was read.
+
+    A test file is often too small to guess its columns and the meaning of its values from.
+    """
     if like is None:
         return read(source, ReadOptions(zeros="ratings"))
     known, table = like.preview.options, _test_table(source, like)
@@ -230,7 +247,10 @@ def read_test(source: Source, like: Reading | None) -> Reading:
 
 
 def _test_table(source: Source, like: Reading) -> Table:
-    """With the layout, the encoding, the sheet and the header of the ratings file where its own are in doubt."""
+    """Return the table of a test file, whose form follows the data's file where it is in doubt.
+
+    The form is the layout, the encoding, the sheet and the header.
+    """
     known, options = like.preview.options, ReadOptions()
     try:
         table, _ = tables_of(source, options)
@@ -259,7 +279,10 @@ def _test_table(source: Source, like: Reading) -> Table:
 
 
 def _needs_swap(test: Reading, like: Reading) -> bool:
-    """For a test file whose columns are not those of the ratings file: by their names, else by their ids."""
+    """Return whether a test file's users and items must be swapped to match the data of `like`.
+
+    The names of the columns decide, or else which way round more of the ids are known.
+    """
     known, found = like.preview.options, test.preview.options
     if is_named(found.user or "", "user") or is_named(found.item or "", "item"):
         return is_named((known.item if known.swap else known.user) or "", "item")

@@ -1,4 +1,4 @@
-"""What every form of file is turned into: typed columns that remember where each row came from."""
+"""The table that every format is read into, which remembers the file and line of each row."""
 
 import unicodedata
 from collections import Counter
@@ -43,19 +43,27 @@ _DATE = (
 
 @dataclass(eq=False)
 class Column:
-    """Facts are worked out on the distinct values, which are few."""
+    """One column of a table, whose facts are worked out on its distinct values, which are few.
 
-    cells: Any  # A chunked Arrow array of text, numbers or time stamps. Text is null where a row ended early.
-    name: str = ""  # As the header has it.
-    label: str = ""  # A name to show and to choose it by, which no other column of its table has.
+    Attributes:
+        cells: A chunked Arrow array of text, numbers or times. Text is null where a row ended
+            early.
+        name: The name that the header gives it, or "".
+        label: A name to show and to choose it by, which no other column of its table has.
+    """
+
+    cells: Any
+    name: str = ""
+    label: str = ""
 
     @staticmethod
     def of(cells: Iterable[str | None], name: str = "") -> "Column":
+        """Return a column of the given texts."""
         return Column(pa.chunked_array([pa.array(list(cells), pa.string())]), name)
 
     @staticmethod
     def stacked(columns: Sequence["Column"]) -> "Column":
-        """One below the other, under the name of the first. Columns of different types meet as text."""
+        """Return columns one below the other, named as the first. Mixed types become text."""
         is_mixed = len({column.cells.type for column in columns}) > 1
         parts = [as_text(column.cells) if is_mixed else column.cells for column in columns]
         cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
@@ -63,7 +71,7 @@ class Column:
 
     @staticmethod
     def joined(columns: Sequence["Column"], between: str) -> "Column":
-        """Each row's cells as one text."""
+        """Return a column in which each row's cells are joined into one text by `between`."""
         cells = pc.binary_join_element_wise(
             *(as_text(each.cells) for each in columns), between, null_handling="skip"
         )
@@ -73,13 +81,16 @@ class Column:
         return len(self.cells)
 
     def take(self, rows: Ints) -> "Column":
+        """Return a column of only the given rows, in that order."""
         return Column(self.cells.take(rows) if len(rows) else self.cells[:0], self.name, self.label)
 
     def is_named(self, *kinds: str) -> bool:
+        """Return whether the column's name fits any of the kinds, such as "user" or "rating"."""
         return is_named(self.name, *kinds)
 
     @cached_property
     def _encoded(self) -> tuple[Ints, Any]:
+        """Each row's index among the distinct values, and those values. Text is tidied first."""
         is_text = self.cells.type == pa.string()
         cells = self.cells.fill_null("") if is_text else self.cells
         size = max(
@@ -105,24 +116,30 @@ class Column:
 
     @property
     def codes(self) -> Ints:
-        """For each row, which of the distinct values it holds."""
+        """For each row, the index of the distinct value that it holds."""
         return self._encoded[0]
 
     @property
     def distinct(self) -> int:
+        """The number of distinct values."""
         return len(self._encoded[1])
 
     @cached_property
     def texts(self) -> "pd.Series[str]":
-        """The distinct values, without padding. `counts`, `blank`, `numbers` and `ids` are in this order."""
+        """The distinct values as text, without padding.
+
+        `counts`, `blank`, `numbers` and `ids` are in the same order.
+        """
         return pd.Series(as_text(self._encoded[1]), dtype="str")
 
     @cached_property
     def counts(self) -> Ints:
+        """The number of rows that have each distinct value."""
         return np.bincount(self.codes, minlength=self.distinct)
 
     @cached_property
     def blank(self) -> Bools:
+        """Whether each distinct value is empty or stands for no value, as "n/a" does."""
         return (
             is_blank(self.texts)
             if self.cells.type == pa.string()
@@ -131,7 +148,7 @@ class Column:
 
     @cached_property
     def numbers(self) -> Floats:
-        """NaN where a value is no finite number."""
+        """Each distinct value as a number, or NaN if it is no finite number."""
         numbers = (
             np.asarray(self._encoded[1])
             if self.cells.type == pa.float64()
@@ -141,8 +158,11 @@ class Column:
 
     @cached_property
     def ids(self) -> "pd.Series[str]":
-        """The `texts` as they were before saving: without the apostrophe that protects a formula in
-        CSV, and with 17.0 mended to 17 if the whole column was saved as floats."""
+        """The distinct values as ids, with the changes undone that saving a file makes.
+
+        The apostrophe that protects a formula in CSV is dropped, and 17.0 becomes 17 if the whole
+        column was saved as floats.
+        """
         are_floats = self.like(
             r"-?[0-9]+\.0+|[0-9]\.[0-9]{18}e\+0[0-9]"
         )  # The second is numpy.savetxt's way.
@@ -159,7 +179,11 @@ class Column:
         return mended if mended.is_unique else self.texts
 
     def seconds(self, order: str | None) -> Floats:
-        """Each row's time since 1970, or NaN. Nearly all times differ, so usual ones skip the distinct values."""
+        """Return each row's time in seconds since 1970, or NaN if it cannot be read.
+
+        `order`, such as "day-first", says how to read dates like 01/02/03. Nearly all times differ,
+        so the usual forms are converted without first finding the distinct values.
+        """
         if pa.types.is_timestamp(self.cells.type):
             return (
                 np.asarray(
@@ -182,7 +206,7 @@ class Column:
 
     @property
     def utc_offset(self) -> int:
-        """The seconds by which the times are ahead of UTC, if that is the same throughout, and else 0."""
+        """The seconds by which the times are ahead of UTC if all agree, and otherwise 0."""
         if pa.types.is_timestamp(self.cells.type) and self.cells.type.tz:
             on_the_clock = pc.local_timestamp(self.cells)
             offsets = pc.unique(
@@ -195,41 +219,49 @@ class Column:
         return shared_utc_offset(self.texts[~self.blank])
 
     def by_row(self, per_value: "pd.Series[str] | None" = None) -> "pd.Series[str]":
-        """Each row's id, or what else its value stands for."""
+        """Return each row's id, or its entry of `per_value`, which has one per distinct value."""
         return (
             (self.ids if per_value is None else per_value).take(self.codes).reset_index(drop=True)
         )
 
     def like(self, pattern: str) -> Bools:
+        """Return whether each distinct value matches a regular expression in full."""
         return np.array(pc.match_substring_regex(pa.array(self.texts), f"^(?:{pattern})$"))
 
     def among(self, values: Sequence[str]) -> Bools:
-        """Which distinct values are among these, in whatever case."""
+        """Return whether each distinct value is one of `values`, in upper or lower case."""
         wanted = [value.lower() for value in values]
         return np.asarray(self.texts.str.lower().isin(wanted) | self.ids.str.lower().isin(wanted))
 
     def rows_where(self, marked: Bools) -> Ints:
+        """Return the indices of the rows whose distinct value is true in `marked`."""
         return np.flatnonzero(marked[self.codes] if marked.any() else [])
 
     def rows_with(self, text: str) -> Ints:
+        """Return the indices of the rows that hold exactly this text."""
         return self.rows_where(np.asarray(self.texts == text))
 
     def share(self, marked: Bools) -> float:
-        """The share of the filled cells whose value is `marked`."""
+        """Return the share of the filled cells whose distinct value is true in `marked`."""
         return float(
             self.counts[marked & ~self.blank].sum() / max(self.counts[~self.blank].sum(), 1)
         )
 
     def share_like(self, pattern: str) -> float:
+        """Return the share of the filled cells that match a regular expression in full."""
         return self.share(self.like(pattern))
 
     @cached_property
     def sample(self) -> "Sample":
+        """A sample of the column's rows, with the facts that planning judges it by."""
         return Sample(self)
 
 
 class Sample(Column):
-    """Runs of rows from all over a column, and its profile. The cost of rules then does not grow with the rows."""
+    """Runs of rows from all over the column `whole`, with facts about their values.
+
+    Planning judges samples, so that its cost does not grow with the number of rows.
+    """
 
     def __init__(self, whole: Column) -> None:
         firsts = range(0, len(whole) + 1, max(len(whole) // _RUNS, _RUN_LENGTH))
@@ -247,7 +279,8 @@ class Sample(Column):
         self.is_whole = bool((numbers % 1 == 0).all())
         self.has_fractions = self.is_numeric and bool((numbers % 1 > 0).any())
         self.has_steps = finite.sum() > 2 or len(self) <= 5
-        # Nine in ten of its numbers are at most this far from 0, which leaves room for markers and slips.
+        # Nine in ten of its numbers are at most this far from 0, which leaves room for markers and
+        # slips.
         sizes = np.where(np.isin(numbers, USUAL_MARKERS), 0, np.abs(numbers))[finite].repeat(
             self.counts[finite]
         )
@@ -268,7 +301,8 @@ class Sample(Column):
         self.labels_rows = self.variety > 0.5 and self.blank_share * len(self) <= max(
             len(self) / 10, 1
         )
-        # Whether it could be one item's column in a wide table, and whether some of its cells are no ratings.
+        # Whether it could be one item's column in a wide table, and whether some of its cells are
+        # no ratings.
         self.holds_cells = (
             (self.share(finite) >= 0.5 and not self.is_epoch)
             or self.blank.all()
@@ -282,7 +316,10 @@ class Sample(Column):
         self.is_words = not (self.is_numeric or self.is_date or self.blank.all())
 
     def describes(self, owner: "Column", slips: float = 0) -> bool:
-        """Whether the owners that come again keep one value here, as users keep an age, but for a share of `slips`."""
+        """Return whether each id in `owner` keeps one value in this column, as a user keeps an age.
+
+        A share of `slips` may conflict. Too few repeated ids, or a constant column, give False.
+        """
         filled = ~self.blank[self.codes] & ~owner.blank[owner.codes]
         owners = np.count_nonzero(np.bincount(owner.codes[filled]))
         again, conflicts = (
@@ -293,13 +330,14 @@ class Sample(Column):
 
 
 def count_pairs(first: Ints, second: Ints) -> int:
-    """How many distinct pairs two arrays of codes hold."""
+    """Return how many distinct pairs two arrays of codes make, taken element by element."""
     return int(
         np.count_nonzero(np.diff(np.sort(first.astype(np.int64) << 32 | second), prepend=-1))
     )
 
 
 def as_text(cells: Any) -> Any:
+    """Convert an Arrow array to text, with whole floats as integers. Text is returned as it is."""
     if pa.types.is_string(cells.type):
         return cells
     text = cells.cast(pa.string())
@@ -310,7 +348,7 @@ def as_text(cells: Any) -> Any:
 
 
 def _tidied(texts: Any) -> Any:
-    """Without padding, and with accents composed, since a Mac may write é as two characters."""
+    """Strip Arrow texts and compose their accents, since a Mac may write é as two characters."""
     texts = pc.utf8_trim_whitespace(texts)
     accented = pc.invert(pc.string_is_ascii(texts))
     composed = [
@@ -322,20 +360,33 @@ def _tidied(texts: Any) -> Any:
 
 @dataclass(eq=False)
 class Table:
+    """The columns of a file, or of several that were stacked, with the origin of each row.
+
+    Attributes:
+        columns: The columns, which are all of one length.
+        lines: Each row's line in its file, counted from 1.
+        broken: Whether each row has too many fields.
+        files: The name and the number of rows of each file, in order.
+        form: The options that were used to get this far, such as the separator.
+        header_is_open: Whether nothing tells if the first row holds names.
+        sheets: The names of the sheets that were read from its workbook.
+        notes: Sentences that tell the user how the table was read.
+        unread: The files beside it that hold neither ratings nor details.
+    """
+
     columns: Sequence[Column]
-    lines: Ints  # Each row's line in its file, from 1.
-    broken: Bools  # The rows that have too many fields.
-    files: Sequence[tuple[str, int]]  # The name and the number of rows of each file, in order.
-    form: ReadOptions = field(
-        default_factory=ReadOptions
-    )  # The options that were used to get this far.
-    header_is_open: bool = False  # Whether nothing tells if the first row holds names.
+    lines: Ints
+    broken: Bools
+    files: Sequence[tuple[str, int]]
+    form: ReadOptions = field(default_factory=ReadOptions)
+    header_is_open: bool = False
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    unread: tuple[str, ...] = ()  # The files beside it that hold neither ratings nor details.
+    unread: tuple[str, ...] = ()
 
     @staticmethod
     def of(name: str, columns: Sequence[Column], lines: Ints) -> "Table":
+        """Return a table of columns from the file `name`, whose rows stand on the given `lines`."""
         return Table([], lines, np.zeros(len(lines), np.bool_), [(name, len(lines))]).with_columns(
             columns
         )
@@ -343,7 +394,7 @@ class Table:
     def with_columns(
         self, columns: Sequence[Column], names: Iterable[str] | None = None
     ) -> "Table":
-        """With other columns, which get their labels here."""
+        """Return the table with other columns, renamed to any `names` and given unique labels."""
         names = (
             [column.name for column in columns]
             if names is None
@@ -370,11 +421,14 @@ class Table:
 
     @cached_property
     def samples(self) -> list[Sample]:
-        """Of the first columns. In a table with more, those are items."""
+        """The samples of the first hundred columns. Any further columns can only be items."""
         return [column.sample for column in self.columns[:100]]
 
     def named(self, *kinds: str) -> list[Sample]:
-        """The columns whose names are of these kinds, best first. Their order in the header does not decide."""
+        """Return the samples of the columns whose names fit these kinds, the best fit first.
+
+        An earlier kind wins over a later one. The order of the header does not decide.
+        """
         ranks = [
             (at, rank(each.name, kind), each)
             for at, kind in enumerate(kinds)
@@ -387,7 +441,10 @@ class Table:
         return list(dict.fromkeys(column.sample for _, _, column in found))
 
     def find(self, wanted: str | None, option: str | None = None) -> Column | None:
-        """The column that an option names."""
+        """Return the column that has the label or the number `wanted`, or None for "none" or None.
+
+        An unknown column raises an `UnclearError` about the reading `option` that named it.
+        """
         if wanted is None or wanted == NONE:
             return None
         for labels, label in (
@@ -403,11 +460,12 @@ class Table:
         )
 
     def top(self, count: int) -> list[list[str]]:
+        """Return the first `count` rows as lists of text, without padding."""
         columns = (as_text(column.cells[:count]).to_pylist() for column in self.columns)
         return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
 
     def take(self, rows: Ints, columns: Sequence[Column]) -> "Table":
-        """A table of other `columns`, whose cells come from these ascending `rows`."""
+        """Return a table of other `columns`, whose cells come from these ascending `rows`."""
         names, counts = zip(*self.files, strict=True)
         files = list(
             zip(names, np.diff(np.searchsorted(rows, starts_of(counts))).tolist(), strict=True)
@@ -418,7 +476,7 @@ class Table:
 
     @staticmethod
     def stacked(parts: Sequence["Table"]) -> "Table":
-        """Tables with the same columns, one below the other."""
+        """Return one table of several that have the same columns, one below the other."""
         columns = [
             Column.stacked(columns)
             for columns in zip(*(part.columns for part in parts), strict=True)
@@ -436,10 +494,12 @@ class Table:
         )
 
     def noting(self, *notes: str) -> "Table":
+        """Return the table with further notes for the user."""
         return replace(self, notes=(*self.notes, *notes))
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
+    """Join names with commas for a message, cutting long ones and counting those beyond `most`."""
     names = list(names)
     shown = ", ".join(name[:60] for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,4 +1,4 @@
-"""What goes into reading, and what comes out."""
+"""The options that go into reading, and the results and errors that come out of it."""
 
 import csv
 from collections.abc import Mapping
@@ -75,19 +75,23 @@ class ReadOptions:
 
 
 def split_values(text: str | None) -> list[str]:
-    """A list with commas, in which a value that holds a comma stands in quotes."""
+    """Split an option's text at its commas, except inside quotes. "none" gives no values."""
     lines = [] if text is None or text == NONE else text.splitlines()
     return [value.strip() for row in csv.reader(lines, skipinitialspace=True) for value in row]
 
 
 def join_values(values: list[str]) -> str:
+    """Join values into the text of an option, which `split_values` takes apart again."""
     quoted = ('"' + value.replace('"', '""') + '"' for value in values)
     needs_quotes = any(value in ("", NONE) or set(value) & set(',"') for value in values)
     return ",".join(quoted if needs_quotes else values) or NONE
 
 
 def split_conditions(conditions: tuple[str, ...]) -> list[tuple[str, list[str]]]:
-    """Each condition's column and values. Nothing after the = stands for empty cells."""
+    """Split each condition, such as "status=returned,lost", into its column and its values.
+
+    Nothing after the = stands for empty cells.
+    """
     parts = (condition.partition("=") for condition in conditions if condition != NONE)
     return [(column.strip(), split_values(values) or [values]) for column, _, values in parts]
 
@@ -102,7 +106,10 @@ def parse_scale(text: str | None) -> Scale | None:
 
 
 def _checked(name: str, value: object) -> object:
-    """The value as the option holds it. Links and the command give everything as text."""
+    """Return a value in the form that the option `name` holds, or raise an `InputError`.
+
+    Any value may come as text, since links and the command give everything so.
+    """
     texts = list(map(str, value if isinstance(value, list | tuple) else [value]))
     text = texts[0] if len(texts) == 1 else join_values(texts)
     held: object = text
@@ -144,22 +151,36 @@ def _checked(name: str, value: object) -> object:
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """The first rows as text, and the options as they were really used."""
+    """What the user is shown of a table, in order to check or correct how it is read.
+
+    Attributes:
+        table: The first rows, as text.
+        options: The options as they were really used.
+        sheets: The names of the workbook's sheets.
+        reasons: For each role, why its column was taken.
+        categories: The values of each column that has only a few.
+    """
 
     table: pd.DataFrame
     options: ReadOptions
     sheets: tuple[str, ...] = ()
-    reasons: Mapping[str, str] = field(
-        default_factory=dict
-    )  # For each role, why its column was taken.
-    categories: Mapping[str, list[str]] = field(
-        default_factory=dict
-    )  # The values of the columns that have few.
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    categories: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """Data, with the account of how it was read. `rows` is the pairs in the data plus all that was `dropped`."""
+    """Data, with the account of how it was read.
+
+    Attributes:
+        data: The ratings.
+        preview: The table's first rows, and the options that were used.
+        notes: Sentences that tell the user about the guesses.
+        rows: The number of pairs in the data, plus all the entries that were dropped.
+        dropped: The number of entries that were left out for each reason.
+        left_out: The file, line, reason and content of each of those entries.
+        unread: The files of a folder or an archive that were passed over.
+    """
 
     data: Dataset
     preview: Preview
@@ -167,7 +188,7 @@ class Reading:
     rows: int
     dropped: dict[str, int]
     left_out: pd.DataFrame
-    unread: tuple[str, ...] = ()  # The files of a folder or an archive that were passed over.
+    unread: tuple[str, ...] = ()
 
     @property
     def stray_count(self) -> int:
@@ -176,10 +197,13 @@ class Reading:
 
 
 class UnclearError(AmbiguityError):
-    """The file does not tell how to read it."""
+    """Raised when a file does not tell how to read it. `preview` shows how far reading came."""
 
     preview: Preview | None = None
 
 
 class NoUsersError(UnclearError):
-    """The table does not say who chose what. With no `option` to mend that, it is one person's profile."""
+    """Raised when a table does not say who chose what.
+
+    If no `option` can mend that, the table is one person's profile.
+    """

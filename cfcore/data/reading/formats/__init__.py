@@ -1,1 +1,1 @@
-"""Bytes to tables. Nothing here knows what a user or an item is."""
+"""Turning the bytes of files into tables. Nothing here decides which column has which role."""

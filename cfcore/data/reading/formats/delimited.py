@@ -1,4 +1,4 @@
-"""Text with a separator, to a table."""
+"""Reading text with a separator, such as CSV, into a table."""
 
 import csv
 import io
@@ -33,21 +33,32 @@ csv.field_size_limit(2**31 - 1)
 
 
 class _Dialect(NamedTuple):
-    """`delimiter` is the one byte that stands for the `separator` in the text."""
+    """How a text's fields are separated and quoted.
+
+    Attributes:
+        separator: What stands between the fields in the file.
+        delimiter: The single byte that stands for the separator in the text to parse.
+        quoted: Whether double quotes enclose fields.
+    """
 
     separator: str
     delimiter: str
     quoted: bool
 
     def rows(self, text: bytes) -> Iterator[tuple[list[str], int]]:
-        """Each row, with the line that it ends on."""
+        """Parse the text, and return the cells of each row with the line that it ends on."""
         lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", errors="ignore")
         quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=self.delimiter, quoting=quoting)  # type: ignore[arg-type]
+        reader = csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quoting=quoting,  # type: ignore[arg-type]
+        )
         return ((row, reader.line_num) for row in reader)
 
 
 def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
+    """Parse UTF-8 text into a table, and work out its separator, first row and header."""
     text = text if text.endswith(b"\n") else text + b"\n"
     check_shape(
         name, line_count := int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))), 1
@@ -83,7 +94,10 @@ def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
 
 
 def _separator_of(text: bytes, is_ragged: bool) -> str:
-    """The one that splits most lines, and most evenly."""
+    """Guess the separator: the one that splits most of the first lines, and most evenly.
+
+    `is_ragged` says that the lines are lists, which differ in length.
+    """
     top = (
         text[: 8 * MEGABYTE].lstrip(b"\n").split(b"\n", 2 * header.TOP_ROWS)[: 2 * header.TOP_ROWS]
     )
@@ -97,6 +111,7 @@ def _separator_of(text: bytes, is_ragged: bool) -> str:
     ] or [""]
 
     def fit(separator: str) -> float:
+        """Score a separator from 0 to 1, by how many lines have it, and how many equally often."""
         counts = Counter(line.count(separator) for line in lines if separator in line)
         return (counts.total() + max(counts.values(), default=0)) / (2 * len(lines))
 
@@ -119,6 +134,11 @@ def _separator_of(text: bytes, is_ragged: bool) -> str:
 
 
 def _as_strict_csv(name: str, text: bytes, separator: str) -> tuple[bytes, _Dialect]:
+    """Rewrite text so that a strict CSV parser takes it, and return it with its dialect.
+
+    A long separator becomes one byte, runs of separating spaces become one, and stray quotes are
+    escaped.
+    """
     delimiter = separator if len(separator.encode()) == 1 else _STAND_IN
     plain, quoted = (
         _Dialect(separator, delimiter, quoted=False),
@@ -130,6 +150,7 @@ def _as_strict_csv(name: str, text: bytes, separator: str) -> tuple[bytes, _Dial
         ).as_py()
 
     def holds(pattern: str) -> bool:  # Arrow searches in linear time, whatever the text.
+        """Return whether a regular expression matches anywhere in the text."""
         return bool(pc.match_substring_regex(pa.scalar(text, pa.large_binary()), pattern).as_py())
 
     if separator == " " and holds(r"(?m)\t|  |^ | $"):
@@ -158,7 +179,11 @@ def _as_strict_csv(name: str, text: bytes, separator: str) -> tuple[bytes, _Dial
 
 
 def _split(name: str, text: bytes, width: int, dialect: _Dialect) -> tuple[list[Column], Any]:
-    """The columns, and which rows have too many fields. The last column holds their excess."""
+    """Parse text into `width` columns. Return them, and which rows have too many fields.
+
+    The excess fields of a long row are joined into its last column. A short row is padded with
+    null.
+    """
     with suppress(pa.ArrowInvalid):
         columns = _columns(text, width, dialect)
         return columns, np.zeros(len(columns[0]), np.bool_)
@@ -180,7 +205,12 @@ def _split(name: str, text: bytes, width: int, dialect: _Dialect) -> tuple[list[
 def _columns(
     text: bytes, width: int, dialect: _Dialect, aside: Callable[[Any], None] | None = None
 ) -> list[Column]:
-    """A row of another width fails, unless it can be set `aside`. Only a parser on one core knows its place."""
+    """Parse text into `width` columns of strings with Arrow.
+
+    A row of another width raises an error, unless there is an `aside` function: the row is then
+    passed to that, and skipped. In that case parsing uses one core, since only then are rows
+    numbered.
+    """
     names, block = [str(at) for at in range(width)], (16 if aside or width > 100 else 1) * MEGABYTE
     reading = pyarrow.csv.ReadOptions(
         column_names=names, use_threads=THREADS > 1 and not aside, block_size=block
@@ -199,7 +229,10 @@ def _columns(
 
 
 def _read_lists(name: str, text: bytes, dialect: _Dialect, options: ReadOptions) -> Table:
-    """A table with one item a row. Baskets have no user, so they are numbered from 1."""
+    """Read lines that list several items into a table with one user and item a row.
+
+    Baskets have no user, so they are numbered from 1. Entries like `item:4` also give ratings.
+    """
     check_shape(
         name,
         sum(text.count(mark.encode()) for mark in {dialect.delimiter, *"\n |;,"}),
@@ -234,7 +267,10 @@ def _read_lists(name: str, text: bytes, dialect: _Dialect, options: ReadOptions)
 
 
 def _items_of(rows: list[list[str]]) -> list[list[str]]:
-    """A user without items keeps a blank entry, so that the report has every line."""
+    """Return each line's items from its cells, and split lists that stand in a single cell.
+
+    A user without items keeps a blank entry, so that the report has every line.
+    """
     if max(map(len, rows), default=0) <= 1:  # The list is in one cell: Up|Heat, [1, 2] or 1 2 3.
         rows = [
             re.split(r"""['"]?[|;,] *['"]?|(?<=\d) +(?=\d)""", "".join(row).strip("[]'\" "))

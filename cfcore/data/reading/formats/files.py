@@ -1,4 +1,4 @@
-"""Paths, folders, uploads and archives, to files, and each file to its tables."""
+"""Finding the files in paths, folders, uploads and archives, and reading each into tables."""
 
 import gzip
 import io
@@ -33,9 +33,15 @@ _NO_DATA = re.compile(
 )
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _REFUSED = {
-    rb"\x80[\x02-\x05]": "is a pickle, which can run code and is never read. Save it as Parquet or CSV",
-    rb"(?s)BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": "is packed. Unpack it first",
-    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)|%PDF": "is a web page or a document. Save its table as CSV",
+    rb"\x80[\x02-\x05]": (
+        "is a pickle, which can run code and is never read. Save it as Parquet or CSV"
+    ),
+    rb"(?s)BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": (
+        "is packed. Unpack it first"
+    ),
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)|%PDF": (
+        "is a web page or a document. Save its table as CSV"
+    ),
 }
 _JSON = re.compile(
     rb'\s*(?:(?://|```|#).*\n\s*){0,9}(\{\s*["\'}]|\[\s*[\[\]{]|\[\s*["\d][^\n]*\]\s*\n)'
@@ -44,7 +50,7 @@ _JSON = re.compile(
 
 @dataclass(frozen=True)
 class File:
-    """An upload."""
+    """An uploaded file, which is held in memory with its name."""
 
     name: str
     content: bytes = field(repr=False)
@@ -55,19 +61,26 @@ Source: TypeAlias = Files | pd.DataFrame
 
 
 def base_of(name: str) -> str:
-    """The name in lower case, without folders or `.gz`."""
+    """Return a file's name in lower case, without its folders or the ending `.gz`."""
     return PurePosixPath(name).name.lower().removesuffix(".gz")
 
 
 @dataclass(frozen=True)
 class Member:
-    """A file that has been found, and is opened only if it is needed."""
+    """A file that has been found, and is opened only if it is needed.
+
+    Attributes:
+        name: Its name, with any folders inside its archive or source folder.
+        size: Its size in bytes.
+        load: A function that returns its bytes.
+    """
 
     name: str
     size: int
     load: Callable[[], bytes]
 
     def content(self) -> bytes:
+        """Return the file's bytes, unpacked if it is a gzip. A file over the limit is refused."""
         check_size(self.name, self.size)
         if not (content := self.load()).startswith(b"\x1f\x8b"):
             return content
@@ -81,7 +94,10 @@ class Member:
 
 @contextmanager
 def as_input_errors(name: str) -> Iterator[None]:
-    """Parsers of zips, workbooks and the like fail on damaged files in more ways than they document."""
+    """Turn any unexpected error in a `with` block into an `InputError` about the file `name`.
+
+    Parsers of zips, workbooks and the like fail on damaged files in more ways than they document.
+    """
     try:
         yield
     except (InputError, CancelledError, MemoryError):
@@ -94,7 +110,10 @@ def as_input_errors(name: str) -> Iterator[None]:
 
 
 def members_of(source: Files) -> list[Member]:
-    """The files in `source`, by name, so that the order of an upload does not matter."""
+    """Return the files in `source` that may hold data, with folders and zips opened.
+
+    They are sorted by name, so that the order of an upload does not matter.
+    """
     members: list[Member] = []
     parts = [source] if isinstance(source, Path | str | File) else source
     for part in (each if isinstance(each, File) else Path(each).expanduser() for each in parts):
@@ -122,6 +141,7 @@ def data_files_in(path: Path) -> list[Path]:
 
 
 def _found_in(path: Path | File) -> list[Member]:
+    """Return every file in an upload, a file or a folder, with zips replaced by their contents."""
     if isinstance(path, File):
         return _opened(Member(path.name, len(path.content), lambda: path.content), path.content[:4])
     if not path.exists():
@@ -137,7 +157,10 @@ def _found_in(path: Path | File) -> list[Member]:
 
 
 def _opened(member: Member, start: bytes, is_inner: bool = False) -> list[Member]:
-    """The files in a zip. Anything else, office documents included, is one file."""
+    """Return the files in a zip. Anything else, office documents included, is returned as one file.
+
+    `start` is the member's first four bytes, and `is_inner` says that it came from another zip.
+    """
     if start != ZIP:
         return [member]
     archive = zipfile.ZipFile(io.BytesIO(member.content()))
@@ -146,6 +169,7 @@ def _opened(member: Member, start: bytes, is_inner: bool = False) -> list[Member
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
 
     def unzip(entry: zipfile.ZipInfo) -> bytes:
+        """Return the bytes of one file in the archive, and never more than it declares."""
         return archive.open(entry).read(
             entry.file_size + 1
         )  # A bare read() would inflate past the declared size.
@@ -168,7 +192,10 @@ def _opened(member: Member, start: bytes, is_inner: bool = False) -> list[Member
 
 
 def tables_in(member: Member, options: ReadOptions) -> list[Table]:
-    """One table, or one a sheet. The content decides the form, since names such as .dat and .xls say little."""
+    """Read a file into tables: one for each sheet of a workbook, and otherwise a single one.
+
+    The content decides the format, since endings such as .dat and .xls say little.
+    """
     name = member.name
     with as_input_errors(name):
         content = member.content()
@@ -192,18 +219,25 @@ def tables_in(member: Member, options: ReadOptions) -> list[Table]:
 
 
 def _encoding_of(name: str, content: bytes) -> str:
+    """Detect the encoding of a text file, or raise an `UnclearError` if it seems not to be text."""
     # Every byte is examined, for the only accent may come last.
     found = chardet.detect(
         content, max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False
     )["encoding"]
     if found is None:
-        message = f"{name} is not a table, or is text with many control characters. Give CSV, Excel, Parquet or JSON."
+        message = (
+            f"{name} is not a table, or is text with many control characters. "
+            "Give CSV, Excel, Parquet or JSON."
+        )
         raise UnclearError(message, "encoding", {"utf-8": "It is text"})
     return "utf-8" if found == "ascii" else found
 
 
 def _as_utf8(name: str, content: bytes, encoding: str) -> bytes:
-    """With plain line ends, and without a byte order mark or the NULs that pad some exports."""
+    """Convert text from its encoding to UTF-8, with plain line ends.
+
+    A byte order mark is removed, and so are the NULs that pad some exports.
+    """
     stream, recoded = io.TextIOWrapper(io.BytesIO(content), encoding), io.BytesIO()
     try:
         while text := stream.read(MEGABYTE):
@@ -218,7 +252,10 @@ def _as_utf8(name: str, content: bytes, encoding: str) -> bytes:
 
 
 def _with_partitions(table: Table) -> Table:
-    """Spark and Arrow keep a column in the names of folders, as in rating=5/part-0.parquet."""
+    """Add to a Parquet table the columns that are stored in the names of its folders.
+
+    Spark and Arrow write them so, as in rating=5/part-0.parquet.
+    """
     kept = [
         Column.of(
             ["" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)] * len(table), name

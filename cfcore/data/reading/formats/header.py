@@ -1,4 +1,7 @@
-"""Where a table starts, and the names of its columns: from its first row, or as a public data set is known to have."""
+"""Finding where a table starts, and what its columns are called.
+
+The names come from its first row, or from what a public data set is known to have.
+"""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +20,8 @@ REMARK = "# ", "% ", "%%"
 _NUMBER = re.compile(r" *[-+]?[.,]?[0-9][0-9.,]*([eE][-+][0-9]+)? *")
 Rows = Sequence[Sequence[str]]
 BLOCK_START = r"^[0-9]+:$"
-# Files that are shipped beside ratings, and hold neither ratings nor details. Some are huge, so they stay closed.
+# Files that are shipped beside ratings, and hold neither ratings nor details. Some are huge, so
+# they stay closed.
 SIDE_FILES = re.compile(
     r"(tags|links|trust|user_friends)\.\w+|(genome-|user_tagged).*|.*\.(info|genre|occupation|kg)"
 )
@@ -26,7 +30,7 @@ _FLAGGED_GENRES = """Action Adventure Animation Children's Comedy Crime Document
 
 
 def table_start(rows: Rows) -> tuple[int, list[str]]:
-    """How many of a file's first rows stand above its table, and a note on them."""
+    """Return how many of a file's first rows stand above its table, and any note on them."""
     sizes = [len(_filled(row)) for row in rows]
     usual = median_high([size for size in sizes if size > 1] or [1])
     width = median_high(
@@ -56,7 +60,7 @@ def table_start(rows: Rows) -> tuple[int, list[str]]:
 
 
 def _is_above_table(rows: Rows, width: int) -> bool:
-    """Whether the first of these rows is."""
+    """Return whether the first row is a title or a comment above a table of `width` columns."""
     cells, below = _filled(rows[0]), _filled(rows[min(1, len(rows) - 1)])
     if not cells or cells[0].startswith(REMARK):
         return True
@@ -73,7 +77,7 @@ def _is_above_table(rows: Rows, width: int) -> bool:
 
 
 def lacks_corner(rows: Rows) -> bool:
-    """Whether the header is one short, with no name for a first column of row names, as R writes it."""
+    """Return whether the header lacks a name for a first column of row names, as R writes it."""
     body = [row for row in rows[1:] if row]
     is_one_longer = {len(row) for row in body} == {len(rows[0]) + 1} and any(
         row[-1].strip() for row in body
@@ -82,15 +86,20 @@ def lacks_corner(rows: Rows) -> bool:
 
 
 def _filled(row: Sequence[str]) -> list[str]:
+    """Return the cells of a row that are not blank, without their padding."""
     return [cell.strip() for cell in row if cell.strip()]
 
 
 def _has_number(row: Sequence[str]) -> bool:
+    """Return whether any cell of a row is a number."""
     return any(map(_NUMBER.fullmatch, row))
 
 
 def with_header(table: Table, header: bool | None) -> Table:
-    """With its first row as the header, if it is one. Where nothing tells, that stays open."""
+    """Return the table with its first row as the names of its columns, if that is a header.
+
+    With `header=None` this is guessed. If nothing tells, the result has `header_is_open` set.
+    """
     first, body = table.top(1)[0], [Column(column.cells[1:]) for column in table.columns]
     if header is None:
         header = is_header(first) or _looks_like_names(
@@ -101,6 +110,7 @@ def with_header(table: Table, header: bool | None) -> Table:
 
 
 def _looks_like_names(first: list[str], columns: list[Sample]) -> bool | None:
+    """Guess whether a first row names the columns below it. Return None if nothing tells."""
     if len(columns[0]) == 0 or len(first) == 1:
         return not _has_number(first)
     if _heads_a_matrix(first, columns):
@@ -132,7 +142,7 @@ def _looks_like_names(first: list[str], columns: list[Sample]) -> bool | None:
 
 
 def _heads_a_matrix(first: list[str], columns: list[Sample]) -> bool:
-    """Whether the row lists the items of a wide table, which may be numbers themselves."""
+    """Return whether a first row lists the items of a wide table, which may be numbers."""
     corner, labels, ids = first[0], _filled(first[1:]), columns[0]
     if (
         len(labels) < 2
@@ -154,7 +164,7 @@ def _heads_a_matrix(first: list[str], columns: list[Sample]) -> bool:
 
 
 def without_quirks(table: Table) -> Table | None:
-    """None if it is of no such set."""
+    """Repair a known public format (Netflix, MovieLens, Jester), or return None for any other."""
     first_row = str(table.form.separator).join(table.top(1)[0][:30])
     return next(
         filter(None, (mend(table) for start, mend in _QUIRKS if re.match(start, first_row))), None
@@ -162,7 +172,10 @@ def without_quirks(table: Table) -> Table | None:
 
 
 def _netflix_blocks(table: Table) -> Table:
-    """A line `item:`, then that item's rows of `user,rating,date`."""
+    """Flatten the Netflix Prize's ratings into a table with a column of items.
+
+    That format has a line `item:`, and then that item's rows of `user,rating,date`.
+    """
     first = table.columns[0]
     starts = first.texts.str.match(BLOCK_START).to_numpy()[first.codes]
     rows = np.flatnonzero(~starts)
@@ -175,7 +188,10 @@ def _netflix_blocks(table: Table) -> Table:
 
 
 def _netflix_titles(table: Table) -> Table | None:
-    """`id,year,title` without quotes, so that commas split some titles over further columns."""
+    """Name the columns of the Netflix Prize's titles, or return None for another table.
+
+    Its lines are `id,year,title` without quotes, so titles that commas have split are joined again.
+    """
     ids, years, *parts = table.columns
     are_titles = (
         bool(parts)
@@ -188,7 +204,11 @@ def _netflix_titles(table: Table) -> Table | None:
 
 
 def _movielens_100k_items(table: Table) -> Table | None:
-    """After the title, dates, an address and the flag "unknown" comes a flag for each genre."""
+    """Name the columns of MovieLens 100K's `u.item`, and join its flags into one column of genres.
+
+    After the id, the title, two dates, an address and the flag "unknown" comes a flag for each
+    genre.
+    """
     flags = np.column_stack([column.among(["1"])[column.codes] for column in table.columns[6:]])
     genres = Column.of("|".join(np.compress(row, _FLAGGED_GENRES)) for row in flags)
     return table.with_columns(
@@ -197,6 +217,7 @@ def _movielens_100k_items(table: Table) -> Table | None:
 
 
 def _movielens_users(table: Table) -> Table | None:
+    """Name the columns of MovieLens' file of users, or return None for another table."""
     middle = ["age", "gender"] if table.form.separator == "|" else ["gender", "age"]
     names = ["user", *middle, "occupation", "zip"]
     return (
@@ -207,7 +228,7 @@ def _movielens_users(table: Table) -> Table | None:
 
 
 def _jester(table: Table) -> Table | None:
-    """A wide table whose first column says how many ratings the row has."""
+    """Drop Jester's first column, which counts each row's ratings. Return None if it does not."""
     claimed, *columns = (Column(column.cells[:500]) for column in table.columns)
     cells = Column.stacked(columns)
     rated = (np.isfinite(cells.numbers) & ~np.isin(cells.numbers, USUAL_MARKERS[1:]))[cells.codes]
@@ -222,7 +243,8 @@ def _jester(table: Table) -> Table | None:
     )
 
 
-# How each one's first row starts, and what mends it. That gives None where the rest of the table does not fit.
+# How each one's first row starts, and what mends it. That gives None where the rest of the table
+# does not fit.
 _QUIRKS = [
     (r"\d+:,*$", _netflix_blocks),
     (r"\d+,(18|19|20)\d\d,", _netflix_titles),

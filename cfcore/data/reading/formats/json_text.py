@@ -1,4 +1,4 @@
-"""JSON and JSON Lines, to a table."""
+"""Reading JSON and JSON Lines into a table."""
 
 import io
 import json
@@ -27,6 +27,7 @@ _BATCH = 20_000
 
 
 def read_json(name: str, text: bytes, options: ReadOptions) -> Table:
+    """Parse one JSON document, or a record on each line, into a table. Comments are skipped."""
     check_shape(name, text.count(b"\n"), 0)
     text = re.sub(rb"(?m)^(//|```|#).*", b"", text)
     # Lines are decoded one at a time, but a document all at once.
@@ -51,6 +52,7 @@ def read_json(name: str, text: bytes, options: ReadOptions) -> Table:
 
 
 def _decoded(name: str, text: bytes) -> Any:
+    """Parse one JSON value, in which numbers stay text, after checking that it fits in memory."""
     if len(text) > MEGABYTE:
         check_memory(
             name,
@@ -60,7 +62,10 @@ def _decoded(name: str, text: bytes) -> Any:
 
 
 def _lines(name: str, text: bytes) -> Iterator[tuple[int, Any]]:
-    """Each line's number and record, or its text where it holds none."""
+    """Yield each line's number with its JSON value, or with its text if it is not valid JSON.
+
+    Blank lines yield nothing, and neither does a text of a single line.
+    """
     for number, line in enumerate(io.BytesIO(text) if b"\n" in text.strip() else [], 1):
         try:
             yield number, _decoded(name, line.rstrip(b", \n"))
@@ -69,7 +74,7 @@ def _lines(name: str, text: bytes) -> Iterator[tuple[int, Any]]:
 
 
 def _records(document: Any) -> Iterable[Any]:
-    """The rows of the usual ways to put a table into one JSON value."""
+    """Return the rows of a table that is stored in one JSON value, in any of the usual ways."""
     if not document or not isinstance(document, dict):
         return document if isinstance(document, list) else []
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
@@ -79,7 +84,11 @@ def _records(document: Any) -> Iterable[Any]:
 
 
 def _records_of_split(columns: list[Any], rows: list[Any], index: list[Any]) -> Iterable[Any]:
-    """The index of a wide table holds ids. As in pandas' CSV, it has no name."""
+    """Return the rows of pandas' "split" form as dicts, from its `columns`, `data` and `index`.
+
+    The index of a wide table holds ids. It becomes a first column without a name, as in pandas'
+    CSV.
+    """
     are_ids = index != list(map(str, range(len(index)))) and (
         len(columns) > 4 or not str(index[0]).isdecimal()
     )
@@ -92,6 +101,11 @@ def _records_of_split(columns: list[Any], rows: list[Any], index: list[Any]) -> 
 
 
 def _records_of_lists(document: dict[str, Any]) -> Iterable[Any]:
+    """Return the rows of a JSON object with lists as values.
+
+    The object may wrap one list of rows, have a list for each column, or have one for each user.
+    Any other object is a single row.
+    """
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
     tables = [rows for rows in lists.values() if rows and isinstance(rows[0], dict | list)]
     kinds = {tuple(sorted(rows[0])) if isinstance(rows[0], dict) else () for rows in tables}
@@ -113,7 +127,10 @@ def _records_of_lists(document: dict[str, Any]) -> Iterable[Any]:
 
 
 def _records_of_dicts(document: dict[str, dict[str, Any]]) -> Iterable[Any]:
-    """{column: {row: value}}, {row: {column: value}} or {user: {item: rating}}."""
+    """Return the rows of a JSON object whose values are all objects.
+
+    It may be {column: {row: value}}, {row: {column: value}} or {user: {item: rating}}.
+    """
     values = list(document.values())
     # The few columns of a long table have a value for every row number, and some of them hold ids.
     is_indexed = len(values) <= 6 < len(values[0]) and all(
@@ -135,7 +152,10 @@ def _records_of_dicts(document: dict[str, dict[str, Any]]) -> Iterable[Any]:
 
 
 def _unnested(record: Any) -> Iterable[Any]:
-    """A row for each item of a record that is a user with a list of items, or with {item: rating}."""
+    """Return a row for each item, if a record is a user with a list or with {item: rating}.
+
+    Any other record is returned as the only row.
+    """
     if (
         not isinstance(record, dict)
         or len(record) != 2
@@ -156,7 +176,10 @@ def _unnested(record: Any) -> Iterable[Any]:
 
 
 def _table(name: str, records: Iterable[tuple[int, Any]]) -> Table:
-    """Rows become columns in batches, since as Python's objects they take ten times the memory."""
+    """Build a table from pairs of a line's number and its record, with a column for each key.
+
+    Rows become columns in batches, since as Python's objects they take ten times the memory.
+    """
     rows = ((line, row) for line, record in records for row in _unnested(record))
     keys: dict[str, None] = {}
     parts: list[Table] = []
@@ -190,7 +213,7 @@ def _table(name: str, records: Iterable[tuple[int, Any]]) -> Table:
 
 
 def _flat(record: Any, prefix: str = "") -> dict[str, str]:
-    """With {"user": {"id": 7}} as "user.id", and an inner list as "A|B"."""
+    """Flatten a record into text cells: {"user": {"id": 7}} gives "user.id", and a list "A|B"."""
     flat: dict[str, str] = {}
     for key, value in record.items() if isinstance(record, dict) else enumerate(record):
         if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""The forms whose cells have types: Parquet, DataFrames and Excel workbooks."""
+"""Reading the formats whose cells have types: Parquet, DataFrames and Excel workbooks."""
 
 import io
 import re
@@ -26,6 +26,7 @@ _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^>/]*>""")
 
 
 def read_parquet(name: str, content: bytes) -> Table:
+    """Read a Parquet file into a table, after checking that it is not too large once unpacked."""
     if not content.endswith(b"PAR1"):
         raise InputError(
             f"{name} is a damaged Parquet file. It is cut off, so copy or download it again."
@@ -33,7 +34,8 @@ def read_parquet(name: str, content: bytes) -> Table:
     about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
     check_shape(name, about.num_rows, about.num_columns, cell_bytes=30)
     check_size(name, sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)))
-    # A text that comes in many rows is stored once, so its true size shows only when it is counted out.
+    # A text that comes in many rows is stored once, so its true size shows only when it is counted
+    # out.
     file = pyarrow.parquet.ParquetFile(
         pa.BufferReader(content), read_dictionary=range(about.num_columns)
     )
@@ -53,7 +55,7 @@ def read_parquet(name: str, content: bytes) -> Table:
 
 
 def _written_out(cells: Any) -> int:
-    """About the bytes that Arrow cells take as text."""
+    """Return about how many bytes an Arrow array takes once each cell is written out in full."""
     if pa.types.is_struct(cells.type):
         return sum(map(_written_out, cells.flatten()))
     if pa.types.is_nested(cells.type):
@@ -64,11 +66,13 @@ def _written_out(cells: Any) -> int:
 
 
 def frame_table(name: str, frame: pd.DataFrame) -> Table:
+    """Convert a DataFrame into a table. Its index becomes columns, unless it only numbers rows."""
     check_shape(name, *frame.shape, cell_bytes=20)
     header = [str(label[-1] if isinstance(label, tuple) else label) for label in frame.columns]
     is_numbered = header == [str(at) for at in range(len(header))]
     index, columns = frame.index, [cells for _, cells in frame.items()]
-    # An unnamed index of integers may be ids, or row numbers that a filter or a shuffle has left behind.
+    # An unnamed index of integers may be ids, or row numbers that a filter or a shuffle has left
+    # behind.
     is_long = len(header) <= (4 if is_numbered else 2) or names_pairs(header)
     is_row_numbers = index.dtype.kind in "iu" and (
         is_long or index.sort_values().equals(pd.RangeIndex(len(index)))
@@ -87,6 +91,7 @@ def frame_table(name: str, frame: pd.DataFrame) -> Table:
 
 
 def _column(series: "pd.Series[Any]") -> Column:
+    """Convert a Series into a column. Numbers and times keep a type, and the rest becomes text."""
     try:
         cells = pa.table({"cells": pa.array(series, from_pandas=True)})["cells"]
         kind = cells.type
@@ -110,7 +115,10 @@ def _column(series: "pd.Series[Any]") -> Column:
 
 
 def read_workbook(name: str, content: bytes, options: ReadOptions) -> list[Table]:
-    """A hidden sheet is read only if an option names it."""
+    """Read a table from each sheet of a workbook that has at least two columns.
+
+    A hidden sheet is read only if the option `sheet` names it.
+    """
     check_size(name, len(content), copies=20)
     if content.startswith(ZIP):
         _check_extent(name, zipfile.ZipFile(io.BytesIO(content)))
@@ -135,6 +143,7 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> list[Table
 
 
 def _sheet_table(name: str, sheet: Any) -> Table:
+    """Convert a sheet into a table of text, without titles above or empty columns to the left."""
     check_shape(name, sheet.end[0] + 1, sheet.end[1] + 1, cell_bytes=100)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     start, notes = table_start([list(map(_text, row)) for row in rows[:TOP_ROWS]])
@@ -150,7 +159,10 @@ def _sheet_table(name: str, sheet: Any) -> Table:
 
 
 def _check_extent(name: str, archive: zipfile.ZipFile) -> None:
-    """The parser fills the whole rectangle around a sheet's cells, and two far cells make that vast."""
+    """Refuse a zip that is no .xlsx workbook, or has a sheet that spans too many cells.
+
+    The parser fills the whole rectangle around a sheet's cells, and two far cells make that vast.
+    """
     if "xl/workbook.xml" not in archive.namelist():
         raise InputError(f"{name} is not a table that can be read. Save it as .xlsx or CSV.")
     check_size(name, sum(entry.file_size for entry in archive.infolist()), copies=8)
@@ -163,11 +175,12 @@ def _check_extent(name: str, archive: zipfile.ZipFile) -> None:
         height = max((int(number) for _, number in cells), default=0)
         if height * width > max(20_000_000, 1000 * len(cells)):
             raise InputError(
-                f"A sheet of {name} spans {height:,} by {width:,} cells. Delete the far stray cells."
+                f"A sheet of {name} spans {height:,} by {width:,} cells. "
+                "Delete the far stray cells."
             )
         check_shape(name, height, width, cell_bytes=100)
 
 
 def _text(cell: object) -> str:
-    """Excel keeps every number as a float, ids too."""
+    """Return a cell as text, with 17.0 as "17": Excel keeps every number as a float, ids too."""
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

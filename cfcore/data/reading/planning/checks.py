@@ -1,4 +1,4 @@
-"""Which rows are no ratings, and whether a plan's outcome shows it to be wrong."""
+"""Finding the rows that are no ratings, and checking whether a plan's outcome shows it wrong."""
 
 import re
 from dataclasses import replace
@@ -17,12 +17,21 @@ from cfcore.data.reading.types import (
 )
 from cfcore.runtime.arrays import Ints
 
-_NOBODY = r"(?i)\W?(guest|anon(ymous)?|unknown|undefined|not set|deleted|walk.?in|비회원|익명)( user| customer)?\W?"
-_UNDONE = r"(?i)(order.)?(return(ed)?|cancell?(ed)?|refund(ed)?|void(ed)?|failed|(주문 ?)?취소|반품|환불)( ?완료)?"
+_NOBODY = (
+    r"(?i)\W?(guest|anon(ymous)?|unknown|undefined|not set|deleted|walk.?in|비회원|익명)"
+    r"( user| customer)?\W?"
+)
+_UNDONE = (
+    r"(?i)(order.)?(return(ed)?|cancell?(ed)?|refund(ed)?|void(ed)?|failed"
+    r"|(주문 ?)?취소|반품|환불)( ?완료)?"
+)
 
 
 def plan_rows(entries: Entries, plan: Plan) -> Plan:
-    """Totals, returned orders, and rows whose id only says that there is none."""
+    """Return the plan with rows of totals marked, and with notes on doubtful ids and conditions.
+
+    An `UnclearError` asks about returned orders, and about frequent ids that may stand for none.
+    """
     given, users, items = plan.given, entries.users, entries.items
     if len(
         totals := np.union1d(
@@ -54,13 +63,18 @@ def plan_rows(entries: Entries, plan: Plan) -> Plan:
             )
         ):
             plan = plan.noting(
-                f"No row has {absent} in '{column.label}', which holds: {listed(sorted(column.ids))}."
+                f"No row has {absent} in '{column.label}', which holds: "
+                f"{listed(sorted(column.ids))}."
             )
     return plan
 
 
 def _totals(labels: Column, others: Column, is_wide: bool) -> Ints:
-    """Entries labelled "Total" or the like. In a long table the other id must be none that is in use."""
+    """Return the indices of the entries whose id in `labels` is "Total" or the like.
+
+    In a long table such a label must occur once, and its id in `others` must be blank or a number
+    that no other row has.
+    """
     likely = labels.texts[labels.like(r"(?i)(grand.?|sub.?)?(tot|all|sum|av|me|ges|.계|평균).*")]
     is_total = labels.among([text for text in likely if is_named(text, "total")])
     if is_wide or not is_total.any():
@@ -72,7 +86,10 @@ def _totals(labels: Column, others: Column, is_wide: bool) -> Ints:
 
 
 def _with_placeholders(role: str, ids: Column, plan: Plan) -> Plan:
-    """An id such as N/A is a question if it has far more rows than is usual, and otherwise worth a note."""
+    """Return the plan with a note on user or item ids, such as N/A, that may stand for none.
+
+    If such an id has far more rows than is usual, an `UnclearError` asks about it instead.
+    """
     is_word = (ids.blank | (ids.like(_NOBODY) & (role == "user"))) & ~ids.like("")
     is_zero = ids.like(r"(0|-1)(\.0)?") & (role == "user")
     usual = (
@@ -84,7 +101,10 @@ def _with_placeholders(role: str, ids: Column, plan: Plan) -> Plan:
     is_crowd = (is_word | is_zero) & (ids.counts > most)
     words = sorted(ids.ids[is_crowd | is_word])
     if is_crowd.any():
-        message = f"{ids.counts[is_crowd | is_word].sum():,} rows have {listed(words)} as their {role}. What is that?"
+        message = (
+            f"{ids.counts[is_crowd | is_word].sum():,} rows have {listed(words)} as their {role}. "
+            "What is that?"
+        )
         raise UnclearError(
             message,
             "missing_ids",
@@ -97,7 +117,7 @@ def _with_placeholders(role: str, ids: Column, plan: Plan) -> Plan:
 
 
 def _check_returns(entries: Entries) -> None:
-    """A returned or cancelled line is no purchase."""
+    """Raise an `UnclearError` if a spare column marks some rows as returned or cancelled."""
     for column in (each for each in entries.spare if each.sample.distinct <= 30):
         is_undone = column.like("(?i)true|yes|y|1" if column.is_named("return") else _UNDONE)
         if is_undone.any() and not is_undone.all():
@@ -115,20 +135,26 @@ def _check_returns(entries: Entries) -> None:
 
 
 def check_outcome(entries: Entries, statuses: Ints, plan: Plan) -> None:
-    """Where many rows are lost, the plan is wrong and not the rows."""
+    """Raise an `UnclearError` if the entries' statuses suggest that the plan or the file is wrong.
+
+    The signs are many unreadable rows, no kept row, a quote that is not closed, and several files
+    that give different ratings to the same pairs.
+    """
     table, values = entries.table, entries.values
     unreadable, kept = np.flatnonzero(statuses == UNREADABLE), np.count_nonzero(statuses == KEPT)
     if len(unreadable) > (max(20, 0.05 * (len(unreadable) + kept)) if kept else 0):
         raise _unreadable(entries, statuses, plan)
     if not kept:
         raise UnclearError(
-            f"{table.name} has no ratings: every row is blank, marked as not rated, or filtered out."
+            f"{table.name} has no ratings: every row is blank, marked as not rated, "
+            "or filtered out."
         )
     separator = re.escape(table.form.separator or "\0")
     for column in entries.users, entries.items:
         for row in column.rows_where(column.like(f"(?s).*({separator}.*\n|\n.*{separator}).*"))[:1]:
             raise UnclearError(
-                f"A quote on line {table.lines[row]} is not closed, and swallows the rows below. Remove it."
+                f"A quote on line {table.lines[row]} is not closed, and swallows the rows below. "
+                "Remove it."
             )
     if len(table.files) > 1 and values and not entries.times and plan.options.values == "ratings":
         pairs, which = np.unique(
@@ -137,14 +163,19 @@ def check_outcome(entries: Entries, statuses: Ints, plan: Plan) -> None:
         if count_pairs(which, values.codes) > max(len(pairs) + 5, 1.2 * len(pairs)):
             names = listed(name for name, _ in table.files)
             raise UnclearError(
-                f"{names} give different values to the same pairs. Give the one that holds the ratings."
+                f"{names} give different values to the same pairs. "
+                "Give the one that holds the ratings."
             )
 
 
 def _unreadable(entries: Entries, statuses: Ints, plan: Plan) -> UnclearError:
+    """Return the error for too many unreadable rows, with an example and the likely remedy."""
     rows, kept = np.flatnonzero(statuses == UNREADABLE), np.count_nonzero(statuses == KEPT)
     file, line, _, content = report(entries.table, statuses, rows[:1]).iloc[0]
-    problem = f"{len(rows):,} of {len(rows) + kept:,} rows are unreadable, as is line {line} of {file}: {content[:99]}."
+    problem = (
+        f"{len(rows):,} of {len(rows) + kept:,} rows are unreadable, as is line {line} of {file}: "
+        f"{content[:99]}."
+    )
     values = entries.values.take(rows) if entries.values else Column.of([])
     words = sorted(
         values.texts[np.isnan(values.numbers) & ~values.blank & (values.counts > len(rows) / 10)]

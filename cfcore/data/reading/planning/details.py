@@ -1,4 +1,7 @@
-"""What describes users and items: titles, genres and other columns, among the ratings or in a table of their own."""
+"""Finding what describes users and items: titles, genres and other columns.
+
+They may stand among the ratings, or in a table of their own.
+"""
 
 import html
 from dataclasses import replace
@@ -16,7 +19,7 @@ _SLIPS = 0.05  # A few customers move to another country.
 
 
 def plan_details(entries: Entries, plan: Plan) -> Plan:
-    """The spare columns that have one value for each item, or for each user."""
+    """Add to the plan the titles, and the spare columns with one value for each item or user."""
     details = [("title", entries.titles, entries.items)] if entries.titles else []
     for column in [each for each in entries.spare if each.sample.is_fact][:_MOST_DETAILS]:
         owners = [
@@ -31,7 +34,11 @@ def plan_details(entries: Entries, plan: Plan) -> Plan:
 
 
 def described(reading: Reading, table: Table, told: Kind | None = None) -> Reading:
-    """With what a table says about the users or the items. Unless it is `told` which, its names say so."""
+    """Return the reading with the details that a separate table gives of its users or items.
+
+    `told` says which of the two the table describes, and without it the table's names decide. A
+    table that fits no ids gives a note, or an `UnclearError` if its kind was told.
+    """
     data, options, name = (
         reading.data,
         reading.preview.options,
@@ -43,13 +50,20 @@ def described(reading: Reading, table: Table, told: Kind | None = None) -> Readi
     is_of_users = table.named("user") or (is_personal and not table.named("title"))
     kind = told or ("user" if is_of_users and not table.named("item") else "item")
     axis, other = (data.users, data.items) if kind == "user" else (data.items, data.users)
-    # After a swap, a table stays with the column that it describes: by that column's name, else by the ids.
+    # After a swap, a table stays with the column that it describes: by that column's name, else by
+    # the ids.
     fit = 0 if is_named(getattr(options, kind) or "", kind) else _overlap(_key(table, axis), axis)
     axis = other if options.swap and _overlap(_key(table, other), other) > fit else axis
     description = _description(table, key := _key(table, axis), has_titles=kind == "item")
     if not _overlap(key, axis) or key.distinct < len(key) / 3 or description.columns.empty:
-        ids = f"It has ids such as {listed(key.ids[:3])}, and the ratings have {listed(axis.ids[:3])}."
-        note = f"No id in {name} is that of one of the {axis.kind}s, with a row that describes it. {ids}"
+        ids = (
+            f"It has ids such as {listed(key.ids[:3])}, "
+            f"and the ratings have {listed(axis.ids[:3])}."
+        )
+        note = (
+            f"No id in {name} is that of one of the {axis.kind}s, with a row that describes it. "
+            f"{ids}"
+        )
         if told:
             raise UnclearError(note)
         return replace(reading, notes=(*reading.notes, note))
@@ -64,13 +78,15 @@ def described(reading: Reading, table: Table, told: Kind | None = None) -> Readi
 
 
 def _overlap(key: Column, axis: Axis) -> float:
-    """The share of all ids of either that both have."""
+    """Return the share of the ids in a column or on an axis that are in both (Jaccard index)."""
     shared = int(key.ids.isin(axis.ids).sum())
     return shared / (key.distinct + len(axis) - shared)
 
 
 def _key(table: Table, axis: Axis) -> Column:
-    # What pandas writes before the first named column is a row's number, and matches many ids by chance.
+    """Return the likely id column of a table of details that has the most ids of `axis`."""
+    # What pandas writes before the first named column is a row's number, and matches many ids by
+    # chance.
     has_index = (
         table.has_header and plain(table.names[0]) in ("", "unnamed0") and len(table.columns) > 2
     )
@@ -80,7 +96,10 @@ def _key(table: Table, axis: Axis) -> Column:
 
 
 def _description(table: Table, key: Column, has_titles: bool) -> pd.DataFrame:
-    """By id, from the first row that has it."""
+    """Return a table's details as a frame indexed by the ids in `key`, from each id's first row.
+
+    With `has_titles`, the columns `title` and `genres` are looked for too.
+    """
     others = [
         each
         for each in table.samples
@@ -107,7 +126,11 @@ def _description(table: Table, key: Column, has_titles: bool) -> pd.DataFrame:
 
 
 def _title_column(table: Table, key: Column, texts: list[Sample]) -> Sample | None:
-    """One that is called so, or else text that differs from row to row. Ids that are titles need no others."""
+    """Return the column of titles: one that is named so, or else one of `texts` that varies much.
+
+    The result is None if there is none. Where the ids in `key` are titles, no other column is
+    guessed.
+    """
     called = table.named("title") + [
         each for each in table.named("item") if each in texts and not each.is_named("id")
     ]
@@ -120,7 +143,7 @@ def _title_column(table: Table, key: Column, texts: list[Sample]) -> Sample | No
 
 
 def _titles(table: Table, column: Column) -> "pd.Series[str]":
-    """With the year in brackets where a column has it, since that tells remakes apart."""
+    """Return each row's title, with its year in brackets if a column has that, as remakes need."""
     titles = column.by_row(
         column.texts.map(lambda title: html.unescape(title) if ";" in title else title)
     )
@@ -136,6 +159,7 @@ def _titles(table: Table, column: Column) -> "pd.Series[str]":
 
 
 def _genres(column: Column) -> "pd.Series[str]":
+    """Return each row's genres joined by "|", whatever separates them in the column."""
     texts = column.texts.mask(column.blank | column.among(["(no genres listed)", "unknown"]), "")
     if not texts.str.contains("|", regex=False).any():
         texts = texts.str.replace(

@@ -1,4 +1,7 @@
-"""Whether a table is long (one rating a row), wide (a column for each item) or holds lists, and a wide one's parts."""
+"""Deciding a table's layout, and finding the parts of a wide one.
+
+A table is long (one rating a row), wide (a column for each item), or has lists of items.
+"""
 
 from collections import Counter
 from dataclasses import replace
@@ -30,6 +33,7 @@ _SEVERAL = r"\[.*\]|.*[|;].*|\S+,\S+|[0-9]+(,? [0-9]+)+"
 
 
 def plan_layout(table: Table, plan: Plan) -> Plan:
+    """Return the plan with the layout settled, or raise an `UnclearError` if it is in doubt."""
     given = plan.given
     if len(table) == 0 or not table.columns:
         raise UnclearError(f"{table.name} has no ratings: there are no rows below the header.")
@@ -38,12 +42,18 @@ def plan_layout(table: Table, plan: Plan) -> Plan:
             f"Lists and baskets are read from text. Save {table.name} as CSV.", "layout", _TABLES
         )
     if given.user is None and given.layout != "wide" and is_profile(table):
-        remedy = "Import it as a profile, give it together with other people's, or choose the user column."
+        remedy = (
+            "Import it as a profile, give it together with other people's, "
+            "or choose the user column."
+        )
         raise NoUsersError(
             f"These are one person's ratings: {table.name} has no column of users. {remedy}"
         )
     if not (given.layout or given.item or given.rating) and _holds_lists(table):
-        message = f"Each line of {table.name} seems to list several items, as a basket or one user's history does."
+        message = (
+            f"Each line of {table.name} seems to list several items, "
+            "as a basket or one user's history does."
+        )
         raise UnclearError(message, "layout", _LISTS | _TABLES)
     if table.header_is_open:
         message = f"The first row ({listed(table.top(1)[0])}) could be column names or data."
@@ -54,13 +64,19 @@ def plan_layout(table: Table, plan: Plan) -> Plan:
         return plan.settle(layout=given.layout or "long")
     points = points_of(_IS_WIDE, _Shape(table))
     if abs(points) < MARGIN:
-        message = "The table could hold one rating a row, or a row for each user and a column for each item."
+        message = (
+            "The table could hold one rating a row, "
+            "or a row for each user and a column for each item."
+        )
         raise UnclearError(message, "layout", _TABLES)
     return plan.settle(layout="wide" if points > 0 else "long")
 
 
 class _Shape:
-    """A table's first columns, as the `cells` that could hold ratings and the `labels` that could hold ids."""
+    """The facts about a table's first columns that tell a wide layout from a long one.
+
+    `cells` are the columns that could hold ratings, and `labels` those that could hold ids.
+    """
 
     def __init__(self, table: Table) -> None:
         self.table, (self.first, *self.rest) = table, table.samples[:_FIRST_COLUMNS]
@@ -84,6 +100,7 @@ class _Shape:
         )
 
     def _could_label(self, column: Sample) -> bool:
+        """Return whether a column could hold ids, and not ratings, dates or personal facts."""
         is_other = column is not self.first and (
             column in self.cells or column.is_epoch or column.distinct == 1
         )
@@ -94,15 +111,21 @@ class _Shape:
         )
 
     def has_label(self) -> bool:
+        """Return whether a column gives most rows an id of their own, or none could hold ids."""
         return not self.labels or any(
             each.labels_rows and each.variety > 0.8 for each in self.labels
         )
 
     def recurring(self) -> list[Sample]:
+        """Return the possible id columns whose values repeat, as those of a long table do."""
         is_all_stars = self.labels == [self.first] and self.first.is_scale
         return [each for each in self.labels if each.variety <= 0.5 and not is_all_stars]
 
     def starts_with_pairs(self) -> bool:
+        """Return whether the first column repeats, but seldom together with the second.
+
+        The users and the items of a long table behave like that.
+        """
         pairs = sum(
             count_pairs(self.first.codes, each.codes)
             for each in self.rest[:1]
@@ -115,6 +138,7 @@ class _Shape:
         )
 
     def ids_recur(self) -> bool:
+        """Return whether a column that is named as users or items has values that repeat."""
         return any(
             each.variety <= 0.5 and each.distinct > 1 and not each.is_scale for each in self.ids
         )
@@ -155,7 +179,10 @@ _IS_WIDE: list[Clue[_Shape]] = [
 
 
 def _holds_lists(table: Table) -> bool:
-    """The items of a list are all of one kind, none comes twice, and they keep to no column."""
+    """Return whether each line of a table seems to list several items, as a basket does.
+
+    The items of a list are all of one kind, none comes twice, and they keep to no column.
+    """
     rows = table.with_columns(table.columns[:_FIRST_COLUMNS]).top(200)
     for row, is_broken in zip(rows, table.broken, strict=False):
         row[-1:] = map(str.strip, row[-1].split(table.form.separator)) if is_broken else row[-1:]
@@ -184,6 +211,11 @@ def _holds_lists(table: Table) -> bool:
 
 
 def _keep_to_no_column(rows: list[list[str]], items: Sample, starts_differ: bool) -> bool:
+    """Return whether the values after each row's first cell behave like items in lists.
+
+    Such items move between columns, or fill rows of uneven length. `items` has all those values,
+    and `starts_differ` says that no first cell repeats.
+    """
     is_words, lengths = items.share(np.isfinite(items.numbers)) <= 0.1, Counter(map(len, rows))
     if np.mean([len(set(row[1:])) < len(row[1:]) for row in rows]) > 0.1 or not (
         is_words or items.is_whole
@@ -202,6 +234,7 @@ def _keep_to_no_column(rows: list[list[str]], items: Sample, starts_differ: bool
 
 
 def plan_wide(table: Table, plan: Plan) -> Plan:
+    """Return the plan with a wide table's ids, ratings and other columns found and noted."""
     label, down = _label_column(table, plan.given)
     others = _other_columns(table, label)
     cells = [column for column in table.columns if column is not label and column not in others]
@@ -238,7 +271,11 @@ def plan_wide(table: Table, plan: Plan) -> Plan:
 
 
 def _row_ids(table: Table, label: Column | None) -> Column:
-    """A first and a last name go together. Two rows with one id are one, but two with one name are namesakes."""
+    """Return the id of each row of a wide table, from the `label` column or else counting from 1.
+
+    A first and a last name are joined. Two rows with one id are one user or item, but two with one
+    name are namesakes, and are numbered apart.
+    """
     if label is None:
         return Column.of(map(str, range(1, len(table) + 1)))
     parts = [each.whole for kind in ("first name", "last name") for each in table.named(kind)[:1]]
@@ -252,7 +289,7 @@ def _row_ids(table: Table, label: Column | None) -> Column:
 
 
 def _label_column(table: Table, given: ReadOptions) -> tuple[Column | None, str]:
-    """The column that names the rows, and whether it names users or items."""
+    """Return the column that names a wide table's rows, if any, and its role: "user" or "item"."""
     if wanted := given.user or given.item:
         return table.find(wanted, role := "user" if given.user else "item"), role
     columns, first = table.samples[:_FIRST_COLUMNS], table.samples[0]
@@ -271,11 +308,16 @@ def _label_column(table: Table, given: ReadOptions) -> tuple[Column | None, str]
 
 
 def _could_name_rows(column: Sample) -> bool:
+    """Return whether a column holds unique whole numbers, or words but no ratings or remarks."""
     is_id = column.is_numeric and column.is_unique and not (column.is_scale or column.has_fractions)
     return is_id or (column.is_words and not column.holds_cells and not column.is_named("remark"))
 
 
 def _unnamed_label(first: Sample, varied: list[Sample], has_header: bool) -> Column | None:
+    """Guess from its values which column names the rows, or return None if none does.
+
+    `first` is the table's first column, and `varied` are those that differ in most rows.
+    """
     likely = varied if first.is_named("personal") else [first, *varied]
     if texts := [each for each in likely if each.is_words and _could_name_rows(each)]:
         return max(texts, key=lambda each: each.distinct).whole
@@ -285,7 +327,10 @@ def _unnamed_label(first: Sample, varied: list[Sample], has_header: bool) -> Col
 
 
 def _other_columns(table: Table, label: Column | None) -> list[Column]:
-    """Totals, text, and facts about the person. Past the first columns, only names and the last few are looked at."""
+    """Return the columns of a wide table that hold totals, text or facts about the person.
+
+    Past the first columns, only the names and the last few columns are looked at.
+    """
     ends = [
         each.sample
         for each in (*table.columns[:_FIRST_COLUMNS], *table.columns[-3:])
@@ -317,7 +362,11 @@ def _other_columns(table: Table, label: Column | None) -> list[Column]:
 
 
 def _stands_out(column: Sample, beside_stars: bool) -> bool:
-    """Text has no numbers. Ages, years and sums differ from stars by being in nearly every row, and never small."""
+    """Return whether a column of a wide table holds text or a measure, and so is no item.
+
+    Ages, years and sums differ from stars by being in nearly every row, and never small. They are
+    looked for only if `beside_stars` says that the other columns hold stars.
+    """
     is_large = not (np.isin(column.numbers, USUAL_MARKERS) | (column.numbers <= 10)).any()
     is_measure = (
         beside_stars

@@ -1,4 +1,7 @@
-"""The rules that score columns as the user, the item and the rating. A name that fits is worth about ten points."""
+"""The rules that score columns as the user, the item and the rating.
+
+A name that fits is worth about ten points.
+"""
 
 from collections.abc import Callable, Iterable
 from itertools import chain, permutations
@@ -14,17 +17,33 @@ ENOUGH_ROWS = 20  # In fewer, much happens by chance.
 
 
 class Clue(NamedTuple, Generic[T]):
+    """One rule of a score, which adds its points if it applies to what is judged.
+
+    Attributes:
+        points: What the rule adds, which is negative if it speaks against.
+        reason: The rule in words, as a clause for a message.
+        applies: A function whose result is true if the rule applies.
+    """
+
     points: int
     reason: str
     applies: Callable[[T], object]
 
 
 def points_of(rules: Iterable[Clue[T]], subject: T) -> int:
+    """Return the sum of the points of the rules that apply to `subject`."""
     return sum(rule.points for rule in rules if rule.applies(subject))
 
 
 class Slot:
-    """A column in a role, with the `rules` that apply to it. `named` are the columns whose names fit, best first."""
+    """A column that is considered for one role, with the facts that the rules judge it by.
+
+    Attributes:
+        named: The table's columns whose names fit the role, best first.
+        rivals: The other columns that could well take the role.
+        rules: The rules that apply to this column in this role.
+        points: The sum of their points.
+    """
 
     def __init__(self, table: Table, role: str, column: Sample) -> None:
         self.role, self.column = role, column
@@ -48,19 +67,26 @@ class Slot:
         self.points = sum(rule.points for rule in self.rules)
 
     def is_blanker_than_a_rival(self) -> bool:
-        """A product without a code still has a name, but a customer without a number is a guest."""
+        """Return whether the column is blank clearly more often than a rival for its role.
+
+        Users get more slack: a product without a code still has a name, but a customer without a
+        number is a guest.
+        """
         slack = 0.1 if self.role == "item" else 0.5
         return any(self.column.blank_share > each.blank_share + slack for each in self.rivals)
 
     def only_groups_a_rival(self) -> bool:
-        """As a director groups titles, or a title its editions."""
+        """Return whether the column only groups a rival's values, as directors group films."""
         finer = [each for each in self.rivals if each.distinct > self.column.distinct]
         ids = [each for each in self.rivals if self.is_title and is_other_id(each.name)]
         return not self.is_named and any(map(self.column.describes, finer + ids))
 
 
 class Candidate:
-    """One way to read a long table. `orders` are those in which unnamed columns are expected."""
+    """One way to read a long table: a column each for the user, the item and any rating.
+
+    `orders` are the lists of columns that may be read in the usual order, where names tell nothing.
+    """
 
     def __init__(
         self,
@@ -84,7 +110,8 @@ class Candidate:
             order[len(placed) :] for order in orders if order[: len(placed)] == placed
         ]
         self.unused = [each for each in chain(*orders[:1]) if each not in self.ids]
-        # A value that never differs for an item, a user or the like is an average or a price and not an opinion.
+        # A value that never differs for an item, a user or the like is an average or a price and
+        # not an opinion.
         others = (
             {*table.samples} - {rating}
             if rating and rating.is_named("rating") and not rating.holds_stars
@@ -100,7 +127,7 @@ class Candidate:
         self.rules: list[Clue[Any]] = [rule for rule in _CANDIDATE_RULES if rule.applies(self)]
 
     def explains(self, column: Sample) -> bool:
-        """Whether a column only tells of the user or the item, or numbers the user's orders."""
+        """Return whether a column is constant, describes the user or item, or numbers orders."""
         is_order = column.distinct > 10 and self.user.describes(column)
         return (
             column.distinct == 1
@@ -110,13 +137,17 @@ class Candidate:
         )
 
     def could_title(self, column: Sample) -> bool:
-        """A title hardly differs within an item, while a review's headline or a user's name does."""
+        """Return whether a column could hold the titles of this candidate's items.
+
+        A title hardly differs within an item, while a review's headline or a user's name does.
+        """
         items, pairs = self.item.distinct, count_pairs(self.item.codes, column.codes)
         return not self.item.is_named("title") and (
             items >= 0.9 * pairs or column.distinct >= 0.9 * items >= pairs / 2
         )
 
     def is_only_column_left(self) -> bool:
+        """Return whether the rating, though not named so, is the only column with no other use."""
         rest = [
             each
             for each in self.table.samples
@@ -128,7 +159,11 @@ class Candidate:
         )
 
     def takes_stars_for_an_id(self) -> bool:
-        """Whether an unnamed id could be the rating, and the third column in its place makes fewer pairs repeat."""
+        """Return whether one of the id columns may really be the rating.
+
+        That is likely if it has small numbers, and the third column in its place makes fewer pairs
+        repeat.
+        """
         kept = [other for own, other in permutations(self.ids) if own.is_scale and own.distinct > 1]
         thirds = [each for each in self.unused[:1] if not each.has_fractions]
         by_chance = self.pairs + (len(self.user) < 10)
@@ -137,7 +172,7 @@ class Candidate:
         )
 
     def meaning(self) -> tuple[object, ...]:
-        """Readings that agree in this give the same pairs and ratings, or differ only by a swap."""
+        """Return a key that is equal for candidates that give the same data, but for a swap."""
         is_implicit = (
             self.rating and not self.rating.is_named("rating") and look_like_counts(self.rating)
         )

@@ -1,4 +1,7 @@
-"""Which of several tables hold the ratings, and how they become one: as parts, or as one person's profile each."""
+"""Deciding which of several tables hold the ratings, and joining those into one.
+
+They are either parts of one table, or one person's profile each.
+"""
 
 import re
 from collections.abc import Sequence
@@ -34,15 +37,17 @@ _SCALES = {
 
 
 def is_called_ratings(name: str) -> bool:
+    """Return whether a file or a sheet has a usual name for ratings, such as ratings.csv."""
     return bool(re.fullmatch(_RATINGS, base_of(name)))
 
 
 def _is_subset(table: Table) -> bool:
+    """Return whether a table's name says that it is part of some data, such as train or sample."""
     return bool(re.fullmatch(_SUBSET, base_of(table.form.sheet or table.name)))
 
 
 def _lists_things(table: Table) -> bool:
-    """Whether most rows have an id of their own, with some text about it."""
+    """Return whether most rows have an id of their own with some text, as in a catalogue."""
     key = next(iter(table.named("item", "user", "row number")), table.samples[0])
     return (
         len(table) > 1
@@ -72,7 +77,10 @@ _HOLDS_RATINGS: list[Clue[Table]] = [
 
 
 def ratings_among(tables: Sequence[Table], options: ReadOptions) -> tuple[list[Table], list[Table]]:
-    """The parts of the ratings, and the tables that may describe them. Content decides, and names break ties."""
+    """Return the tables that hold the ratings, and those that may describe users or items.
+
+    Content decides, and names break ties.
+    """
     points = {table: points_of(_HOLDS_RATINGS, table) if len(tables) > 1 else 0 for table in tables}
     best = _best_sheet(
         max(tables, key=lambda table: (points[table], len(table))), points, options.sheet
@@ -87,12 +95,18 @@ def ratings_among(tables: Sequence[Table], options: ReadOptions) -> tuple[list[T
         ) and not _is_subset(rival)
         if is_as_likely and names_pairs(rival.names) and rival.name != best.name:
             raise InputError(
-                f"{best.name} and {rival.name} have different columns. Give the one with the ratings."
+                f"{best.name} and {rival.name} have different columns. "
+                "Give the one with the ratings."
             )
     return parts, [table for table in unlike if not names_pairs(table.names)]
 
 
 def _best_sheet(best: Table, points: dict[Table, int], wanted: str | None) -> Table:
+    """Return the `wanted` sheet from the workbook of the `best` table, or else `best` itself.
+
+    An `UnclearError` is raised if that sheet is missing, or if none is named and several have
+    nearly the best `points`.
+    """
     sheets = {
         table.form.sheet: table for table in points if table.name == best.name and table.form.sheet
     }
@@ -104,6 +118,7 @@ def _best_sheet(best: Table, points: dict[Table, int], wanted: str | None) -> Ta
 
 
 def _is_part(table: Table, best: Table, options: ReadOptions) -> bool:
+    """Return whether a table holds further rows of the same ratings as the table `best`."""
     if (table.name == best.name and best.sheets) or _is_subset(table) > _is_subset(best):
         return False
     if options.layout in LIST_LAYOUTS:
@@ -119,7 +134,10 @@ def _is_part(table: Table, best: Table, options: ReadOptions) -> bool:
 
 
 def _like(first: Table, table: Table) -> list[Column] | None:
-    """The columns of `table` in the order of `first`, if both have the same: by name, or else by what they hold."""
+    """Return the columns of `table` in the order of those of `first`, or None if they differ.
+
+    Columns are matched by name or, without a header, by whether they hold numbers.
+    """
     if len(table.columns) != len(first.columns) or table.has_header > first.has_header:
         return None
     if not table.has_header:
@@ -138,7 +156,7 @@ def _like(first: Table, table: Table) -> list[Column] | None:
 
 
 def joined(parts: Sequence[Table], options: ReadOptions) -> Table:
-    """Parts as one table, and profiles as a table with a user for each."""
+    """Join the parts of the ratings into one table. If they are profiles, each becomes a user."""
     first = max(parts, key=lambda part: part.has_header)
     if len(parts) == 1:
         return first
@@ -158,7 +176,10 @@ def joined(parts: Sequence[Table], options: ReadOptions) -> Table:
 
 
 def is_profile(table: Table) -> bool:
-    """Whether it names no users, and has a site's columns or stars for each title once."""
+    """Return whether a table holds one person's ratings.
+
+    Such a table names no users, and has a known site's columns or stars for each title once.
+    """
     things, stars = table.named("item", "title"), table.named("rating")
     if table.named("user") or not things or not stars:
         return False
@@ -173,7 +194,10 @@ def is_profile(table: Table) -> bool:
 
 
 def export_of(table: Table) -> tuple[pd.DataFrame, Scale | None]:
-    """Each row's `item` (an id), `title`, `year` and `rating` as text, and the scale. Mere likes have none."""
+    """Return a profile's rows and its scale, which is None for a profile of mere likes.
+
+    The rows have the text columns `item` (an id), `title`, `year` and `rating`.
+    """
     columns = {plain(column.name): column.sample for column in table.columns[:100]}
     is_own, rating = plain(OWN_MARK) in columns, table.named("own rating", "rating")[0]
     item = columns.get("const") or next(
@@ -212,7 +236,10 @@ def _cells(column: Sample | None, is_own: bool) -> "pd.Series[str] | str":
 
 
 def pooled(tables: Sequence[Table]) -> Table:
-    """Each file is a user, named after it. Ratings on different scales meet on one of five stars."""
+    """Join profiles into one table of ratings, in which each file is a user of the file's name.
+
+    If their scales differ, all ratings are converted to five stars.
+    """
     # Letterboxd's archive also holds a diary and reviews, which repeat its ratings.
     tables = [table for table in tables if "watcheddate" not in map(plain, table.names)] or tables
     frames, scales = zip(*map(export_of, tables), strict=True)
@@ -249,7 +276,11 @@ def pooled(tables: Sequence[Table]) -> Table:
 
 
 def _shared_ids(ids: Column, titles: Column, is_one_site: bool) -> Column:
-    """The files' own ids where all have them and agree on them. Otherwise each title as it is first spelt."""
+    """Return a column of item ids that mean the same in all the pooled profiles.
+
+    They are the files' own `ids` if all come from one site and agree on them. Otherwise each item's
+    id is its title as it is first spelt.
+    """
     own, names = ids.by_row(), titles.by_row()
     names = names.where(names != "", own)
     keys = names.map(lambda name: str(title_key(name)))
@@ -258,7 +289,7 @@ def _shared_ids(ids: Column, titles: Column, is_one_site: bool) -> Column:
 
 
 def numbered_apart(names: Sequence[str]) -> list[str]:
-    """Namesakes as Kit, Kit (2) and so on."""
+    """Return the names with any repeats numbered, as in Kit, Kit (2) and Kit (3)."""
     turns = pd.Series(names).groupby(np.array(names)).cumcount() + 1
     return [
         f"{name} ({turn})" if name and turn > 1 else name

@@ -1,4 +1,4 @@
-"""What the values mean: ratings or counts, which of them say "not rated", and how to read the dates."""
+"""Deciding what values mean: ratings or counts, markers for "not rated", and the order of dates."""
 
 from dataclasses import replace
 
@@ -26,7 +26,7 @@ _IMPLICIT = "so the data is implicit: it says who chose what."
 
 
 def _markers_beside(numbers: Floats) -> list[int]:
-    """The usual markers that would stand apart from these distinct ratings."""
+    """Return the usual markers for "not rated", such as 99, that lie well off these ratings."""
     scale = numbers[~np.isin(numbers, USUAL_MARKERS)]
     largest = np.abs(scale).max(initial=0)
     # Beside ratings up to 1, a −1 is the other end of the scale.
@@ -39,7 +39,10 @@ def _markers_beside(numbers: Floats) -> list[int]:
 
 
 def markers_of(reading: Reading) -> str:
-    """Those that the data had, and the usual ones that lie off its scale."""
+    """Return the option `not_rated` for a test file that goes with the data of `reading`.
+
+    It lists the markers that the data had, and the usual ones that lie off its scale.
+    """
     (low, high), known = reading.data.scale, split_values(reading.preview.options.not_rated)
     apart = [
         str(n)
@@ -50,20 +53,25 @@ def markers_of(reading: Reading) -> str:
 
 
 def look_like_counts(column: Column) -> bool:
+    """Return whether a column's name, or the shape of its values, says that it holds counts."""
     return (
         column.is_named("count") or _are_counts(*_histogram(column.numbers, column.counts)) is True
     )
 
 
 def _histogram(numbers: Floats, counts: Ints) -> tuple[Floats, Ints]:
-    """The distinct numbers in rising order, and how often each comes."""
+    """Return the distinct finite numbers that occur, in rising order, and their summed `counts`."""
     used = np.isfinite(numbers) & (counts > 0)
     distinct, places = np.unique(numbers[used], return_inverse=True)
     return distinct, np.bincount(places, counts[used]).astype(np.int64)
 
 
 def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale | None) -> Plan:
-    """Only the entries that are still kept shape the scale: totals and rows without ids do not."""
+    """Return the plan with the values settled as ratings or counts, with markers and strays.
+
+    Only the entries that are still kept shape the scale: totals and rows without ids do not.
+    Ratings within `known_scale` are never strays.
+    """
     column, given, sides = (
         entries.values,
         plan.given,
@@ -100,7 +108,11 @@ def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale
 
 
 def _meaning(column: Column, numbers: Floats, counts: Ints, plan: Plan, is_full: bool) -> str:
-    """By the name, else by the option that chose the column, else by the shape of the values."""
+    """Return whether a column holds "ratings" or "counts", or raise an `UnclearError` to ask.
+
+    The options and the column's name decide, and failing those the histogram of `numbers` and
+    `counts`. `is_full` says that every user has a value for every item.
+    """
     zeros = plan.given.zeros or ("unrated" if is_full and plan.wide else None)
     if numbers.tolist() == [0, 1] and zeros == "unrated":
         return "counts"
@@ -109,7 +121,10 @@ def _meaning(column: Column, numbers: Floats, counts: Ints, plan: Plan, is_full:
     if column.is_named("rating", "count") or plan.given.rating:
         return "counts" if column.is_named("count") and not column.is_named("rating") else "ratings"
     if (are_counts := _are_counts(numbers, counts)) is None:
-        message = f"The values run from {numbers[0]:g} to {numbers[-1]:g}, and most are small. What are they?"
+        message = (
+            f"The values run from {numbers[0]:g} to {numbers[-1]:g}, and most are small. "
+            "What are they?"
+        )
         raise UnclearError(
             message,
             "values",
@@ -119,7 +134,10 @@ def _meaning(column: Column, numbers: Floats, counts: Ints, plan: Plan, is_full:
 
 
 def _are_counts(numbers: Floats, counts: Ints) -> bool | None:
-    """Counts are mostly small and trail off, where ratings fill a scale in even steps. None where either fits."""
+    """Return whether a histogram of values looks like counts, or None if ratings fit as well.
+
+    Counts are mostly small and trail off, whereas ratings fill a scale in even steps.
+    """
     if (numbers > 0).sum() < 3:
         return numbers.tolist() == [1] and bool(counts[0] > _HANDFUL)
     negative = counts[numbers < 0].sum() / counts.sum()
@@ -136,7 +154,11 @@ def _are_counts(numbers: Floats, counts: Ints) -> bool | None:
 
 
 def _trail_off(numbers: Floats, counts: Ints) -> bool | None:
-    """One slip of the pen, such as 444 for 4, must not turn ratings into counts, so the largest value says little."""
+    """Return whether positive values are mostly small with a long tail, or None if it is unclear.
+
+    `numbers` are the distinct values in rising order, and `counts` how often each occurs. The
+    largest value says little, since one slip, such as 444 for 4, must not turn ratings into counts.
+    """
     total, large = counts.sum(), numbers > 10
     median, high = numbers[
         np.searchsorted(np.cumsum(counts), [total / 2, min(0.98 * total, total - 1)])
@@ -160,6 +182,11 @@ def _trail_off(numbers: Floats, counts: Ints) -> bool | None:
 
 
 def _as_ratings(numbers: Floats, counts: Ints, plan: Plan, is_full: bool) -> Plan:
+    """Return the plan with the values settled as ratings, given their histogram.
+
+    An `UnclearError` asks whether -1, or frequent zeros, mean "not rated". `is_full` says that
+    every user has a value for every item.
+    """
     given, markers, top = plan.given, split_values(plan.options.not_rated), numbers.max(initial=0)
     if not given.not_rated and numbers[:2].tolist() == [-1, 0] and top >= 4 and len(numbers) > 4:
         choices = {
@@ -180,7 +207,10 @@ def _as_ratings(numbers: Floats, counts: Ints, plan: Plan, is_full: bool) -> Pla
         and zeros > _HANDFUL
         and zeros >= counts.sum() / 10
     ):
-        message = f"{zeros:,} of the values ({zeros / counts.sum():.0%}) are 0. Some files write that for 'not rated'."
+        message = (
+            f"{zeros:,} of the values ({zeros / counts.sum():.0%}) are 0. "
+            "Some files write that for 'not rated'."
+        )
         raise UnclearError(
             message, "zeros", {"ratings": "Zeros are ratings", "unrated": "Zeros mean not rated"}
         )
@@ -195,7 +225,7 @@ def _as_ratings(numbers: Floats, counts: Ints, plan: Plan, is_full: bool) -> Pla
 
 
 def _without_strays(numbers: Floats, counts: Ints, plan: Plan, known_scale: Scale | None) -> Plan:
-    """Settle the range of the real ratings: the scale that was given, or else all but the strays."""
+    """Settle the range of the real ratings: the scale that was given, or all but the strays."""
     if not len(numbers):
         return plan
     low, high = parse_scale(plan.given.scale) or range_without_strays(numbers, counts)
@@ -208,16 +238,21 @@ def _without_strays(numbers: Floats, counts: Ints, plan: Plan, known_scale: Scal
         values = listed(f"{value:g}" for value in numbers[is_stray])
         whole_range = f"{min(low, numbers[0]):g},{max(high, numbers[-1]):g}"
         return plan.noting(
-            f"Left out {plural(counts[is_stray].sum(), 'stray rating')} ({values}), off the scale of "
+            f"Left out {plural(counts[is_stray].sum(), 'stray rating')} ({values}), "
+            "off the scale of "
             f"{low:g} to {high:g}. If that is wrong, set the scale to {whole_range}."
         )
     # A small table does not tell whether a value is rare, so it gets a note instead.
     is_far = len(numbers) > 3 and numbers[-1] > 3 * np.abs(numbers[:-1]).max()
-    note = f"The rating {numbers[-1]:g} lies far above all others. If it is none, list it as 'not rated'."
+    note = (
+        f"The rating {numbers[-1]:g} lies far above all others. "
+        "If it is none, list it as 'not rated'."
+    )
     return plan.noting(note, when=is_far and not plan.given.scale)
 
 
 def plan_dates(times: Column | None, plan: Plan) -> Plan:
+    """Return the plan with the order of day and month settled, and a note on unreadable times."""
     if times is None or not times.sample.like(THREE_NUMBERS + ".*").any():
         plan = plan.settle(dates=None)
     elif not plan.given.dates:
@@ -226,12 +261,18 @@ def plan_dates(times: Column | None, plan: Plan) -> Plan:
     unreadable = sample.by_row()[
         np.isnan(sample.seconds(plan.options.dates)) & ~sample.blank[sample.codes]
     ][:1]
-    note = f"Some times, such as '{listed(unreadable)}', cannot be read. Their ratings are kept without one."
+    note = (
+        f"Some times, such as '{listed(unreadable)}', cannot be read. "
+        "Their ratings are kept without one."
+    )
     return plan.noting(note, when=len(unreadable))
 
 
 def _with_date_order(dates: "pd.Series[str]", plan: Plan) -> Plan:
-    """Whether dates such as 01/02/03 start with the day, the month or the year."""
+    """Settle whether dates like 01/02/03 start with the day, the month or the year.
+
+    An `UnclearError` asks if the dates do not tell.
+    """
     first, second, third = (
         dates.str[:11].drop_duplicates().str.extract(THREE_NUMBERS).astype(int).to_numpy().T
     )
@@ -254,7 +295,8 @@ def _with_date_order(dates: "pd.Series[str]", plan: Plan) -> Plan:
     elif (first.max() > 12) != (second.max() > 12):
         return plan.settle(dates="day-first" if first.max() > 12 else "month-first")
     else:
-        # Nobody writes the month first with dots, and where both readings give one order, little is at stake.
+        # Nobody writes the month first with dots, and where both readings give one order, little is
+        # at stake.
         one, other = (
             seconds_of_dates(dates, order).argsort(kind="stable")
             for order in ("day-first", "month-first")
