@@ -46,6 +46,7 @@ def in_pieces(count: int, dtype: DTypeLike, piece: Callable[[slice], ArrayLike])
     result = np.frombuffer(buffer, dtype)
 
     def fill(first: int, last: int) -> None:
+        """Compute the piece from `first` up to `last`, and store it in the result."""
         result[first:last] = piece(slice(first, last))
 
     in_blocks(fill, count, _PIECE_LENGTH)

@@ -94,7 +94,8 @@ _PATTERNS = {
     "label": r".*(id|no|number|code|zip|age|index|gender|sex|type|category|rank"
     r"|position|order|ordered|번호|코드|성별"
     r"|channel|platform|device|status|event|source|version|behaviou?r)"
-    r"|invoice|session|row|store|shop|branch|aisle|department|country|city|region|action|(order)?dow",
+    r"|invoice|session|row|store|shop|branch|aisle|department|country|city|region"
+    r"|action|(order)?dow",
     "id": rf".*({'|'.join(_ID.split())}|sku|asin|isbn)",
     "row number": r"|unnamed0|level0|index|row|no|nr|id|번호|순번",
     "remark": r".*(comment|remark|feedback|의견|리뷰|비고|소감).*|.*(review|notes?)",
