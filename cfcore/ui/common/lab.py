@@ -1,4 +1,4 @@
-"""What the shell hands to every page."""
+"""The data and the model that the shell hands to every page."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,13 @@ from cfcore.ui.framework.uploads import Attempt
 
 @dataclass(frozen=True)
 class Lab:
-    """The sidebar's choices, loaded. `attempt` has the files, unless the data is built in."""
+    """What the visitor has chosen in the sidebar, loaded and ready for a page.
+
+    Attributes:
+        loaded: The data set before and after the filters, and how it was read.
+        model: The sidebar's model with its settings.
+        attempt: The files and the options that the data was read from, or None for a named set.
+    """
 
     loaded: Loaded
     model: ModelSpec
@@ -18,4 +24,5 @@ class Lab:
 
     @property
     def data(self) -> Dataset:
+        """The data set after the sidebar's filters."""
         return self.loaded.data

@@ -1,12 +1,12 @@
-"""Who takes part in a test: models, and lists that were made elsewhere."""
+"""The line-up of a test: the models to compare, and uploaded lists that were made elsewhere."""
 
 import json
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
 import streamlit as st
 
+from cfcore.data.dataset import Dataset
 from cfcore.data.reading import File
 from cfcore.errors import InputError
 from cfcore.models.registry import MODELS, ModelSpec, paper_lineup
@@ -20,156 +20,224 @@ from cfcore.ui.framework.state import Choice
 from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows.setup import every_similarity, opening_lineup, outside_lists
 
+# A longer line-up is refused, whether it comes from the controls or from a link.
 _MOST_MODELS = 30
 
 
-def _parsed(texts: Sequence[str], implicit: bool) -> list[ModelSpec]:
+def _parse_models(texts: Sequence[str], implicit: bool) -> list[ModelSpec]:
+    """Parse model SPECs such as "puresvd:factors=50", and drop the duplicates.
+
+    Raises:
+        InputError: If there are too many, or if one is no model for this kind of data.
+    """
     if len(texts) > _MOST_MODELS:
         raise InputError(f"A line-up takes at most {_MOST_MODELS} models.")
-    return list(dict.fromkeys(MODELS.parse(text, implicit) for text in texts))
+    specs = [MODELS.parse(text, implicit) for text in texts]
+    return list(dict.fromkeys(specs))
+
+
+def _counts_repeats(data: Dataset) -> bool:
+    """Return whether the test counts it as a hit when a user comes back to an item."""
+    return setup.rules(data).repeats == "include"
+
+
+def _has_buy_again(specs: Sequence[ModelSpec]) -> bool:
+    """Return whether one of the models recommends what a user has had before."""
+    return any(spec.method.needs_repeats for spec in specs)
+
+
+def _is_on(choice: Choice) -> bool:
+    """Return whether a choice of "yes" or "no" stands at "yes"."""
+    return choice.among(["no", "yes"]) == "yes"
 
 
 def suggested(lab: Lab) -> list[ModelSpec]:
-    return opening_lineup(
-        lab.data, setup.is_in_time(lab.data), setup.rules(lab.data).repeats == "include"
-    )
+    """Return the default line-up for the data and the chosen set-up of the test."""
+    return opening_lineup(lab.data, setup.is_in_time(lab.data), _counts_repeats(lab.data))
 
 
 def use(specs: Sequence[ModelSpec] | None, with_own: bool = False) -> None:
-    """None goes back to the suggested line-up."""
+    """Make these models the line-up, or with None go back to the suggested one.
+
+    `with_own` says whether the sidebar's model is added to them.
+    """
     LINEUP.set(None if specs is None else " ".join(spec.text for spec in specs))
     WITH_OWN.set(None if with_own else "no")
     WITH_BUY_AGAIN.set(None)
 
 
 def note_if_buy_again_is_left_out(specs: Sequence[ModelSpec], repeats: bool) -> None:
-    """Keep Buy again out of a line-up that was chosen without it while repeats counted."""
-    is_left_out = repeats and not any(spec.method.needs_repeats for spec in specs)
+    """Record whether the visitor has left the model Buy again out of a line-up on purpose.
+
+    While the test counts `repeats`, that model would otherwise be added again by itself.
+    """
+    is_left_out = repeats and not _has_buy_again(specs)
     WITH_BUY_AGAIN.set("no" if is_left_out else None)
 
 
 def presets(lab: Lab) -> None:
+    """Show a row of buttons that each replace the line-up with a ready-made one."""
     with st.container(horizontal=True, gap="xsmall"):
         st.button("Suggested", on_click=use, args=(None, True))
         st.button("The paper's line-up", on_click=use, args=(paper_lineup(lab.data.implicit),))
         st.button("kNN under every similarity", on_click=use, args=(every_similarity(lab.model),))
 
 
-def _listed(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    """Return the models that a choice lists. Buy again joins Evaluate's while repeats count, and only then."""
-    specs = choice.parsed(
-        lambda text: _parsed(split_specs(text), lab.data.implicit), lambda: default
-    )
-    if setup.rules(lab.data).repeats != "include":
+def _listed_models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
+    """Return the models that a choice lists, or `default` if the visitor has chosen none.
+
+    The model Buy again is dropped unless the test counts repeats. If it does, Buy again is added to
+    Evaluate's line-up, unless the visitor has removed it.
+    """
+    implicit = lab.data.implicit
+
+    def parse(text: str) -> list[ModelSpec]:
+        return _parse_models(split_specs(text), implicit)
+
+    specs = choice.parsed(parse, lambda: default)
+    if not _counts_repeats(lab.data):
         return [spec for spec in specs if not spec.method.needs_repeats]
-    has_buy_again = any(spec.method.needs_repeats for spec in specs)
-    if choice is LINEUP and not has_buy_again and WITH_BUY_AGAIN.among(["no", "yes"]) == "yes":
-        return [*specs, MODELS["buy_again"].spec(lab.data.implicit)]
+    if choice is LINEUP and not _has_buy_again(specs) and _is_on(WITH_BUY_AGAIN):
+        return [*specs, MODELS["buy_again"].spec(implicit)]
     return specs
 
 
 def models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    """Those of the line-up, and the sidebar's."""
-    specs = _listed(lab, choice, default)
-    is_new = all(spec.settings != lab.model.settings for spec in specs)
-    return [*specs, lab.model] if is_new and WITH_OWN.among(["no", "yes"]) == "yes" else specs
+    """Return the models to test: those that `choice` lists, or else those of `default`.
+
+    The sidebar's model comes last, unless it is among them or the visitor has turned that off.
+    """
+    specs = _listed_models(lab, choice, default)
+    is_listed = any(spec.settings == lab.model.settings for spec in specs)
+    if not is_listed and _is_on(WITH_OWN):
+        return [*specs, lab.model]
+    return specs
 
 
 def model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
-    specs, implicit, held = (
-        _listed(lab, choice, default),
-        lab.data.implicit,
-        workspace(),
-    )
+    """Show the controls that add, remove and adjust the models that `choice` lists."""
+    specs = _listed_models(lab, choice, default)
     texts = [spec.text for spec in specs]
-    repeats = setup.rules(lab.data).repeats == "include"
+    counts_repeats = _counts_repeats(lab.data)
 
-    def keep(picked: list[str]) -> None:
-        kept = _parsed(picked, implicit)
-        choice.set(" ".join(spec.text for spec in kept))
+    def keep(new_texts: list[str]) -> None:
+        new_specs = _parse_models(new_texts, lab.data.implicit)
+        choice.set(" ".join(spec.text for spec in new_specs))
         if choice is LINEUP:
-            note_if_buy_again_is_left_out(kept, repeats)
+            note_if_buy_again_is_left_out(new_specs, counts_repeats)
 
-    offered = list(dict.fromkeys([*texts, *forms.suitable(MODELS, lab.data, repeats)]))
-    binding = widgets.bound(choice.name, texts, keep)
+    suitable_names = forms.suitable(MODELS, lab.data, counts_repeats)
+    options = list(dict.fromkeys([*texts, *suitable_names]))
     st.multiselect(
         choice.label,
-        offered,
+        options,
         texts,
         accept_new_options=True,
         select_all=False,
         help=choice.help,
-        **binding,
+        **widgets.bound(choice.name, texts, keep),
     )
     widgets.toggle(WITH_OWN)
-    adjustable = {at: spec.text for at, spec in enumerate(specs) if spec.settings.params()}
-    at, help = (
-        held.adjusted_model if held.adjusted_model in adjustable else None,
-        "Only that model is computed again.",
-    )
+    _show_settings_of_one_model(lab.data, specs, keep)
+
+
+def _show_settings_of_one_model(
+    data: Dataset, specs: Sequence[ModelSpec], keep: Callable[[list[str]], None]
+) -> None:
+    """Show a drop-down of the models that have settings, and the settings of the selected one.
+
+    After a change, `keep` gets the SPECs of the whole line-up.
+    """
+    tab = workspace()
+    captions = {index: spec.text for index, spec in enumerate(specs) if spec.settings.params()}
+    selected = tab.adjusted_model if tab.adjusted_model in captions else None
+
+    def select(index: int) -> None:
+        tab.adjusted_model = index
+
     widgets.dropdown(
         "Change the settings of",
         "adjusted",
-        adjustable,
-        at,
-        partial(setattr, held, "adjusted_model"),
-        help=help,
+        captions,
+        selected,
+        select,
+        help="Only that model is computed again.",
     )
-    if at is not None:
-        forms.spec_form(
-            specs[at],
-            "adjusted",
-            lab.data,
-            lambda text: keep([*texts[:at], text, *texts[at + 1 :]]),
-        )
+    if selected is None:
+        return
+
+    def replace_selected(text: str) -> None:
+        texts = [spec.text for spec in specs]
+        texts[selected] = text
+        keep(texts)
+
+    forms.spec_form(specs[selected], "adjusted", data, replace_selected)
 
 
 def list_files() -> dict[str, str]:
-    """The file name of each set of lists, by its name as a contestant."""
+    """Return the file name of each set of outside lists, by its name in the line-up."""
 
     def parse(text: str) -> dict[str, str]:
         try:
-            return {str(name): str(file) for name, file in json.loads(text).items()}
+            return {str(name): str(file_name) for name, file_name in json.loads(text).items()}
         except (ValueError, AttributeError, RecursionError):
             raise InputError("They cannot be understood.") from None
 
     return OUTSIDE_LISTS.parsed(parse)
 
 
-def set_list_files(files: dict[str, str]) -> None:
-    held = workspace()
-    held.list_files = {
-        name: file for name, file in held.list_files.items() if name in files.values()
+def set_list_files(file_names: dict[str, str]) -> None:
+    """Put these files of outside lists into the line-up, and drop the uploads of all others.
+
+    `file_names` has the name of each file by its name in the line-up.
+    """
+    tab = workspace()
+    tab.list_files = {
+        file_name: file
+        for file_name, file in tab.list_files.items()
+        if file_name in file_names.values()
     }
-    OUTSIDE_LISTS.set(json.dumps(files) if files else None)
+    OUTSIDE_LISTS.set(json.dumps(file_names) if file_names else None)
 
 
-def _take_lists(files: list[File]) -> None:
-    named = list_files()
+def _add_list_files(files: list[File]) -> None:
+    """Store uploaded files of lists, and add the new ones to the line-up.
+
+    Each is named after its file, without the extension unless that name is taken.
+    """
+    file_names = list_files()
     for file in files:
-        stem = PurePath(file.name).stem
-        if file.name not in named.values():
-            named[file.name if stem.lower() in MODELS or stem in named else stem] = file.name
+        if file.name not in file_names.values():
+            stem = PurePath(file.name).stem
+            is_taken = stem.lower() in MODELS or stem in file_names
+            name = file.name if is_taken else stem
+            file_names[name] = file.name
         workspace().list_files[file.name] = file
-    set_list_files(named)
+    set_list_files(file_names)
 
 
 def list_controls() -> None:
+    """Show the uploader for outside lists, and a button that removes each uploaded file."""
     widgets.take_files(
-        OUTSIDE_LISTS.label, OUTSIDE_LISTS.name, _take_lists, OUTSIDE_LISTS.help, several=True
+        OUTSIDE_LISTS.label, OUTSIDE_LISTS.name, _add_list_files, OUTSIDE_LISTS.help, several=True
     )
-    for name in list_files():
-        rest = {other: file for other, file in list_files().items() if other != name}
+    file_names = list_files()
+    for name in file_names:
+        remaining = dict(file_names)
+        del remaining[name]
         st.button(
             for_markdown(f"Remove {name}"),
             icon=":material/close:",
             on_click=set_list_files,
-            args=(rest,),
+            args=(remaining,),
         )
 
 
 def uploaded_lists() -> list[ModelSpec]:
-    """Those that are missing or cannot be read are a message, and the rest go on."""
+    """Return the line-up's outside lists, in the form of models that can be tested.
+
+    A file that is missing or cannot be read gets a message on the page, and is skipped.
+    """
     specs: list[ModelSpec] = []
     files = workspace().list_files
     for name, file_name in list_files().items():

@@ -10,19 +10,22 @@ from cfcore.data.recipe import Loaded
 from cfcore.ui.common import sources
 from cfcore.ui.framework.tabs import workspace
 from cfcore.ui.framework.uploads import Attempt
-from cfcore.ui.framework.workspace import AllRatings, Rating
+from cfcore.ui.framework.workspace import AllRatings, Rating, RatingEditor
 
 
 @dataclass(frozen=True)
 class OwnRatings:
     """The visitor's ratings for one data set.
 
-    data        the data set, unfiltered
-    key         its name in `everything`
-    may_change  whether the key stays the same when the data changes, as a served file's does
+    Attributes:
+        all_ratings: The visitor's ratings for all data sets, which this object reads and changes.
+        data: The data set, unfiltered.
+        key: The name under which `all_ratings` has the ratings for this data set.
+        may_change: Whether the data can change while its key stays, as a served file can. Each
+            rating then keeps its item's title, to notice if the id comes to mean another item.
     """
 
-    everything: AllRatings
+    all_ratings: AllRatings
     data: Dataset
     key: str
     may_change: bool
@@ -33,11 +36,16 @@ class OwnRatings:
 
     @property
     def _stored(self) -> Mapping[str, Rating]:
-        return self.everything.by_data.get(self.key, {})
+        """All of the visitor's ratings for this data set by item id, usable or not."""
+        return self.all_ratings.by_data.get(self.key, {})
+
+    def editor_state(self) -> RatingEditor:
+        """Return what the editor of these ratings shows. It starts out empty for each data set."""
+        return workspace().rating_editors.setdefault(self.data.digest, RatingEditor())
 
     def disliked(self) -> tuple[str, ...]:
         """Return the ids of the items that an import into implicit data found rated too low."""
-        return tuple(self.everything.by_data.get(self._dislikes.key, {}))
+        return tuple(self._dislikes._stored)
 
     def dislike(self, items: Iterable[str]) -> None:
         """Remember items that are no part of the history, but must never be recommended."""
@@ -45,12 +53,13 @@ class OwnRatings:
 
     @property
     def _dislikes(self) -> "OwnRatings":
+        """The disliked items, which are stored as ratings under a key of their own."""
         return replace(self, key=f"dislikes among the {self.key}")
 
     def usable(self) -> dict[str, float]:
         """Return the ratings by item id, within the data's scale.
 
-        An id that is gone, or that now has another title, is left out until it is back.
+        An id that is gone, or that has got another title, is left out until it is back.
         """
         stored = self._stored
         if not stored:
@@ -67,7 +76,7 @@ class OwnRatings:
         return usable
 
     def change(self, changes: Mapping[str, float | None]) -> None:
-        """Set ratings by item id. None removes one."""
+        """Set some of the visitor's ratings, by item id. A value of None removes the rating."""
         items = self.data.items
         ratings = dict(self._stored)
         for item, value in changes.items():
@@ -77,8 +86,8 @@ class OwnRatings:
                 title = items.titles[items.position(item)] if self.may_change else ""
                 ratings[item] = Rating(float(value), title)
         # An earlier run of the page may still be reading the old dictionaries.
-        self.everything.by_data = self.everything.by_data | {self.key: ratings}
-        self.everything.revision += 1
+        self.all_ratings.by_data = self.all_ratings.by_data | {self.key: ratings}
+        self.all_ratings.revision += 1
 
 
 def for_data(loaded: Loaded, attempt: Attempt | None) -> OwnRatings:
@@ -88,7 +97,7 @@ def for_data(loaded: Loaded, attempt: Attempt | None) -> OwnRatings:
     is known by its content.
     """
     data = loaded.unfiltered
-    served = sources.served_identity(loaded, attempt)
+    served_name = sources.served_identity(loaded, attempt)
     kind = "likes" if data.implicit else "ratings"  # A like must never be read as one star.
-    key = f"{kind} {served or data.digest}"
-    return OwnRatings(workspace().ratings, data, key, may_change=served is not None)
+    key = f"{kind} {served_name or data.digest}"
+    return OwnRatings(workspace().ratings, data, key, may_change=served_name is not None)

@@ -1,4 +1,4 @@
-"""Saying how many users a result rests on, and offering to go further."""
+"""Notes on a result that is still partial, each with a button that completes it."""
 
 from typing import Any
 
@@ -11,34 +11,42 @@ from cfcore.workflows.rounds import Round
 
 
 def sample_size(latest: Round[Any], has_ended: bool) -> None:
-    study, words = latest.setup.study, latest.setup.loaded.words
+    """Show the sample size, if the latest round of a test did not take all users.
+
+    Once the work `has_ended`, a button beside it tests all users.
+    """
+    study = latest.setup.study
     if not study.is_sample:
         return
+    user_noun = latest.setup.loaded.words.user
+    size = plural(study.user_count("all"), user_noun)
+    if not has_ended:
+        size += " so far"
     with st.container(horizontal=True, vertical_alignment="center", key="sample"):
-        size = plural(study.user_count("all"), words.user)
-        so_far = "" if has_ended else " so far"
         notices.caption(
-            f"This rests on a random sample of {size}{so_far}. {study.users_without_test:,} more are not tested."
+            f"This rests on a random sample of {size}. "
+            f"{study.users_without_test:,} more are not tested."
         )
         if has_ended:
-            label = for_markdown(
-                f"Test all {words.user}s (about {duration(latest.seconds_for_all)})"
-            )
+            label = f"Test all {user_noun}s (about {duration(latest.seconds_for_all)})"
+            user_count = len(study.split.data.users)
             st.button(
-                label,
+                for_markdown(label),
                 key="all users",
                 on_click=TEST_USERS.set,
-                args=(str(len(study.split.data.users)),),
+                args=(str(user_count),),
             )
 
 
 def waiting_models(latest: Round[Any], slot: str) -> None:
-    if latest.waiting:
-        with st.container(horizontal=True, vertical_alignment="center", key="waiting"):
-            fits = (
-                f"{spec.title} (about {duration(seconds)})"
-                for spec, seconds in latest.waiting.items()
-            )
-            notices.caption(f"Not fitted yet, since it takes long: {', '.join(fits)}.")
-            label = "Fit it too" if len(latest.waiting) == 1 else "Fit them too"
-            st.button(label, icon=":material/play_arrow:", on_click=jobs.approve, args=(slot,))
+    """Name the models whose fits are too long to start unasked, with a button that starts them.
+
+    `slot` is the name of the job that the button approves.
+    """
+    if not latest.waiting:
+        return
+    fits = [f"{spec.title} (about {duration(seconds)})" for spec, seconds in latest.waiting.items()]
+    label = "Fit it too" if len(fits) == 1 else "Fit them too"
+    with st.container(horizontal=True, vertical_alignment="center", key="waiting"):
+        notices.caption(f"Not fitted yet, since it takes long: {', '.join(fits)}.")
+        st.button(label, icon=":material/play_arrow:", on_click=jobs.approve, args=(slot,))

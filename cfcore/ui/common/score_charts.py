@@ -1,4 +1,4 @@
-"""Charts of neighbors and of ratings."""
+"""Charts of neighbors' weights, of pairs of ratings, and of similarities."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,36 @@ import pandas as pd
 
 from cfcore.reporting.charts.figures import Figure, Trace, axis, faded, figure, label, named_rows
 from cfcore.reporting.charts.style import BLUE, GREY, ORANGE
-from cfcore.runtime.arrays import Floats
+from cfcore.runtime.arrays import Floats, Ints
 
-SIGNED_SCALE = [
-    [0, ORANGE],
-    [0.5, "#F2F2F2"],
-    [1, "#56A4E0"],
-]  # Light enough for dark numbers in either theme.
+# The colours from negative to positive. They are light enough for dark numbers in either theme.
+SIGNED_SCALE = [[0, ORANGE], [0.5, "#F2F2F2"], [1, "#56A4E0"]]
+
+# More distinct pairs of ratings than this are merged on a grid, with so many steps to the scale.
+_MOST_BUBBLES = 1000
+_GRID_STEPS = 20
+# From this many bubbles on, they are drawn smaller.
+_CROWDED_FROM = 200
+# The smallest and the largest diameter of a bubble, in pixels.
+_DIAMETERS = (7, 34)
+_CROWDED_DIAMETERS = (3, 16)
+# A bubble that stands for one pair is at most this wide.
+_WIDEST_SINGLE_BUBBLE = 9
+
+# A grid of similarities is this many pixels high, plus so many for each row.
+_GRID_FRAME_HEIGHT = 90
+_GRID_ROW_HEIGHT = 30
 
 
-def neighbor_weights(neighbors: pd.DataFrame, measure: str, lead: Trace) -> Figure:
+def neighbor_weights(neighbors: pd.DataFrame, measure: str, link: Trace) -> Figure:
+    """Return a bar chart of each neighbor's weight, over its raw similarity where the two differ.
+
+    Args:
+        neighbors: The columns `Neighbor` (a name), `Similarity` and `Weight`.
+        measure: The name of the similarity measure.
+        link: The properties of a trace that make a click on a bar open that neighbor.
+    """
+
     def bars(column: str, name: str, colour: str, width: float) -> Trace:
         return {
             "type": "bar",
@@ -27,23 +47,71 @@ def neighbor_weights(neighbors: pd.DataFrame, measure: str, lead: Trace) -> Figu
             "width": width,
             "marker": {"color": colour},
             "hovertemplate": f"{name} %{{x:.3f}}<extra></extra>",
-        } | lead
+            **link,
+        }
 
     is_shrunk = not np.allclose(neighbors["Similarity"], neighbors["Weight"])
-    traces = [bars("Similarity", "Raw similarity", faded(GREY, 0.4), 0.8)] if is_shrunk else []
-    traces.append(
-        bars(
-            "Weight",
-            "Weight, after shrinkage" if is_shrunk else measure,
-            BLUE,
-            0.5 if is_shrunk else 0.7,
-        )
-    )
+    if is_shrunk:
+        traces = [
+            bars("Similarity", "Raw similarity", faded(GREY, 0.4), width=0.8),
+            bars("Weight", "Weight, after shrinkage", BLUE, width=0.5),
+        ]
+    else:
+        traces = [bars("Weight", measure, BLUE, width=0.7)]
     rows = named_rows(neighbors["Neighbor"].tolist())
-    return figure(traces, axis(measure), rows, 388, barmode="overlay", legend_rows=int(is_shrunk))
+    legend_rows = 1 if is_shrunk else 0
+    return figure(
+        traces, axis(measure), rows, height=388, barmode="overlay", legend_rows=legend_rows
+    )
+
+
+def rating_pairs(
+    x: Floats, y: Floats, x_title: str, y_title: str, scale: tuple[float, float]
+) -> Figure:
+    """Return a scatter plot of pairs of ratings on a `scale`, with the line on which they agree.
+
+    Equal pairs merge into one bubble, whose area shows their number.
+    """
+    points, counts = _count_pairs(x, y, scale)
+    bubbles = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": points[:, 0],
+        "y": points[:, 1],
+        "customdata": counts,
+        "marker": {"color": faded(BLUE, 0.65), "size": _bubble_diameters(counts)},
+        "hovertemplate": "%{x:.3g} and %{y:.3g}: %{customdata:,} times<extra></extra>",
+    }
+    x_axis = axis(label(x_title))
+    y_axis = axis(label(y_title, 36))
+    return figure([_diagonal(scale), bubbles], x_axis, y_axis, height=330)
+
+
+def _count_pairs(x: Floats, y: Floats, scale: tuple[float, float]) -> tuple[Floats, Ints]:
+    """Return the distinct pairs of `x` and `y` as the rows of an array, and how often each occurs.
+
+    Continuous ratings would give too many, so they are first rounded to a grid over the `scale`.
+    """
+    pairs = np.column_stack([x, y])
+    points, counts = np.unique(pairs, axis=0, return_counts=True)
+    if len(points) > _MOST_BUBBLES:
+        lowest, highest = scale
+        step = (highest - lowest) / _GRID_STEPS
+        rounded_pairs = (pairs / step).round() * step
+        points, counts = np.unique(rounded_pairs, axis=0, return_counts=True)
+    return points, counts
+
+
+def _bubble_diameters(counts: Ints) -> Floats:
+    """Return a diameter in pixels for each count, such that the bubble's area follows the count."""
+    smallest, largest = _DIAMETERS if len(counts) < _CROWDED_FROM else _CROWDED_DIAMETERS
+    diameter_of_one = min(_WIDEST_SINGLE_BUBBLE, largest / np.sqrt(counts.max(initial=1)))
+    diameters: Floats = np.maximum(smallest, np.sqrt(counts) * diameter_of_one)
+    return diameters
 
 
 def _diagonal(scale: tuple[float, float]) -> Trace:
+    """Return the dotted line on which x equals y, from one end of the rating scale to the other."""
     return {
         "type": "scatter",
         "mode": "lines",
@@ -54,44 +122,22 @@ def _diagonal(scale: tuple[float, float]) -> Trace:
     }
 
 
-def rating_pairs(
-    x: Floats, y: Floats, x_title: str, y_title: str, scale: tuple[float, float]
-) -> Figure:
-    """Equal points merge into one whose area is their number."""
-    points, counts = np.unique(np.column_stack([x, y]), axis=0, return_counts=True)
-    if len(points) > 1000:  # Continuous ratings merge on a grid.
-        step = (scale[1] - scale[0]) / 20
-        points, counts = np.unique(
-            (np.column_stack([x, y]) / step).round() * step, axis=0, return_counts=True
-        )
-    bubbles = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": points[:, 0],
-        "y": points[:, 1],
-        "customdata": counts,
-        "marker": {
-            "color": faded(BLUE, 0.65),
-            "size": np.maximum(
-                7 if len(points) < 200 else 3,
-                np.sqrt(counts)
-                * min(9, (34 if len(points) < 200 else 16) / np.sqrt(counts.max(initial=1))),
-            ),
-        },
-        "hovertemplate": "%{x:.3g} and %{y:.3g}: %{customdata:,} times<extra></extra>",
-    }
-    return figure([_diagonal(scale), bubbles], axis(label(x_title)), axis(label(y_title, 36)), 330)
-
-
 def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> Figure:
+    """Return a heat map of a square array of similarities, from −1 to 1, between these `names`.
+
+    Each cell shows its number, and one with NaN stays blank.
+    """
+
+    def cell_text(similarity: float) -> str:
+        return "" if np.isnan(similarity) else f"{similarity:.2f}"
+
+    indices = list(range(len(names)))
     cells = {
         "type": "heatmap",
-        "x": list(range(len(names))),
-        "y": list(range(len(names))),
+        "x": indices,
+        "y": indices,
         "z": similarities.tolist(),
-        "text": [
-            ["" if np.isnan(value) else f"{value:.2f}" for value in row] for row in similarities
-        ],
+        "text": [[cell_text(similarity) for similarity in row] for row in similarities],
         "texttemplate": "%{text}",
         "textfont": {"size": 14, "color": "#111"},
         "colorscale": SIGNED_SCALE,
@@ -102,10 +148,7 @@ def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> F
         "showscale": False,
         "hoverinfo": "skip",
     }
-    columns = axis(
-        showgrid=False,
-        zeroline=False,
-        tickvals=cells["x"],
-        ticktext=[label(name, 6) for name in names],
-    )
-    return figure([cells], columns, named_rows(names, 10), 90 + 30 * len(names), title)
+    column_labels = [label(name, 6) for name in names]
+    columns = axis(showgrid=False, zeroline=False, tickvals=indices, ticktext=column_labels)
+    height = _GRID_FRAME_HEIGHT + _GRID_ROW_HEIGHT * len(names)
+    return figure([cells], columns, named_rows(names, 10), height, title)

@@ -19,26 +19,38 @@ from cfcore.ui.framework.choices import PROTOCOL, SPLIT, TEST_FILE, TEST_SCALE, 
 from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows.setup import NAMED_SETUPS, Setup, default_setup
 
+# The two ends of the slider for the number of test users.
 _AUTO = "auto"
 _ALL = "all"
+# The rules that the popover shows on every page.
+_COMMON_RULES = ("relevant", "negatives", "sampling", "max_n", "seed", "runs")
+# This is in pixels.
+_POPOVER_WIDTH = 620
 
 
 def _test_file() -> File | None:
+    """Return the uploaded file of held-out ratings, if it is the one that the link names."""
     file = workspace().test_file
     return file if file and file.name == TEST_FILE.text else None
 
 
-def _take_test(files: list[File]) -> None:
-    if (
-        _test_file() or TEST_FILE.text != files[0].name
-    ):  # The answer stays only for the file that a link waits for.
+def _use_test_file(files: list[File]) -> None:
+    """Test on the first of these uploaded files from here on, instead of on a split.
+
+    An earlier answer about the file's rating scale stays only if a link was waiting for this file.
+    """
+    file = files[0]
+    is_awaited = _test_file() is None and TEST_FILE.text == file.name
+    if not is_awaited:
         TEST_SCALE.set(None)
-    workspace().test_file = files[0]
+    workspace().test_file = file
     workspace().is_test_file_later = False
-    TEST_FILE.set(files[0].name)
+    TEST_FILE.set(file.name)
 
 
 def _split_spec(data: Dataset) -> Spec[Splitter]:
+    """Return the chosen way to split the data, or its default if that choice does not suit it."""
+
     def parse(text: str) -> Spec[Splitter]:
         spec = SPLITS.parse(text)
         if spec.method.needs_times and not data.has_times:
@@ -49,141 +61,202 @@ def _split_spec(data: Dataset) -> Spec[Splitter]:
 
 
 def is_in_time(data: Dataset) -> bool:
-    """Return whether the test comes later than the training data. Of a test file, `current` finds that out."""
-    return workspace().is_test_file_later if TEST_FILE.text else _split_spec(data).settings.in_time
+    """Return whether the test data comes later in time than the training data.
+
+    For an uploaded test file, this is False until `current` has read the file.
+    """
+    if TEST_FILE.text:
+        return workspace().is_test_file_later
+    return _split_spec(data).settings.in_time
 
 
 def protocol(data: Dataset) -> str:
+    """Return the name of the chosen protocol, which says what a held-out item is ranked against."""
     return PROTOCOL.among(default=default_setup(data).protocol)
 
 
 def rules(data: Dataset) -> Rules:
-    """Repeats may be switched on for Recommend, but only a split in time can test them."""
-    chosen = state.settings(Rules, data.implicit)
-    return chosen if is_in_time(data) else replace(chosen, repeats="exclude")
+    """Return the rules of the test as the visitor has chosen them.
+
+    Repeats may be switched on for Recommend, but they count only where the test is later in time.
+    """
+    chosen_rules = state.settings(Rules, data.implicit)
+    if is_in_time(data):
+        return chosen_rules
+    return replace(chosen_rules, repeats="exclude")
 
 
-def _use(name: str) -> None:
+def _use_named_setup(name: str) -> None:
+    """Choose the split and the protocol of one of the `NAMED_SETUPS`, and drop any test file."""
     TEST_FILE.set(None)
     SPLIT.set(NAMED_SETUPS[name].split)
     PROTOCOL.set(NAMED_SETUPS[name].protocol)
 
 
-def _named(data: Dataset) -> str | None:
-    """The named set-up that the choices come to, if any."""
-    chosen = _split_spec(data).method.name, protocol(data)
-    return next(
-        (
-            name
-            for name, each in NAMED_SETUPS.items()
-            if (each.split, each.protocol) == chosen and not TEST_FILE.text
-        ),
-        None,
-    )
+def _matching_setup_name(data: Dataset) -> str | None:
+    """Return the name of the set-up that has the chosen split and protocol, or None if none has."""
+    split_name = _split_spec(data).method.name
+    protocol_name = protocol(data)
+    if TEST_FILE.text:
+        return None
+    for name, named_setup in NAMED_SETUPS.items():
+        if named_setup.split == split_name and named_setup.protocol == protocol_name:
+            return name
+    return None
 
 
-def popover(data: Dataset, *more: str) -> Any:
-    """`more` names further rules to show there."""
-    named = _named(data)
-    if (
-        place := widgets.popover(
-            NAMED_SETUPS[named].title if named else "Own set-up", "setup", "content_cut"
-        )
-    ).open:
-        with place, st.container(width=620):
-            _controls(data, more)
+def popover(data: Dataset, *more_rules: str) -> Any:
+    """Show the popover with the controls of the set-up, and return it so that a page can add more.
+
+    `more_rules` names the fields of `Rules` to show beside the usual ones.
+    """
+    name = _matching_setup_name(data)
+    title = NAMED_SETUPS[name].title if name else "Own set-up"
+    place = widgets.popover(title, "setup", "content_cut")
+    if place.open:
+        with place, st.container(width=_POPOVER_WIDTH):
+            _show_controls(data, more_rules)
     return place
 
 
-def _controls(data: Dataset, more: Sequence[str]) -> None:
-    """The named set-ups, the split and the rules."""
-    spec, named = _split_spec(data), _named(data)
-    offered = {
-        name: each
-        for name, each in NAMED_SETUPS.items()
-        if each.split in forms.suitable(SPLITS, data)
-    }
-    help = " ".join(f"{each.title}: {each.summary}" for each in NAMED_SETUPS.values())
-    binding = widgets.bound("named setup", named, lambda name: _use(name) if name else None)
-    st.segmented_control(
-        "Set-up",
-        offered,
-        format_func=lambda name: offered[name].title,
-        default=named,
-        help=help,
-        **binding,
-    )
+def _show_controls(data: Dataset, more_rules: Sequence[str]) -> None:
+    """Show the named set-ups, and under them the controls for the split and for the rules."""
+    _show_named_setups(data)
     left, right = st.columns(2)
     with left:
-        if TEST_FILE.text:
-            notices.caption(
-                f"Testing on {TEST_FILE.text}." if _test_file() else "Waiting for the test file."
-            )
-            st.button("Use a split instead", on_click=TEST_FILE.set, args=(None,))
-        else:
-            forms.method_select(SPLIT, spec, forms.suitable(SPLITS, data))
-            notices.caption(spec.method.summary)
-            forms.spec_form(spec, SPLIT.name, None, SPLIT.set)
-        repeats = ["repeats"] * (is_in_time(data) and data.events.has_repeats)
-        forms.settings_form(
-            rules(data), data, repeats + ["test_scale"] * (TEST_SCALE.text != TEST_SCALE.default)
-        )
-        widgets.take_files(TEST_FILE.label, TEST_FILE.name, _take_test, TEST_FILE.help)
+        _show_split_controls(data)
+        forms.settings_form(rules(data), data, _rules_that_depend_on_split(data))
+        widgets.take_files(TEST_FILE.label, TEST_FILE.name, _use_test_file, TEST_FILE.help)
     with right:
-        forms.settings_form(
-            rules(data), data, ["relevant", "negatives", "sampling", "max_n", "seed", "runs", *more]
-        )
-        _test_users_control(data)
+        forms.settings_form(rules(data), data, [*_COMMON_RULES, *more_rules])
+        _show_sample_size_slider(data)
 
 
-def _test_users_control(data: Dataset) -> None:
-    """Show the slider for the size of the sample. Unlike the command, the page starts on `auto`."""
-    everyone = len(data.users)
-    chosen = rules(data).users
-    sizes = {*Rules.params()["users"].steps, chosen or everyone}
-    options = [_AUTO, *(f"{size:.0f}" for size in sorted(sizes) if size < everyone), _ALL]
-    shown = _AUTO if chosen is None else str(chosen) if chosen < everyone else _ALL
+def _show_named_setups(data: Dataset) -> None:
+    """Show a button for each named set-up that suits the data, with the one in use pressed."""
+    suitable_splits = forms.suitable(SPLITS, data)
+    titles = {
+        name: named_setup.title
+        for name, named_setup in NAMED_SETUPS.items()
+        if named_setup.split in suitable_splits
+    }
+    summaries = [f"{named.title}: {named.summary}" for named in NAMED_SETUPS.values()]
+    name_in_use = _matching_setup_name(data)
+
+    def keep(name: str | None) -> None:
+        if name:  # A click on the pressed button reports None.
+            _use_named_setup(name)
+
+    st.segmented_control(
+        "Set-up",
+        list(titles),
+        format_func=titles.__getitem__,
+        default=name_in_use,
+        help=" ".join(summaries),
+        **widgets.bound("named setup", name_in_use, keep),
+    )
+
+
+def _show_split_controls(data: Dataset) -> None:
+    """Show the way to split with its settings, or else name the test file that replaces it."""
+    if TEST_FILE.text:
+        status = f"Testing on {TEST_FILE.text}." if _test_file() else "Waiting for the test file."
+        notices.caption(status)
+        st.button("Use a split instead", on_click=TEST_FILE.set, args=(None,))
+        return
+    spec = _split_spec(data)
+    forms.method_select(SPLIT, spec, forms.suitable(SPLITS, data))
+    notices.caption(spec.method.summary)
+    forms.spec_form(spec, SPLIT.name, None, SPLIT.set)
+
+
+def _rules_that_depend_on_split(data: Dataset) -> list[str]:
+    """Return the names of the rules that have a control only for some splits or test files."""
+    names = []
+    if is_in_time(data) and data.events.has_repeats:
+        names.append("repeats")
+    if TEST_SCALE.text != TEST_SCALE.default:
+        names.append("test_scale")
+    return names
+
+
+def _show_sample_size_slider(data: Dataset) -> None:
+    """Show the slider for the number of users to test, which runs from "auto" to "all"."""
+    user_count = len(data.users)
+    chosen_size = rules(data).users
+    sizes = {*Rules.params()["users"].steps, chosen_size or user_count}
+    size_options = [f"{size:.0f}" for size in sorted(sizes) if size < user_count]
+    if chosen_size is None:
+        selected = _AUTO
+    elif chosen_size < user_count:
+        selected = str(chosen_size)
+    else:
+        selected = _ALL
 
     def keep(option: str) -> None:
-        TEST_USERS.set({_AUTO: None, _ALL: str(everyone)}.get(option, option))
+        if option == _AUTO:
+            TEST_USERS.set(None)
+        elif option == _ALL:
+            TEST_USERS.set(str(user_count))
+        else:
+            TEST_USERS.set(option)
 
-    help = f"{TEST_USERS.help} Auto tests as many as it can in about half a minute."
     st.select_slider(
-        TEST_USERS.label, options, shown, help=help, **widgets.bound(TEST_USERS.name, shown, keep)
+        TEST_USERS.label,
+        [_AUTO, *size_options, _ALL],
+        selected,
+        help=f"{TEST_USERS.help} Auto tests as many as it can in about half a minute.",
+        **widgets.bound(TEST_USERS.name, selected, keep),
     )
 
 
 def current(lab: Lab) -> Setup:
-    """Make the split that the controls describe."""
-    if TEST_FILE.text and not _test_file():
+    """Split the data as the controls say, and return that split with the chosen rules.
+
+    Raises:
+        HaltedError: If the visitor must first upload the test file, or answer a question about it.
+    """
+    test_file = _test_file()
+    if TEST_FILE.text and not test_file:
         notices.info(
             f"This view needs an upload: the test file {TEST_FILE.text}. Add it in the set-up."
         )
         raise jobs.HaltedError
-    chosen = rules(lab.data)
-    splitting = _split_spec(lab.data).text, _test_file(), Rules(test_scale=chosen.test_scale)
+    chosen_rules = rules(lab.data)
+    split_text = _split_spec(lab.data).text
+    # The other rules are applied afterwards, so that a change to them does not split again.
+    split_rules = Rules(test_scale=chosen_rules.test_scale)
     try:
-        setup = jobs.result("split", Setup.of, lab.loaded, *splitting)
+        setup = jobs.result("split", Setup.of, lab.loaded, split_text, test_file, split_rules)
     except AmbiguityError as question:
-        notices.warning(str(question))
-        with st.container(horizontal=True):
-            for answer, caption in (
-                question.choices.items() if question.option == TEST_SCALE.name else []
-            ):
-                st.button(caption, type="primary", on_click=TEST_SCALE.set, args=(answer,))
-            st.button("Discard the test file", on_click=TEST_FILE.set, args=(None,))
+        _ask_about_test_file(question)
         raise jobs.HaltedError from None
-    if setup.study.split.splitter.in_time != is_in_time(lab.data):
-        # The controls above were drawn before the test file was read.
-        workspace().is_test_file_later = setup.study.split.splitter.in_time
+    is_test_later = setup.study.split.splitter.in_time
+    if is_test_later != is_in_time(lab.data):
+        # The page's controls were drawn before the test file was read.
+        workspace().is_test_file_later = is_test_later
         st.rerun()
-    return setup.with_rules(chosen)
+    return setup.with_rules(chosen_rules)
+
+
+def _ask_about_test_file(question: AmbiguityError) -> None:
+    """Show what is unclear about the test file, with buttons that answer or discard the file."""
+    notices.warning(str(question))
+    with st.container(horizontal=True):
+        if question.option == TEST_SCALE.name:
+            for answer, caption in question.choices.items():
+                st.button(caption, type="primary", on_click=TEST_SCALE.set, args=(answer,))
+        st.button("Discard the test file", on_click=TEST_FILE.set, args=(None,))
 
 
 def use_papers_setup(implicit: bool) -> None:
-    """A 1.4% probe, top-rated cases, 1000 negatives and the paper's line-up."""
+    """Choose the test and the models of Cremonesi, Koren and Turrin (2010).
+
+    They hold out 1.4% of the ratings, and rank each top rating among them against 1000 unrated
+    items. `implicit` says whether the data has no stars, which rules out some of their models.
+    """
     state.set_settings(Rules())
-    _use("paper")
+    _use_named_setup("paper")
     SPLIT.set("holdout:fraction=0.014")
     choices.MEASURE.set(None)
     choices.LINEUP.set(" ".join(spec.text for spec in paper_lineup(implicit)))

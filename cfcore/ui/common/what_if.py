@@ -1,4 +1,7 @@
-"""What if a user had rated one item differently? The edit is in the link, so it follows to other pages."""
+"""The what-if edit, which changes or removes one rating in a user's history.
+
+The edit is in the link, so it follows the visitor to other pages.
+"""
 
 from dataclasses import dataclass
 
@@ -11,10 +14,18 @@ from cfcore.ui.framework import forms, notices, widgets
 from cfcore.ui.framework.choices import EDITED, EDITED_TO, EDITED_USER
 from cfcore.workflows.queries import Queries
 
+# This is in pixels.
+_DROPDOWN_WIDTH = 380
+
 
 @dataclass(frozen=True)
 class Edit:
-    """A user's history after one change, and that change in words, such as "Without Heat"."""
+    """A user's history after one of its ratings was changed or removed.
+
+    Attributes:
+        query: The changed history.
+        description: The change in words, such as "Without Heat".
+    """
 
     query: Queries
     description: str
@@ -30,11 +41,13 @@ def _history(data: Dataset, user: int) -> dict[str, float]:
 def _edited_item(data: Dataset, user: int) -> str | None:
     """Return the id of the item whose rating is changed, if the link has an edit for this user."""
     is_for_user = EDITED_USER.text == data.users.ids[user]
-    return EDITED.text if is_for_user and EDITED.text in _history(data, user) else None
+    if is_for_user and EDITED.text in _history(data, user):
+        return EDITED.text
+    return None
 
 
 def _new_ratings(data: Dataset) -> list[str]:
-    """Return what a rating can be changed to. The first choice removes it."""
+    """Return the options that a rating can be changed to. The first one removes the rating."""
     levels = [] if data.implicit else forms.rating_levels(data)
     return [EDITED_TO.default, *(f"{level:g}" for level in levels)]
 
@@ -46,46 +59,54 @@ def current(data: Dataset, user: int) -> Edit | None:
         return None
     history = _history(data, user)
     name = data.items.names[data.items.position(item)]
-    old = history.pop(item)
-    new = EDITED_TO.among(_new_ratings(data))
-    if new == EDITED_TO.default:
-        return Edit(Queries.of_profile(data, history, user), f"Without {name}")
-    history[item] = float(new)
-    return Edit(
-        Queries.of_profile(data, history, user), f"With {name} rated {new} instead of {old:g}"
-    )
+    old_rating = history.pop(item)
+    new_rating = EDITED_TO.among(_new_ratings(data))
+    if new_rating == EDITED_TO.default:
+        description = f"Without {name}"
+    else:
+        history[item] = float(new_rating)
+        description = f"With {name} rated {new_rating} instead of {old_rating:g}"
+    return Edit(Queries.of_profile(data, history, user), description)
+
+
+def _captions(data: Dataset, history: dict[str, float]) -> dict[str, str]:
+    """Return a caption such as "Heat: 4" for each item id in a history. A like has no number."""
+    positions = data.items.ids.get_indexer(pd.Index(list(history)))
+    labels = data.items.labels[positions]
+    captions = {}
+    for (item, rating), label in zip(history.items(), labels, strict=True):
+        captions[item] = label if data.implicit else f"{label}: {rating:g}"
+    return captions
 
 
 def controls(data: Dataset, user: int) -> None:
     """Show the popover in which one of the user's ratings is changed or removed."""
-    history = _history(data, user)
+    captions = _captions(data, _history(data, user))
     item = _edited_item(data, user)
 
-    def edit(picked: str | None) -> None:
-        EDITED.set(picked)
-        EDITED_USER.set(picked and data.users.ids[user])
+    def edit(picked_item: str | None) -> None:
+        EDITED.set(picked_item)
+        EDITED_USER.set(data.users.ids[user] if picked_item else None)
         EDITED_TO.set(None)
 
-    labels = data.items.labels[data.items.ids.get_indexer(pd.Index(list(history)))]
-    captions = {
-        id: label if data.implicit else f"{label}: {rating:g}"
-        for (id, rating), label in zip(history.items(), labels, strict=True)
-    }
     with st.popover("What if…", icon=":material/edit:", type="primary" if item else "secondary"):
         widgets.dropdown(
-            EDITED.label, EDITED.name, captions, item, edit, help=EDITED.help, width=380
+            EDITED.label, EDITED.name, captions, item, edit, help=EDITED.help, width=_DROPDOWN_WIDTH
         )
         if item is not None:
             widgets.slider(EDITED_TO, _new_ratings(data))
 
 
 def undo_button() -> None:
+    """Show the button that takes back the what-if edit."""
     st.button("Undo", icon=":material/undo:", on_click=EDITED.set, args=(None,))
 
 
 def reminder(edit: Edit | None) -> None:
     """Say that a page shows an edited history, if it does, with a button that undoes the edit."""
-    if edit:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            notices.caption(f"What if: {edit.description[0].lower()}{edit.description[1:]}.")
-            undo_button()
+    if edit is None:
+        return
+    uncapitalized = edit.description[0].lower() + edit.description[1:]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notices.caption(f"What if: {uncapitalized}.")
+        undo_button()

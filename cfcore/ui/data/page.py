@@ -1,107 +1,144 @@
-"""Data: what the ratings look like, and how they were read."""
+"""The Data page: what the ratings look like, and how they were read."""
 
 from dataclasses import replace
 
 import streamlit as st
 
+from cfcore.data.dataset import Dataset
 from cfcore.data.filters import SPARSE_FROM
+from cfcore.data.recipe import Loaded
 from cfcore.data.statistics import short_head
 from cfcore.evaluation.rules import Rules
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.data import charts, reading
+from cfcore.ui.data import charts, reading_report
 from cfcore.ui.framework import choices, navigation, notices, state, widgets
+
+# On very sparse data, a button keeps the users and the items with at least this many ratings.
+_SUGGESTED_MINIMUM_RATINGS = 5
+# Ratings of up to this many users and items are shown as a whole table.
+_MOST_TABLE_USERS = 12
+_MOST_TABLE_ITEMS = 8
+# A smaller share is shown with a decimal, since it could round to 0%.
+_ONE_PERCENT = 0.01
 
 
 def show(lab: Lab) -> None:
     """Draw the Data page."""
-    data, loaded = lab.data, lab.loaded
-    head = short_head(data, state.settings(Rules, data.implicit).head_share)
-    head_items = int(head.sum())
-
-    if lab.attempt and loaded.reading:
-        reading.summary(lab.attempt, loaded.reading)
+    data = lab.data
+    reading = lab.loaded.reading
+    if lab.attempt and reading:
+        reading_report.show_summary(lab.attempt, reading)
     else:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                "See how recommenders turn ratings into lists, and which do it best.",
-                width="content",
-            )
-            navigation.link(
-                "learn", "New to collaborative filtering? Start with the walkthrough", step="1"
-            )
+        _show_welcome()
+    _show_key_figures(data)
+    _show_notes(lab.loaded)
+    if data.sparsity >= SPARSE_FROM:
+        _show_advice_on_sparsity(lab.loaded)
+    if lab.attempt and reading:
+        reading_report.show_details(lab.attempt, reading)
+    _show_table_if_small(data)
+    _show_long_tail(data)
+    if data.has_times:
+        widgets.chart(charts.over_time(data), "over-time")
+    _show_histograms(data)
+    if lab.loaded.terms:
+        notices.caption(lab.loaded.terms)
 
+
+def _show_welcome() -> None:
+    """Say what the dashboard is for, beside a link to the walkthrough."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            "See how recommenders turn ratings into lists, and which do it best.", width="content"
+        )
+        navigation.link(
+            "learn", "New to collaborative filtering? Start with the walkthrough", step="1"
+        )
+
+
+def _show_key_figures(data: Dataset) -> None:
+    """Show a row with the data's size, its mean rating, its sparsity and its share of repeats."""
     with st.container(horizontal=True):
         st.metric("Users", f"{len(data.users):,}")
         st.metric("Items", f"{len(data.items):,}")
         st.metric(data.noun.title(), f"{len(data):,}")
         if not data.implicit:
-            st.metric(
-                "Mean rating",
-                f"{data.mean:.2f}",
-                help="On a scale from {:g} to {:g}.".format(*data.scale),
-            )
-        st.metric(
-            "Sparsity",
-            f"{data.sparsity:.2%}",
-            help="The share of the users × items table that is empty.",
-        )
+            lowest, highest = data.scale
+            tooltip = f"On a scale from {lowest:g} to {highest:g}."
+            st.metric("Mean rating", f"{data.mean:.2f}", help=tooltip)
+        tooltip = "The share of the users × items table that is empty."
+        st.metric("Sparsity", f"{data.sparsity:.2%}", help=tooltip)
         if data.events.has_repeats:
-            help = f"The share of the {len(data.events):,} events in which a user came back to an item that they had before."
-            st.metric("Repeats", f"{1 - len(data) / len(data.events):.0%}", help=help)
+            repeat_share = 1 - len(data) / len(data.events)
+            tooltip = (
+                f"The share of the {len(data.events):,} events in which a user came back to an "
+                "item that they had before."
+            )
+            st.metric("Repeats", f"{repeat_share:.0%}", help=tooltip)
 
+
+def _show_notes(loaded: Loaded) -> None:
+    """Say so if the filters have dropped ratings, and if the data has no stars."""
+    data = loaded.data
     if len(data) < len(loaded.unfiltered):
         st.caption(f"The filters keep {len(data):,} of {len(loaded.unfiltered):,}.")
     if data.implicit:
         st.caption(
-            "This data is implicit: it says who chose what, with no stars. Only models that rank are on offer."
-        )
-    if data.sparsity >= SPARSE_FROM:
-        with st.container(border=True):
-            st.markdown(
-                "**This data is very sparse.** Few users share any items, so neighborhoods have little to work with. "
-                f"Keep only the users and items with enough {data.noun} (under Filters), or use a factor model."
-            )
-            with st.container(horizontal=True):
-                if (
-                    max(lab.loaded.filters.min_user_ratings, lab.loaded.filters.min_item_ratings)
-                    < 5
-                ):
-                    enough = replace(loaded.filters, min_user_ratings=5, min_item_ratings=5)
-                    st.button(
-                        "Keep those with 5 or more", on_click=state.set_settings, args=(enough,)
-                    )
-                st.button("Use PureSVD", on_click=choices.MODEL.set, args=("puresvd",))
-
-    if lab.attempt and loaded.reading:
-        reading.report(lab.attempt, loaded.reading)
-
-    if len(data.users) <= 12 and len(data.items) <= 8 and not data.implicit:
-        cells = (
-            data.to_frame()
-            .pivot(index="user", columns="item", values="rating")
-            .loc[data.users.ids, data.items.ids]
-        )
-        st.dataframe(
-            cells.set_axis(data.items.labels.rename(None), axis="columns"), placeholder="·"
+            "This data is implicit: it says who chose what, with no stars. "
+            "Only models that rank are on offer."
         )
 
-    share = data.popularity[head].sum() / len(data)
+
+def _show_advice_on_sparsity(loaded: Loaded) -> None:
+    """Warn that the data is very sparse, with buttons that filter it or choose a factor model."""
+    filters = loaded.filters
+    minimum = _SUGGESTED_MINIMUM_RATINGS
+    with st.container(border=True):
+        st.markdown(
+            "**This data is very sparse.** Few users share any items, so neighborhoods have little "
+            f"to work with. Keep only the users and items with enough {loaded.data.noun} "
+            "(under Filters), or use a factor model."
+        )
+        with st.container(horizontal=True):
+            if max(filters.min_user_ratings, filters.min_item_ratings) < minimum:
+                stricter = replace(filters, min_user_ratings=minimum, min_item_ratings=minimum)
+                label = f"Keep those with {minimum} or more"
+                st.button(label, on_click=state.set_settings, args=(stricter,))
+            st.button("Use PureSVD", on_click=choices.MODEL.set, args=("puresvd",))
+
+
+def _show_table_if_small(data: Dataset) -> None:
+    """Show all ratings as a table of users × items, if the data has stars and is tiny."""
+    is_small = len(data.users) <= _MOST_TABLE_USERS and len(data.items) <= _MOST_TABLE_ITEMS
+    if data.implicit or not is_small:
+        return
+    table = data.to_frame().pivot(index="user", columns="item", values="rating")
+    table = table.loc[data.users.ids, data.items.ids]
+    table = table.set_axis(data.items.labels.rename(None), axis="columns")
+    st.dataframe(table, placeholder="·")
+
+
+def _show_long_tail(data: Dataset) -> None:
+    """Say how large a share of the ratings the most popular items hold, above a chart of it."""
+    is_in_head = short_head(data, state.settings(Rules, data.implicit).head_share)
+    head_size = int(is_in_head.sum())
+    share_of_items = is_in_head.mean()
+    share_of_ratings = data.popularity[is_in_head].sum() / len(data)
+    decimals = 0 if share_of_items >= _ONE_PERCENT else 1
+    noun = "item" if head_size == 1 else "items"
+    verb = "holds" if head_size == 1 else "hold"
     notices.conclusion(
-        f"{head_items:,} {'item' if head_items == 1 else 'items'}, "
-        f"{head.mean():.{0 if head.mean() >= 0.01 else 1}%} of the catalogue, "
-        f"{'holds' if head_items == 1 else 'hold'} {share:.0%} of the {data.noun}."
+        f"{head_size:,} {noun}, {share_of_items:.{decimals}%} of the catalogue, "
+        f"{verb} {share_of_ratings:.0%} of the {data.noun}."
     )
-    widgets.chart(charts.long_tail(data, head_items), "long-tail")
+    widgets.chart(charts.long_tail(data, head_size), "long-tail")
 
-    if data.has_times:
-        widgets.chart(charts.over_time(data), "over-time")
 
+def _show_histograms(data: Dataset) -> None:
+    """Show how active the users are and, to the left of that, any stars that they give."""
     columns = st.columns(1 if data.implicit else 2)
     with columns[-1]:
         widgets.chart(charts.user_activity(data), "user-activity")
     if not data.implicit:
         with columns[0]:
             widgets.chart(charts.rating_histogram(data), "ratings")
-
-    if loaded.terms:
-        notices.caption(loaded.terms)

@@ -1,9 +1,8 @@
-"""A file's first rows, and a control for each decision that was made about them."""
+"""A file's first rows, and a control for each decision that the reader made about them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -22,185 +21,232 @@ from cfcore.ui.common import sources
 from cfcore.ui.framework import uploads, widgets
 from cfcore.ui.framework.uploads import Attempt
 
-_ROLES = {
+# The tooltip of the drop-down that picks the column for each role.
+_ROLE_TOOLTIPS = {
     "user": "Who rated.",
     "item": "What was rated.",
     "rating": "How much they liked it. With none, the data is implicit.",
     "time": "When. It allows splits in time.",
     "title": "The item's name.",
 }
-_MEANINGS = {
+# The label and the tooltip of each option that says what the file's contents mean.
+_MEANING_OPTIONS = {
     "layout": (
         "Layout",
-        "A line is one rating (long), a row of a matrix (wide), a user and their items, or a basket.",
+        "A line is one rating (long), a row of a matrix (wide), a user and their items, "
+        "or a basket.",
     ),
     "values": ("The values are", "Counts, such as plays or quantities, make the data implicit."),
     "zeros": ("Zeros are", "Whether a 0 is the lowest rating, or stands for not rated."),
     "dates": ("Dates are", "How to read 01/02/03."),
 }
 _ENCODINGS = "utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp949", "cp932", "gb18030", "big5"
-_SEPARATOR_WORDS = {mark: word for word, mark in SEPARATORS.items()}
-_SWAPPED = {"user": "item", "item": "user"}
+_SEPARATOR_NAMES = {separator: name for name, separator in SEPARATORS.items()}
+_SWAPPED_ROLES = {"user": "item", "item": "user"}
+
+# The preview shows this much of a file's table.
+_PREVIEW_ROWS = 5
+_PREVIEW_COLUMNS = 30
+# A drop-down offers at most this many of the file's columns.
+_MOST_OFFERED_COLUMNS = 500
+# This is in pixels.
+_DROPDOWN_WIDTH = 150
 
 
-def _option_of(role: str, used: ReadOptions) -> str:
-    """Options name the columns as they were before a swap."""
-    return _SWAPPED.get(role, role) if used.swap else role
+def _option_for_role(role: str, used: ReadOptions) -> str:
+    """Return the name of the option that holds the column for a role, such as "user".
+
+    That is the role itself, except that the options name the columns as they were before a swap of
+    users and items.
+    """
+    return _SWAPPED_ROLES.get(role, role) if used.swap else role
 
 
-def columns(used: ReadOptions) -> dict[str, str]:
-    """The column of each role that has one."""
-    labels = {role: getattr(used, _option_of(role, used)) for role in ROLES}
-    return {role: label for role, label in labels.items() if label not in (None, NONE)}
+def columns_by_role(used: ReadOptions) -> dict[str, str]:
+    """Return the name of the file's column for each role that has one, such as "user"."""
+    columns = {role: getattr(used, _option_for_role(role, used)) for role in ROLES}
+    return {role: column for role, column in columns.items() if column not in (None, NONE)}
 
 
-def first_rows(preview: Preview) -> None:
+def show_first_rows(preview: Preview) -> None:
+    """Show the top of a file's table, with the role of each column that was used in its heading."""
+    if preview.table.empty:
+        return
     headings = {
-        label: f"{label} → {role}"
-        for role, label in columns(preview.options).items()
-        if label != role
+        column: f"{column} → {role}"
+        for role, column in columns_by_role(preview.options).items()
+        if column != role
     }
-    if not preview.table.empty:
-        st.dataframe(preview.table.iloc[:5, :30].rename(columns=headings), hide_index=True)
+    first_rows = preview.table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+    st.dataframe(first_rows.rename(columns=headings), hide_index=True)
 
 
 @dataclass(frozen=True)
 class _Form:
-    """Controls that show the options that were `used`, and read the files again on a change."""
+    """A maker of controls that each show one reading option, and read the files again on a change.
+
+    Attributes:
+        attempt: The files, and the options that the visitor gave for them.
+        used: The options that the reader used, with its own guesses filled in.
+        key: The start of each control's key, which tells the forms of a page apart.
+    """
 
     attempt: Attempt
     used: ReadOptions
     key: str
 
-    def change(self, name: str, value: object) -> None:
-        sources.step(uploads.changed, self.attempt, **{name: value})
+    def change(self, option: str, value: object) -> None:
+        """Have the next run read the files again, with another value for one option."""
+        sources.step(uploads.changed, self.attempt, **{option: value})
 
-    def bound(self, name: str, value: object) -> dict[str, Any]:
-        return widgets.bound(f"{self.key} {name}", value, lambda given: self.change(name, given))
-
-    def choice(
-        self, name: str, label: str, offered: Sequence[str], help: str, free: bool = False
+    def dropdown(
+        self, option: str, label: str, offered: Sequence[str], help: str, free_text: bool = False
     ) -> None:
-        value = getattr(self.used, name)
-        value = _SEPARATOR_WORDS.get(value, value) if name == "separator" else value
-        options = {option: option for option in [*offered, value] if option}
-        looks: dict[str, Any] = {
-            "placeholder": "auto",
-            "help": help,
-            "accept_new_options": free,
-            "width": 150,
-        }
+        """Show an option as a drop-down of the `offered` values and the one that was used.
+
+        With `free_text`, the visitor can also type any other value.
+        """
+        value = getattr(self.used, option)
+        if option == "separator":
+            value = _SEPARATOR_NAMES.get(value, value)
         widgets.dropdown(
             label,
-            f"{self.key} {name}",
-            options,
+            f"{self.key} {option}",
+            {text: text for text in [*offered, value] if text},
             value,
-            lambda given: self.change(name, given),
-            **looks,
+            partial(self.change, option),
+            placeholder="auto",
+            help=help,
+            accept_new_options=free_text,
+            width=_DROPDOWN_WIDTH,
         )
 
-    def rows(self, name: str, label: str, offered: list[str]) -> None:
-        """Conditions are picked a value at a time, and those on one column are joined."""
-        conditions = split_conditions(getattr(self.used, name))
-        picked = [f"{column} = {value}" for column, values in conditions for value in values]
+    def toggle(self, option: str, label: str, help: str) -> None:
+        """Show an option that is either true or false as a toggle."""
+        is_on = getattr(self.used, option)
+        binding = widgets.bound(f"{self.key} {option}", is_on, partial(self.change, option))
+        st.toggle(label, is_on, help=help, **binding)
+
+    def row_filter(self, option: str, label: str, offered: list[str]) -> None:
+        """Show the option "keep" or "drop" as a selection of texts like "status = returned"."""
+        conditions = split_conditions(getattr(self.used, option))
+        selected = [f"{column} = {value}" for column, values in conditions for value in values]
 
         def keep(pairs: list[str]) -> None:
-            by_column: dict[str, list[str]] = {}
-            for column, _, value in (pair.partition("=") for pair in pairs):
-                by_column.setdefault(column.strip(), []).append(value.strip())
-            joined = [f"{column}={join_values(values)}" for column, values in by_column.items()]
-            self.change(name, joined or (NONE if name == "drop" else None))
+            if pairs:
+                self.change(option, _conditions_from(pairs))
+            elif option == "drop":
+                # Without a value, the reader would decide for itself which rows to leave out.
+                self.change(option, NONE)
+            else:
+                self.change(option, None)
 
-        help = "Pick values, or type one as column = value."
-        looks: dict[str, Any] = {
-            "help": help,
-            "accept_new_options": True,
-            "placeholder": "column = value",
-        }
-        options = list(dict.fromkeys([*picked, *offered]))
         st.multiselect(
-            label, options, picked, **widgets.bound(f"{self.key} {name}", picked, keep), **looks
+            label,
+            list(dict.fromkeys([*selected, *offered])),
+            selected,
+            help="Pick values, or type one as column = value.",
+            accept_new_options=True,
+            placeholder="column = value",
+            **widgets.bound(f"{self.key} {option}", selected, keep),
         )
 
 
-def controls(attempt: Attempt, preview: Preview, key: str) -> None:
-    form, has_table = _Form(attempt, preview.options, key), not preview.table.empty
-    if has_table:
+def _conditions_from(pairs: list[str]) -> list[str]:
+    """Join texts like "status = lost" into one condition for each column: "status=lost,late"."""
+    values_by_column: dict[str, list[str]] = {}
+    for pair in pairs:
+        column, _, value = pair.partition("=")
+        values_by_column.setdefault(column.strip(), []).append(value.strip())
+    return [f"{column}={join_values(values)}" for column, values in values_by_column.items()]
+
+
+def show_controls(attempt: Attempt, preview: Preview, key: str) -> None:
+    """Show a control for each option of reading an attempt's files. A change reads them again.
+
+    `preview` has the options that the reader used. `key` tells the forms of a page apart.
+    """
+    form = _Form(attempt, preview.options, key)
+    if not preview.table.empty:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            _columns(form, preview)
+            _show_column_controls(form, preview)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            _rows(form, preview)
+            _show_row_controls(form, preview)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        _form(form, preview)
+        _show_format_controls(form, preview)
 
 
-def _columns(form: _Form, preview: Preview) -> None:
-    used, labels = form.used, [*preview.table.columns[:500], NONE]
+def _show_column_controls(form: _Form, preview: Preview) -> None:
+    """Show the drop-downs that give the file's columns their roles, and the button for a swap."""
+    used = form.used
+    columns = [*preview.table.columns[:_MOST_OFFERED_COLUMNS], NONE]
     if used.layout == "wide":
-        form.choice(
-            "item" if used.item else "user", "Row labels", labels, "The column that names the rows."
-        )
-    for role, help in _ROLES.items() if used.layout in ("long", None) else ():
-        name = _option_of(role, used)
-        reason = (
-            f" This column was taken since {preview.reasons[name]}."
-            if name in preview.reasons
-            else ""
-        )
-        form.choice(name, f"{role.title()} column", labels, help + reason)
+        option = "item" if used.item else "user"
+        form.dropdown(option, "Row labels", columns, "The column that names the rows.")
+    elif used.layout in ("long", None):
+        for role, tooltip in _ROLE_TOOLTIPS.items():
+            option = _option_for_role(role, used)
+            if option in preview.reasons:
+                tooltip += f" This column was taken since {preview.reasons[option]}."
+            form.dropdown(option, f"{role.title()} column", columns, tooltip)
     swap = partial(form.change, "swap", not form.attempt.options.swap)
     st.button(
         "Swap users and items", key=f"{form.key} swap", icon=":material/swap_horiz:", on_click=swap
     )
 
 
-def _rows(form: _Form, preview: Preview) -> None:
+def _show_row_controls(form: _Form, preview: Preview) -> None:
+    """Show the controls that leave rows out: by a column's value, an id or a rating."""
     used = form.used
-    categories = {
-        label: values
-        for label, values in preview.categories.items()
-        if label not in (used.user, used.item)
-    }
-    offered = [f"{label} = {value}" for label, values in categories.items() for value in values]
-    form.rows("keep", "Keep only rows with", offered)
-    form.rows("drop", "Leave out rows with", offered)
-    help = "Ids that stand for none. Type others, with commas."
-    form.choice("missing_ids", "Missing ids", [NONE, "N/A", "NULL", "guest", "0"], help, free=True)
-    if used.values != "counts" and used.rating != NONE:
-        help = "Values that stand for no rating. Type others, with commas."
-        form.choice("not_rated", "Not rated", [NONE, "-1", "0", "99", "999"], help, free=True)
-        help = "The lowest and the highest real rating. On auto, a very rare value far from the rest is left out."
-        form.choice("scale", "Scale", [AUTO, "1,5", "0.5,5", "1,10", "0,100"], help, free=True)
+    conditions = []
+    for column, values in preview.categories.items():
+        if column not in (used.user, used.item):
+            conditions += [f"{column} = {value}" for value in values]
+    form.row_filter("keep", "Keep only rows with", conditions)
+    form.row_filter("drop", "Leave out rows with", conditions)
+    form.dropdown(
+        "missing_ids",
+        "Missing ids",
+        [NONE, "N/A", "NULL", "guest", "0"],
+        "Ids that stand for none. Type others, with commas.",
+        free_text=True,
+    )
+    has_stars = used.values != "counts" and used.rating != NONE
+    if has_stars:
+        form.dropdown(
+            "not_rated",
+            "Not rated",
+            [NONE, "-1", "0", "99", "999"],
+            "Values that stand for no rating. Type others, with commas.",
+            free_text=True,
+        )
+        form.dropdown(
+            "scale",
+            "Scale",
+            [AUTO, "1,5", "0.5,5", "1,10", "0,100"],
+            "The lowest and the highest real rating. "
+            "On auto, a very rare value far from the rest is left out.",
+            free_text=True,
+        )
 
 
-def _form(form: _Form, preview: Preview) -> None:
-    used, has_table = form.used, not preview.table.empty
-    for name, (label, help) in _MEANINGS.items():
-        if getattr(used, name) or name == "layout":
-            form.choice(name, label, CHOICES[name], help)
+def _show_format_controls(form: _Form, preview: Preview) -> None:
+    """Show the controls for the file's layout and format, as far as they apply to this file.
+
+    If no table could be read at all, the encoding and the separator are always on offer.
+    """
+    used = form.used
+    is_unreadable = preview.table.empty
+    for option, (label, tooltip) in _MEANING_OPTIONS.items():
+        if getattr(used, option) or option == "layout":
+            form.dropdown(option, label, CHOICES[option], tooltip)
     if preview.sheets:
-        form.choice("sheet", "Sheet", preview.sheets, "The sheet that holds the ratings.")
-    if used.encoding or not has_table:
-        form.choice(
-            "encoding",
-            "Encoding",
-            _ENCODINGS,
-            "Change it if accents look wrong. Type any other.",
-            free=True,
-        )
-    if used.separator or not has_table:
-        form.choice(
-            "separator",
-            "Separator",
-            list(SEPARATORS),
-            "What stands between the columns.",
-            free=True,
-        )
+        form.dropdown("sheet", "Sheet", preview.sheets, "The sheet that holds the ratings.")
+    if used.encoding or is_unreadable:
+        tooltip = "Change it if accents look wrong. Type any other."
+        form.dropdown("encoding", "Encoding", _ENCODINGS, tooltip, free_text=True)
+    if used.separator or is_unreadable:
+        tooltip = "What stands between the columns."
+        form.dropdown("separator", "Separator", list(SEPARATORS), tooltip, free_text=True)
     if used.header is not None:
-        help = "Turn it off if that row is data."
-        st.toggle(
-            "The first row names the columns",
-            used.header,
-            help=help,
-            **form.bound("header", used.header),
-        )
+        form.toggle("header", "The first row names the columns", "Turn it off if that row is data.")

@@ -1,4 +1,4 @@
-"""What each factor means, and where someone stands on it."""
+"""The view of a model's factors: what each one means, and where a person lies on it."""
 
 from html import escape
 
@@ -13,95 +13,142 @@ from cfcore.ui.common.lab import Lab
 from cfcore.ui.explore import charts
 from cfcore.ui.framework import choices, jobs, links, navigation, notices, widgets
 
-_IN_OVERVIEW, _TITLES_AT_AN_END = 20, 3
+# The overview lists this many factors, with so many titles at each end.
+_FACTORS_IN_OVERVIEW = 20
+_TITLES_AT_EACH_END = 3
+# Titles are cut to this many characters.
+_HEADLINE_TITLE_LENGTH = 48
+_OVERVIEW_TITLE_LENGTH = 32
 
 
 def show(lab: Lab) -> None:
+    """Draw the chosen factor of the sidebar's model, above an overview of its first factors."""
     data = lab.data
-    found = jobs.result("factors", factors_of, data, lab.model)
-    if not found.names:
+    factors = jobs.result("factors", factors_of, data, lab.model)
+    if not factors.names:
         notices.info("These ratings hold no factor.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        options = {str(at + 1): name for at, name in enumerate(found.names)}
-        factor = (
-            int(widgets.select(choices.FACTOR, options, str(_first_with_two_ends(found) + 1))) - 1
-        )
+        factor = _select_factor(factors)
         person = pickers.pick_person(lab)
-    has_history = len(person.query.history.values) > 0
-    stands = (
-        jobs.result("standing", standing, data, found.spec, person.query) if has_history else None
-    )
+    standings = None
+    if len(person.query.history.values):
+        standings = jobs.result("standing", standing, data, factors.spec, person.query)
 
-    ends = found.ends[found.ends["factor"] == factor]
-    notices.conclusion(_headline(data, factor, ends))
-    notices.model(
-        found.spec,
-        [*found.notes, *([_stand(person, stands, factor)] if stands is not None else [])],
-    )
-    places = st.columns([3, 2] if len(found.correlations) else 1)
-    with places[0]:
-        widgets.chart(
-            charts.factor_ends(data.items.take(ends["item"].to_numpy()), ends["value"].to_numpy()),
-            "factor",
-        )
-    if len(found.correlations):
-        with places[1]:
-            widgets.chart(charts.factor_traits(found.correlations[factor]), "factor-traits")
-    _overview(data, found, stands, person.name)
+    notices.conclusion(_headline(data, factors, factor))
+    notes = list(factors.notes)
+    if standings is not None:
+        notes.append(_describe_standing(person, standings, factor))
+    notices.model(factors.spec, notes)
+    _show_charts(data, factors, factor)
+    _show_overview(data, factors, standings, person.name)
 
 
-def _first_with_two_ends(found: Factors) -> int:
-    """The very first factor is often mere popularity, with one end alone."""
-    values = found.ends.groupby("factor")["value"]
-    has_both = (values.min() < 0) & (values.max() > 0)
-    return int(min(has_both.index[has_both], default=0))
+def _select_factor(factors: Factors) -> int:
+    """Show a drop-down of the factors, and return the index of the chosen one.
+
+    The index counts from 0, whereas the page and its links count from 1.
+    """
+    captions = {str(number): name for number, name in enumerate(factors.names, start=1)}
+    default = str(_first_with_two_ends(factors) + 1)
+    return int(widgets.select(choices.FACTOR, captions, default)) - 1
 
 
-def _headline(data: Dataset, factor: int, ends: pd.DataFrame) -> str:
-    titles = [short_title(data.items.names[end[0]], 48) for end in _sides(ends) if end]
+def _first_with_two_ends(factors: Factors) -> int:
+    """Return the index of the first factor that has both negative and positive items, or else 0.
+
+    The very first factor is often mere popularity, with one end alone.
+    """
+    values = factors.ends.groupby("factor")["value"]
+    has_both_ends = (values.min() < 0) & (values.max() > 0)
+    return int(min(has_both_ends.index[has_both_ends], default=0))
+
+
+def _ends_of(factors: Factors, factor: int) -> pd.DataFrame:
+    """Return the `item` and the `value` of the items at one factor's ends, the highest first."""
+    return factors.ends[factors.ends["factor"] == factor]
+
+
+def _extreme_items(factors: Factors, factor: int) -> tuple[list[int], list[int]]:
+    """Return the items at a factor's negative end and its positive end, the most extreme first."""
+    ends = _ends_of(factors, factor)
+    negative_items = ends["item"][ends["value"] < 0].tolist()
+    positive_items = ends["item"][ends["value"] > 0].tolist()
+    return negative_items[::-1], positive_items
+
+
+def _headline(data: Dataset, factors: Factors, factor: int) -> str:
+    """Return a sentence that describes a factor by the most extreme item at each of its ends."""
+    leaders = [items[0] for items in _extreme_items(factors, factor) if items]
+    titles = [short_title(data.items.names[item], _HEADLINE_TITLE_LENGTH) for item in leaders]
     if len(titles) == 2:
         return f"Factor {factor + 1} runs from {titles[0]} to {titles[1]}."
-    return f"Factor {factor + 1} has one end alone, led by {titles[0] if titles else 'no item'}."
+    leader = titles[0] if titles else "no item"
+    return f"Factor {factor + 1} has one end alone, led by {leader}."
 
 
-def _sides(ends: pd.DataFrame) -> tuple[list[int], list[int]]:
-    """The items at the negative end and those at the positive one, the most extreme first."""
-    return ends["item"][ends["value"] < 0].tolist()[::-1], ends["item"][ends["value"] > 0].tolist()
+def _describe_standing(person: pickers.Person, standings: pd.DataFrame, factor: int) -> str:
+    """Return a sentence with a person's value on a factor, and how it compares with other users'.
+
+    `standings` has a row for each factor: that value, and the share of the users who lie below it.
+    """
+    value, share_below = standings.iloc[factor]
+    if share_below >= 0.5:
+        comparison = f"higher than {share_below:.0%}"
+    else:
+        comparison = f"lower than {1 - share_below:.0%}"
+    verb = "stands" if person.id else "stand"  # The visitor has no id, and is called "You".
+    return f"{person.name} {verb} at {value:.3g}, {comparison} of the users."
 
 
-def _stand(person: pickers.Person, stands: pd.DataFrame, factor: int) -> str:
-    value, below = stands.iloc[factor]
-    side = f"higher than {below:.0%}" if below >= 0.5 else f"lower than {1 - below:.0%}"
-    return (
-        f"{person.name} {'stands' if person.id else 'stand'} at {value:.3g}, {side} of the users."
-    )
+def _show_charts(data: Dataset, factors: Factors, factor: int) -> None:
+    """Show the items at a factor's ends and, if items have attributes, those that go with it."""
+    ends = _ends_of(factors, factor)
+    items = data.items.take(ends["item"].to_numpy())
+    has_attributes = len(factors.correlations) > 0
+    columns = st.columns([3, 2] if has_attributes else 1)
+    with columns[0]:
+        widgets.chart(charts.factor_ends(items, ends["value"].to_numpy()), "factor")
+    if has_attributes:
+        with columns[1]:
+            widgets.chart(charts.factor_attributes(factors.correlations[factor]), "factor-traits")
 
 
-def _overview(data: Dataset, found: Factors, stands: pd.DataFrame | None, name: str) -> None:
-    """A row for each of the first factors: its two ends, and between them the person's rank among the users."""
+def _show_overview(
+    data: Dataset, factors: Factors, standings: pd.DataFrame | None, person_name: str
+) -> None:
+    """Show a table of the first factors, with the titles at both ends of each.
 
-    def linked_titles(items: list[int]) -> str:
-        named = zip(data.items.names[items], data.items.ids[items], strict=True)
-        return " · ".join(links.anchor(short_title(name, 32), "item", id) for name, id in named)
-
+    Between the ends, a mark shows a person's rank among the users, if there are `standings`.
+    """
     rows = []
-    for factor in range(min(len(found.names), _IN_OVERVIEW)):
-        low, high = (
-            linked_titles(side[:_TITLES_AT_AN_END])
-            for side in _sides(found.ends[found.ends["factor"] == factor])
-        )
-        mark = (
-            "" if stands is None else f'<span style="left: {stands["below"][factor]:.1%}"></span>'
-        )
-        link = navigation.anchor(
-            f"Factor {factor + 1}", navigation.address("explore", factor=str(factor + 1))
-        )
-        rows.append(
-            f'<tr><th>{link}</th><td>{low}</td><td><div class="scale">{mark}</div></td><td>{high}</td></tr>'
-        )
-    heading = "" if stands is None else escape(name)
-    st.html(
-        f'<table class="factors"><tr><th></th><th>Negative end</th><th>{heading}</th><th>Positive end</th></tr>'
-        f"{''.join(rows)}</table>"
-    )
+    for factor in range(min(len(factors.names), _FACTORS_IN_OVERVIEW)):
+        share_below = None if standings is None else standings["below"][factor]
+        rows.append(_overview_row(data, factors, factor, share_below))
+    heading = "" if standings is None else escape(person_name)
+    header = f"<tr><th></th><th>Negative end</th><th>{heading}</th><th>Positive end</th></tr>"
+    st.html(f'<table class="factors">{header}{"".join(rows)}</table>')
+
+
+def _overview_row(data: Dataset, factors: Factors, factor: int, share_below: float | None) -> str:
+    """Return the HTML of a factor's table row: a link to it, and a scale between its two ends.
+
+    The scale has a mark at `share_below`, from 0 at the left to 1, unless that is None.
+    """
+    address = navigation.address("explore", factor=str(factor + 1))
+    link = navigation.anchor(f"Factor {factor + 1}", address)
+    negative_items, positive_items = _extreme_items(factors, factor)
+    negative_end = _linked_titles(data, negative_items[:_TITLES_AT_EACH_END])
+    positive_end = _linked_titles(data, positive_items[:_TITLES_AT_EACH_END])
+    mark = "" if share_below is None else f'<span style="left: {share_below:.1%}"></span>'
+    scale = f'<div class="scale">{mark}</div>'
+    return f"<tr><th>{link}</th><td>{negative_end}</td><td>{scale}</td><td>{positive_end}</td></tr>"
+
+
+def _linked_titles(data: Dataset, items: list[int]) -> str:
+    """Return the HTML of the short titles of the items at these positions, each as a link."""
+    anchors = [
+        links.anchor(short_title(name, _OVERVIEW_TITLE_LENGTH), "item", item_id)
+        for name, item_id in zip(data.items.names[items], data.items.ids[items], strict=True)
+    ]
+    return " · ".join(anchors)

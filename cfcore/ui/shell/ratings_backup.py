@@ -7,6 +7,7 @@ Whatever the browser sends is untrusted: all that is not a well-formed rating is
 import json
 import math
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -22,21 +23,21 @@ _HIGHEST_REVISION = 2**53 - 1
 
 def exchange() -> None:
     """Give the browser the ratings to store, or take its copy if that is newer."""
-    everything = workspace().ratings
-    ours = {"revision": everything.revision, "text": json.dumps(everything.by_data)}
+    all_ratings = workspace().ratings
+    server_copy = {"revision": all_ratings.revision, "text": json.dumps(all_ratings.by_data)}
     backup = st.components.v2.component("ratings_backup", js=_SCRIPT)
-    answer = backup(key="ratings backup", data=ours, on_copy_change=lambda: None)
-    restore(everything, answer.get("copy"))
+    answer = backup(key="ratings backup", data=server_copy, on_copy_change=lambda: None)
+    restore(all_ratings, answer.get("copy"))
 
 
-def restore(everything: AllRatings, copy: object) -> None:
+def restore(all_ratings: AllRatings, copy: object) -> None:
     """Replace the ratings with those of the browser's copy, if it has a higher revision."""
     if not isinstance(copy, dict):
         return
     revision = copy.get("revision")
-    if isinstance(revision, int) and everything.revision < revision <= _HIGHEST_REVISION:
-        everything.by_data = _parse(copy.get("text"))
-        everything.revision = revision
+    if isinstance(revision, int) and all_ratings.revision < revision <= _HIGHEST_REVISION:
+        all_ratings.by_data = _parse(copy.get("text"))
+        all_ratings.revision = revision
 
 
 def _parse(text: object) -> dict[str, dict[str, Rating]]:
@@ -50,13 +51,19 @@ def _parse(text: object) -> dict[str, dict[str, Rating]]:
     if not isinstance(by_data, dict):
         return {}
     return {
-        key: {item: Rating(*entry) for item, entry in entries.items() if _is_rating(item, entry)}
+        key: _well_formed_ratings(entries)
         for key, entries in by_data.items()
         if isinstance(entries, dict)
     }
 
 
+def _well_formed_ratings(entries: dict[str, Any]) -> dict[str, Rating]:
+    """Return the ratings among one data set's entries from the browser, and drop anything else."""
+    return {item: Rating(*entry) for item, entry in entries.items() if _is_rating(item, entry)}
+
+
 def _is_rating(item: str, entry: object) -> bool:
+    """Return whether an entry is a finite number and a title, under an item id of valid text."""
     match entry:
         case [float(value), str()]:
             return math.isfinite(value) and _is_unicode(item)

@@ -1,53 +1,79 @@
-"""Tune: sweeps, a search, and the trade-off between the head and the tail."""
+"""The Tune page: sweeps, searches, and the trade-off between the head and the tail."""
 
 import streamlit as st
 
+from cfcore.evaluation.goal import Goal
+from cfcore.models.registry import ModelSpec
 from cfcore.ui.common import lineup, setup
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.framework import choices, forms, notices, widgets
-from cfcore.ui.tune import views
+from cfcore.ui.framework import choices, notices, widgets
+from cfcore.ui.framework.state import Choice
+from cfcore.ui.tune import frontier, goals, lineup_search, search, sweep
+
+# The captions of the ways to tune, by their names in links.
+_WAYS_FOR_ONE_MODEL = {"sweep": "Sweep", "search": "Search"}
+_WAYS_FOR_SEVERAL_MODELS = {"frontier": "Head against tail", "lineup": "The whole line-up"}
+# This is in pixels.
+_MODELS_POPOVER_WIDTH = 520
 
 
 def show(lab: Lab) -> None:
     """Draw the Tune page."""
     data = lab.data
-    goal = views.chosen_goal(data)
-
-    ways = {"sweep": "Sweep", "search": "Search"} if goal.tunable(lab.model) else {}
-    if not ways and choices.TUNE_BY.text in ("", "sweep", "search"):
-        notices.caption(
-            f"{lab.model.method.title} has no settings to tune. Choose another model for a sweep or a search."
-        )
-        choices.TUNE_BY.set(None)
+    goal = goals.chosen(data)
+    ways = _available_ways(lab.model, goal)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        way = widgets.switch(
-            choices.TUNE_BY,
-            ways | {"frontier": "Head against tail", "lineup": "The whole line-up"},
-            wrap=True,
-        )
+        way = widgets.switch(choices.TUNE_BY, ways, wrap=True)
         if way == "frontier":
-            goal = views.frontier_goal(data, goal)
+            goal = goals.choose_recall(data, goal)
         else:
-            with st.popover(f"Goal: {goal.title}", icon=":material/flag:", key="goal"):
-                forms.settings_form(goal, data)
+            goals.show_popover(data, goal)
         setup.popover(data, "head_share")
-        if way in ("frontier", "lineup"):
-            choice, default = choices.LINEUP, lineup.suggested(lab)
-            if way == "frontier":
-                choice, default = choices.CONTENDERS, views.contenders(data.implicit)
-            with st.popover("Models", icon=":material/stacks:"), st.container(width=520):
-                lineup.model_controls(lab, choice, default)
-            specs = lineup.models(lab, choice, default)
+        specs = _choose_models(lab, way)
 
     test = setup.current(lab)
     if way == "sweep":
-        views.sweep(test, goal, lab.model)
+        sweep.show(test, goal, lab.model)
     elif way == "search":
-        views.search(test, goal, lab.model)
+        search.show(test, goal, lab.model)
     elif way == "lineup":
-        views.whole_lineup(test, goal, specs, lab.model)
+        lineup_search.show(test, goal, specs, lab.model)
     else:
-        views.frontier(test, goal, specs)
+        frontier.show(test, goal, specs)
     st.caption(
-        "Every choice is made on validation data cut from the training data. The test split only reports a winner."
+        "Every choice is made on validation data cut from the training data. "
+        "The test split only reports a winner."
     )
+
+
+def _available_ways(model: ModelSpec, goal: Goal) -> dict[str, str]:
+    """Return the captions of the ways to tune, by name.
+
+    If no setting of the sidebar's `model` can move the goal, there is no sweep and no search. A
+    visitor who was heading for one of them is told so, and gets the default of the other ways.
+    """
+    if goal.tunable(model):
+        return _WAYS_FOR_ONE_MODEL | _WAYS_FOR_SEVERAL_MODELS
+    if choices.TUNE_BY.text in ("", *_WAYS_FOR_ONE_MODEL):
+        notices.caption(
+            f"{model.method.title} has no settings to tune. "
+            "Choose another model for a sweep or a search."
+        )
+        choices.TUNE_BY.set(None)
+    return _WAYS_FOR_SEVERAL_MODELS
+
+
+def _choose_models(lab: Lab, way: str) -> list[ModelSpec]:
+    """Return the models that a way to tune works on, and show their popover if it takes several."""
+    if way == "frontier":
+        return _show_models_popover(lab, choices.CONTENDERS, frontier.default_models(lab.data))
+    if way == "lineup":
+        return _show_models_popover(lab, choices.LINEUP, lineup.suggested(lab))
+    return [lab.model]
+
+
+def _show_models_popover(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
+    """Show the popover that edits the models that `choice` lists, and return the models to tune."""
+    with st.popover("Models", icon=":material/stacks:"), st.container(width=_MODELS_POPOVER_WIDTH):
+        lineup.model_controls(lab, choice, default)
+    return lineup.models(lab, choice, default)
