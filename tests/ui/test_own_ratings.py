@@ -69,9 +69,9 @@ def restored(copy, revision=0):
     from cfcore.ui.framework import workspace
     from cfcore.ui.shell import ratings_backup
 
-    everything = workspace.AllRatings(revision=revision)
-    ratings_backup.restore(everything, copy)
-    return everything.by_data
+    all_ratings = workspace.AllRatings(revision=revision)
+    ratings_backup.restore(all_ratings, copy)
+    return all_ratings.by_data
 
 
 def test_odd_values_come_back_exactly_and_only_from_a_newer_copy():
@@ -124,5 +124,5 @@ def test_a_rating_off_the_scale_is_brought_onto_it():
 
     data = api.load("toy").data
     item = data.items.ids[0]
-    everything = AllRatings({"toy": {item: Rating(1e300, ""), "unknown": Rating(3.0, "")}})
-    assert OwnRatings(everything, data, "toy", may_change=False).usable() == {item: 5.0}
+    all_ratings = AllRatings({"toy": {item: Rating(1e300, ""), "unknown": Rating(3.0, "")}})
+    assert OwnRatings(all_ratings, data, "toy", may_change=False).usable() == {item: 5.0}

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from cfcore.models.registry import MODELS
+from tests.data.reading.samples import SAMPLES
+from tests.made_up import shop_log
 
 PAGES = ["data", "explore", "neighbors", "predict", "recommend", "evaluate", "tune"]
 VIEWS = [
@@ -14,8 +16,21 @@ VIEWS = [
     *[("show", "graph"), ("show", "compare"), ("show", "pair"), ("part", "all")],
     *[("plot", "rmse"), ("plot", "precision"), ("for", "me"), ("for", "user")],
 ]
-LIKE_CLEAN = """atomic.inter broken-rows.csv clean.csv excel-europe.csv excel-korean.csv excel-unicode.txt
-netflix-blocks.txt pandas-export.csv purchases.csv reviews.jsonl unrated-marker.csv wide.csv wide.xlsx"""
+LIKE_CLEAN = [
+    "atomic.inter",
+    "broken-rows.csv",
+    "clean.csv",
+    "excel-europe.csv",
+    "excel-korean.csv",
+    "excel-unicode.txt",
+    "netflix-blocks.txt",
+    "pandas-export.csv",
+    "purchases.csv",
+    "reviews.jsonl",
+    "unrated-marker.csv",
+    "wide.csv",
+    "wide.xlsx",
+]
 ODD = {
     "one rating": "a,x,3",
     "one user": "a,x,1\na,y,5\na,z,3",
@@ -38,17 +53,19 @@ def csv(rows, header="user,item,rating"):
     return "ratings.csv", f"{header}\n{rows}\n".encode()
 
 
-@pytest.mark.parametrize("name", LIKE_CLEAN.split())
-def test_sample_files_load_by_upload(visit, shared, name):
-    metrics = visit("data", data="toy").upload("Ratings", shared / "inputs" / name).metrics
-    assert (
-        metrics["Users"],
-        metrics["Items"],
-        metrics.get("Ratings") or metrics["Interactions"],
-    ) == ("4", "5", "12")
-    assert metrics.get("Mean rating") == {"purchases.csv": None, "netflix-blocks.txt": "3.42"}.get(
-        name, "3.25"
-    )
+def sample(name):
+    """Return the name and the content of each file of a made-up sample."""
+    content = SAMPLES[name]
+    return sorted(content.items()) if isinstance(content, dict) else [(name, content)]
+
+
+@pytest.mark.parametrize("name", LIKE_CLEAN)
+def test_sample_files_load_by_upload(visit, name):
+    metrics = visit("data", data="toy").upload("Ratings", *sample(name)).metrics
+    count = metrics.get("Ratings") or metrics["Interactions"]
+    assert (metrics["Users"], metrics["Items"], count) == ("4", "5", "12")
+    other_means = {"purchases.csv": None, "netflix-blocks.txt": "3.42"}
+    assert metrics.get("Mean rating") == other_means.get(name, "3.25")
 
 
 @pytest.mark.parametrize(
@@ -69,9 +86,9 @@ def test_public_data_loads_by_upload(visit, shared, folder, counts):
     assert "Nearest to" in tab.go("neighbors").text
 
 
-def test_a_bad_file_leaves_the_loaded_data_in_place(visit, shared):
-    tab = visit("data").upload("Ratings", shared / "inputs" / "clean.csv")
-    tab.upload("Ratings", shared / "inputs" / "header-only.csv")
+def test_a_bad_file_leaves_the_loaded_data_in_place(visit):
+    tab = visit("data").upload("Ratings", *sample("clean.csv"))
+    tab.upload("Ratings", *sample("header-only.csv"))
     assert "no ratings" in tab.app.error[0].value
     assert tab.metrics["Ratings"] == "12"
     assert not tab.click("Discard this file").app.error
@@ -90,8 +107,8 @@ def test_an_unclear_file_asks_and_takes_the_answer(visit):
     assert tab.set("loaded zeros", "ratings").metrics["Ratings"] == "120"
 
 
-def test_the_mapping_can_be_changed(visit, shared):
-    tab = visit("data").upload("Ratings", shared / "inputs" / "broken-rows.csv")
+def test_the_mapping_can_be_changed(visit):
+    tab = visit("data").upload("Ratings", *sample("broken-rows.csv"))
     assert "12 kept, 3 unreadable" in tab.text
     assert tab.table("reason")["line"].tolist() == [14, 15, 16]
     assert tab.click("Swap users and items").metrics["Users"] == "5"
@@ -113,28 +130,20 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
         tab.go("data").set("model", model)
         for page in PAGES:
             tab.go(page)
-            messages = [each.value.replace("\\", "") for each in (*tab.app.error, *tab.app.info)]
-            assert (
-                tab.charts
-                or tab.pictures
-                or tab.lists
-                or tab.scenes
-                or tab.app.dataframe
-                or messages
-            ), page
-            assert all(page in EXPECTED and re.search(EXPECTED[page], each) for each in messages), (
-                page,
-                messages,
-            )
+            app = tab.app
+            messages = [box.value.replace("\\", "") for box in (*app.error, *app.info)]
+            has_result = tab.charts or tab.pictures or tab.lists or tab.scenes or app.dataframe
+            assert has_result or messages, page
+            for message in messages:
+                assert page in EXPECTED and re.search(EXPECTED[page], message), (page, message)
             for key, view in VIEWS:
                 if tab.has(key):
                     tab.set(key, view)
 
 
-def test_implicit_data_offers_nothing_that_needs_stars(visit, shared):
-    tab = visit("data", model="svdpp").upload(
-        "Ratings", shared / "data" / "lastfm-2k" / "user_artists.dat"
-    )
+def test_implicit_data_offers_nothing_that_needs_stars(visit):
+    counts = shop_log().groupby(["customer", "product"])["quantity"].sum()
+    tab = visit("data", model="svdpp").upload("Ratings", ("orders.csv", counts.to_csv().encode()))
     assert "svdpp needs ratings" in tab.text
     assert not {"SVD++", "CorNgbr", "MovieAvg"} & set(tab.control("model").options)
     assert MODELS["ials"].title in tab.control("model").options
@@ -153,14 +162,14 @@ CATALOGUE = (
 
 
 def titles(tab):
-    found = tab.go("predict").control("item").options
+    options = tab.go("predict").control("item").options
     tab.go("data")
-    return sorted(found)
+    return sorted(options)
 
 
-def test_an_upload_opens_with_its_reading_in_one_sentence(visit, shared):
-    tab = visit("data", data="toy").upload("Ratings", shared / "inputs/reading/shop-blank-sku.csv")
-    assert "5 customers bought 5 products, in 2024." in tab.text
+def test_an_upload_opens_with_its_reading_in_one_sentence(visit):
+    tab = visit("data", data="toy").upload("Ratings", *sample("shop-blank-sku.csv"))
+    assert "5 customers bought 5 products, in 2023." in tab.text
     assert (
         "customers from “Email”, products from “Lineitem name”, counts from “Lineitem quantity”"
         in tab.text
@@ -184,21 +193,16 @@ def test_an_upload_opens_with_its_reading_in_one_sentence(visit, shared):
         ("adjacency.txt", "A user and then their items", ["7", "9", "26"]),
     ],
 )
-def test_real_kinds_load_by_upload_and_again_from_their_link(visit, shared, name, answer, counts):
-    path = shared / "inputs/reading" / name
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
+def test_real_kinds_load_by_upload_and_again_from_their_link(visit, name, answer, counts):
+    files = sample(name)
     tab = visit("data", data="toy").upload("Ratings", *files)
     tab = tab.click(answer) if answer else tab
     assert list(tab.metrics.values())[:3] == counts
     assert visit("data", **tab.link).upload("Ratings", *files).metrics == tab.metrics
 
 
-def test_rows_and_missing_ids_are_chosen_on_the_page(visit, shared):
-    tab = (
-        visit("data")
-        .upload("Ratings", shared / "inputs/reading/returns-by-status.csv")
-        .click("Keep them")
-    )
+def test_rows_and_missing_ids_are_chosen_on_the_page(visit):
+    tab = visit("data").upload("Ratings", *sample("returns-by-status.csv")).click("Keep them")
     assert tab.metrics["Interactions"] == "32"
     assert (
         tab.set("loaded keep", ["status = returned", "status = cancelled"]).metrics["Interactions"]
@@ -254,25 +258,36 @@ def test_details_merge_and_a_file_can_be_removed(visit):
     assert titles(tab.click("Remove one\\.csv")) == ["Heat", "Up"]
 
 
-def test_one_persons_export_is_offered_as_a_profile(visit, shared):
-    tab = visit("data").upload("Ratings", shared / "inputs/profile-letterboxd.csv")
+def test_one_persons_export_is_offered_as_a_profile(visit):
+    films = [
+        ("Jaws", 1975),
+        ("Alien", 1979),
+        ("Fargo", 1996),
+        ("Shrek", 2001),
+        ("Unseen Fog", 2020),
+    ]
+    rows = [
+        f"2023-02-1{index},{title},{year},https://example.org/f{index},{5 - index / 2}"
+        for index, (title, year) in enumerate(films)
+    ]
+    export = csv("\n".join(rows), "Date,Name,Year,Letterboxd URI,Rating")
+    tab = visit("data").upload("Ratings", export)
     assert "These are one person's ratings" in tab.text
     assert "Imported 4 ratings" in tab.click("Use them as your own ratings").text
 
 
-def test_a_class_pools_its_profiles(visit, shared):
-    profiles = [shared / "inputs" / f"profile-{site}.csv" for site in ("imdb", "letterboxd")]
+def test_a_class_pools_its_profiles(visit):
+    profiles = [*sample("profile-imdb.csv"), *sample("profile-letterboxd.csv")]
     assert list(visit("data").upload("Ratings", *profiles).metrics.values())[:3] == ["2", "5", "10"]
 
 
-def test_an_experiment_keeps_its_rows_and_missing_ids(visit, shared):
-    path = shared / "inputs/reading/returns-by-status.csv"
+def test_an_experiment_keeps_its_rows_and_missing_ids(visit):
+    name = "returns-by-status.csv"
     saved = json.loads((Path(__file__).parents[1] / "samples/experiment-v1.json").read_text())
-    saved["data"] |= {"sources": [path.name], "filters": {}}
-    saved["data"]["options"] = {"drop": ["status=returned"], "missing_ids": "108"}
+    saved["data"] |= {"sources": [name], "filters": {}}
+    saved["data"]["options"] = {"drop": ["status=returned"], "missing_ids": "44"}
     saved["models"] = [{"model": "toppop", "settings": {}}]
     tab = visit("data").upload("Ratings", FILMS).go("evaluate")
-    tab.upload("Open a saved experiment", ("saved.json", json.dumps(saved).encode())).go(
-        "data"
-    ).upload("Ratings", path)
+    tab.upload("Open a saved experiment", ("saved.json", json.dumps(saved).encode()))
+    tab.go("data").upload("Ratings", *sample(name))
     assert "24 kept, 4 blank, 4 filtered out" in tab.text

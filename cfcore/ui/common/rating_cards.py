@@ -1,6 +1,5 @@
 """A row of cards on which a visitor rates titles: those searched for, or else well-known ones."""
 
-
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
