@@ -19,8 +19,8 @@ from scipy import sparse
 from benchmarks.common import MOVIELENS_1M, ROOT, print_table
 from cfcore import api
 from cfcore.data.dataset import Kind
-from cfcore.models.base import Queries
 from cfcore.models.knn.similarity import Similarity, all_neighbors, joined
+from cfcore.models.queries import Queries
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import MODELS, fit
 from cfcore.runtime.cache import CACHE
@@ -205,7 +205,8 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
     )
     for factors in (50, 150):
         ours = timed(
-            partial(fit, f"puresvd:factors={factors}", TRAIN), lambda model: model.item_vectors
+            partial(fit, f"puresvd:factors={factors}", TRAIN),
+            lambda scorer: scorer.model.item_vectors,
         )
         yield Race(
             f"PureSVD fit, {factors} factors",
@@ -213,11 +214,13 @@ def races(folder: Path, peer: Callable[[str], Timed]) -> Iterator[Race]:
             {"SciPy": peer(f"pure_svd {factors}")},
             partial(same_recall, projected, 0.001),
         )
-    ours = timed(partial(fit, "ease:regularization=10000", TRAIN), lambda model: model.weights)
+    ours = timed(
+        partial(fit, "ease:regularization=10000", TRAIN), lambda scorer: scorer.model.weights
+    )
     yield Race("EASE fit", ours, {"irspack": peer("ease")}, same_sums)
     ours = timed(
         partial(fit, "ials:factors=64,epochs=15,alpha=2,regularization=30", TRAIN),
-        lambda model: model.item_vectors,
+        lambda scorer: scorer.model.item_vectors,
     )
     yield Race(
         "iALS fit, 64 factors, 15 epochs",

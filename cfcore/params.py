@@ -1,4 +1,8 @@
-"""A parameter is declared once. Validation, SPEC text, widgets, links and tuning ranges derive from that."""
+"""Parameters, and the SPEC texts that give them values.
+
+A parameter is declared once, with `param`. Validation, SPEC text, widgets, links and tuning ranges
+all derive from that declaration. A SPEC is a text such as `item_knn:similarity=cosine,k=40`.
+"""
 
 import math
 import re
@@ -13,27 +17,42 @@ from cfcore.text import number
 T = TypeVar("T")
 Value = str | float | bool | None
 
-# In a SPEC, a text with a comma, a space or a quote stands in double quotes, and its own are doubled.
+# In a SPEC, a text with a comma, a space or a quote is put in double quotes, and its own quotes
+# are doubled.
 _NEEDS_QUOTES = re.compile(r'[,"\s]')
 _QUOTED = r'"(?:[^"]|"")*"'
+_SEED_COUNT = 2**32  # NumPy's older generators, which many libraries use, take 32-bit seeds.
 
 
 @dataclass(frozen=True)
 class Param:
-    """One setting.
+    """The declaration of one parameter.
 
-    choices          the words that it takes, each with its caption
-    limits           the numbers that it takes, ends included; whole numbers where both ends are ints
-    steps            the numbers that sliders and sweeps offer; a search stays between the first and the last
-    parse            for free text, such as a date: checks it, and returns its usual spelling
-    unset            the word that stands for None, such as `all`
-    when             whether it has any effect, given the other settings
-    on_implicit      the values that make sense without ratings; the first is then the default
-    tunable          whether a search may change it
-    needs_refit      whether it shapes what a model learns, and not just how that is scored
-    affects          `stars` or `list`, if it shapes just that one in a model that has a score for each
-    of_one_data_set  whether a value means nothing on other data
-    is_seed          whether each further run takes another value
+    Attributes:
+        default: The value where none is given.
+        label: The caption of its widget.
+        help: A sentence or two that explain it to users.
+        choices: The words that it takes, each with its caption.
+        limits: The lowest and the highest number that it takes. If both are ints, it takes only
+            whole numbers.
+        steps: The numbers that sliders and sweeps offer. A search stays between the first and the
+            last.
+        parse: For free text, such as a date, a function that checks the text and returns its usual
+            spelling.
+        unset: The word that stands for None, such as "all". Without one, None is not allowed.
+        when: A function of all the settings, which returns whether this one has any effect.
+        on_implicit: The only values that make sense on data without ratings. The first is the
+            default there.
+        tunable: Whether tuning may change it.
+        needs_refit: Whether it shapes what a model learns, and not just how that is scored.
+        affects: In a model that has one score for predicted ratings ("stars") and another for
+            lists ("list"), which of them it shapes.
+        is_prominent: Whether its widget is always in view, and not folded under "More settings".
+        is_extra: Whether CF Lab adds it to a model that somebody else wrote. A search changes it
+            only where it is named, and an export states it only where it is set.
+        of_one_data_set: Whether a value means nothing on other data.
+        is_seed: Whether each further run of a test takes another value.
+        name: The name of its field, which `Settings.params` fills in.
     """
 
     default: Value
@@ -49,46 +68,60 @@ class Param:
     tunable: bool = True
     needs_refit: bool = True
     affects: Literal["both", "stars", "list"] = "both"
+    is_prominent: bool = False
+    is_extra: bool = False
     of_one_data_set: bool = False
     is_seed: bool = False
     name: str = ""
 
     @property
     def is_whole(self) -> bool:
+        """Whether it takes only whole numbers."""
         return all(isinstance(limit, int) for limit in self.limits)
 
     def options(self, implicit: bool) -> tuple[Value, ...]:
-        """The values to offer."""
+        """Return the values that a widget or a sweep offers, on data with or without ratings."""
         if implicit and self.on_implicit:
             return self.on_implicit
         if isinstance(self.default, bool):
             return False, True
-        return (*self.choices, *self.steps, *([None] if self.unset else []))
+        values: tuple[Value, ...] = (*self.choices, *self.steps)
+        return (*values, None) if self.unset else values
 
     def write(self, value: Value) -> str:
+        """Return a value as the text that a SPEC has for it. `read` is the inverse."""
         if value is None:
             return self.unset
         if isinstance(value, bool):
             return str(value).lower()
-        return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
+        if isinstance(value, float):
+            return repr(float(value)).removesuffix(".0")
+        return str(value)
 
     def caption(self, value: Value) -> str:
-        return self.choices.get(self.write(value), self.write(value))
+        """Return what a widget shows for a value: its caption if it has one, or else its text."""
+        text = self.write(value)
+        return self.choices.get(text, text)
 
     def read(self, text: str) -> Value:
+        """Return the value that a text stands for, or raise an `InputError` if not allowed."""
         word = text.strip().lower()
         if self.unset and word == self.unset:
             return None
         if isinstance(self.default, bool):
-            return self._one_of(word, ["true", "false"]) == "true"
+            return self._read_choice(word, ["true", "false"]) == "true"
         if self.parse:
             return self.parse(text.strip())
-        return self._one_of(word, list(self.choices)) if self.choices else self._number(word)
+        if self.choices:
+            return self._read_choice(word, list(self.choices))
+        return self._read_number(word)
 
     def default_for(self, implicit: bool) -> Value:
+        """Return the default on data with ratings or, if `implicit`, on data without."""
         return self.on_implicit[0] if implicit and self.on_implicit else self.default
 
     def read_for(self, implicit: bool, text: str) -> Value:
+        """Return a text's value as `read` does. If `implicit`, refuse one that needs ratings."""
         value = self.read(text)
         if implicit and self.on_implicit and value not in self.on_implicit:
             usable = ", ".join(map(self.write, self.on_implicit))
@@ -97,40 +130,47 @@ class Param:
             )
         return value
 
-    def _one_of(self, word: str, words: list[str]) -> str:
-        if word not in words:
-            raise InputError(f"{self.name} cannot be '{word}'. Choose one of: {', '.join(words)}.")
+    def _read_choice(self, word: str, allowed: list[str]) -> str:
+        """Return a word if it is one of the `allowed`, and otherwise raise an `InputError`."""
+        if word not in allowed:
+            raise InputError(
+                f"{self.name} cannot be '{word}'. Choose one of: {', '.join(allowed)}."
+            )
         return word
 
-    def _number(self, word: str) -> float:
+    def _read_number(self, word: str) -> float:
+        """Return a word as a number within the limits, or raise an `InputError` that gives them."""
         low, high = self.limits
         try:
             value = float(word)
         except ValueError:
             value = math.nan
-        if (
-            math.isfinite(value)
-            and low <= value <= high
-            and (value.is_integer() or not self.is_whole)
-        ):
-            return int(value) if self.is_whole else value
-        kind = "a whole number" if self.is_whole else "a number"
-        span = f" from {self.write(low)} to {self.write(high)}" if math.isfinite(low) else ""
-        other = f", or '{self.unset}'" if self.unset else ""
-        raise InputError(f"{self.name} cannot be '{word}'. Give {kind}{span}{other}.")
+        is_within_limits = math.isfinite(value) and low <= value <= high
+        if is_within_limits and not self.is_whole:
+            return value
+        if is_within_limits and value.is_integer():
+            return int(value)
+        wanted = "a whole number" if self.is_whole else "a number"
+        if math.isfinite(low):
+            wanted += f" from {self.write(low)} to {self.write(high)}"
+        if self.unset:
+            wanted += f", or '{self.unset}'"
+        raise InputError(f"{self.name} cannot be '{word}'. Give {wanted}.")
 
 
 def param(default: T, label: str, help: str, **details: Any) -> T:
-    """Declare a field of a `Settings` class. `Param` lists the details."""
-    return field(default=default, metadata={"param": Param(default, label, help, **details)})  # type: ignore[arg-type]
+    """Declare a field of a `Settings` class as a parameter. The `details` are fields of `Param`."""
+    declared = Param(default, label, help, **details)  # type: ignore[arg-type]
+    return field(default=default, metadata={"param": declared})
 
 
 def seed_param(label: str = "Seed", default: int = 0) -> int:
+    """Declare a field of a `Settings` class as the seed of its random draws."""
     return param(
         default,
         label,
         "The same seed gives the same result.",
-        limits=(0, 2**32 - 1),
+        limits=(0, _SEED_COUNT - 1),
         tunable=False,
         is_seed=True,
     )
@@ -138,41 +178,53 @@ def seed_param(label: str = "Seed", default: int = 0) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Values of declared parameters, checked on creation."""
+    """The base of each dataclass whose fields are parameters. Creating one checks its values."""
 
     @classmethod
     @cache
     def params(cls) -> dict[str, Param]:
-        declared = (each for each in fields(cls) if "param" in each.metadata)
-        return {each.name: replace(each.metadata["param"], name=each.name) for each in declared}
+        """Return the parameters by name, in the order of their declaration."""
+        return {
+            attribute.name: replace(attribute.metadata["param"], name=attribute.name)
+            for attribute in fields(cls)
+            if "param" in attribute.metadata
+        }
 
     def __post_init__(self) -> None:
+        # The way through its text checks each value, and gives equal values one type and spelling.
         for name, declared in self.params().items():
-            object.__setattr__(self, name, declared.read(declared.write(getattr(self, name))))
+            text = declared.write(getattr(self, name))
+            object.__setattr__(self, name, declared.read(text))
 
     def active_params(self) -> list[Param]:
+        """Return the parameters that have an effect, given the values of the others."""
         return [declared for declared in self.params().values() if declared.when(self)]
 
     @property
     def has_seed(self) -> bool:
         """Whether something is drawn at random, so that further runs can differ."""
-        return any(each.is_seed for each in self.params().values())
+        return any(declared.is_seed for declared in self.params().values())
 
     def for_run(self, run: int) -> Self:
-        """With the seed, if there is one, moved on by the number of the run."""
+        """Return these settings with the number of a run added to the seed, if there is one."""
         seeds = {
-            name: (getattr(self, name) + run) % 2**32
-            for name, each in self.params().items()
-            if each.is_seed
+            name: (getattr(self, name) + run) % _SEED_COUNT
+            for name, declared in self.params().items()
+            if declared.is_seed
         }
         return replace(self, **seeds)
 
     def for_fit(self) -> Self:
-        """With the defaults for all that needs no refit, so that settings which learn the same are equal."""
-        return replace(
-            self,
-            **{name: each.default for name, each in self.params().items() if not each.needs_refit},
-        )
+        """Return these settings with the default for each parameter that needs no refit.
+
+        Settings that learn the same are then equal, and share one fit in the cache.
+        """
+        defaults = {
+            name: declared.default
+            for name, declared in self.params().items()
+            if not declared.needs_refit
+        }
+        return replace(self, **defaults)
 
 
 S = TypeVar("S", bound=Settings, covariant=True)
@@ -180,7 +232,18 @@ S = TypeVar("S", bound=Settings, covariant=True)
 
 @dataclass(frozen=True)
 class Method(Generic[S]):
-    """What a SPEC's name stands for: a settings class, and the defaults that a preset changes."""
+    """What the name in a SPEC stands for, such as a model or a split.
+
+    Attributes:
+        name: The word that a SPEC starts with.
+        title: Its name for people.
+        summary: One sentence that says what it does.
+        settings: The class that declares its parameters.
+        preset: The values that replace some of that class's defaults.
+        needs_ratings: Whether it cannot work on implicit data.
+        needs_times: Whether it cannot work without the time of each event.
+        needs_repeats: Whether it makes sense only where lists may hold what a user had before.
+    """
 
     name: str
     title: str = field(compare=False)
@@ -192,9 +255,11 @@ class Method(Generic[S]):
     needs_repeats: bool = False
 
     def spec(self, implicit: bool = False) -> "Spec[S]":
+        """Return the SPEC without values. If `implicit`, refuse a method that needs ratings."""
         if implicit and self.needs_ratings:
             raise InputError(
-                f"{self.name} needs ratings, and this data is implicit. Use a model such as item_knn or puresvd."
+                f"{self.name} needs ratings, and this data is implicit. "
+                "Use a model such as item_knn or puresvd."
             )
         return Spec(self, (), implicit)
 
@@ -203,7 +268,11 @@ class Method(Generic[S]):
 class Spec(Generic[S]):
     """A method with the values that were given for it, written `name:key=value,key=value`.
 
-    `auto` holds what the settings left at `auto` came to on some data, once that is known.
+    Attributes:
+        method: What the name stands for.
+        given: The name and the value of each parameter that was given, in the order given.
+        implicit: Whether it is for data without ratings, on which some defaults differ.
+        auto: What the parameters that are left at `auto` came to on some data, once that is known.
     """
 
     method: Method[S]
@@ -213,36 +282,39 @@ class Spec(Generic[S]):
 
     @property
     def settings(self) -> S:
-        return self.method.settings(**self._defaults() | dict(self.given))
+        """A new settings object, with the given values and the defaults for the rest."""
+        values = self._defaults() | dict(self.given)
+        return self.method.settings(**values)
 
     @property
     def text(self) -> str:
+        """The SPEC as text, with the given values alone."""
         return self._write(dict(self.given))
 
     @property
     def details(self) -> str:
-        """The given values, and those that `auto` came to."""
+        """The given values and those that `auto` came to, as in "k=20, auto shrinkage=100"."""
         given = [
             f"{name}={self.param(name).write(value)}"
             for name, value in self.given
             if name not in self.auto
         ]
-        return ", ".join(
-            [*given, *(f"auto {name}={number(value)}" for name, value in self.auto.items())]
-        )
+        automatic = [f"auto {name}={number(value)}" for name, value in self.auto.items()]
+        return ", ".join(given + automatic)
 
     @property
     def title(self) -> str:
-        """For legends and sentences."""
+        """The name for legends and sentences, as in "Item kNN (k=20)"."""
         return f"{self.method.title} ({self.details})" if self.details else self.method.title
 
     @property
     def full_text(self) -> str:
-        """With every setting spelled out, so that a change of defaults cannot change its meaning."""
+        """The SPEC as text with every value, so that new defaults cannot change its meaning."""
         settings = self.settings
         return self._write({name: getattr(settings, name) for name in settings.params()})
 
     def param(self, name: str) -> Param:
+        """Return the parameter of this name, or raise an `InputError` that lists the known ones."""
         declared = self.method.settings.params()
         if name not in declared:
             known = f"It takes: {', '.join(declared)}." if declared else "It takes none."
@@ -250,93 +322,109 @@ class Spec(Generic[S]):
         return declared[name]
 
     def with_values(self, values: Mapping[str, Value]) -> "Spec[S]":
-        """These settings with some changed. Values may be given as text."""
+        """Return this SPEC with some values set, after checking them. They may be given as text."""
         given = dict(self.given)
         for name, value in values.items():
             declared = self.param(name)
             given[name] = declared.read_for(self.implicit, declared.write(value))
         changed = Spec(self.method, tuple(given.items()), self.implicit)
-        _ = changed.settings  # Refuses values that contradict each other.
+        _ = changed.settings  # Creating the settings refuses values that contradict each other.
         return changed
 
     def changed(self, name: str, text: str) -> "Spec[S]":
-        """With one value changed, and without those that the change leaves with no effect."""
-        after = self.settings
-        object.__setattr__(
-            after, name, self.param(name).read(text)
-        )  # Unchecked: it may contradict those.
-        kept = tuple(pair for pair in self.given if self.param(pair[0]).when(after))
-        return replace(self, given=kept).with_values({name: text}).shortened()
+        """Return this SPEC with one value changed, and without those that then have no effect."""
+        # The new value may contradict the ones that are about to go, so it is set without a check.
+        unchecked = self.settings
+        object.__setattr__(unchecked, name, self.param(name).read(text))
+        inactive = [other for other, _ in self.given if not self.param(other).when(unchecked)]
+        return self.without(*inactive).with_values({name: text}).shortened()
 
     def without(self, *names: str) -> "Spec[S]":
-        """With the defaults for these parameters."""
-        return Spec(
-            self.method, tuple(pair for pair in self.given if pair[0] not in names), self.implicit
-        )
+        """Return this SPEC with the defaults for the named parameters."""
+        remaining = tuple((name, value) for name, value in self.given if name not in names)
+        return Spec(self.method, remaining, self.implicit)
 
     def shortened(self) -> "Spec[S]":
-        """The same model in the fewest words: without defaults, and without settings that have no effect."""
-        settings, defaults = self.settings, self._defaults()
-        values = {
-            declared.name: getattr(settings, declared.name) for declared in settings.active_params()
-        }
-        return replace(
-            self, given=tuple(pair for pair in values.items() if pair[1] != defaults[pair[0]])
-        )
+        """Return the same SPEC without the values that are defaults or that have no effect."""
+        settings = self.settings
+        defaults = self._defaults()
+        needed = []
+        for declared in settings.active_params():
+            value = getattr(settings, declared.name)
+            if value != defaults[declared.name]:
+                needed.append((declared.name, value))
+        return replace(self, given=tuple(needed))
 
     def _defaults(self) -> dict[str, Value]:
-        return {
-            name: declared.default_for(self.implicit)
-            for name, declared in self.method.settings.params().items()
-        } | dict(self.method.preset)
+        """Return each parameter's default on this kind of data, or else the method's preset."""
+        params = self.method.settings.params()
+        defaults = {name: declared.default_for(self.implicit) for name, declared in params.items()}
+        return defaults | dict(self.method.preset)
 
     def _write(self, values: Mapping[str, Value]) -> str:
-        pairs = ",".join(
+        """Return the text of a SPEC that has this method and these values."""
+        pairs = [
             f"{name}={_quoted(self.param(name).write(value))}" for name, value in values.items()
-        )
-        return f"{self.method.name}:{pairs}" if pairs else self.method.name
+        ]
+        return f"{self.method.name}:{','.join(pairs)}" if pairs else self.method.name
 
 
 class Registry(dict[str, Method[S]]):
-    """The methods of one kind, by name. `hint` ends the message about a name that it lacks."""
+    """The methods of one kind, by name.
+
+    Attributes:
+        kind: What messages call one of the methods, such as "model".
+        hint: The end of the message about an unknown name.
+    """
 
     def __init__(self, kind: str, methods: Iterable[Method[S]], hint: str = "") -> None:
         super().__init__({method.name: method for method in methods})
-        self.kind, self.hint = kind, hint
+        self.kind = kind
+        self.hint = hint
 
     def parse(self, text: str, implicit: bool = False) -> Spec[S]:
-        head, _, tail = text.partition(":")
-        name = head.strip().lower()
+        """Return the SPEC that a text such as `name:key=value,key=value` stands for."""
+        name, _, pairs = text.partition(":")
+        name = name.strip().lower()
         if name not in self:
             raise InputError(
                 f"There is no {self.kind} '{name}'. Choose one of: {', '.join(self)}.{self.hint}"
             )
         spec = self[name].spec(implicit)
         values: dict[str, str] = {}
-        last = ""
-        for pair in filter(str.strip, re.findall(f"(?:{_QUOTED}|[^,])+", tail)):
+        last_key = ""
+        for pair in re.findall(f"(?:{_QUOTED}|[^,])+", pairs):
+            if not pair.strip():
+                continue
             key, equals, value = (part.strip() for part in pair.partition("="))
-            if not equals and last and spec.param(last).parse:
+            if not equals and last_key and spec.param(last_key).parse:
                 # A shell takes the quotes off layers="128,64", so free text goes on after a comma.
-                values[last] += f",{pair}"
+                values[last_key] += f",{pair}"
             elif not equals or key.lower() in values:
                 raise InputError(
                     f"Cannot read '{pair}' in '{text}'. Write each setting once, as key=value."
                 )
             else:
-                last = key.lower()
-                values[last] = _unquoted(value)
+                last_key = key.lower()
+                values[last_key] = _unquoted(value)
         return spec.with_values(values)
 
 
 def split_specs(text: str) -> list[str]:
-    """Return the SPECs in a text that has spaces between them."""
+    """Return the SPECs in a text that has spaces between them. Spaces in quotes do not count."""
     return re.findall(rf"(?:{_QUOTED}|\S)+", text)
 
 
 def _quoted(text: str) -> str:
-    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+    """Return a value's text for a SPEC, in quotes if it has a comma, a space or a quote."""
+    if not _NEEDS_QUOTES.search(text):
+        return text
+    escaped = text.replace('"', '""')
+    return f'"{escaped}"'
 
 
 def _unquoted(text: str) -> str:
-    return text[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, text) else text
+    """Return a value's text from a SPEC without its quotes, if it has any."""
+    if not re.fullmatch(_QUOTED, text):
+        return text
+    return text[1:-1].replace('""', '"')

@@ -14,7 +14,7 @@ from cfcore import api
 
 
 def chosen(ratings: "csr_array[Any]") -> "csr_array[Any]":
-    """1 for every rating. A plug-in gets its own copy, so it may change it."""
+    """Set every rating to 1, and return the matrix. A plug-in gets its own copy to change."""
     ratings.data[:] = 1
     return ratings
 
@@ -26,21 +26,28 @@ class Nmf:
     def __init__(
         self, factors: Annotated[int, "How many tastes.", (5, 10, 20, 40, 80)] = 20, seed: int = 0
     ) -> None:
-        self.factors, self.seed = factors, seed
+        self.factors = factors
+        self.seed = seed
 
     def fit(self, ratings: "csr_array[Any]") -> None:
-        nmf = NMF(
-            min(self.factors, *ratings.shape), tol=1e-3, max_iter=1000, random_state=self.seed
-        )
-        self.tastes = normalize(nmf.fit(chosen(ratings)).components_)  # Factors × items.
+        """Learn `tastes`, which is factors × items, from the ratings, which are users × items."""
+        factors = min(self.factors, *ratings.shape)
+        nmf = NMF(factors, tol=1e-3, max_iter=1000, random_state=self.seed)
+        nmf.fit(chosen(ratings))
+        self.tastes = normalize(nmf.components_)
 
     def scores(self, history: "csr_array[Any]") -> Any:
+        """Return queries × items: each history's strength in each taste, spread over its items."""
         return chosen(history) @ self.tastes.T @ self.tastes
 
     # The rest is optional: it gives reasons on Recommend, and neighbors.
 
     def explain(self, history: "csr_array[Any]", item: int) -> Any:
-        return np.ravel(chosen(history).toarray()) * (self.tastes.T @ self.tastes[:, item])
+        """Return, for a single history, what each item adds to the score of this `item`."""
+        is_chosen = np.ravel(chosen(history).toarray())
+        weights = self.tastes.T @ self.tastes[:, item]
+        return is_chosen * weights
 
     def item_vectors(self) -> Any:
+        """Return items × factors. Items whose vectors point the same way are neighbors."""
         return self.tastes.T

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,14 +14,17 @@ from click.testing import CliRunner
 from cfcore.cli import cfcore
 from cfcore.data.dataset import Axis, Dataset
 from cfcore.data.file_split import split_by_test_file
+from cfcore.evaluation import pace
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
-from cfcore.models.base import Queries
+from cfcore.models.linear import ease
+from cfcore.models.queries import Queries
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import MODELS
+from cfcore.runtime.cache import CACHE
+from cfcore.workflows import rounds
 from cfcore.workflows.evaluate import Evaluation
-from cfcore.workflows.predict import explanation_of
 from cfcore.workflows.setup import Setup
 from tests import oracles
 
@@ -48,7 +52,10 @@ def random_table(seed, users=14, items=11, density=0.55, scale="stars"):
 
 
 def planted_table(users=120, items=60, groups=3, seed=0, strays=0.2):
-    """User u and item i are of one taste where u ≡ i modulo `groups`: such pairs are rated more often and higher."""
+    """User u and item i are of one taste where u ≡ i modulo `groups`.
+
+    Such pairs are rated more often, and higher.
+    """
     random = np.random.default_rng(seed)
     own = np.arange(users)[:, None] % groups == np.arange(items) % groups
     table = np.where(
@@ -93,7 +100,7 @@ def spec_text(name, settings):
 
 
 def assert_best_first(items, scores, seen, popularity, n):
-    """The list has the n best unseen items, by score and then by popularity. Full ties may fall either way."""
+    """The list has the n best unseen items, by score and popularity. Full ties fall either way."""
     items, expected = [int(item) for item in items], oracles.top_n(scores, seen, n, popularity)
     assert len(set(items)) == len(items)
     assert not np.asarray(seen)[items].any()
@@ -124,7 +131,7 @@ def assert_model_gives(model, expected, tolerance=1e-5, explained=25):
     np.testing.assert_allclose(all_pair_scores(model), expected, err_msg="pair_scores", **close)
     for cell in np.random.default_rng(0).permutation(expected.size)[:explained]:
         user, item = divmod(int(cell), expected.shape[1])
-        score = explanation_of(model, Queries.of_user(model.data, user), item).score
+        score = model.explain(Queries.of_user(model.data, user), item).score
         np.testing.assert_allclose(
             score, expected[user, item], err_msg=f"explain({user}, {item})", **close
         )
@@ -163,6 +170,35 @@ def listed(model, query, count=10, allowed=None):
     return items[items >= 0]
 
 
+class FakeClock:
+    """Stands in for the clock that times the models. EASE moves it on for each user scored."""
+
+    def __init__(self, monkeypatch, counts_as_large=True):
+        self.now = 0.0
+        self.seconds_per_user = 0.0
+        real_scores = ease._EaseModel.scores
+        lock = threading.Lock()
+
+        def scores(model, queries):
+            with lock:
+                self.now += self.seconds_per_user * len(queries)
+            return real_scores(model, queries)
+
+        # A measurement during which kernels are loaded would be thrown away, so load them now.
+        table = random_table(0)
+        is_tested = np.indices(table.shape).sum(axis=0) % 3 == 0
+        train, test = (
+            dataset_of(np.where(part, table, np.nan)) for part in (~is_tested, is_tested)
+        )
+        result_of(study_of(train, test, relevant=1), "ease")
+        CACHE.clear()
+        monkeypatch.setattr(ease._EaseModel, "scores", scores)
+        monkeypatch.setattr(pace, "perf_counter", lambda: self.now)
+        monkeypatch.setattr(pace, "_paces", {})
+        if counts_as_large:
+            monkeypatch.setattr(rounds, "_SMALL_CELLS", 0)
+
+
 def command(*words):
     return CliRunner().invoke(cfcore, [str(word) for word in words], catch_exceptions=False)
 
@@ -191,7 +227,7 @@ def python(*words, **environment):
 
 
 def panels_of(svg):
-    """For each panel of a line chart, its lines by name: their `y`, and the attributes that they are drawn with."""
+    """For each panel of a line chart, its lines by name: their `y` and their attributes."""
 
     def line(group):
         return group[0].attrib | {"y": list(map(float, group.get("data-y").split()))}

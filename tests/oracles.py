@@ -1,4 +1,4 @@
-"""Slow, dense float64 versions of the formulas. Tables are users × items arrays with NaN for "not rated"."""
+"""Slow, dense float64 formulas, on users × items arrays with NaN for "not rated"."""
 
 import math
 
@@ -177,7 +177,7 @@ def _ratio(above, below):
 
 
 def rp3beta_weights(table, alpha, beta):
-    """Item to user to item walks, each step's chance raised to alpha, over the target's popularity to the beta."""
+    """Item-user-item walks, each step's chance to the alpha, over popularity to the beta."""
     links = (~np.isnan(table)).astype(float)
     item_to_user = _ratio(links.T, links.sum(axis=0)[:, None]) ** alpha * links.T
     user_to_item = _ratio(links, links.sum(axis=1)[:, None]) ** alpha * links

@@ -69,6 +69,8 @@ def test_the_recipes_have_the_effects_that_they_promise():
         )
         raters = (ratings.data.to_frame()["item"] == plain["id"]).sum()
         assert penalized["score"] == pytest.approx(plain["score"] / (raters + 20) ** 0.1)
+        terms = api.predict(ratings, "loved:popularity_penalty=0.1", user=1, item=plain["id"]).terms
+        assert terms["label"].tolist() == ["Fans", "Popularity penalty"]
 
         figure = evaluation.metric_table("f1")["value_all"][0]
         assert evaluation.list_table()["f1"][0] == figure > 0

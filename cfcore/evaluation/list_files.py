@@ -1,12 +1,11 @@
 """Reading a table of lists that were made elsewhere: a user, an item, and a rank or a score a row."""
 
 import re
-from collections.abc import Hashable
-from dataclasses import dataclass
 
 import pandas as pd
 
 from cfcore.errors import InputError
+from cfcore.models.outside import ListsFile
 from cfcore.runtime.cache import key_of
 
 # What the names of a table's columns start with.
@@ -18,20 +17,6 @@ _ROLES = {
     "item": r"item|iid|product|sku|stock|movie|film|article|book|song|track|artist|rec",
 }
 _MOST_SYSTEMS = 30
-
-
-@dataclass(frozen=True, eq=False)
-class ListsFile:
-    """One system's lists.
-
-    `entries` has `user`, `item` and `place`, which counts from 1 and is shared by items of equal
-    score. `system` is the system's name in a file that holds several, and is otherwise empty.
-    """
-
-    name: str
-    system: str
-    entries: pd.DataFrame
-    cache_key: Hashable
 
 
 def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:

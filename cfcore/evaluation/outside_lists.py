@@ -1,32 +1,48 @@
-"""Lists that were made elsewhere, as a contestant beside the models."""
+"""Lists that were made elsewhere, tested beside the models."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, make_dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
-from cfcore.errors import InputError
+from cfcore.data.splits import Split
+from cfcore.errors import InputError, UnsupportedError
 from cfcore.evaluation.cases import Selection
-from cfcore.evaluation.list_files import ListsFile
-from cfcore.evaluation.ranks import ListFacts, Ranks, rank_cases
+from cfcore.evaluation.ranks import ListFacts, Ranks
 from cfcore.evaluation.rules import Rules
-from cfcore.models.base import Model, ModelSettings, Queries
+from cfcore.models.base import Model, ModelSettings
+from cfcore.models.capabilities import Capabilities
+from cfcore.models.outside import ListsFile
+from cfcore.models.queries import Queries
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Method
-from cfcore.runtime.arrays import Bools, Floats, Rows, starts_of
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows, starts_of
 from cfcore.runtime.cache import cached
 
 
+class _MatchedLists(NamedTuple):
+    """A file's lists, with their ids looked up in a data set.
+
+    Attributes:
+        places: Users × items, with each listed item's place, counted from 1.
+        unknown_users: The number of the file's user ids that the data lacks.
+        unknown_items: The number of its item ids that the data lacks.
+    """
+
+    places: Rows
+    unknown_users: int
+    unknown_items: int
+
+
 @cached
-def _known_entries(data: Dataset, file: ListsFile) -> tuple[Rows, int, int]:
-    """Users × items with each entry's place, and how many user ids and item ids the data does not know."""
+def _match_ids(data: Dataset, file: ListsFile) -> _MatchedLists:
+    """Look up a file's ids in the data, and refuse a file of which no row is known."""
     entries = file.entries
-    users, items = (
-        axis.positions_of(pd.Index(entries[axis.kind])) for axis in (data.users, data.items)
-    )
+    users = data.users.positions_of(pd.Index(entries["user"]))
+    items = data.items.positions_of(pd.Index(entries["item"]))
     known = np.flatnonzero((users >= 0) & (items >= 0))
     if not len(known):
         raise InputError(
@@ -36,28 +52,44 @@ def _known_entries(data: Dataset, file: ListsFile) -> tuple[Rows, int, int]:
         )
     known = known[np.argsort(users[known], kind="stable")]
     starts = starts_of(np.bincount(users[known], minlength=len(data.users)))
-    places = Rows.of(starts, items[known], entries["place"].to_numpy()[known], len(data.items))
-    return places, entries["user"][users < 0].nunique(), entries["item"][items < 0].nunique()
+    return _MatchedLists(
+        places=Rows.of(starts, items[known], entries["place"].to_numpy()[known], len(data.items)),
+        unknown_users=entries["user"][users < 0].nunique(),
+        unknown_items=entries["item"][items < 0].nunique(),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class OutsideLists(ModelSettings):
-    """Each file gets a subclass, so that it can stand wherever a model's SPEC does."""
+    """The settings that stand for one system's lists. Each system gets a subclass.
 
-    file: ClassVar[ListsFile]
-    given_name: ClassVar[str]  # The name that the user gave to the whole file.
+    Attributes:
+        lists_file: The lists.
+        given_name: The name that the user gave to the whole file.
+    """
+
+    capabilities = Capabilities(visitors=False)
+    lists_file: ClassVar[ListsFile]
+    given_name: ClassVar[str]
+
+    @property
+    def file(self) -> ListsFile:
+        """The file that the lists were read from."""
+        return self.lists_file
 
     @property
     def cache_key(self) -> Hashable:
-        return self.file.cache_key
+        """The digest of the lists, so that equal lists share their ranks."""
+        return self.lists_file.cache_key
 
     def fit(self, data: Dataset) -> Model:
-        return _ListedItems(data, _known_entries(data, self.file)[0])
+        """Return a model whose order of each user's items is that of their list."""
+        return _ListedItems(data, _match_ids(data, self.lists_file).places)
 
 
 def lists_spec(name: str, file: ListsFile) -> ModelSpec:
     """Return one system's lists in the form of a model, called `name` and after the system."""
-    constants = {"file": file, "given_name": name}
+    constants = {"lists_file": file, "given_name": name}
     settings = make_dataclass(
         "Lists", [], bases=(OutsideLists,), namespace=constants, frozen=True, kw_only=True
     )
@@ -66,54 +98,68 @@ def lists_spec(name: str, file: ListsFile) -> ModelSpec:
 
 
 class _ListedItems(Model):
+    """Scores the items of each user's list by their `places`, and gives other items no score."""
+
     def __init__(self, data: Dataset, places: Rows) -> None:
         super().__init__(data)
         self.places = places
 
     def lacks_scores(self, queries: Queries) -> Bools:
-        """A new user without a list gets the popular one, as under a model. A known user gets none."""
-        has_list = self.places.lengths[queries.users] > 0
+        """Return which queries get the popular list: those of new users without a list."""
+        has_list = self.places.lengths[_users_of(queries)] > 0
         return np.asarray(super().lacks_scores(queries) & ~has_list)
 
     def scores(self, queries: Queries) -> Floats:
-        scores, own = (
-            np.full((len(queries), len(self.data.items)), np.nan, np.float32),
-            self.places.take(queries.users),
-        )
-        scores[own.row_indices, own.columns] = -own.values
+        """Return queries × items, with minus the place for a listed item and NaN for any other."""
+        scores = np.full((len(queries), len(self.data.items)), np.nan, np.float32)
+        lists = self.places.take(_users_of(queries))
+        scores[lists.row_indices, lists.columns] = -lists.values
         return scores
 
 
-def rank_outside_lists(
-    selections: Sequence[Selection], lists: OutsideLists, depth: int, rules: Rules
-) -> Ranks:
+def _users_of(queries: Queries) -> Ints:
+    """Return the queries' user positions, and refuse visitors, for whom no file has lists."""
+    if queries.users is None:
+        raise UnsupportedError("Lists that were made elsewhere have nothing for a visitor.")
+    return queries.users
+
+
+def check_suits_lists(split: Split, rules: Rules) -> None:
+    """Refuse a test that needs more than fixed lists have: other items' scores, or other splits."""
     if rules.sampling == "drawn":
         raise InputError("Lists have no scores for drawn negatives. Set sampling to exact.")
-    split = selections[0].split
     if split.fold_count > 1 or (rules.runs > 1 and split.is_random):
         raise InputError(
-            "Lists are made for one split. Use one fold, and several runs only with a split without a seed."
+            "Lists are made for one split. "
+            "Use one fold, and several runs only with a split without a seed."
         )
-    ranks = Ranks.joined([rank_cases(each, lists, depth, rules.seed, None) for each in selections])
-    places, unknown_users, unknown_items = _known_entries(split.data, lists.file)
+
+
+def with_list_facts(ranks: Ranks, selections: Sequence[Selection], file: ListsFile) -> Ranks:
+    """Return the ranks of a file's lists with facts about the file, and a note on what it lacks."""
+    split = selections[0].split
     train = split.fold().train
+    matched = _match_ids(split.data, file)
+    listed_items = np.unique(matched.places.columns)
     facts = ListFacts(
-        length=int(lists.file.entries["user"].value_counts().max()),
-        has_list=places.lengths > 0,
-        untrained_items=int(np.sum(train.popularity[np.unique(places.columns)] == 0)),
+        length=int(file.entries["user"].value_counts().max()),
+        has_list=matched.places.lengths > 0,
+        untrained_items=int(np.sum(train.popularity[listed_items] == 0)),
     )
-    tested = np.unique(np.concatenate([each.cases().users for each in selections]))
+    tested = np.unique(np.concatenate([selection.cases().users for selection in selections]))
     unlisted = tested[~facts.has_list[tested]]
-    new = np.count_nonzero(train.by_user.lengths[unlisted] == 0)
+    new_count = np.count_nonzero(train.by_user.lengths[unlisted] == 0)
     sentences = [
         f"The lists hold up to {facts.length:,} items. Of the {len(tested):,} tested users, "
-        f"{len(unlisted) - new:,} have no list, and count as misses."
+        f"{len(unlisted) - new_count:,} have no list, and count as misses."
     ]
-    if new:
+    if new_count:
         sentences.append(
-            f"Another {new:,} are new, and get the popular list, as under every personalized model."
+            f"Another {new_count:,} are new, and get the popular list, "
+            "as under every personalized model."
         )
     sentences.append(
-        f"Unknown ids, which are passed over: {unknown_users:,} of users and {unknown_items:,} of items."
+        f"Unknown ids, which are passed over: {matched.unknown_users:,} of users "
+        f"and {matched.unknown_items:,} of items."
     )
     return replace(ranks, notes=(" ".join(sentences),), outside=facts)

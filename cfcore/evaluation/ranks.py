@@ -1,5 +1,8 @@
-"""Scoring a model once. Each case's place among its negatives is kept, so that N, the head share and the
-protocol can change without scoring again."""
+"""Scoring a model once, for every metric.
+
+Each case's place among its negatives is kept, so that N, the head share and the protocol can change
+without scoring again.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -8,10 +11,13 @@ from functools import cached_property
 import numpy as np
 
 from cfcore.data.splits import Fold
-from cfcore.evaluation.cases import Selection
+from cfcore.evaluation.cases import FIRST_CHUNK, Selection
 from cfcore.evaluation.negatives import places_among_drawn
-from cfcore.models.base import ModelSettings, Queries
+from cfcore.evaluation.pace import Stopwatch, record_pace
+from cfcore.models.base import ModelSettings
+from cfcore.models.queries import Queries
 from cfcore.models.ranking import UNRANKED, Ranker, hide, place_among
+from cfcore.models.scoring import fit_scorer
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached, key_of
 from cfcore.runtime.kernels import kernel
@@ -21,9 +27,10 @@ from cfcore.runtime.kernels import kernel
 class ListFacts:
     """What is known of lists that were made elsewhere.
 
-    length           that of the longest list, beyond which nothing is known
-    has_list         for each user of the data, whether the file has a list for them
-    untrained_items  how many of the listed items have no training event
+    Attributes:
+        length: The length of the longest list, beyond which nothing is known.
+        has_list: For each user of the data, whether the file has a list for them.
+        untrained_items: How many of the listed items have no training event.
     """
 
     length: int
@@ -35,10 +42,18 @@ class ListFacts:
 class Ranks:
     """Where a model put the cases.
 
-    places          cases × 3: how many negatives come before the case, how many tie with it, and how many there are
-    lists           lists × depth: the top items, padded with -1; without columns where the negatives were drawn
-    held_out_ahead  for each case, how many of its user's other held-out items come before it; 0 where the
-                    negatives were drawn
+    A case's negatives are the items that its user has neither in training nor in the test.
+
+    Attributes:
+        places: Cases × 3: how many negatives come before the case, how many tie with it, and how
+            many there are.
+        lists: A row of the top items for each tested user of each fold, padded with -1. It has no
+            columns where the negatives were drawn.
+        held_out_ahead: For each case, how many of its user's other held-out items come before it.
+            It is 0 where the negatives were drawn.
+        notes: Sentences for the user about how the fit went.
+        is_personalized: Whether the model's order of the items depends on the history.
+        outside: Facts about lists that were made elsewhere, and None for a model.
     """
 
     places: Ints
@@ -46,16 +61,17 @@ class Ranks:
     held_out_ahead: Ints
     notes: tuple[str, ...]
     is_personalized: bool
-    outside: ListFacts | None = None  # Only for lists that were made elsewhere.
+    outside: ListFacts | None = None
 
     @staticmethod
     def joined(parts: Sequence["Ranks"]) -> "Ranks":
-        places, lists = (
-            np.concatenate([each.places for each in parts]),
-            np.concatenate([each.lists for each in parts]),
+        """Return the ranks of one model on several selections, laid end to end."""
+        return replace(
+            parts[0],
+            places=np.concatenate([part.places for part in parts]),
+            lists=np.concatenate([part.lists for part in parts]),
+            held_out_ahead=np.concatenate([part.held_out_ahead for part in parts]),
         )
-        held_out_ahead = np.concatenate([each.held_out_ahead for each in parts])
-        return replace(parts[0], places=places, lists=lists, held_out_ahead=held_out_ahead)
 
     def cut_to(self, length: int) -> "Ranks":
         """Return the ranks as they would be if every list ended after `length` items."""
@@ -66,12 +82,19 @@ class Ranks:
 
     @cached_property
     def cache_key(self) -> Hashable:
+        """What stands for these ranks in the cache's keys."""
         return key_of((self.places, self.lists, self.held_out_ahead, self.outside))
 
 
 @dataclass(frozen=True)
 class RatingErrors:
-    """For each held-out rating, its run, its user, and the clipped prediction less the rating."""
+    """How far a model's predictions are from the tested ratings.
+
+    Attributes:
+        runs: The run of each rating.
+        users: The position of its user.
+        errors: The prediction, clipped to the training scale, less the rating.
+    """
 
     runs: Ints
     users: Ints
@@ -79,13 +102,17 @@ class RatingErrors:
 
     @cached_property
     def cache_key(self) -> Hashable:
+        """What stands for these errors in the cache's keys."""
         return key_of((self.runs, self.users, self.errors))
 
 
 def rank_cases(
     selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None
 ) -> Ranks:
-    """Rank a run's cases among all their negatives, or among a draw of `drawn` of them."""
+    """Rank a run's cases among all their negatives, or among a draw of `drawn` of them.
+
+    The users' lists are kept to the length `depth`. `seed` settles the draws and the ties.
+    """
     # Runs with the same split and settings share their work, so the run's number is left out.
     return _ranks(replace(selection, run=0), settings, depth, seed, drawn)
 
@@ -94,93 +121,124 @@ def rank_cases(
 def _ranks(
     selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None
 ) -> Ranks:
-    places: list[Ints] = []
-    lists: list[Ints] = []
-    ahead: list[Ints] = []
+    """Fit a model in each fold, and rank the selected cases. A sample of the users is timed too."""
+    parts = []
+    stopwatch = Stopwatch()
     for fold in selection.split.folds:
-        model, cases = settings.fit(fold.train), selection.cases_in(fold)
-        ranker = Ranker(model, selection.repeats, seed, selection.split.splitter.in_time)
-        if drawn:
-            rated = fold.test if selection.repeats else selection.split.data.by_user
-            places.append(places_among_drawn(ranker, cases, rated, drawn))
-            lists.append(np.empty((np.count_nonzero(cases.lengths), 0), np.int32))
-            ahead.append(np.zeros(len(cases.columns), np.int32))
-        else:
-            fold_places, fold_lists, fold_ahead = _among_all(ranker, fold, cases, depth)
-            places.append(fold_places)
-            lists.append(fold_lists)
-            ahead.append(fold_ahead)
-    return Ranks(
-        places=np.concatenate(places),
-        lists=np.concatenate(lists),
-        held_out_ahead=np.concatenate(ahead),
-        notes=tuple(model.notes),
-        is_personalized=model.is_personalized,
-    )
+        scorer = fit_scorer(settings, fold.train)
+        ranker = Ranker(scorer, selection.repeats, seed, selection.split.splitter.in_time)
+        cases = selection.cases_in(fold)
+        if not drawn:
+            scorer.prepare()  # That is a part of the fit, so it comes before the timing.
+        with stopwatch.timing(int(np.count_nonzero(cases.lengths))):
+            if drawn:
+                rated = fold.test if selection.repeats else selection.split.data.by_user
+                parts.append(_among_drawn(ranker, rated, cases, drawn))
+            else:
+                parts.append(_among_all(ranker, fold, cases, depth))
+    if selection.users is not None:
+        is_full_block = bool(np.count_nonzero(selection.users) >= FIRST_CHUNK)
+        # An export names the model with the values that `auto` came to.
+        resolved = replace(settings, **settings.auto_values(fold.train))
+        for timed in (settings, resolved):
+            record_pace(selection.split.data, timed, drawn, stopwatch, is_full_block)
+    places, lists, held_out_ahead = map(np.concatenate, zip(*parts, strict=True))
+    return Ranks(places, lists, held_out_ahead, tuple(scorer.notes), scorer.model.is_personalized)
+
+
+def _among_drawn(ranker: Ranker, rated: Rows, cases: Rows, drawn: int) -> tuple[Ints, Ints, Ints]:
+    """Return one fold's `places`, `lists` and `held_out_ahead` with `drawn` negatives a case.
+
+    The negatives are drawn from outside the user's row of `rated`. Only they are scored, so the
+    lists are empty and no held-out item is ahead.
+    """
+    places = places_among_drawn(ranker, cases, rated, drawn)
+    lists = np.empty((np.count_nonzero(cases.lengths), 0), np.int32)
+    return places, lists, np.zeros(len(cases.columns), np.int32)
 
 
 def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Ints, Ints, Ints]:
     """Return one fold's `places`, `lists` and `held_out_ahead`, as `Ranks` describes them."""
+    popularity = fold.train.popularity
     test_users = np.flatnonzero(cases.lengths)
-    places, lists = (
-        np.empty((len(cases.columns), 3), np.int64),
-        np.empty((len(test_users), depth), np.int32),
-    )
+    places = np.empty((len(cases.columns), 3), np.int64)
+    lists = np.empty((len(test_users), depth), np.int32)
     ahead = np.empty(len(cases.columns), np.int32)
-    # Users with about as many ratings share a block, which lets kNN's walks down the neighbors end early.
+    # Users with about as many ratings share a block, which lets kNN's search for voters end early.
     order = np.argsort(-fold.train.by_user.lengths[test_users], kind="stable")
 
     def rank_block(first: int, last: int) -> None:
         users = test_users[order[first:last]]
-        queries, own = Queries.of_users(fold.train, users), cases.take(users)
+        queries = Queries.of_users(fold.train, users)
         scores = ranker.scores(queries)
         lists[order[first:last]] = ranker.top(queries, scores, depth)
-        case_scores = scores[own.row_indices, own.columns]
+
+        block_cases = cases.take(users)
+        case_indices = cases.entries_of(users)
+        case_scores = scores[block_cases.row_indices, block_cases.columns]
         held_out = fold.test.take(users)
-        ahead[cases.entries_of(users)] = _held_out_ahead(
-            scores, fold.train.popularity, held_out, own
-        )
-        hide(scores, held_out)
-        own_places = np.empty((len(case_scores), 3), np.int64)
-        _find_places(scores, fold.train.popularity, own, case_scores, own_places)
-        places[cases.entries_of(users)] = own_places
+        ahead[case_indices] = _held_out_ahead(scores, popularity, held_out, block_cases)
+
+        hide(scores, held_out)  # What is left are the negatives.
+        block_places = np.empty((len(case_scores), 3), np.int64)
+        _find_places(scores, popularity, block_cases, case_scores, block_places)
+        places[case_indices] = block_places
 
     ranker.in_blocks(rank_block, len(test_users), "Ranking")
     return places, lists, ahead
 
 
 def _held_out_ahead(scores: Floats, popularity: Ints, held_out: Rows, cases: Rows) -> Ints:
-    """Return, for each of the `cases`, how many entries of its row of `held_out` come before it."""
+    """Return, for each of the `cases`, how many entries of its row of `held_out` come before it.
+
+    `scores`, `held_out` and `cases` have the same users as rows, and every case is held out.
+    """
     rows = held_out.row_indices
     order = np.lexsort((-popularity[held_out.columns], -scores[rows, held_out.columns], rows))
     ahead = np.empty(len(order), np.int32)
     ahead[order] = np.arange(len(order)) - held_out.starts[rows]
-    pairs = rows.astype(np.int64) << 32 | held_out.columns
-    return ahead[np.searchsorted(pairs, cases.row_indices.astype(np.int64) << 32 | cases.columns)]
+    case_entries = np.searchsorted(_pair_codes(held_out), _pair_codes(cases))
+    return ahead[case_entries]
+
+
+def _pair_codes(rows: Rows) -> Ints:
+    """Return a number for each entry, which sorts by its row and then by its column."""
+    return (rows.row_indices.astype(np.int64) << 32) | rows.columns
 
 
 @kernel
 def _find_places(
     scores: Floats, popularity: Ints, cases: Rows, case_scores: Floats, places: Ints
 ) -> None:
+    """Fill each case's row of `places` with its place among its user's row of `scores`.
+
+    In those scores all but the negatives are NaN, so each case's own is given in `case_scores`.
+    """
     for row in range(len(scores)):
-        for at in range(cases.starts[row], cases.starts[row + 1]):
-            place = place_among(
-                case_scores[at], popularity[cases.columns[at]], scores[row], popularity
-            )
-            places[at, 0], places[at, 1], places[at, 2] = place
+        for case in range(cases.starts[row], cases.starts[row + 1]):
+            case_popularity = popularity[cases.columns[case]]
+            place = place_among(case_scores[case], case_popularity, scores[row], popularity)
+            places[case, 0], places[case, 1], places[case, 2] = place
 
 
 def rating_errors(selections: Sequence[Selection], settings: ModelSettings) -> RatingErrors | None:
-    """Over all tested ratings, cases or not. None if there are only repeats, and those are excluded."""
-    parts = [
-        (np.full(len(users), selection.run), users, errors)
-        for selection in selections
-        for users, errors in _errors_by_fold(
-            replace(selection, run=0), settings.for_run(selection.run)
-        )
-    ]
-    return RatingErrors(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+    """Return a model's errors on all the tested ratings, whether or not they are cases.
+
+    This is None if no rating is tested, as when all are repeats and those are excluded.
+    """
+    runs = []
+    users = []
+    errors = []
+    for selection in selections:
+        # Runs with the same split and settings share their work, so the run's number is left out.
+        folds = _errors_by_fold(replace(selection, run=0), settings.for_run(selection.run))
+        for fold_users, fold_errors in folds:
+            runs.append(np.full(len(fold_users), selection.run))
+            users.append(fold_users)
+            errors.append(fold_errors)
+    if not errors:
+        return None
+    return RatingErrors(np.concatenate(runs), np.concatenate(users), np.concatenate(errors))
 
 
 @cached
@@ -189,10 +247,11 @@ def _errors_by_fold(selection: Selection, settings: ModelSettings) -> list[tuple
     parts: list[tuple[Ints, Floats]] = []
     for fold in selection.split.folds:
         test = selection.ratings_in(fold)
-        if len(users := np.flatnonzero(test.lengths)):
-            predicted = settings.fit(fold.train).pair_scores(
-                Queries.of_users(fold.train, users), test.take(users)
-            )
-            errors = predicted.astype(float).clip(*fold.train.scale) - test.values
-            parts.append((test.row_indices, errors))
+        users = np.flatnonzero(test.lengths)
+        if not len(users):
+            continue
+        scorer = fit_scorer(settings, fold.train)
+        predicted = scorer.pair_scores(Queries.of_users(fold.train, users), test.take(users))
+        errors = predicted.astype(float).clip(*fold.train.scale) - test.values
+        parts.append((test.row_indices, errors))
     return parts

@@ -11,7 +11,8 @@ from cfcore.data.splits import Fold, Split
 from cfcore.data.statistics import default_relevance, short_head
 from cfcore.errors import CancelledError, InputError, message_of
 from cfcore.evaluation.cases import Cases, Selection, sample_in_chunks
-from cfcore.evaluation.outside_lists import OutsideLists, rank_outside_lists
+from cfcore.evaluation.outside_lists import check_suits_lists, with_list_facts
+from cfcore.evaluation.pace import known_pace
 from cfcore.evaluation.ranks import Ranks, RatingErrors, rank_cases, rating_errors
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import ModelSpec, check_repeats, with_auto_values
@@ -166,27 +167,38 @@ class Study:
             return Failure(spec, message_of(error))
 
     def run(self, spec: ModelSpec) -> "Result":
+        """Fit a model in every fold of every run, and return where it put the cases."""
         working_on(spec.title)
+        settings = spec.settings
         check_repeats(spec, self.repeats)
         with self.memory_for_metrics():  # Any refusal should come before the work.
             pass
-        rules, settings, depth = self.rules, spec.settings, max(self.rules.max_n, _LIST_DEPTH)
-        drawn = rules.negatives if rules.sampling == "drawn" else None
-        if isinstance(settings, OutsideLists):
-            return Result(
-                self, spec, rank_outside_lists(self.selections, settings, depth, rules), None
-            )
-        parts = [
-            rank_cases(each, settings.for_run(each.run), depth, rules.seed, drawn)
-            for each in self.selections
-        ]
+        if settings.lists_file:
+            check_suits_lists(self.split, self.rules)
+        depth = max(self.rules.max_n, _LIST_DEPTH)
+        parts = []
+        for selection in self.selections:
+            of_run = settings.for_run(selection.run)
+            parts.append(rank_cases(selection, of_run, depth, self.rules.seed, self._drawn_count))
+        ranks = Ranks.joined(parts)
+        if settings.lists_file:
+            ranks = with_list_facts(ranks, self.selections, settings.lists_file)
         errors = rating_errors(self.selections, settings.predictor) if settings.predictor else None
-        return Result(
-            self,
-            with_auto_values(spec, *(fold.train for fold in self.folds)),
-            Ranks.joined(parts),
-            errors,
-        )
+        training_sets = [fold.train for fold in self.folds]
+        return Result(self, with_auto_values(spec, *training_sets), ranks, errors)
+
+    def seconds_per_user(self, spec: ModelSpec) -> float | None:
+        """Return how long a model takes to rank for one user in all folds, or None if that is unknown.
+
+        It is known once the model has run on a sample of this data's users.
+        """
+        in_one_fold = known_pace(self.split.data, spec.settings, self._drawn_count)
+        return None if in_one_fold is None else in_one_fold * len(self.folds)
+
+    @property
+    def _drawn_count(self) -> int | None:
+        """The number of negatives that are drawn for each case, or None if all items are scored."""
+        return self.rules.negatives if self.rules.sampling == "drawn" else None
 
 
 @dataclass(frozen=True)

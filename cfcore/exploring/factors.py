@@ -12,7 +12,7 @@ from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.runtime.arrays import Floats
 from cfcore.runtime.cache import cached
 from cfcore.workflows.factor_names import factor_ends, factor_name
-from cfcore.workflows.queries import Queries, fitted_for
+from cfcore.workflows.queries import Queries, check_can_score, fitted_for
 
 _AT_EACH_END = 7
 _KNOWN_ITEMS, _COMPARED_USERS = 2000, 2000
@@ -34,13 +34,14 @@ class Factors:
 
 def factors_of(data: Dataset, spec: ModelSpec) -> Factors:
     """Those of the model or, if it has none, those of PureSVD."""
-    model, spec = fitted_for(data, spec)
-    if (vectors := model.vectors("item")) is None:
+    if "item" not in spec.settings.capabilities.vectors:
         stand_in = factors_of(data, MODELS["puresvd"].spec(data.implicit))
         return replace(
             stand_in,
             notes=[f"It stands in for {spec.method.title}, which has no factors.", *stand_in.notes],
         )
+    scorer, spec = fitted_for(data, spec)
+    vectors = scorer.model.vectors("item")
     ends = [
         (factor, item, float(values[item]))
         for factor, values in enumerate(vectors.T)
@@ -55,7 +56,7 @@ def factors_of(data: Dataset, spec: ModelSpec) -> Factors:
         [factor_name(data, vectors, factor, 32) for factor in range(vectors.shape[1])],
         pd.DataFrame(ends, columns=["factor", "item", "value"]),
         pd.DataFrame(correlations, had.columns),
-        model.notes,
+        scorer.notes,
     )
 
 
@@ -67,18 +68,23 @@ def _standardized(columns: Floats) -> Floats:
 
 
 @cached
-def _sampled_users(data: Dataset, spec: ModelSpec) -> Floats | None:
+def _sampled_users(data: Dataset, spec: ModelSpec) -> Floats:
+    """Return a factor model's vectors for a seeded sample of the users."""
     vectors = spec.settings.fit(data).vectors("user")
-    return (
-        None
-        if vectors is None
-        else vectors[np.random.default_rng(0).permutation(len(vectors))[:_COMPARED_USERS]]
-    )
+    sample = np.random.default_rng(0).permutation(len(vectors))[:_COMPARED_USERS]
+    return vectors[sample]
 
 
 def standing(data: Dataset, spec: ModelSpec, query: Queries) -> pd.DataFrame | None:
-    """For each factor, a history's `value`, and the share of the users who lie `below` it. Equals count as half."""
-    own, others = fitted_for(data, spec, query)[0].user_vector(query), _sampled_users(data, spec)
-    if own is None or others is None:
+    """Return, for each factor, a history's `value` and the share of the users who lie `below` it.
+
+    Users with an equal value count as half. This is None if the model gives a history no factors.
+    """
+    check_can_score(data, spec, query)
+    capabilities = spec.settings.capabilities
+    if not capabilities.factorization or "user" not in capabilities.vectors:
         return None
+    others = _sampled_users(data, spec)
+    query_vectors, _ = spec.settings.fit(data).factorization(query)
+    own = query_vectors[0, : others.shape[1]]  # Any further columns carry biases.
     return pd.DataFrame({"value": own, "below": (1 + np.sign(own - others)).mean(axis=0) / 2})

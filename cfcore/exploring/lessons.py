@@ -8,9 +8,10 @@ import pandas as pd
 from cfcore.data.dataset import Dataset
 from cfcore.data.splits import Holdout
 from cfcore.evaluation.negatives import draw_negatives
-from cfcore.models.base import Queries
+from cfcore.models.queries import Queries
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec, fit
+from cfcore.models.scoring import fit_scorer
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.workflows.setup import Setup
@@ -57,7 +58,8 @@ def one_case(setup: Setup, spec: ModelSpec, number: int) -> RankedCase:
         study.split.data.by_user, users, study.cases.items[case], rules.negatives, rules.seed
     )
     wanted = Rows.of(starts, items, np.zeros(len(items)), len(train.items))
-    scores = Ranker(spec.settings.fit(train)).pair_scores(Queries.of_users(train, users), wanted)
+    ranker = Ranker(fit_scorer(spec.settings, train))
+    scores = ranker.scorer.pair_scores(Queries.of_users(train, users), wanted)
     order = np.lexsort((items == items[0], -train.popularity[items], -scores))
     return RankedCase(
         int(users[0]), items[order], scores[order], int(np.flatnonzero(order == 0)[0]) + 1

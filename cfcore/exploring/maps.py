@@ -59,12 +59,15 @@ class Map:
 
 def _vectors(data: Dataset, settings: ModelSettings, kind: Kind, positions: Ints) -> Floats | None:
     """Of length 1, or 0 for one of which the model knows nothing. None if the model compares no such things."""
-    model, mapped = settings.fit(data), most_active(data, kind, MOST_POINTS)
-    if (factors := model.vectors(kind)) is not None:
+    capabilities = settings.capabilities
+    if kind in capabilities.vectors:
+        factors = settings.fit(data).vectors(kind)
         if factors.shape[1] < 2:  # A single factor has no directions to tell apart.
             return None
         vectors = factors[positions]
-    elif (weights := model.weights_between(kind, positions, mapped)) is not None:
+    elif kind in capabilities.neighbors:
+        mapped = most_active(data, kind, MOST_POINTS)
+        weights = settings.fit(data).weights_between(kind, positions, mapped)
         # Squares keep a crowd of faint neighbors from outweighing the near ones. Each is its own nearest neighbor.
         vectors = np.maximum(weights, 0) ** 2
         strongest = vectors.max(axis=1, keepdims=True)

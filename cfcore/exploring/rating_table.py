@@ -92,9 +92,10 @@ def rating_table(data: Dataset, by_taste: bool, whole: bool) -> RatingTable:
     if not whole and len(users) > _ROWS:
         users = users[np.linspace(0, len(users) - 1, _ROWS).astype(int)]
     items = most_active(data, "item", len(data.items) if whole else _COLUMNS)
-    model, ratings = fit(f"puresvd:factors={MOST_FACTORS}", data), data.by_user.to_scipy()
-    item_factors, user_factors = model.vectors("item"), model.vectors("user")
-    assert item_factors is not None and user_factors is not None
+    model = fit(f"puresvd:factors={MOST_FACTORS}", data).model
+    item_factors = model.vectors("item")
+    user_factors = model.vectors("user")
+    ratings = data.by_user.to_scipy()
     ends = []
     if by_taste and user_factors.size:
         of_users, of_items = _taste_groups(data, users, user_factors[users, :_TASTE_FACTORS])

@@ -1,1 +1,1 @@
-"""Similarities, neighborhood models and factor models."""
+"""The models, their contract, and the way from their scores to a list."""

@@ -1,34 +1,21 @@
-"""How long a model should take, from the size of the data. It orders the work, and decides what starts unasked.
+"""The parts of a coarse estimate of how long a fit takes.
 
-The rates are nanoseconds on one core, measured on the machine of `docs/performance.md`.
+The estimate orders the work, and decides which fits start unasked. Each model counts nanoseconds on
+one core, at rates that were measured on the machine of `docs/performance.md`.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.runtime.threads import THREADS
 
-_RANKING_AN_ITEM = 4
 
-
-class Cost(NamedTuple):
-    """Seconds on all cores: to fit a model, and then to rank all items for one user."""
-
-    fit: float
-    per_user: float
-
-    @staticmethod
-    def of(data: Dataset, fit: float = 0, per_user: float = 0) -> "Cost":
-        """From nanoseconds on one core, to fit and to score."""
-        return Cost(
-            fit / 1e9 / THREADS, (per_user + _RANKING_AN_ITEM * len(data.items)) / 1e9 / THREADS
-        )
+def seconds_on_all_cores(nanoseconds: float) -> float:
+    """Return the seconds that all cores need for work that takes one core these nanoseconds."""
+    return nanoseconds / 1e9 / THREADS
 
 
 def pair_count(data: Dataset, kind: Kind) -> float:
-    """The products that comparing all items takes, Σ n_u², or all users, Σ n_i²."""
-    return float(
-        np.square(data.by_user.lengths if kind == "item" else data.popularity, dtype=float).sum()
-    )
+    """Return the products that it takes to compare all items, Σ n_u², or all users, Σ n_i²."""
+    rating_counts = data.by_user.lengths if kind == "item" else data.popularity
+    return float(np.square(rating_counts, dtype=float).sum())

@@ -1,4 +1,4 @@
-"""How a number came about: a score as terms that add up to it, and a similarity as a worked formula."""
+"""How a number came about: a score as terms that add up to it, and a similarity as a formula."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,16 @@ from cfcore.runtime.arrays import Floats, Ints, Rows
 
 @dataclass(frozen=True)
 class Votes:
-    """What each neighbor, or each of the user's rated items, adds to a score."""
+    """What each voter adds to a score. The voters are similar users, or the user's own items.
+
+    Attributes:
+        axis: The data's users or its items, whichever the voters are.
+        positions: Each voter's position on that axis.
+        ratings: The rating that each voter brings.
+        weights: The weight of each vote.
+        deviations: What each rating counts as, for example after a mean is taken off.
+        values: What each vote adds to the score.
+    """
 
     axis: Axis
     positions: Ints
@@ -21,18 +30,28 @@ class Votes:
     values: Floats
 
     @property
+    def order(self) -> Ints:
+        """The indices that sort the votes by their absolute value, the largest first."""
+        return np.argsort(-np.abs(self.values), kind="stable")
+
+    @property
     def largest_first(self) -> Ints:
-        """The voters' positions, in the order of `Explanation.terms`."""
-        return self.positions[np.argsort(-np.abs(self.values), kind="stable")]
+        """The voters' positions, with the largest vote first as in `Explanation.terms`."""
+        return self.positions[self.order]
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """`start` holds the terms before the votes, such as an offset, and `end` those after them.
+    """One score, as terms that add up to it.
 
-    `formula` is LaTeX and `worked` is the same with this score's numbers; neither holds users' text.
-    `fallback` says why the model had too little to go on. `reason` is the score in a few words, for a
-    model whose terms do not give one.
+    Attributes:
+        formula: The model's formula in LaTeX. It holds no text of users.
+        start: The terms before the votes, such as an offset, by their labels.
+        votes: The terms that come from neighbors or from the history, if the model has such.
+        end: The terms after the votes, such as a penalty, by their labels.
+        worked: The formula with this score's numbers, in LaTeX, or an empty text.
+        fallback: A sentence that says why the model had too little to go on, if it had.
+        reason: The score in a few words, for a model whose terms do not give a reason.
     """
 
     formula: str
@@ -45,16 +64,21 @@ class Explanation:
 
     @property
     def score(self) -> float:
-        voted = self.votes.values.sum() if self.votes else 0
-        return float(sum(self.start.values()) + voted + sum(self.end.values()))
+        """The sum of all the terms."""
+        vote_total = self.votes.values.sum() if self.votes else 0
+        return float(sum(self.start.values()) + vote_total + sum(self.end.values()))
 
     @property
     def voters(self) -> int | None:
+        """The number of votes, or None for a model that does not vote."""
         return len(self.votes.positions) if self.votes else None
 
     def terms(self) -> pd.DataFrame:
-        """`label` and `value` of each term, the largest votes first. Votes also have their details."""
-        parts = [pd.DataFrame({"label": list(self.start), "value": list(self.start.values())})]
+        """Return the `label` and the `value` of each term, with the votes from the largest down.
+
+        Votes also have their `rating`, `deviation` and `weight`.
+        """
+        parts = [_table_of_terms(self.start)]
         if votes := self.votes:
             columns = {
                 "label": votes.axis.names[votes.positions],
@@ -63,16 +87,29 @@ class Explanation:
                 "deviation": votes.deviations,
                 "weight": votes.weights,
             }
-            parts.append(
-                pd.DataFrame(columns).iloc[np.argsort(-np.abs(votes.values), kind="stable")]
-            )
-        parts.append(pd.DataFrame({"label": list(self.end), "value": list(self.end.values())}))
+            parts.append(pd.DataFrame(columns).iloc[votes.order])
+        parts.append(_table_of_terms(self.end))
         return pd.concat(parts, ignore_index=True).astype({"label": "str", "value": float})
+
+
+def _table_of_terms(values: dict[str, float]) -> pd.DataFrame:
+    """Return terms that are given by their labels as a table of `label` and `value`."""
+    return pd.DataFrame({"label": list(values), "value": list(values.values())})
 
 
 @dataclass(frozen=True)
 class WorkedSimilarity:
-    """`formula` is LaTeX, and `numbers` the same for this pair. `counted` are the shared entries that enter it."""
+    """The similarity between two users or two items, step by step.
+
+    Attributes:
+        formula: The measure's formula in LaTeX.
+        numbers: The same formula with this pair's numbers.
+        summary: One sentence that says what the measure compares.
+        counted: The positions of the shared items, or users, that enter the formula.
+        similarity: The result of the formula.
+        shrinkage: The s in weight = similarity × n / (n + s), where n entries are counted.
+        weight: The similarity after that shrinkage.
+    """
 
     formula: str
     numbers: str
@@ -86,14 +123,20 @@ class WorkedSimilarity:
 def from_rated_items(
     formula: str, data: Dataset, history: Rows, inputs: Floats, weights: Floats
 ) -> Explanation:
-    """For a score of the form Σ input × weight over the items of one history."""
-    used = weights != 0
-    values = inputs[used] * weights[used]
+    """Return the explanation of a score that is Σ input × weight over the items of one history.
+
+    `inputs` and `weights` have a number for each entry of `history`. Weights of 0 give no term.
+    """
+    has_weight = weights != 0
     votes = Votes(
-        data.items, history.columns[used], history.values[used], weights[used], inputs[used], values
+        axis=data.items,
+        positions=history.columns[has_weight],
+        ratings=history.values[has_weight],
+        weights=weights[has_weight],
+        deviations=inputs[has_weight],
+        values=inputs[has_weight] * weights[has_weight],
     )
-    if used.any():
+    if has_weight.any():
         return Explanation(formula, votes=votes)
-    return Explanation(
-        formula, {"No votes": 0.0}, votes, fallback="No rated item is related to this one."
-    )
+    fallback = "No rated item is related to this one."
+    return Explanation(formula, {"No votes": 0.0}, votes, fallback=fallback)

@@ -1,35 +1,26 @@
-"""The popularity penalty: a positive score is divided by (the item's ratings + 20)^p. It needs no refit."""
+"""The popularity penalty: a positive score is divided by (the item's ratings + 20)^p.
 
-from dataclasses import dataclass, replace
+This module declares the parameter. `scoring` applies it, so a model needs no code for it.
+"""
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
-from cfcore.models.base import Model, ModelSettings, Queries
-from cfcore.models.explanation import Explanation
+from cfcore.models.base import ModelSettings
 from cfcore.params import param
-from cfcore.runtime.arrays import Floats, Rows
-from cfcore.text import number
+from cfcore.runtime.arrays import Floats
 
-_DAMPING = 20  # Keeps items with one or two ratings from leaping to the top.
-_UNCHANGED = (
-    "prepare",
-    "vectors",
-    "user_vector",
-    "similarity",
-    "similarity_to_user",
-    "weights_between",
-    "neighbors",
-    "similar_users",
-)
+PENALTY = "popularity_penalty"  # The name of the parameter.
+DAMPING = 20  # Keeps items with one or two ratings from leaping to the top.
 
 
-@dataclass(frozen=True, kw_only=True)
-class RankerSettings(ModelSettings):
-    """Settings of a personalized model that takes the penalty."""
-
-    popularity_penalty: float = param(
+def penalty_param(**details: Any) -> float:
+    """Declare the penalty's power as a field of a settings class, with further `Param` details."""
+    return param(
         0.0,
         "Popularity penalty",
         "Lowers the scores of popular items, which trades head recall for tail recall.",
@@ -38,7 +29,15 @@ class RankerSettings(ModelSettings):
         when=lambda settings: not settings.predicts_ratings,
         needs_refit=False,
         affects="list",
+        **details,
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankerSettings(ModelSettings):
+    """The settings of a model that takes the popularity penalty."""
+
+    popularity_penalty: float = penalty_param()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -47,52 +46,17 @@ class RankerSettings(ModelSettings):
                 "popularity_penalty would distort predicted ratings. Add rank_by=votes to use it."
             )
 
-    def penalized(self, model: Model) -> Model:
-        return Penalized(model, self.popularity_penalty) if self.popularity_penalty else model
+
+def takes_penalty(settings: ModelSettings) -> bool:
+    """Return whether a model takes this penalty, as opposed to none or to one of its own."""
+    return isinstance(settings, RankerSettings) and not settings.predicts_ratings
+
+
+def penalty_power(settings: ModelSettings) -> float:
+    """Return the power of a model's popularity penalty, which is 0 for a model that takes none."""
+    return getattr(settings, PENALTY) if takes_penalty(settings) else 0.0
 
 
 def divisors(data: Dataset, power: float) -> Floats:
-    return ((data.popularity + _DAMPING) ** float(power)).astype(np.float32)
-
-
-class Penalized(Model):
-    """The penalty changes scores alone. Neighbors, similarities and vectors stay the model's own."""
-
-    def __init__(self, model: Model, power: float) -> None:
-        super().__init__(model.data)
-        self.model, self.power, self.notes, self.closeness_title = (
-            model,
-            power,
-            model.notes,
-            model.closeness_title,
-        )
-        self.is_personalized = model.is_personalized
-        self.scores_visitors = model.scores_visitors
-        self.divisors = divisors(model.data, power)
-        for name in _UNCHANGED:
-            setattr(self, name, getattr(model, name))
-
-    @property
-    def block_size(self) -> int:
-        return self.model.block_size
-
-    def scores(self, queries: Queries) -> Floats:
-        scores = self.model.scores(queries)
-        # No divisor is below 1, so the quotient is the smaller one just where the score is positive.
-        return np.minimum(scores, scores / self.divisors, out=scores)
-
-    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
-        scores = self.model.pair_scores(queries, wanted)
-        return np.minimum(scores, scores / self.divisors[wanted.columns], out=scores)
-
-    def explain(self, query: Queries, item: int) -> Explanation | None:
-        plain = self.model.explain(query, item)
-        if plain is None or plain.score <= 0:
-            return plain
-        count = self.data.popularity[item]
-        return replace(
-            plain,
-            end={"Popularity penalty": plain.score / float(self.divisors[item]) - plain.score},
-            formula=rf"\left({plain.formula}\right) / (n_i + {_DAMPING})^p",
-            worked=rf"{number(plain.score)} / ({count} + {_DAMPING})^{{{self.power:g}}}",
-        )
+    """Return what a penalty of this power divides each item's positive scores by."""
+    return ((data.popularity + DAMPING) ** float(power)).astype(np.float32)

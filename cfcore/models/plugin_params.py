@@ -3,36 +3,67 @@
 import inspect
 import types
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from cfcore.errors import InputError
 from cfcore.models.base import ModelSettings
 from cfcore.params import Value, param, seed_param
 
-_SEEDS = "seed", "random_state"
+_SEED_NAMES = ("seed", "random_state")
+_PROMINENT_COUNT = 2  # No built-in model keeps more parameters in view.
+# These limits only tell whole numbers from others: the plug-in must refuse what it cannot use.
+_INT_LIMITS = (-(10**12), 10**12)
+_FLOAT_LIMITS = (-1e300, 1e300)
+_STEP_FACTORS = (0.25, 0.5, 1, 2, 4)  # The multiples of its default that a number is tuned over.
 
 
 @dataclass(frozen=True)
 class Argument:
-    """`words` holds the constructor's own spelling of each choice, which a SPEC writes in lower case."""
+    """One argument of a plug-in's constructor that is offered as a parameter.
+
+    Attributes:
+        name: Its name in the constructor. A SPEC has it in lower case.
+        declaration: The dataclass field that `param` has made for it.
+        spellings: For each choice as a SPEC writes it, the value that the constructor expects.
+    """
 
     name: str
     declaration: Any
-    words: dict[str, Any]
+    spellings: dict[str, Any] = field(default_factory=dict)
 
     def value(self, setting: Value) -> Any:
-        return self.words.get(setting, setting) if isinstance(setting, str) else setting
+        """Return what to pass to the constructor for a value of the parameter."""
+        return self.spellings.get(setting, setting) if isinstance(setting, str) else setting
+
+
+class _Annotation(NamedTuple):
+    """What the type annotation of an argument says.
+
+    Attributes:
+        hint: The type without `Annotated` and `| None`, or None if there is no annotation.
+        help: The first text in `Annotated`, if there is one.
+        steps: The first other sequence in `Annotated`, which has the values to tune over.
+    """
+
+    hint: Any
+    help: str | None
+    steps: tuple[Any, ...]
 
 
 def arguments_of(plugin: type) -> dict[str, Argument]:
-    """By their names in a SPEC. Arguments that are no number, text or switch keep their defaults."""
+    """Return the arguments of a plug-in's constructor that become parameters, by name in a SPEC.
+
+    An argument that is no number, text or switch is left out, and keeps its default. The first two
+    parameters, other than a seed, are the prominent ones.
+    """
     hints = get_type_hints(plugin.__init__, include_extras=True)  # type: ignore[misc]
-    arguments = {}
-    for name, argument in inspect.signature(plugin).parameters.items():
-        if argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
+    arguments: dict[str, Argument] = {}
+    for name, parameter in inspect.signature(plugin).parameters.items():
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
-        if argument.default is argument.empty:
+        if parameter.default is parameter.empty:
             raise InputError(
                 f"The argument {name} of the plug-in {plugin.__name__} needs a default."
             )
@@ -40,57 +71,68 @@ def arguments_of(plugin: type) -> dict[str, Argument]:
             raise InputError(
                 f"The plug-in {plugin.__name__} cannot have an argument called {name}. Rename it."
             )
-        if declared := _declared(name, argument.default, hints.get(name)):
-            arguments[name.lower()] = declared
+        is_prominent = len(arguments.keys() - _SEED_NAMES) < _PROMINENT_COUNT
+        annotation = _read_annotation(hints.get(name))
+        if argument := _declare(name, parameter.default, annotation, is_prominent):
+            arguments[name.lower()] = argument
     return arguments
 
 
-def _declared(name: str, default: Any, hint: Any) -> Argument | None:
-    hint, *extras = get_args(hint) if get_origin(hint) is Annotated else [hint]
+def _read_annotation(hint: Any) -> _Annotation:
+    """Split an annotation such as `Annotated[int | None, "Help.", (1, 2)]` into its parts."""
+    extras: list[Any] = []
+    if get_origin(hint) is Annotated:
+        hint, *extras = get_args(hint)
     if get_origin(hint) in (Union, types.UnionType):
-        hint = next(each for each in get_args(hint) if each is not type(None))
-    kind = hint if hint in (bool, int, float, str) else type(default)
-    label = name.replace("_", " ").capitalize()
-    help = next(
-        (extra for extra in extras if isinstance(extra, str)), f"The plug-in's argument {name}."
+        hint = next(member for member in get_args(hint) if member is not type(None))
+    texts = [extra for extra in extras if isinstance(extra, str)]
+    sequences = [extra for extra in extras if isinstance(extra, Sequence) and extra not in texts]
+    return _Annotation(
+        hint=hint,
+        help=texts[0] if texts else None,
+        steps=tuple(sequences[0]) if sequences else (),
     )
-    steps = next(
-        (
-            tuple(extra)
-            for extra in extras
-            if isinstance(extra, Sequence) and not isinstance(extra, str)
-        ),
-        (),
+
+
+def _declare(
+    name: str, default: Any, annotation: _Annotation, is_prominent: bool
+) -> Argument | None:
+    """Return a constructor's argument as a parameter, or None if a SPEC cannot hold its type."""
+    hint, help, steps = annotation
+    value_type = hint if hint in (bool, int, float, str) else type(default)
+    declare = partial(
+        param,
+        label=name.replace("_", " ").capitalize(),
+        help=f"The plug-in's argument {name}." if help is None else help,
+        is_prominent=is_prominent,
     )
     unset = "none" if default is None else ""
-    if get_origin(hint) is Literal or (kind is str and steps):
-        words = {str(word).lower(): word for word in (*(steps or get_args(hint)), default)}
-        choices = {key: str(word) for key, word in words.items()}
-        return Argument(name, param(str(default).lower(), label, help, choices=choices), words)
-    if name in _SEEDS and (kind is int or default is None):
-        return Argument(name, seed_param(default=default or 0), {})
-    if kind in (int, float):
-        limits = (-(10**12), 10**12) if kind is int else (-1e300, 1e300)
-        details = {
-            "limits": limits,
-            "steps": tuple(sorted(steps)) or _steps_around(default, kind),
-            "unset": unset,
-        }
-        return Argument(name, param(default, label, help, **details), {})
-    if kind is bool:
-        return Argument(name, param(bool(default), label, help), {})
-    return (
-        Argument(name, param(default, label, help, parse=str, unset=unset), {})
-        if kind is str
-        else None
-    )
+
+    if get_origin(hint) is Literal or (value_type is str and steps):
+        options = (*(steps or get_args(hint)), default)
+        spellings = {str(option).lower(): option for option in options}
+        choices = {word: str(option) for word, option in spellings.items()}
+        return Argument(name, declare(str(default).lower(), choices=choices), spellings)
+    if name in _SEED_NAMES and (value_type is int or default is None):
+        return Argument(name, seed_param(default=default or 0))
+    if value_type in (int, float):
+        limits = _INT_LIMITS if value_type is int else _FLOAT_LIMITS
+        steps = tuple(sorted(steps)) or _steps_around(default, value_type)
+        return Argument(name, declare(default, limits=limits, steps=steps, unset=unset))
+    if value_type is bool:
+        return Argument(name, declare(bool(default)))
+    if value_type is str:
+        return Argument(name, declare(default, parse=str, unset=unset))
+    return None
 
 
-def _steps_around(default: float | None, kind: type) -> tuple[float, ...]:
-    """From a quarter of the default to four times it. A default below 1 may be a share, so its steps stay below 1."""
+def _steps_around(default: float | None, value_type: type) -> tuple[float, ...]:
+    """Return values to tune over, from a quarter of a positive default to four times it."""
     if not default or default < 0:
         return ()
-    steps = (
-        default * factor for factor in (0.25, 0.5, 1, 2, 4) if default >= 1 or default * factor < 1
-    )
-    return tuple(sorted({max(1, round(step)) if kind is int else step for step in steps}))
+    steps = [default * factor for factor in _STEP_FACTORS]
+    if default < 1:  # It may be a share, so its steps stay below 1 too.
+        steps = [step for step in steps if step < 1]
+    if value_type is int:
+        steps = [max(1, round(step)) for step in steps]
+    return tuple(sorted(set(steps)))

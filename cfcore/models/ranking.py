@@ -1,16 +1,18 @@
 """The one order of items that lists, exports and every metric follow.
 
-Higher scores come first. Of equal scores the more-rated item does, and a seeded draw for each user settles the rest.
+Higher scores come first. Of equal scores the more-rated item does, and a seeded draw for each user
+settles the rest.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from cfcore.models.base import SMALLER_DATA, Model, Queries
-from cfcore.models.simple import UserCounts, popular_items
+from cfcore.data.dataset import Dataset
+from cfcore.models.base import SMALLER_DATA
+from cfcore.models.queries import Queries
+from cfcore.models.scoring import Fallback, Scorer
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.kernels import kernel, subroutine
 from cfcore.runtime.memory import reserved
@@ -19,62 +21,60 @@ from cfcore.runtime.threads import THREADS, in_blocks
 T = TypeVar("T")
 
 UNRANKED = 10**6  # A place beyond the end of any list.
+_BYTES_PER_SCORE = 12  # Scoring a block may hold three float32 arrays of its size at once.
+# Two multipliers of the generator SplitMix64, which mix the bits of a number well.
+_FIRST_MIXER = 0x9E3779B97F4A7C15
+_SECOND_MIXER = 0xBF58476D1CE4E5B9
 
 
-@dataclass(frozen=True)
 class Ranker:
-    """Orders items by a model's scores.
+    """Orders items by their scores.
 
-    With `repeats`, the items of the history stay in. With `in_time`, a query without a history gets
-    what is popular now, and otherwise what has been popular at any time.
+    Args:
+        scorer: The fitted model with its stages. The ranker adds the last one, the fallback.
+        repeats: Whether the items of a query's history may be listed.
+        seed: The seed of the draws that settle ties.
+        in_time: Whether a query without a history gets what is popular now, and not what has been
+            popular at any time.
     """
 
-    model: Model
-    repeats: bool = False
-    seed: int = 0
-    in_time: bool = False
-
-    @property
-    def fallback(self) -> UserCounts:
-        """The model that scores the queries which `model` has nothing to say about."""
-        return popular_items(self.model.data, recent=self.in_time)
+    def __init__(
+        self, scorer: Scorer, repeats: bool = False, seed: int = 0, in_time: bool = False
+    ) -> None:
+        self.scorer = Fallback(scorer, recent=in_time)
+        self.data = scorer.data
+        self.repeats = repeats
+        self.seed = seed
 
     def scores(self, queries: Queries) -> Floats:
-        """Queries × items, with NaN for the items that cannot be listed."""
-        scores = self.model.scores(queries)
-        falls_back = self.model.lacks_scores(queries)
-        if falls_back.any():
-            scores[falls_back] = self.fallback.values
+        """Return queries × items, with NaN for the items that cannot be listed."""
+        scores = self.scorer.scores(queries)
         if not self.repeats:
             hide(scores, queries.history)
         if queries.hidden is not None:
             hide(scores, queries.hidden)
         return scores
 
-    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
-        """The same scores for the entries of `wanted` alone, which has a row of items for each query."""
-        scores = self.model.pair_scores(queries, wanted)
-        falls_back = self.model.lacks_scores(queries)[wanted.row_indices]
-        scores[falls_back] = self.fallback.values[wanted.columns[falls_back]]
-        return scores
-
     def top(self, queries: Queries, scores: Floats, count: int) -> Ints:
-        """Queries × `count` item positions, best first, padded with -1."""
-        data = self.model.data
-        # Draws follow the ids, so they are the same wherever a user and an item meet. A visitor borrows a user's.
-        seeds = data.users.hashes.take(queries.users, mode="clip") * np.uint64(2 * self.seed + 1)
-        top, best = np.full((len(scores), count), -1, np.int32), np.empty(count, np.float32)
-        _top_items(
-            scores, data.popularity, data.items.hashes, seeds, best, np.empty(count, np.int64), top
-        )
+        """Return queries × `count` item positions, best first by `scores`, padded with -1."""
+        # An odd factor keeps different users' seeds different.
+        seeds = _tie_seeds(self.data, queries) * np.uint64(2 * self.seed + 1)
+        top = np.full((len(scores), count), -1, np.int32)
+        top_scores = np.empty(count, np.float32)
+        top_breakers = np.empty(count, np.int64)
+        item_hashes = self.data.items.hashes
+        _top_items(scores, self.data.popularity, item_hashes, seeds, top_scores, top_breakers, top)
         return top
 
     def lists(
         self, queries: Queries, count: int, allowed: Bools | None = None
     ) -> tuple[Ints, Floats]:
-        """Queries × `count` positions of the best `allowed` items, padded with -1, and their scores."""
+        """Return each query's best `count` items among the `allowed`, and their scores.
 
-        def of_block(first: int, last: int) -> tuple[Ints, Floats]:
+        Both arrays have a row for each query. A list that is too short is padded with the item -1.
+        """
+
+        def list_block(first: int, last: int) -> tuple[Ints, Floats]:
             block = queries.between(first, last)
             scores = self.scores(block)
             if allowed is not None:
@@ -82,19 +82,38 @@ class Ranker:
             top = self.top(block, scores, min(count, scores.shape[1]))
             return top, np.take_along_axis(scores, top, axis=1)
 
-        items, scores = zip(*self.in_blocks(of_block, len(queries), "Recommending"), strict=True)
+        blocks = self.in_blocks(list_block, len(queries), "Recommending")
+        items, scores = zip(*blocks, strict=True)
         return np.concatenate(items), np.concatenate(scores)
 
     def in_blocks(self, work: Callable[[int, int], T], count: int, stage: str) -> list[T]:
-        """Run `work` on `count` queries, with memory for a few arrays of scores on each core."""
-        self.model.prepare()
-        at_once = min(count, THREADS * self.model.block_size)
-        with reserved(12 * at_once * len(self.model.data.items), "Ranking", f"{SMALLER_DATA}."):
-            return in_blocks(work, count, self.model.block_size, stage)
+        """Call `work(first, last)` on all cores for `count` queries in blocks; return the results.
+
+        Memory is reserved for each core's scores, and `stage` names the work in the progress bar.
+        """
+        self.scorer.prepare()
+        block_size = self.scorer.model.block_size
+        queries_at_once = min(count, THREADS * block_size)
+        needed = _BYTES_PER_SCORE * queries_at_once * len(self.data.items)
+        with reserved(needed, "Ranking", f"{SMALLER_DATA}."):
+            return in_blocks(work, count, block_size, stage)
+
+
+def _tie_seeds(data: Dataset, queries: Queries) -> Ints:
+    """Return each query's seed for the draws that settle ties.
+
+    A user's seed is the hash of their id, so their draws are the same in every split. Visitors have
+    no id, and share one seed for each data set.
+    """
+    if queries.users is not None:
+        return data.users.hashes[queries.users]
+    # Any number would do, but another one would reorder the ties in every visitor's saved lists.
+    visitor_seed = data.users.hashes[-1]
+    return np.full(len(queries), visitor_seed)
 
 
 def hide(scores: Floats, seen: Rows) -> None:
-    """Mark each row's seen items with NaN, which no comparison selects or counts."""
+    """Set the scores of each row's `seen` items to NaN, which no comparison selects or counts."""
     scores[seen.row_indices, seen.columns] = np.nan
 
 
@@ -102,31 +121,33 @@ def hide(scores: Floats, seen: Rows) -> None:
 def place_among(
     score: float, popularity: int, scores: Floats, popularities: Ints
 ) -> tuple[int, int, int]:
-    """Of the items with these `scores`: how many come before an item, how many tie with it, and how many there are."""
-    if score != score:  # The model does not rank this item at all.
+    """Return the place of an item with this score and popularity among some rivals.
+
+    That is three counts: the rivals that come before it, those that tie with it, and all rivals.
+    A rival whose score is NaN is hidden, and counts nowhere.
+    """
+    if score != score:  # It is NaN, so the model does not rank this item at all.
         return UNRANKED, 0, UNRANKED
-    above = equal = count = np.int32(
-        0
-    )  # Sums as narrow as the scores suit the vector instructions.
-    for at in range(len(scores)):
-        above = np.int32(above + (scores[at] > score))
-        equal = np.int32(equal + (scores[at] == score))
-        count = np.int32(
-            count + (scores[at] == scores[at])
-        )  # Hidden items are NaN, which equals nothing.
+    # Sums that are as narrow as the scores suit the vector instructions.
+    above = equal = visible = np.int32(0)
+    for rival in range(len(scores)):
+        above = np.int32(above + (scores[rival] > score))
+        equal = np.int32(equal + (scores[rival] == score))
+        visible = np.int32(visible + (scores[rival] == scores[rival]))
     more_rated = tied = 0
-    for at in range(len(scores) if equal else 0):
-        more_rated += (scores[at] == score) & (popularities[at] > popularity)
-        tied += (scores[at] == score) & (popularities[at] == popularity)
-    return int(above) + more_rated, tied, int(count)
+    if equal:
+        for rival in range(len(scores)):
+            more_rated += (scores[rival] == score) & (popularities[rival] > popularity)
+            tied += (scores[rival] == score) & (popularities[rival] == popularity)
+    return int(above) + more_rated, tied, int(visible)
 
 
 @subroutine
 def _tie_breaker(popularity: int, item_hash: np.uint64, seed: np.uint64) -> np.int64:
-    """Popularity in the high bits, above 32 random ones."""
-    bits = (item_hash + seed) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
-    return np.int64(popularity) << 32 | np.int64(bits >> np.uint64(32))
+    """Return a number that orders items of equal score: their popularity above 32 random bits."""
+    bits = (item_hash + seed) * np.uint64(_FIRST_MIXER)
+    bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(_SECOND_MIXER)
+    return (np.int64(popularity) << 32) | np.int64(bits >> np.uint64(32))
 
 
 @kernel
@@ -135,31 +156,42 @@ def _top_items(
     popularity: Ints,
     item_hashes: Ints,
     seeds: Ints,
-    best: Floats,
-    breakers: Ints,
+    top_scores: Floats,
+    top_breakers: Ints,
     top: Ints,
 ) -> None:
-    """`best` and `breakers` take the scores and the tie breakers of one row's `top`."""
-    count = len(best)
+    """Fill each row of `top` with the best items of that row of `scores`, by insertion sort.
+
+    `seeds` has a seed for each row. `top_scores` and `top_breakers` are scratch arrays, which hold
+    the scores and the tie breakers of the row's best items so far.
+    """
+    count = len(top_scores)
     for row in range(len(scores)):
-        best[-1], breakers[-1] = -np.inf, -1
-        lowest, filled = best[-1], 0
+        top_scores[-1] = -np.inf
+        top_breakers[-1] = -1
+        lowest = top_scores[-1]
+        inserted = 0
         for item in range(scores.shape[1]):
             score = scores[row, item]
-            if not score >= lowest or (score == lowest and popularity[item] < breakers[-1] >> 32):
+            if not score >= lowest:  # This also passes over NaN.
+                continue
+            # Popularity settles most ties, which spares them the draw.
+            if score == lowest and popularity[item] < top_breakers[-1] >> 32:
                 continue
             breaker = _tie_breaker(popularity[item], item_hashes[item], seeds[row])
-            if score == lowest and breaker <= breakers[-1]:
+            if score == lowest and breaker <= top_breakers[-1]:
                 continue
-            at = min(filled, count - 1)
-            while at > 0 and (
-                best[at - 1] < score or (best[at - 1] == score and breakers[at - 1] < breaker)
+            place = min(inserted, count - 1)
+            while place > 0 and (
+                top_scores[place - 1] < score
+                or (top_scores[place - 1] == score and top_breakers[place - 1] < breaker)
             ):
-                best[at], breakers[at], top[row, at] = (
-                    best[at - 1],
-                    breakers[at - 1],
-                    top[row, at - 1],
-                )
-                at -= 1
-            best[at], breakers[at], top[row, at] = score, breaker, item
-            lowest, filled = best[-1], filled + 1
+                top_scores[place] = top_scores[place - 1]
+                top_breakers[place] = top_breakers[place - 1]
+                top[row, place] = top[row, place - 1]
+                place -= 1
+            top_scores[place] = score
+            top_breakers[place] = breaker
+            top[row, place] = item
+            lowest = top_scores[-1]
+            inserted += 1

@@ -1,4 +1,4 @@
-"""Two yardsticks for a shop: what sells now, and what the customer bought before."""
+"""Two baselines for a shop: what sells now, and what the customer bought before."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,10 @@ import numpy as np
 from cfcore.data.dataset import Dataset
 from cfcore.data.dates import DAY
 from cfcore.errors import InputError
-from cfcore.models.base import Model, ModelSettings, Queries
+from cfcore.models.base import Model, ModelSettings
+from cfcore.models.capabilities import EXPLANATIONS_ONLY
 from cfcore.models.explanation import Explanation
+from cfcore.models.queries import Queries
 from cfcore.models.simple import UserCounts
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats
@@ -16,7 +18,9 @@ from cfcore.runtime.arrays import Floats
 
 @dataclass(frozen=True, kw_only=True)
 class Trending(ModelSettings):
-    """score(u, i) = the number of users with an event for i in the last `days` up to the newest event."""
+    """An item's score is its number of users in the last `days` before the data's newest event."""
+
+    capabilities = EXPLANATIONS_ONLY
 
     days: float = param(
         14.0,
@@ -24,36 +28,44 @@ class Trending(ModelSettings):
         "How far back from the newest event to count.",
         limits=(0.001, 1e6),
         steps=(1, 3, 7, 14, 30, 90, 365),
+        is_prominent=True,
     )
 
     def fit(self, data: Dataset) -> Model:
+        """Count each item's recent users. Data without times is refused."""
         if data.times is None or not data.has_times:
             raise InputError(
                 "trending needs the time of each event, and this data has none. Use toppop."
             )
         is_recent = data.times >= np.nanmax(data.times) - self.days * DAY
-        users = np.bincount(data.by_user.columns[is_recent], minlength=len(data.items))
+        user_counts = np.bincount(data.by_user.columns[is_recent], minlength=len(data.items))
         period = f"in the last {self.days:g} days"
-        return UserCounts(data, users, f"Users {period}", r"n_i^{\text{recent}}", period)
+        return UserCounts(data, user_counts, f"Users {period}", r"n_i^{\text{recent}}", period)
 
 
 @dataclass(frozen=True, kw_only=True)
 class BuyAgain(ModelSettings):
-    """score(u, i) = u's number of events with i."""
+    """An item's score is the number of events that the user has had with it."""
+
+    capabilities = EXPLANATIONS_ONLY
 
     def fit(self, data: Dataset) -> Model:
-        return _OwnEvents(data)
+        """Return the model, which has nothing to learn: each query brings its own events."""
+        return _BuyAgainModel(data)
 
 
-class _OwnEvents(Model):
+class _BuyAgainModel(Model):
+    """Scores each item of a history by its number of events, and all other items 0."""
+
     def scores(self, queries: Queries) -> Floats:
+        """Return queries × items, with each query's number of events with each item."""
         scores = np.zeros((len(queries), len(self.data.items)), np.float32)
         scores[queries.history.row_indices, queries.history.columns] = queries.events
         return scores
 
     def explain(self, query: Queries, item: int) -> Explanation:
+        """Return the number of times that the user had the item, as the only term."""
         events = float(query.events[query.history.columns == item].sum())
         fallback = None if events else "The user has not had this item before."
-        return Explanation(
-            r"\text{events}_{ui}", {"Times that the user had it": events}, fallback=fallback
-        )
+        terms = {"Times that the user had it": events}
+        return Explanation(r"\text{events}_{ui}", terms, fallback=fallback)

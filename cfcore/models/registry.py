@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
-from cfcore.models.base import Model, ModelSettings
+from cfcore.models.base import ModelSettings
 from cfcore.models.factors.ials import Ials
 from cfcore.models.factors.latent import AsySvd, Mf, SvdPlusPlus
 from cfcore.models.factors.puresvd import PureSvd
@@ -13,6 +13,7 @@ from cfcore.models.linear.ease import Ease
 from cfcore.models.linear.graph import Graph
 from cfcore.models.linear.rp3beta import Rp3Beta
 from cfcore.models.recency import BuyAgain, Trending
+from cfcore.models.scoring import Scorer, fit_scorer
 from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
 from cfcore.params import Method, Registry, Spec, Value
 
@@ -23,7 +24,7 @@ DEFAULT_MODEL = "item_knn"  # The one that the dashboard opens with.
 def _paper_knn(
     similarity: str, shrinkage: int, k: int, center: str, **more: str
 ) -> dict[str, Value]:
-    """The settings that make `item_knn` one of the paper's neighborhood models."""
+    """Return the preset that makes `item_knn` a model of Cremonesi, Koren and Turrin (2010)."""
     return {
         "similarity": similarity,
         "shrinkage": shrinkage,
@@ -135,39 +136,49 @@ MODELS: Registry[ModelSettings] = Registry(
 )
 BUILT_IN = tuple(MODELS.values())  # Plug-ins are added to MODELS later.
 
-_PAPER = "movieavg toppop corngbr nncosngbr nncosngbr_raw puresvd:factors=50 puresvd:factors=150 svdpp asysvd"
+_PAPER_LINEUP = (
+    "movieavg",
+    "toppop",
+    "corngbr",
+    "nncosngbr",
+    "nncosngbr_raw",
+    "puresvd:factors=50",
+    "puresvd:factors=150",
+    "svdpp",
+    "asysvd",
+)
 
 
 def paper_lineup(implicit: bool = False) -> list[ModelSpec]:
-    """The models of Cremonesi, Koren and Turrin; on implicit data, those that need no ratings."""
-    specs = map(MODELS.parse, _PAPER.split())
-    return [
-        MODELS.parse(spec.text, implicit)
-        for spec in specs
-        if not (implicit and spec.method.needs_ratings)
-    ]
+    """Return the models of Cremonesi, Koren and Turrin that suit ratings, or implicit data."""
+    lineup = []
+    for text in _PAPER_LINEUP:
+        needs_ratings = MODELS.parse(text).method.needs_ratings
+        if not (implicit and needs_ratings):
+            lineup.append(MODELS.parse(text, implicit))
+    return lineup
 
 
-def fit(spec: str, data: Dataset) -> Model:
-    """Fit the model that a SPEC such as `item_knn:similarity=cosine,k=40` names."""
-    return MODELS.parse(spec, data.implicit).settings.fit(data)
+def fit(spec: str, data: Dataset) -> Scorer:
+    """Fit the model that a SPEC such as `item_knn:k=40` names, and return it with its stages."""
+    return fit_scorer(MODELS.parse(spec, data.implicit).settings, data)
 
 
 def with_auto_values(spec: ModelSpec, *training: Dataset) -> ModelSpec:
-    """With what `auto` comes to, where it comes to one value on all the `training` sets."""
+    """Return a SPEC with what each `auto` comes to, where all the `training` sets agree on it."""
     first, *others = map(spec.settings.auto_values, training)
-    return replace(
-        spec,
-        auto={
-            name: value
-            for name, value in first.items()
-            if all(each[name] == value for each in others)
-        },
-    )
+    shared = {
+        name: value
+        for name, value in first.items()
+        if all(values[name] == value for values in others)
+    }
+    return replace(spec, auto=shared)
 
 
 def check_repeats(spec: ModelSpec, repeats: bool) -> None:
+    """Refuse a model that lists only what a user had before, unless `repeats` allows such items."""
     if spec.method.needs_repeats and not repeats:
         raise InputError(
-            f"{spec.method.name} lists only what a user had before, so it needs repeats to be included."
+            f"{spec.method.name} lists only what a user had before, "
+            "so it needs repeats to be included."
         )

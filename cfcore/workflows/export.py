@@ -15,16 +15,17 @@ from cfcore.data.dataset import Axis, Dataset, Kind
 from cfcore.data.dates import zone_of
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError, UnsupportedError
-from cfcore.models.base import Model, Queries
-from cfcore.models.penalty import divisors
-from cfcore.models.registry import ModelSpec
+from cfcore.evaluation.pace import known_pace
+from cfcore.models.base import Model
+from cfcore.models.penalty import divisors, penalty_power
+from cfcore.models.queries import Queries
+from cfcore.models.registry import ModelSpec, with_auto_values
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.memory import require_memory, reserved
 from cfcore.runtime.outputs import write_folder
 from cfcore.runtime.progress import checkpoint
 from cfcore.text import csv_chunks
 from cfcore.workflows.neighbors import compares_none, nearest_allowed
-from cfcore.workflows.queries import fitted_for
 from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.setup import Setup
 
@@ -35,6 +36,8 @@ _FILES_OF_SOME_MODELS = (
     "user_vectors.parquet",
     "item_vectors.parquet",
 )
+# The seconds that it takes to find and to write the rows of one user, or of one item.
+_SECONDS_TO_WRITE = {"user": 5e-5, "item": 1e-3}
 FileContents = dict[str, bytes]
 
 
@@ -52,7 +55,8 @@ def write_model(loaded: Loaded, spec: ModelSpec, folder: Path) -> list[Path]:
 
 def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The training and the test events, with `user`, `item` and, where the data has them, `rating`,
-    `time` and `count`."""
+    `time` and `count`.
+    """
     split = setup.study.split
     if split.fold_count > 1:
         raise InputError(
@@ -112,9 +116,13 @@ def split_seconds(setup: Setup) -> float:
 
 
 def model_seconds(data: Dataset, spec: ModelSpec, kind: Kind) -> float:
-    """About how long it takes to fit a model, and to write a few rows for each user or each item."""
-    fit, per_user = spec.settings.cost(data)
-    return fit + len(data.axis(kind)) * (per_user + (1e-3 if kind == "item" else 5e-5))
+    """Return about how long it takes to fit a model, and to write rows for each user or each item.
+
+    The time of scoring counts only if a test on this data has measured it, as tests on large data do.
+    """
+    settings = spec.settings
+    scoring = known_pace(data, settings) or 0.0
+    return settings.fit_seconds(data) + len(data.axis(kind)) * (scoring + _SECONDS_TO_WRITE[kind])
 
 
 def all_neighbors(
@@ -124,23 +132,21 @@ def all_neighbors(
 
     An item that the rules exclude has no rows of its own, and is nobody's neighbor.
     """
-    model, axis = fitted_for(data, spec)[0], data.axis(kind)
+    if kind not in spec.settings.capabilities.neighbors:
+        raise compares_none(spec, kind)
+    model = spec.settings.fit(data)
+    axis = data.axis(kind)
     is_allowed = rules.allowed(data) if kind == "item" else np.ones(len(axis), bool)
     allowed = np.flatnonzero(is_allowed)
     for first in range(0, len(allowed), _AT_ONCE):
         checkpoint("Finding neighbors", first / len(allowed))
         positions = allowed[first : first + _AT_ONCE]
-        nearest = (
+        tables = [
             nearest_allowed(model, kind, position, rules.n, is_allowed)
             for position in positions.tolist()
-        )
-        found = [each for each in nearest if each is not None]
-        if not found:
-            raise compares_none(spec, kind)
-        lengths, others = (
-            list(map(len, found)),
-            np.concatenate([each.index for each in found]).astype(int),
-        )
+        ]
+        lengths = [len(table) for table in tables]
+        others = np.concatenate([table.index for table in tables]).astype(int)
         ranks = np.concatenate([np.arange(length) + 1 for length in lengths])
         frame = pd.DataFrame(
             {
@@ -150,56 +156,80 @@ def all_neighbors(
             }
         )
         yield frame.assign(
-            label=axis.labels[others], similarity=np.concatenate([each["weight"] for each in found])
+            label=axis.labels[others],
+            similarity=np.concatenate([table["weight"] for table in tables]),
         )
 
 
 def what_it_offers(data: Dataset, spec: ModelSpec) -> tuple[bool, bool]:
-    """Whether a model has similar items, and whether it has weights or vectors."""
-    model = spec.without("popularity_penalty").settings.fit(data)
-    has_files = (
-        model.inputs(data.by_user.between(0, 1)) is not None or model.vectors("item") is not None
-    )
-    return model.neighbors("item", 0, 1) is not None, has_files
+    """Return whether a model has similar items to export, and whether it has weights or vectors."""
+    return "item" in spec.settings.capabilities.neighbors, has_model_files(spec)
+
+
+def has_model_files(spec: ModelSpec) -> bool:
+    """Return whether a model has item weights or item vectors, which `model_files` can write."""
+    capabilities = spec.settings.capabilities
+    return capabilities.item_weights or "item" in capabilities.vectors
 
 
 def model_files(data: Dataset, spec: ModelSpec) -> FileContents:
-    """What the model has learned as Parquet tables, and `settings.json`, which says how they give a score."""
-    model = spec.without("popularity_penalty").settings.fit(data)
-    settings = asdict(spec.settings) | dict(fitted_for(data, spec)[1].auto)
-    tables, formula = _learned(model, spec)
-    items = pd.DataFrame(
-        {"item": data.items.ids, "label": data.items.labels, "ratings": data.popularity}
-    )
-    tables["items"] = [items.assign(divisor=divisors(data, settings.get("popularity_penalty", 0)))]
-    about = {"model": spec.text, "settings": settings, "digest": data.digest, "score": formula}
-    files = {f"{name}.parquet": _parquet(frames) for name, frames in tables.items()}
-    return files | {
-        "settings.json": (json.dumps(about, indent=2, ensure_ascii=False) + "\n").encode()
+    """Return what a model has learned as Parquet tables, and a `settings.json` on how they score."""
+    if not has_model_files(spec):
+        raise UnsupportedError(
+            f"{spec.title} has no item weights or vectors to export. "
+            "Export its lists instead, or choose a model such as item_knn, ease or puresvd."
+        )
+    tables, formula = _learned_tables(data, spec)
+    item_columns = {
+        "item": data.items.ids,
+        "label": data.items.labels,
+        "ratings": data.popularity,
+        "divisor": divisors(data, penalty_power(spec.settings)),
     }
+    tables["items"] = [pd.DataFrame(item_columns)]
+    files = {f"{name}.parquet": _parquet(frames) for name, frames in tables.items()}
+    about = {
+        "model": spec.text,
+        "settings": _stated_settings(data, spec),
+        "digest": data.digest,
+        "score": formula,
+    }
+    files["settings.json"] = (json.dumps(about, indent=2, ensure_ascii=False) + "\n").encode()
+    return files
 
 
-def _learned(model: Model, spec: ModelSpec) -> tuple[dict[str, Iterable[pd.DataFrame]], str]:
-    data = model.data
-    everyone, pairs = Queries.of_users(data, np.arange(len(data.users))), data.to_frame()
-    if (inputs := model.inputs(data.by_user)) is not None:
-        tables = {"item_weights": _weights(model), "history": [pairs.assign(input=inputs.values)]}
+def _stated_settings(data: Dataset, spec: ModelSpec) -> dict[str, object]:
+    """Return a model's settings by name, with what `auto` came to and without unused extras."""
+    values = asdict(spec.settings)
+    for name, declared in spec.settings.params().items():
+        if declared.is_extra and values[name] == declared.default:
+            del values[name]
+    return values | dict(with_auto_values(spec, data).auto)
+
+
+def _learned_tables(
+    data: Dataset, spec: ModelSpec
+) -> tuple[dict[str, Iterable[pd.DataFrame]], str]:
+    """Fit a model, and return its weights or vectors as tables, with a sentence on how they score.
+
+    Each table comes in one or more parts, under its file's name.
+    """
+    capabilities = spec.settings.capabilities
+    model = spec.settings.fit(data)
+    tables: dict[str, Iterable[pd.DataFrame]] = {}
+    if capabilities.item_weights:
+        tables["item_weights"] = _weights(model)
+        tables["history"] = [data.to_frame().assign(input=model.inputs(data.by_user).values)]
         return tables, "The sum of input × weight over the user's history."
-    if factorization := model.factorization(everyone):
-        vectors = {
-            f"{axis.kind}_vectors": [_vectors(axis, each)]
-            for axis, each in zip((data.users, data.items), factorization, strict=True)
-        }
-        return {
-            **vectors,
-            "history": [pairs],
-        }, "The dot product of the user's vector and the item's."
-    if (item_vectors := model.vectors("item")) is not None:
-        return {"item_vectors": [_vectors(data.items, item_vectors)]}, "The plug-in's own."
-    raise UnsupportedError(
-        f"{spec.title} has no item weights or vectors to export. "
-        "Export its lists instead, or choose a model such as item_knn, ease or puresvd."
-    )
+    if capabilities.factorization:
+        everyone = Queries.of_users(data, np.arange(len(data.users)))
+        user_vectors, item_vectors = model.factorization(everyone)
+        tables["user_vectors"] = [_vectors(data.users, user_vectors)]
+        tables["item_vectors"] = [_vectors(data.items, item_vectors)]
+        tables["history"] = [data.to_frame()]
+        return tables, "The dot product of the user's vector and the item's."
+    tables["item_vectors"] = [_vectors(data.items, model.vectors("item"))]
+    return tables, "The plug-in's own."
 
 
 def _vectors(axis: Axis, vectors: Floats) -> pd.DataFrame:
@@ -214,14 +244,10 @@ def _weights(model: Model) -> Iterator[pd.DataFrame]:
     for first in range(0, len(ids), model.block_size):
         checkpoint("Writing the weights", first / len(ids))
         items = np.arange(first, min(first + model.block_size, len(ids)))
-        ones = np.ones(len(items))
-        history = Rows.of(np.arange(len(items) + 1), items, rating * ones, len(ids))
-        visitors, inputs = (
-            Queries(history, np.full(len(items), len(data.users)), ones, ones),
-            model.inputs(history),
-        )
-        assert inputs is not None
-        weights = model.scores(visitors) / inputs.values[:, None]
+        ratings = np.full(len(items), rating)
+        history = Rows.of(np.arange(len(items) + 1), items, ratings, len(ids))
+        scores = model.scores(Queries.of_visitors(history))
+        weights = scores / model.inputs(history).values[:, None]
         rows, targets = np.nonzero(weights)
         if first == 0:
             require_memory(

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import Model
 from cfcore.models.explanation import Explanation
+from cfcore.models.scoring import Scorer
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import short_title
 
@@ -32,15 +32,14 @@ def factor_name(data: Dataset, vectors: Floats, factor: int, longest: int) -> st
     return f"Factor {factor + 1}" + f": {' ↔ '.join(ends)}" * bool(ends)
 
 
-def with_named_factors(model: Model, explained: Explanation) -> Explanation:
-    """With each term that is called "Factor n" named by that factor's ends."""
-    if (
-        not any(term.startswith("Factor ") for term in explained.start)
-        or (vectors := model.vectors("item")) is None
-    ):
+def with_named_factors(scorer: Scorer, explained: Explanation) -> Explanation:
+    """Return an explanation in which each term called "Factor n" is named by that factor's ends."""
+    has_factor_terms = any(term.startswith("Factor ") for term in explained.start)
+    if not has_factor_terms or "item" not in scorer.capabilities.vectors:
         return explained
+    vectors = scorer.model.vectors("item")
     names = {
-        f"Factor {at + 1}": factor_name(model.data, vectors, at, 18)
+        f"Factor {at + 1}": factor_name(scorer.data, vectors, at, 18)
         for at in range(vectors.shape[1])
     }
     return replace(

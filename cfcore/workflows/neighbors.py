@@ -10,13 +10,26 @@ from cfcore.data.dataset import Dataset, Kind
 from cfcore.errors import UnsupportedError
 from cfcore.models.base import Model
 from cfcore.models.explanation import WorkedSimilarity
+from cfcore.models.queries import Queries, Subject, position_of_subject
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.runtime.arrays import Bools, Floats, Ints
-from cfcore.workflows.queries import Queries, fitted_for
+from cfcore.workflows.queries import check_can_score, fitted_for
 
-Subject = (
-    int | Queries
-)  # Whose neighbors: the position of a user or an item, or a visitor's history.
+__all__ = [
+    "CENTER",
+    "Neighbors",
+    "Pair",
+    "Subject",
+    "by_similarity",
+    "compares_none",
+    "like_minded",
+    "nearest",
+    "nearest_allowed",
+    "pair",
+    "two_steps",
+    "with_similarity",
+]
+
 CENTER = -1
 
 
@@ -31,32 +44,32 @@ class Neighbors:
 
 
 def nearest(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count: int) -> Neighbors:
-    model, spec = fitted_for(data, spec, subject if isinstance(subject, Queries) else None)
-    found = (
-        model.similar_users(subject, count)
-        if isinstance(subject, Queries)
-        else model.neighbors(kind, subject, count)
-    )
-    if found is None:
+    """Return the `count` users or items that a model puts nearest to a subject.
+
+    A model that cannot find such neighbors is refused before it is fitted.
+    """
+    if isinstance(subject, Queries):
+        check_can_score(data, spec, subject)
+    if not spec.settings.capabilities.finds_neighbors(kind, subject):
         raise compares_none(spec, kind)
-    axis, found = (
-        data.axis(kind),
-        found.rename(columns={"weight": "similarity", "similarity": "raw_similarity"}),
-    )
-    named = found.assign(id=axis.ids[found.index], label=axis.labels[found.index])
-    table = named[["id", "label", "similarity", "raw_similarity", "overlap"]]
-    return Neighbors(spec, model.closeness_title, table, model.notes)
+    scorer, spec = fitted_for(data, spec)
+    table = scorer.model.neighbors(kind, subject, count)
+    table = table.rename(columns={"weight": "similarity", "similarity": "raw_similarity"})
+    axis = data.axis(kind)
+    table = table.assign(id=axis.ids[table.index], label=axis.labels[table.index])
+    columns = ["id", "label", "similarity", "raw_similarity", "overlap"]
+    return Neighbors(spec, scorer.model.weight_title, table[columns], scorer.notes)
 
 
 def nearest_allowed(
     model: Model, kind: Kind, position: int, count: int, is_allowed: Bools
-) -> pd.DataFrame | None:
+) -> pd.DataFrame:
     """Return the table of `Model.neighbors`, with only the users or items that `is_allowed` marks."""
-    barred = len(is_allowed) - np.count_nonzero(is_allowed)
-    found = model.neighbors(kind, position, count + int(barred))
-    if found is None or not barred:
-        return found
-    return found[is_allowed[found.index]].head(count)
+    barred_count = len(is_allowed) - int(np.count_nonzero(is_allowed))
+    table = model.neighbors(kind, position, count + barred_count)
+    if not barred_count:
+        return table
+    return table[is_allowed[table.index]].head(count)
 
 
 def compares_none(spec: ModelSpec, kind: Kind) -> UnsupportedError:
@@ -66,10 +79,10 @@ def compares_none(spec: ModelSpec, kind: Kind) -> UnsupportedError:
 
 
 def with_similarity(spec: ModelSpec) -> ModelSpec:
-    """The model itself if it has a similarity to choose, and otherwise item kNN."""
-    return (
-        spec if "similarity" in spec.settings.params() else MODELS["item_knn"].spec(spec.implicit)
-    )
+    """Return the model itself if it has a similarity measure to choose, and otherwise item kNN."""
+    if spec.settings.capabilities.similarity_measure:
+        return spec
+    return MODELS["item_knn"].spec(spec.implicit)
 
 
 def by_similarity(
@@ -85,11 +98,10 @@ def by_similarity(
 
 
 def like_minded(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> Neighbors:
-    """The nearest users by the model or, if that compares no users, by kNN's default similarity."""
-    try:
-        return nearest(data, spec, "user", query, count)
-    except UnsupportedError:
-        return nearest(data, with_similarity(spec), "user", query, count)
+    """Return the users nearest to a query: by the model if it can tell, and else by kNN's default."""
+    if not spec.settings.capabilities.query_neighbors:
+        spec = with_similarity(spec)
+    return nearest(data, spec, "user", query, count)
 
 
 def two_steps(
@@ -110,7 +122,7 @@ def two_steps(
     second = [
         edges(position, position, far + 1).query("weight > 0") for position in first["target"]
     ]
-    own = len(data.users) if isinstance(subject, Queries) else subject
+    own = position_of_subject(subject)
     return pd.concat(
         [first, *(each[each["target"] != own].head(far) for each in second)], ignore_index=True
     )
@@ -127,13 +139,15 @@ class Pair:
 
 
 def pair(data: Dataset, spec: ModelSpec, kind: Kind, first: Subject, second: int) -> Pair:
-    model, rows = spec.settings.fit(data), data.rows(kind)
-    if isinstance(first, Queries):
-        (columns_a, a), worked = first.history.row(0), model.similarity_to_user(first, second)
-    else:
-        (columns_a, a), worked = rows.row(first), model.similarity(kind, first, second)
-    columns_b, b = rows.row(second)
-    shared, in_a, in_b = np.intersect1d(
-        columns_a, columns_b, assume_unique=True, return_indices=True
+    """Return what a subject shares with another user or item, and any formula for their similarity."""
+    ratings = data.rows(kind)
+    first_row = first.history.row(0) if isinstance(first, Queries) else ratings.row(first)
+    first_columns, first_values = first_row
+    second_columns, second_values = ratings.row(second)
+    shared, in_first, in_second = np.intersect1d(
+        first_columns, second_columns, assume_unique=True, return_indices=True
     )
-    return Pair(shared, a[in_a], b[in_b], worked)
+    worked = None
+    if spec.settings.capabilities.similarity_measure:
+        worked = spec.settings.fit(data).similarity(kind, first, second)
+    return Pair(shared, first_values[in_first], second_values[in_second], worked)

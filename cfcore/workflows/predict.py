@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import Model
 from cfcore.models.explanation import Explanation
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec
+from cfcore.models.scoring import fit_scorer
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.workflows.factor_names import with_named_factors
-from cfcore.workflows.queries import Queries, fitted_for
+from cfcore.workflows.queries import Queries, check_can_score, fitted_for
 
 
 @dataclass(frozen=True)
@@ -45,26 +45,20 @@ class Prediction:
         return self.explanation.terms()
 
 
-def explanation_of(model: Model, query: Queries, item: int) -> Explanation:
-    """A model that cannot explain itself gives its score as one term."""
-    return model.explain(query, item) or Explanation(
-        r"\text{score}", {"Score": float(model.scores(query)[0, item])}
-    )
-
-
 def predict(data: Dataset, spec: ModelSpec, query: Queries, item: int) -> Prediction:
-    (model, spec), predictor = fitted_for(data, spec, query), spec.settings.predictor
-    ranking = Prediction(
-        spec, with_named_factors(model, explanation_of(model, query, item)), None, model.notes
-    )
+    """Return one query's score for one item with its terms, and the predicted rating if there is one."""
+    scorer, spec = fitted_for(data, spec, query)
+    explanation = with_named_factors(scorer, scorer.explain(query, item))
+    for_lists = Prediction(spec, explanation, None, scorer.notes)
+    predictor = spec.settings.predictor
     if predictor is None:
-        return ranking
-    is_one_score = predictor == spec.settings
-    explained = (
-        ranking.explanation if is_one_score else explanation_of(predictor.fit(data), query, item)
-    )
-    stars = float(np.clip(explained.score, *data.scale))
-    return Prediction(spec, explained, stars, model.notes, None if is_one_score else ranking)
+        return for_lists
+    votes = None
+    if predictor != spec.settings:  # Its lists follow another score than the predicted rating.
+        votes = for_lists
+        explanation = fit_scorer(predictor, data).explain(query, item)
+    stars = float(np.clip(explanation.score, *data.scale))
+    return Prediction(spec, explanation, stars, scorer.notes, votes)
 
 
 def all_scores(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> tuple[Floats, Ints]:
@@ -72,7 +66,7 @@ def all_scores(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> tu
 
     For a model that only ranks, those are its scores. Ties are ordered as in every list.
     """
-    fitted_for(data, spec, query)
-    model = (spec.settings.predictor or spec.settings).fit(data)
-    best = Ranker(model, in_time=data.is_dated_log).lists(query, count)[0]
-    return np.asarray(model.scores(query)[0]), best[best >= 0]
+    check_can_score(data, spec, query)
+    scorer = fit_scorer(spec.settings.predictor or spec.settings, data)
+    best, _ = Ranker(scorer, in_time=data.is_dated_log).lists(query, count)
+    return np.asarray(scorer.scores(query)[0]), best[best >= 0]

@@ -13,14 +13,22 @@ from cfcore.data.reading import File
 from cfcore.data.reading.table import listed
 from cfcore.data.recipe import Loaded
 from cfcore.errors import UnsupportedError
-from cfcore.models.base import Model, Queries
+from cfcore.models.queries import Queries
 from cfcore.models.registry import ModelSpec, with_auto_values
+from cfcore.models.scoring import Scorer, fit_scorer
 from cfcore.runtime.cache import key_of
 from cfcore.text import plural
 
 _MOST_NAMED = 3
 
-__all__ = ["Queries", "fitted_for", "imported_profile", "visitor_query", "within_filters"]
+__all__ = [
+    "Queries",
+    "check_can_score",
+    "fitted_for",
+    "imported_profile",
+    "visitor_query",
+    "within_filters",
+]
 
 
 def within_filters(loaded: Loaded, ratings: Mapping[Any, float]) -> Profile:
@@ -61,15 +69,23 @@ def imported_profile(source: Path | File, loaded: Loaded) -> Profile:
     )
 
 
+def check_can_score(data: Dataset, spec: ModelSpec, query: Queries) -> None:
+    """Refuse a visitor or an edited history if the model knows only its training users."""
+    if spec.settings.capabilities.visitors:
+        return
+    if query.user is None or key_of(query) != key_of(Queries.of_user(data, query.user)):
+        raise UnsupportedError(
+            f"{spec.title} cannot score a new or changed history: it knows only its training users."
+        )
+
+
 def fitted_for(
     data: Dataset, spec: ModelSpec, query: Queries | None = None
-) -> tuple[Model, ModelSpec]:
-    """The fitted model, if it can score the query, and its SPEC with what `auto` came to."""
-    model = spec.settings.fit(data)
-    if query and not model.scores_visitors:
-        user = int(query.users[0])
-        if user == len(data.users) or key_of(query) != key_of(Queries.of_user(data, user)):
-            raise UnsupportedError(
-                f"{spec.title} cannot score a new or changed history: it knows only its training users."
-            )
-    return model, with_auto_values(spec, data)
+) -> tuple[Scorer, ModelSpec]:
+    """Return a fitted model with its stages, and its SPEC with what `auto` came to.
+
+    If a query is given that the model cannot score, that is refused before the fit.
+    """
+    if query is not None:
+        check_can_score(data, spec, query)
+    return fit_scorer(spec.settings, data), with_auto_values(spec, data)

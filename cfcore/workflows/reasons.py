@@ -4,13 +4,16 @@ import numpy as np
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.scales import above_middle
-from cfcore.models.base import Model, Queries
 from cfcore.models.explanation import Explanation, Votes
+from cfcore.models.queries import Queries
+from cfcore.models.scoring import Scorer
 from cfcore.text import number, plural, shortened
 
 
-def reason(model: Model, query: Queries, item: int, explained: Explanation) -> str:
-    data, votes = model.data, explained.votes
+def reason(scorer: Scorer, query: Queries, item: int, explained: Explanation) -> str:
+    """Return in a few words why an item is on a query's list, given the terms of its score."""
+    data = scorer.data
+    votes = explained.votes
     if explained.fallback:
         return f"Fallback: {explained.fallback}"
     if explained.reason:
@@ -19,12 +22,12 @@ def reason(model: Model, query: Queries, item: int, explained: Explanation) -> s
         return "nothing speaks for or against it"
     if votes:
         return _strongest_votes(data, votes)
-    if not model.is_personalized:
+    if not scorer.model.is_personalized:
         return f"not personal; {plural(int(data.popularity[item]), 'user')} {'chose' if data.implicit else 'rated'} it"
-    if (vectors := model.vectors("item")) is None:
-        return "; ".join(
-            f"{term}: {number(value, 3)}" for term, value in explained.start.items()
-        ).lower()
+    if "item" not in scorer.capabilities.vectors:
+        terms = explained.start | explained.end
+        return "; ".join(f"{term}: {number(value, 3)}" for term, value in terms.items()).lower()
+    vectors = scorer.model.vectors("item")
     rated, ratings = query.history.row(0)
     liked = np.flatnonzero(ratings >= ratings.mean() - 1e-9)
     nearest = liked[(vectors[rated[liked]] @ vectors[item]).argmax()]

@@ -1,5 +1,6 @@
 """Top-N lists with their reasons, for one query or for everyone."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,11 +16,11 @@ from cfcore.errors import InputError
 from cfcore.models.explanation import Explanation
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec, check_repeats
+from cfcore.models.scoring import fit_scorer
 from cfcore.params import Settings, param
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import expect, working_on
-from cfcore.workflows.predict import explanation_of
 from cfcore.workflows.queries import Queries, fitted_for
 from cfcore.workflows.reasons import reason
 
@@ -88,8 +89,8 @@ def _ranker(
     data: Dataset, spec: ModelSpec, rules: ListOptions, query: Queries | None = None
 ) -> tuple[Ranker, ModelSpec]:
     check_repeats(spec, rules.repeats == "include")
-    model, spec = fitted_for(data, spec, query)
-    return Ranker(model, rules.repeats == "include", in_time=data.is_dated_log), spec
+    scorer, spec = fitted_for(data, spec, query)
+    return Ranker(scorer, rules.repeats == "include", in_time=data.is_dated_log), spec
 
 
 def ranked_items(
@@ -100,7 +101,7 @@ def ranked_items(
 
 
 def _top(ranker: Ranker, query: Queries, rules: ListOptions) -> tuple[Ints, Floats]:
-    items, scores = ranker.lists(query, rules.n, rules.allowed(ranker.model.data))
+    items, scores = ranker.lists(query, rules.n, rules.allowed(ranker.data))
     return items[items >= 0], scores[items >= 0]
 
 
@@ -110,15 +111,15 @@ def recommend(
     ranker, spec = _ranker(data, spec, rules, query)
     items, scores = _top(ranker, query, rules)
     fallback = None
-    scorer = ranker.model
-    if scorer.lacks_scores(query)[0]:
-        fallback = NO_HISTORY_IN_A_LOG if ranker.in_time else NO_HISTORY
-        scorer = ranker.fallback
-    explanations = [explanation_of(scorer, query, item) for item in items]
+    scorer = ranker.scorer.source_for(query)
+    if ranker.scorer.model.lacks_scores(query)[0]:
+        fallback = NO_HISTORY_IN_A_LOG if data.is_dated_log else NO_HISTORY
+    explanations = [scorer.explain(query, item) for item in items]
     stars = np.full(len(items), np.nan)
     if (predictor := spec.settings.predictor) and not fallback and len(items):
         wanted = Rows.of([0, len(items)], items, stars, len(data.items))
-        stars = predictor.fit(data).pair_scores(query, wanted).astype(float).clip(*data.scale)
+        predicted = fit_scorer(predictor, data).pair_scores(query, wanted)
+        stars = predicted.astype(float).clip(*data.scale)
     columns = {
         "id": data.items.ids[items],
         "label": data.items.labels[items],
@@ -129,7 +130,7 @@ def recommend(
         "repeat": np.isin(items, query.history.columns),
         "reason": [reason(scorer, query, *each) for each in zip(items, explanations, strict=True)],
     }
-    if not fallback and scorer.is_personalized and len(items) > 1 and not scores.any():
+    if not fallback and scorer.model.is_personalized and len(items) > 1 and not scores.any():
         fallback = _why_all_scores_are_zero(ranker, query)
     return Recommendations(
         spec, pd.DataFrame(columns).set_axis(items), explanations, fallback, scorer.notes
@@ -140,18 +141,22 @@ def _why_all_scores_are_zero(ranker: Ranker, query: Queries) -> str:
     """Return a caption for a list in which no item has a score, so that only popularity orders it."""
     if (ranker.scores(query) < 0).any():
         return ONLY_AGAINST
-    is_flat = not ranker.model.data.implicit and len(set(query.history.values)) == 1
+    is_flat = not ranker.data.implicit and len(set(query.history.values)) == 1
     return f"{NO_LEAD} Add a rating that differs from the others." if is_flat else NO_LEAD
 
 
 def recommend_all(data: Dataset, spec: ModelSpec, rules: ListOptions) -> Iterator[pd.DataFrame]:
     """Every user's list, a few thousand users at a time."""
     ranker, allowed = _ranker(data, spec, rules)[0], rules.allowed(data)
-    per_user = spec.settings.cost(data).per_user
+    ranker.scorer.prepare()
+    began = time.monotonic()
     for first in range(0, len(data.users), _USERS_PER_CHUNK):
         users = np.arange(first, min(first + _USERS_PER_CHUNK, len(data.users)))
         working_on(f"{first:,} of {len(data.users):,} lists")
-        expect(len(users) * per_user, (len(data.users) - first - len(users)) * per_user)
+        if first:
+            per_user = (time.monotonic() - began) / first
+            later_count = len(data.users) - first - len(users)
+            expect(len(users) * per_user, later_count * per_user)
         top, scores = ranker.lists(Queries.of_users(data, users), rules.n, allowed)
         rows, places = np.nonzero(top >= 0)
         named = {

@@ -10,6 +10,7 @@ from cfcore.evaluation.goal import Goal, Trial
 from cfcore.evaluation.obstacles import cause_and_remedy, obstacle_to
 from cfcore.evaluation.tuning import Tuner
 from cfcore.evaluation.verdicts import UNSEEN_DIFFERENCE
+from cfcore.models.penalty import PENALTY, takes_penalty
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Value
 from cfcore.workflows.rounds import Round, trial_rounds
@@ -52,7 +53,8 @@ def sweep(setup: Setup, goal: Goal, spec: ModelSpec, grid: Grid) -> Iterator[Tri
 
 
 def sweep_rounds(setup: Setup, goal: Goal, spec: ModelSpec, grid: Grid) -> Iterator[Round[Trial]]:
-    return trial_rounds(setup, [spec] * _size(grid), lambda sample: sweep(sample, goal, spec, grid))
+    """Yield the trials of a sweep in rounds, on a growing sample of the users."""
+    return trial_rounds(setup, _size(grid), lambda sample: sweep(sample, goal, spec, grid))
 
 
 def _size(grid: Grid) -> int:
@@ -71,9 +73,14 @@ def search(
     return _tuner(setup, goal).search(spec, names or open_params(goal, spec), trials, seconds)
 
 
+def _searched_params(goal: Goal, spec: ModelSpec) -> list[str]:
+    """Return the parameters that a search changes where none are named: the model's own."""
+    return [name for name in goal.tunable(spec) if not spec.param(name).is_extra]
+
+
 def open_params(goal: Goal, spec: ModelSpec) -> list[str]:
-    """What a search may change: all that the SPEC leaves open."""
-    return [name for name in goal.tunable(spec) if name not in dict(spec.given)]
+    """Return those of the model's own tunable parameters to which the SPEC gives no value."""
+    return [name for name in _searched_params(goal, spec) if name not in dict(spec.given)]
 
 
 class LineupStep(NamedTuple):
@@ -96,7 +103,7 @@ def search_lineup_in_steps(
     For the model `all_open`, the given settings are only where its search starts.
     """
     for spec in specs:
-        names = goal.tunable(spec) if spec == all_open else open_params(goal, spec)
+        names = _searched_params(goal, spec) if spec == all_open else open_params(goal, spec)
         if names:
             yield from (
                 LineupStep(spec, trial)
@@ -108,11 +115,8 @@ def search_lineup_in_steps(
 
 
 def frontier_grid(spec: ModelSpec) -> Grid:
-    return (
-        {"popularity_penalty": FRONTIER_PENALTIES}
-        if "popularity_penalty" in Goal().tunable(spec)
-        else {}
-    )
+    """Return the penalties to sweep a model over, or an empty grid if it takes no penalty."""
+    return {PENALTY: FRONTIER_PENALTIES} if takes_penalty(spec.settings) else {}
 
 
 def frontier(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> Iterator[Trial]:
@@ -122,10 +126,11 @@ def frontier(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> Iterator[T
 
 
 def frontier_rounds(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> Iterator[Round[Trial]]:
-    """The cheapest models come first."""
-    specs = sorted(specs, key=lambda spec: spec.settings.cost(setup.study.split.fold().train))
-    tried = [spec for spec in specs for _ in range(_size(frontier_grid(spec)))]
-    return trial_rounds(setup, tried, lambda sample: frontier(sample, goal, specs))
+    """Yield the trials of `frontier` in rounds, with the models of the quickest fits first."""
+    train = setup.study.split.fold().train
+    specs = sorted(specs, key=lambda spec: spec.settings.fit_seconds(train))
+    count = sum(_size(frontier_grid(spec)) for spec in specs)
+    return trial_rounds(setup, count, lambda sample: frontier(sample, goal, specs))
 
 
 def conclude(setup: Setup, goal: Goal, trials: Sequence[Trial]) -> Tuning:
@@ -163,7 +168,11 @@ def conclude_lineup(setup: Setup, goal: Goal, tried: Sequence[tuple[ModelSpec, T
 
 def notes_on_budgets(tried: Sequence[tuple[ModelSpec, Trial]]) -> list[str]:
     """Return a note if some models that have settings got fewer trials than others."""
-    counts = {spec: len(trials) for spec, trials in by_model(tried).items() if Goal().tunable(spec)}
+    counts = {
+        spec: len(trials)
+        for spec, trials in by_model(tried).items()
+        if _searched_params(Goal(), spec)
+    }
     most = max(counts.values(), default=0)
     fewer = [f"{spec.title} got {count}" for spec, count in counts.items() if count < most]
     if not fewer:

@@ -10,12 +10,13 @@ import pytest
 from cfcore.data.dataset import Dataset
 from cfcore.errors import CancelledError, InputError
 from cfcore.models import registry
-from cfcore.models.base import Queries
 from cfcore.models.plugins import load_plugins
+from cfcore.models.queries import Queries
+from cfcore.models.scoring import fit_scorer
 from cfcore.params import Registry
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.progress import Progress, watched
-from cfcore.workflows.predict import explanation_of
+from cfcore.testing import check_model
 from cfcore.workflows.recommend import ListOptions, recommend, recommend_all
 from tests import helpers, oracles
 from tests.helpers import (
@@ -37,7 +38,7 @@ with patch.dict(registry.MODELS):
 
 
 def fit(spec, data):
-    return MODELS.parse(spec, data.implicit).settings.fit(data)
+    return fit_scorer(MODELS.parse(spec, data.implicit).settings, data)
 
 
 CASES = [(name, False) for name in MODELS] + [
@@ -81,7 +82,7 @@ def planted(name, implicit):
 
 
 def with_clear_tastes(name, implicit):
-    """Rating predictors learn a taste from dislikes of other items, and rankers from their being left unrated."""
+    """Rating predictors learn a taste from dislikes of other items, and rankers from gaps."""
     strays = 0.2 if MODELS.parse(name, implicit).settings.predicts_ratings else 0.1
     return fit(
         FOR_SMALL_DATA.get(name, name), dataset_of(planted_table(strays=strays)[0], implicit)
@@ -92,6 +93,22 @@ def assert_consistent(model):
     scores = all_scores(model)
     assert np.isfinite(scores).all()
     assert_model_gives(model, scores.astype(float), 1e-4)
+
+
+# Settings that change what a model declares, or how it scores.
+VARIANTS = [
+    "item_knn:combine=sum,neighborhood=fixed,center=none",
+    "item_knn:combine=sum,neighborhood=fixed,popularity_penalty=0.3",
+    "item_knn:k=all",
+    "ease:emphasis=2,popularity_penalty=0.3",
+    "graph:factors=8",
+    "nmf:factors=3,popularity_penalty=0.3",
+]
+
+
+@pytest.mark.parametrize("spec", [*MODELS, *VARIANTS])
+def test_every_model_passes_the_installed_checks(spec):
+    check_model(MODELS.parse(spec))
 
 
 @pytest.mark.slow
@@ -108,11 +125,8 @@ def test_the_table_of_terms_adds_up(name, implicit):
     model = planted(name, implicit)
     query = Queries.of_user(model.data, 4)
     for item in (0, 1, 59):
-        explained = model.explain(query, item)
-        assert (explained is None) == (name in UNEXPLAINED)
-        if explained is None:
-            continue
-        terms = explained.terms()
+        assert model.capabilities.explanations == (name not in UNEXPLAINED)
+        terms = model.explain(query, item).terms()
         assert terms["label"].is_unique
         assert terms["value"].sum() == pytest.approx(model.scores(query)[0, item], abs=1e-4)
 
@@ -209,13 +223,13 @@ def test_odd_data_gives_finite_scores(name, odd):
     scores = all_scores(model)
     assert np.isfinite(scores).all()
     for (user, item), score in np.ndenumerate(scores):
-        assert explanation_of(
-            model, Queries.of_user(model.data, user), item
-        ).score == pytest.approx(score, abs=1e-4)
+        assert model.explain(Queries.of_user(model.data, user), item).score == pytest.approx(
+            score, abs=1e-4
+        )
     unseen = len(model.data.items) - model.data.by_user.lengths[0]
     assert len(listed(model, Queries.of_user(model.data, 0))) == unseen
     if name not in {*IMPERSONAL, "buy_again"}:
-        assert np.isfinite(model.neighbors("item", 0, 5).to_numpy()).all()
+        assert np.isfinite(model.model.neighbors("item", 0, 5).to_numpy()).all()
 
 
 @pytest.mark.slow
@@ -287,7 +301,10 @@ loaded = api.load("synthetic:users=2200,items=900,sparsity=0.98")
 print(threads.THREADS)
 for name in GENERAL_MODELS:
     _, scores = top_lists(fit(name, loaded.data), np.arange(len(loaded.data.users)), 10)
-    figures = [api.evaluate(loaded, [name], sampling=way, negatives=50).table().to_json() for way in ("exact", "drawn")]
+    figures = [
+        api.evaluate(loaded, [name], sampling=way, negatives=50).table().to_json()
+        for way in ("exact", "drawn")
+    ]
     print(name, hashlib.sha256(scores.tobytes() + repr(figures).encode()).hexdigest())
 """
 

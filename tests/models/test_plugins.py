@@ -1,15 +1,20 @@
+import io
+import json
 import threading
 import time
 from typing import Annotated, Literal
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from cfcore import api
 from cfcore.errors import InputError
 from cfcore.models.registry import MODELS
 from cfcore.runtime.cache import CACHE
+from cfcore.workflows import export, tune
+from tests import oracles
 from tests.helpers import command, command_json, dataset_of, planted_table
 
 TABLE = planted_table(200)[0]
@@ -100,7 +105,7 @@ def test_arguments_become_parameters(loaded):
     class Odd(Ease):
         def __init__(
             self,
-            nDims=8,
+            nDims=8,  # noqa: N803  # A SPEC must find this name in lower case.
             loss: Literal["L2", "BPR"] = "L2",
             path="A/b.Z",
             on=True,
@@ -175,6 +180,85 @@ def test_optional_extras(loaded):
     )
 
 
+def scores_of_user(loaded, spec):
+    table = api.recommend(loaded, spec, user=0, n=1000, repeats="include")
+    return table.set_index(table["id"].astype(int))["score"].sort_index().to_numpy()
+
+
+@pytest.mark.parametrize("plugin", [Ease, KnownUsers])
+def test_a_plug_in_takes_the_penalty_without_a_new_fit(loaded, plugin, monkeypatch):
+    plain = scores_of_user(loaded, plugin)
+    monkeypatch.setattr(plugin, "fit", lambda *_: pytest.fail("It was fitted again."))
+    penalized = api.model(plugin, popularity_penalty=0.4)
+    expected = oracles.penalized(plain[None], TABLE, 0.4)[0]
+    np.testing.assert_allclose(scores_of_user(loaded, penalized), expected, atol=1e-5)
+    best = int(expected.argmax())
+    terms = api.predict(loaded, penalized, user=0, item=best).terms
+    assert terms["label"].tolist() == ["Score", "Popularity penalty"]
+    assert terms["value"].sum() == pytest.approx(expected[best], abs=1e-5)
+    assert tune.frontier_grid(penalized)
+
+
+def test_the_penalty_keeps_a_plug_ins_limits(loaded):
+    with pytest.raises(InputError, match="knows only its training users"):
+        api.recommend(loaded, api.model(KnownUsers, popularity_penalty=0.4), profile={0: 5})
+
+
+def test_a_search_changes_a_plug_ins_penalty_only_when_asked(loaded):
+    def penalties(tuning):
+        return {trial.spec.settings.popularity_penalty for trial in tuning.trials}
+
+    assert penalties(api.tune(loaded, Ease, trials=4)) == {0}
+    assert penalties(api.tune(loaded, Ease, sweep={"popularity_penalty": [0, 0.5]})) == {0, 0.5}
+
+
+def test_a_plug_ins_own_argument_of_that_name_stays_its_own(loaded):
+    class Own(Ease):
+        def __init__(self, popularity_penalty=100.0):
+            super().__init__(popularity_penalty)
+
+        def item_vectors(self):
+            return self.weights
+
+    spec = api.model(Own, popularity_penalty=50)
+    expected = scores_of_user(loaded, api.model(Ease, penalty=50))
+    np.testing.assert_array_equal(scores_of_user(loaded, spec), expected)
+    assert not tune.frontier_grid(spec)
+    files = export.model_files(loaded.data, spec)
+    assert (pd.read_parquet(io.BytesIO(files["items.parquet"]))["divisor"] == 1).all()
+
+
+def test_a_plug_in_that_predicts_ratings_has_no_penalty():
+    class Rater(Ease):
+        predicts_ratings = True
+
+    with pytest.raises(InputError, match="has no setting 'popularity_penalty'"):
+        api.model(Rater, popularity_penalty=0.1)
+
+
+def test_what_a_model_cannot_do_is_refused_before_it_is_fitted(loaded):
+    class Unfittable(KnownUsers):
+        def fit(self, ratings):
+            pytest.fail("It was fitted.")
+
+    spec = api.model(Unfittable)
+    with pytest.raises(InputError, match="does not compare items"):
+        api.neighbors(loaded, spec, item=0)
+    with pytest.raises(InputError, match="knows only its training users"):
+        api.recommend(loaded, spec, profile={0: 5})
+    with pytest.raises(InputError, match="no item weights or vectors"):
+        export.model_files(loaded.data, spec)
+
+
+def test_the_first_two_arguments_other_than_a_seed_are_prominent():
+    class Many(Ease):
+        def __init__(self, seed=0, depth=1, shape=(1, 2), rate=0.1, k=3):
+            super().__init__()
+
+    params = api.model(Many).settings.params().values()
+    assert [declared.name for declared in params if declared.is_prominent] == ["depth", "rate"]
+
+
 PLUGIN = """\
 import numpy as np
 from cfcore import api
@@ -230,6 +314,17 @@ def test_an_experiment_names_its_missing_model_and_loads_no_code(plugin_file, tm
         True,
         True,
     )
+
+
+def test_an_experiment_that_does_not_state_a_plug_ins_penalty_runs_without(plugin_file, tmp_path):
+    saved = tmp_path / "saved.json"
+    before = command_json(
+        "evaluate", "toy", "--plugin", plugin_file, "--model=mine", "--save", saved
+    )
+    document = json.loads(saved.read_text())
+    del document["models"][0]["settings"]["popularity_penalty"]
+    saved.write_text(json.dumps(document))
+    assert command_json("run", saved)["models"] == before["models"]
 
 
 @pytest.mark.parametrize(

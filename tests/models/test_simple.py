@@ -44,8 +44,8 @@ def test_the_penalty_divides_positive_scores_alone(spec):
 def test_the_penalty_keeps_a_models_neighbors_and_blocks(spec):
     data = dataset_of(random_table(3))
     plain, penalized = fit(spec, data), fit(f"{spec},popularity_penalty=0.4", data)
-    assert penalized.neighbors("item", 0, 5).equals(plain.neighbors("item", 0, 5))
-    assert penalized.block_size == plain.block_size
+    assert penalized.model.neighbors("item", 0, 5).equals(plain.model.neighbors("item", 0, 5))
+    assert penalized.model.block_size == plain.model.block_size
 
 
 def test_predicted_ratings_refuse_the_penalty():

@@ -1,20 +1,19 @@
-"""The pages on data that counts as large, since its estimates are made to say so."""
+"""The pages on data that counts as large, since its clock and its estimates are made to say so."""
 
 import os
 
 import pytest
 
-from cfcore.models.cost import Cost
 from cfcore.models.linear.ease import Ease
-from cfcore.runtime.cache import CACHE
 from cfcore.runtime.paths import SERVED_VARIABLE
+from tests.helpers import FakeClock
 
 DATA = "synthetic:users=9000,items=100,sparsity=0.8"
 
 
 def estimate(monkeypatch, fit, per_user):
-    CACHE.clear()
-    monkeypatch.setattr(Ease, "cost", lambda *_: Cost(fit, per_user))
+    FakeClock(monkeypatch, counts_as_large=per_user > 0).seconds_per_user = per_user
+    monkeypatch.setattr(Ease, "fit_seconds", lambda *_: fit)
 
 
 def test_evaluate_says_what_it_rests_on_and_goes_on_when_asked(visit, monkeypatch):

@@ -117,8 +117,8 @@ def test_rare_items_and_visitors_are_placed_among_their_kind(monkeypatch):
 def test_weights_between_some_are_those_of_their_neighbors(model):
     fitted = fit(model, api.load("synthetic:users=60,items=40,sparsity=0.6").data)
     rows, columns = np.array([7, 3, 30]), np.array([3, 20, 1, 7, 12, 9])
-    for row, weights in zip(rows, fitted.weights_between("item", rows, columns), strict=True):
-        expected = fitted.neighbors("item", row, 40)["weight"].reindex(columns, fill_value=0)
+    for row, weights in zip(rows, fitted.model.weights_between("item", rows, columns), strict=True):
+        expected = fitted.model.neighbors("item", row, 40)["weight"].reindex(columns, fill_value=0)
         np.testing.assert_allclose(weights.clip(0) * (columns != row), expected, rtol=1e-5)
 
 

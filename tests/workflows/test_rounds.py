@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from numba.core import event
 
 from cfcore import api
 from cfcore.errors import InputError, TooLongError
@@ -14,17 +15,16 @@ from cfcore.evaluation.comparisons import Comparison
 from cfcore.evaluation.goal import Goal
 from cfcore.evaluation.intervals import Estimate
 from cfcore.evaluation.rules import Rules
-from cfcore.models.base import Queries
-from cfcore.models.cost import Cost
 from cfcore.models.linear.ease import Ease
-from cfcore.models.registry import BUILT_IN, MODELS
+from cfcore.models.queries import Queries
+from cfcore.models.registry import BUILT_IN, MODELS, fit
 from cfcore.runtime import memory
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.progress import Progress, watched
 from cfcore.workflows import rounds, tune
 from cfcore.workflows.evaluate import Evaluation
 from cfcore.workflows.setup import Setup, opening_lineup
-from tests.helpers import dataset_of, listed, planted_table
+from tests.helpers import FakeClock, dataset_of, listed, planted_table
 
 DATA = "synthetic:users=9000,items=100,sparsity=0.8"
 SPECS = [MODELS.parse(text) for text in ("ease", "toppop")]
@@ -35,10 +35,19 @@ def setup_of(**rules):
 
 
 @pytest.fixture
-def slow_ranking(monkeypatch):
-    """By its estimate, EASE ranks 1000 users in 6 seconds."""
-    CACHE.clear()
-    monkeypatch.setattr(Ease, "cost", lambda *_: Cost(fit=20, per_user=0.006))
+def clock(monkeypatch):
+    return FakeClock(monkeypatch)
+
+
+@pytest.fixture
+def slow_ranking(clock, monkeypatch):
+    """EASE ranks 1000 users in 6 seconds, and its fit is estimated at 20."""
+    clock.seconds_per_user = 0.006
+    monkeypatch.setattr(Ease, "fit_seconds", lambda *_: 20)
+
+
+def sizes(setup, specs=SPECS[:1]):
+    return [each.setup.study.user_count("all") for each in rounds.evaluation_rounds(setup, specs)]
 
 
 def shape(found):
@@ -51,6 +60,86 @@ def shape(found):
 def test_small_work_takes_all_users_at_once():
     setup = setup_of()
     assert {each.setup for each in rounds.evaluation_rounds(setup, SPECS)} == {setup}
+
+
+def test_small_data_is_tested_whole_however_slow_the_machine(monkeypatch):
+    FakeClock(monkeypatch, counts_as_large=False).seconds_per_user = 10
+    setup = setup_of()
+    for _ in range(2):
+        assert {each.setup for each in rounds.evaluation_rounds(setup, SPECS)} == {setup}
+    assert rounds.largest_sample(setup, SPECS * 50) is setup
+
+
+def test_quick_models_go_from_the_first_block_straight_to_all_users(clock):
+    clock.seconds_per_user = 0.0001
+    setup = setup_of(relevant=4)
+    first, last = rounds.evaluation_rounds(setup, SPECS[:1])
+    assert (first.setup.study.user_count("all"), last.setup) == (1000, setup)
+
+
+def test_a_slow_plug_in_gets_a_sample_and_its_fit_is_not_counted(clock):
+    class Slow:
+        def fit(self, ratings):
+            clock.now += 1000
+
+        def scores(self, history):
+            clock.now += 0.01 * history.shape[0]
+            return np.zeros(history.shape)
+
+    setup = setup_of(relevant=4)
+    *_, last = rounds.evaluation_rounds(setup, [api.model(Slow)])
+    assert last.setup.study.user_count("all") == 2000
+    assert last.seconds_for_all == pytest.approx(0.01 * setup.study.has_case.sum())
+
+
+def test_work_that_a_fit_puts_off_is_not_counted(clock, monkeypatch):
+    def slow_the_first_time(model):
+        clock.now += 0 if hasattr(model, "is_prepared") else 1000
+        model.is_prepared = True
+
+    monkeypatch.setattr("cfcore.models.base.Model.prepare", slow_the_first_time)
+    setup = setup_of(relevant=4)
+    assert sizes(setup) == [1000, setup.study.has_case.sum()]
+
+
+def test_time_spent_compiling_is_not_counted(clock, monkeypatch):
+    among_all, compiled = ranks._among_all, []
+
+    def compiling_once(*arguments):
+        if not compiled:
+            with event.trigger_event("numba:compiler_lock"):
+                compiled.append(True)
+                clock.now += 1000
+        return among_all(*arguments)
+
+    monkeypatch.setattr(ranks, "_among_all", compiling_once)
+    setup = setup_of(relevant=4)
+    assert sizes(setup) == [1000, 2000, setup.study.has_case.sum()]
+
+
+@pytest.mark.parametrize("later_pace", [0, 1])
+def test_a_chosen_sample_stays_when_the_machine_changes_its_pace(slow_ranking, clock, later_pace):
+    assert sizes(setup_of(relevant=4)) == [1000, 2000, 4000]
+    clock.seconds_per_user = later_pace
+    CACHE.clear()
+    assert sizes(setup_of(relevant=4)) == [1000, 2000, 4000]
+
+
+def test_a_few_users_give_an_estimate_that_a_full_block_replaces(clock):
+    clock.seconds_per_user = 1
+    few = setup_of(relevant=4, users=10)
+    (only,) = rounds.evaluation_rounds(few, SPECS[:1])
+    assert only.seconds_for_all == pytest.approx(few.study.has_case.sum())
+    clock.seconds_per_user = 0.006
+    assert sizes(setup_of(relevant=4)) == [1000, 2000, 4000]
+
+
+def test_a_search_gets_the_sample_that_all_its_trials_can_afford(clock):
+    clock.seconds_per_user = 0.001
+    setup = setup_of(relevant=4)
+    assert rounds.largest_sample(setup, SPECS[:1] * 10).study.rules.users == 2000
+    assert rounds.largest_sample(setup, SPECS[:1] * 100).study.rules.users == 1000
+    assert rounds.largest_sample(setup, SPECS[1:] * 100) is setup
 
 
 def test_cheap_models_come_first_and_the_sample_doubles_until_its_time_is_spent(slow_ranking):
@@ -106,14 +195,14 @@ def test_every_model_that_learns_says_so_before_it_starts(name, monkeypatch):
     monkeypatch.setattr("cfcore.runtime.progress._SHORT_FIT_SECONDS", 0)
     data = dataset_of(planted_table()[0])
     with watched(Progress(deadline=0)), pytest.raises(TooLongError):
-        listed(MODELS.parse(name).settings.fit(data), Queries.of_user(data, 0))
+        listed(fit(name, data), Queries.of_user(data, 0))
 
 
 def test_no_estimate_needs_a_fit():
     data = api.load(DATA).data
     CACHE.clear()
     for method in BUILT_IN:
-        method.spec().settings.cost(data)
+        method.spec().settings.fit_seconds(data)
     assert CACHE.size == 0
 
 

@@ -6,13 +6,24 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cfcore.data.dataset import Dataset, Kind
-from cfcore.models.base import Model, Queries
+from cfcore.models.capabilities import Capabilities
 from cfcore.models.linalg.products import pair_products
+from cfcore.models.neighbors import VectorModel
+from cfcore.models.queries import Queries
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Rows, frozen
 from cfcore.runtime.threads import in_blocks, serial_blas
 
 T = TypeVar("T")
+
+# For a `FactorModel` that also explains its scores.
+FACTORS = Capabilities(
+    explanations=True,
+    neighbors=("user", "item"),
+    query_neighbors=True,
+    vectors=("user", "item"),
+    factorization=True,
+)
 
 
 def factors_param(default: T, more_help: str = "", **details: Any) -> T:
@@ -23,6 +34,7 @@ def factors_param(default: T, more_help: str = "", **details: Any) -> T:
         + more_help,
         limits=(1, 1000),
         steps=(2, 5, 10, 20, 30, 50, 64, 75, 100, 150, 200, 300),
+        is_prominent=True,
         **details,
     )
 
@@ -37,10 +49,10 @@ def epochs_param(default: int) -> int:
     )
 
 
-class FactorModel(Model):
+class FactorModel(VectorModel):
     """Holds item vectors alone. A user's vector is derived from their history, so anyone can be scored."""
 
-    closeness_title = "Cosine in factor space"
+    weight_title = "Cosine in factor space"
 
     def __init__(self, data: Dataset, item_vectors: Floats, biases: int = 0) -> None:
         """The last `biases` columns of the vectors carry biases, and are no part of the factor space."""
@@ -71,9 +83,6 @@ class FactorModel(Model):
         return np.concatenate(in_blocks(of_users, len(self.data.users), 256, "Placing users"))[
             :, : self.factors
         ]
-
-    def user_vector(self, query: Queries) -> Floats:
-        return self.user_vectors(query)[0, : self.factors]
 
     def factorization(self, queries: Queries) -> tuple[Floats, Floats]:
         return self.user_vectors(queries), self.item_vectors

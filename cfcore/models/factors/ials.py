@@ -11,9 +11,9 @@ import numpy as np
 
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
-from cfcore.models.cost import Cost
+from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation, from_rated_items
-from cfcore.models.factors.base import FactorModel, epochs_param, factors_param
+from cfcore.models.factors.base import FACTORS, FactorModel, epochs_param, factors_param
 from cfcore.models.linalg.ridge import solve_rows, solved
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param, seed_param
@@ -27,6 +27,8 @@ _STEPS = 3  # Each epoch starts from the last one's solution, so a few steps suf
 
 @dataclass(frozen=True, kw_only=True)
 class Ials(RankerSettings):
+    capabilities = FACTORS
+
     factors: int | None = factors_param(
         None, " Auto is 64, but at most one for every eight users or items.", unset="auto"
     )
@@ -36,6 +38,7 @@ class Ials(RankerSettings):
         "Keeps the factors small, against overfitting.",
         limits=(0.001, 1e6),
         steps=(1, 3, 10, 20, 30, 50, 100, 300),
+        is_prominent=True,
     )
     alpha: float = param(
         4.0,
@@ -60,18 +63,18 @@ class Ials(RankerSettings):
         )
         return {} if self.factors else {"factors": int(np.clip(smaller_side // 8, 1, 64))}
 
-    def cost(self, data: Dataset) -> Cost:
-        factors, rows = self.factors or 64, len(data.users) + len(data.items)
-        epoch = factors * (2 * len(data) + 0.4 * factors * rows)
-        return Cost.of(
-            data, self.epochs * epoch, 0.06 * factors * len(data.items) + 30 * factors**2
-        )
+    def fit_seconds(self, data: Dataset) -> float:
+        """Return about how long the epochs take. Each has work for each rating, user and item."""
+        factors = self.factors or 64
+        rows = len(data.users) + len(data.items)
+        epoch_nanoseconds = factors * (2 * len(data) + 0.4 * factors * rows)
+        return seconds_on_all_cores(self.epochs * epoch_nanoseconds)
 
     def fit(self, data: Dataset) -> Model:
-        return self.penalized(_IalsModel(data, self))
+        return _IalsModel(data, self)
 
     def confidences(self, ratings: Rows, counts: Floats, largest: float) -> Rows:
-        """c of the positive ratings."""
+        """C of the positive ratings."""
         gain = (
             self.alpha * np.log1p(counts)
             if self.confidence == "counts"

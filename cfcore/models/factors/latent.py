@@ -17,9 +17,9 @@ from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.models.base import SMALLER_DATA, Model, ModelSettings, Queries, learned
 from cfcore.models.biases import residuals
-from cfcore.models.cost import Cost
+from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation
-from cfcore.models.factors.base import FactorModel, epochs_param, factors_param
+from cfcore.models.factors.base import FACTORS, FactorModel, epochs_param, factors_param
 from cfcore.models.factors.sgd import STRATA, Learned, descend
 from cfcore.models.linalg.products import dense_product, pair_products
 from cfcore.models.linalg.ridge import solved
@@ -38,6 +38,7 @@ _PRIOR = (
 class _Latent(ModelSettings):
     tables: ClassVar[str]  # Which of p, y and x the user's vector has.
     user_formula: ClassVar[str]
+    capabilities = FACTORS
     predicts_ratings = True
 
     factors: int = factors_param(50)
@@ -55,14 +56,14 @@ class _Latent(ModelSettings):
         "Keeps the factors small, against overfitting.",
         limits=(0.0, 1.0),
         steps=(0.005, 0.01, 0.02, 0.03, 0.05, 0.08, 0.12, 0.2),
+        is_prominent=True,
     )
     seed: int = seed_param()
 
-    def cost(self, data: Dataset) -> Cost:
-        epoch = (20 + 0.6 * self.factors * len(self.tables)) * len(data)
-        return Cost.of(
-            data, self.epochs * epoch, 0.06 * self.factors * len(data.items) + 30 * self.factors**2
-        )
+    def fit_seconds(self, data: Dataset) -> float:
+        """Return about how long the epochs take. Each rating updates each table's factors."""
+        epoch_nanoseconds = (20 + 0.6 * self.factors * len(self.tables)) * len(data)
+        return seconds_on_all_cores(self.epochs * epoch_nanoseconds)
 
     def fit(self, data: Dataset) -> Model:
         return _LatentModel(data, self)

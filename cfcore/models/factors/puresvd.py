@@ -9,9 +9,9 @@ from cfcore.data.dataset import Dataset
 from cfcore.data.splits import Holdout
 from cfcore.data.statistics import default_relevance
 from cfcore.models.base import SMALLER_DATA, Model, Queries
-from cfcore.models.cost import Cost
+from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation, from_rated_items
-from cfcore.models.factors.base import FactorModel, factors_param
+from cfcore.models.factors.base import FACTORS, FactorModel, factors_param
 from cfcore.models.factors.factor_count import hits_by_count
 from cfcore.models.linalg.lanczos import (
     decomposition_bytes,
@@ -31,6 +31,8 @@ _MOST_TRIED, _FEWEST_CASES = 150, 10
 
 @dataclass(frozen=True, kw_only=True)
 class PureSvd(RankerSettings):
+    capabilities = FACTORS
+
     factors: int | None = factors_param(
         None,
         " Auto takes the number that does best on a held-out tenth of the ratings.",
@@ -40,10 +42,11 @@ class PureSvd(RankerSettings):
     def auto_values(self, data: Dataset) -> dict[str, float]:
         return {} if self.factors else {"factors": _best_count(data)}
 
-    def cost(self, data: Dataset) -> Cost:
-        fitted = [_rounded_up(self.factors)] if self.factors else [_MOST_TRIED, _FITTED_TOGETHER]
-        fit = sum(decomposition_nanoseconds(data.by_user, factors) for factors in fitted)
-        return Cost.of(data, fit, 0.05 * fitted[-1] * len(data.items))
+    def fit_seconds(self, data: Dataset) -> float:
+        """Return about how long the decomposition takes. `auto` needs another to choose by."""
+        counts = [_rounded_up(self.factors)] if self.factors else [_MOST_TRIED, _FITTED_TOGETHER]
+        nanoseconds = sum(decomposition_nanoseconds(data.by_user, count) for count in counts)
+        return seconds_on_all_cores(nanoseconds)
 
     def fit(self, data: Dataset) -> Model:
         factors = self.factors or _best_count(data)
@@ -54,7 +57,7 @@ class PureSvd(RankerSettings):
                 f"These ratings hold only {model.factors} factors, not {factors}. With all of them PureSVD "
                 "reproduces the table, and scores unrated items 0: choose fewer."
             )
-        return self.penalized(model)
+        return model
 
 
 def _rounded_up(factors: int) -> int:
@@ -63,7 +66,7 @@ def _rounded_up(factors: int) -> int:
 
 @cached
 def _item_factors(data: Dataset, factors: int) -> Floats:
-    announce_fit(PureSvd(factors=factors).cost(data).fit)
+    announce_fit(PureSvd(factors=factors).fit_seconds(data))
     needed = decomposition_bytes(data.by_user, factors)
     with reserved(needed, "PureSVD", f"{SMALLER_DATA}, or use fewer factors."):
         return right_singular_vectors(data.by_user, data.by_item, factors)
@@ -72,7 +75,7 @@ def _item_factors(data: Dataset, factors: int) -> Floats:
 @cached
 def _best_count(data: Dataset) -> int:
     """The number of factors with the best full recall@10 on a held-out tenth of the ratings."""
-    announce_fit(PureSvd().cost(data).fit)
+    announce_fit(PureSvd().fit_seconds(data))
     data = data.without_unused()
     if len(data) >= 10 * _FEWEST_CASES:
         train, test, _ = Holdout().split(data).fold()

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset, Kind
-from cfcore.models.base import SMALLER_DATA, Model, Queries
+from cfcore.errors import UnsupportedError
+from cfcore.models.base import SMALLER_DATA, Model
 from cfcore.models.explanation import Explanation, Votes, WorkedSimilarity
 from cfcore.models.knn.centering import (
     WITH_OFFSET,
@@ -20,6 +21,7 @@ from cfcore.models.knn.keys import unpack
 from cfcore.models.knn.pair import work_out
 from cfcore.models.knn.similarity import (
     GRAPH_BLOCK,
+    NO_POSITION,
     ComparedRows,
     SimilarityMatrix,
     all_neighbors,
@@ -40,6 +42,7 @@ from cfcore.models.knn.weighing import (
     unsorted_neighbors,
 )
 from cfcore.models.linalg.products import add_sparse_product
+from cfcore.models.queries import Queries, Subject, position_of_subject
 from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
 from cfcore.runtime.cache import cached, if_known
 from cfcore.runtime.memory import reserved
@@ -53,28 +56,26 @@ class _Neighborhoods(Model):
     def __init__(self, comparison: SimilarityMatrix, center: str, rule: VoteSettings) -> None:
         super().__init__(comparison.data)
         self.comparison, self.center, self.rule = comparison, center, rule
-        self.closeness_title = f"{comparison.measure.title} similarity"
+        self.weight_title = f"{comparison.measure.title} similarity"
 
     def _comparison_of(self, kind: Kind) -> SimilarityMatrix:
         return self.comparison.settings.comparison(self.data, kind, self.comparison.search.signed)
 
-    def similarity(self, kind: Kind, first: int, second: int) -> WorkedSimilarity:
+    def similarity(self, kind: Kind, subject: Subject, other: int) -> WorkedSimilarity:
+        """Return the measure's formula, worked out for a subject and another user or item."""
         comparison = self._comparison_of(kind)
-        return work_out(comparison, comparison.known.between(first, first + 1), first, second)
-
-    def similarity_to_user(self, query: Queries, user: int) -> WorkedSimilarity:
-        users = self._comparison_of("user")
-        return work_out(users, users.of_histories(query.history), int(query.users[0]), user)
+        profile = _profile_of(comparison, subject)
+        return work_out(comparison, profile, position_of_subject(subject), other)
 
     def weights_between(self, kind: Kind, rows: Ints, columns: Ints) -> Floats:
+        """Return rows × columns: the shrunk similarities between these users or items."""
         return self._comparison_of(kind).weights_between(rows, columns)
 
-    def neighbors(self, kind: Kind, position: int, count: int) -> pd.DataFrame:
-        return self._comparison_of(kind).neighbors(position, count)
-
-    def similar_users(self, query: Queries, count: int) -> pd.DataFrame:
-        users = self._comparison_of("user")
-        return users.neighbors_of(users.of_histories(query.history), int(query.users[0]), count)
+    def neighbors(self, kind: Kind, subject: Subject, count: int) -> pd.DataFrame:
+        """Return the table of the `count` users or items that are most similar to a subject."""
+        comparison = self._comparison_of(kind)
+        profile = _profile_of(comparison, subject)
+        return comparison.neighbors_of(profile, position_of_subject(subject), count)
 
     def _searching(
         self, search: NeighborSearch, profiles: ComparedRows, selves: Ints
@@ -124,6 +125,20 @@ class _Neighborhoods(Model):
         scaled = rf"{number(unit)} \cdot {voted}" if self.center == "zscore" else voted
         worked = f"{number(offset)} + {scaled}" if start else scaled if rule.divided else ""
         return Explanation(_formula(kind, self.center, rule), start, votes, worked=worked)
+
+
+def _profile_of(comparison: SimilarityMatrix, subject: Subject) -> ComparedRows:
+    """Return a subject's ratings in the form in which a similarity compares them."""
+    if isinstance(subject, Queries):
+        return comparison.of_histories(subject.history)
+    return comparison.known.between(subject, subject + 1)
+
+
+def _own_positions(queries: Queries) -> Ints:
+    """Return, for each query, the user position that a search for its neighbors passes over."""
+    if queries.users is None:
+        return np.full(len(queries), NO_POSITION, np.int64)
+    return queries.users
 
 
 def _too_few(kind: Kind, neighbors: int, voters: int, min_voters: int) -> str:
@@ -197,7 +212,8 @@ class UserNeighborhoods(_Neighborhoods):
             self.comparison.of_histories(queries.history),
             self._centering(queries),
         )
-        lists = neighbor_lists(self.comparison.search, *profiles, queries.users, self.rule.reach)
+        selves = _own_positions(queries)
+        lists = neighbor_lists(self.comparison.search, *profiles, selves, self.rule.reach)
         return vote_on_all(lists, 0, self.groups, self.rule, centering)
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
@@ -205,14 +221,14 @@ class UserNeighborhoods(_Neighborhoods):
             self.comparison.of_histories(queries.history),
             _deviations_by_item(self.data, self.center),
         )
-        neighbors_of = self._searching(self.comparison.search, profiles, queries.users)
+        neighbors_of = self._searching(self.comparison.search, profiles, _own_positions(queries))
         return vote_on_pairs(neighbors_of, wanted, by_item, self.rule, self._centering(queries))
 
     def explain(self, query: Queries, item: int) -> Explanation:
         offsets, units, item_offsets = self._centering(query)
         return self._explain(
             self.comparison.ranked(
-                self.comparison.of_histories(query.history), int(query.users[0]), self.rule.reach
+                self.comparison.of_histories(query.history), query.user, self.rule.reach
             ),
             self.data.by_item.between(item, item + 1),
             _deviations_by_item(self.data, self.center).row(item)[1],
@@ -264,9 +280,11 @@ class ItemNeighborhoods(_Neighborhoods):
     def prepare(self) -> None:
         _ = self.votes_for if self.rule.is_plain_sum else self.graph
 
-    def inputs(self, history: Rows) -> Rows | None:
-        is_linear = self.rule.is_plain_sum and self.center not in WITH_OFFSET
-        return deviations(self.data, "item", history, self.center) if is_linear else None
+    def inputs(self, history: Rows) -> Rows:
+        """Return what each rating votes with, in a model whose votes just add up."""
+        if not self.rule.is_plain_sum or self.center in WITH_OFFSET:
+            raise UnsupportedError("With these settings, item kNN has no item weights.")
+        return deviations(self.data, "item", history, self.center)
 
     def _columns(self, queries: Queries) -> tuple[Rows, Centering]:
         data, center = self.data, self.center

@@ -10,7 +10,7 @@ from cfcore.text import number
 
 
 def work_out(
-    comparison: SimilarityMatrix, profile: ComparedRows, first: int, second: int
+    comparison: SimilarityMatrix, profile: ComparedRows, first: int | None, second: int
 ) -> WorkedSimilarity:
     """`profile` is that of `first`. The result is the kernel's own; only the sums on the way to it are made here."""
     (columns_a, whole_a), (columns_b, whole_b) = (

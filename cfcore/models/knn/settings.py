@@ -11,7 +11,9 @@ from dataclasses import dataclass, replace
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.models.base import Model
-from cfcore.models.cost import Cost
+from cfcore.models.capabilities import Capabilities
+from cfcore.models.cost import seconds_on_all_cores
+from cfcore.models.knn.centering import WITH_OFFSET
 from cfcore.models.knn.neighborhoods import ItemNeighborhoods, UserNeighborhoods
 from cfcore.models.knn.similarity import MEASURES, Similarity, search_nanoseconds
 from cfcore.models.knn.voting import VoteSettings
@@ -31,6 +33,7 @@ class _Voting(Similarity):
         steps=(1, 2, 3, 5, 10, 20, 30, 40, 50, 75, 100, 200, 500),
         unset="all",
         needs_refit=False,
+        is_prominent=True,
     )
     min_neighbors: int = param(
         1,
@@ -119,36 +122,59 @@ class Knn(RankerSettings, _Voting):
     def auto_values(self, data: Dataset) -> dict[str, float]:
         return {"shrinkage": self.shrinkage_on(data)} if self.shrinkage is None else {}
 
-    def cost(self, data: Dataset) -> Cost:
-        search = search_nanoseconds(data, self.kind, MEASURES[self.similarity].form)
-        # With the nearest that have a rating, each item's voters are sought anew among the neighbors.
-        seeks_voters = self.rank_by == "score" and self.neighborhood == "rated"
-        raters = len(data) / len(data.axis("item" if self.kind == "user" else "user"))
-        voting = len(data.items) * (3 + 2 * seeks_voters * min(raters, 2.5 * (self.k or _NO_LIMIT)))
+    @property
+    def capabilities(self) -> Capabilities:
+        """Those of every kNN model. Item kNN has item weights too, where its votes just add up."""
+        is_linear = self._vote_rule().is_plain_sum and self._vote_center not in WITH_OFFSET
+        return Capabilities(
+            explanations=True,
+            neighbors=("user", "item"),
+            query_neighbors=True,
+            neighbor_count=self.k or _NO_LIMIT,
+            similarity_measure=True,
+            item_weights=self.kind == "item" and is_linear,
+        )
+
+    def fit_seconds(self, data: Dataset) -> float:
+        """Return about how long it takes to find all items' neighbors.
+
+        User kNN finds neighbors while it scores, and only regroups the ratings beforehand.
+        """
         if self.kind == "user":
-            return Cost.of(data, 60 * len(data), search / len(data.users) + voting)
-        return Cost.of(data, search, voting)
+            return seconds_on_all_cores(60 * len(data))
+        form = MEASURES[self.similarity].form
+        return seconds_on_all_cores(search_nanoseconds(data, "item", form))
 
     def fit(self, data: Dataset) -> Model:
-        k, fixed = self.k or _NO_LIMIT, self.neighborhood == "fixed"
+        """Return the model. It seeks neighbors only once it is asked for something."""
+        rule = self._vote_rule()
+        if rule.divided and self.center == "none":
+            # An average of plain ratings has no offset to fall back on.
+            rule = rule._replace(fallback=data.mean)
+        comparison = self.comparison(data, self.kind, signed=self.negative == "keep")
+        model_class = UserNeighborhoods if self.kind == "user" else ItemNeighborhoods
+        return model_class(comparison, self._vote_center, rule)
+
+    @property
+    def _vote_center(self) -> str:
+        """The name of what is taken off each rating before it votes."""
+        return "middle" if self.rank_by == "votes" else self.center
+
+    def _vote_rule(self) -> VoteSettings:
+        """Return who may vote and how the votes are combined, with a fallback of 0."""
+        k = self.k or _NO_LIMIT
         if self.rank_by == "votes":
-            center = "middle"
-            rule = VoteSettings(
+            return VoteSettings(
                 reach=k, k=_NO_LIMIT, min_voters=1, equal=False, divided=False, fallback=0.0
             )
-        else:
-            center = self.center
-            rule = VoteSettings(
-                reach=k if fixed else _NO_LIMIT,
-                k=_NO_LIMIT if fixed else k,
-                min_voters=self.min_neighbors,
-                equal=self.combine == "average",
-                divided=self.combine != "sum",
-                fallback=data.mean if self.center == "none" and self.combine != "sum" else 0.0,
-            )
-        model = UserNeighborhoods if self.kind == "user" else ItemNeighborhoods
-        return self.penalized(
-            model(self.comparison(data, self.kind, self.negative == "keep"), center, rule)
+        is_fixed = self.neighborhood == "fixed"
+        return VoteSettings(
+            reach=k if is_fixed else _NO_LIMIT,
+            k=_NO_LIMIT if is_fixed else k,
+            min_voters=self.min_neighbors,
+            equal=self.combine == "average",
+            divided=self.combine != "sum",
+            fallback=0.0,
         )
 
 

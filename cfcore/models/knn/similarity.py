@@ -9,7 +9,7 @@ import pandas as pd
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.models.base import SMALLER_DATA
 from cfcore.models.biases import minus, residuals
-from cfcore.models.cost import Cost, pair_count
+from cfcore.models.cost import pair_count, seconds_on_all_cores
 from cfcore.models.knn import weighing
 from cfcore.models.knn.keys import unpack
 from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, neighbor_lists
@@ -21,6 +21,8 @@ from cfcore.runtime.progress import announce_fit
 from cfcore.runtime.threads import in_blocks
 
 GRAPH_BLOCK = 64  # The rows of each block of a graph.
+# A search passes over each profile's own position. For a visitor it gets this, which matches none.
+NO_POSITION = -1
 _KEEPING_FEWER = f"{SMALLER_DATA}, set neighborhood=fixed with a small k, or use graph or puresvd."
 
 
@@ -78,6 +80,7 @@ class Similarity(Settings):
         "How two users, or two items, are compared.",
         choices={name: measure.title for name, measure in MEASURES.items()},
         on_implicit=("cosine", "jaccard"),
+        is_prominent=True,
     )
     shrinkage: float | None = param(
         None,
@@ -195,9 +198,13 @@ class SimilarityMatrix:
     def of_histories(self, histories: Rows) -> ComparedRows:
         return _profiles(self.data, "user", histories, self.measure, self.settings.like)
 
-    def ranked(self, profile: ComparedRows, myself: int, k: int) -> tuple[Ints, Floats]:
-        """The positions and weights of one profile's best k neighbors."""
-        return unpack(neighbor_lists(self.search, *profile, np.array([myself], np.int64), k).keys)
+    def ranked(self, profile: ComparedRows, myself: int | None, k: int) -> tuple[Ints, Floats]:
+        """Return the positions and the weights of one profile's best k neighbors.
+
+        `myself` is the profile's own position, which is no neighbor, or None for a visitor.
+        """
+        selves = np.array([NO_POSITION if myself is None else myself], np.int64)
+        return unpack(neighbor_lists(self.search, *profile, selves, k).keys)
 
     def weights_between(self, rows: Ints, columns: Ints) -> Floats:
         """Rows × columns. The search covers `columns` alone, so its cost does not grow with the others."""
@@ -213,10 +220,7 @@ class SimilarityMatrix:
         in_blocks(fill, len(rows), 32, "Comparing")
         return weights
 
-    def neighbors(self, position: int, count: int) -> pd.DataFrame:
-        return self.neighbors_of(self.known.between(position, position + 1), position, count)
-
-    def neighbors_of(self, profile: ComparedRows, myself: int, count: int) -> pd.DataFrame:
+    def neighbors_of(self, profile: ComparedRows, myself: int | None, count: int) -> pd.DataFrame:
         """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
         others, weights = self.ranked(profile, myself, count)
         overlap = self.known.rows.take(others).overlaps(profile.rows.columns)
@@ -236,7 +240,7 @@ def search_nanoseconds(data: Dataset, kind: Kind, form: int) -> float:
 @cached
 def all_neighbors(comparison: SimilarityMatrix, k: int) -> list[NeighborLists]:
     data, search = comparison.data, comparison.search
-    announce_fit(Cost.of(data, search_nanoseconds(data, comparison.kind, search.form)).fit)
+    announce_fit(seconds_on_all_cores(search_nanoseconds(data, comparison.kind, search.form)))
     return neighbor_graph(search, comparison.known, k)
 
 

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
-from cfcore.models.cost import Cost
+from cfcore.models.capabilities import ITEM_TO_ITEM
+from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.linalg.lanczos import (
     decomposition_bytes,
@@ -28,6 +29,7 @@ from cfcore.models.linalg.products import (
     matrix_product,
     parallel_product,
 )
+from cfcore.models.neighbors import ItemWeightsModel
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Ints, Rows
@@ -41,12 +43,15 @@ _ITEMS_AT_ONCE = 1024  # Their scores then stay in the processor's cache from on
 
 @dataclass(frozen=True, kw_only=True)
 class Graph(RankerSettings):
+    capabilities = ITEM_TO_ITEM
+
     factors: int = param(
         0,
         "Factors",
         "How many of the main directions of taste get extra weight. With 0 there is nothing to fit.",
         limits=(0, 1000),
         steps=(0, 8, 16, 32, 64, 128, 256, 512),
+        is_prominent=True,
     )
     alpha: float = param(
         0.2,
@@ -64,6 +69,7 @@ class Graph(RankerSettings):
         limits=(0.0, 1.0),
         steps=(0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6),
         needs_refit=False,
+        is_prominent=True,
     )
 
     gamma: float = param(
@@ -75,16 +81,14 @@ class Graph(RankerSettings):
         needs_refit=False,
     )
 
-    def cost(self, data: Dataset) -> Cost:
-        scoring = (
-            0.55 * len(data) + 3 * len(data.users) + (6 + 0.06 * self.factors) * len(data.items)
-        )
-        return Cost.of(
-            data, 40 * len(data) + decomposition_nanoseconds(data.by_user, self.factors), scoring
-        )
+    def fit_seconds(self, data: Dataset) -> float:
+        """Return about how long it takes to normalize the pairs, and to find the factors."""
+        normalizing = 40 * len(data)
+        decomposing = decomposition_nanoseconds(data.by_user, self.factors)
+        return seconds_on_all_cores(normalizing + decomposing)
 
     def fit(self, data: Dataset) -> Model:
-        return self.penalized(_GraphModel(data, self))
+        return _GraphModel(data, self)
 
 
 def _power(counts: Ints, exponent: float) -> Floats:
@@ -120,8 +124,8 @@ def _singular_vectors(data: Dataset, settings: Graph) -> tuple[Floats, Floats | 
         return right / sizes, np.ascontiguousarray(left / sizes)
 
 
-class _GraphModel(Model):
-    closeness_title = "Filter weight"
+class _GraphModel(ItemWeightsModel):
+    weight_title = "Filter weight"
 
     def __init__(self, data: Dataset, settings: Graph) -> None:
         super().__init__(data)
@@ -185,13 +189,10 @@ class _GraphModel(Model):
         formula = r"\sum_j n_j^{-\beta}\,(N^\top W N + \alpha V V^\top)_{ji}\,n_i^\beta"
         return from_rated_items(formula, self.data, query.history, np.ones(len(weights)), weights)
 
-    def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
-        """The filter's entries without the powers of popularity, which makes them the same both ways."""
-        if kind == "user":
-            return None
-        weights = (
-            self._weights(np.arange(len(self.data.items)), position)
-            * self.after
-            * self.before[position]
-        )
-        return weights, weights
+    def neighbor_weights(self, item: int) -> Floats:
+        """Return an item's column of the filter, without the powers of popularity.
+
+        That makes the weight between two items the same both ways.
+        """
+        column = self._weights(np.arange(len(self.data.items)), item)
+        return np.asarray(column * self.after * self.before[item])

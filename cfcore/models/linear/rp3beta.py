@@ -6,17 +6,19 @@ Every rating is an edge, whatever its value. Each j keeps its k largest weights.
 the same for all of a user's items, so it is left out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.models.base import Model, Queries, learned
-from cfcore.models.cost import Cost
+from cfcore.models.capabilities import ITEM_TO_ITEM, Capabilities
+from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.knn.similarity import ComparedRows, joined, neighbor_graph, search_nanoseconds
 from cfcore.models.knn.weighing import DOT, NeighborSearch
 from cfcore.models.linalg.products import add_sparse_product
+from cfcore.models.neighbors import ItemWeightsModel
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Rows, frozen
@@ -30,6 +32,7 @@ class Rp3Beta(RankerSettings):
         "How many onward items each item keeps.",
         limits=(1, 10**6),
         steps=(10, 20, 50, 100, 200, 500, 1000),
+        is_prominent=True,
     )
     alpha: float = param(
         0.75,
@@ -44,16 +47,21 @@ class Rp3Beta(RankerSettings):
         "How strongly the walk avoids popular items.",
         limits=(0.0, 2.0),
         steps=(0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 1),
+        is_prominent=True,
     )
     normalize: bool = param(True, "Normalize", "Rescale each item's kept weights to add up to 1.")
 
-    def cost(self, data: Dataset) -> Cost:
-        return Cost.of(
-            data, search_nanoseconds(data, "item", DOT), 2 * self.k * len(data) / len(data.users)
-        )
+    @property
+    def capabilities(self) -> Capabilities:
+        """Those of a model with item weights, of which each item keeps `k`."""
+        return replace(ITEM_TO_ITEM, neighbor_count=self.k)
+
+    def fit_seconds(self, data: Dataset) -> float:
+        """Return about how long it takes to find each item's largest weights."""
+        return seconds_on_all_cores(search_nanoseconds(data, "item", DOT))
 
     def fit(self, data: Dataset) -> Model:
-        return self.penalized(_Rp3BetaModel(data, _weights(data, self)))
+        return _Rp3BetaModel(data, _weights(data, self))
 
 
 @learned
@@ -73,7 +81,7 @@ def _weights(data: Dataset, settings: Rp3Beta) -> Rows:
     )
 
 
-class _Rp3BetaModel(Model):
+class _Rp3BetaModel(ItemWeightsModel):
     def __init__(self, data: Dataset, weights: Rows) -> None:
         super().__init__(data)
         self.weights = weights
@@ -93,10 +101,7 @@ class _Rp3BetaModel(Model):
             r"\sum_j W_{ji}", self.data, query.history, np.ones(len(weights)), weights
         )
 
-    def closeness(self, kind: Kind, position: int) -> tuple[Floats, Floats] | None:
-        if kind == "user":
-            return None
-        weights = np.bincount(*self.weights.row(position), minlength=len(self.data.items)).astype(
-            float
-        )
-        return weights, weights
+    def neighbor_weights(self, item: int) -> Floats:
+        """Return the weights of the walks from an item to each item, and 0 where none was kept."""
+        targets, weights = self.weights.row(item)
+        return np.bincount(targets, weights, minlength=len(self.data.items)).astype(float)

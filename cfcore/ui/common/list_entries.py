@@ -55,7 +55,7 @@ def _segment(in_head: bool) -> dict[str, str]:
 def _last_times(data: Dataset, query: Queries) -> Floats:
     """When the user last had each item of the history, and NaN where that is unknown."""
     times = np.full(len(data.items), np.nan)
-    if data.times is not None and query.users[0] < len(data.users):
+    if data.times is not None and query.users is not None:
         entries = data.by_user.entries_of(query.users)
         times[data.by_user.columns[entries]] = data.times[entries]
     return times[query.history.columns]

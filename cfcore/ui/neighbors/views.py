@@ -26,8 +26,8 @@ _NEAR, _FAR = 6, 3
 
 
 def nearest(lab: Lab, kind: Kind, picked: Picked) -> Neighbors:
-    """As many as the model has voting, within a limit."""
-    count = min(vars(lab.model.settings).get("k", _USUAL_COUNT) or _MOST_LISTED, _MOST_LISTED)
+    """Return as many neighbors as the model uses, within a limit, or else offer kNN and halt."""
+    count = min(lab.model.settings.capabilities.neighbor_count or _USUAL_COUNT, _MOST_LISTED)
     try:
         return jobs.result(
             "neighbors", neighbors.nearest, lab.data, lab.model, kind, picked.subject, count

@@ -11,11 +11,11 @@ from cfcore.ui.framework import forms, notices, state, widgets
 from cfcore.ui.framework.choices import DATA, MODEL, REPEATS
 from cfcore.ui.framework.uploads import UPLOAD
 
-_UP_FRONT = "similarity", "k", "factors", "regularization", "beta", "days"
-
 
 def data_section(is_data_page: bool) -> None:
-    name, offers = sources.chosen(), sources.offers()
+    """Draw the choice of the data set, the settings of generated data, and the upload."""
+    name = sources.chosen()
+    offers = sources.offers()
     spec = DATA_SETS.parse(name) if is_built_in(name) else None
     shown = spec.method.name if spec else name
     widgets.dropdown(DATA.label, DATA.name, offers, shown, sources.choose, help=DATA.help)
@@ -27,61 +27,70 @@ def data_section(is_data_page: bool) -> None:
             "Ratings",
             "ratings",
             sources.upload,
-            "CSV, Excel, Parquet, JSON or a zip. Select files of titles or users along with it, or several people's "
-            "profiles. Only this tab sees them.",
+            "CSV, Excel, Parquet, JSON or a zip. Select files of titles or users along with it, "
+            "or several people's profiles. Only this tab sees them.",
             several=True,
         )
 
 
 def filter_section(data: Dataset) -> Filters:
+    """Draw the folded filters, and return the ones that are chosen."""
     filters = state.settings(Filters, data.implicit)
-    if (
-        more := widgets.detail(
-            "Filters" if filters == Filters() else "Filters (on)", "filters", "filter_alt"
-        )
-    ).open:
-        with more:
+    label = "Filters" if filters == Filters() else "Filters (on)"
+    section = widgets.detail(label, "filters", "filter_alt")
+    if section.open:
+        with section:
             forms.settings_form(filters, data)
     return filters
 
 
 def model_section(data: Dataset, is_shown: bool) -> ModelSpec:
-    spec, keep = forms.chosen_model(MODEL, data), MODEL.set
-    if not is_shown:
-        return spec
-    forms.model_select(MODEL, spec, data, REPEATS.text == "include", MODEL.name)
-    notices.caption(spec.method.summary)
-    declared, predictor = spec.settings.params(), spec.settings.predictor
-    is_divided = predictor is not None and any(
-        each.affects == "stars" for each in declared.values()
-    )
-    shaping = {
-        part: [name for name, each in declared.items() if each.affects == part]
-        for part in ("both", "stars", "list")
-    }
-    if is_divided:
-        st.caption("**For the stars and the list**")
-    forms.spec_form(
-        spec, "model", data, keep, [name for name in _UP_FRONT if name in shaping["both"]]
-    )
-    if is_divided:
-        st.caption("**For the list**")
-    forms.spec_form(spec, "model", data, keep, shaping["list"])
-    rest = [name for name in shaping["both"] if name not in _UP_FRONT]
-
-    def folded(label: str, name: str, icon: str, names: list[str]) -> None:
-        if names and (more := widgets.detail(label, name, icon)).open:
-            with more:
-                forms.spec_form(spec, "model", data, keep, names)
-
-    if is_divided:
-        label = (
-            "For the stars, which order the list"
-            if spec.settings.predicts_ratings
-            else "For the stars alone"
-        )
-        folded(label, "star settings", "star", shaping["stars"])
-        folded("More for both", "more settings", "tune", rest)
-    else:
-        folded("More settings", "more settings", "tune", rest + shaping["stars"])
+    """Return the chosen model. If `is_shown`, draw its choice and its parameters too."""
+    spec = forms.chosen_model(MODEL, data)
+    if is_shown:
+        forms.model_select(MODEL, spec, data, REPEATS.text == "include", MODEL.name)
+        notices.caption(spec.method.summary)
+        _model_parameters(spec, data)
     return spec
+
+
+def _model_parameters(spec: ModelSpec, data: Dataset) -> None:
+    """Draw a model's parameters: the prominent ones and those for lists in view, the rest folded.
+
+    In a model that predicts ratings by one score and orders lists by another, headings say which of
+    the two each group of parameters shapes.
+    """
+    settings = spec.settings
+    params = settings.params().values()
+    for_both = [declared for declared in params if declared.affects == "both"]
+    prominent = [declared.name for declared in for_both if declared.is_prominent]
+    others = [declared.name for declared in for_both if not declared.is_prominent]
+    for_list = [declared.name for declared in params if declared.affects == "list"]
+    for_stars = [declared.name for declared in params if declared.affects == "stars"]
+
+    def draw(names: list[str]) -> None:
+        forms.spec_form(spec, "model", data, MODEL.set, names)
+
+    def draw_folded(label: str, key: str, icon: str, names: list[str]) -> None:
+        if not names:
+            return
+        section = widgets.detail(label, key, icon)
+        if section.open:
+            with section:
+                draw(names)
+
+    has_two_scores = settings.predictor is not None and bool(for_stars)
+    if not has_two_scores:
+        draw(prominent + for_list)
+        draw_folded("More settings", "more settings", "tune", others + for_stars)
+        return
+    st.caption("**For the stars and the list**")
+    draw(prominent)
+    st.caption("**For the list**")
+    draw(for_list)
+    if settings.predicts_ratings:
+        stars_label = "For the stars, which order the list"
+    else:
+        stars_label = "For the stars alone"
+    draw_folded(stars_label, "star settings", "star", for_stars)
+    draw_folded("More for both", "more settings", "tune", others)

@@ -30,7 +30,7 @@ def test_a_user_is_the_exact_solution_given_the_items(factors, alpha, regulariza
     model = fit(
         f"ials:factors={factors},alpha={alpha},regularization={regularization}", dataset_of(table)
     )
-    items = model.item_vectors.astype(float)
+    items = model.model.item_vectors.astype(float)
     assert_model_gives(
         model, solve_all(items, *preferences(table, alpha), regularization) @ items.T, 1e-3
     )
@@ -41,7 +41,7 @@ def test_training_ends_where_exact_alternation_stands_still():
     confidence, liked = preferences(table, 4)
     items = fit(
         "ials:factors=3,alpha=4,regularization=5,epochs=100", dataset_of(table)
-    ).item_vectors
+    ).model.item_vectors
     users = solve_all(items, confidence, liked, 5)
     assert np.abs(items).max() > 0.1
     np.testing.assert_allclose(solve_all(users, confidence.T, liked.T, 5), items, atol=2e-3)
@@ -53,7 +53,7 @@ def test_confidence_can_come_from_counts():
     data = Dataset.from_columns(users, items, counts=plays[users, items])
     plays = plays[plays.any(axis=1)][:, plays.any(axis=0)]
     model = fit("ials:factors=3,alpha=2,regularization=5,epochs=200,confidence=counts", data)
-    items, confidence = model.item_vectors.astype(float), 1 + 2 * np.log1p(plays)
+    items, confidence = model.model.item_vectors.astype(float), 1 + 2 * np.log1p(plays)
     users = solve_all(items, confidence, plays > 0, 5)
     assert_model_gives(model, users @ items.T, 1e-3)
     np.testing.assert_allclose(solve_all(users, confidence.T, plays.T > 0, 5), items, atol=2e-3)
@@ -61,4 +61,4 @@ def test_confidence_can_come_from_counts():
 
 @pytest.mark.parametrize(("users", "items", "factors"), [(600, 100, 12), (600, 700, 64), (4, 5, 1)])
 def test_auto_factors_stay_far_below_the_tables_size(users, items, factors):
-    assert fit("ials:epochs=1", dataset_of(np.ones((users, items)))).factors == factors
+    assert fit("ials:epochs=1", dataset_of(np.ones((users, items)))).model.factors == factors

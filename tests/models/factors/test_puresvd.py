@@ -84,7 +84,7 @@ def test_neighbors_are_the_nearest_by_cosine_in_factor_space(kind):
     q = np.linalg.svd(np.nan_to_num(table))[2][:5].T
     vectors = np.nan_to_num(table) @ q if kind == "user" else q
     cosines = vectors @ vectors[7] / np.linalg.norm(vectors, axis=1) / np.linalg.norm(vectors[7])
-    near = fit("puresvd:factors=5", dataset_of(table)).neighbors(kind, 7, 4)
+    near = fit("puresvd:factors=5", dataset_of(table)).model.neighbors(kind, 7, 4)
     rated = ~np.isnan(table if kind == "user" else table.T)
     weights = cosines * rated.sum(axis=1) / (rated.sum(axis=1) + 10)
     assert near.index.tolist() == oracles.top_n(weights, np.arange(len(cosines)) == 7, 4)
@@ -111,12 +111,12 @@ def test_auto_takes_the_count_with_the_best_recall_on_a_held_out_tenth(groups):
                 for u, i in np.argwhere(test == 5)
             )
         )
-    assert fit("puresvd", data).factors == np.argmax(hits) + 1
+    assert fit("puresvd", data).model.factors == np.argmax(hits) + 1
 
 
 def test_auto_stays_below_the_rank_of_a_table_too_small_to_split():
     model = fit("puresvd", dataset_of(random_table(1, 6, 8)))
-    assert (model.factors, model.notes) == (1, [])
+    assert (model.model.factors, model.notes) == (1, [])
 
 
 def test_vectors_that_rest_on_next_to_nothing_do_not_lead(shared):

@@ -21,7 +21,7 @@ def found_weights(table, kind, **settings):
     size = len(model.data.axis(kind))
     found = np.zeros((3, size, size))
     for position in range(size):
-        near = model.neighbors(kind, position, size)
+        near = model.model.neighbors(kind, position, size)
         found[:, position, near.index] = near[["weight", "similarity", "overlap"]].to_numpy().T
     return found
 
@@ -95,7 +95,7 @@ def test_lists_are_best_first_with_ties_to_the_earlier_id(similarity):
     model = fit(f"user_knn:similarity={similarity},shrinkage=0", dataset_of(table))
     for user, row in enumerate(weights):
         # Weights are compared in single precision.
-        assert model.neighbors("user", user, 6).index.tolist() == oracles.top_n(
+        assert model.model.neighbors("user", user, 6).index.tolist() == oracles.top_n(
             row.astype(np.float32), row <= 0, 6
         )
 

@@ -51,6 +51,6 @@ def test_an_item_without_ratings_scores_zero(beta):
 def test_neighbors_follow_the_filter_without_the_powers_of_popularity():
     table = planted_table()[0]
     expected = dense_filter(table, 3, 0.2, 0)[1][7] * (np.arange(60) != 7)
-    found = fit("graph:factors=3", dataset_of(table)).neighbors("item", 7, 5)
+    found = fit("graph:factors=3", dataset_of(table)).model.neighbors("item", 7, 5)
     assert found.index.tolist() == np.argsort(-expected)[:5].tolist()
     np.testing.assert_allclose(found["weight"], expected[found.index], rtol=1e-4)
