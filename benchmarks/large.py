@@ -1,6 +1,7 @@
-"""The dashboard on 31 million ratings and on a shop with 100,000 items, in Chromium and with default settings.
+"""The dashboard in Chromium, on 31 million ratings and on a shop with 100,000 items.
 
-Waits are set against the time that loading the large file takes, and changes against the bare page.
+All settings are the defaults. Waits are set against the time that loading the large file takes, and
+changes against the bare page.
 """
 
 import sys
@@ -19,6 +20,7 @@ from tests.browser.driver import Tab
 
 
 def _with_every_fit(tab: Tab) -> Tab:
+    """Approve each fit that the page asks about, and return the tab."""
     while tab.main.get_by_role("button", name="Fit it").count():
         tab.click("Fit it")
     return tab
@@ -27,6 +29,11 @@ def _with_every_fit(tab: Tab) -> Tab:
 def rows(
     name: str, browser: Browser, cell: Callable[[Change, Tab], str], loading: float
 ) -> Iterator[list[str]]:
+    """Walk through the pages on the generated file `name`, and yield a table row for each step.
+
+    `cell` times a change in a tab, and `loading` is the seconds that waits are set against.
+    """
+
     def since(start: float) -> str:
         seconds = time.perf_counter() - start
         return f"**{seconds / loading:.1f}×** {seconds:.1f} s"
@@ -69,8 +76,10 @@ def rows(
 
 
 def main() -> None:
+    """Print a table for each file named on the command line, or for both."""
     warm_up()
-    path, start = generated_file("large"), time.perf_counter()
+    path = generated_file("large")
+    start = time.perf_counter()
     api.load(path)
     loading = time.perf_counter() - start
     with driver.chromium() as browser, beside_bare_page(browser) as cell:

@@ -57,8 +57,8 @@ def neighbors(
     kind: Kind = "item" if user is None else "user"
     position = position_of(loaded, kind, item if user is None else user)
     count = ListOptions(n=n).n
-    found = nearest(loaded.data, spec_of(loaded, model), kind, position, count)
-    return _with_notes(found.table, found.spec, found.notes)
+    closest = nearest(loaded.data, spec_of(loaded, model), kind, position, count)
+    return _with_notes(closest.table, closest.spec, closest.notes)
 
 
 @checks_keywords
@@ -140,11 +140,11 @@ def recommend(
         head_share=head_share,
         exclude=as_list(exclude),
     )
-    found = recommending.recommend(loaded.data, spec_of(loaded, model), query, rules)
+    top = recommending.recommend(loaded.data, spec_of(loaded, model), query, rules)
     notes += rules.notes(loaded.data)
-    if found.fallback:
-        notes.append(found.fallback)
-    return _with_notes(found.table, found.spec, notes + found.notes)
+    if top.fallback:
+        notes.append(top.fallback)
+    return _with_notes(top.table, top.spec, notes + top.notes)
 
 
 def _query(

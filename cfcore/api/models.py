@@ -80,11 +80,12 @@ def spec_of(loaded: Loaded, given: ModelLike) -> ModelSpec:
     spec = model(given) if isinstance(given, type) else given
     if not isinstance(spec, Spec):
         raise InputError(
-            "Give a model as a SPEC or as a class. For a class with settings, use api.model(Class, …)."
+            "Give a model as a SPEC or as a class. "
+            "For a class with settings, use api.model(Class, …)."
         )
     return spec.method.spec(loaded.data.implicit).with_values(dict(spec.given))
 
 
 def specs_of(loaded: Loaded, given: ModelLike | Sequence[ModelLike]) -> list[ModelSpec]:
     """Return the SPECs of one model or of several."""
-    return [spec_of(loaded, each) for each in as_list(given)]
+    return [spec_of(loaded, one_model) for one_model in as_list(given)]

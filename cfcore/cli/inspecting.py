@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from cfcore.data.recipe import Loaded
     from cfcore.workflows.predict import Prediction
 
+_MOST_UNKNOWN_NAMED = 10  # Of the names in a file of items to exclude that fit no item.
+
 
 @click.command()
 @options.data
@@ -113,28 +115,48 @@ def _excluded_ids(loaded: "Loaded", file: str) -> list[str]:
 
     items = loaded.data.items
     is_named, unknown = items_named(items, names_in_file(Path(file)))
-    note(
-        [
-            f"Excluding {is_named.sum():,} items.",
-            *(f"No item to exclude: {name}" for name in unknown[:10]),
-        ]
-    )
+    misses = [f"No item to exclude: {name}" for name in unknown[:_MOST_UNKNOWN_NAMED]]
+    note([f"Excluding {is_named.sum():,} items.", *misses])
     return items.ids[is_named].tolist()
 
 
 def _print_list(table: "pd.DataFrame", key: str, as_json: bool, **extra: object) -> None:
+    """Print a table's model and notes, and then the table without its empty columns.
+
+    With `as_json` it prints an object instead, with the rows under `key` and the `extra` entries.
+    """
     note([table.attrs["model"], *table.attrs["notes"]])
-    print_json({key: records(table)} | extra) if as_json else print_table(
-        table.dropna(axis="columns", how="all")
-    )
+    if as_json:
+        print_json({key: records(table)} | extra)
+    else:
+        print_table(table.dropna(axis="columns", how="all"))
 
 
-def _prediction_json(found: "Prediction") -> Options:
-    figures = {name: getattr(found, name) for name in ("score", "prediction", "fallback", "voters")}
-    return figures | {
-        "terms": records(found.terms),
-        "votes": found.votes and _prediction_json(found.votes),
+def _prediction_json(prediction: "Prediction") -> Options:
+    """Return a prediction in the form that `cfcore predict --json` prints."""
+    return {
+        "score": prediction.score,
+        "prediction": prediction.prediction,
+        "fallback": prediction.fallback,
+        "voters": prediction.voters,
+        "terms": records(prediction.terms),
+        "votes": _prediction_json(prediction.votes) if prediction.votes else None,
     }
+
+
+def _prediction_lines(prediction: "Prediction") -> list[str]:
+    """Return the lines that sum up a prediction below the table of its terms."""
+    summary = f"Score {prediction.score:.4f}"
+    if prediction.prediction is not None:
+        summary += f", predicted rating {prediction.prediction:.4f}"
+    if prediction.voters is not None:
+        summary += f", voters {prediction.voters}"
+    lines = [summary]
+    if prediction.votes:
+        lines.append(f"Lists follow the votes, which add up to {prediction.votes.score:.4f}")
+    if prediction.fallback:
+        lines.append(f"Fallback: {prediction.fallback}")
+    return lines
 
 
 @click.command()
@@ -151,16 +173,13 @@ def predict(
     """Explain one score as terms that add up to it."""
     from cfcore import api
 
-    found = api.predict(load(data, reading), model, user=user, item=item)
-    note([found.spec.title, *found.notes])
+    prediction = api.predict(load(data, reading), model, user=user, item=item)
+    note([prediction.spec.title, *prediction.notes])
     if as_json:
-        return print_json(_prediction_json(found))
-    print_table(found.terms)
-    rating = "" if found.prediction is None else f", predicted rating {found.prediction:.4f}"
-    voters = "" if found.voters is None else f", voters {found.voters}"
-    say(["", f"Score {found.score:.4f}{rating}{voters}"])
-    say([f"Lists follow the votes, which add up to {found.votes.score:.4f}"] if found.votes else [])
-    return say([f"Fallback: {found.fallback}"] if found.fallback else [])
+        print_json(_prediction_json(prediction))
+    else:
+        print_table(prediction.terms)
+        say(["", *_prediction_lines(prediction)])
 
 
 @click.command()
@@ -191,7 +210,8 @@ def recommend(
     from cfcore import api
     from cfcore.text import csv_chunks
 
-    if (user is not None) + (profile is not None) + everyone != 1:
+    is_given = [user is not None, profile is not None, everyone]
+    if sum(is_given) != 1:
         raise InputError("Give one of --user, --profile and --all.")
     loaded = load(data, reading)
     if "exclude" in listing:
@@ -201,17 +221,12 @@ def recommend(
     elif profile is None:
         _print_list(api.recommend(loaded, model, user=user, **listing), "items", as_json)
     else:
-        own = api.load_profile(profile, loaded)
-        note(
-            [
-                *own.notes,
-                f"Matched {len(own.ratings):,} items.",
-                *(f"Not found: {title}" for title in own.unmatched),
-            ]
-        )
-        top = api.recommend(loaded, model, profile=own, **listing)
-        top.attrs["notes"] = [each for each in top.attrs["notes"] if each not in own.notes]
-        _print_list(top, "items", as_json, profile=own.ratings, unmatched=own.unmatched)
+        visitor = api.load_profile(profile, loaded)
+        misses = [f"Not found: {title}" for title in visitor.unmatched]
+        note([*visitor.notes, f"Matched {len(visitor.ratings):,} items.", *misses])
+        top = api.recommend(loaded, model, profile=visitor, **listing)
+        top.attrs["notes"] = [text for text in top.attrs["notes"] if text not in visitor.notes]
+        _print_list(top, "items", as_json, profile=visitor.ratings, unmatched=visitor.unmatched)
 
 
 ALL = inspect, neighbors, predict, recommend

@@ -11,63 +11,81 @@ from cfcore.data.statistics import share_before
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 
-FIRST_CHUNK = 1000
+FIRST_CHUNK = 1000  # The users in the first chunk of a sample. Later chunks double the sample.
 
 
 @dataclass(frozen=True)
 class Cases:
-    """One entry per case. Each user with a case gets one list in each fold, and the cases of a list lie together."""
+    """A table with an entry for each case.
+
+    Each user with a case gets one list in each fold, and the cases of a list lie together.
+
+    Attributes:
+        runs: The number of the case's run.
+        folds: The number of its fold, counted through all runs.
+        users: The position of its user.
+        items: The position of its item.
+        share_before: The share of the fold's training ratings that more popular items hold. The
+            short head is where this is small.
+        activity: The user's number of training ratings.
+        popularity: The item's number of training ratings.
+        is_repeat: Whether the user had the item in training too.
+    """
 
     runs: Ints
-    folds: Ints  # Counted through all runs.
+    folds: Ints
     users: Ints
     items: Ints
-    share_before: (
-        Floats  # The item's, in the fold's training data: the head is where this is small.
-    )
-    activity: Ints  # The user's number of training ratings.
-    popularity: Ints  # The item's.
-    is_repeat: Bools  # The user had the item in training too.
+    share_before: Floats
+    activity: Ints
+    popularity: Ints
+    is_repeat: Bools
 
     @staticmethod
     def joined(parts: Sequence["Cases"]) -> "Cases":
-        return Cases(
-            *(
-                np.concatenate([getattr(part, each.name) for part in parts])
-                for each in fields(Cases)
-            )
-        )
+        """Return the cases of several tables, laid end to end."""
+        columns = {}
+        for column in fields(Cases):
+            columns[column.name] = np.concatenate([getattr(part, column.name) for part in parts])
+        return Cases(**columns)
 
     def __len__(self) -> int:
         return len(self.users)
 
     @property
     def cold(self) -> Bools:
+        """Which cases have a user or an item without any training rating."""
         return np.asarray((self.activity == 0) | (self.popularity == 0))
 
     @cached_property
     def first_of_list(self) -> Ints:
-        """For each list, its first case."""
-        return np.flatnonzero(np.diff(self.folds << 32 | self.users, prepend=-1))
+        """The index of each list's first case. A list belongs to one user in one fold."""
+        list_codes = (self.folds << 32) | self.users
+        return np.flatnonzero(np.diff(list_codes, prepend=-1))
 
     @cached_property
     def lists(self) -> Ints:
         """For each case, the number of the list that it should be in."""
-        return np.repeat(
-            np.arange(len(self.first_of_list)), np.diff(self.first_of_list, append=len(self))
-        )
+        cases_per_list = np.diff(self.first_of_list, append=len(self))
+        return np.repeat(np.arange(len(cases_per_list)), cases_per_list)
 
     @cached_property
     def user_numbers(self) -> Ints:
-        """For each case, its user's number among all users with a case."""
-        return np.cumsum(np.bincount(self.users) > 0)[self.users] - 1
+        """For each case, its user's number among all users with a case, counted from 0."""
+        has_case = np.bincount(self.users) > 0
+        return np.cumsum(has_case)[self.users] - 1
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The held-out pairs of one run that are tested, which is the unit in which ranks are computed and cached.
+    """The tested pairs of one run, which is the unit in which ranks are computed and cached.
 
-    Of those, the pairs rated `relevant` or higher are cases. `users` marks whose pairs count; None is everyone's.
+    Attributes:
+        split: The run's split.
+        run: The run's number.
+        relevant: The lowest rating that makes a tested pair a case.
+        repeats: Whether a held-out pair is tested if it is in the training data too.
+        users: Which users' pairs are tested, or None for everyone's.
     """
 
     split: Split
@@ -76,56 +94,66 @@ class Selection:
     repeats: bool
     users: Bools | None = None
 
-    def _is_tested(self, fold: Fold) -> Bools:
-        is_tested = self.repeats | ~fold.is_repeat
-        return np.asarray(
-            is_tested if self.users is None else is_tested & self.users[fold.test.row_indices]
-        )
-
     def ratings_in(self, fold: Fold) -> Rows:
+        """Return a fold's tested ratings, as users × items."""
         return fold.test.where(self._is_tested(fold))
 
     def cases_in(self, fold: Fold) -> Rows:
+        """Return a fold's tested ratings that are high enough to be cases, as users × items."""
         return fold.test.where(self._is_case(fold))
 
+    def _is_tested(self, fold: Fold) -> Bools:
+        """Return which of a fold's held-out ratings are selected users', and no barred repeats."""
+        is_tested = self.repeats | ~fold.is_repeat
+        if self.users is not None:
+            is_tested = is_tested & self.users[fold.test.row_indices]
+        return np.asarray(is_tested)
+
     def _is_case(self, fold: Fold) -> Bools:
+        """Return which of a fold's held-out ratings are tested, and at least `relevant`."""
         return np.asarray(self._is_tested(fold) & (fold.test.values >= self.relevant))
 
     @cached
     def cases(self) -> Cases:
+        """Return the table of the cases of all folds."""
         parts = []
         for index, fold in enumerate(self.split.folds):
-            is_case, train = self._is_case(fold), fold.train
-            users, items = (
-                fold.test.row_indices[is_case].astype(np.int64),
-                fold.test.columns[is_case],
+            is_case = self._is_case(fold)
+            users = fold.test.row_indices[is_case].astype(np.int64)
+            items = fold.test.columns[is_case]
+            fold_cases = Cases(
+                runs=np.full(len(users), self.run),
+                folds=np.full(len(users), self.run * self.split.fold_count + index),
+                users=users,
+                items=items,
+                share_before=share_before(fold.train)[items],
+                activity=fold.train.by_user.lengths[users],
+                popularity=fold.train.popularity[items],
+                is_repeat=fold.is_repeat[is_case],
             )
-            runs, folds = (
-                np.full(len(users), self.run),
-                np.full(len(users), self.run * self.split.fold_count + index),
-            )
-            facts = (
-                share_before(train)[items],
-                train.by_user.lengths[users],
-                train.popularity[items],
-            )
-            parts.append(Cases(runs, folds, users, items, *facts, fold.is_repeat[is_case]))
+            parts.append(fold_cases)
         return Cases.joined(parts)
 
 
 @cached
 def sample_in_chunks(has_case: Bools, size: int, seed: int) -> list[Bools]:
-    """A random `size` of the users with a case, as chunks that end after 1000, 2000, 4000, … of them.
+    """Return a random sample of `size` users with a case, as masks of chunks of them.
 
-    A larger sample starts with the same chunks, whose ranks are then known already. Users without a case
-    come along in proportion, for the rating errors.
+    The chunks end after 1000, 2000, 4000, … users. A larger sample starts with the same chunks,
+    whose ranks are then known already. Users without a case come along in proportion, for the
+    rating errors.
     """
     order = np.random.default_rng(seed).permutation(len(has_case))
-    with_case_before = np.empty(len(order), np.int64)
-    with_case_before[order] = np.cumsum(has_case[order]) - has_case[order]
+    # For each user, how many users with a case come before them in that order.
+    places = np.empty(len(order), np.int64)
+    places[order] = np.cumsum(has_case[order]) - has_case[order]
     total = int(has_case.sum())
-    ends = [end for power in range(32) if (end := FIRST_CHUNK << power) < min(size, total)]
-    chunks = np.searchsorted(
-        [*ends, size if size < total else total + 1], with_case_before, "right"
-    )
-    return [chunks == chunk for chunk in range(len(ends) + 1)]
+    ends = []
+    end = FIRST_CHUNK
+    while end < min(size, total):
+        ends.append(end)
+        end *= 2
+    # A sample of everyone also takes the users who come after the last one with a case.
+    ends.append(size if size < total else total + 1)
+    chunk_numbers = np.searchsorted(ends, places, "right")
+    return [chunk_numbers == number for number in range(len(ends))]

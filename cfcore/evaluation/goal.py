@@ -16,7 +16,14 @@ from cfcore.text import capitalized
 
 @dataclass(frozen=True)
 class Trial:
-    """A model's `value` for the goal, and its recall by segment. `problem` says why it could not run."""
+    """How one setting of a model did.
+
+    Attributes:
+        spec: The model with its settings.
+        value: Its figure for the goal, or None if it has none.
+        recall: Its recall in each segment, or None for a segment without cases.
+        problem: Why it could not run, or else an empty text.
+    """
 
     spec: ModelSpec
     value: float | None
@@ -26,6 +33,8 @@ class Trial:
 
 @dataclass(frozen=True, kw_only=True)
 class Goal(Settings):
+    """The figure that tuning tries to improve: a metric, in a segment, at a list length."""
+
     metric: str = param(
         "recall",
         "Metric",
@@ -36,7 +45,8 @@ class Goal(Settings):
     segment: str = param(
         "all",
         "Segment",
-        "Whose cases count. Balanced is the geometric mean of the figures on all items and on the long tail.",
+        "Whose cases count. "
+        "Balanced is the geometric mean of the figures on all items and on the long tail.",
         choices=SEGMENTS | {"balanced": "Balanced"},
         when=lambda goal: goal.measured.by_segment,
     )
@@ -58,53 +68,64 @@ class Goal(Settings):
 
     @property
     def measured(self) -> Metric:
+        """The metric that the parameter `metric` names."""
         return METRICS[self.metric]
 
     @property
     def title(self) -> str:
+        """The goal in a few words, with its segment in brackets if the metric has segments."""
+        label = self.measured.label(self.n)
+        if not self.measured.by_segment:
+            return label
         segment = self.params()["segment"].caption(self.segment).lower()
-        return self.measured.label(self.n) + (f" ({segment})" if self.measured.by_segment else "")
+        return f"{label} ({segment})"
 
     def measure(self, result: Result) -> Trial:
-        recalls = {
-            segment: RECALLS[self.measured.protocol].value(result, segment, self.n)
-            for segment in SEGMENTS
-        }
+        """Return a model's result as a trial, with its figure for this goal and its recalls."""
+        recall = RECALLS[self.measured.protocol]
+        recalls = {segment: recall.value(result, segment, self.n) for segment in SEGMENTS}
+        return Trial(result.spec, self._value(result), recalls)
+
+    def _value(self, result: Result) -> float | None:
+        """Return a result's figure for this goal, or None if a segment that it needs has none."""
         if self.segment != "balanced":
-            return Trial(result.spec, self.measured.value(result, self.segment, self.n), recalls)
-        overall, tail = (
-            self.measured.value(result, segment, self.n) for segment in ("all", "tail")
-        )
-        return Trial(
-            result.spec, None if overall is None or tail is None else sqrt(overall * tail), recalls
-        )
+            return self.measured.value(result, self.segment, self.n)
+        overall = self.measured.value(result, "all", self.n)
+        tail = self.measured.value(result, "tail", self.n)
+        if overall is None or tail is None:
+            return None
+        return sqrt(overall * tail)
 
     def loss(self, trial: Trial) -> float:
-        """Lower is better, and a trial without a figure is worst."""
+        """Return a trial's figure signed so that lower is better, or infinity without one."""
         return inf if trial.value is None else -self.measured.sign * trial.value
 
     def tunable(self, spec: ModelSpec) -> list[str]:
-        """The parameters of a model that can move this goal."""
+        """Return the names of a model's parameters that can move this goal."""
         settings = spec.settings
-        stars_matter = self.measured.needs_ratings or settings.predictor in (None, settings)
-        return [
-            each.name
-            for each in settings.active_params()
-            if each.tunable
-            and len(each.options(spec.implicit)) > 1
-            and (stars_matter or each.affects != "stars")
-        ]
+        has_one_score = settings.predictor in (None, settings)
+        # What shapes only the predicted ratings cannot move a goal that reads the lists.
+        stars_matter = self.measured.needs_ratings or has_one_score
+        names = []
+        for declared in settings.active_params():
+            has_choice = declared.tunable and len(declared.options(spec.implicit)) > 1
+            if has_choice and (stars_matter or declared.affects != "stars"):
+                names.append(declared.name)
+        return names
 
 
 def best_tradeoffs(trials: Iterable[Trial]) -> list[Trial]:
-    """Those that no other beats on both the head and the tail, from the best head to the best tail."""
-    points = [
-        (head, tail, trial)
-        for trial in trials
-        if (head := trial.recall["head"]) is not None and (tail := trial.recall["tail"]) is not None
-    ]
-    front, best_tail = [], -1.0
-    for _, tail, trial in sorted(points, key=lambda point: (-point[0], -point[1])):
+    """Return the trials that no other beats on both head and tail recall, the best head first."""
+    points = []
+    for trial in trials:
+        head = trial.recall["head"]
+        tail = trial.recall["tail"]
+        if head is not None and tail is not None:
+            points.append((head, tail, trial))
+    points.sort(key=lambda point: point[:2], reverse=True)
+    front = []
+    best_tail = -inf
+    for _, tail, trial in points:
         if tail > best_tail:
             front.append(trial)
             best_tail = tail

@@ -20,6 +20,7 @@ _TOO_GOOD = 1.7
 _HARDLY_ANY = 0.25
 # A smaller difference in nDCG could be chance.
 _SMALLEST_GAP = 0.02
+_COMPARED_LENGTH = 10  # The N of the nDCG, unless the lists or the test are shorter.
 
 
 @cached
@@ -27,51 +28,55 @@ def leak_warning(lists: Result) -> str | None:
     """Return a warning if lists made elsewhere look as if they came from another split."""
     facts = lists.ranks.outside
     assert facts is not None
-    found = [_sign_in_hits(lists, facts), _sign_in_items(facts), _sign_in_users(lists, facts)]
-    signs = [sign for sign in found if sign]
+    checked = [_sign_in_hits(lists, facts), _sign_in_items(facts), _sign_in_users(lists, facts)]
+    signs = [sign for sign in checked if sign]
     if not signs:
         return None
     return (
-        f"The lists of {lists.spec.title} look as if they came from another split. {' '.join(signs)} "
-        "Make them again from this split's training file alone."
+        f"The lists of {lists.spec.title} look as if they came from another split. "
+        f"{' '.join(signs)} Make them again from this split's training file alone."
     )
 
 
 def _sign_in_hits(lists: Result, facts: ListFacts) -> str | None:
-    """Say whether the lists hold far more of the held-out items than the baselines, or hardly any."""
+    """Return a sentence if the lists have far more hits than the baselines, or hardly any."""
     study = lists.study
     has_list = facts.has_list[study.cases.users]
     if len(np.unique(study.cases.users[has_list])) < MIN_USERS:
         return None
-    n = min(10, study.rules.max_n, facts.length)
+    n = min(_COMPARED_LENGTH, study.rules.max_n, facts.length)
     ndcg = METRICS["ndcg"]
     assert isinstance(ndcg, Mean)
 
-    def figure(result: Result) -> float:
+    def ndcg_of(result: Result) -> float:
+        """Return a result's nDCG at n, over the users who have a list."""
         return float(np.mean(ndcg.by_run(result, has_list), axis=0)[n - 1])
 
     outcomes = [study.attempt(MODELS.parse(name, study.split.data.implicit)) for name in _BASELINES]
-    baselines = [figure(outcome) for outcome in outcomes if isinstance(outcome, Result)]
-    own = figure(lists)
+    baselines = [ndcg_of(outcome) for outcome in outcomes if isinstance(outcome, Result)]
+    own = ndcg_of(lists)
     best = max(baselines)
     figures = f"their nDCG@{n} is {own:.3f}, against {best:.3f} for the best of our quick models."
     if own > _TOO_GOOD * best + _SMALLEST_GAP:
         return f"They are so good that they have probably seen the test: {figures}"
     is_below_toppop = own == 0 or own < baselines[0]
     if own < _HARDLY_ANY * best and best - own > _SMALLEST_GAP and is_below_toppop:
-        return f"They hold hardly any held-out items, as if those had been hidden as history: {figures}"
+        return (
+            "They hold hardly any held-out items, as if those had been hidden as history: "
+            f"{figures}"
+        )
     return None
 
 
 def _sign_in_items(facts: ListFacts) -> str | None:
-    """Say whether the lists hold items that a model could not have met in training."""
+    """Return a sentence if the lists hold items that a model could not have met in training."""
     if not facts.untrained_items:
         return None
     return f"They hold {plural(facts.untrained_items, 'item')} with no training event."
 
 
 def _sign_in_users(lists: Result, facts: ListFacts) -> str | None:
-    """Say whether the users with a list end at some date before the cut, as after an earlier cut."""
+    """Return a sentence if just the newest training users lack a list, as after an earlier cut."""
     split = lists.study.split
     if not split.cut:
         return None
@@ -82,4 +87,5 @@ def _sign_in_users(lists: Result, facts: ListFacts) -> str | None:
     unlisted = first_times[is_known & ~facts.has_list]
     if len(listed) < MIN_USERS or not len(unlisted) or unlisted.min() <= listed.max():
         return None
-    return f"They lack just the newest {plural(len(unlisted), 'user')} of the training data, as after an earlier cut."
+    users = plural(len(unlisted), "user")
+    return f"They lack just the newest {users} of the training data, as after an earlier cut."

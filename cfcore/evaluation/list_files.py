@@ -1,4 +1,4 @@
-"""Reading a table of lists that were made elsewhere: a user, an item, and a rank or a score a row."""
+"""Reading lists that were made elsewhere: a user, an item, and a rank or a score in each row."""
 
 import re
 
@@ -16,7 +16,8 @@ _ROLES = {
     "user": r"user|uid|customer|member|client|visitor|account|person",
     "item": r"item|iid|product|sku|stock|movie|film|article|book|song|track|artist|rec",
 }
-_MOST_SYSTEMS = 30
+_MOST_SYSTEMS = 30  # A column with more distinct values is not taken for the names of systems.
+_MOST_COLUMNS_NAMED = 8  # A message lists no more of a header.
 
 
 def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:
@@ -25,10 +26,11 @@ def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:
     columns = _columns(name, table)
     order = columns.get("rank") or columns["score"]
     numbers = pd.to_numeric(table[order].astype("str").str.replace(",", "."), errors="coerce")
-    wrong = table[order][numbers.isna()]
-    if len(wrong):
+    non_numbers = table[order][numbers.isna()]
+    if len(non_numbers):
         raise InputError(
-            f"{name} has '{wrong.iloc[0]}' in its column {order}. Every row needs a number there."
+            f"{name} has '{non_numbers.iloc[0]}' in its column {order}. "
+            "Every row needs a number there."
         )
     entries = pd.DataFrame(
         {
@@ -42,41 +44,46 @@ def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:
     systems = _systems(table.loc[entries.index], columns)
     if systems.nunique() > _MOST_SYSTEMS:
         raise InputError(
-            f"{name} names more than {_MOST_SYSTEMS} systems in its column {systems.name}. Keep fewer."
+            f"{name} names more than {_MOST_SYSTEMS} systems in its column {systems.name}. "
+            "Keep fewer."
         )
     if systems.nunique() == 1:
         return [_lists_file(name, "", entries)]
     return [
-        _lists_file(name, str(system), own) for system, own in entries.groupby(systems, sort=False)
+        _lists_file(name, str(system), rows)
+        for system, rows in entries.groupby(systems, sort=False)
     ]
 
 
 def _lists_file(name: str, system: str, entries: pd.DataFrame) -> ListsFile:
-    """Number each user's places from 1, and keep an item that is listed twice at its better place."""
+    """Return one system's entries as its lists, with each user's places numbered from 1.
+
+    An item that is listed twice is kept at its better place.
+    """
     entries = entries.assign(place=entries.groupby("user")["place"].rank("dense"))
     entries = entries.sort_values("place", kind="stable").drop_duplicates(["user", "item"])
-    return ListsFile(
-        name, system, entries, key_of(pd.util.hash_pandas_object(entries, index=False).to_numpy())
-    )
+    row_hashes = pd.util.hash_pandas_object(entries, index=False).to_numpy()
+    return ListsFile(name, system, entries, key_of(row_hashes))
 
 
 def _columns(name: str, table: pd.DataFrame) -> dict[str, str]:
     """Return the column of each role that the header names."""
     unused = list(table.columns)
-    found = {}
+    by_role = {}
     for role, pattern in _ROLES.items():
         matching = [
             column for column in unused if re.match(pattern, str(column).strip(), re.IGNORECASE)
         ]
         if matching:
-            found[role] = matching[0]
+            by_role[role] = matching[0]
             unused.remove(matching[0])
-    if not {"user", "item"} <= set(found) or not {"rank", "score"} & set(found):
+    has_order = "rank" in by_role or "score" in by_role
+    if not ("user" in by_role and "item" in by_role and has_order):
         raise InputError(
-            f"{name} has the columns {', '.join(map(str, table.columns[:8]))}. "
+            f"{name} has the columns {', '.join(map(str, table.columns[:_MOST_COLUMNS_NAMED]))}. "
             "Lists need a header that names user, item, and either rank or score."
         )
-    return found
+    return by_role
 
 
 def _systems(table: pd.DataFrame, columns: dict[str, str]) -> "pd.Series[str]":
@@ -86,19 +93,21 @@ def _systems(table: pd.DataFrame, columns: dict[str, str]) -> "pd.Series[str]":
     tells them apart. Scores need not collide, so there a column with a fitting name is enough.
     """
     user = columns["user"]
-    slot = [user, columns.get("rank", columns["item"])]
+    item = columns["item"]
+    slot = [user, columns.get("rank", item)]  # One system has at most one row for each of these.
     has_collisions = table.duplicated(slot).any()
     if "system" in columns:
-        named = table[columns["system"]].astype("str").fillna("")
-        is_shared = named.groupby(table[user]).nunique().median() > 1
-        if is_shared and (has_collisions or "rank" not in columns):
-            return named
-    for name in table.columns.drop([*slot, columns["item"]]) if has_collisions else []:
-        values = table[name].astype("str").fillna("")
-        is_of_items = values.groupby(table[columns["item"]]).nunique().max() == 1
-        is_order = name == columns.get("score")
-        if values.nunique() <= _MOST_SYSTEMS and not (
-            is_of_items or is_order or table.duplicated([*slot, name]).any()
-        ):
-            return values
+        systems = table[columns["system"]].astype("str").fillna("")
+        users_have_several = systems.groupby(table[user]).nunique().median() > 1
+        if users_have_several and (has_collisions or "rank" not in columns):
+            return systems
+    if has_collisions:
+        for name in table.columns.drop([*slot, item]):
+            values = table[name].astype("str").fillna("")
+            if name == columns.get("score") or values.nunique() > _MOST_SYSTEMS:
+                continue
+            describes_items = values.groupby(table[item]).nunique().max() == 1
+            resolves_collisions = not table.duplicated([*slot, name]).any()
+            if resolves_collisions and not describes_items:
+                return values
     return pd.Series("", table.index)

@@ -1,4 +1,7 @@
-"""A study is a split and the rules of the test. Running a model in it gives a result, which metrics then read."""
+"""A study is a split and the rules of the test.
+
+Running a model in it gives a result, which the metrics then read.
+"""
 
 from collections.abc import Hashable
 from contextlib import AbstractContextManager
@@ -23,10 +26,18 @@ from cfcore.runtime.progress import working_on
 
 _BYTES_PER_CASE = 170  # A case takes about 55, and is held by fold, by run and for the whole study.
 _LIST_DEPTH = 50  # Lists are kept this long at least, so that raising max_n needs no rescoring.
+_BYTES_PER_CASE_AND_N = 56  # A metric holds up to seven float64 arrays of cases × N.
 
 
 @dataclass(frozen=True)
 class Study:
+    """A test that models can be run in.
+
+    Attributes:
+        split: The division of the data into training and test ratings, for the first run.
+        rules: How the test ratings become cases, and how those are ranked.
+    """
+
     split: Split
     rules: Rules
 
@@ -38,27 +49,33 @@ class Study:
 
     @cached_property
     def cache_key(self) -> Hashable:
+        """What stands for this study in the cache's keys."""
         return key_of((self.split, self.rules))
 
     @cached_property
     def without_head(self) -> "Study":
-        """The head share only says which cases are in which segment. All other work is shared between its values."""
+        """The same study with a head share of 0.
+
+        The head share only says which cases are in which segment, so studies that differ in it
+        share all other work through this one.
+        """
         return Study(self.split, replace(self.rules, head_share=0))
 
     @cached_property
     def relevant(self) -> float:
-        return (
-            default_relevance(self.split.data)
-            if self.rules.relevant is None
-            else self.rules.relevant
-        )
+        """The lowest rating that makes a case: that of the rules, or else the data's default."""
+        if self.rules.relevant is None:
+            return default_relevance(self.split.data)
+        return self.rules.relevant
 
     @property
     def repeats(self) -> bool:
+        """Whether items that a user had in training may be listed, and count as cases."""
         return self.rules.repeats == "include"
 
     @cached_property
     def _runs(self) -> list[Selection]:
+        """A selection of all users for each run."""
         return [
             Selection(self.split.for_run(run), run, self.relevant, self.repeats)
             for run in range(self.rules.runs)
@@ -68,11 +85,12 @@ class Study:
     def has_case(self) -> Bools:
         """Which users have a case in some run, whether or not they are in the sample."""
         with self._memory_for_cases():
-            users = np.concatenate([each.cases().users for each in self._runs])
+            users = np.concatenate([run.cases().users for run in self._runs])
         return np.bincount(users, minlength=len(self.split.data.users)) > 0
 
     @cached_property
     def selections(self) -> list[Selection]:
+        """The parts in which the tested users are ranked: each run, or each chunk of its sample."""
         if self.rules.users is None:
             return self._runs
         chunks = sample_in_chunks(self.has_case, self.rules.users, self.rules.seed)
@@ -80,15 +98,17 @@ class Study:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        """Those of all runs."""
+        """The folds of all runs."""
         return [fold for run in self._runs for fold in run.split.folds]
 
     @cached_property
     def cases(self) -> Cases:
+        """The table of the tested users' cases, in all runs."""
         with self._memory_for_cases():
-            return Cases.joined([each.cases() for each in self.selections])
+            return Cases.joined([selection.cases() for selection in self.selections])
 
     def _memory_for_cases(self) -> AbstractContextManager[None]:
+        """Return a reservation of the memory that the tables of cases take."""
         held_out = sum(len(fold.test.values) for fold in self.folds)
         return reserved(
             _BYTES_PER_CASE * held_out, "Listing the held-out ratings", "Hold out fewer."
@@ -96,30 +116,36 @@ class Study:
 
     @cached_property
     def is_sample(self) -> bool:
+        """Whether some users with a case are not tested."""
         return self.users_without_test > 0
 
     @cached_property
     def segments(self) -> dict[str, Bools]:
-        """Which cases each segment holds."""
-        in_head, is_repeat = self.cases.share_before < self.rules.head_share, self.cases.is_repeat
-        by_popularity = {"all": np.ones_like(in_head), "head": in_head, "tail": ~in_head}
-        return by_popularity | ({"new": ~is_repeat, "repeat": is_repeat} if self.repeats else {})
+        """A mask over the cases for each segment, by its name."""
+        in_head = self.cases.share_before < self.rules.head_share
+        segments = {"all": np.ones_like(in_head), "head": in_head, "tail": ~in_head}
+        if self.repeats:
+            segments["new"] = ~self.cases.is_repeat
+            segments["repeat"] = self.cases.is_repeat
+        return segments
 
     @property
     def protocols(self) -> list[str]:
+        """The protocols that have figures. With drawn negatives there is no full ranking."""
         return ["sampled"] if self.rules.sampling == "drawn" else ["sampled", "full"]
 
     @property
     def head_items(self) -> int:
-        """Of the first fold, where there are several."""
+        """The number of items in the short head of the first fold's training data."""
         return int(short_head(self.split.fold().train, self.rules.head_share).sum())
 
     @cached_property
     def is_distinct(self) -> Bools:
-        """Which cases to count. Further runs on a split that is not random only repeat the first's."""
+        """Which cases to count. On a split that is not random, later runs repeat the first's."""
         return np.asarray((self.cases.runs == 0) | self.split.is_random)
 
     def case_count(self, segment: str) -> int:
+        """Return the number of distinct cases in a segment, such as "tail"."""
         return int(np.count_nonzero(self.segments[segment] & self.is_distinct))
 
     @property
@@ -133,10 +159,12 @@ class Study:
         return int(self.has_case.sum()) - self.user_count("all")
 
     def user_count(self, segment: str) -> int:
+        """Return the number of tested users who have a case in a segment, such as "tail"."""
         return self._user_counts[segment]
 
     @cached_property
     def _user_counts(self) -> dict[str, int]:
+        """The number of tested users with a case in each segment, by its name."""
         numbers = self.cases.user_numbers
         return {
             name: int(np.count_nonzero(np.bincount(numbers[inside])))
@@ -144,20 +172,22 @@ class Study:
         }
 
     def protocol_name(self, protocol: str) -> str:
+        """Return the protocol "full" or "sampled" in words, with what a case is ranked against."""
         if protocol == "full":
             return "full protocol, against all unrated items"
         kind = "drawn" if self.rules.sampling == "drawn" else "random"
         return f"sampled protocol, against {self.rules.negatives:,} {kind} unrated items"
 
     def memory_for_metrics(self) -> AbstractContextManager[None]:
-        """A metric holds several arrays of cases × N while it is worked out."""
-        needed, longest = 56 * len(self.cases) * self.rules.max_n, self.rules.max_n
+        """Return a reservation of the memory that working out one metric takes."""
+        longest = self.rules.max_n
+        needed = _BYTES_PER_CASE_AND_N * len(self.cases) * longest
         return reserved(
             needed, f"Measuring lists of {longest:,}", "Lower max_n, or test a sample of the users."
         )
 
     def attempt(self, spec: ModelSpec) -> "Result | Failure":
-        """Whatever goes wrong in one model must not cost the others their results."""
+        """Run a model, and return a `Failure` if that raises, so that other models can go on."""
         _ = self.cases  # A fault of the split is no fault of the model.
         try:
             return self.run(spec)
@@ -188,9 +218,9 @@ class Study:
         return Result(self, with_auto_values(spec, *training_sets), ranks, errors)
 
     def seconds_per_user(self, spec: ModelSpec) -> float | None:
-        """Return how long a model takes to rank for one user in all folds, or None if that is unknown.
+        """Return how long a model takes to rank for one user in all folds, or else None.
 
-        It is known once the model has run on a sample of this data's users.
+        That is known once the model has run on a sample of this data's users.
         """
         in_one_fold = known_pace(self.split.data, spec.settings, self._drawn_count)
         return None if in_one_fold is None else in_one_fold * len(self.folds)
@@ -203,7 +233,14 @@ class Study:
 
 @dataclass(frozen=True)
 class Result:
-    """What one model did in a study. `errors` is None for a model that predicts no ratings."""
+    """What one model did in a study.
+
+    Attributes:
+        study: The test that it was run in.
+        spec: The model, with what its `auto` values came to.
+        ranks: Where it put the cases.
+        errors: How far off its predicted ratings were, or None if it predicts none.
+    """
 
     study: Study
     spec: ModelSpec
@@ -212,10 +249,12 @@ class Result:
 
     @cached_property
     def cache_key(self) -> Hashable:
+        """What stands for this result in the cache's keys."""
         return key_of((self.study, self.spec, self.ranks, self.errors))
 
     @cached_property
     def without_head(self) -> "Result":
+        """The same result in a study with a head share of 0, for work that no share changes."""
         return replace(self, study=self.study.without_head)
 
     @property
@@ -230,10 +269,13 @@ class Result:
 
     @property
     def protocols(self) -> list[str]:
+        """The protocols that have figures. Lists made elsewhere have only the full one."""
         return ["full"] if self.is_outside else self.study.protocols
 
 
 @dataclass(frozen=True)
 class Failure:
+    """A model that could not run, with a sentence for the user that says why."""
+
     spec: ModelSpec
     problem: str

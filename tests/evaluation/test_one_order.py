@@ -18,7 +18,10 @@ CUT = "time:at=2024-03-01"
 
 
 def shop_log(seed=0):
-    """Ratings with repeats, from January to March. Users from 50 on, and items from 35 on, first come after the cut."""
+    """Ratings with repeats, from January to March.
+
+    Users from 50 on, and items from 35 on, first come after the cut.
+    """
     random = np.random.default_rng(seed)
     log = pd.DataFrame(
         {

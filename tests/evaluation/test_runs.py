@@ -45,7 +45,7 @@ def test_runs_that_only_repeat_each_other_do_not_narrow_an_interval(loaded):
 @pytest.mark.slow
 @pytest.mark.parametrize("runs", [1, 3])
 def test_equal_models_are_seldom_called_different(loaded, runs):
-    """Four random models are equally good. Each set compares every two of them in three segments."""
+    """Four random models are equally good. Each set compares every pair in three segments."""
     sets = 200
     clear = [
         api.evaluate(

@@ -83,11 +83,11 @@ def recall(cases, negatives, n):
 
 
 def dense_lists(study, spec):
-    """For each user with a case, in each fold: the ranked items, the cases, and the training table."""
+    """For each fold and user with a case: the ranked items, the cases and the training table."""
     lists, found = iter(result_of(study, spec).ranks.lists), []
     for train, test, scores in dense_folds(study, spec):
         for user in np.flatnonzero((test >= 4).any(axis=1)):
-            # A draw settles full ties, so the engine's own list is taken, once the oracle has agreed to it.
+            # A draw settles full ties, so the engine's list is taken, once the oracle agrees.
             ranked = [item for item in next(lists) if item >= 0]
             assert_best_first(
                 ranked, scores[user], ~np.isnan(train[user]), oracles.toppop(train)[0], 99

@@ -146,7 +146,8 @@ def test_one_metric_drives_the_verdict_the_tables_and_the_report(loaded):
         loaded, ["toppop", "baseline", "puresvd:factors=3"], split="holdout:fraction=0.3"
     )
     for metric, winner in ("ndcg", "PureSVD"), ("rmse", "Baseline"):
-        best = f"{evaluation.metric_table(metric).set_index('model')['value_all'][evaluation.winner(metric)]:.3f}"
+        values = evaluation.metric_table(metric).set_index("model")["value_all"]
+        best = f"{values[evaluation.winner(metric)]:.3f}"
         assert evaluation.findings(metric=metric)[0].startswith(winner)
         assert evaluation.markdown(metric).splitlines()[2].startswith(f"| {winner}")
         assert f"**{best}**" in evaluation.markdown(metric).splitlines()[2]

@@ -165,7 +165,7 @@ import sys
 sys.modules["openTSNE"] = None
 from cfcore import api
 from cfcore.models.registry import MODELS
-from cfcore.workflows import maps
+from cfcore.exploring import maps
 data = api.load("synthetic:users=80,items=60,sparsity=0.5").data
 print(len(maps.map_of(data, MODELS.parse("puresvd:factors=5"), "item").points))
 """

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from itertools import compress, starmap
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,8 @@ from cfcore.ui.framework import links, notices
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import Recommendations
 
+_DATE_LENGTH = len("2000-01-01")
+
 
 def _entry(
     data: Dataset,
@@ -27,33 +28,49 @@ def _entry(
     tags: Mapping[str, str],
     dots: str = "",
 ) -> str:
-    """Two lines that open to show `more`, which is HTML. `tags` has texts by their class in the style sheet."""
+    """Return the HTML of one item in a list: two lines, which open to show more.
+
+    Args:
+        data: The data, for the item's genres.
+        item: The item's position.
+        title: The text of the first line.
+        facts: The text of the second line, such as a score.
+        more: The HTML that a click reveals.
+        tags: Short texts before the facts, by their CSS class. Empty ones are skipped.
+        dots: The HTML that marks which lists share the item, if several do.
+    """
     marks = "".join(
         f'<span class="tag {kind}">{text}</span>' for kind, text in tags.items() if text
     )
     genres = escape(data.items.genres[item].replace("|", ", "))
+    shared = " class=shared" if dots else ""
     return (
-        f'<li data-item="{item}"{" class=shared" * bool(dots)}><details><summary>'
+        f'<li data-item="{item}"{shared}><details><summary>'
         f'<div class="line"><span class="title">{escape(title)}</span>{dots}</div>'
-        f'<div class="line facts">{marks}<span>{escape(facts)}</span><span class="genres">{genres}</span></div>'
+        f'<div class="line facts">{marks}<span>{escape(facts)}</span>'
+        f'<span class="genres">{genres}</span></div>'
         f'</summary><div class="reason">{more}</div></details></li>'
     )
 
 
-def _show(entries: Iterable[str], summary: str, details: str = "") -> None:
-    """The two lines above the entries have a fixed height, so that the lists' rows stay level."""
+def _draw_list(entries: Iterable[str], summary: str, details: str = "") -> None:
+    """Draw a list of entries in HTML, under two lines of text.
+
+    Those lines have a fixed height, so that the rows of lists side by side stay level.
+    """
     heading = "".join(
         f'<div title="{escape(line)}">{escape(line)}</div>' for line in (summary, details)
     )
     st.html(f'<div class="above-list">{heading}</div><ol class="ranked">{"".join(entries)}</ol>')
 
 
-def _segment(in_head: bool) -> dict[str, str]:
+def _segment_tag(in_head: bool) -> dict[str, str]:
+    """Return the tag that says whether an item is in the short head or in the long tail."""
     return {"head": "head"} if in_head else {"tail": "tail"}
 
 
 def _last_times(data: Dataset, query: Queries) -> Floats:
-    """When the user last had each item of the history, and NaN where that is unknown."""
+    """Return when the user last had each item of a query's history, or NaN if that is unknown."""
     times = np.full(len(data.items), np.nan)
     if data.times is not None and query.users is not None:
         entries = data.by_user.entries_of(query.users)
@@ -61,91 +78,115 @@ def _last_times(data: Dataset, query: Queries) -> Floats:
     return times[query.history.columns]
 
 
+def _history_facts(data: Dataset, query: Queries, index: int, last_time: float) -> str:
+    """Return the facts of the entry at `index` in a history: stars, repeats, amount and date."""
+    events = query.events[index]
+    amount = query.counts[index]
+    facts = []
+    if not data.implicit:
+        facts.append(f"★ {query.history.values[index]:g}")
+    if events > 1:
+        facts.append(f"{events:,.0f} times")
+    if amount != events:
+        facts.append(f"{amount:,g} in all")
+    if not np.isnan(last_time):
+        date = date_text(last_time, data.utc_offset)[:_DATE_LENGTH]
+        facts.append(f"last on {date}" if events > 1 else date)
+    return " · ".join(facts)
+
+
 def history(data: Dataset, query: Queries, head: Bools, count: int) -> None:
-    (rated, ratings), times = query.history.row(0), _last_times(data, query)
+    """Draw up to `count` items of a query's history, the best rated and most often had first.
+
+    `head` marks the data's items that are in the short head.
+    """
+    rated, ratings = query.history.row(0)
+    last_times = _last_times(data, query)
     order = np.lexsort((-data.popularity[rated], -query.counts, -query.events, -ratings))[:count]
-
-    def entry(at: int) -> str:
-        events, amount, is_repeated = query.events[at], query.counts[at], query.events[at] > 1
-        facts = [] if data.implicit else [f"★ {ratings[at]:g}"]
-        facts += [f"{events:,.0f} times"] if is_repeated else []
-        facts += [f"{amount:,g} in all"] if amount != events else []
-        if not np.isnan(times[at]):
-            facts += [
-                f"{'last on ' * bool(is_repeated)}{date_text(times[at], data.utc_offset)[:10]}"
-            ]
-        item = int(rated[at])
+    entries = []
+    for index in order:
+        item = int(rated[index])
+        facts = _history_facts(data, query, index, last_times[index])
         anchors = links.anchors("item", data.items.ids[item])
-        return _entry(
-            data, item, data.items.names[item], " · ".join(facts), anchors, _segment(head[item])
-        )
-
-    shown = (
-        f"The top {len(order)} of {len(rated):,}."
-        if len(order) < len(rated)
-        else f"{plural(len(rated), 'item')}."
-    )
-    _show(map(entry, order), shown)
+        tags = _segment_tag(head[item])
+        entries.append(_entry(data, item, data.items.names[item], facts, anchors, tags))
+    if len(order) < len(rated):
+        summary = f"The top {len(order)} of {len(rated):,}."
+    else:
+        summary = f"{plural(len(rated), 'item')}."
+    _draw_list(entries, summary)
 
 
 def _move(earlier: Ints | None, item: int, place: int) -> str:
+    """Return how an item at `place` has moved since the `earlier` list, such as "▲ 2"."""
     if earlier is None:
         return ""
     if item not in earlier:
         return "new"
     rise = int(np.flatnonzero(earlier == item)[0]) - place
-    return f"{'▲' if rise > 0 else '▼'} {abs(rise)}" if rise else ""
+    if not rise:
+        return ""
+    arrow = "▲" if rise > 0 else "▼"
+    return f"{arrow} {abs(rise)}"
 
 
-def _facts(found: Recommendations, row: Any, voters: int | None) -> str:
-    """The score that orders the list, and the predicted rating."""
+def _score_facts(top: Recommendations, row: Any, voters: int | None) -> str:
+    """Return the score of a row of a list's table as text, with any predicted rating."""
     if pd.isna(row.prediction):
         return f"score {number(row.score, 3)}"
-    if not found.spec.settings.predicts_ratings:
-        return f"votes {number(row.score, 3)} · ★ {row.prediction:.2f}"
-    return f"★ {row.prediction:.2f}" + ("" if voters is None else f" · {plural(voters, 'voter')}")
+    stars = f"★ {row.prediction:.2f}"
+    if not top.spec.settings.predicts_ratings:
+        return f"votes {number(row.score, 3)} · {stars}"
+    return stars if voters is None else f"{stars} · {plural(voters, 'voter')}"
 
 
 def tail_share(in_tail: int, count: int) -> str:
+    """Return a sentence that says how many of a list's `count` items are from the long tail."""
     return f"{in_tail} of {count} from the long tail." if count else "Nothing is left to list."
 
 
 def _dots(item: int, lists: Sequence[Recommendations]) -> str:
-    """One for each list, filled if it holds the item. An item that just one list holds gets none."""
-    holds = [item in each.table.index for each in lists]
-    holders = escape(", ".join(each.spec.method.title for each in compress(lists, holds)))
-    dots = "".join("●" if is_held else "○" for is_held in holds)
-    return f'<span class="dots" title="Listed by {holders}">{dots}</span>' if sum(holds) > 1 else ""
+    """Return HTML with a dot for each list, filled if it has the item, provided that two do."""
+    titles = [top.spec.method.title for top in lists if item in top.table.index]
+    if len(titles) <= 1:
+        return ""
+    dots = "".join("●" if item in top.table.index else "○" for top in lists)
+    return f'<span class="dots" title="Listed by {escape(", ".join(titles))}">{dots}</span>'
 
 
 def show(
-    data: Dataset, found: Recommendations, earlier: Ints | None, lists: Sequence[Recommendations]
+    data: Dataset, top: Recommendations, earlier: Ints | None, lists: Sequence[Recommendations]
 ) -> None:
-    """`earlier` is the list before a what-if, where there is one, and `lists` are all those on the page."""
-    table = found.table
+    """Draw one model's list, with its notes.
+
+    Args:
+        data: The data that the model was fitted on.
+        top: The list to draw.
+        earlier: The same model's items before a what-if edit, or None without such an edit.
+        lists: All the lists on the page, this one included.
+    """
+    table = top.table
 
     def entry(place: int, row: Any) -> str:
         item = row.Index
-        tags = _segment(row.segment == "head") | {
-            "again": "again" * row.repeat,
-            "moved": _move(earlier, item, place),
-        }
-        more = f"{escape(row.reason)}<br>{links.anchors('item', row.id, model=found.spec.text)}"
-        facts = _facts(found, row, found.explanations[place].voters)
-        return _entry(
-            data,
-            item,
-            f"{place + 1}. {data.items.names[item]}",
-            facts,
-            more,
-            tags,
-            _dots(item, lists),
-        )
+        title = f"{place + 1}. {data.items.names[item]}"
+        facts = _score_facts(top, row, top.explanations[place].voters)
+        more = f"{escape(row.reason)}<br>{links.anchors('item', row.id, model=top.spec.text)}"
+        tags = _segment_tag(row.segment == "head")
+        tags["again"] = "again" if row.repeat else ""
+        tags["moved"] = _move(earlier, item, place)
+        return _entry(data, item, title, facts, more, tags, _dots(item, lists))
 
-    share = tail_share((table["segment"] == "tail").sum(), len(table))
-    summary = "Just the most popular items." if found.fallback and len(table) else share
-    _show(starmap(entry, enumerate(table.itertuples())), summary, found.spec.details)
-    for note in filter(None, [found.fallback, *found.notes]):
-        notices.caption(note)
-    if earlier is not None and len(gone := np.setdiff1d(earlier[: len(table)], table.index)):
-        notices.caption(f"Dropped out: {'; '.join(data.items.names[gone])}")
+    if top.fallback and len(table):
+        summary = "Just the most popular items."
+    else:
+        summary = tail_share((table["segment"] == "tail").sum(), len(table))
+    entries = [entry(place, row) for place, row in enumerate(table.itertuples())]
+    _draw_list(entries, summary, top.spec.details)
+    for note in [top.fallback, *top.notes]:
+        if note:
+            notices.caption(note)
+    if earlier is not None:
+        dropped = np.setdiff1d(earlier[: len(table)], table.index)
+        if len(dropped):
+            notices.caption(f"Dropped out: {'; '.join(data.items.names[dropped])}")

@@ -13,7 +13,7 @@ KINDS = ["user", "item"]
 
 
 def found_weights(table, kind, **settings):
-    """Weights, raw similarities and overlaps as the neighbor lists give them, negative weights included."""
+    """Weights, raw similarities and overlaps from the neighbor lists, negative ones included."""
     model = fit(
         spec_text(f"{kind}_knn", {"negative": "keep", "shrinkage": 100} | settings),
         dataset_of(table),
