@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from cfcore.ui.framework import plot
 from cfcore.ui.shell import frame, server
 
 
@@ -10,4 +11,4 @@ def draw_page() -> None:
     frame.run()
 
 
-app = st.App(draw_page, lifespan=server.lifespan)
+app = st.App(draw_page, lifespan=server.lifespan, routes=plot.ROUTES)

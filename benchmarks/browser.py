@@ -1,14 +1,15 @@
-"""From the change of a control to the finished chart, in Chromium, beside a page that only redraws one chart.
+"""The time from the change of a control to the finished chart, in Chromium.
 
-Each change alternates with the same kind of change on the bare page. Every value is new to the server, except in
-the rows that go back.
+Each change alternates with the same kind of change on a bare page, which only redraws one chart.
+Every value is new to the server, except in the rows that go back.
 """
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count, cycle
+from itertools import cycle, repeat
 from statistics import median
+from typing import NamedTuple
 
 from playwright.sync_api import Browser
 
@@ -19,166 +20,199 @@ from tests.browser import driver
 from tests.browser.driver import Tab
 
 ROUNDS = 5
-# The clock starts at the input event, and stops at the frame after the last change to the page's content.
-_WATCH = """() => {
+# The clock starts at the input event, and stops at the frame after the last change to the page's
+# content. A chart's frame is marked as busy until Plotly has drawn, and that mark is a change too.
+_START_CLOCK = """() => {
     window.watcher?.disconnect();
     window.started = window.finished = 0;
+    const start = event => window.started ||= event.timeStamp;
     for (const type of ['keydown', 'pointerup'])
-        document.addEventListener(type, event => window.started ||= event.timeStamp, {capture: true, once: true});
-    const mark = () => requestAnimationFrame(() => setTimeout(() => window.finished = performance.now()));
-    const content = '.js-plotly-plot, .picture, .scene, [data-testid=stHtml]';
-    const counts = ({attributeName, target}) =>
-        attributeName == 'data-test-script-state' || (target.closest ? target : target.parentElement)?.closest(content);
-    window.watcher = new MutationObserver(changes => changes.some(counts) && mark());
-    window.watcher.observe(document.body, {subtree: true, childList: true, attributes: true, characterData: true});
+        document.addEventListener(type, start, {capture: true, once: true});
+
+    const stop = () => window.finished = performance.now();
+    const stopAfterNextFrame = () => requestAnimationFrame(() => setTimeout(stop));
+    const content = '.plot, .js-plotly-plot, .picture, .scene, [data-testid=stHtml]';
+    const counts = ({attributeName, target}) => attributeName == 'data-test-script-state'
+        || (target.closest ? target : target.parentElement)?.closest(content);
+    window.watcher = new MutationObserver(changes => changes.some(counts) && stopAfterNextFrame());
+    const everything = {subtree: true, childList: true, attributes: true, characterData: true};
+    window.watcher.observe(document.body, everything);
 }"""
-Change = Callable[
-    [Tab], tuple[float, str]
-]  # The milliseconds, and the kind of control that was used.
 
 
-def _timed(tab: Tab, act: Callable[[], object]) -> float:
-    tab.page.evaluate(_WATCH)
+class Timing(NamedTuple):
+    """How long one change took.
+
+    Attributes:
+        milliseconds: The time from the input event to the finished page.
+        control: The kind of control that was used: "dropdown", "search", "slider" or "switch".
+    """
+
+    milliseconds: float
+    control: str
+
+
+# A function that changes one control in a tab, to another value at each call.
+Change = Callable[[Tab], Timing]
+# A function that times a change in a tab, and returns the text for a table's cell.
+Measure = Callable[[Change, Tab], str]
+
+
+def _timed(tab: Tab, control: str, act: Callable[[], object]) -> Timing:
+    """Call `act`, which uses a control of this kind, and time the page until it is at rest."""
+    tab.page.evaluate(_START_CLOCK)
     act()
     tab.page.wait_for_function("window.finished > window.started", polling=100)
-    return float(tab.rest().page.evaluate("window.finished - window.started"))
+    tab.rest()
+    return Timing(float(tab.page.evaluate("window.finished - window.started")), control)
 
 
 def pick(key: str, options: Iterator[str]) -> Change:
-    """Through the search box where there is one."""
+    """Return a change that picks a drop-down's next option, or types it into its search box."""
 
-    def change(tab: Tab) -> tuple[float, str]:
-        if (box := tab.control(f"{key} search").locator("input")).count():
-            box.fill(next(options))
-            return _timed(tab, lambda: box.press("Enter")), "search"
+    def change(tab: Tab) -> Timing:
+        search_box = tab.control(f"{key} search").locator("input")
+        if search_box.count():
+            search_box.fill(next(options))
+            return _timed(tab, "search", lambda: search_box.press("Enter"))
         option = tab.find_option(key, next(options))
         option.hover()
-        return _timed(tab, option.click), "dropdown"
+        return _timed(tab, "dropdown", option.click)
 
     return change
 
 
 def step(key: str, *directions: str) -> Change:
-    keys = cycle(directions or ["ArrowRight"])
-    return lambda tab: (
-        _timed(tab, lambda: tab.control(key).get_by_role("slider").press(next(keys))),
-        "slider",
-    )
+    """Return a change that moves a slider by these arrow keys in turn, or else to the right."""
+    arrow_keys = cycle(directions or ["ArrowRight"])
+
+    def change(tab: Tab) -> Timing:
+        slider = tab.control(key).get_by_role("slider")
+        return _timed(tab, "slider", lambda: slider.press(next(arrow_keys)))
+
+    return change
 
 
 def flip(key: str, *labels: str) -> Change:
-    targets = cycle(labels)
-    return lambda tab: (
-        _timed(tab, tab.control(key).get_by_text(next(targets), exact=True).click),
-        "switch",
-    )
+    """Return a change that presses the buttons of a switch with these labels in turn."""
+    next_labels = cycle(labels)
+
+    def change(tab: Tab) -> Timing:
+        button = tab.control(key).get_by_text(next(next_labels), exact=True)
+        return _timed(tab, "switch", button.click)
+
+    return change
 
 
 def click_on_map(ids: Iterator[str]) -> Change:
-    def change(tab: Tab) -> tuple[float, str]:
+    """Return a change that clicks the map's point with the next of these ids."""
+
+    def change(tab: Tab) -> Timing:
         x, y = tab.point_in_scene(next(ids))
-        return _timed(tab, lambda: tab.page.mouse.click(x, y)), "switch"
+        return _timed(tab, "switch", lambda: tab.page.mouse.click(x, y))
+
+    return change
+
+
+def _revisit(key: str, other: str, first: str) -> Change:
+    """Return a change that picks `other` in a drop-down, and times only the way back to `first`."""
+    go_back = pick(key, repeat(first))
+
+    def change(tab: Tab) -> Timing:
+        tab.select(key, other)
+        return go_back(tab)
 
     return change
 
 
 def changes(source: str) -> Iterator[tuple[str, str, Change]]:
-    """The page, what changes, and how."""
+    """Yield each row for one data set: the page's address, what changes, and the change."""
     data = api.load(source).data
-    users, items = (
-        iter(data.users.labels[100:]),
-        iter(data.items.labels[(-data.popularity).argsort()[5:]]),
-    )
-    similarities = [MEASURES[name].title for name in list(MEASURES)[3:]]
-    yield (
-        "explore",
-        "a click on the map",
-        click_on_map(iter(data.items.ids[(-data.popularity).argsort()[50::50]])),
-    )
+    by_popularity = (-data.popularity).argsort()
+    users = iter(data.users.labels[100:])
+    items = iter(data.items.labels[by_popularity[5:]])
+    items_on_map = iter(data.items.ids[by_popularity[50::50]])
+    similarities = iter([MEASURES[name].title for name in list(MEASURES)[3:]])
+    yield "explore", "a click on the map", click_on_map(items_on_map)
     yield "explore", "another item", pick("item", items)
     yield "explore?map=lists", "another user's lists", pick("user", users)
     yield "neighbors", "another item", pick("item", items)
     yield "neighbors?kind=user", "another user", pick("user", users)
     yield "neighbors", "another k", step("model.k")
-    yield "neighbors", "another similarity", pick("model.similarity", iter(similarities))
+    yield "neighbors", "another similarity", pick("model.similarity", similarities)
     for page in ("predict", "recommend"):
         yield page, "another user", pick("user", users)
         yield page, "another k", step("model.k")
     yield "predict", "another item", pick("item", items)
-    yield (
-        "recommend",
-        "back to an earlier similarity",
-        _revisit("model.similarity", "Cosine", "Pearson"),
-    )
+    back_to_pearson = _revisit("model.similarity", "Cosine", "Pearson")
+    yield "recommend", "back to an earlier similarity", back_to_pearson
     yield "evaluate", "another N", step("at")
     yield "evaluate?head_share=0.1", "another head share", step("head_share")
     yield "evaluate", "sampled against full", flip("protocol", "Full", "Sampled")
     yield "evaluate", "back to an earlier model", _revisit("model", "EASE", "Item kNN")
 
 
-def _revisit(key: str, other: str, first: str) -> Change:
-    return lambda tab: pick(key, iter([first]))(tab.select(key, other))
-
-
 @contextmanager
-def beside_bare_page(browser: Browser) -> Iterator[Callable[[Change, Tab], str]]:
-    """Gives a function that times a change in turns with the bare page, and returns the cell for a table."""
-    yardsticks = {
-        "dropdown": pick("dropdown", (str(number % 30 + 10) for number in count())),
+def beside_bare_page(browser: Browser) -> Iterator[Measure]:
+    """Serve the bare page, and give a function that times a change in turns with that page."""
+    baselines = {
+        "dropdown": pick("dropdown", cycle(map(str, range(10, 40)))),
         "search": pick("typed", cycle(["a", "bb"])),
         "slider": step("slider", "ArrowRight", "ArrowLeft"),
         "switch": flip("switch", "100", "0"),
     }
 
-    def both(change: Change, tab: Tab) -> tuple[float, float]:
-        taken, control = change(tab)
-        return taken, yardsticks[control](bare)[0]
-
-    def cell(change: Change, tab: Tab) -> str:
-        ours, theirs = map(median, zip(*[both(change, tab) for _ in range(ROUNDS)], strict=True))
-        return f"**{ours / theirs:.1f}×** {ours:.0f} / {theirs:.0f} ms"
+    def measure(change: Change, tab: Tab) -> str:
+        """Return the ratio of the median times of the change and the bare page, and both times."""
+        own_times = []
+        bare_times = []
+        for _ in range(ROUNDS):
+            timing = change(tab)
+            own_times.append(timing.milliseconds)
+            bare_times.append(baselines[timing.control](bare_tab).milliseconds)
+        own = median(own_times)
+        bare = median(bare_times)
+        return f"**{own / bare:.1f}×** {own:.0f} / {bare:.0f} ms"
 
     # Started in the project's folder, the bare page gets the same server settings.
-    command = (
-        sys.executable,
-        "-m",
-        "streamlit",
-        "run",
-        "benchmarks/bare_page.py",
-        "--server.headless",
-        "true",
-    )
+    streamlit = [sys.executable, "-m", "streamlit"]
+    command = [*streamlit, "run", "benchmarks/bare_page.py", "--server.headless", "true"]
     with driver.server(command, "--server.port", cwd=ROOT) as server:
-        bare = Tab(browser, server.url)
-        yield cell
+        bare_tab = Tab(browser, server.url)
+        yield measure
 
 
-def rows(browser: Browser, url: str, cell: Callable[[Change, Tab], str]) -> Iterator[list[str]]:
+def rows(browser: Browser, url: str, measure: Measure) -> Iterator[list[str]]:
+    """Yield the title of each change, with its cell for each data set.
+
+    If the command line has words, only the changes whose title has one of them are timed.
+    """
     sources = {"movielens-small": "movielens-small", "file:ml-1m": str(MOVIELENS_1M)}
-    for alike in zip(*map(changes, sources.values()), strict=True):
-        page, what, _ = alike[0]
-        title = f"{page.partition('?')[0].title()}: {what}"
-        if not any(word in title for word in sys.argv[1:] or [""]):
+    wanted_words = sys.argv[1:]
+    for on_each_source in zip(*map(changes, sources.values()), strict=True):
+        address, what, _ = on_each_source[0]
+        page, _, query = address.partition("?")
+        title = f"{page.title()}: {what}"
+        if wanted_words and not any(word in title for word in wanted_words):
             continue
+        separator = "&" if query else "?"
         cells = []
-        for name, (*_, change) in zip(sources, alike, strict=True):
-            tab = Tab(browser, f"{url}/{page}{'&' if '?' in page else '?'}data={name}")
-            cells.append(cell(change, tab))
+        for name, (*_, change) in zip(sources, on_each_source, strict=True):
+            tab = Tab(browser, f"{url}/{address}{separator}data={name}")
+            cells.append(measure(change, tab))
             tab.page.close()
         yield [title, *cells]
 
 
 def main() -> None:
+    """Time the changes on both data sets, and print the table."""
     with (
         driver.server([*driver.SERVE, "--data", MOVIELENS_1M]) as server,
         driver.chromium() as browser,
-        beside_bare_page(browser) as cell,
+        beside_bare_page(browser) as measure,
     ):
-        print_table(
-            "In the browser",
-            ["Change", "movielens-small", "MovieLens 1M"],
-            rows(browser, server.url, cell),
-        )
+        headings = ["Change", "movielens-small", "MovieLens 1M"]
+        print_table("In the browser", headings, rows(browser, server.url, measure))
 
 
 if __name__ == "__main__":

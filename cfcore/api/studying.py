@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from cfcore.api.evaluation import Evaluation
 from cfcore.api.models import ModelLike, specs_of
 from cfcore.arguments import as_list, checks_keywords
 from cfcore.data.recipe import Loaded
@@ -15,7 +16,7 @@ from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import ModelSpec
 from cfcore.workflows import evaluate as evaluating
 from cfcore.workflows import tune as tuning
-from cfcore.workflows.evaluate import Evaluation, Rerun
+from cfcore.workflows.evaluate import Rerun
 from cfcore.workflows.setup import Setup, outside_lists
 from cfcore.workflows.tune import Grid, Tuning
 
@@ -95,11 +96,14 @@ def evaluate(
     for name, table in (lists or {}).items():
         outside += outside_lists(name, table)
     setup = Setup.of(loaded, split, test, rules)
-    return evaluating.evaluate(setup, (specs or setup.default_lineup) + outside)
+    lineup = specs or setup.default_lineup
+    return Evaluation.of(evaluating.evaluate(setup, lineup + outside))
 
 
 @checks_keywords
-def run(experiment: str | Path, data: str | Sequence[str] = (), test: str | None = None) -> Rerun:
+def run(
+    experiment: str | Path, data: str | Sequence[str] = (), test: str | None = None
+) -> Rerun[Evaluation]:
     """Repeat a saved experiment.
 
     Args:
@@ -116,7 +120,8 @@ def run(experiment: str | Path, data: str | Sequence[str] = (), test: str | None
         >>> api.run("saved.json").data_matches
         True
     """
-    return evaluating.rerun(Path(experiment), tuple(as_list(data)), test)
+    rerun = evaluating.rerun(Path(experiment), tuple(as_list(data)), test)
+    return Rerun(Evaluation.of(rerun.evaluation), rerun.metric, rerun.n, rerun.data_matches)
 
 
 @checks_keywords
@@ -203,8 +208,8 @@ def tune(
             tried += [(spec, trial) for trial in tuning.sweep(setup, goal, spec, sweep)]
     elif search or len(specs) == 1:
         for spec in specs:
-            found = tuning.search(setup, goal, spec, as_list(search), trials, seconds)
-            tried += [(spec, trial) for trial in found]
+            searched = tuning.search(setup, goal, spec, as_list(search), trials, seconds)
+            tried += [(spec, trial) for trial in searched]
     else:
         steps = tuning.search_lineup_in_steps(setup, goal, specs, trials, seconds)
         tried = [(step.spec, step.trial) for step in steps if step.trial]

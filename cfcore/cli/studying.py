@@ -15,8 +15,8 @@ from cfcore.cli.output import note, print_json, print_table, records, running, s
 from cfcore.errors import InputError
 
 if TYPE_CHECKING:
+    from cfcore.api.evaluation import Evaluation
     from cfcore.evaluation.goal import Trial
-    from cfcore.workflows.evaluate import Evaluation
     from cfcore.workflows.tune import Tuning
 
 
@@ -26,11 +26,21 @@ def _print_evaluation(
     metric: str,
     n: int,
     by: str | None = None,
-    **extra: object,
+    **extra_json: object,
 ) -> None:
-    from cfcore.reporting.display import all_figures
+    """Print an evaluation's notes to the error stream, and then its figures and its findings.
 
-    study, standings = evaluation.study, evaluation.standings(metric, n)
+    Args:
+        evaluation: What to print.
+        as_json: Whether to print one JSON object, in place of tables and sentences.
+        metric: The name of the metric that decides who wins.
+        n: The list length at which the models are compared.
+        by: How to slice the cases for one more table, if at all.
+        **extra_json: Further entries of the JSON object.
+    """
+    from cfcore.reporting.tables import segment_figures
+
+    standings = evaluation.standings(metric, n)
     slices = evaluation.slices(by, metric, n) if by else None
     note([*evaluation.problems, *evaluation.warnings, *evaluation.notes])
     if as_json:
@@ -41,51 +51,53 @@ def _print_evaluation(
             "winner": evaluation.winner(metric, n),
             "findings": evaluation.findings(n=n, metric=metric),
             "comparisons": records(evaluation.comparisons(metric, n)),
+            "slices": None if slices is None else records(slices),
         }
-        return print_json(
-            evaluation.as_json()
-            | view
-            | {"slices": None if slices is None else records(slices)}
-            | extra
-        )
+        print_json(evaluation.as_json() | view | extra_json)
+        return
+
     say([evaluation.setup.description])
-    apart = {f"recall_{name}": name for name in list(study.segments)[1:]}
-    headings = {
-        "model": "model",
-        "recall_all": "all",
-        "low_all": "95% from",
-        "high_all": "to",
-        **apart,
-    }
-    headings |= {"spread_all": "between runs"} if study.rules.runs > 1 else {}
-    headings |= {"rmse": "RMSE", "mae": "MAE"}
-    for protocol in study.protocols:
-        say(["", f"Recall@{n}, {study.protocol_name(protocol)}"])
-        print_table(evaluation.table(protocol, n)[list(headings)].rename(columns=headings), "n/a")
-    if metric not in ("recall", "full_recall") or standings.cut_to:
+    _print_recalls(evaluation, n)
+    is_in_recall_tables = metric in ("recall", "full_recall") and not standings.cut_to
+    if not is_in_recall_tables:
         say(["", standings.label])
-        print_table(
-            all_figures(standings).iloc[
-                :, : 1 + len(standings.segments) * (1 + (study.rules.runs > 1))
-            ],
-            "n/a",
-        )
+        print_table(segment_figures(standings), "n/a")
     if slices is not None:
         say(["", f"{standings.sliced_metric.label(n)} by {by}"])
         print_table(slices, "n/a")
-    return say(["", *evaluation.findings(n=n, metric=metric)])
+    say(["", *evaluation.findings(n=n, metric=metric)])
 
 
-def _named_files(texts: tuple[str, ...]) -> dict[str, str]:
-    named = {name.strip(): file for name, _, file in (text.partition("=") for text in texts)}
-    if len(named) < len(texts) or not all(named.values()):
-        raise InputError(
-            "Give each file of lists a name of its own, as in --lists production=lists.csv."
-        )
-    return named
+def _print_recalls(evaluation: "Evaluation", n: int) -> None:
+    """Print a table for each protocol, with each model's recall at `n` and its rating errors."""
+    study = evaluation.study
+    headings = {"model": "model", "recall_all": "all", "low_all": "95% from", "high_all": "to"}
+    for segment in study.segments:
+        headings[f"recall_{segment}"] = segment
+    if study.rules.runs > 1:
+        headings["spread_all"] = "between runs"
+    headings |= {"rmse": "RMSE", "mae": "MAE"}
+    for protocol in study.protocols:
+        table = evaluation.table(protocol, n)[list(headings)]
+        say(["", f"Recall@{n}, {study.protocol_name(protocol)}"])
+        print_table(table.rename(columns=headings), "n/a")
+
+
+def _named_files(arguments: tuple[str, ...]) -> dict[str, str]:
+    """Return the files by name, from the arguments of --lists, which read NAME=FILE."""
+    files = {}
+    for argument in arguments:
+        name, _, file = argument.partition("=")
+        if not file or name.strip() in files:
+            raise InputError(
+                "Give each file of lists a name of its own, as in --lists production=lists.csv."
+            )
+        files[name.strip()] = file
+    return files
 
 
 def _check_one_split(testing: Options) -> None:
+    """Refuse options that give both a way to split and a test file."""
     if "split" in testing and "test" in testing:
         raise InputError("Give either --split or --test.")
 
@@ -103,7 +115,7 @@ def _check_one_split(testing: Options) -> None:
     "--lists",
     multiple=True,
     metavar="NAME=FILE",
-    help="Lists made elsewhere, as a contestant. Repeatable.",
+    help="Lists made elsewhere, to compare with the models. Repeatable.",
 )
 @click.option(
     "--metric",
@@ -151,37 +163,47 @@ def evaluate(
     """Compare models on the short head and the long tail."""
     from cfcore import api
     from cfcore.evaluation.metrics.registry import metric_named
-    from cfcore.text import to_csv
 
     _check_one_split(testing)
     if metric:
         metric_named(metric)  # A misspelt name is refused before the work.
     list_files = _named_files(lists)
     loaded = load(data, reading)
-    other_inputs = [
-        Path(path).expanduser() for path in (testing.get("test"), *list_files.values()) if path
-    ]
+    other_paths = [testing.get("test"), *list_files.values()]
+    other_inputs = [Path(path).expanduser() for path in other_paths if path]
     outputs = OutputFiles(paths, [*loaded.input_files, *other_inputs])
     evaluation = api.evaluate(loaded, models, lists=list_files, **testing)
     metric = metric or evaluation.default_metric
     n = n or evaluation.default_n
-    contents: dict[str, Callable[[str, int], str]] = {
+    if by:
+        evaluation.slices(by, metric, n)  # An unknown column must fail before any file is replaced.
+    contents = {
+        option: _file_content(option, path, evaluation, metric, n)
+        for option, path in outputs.paths.items()
+    }
+    outputs.write(contents)
+    _print_evaluation(evaluation, as_json, metric, n, by)
+
+
+def _file_content(option: str, path: Path, evaluation: "Evaluation", metric: str, n: int) -> str:
+    """Return the text that an output option of `cfcore evaluate`, such as "latex", writes."""
+    from cfcore.text import to_csv
+
+    if option == "per_user":
+        return to_csv(evaluation.per_user(n))
+    if option == "save":
+        return evaluation.experiment(metric, n).for_file(path).to_json()
+    writers: dict[str, Callable[[str, int], str]] = {
         "latex": evaluation.latex,
         "markdown": evaluation.markdown,
         "svg": evaluation.svg,
         "report": evaluation.report,
-        "per_user": lambda metric, n: to_csv(evaluation.per_user(n)),
-        "save": lambda metric, n: (
-            evaluation.experiment(metric, n).for_file(outputs.paths["save"]).to_json()
-        ),
     }
-    if by:
-        evaluation.slices(by, metric, n)  # An unknown column must fail before any file is replaced.
-    outputs.write({option: contents[option](metric, n) for option in outputs.paths})
-    _print_evaluation(evaluation, as_json, metric, n, by)
+    return writers[option](metric, n)
 
 
 def _trial_json(trial: "Trial") -> Options:
+    """Return one trial as `cfcore tune --json` prints it."""
     return {
         "model": trial.spec.text,
         "value": trial.value,
@@ -191,10 +213,11 @@ def _trial_json(trial: "Trial") -> Options:
 
 
 def _tuning_json(tuning: "Tuning | None") -> Options:
+    """Return a tuning as `cfcore tune --json` prints it. None is a model without a winner."""
     if tuning is None:
         return {"trials": [], "best": None, "test": None, "notes": []}
     return {
-        "trials": list(map(_trial_json, tuning.trials)),
+        "trials": [_trial_json(trial) for trial in tuning.trials],
         "best": _trial_json(tuning.best),
         "test": _trial_json(tuning.test),
         "notes": tuning.notes,
@@ -202,14 +225,44 @@ def _tuning_json(tuning: "Tuning | None") -> Options:
 
 
 def _print_trials(trials: "list[Trial]") -> None:
+    """Print a row for each trial, with its SPEC, its value of the goal and its recalls."""
     import pandas as pd
 
-    print_table(
-        pd.DataFrame(
-            {"model": each.spec.text, "value": each.value, **each.recall} for each in trials
-        ),
-        "n/a",
-    )
+    rows = [{"model": trial.spec.text, "value": trial.value, **trial.recall} for trial in trials]
+    print_table(pd.DataFrame(rows), "n/a")
+
+
+def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
+    """Print all trials on validation data, and each model's winner on the test data."""
+    if as_json:
+        models = [
+            {"model": spec_text, **_tuning_json(model_tuning)}
+            for spec_text, model_tuning in tuning.models.items()
+        ]
+        about = {"goal": tuning.goal.title, "split": tuning.split}
+        print_json({**about, **_tuning_json(tuning), "models": models})
+        return
+    distinct_problems = dict.fromkeys(trial.problem for trial in tuning.trials if trial.problem)
+    note(distinct_problems)
+    say([f"Validation {tuning.goal.title}, and {tuning.goal.measured.protocol} recall by segment"])
+    _print_trials(tuning.trials)
+    say(["", f"Each model's winner, tested on {tuning.split}"])
+    _print_trials([model_tuning.test for model_tuning in tuning.models.values() if model_tuning])
+    say(tuning.notes)
+
+
+def _sweep_grid(arguments: tuple[str, ...]) -> dict[str, list[str]]:
+    """Return the values to try by setting, from the arguments of --sweep, such as k=10,20.
+
+    A setting without values has an empty list. A value that holds a comma is quoted, as in CSV.
+    """
+    grid = {}
+    for argument in arguments:
+        name, _, values = argument.partition("=")
+        if name in grid:
+            raise InputError("Sweep each setting once, with all its values, as in --sweep k=10,20.")
+        grid[name] = next(csv.reader([values]))
+    return grid
 
 
 @click.command()
@@ -262,32 +315,12 @@ def tune(
     from cfcore import api
 
     _check_one_split(testing)
-    grid = {
-        name: next(csv.reader([values]))
-        for name, _, values in (text.partition("=") for text in sweep)
-    }
-    if len(grid) < len(sweep):
-        raise InputError("Sweep each setting once, with all its values, as in --sweep k=10,20.")
+    grid = _sweep_grid(sweep)
     tuning = api.tune(load(data, reading), model, sweep=grid, **searching, **goal, **testing)
-    if as_json:
-        models = [{"model": model, **_tuning_json(each)} for model, each in tuning.models.items()]
-        return print_json(
-            {
-                "goal": tuning.goal.title,
-                "split": tuning.split,
-                **_tuning_json(tuning),
-                "models": models,
-            }
-        )
-    note(dict.fromkeys(trial.problem for trial in tuning.trials if trial.problem))
-    say([f"Validation {tuning.goal.title}, and {tuning.goal.measured.protocol} recall by segment"])
-    _print_trials(tuning.trials)
-    say(["", f"Each model's winner, tested on {tuning.split}"])
-    _print_trials([each.test for each in tuning.models.values() if each])
-    return say(tuning.notes)
+    _print_tuning(tuning, as_json)
 
 
-_EXISTING = click.Path(exists=True, resolve_path=True)
+_EXISTING_PATH = click.Path(exists=True, resolve_path=True)
 
 
 @click.command()
@@ -296,10 +329,10 @@ _EXISTING = click.Path(exists=True, resolve_path=True)
     "--data",
     "paths",
     multiple=True,
-    type=_EXISTING,
+    type=_EXISTING_PATH,
     help="Where the ratings are, if not beside the file.",
 )
-@click.option("--test", type=_EXISTING, help="Where the test file is, likewise.")
+@click.option("--test", type=_EXISTING_PATH, help="Where the test file is, likewise.")
 @options.as_json
 @running()
 def run(experiment_file: str, paths: tuple[str, ...], test: str | None, as_json: bool) -> None:

@@ -1,11 +1,10 @@
-"""Comparing models on held-out ratings."""
+"""Comparing models on held-out ratings, and the figures and tables that come of it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from html import escape
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -20,18 +19,17 @@ from cfcore.evaluation.outside_lists import OutsideLists
 from cfcore.evaluation.study import Failure, Result, Study
 from cfcore.evaluation.verdicts import Standings
 from cfcore.models.registry import ModelSpec
-from cfcore.reporting import display
-from cfcore.reporting.findings import findings
-from cfcore.reporting.report import html_report
-from cfcore.text import plural
 from cfcore.workflows.setup import Setup, outside_lists
 
 __all__ = ["Evaluation", "Experiment", "Failure", "Result", "Standings", "evaluate", "rerun"]
 
+# The list length at which models are compared, unless another is chosen.
+USUAL_N = 10
+
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """The outcome of testing some models, with methods that give it as tables and as sentences.
+    """The outcome of testing some models, with methods that give its figures as tables.
 
     The methods share these arguments:
 
@@ -53,18 +51,6 @@ class Evaluation:
     outcomes: Sequence[Result | Failure]
     remarks: Sequence[str] = ()
     pending: Sequence[ModelSpec] = ()
-
-    def __repr__(self) -> str:
-        headline = self.headline(n=self.default_n) if self.results else "No model has a result."
-        return f"<Evaluation of {plural(len(self.outcomes), 'model')}: {headline}>"
-
-    def _repr_html_(self) -> str:
-        """Return what a notebook shows: the verdict, the leaderboard and the findings."""
-        n = self.default_n
-        sentences = [*self.findings(n=n), *self.problems, *self.notes]
-        paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences)
-        leaderboard = self.svg(n=n) if len(self.study.cases) else ""
-        return f"<p><b>{escape(self.headline(n=n))}</b></p>{leaderboard}{paragraphs}"
 
     @property
     def study(self) -> Study:
@@ -93,8 +79,8 @@ class Evaluation:
     @cached_property
     def warnings(self) -> list[str]:
         """The reasons to distrust the figures of lists that were made elsewhere."""
-        found = (leak_warning(result) for result in self.results if result.is_outside)
-        return [warning for warning in found if warning]
+        warnings = (leak_warning(result) for result in self.results if result.is_outside)
+        return [warning for warning in warnings if warning]
 
     @property
     def default_metric(self) -> str:
@@ -105,7 +91,7 @@ class Evaluation:
     @property
     def default_n(self) -> int:
         """The list length at which models are compared: 10, unless the longest list is shorter."""
-        return min(10, self.study.rules.max_n)
+        return min(USUAL_N, self.study.rules.max_n)
 
     def standings(self, metric: str | None = None, n: int = 10) -> Standings:
         """Return the results as read by one metric, from which every verdict is worded."""
@@ -117,15 +103,17 @@ class Evaluation:
 
     def _result(self, model: str | None, metric: str, n: int) -> Result:
         """Return the result of the model with this SPEC, or else the one with the best figure."""
+        if model is None:
+            return self.standings(metric, n).ordered[0]
         named = {result.spec.text: result for result in self.results}
-        if model is not None and model not in named:
+        if model not in named:
             raise InputError(
                 f"This evaluation has no model '{model}'. Choose one of: {', '.join(named)}."
             )
-        return self.standings(metric, n).ordered[0] if model is None else named[model]
+        return named[model]
 
     def _rows(self, row: Callable[[Result], dict[str, Any]]) -> list[dict[str, Any]]:
-        """Return a table's rows: what `row` makes of each result, and the problem of each failure."""
+        """Return a row for each model: what `row` makes of its result, or else its problem."""
         rows = []
         for outcome in self.outcomes:
             cells = row(outcome) if isinstance(outcome, Result) else {"problem": outcome.problem}
@@ -138,7 +126,8 @@ class Evaluation:
         longest = self.study.rules.max_n
         if protocol not in protocols or not 1 <= n <= longest:
             raise InputError(
-                f"This evaluation has the protocols {' and '.join(protocols)}, for N from 1 to {longest}."
+                f"This evaluation has the protocols {' and '.join(protocols)}, "
+                f"for N from 1 to {longest}."
             )
 
     @checks_keywords
@@ -151,6 +140,7 @@ class Evaluation:
         chosen = protocol or metric_named(self.default_metric).protocol
 
         def row(result: Result) -> dict[str, Any]:
+            """Return one model's recalls and rating errors, by column."""
             recalls = tables.segment_row(result, RECALLS[chosen], n, "recall")
             return {"protocol": chosen, "n": n, **recalls, **tables.errors_row(result)}
 
@@ -163,9 +153,8 @@ class Evaluation:
         chosen = metric_named(metric)
         self._check(chosen.protocol, n)
         about = {"metric": chosen.label(n), "split": self.study.split.name}
-        return pd.DataFrame(
-            self._rows(lambda result: about | tables.segment_row(result, chosen, n))
-        )
+        rows = self._rows(lambda result: about | tables.segment_row(result, chosen, n))
+        return pd.DataFrame(rows)
 
     @checks_keywords
     def list_table(self, n: int = 10) -> pd.DataFrame:
@@ -175,15 +164,15 @@ class Evaluation:
 
     @checks_keywords
     def curves(self, metric: str | None = None) -> pd.DataFrame:
-        """Return a row for each model, protocol, segment and N, with `recall` and `case_precision`.
+        """Return a row for each model, protocol, segment and N.
 
-        If `metric` names a list metric, its curve is added.
+        It has `recall` and `case_precision`. If `metric` names a list metric, its curve is added.
         """
         return tables.curves(self.results, metric_named(metric) if metric else None)
 
     @checks_keywords
     def per_user(self, n: int = 10) -> pd.DataFrame:
-        """Return a row for each model and tested user, with their recall and their list's metrics."""
+        """Return a row for each model and tested user, with their recall and list metrics."""
         self._check("sampled", n)
         return pd.concat((tables.per_user(result, n) for result in self.results), ignore_index=True)
 
@@ -197,23 +186,8 @@ class Evaluation:
         return tables.comparisons(self.standings(metric, n).comparisons)
 
     @checks_keywords
-    def findings(
-        self, protocol: str | None = None, n: int = 10, metric: str | None = None
-    ) -> list[str]:
-        """Return the verdict as sentences, by `metric` or else by the protocol's recall, and then any warnings."""
-        if protocol:
-            self._check(protocol, n)
-            metric = metric or RECALLS[protocol].name
-        return [*findings(self.standings(metric, n), self.setup.loaded.words), *self.warnings]
-
-    @checks_keywords
-    def headline(self, metric: str | None = None, n: int = 10) -> str:
-        """Return the verdict in the one sentence that the dashboard and the report start with."""
-        return display.headline(self.standings(metric, n), self.setup.loaded.words)
-
-    @checks_keywords
     def winner(self, metric: str | None = None, n: int = 10) -> str | None:
-        """Return the best model's SPEC, or None where the test cannot tell. `findings` then says why."""
+        """Return the best model's SPEC, or None where the test cannot tell the models apart."""
         verdict = self.standings(metric, n).verdict()
         return verdict.leader.spec.text if verdict else None
 
@@ -233,13 +207,12 @@ class Evaluation:
         self, by: str, label: str, model: str | None = None, n: int = 10
     ) -> pd.DataFrame:
         """Return the users of the group that `slices` calls `label`, with the fewest hits first."""
-        found = slices.slices_by(self.study, by, self.setup.loaded.words)
-        if label not in found:
-            raise InputError(f"There is no slice '{label}'. Choose one of: {', '.join(found)}.")
+        groups = slices.slices_by(self.study, by, self.setup.loaded.words)
+        if label not in groups:
+            raise InputError(f"There is no slice '{label}'. Choose one of: {', '.join(groups)}.")
         self._check("full", n)
-        return slices.users_in(self._result(model, "full_recall", n), found[label], n).reset_index(
-            drop=True
-        )
+        result = self._result(model, "full_recall", n)
+        return slices.users_in(result, groups[label], n).reset_index(drop=True)
 
     @checks_keywords
     def lists(self, model: str | None = None, n: int = 10) -> pd.DataFrame:
@@ -248,33 +221,15 @@ class Evaluation:
         Here `n` may be up to 50, or up to `max_n` if that is more.
         """
         self._check("full", 1)
-        return tables.lists_frame(
-            self._result(model, "full_recall", min(n, self.study.rules.max_n)), n
-        )
-
-    @checks_keywords
-    def latex(self, metric: str | None = None, n: int = 10) -> str:
-        """Return the table of one metric as LaTeX, for the package booktabs."""
-        return display.as_latex(self.standings(metric, n))
-
-    @checks_keywords
-    def markdown(self, metric: str | None = None, n: int = 10) -> str:
-        """Return the table of one metric as Markdown."""
-        return display.as_markdown(self.standings(metric, n))
-
-    @checks_keywords
-    def svg(self, metric: str | None = None, n: int = 10) -> str:
-        """Return the leaderboard as an SVG picture."""
-        return display.leaderboard(self.standings(metric, n))
-
-    @checks_keywords
-    def report(self, metric: str | None = None, n: int = 10) -> str:
-        """Return the report, as one HTML page that needs no network."""
-        return html_report(self, self.standings(metric, n))
+        result = self._result(model, "full_recall", min(n, self.study.rules.max_n))
+        return tables.lists_frame(result, n)
 
     @checks_keywords
     def experiment(self, metric: str | None = None, n: int = 10) -> Experiment:
-        """Return all that it takes to repeat this. Data that came as a DataFrame is called ratings.csv."""
+        """Return all that it takes to repeat this evaluation.
+
+        Data that came as a DataFrame is called ratings.csv.
+        """
         loaded = self.setup.loaded
         recipe = loaded.recipe or Recipe((), filters=loaded.filters)
         models = []
@@ -301,7 +256,8 @@ class Evaluation:
     def as_json(self) -> dict[str, Any]:
         """Return every figure in the form that `cfcore evaluate --json` prints."""
         study = self.study
-        absent = dict.fromkeys(["rmse", "mae", "sampled", "full", "lists", "problem"])
+        # Every model has every key, with null for what it lacks.
+        nulls = dict.fromkeys(["rmse", "mae", "sampled", "full", "lists", "problem"])
         return {
             "head_items": study.head_items,
             "relevant": study.relevant,
@@ -313,57 +269,74 @@ class Evaluation:
             "users": study.user_count("all"),
             "notes": [*self.setup.notes, *self.warnings],
             "models": [
-                {"model": "", **absent, "notes": [], **row}
-                for row in self._rows(tables.result_json)
+                {"model": "", **nulls, "notes": [], **row} for row in self._rows(tables.result_json)
             ],
         }
 
 
 def evaluate(setup: Setup, specs: Sequence[ModelSpec], remarks: Sequence[str] = ()) -> Evaluation:
-    """Test the models. This raises only if none of them could run."""
+    """Test the models, and raise `InputError` only if none of them could run.
+
+    `remarks` become the first of the evaluation's notes.
+    """
     suited = setup.for_models(specs)
-    evaluation = Evaluation(
-        suited, list(suited.outcomes(specs)), [*remarks, *notes_on_runs(setup, suited)]
-    )
+    outcomes = list(suited.outcomes(specs))
+    evaluation = Evaluation(suited, outcomes, [*remarks, *notes_on_runs(setup, suited)])
     if not evaluation.results:
         raise InputError(" ".join(evaluation.problems))
     return evaluation
 
 
 def notes_on_runs(asked: Setup, suited: Setup) -> list[str]:
-    """Return a note if the test has fewer runs than were asked for."""
+    """Return a note if the set-up that suits the models has fewer runs than the one asked for."""
     if asked.study.rules.runs == suited.study.rules.runs:
         return []
     return [
-        "Neither the split nor any model is random, so further runs would be the same. This is one run."
+        "Neither the split nor any model is random, so further runs would be the same. "
+        "This is one run."
     ]
 
 
-class Rerun(NamedTuple):
-    """A saved experiment's evaluation, the view that was saved with it, and whether its data is still the same."""
+EvaluationT = TypeVar("EvaluationT", bound=Evaluation)
 
-    evaluation: Evaluation
+
+class Rerun(NamedTuple, Generic[EvaluationT]):
+    """The outcome of repeating a saved experiment.
+
+    Attributes:
+        evaluation: The new evaluation.
+        metric: The name of the metric that was on show when the experiment was saved.
+        n: The list length that was on show then.
+        data_matches: Whether the ratings and the split are still the same.
+    """
+
+    evaluation: EvaluationT
     metric: str
     n: int
     data_matches: bool
 
 
-def rerun(file: Path, sources: tuple[str, ...] = (), test: str | None = None) -> Rerun:
-    """Run a saved experiment. `sources` and `test` replace the paths in the file."""
+def rerun(file: Path, sources: tuple[str, ...] = (), test: str | None = None) -> Rerun[Evaluation]:
+    """Run the experiment that is saved in a file.
 
-    def located(text: str) -> str:
-        """Look for a path beside the file, and then in the working folder."""
-        path = Path(text).expanduser()
-        is_only_here = path.exists() and not (file.parent / path).exists()
-        return str(path if is_only_here else file.parent / path)
+    `sources` and `test`, where given, replace the file's paths of the ratings and the test ratings.
+    """
+
+    def locate(written_path: str) -> str:
+        """Look for a path beside the experiment's file, and then in the working folder."""
+        path = Path(written_path).expanduser()
+        beside_file = file.parent / path
+        if path.exists() and not beside_file.exists():
+            return str(path)
+        return str(beside_file)
 
     saved = Experiment.from_json(file.read_bytes())
     recipe = replace(saved.recipe, sources=sources or saved.recipe.sources)
-    experiment = replace(saved, recipe=recipe, test=test or saved.test).with_paths(located)
+    experiment = replace(saved, recipe=recipe, test=test or saved.test).with_paths(locate)
     loaded = experiment.recipe.load()
     setup = Setup.of(loaded, experiment.split, experiment.test, experiment.rules)
-    lists = [spec for name, path in experiment.lists.items() for spec in outside_lists(name, path)]
-    evaluation = evaluate(
-        setup, [*experiment.models, *lists], saved.notes(setup.study, setup.stray_count)
-    )
+    specs = list(experiment.models)
+    for name, path in experiment.lists.items():
+        specs += outside_lists(name, path)
+    evaluation = evaluate(setup, specs, saved.notes(setup.study, setup.stray_count))
     return Rerun(evaluation, experiment.metric, experiment.n, experiment.matches(setup.study.split))

@@ -23,8 +23,10 @@ CHROMIUM = (
 )
 SERVE = sys.executable, "-m", "cfcore", "serve", "--no-browser"
 _IS_IDLE = """() => {
-    const idle = document.querySelector('[data-test-script-state=notRunning] [data-testid=stElementContainer]')
-        && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]');
+    const finished = '[data-test-script-state=notRunning] [data-testid=stElementContainer]';
+    const idle = document.querySelector(finished)
+        && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
+        && !document.querySelector('.plot[aria-busy=true]');
     window.idlePolls = idle ? (window.idlePolls || 0) + 1 : 0;
     return window.idlePolls > 9 && !(window.idlePolls = 0);
 }"""
@@ -237,10 +239,16 @@ class Tab:
     def headline(self) -> str:
         return self.main.locator("h4").first.inner_text()
 
+    def chart(self, name: str) -> Locator:
+        """The element that Plotly has drawn a chart into. It has the `data` and the `layout`."""
+        return self.control(f"chart {name}").locator(".js-plotly-plot")
+
     @property
     def curves(self) -> list[dict[str, list[float]]]:
         """For each panel on Evaluate, the values of its lines by name."""
-        script = """panels => panels.map(panel => Object.fromEntries(
-            Array.from(panel.querySelectorAll('.line'), ({dataset}) => [dataset.name, dataset.y.split(' ').map(Number)])
-        ))"""
-        return list(self.control("picture curves").locator(".panel").evaluate_all(script))
+        script = """charts => charts.flatMap(chart => {
+            const lines = chart.data.filter(trace => trace.name);
+            const panels = Object.values(Object.groupBy(lines, line => line.xaxis));
+            return panels.map(panel => Object.fromEntries(panel.map(line => [line.name, line.y])));
+        })"""
+        return list(self.chart("curves").evaluate_all(script))

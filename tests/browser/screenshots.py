@@ -1,4 +1,7 @@
-"""Take the pictures for the docs. With a folder as argument, take every page in both themes into it instead."""
+"""Take the pictures for the docs.
+
+With a folder as argument, take every page in both themes into it instead.
+"""
 
 import sys
 from pathlib import Path

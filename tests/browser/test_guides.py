@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from tests.browser import driver
+from tests.browser.test_charts import download
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "nmf.py"
 
@@ -57,7 +58,7 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     assert pd.read_csv(tab.download("Similar products", tmp_path))["id"].nunique() == 3665
 
     report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
-    driver.expect(report.locator(".panel")).to_have_count(6)
+    driver.expect(report.locator("g.subplot")).to_have_count(6)
     assert report.inner_text("h1").startswith("Buy again is the best choice")
     limits = report.get_by_text("Confirm the winner in a live test").bounding_box()
     assert limits["y"] + limits["height"] < 720
@@ -94,7 +95,7 @@ def test_a_researcher_puts_a_model_beside_tuned_baselines(open_tab, tmp_path):
         ).close_popover()
         assert "over 3 runs" in tab.text
         assert "Against " in tab.click("Is the difference real?").text
-        assert ">nDCG</text>" in tab.download("This chart", tmp_path).read_text()
+        assert b">nDCG</text>" in download(tab.chart("curves"), "Download as SVG")[1]
         tab.click("Take it with you")
         latex, table = (
             tab.download("LaTeX", tmp_path).read_text(),

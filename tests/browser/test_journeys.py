@@ -13,6 +13,13 @@ from cfcore import api
 from cfcore.data.synthetic import Synthetic, generate
 from tests.browser import driver
 
+LETTERBOXD_EXPORT = """Date,Name,Year,Letterboxd URI,Rating
+2023-03-01,Fargo,1996,https://example.org/a,4
+2023-03-02,Léon: The Professional,1994,https://example.org/b,4.5
+2023-03-03,Chinatown,1974,https://example.org/c,3.5
+2023-03-04,A Film Nobody Made,2022,https://example.org/d,1
+"""
+
 
 def set_bens_alien(tab, rating):
     grid = tab.main.get_by_test_id("stDataFrame").bounding_box()
@@ -25,7 +32,7 @@ def set_bens_alien(tab, rating):
 
 
 @pytest.mark.slow
-def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
+def test_a_student_on_first_contact(server, open_tab, tmp_path):
     tab = open_tab(server.url)
     assert "hold 33% of the ratings" in tab.text
     tab.click("New to collaborative filtering? Start with the walkthrough")
@@ -49,9 +56,9 @@ def test_a_student_on_first_contact(server, open_tab, shared, tmp_path):
     assert "because you rated Toy Story (1995)" in tab.text
     assert "You would give" in tab.click("Prediction").headline
     tab.back()
-    tab.click("Import").upload(
-        "Letterboxd", shared / "inputs" / "profile-letterboxd.csv"
-    ).close_popover()
+    export = tmp_path / "letterboxd.csv"
+    export.write_text(LETTERBOXD_EXPORT, "utf-8")
+    tab.click("Import").upload("Letterboxd", export).close_popover()
     assert "Not found: A Film Nobody Made" in tab.text
     kept = tab.download("Keep", tmp_path)
     later = open_tab(tab.page.url).click("Import").upload("Letterboxd", kept)
@@ -199,7 +206,7 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     )
 
     report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
-    driver.expect(report.locator(".panel")).to_have_count(6)
+    driver.expect(report.locator("g.subplot")).to_have_count(6)
     assert "SHA-256 of the ratings" in report.inner_text("body")
 
     reopened = (

@@ -14,7 +14,7 @@ def choices(tab):
 
 
 def click_on(tab, element):
-    """Plotly listens on a layer above its bars, and takes a click only where it has seen the pointer rest."""
+    """Plotly listens on a layer above its bars, and takes a click only where the pointer rested."""
     box = element.bounding_box()
     for step in (-1, 0):
         tab.page.mouse.move(box["x"] + box["width"] / 2 + step, box["y"] + box["height"] / 2)
@@ -55,7 +55,7 @@ def test_bars_arrows_and_the_graph_lead_on_and_back_returns(server, open_tab):
     assert choices(tab)["model"] == "user_knn:similarity=msd"
     assert (
         "Nearest to Cleo"
-        in click_on(tab, tab.main.locator(".picture a").filter(has_text="Cleo")).headline
+        in click_on(tab, tab.chart("waterfall").locator("a").filter(has_text="Cleo")).headline
     )
     assert "Nearest to Ann" in tab.back(5).headline
 

@@ -10,12 +10,12 @@ from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
 from cfcore.evaluation.verdicts import Standings
-from cfcore.reporting import findings as sentences
+from cfcore.reporting import verdict
 from tests.helpers import dataset_of, planted_table, recall_of, result_of
 
 
 def findings(results, protocol, n):
-    return sentences.findings(Standings(results, RECALLS[protocol], n), Words())
+    return verdict.findings(Standings(results, RECALLS[protocol], n), Words())
 
 
 def results(*specs, users=300, **rules):
@@ -24,7 +24,7 @@ def results(*specs, users=300, **rules):
 
 
 def placed(aboves, **rules):
-    """Results in which each model's cases have given numbers of their 50 negatives above them, in turn."""
+    """Results in which each model's cases rank below the given numbers of 50 negatives in turn."""
 
     def with_places(result, above):
         places = np.array([(count, 0, 50) for count in np.resize(above, len(result.study.cases))])
@@ -36,8 +36,9 @@ def placed(aboves, **rules):
 def test_a_clear_winner_is_named_overall_and_on_the_tail():
     popular, personal = both = results("toppop", "puresvd:factors=3")
     overall, tail, personalization = findings(both, "full", 10)
+    recall = recall_of(personal, "full")[9]
     assert overall.startswith(
-        f"PureSVD (factors=3) wins on all items with full recall@10 {recall_of(personal, 'full')[9]:.3f},"
+        f"PureSVD (factors=3) wins on all items with full recall@10 {recall:.3f},"
     )
     lead = compare(both, RECALLS["full"], 10)[-1].lead
     assert lead.value == pytest.approx(
@@ -57,8 +58,8 @@ def test_chance_is_no_win():
 def test_equal_figures_are_a_tie():
     overall = findings(placed({"movieavg": [40], "toppop": [30]}), "full", 10)[0]
     assert (
-        overall
-        == "MovieAvg and TopPop tie on all items with full recall@10 0.000. The figures come from a random holdout."
+        overall == "MovieAvg and TopPop tie on all items with full recall@10 0.000. "
+        "The figures come from a random holdout."
     )
 
 

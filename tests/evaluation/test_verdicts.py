@@ -63,8 +63,11 @@ def test_every_verdict_names_its_split(split, name):
     assert name in evaluation.markdown()
 
 
-def test_a_list_that_covers_most_items_names_no_winner(shared):
-    evaluation = api.evaluate(api.load(shared / "inputs/more/few-items.csv"), ["toppop", "ease"])
+def test_a_list_that_covers_most_items_names_no_winner():
+    # Each user has one of four sets of three items.
+    rows = [(user, 3 * (user % 4) + offset) for user in range(220) for offset in range(3)]
+    loaded = api.load(pd.DataFrame(rows, columns=["user", "item"]))
+    evaluation = api.evaluate(loaded, ["toppop", "ease"])
     for text in " ".join(evaluation.findings()), first_screen(evaluation):
         assert "N = 10 is too long" in text
         assert not re.search("Personalization|best choice|clear win| ties? ", text)
@@ -165,7 +168,7 @@ def test_the_two_precisions_have_two_names_and_files_say_what_they_hold():
     assert point["list_precision"] == pytest.approx(table["value_all"][0])
     assert point["case_precision"] == pytest.approx(point["recall"] / 10)
     assert "precision" not in point
-    assert "Case precision (recall / N)" in evaluation.report("precision")
+    assert r"Case precision (recall \u002f N)" in evaluation.report("precision")
 
 
 def test_rating_errors_clip_to_the_training_scale():

@@ -9,22 +9,33 @@ from streamlit.testing.v1 import AppTest
 
 APP = Path(__file__).parent / "entry.py"
 
+# The keys of the popovers and expanders that hold controls, which exist only while they are open.
+POPOVERS = {"setup", "line-up"}
+PANELS = POPOVERS | {"filters", "star settings", "more settings"}
+
 
 class Visit:
-    """One browser tab, without the browser."""
+    """One browser tab, without the browser.
+
+    A page is first drawn with everything closed. Asked for a control that is not in view, this
+    looks into the page's panels one by one, as a user would, and leaves the right one open.
+    """
 
     def __init__(self, page, **link):
+        self.opened = set()
         self.app = AppTest.from_file(str(APP), default_timeout=300)
         self.app.query_params.update(link)
         self.go(page)
 
     def go(self, page):
+        self.opened &= PANELS - POPOVERS  # Only the sidebar stays as it is.
         self.app.switch_page(f"../../pages/{page}.py")
         return self.run()
 
     def run(self):
-        for name in "setup", "line-up", "filters", "star settings", "more settings":
-            self.app.session_state[name] = True  # Their controls exist only while they are open.
+        # A browser reports what is open at every run, which `AppTest` does not.
+        for key in PANELS | self.opened:
+            self.app.session_state[key] = key in self.opened
         self.app.run()
         assert not self.app.exception, self.app.exception[0].message
         sent_on = re.search(
@@ -37,32 +48,57 @@ class Visit:
         return self.run()
 
     def click(self, label):
-        next(button for button in self.app.button if button.label == label).click()
+        self._find(lambda each: each.type == "button" and each.label == label).click()
         return self.run()
 
     def open(self, label):
-        self.app.session_state[f"detail {label}"] = True
+        self.opened.add(f"detail {label}")
         return self.run()
 
     def upload(self, label, *files):
-        uploader = next(each for each in self.app.file_uploader if each.label.startswith(label))
+        uploader = self._find(
+            lambda each: each.type == "file_uploader" and each.label.startswith(label)
+        )
         for file in files:
             uploader.upload(*((file.name, file.read_bytes()) if isinstance(file, Path) else file))
         return self.run()
 
     def control(self, name):
         """A widget's key gains a suffix when it is renewed."""
-        return next(
-            (
-                each
-                for each in self.app._tree
-                if str(getattr(each, "key", "")).partition("--")[0] == name
-            ),
-            None,
-        )
+        return self._find(lambda each: str(getattr(each, "key", "")).partition("--")[0] == name)
 
     def has(self, name):
         return self.control(name) is not None
+
+    def _find(self, matches):
+        """The first element that matches, in view or else in a panel. None if there is none."""
+        element = next(filter(matches, self.app._tree), None)
+        if element is not None:
+            for key, panel in self._panels().items():
+                if key in POPOVERS and not any(map(matches, panel)):
+                    self.opened.discard(key)  # A click outside a popover closes it.
+            return element
+        for _ in self.each_panel_opened():
+            element = next(filter(matches, self.app._tree), None)
+            if element is not None:
+                return element
+        return None
+
+    def _panels(self):
+        keyed = ((getattr(each, "key", None), each) for each in self.app._tree)
+        return {key: panel for key, panel in keyed if key in PANELS}
+
+    def each_panel_opened(self):
+        """Open each closed panel in turn. Unless the caller stops at one, all close again."""
+        before = self.opened
+        closed = [key for key in self._panels() if key not in before]
+        for key in closed:
+            self.opened = (before - POPOVERS) | {key}
+            self.run()
+            yield key
+        self.opened = before
+        if closed:
+            self.run()
 
     @property
     def link(self):
@@ -121,11 +157,24 @@ class Visit:
 
     @property
     def pictures(self):
-        return [each["svg"] for each in self.components("picture")]
+        """The markup of each SVG picture, and the names and labels of each `plot`, in order."""
+        markups = []
+        for element in self.app.get("bidi_component"):
+            data = json.loads(element.proto.json or "{}")
+            if element.proto.component_name == "picture":
+                markups.append(data["svg"])
+            elif element.proto.component_name == "plot":
+                figure = json.loads(data["json"])
+                names = [trace.get("name", "") for trace in figure["data"]]
+                markups.append("\n".join(names + figure["layout"]["yaxis"].get("ticktext", [])))
+        return markups
 
     @property
     def charts(self):
-        return self.app.get("plotly_chart")
+        """The Plotly figures."""
+        specs = [element.proto.spec for element in self.app.get("plotly_chart")]
+        specs += [data["json"] for data in self.components("plot")]
+        return [json.loads(spec) for spec in specs]
 
     @property
     def metrics(self):

@@ -153,7 +153,6 @@ def test_an_experiment_reopens_with_its_chart_and_the_sidebars_model(visit, down
 def test_excluded_products_are_left_out_of_the_similar_ones(visit, downloads):
     tab = visit("evaluate", data=SMALL, models="puresvd:factors=5", with_own="no").open(EXPORTS)
     commonest = pd.read_csv(io.BytesIO(downloads["similar.csv"]()))["label"].mode()[0]
-    tab.app.session_state[f"detail {EXPORTS}"] = True
     tab.set("excluded", commonest.lower())
     assert commonest not in pd.read_csv(io.BytesIO(downloads["similar.csv"]()))["label"].tolist()
 

@@ -11,15 +11,16 @@ from cfcore import api
 from cfcore.evaluation import ranks
 from cfcore.models.registry import MODELS
 from tests.evaluation.test_one_order import LOG
-from tests.helpers import dataset_of, panels_of, planted_table
+from tests.helpers import dataset_of, planted_table
 from tests.models.test_plugins import PLUGIN
+from tests.reporting.test_charts import lines_by_panel
 
 SMALL = "synthetic:users=200,items=200,sparsity=0.8"
 
 
 def lines(tab):
     """Those of the first panel, by name."""
-    return panels_of(tab.pictures[1])[0]
+    return lines_by_panel(tab.charts[0])[0]
 
 
 def models(tab):
@@ -41,7 +42,7 @@ def test_the_page_shows_what_the_engine_computes(visit):
     )
     assert lines(tab)["TopPop"]["y"][4] == pytest.approx(expected["recall_all"][0])
     assert "PureSVD is the best choice here, by full recall@5 on a random holdout." in tab.text
-    assert "Full protocol" in tab.pictures[1]
+    assert "Full protocol" in tab.charts[0]["layout"]["title"]["text"]
     assert "Against PureSVD" in tab.open("Is the difference real?").pictures[2]
     assert lines(tab.set("plot", "precision"))["TopPop"]["y"][4] == pytest.approx(
         expected["recall_all"][0] / 5
@@ -51,27 +52,25 @@ def test_the_page_shows_what_the_engine_computes(visit):
 
 
 def test_panels_have_their_own_scales_until_asked(visit):
-    def y_axes(tab):
-        panels = tab.pictures[1].split('class="panel"')[1:]
-        return {
-            tuple(re.findall(r'text-anchor="end"[^>]*>([^<]*)', panel.partition("data-name")[0]))
-            for panel in panels
-        }
+    def scales(tab):
+        layout = tab.charts[0]["layout"]
+        return {layout[f"yaxis{panel}"].get("matches", f"y{panel}") for panel in ("", "2", "3")}
 
     tab = visit("evaluate", data=SMALL)
-    assert len(y_axes(tab)) > 1
-    assert len(y_axes(tab.set("common_scale", True))) == 1
+    assert len(scales(tab)) > 1
+    assert len(scales(tab.set("common_scale", True))) == 1
 
 
 def test_it_opens_on_what_suits_the_data(visit):
     tab = visit("evaluate", data=SMALL)
     assert models(tab) == ["TopPop", "CorNgbr", "PureSVD", "EASE", "Item kNN"]
-    assert len({line["stroke"] for line in lines(tab.click("The paper's line-up")).values()}) == 9
+    papers_lines = lines(tab.click("The paper's line-up")).values()
+    assert len({line["line"]["color"] for line in papers_lines}) == 9
     assert len(lines(tab.click("kNN under every similarity"))) == 8
     tab.upload("Ratings", csv(LOG.drop(columns="rating"), "log.csv"))
     assert re.search(r"Cut in time, testing from 2024-03-\d\d on", tab.text)
     assert (models(tab)[:2], models(tab)[-1]) == (["TopPop", "Trending"], "Item kNN")
-    assert "Full protocol" in tab.pictures[1]
+    assert "Full protocol" in tab.charts[0]["layout"]["title"]["text"]
     assert "Buy again" in models(tab.click("Count repeats too"))
     assert "Random holdout" in tab.set("named setup", "paper").text
     assert not tab.app.error
@@ -80,7 +79,7 @@ def test_it_opens_on_what_suits_the_data(visit):
 def test_the_sidebars_model_stands_out_and_a_tweak_leaves_a_ghost(visit):
     tab = visit("evaluate", data=SMALL, models="toppop", model="item_knn:shrinkage=0")
     before = lines(tab)["Item kNN (shrinkage=0)"]
-    assert int(before["stroke-width"]) > int(lines(tab)["TopPop"]["stroke-width"])
+    assert before["line"]["width"] > lines(tab)["TopPop"]["line"]["width"]
     ghost = lines(tab.set("model.k", "2").set("head_share", "0.5"))[
         "Before: Item kNN (shrinkage=0)"
     ]
@@ -147,7 +146,6 @@ def test_slices_follow_a_model_that_is_renamed_but_ranks_alike(visit):
 
 def test_the_items_to_leave_out_outlast_a_visit_to_another_page(visit):
     tab = visit("evaluate", data=SMALL, models="toppop", with_own="no").open("Take it with you")
-    tab.app.session_state["detail Take it with you"] = True
     tab.set("excluded", "3\n4")
     assert "Leaving out 2 items." in tab.go("data").go("evaluate").open("Take it with you").text
 

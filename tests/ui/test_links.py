@@ -5,6 +5,14 @@ import pytest
 from cfcore.runtime.paths import SERVED_VARIABLE
 from cfcore.ui.framework.choices import DECLARED
 
+# Four people have each rated three of four films.
+RATINGS = "user,item,rating\n" + "".join(
+    f"{user},{film},{1 + (row + 2 * column) % 5}\n"
+    for row, user in enumerate(["Zoë", "Ivo", "Kim", "Lea"])
+    for column, film in enumerate(["Fargo", "Up", "Dune", "Ran"])
+    if row != column
+)
+
 
 def test_choices_survive_page_switches_and_a_new_tab(visit):
     tab = (
@@ -63,8 +71,8 @@ def test_an_edited_link_gives_a_message_and_the_default(visit, page, name, value
     assert not tab.app.error
 
 
-def test_a_link_that_needs_an_upload_says_so_and_resumes_after_it(visit, shared):
-    file = shared / "inputs" / "clean.csv"
+def test_a_link_that_needs_an_upload_says_so_and_resumes_after_it(visit):
+    file = "ratings.csv", RATINGS.encode()
     first = (
         visit("data")
         .upload("Ratings", file)
@@ -76,15 +84,17 @@ def test_a_link_that_needs_an_upload_says_so_and_resumes_after_it(visit, shared)
     assert "needs an upload" in second.text
     assert "Zoë" not in second.text
     assert second.upload("Ratings", file).text == first.text
-    other = visit("data", **first.link).upload("Ratings", shared / "inputs" / "atomic.inter")
+    other_ratings = RATINGS.replace("Up", "Jaws")
+    other = visit("data", **first.link).upload("Ratings", ("other.csv", other_ratings.encode()))
     assert "not the data that the link was made with" in other.text
 
 
-def test_served_files_are_offered_by_name_alone(visit, shared, monkeypatch):
-    monkeypatch.setenv(SERVED_VARIABLE, str(shared / "inputs" / "clean.csv"))
+def test_served_files_are_offered_by_name_alone(visit, tmp_path, monkeypatch):
+    (tmp_path / "clean.csv").write_text(RATINGS, "utf-8")
+    monkeypatch.setenv(SERVED_VARIABLE, str(tmp_path / "clean.csv"))
     tab = visit("data").set("data", "file:clean.csv")
     assert tab.metrics["Ratings"] == "12"
-    assert str(shared) not in tab.text + str(tab.link)
+    assert str(tmp_path) not in tab.text + str(tab.link)
     assert visit("data", **tab.link).metrics == tab.metrics
 
 

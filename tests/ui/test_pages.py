@@ -1,8 +1,8 @@
 """Each page shows what the engine computes, before any click and after some."""
 
-import json
 import re
 
+import pandas as pd
 import pytest
 
 from cfcore import api
@@ -10,6 +10,13 @@ from tests.helpers import GENERAL_MODELS
 
 PAGES = ["data", "explore", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"]
 SMALL = "synthetic:users=200,items=200,sparsity=0.8"
+IMDB_EXPORT = b"""Const,Your Rating,Date Rated,Title,Title Type,Year
+tt0116282,8,2023-03-01,Fargo,movie,1996
+tt0071315,10,2023-03-02,Chinatown,movie,1974
+tt0078748,9,2023-03-03,Alien,movie,1979
+tt0116477,7,2023-03-04,Hamlet,movie,1996
+tt0000000,2,2023-03-05,A Film Nobody Made,movie,2022
+"""
 
 COMPARE_BOTH = {
     "item_knn",
@@ -35,16 +42,25 @@ def test_every_page_shows_something_before_the_first_click(visit, page):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_every_control_has_help(visit, page):
-    app = visit(page, data=SMALL).app
-    controls = [
-        *app.selectbox,
-        *app.select_slider,
-        *app.toggle,
-        *app.multiselect,
-        *app.number_input,
-    ]
+    tab = visit(page, data=SMALL)
+    controls = controls_on(tab.app)
+    for _ in tab.each_panel_opened():
+        controls += controls_on(tab.app)
     assert controls
     assert [control.label for control in controls if not control.help] == []
+
+
+def controls_on(app):
+    return [*app.selectbox, *app.select_slider, *app.toggle, *app.multiselect, *app.number_input]
+
+
+def test_a_page_is_first_drawn_with_its_panels_closed(visit):
+    tab = visit("evaluate", data=SMALL)
+    closed = {control.label for control in controls_on(tab.app)}
+    negatives = tab.control("negatives").label
+    assert negatives not in closed
+    assert negatives in {control.label for control in controls_on(tab.app)}
+    assert {control.label for control in controls_on(tab.set("at", "5").app)} == closed
 
 
 @pytest.mark.parametrize("model", GENERAL_MODELS)
@@ -58,7 +74,7 @@ def test_every_model_works_on_the_pages_that_inspect_it(visit, model):
             f"Nearest to {kind.title()}" if model in comparing else f"does not compare {kind}s"
         )
         assert expected in tab.set("kind", kind).text
-    assert tab.go("predict").pictures
+    assert tab.go("predict").charts
     assert len(tab.go("recommend").lists) == 4
     assert not tab.app.error
 
@@ -105,12 +121,8 @@ def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
     model = "user_knn:similarity=msd,center=none,combine=average"
     tab = visit("predict", data="toy", model=model, user="Ann", item="Dune")
     assert "would give Dune a 3.33, from 3 votes" in tab.text
-    assert re.findall('class="term">([^<]*)', tab.pictures[0]) == [
-        "+1.67",
-        "+1",
-        "+0.667",
-        "3.33",
-    ]  # (5 + 3 + 2) / 3
+    (bars,) = tab.charts[0]["data"]
+    assert bars["text"] == ["+1.67", "+1", "+0.667", "3.33"]  # (5 + 3 + 2) / 3
     assert "Fallback: Only 3 of the required 5" in tab.set("model.min_neighbors", "5").text
 
 
@@ -189,10 +201,8 @@ def test_a_visitor_starts_from_popularity_and_gets_personal_lists(visit):
     assert "New Hope" in tab.go("data").go("recommend").lists[0]
 
 
-def test_an_export_becomes_the_profile(visit, shared):
-    tab = visit("recommend", **{"for": "me"}).upload(
-        "Letterboxd", shared / "inputs" / "profile-imdb.csv"
-    )
+def test_an_export_becomes_the_profile(visit):
+    tab = visit("recommend", **{"for": "me"}).upload("Letterboxd", ("imdb.csv", IMDB_EXPORT))
     assert "Imported 4 ratings" in tab.text
     assert "Not found: A Film Nobody Made" in tab.text
     assert "Hamlet (1996)" in tab.lists[0]
@@ -203,10 +213,7 @@ def test_a_sweep_picks_the_engines_winner_and_one_click_adopts_it(visit):
     tab = visit("tune", data=SMALL, model="puresvd")
     best = api.tune(api.load(SMALL), "puresvd", sweep={"factors": []}).best.spec
     assert tab.click("Use in the sidebar").link["model"] == best.shortened().text
-    assert (
-        json.loads(tab.set("across", "popularity_penalty").charts[0].proto.spec)["data"][0]["type"]
-        == "heatmap"
-    )
+    assert tab.set("across", "popularity_penalty").charts[0]["data"][0]["type"] == "heatmap"
 
 
 def test_a_search_runs_its_budget(visit):
@@ -220,7 +227,7 @@ def test_a_search_runs_its_budget(visit):
 
 def test_the_frontier_marks_the_best_trade_offs(visit):
     tab = visit("tune", data=SMALL, by="frontier", contenders="toppop puresvd:factors=5")
-    *models, rings = json.loads(tab.charts[0].proto.spec)["data"]
+    *models, rings = tab.charts[0]["data"]
     points = [point for trace in models for point in zip(trace["x"], trace["y"], strict=True)]
     unbeaten = {
         p for p in points if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points)
@@ -257,8 +264,8 @@ def test_adopting_a_winner_leaves_the_chart_as_it_is(visit, link):
     if link:
         trade_offs = next(box for box in tab.app.selectbox if box.label == "Best trade-offs")
         trade_offs.select_index(len(trade_offs.options) - 1).run()
-    chart = tab.charts[0].proto.spec
-    assert tab.click("Use in the sidebar").charts[0].proto.spec == chart
+    chart = tab.charts[0]
+    assert tab.click("Use in the sidebar").charts[0] == chart
     assert ("popularity_penalty=" if link else "k=") in tab.link["model"]
 
 
@@ -275,7 +282,7 @@ def test_the_pair_view_marks_the_ratings_that_count(visit):
     assert table["158 count"].equals((table["a"] >= 4) & (table["b"] >= 4))
 
 
-def test_the_filters_apply_to_the_visitor(visit, shared):
+def test_the_filters_apply_to_the_visitor(visit):
     tab = (
         visit("recommend", **{"for": "me"})
         .set("own item", "pulp fiction")
@@ -284,19 +291,25 @@ def test_the_filters_apply_to_the_visitor(visit, shared):
     )
     assert "The 1 item rated below 4 will not be recommended" in tab.text
     assert "Pulp Fiction" not in "".join(tab.lists)
-    assert "most popular items" in tab.text
+    assert "the items that are popular now" in tab.text  # Likes with dates are a log.
     assert "★ 5" in tab.set("rate 296", 5.0).set("liked_from", "off").lists[0]
-    tab.set("min_item_ratings", "50").upload("Letterboxd", shared / "inputs" / "profile-imdb.csv")
+    tab.set("min_item_ratings", "50").upload("Letterboxd", ("imdb.csv", IMDB_EXPORT))
     assert "Left out by the filters: Hamlet (1996)" in tab.text
 
 
-def test_a_shops_pages_show_repeats_dates_and_counts(visit, shared):
-    tab = visit("data").upload("Ratings", shared / "inputs" / "results" / "repeats.csv")
+def test_a_shops_pages_show_repeats_dates_and_counts(visit):
+    # Each of six users buys milk in each of six months, and fourteen other things once.
+    rows = [(user, "milk", f"2024-0{month}-15") for user in range(6) for month in range(1, 7)]
+    rows += [
+        (user, f"p{user + day}", f"2024-02-{day + 1:02}") for user in range(6) for day in range(14)
+    ]
+    log = pd.DataFrame(rows, columns=["user", "item", "date"]).to_csv(index=False)
+    tab = visit("data").upload("Ratings", ("log.csv", log.encode()))
     assert tab.metrics["Repeats"] == "25%"
-    first, repeats = json.loads(tab.charts[1].proto.spec)["data"]
+    first, repeats = tab.charts[1]["data"]
     assert (first["x"][0], repeats["name"]) == ("2024-01-15", "Repeats")
     history, *lists = tab.go("recommend").lists
-    assert re.search("2 times.*?last on 2024-06-15", history)
+    assert re.search("6 times.*?last on 2024-06-15", history)
     assert "milk" not in "".join(re.findall('class="title">[^<]*', "".join(lists)))
     assert re.search(
         "1. milk</span>.*?>again<", tab.set("repeats", "include").set("model", "buy_again").lists[3]

@@ -1,123 +1,263 @@
-"""Charts that compare models. Each names its protocol."""
+"""Plotly figures that compare the models of an evaluation. Each names its protocol."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from cfcore.evaluation.metrics.base import Mean
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.rules import SEGMENTS
-from cfcore.evaluation.study import Result
-from cfcore.reporting.charts.lines import Line, Panel, line_chart
-from cfcore.reporting.charts.style import looks
-from cfcore.text import capitalized, plural
+from cfcore.evaluation.study import Result, Study
+from cfcore.reporting.charts.comparison import Panel, comparison_figure
+from cfcore.reporting.charts.figures import Figure, Trace, axis, faded, line
+from cfcore.reporting.charts.style import Look, looks
+from cfcore.runtime.arrays import Floats, Ints
+from cfcore.text import capitalized, for_chart, plural
+
+_LINE_WIDTH = 2
+_EMPHASIZED_LINE_WIDTH = 4
+_PREVIOUS_OPACITY = 0.28
+_BAND_OPACITY = 0.14
+_MARKER_SIZE = 12
+# Up to this N, Plotly would put ticks between the whole numbers.
+_LONGEST_LIST_WITH_EVERY_TICK = 6
+# The panel with an RMSE axis is this many times as wide as the one without.
+_PREDICTORS_PANEL_WIDTH = 3
 
 
 @dataclass(frozen=True)
 class Emphasis:
-    """`own` is drawn stronger than the rest, and `ghost`, the result before the last change to it, faintly."""
+    """Which curves stand out from the rest.
 
-    own: Result | None = None
-    ghost: Result | None = None
+    Attributes:
+        current: The result of the model that is being tweaked. Its line is thicker.
+        previous: That model's result before the last tweak. Its line is faint.
+    """
+
+    current: Result | None = None
+    previous: Result | None = None
 
 
-_EVEN = Emphasis()
+_NO_EMPHASIS = Emphasis()
 
 
-def _by_segment(
-    results: Sequence[Result], metric: Mean, noun: str, emphasis: Emphasis, bands: bool
-) -> list[Panel]:
-    """A metric against N, with a panel for each segment. Lists made elsewhere end where their length does."""
+class _Series(NamedTuple):
+    """One result, and how it is drawn in every panel.
 
-    def lines(segment: str) -> Iterator[Line]:
-        for result, look in zip(results, looks(result.spec for result in results), strict=True):
-            is_own = result is emphasis.own
-            for each in filter(None, [emphasis.ghost if is_own else None, result]):
-                if (values := metric.values(each, segment)) is None:
-                    continue
-                known = np.flatnonzero(~np.isnan(values))
-                line = Line(
-                    each.spec.title,
-                    look,
-                    known + 1,
-                    values[known],
-                    metric.title + "@{x} = {y:.3f}",
-                    2 + 2 * is_own,
-                )
-                if each is not result:
-                    yield replace(line, name=f"Before: {line.name}", opacity=0.28)
-                elif bands and (curve := metric.curve(result, segment)):
-                    yield replace(line, band=(curve.low[known], curve.high[known]))
-                else:
-                    yield line
+    Attributes:
+        result: The result whose figures are drawn.
+        name: Its name in the legend.
+        group: What its traces share, so that the legend hides them together and after a tweak.
+        look: Its colour, line style and marker.
+        width: The width of its line in pixels.
+        is_previous: Whether it is the faint result from before the last tweak.
+    """
 
-    study = results[0].study
-    return [
-        Panel(f"{title} · {plural(study.case_count(segment), noun)}", "N", list(lines(segment)))
-        for segment, title in SEGMENTS.items()
-    ]
+    result: Result
+    name: str
+    group: str
+    look: Look
+    width: int = _LINE_WIDTH
+    is_previous: bool = False
 
 
 def against_n(
     results: Sequence[Result],
     metric: Mean,
-    noun: str,
-    emphasis: Emphasis = _EVEN,
+    case_noun: str,
+    emphasis: Emphasis = _NO_EMPHASIS,
     own_scales: bool = True,
     bands: bool = False,
-) -> str:
-    """A metric's curve for each model, on all items, the head and the tail. `noun` is the word for a case."""
-    title = (
-        results[0].study.protocol_name(metric.protocol).capitalize() + ", with 95% bands" * bands
-    )
-    return line_chart(
+) -> Figure:
+    """Return a figure of a metric against the list length N, on all items, the head and the tail.
+
+    Pointing at an N shows every model's figure there.
+
+    Args:
+        results: The results to draw, one line for each.
+        metric: The metric on the y axes.
+        case_noun: The word for a held-out case in the panels' headings, such as "purchase".
+        emphasis: The lines that stand out.
+        own_scales: Whether each panel has its own y scale, or all share one.
+        bands: Whether the lines have their 95% bands.
+    """
+    study = results[0].study
+    x_axis = axis("N", unifiedhovertitle={"text": f"{capitalized(metric.title)}@%{{x}}"})
+    if study.rules.max_n <= _LONGEST_LIST_WITH_EVERY_TICK:
+        x_axis["dtick"] = 1
+    all_series = _all_series(results, emphasis)
+    panels = []
+    for segment in SEGMENTS:
+        traces = []
+        for series in all_series:
+            lengths, values = _points(series.result, metric, segment)
+            if not len(lengths):
+                continue
+            if bands and not series.is_previous:
+                traces.append(_band(series, metric, segment, lengths))
+            # The common tooltip puts each line's name before its figure.
+            traces.append(_trace(series, lengths, values) | {"hovertemplate": "%{y:.3f}"})
+        panels.append(Panel(_heading(study, segment, case_noun), x_axis, traces))
+
+    title = _protocol_title(study, metric.protocol)
+    if bands:
+        title += ", with 95% bands"
+    return comparison_figure(
+        panels,
         title,
         capitalized(metric.title),
-        _by_segment(results, metric, noun, emphasis, bands),
-        own_scales,
+        same_x=True,
+        same_y=not own_scales,
+        subject=_subject(study, metric.name),
+        hover_mode="x unified",
     )
 
 
 def precision_against_recall(
     results: Sequence[Result],
     protocol: str,
-    noun: str,
-    emphasis: Emphasis = _EVEN,
+    case_noun: str,
+    emphasis: Emphasis = _NO_EMPHASIS,
     own_scales: bool = True,
-) -> str:
-    """Draw the study's precision, which is recall at N divided by N. It is not list precision."""
+) -> Figure:
+    """Return a figure of case precision against recall, on all items, the head and the tail.
+
+    Case precision is recall at N divided by N, and each N is one point of a line. `protocol` is
+    "sampled" or "full", and the other arguments are those of `against_n`.
+    """
+    study = results[0].study
+    hover = "N = %{customdata}: recall %{x:.3f}, case precision %{y:.3f}"
+    x_axis = axis("Recall", rangemode="tozero")
+    all_series = _all_series(results, emphasis)
     panels = []
-    for panel in _by_segment(results, RECALLS[protocol], noun, emphasis, bands=False):
-        lines = [
-            replace(
-                each, x=each.y, y=each.y / each.x, reading="recall {x:.3f}, case precision {y:.3f}"
-            )
-            for each in panel.lines
-        ]
-        panels.append(Panel(panel.heading, "Recall", lines, x_from_zero=True))
-    return line_chart(
-        results[0].study.protocol_name(protocol).capitalize(),
-        "Case precision (recall / N)",
+    for segment in SEGMENTS:
+        traces = []
+        for series in all_series:
+            lengths, recalls = _points(series.result, RECALLS[protocol], segment)
+            if len(lengths):
+                trace = _trace(series, recalls, recalls / lengths, hover)
+                traces.append(trace | {"customdata": lengths.tolist()})
+        panels.append(Panel(_heading(study, segment, case_noun), x_axis, traces))
+    return comparison_figure(
         panels,
-        own_scales,
+        _protocol_title(study, protocol),
+        "Case precision (recall / N)",
+        same_x=not own_scales,
+        same_y=not own_scales,
+        subject=_subject(study, f"{protocol} case precision"),
     )
 
 
-def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> str:
-    """Models without an RMSE stand in a panel of their own, on the same recall axis."""
-    predictors, rankers = list[Line](), list[Line]()
-    for result, look in zip(results, looks(result.spec for result in results), strict=True):
-        if (recall := RECALLS[protocol].value(result, "all", n)) is not None:
-            rmse = METRICS["rmse"].value(result, "all", n)
-            reading = f"recall@{n} {{y:.3f}}" + ", RMSE {x:.3f}" * (rmse is not None)
-            dot = Line(
-                result.spec.title, look, np.array([rmse or 0.0]), np.array([recall]), reading
-            )
-            (rankers if rmse is None else predictors).append(dot)
+def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Figure:
+    """Return a figure with a marker for each model at its RMSE and its recall at `n`.
+
+    Models without an RMSE stand in a panel of their own, on the same recall scale.
+    """
+    study = results[0].study
+    recall_hover = f"recall@{n} %{{y:.3f}}"
+    predictors = []
+    rankers = []
+    for series in _all_series(results, _NO_EMPHASIS):
+        recall = RECALLS[protocol].value(series.result, "all", n)
+        if recall is None:
+            continue
+        rmse = METRICS["rmse"].value(series.result, "all", n)
+        if rmse is None:
+            rankers.append(_trace(series, np.zeros(1), np.array([recall]), recall_hover))
+        else:
+            hover = recall_hover + ", RMSE %{x:.3f}"
+            predictors.append(_trace(series, np.array([rmse]), np.array([recall]), hover))
+    error_axis = axis("RMSE (lower is better)")
     panels = [
-        Panel("Models that predict ratings", "RMSE (lower is better)", predictors, share=4),
-        Panel("Models that only rank", "", rankers),
+        Panel("Models that predict ratings", error_axis, predictors, _PREDICTORS_PANEL_WIDTH),
+        Panel("Models that only rank", axis(visible=False, fixedrange=True), rankers),
     ]
-    title = results[0].study.protocol_name(protocol).capitalize()
-    return line_chart(title, f"Recall@{n}, all items", panels, own_scales=False)
+    return comparison_figure(
+        panels,
+        _protocol_title(study, protocol),
+        f"Recall@{n}, all items",
+        same_x=False,
+        same_y=True,
+        subject=_subject(study, f"RMSE and {protocol} recall@{n}"),
+    )
+
+
+def _all_series(results: Sequence[Result], emphasis: Emphasis) -> list[_Series]:
+    """Return a series for each result, and one for the previous result of the emphasized model."""
+    all_series = []
+    for result, look in zip(results, looks(result.spec for result in results), strict=True):
+        if result is not emphasis.current:
+            all_series.append(_Series(result, result.spec.title, f"model {result.spec.text}", look))
+            continue
+        # A tweak renames these two lines, so their groups go by role.
+        width = _EMPHASIZED_LINE_WIDTH
+        if previous := emphasis.previous:
+            name = f"Before: {previous.spec.title}"
+            all_series.append(_Series(previous, name, "previous", look, width, is_previous=True))
+        all_series.append(_Series(result, result.spec.title, "current", look, width))
+    return all_series
+
+
+def _points(result: Result, metric: Mean, segment: str) -> tuple[Ints, Floats]:
+    """Return the list lengths at which a result has a figure in a segment, and those figures.
+
+    Both are empty if it has none. Lists made elsewhere have none beyond their own length.
+    """
+    values = metric.values(result, segment)
+    if values is None:
+        values = np.zeros(0)
+    known = np.flatnonzero(~np.isnan(values))
+    return known + 1, values[known]
+
+
+def _trace(series: _Series, x: Floats | Ints, y: Floats, hover: str = "") -> Trace:
+    """Return a series' line through some points, or its marker if there is only one point."""
+    trace = line(series.name, series.look, x.tolist(), y.tolist(), hover, legendgroup=series.group)
+    trace["line"]["width"] = series.width
+    if len(y) == 1:
+        trace["mode"] = "markers"
+        trace["marker"] |= {"color": series.look.colour, "size": _MARKER_SIZE}
+        trace["cliponaxis"] = False
+    if series.is_previous:
+        trace["opacity"] = _PREVIOUS_OPACITY
+    return trace
+
+
+def _band(series: _Series, metric: Mean, segment: str, lengths: Ints) -> Trace:
+    """Return the shaded 95% band of a series, at list lengths for which it has figures."""
+    curve = metric.curve(series.result, segment)
+    assert curve is not None
+    lows = curve.low[lengths - 1]
+    highs = curve.high[lengths - 1]
+    # The outline runs along the lower edge, and back along the upper one.
+    return {
+        "type": "scatter",
+        "mode": "none",
+        "x": np.append(lengths, lengths[::-1]).tolist(),
+        "y": np.append(lows, highs[::-1]).tolist(),
+        "fill": "toself",
+        "fillcolor": faded(series.look.colour, _BAND_OPACITY),
+        "legendgroup": series.group,
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+
+
+def _heading(study: Study, segment: str, case_noun: str) -> str:
+    """Return a panel's heading, such as "Long tail · 1,204 cases"."""
+    return for_chart(f"{SEGMENTS[segment]} · {plural(study.case_count(segment), case_noun)}")
+
+
+def _protocol_title(study: Study, protocol: str) -> str:
+    """Return the description of a protocol as a figure's title."""
+    return study.protocol_name(protocol).capitalize()
+
+
+def _subject(study: Study, measure: str) -> str:
+    """Return a text that changes with the measure, the data or the longest list.
+
+    After such a change, the old zoom may show nothing.
+    """
+    return f"{measure} on {len(study.split.data)} events, up to N = {study.rules.max_n}"

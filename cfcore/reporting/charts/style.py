@@ -1,17 +1,30 @@
-"""One visual language. The colours follow Okabe and Ito, and read on light and dark alike."""
+"""The colours, line styles and markers of all charts.
+
+The colours follow Okabe and Ito, and read on light and dark backgrounds alike.
+"""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cfcore.models.registry import ModelSpec
 
-BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY, OLIVE, VIOLET = PALETTE = (
-    "#2B83C6", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#8C8C8C", "#A89F1E", "#8E6FD8",
-)  # fmt: skip
-HEAD, TAIL = ORANGE, BLUE
+BLUE = "#2B83C6"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+SKY = "#56B4E9"
+PINK = "#CC79A7"
+GREY = "#8C8C8C"
+OLIVE = "#A89F1E"
+VIOLET = "#8E6FD8"
+PALETTE = BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY, OLIVE, VIOLET
+HEAD = ORANGE
+TAIL = BLUE
+
 _DASHES = "solid", "dash", "dot", "dashdot", "longdash", "longdashdot"
 _SYMBOLS = "circle", "square", "diamond", "triangle-up", "x", "triangle-down", "cross", "star"
+# For models that have no usual colour, or whose usual colour is taken.
 _SPARE_COLOURS = (
     "#A0714F",
     "#E8548B",
@@ -23,38 +36,67 @@ _SPARE_COLOURS = (
     "#D9A38A",
     "#B04A4A",
 )
-# A colour, and places in the lists of line styles and markers. Models that often meet have different colours.
-_LOOKS = {
-    "puresvd": (BLUE, 0, 0), "nncosngbr_raw": (GREEN, 0, 4), "nncosngbr": (SKY, 3, 3), "toppop": (ORANGE, 2, 6),
-    "corngbr": (PINK, 1, 2), "svdpp": (VIOLET, 1, 7), "asysvd": (OLIVE, 4, 3), "movieavg": (GREY, 2, 5),
-    "item_knn": (RED, 0, 0), "ease": (GREEN, 0, 7), "ials": (VIOLET, 0, 2), "rp3beta": (OLIVE, 0, 5),
-    "user_knn": (RED, 0, 1), "mf": (SKY, 0, 4), "baseline": (GREY, 1, 1), "random": (GREY, 3, 4),
-    "trending": (PINK, 1, 3), "buy_again": (VIOLET, 3, 1),
-}  # fmt: skip
 
 
 class Look(NamedTuple):
+    """How a model is drawn.
+
+    Attributes:
+        colour: Its colour, as "#rrggbb".
+        dash: Plotly's name for the style of its line.
+        symbol: Plotly's name for its marker.
+    """
+
     colour: str
     dash: str
     symbol: str
 
 
+# Models that often meet in one chart have different colours.
+_USUAL_LOOKS = {
+    "puresvd": Look(BLUE, "solid", "circle"),
+    "nncosngbr_raw": Look(GREEN, "solid", "x"),
+    "nncosngbr": Look(SKY, "dashdot", "triangle-up"),
+    "toppop": Look(ORANGE, "dot", "cross"),
+    "corngbr": Look(PINK, "dash", "diamond"),
+    "svdpp": Look(VIOLET, "dash", "star"),
+    "asysvd": Look(OLIVE, "longdash", "triangle-up"),
+    "movieavg": Look(GREY, "dot", "triangle-down"),
+    "item_knn": Look(RED, "solid", "circle"),
+    "ease": Look(GREEN, "solid", "star"),
+    "ials": Look(VIOLET, "solid", "diamond"),
+    "rp3beta": Look(OLIVE, "solid", "triangle-down"),
+    "user_knn": Look(RED, "solid", "square"),
+    "mf": Look(SKY, "solid", "x"),
+    "baseline": Look(GREY, "dash", "square"),
+    "random": Look(GREY, "dashdot", "x"),
+    "trending": Look(PINK, "dash", "triangle-up"),
+    "buy_again": Look(VIOLET, "dashdot", "square"),
+}
+
+
 def looks(specs: Iterable[ModelSpec]) -> list[Look]:
-    """A model keeps its usual colour unless an earlier one has it. Variants also differ in line and marker."""
-    seen: Counter[str] = Counter()
-    found: list[Look] = []
-    for number, spec in enumerate(specs):
-        name, taken = spec.method.name, {look.colour for look in found}
-        usual, dash, symbol = _LOOKS.get(name, (_SPARE_COLOURS[0], 0, number))
-        colour = next(
-            (each for each in (usual, *_SPARE_COLOURS, *PALETTE) if each not in taken), usual
-        )
-        found.append(
-            Look(
-                colour,
-                _DASHES[(dash + seen[name]) % len(_DASHES)],
-                _SYMBOLS[(symbol + seen[name]) % len(_SYMBOLS)],
-            )
-        )
-        seen[name] += 1
-    return found
+    """Return a look for each of the models in one chart.
+
+    A model keeps its usual colour unless an earlier one has taken it. Further variants of one
+    model also get the next line style and the next marker.
+    """
+    variants_so_far: Counter[str] = Counter()
+    chosen: list[Look] = []
+    for position, spec in enumerate(specs):
+        name = spec.method.name
+        spare_look = Look(_SPARE_COLOURS[0], "solid", _SYMBOLS[position % len(_SYMBOLS)])
+        usual = _USUAL_LOOKS.get(name, spare_look)
+        taken = {look.colour for look in chosen}
+        candidates = usual.colour, *_SPARE_COLOURS, *PALETTE
+        colour = next((colour for colour in candidates if colour not in taken), usual.colour)
+        dash = _steps_after(usual.dash, variants_so_far[name], _DASHES)
+        symbol = _steps_after(usual.symbol, variants_so_far[name], _SYMBOLS)
+        chosen.append(Look(colour, dash, symbol))
+        variants_so_far[name] += 1
+    return chosen
+
+
+def _steps_after(start: str, steps: int, cycle: Sequence[str]) -> str:
+    """Return the entry that comes so many steps after `start`, going round at the end."""
+    return cycle[(cycle.index(start) + steps) % len(cycle)]

@@ -1,7 +1,4 @@
-"""What the SVG pictures share. One such picture serves the page, the report and a paper.
-
-A browser also draws them several times as fast as Plotly's charts, which Streamlit has it draw twice.
-"""
+"""Writing SVG by hand, for the dot charts, which must show without a script."""
 
 import math
 import re
@@ -10,42 +7,57 @@ from html import escape
 
 from cfcore.text import shortened
 
-WIDTH = 900  # In pixels, as are all sizes here.
+# The width that a picture is drawn at, in pixels. A browser scales it to the room that it has.
+WIDTH = 900
+_LONGEST_TITLE = 200
+# A tick that rounding puts just beyond the end of an axis still counts.
+_ROUNDING = 1e-9
 
 
 def safe(text: str, longest: int) -> str:
-    """Users' text as the content of a tag or an attribute. XML has no way to write a control character."""
+    """Return users' text, cut to `longest` characters, as the content of a tag or an attribute."""
+    # XML has no way to write a control character.
     return escape(re.sub(r"[\x00-\x1f]", " ", shortened(text, longest)))
 
 
 def tag(name: str, content: str = "", **attributes: object) -> str:
-    """`text_anchor` stands for `text-anchor`, and `class_` for `class`."""
-    written = "".join(
-        f' {key.strip("_").replace("_", "-")}="{round(value, 2) if isinstance(value, float) else value}"'
-        for key, value in attributes.items()
-    )
-    return f"<{name}{written}>{content}</{name}>"
+    """Return an SVG element. Neither the content nor the attributes are escaped.
+
+    An underscore in an attribute's name stands for a hyphen, and floats get two decimals.
+    """
+    written = []
+    for attribute, value in attributes.items():
+        rounded = round(value, 2) if isinstance(value, float) else value
+        written.append(f' {attribute.replace("_", "-")}="{rounded}"')
+    return f"<{name}{''.join(written)}>{content}</{name}>"
 
 
-def ticks(low: float, high: float, most: float) -> Iterator[tuple[float, str]]:
-    """Round numbers between the two, at most about `most` steps apart, each with its text."""
-    unit = 10 ** math.floor(math.log10((high - low) / most))
-    step = next(unit * factor for factor in (1, 2, 5, 10) if (high - low) / (unit * factor) <= most)
-    for at in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1):
-        yield step * at, f"{step * at:.4g}".replace("-", "−")
+def ticks(low: float, high: float, most_steps: float) -> Iterator[tuple[float, str]]:
+    """Yield evenly spaced round numbers between `low` and `high`, each with its label.
+
+    Their spacing is 1, 2 or 5 times a power of ten: the smallest that fits into the range at
+    most `most_steps` times.
+    """
+    span = high - low
+    power_of_ten = 10 ** math.floor(math.log10(span / most_steps))
+    spacings = (power_of_ten * factor for factor in (1, 2, 5, 10))
+    step = next(spacing for spacing in spacings if span / spacing <= most_steps)
+    first = math.ceil(low / step)
+    last = math.floor(high / step + _ROUNDING)
+    for multiple in range(first, last + 1):
+        value = step * multiple
+        yield value, f"{value:.4g}".replace("-", "−")
 
 
-def picture(title: str, height: int, parts: Iterable[str], is_scaled: bool = True) -> str:
-    """`title` is for those who cannot see it. It is scaled from WIDTH as a whole, or else only its width gives way."""
-    size: dict[str, object] = (
-        {"viewBox": f"0 0 {WIDTH} {height}"} if is_scaled else {"width": "100%", "height": height}
-    )
-    text = {"font_family": "sans-serif", "font_size": 13.5, "fill": "currentColor"}
+def picture(title: str, height: int, elements: Iterable[str]) -> str:
+    """Return a whole SVG picture of these elements. `title` is for those who cannot see it."""
     return tag(
         "svg",
-        "".join(parts),
+        "".join(elements),
         xmlns="http://www.w3.org/2000/svg",
-        aria_label=safe(title, 200),
-        **size,
-        **text,
+        aria_label=safe(title, _LONGEST_TITLE),
+        viewBox=f"0 0 {WIDTH} {height}",
+        font_family="sans-serif",
+        font_size=13.5,
+        fill="currentColor",
     )

@@ -1,111 +1,188 @@
-"""One score as a waterfall of its terms. Places are shares of the width, so the picture fits any column."""
+"""One score as a Plotly waterfall of the terms that add up to it. Sizes are in pixels."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from html import escape
 
 import numpy as np
 import pandas as pd
 
+from cfcore.data.dataset import Kind
 from cfcore.models.explanation import Explanation
+from cfcore.reporting.charts.figures import (
+    LONGEST_IN_TOOLTIP,
+    Figure,
+    Layout,
+    Trace,
+    axis,
+    figure,
+    label,
+    text_width,
+)
 from cfcore.reporting.charts.style import BLUE, GREY, ORANGE
-from cfcore.reporting.charts.svg import picture, safe, tag, ticks
 from cfcore.text import number
 from cfcore.ui.framework import links
 
+# Further terms are summed into one.
 _TERMS_SHOWN = 12
-_ROW, _NAMES = 25, 40  # In pixels, and in percent of the width.
+_ROW_HEIGHT = 25
+# Labels that need a wider margin than this are cut in a narrow frame, and a vote's rating and
+# weight get a line of their own there.
+_WIDEST_MARGIN_IF_NARROW = 150
+_NARROW_ROW_HEIGHT = 34
+_MARGINS = {"r": 12, "t": 26, "b": 26}
+_NAME_PADDING = 20
+# The most characters of a voter's name, of another term's, and of either in a narrow frame.
+_LONGEST_VOTER = 36
+_LONGEST_TERM = 50
+_LONGEST_IF_NARROW = 24
+# The axis extends by this share of its span on both sides, which leaves room for the figures.
+_ROOM_FOR_FIGURES = 0.3
+_ROOM_FOR_FIGURES_IF_NARROW = 0.6
+# Sums that differ by less than this share of their size differ only by rounding.
+_ROUNDING = 1e-9
 
 
-def _terms(
-    explanation: Explanation, has_stars: bool, leads_on: bool
-) -> tuple[list[str], list[float]]:
-    """Their names as SVG, and their values. The small ones are one term, and a vote shows its rating and weight."""
-    terms, votes = (
-        explanation.terms().reindex(columns=["label", "rating", "weight", "value"]),
-        explanation.votes,
-    )
-    last = len(terms) - len(explanation.end)
-    if last > _TERMS_SHOWN + 1:
-        small = terms[_TERMS_SHOWN:last]
-        summed = pd.DataFrame(
-            {"label": [f"{len(small):,} smaller terms"], "value": small["value"].sum()}
-        )
-        terms = pd.concat([terms[:_TERMS_SHOWN], summed, terms[last:]])
-    names, voters = [], iter(votes.axis.ids[votes.largest_first] if votes else [])
-    for label, rating, weight, _ in terms.to_numpy():
-        if votes is None or pd.isna(weight):
-            names.append(safe(label, 50))
+@dataclass(frozen=True)
+class _Row:
+    """One bar of a waterfall.
+
+    Attributes:
+        name: What the bar is, which may be users' text.
+        value: What it adds to the score, or the level that it shows.
+        measure: Plotly's kind of bar: "absolute" for an offset, "relative" for a term, and "total"
+            for the score.
+        vote: A voter's rating and weight as text. It is empty for other terms.
+        linked_id: The id of the user or item that the bar links to, if any.
+    """
+
+    name: str
+    value: float
+    measure: str = "relative"
+    vote: str = ""
+    linked_id: str | None = None
+
+
+def waterfall(
+    explanation: Explanation, score_name: str, has_stars: bool, has_links: bool
+) -> Figure:
+    """Return a figure that goes from a score's offset through its largest terms to the score.
+
+    Args:
+        explanation: The terms of the score.
+        score_name: What the last bar is called, such as "Prediction".
+        has_stars: Whether a vote shows the voter's rating beside the weight.
+        has_links: Whether a voter's name and bar link to that voter's neighbors.
+    """
+    rows = _term_rows(explanation, has_stars, has_links)
+    levels = np.cumsum([0, *(row.value for row in rows)]).tolist()
+    rows.append(_Row(score_name, levels[-1], "total"))
+    if rows[0].measure == "absolute" and len(levels) > 2:
+        del levels[0]  # On an axis from zero, the offset would dwarf the votes.
+
+    bars = _bars(rows)
+    voter_kind = explanation.votes.axis.kind if explanation.votes else "item"
+    if has_links:
+        bars |= links.from_trace("neighbors", {voter_kind: [row.linked_id for row in rows]})
+    wide = _layout(rows, levels, voter_kind, is_narrow=False)
+    chart = figure([bars], wide["xaxis"], wide["yaxis"], wide["height"], margin=wide["margin"])
+    chart["description"] = f"{score_name}, term by term"
+    if wide["margin"]["l"] > _WIDEST_MARGIN_IF_NARROW:
+        chart["narrow"] = _layout(rows, levels, voter_kind, is_narrow=True)
+    return chart
+
+
+def _term_rows(explanation: Explanation, has_stars: bool, has_links: bool) -> list[_Row]:
+    """Return a row for each of the first terms, one for all smaller ones, and any closing terms."""
+    terms = explanation.terms().reindex(columns=["label", "rating", "weight", "value"])
+    closing_start = len(terms) - len(explanation.end)
+    smaller = terms[_TERMS_SHOWN:closing_start]
+    if len(smaller) > 1:
+        name = f"{len(smaller):,} smaller terms"
+        summed = pd.DataFrame({"label": [name], "value": smaller["value"].sum()})
+        terms = pd.concat([terms[:_TERMS_SHOWN], summed, terms[closing_start:]])
+
+    votes = explanation.votes
+    voter_ids = iter(votes.axis.ids[votes.largest_first] if votes and has_links else [])
+    rows: list[_Row] = []
+    for name, rating, weight, value in terms.to_numpy():
+        if pd.isna(weight):
+            is_offset = bool(explanation.start) and not rows
+            rows.append(_Row(name, value, "absolute" if is_offset else "relative"))
             continue
-        name = safe(label, 36) + tag("title", safe(label, 200))
-        if leads_on:
-            name = tag(
-                "a", name, class_="lead", href=escape(links.address(votes.axis.kind, next(voters)))
-            )
-        names.append(f"{name}{f' ★{number(rating)}' * has_stars} · w {number(weight, 2)}")
-    return names, terms["value"].tolist()
+        vote = f"w {number(weight, 2)}"
+        if has_stars:
+            vote = f"★{number(rating)} · {vote}"
+        rows.append(_Row(name, value, vote=vote, linked_id=next(voter_ids, None)))
+    return rows
 
 
-def waterfall(explanation: Explanation, result: str, has_stars: bool, leads_on: bool) -> str:
-    """From the offset through the largest terms to the score, which is called `result`."""
-    names, values = _terms(explanation, has_stars, leads_on)
-    levels, has_offset, bottom = (
-        np.cumsum([0, *values]),
-        bool(explanation.start),
-        _ROW * (len(values) + 1),
-    )
-    shown = levels[
-        int(has_offset and len(values) > 1) :
-    ]  # From 0, an offset would dwarf the votes.
-    margin = 0.3 * (np.ptp(shown) if np.ptp(shown) > 1e-9 * np.abs(shown).max() else 1)
-    low, high = shown.min() - margin, shown.max() + margin
+def _bars(rows: Sequence[_Row]) -> Trace:
+    """Return the trace with each row's bar, its figure beside it, and its whole name on hover."""
+    return {
+        "type": "waterfall",
+        "orientation": "h",
+        "x": [row.value for row in rows],
+        "y": list(range(len(rows))),
+        "measure": [row.measure for row in rows],
+        "text": [_written_value(row) for row in rows],
+        "textposition": "outside",
+        "constraintext": "none",
+        "customdata": [f"{label(row.name, LONGEST_IN_TOOLTIP)} {row.vote}" for row in rows],
+        "hovertemplate": "%{customdata}<br>%{text}<extra></extra>",
+        "increasing": {"marker": {"color": BLUE}},
+        "decreasing": {"marker": {"color": ORANGE}},
+        "totals": {"marker": {"color": GREY}},
+        "connector": {"line": {"color": GREY, "width": 1}},
+    }
 
-    def x(value: float) -> str:
-        return f"{_NAMES + (96 - _NAMES) * np.clip((value - low) / (high - low), 0, 1):.2f}%"
 
-    parts = []
-    for tick, text in ticks(low + margin / 3, high - margin / 3, 5):
-        parts.append(
-            tag("line", x1=x(tick), x2=x(tick), y2=bottom, stroke="currentColor", opacity=0.14)
-        )
-        parts.append(
-            tag(
-                "text",
-                text,
-                x=x(tick),
-                y=bottom + 15,
-                text_anchor="middle",
-                font_size=12,
-                opacity=0.7,
-            )
-        )
-    steps = [
-        *zip(levels, levels[1:], names, strict=False),
-        (0, levels[-1], tag("tspan", result, font_weight=700)),
-    ]
-    for place, (start, end, name) in enumerate(steps):
-        y, is_level = _ROW * (place + 0.5), place == len(values) or (has_offset and place == 0)
-        colour, figure = (
-            GREY if is_level else BLUE if end > start else ORANGE,
-            number(end - start, 3),
-        )
-        parts.append(
-            tag("rect", y=y - _ROW / 2, width="100%", height=_ROW, opacity=0.04 * (place % 2))
-        )
-        parts.append(tag("svg", tag("text", name, y=y + 4.5), width=f"{_NAMES - 1}%"))
-        parts.append(
-            tag("line", x1=x(start), x2=x(end), y1=y, y2=y, stroke=colour, stroke_width=18)
-        )
-        if place < len(values):
-            parts.append(tag("line", x1=x(end), x2=x(end), y1=y - 9, y2=y + _ROW + 9, stroke=GREY))
-        beside = {"dx": 5} if end >= start else {"dx": -5, "text_anchor": "end"}
-        sign = "+" * bool(end > start and not is_level)
-        parts.append(
-            tag(
-                "text",
-                sign + figure.replace("-", "−"),
-                x=x(end),
-                y=y + 4.5,
-                **beside,
-                class_="term",
-            )
-        )
-    return picture(f"{result}, term by term", bottom + 22, parts, is_scaled=False)
+def _written_value(row: _Row) -> str:
+    """Return a row's value to three digits, with a plus sign if it is a term that adds."""
+    text = number(row.value, 3).replace("-", "−")
+    return f"+{text}" if row.measure == "relative" and row.value > 0 else text
+
+
+def _layout(
+    rows: Sequence[_Row], levels: Sequence[float], voter_kind: Kind, is_narrow: bool
+) -> Layout:
+    """Return a waterfall's axes, margins and height. The x axis spans the running sums `levels`."""
+    span = max(levels) - min(levels)
+    if span <= _ROUNDING * max(map(abs, levels)):
+        span = 1
+    room = span * (_ROOM_FOR_FIGURES_IF_NARROW if is_narrow else _ROOM_FOR_FIGURES)
+    names = [_row_name(row, voter_kind, is_narrow) for row in rows]
+    row_height = _NARROW_ROW_HEIGHT if is_narrow else _ROW_HEIGHT
+    return {
+        "xaxis": axis(range=[min(levels) - room, max(levels) + room], showgrid=True),
+        "yaxis": axis(
+            range=[len(rows) - 0.5, -0.5],
+            tickvals=list(range(len(rows))),
+            ticktext=names,
+            showgrid=False,
+            zeroline=False,
+            fixedrange=True,
+        ),
+        "margin": _MARGINS | {"l": _NAME_PADDING + max(map(_shown_width, names))},
+        "height": _MARGINS["t"] + row_height * len(rows) + _MARGINS["b"],
+    }
+
+
+def _row_name(row: _Row, voter_kind: Kind, is_narrow: bool) -> str:
+    """Return the label of a row in Plotly's markup, with its link and its vote if it has those."""
+    longest = _LONGEST_VOTER if row.vote else _LONGEST_TERM
+    name = label(row.name, _LONGEST_IF_NARROW if is_narrow else longest)
+    if row.measure == "total":
+        return f"<b>{name}</b>"
+    if row.linked_id is not None:
+        name = f'<a href="{escape(links.address(voter_kind, row.linked_id))}">{name}</a>'
+    if not row.vote:
+        return name
+    return f"{name}<br>{row.vote}" if is_narrow else f"{name} · {row.vote}"
+
+
+def _shown_width(markup: str) -> int:
+    """Estimate the width of the longest line of a label in Plotly's markup."""
+    lines = [re.sub("<[^>]*>", "", line) for line in markup.split("<br>")]
+    return max(map(text_width, lines))

@@ -1,65 +1,77 @@
 """Evaluate: which model wins, how surely, and for whom it fails."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
-from cfcore.reporting.findings import no_cases
+from cfcore.reporting.verdict import no_cases
 from cfcore.ui.common import lineup, setup
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.evaluate import downloads, results, slices
+from cfcore.ui.evaluate import downloads, experiments, results, slices
 from cfcore.ui.framework import choices, forms, jobs, notices, widgets
+from cfcore.workflows.evaluate import USUAL_N, Evaluation, Standings
 
 
 def show(lab: Lab) -> None:
     """Draw the Evaluate page."""
     rules = setup.rules(lab.data)
-
+    suggested = lineup.suggested(lab)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        suggested, models = lineup.suggested(lab), widgets.popover("Models", "line-up", "stacks")
-        if models.open:
-            with models, st.container(width=560):
+        models_popover = widgets.popover("Models", "line-up", "stacks")
+        if models_popover.open:
+            with models_popover, st.container(width=560):
                 lineup.presets(lab)
                 lineup.model_controls(lab, choices.LINEUP, suggested)
                 lineup.list_controls()
-        if (settings := setup.popover(lab.data)).open:
-            with settings:
-                downloads.opener()
+        setup_popover = setup.popover(lab.data)
+        if setup_popover.open:
+            with setup_popover:
+                experiments.uploader()
         metric = results.chosen_metric(lab.data, rules, has_lists=bool(lineup.list_files()))
-        n = int(widgets.slider(choices.AT, range(1, rules.max_n + 1), str(min(10, rules.max_n))))
+        default_n = min(USUAL_N, rules.max_n)
+        n = int(widgets.slider(choices.AT, range(1, rules.max_n + 1), str(default_n)))
         forms.settings_form(rules, lab.data, ["head_share"])
 
     test = setup.current(lab)
-    with (
-        models
-    ):  # Also while it is closed, since a large split is prepared only for as long as it is drawn.
+    # This is drawn into the closed popover too, because a large split is prepared only for as
+    # long as its button is drawn.
+    with models_popover:
         downloads.split_download(test)
-    downloads.check_opened(test)
-    if not (specs := lineup.models(lab, choices.LINEUP, suggested) + lineup.uploaded_lists()):
+    experiments.warn_of_differences(test)
+    specs = lineup.models(lab, choices.LINEUP, suggested) + lineup.uploaded_lists()
+    if not specs:
         notices.info("The line-up is empty. Add some models.")
         raise jobs.HaltedError
     evaluation, is_complete = results.run(test, specs)
-    standings, has_cases = evaluation.standings(metric, n), len(evaluation.study.cases) > 0
+    _outcome(lab, evaluation, evaluation.standings(metric, n), is_complete)
 
+
+def _outcome(lab: Lab, evaluation: Evaluation, standings: Standings, is_complete: bool) -> None:
+    """Show the verdict, the curves, and the sections that open on request.
+
+    `is_complete` is false while further models are still being tested.
+    """
+    has_cases = len(evaluation.study.cases) > 0
     if has_cases:
-        emphasis = results.emphasis(evaluation, lab.model)
-        results.verdict(evaluation, standings, emphasis.own, is_complete)
-        results.curves(evaluation.results, standings, emphasis, test.case_noun)
+        emphasis = results.track_tweaks(evaluation, lab.model)
+        results.verdict(evaluation, standings, emphasis.current, is_complete)
+        results.curves(evaluation, standings, emphasis)
     else:
-        notices.conclusion(no_cases(test.study, lab.loaded.words))
+        notices.conclusion(no_cases(evaluation.study, lab.loaded.words))
     results.about(evaluation, standings, is_complete)
 
-    if has_cases and (more := widgets.detail("For whom does it fail?")).open:
-        with more:
-            slices.explore(evaluation, standings)
-    if (
-        has_cases
-        and len(standings.results) > 1
-        and (more := widgets.detail("Is the difference real?")).open
-    ):
-        with more:
-            results.differences(standings)
-    if (more := widgets.detail("All figures")).open:
-        with more:
-            results.all_figures(standings)
-    if is_complete and (more := widgets.detail("Take it with you")).open:
-        with more:
-            downloads.downloads(evaluation, standings, lab.model)
+    if has_cases:
+        _section("For whom does it fail?", lambda: slices.explore(evaluation, standings))
+    if has_cases and len(standings.results) > 1:
+        _section("Is the difference real?", lambda: results.differences(standings))
+    _section("All figures", lambda: results.all_figures(standings))
+    if is_complete:
+        _section("Take it with you", lambda: downloads.downloads(evaluation, standings, lab.model))
+
+
+def _section(title: str, draw_content: Callable[[], None]) -> None:
+    """Show an expander, and draw its content only while it is open."""
+    section = widgets.detail(title)
+    if section.open:
+        with section:
+            draw_content()
