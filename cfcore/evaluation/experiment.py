@@ -165,9 +165,9 @@ class Experiment:
             cause = f"{error} is missing or wrong"
         except TypeError as error:
             cause = str(error)
-        except ValueError:
+        except (json.JSONDecodeError, UnicodeDecodeError):
             cause = "it is not JSON"
-        except (AttributeError, RecursionError):
+        except (AttributeError, RecursionError, ValueError):
             cause = "a part has the wrong form"
         raise InputError(
             f"This is no CF Lab experiment file ({cause}). Save one on the Evaluate page."

@@ -247,3 +247,12 @@ def test_a_cut_of_format_2_stays_in_utc(at):
     assert split.cut == f"{pd.Timestamp(at, tz='UTC').tz_convert('Asia/Seoul'):%F %R}".removesuffix(
         " 00:00"
     )
+
+
+def test_json_with_a_wrong_value_is_not_called_something_else():
+    saved = json.loads((Path(__file__).parents[1] / "samples" / "experiment-v2.json").read_text())
+    saved["view"]["n"] = "x"
+    with pytest.raises(InputError, match="a part has the wrong form"):
+        Experiment.from_json(json.dumps(saved).encode())
+    with pytest.raises(InputError, match="it is not JSON"):
+        Experiment.from_json(b"user,item")
