@@ -19,8 +19,6 @@ from cfcore.workflows.recommend import ListOptions, Recommendations, ranked_item
 
 # To tell how far a what-if edit has moved an item, it is looked for this far down the earlier list.
 _EARLIER_LIST_LENGTH = 1000
-# The settings that a column's heading offers, as far as its model has them.
-_COLUMN_SETTINGS = "rank_by", "similarity", "k", "factors", "popularity_penalty"
 
 
 class _Column(NamedTuple):
@@ -72,9 +70,13 @@ def _choose_model(data: Dataset, choice: Choice, options: ListOptions, key: str)
     tooltip = spec.text
     if choice == choices.MODEL:
         tooltip += ": the sidebar's model"
+    params = spec.settings.params().values()
+    main_settings = [
+        param.name for param in params if param.is_prominent or param.affects == "list"
+    ]
     with st.popover(spec.method.title, width="stretch", help=tooltip):
         forms.model_select(choice, spec, data, options.repeats == "include", key)
-        forms.spec_form(spec, key, data, choice.set, _COLUMN_SETTINGS)
+        forms.spec_form(spec, key, data, choice.set, main_settings)
     return spec
 
 

@@ -9,6 +9,7 @@ from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
 from cfcore.evaluation.rules import SEGMENTS
 from cfcore.reporting.charts.figures import Figure, Trace, axis, figure, label, line
 from cfcore.reporting.charts.style import GREEN, GREY, TAIL, Look, looks
+from cfcore.workflows.tune import frontier_grid
 
 GOAL_LOOK = Look(GREEN, "solid", "star")
 _TRIAL_LOOK = Look(TAIL, "solid", "circle")
@@ -67,7 +68,7 @@ def _group_by_model(trials: Sequence[Trial]) -> dict[str, list[Trial]]:
     """Group the trials that differ only in their popularity penalty, under their model's title."""
     trials_by_model: dict[str, list[Trial]] = {}
     for trial in trials:
-        unpenalized = replace(trial.spec.without("popularity_penalty"), auto=trial.spec.auto)
+        unpenalized = replace(trial.spec.without(*frontier_grid(trial.spec)), auto=trial.spec.auto)
         trials_by_model.setdefault(unpenalized.title, []).append(trial)
     return trials_by_model
 

@@ -32,7 +32,7 @@ def default_models(data: Dataset) -> list[ModelSpec]:
 def show(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
     """Try each model under several popularity penalties, and plot head against tail recall."""
     # Each model is tried under all penalties, so its own makes no difference.
-    unpenalized = [spec.without("popularity_penalty").shortened() for spec in specs]
+    unpenalized = [spec.without(*tune.frontier_grid(spec)).shortened() for spec in specs]
     distinct_specs = list(dict.fromkeys(unpenalized))
     rounds, has_ended = jobs.stream(
         "frontier", 1, tune.frontier_rounds, setup, goal, distinct_specs

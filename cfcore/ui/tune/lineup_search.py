@@ -13,7 +13,7 @@ from cfcore.models.registry import ModelSpec
 from cfcore.text import capitalized
 from cfcore.ui.common import lineup
 from cfcore.ui.framework import jobs, navigation, notices, widgets
-from cfcore.ui.tune.trials import choose_budget, sample_for_search, show_problems
+from cfcore.ui.tune.trials import choose_budget, sample_for_search, show_problems, start_search
 from cfcore.workflows import tune
 from cfcore.workflows.setup import Setup
 
@@ -34,7 +34,7 @@ def show(setup: Setup, goal: Goal, specs: Sequence[ModelSpec], sidebar_model: Mo
         )
     request = (goal, specs, trial_count, seconds, all_open)
     if is_clicked:
-        jobs.start(_JOB_SLOT, (setup, *request))
+        start_search(_JOB_SLOT, (setup, *request))
     if jobs.started(_JOB_SLOT, (setup, *request)) is None:
         titles = ", ".join(spec.title for spec in specs)
         notices.caption(

@@ -11,6 +11,7 @@ from cfcore.ui.tune.trials import (
     sample_for_search,
     show_all_trials,
     show_winner,
+    start_search,
     tunable_labels,
 )
 from cfcore.workflows import tune
@@ -60,7 +61,7 @@ def _show_controls(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
     param_names = st.multiselect(
         "Search over",
         labels,
-        list(labels),
+        [name for name in labels if not spec.param(name).is_extra],
         format_func=labels.__getitem__,
         help="Each within the range of its slider. The rest stays as in the sidebar.",
         wrap=True,
@@ -74,4 +75,4 @@ def _show_controls(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
             disabled=not param_names,
         )
     if is_clicked:
-        jobs.start(_JOB_SLOT, (setup, goal), spec, param_names, trial_count, seconds)
+        start_search(_JOB_SLOT, (setup, goal), spec, param_names, trial_count, seconds)

@@ -17,6 +17,7 @@ from cfcore.workflows.rounds import Round, largest_sample
 from cfcore.workflows.setup import Setup
 
 _SECONDS_PER_MINUTE = 60
+_SAMPLE_SLOT = "searched sample"
 
 
 class Budget(NamedTuple):
@@ -53,12 +54,18 @@ def latest_round(
     return latest.setup, latest.outcomes
 
 
+def start_search(slot: str, context: object, *arguments: object) -> None:
+    """Start a search as `jobs.start` does, and also approve the fits that choose its sample."""
+    jobs.approve(_SAMPLE_SLOT)
+    jobs.start(slot, context, *arguments)
+
+
 def sample_for_search(setup: Setup, specs: Sequence[ModelSpec]) -> Setup:
     """Return the set-up with as many users as a search has time for, and say if it is a sample.
 
     `specs` has a model once for each of its trials.
     """
-    sample = jobs.result("searched sample", largest_sample, setup, specs)
+    sample = jobs.result(_SAMPLE_SLOT, largest_sample, setup, specs)
     if sample.study.is_sample:
         size = plural(sample.study.user_count("all"), setup.loaded.words.user)
         notices.caption(f"Each trial tests a random {size}.")
