@@ -19,11 +19,10 @@ from tests.browser import driver
 from tests.browser.driver import Tab
 
 
-def _with_every_fit(tab: Tab) -> Tab:
-    """Approve each fit that the page asks about, and return the tab."""
+def _approve_every_fit(tab: Tab) -> None:
+    """Approve each fit that the page asks about."""
     while tab.main.get_by_role("button", name="Fit it").count():
         tab.click("Fit it")
-    return tab
 
 
 def rows(
@@ -43,7 +42,7 @@ def rows(
         start = time.perf_counter()
         tab.control("navigation").get_by_role("link", name="Evaluate").click()
         tab.main.locator(".st-key-verdict").wait_for()
-        tab.main.locator(".picture .line").first.wait_for(state="attached")
+        tab.main.locator(".subplot .js-line").first.wait_for(state="attached")
         yield ["Evaluate: first curves", since(start)]
         tab.main.get_by_text("So far:").wait_for(state="detached")
         yield ["Evaluate: every model that starts unasked", since(start)]
@@ -54,23 +53,20 @@ def rows(
         )
         yield ["Evaluate says", " ".join(notes.all_inner_texts())]
         yield ["Evaluate: another N", cell(step("at"), tab)]
-        yield [
-            "Evaluate: another head share",
-            cell(step("head_share", *["ArrowRight"] * 3, "ArrowLeft"), tab),
-        ]
+        move_head_share = step("head_share", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft")
+        yield ["Evaluate: another head share", cell(move_head_share, tab)]
         yield ["Evaluate: another protocol", cell(flip("protocol", "Full", "Sampled"), tab)]
 
         start = time.perf_counter()
-        _with_every_fit(tab.go("Recommend"))
+        _approve_every_fit(tab.go("Recommend"))
         yield ["Recommend: three fits", since(start)]
         ids = map(str, range(5001, 6000))
         yield ["Recommend: another user", cell(pick("user", ids), tab)]
-        yield ["Predict: another user", cell(pick("user", ids), _with_every_fit(tab.go("Predict")))]
+        _approve_every_fit(tab.go("Predict"))
+        yield ["Predict: another user", cell(pick("user", ids), tab)]
         yield ["Predict: another item", cell(pick("item", ids), tab)]
-        yield [
-            "Neighbors: another item",
-            cell(pick("item", ids), _with_every_fit(tab.go("Neighbors"))),
-        ]
+        _approve_every_fit(tab.go("Neighbors"))
+        yield ["Neighbors: another item", cell(pick("item", ids), tab)]
         yield ["The server's peak", f"{peak_gigabytes(server.process.pid):.1f} GB"]
         tab.page.close()
 
