@@ -33,6 +33,8 @@ PEER_PYTHON = os.environ.get("PEER_PYTHON", str(ROOT / ".venv-bench" / "bin" / "
 ROUNDS = 7  # The timed runs of each side, of which the median counts.
 SLOW_SECONDS = 10  # Work that takes longer is run only once.
 RMSE_TOLERANCE = 0.001
+ROUNDING_TOLERANCE = 1e-4  # The gap between equal results, as a share of the largest value.
+PAUSE_SECONDS = 0.2  # BLAS and OpenMP threads spin for a while after their work.
 KINDS: tuple[Kind, ...] = ("item", "user")
 PEARSON = "item_knn:similarity=pearson,shrinkage=0,k=40"
 Timed = Callable[[], tuple[float, Any]]  # Runs some work, and returns its seconds and its result.
@@ -88,7 +90,7 @@ def check(holds: object, finding: str) -> str:
 def same_sums(ours: Any, theirs: Any) -> str:
     """Check that two arrays are equal but for rounding, and return their gap in words."""
     gap = np.abs(ours - theirs).max() / np.abs(ours).max()
-    return check(gap < 1e-4, f"largest relative gap {gap:.0e}")
+    return check(gap < ROUNDING_TOLERANCE, f"largest relative gap {gap:.0e}")
 
 
 def rmse(predicted: Any, known: Any = slice(None)) -> float:
@@ -276,7 +278,7 @@ def row(race: Race, slow: dict[Timed, tuple[float, Any]]) -> list[str]:
     for _ in range(1 + ROUNDS):
         for name, run in sides.items():
             if run not in slow:
-                time.sleep(0.2)  # BLAS and OpenMP threads spin for a while after their work.
+                time.sleep(PAUSE_SECONDS)
             taken, results[name] = slow.get(run) or run()
             seconds[name].append(taken)
             if taken > SLOW_SECONDS:

@@ -1,4 +1,4 @@
-"""What a model's factors mean: the items at their ends, the traits that go with them, and where a user stands."""
+"""What a model's factors mean: the items at their ends, their attributes, and a user's place."""
 
 from dataclasses import dataclass, replace
 
@@ -7,22 +7,31 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import most_active
-from cfcore.exploring.attributes import traits
+from cfcore.exploring.attributes import attributes
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.runtime.arrays import Floats
 from cfcore.runtime.cache import cached
 from cfcore.workflows.factor_names import factor_ends, factor_name
 from cfcore.workflows.queries import Queries, check_can_score, fitted_for
 
-_AT_EACH_END = 7
-_KNOWN_ITEMS, _COMPARED_USERS = 2000, 2000
+_ITEMS_AT_EACH_END = 7
+_CORRELATED_ITEMS = 2000  # The most-rated items, over which attributes and factors are correlated.
+_COMPARED_USERS = 2000  # The sample of users among whom one user is placed.
+_TITLE_LENGTH = 32  # The characters of each title in a factor's name.
+_LEAST_SPREAD = 1e-12  # A column with no larger standard deviation is constant but for rounding.
 
 
 @dataclass(frozen=True)
 class Factors:
-    """`ends` has a row for each item at an end: `factor` (from 0), `item` and `value`, from the highest down.
+    """A description of each of a model's factors.
 
-    `correlations` is traits × factors, over the most-rated items.
+    Attributes:
+        spec: The model whose factors they are.
+        names: The name of each factor, after the items at its ends.
+        ends: A row for each item at an end, with `factor` (from 0), `item` and `value`. Each
+            factor's rows go from the highest value down.
+        correlations: Attributes × factors, over the most-rated items.
+        notes: Sentences about the fit, and about a model that stands in.
     """
 
     spec: ModelSpec
@@ -33,38 +42,41 @@ class Factors:
 
 
 def factors_of(data: Dataset, spec: ModelSpec) -> Factors:
-    """Those of the model or, if it has none, those of PureSVD."""
+    """Fit a model and describe its item factors or, if it has none, those of PureSVD."""
     if "item" not in spec.settings.capabilities.vectors:
         stand_in = factors_of(data, MODELS["puresvd"].spec(data.implicit))
-        return replace(
-            stand_in,
-            notes=[f"It stands in for {spec.method.title}, which has no factors.", *stand_in.notes],
-        )
+        note = f"It stands in for {spec.method.title}, which has no factors."
+        return replace(stand_in, notes=[note, *stand_in.notes])
     scorer, spec = fitted_for(data, spec)
     vectors = scorer.model.vectors("item")
-    ends = [
-        (factor, item, float(values[item]))
-        for factor, values in enumerate(vectors.T)
-        for low, high in [factor_ends(values, _AT_EACH_END)]
-        for item in (*high, *low[::-1])
-    ]
-    known = most_active(data, "item", _KNOWN_ITEMS)
-    had = traits(data, "item", known)
-    correlations = _standardized(had.to_numpy()).T @ _standardized(vectors[known]) / len(known)
-    return Factors(
-        spec,
-        [factor_name(data, vectors, factor, 32) for factor in range(vectors.shape[1])],
-        pd.DataFrame(ends, columns=["factor", "item", "value"]),
-        pd.DataFrame(correlations, had.columns),
-        scorer.notes,
-    )
+    factor_count = vectors.shape[1]
+    names = [factor_name(data, vectors, factor, _TITLE_LENGTH) for factor in range(factor_count)]
+    return Factors(spec, names, _ends(vectors), _correlations(data, vectors), scorer.notes)
+
+
+def _ends(vectors: Floats) -> pd.DataFrame:
+    """Return the `factor`, `item` and `value` of the extreme items in items × factors."""
+    rows = []
+    for factor, values in enumerate(vectors.T):
+        lowest, highest = factor_ends(values, _ITEMS_AT_EACH_END)
+        for item in (*highest, *lowest[::-1]):
+            rows.append((factor, item, float(values[item])))
+    return pd.DataFrame(rows, columns=["factor", "item", "value"])
+
+
+def _correlations(data: Dataset, vectors: Floats) -> pd.DataFrame:
+    """Return the correlation of each item attribute with each factor, over the most-rated items."""
+    items = most_active(data, "item", _CORRELATED_ITEMS)
+    marks = attributes(data, "item", items)
+    correlations = _standardized(marks.to_numpy()).T @ _standardized(vectors[items]) / len(items)
+    return pd.DataFrame(correlations, marks.columns)
 
 
 def _standardized(columns: Floats) -> Floats:
+    """Return each column with a mean of 0 and a standard deviation of 1, or as 0 if constant."""
     spreads = columns.std(axis=0, dtype=float)
-    return np.asarray(
-        (columns - columns.mean(axis=0, dtype=float)) / np.where(spreads > 1e-12, spreads, np.inf)
-    )
+    centered = columns - columns.mean(axis=0, dtype=float)
+    return np.asarray(centered / np.where(spreads > _LEAST_SPREAD, spreads, np.inf))
 
 
 @cached
@@ -87,4 +99,5 @@ def standing(data: Dataset, spec: ModelSpec, query: Queries) -> pd.DataFrame | N
     others = _sampled_users(data, spec)
     query_vectors, _ = spec.settings.fit(data).factorization(query)
     own = query_vectors[0, : others.shape[1]]  # Any further columns carry biases.
-    return pd.DataFrame({"value": own, "below": (1 + np.sign(own - others)).mean(axis=0) / 2})
+    share_below = (1 + np.sign(own - others)).mean(axis=0) / 2
+    return pd.DataFrame({"value": own, "below": share_below})

@@ -16,32 +16,47 @@ from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.workflows.setup import Setup
 
-KEPT_SHARES = (1.0, 0.5, 0.25, 0.1, 0.05, 0.02)
+KEPT_SHARES = (1.0, 0.5, 0.25, 0.1, 0.05, 0.02)  # The shares of the training ratings to learn from.
+_PREDICTORS = {"user_knn": "user_knn:rank_by=score", "mf": "mf"}  # SPECs by their column.
+# On positive ratings this model's sum of votes is 0 just where nobody votes.
+_SUM_OF_VOTES = "user_knn:center=none,combine=sum"
 
 
 @cached
 def thinned(data: Dataset) -> pd.DataFrame:
-    """Predict the same held-out ratings from less and less of the rest."""
+    """Predict the same held-out ratings from less and less of the rest, and return the errors.
+
+    There is a row for each share that is `kept`, with its `sparsity`, the RMSE of `user_knn` and
+    of `mf`, and the share of the held-out ratings for which kNN has `no_voter`.
+    """
     train, test, _ = Holdout().split(data).fold()
-    chance, rows = np.random.default_rng(0).random(len(train)), []
+    # With one draw for each rating, a smaller share is a part of every larger one.
+    draws = np.random.default_rng(0).random(len(train))
+    rows = []
     for share in KEPT_SHARES:
-        thin = train.where(chance < share)
+        thin = train.where(draws < share)
         queries = Queries.of_users(thin, np.arange(len(thin.users)))
         row = {"kept": share, "sparsity": thin.sparsity}
-        for model, spec in {"user_knn": "user_knn:rank_by=score", "mf": "mf"}.items():
-            errors = fit(spec, thin).pair_scores(queries, test).clip(*thin.scale) - test.values
-            row[model] = float(np.sqrt(np.mean(errors**2)))
-        # On positive ratings a sum of votes is 0 just where nobody votes.
-        row["no_voter"] = float(
-            np.mean(fit("user_knn:center=none,combine=sum", thin).pair_scores(queries, test) == 0)
-        )
+        for column, spec in _PREDICTORS.items():
+            predicted = fit(spec, thin).pair_scores(queries, test).clip(*thin.scale)
+            errors = predicted - test.values
+            row[column] = float(np.sqrt(np.mean(errors**2)))
+        vote_sums = fit(_SUM_OF_VOTES, thin).pair_scores(queries, test)
+        row["no_voter"] = float(np.mean(vote_sums == 0))
         rows.append(row)
     return pd.DataFrame(rows)
 
 
 @dataclass(frozen=True)
 class RankedCase:
-    """One case among its drawn negatives, best first. Ties go against the case, whose `rank` counts from 1."""
+    """One held-out item among the unrated items that were drawn to compete with it.
+
+    Attributes:
+        user: The position of the user whose item it is.
+        items: The positions of the held-out item and the drawn ones, the best first.
+        scores: The score of each of those items.
+        rank: The place of the held-out item, counted from 1.
+    """
 
     user: int
     items: Ints
@@ -50,17 +65,25 @@ class RankedCase:
 
 
 def one_case(setup: Setup, spec: ModelSpec, number: int) -> RankedCase:
-    """The cases come in a fixed random order, in which `number` counts."""
-    study, rules = setup.study, setup.study.rules
-    case = np.random.default_rng(0).permutation(len(study.cases))[[number % len(study.cases)]]
-    train, users = study.split.fold().train, study.cases.users[case]
+    """Return how a model ranks one test case among randomly drawn unrated items.
+
+    `number` counts through the cases in a fixed random order, and wraps around. Among equal scores
+    the more popular item leads, and any remaining tie goes against the case.
+    """
+    study = setup.study
+    rules = study.rules
+    shuffled_cases = np.random.default_rng(0).permutation(len(study.cases))
+    case = shuffled_cases[[number % len(study.cases)]]
+    users = study.cases.users[case]
+    train = study.split.fold().train
+    # The held-out item comes first in `items`.
     starts, items = draw_negatives(
         study.split.data.by_user, users, study.cases.items[case], rules.negatives, rules.seed
     )
     wanted = Rows.of(starts, items, np.zeros(len(items)), len(train.items))
     ranker = Ranker(fit_scorer(spec.settings, train))
     scores = ranker.scorer.pair_scores(Queries.of_users(train, users), wanted)
-    order = np.lexsort((items == items[0], -train.popularity[items], -scores))
-    return RankedCase(
-        int(users[0]), items[order], scores[order], int(np.flatnonzero(order == 0)[0]) + 1
-    )
+    is_held_out = items == items[0]
+    order = np.lexsort((is_held_out, -train.popularity[items], -scores))
+    rank = int(np.flatnonzero(order == 0)[0]) + 1
+    return RankedCase(int(users[0]), items[order], scores[order], rank)

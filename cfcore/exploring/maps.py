@@ -1,7 +1,7 @@
 """A map of the items, or of the users, as a model sees them.
 
-Each has a vector: its factors or, in a model without factors, its weights to all the others on the map. The layout
-is t-SNE (van der Maaten and Hinton 2008) on the cosine distances between those vectors.
+Each has a vector: its factors or, in a model without factors, its weights to all the others on the
+map. The layout is t-SNE (van der Maaten and Hinton 2008) on the cosine distances between them.
 """
 
 from dataclasses import dataclass, replace
@@ -23,10 +23,12 @@ from cfcore.workflows.neighbors import Neighbors, Subject, nearest
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import ListOptions, ranked_items
 
-MOST_POINTS = 2000
-NEIGHBORS = 10
+MOST_POINTS = 2000  # Only the most active are mapped, which keeps t-SNE to a few seconds.
+NEIGHBORS = 10  # The nearest that are shown for a point, and that trustworthiness checks.
 _STAND_IN = "item_knn:similarity=cosine,shrinkage=0"
-_FEWEST_FOR_TSNE = 30  # Fewer points have no neighborhoods to speak of, and get their first two principal components.
+# Fewer points have no neighborhoods to speak of, and get their first two principal components.
+_FEWEST_FOR_TSNE = 30
+_POINTS_PER_PERPLEXITY = 4  # On a small map, the perplexity is at most the points over this.
 _PERPLEXITY = 30
 # scikit-learn's minimum. From principal components, twice as many were no more trustworthy.
 _ITERATIONS = 250
@@ -35,18 +37,30 @@ _START_SPREAD = 1e-4  # The standard deviation that t-SNE expects of its startin
 # About how far a map has come after t-SNE, and after its groups. Its trustworthiness comes last.
 _DONE_AFTER_TSNE = 0.8
 _DONE_AFTER_GROUPS = 0.9
-_MOST_GROUPS, _ANCHORS = 12, 5
-_Layout = tuple[
-    pd.DataFrame, pd.DataFrame, float | None
-]  # A map's points, groups and trustworthiness.
+# A little noise parts the points that the model cannot tell apart, and gives a flat layout a
+# second axis. This is its standard deviation.
+_START_NOISE = 0.07
+_LEAST_EXTENT = 1e-12  # Avoids a division by 0 where all points coincide.
+_MOST_GROUPS = 12
+_GROUP_COUNT_DIVISOR = 10  # A map has √(points / this) groups.
+_KMEANS_STARTS = 3
+_ANCHORS = 5  # Whoever is not on the map is placed amid this many of their nearest there.
+# A map's points, groups and trustworthiness.
+_Layout = tuple[pd.DataFrame, pd.DataFrame, float | None]
 
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    """`points` is indexed by position, the most active first: `x` and `y`, from 0 to 1, and `group`.
+    """The most active users or items, laid out in a plane so that similar ones lie together.
 
-    `groups` has each group's `name`, `x` and `y`. `trustworthiness` (Venna and Kaski 2001) is 1 if every point's
-    ten nearest on the map are its ten nearest by the vectors, and about 0.5 by chance. A tiny map has none.
+    Attributes:
+        spec: The model that placed them.
+        kind: Whether they are users or items.
+        points: `x` and `y`, from 0 to 1, and `group`, indexed by position, the most active first.
+        groups: Each group's `name`, `x` and `y`.
+        trustworthiness: 1 if every point's ten nearest on the map are its ten nearest by the
+            vectors, and about 0.5 by chance (Venna and Kaski 2001). A tiny map has none.
+        notes: A sentence if another model stands in for the chosen one.
     """
 
     spec: ModelSpec
@@ -57,8 +71,14 @@ class Map:
     notes: list[str]
 
 
-def _vectors(data: Dataset, settings: ModelSettings, kind: Kind, positions: Ints) -> Floats | None:
-    """Of length 1, or 0 for one of which the model knows nothing. None if the model compares no such things."""
+def _unit_vectors(
+    data: Dataset, settings: ModelSettings, kind: Kind, positions: Ints
+) -> Floats | None:
+    """Return the vectors by which a model places the users or items at `positions`, a row each.
+
+    Each has length 1, or 0 if the model knows nothing of it. The result is None if the model has
+    neither neighbors nor several factors for this `kind`.
+    """
     capabilities = settings.capabilities
     if kind in capabilities.vectors:
         factors = settings.fit(data).vectors(kind)
@@ -68,12 +88,12 @@ def _vectors(data: Dataset, settings: ModelSettings, kind: Kind, positions: Ints
     elif kind in capabilities.neighbors:
         mapped = most_active(data, kind, MOST_POINTS)
         weights = settings.fit(data).weights_between(kind, positions, mapped)
-        # Squares keep a crowd of faint neighbors from outweighing the near ones. Each is its own nearest neighbor.
+        # Squares keep a crowd of faint neighbors from outweighing the near ones.
         vectors = np.maximum(weights, 0) ** 2
+        # Each is as near to itself as to its nearest neighbor.
         strongest = vectors.max(axis=1, keepdims=True)
-        vectors = np.where(
-            positions[:, None] == mapped, np.where(strongest > 0, strongest, 1), vectors
-        )
+        own_weights = np.where(strongest > 0, strongest, 1)
+        vectors = np.where(positions[:, None] == mapped, own_weights, vectors)
     else:
         return None
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -82,7 +102,8 @@ def _vectors(data: Dataset, settings: ModelSettings, kind: Kind, positions: Ints
 
 @cached
 def mapped_vectors(data: Dataset, settings: ModelSettings, kind: Kind) -> Floats | None:
-    return _vectors(data, settings, kind, most_active(data, kind, MOST_POINTS))
+    """Return the unit vector of each user or item on a model's map, or None if it has none."""
+    return _unit_vectors(data, settings, kind, most_active(data, kind, MOST_POINTS))
 
 
 def _tsne(distances: Floats, start: Floats) -> Floats:
@@ -93,7 +114,7 @@ def _tsne(distances: Floats, start: Floats) -> Floats:
     from sklearn.manifold import TSNE
 
     tsne = TSNE(
-        perplexity=min(_PERPLEXITY, len(start) // 4),
+        perplexity=min(_PERPLEXITY, len(start) // _POINTS_PER_PERPLEXITY),
         metric="precomputed",
         init=(start / start[:, 0].std() * _START_SPREAD).astype(np.float32),
         # scikit-learn would exaggerate throughout the first 250 iterations, which are all of ours.
@@ -108,28 +129,31 @@ def _tsne(distances: Floats, start: Floats) -> Floats:
 
 
 def _embed(vectors: Floats, distances: Floats) -> Floats:
-    """Points × 2, from 0 to 1."""
+    """Return places from 0 to 1, as points × 2, for vectors with these pairwise distances.
+
+    The places start as the first two principal components, which t-SNE refines on enough points.
+    """
     # scikit-learn takes a second to load, which no other page should wait for.
     from sklearn.utils.extmath import randomized_svd
 
-    left, sizes, _ = randomized_svd(vectors - vectors.mean(axis=0), 2, random_state=0)
-    # A little noise parts the points that the model cannot tell apart, and gives a flat layout a second axis.
-    places: Floats = np.random.default_rng(0).normal(0, 0.07, (len(vectors), 2))
-    places[:, : len(sizes)] += left * sizes
+    left, singular_values, _ = randomized_svd(vectors - vectors.mean(axis=0), 2, random_state=0)
+    places: Floats = np.random.default_rng(0).normal(0, _START_NOISE, (len(vectors), 2))
+    places[:, : len(singular_values)] += left * singular_values
     if len(vectors) >= _FEWEST_FOR_TSNE:
         places = _tsne(distances, places)
     margin = 0.5 / len(places)  # A few points should not all sit on the edges.
-    return np.asarray(
-        margin
-        + (1 - 2 * margin)
-        * (places - places.min(axis=0))
-        / np.maximum(np.ptp(places, axis=0), 1e-12)
-    )
+    offsets = places - places.min(axis=0)
+    extents = np.maximum(np.ptp(places, axis=0), _LEAST_EXTENT)
+    return np.asarray(margin + (1 - 2 * margin) * offsets / extents)
 
 
 @cached
 def _layout(data: Dataset, kind: Kind, vectors: Floats) -> _Layout:
-    """Settings that leave the vectors as they are, such as k, share one layout."""
+    """Return the points, the named groups and the trustworthiness of a map of unit vectors.
+
+    `vectors` has a row for each of the most active users or items. The layout is cached by them,
+    so settings that leave them as they are, such as k, share one.
+    """
     mapped = most_active(data, kind, MOST_POINTS)
     checkpoint("Laying out the map")
     distances = np.maximum(1 - vectors @ vectors.T, 0)
@@ -143,63 +167,74 @@ def _layout(data: Dataset, kind: Kind, vectors: Floats) -> _Layout:
     from sklearn.cluster import KMeans
     from sklearn.manifold import trustworthiness
 
-    count = min(_MOST_GROUPS, round(np.sqrt(len(points) / 10)))
-    points["group"] = pd.factorize(KMeans(count, n_init=3, random_state=0).fit_predict(places))[0]
-    groups = (
-        points.groupby("group")
-        .median()
-        .assign(name=group_names(data, kind, mapped, points["group"].to_numpy()))
-    )
+    group_count = min(_MOST_GROUPS, round(np.sqrt(len(points) / _GROUP_COUNT_DIVISOR)))
+    clusters = KMeans(group_count, n_init=_KMEANS_STARTS, random_state=0).fit_predict(places)
+    points["group"] = pd.factorize(clusters)[0]  # Numbered in the order in which they first occur.
+    names = group_names(data, kind, mapped, points["group"].to_numpy())
+    groups = points.groupby("group").median().assign(name=names)
     checkpoint("Laying out the map", _DONE_AFTER_GROUPS)
-    return (
-        points,
-        groups,
-        float(trustworthiness(distances, places, n_neighbors=NEIGHBORS, metric="precomputed")),
-    )
+    trust = trustworthiness(distances, places, n_neighbors=NEIGHBORS, metric="precomputed")
+    return points, groups, float(trust)
 
 
 @cached
 def _layout_by(data: Dataset, settings: ModelSettings, kind: Kind) -> _Layout | None:
+    """Return the layout of a model's users or items, or None if it has no vectors for them."""
     vectors = mapped_vectors(data, settings, kind)
     return None if vectors is None else _layout(data, kind, vectors)
 
 
 def map_of(data: Dataset, spec: ModelSpec, kind: Kind) -> Map:
-    layout, spec = _layout_by(data, spec.settings, kind), with_auto_values(spec, data)
+    """Return a model's map of the users or the items, or plain cosine's if it cannot place them."""
+    layout = _layout_by(data, spec.settings, kind)
+    spec = with_auto_values(spec, data)
     if layout is None:
+        stand_in = map_of(data, MODELS.parse(_STAND_IN, data.implicit), kind)
         note = f"{spec.title} has no directions to place {kind}s by, so plain cosine stands in."
-        return replace(map_of(data, MODELS.parse(_STAND_IN, data.implicit), kind), notes=[note])
-    return Map(spec, kind, *layout, [])
+        return replace(stand_in, notes=[note])
+    return Map(spec, kind, *layout, notes=[])
 
 
 def places_of(data: Dataset, chart: Map, positions: Ints) -> pd.DataFrame:
-    """`x` and `y` by position. One that is too rare for the map lies amid its five nearest there, or is left out."""
+    """Return the `x` and `y` of some users or items on a map, indexed by position.
+
+    One that is too rare for the map lies amid its nearest there, or is left out if it has none.
+    """
     places = chart.points[["x", "y"]].reindex(positions)
-    if len(rare := positions[places["x"].isna()]):
+    unmapped = positions[places["x"].isna()]
+    if len(unmapped):
         settings = chart.spec.settings
-        own, mapped = (
-            _vectors(data, settings, chart.kind, rare),
-            mapped_vectors(data, settings, chart.kind),
-        )
-        assert own is not None and mapped is not None
+        own_vectors = _unit_vectors(data, settings, chart.kind, unmapped)
+        map_vectors = mapped_vectors(data, settings, chart.kind)
+        assert own_vectors is not None and map_vectors is not None
         with serial_blas:
-            places.loc[rare] = np.array([_amid(chart, cosines) for cosines in own @ mapped.T])
+            cosines = own_vectors @ map_vectors.T
+            places.loc[unmapped] = np.array([_amid(chart, row) for row in cosines])
     return places.dropna()
 
 
 def _amid(chart: Map, closeness: Floats) -> Floats:
-    """The median place of the points with the highest `closeness`, or NaN if none is above 0."""
-    anchors = np.argsort(-closeness, kind="stable")[: min(_ANCHORS, (closeness > 0).sum())]
-    return (
-        np.median(chart.points[["x", "y"]].to_numpy()[anchors], axis=0)
-        if len(anchors)
-        else np.full(2, np.nan)
-    )
+    """Return the median place of the few closest points of a map, or NaNs if none is close.
+
+    `closeness` has a value for each point, and only positive ones count.
+    """
+    anchor_count = min(_ANCHORS, (closeness > 0).sum())
+    if not anchor_count:
+        return np.full(2, np.nan)
+    anchors = np.argsort(-closeness, kind="stable")[:anchor_count]
+    anchor_places = chart.points[["x", "y"]].to_numpy()[anchors]
+    return np.asarray(np.median(anchor_places, axis=0))
 
 
 @dataclass(frozen=True)
 class Neighborhood:
-    """Someone's `place` (NaN if they have none), their neighbors by the model, and the `places` of those."""
+    """One user or item on a map, with its nearest.
+
+    Attributes:
+        place: Its x and y, which are NaN if it has no place.
+        neighbors: Its nearest by the map's model.
+        places: The `x` and `y` of those that have a positive weight and a place, by position.
+    """
 
     place: Floats
     neighbors: Neighbors
@@ -207,21 +242,29 @@ class Neighborhood:
 
 
 def neighborhood(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject) -> Neighborhood:
+    """Return where a subject and its nearest lie on a model's map. A query lies amid them."""
     chart = map_of(data, spec, kind)
-    found = nearest(data, chart.spec, kind, subject, NEIGHBORS)
-    near = found.table.index.to_numpy()[found.table["similarity"] > 0]
+    neighbors = nearest(data, chart.spec, kind, subject, NEIGHBORS)
+    near = neighbors.table.index.to_numpy()[neighbors.table["similarity"] > 0]
     if isinstance(subject, Queries):
         places = places_of(data, chart, near)
-        return Neighborhood(places.head(_ANCHORS).median().to_numpy(), found, places)
+        own_place = places.head(_ANCHORS).median().to_numpy()
+        return Neighborhood(own_place, neighbors, places)
     places = places_of(data, chart, np.append(near, subject))
-    return Neighborhood(
-        places.reindex([subject]).to_numpy()[0], found, places.drop(subject, errors="ignore")
-    )
+    own_place = places.reindex([subject]).to_numpy()[0]
+    return Neighborhood(own_place, neighbors, places.drop(subject, errors="ignore"))
 
 
 @dataclass(frozen=True)
 class MappedList:
-    """A model's list: its `items`, how many of them are `in_tail`, and the `places` of those that have one."""
+    """One model's list on a map of the items.
+
+    Attributes:
+        spec: The model that made the list.
+        items: The positions of the listed items, the best first.
+        in_tail: How many of them are from the long tail.
+        places: The `x` and `y` of those that have a place, by position.
+    """
 
     spec: ModelSpec
     items: Ints
@@ -232,12 +275,8 @@ class MappedList:
 def list_on_map(
     data: Dataset, spec: ModelSpec, lister: ModelSpec, query: Queries, rules: ListOptions
 ) -> MappedList:
-    """What `lister` recommends, on the map of `spec`."""
-    items = ranked_items(data, lister, query, rules)[0]
-    in_tail = int((~short_head(data, rules.head_share)[items]).sum())
-    return MappedList(
-        with_auto_values(lister, data),
-        items,
-        in_tail,
-        places_of(data, map_of(data, spec, "item"), items),
-    )
+    """Return what the model `lister` recommends for a query, on the map of the model `spec`."""
+    items, _ = ranked_items(data, lister, query, rules)
+    is_in_tail = ~short_head(data, rules.head_share)[items]
+    places = places_of(data, map_of(data, spec, "item"), items)
+    return MappedList(with_auto_values(lister, data), items, int(is_in_tail.sum()), places)

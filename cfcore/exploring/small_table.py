@@ -1,6 +1,7 @@
-"""A table that is small enough to type: as text, as a data set, and as the product of two thin tables.
+"""A table that is small enough to type: as text, as a data set, and as a product of two thin ones.
 
-It is a frame of people × items, with NaN for a missing rating. Empty rows and columns stay, and so does their order.
+It is a frame of people × items, with NaN for a missing rating. Empty rows and columns stay, and so
+does their order.
 """
 
 import csv
@@ -13,103 +14,142 @@ import pandas as pd
 from cfcore.data.catalog import DATA_SETS, load_built_in
 from cfcore.data.dataset import Axis, Dataset, Kind
 from cfcore.errors import InputError
-from cfcore.runtime.arrays import Floats
+from cfcore.runtime.arrays import Bools, Floats
 
-LARGEST = 12
-_LONGEST_NAME, _LARGEST_RATING = 60, 1000
-_MISSING = "", "-", "?", ".", "·", "na", "n/a", "nan"
+LARGEST = 12  # The most people, and the most items, in a table.
+_SMALLEST = 2
+_LONGEST_NAME = 60
+_LARGEST_RATING = 1000
+_MISSING = "", "-", "?", ".", "·", "na", "n/a", "nan"  # The ways to type a missing rating.
+_SEPARATORS = "\t;,"
 _STARS = 1.0, 5.0
-_RIDGE, _SWEEPS = 0.1, 300
+_RIDGE = 0.1  # The weight of the penalty on the squares of the factors.
+_SWEEPS = 300  # The rounds of alternating least squares.
 
 
 def is_small(data: Dataset) -> bool:
-    return all(2 <= len(axis) <= LARGEST for axis in (data.users, data.items))
+    """Return whether a data set has a number of users and of items that suits a typed table."""
+    return all(_SMALLEST <= len(axis) <= LARGEST for axis in (data.users, data.items))
 
 
 def table_of(data: Dataset) -> pd.DataFrame:
+    """Return a data set as a frame of users × items by name, with NaN for a missing rating."""
     cells = np.full((len(data.users), len(data.items)), np.nan)
     cells[data.by_user.row_indices, data.by_user.columns] = data.by_user.values
     return pd.DataFrame(cells, data.users.names.rename(None), data.items.names.rename(None))
 
 
 def toy_table() -> pd.DataFrame:
+    """Return the built-in data set `toy` as a frame of people × items."""
     return table_of(load_built_in(DATA_SETS.parse("toy")))
 
 
 def write_table(table: pd.DataFrame) -> str:
+    """Return a frame of people × items as the CSV text that `read_table` reads."""
     return table.to_csv(float_format="%.6g", lineterminator="\n").rstrip("\n")
 
 
 def read_table(text: str) -> pd.DataFrame:
-    """From lines whose cells are parted by tabs, semicolons, commas or spaces. The corner cell may be left out."""
+    """Return a typed table as a frame of people × items, or refuse it with an `InputError`.
+
+    The first line names the items, with or without a corner cell. Each further line has a person
+    and their ratings. Cells are parted by tabs, semicolons, commas or spaces.
+    """
+    records = _records(text)
+    heading = records[0] if records else []
+    rows = records[1:]
+    longest = max(map(len, rows), default=0)
+    lacks_corner = longest == len(heading) + 1 and heading[0] != ""
+    items = heading if lacks_corner else heading[1:]
+    if not (_SMALLEST <= len(rows) <= LARGEST and _SMALLEST <= len(items) <= LARGEST):
+        raise InputError(
+            f"The table needs {_SMALLEST} to {LARGEST} people and items, "
+            f"and has {len(rows)} and {len(items)}."
+        )
+    if longest > len(items) + 1:
+        raise InputError(f"{max(rows, key=len)[0]} has more ratings than the first line has items.")
+    cells = []
+    for person, *typed_ratings in rows:
+        ratings = [_rating(cell, person) for cell in typed_ratings]
+        padding = [math.nan] * (len(items) - len(ratings))
+        cells.append(ratings + padding)
+    if np.isnan(cells).all():
+        raise InputError("The table needs at least one rating.")
+    people = [row[0] for row in rows]
+    return pd.DataFrame(cells, _names(people, "Person"), _names(items, "Item"))
+
+
+def _records(text: str) -> list[list[str]]:
+    """Split a typed table into lines of stripped cells, and leave out the lines that are empty."""
     lines = [line.strip(" ") for line in text.splitlines() if line.strip()]
+    heading = lines[0] if lines else ""
     # Names may hold the other marks, but the first in the heading follows the corner cell.
-    separator = next((mark for mark in "".join(lines[:1]) if mark in "\t;,"), " ")
+    separator = next((mark for mark in heading if mark in _SEPARATORS), " ")
     try:
         records = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
         raise InputError(f"The table cannot be read: {error}.") from None
-    items, *rows = [
-        [cell.strip() for cell in record] for record in records if "".join(record).strip()
-    ] or [[]]
-    longest = max(map(len, rows), default=0)
-    items = items if longest == len(items) + 1 and items[0] else items[1:]
-    if not (2 <= len(rows) <= LARGEST and 2 <= len(items) <= LARGEST):
-        raise InputError(
-            f"The table needs 2 to {LARGEST} people and items, and has {len(rows)} and {len(items)}."
-        )
-    if longest > len(items) + 1:
-        raise InputError(f"{max(rows, key=len)[0]} has more ratings than the first line has items.")
-    cells = [
-        [_rating(cell, row[0]) for cell in row[1:]] + [math.nan] * (len(items) + 1 - len(row))
-        for row in rows
-    ]
-    if np.isnan(cells).all():
-        raise InputError("The table needs at least one rating.")
-    return pd.DataFrame(cells, _names([row[0] for row in rows], "Person"), _names(items, "Item"))
+    stripped = [[cell.strip() for cell in record] for record in records]
+    return [record for record in stripped if any(record)]
 
 
 def _rating(cell: str, person: str) -> float:
+    """Return the rating in a typed cell, or NaN if it is missing. `person` is for the error."""
     if cell.lower() in _MISSING:
         return math.nan
     rating = float(pd.to_numeric(cell.replace(",", "."), errors="coerce"))
-    if not abs(rating) <= _LARGEST_RATING:
+    if math.isnan(rating) or abs(rating) > _LARGEST_RATING:
         raise InputError(
-            f"'{cell}', in the row of {person}, is no rating. Give a number up to {_LARGEST_RATING}, or nothing."
+            f"'{cell}', in the row of {person}, is no rating. "
+            f"Give a number up to {_LARGEST_RATING}, or nothing."
         )
     return rating
 
 
 def _names(given: list[str], noun: str) -> "pd.Index[str]":
-    names = pd.Index([name[:_LONGEST_NAME] or f"{noun} {at + 1}" for at, name in enumerate(given)])
+    """Return typed names, shortened and with the `noun` and a number for an empty one.
+
+    A name that occurs twice is refused.
+    """
+    names = pd.Index(
+        [name[:_LONGEST_NAME] or f"{noun} {number}" for number, name in enumerate(given, 1)]
+    )
     if not names.is_unique:
-        raise InputError(
-            f"'{names[names.duplicated()][0]}' is in the table twice. Give each its own name."
-        )
+        repeated = names[names.duplicated()][0]
+        raise InputError(f"'{repeated}' is in the table twice. Give each its own name.")
     return names
 
 
+def _axis(kind: Kind, names: "pd.Index[str]") -> Axis:
+    """Return an axis of users or items whose ids are 0, 1, … and whose titles are these names."""
+    axis, _ = Axis.encode(kind, np.arange(len(names)))
+    return replace(axis, titles=names.astype("str"))
+
+
 def as_data(table: pd.DataFrame) -> Dataset:
-    """Positions are the table's rows and columns. Ratings within 1 to 5 are taken to be on that scale."""
+    """Return a frame of people × items as a data set, whose positions are its rows and columns.
 
-    def axis(kind: Kind, names: "pd.Index[str]") -> Axis:
-        return replace(Axis.encode(kind, np.arange(len(names)))[0], titles=names.astype("str"))
-
+    Ratings that all lie within 1 to 5 are taken to be on that scale.
+    """
     cells = table.to_numpy()
     rows, columns = np.nonzero(~np.isnan(cells))
-    data = Dataset.from_positions(
-        axis("user", table.index), axis("item", table.columns), rows, columns, cells[rows, columns]
-    )
-    return (
-        replace(data, scale=_STARS)
-        if _STARS[0] <= data.scale[0] and data.scale[1] <= _STARS[1]
-        else data
-    )
+    users = _axis("user", table.index)
+    items = _axis("item", table.columns)
+    data = Dataset.from_positions(users, items, rows, columns, cells[rows, columns])
+    if _STARS[0] <= data.scale[0] and data.scale[1] <= _STARS[1]:
+        return replace(data, scale=_STARS)
+    return data
 
 
 @dataclass(frozen=True)
 class Factorization:
-    """`people` (people × factors) times `items` (factors × items) is about the table. `error` is the RMSE."""
+    """Two thin tables whose product is about a table of ratings.
+
+    Attributes:
+        people: People × factors.
+        items: Factors × items.
+        error: The RMSE of their product over the known ratings.
+    """
 
     people: Floats
     items: Floats
@@ -117,26 +157,40 @@ class Factorization:
 
     @property
     def product(self) -> Floats:
+        """The estimate of every rating, as people × items."""
         return self.people @ self.items
 
 
 def factorize(table: pd.DataFrame, factors: int) -> Factorization:
-    """Minimize Σ (r − p·q)² + 0.1 (‖P‖² + ‖Q‖²) over the known cells, by alternating least squares."""
-    known, ratings = table.notna().to_numpy(), table.fillna(0).to_numpy()
+    """Approximate a frame of people × items by two tables with this many `factors`.
 
-    def best_rows(known: Floats, ratings: Floats, others: Floats) -> Floats:
-        """For each row, the ridge regression of its known ratings on the vectors of the `others`."""
-        grams = np.einsum("ri,if,ig->rfg", known, others, others) + _RIDGE * np.eye(factors)
-        return np.linalg.solve(grams, (ratings @ others)[..., None])[..., 0]
-
-    items = np.linalg.svd(np.where(known, ratings, ratings[known].mean()))[2][:factors].T
+    It minimizes Σ (r − p·q)² + 0.1 (‖P‖² + ‖Q‖²) over the known cells, by alternating least
+    squares.
+    """
+    is_known = table.notna().to_numpy()
+    ratings = table.fillna(0).to_numpy()
+    mean_filled = np.where(is_known, ratings, ratings[is_known].mean())
+    items = np.linalg.svd(mean_filled).Vh[:factors].T
     for _ in range(_SWEEPS):
-        people = best_rows(known, ratings, items)
-        items = best_rows(known.T, ratings.T, people)
-    # Any rotation of the factors gives the same product. This one puts the strongest first, and mostly positive.
-    left, sizes, right = np.linalg.svd(people @ items.T)
-    scales = (np.sqrt(sizes) * np.where(right.sum(axis=1) < 0, -1, 1)[: len(sizes)])[:factors]
-    people, items = left[:, :factors] * scales, right[:factors] * scales[:, None]
-    return Factorization(
-        people, items, float(np.sqrt(np.mean((people @ items - ratings)[known] ** 2)))
-    )
+        people = _ridge_rows(is_known, ratings, items)
+        items = _ridge_rows(is_known.T, ratings.T, people)
+    # Any rotation of the factors gives the same product. This one puts the strongest first, and
+    # makes each mostly positive.
+    left, singular_values, right = np.linalg.svd(people @ items.T)
+    signs = np.where(right.sum(axis=1) < 0, -1, 1)[: len(singular_values)]
+    scales = (np.sqrt(singular_values) * signs)[:factors]
+    people = left[:, :factors] * scales
+    items = right[:factors] * scales[:, None]
+    errors = (people @ items - ratings)[is_known]
+    return Factorization(people, items, float(np.sqrt(np.mean(errors**2))))
+
+
+def _ridge_rows(is_known: Bools, ratings: Floats, column_vectors: Floats) -> Floats:
+    """Return rows × factors, by a ridge regression of each row's known ratings on the vectors.
+
+    `ratings` is rows × columns with 0 where it is unknown, and `column_vectors` columns × factors.
+    """
+    grams = np.einsum("ri,if,ig->rfg", is_known, column_vectors, column_vectors)
+    ridge = _RIDGE * np.eye(column_vectors.shape[1])
+    targets = ratings @ column_vectors
+    return np.linalg.solve(grams + ridge, targets[..., None])[..., 0]

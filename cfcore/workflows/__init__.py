@@ -1,1 +1,1 @@
-"""One module for each task. The pages, the command and `cfcore.api` all call these, so they cannot drift apart."""
+"""One module for each task, which the pages, the command and `cfcore.api` all share."""

@@ -1,4 +1,4 @@
-"""Files for other systems: a split to train on, every item's neighbors, and what a model has learned."""
+"""Files for other systems: a split, every item's neighbors, and what a model has learned."""
 
 import io
 import json
@@ -29,7 +29,14 @@ from cfcore.workflows.neighbors import compares_none, nearest_allowed
 from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.setup import Setup
 
-_AT_ONCE, _ROWS_AT_ONCE = 512, 200_000
+# The users or items, and the rows of a split, between one report of progress and the next.
+_SUBJECTS_PER_CHUNK = 512
+_ROWS_PER_CHUNK = 200_000
+# Rough costs, for the estimates of time and memory that come before the work.
+_BYTES_PER_EVENT = 120
+_SECONDS_PER_EVENT = 3e-6
+_BYTES_PER_WEIGHT = 16
+_MICROSECONDS_PER_SECOND = 10**6
 _FILES_OF_SOME_MODELS = (
     "history.parquet",
     "item_weights.parquet",
@@ -54,8 +61,9 @@ def write_model(loaded: Loaded, spec: ModelSpec, folder: Path) -> list[Path]:
 
 
 def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The training and the test events, with `user`, `item` and, where the data has them, `rating`,
-    `time` and `count`.
+    """Return the training events and the test events of a set-up's split, which is not k-fold.
+
+    The columns are `user`, `item` and, where the data has them, `rating`, `time` and `count`.
     """
     split = setup.study.split
     if split.fold_count > 1:
@@ -63,7 +71,8 @@ def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
             "K-fold has several training sets. Choose a split with one, such as holdout or time."
         )
     split.fold()  # Refuses a split with an empty side.
-    data, events = split.data, split.data.events
+    data = split.data
+    events = data.events
     frame = pd.DataFrame(
         {
             "user": data.users.ids[events.by_user.row_indices],
@@ -77,60 +86,63 @@ def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
     if events.counts is not None:
         is_whole = bool((events.counts % 1 == 0).all())
         frame["count"] = events.counts.astype(np.int64) if is_whole else events.counts
-    return frame[split.parts != 0].reset_index(drop=True), frame[split.parts == 0].reset_index(
-        drop=True
-    )
+    is_test = split.parts == 0
+    train = frame[~is_test].reset_index(drop=True)
+    test = frame[is_test].reset_index(drop=True)
+    return train, test
 
 
 def _written_times(data: Dataset) -> pd.DatetimeIndex:
     """Return each event's time on the data's own clock, to the microsecond."""
-    times = pd.DatetimeIndex(
-        (np.asarray(data.events.times) * 10**6).round().astype("datetime64[us]")
-    )
-    return (
-        times.tz_localize("UTC").tz_convert(zone_of(data.utc_offset)) if data.utc_offset else times
-    )
+    microseconds = (np.asarray(data.events.times) * _MICROSECONDS_PER_SECOND).round()
+    times = pd.DatetimeIndex(microseconds.astype("datetime64[us]"))
+    if not data.utc_offset:
+        return times
+    return times.tz_localize("UTC").tz_convert(zone_of(data.utc_offset))
 
 
 def split_files(setup: Setup) -> FileContents:
-    def parts(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
-        for first in range(0, len(frame), _ROWS_AT_ONCE):
-            checkpoint("Writing the split", first / len(frame))
-            yield frame.iloc[first : first + _ROWS_AT_ONCE]
+    """Return the contents of `train.csv` and `test.csv` for a set-up's split, by file name."""
+    needed_bytes = _BYTES_PER_EVENT * len(setup.study.split.parts)
+    with reserved(needed_bytes, "Writing the split", "Use cfcore split on a larger machine."):
+        train, test = split_frames(setup)
+        return {"train.csv": _events_csv(train), "test.csv": _events_csv(test)}
 
-    with reserved(
-        120 * len(setup.study.split.parts),
-        "Writing the split",
-        "Use cfcore split on a larger machine.",
-    ):
-        frames = zip(("train.csv", "test.csv"), split_frames(setup), strict=True)
-        return {
-            name: b"".join(text.encode() for text in csv_chunks(parts(frame)))
-            for name, frame in frames
-        }
+
+def _events_csv(events: pd.DataFrame) -> bytes:
+    """Return one side of a split as CSV, written in chunks so that it can be stopped midway."""
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        for first in range(0, len(events), _ROWS_PER_CHUNK):
+            checkpoint("Writing the split", first / len(events))
+            yield events.iloc[first : first + _ROWS_PER_CHUNK]
+
+    return b"".join(text.encode() for text in csv_chunks(chunks()))
 
 
 def split_seconds(setup: Setup) -> float:
-    """About how long `split_files` takes."""
-    return 3e-6 * len(setup.study.split.parts)
+    """Return about how many seconds it takes to write a set-up's split as CSV files."""
+    return _SECONDS_PER_EVENT * len(setup.study.split.parts)
 
 
 def model_seconds(data: Dataset, spec: ModelSpec, kind: Kind) -> float:
     """Return about how long it takes to fit a model, and to write rows for each user or each item.
 
-    The time of scoring counts only if a test on this data has measured it, as tests on large data do.
+    Scoring counts only if a test on this data has measured its time, as tests on large data do.
     """
     settings = spec.settings
-    scoring = known_pace(data, settings) or 0.0
-    return settings.fit_seconds(data) + len(data.axis(kind)) * (scoring + _SECONDS_TO_WRITE[kind])
+    scoring_seconds = known_pace(data, settings) or 0.0
+    seconds_for_one = scoring_seconds + _SECONDS_TO_WRITE[kind]
+    return settings.fit_seconds(data) + len(data.axis(kind)) * seconds_for_one
 
 
 def all_neighbors(
     data: Dataset, spec: ModelSpec, kind: Kind, rules: ListOptions
 ) -> Iterator[pd.DataFrame]:
-    """Yield every user's or item's nearest, a few hundred at a time.
+    """Yield the `rules.n` nearest of every user or item, for a few hundred of them at a time.
 
-    An item that the rules exclude has no rows of its own, and is nobody's neighbor.
+    The columns are `id`, `rank`, `neighbor`, `label` and `similarity`. An item that the rules
+    exclude has no rows of its own, and is nobody's neighbor.
     """
     if kind not in spec.settings.capabilities.neighbors:
         raise compares_none(spec, kind)
@@ -138,26 +150,23 @@ def all_neighbors(
     axis = data.axis(kind)
     is_allowed = rules.allowed(data) if kind == "item" else np.ones(len(axis), bool)
     allowed = np.flatnonzero(is_allowed)
-    for first in range(0, len(allowed), _AT_ONCE):
+    for first in range(0, len(allowed), _SUBJECTS_PER_CHUNK):
         checkpoint("Finding neighbors", first / len(allowed))
-        positions = allowed[first : first + _AT_ONCE]
+        positions = allowed[first : first + _SUBJECTS_PER_CHUNK]
         tables = [
             nearest_allowed(model, kind, position, rules.n, is_allowed)
             for position in positions.tolist()
         ]
         lengths = [len(table) for table in tables]
-        others = np.concatenate([table.index for table in tables]).astype(int)
-        ranks = np.concatenate([np.arange(length) + 1 for length in lengths])
-        frame = pd.DataFrame(
+        neighbors = np.concatenate([table.index for table in tables]).astype(int)
+        yield pd.DataFrame(
             {
                 "id": axis.ids[np.repeat(positions, lengths)],
-                "rank": ranks,
-                "neighbor": axis.ids[others],
+                "rank": np.concatenate([np.arange(length) + 1 for length in lengths]),
+                "neighbor": axis.ids[neighbors],
+                "label": axis.labels[neighbors],
+                "similarity": np.concatenate([table["weight"] for table in tables]),
             }
-        )
-        yield frame.assign(
-            label=axis.labels[others],
-            similarity=np.concatenate([table["weight"] for table in tables]),
         )
 
 
@@ -173,7 +182,7 @@ def has_model_files(spec: ModelSpec) -> bool:
 
 
 def model_files(data: Dataset, spec: ModelSpec) -> FileContents:
-    """Return what a model has learned as Parquet tables, and a `settings.json` on how they score."""
+    """Return what a model has learned as Parquet files, and a `settings.json` on how they score."""
     if not has_model_files(spec):
         raise UnsupportedError(
             f"{spec.title} has no item weights or vectors to export. "
@@ -218,43 +227,47 @@ def _learned_tables(
     model = spec.settings.fit(data)
     tables: dict[str, Iterable[pd.DataFrame]] = {}
     if capabilities.item_weights:
-        tables["item_weights"] = _weights(model)
+        tables["item_weights"] = _weight_tables(model)
         tables["history"] = [data.to_frame().assign(input=model.inputs(data.by_user).values)]
         return tables, "The sum of input × weight over the user's history."
     if capabilities.factorization:
         everyone = Queries.of_users(data, np.arange(len(data.users)))
         user_vectors, item_vectors = model.factorization(everyone)
-        tables["user_vectors"] = [_vectors(data.users, user_vectors)]
-        tables["item_vectors"] = [_vectors(data.items, item_vectors)]
+        tables["user_vectors"] = [_vector_table(data.users, user_vectors)]
+        tables["item_vectors"] = [_vector_table(data.items, item_vectors)]
         tables["history"] = [data.to_frame()]
         return tables, "The dot product of the user's vector and the item's."
-    tables["item_vectors"] = [_vectors(data.items, model.vectors("item"))]
+    tables["item_vectors"] = [_vector_table(data.items, model.vectors("item"))]
     return tables, "The plug-in's own."
 
 
-def _vectors(axis: Axis, vectors: Floats) -> pd.DataFrame:
-    frame = pd.DataFrame(vectors, columns=[f"f{factor + 1}" for factor in range(vectors.shape[1])])
-    return pd.concat([pd.DataFrame({axis.kind: axis.ids}), frame], axis="columns")
+def _vector_table(axis: Axis, vectors: Floats) -> pd.DataFrame:
+    """Return a table with the id of each user or item, and its factors as `f1`, `f2` and so on."""
+    factor_columns = [f"f{factor + 1}" for factor in range(vectors.shape[1])]
+    factors = pd.DataFrame(vectors, columns=factor_columns)
+    ids = pd.DataFrame({axis.kind: axis.ids})
+    return pd.concat([ids, factors], axis="columns")
 
 
-def _weights(model: Model) -> Iterator[pd.DataFrame]:
-    """An item's weights are the scores that a history of that item alone gets, for each unit of its input."""
-    data, ids = model.data, model.data.items.ids
-    rating = max(data.scale, key=abs) or 1.0
+def _weight_tables(model: Model) -> Iterator[pd.DataFrame]:
+    """Yield a model's non-zero item-to-item weights as `item`, `target` and `weight`, in blocks.
+
+    An item's weights are the scores for a history of that item alone, divided by its input.
+    """
+    ids = model.data.items.ids
+    # The rating is divided out again, so it only has to give an input that is not 0.
+    rating = max(model.data.scale, key=abs) or 1.0
     for first in range(0, len(ids), model.block_size):
         checkpoint("Writing the weights", first / len(ids))
         items = np.arange(first, min(first + model.block_size, len(ids)))
         ratings = np.full(len(items), rating)
-        history = Rows.of(np.arange(len(items) + 1), items, ratings, len(ids))
-        scores = model.scores(Queries.of_visitors(history))
-        weights = scores / model.inputs(history).values[:, None]
+        histories = Rows.of(np.arange(len(items) + 1), items, ratings, len(ids))
+        scores = model.scores(Queries.of_visitors(histories))
+        weights = scores / model.inputs(histories).values[:, None]
         rows, targets = np.nonzero(weights)
-        if first == 0:
-            require_memory(
-                16 * len(rows) * len(ids) / len(items),
-                "Writing every weight",
-                "Export similar items instead.",
-            )
+        if first == 0:  # The first block tells about how many weights there are in all.
+            needed_bytes = _BYTES_PER_WEIGHT * len(rows) * len(ids) / len(items)
+            require_memory(needed_bytes, "Writing every weight", "Export similar items instead.")
         yield pd.DataFrame(
             {
                 "item": ids[items[rows]],
@@ -265,11 +278,10 @@ def _weights(model: Model) -> Iterator[pd.DataFrame]:
 
 
 def _parquet(frames: Iterable[pd.DataFrame]) -> bytes:
-    tables, content = (
-        (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames),
-        io.BytesIO(),
-    )
+    """Return one Parquet file with the rows of one or more frames that have the same columns."""
+    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
     first = next(tables)
+    content = io.BytesIO()
     with pq.ParquetWriter(content, first.schema) as writer:
         writer.write_table(first)
         for table in tables:

@@ -10,26 +10,36 @@ from cfcore.models.scoring import Scorer
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import short_title
 
-_FAINT = 0.1  # An end that reaches less than this share of the other is none: the factor has just one side.
+# A value within this share of a factor's largest magnitude is at neither of its ends.
+_FAINT_SHARE = 0.1
+_TITLE_LENGTH_IN_TERMS = 18  # The characters of each title in the name of an explanation's term.
 
 
 def factor_ends(values: Floats, count: int) -> tuple[Ints, Ints]:
-    """The items with the most negative and the most positive values of one factor, the most extreme first."""
-    floor = _FAINT * np.abs(values).max()
-    low, high = np.flatnonzero(values < -floor), np.flatnonzero(values > floor)
-    return low[np.argsort(values[low], kind="stable")[:count]], high[
-        np.argsort(-values[high], kind="stable")[:count]
-    ]
+    """Return the `count` items with the most negative values of a factor, and the most positive.
+
+    `values` has one for each item. Each end starts with its most extreme item. Values near 0 are
+    left out, so a factor with just one side has an empty end.
+    """
+    floor = _FAINT_SHARE * np.abs(values).max()
+    negative = np.flatnonzero(values < -floor)
+    positive = np.flatnonzero(values > floor)
+    lowest = negative[np.argsort(values[negative], kind="stable")[:count]]
+    highest = positive[np.argsort(-values[positive], kind="stable")[:count]]
+    return lowest, highest
 
 
 def factor_name(data: Dataset, vectors: Floats, factor: int, longest: int) -> str:
-    """As in "Factor 2: Fargo ↔ Twister", from the negative end to the positive one."""
-    ends = [
-        short_title(data.items.names[end[0]], longest)
-        for end in factor_ends(vectors[:, factor], 1)
-        if len(end)
-    ]
-    return f"Factor {factor + 1}" + f": {' ↔ '.join(ends)}" * bool(ends)
+    """Return a name such as "Factor 2: Fargo ↔ Twister", from the negative end to the positive.
+
+    `vectors` is items × factors, `factor` counts from 0, and titles get `longest` characters.
+    """
+    ends = factor_ends(vectors[:, factor], 1)
+    titles = [short_title(data.items.names[end[0]], longest) for end in ends if len(end)]
+    name = f"Factor {factor + 1}"
+    if titles:
+        name += f": {' ↔ '.join(titles)}"
+    return name
 
 
 def with_named_factors(scorer: Scorer, explained: Explanation) -> Explanation:
@@ -39,9 +49,8 @@ def with_named_factors(scorer: Scorer, explained: Explanation) -> Explanation:
         return explained
     vectors = scorer.model.vectors("item")
     names = {
-        f"Factor {at + 1}": factor_name(scorer.data, vectors, at, 18)
-        for at in range(vectors.shape[1])
+        f"Factor {factor + 1}": factor_name(scorer.data, vectors, factor, _TITLE_LENGTH_IN_TERMS)
+        for factor in range(vectors.shape[1])
     }
-    return replace(
-        explained, start={names.get(term, term): value for term, value in explained.start.items()}
-    )
+    renamed_terms = {names.get(term, term): value for term, value in explained.start.items()}
+    return replace(explained, start=renamed_terms)

@@ -30,12 +30,20 @@ __all__ = [
     "with_similarity",
 ]
 
-CENTER = -1
+CENTER = -1  # Stands for the subject among the positions in the edges of `two_steps`.
 
 
 @dataclass(frozen=True)
 class Neighbors:
-    """`table` is indexed by position, best first: `id`, `label`, `similarity`, `raw_similarity` and `overlap`."""
+    """The users or items that are nearest to one subject.
+
+    Attributes:
+        spec: The model that found them, with what `auto` came to.
+        measure: The model's title for the weight by which they are ordered.
+        table: A row for each neighbor, indexed by position, the best first. It has `id`, `label`,
+            `similarity` (the weight), `raw_similarity` (before shrinkage) and `overlap`.
+        notes: The model's sentences about how the fit went.
+    """
 
     spec: ModelSpec
     measure: str
@@ -64,7 +72,7 @@ def nearest(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count:
 def nearest_allowed(
     model: Model, kind: Kind, position: int, count: int, is_allowed: Bools
 ) -> pd.DataFrame:
-    """Return the table of `Model.neighbors`, with only the users or items that `is_allowed` marks."""
+    """Return the table of a user's or an item's `count` nearest among those marked `is_allowed`."""
     barred_count = len(is_allowed) - int(np.count_nonzero(is_allowed))
     table = model.neighbors(kind, position, count + barred_count)
     if not barred_count:
@@ -73,6 +81,7 @@ def nearest_allowed(
 
 
 def compares_none(spec: ModelSpec, kind: Kind) -> UnsupportedError:
+    """Return the error to raise when a model cannot find the neighbors of users, or of items."""
     return UnsupportedError(
         f"{spec.method.title} does not compare {kind}s. Choose a neighborhood or a factor model."
     )
@@ -93,12 +102,17 @@ def by_similarity(
     similarities: Sequence[str],
     count: int,
 ) -> dict[str, Neighbors]:
-    specs = {name: with_similarity(spec).changed("similarity", name) for name in similarities}
-    return {name: nearest(data, each, kind, subject, count) for name, each in specs.items()}
+    """Return a subject's `count` nearest under each of several similarity measures, by its name.
+
+    Item kNN stands in for a model that has no such measure to choose.
+    """
+    knn = with_similarity(spec)
+    specs = {name: knn.changed("similarity", name) for name in similarities}
+    return {name: nearest(data, variant, kind, subject, count) for name, variant in specs.items()}
 
 
 def like_minded(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> Neighbors:
-    """Return the users nearest to a query: by the model if it can tell, and else by kNN's default."""
+    """Return the `count` users nearest to a query, by the model if it can tell and else by kNN."""
     if not spec.settings.capabilities.query_neighbors:
         spec = with_similarity(spec)
     return nearest(data, spec, "user", query, count)
@@ -107,30 +121,37 @@ def like_minded(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> N
 def two_steps(
     data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, near: int, far: int
 ) -> pd.DataFrame:
-    """The `near` nearest and the `far` nearest of each of them, as edges: `source`, `target` and `weight`.
+    """Return a graph of a subject's `near` nearest, and of the `far` nearest of each of those.
 
-    Both ends are positions, but the subject's is `CENTER`. Its own edges come first, the strongest leading.
+    Each row is an edge with a `source`, a `target` and a positive `weight`. Both ends are
+    positions, but the subject's is `CENTER`. Its own edges come first, the strongest leading.
     """
 
-    def edges(source: int, of: Subject, count: int) -> pd.DataFrame:
-        weights = nearest(data, spec, kind, of, count).table["similarity"]
-        return pd.DataFrame(
-            {"source": source, "target": weights.index, "weight": weights.to_numpy()}
-        )
+    def positive_edges(source: int, origin: Subject, count: int) -> pd.DataFrame:
+        weights = nearest(data, spec, kind, origin, count).table["similarity"]
+        columns = {"source": source, "target": weights.index, "weight": weights.to_numpy()}
+        return pd.DataFrame(columns).query("weight > 0")
 
-    first = edges(CENTER, subject, near).query("weight > 0")
-    second = [
-        edges(position, position, far + 1).query("weight > 0") for position in first["target"]
-    ]
-    own = position_of_subject(subject)
-    return pd.concat(
-        [first, *(each[each["target"] != own].head(far) for each in second)], ignore_index=True
-    )
+    inner_edges = positive_edges(CENTER, subject, near)
+    subject_position = position_of_subject(subject)
+    outer_edges = []
+    for neighbor in inner_edges["target"]:
+        # One more is asked for, because an edge back to the subject is dropped.
+        edges = positive_edges(neighbor, neighbor, far + 1)
+        outer_edges.append(edges[edges["target"] != subject_position].head(far))
+    return pd.concat([inner_edges, *outer_edges], ignore_index=True)
 
 
 @dataclass(frozen=True)
 class Pair:
-    """The entries that two users or items share, each one's ratings of them, and the formula if the model has one."""
+    """What two users, or two items, have in common.
+
+    Attributes:
+        shared: The positions of the items that both users rated, or the users who rated both items.
+        first: The first one's ratings, in the order of `shared`.
+        second: The second one's ratings, in the same order.
+        worked: The formula of their similarity with its numbers, if the model has one.
+    """
 
     shared: Ints
     first: Floats
@@ -139,7 +160,7 @@ class Pair:
 
 
 def pair(data: Dataset, spec: ModelSpec, kind: Kind, first: Subject, second: int) -> Pair:
-    """Return what a subject shares with another user or item, and any formula for their similarity."""
+    """Return the ratings that two users or items share, and any formula for their similarity."""
     ratings = data.rows(kind)
     first_row = first.history.row(0) if isinstance(first, Queries) else ratings.row(first)
     first_columns, first_values = first_row

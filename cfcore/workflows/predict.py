@@ -17,9 +17,14 @@ from cfcore.workflows.queries import Queries, check_can_score, fitted_for
 
 @dataclass(frozen=True)
 class Prediction:
-    """`prediction` is the score clipped to the scale, or None if the score is no rating.
+    """One model's score for one user and item.
 
-    `votes` is the score that lists follow, for a model in which that is not the predicted rating.
+    Attributes:
+        spec: The model, with what `auto` came to.
+        explanation: The score as terms that add up to it.
+        prediction: The score clipped to the scale, or None if the score is no rating.
+        notes: The model's sentences about how the fit went.
+        votes: The score that lists follow, for a model in which that is not the predicted rating.
     """
 
     spec: ModelSpec
@@ -30,23 +35,27 @@ class Prediction:
 
     @property
     def score(self) -> float:
+        """The sum of the terms, which is not clipped to the scale."""
         return self.explanation.score
 
     @property
     def fallback(self) -> str | None:
+        """Why the model could not score in its usual way, or None if it could."""
         return self.explanation.fallback
 
     @property
     def voters(self) -> int | None:
+        """The number of neighbors that voted, or None for a model without votes."""
         return self.explanation.voters
 
     @property
     def terms(self) -> pd.DataFrame:
+        """A table of the terms that add up to the score."""
         return self.explanation.terms()
 
 
 def predict(data: Dataset, spec: ModelSpec, query: Queries, item: int) -> Prediction:
-    """Return one query's score for one item with its terms, and the predicted rating if there is one."""
+    """Return one query's score for one item, with its terms and any predicted rating."""
     scorer, spec = fitted_for(data, spec, query)
     explanation = with_named_factors(scorer, scorer.explain(query, item))
     for_lists = Prediction(spec, explanation, None, scorer.notes)
@@ -62,9 +71,9 @@ def predict(data: Dataset, spec: ModelSpec, query: Queries, item: int) -> Predic
 
 
 def all_scores(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> tuple[Floats, Ints]:
-    """Return each item's unclipped predicted rating, and the `count` unrated items with the highest.
+    """Return every item's unclipped predicted rating, and the `count` best unrated items.
 
-    For a model that only ranks, those are its scores. Ties are ordered as in every list.
+    A model that only ranks gives its scores instead of ratings. Ties are ordered as in every list.
     """
     check_can_score(data, spec, query)
     scorer = fit_scorer(spec.settings.predictor or spec.settings, data)

@@ -19,7 +19,7 @@ from cfcore.models.scoring import Scorer, fit_scorer
 from cfcore.runtime.cache import key_of
 from cfcore.text import plural
 
-_MOST_NAMED = 3
+_MOST_NAMED = 3  # The items that a note names, of those that the filters leave out.
 
 __all__ = [
     "Queries",
@@ -32,41 +32,45 @@ __all__ = [
 
 
 def within_filters(loaded: Loaded, ratings: Mapping[Any, float]) -> Profile:
-    """Return a visitor's ratings, filtered as everyone else's are. The notes count what that leaves out."""
+    """Return a visitor's ratings by item id as a profile, filtered as everyone else's are.
+
+    The profile's notes say what that leaves out.
+    """
     items = loaded.unfiltered.items
     liked_from = loaded.filters.liked_from
     by_id = {str(items.ids[items.position(item)]): rating for item, rating in ratings.items()}
-    disliked = [
-        item for item, rating in by_id.items() if liked_from is not None and rating < liked_from
-    ]
+    disliked = []
+    if liked_from is not None:
+        disliked = [item for item, rating in by_id.items() if rating < liked_from]
     liked = {item: rating for item, rating in by_id.items() if item not in disliked}
-    kept = {item: rating for item, rating in liked.items() if item in loaded.data.items.ids}
+    usable = {item: rating for item, rating in liked.items() if item in loaded.data.items.ids}
     notes = []
     if disliked:
         notes.append(
-            f"Only likes count here. The {plural(len(disliked), 'item')} rated below {liked_from:g} "
-            "will not be recommended."
+            f"Only likes count here. The {plural(len(disliked), 'item')} "
+            f"rated below {liked_from:g} will not be recommended."
         )
-    if len(kept) < len(liked):
-        dropped = (items.labels[items.position(item)] for item in liked if item not in kept)
+    if len(usable) < len(liked):
+        dropped = (items.labels[items.position(item)] for item in liked if item not in usable)
         notes.append(f"Left out by the filters: {listed(dropped, _MOST_NAMED)}.")
-    return Profile(kept, notes=tuple(notes), disliked=tuple(disliked))
+    return Profile(usable, notes=tuple(notes), disliked=tuple(disliked))
 
 
 def visitor_query(loaded: Loaded, profile: Profile) -> Queries:
-    """Return the query for a visitor. What they rated too low to count as a like is never listed."""
-    kept = within_filters(loaded, profile.ratings)
-    disliked = loaded.data.items.ids.isin([*profile.disliked, *kept.disliked])
-    return Queries.of_profile(loaded.data, kept.ratings).hiding(np.flatnonzero(disliked))
+    """Return the query for a visitor, which hides what they rated too low to count as a like."""
+    filtered = within_filters(loaded, profile.ratings)
+    is_disliked = loaded.data.items.ids.isin([*profile.disliked, *filtered.disliked])
+    query = Queries.of_profile(loaded.data, filtered.ratings)
+    return query.hiding(np.flatnonzero(is_disliked))
 
 
 def imported_profile(source: Path | File, loaded: Loaded) -> Profile:
-    """Read a profile, with notes on what the filters will do to it."""
-    read = read_profile(source, loaded.unfiltered)
-    kept = within_filters(loaded, read.ratings)
-    return replace(
-        read, notes=(*read.notes, *kept.notes), disliked=(*read.disliked, *kept.disliked)
-    )
+    """Read a visitor's ratings from a file, with notes on what the filters will do to them."""
+    profile = read_profile(source, loaded.unfiltered)
+    filtered = within_filters(loaded, profile.ratings)
+    notes = (*profile.notes, *filtered.notes)
+    disliked = (*profile.disliked, *filtered.disliked)
+    return replace(profile, notes=notes, disliked=disliked)
 
 
 def check_can_score(data: Dataset, spec: ModelSpec, query: Queries) -> None:

@@ -27,13 +27,26 @@ from cfcore.workflows.reasons import reason
 NO_HISTORY = "Nothing is rated yet, so these are the most popular items."
 NO_HISTORY_IN_A_LOG = "Nothing is chosen yet, so these are the items that are popular now."
 NO_LEAD = "This history gives the model nothing to go on, so these are the most popular items."
-ONLY_AGAINST = "Nothing in this history speaks for any item, so these are the ones that it does not speak against."
-_USERS_PER_CHUNK = 8192
+ONLY_AGAINST = (
+    "Nothing in this history speaks for any item, "
+    "so these are the ones that it does not speak against."
+)
+_USERS_PER_CHUNK = 8192  # The lists that `recommend_all` holds at once.
+_MOST_GENRES_NAMED = 30  # In the error about an unknown genre.
 
 
 @dataclass(frozen=True, kw_only=True)
 class ListOptions(Settings):
-    """How long a list is, and what it may hold. `exclude` has ids or titles."""
+    """How long a list is, and what it may hold.
+
+    Attributes:
+        n: The number of items in a list.
+        repeats: Whether to "exclude" or to "include" the items of the history.
+        tail_only: Whether to leave out the short head.
+        head_share: The share of all ratings that the short head holds.
+        genre: The only genre to list, or None for all.
+        exclude: The ids or titles of items that are never listed.
+    """
 
     n: int = param(10, "List length", "How many items each model lists.", limits=(1, 10**6))
     repeats: str = param(
@@ -55,28 +68,42 @@ class ListOptions(Settings):
         return [f"No item to exclude: {listed(unknown)}."] if unknown else []
 
     def allowed(self, data: Dataset) -> Bools:
-        allowed = (
-            ~short_head(data, self.head_share) if self.tail_only else np.ones(len(data.items), bool)
-        )
+        """Return for each item whether `tail_only`, `genre` and `exclude` let it be listed."""
+        is_allowed = np.ones(len(data.items), bool)
+        if self.tail_only:
+            is_allowed &= ~short_head(data, self.head_share)
         if self.genre is not None:
-            genres = item_genres(data)
-            if self.genre not in genres.cat.categories:
-                known = ", ".join(genres.cat.categories[:30]) or "none"
-                raise InputError(
-                    f"No item has the genre '{self.genre}'. The genres here are: {known}."
-                )
-            allowed &= np.isin(np.arange(len(allowed)), genres.index[genres == self.genre])
-        return allowed & ~items_named(data.items, self.exclude).found
+            is_allowed &= _has_genre(data, self.genre)
+        return is_allowed & ~items_named(data.items, self.exclude).found
+
+
+def _has_genre(data: Dataset, genre: str) -> Bools:
+    """Return for each item whether it has a genre. A genre that no item has is refused."""
+    genres = item_genres(data)
+    if genre not in genres.cat.categories:
+        known = ", ".join(genres.cat.categories[:_MOST_GENRES_NAMED]) or "none"
+        raise InputError(f"No item has the genre '{genre}'. The genres here are: {known}.")
+    return np.isin(np.arange(len(data.items)), genres.index[genres == genre])
 
 
 @cached
 def item_genres(data: Dataset) -> "pd.Series[Any]":
+    """Return a categorical series with a row for each genre of each item, indexed by position."""
     return data.items.each_genre.astype("category")
 
 
 @dataclass(frozen=True)
 class Recommendations:
-    """One model's list. `table` is indexed by item position, and `fallback` says if it is just the popular one."""
+    """One model's list for one query.
+
+    Attributes:
+        spec: The model, with what `auto` came to.
+        table: A row for each item, indexed by position, the best first. It has `id`, `label`,
+            `score`, `fallback`, `prediction`, `segment`, `repeat` and `reason`.
+        explanations: The terms of each row's score.
+        fallback: Why the list is just the popular items, or None if it is the model's own.
+        notes: The model's sentences about how the fit went.
+    """
 
     spec: ModelSpec
     table: pd.DataFrame
@@ -88,38 +115,49 @@ class Recommendations:
 def _ranker(
     data: Dataset, spec: ModelSpec, rules: ListOptions, query: Queries | None = None
 ) -> tuple[Ranker, ModelSpec]:
-    check_repeats(spec, rules.repeats == "include")
+    """Fit a model, and return a ranker for it and its SPEC with what `auto` came to.
+
+    A model that does not suit the rule on repeats, or cannot score the query, is refused first.
+    """
+    includes_repeats = rules.repeats == "include"
+    check_repeats(spec, includes_repeats)
     scorer, spec = fitted_for(data, spec, query)
-    return Ranker(scorer, rules.repeats == "include", in_time=data.is_dated_log), spec
+    return Ranker(scorer, includes_repeats, in_time=data.is_dated_log), spec
 
 
 def ranked_items(
     data: Dataset, spec: ModelSpec, query: Queries, rules: ListOptions
 ) -> tuple[Ints, Floats]:
-    """Just the positions and the scores of a list."""
-    return _top(_ranker(data, spec, rules, query)[0], query, rules)
+    """Return the item positions and the scores of a model's list for one query, without reasons."""
+    ranker, _ = _ranker(data, spec, rules, query)
+    return _top(ranker, query, rules)
 
 
 def _top(ranker: Ranker, query: Queries, rules: ListOptions) -> tuple[Ints, Floats]:
+    """Return the positions and the scores of up to `rules.n` best allowed items for one query."""
     items, scores = ranker.lists(query, rules.n, rules.allowed(ranker.data))
-    return items[items >= 0], scores[items >= 0]
+    is_filled = items >= 0  # A list that runs out of items is padded with −1.
+    return items[is_filled], scores[is_filled]
 
 
 def recommend(
     data: Dataset, spec: ModelSpec, query: Queries, rules: ListOptions
 ) -> Recommendations:
+    """Return a model's list for one query, with each item's reason and any predicted rating."""
     ranker, spec = _ranker(data, spec, rules, query)
     items, scores = _top(ranker, query, rules)
-    fallback = None
     scorer = ranker.scorer.source_for(query)
+    explanations = [scorer.explain(query, item) for item in items]
     if ranker.scorer.model.lacks_scores(query)[0]:
         fallback = NO_HISTORY_IN_A_LOG if data.is_dated_log else NO_HISTORY
-    explanations = [scorer.explain(query, item) for item in items]
-    stars = np.full(len(items), np.nan)
-    if (predictor := spec.settings.predictor) and not fallback and len(items):
-        wanted = Rows.of([0, len(items)], items, stars, len(data.items))
-        predicted = fit_scorer(predictor, data).pair_scores(query, wanted)
-        stars = predicted.astype(float).clip(*data.scale)
+        stars = np.full(len(items), np.nan)
+    else:
+        fallback = None
+        stars = _predicted_ratings(data, spec, query, items)
+    reasons = [
+        reason(scorer, query, item, explained)
+        for item, explained in zip(items, explanations, strict=True)
+    ]
     columns = {
         "id": data.items.ids[items],
         "label": data.items.labels[items],
@@ -128,17 +166,28 @@ def recommend(
         "prediction": stars,
         "segment": np.where(short_head(data, rules.head_share)[items], "head", "tail"),
         "repeat": np.isin(items, query.history.columns),
-        "reason": [reason(scorer, query, *each) for each in zip(items, explanations, strict=True)],
+        "reason": reasons,
     }
-    if not fallback and scorer.model.is_personalized and len(items) > 1 and not scores.any():
+    table = pd.DataFrame(columns).set_axis(items)
+    all_scores_are_zero = len(items) > 1 and not scores.any()
+    if not fallback and scorer.model.is_personalized and all_scores_are_zero:
         fallback = _why_all_scores_are_zero(ranker, query)
-    return Recommendations(
-        spec, pd.DataFrame(columns).set_axis(items), explanations, fallback, scorer.notes
-    )
+    return Recommendations(spec, table, explanations, fallback, scorer.notes)
+
+
+def _predicted_ratings(data: Dataset, spec: ModelSpec, query: Queries, items: Ints) -> Floats:
+    """Return a query's predicted ratings of some items, or NaNs from a model that only ranks."""
+    unknown = np.full(len(items), np.nan)
+    predictor = spec.settings.predictor
+    if predictor is None or not len(items):
+        return unknown
+    wanted = Rows.of([0, len(items)], items, unknown, len(data.items))
+    predicted = fit_scorer(predictor, data).pair_scores(query, wanted)
+    return predicted.astype(float).clip(*data.scale)
 
 
 def _why_all_scores_are_zero(ranker: Ranker, query: Queries) -> str:
-    """Return a caption for a list in which no item has a score, so that only popularity orders it."""
+    """Return a caption for a list in which every score is 0, so that only popularity orders it."""
     if (ranker.scores(query) < 0).any():
         return ONLY_AGAINST
     is_flat = not ranker.data.implicit and len(set(query.history.values)) == 1
@@ -146,28 +195,30 @@ def _why_all_scores_are_zero(ranker: Ranker, query: Queries) -> str:
 
 
 def recommend_all(data: Dataset, spec: ModelSpec, rules: ListOptions) -> Iterator[pd.DataFrame]:
-    """Every user's list, a few thousand users at a time."""
-    ranker, allowed = _ranker(data, spec, rules)[0], rules.allowed(data)
-    ranker.scorer.prepare()
+    """Yield every user's list, a few thousand users at a time, and report the progress.
+
+    The columns are `user`, `rank`, `item`, `label` and `score`.
+    """
+    ranker, _ = _ranker(data, spec, rules)
+    is_allowed = rules.allowed(data)
+    ranker.scorer.prepare()  # Before the clock starts, so that it measures only the lists.
     began = time.monotonic()
     for first in range(0, len(data.users), _USERS_PER_CHUNK):
         users = np.arange(first, min(first + _USERS_PER_CHUNK, len(data.users)))
         working_on(f"{first:,} of {len(data.users):,} lists")
         if first:
-            per_user = (time.monotonic() - began) / first
+            seconds_per_user = (time.monotonic() - began) / first
             later_count = len(data.users) - first - len(users)
-            expect(len(users) * per_user, later_count * per_user)
-        top, scores = ranker.lists(Queries.of_users(data, users), rules.n, allowed)
+            expect(len(users) * seconds_per_user, later_count * seconds_per_user)
+        top, scores = ranker.lists(Queries.of_users(data, users), rules.n, is_allowed)
         rows, places = np.nonzero(top >= 0)
-        named = {
-            "item": data.items.ids[top[rows, places]],
-            "label": data.items.labels[top[rows, places]],
-        }
+        items = top[rows, places]
         yield pd.DataFrame(
             {
                 "user": data.users.ids[users[rows]],
                 "rank": places + 1,
-                **named,
+                "item": data.items.ids[items],
+                "label": data.items.labels[items],
                 "score": scores[rows, places],
             }
         )

@@ -23,13 +23,21 @@ from cfcore.text import plural
 from cfcore.workflows.neighbors import with_similarity
 
 Table = str | Path | File | pd.DataFrame
-_QUICK_FOR_EASE = (
-    12_000  # Its fit grows with the cube of the items, and takes about ten seconds at this many.
-)
+# EASE's fit grows with the cube of the items, and takes about ten seconds at this many.
+_MOST_ITEMS_FOR_EASE = 12_000
 
 
 @dataclass(frozen=True)
 class NamedSetup:
+    """A ready-made way to test models.
+
+    Attributes:
+        title: Its name on the page.
+        summary: One sentence on what it does.
+        split: The SPEC of its split.
+        protocol: Whether a held-out item is ranked among "sampled" items, or the "full" catalogue.
+    """
+
     title: str
     summary: str
     split: str
@@ -54,61 +62,85 @@ NAMED_SETUPS = {
 
 def default_setup(data: Dataset) -> NamedSetup:
     """Return the set-up that the dashboard, the command and Python all start from."""
-    return next(each for each in NAMED_SETUPS.values() if each.split == default_split(data))
+    split = default_split(data)
+    return next(named for named in NAMED_SETUPS.values() if named.split == split)
 
 
 def opening_lineup(data: Dataset, in_time: bool, repeats: bool) -> list[ModelSpec]:
-    """The yardsticks that suit the test, PureSVD, and a strong model."""
-    yardstick = "trending" if in_time else "rp3beta" if data.implicit else "corngbr"
-    strong = "ease" if len(data.items) <= _QUICK_FOR_EASE else "graph"
-    return [
-        MODELS.parse(name, data.implicit)
-        for name in ("toppop", yardstick, *["buy_again"] * repeats, "puresvd", strong)
-    ]
+    """Return the models to compare at first: baselines that suit the test, PureSVD, a strong one.
+
+    `in_time` says whether the split is by time, and `repeats` whether repeated choices are tested.
+    """
+    names = ["toppop"]
+    if in_time:
+        names.append("trending")
+    elif data.implicit:
+        names.append("rp3beta")
+    else:
+        names.append("corngbr")
+    if repeats:
+        names.append("buy_again")
+    names.append("puresvd")
+    names.append("ease" if len(data.items) <= _MOST_ITEMS_FOR_EASE else "graph")
+    return [MODELS.parse(name, data.implicit) for name in names]
 
 
 def every_similarity(spec: ModelSpec) -> list[ModelSpec]:
-    """A kNN model under each similarity. For any other model, item kNN is taken."""
+    """Return a kNN model under each similarity measure. Item kNN stands in for any other model."""
     knn = with_similarity(spec)
     names = map(str, knn.param("similarity").options(knn.implicit))
     return [knn.changed("similarity", name).with_values({"similarity": name}) for name in names]
 
 
 def _name_of(table: Table, otherwise: str) -> str:
-    return (
-        otherwise
-        if isinstance(table, pd.DataFrame)
-        else table.name
-        if isinstance(table, File)
-        else str(table)
-    )
+    """Return a table's file name or path, or `otherwise` for a frame, which has neither."""
+    if isinstance(table, pd.DataFrame):
+        return otherwise
+    if isinstance(table, File):
+        return table.name
+    return str(table)
 
 
 def outside_lists(name: str, table: Table) -> list[ModelSpec]:
-    """Return an entry for the line-up for each system in a table of user, item, and a rank or a score."""
-    if not name.strip() or name.partition(":")[0].lower() in MODELS:
+    """Return an entry for the line-up for each system whose ready-made lists are in a table.
+
+    The table has a user, an item, and a rank or a score. `name` is what the lists are called.
+    """
+    method_name = name.partition(":")[0].lower()
+    if not name.strip() or method_name in MODELS:
         raise InputError(f"Lists cannot be called '{name}'. Give them a name that no model has.")
-    frame = (
-        table
-        if isinstance(table, pd.DataFrame)
-        else read_frame(table if isinstance(table, File) else Path(table))
-    )
-    return [lists_spec(name, lists) for lists in systems_in(_name_of(table, f"{name}.csv"), frame)]
+    if isinstance(table, pd.DataFrame):
+        frame = table
+    else:
+        frame = read_frame(table if isinstance(table, File) else Path(table))
+    systems = systems_in(_name_of(table, f"{name}.csv"), frame)
+    return [lists_spec(name, lists) for lists in systems]
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """Everything about a test but its models. `test_name` stands for a test file, which replaces the `split`."""
+    """Everything about a test but its models.
+
+    Attributes:
+        loaded: The data, with how it was read and filtered.
+        split: The SPEC of the split.
+        test_name: The name of a test file that replaces the split, or None.
+        study: The split data with the rules, which tests models.
+        test_strays: How many stray ratings were left out of the test file.
+    """
 
     loaded: Loaded
     split: str
     test_name: str | None
     study: Study
-    test_strays: int = 0  # How many stray ratings were left out of the test file.
+    test_strays: int = 0
 
     @staticmethod
     def of(loaded: Loaded, split: str | None, test: Table | None, rules: Rules) -> "Setup":
-        """Make the split of a SPEC, or else the data's default one, unless there is a `test` table."""
+        """Return the set-up that tests on the table `test`, or else on the split of a SPEC.
+
+        With neither, it uses the data's default split.
+        """
         split = split or default_split(loaded.data)
         if test is None:
             return Setup(loaded, split, None, Study(loaded.split(split), rules))
@@ -124,19 +156,18 @@ class Setup:
 
     @property
     def notes(self) -> list[str]:
-        """What became of the test file's ratings, where that is worth knowing."""
-        strays = (
-            [f"Left out {plural(self.test_strays, 'stray rating')} of the test file."]
-            if self.test_strays
-            else []
-        )
-        return [*self.study.split.notes, *strays]
+        """Sentences on what became of the test file's ratings, where that is worth knowing."""
+        notes = list(self.study.split.notes)
+        if self.test_strays:
+            notes.append(f"Left out {plural(self.test_strays, 'stray rating')} of the test file.")
+        return notes
 
     def with_rules(self, rules: Rules) -> "Setup":
+        """Return a set-up with the same data and split, and other rules."""
         return replace(self, study=Study(self.study.split, rules))
 
     def for_models(self, specs: Sequence[ModelSpec]) -> "Setup":
-        """Return the set-up with a single run, if neither the split nor any of the models is random."""
+        """Return the set-up for these models, with a single run if nothing in it is random."""
         if self.study.split.is_random or any(spec.settings.has_seed for spec in specs):
             return self
         return self.with_rules(replace(self.study.rules, runs=1))
@@ -163,40 +194,60 @@ class Setup:
 
     @property
     def cache_key(self) -> Hashable:
+        """What identifies the set-up in the cache, which is its study."""
         return key_of(self.study)
 
     @property
     def case_noun(self) -> str:
-        """What a case is, in the data's words."""
+        """The word for one held-out test case, such as "favourite" for ratings."""
         return self.loaded.words.event if self.loaded.data.implicit else "favourite"
 
     @property
     def description(self) -> str:
-        """The split and the cases, in a few sentences."""
-        study, cut, words = self.study, self.study.split.cut, self.loaded.words
-        split = f"Test file {self.test_name}" if self.test_name else SPLITS.parse(self.split).title
-        runs = f", over {study.rules.runs} runs" * (study.rules.runs > 1)
-        liked = "" if self.loaded.data.implicit else f" (ratings of {study.relevant:g} or more)"
-        sample = f", a random sample of {study.has_case.sum():,}" * bool(study.is_sample)
-        cold = study.cold_case_count
-        start = f", testing from {cut} on ({zone_of(study.split.data.utc_offset)})" if cut else ""
-        sentences = [
-            f"{split}{start}{runs}.",
-            f"The test looks for {plural(study.case_count('all'), f'held-out {self.case_noun}')}{liked} "
-            f"of {plural(study.user_count('all'), words.user)}{sample}." * bool(len(study.cases)),
-            f"In {cold:,} of these cases the {words.user} or the {words.item} is new." * bool(cold),
-            f"The short head is the {plural(study.head_items, f'most popular {words.item}')}.",
-        ]
-        return " ".join(filter(None, sentences))
+        """A few sentences on the split, the test cases, the new users or items, and the head."""
+        study = self.study
+        words = self.loaded.words
+        sentences = [self._split_sentence()]
+        if len(study.cases):
+            sentences.append(self._cases_sentence())
+        if cold_count := study.cold_case_count:
+            sentences.append(
+                f"In {cold_count:,} of these cases the {words.user} or the {words.item} is new."
+            )
+        head = plural(study.head_items, f"most popular {words.item}")
+        sentences.append(f"The short head is the {head}.")
+        return " ".join(sentences)
+
+    def _split_sentence(self) -> str:
+        """Return a sentence that names the split or the test file, with any cut and runs."""
+        study = self.study
+        text = f"Test file {self.test_name}" if self.test_name else SPLITS.parse(self.split).title
+        if cut := study.split.cut:
+            text += f", testing from {cut} on ({zone_of(study.split.data.utc_offset)})"
+        if study.rules.runs > 1:
+            text += f", over {study.rules.runs} runs"
+        return f"{text}."
+
+    def _cases_sentence(self) -> str:
+        """Return a sentence that counts the test cases and the users whom they belong to."""
+        study = self.study
+        cases = plural(study.case_count("all"), f"held-out {self.case_noun}")
+        if not self.loaded.data.implicit:
+            cases += f" (ratings of {study.relevant:g} or more)"
+        users = plural(study.user_count("all"), self.loaded.words.user)
+        if study.is_sample:
+            users += f", a random sample of {study.has_case.sum():,}"
+        return f"The test looks for {cases} of {users}."
 
     @property
     def uncounted_repeats(self) -> int:
-        """The held-out pairs that would be cases if repeats were included."""
-        study = self.study
-        fold = study.split.fold()
-        return (
-            0 if study.repeats else int((fold.test.values[fold.is_repeat] >= study.relevant).sum())
-        )
+        """The number of held-out pairs that would be further cases if repeats were included."""
+        if self.study.repeats:
+            return 0
+        fold = self.study.split.fold()
+        repeat_ratings = fold.test.values[fold.is_repeat]
+        return int((repeat_ratings >= self.study.relevant).sum())
 
     def outcomes(self, specs: Sequence[ModelSpec]) -> Iterator[Result | Failure]:
+        """Return an iterator that tests each model in turn, and gives its result or its failure."""
         return map(self.study.attempt, specs)

@@ -16,16 +16,23 @@ from cfcore.params import Value
 from cfcore.workflows.rounds import Round, trial_rounds
 from cfcore.workflows.setup import Setup
 
-FRONTIER_PENALTIES = (0, 0.1, 0.25, 0.4, 0.6)
-Grid = Mapping[str, Sequence[Value]]
+FRONTIER_PENALTIES = (0, 0.1, 0.25, 0.4, 0.6)  # The popularity penalties that `frontier` tries.
+Grid = Mapping[str, Sequence[Value]]  # The values to try, by the name of their parameter.
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """`trials` and `best` are measured on validation data; `test` is the winner on the test split.
+    """The settings that won on validation data, and how they did on the test.
 
-    `models` has the same for each of the models that were tuned together, by its SPEC; None if no trial ran.
-    `split` names the split in words, and `notes` has the reasons not to trust the choice, such as a tie.
+    Attributes:
+        goal: What the trials were judged by.
+        trials: Every trial, measured on validation data.
+        best: The winning trial, measured on validation data.
+        test: The winner's settings, measured on the test split.
+        split: The name of the split in words.
+        notes: The reasons not to trust the choice, such as a tie.
+        models: The same for each of several models that were tuned together, by its SPEC. It is
+            None for a model of which no trial could run.
     """
 
     goal: Goal
@@ -38,18 +45,23 @@ class Tuning:
 
 
 def _tuner(setup: Setup, goal: Goal) -> Tuner:
+    """Return a tuner that runs trials on validation data, cut from a set-up's training data."""
     return Tuner(setup.study.split, setup.study.rules, goal)
 
 
 def sweep(setup: Setup, goal: Goal, spec: ModelSpec, grid: Grid) -> Iterator[Trial]:
-    """Every combination. A parameter without values takes its usual steps."""
-    filled = {
+    """Return an iterator with a trial on validation data for each combination of a grid's values.
+
+    A parameter without values takes its usual steps.
+    """
+    filled_grid = {
         name: list(values) or spec.param(name).options(spec.implicit)
         for name, values in grid.items()
     }
-    if bare := [name for name, values in filled.items() if not values]:
-        raise InputError(f"{bare[0]} has no usual steps. List the values to try.")
-    return _tuner(setup, goal).sweep(spec, filled)
+    for name, values in filled_grid.items():
+        if not values:
+            raise InputError(f"{name} has no usual steps. List the values to try.")
+    return _tuner(setup, goal).sweep(spec, filled_grid)
 
 
 def sweep_rounds(setup: Setup, goal: Goal, spec: ModelSpec, grid: Grid) -> Iterator[Round[Trial]]:
@@ -58,6 +70,7 @@ def sweep_rounds(setup: Setup, goal: Goal, spec: ModelSpec, grid: Grid) -> Itera
 
 
 def _size(grid: Grid) -> int:
+    """Return the number of combinations of a grid's values."""
     return prod(map(len, grid.values()))
 
 
@@ -69,7 +82,11 @@ def search(
     trials: int,
     seconds: float | None,
 ) -> Iterator[Trial]:
-    """Without `names`, over all that the SPEC leaves open."""
+    """Return an iterator over the trials of a search for a model's best settings.
+
+    It changes the parameters in `names` or, if that is empty, all that the SPEC leaves open. It
+    ends after `trials` trials, or sooner if `seconds` have passed.
+    """
     return _tuner(setup, goal).search(spec, names or open_params(goal, spec), trials, seconds)
 
 
@@ -84,7 +101,12 @@ def open_params(goal: Goal, spec: ModelSpec) -> list[str]:
 
 
 class LineupStep(NamedTuple):
-    """One trial of a model in a line-up. A step without a trial says that the model's search has finished."""
+    """One step in the search of several models.
+
+    Attributes:
+        spec: The model, as it was given.
+        trial: One of its trials, or None to say that its search has finished.
+    """
 
     spec: ModelSpec
     trial: Trial | None
@@ -98,17 +120,17 @@ def search_lineup_in_steps(
     seconds: float | None,
     all_open: ModelSpec | None = None,
 ) -> Iterator[LineupStep]:
-    """Search each model in turn, on the same budget. A model with nothing to search is tried once.
+    """Search each model in turn, and yield a step for each trial and one when a search ends.
 
-    For the model `all_open`, the given settings are only where its search starts.
+    Each gets the same budget of `trials` and `seconds`, but one with nothing to search is tried
+    once. Settings that a SPEC gives stay fixed, except in the model `all_open`, where they are
+    only the start of the search.
     """
     for spec in specs:
         names = _searched_params(goal, spec) if spec == all_open else open_params(goal, spec)
         if names:
-            yield from (
-                LineupStep(spec, trial)
-                for trial in search(setup, goal, spec, names, trials, seconds)
-            )
+            for trial in search(setup, goal, spec, names, trials, seconds):
+                yield LineupStep(spec, trial)
         else:
             yield LineupStep(spec, _tuner(setup, goal).trial(spec, {}))
         yield LineupStep(spec, None)
@@ -120,7 +142,7 @@ def frontier_grid(spec: ModelSpec) -> Grid:
 
 
 def frontier(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> Iterator[Trial]:
-    """Each model under growing popularity penalties, which trade the head for the tail."""
+    """Yield trials of each model under growing popularity penalties, which trade head for tail."""
     for spec in specs:
         yield from sweep(setup, goal, spec, frontier_grid(spec))
 
@@ -134,34 +156,38 @@ def frontier_rounds(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> Ite
 
 
 def conclude(setup: Setup, goal: Goal, trials: Sequence[Trial]) -> Tuning:
+    """Choose the best of some validation trials, measure it on the test, and note any doubts."""
     tuner = _tuner(setup, goal)
     best = tuner.best(trials)
     notes = []
-    obstacle = obstacle_to(tuner.validation, goal.measured, goal.n)
-    if obstacle:
-        cause = cause_and_remedy(
-            obstacle, tuner.validation, goal.measured, goal.n, setup.loaded.words
-        )
+    if obstacle := obstacle_to(tuner.validation, goal.measured, goal.n):
+        words = setup.loaded.words
+        cause = cause_and_remedy(obstacle, tuner.validation, goal.measured, goal.n, words)
         notes.append(f"The validation data cannot tell these settings apart. {cause}")
     tied = [trial for trial in trials if goal.loss(trial) - goal.loss(best) < UNSEEN_DIFFERENCE]
     if len(tied) > 1:
         notes.append(
-            f"The best {len(tied)} trials tie on validation data, so this choice among them means little."
+            f"The best {len(tied)} trials tie on validation data, "
+            "so this choice among them means little."
         )
-    return Tuning(goal, list(trials), best, tuner.on_test(best.spec), setup.study.split.name, notes)
+    on_test = tuner.on_test(best.spec)
+    return Tuning(goal, list(trials), best, on_test, setup.study.split.name, notes)
 
 
 def by_model(tried: Sequence[tuple[ModelSpec, Trial]]) -> dict[ModelSpec, list[Trial]]:
-    return {spec: [trial for own, trial in tried if own == spec] for spec, _ in tried}
+    """Group pairs of a model and one of its trials by the model, and keep their order."""
+    trials_by_model: dict[ModelSpec, list[Trial]] = {}
+    for spec, trial in tried:
+        trials_by_model.setdefault(spec, []).append(trial)
+    return trials_by_model
 
 
 def conclude_lineup(setup: Setup, goal: Goal, tried: Sequence[tuple[ModelSpec, Trial]]) -> Tuning:
-    models = {
-        spec.text: conclude(setup, goal, trials)
-        if any(trial.value is not None for trial in trials)
-        else None
-        for spec, trials in by_model(tried).items()
-    }
+    """Return the winner among the trials of several models, with each one's own in `models`."""
+    models: dict[str, Tuning | None] = {}
+    for spec, trials in by_model(tried).items():
+        has_run = any(trial.value is not None for trial in trials)
+        models[spec.text] = conclude(setup, goal, trials) if has_run else None
     overall = conclude(setup, goal, [trial for _, trial in tried])
     return replace(overall, models=models, notes=[*overall.notes, *notes_on_budgets(tried)])
 
@@ -178,6 +204,7 @@ def notes_on_budgets(tried: Sequence[tuple[ModelSpec, Trial]]) -> list[str]:
     if not fewer:
         return []
     return [
-        f"The budgets were not equal: {', '.join(fewer)}, against {most} trials. A search ends early when "
-        "its time is up, or when the settings that its SPEC leaves open are used up."
+        f"The budgets were not equal: {', '.join(fewer)}, against {most} trials. "
+        "A search ends early when its time is up, "
+        "or when the settings that its SPEC leaves open are used up."
     ]

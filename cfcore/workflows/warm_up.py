@@ -12,7 +12,10 @@ from cfcore.workflows.setup import Setup
 
 
 def warm_up() -> None:
-    """Run everything once on a tiny table, in the order in which the pages need it."""
+    """Compile the kernels by recommending and evaluating on a tiny table.
+
+    The work comes in the order in which the pages need it.
+    """
     data = generate(Synthetic(users=80, items=30, sparsity=0.5))
     specs = [
         method.spec() for method in BUILT_IN if not method.needs_times and not method.needs_repeats
@@ -20,9 +23,6 @@ def warm_up() -> None:
     for spec in specs:
         recommend(data, spec, Queries.of_user(data, 0), ListOptions())
     for sampling in ("exact", "drawn"):
-        evaluate(
-            Setup.of(
-                Loaded(data, Filters()), "holdout", None, Rules(sampling=sampling, relevant=1)
-            ),
-            specs,
-        ).table()
+        rules = Rules(sampling=sampling, relevant=1)
+        setup = Setup.of(Loaded(data, Filters()), "holdout", None, rules)
+        evaluate(setup, specs).table()

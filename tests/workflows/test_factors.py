@@ -12,7 +12,7 @@ from cfcore.workflows.queries import Queries
 from tests.workflows.test_maps import GENRES, three_tastes
 
 
-def test_ends_traits_and_standing_are_those_of_the_svd():
+def test_ends_attributes_and_standing_are_those_of_the_svd():
     data, spec = three_tastes(), MODELS.parse("puresvd:factors=3", True)
     found, ratings = factors_of(data, spec), data.by_user.to_scipy().toarray()
     second = np.linalg.svd(ratings)[2][1]

@@ -22,9 +22,8 @@ from cfcore.ui.framework.scene import Scene
 from cfcore.workflows import neighbors
 from cfcore.workflows.neighbors import Neighbors, Subject
 
-_USUAL_COUNT = (
-    40  # The neighbors to list for a model that does not count them. It is kNN's default.
-)
+# The neighbors to list for a model that does not count them. It is kNN's default.
+_USUAL_COUNT = 40
 _MOST_LISTED = 200  # The neighbors in the table, however many the model uses.
 _IN_CHART = 10  # The neighbors that get a bar.
 _COMPARED = 10  # The neighbors under each similarity, side by side.
