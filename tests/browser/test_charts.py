@@ -138,8 +138,7 @@ def test_a_chart_follows_the_theme_and_the_width(evaluate):
     headline = evaluate.main.locator("h4").first
     light = headline.evaluate("text => getComputedStyle(text).color")
     expect(title).to_have_css("fill", light)
-    evaluate.page.get_by_test_id("stMainMenu").locator("button").first.click()
-    evaluate.page.get_by_text("Dark", exact=True).click()
+    evaluate.page.emulate_media(color_scheme="dark")
     expect(headline).not_to_have_css("color", light)
     expect(title).to_have_css("fill", headline.evaluate("text => getComputedStyle(text).color"))
 

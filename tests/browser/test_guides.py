@@ -55,7 +55,9 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     assert len(lists) == 10 * 4339
     assert not lists["item"].isin(["POST", "M"]).any()
     tab.select("exported", "EASE (auto regularization=500)")
-    assert pd.read_csv(tab.download("Similar products", tmp_path))["id"].nunique() == 3665
+    similar = pd.read_csv(tab.download("Similar products", tmp_path))
+    assert similar["id"].nunique() == 3665 - 2
+    assert not similar[["id", "neighbor"]].isin(["POST", "M"]).any(axis=None)
 
     report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
     driver.expect(report.locator("g.subplot")).to_have_count(6)

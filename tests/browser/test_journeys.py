@@ -179,7 +179,7 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     tab.go("Tune").select("model", "PureSVD").click("Search").slide("trials", -1).click(
         "Start the search"
     )
-    assert "on the test split" in tab.text
+    assert "in the test on a cut in time" in tab.text
     tab.click("Use in the sidebar").go("Evaluate").click("Take it with you")
 
     table, experiment = (
