@@ -176,9 +176,9 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     assert "SKU-" not in stranger.page.content()
 
     assert "Cut in time, testing from 2024-" in tab.go("Evaluate").text
-    tab.go("Tune").select("model", "PureSVD").click("Search").slide("trials", -1).click(
-        "Start the search"
-    )
+    # Two factors are too few, so the search has something to improve.
+    tab.go("Tune").select("model", "PureSVD").click("Search").slide("model.factors", 1)
+    tab.slide("trials", -1).click("Start the search")
     assert "in the test on a cut in time" in tab.text
     tab.click("Use in the sidebar").go("Evaluate").click("Take it with you")
 

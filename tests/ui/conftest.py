@@ -14,6 +14,11 @@ POPOVERS = {"setup", "line-up"}
 PANELS = POPOVERS | {"filters", "star settings", "more settings"}
 
 
+def name_of(element):
+    """A widget's key, without the suffix that it gains when it is renewed."""
+    return str(getattr(element, "key", "")).partition("--")[0]
+
+
 class Visit:
     """One browser tab, without the browser.
 
@@ -37,6 +42,7 @@ class Visit:
         for key in PANELS | self.opened:
             self.app.session_state[key] = key in self.opened
         self.app.run()
+        self._names_in_panels = None
         assert not self.app.exception, self.app.exception[0].message
         sent_on = re.search(
             r'<script>followLink\("(\w+)', self.html
@@ -64,11 +70,23 @@ class Visit:
         return self.run()
 
     def control(self, name):
-        """A widget's key gains a suffix when it is renewed."""
-        return self._find(lambda each: str(getattr(each, "key", "")).partition("--")[0] == name)
+        return self._find(lambda each: name_of(each) == name)
 
     def has(self, name):
-        return self.control(name) is not None
+        """Whether the page has a control, in view or in a panel. It is left as it was."""
+        if name in self._control_names():
+            return True
+        if self._names_in_panels is None:
+            # One look into all panels at once answers every question until the page changes.
+            before = self.opened
+            self.opened = before | PANELS
+            names = self.run()._control_names()
+            self.opened = before
+            self.run()._names_in_panels = names
+        return name in self._names_in_panels
+
+    def _control_names(self):
+        return set(map(name_of, self.app._tree))
 
     def _find(self, matches):
         """The first element that matches, in view or else in a panel. None if there is none."""
