@@ -170,11 +170,6 @@ def all_neighbors(
         )
 
 
-def what_it_offers(data: Dataset, spec: ModelSpec) -> tuple[bool, bool]:
-    """Return whether a model has similar items to export, and whether it has weights or vectors."""
-    return "item" in spec.settings.capabilities.neighbors, has_model_files(spec)
-
-
 def has_model_files(spec: ModelSpec) -> bool:
     """Return whether a model has item weights or item vectors, which `model_files` can write."""
     capabilities = spec.settings.capabilities

@@ -70,11 +70,14 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
     tab = open_tab(f"{server.url}/predict?data=upload&model=item_knn:similarity=cosine").upload(
         "Ratings", tmp_path / "*a* <b>.csv"
     )
-    markup = "img, b, del, .katex-error, a[href^='http://www'], h4 :is(em, strong, a, .katex, [style*=color])"
+    markup = (
+        "img, b, del, .katex-error, a[href^='http://www'], "
+        "h4 :is(em, strong, a, .katex, [style*=color])"
+    )
     for text in AWKWARD:
         tab.select("user", text).select("item", text)
         assert f"{text} would give {text} a" in tab.main.locator("h4").inner_text()
-        ticks = tab.main.locator(".picture a").all_text_contents()
+        ticks = tab.chart("waterfall").locator("a").all_text_contents()
         assert all(
             any(tick.startswith(other[:24]) for tick in ticks) for other in AWKWARD if other != text
         )
@@ -138,7 +141,7 @@ def test_cancel_stops_the_processor(server, open_tab):
         f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=300,epochs=1000", wait=False
     )
     driver.expect(tab.main).to_contain_text("Learning factors")
-    driver.expect(tab.control("picture curves")).to_contain_text("TopPop")
+    driver.expect(tab.chart("curves")).to_contain_text("TopPop")
     assert "Stopped" in tab.click("Stop here").text
     assert "Personalization" not in tab.text
     assert "TopPop has sampled recall@10" in tab.text  # What was finished is kept.

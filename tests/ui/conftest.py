@@ -44,9 +44,8 @@ class Visit:
         self.app.run()
         self._names_in_panels = None
         assert not self.app.exception, self.app.exception[0].message
-        sent_on = re.search(
-            r'<script>followLink\("(\w+)', self.html
-        )  # What a browser would now do.
+        # A browser would now follow a link that the page has sent it.
+        sent_on = re.search(r'<script>followLink\("(\w+)', self.html)
         return self.go(sent_on[1]) if sent_on else self
 
     def set(self, key, value):
@@ -72,9 +71,13 @@ class Visit:
     def control(self, name):
         return self._find(lambda each: name_of(each) == name)
 
+    def shows(self, name):
+        """Whether a control is in view, without opening anything."""
+        return name in self._control_names()
+
     def has(self, name):
         """Whether the page has a control, in view or in a panel. It is left as it was."""
-        if name in self._control_names():
+        if self.shows(name):
             return True
         if self._names_in_panels is None:
             # One look into all panels at once answers every question until the page changes.
@@ -190,9 +193,7 @@ class Visit:
     @property
     def charts(self):
         """The Plotly figures."""
-        specs = [element.proto.spec for element in self.app.get("plotly_chart")]
-        specs += [data["json"] for data in self.components("plot")]
-        return [json.loads(spec) for spec in specs]
+        return [json.loads(data["json"]) for data in self.components("plot")]
 
     @property
     def metrics(self):

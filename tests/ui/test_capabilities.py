@@ -66,7 +66,5 @@ def test_the_other_pages_take_a_penalized_plug_in(visit, page):
 def test_the_sidebar_folds_away_all_but_the_prominent_parameters(visit, model, in_view, folded):
     tab = visit("predict", data=DATA, model=model)
     assert tab.has(f"model.{folded}")
-    tab.app.session_state["more settings"] = False
-    tab.app.run()
-    assert all(tab.has(f"model.{name}") for name in in_view)
-    assert not tab.has(f"model.{folded}")
+    assert all(tab.shows(f"model.{name}") for name in in_view)
+    assert not tab.shows(f"model.{folded}")

@@ -28,7 +28,8 @@ def launch():
     from cfcore.workflows.warm_up import warm_up
 
     app = AppTest.from_file(str(Path(__file__).parent / "entry.py"), default_timeout=600).run()
-    first_page = len(app.get("plotly_chart")), kernel_signatures()
+    components = [element.proto.component_name for element in app.get("bidi_component")]
+    first_page = components.count("plot"), kernel_signatures()
     warm_up()
     warmed = kernel_signatures()
     for page in ("neighbors", "predict", "recommend", "evaluate"):

@@ -117,7 +117,6 @@ def figure(
     if x["title"]["text"]:
         bottom += _AXIS_TITLE_HEIGHT
     defaults = {
-        "template": {"layout": {}},  # The theme is put here when the figure is drawn.
         "xaxis": x,
         "yaxis": y,
         "height": height,

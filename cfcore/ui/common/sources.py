@@ -143,7 +143,7 @@ def _link_loaded_options() -> None:
 
 
 def link_digest() -> None:
-    """Put the digest of the chosen files into the link, so that other data can be told from them."""
+    """Put the chosen files' digest into the link, so that other data can be told from them."""
     if loaded := files().loaded.get(chosen()):
         DIGEST.set(uploads.digest_of(loaded.reading))
 
@@ -181,7 +181,7 @@ def _follow_link(link: Link) -> None:
 
 
 def _stamp(paths: Iterable[Path]) -> Hashable:
-    """Return a value that changes whenever one of the files does, or a file in one of the folders."""
+    """Return a value that changes with any of these files, or any file in these folders."""
     stamps = []
     for path in paths:
         for file in (path, *sorted(path.rglob("*"))):

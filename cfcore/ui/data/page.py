@@ -11,7 +11,7 @@ from cfcore.data.statistics import short_head
 from cfcore.evaluation.rules import Rules
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.data import charts, reading_report
-from cfcore.ui.framework import choices, navigation, notices, state, widgets
+from cfcore.ui.framework import choices, navigation, notices, plot, state
 
 # On very sparse data, a button keeps the users and the items with at least this many ratings.
 _SUGGESTED_MINIMUM_RATINGS = 5
@@ -39,7 +39,7 @@ def show(lab: Lab) -> None:
     _show_table_if_small(data)
     _show_long_tail(data)
     if data.has_times:
-        widgets.chart(charts.over_time(data), "over-time")
+        plot.show(charts.over_time(data), "over-time")
     _show_histograms(data)
     if lab.loaded.terms:
         notices.caption(lab.loaded.terms)
@@ -131,14 +131,14 @@ def _show_long_tail(data: Dataset) -> None:
         f"{head_size:,} {noun}, {share_of_items:.{decimals}%} of the catalogue, "
         f"{verb} {share_of_ratings:.0%} of the {data.noun}."
     )
-    widgets.chart(charts.long_tail(data, head_size), "long-tail")
+    plot.show(charts.long_tail(data, head_size), "long-tail")
 
 
 def _show_histograms(data: Dataset) -> None:
     """Show how active the users are and, to the left of that, any stars that they give."""
     columns = st.columns(1 if data.implicit else 2)
     with columns[-1]:
-        widgets.chart(charts.user_activity(data), "user-activity")
+        plot.show(charts.user_activity(data), "user-activity")
     if not data.implicit:
         with columns[0]:
-            widgets.chart(charts.rating_histogram(data), "ratings")
+            plot.show(charts.rating_histogram(data), "ratings")

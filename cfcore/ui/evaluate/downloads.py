@@ -13,7 +13,7 @@ from cfcore.reporting.tables import as_latex, as_markdown
 from cfcore.text import plural
 from cfcore.ui.evaluate import experiments
 from cfcore.ui.evaluate.results import pick_result
-from cfcore.ui.framework import choices, jobs, large_downloads, notices, widgets
+from cfcore.ui.framework import choices, large_downloads, notices, widgets
 from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows import export
 from cfcore.workflows.evaluate import Evaluation, Experiment, Standings
@@ -96,10 +96,12 @@ def _model_files(setup: Setup, tested: ModelSpec, n: int) -> None:
     spec = tested.with_values(tested.auto)
     excluded = _ask_for_exclusions(setup.loaded)
     options = ListOptions(n=n, repeats=setup.study.rules.repeats, exclude=excluded)
-    train = setup.study.split.fold().train
-    has_neighbors, has_files = jobs.result("exports", export.what_it_offers, train, spec)
-    seconds_for_users = export.model_seconds(data, spec, "user")
-    seconds_for_items = export.model_seconds(data, spec, "item")
+    has_neighbors = "item" in spec.settings.capabilities.neighbors
+    has_files = export.has_model_files(spec)
+    # The model was timed on the data of the split, which includes the pairs of a test file.
+    tested_data = setup.study.split.data
+    seconds_for_users = export.model_seconds(tested_data, spec, "user")
+    seconds_for_items = export.model_seconds(tested_data, spec, "item")
     with st.container(horizontal=True, gap="xsmall"):
         large_downloads.offer(
             f"Everyone's top {n}",

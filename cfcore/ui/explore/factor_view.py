@@ -11,7 +11,7 @@ from cfcore.text import short_title
 from cfcore.ui.common import pickers
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.explore import charts
-from cfcore.ui.framework import choices, jobs, links, navigation, notices, widgets
+from cfcore.ui.framework import choices, jobs, links, navigation, notices, plot, widgets
 
 # The overview lists this many factors, with so many titles at each end.
 _FACTORS_IN_OVERVIEW = 20
@@ -108,10 +108,10 @@ def _show_charts(data: Dataset, factors: Factors, factor: int) -> None:
     has_attributes = len(factors.correlations) > 0
     columns = st.columns([3, 2] if has_attributes else 1)
     with columns[0]:
-        widgets.chart(charts.factor_ends(items, ends["value"].to_numpy()), "factor")
+        plot.show(charts.factor_ends(items, ends["value"].to_numpy()), "factor")
     if has_attributes:
         with columns[1]:
-            widgets.chart(charts.factor_attributes(factors.correlations[factor]), "factor-traits")
+            plot.show(charts.factor_attributes(factors.correlations[factor]), "factor-attributes")
 
 
 def _show_overview(

@@ -7,7 +7,7 @@ from cfcore.exploring.rating_table import RatingTable, fits_the_picture, rating_
 from cfcore.text import plural
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.explore import charts
-from cfcore.ui.framework import choices, jobs, notices, widgets
+from cfcore.ui.framework import choices, jobs, notices, plot, widgets
 
 # The numbers of factors that the slider offers.
 _FACTOR_COUNTS = 1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50
@@ -30,11 +30,11 @@ def show(lab: Lab) -> None:
     notices.conclusion(_headline(data, table, is_whole))
     left, right = st.columns(2)
     with left:
-        widgets.chart(charts.heat_map(data, table, table.cells, "The table"), "table")
+        plot.show(charts.heat_map(data, table, table.cells, "The table"), "table")
     with right:
         title = f"Rebuilt from {plural(factor_count, 'factor')}"
         rebuilt_cells = table.rebuilt(factor_count)
-        widgets.chart(charts.heat_map(data, table, rebuilt_cells, title), "table-rebuilt")
+        plot.show(charts.heat_map(data, table, rebuilt_cells, title), "table-rebuilt")
     notices.caption(_how_to_read(table, factor_count))
 
 

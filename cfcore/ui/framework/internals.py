@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
-from plotly import graph_objects
 from starlette.formparsers import MultiPartParser
 from streamlit import net_util
 from streamlit.delta_generator import DeltaGenerator
@@ -41,22 +40,6 @@ def release_uploads(uploads: Iterable[UploadedFile]) -> None:
     if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
         for upload in uploads:
             run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
-
-
-class UncheckedFigure(graph_objects.Figure):  # type: ignore[misc]
-    """A Plotly figure that passes its JSON on as it is.
-
-    Streamlit has Plotly check a dictionary property by property, which takes longer than a page.
-    From a figure, it takes whatever `to_dict` gives.
-    """
-
-    def __init__(self, figure: dict[str, Any]) -> None:
-        super().__init__()
-        self._figure = figure
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the figure's JSON."""
-        return self._figure
 
 
 def apply_patches() -> None:

@@ -14,7 +14,6 @@ from streamlit.typing import UploadedFile
 
 from cfcore.data.reading import File
 from cfcore.errors import InputError
-from cfcore.reporting.charts.figures import Figure
 from cfcore.text import to_csv
 from cfcore.ui.framework import internals, notices, session
 from cfcore.ui.framework.state import Choice
@@ -221,17 +220,6 @@ def detail(label: str, name: str = "", icon: str | None = None) -> Any:
 def popover(label: str, name: str, icon: str) -> Any:
     """Show a popover, and return it. Fill it only if it is `.open`, which keeps tweaks quick."""
     return st.popover(label, **_fold_arguments(label, name, icon))
-
-
-def chart(figure: Figure, name: str) -> None:
-    """Draw a Plotly figure, whose camera button saves it under `name`."""
-    config = {
-        # This leaves out the button that would send the figure to Plotly's cloud.
-        "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
-        "toImageButtonOptions": {"filename": name, "scale": 2},
-        "displaylogo": False,
-    }
-    st.plotly_chart(internals.UncheckedFigure(figure), key=f"chart {name}", config=config)
 
 
 def picture(svg: str, name: str) -> None:

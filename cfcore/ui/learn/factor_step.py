@@ -6,7 +6,7 @@ import streamlit as st
 from cfcore.exploring.small_table import Factorization, factorize
 from cfcore.text import plural
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.framework import choices, navigation, notices, widgets
+from cfcore.ui.framework import choices, navigation, notices, plot, widgets
 from cfcore.ui.learn import charts, table_editor
 
 # The slider ends here, or earlier if the table has fewer rows or columns.
@@ -29,7 +29,7 @@ def show(lab: Lab) -> None:
     column = table_editor.first_gap(table, row)
 
     notices.conclusion(_headline(table, factorization, factor_count, row, column))
-    widgets.chart(charts.factorization(table, factorization), "factorization")
+    plot.show(charts.factorization(table, factorization), "factorization")
     st.latex(_worked_product(factorization, row, column))
     notices.caption(
         f"That is the row of {table.index[row]} times the column of {table.columns[column]}. "

@@ -14,7 +14,7 @@ from cfcore.models.registry import MODELS
 from cfcore.runtime.arrays import Floats
 from cfcore.ui.common import score_charts
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.framework import choices, navigation, notices, widgets
+from cfcore.ui.framework import choices, navigation, notices, plot
 from cfcore.ui.learn import table_editor
 from cfcore.workflows.neighbors import pair
 
@@ -118,7 +118,7 @@ def _show_grids(people: list[str], grids: dict[str, Floats]) -> None:
     for measure, grid in grids.items():
         with next(columns):
             figure = score_charts.similarity_grid(people, grid, _MEASURES[measure].title)
-            widgets.chart(figure, f"{measure}-grid")
+            plot.show(figure, f"{measure}-grid")
 
 
 def _show_formulas(data: Dataset, me: int, other: int) -> None:

@@ -17,7 +17,7 @@ from cfcore.ui.common import score_charts as charts
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.common.neighbor_table import neighbor_table
 from cfcore.ui.common.pickers import Picked
-from cfcore.ui.framework import choices, jobs, links, notices, scene, widgets
+from cfcore.ui.framework import choices, jobs, links, notices, plot, scene, widgets
 from cfcore.ui.framework.scene import Scene
 from cfcore.workflows import neighbors
 from cfcore.workflows.neighbors import Neighbors, Subject
@@ -80,7 +80,7 @@ def listing(lab: Lab, kind: Kind, picked: Picked, closest: Neighbors) -> None:
 
     with left:
         link = links.from_trace("neighbors", {kind: ids})
-        widgets.chart(
+        plot.show(
             charts.neighbor_weights(frame.head(_IN_CHART), closest.measure, link), "neighbors"
         )
     with right:
@@ -146,7 +146,7 @@ def closer_look(lab: Lab, kind: Kind, picked: Picked, closest: Neighbors) -> Non
         left, right = st.columns(2)
         with left:
             figure = charts.rating_pairs(pair.first, pair.second, title_a, title_b, data.scale)
-            widgets.chart(figure, "shared-ratings")
+            plot.show(figure, "shared-ratings")
         with right:
             headings = {
                 "a": st.column_config.NumberColumn(title_a, width=120),

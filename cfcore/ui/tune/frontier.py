@@ -7,7 +7,7 @@ import streamlit as st
 from cfcore.data.dataset import Dataset
 from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
 from cfcore.models.registry import MODELS, ModelSpec
-from cfcore.ui.framework import choices, jobs, notices, widgets
+from cfcore.ui.framework import choices, jobs, notices, plot
 from cfcore.ui.tune import charts
 from cfcore.ui.tune.trials import latest_round, show_problems
 from cfcore.workflows import tune
@@ -48,7 +48,7 @@ def show(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
             )
         return
     notices.conclusion(_headline(tradeoffs))
-    widgets.chart(charts.frontier(trials, goal), "frontier")
+    plot.show(charts.frontier(trials, goal), "frontier")
     st.caption(
         "Each line follows one model from no popularity penalty (the large marker) to a strong "
         "one. Nothing beats a ringed point on both counts."

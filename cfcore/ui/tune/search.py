@@ -4,7 +4,7 @@ import streamlit as st
 
 from cfcore.evaluation.goal import Goal
 from cfcore.models.registry import ModelSpec
-from cfcore.ui.framework import jobs, notices, widgets
+from cfcore.ui.framework import jobs, notices, plot
 from cfcore.ui.tune import charts
 from cfcore.ui.tune.trials import (
     choose_budget,
@@ -48,7 +48,7 @@ def show(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
     place_for_winner = st.container()
     if not trials:
         return
-    widgets.chart(charts.search_progress(trials, goal), "search")
+    plot.show(charts.search_progress(trials, goal), "search")
     show_all_trials(trials)
     if has_ended:
         with place_for_winner:

@@ -8,7 +8,7 @@ import streamlit as st
 from cfcore.evaluation.goal import Goal
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Param, Value
-from cfcore.ui.framework import jobs, widgets
+from cfcore.ui.framework import jobs, plot, widgets
 from cfcore.ui.framework.choices import SWEPT, SWEPT_TOO
 from cfcore.ui.tune import sweep_charts
 from cfcore.ui.tune.trials import latest_round, show_all_trials, show_winner, tunable_labels
@@ -36,7 +36,7 @@ def show(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
     if not trials:
         return
     captions = {param.label: [param.caption(step) for step in grid[param.name]] for param in params}
-    widgets.chart(sweep_charts.sweep(trials, captions, goal), "sweep")
+    plot.show(sweep_charts.sweep(trials, captions, goal), "sweep")
     show_all_trials(trials)
     if has_ended:
         with place_for_winner:
