@@ -10,12 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from time import perf_counter
 
-from numba.core import event
-
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import ModelSettings
 from cfcore.runtime.cache import key_of
-from cfcore.runtime.kernels import COMPILER
+from cfcore.runtime.kernels import watch_compiler
 
 # Paces are not in the cache, which may drop them at any time. This many take a few megabytes.
 _MOST_PACES = 10_000
@@ -39,13 +37,12 @@ class Stopwatch:
     @contextmanager
     def timing(self, user_count: int) -> Iterator[None]:
         """Time the work inside, which ranks the items for this many users."""
-        with event.install_recorder("numba:compiler_lock") as compiler_events:
-            was_compiling = COMPILER.is_busy
+        with watch_compiler() as compiler:
             start = perf_counter()
             yield
             self.seconds += perf_counter() - start
         self.user_count += user_count
-        if was_compiling or compiler_events.buffer:
+        if compiler.was_active:
             self.was_disturbed = True
 
 

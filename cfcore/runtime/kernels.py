@@ -11,7 +11,9 @@ test for each, to run before the upper bound on numba's version is raised.
 import hashlib
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -123,3 +125,25 @@ class _CompilerListener(event.Listener):  # type: ignore[misc]
 
 COMPILER = _CompilerListener()
 event.register("numba:compile", COMPILER)
+
+
+@dataclass
+class CompilerWatch:
+    """What `watch_compiler` saw, which is known once its block has ended.
+
+    Attributes:
+        was_active: Whether any thread compiled code, or loaded it from the cache, meanwhile.
+    """
+
+    was_active: bool = False
+
+
+@contextmanager
+def watch_compiler() -> Iterator[CompilerWatch]:
+    """Note whether numba compiles or loads code while the block inside runs."""
+    # numba takes this lock for both. A compilation that is under way has taken it already.
+    with event.install_recorder("numba:compiler_lock") as lock_events:
+        watch = CompilerWatch(was_active=COMPILER.is_busy)
+        yield watch
+    if lock_events.buffer:
+        watch.was_active = True

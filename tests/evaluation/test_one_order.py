@@ -150,11 +150,21 @@ def test_what_cannot_be_done_says_why(arguments, cause):
 
 
 @pytest.fixture
-def samples(shared, monkeypatch):
-    monkeypatch.chdir(shared / "inputs" / "results")
+def write_csv(tmp_path, monkeypatch):
+    """Writes rows of (user, item) or (user, item, date) into an empty working directory."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, rows):
+        columns = ["user", "item", "date"][: len(rows[0])]
+        pd.DataFrame(rows, columns=columns).to_csv(name, index=False)
+
+    return write
 
 
-def test_new_users_are_evaluated_on_the_popular_list(samples):
+def test_new_users_are_evaluated_on_the_popular_list(write_csv):
+    pairs = [(user, item) for user, own in enumerate("abcdefgh", 1) for item in ("z", own)]
+    write_csv("cold-train.csv", pairs)
+    write_csv("cold-test.csv", [("new1", "z"), ("new2", "z"), ("new3", "z")])
     found = command_json(
         "evaluate",
         "cold-train.csv",
@@ -165,7 +175,14 @@ def test_new_users_are_evaluated_on_the_popular_list(samples):
     assert [model["full"]["all"]["recall"][0] for model in found["models"]] == [1, 1]
 
 
-def test_a_repeat_is_no_discovery(samples):
+def test_a_repeat_is_no_discovery(write_csv):
+    events = []
+    for user in range(1, 9):
+        events.append((user, "milk", "2024-01-15"))
+        events.append((user, f"x{user % 3}", "2024-01-20"))
+        events.append((user, f"y{user % 4}", "2024-01-25"))
+        events.append((user, "milk", "2024-06-15"))
+    write_csv("repeats.csv", events)
     words = "evaluate", "repeats.csv", "--split=time:at=2024-06-01", "--model=toppop"
     assert command_json(*words)["cases"]["all"] == 0
     included = command_json(*words, "--repeats=include")
@@ -179,16 +196,19 @@ def test_a_repeat_is_no_discovery(samples):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["a", "z"])
-def test_a_name_gives_no_advantage(samples, name):
+def test_a_name_gives_no_advantage(write_csv, name):
+    tied = [(10, name), (11, "m"), (12, "n"), (13, "o")]
+    write_csv(f"ties-{name}-train.csv", [(user, "hub") for user in range(1, 5)] + tied)
+    write_csv(f"ties-{name}-test.csv", [(user, name) for user in range(1, 5)])
     loaded, test = api.load(f"ties-{name}-train.csv"), f"ties-{name}-test.csv"
     runs = [api.evaluate(loaded, ["toppop"], test=test, seed=seed) for seed in range(100)]
     assert runs[0].table("full", 1)["recall_all"][0] == 0.25
     assert np.mean([run.list_table(1)["ndcg"][0] for run in runs]) == pytest.approx(0.25, abs=0.06)
 
 
-def test_default_puresvd_suits_a_small_catalogue(samples):
+def test_default_puresvd_suits_a_small_catalogue(shared):
     default, two_factors = api.evaluate(
-        api.load("eighty-items.csv"), ["puresvd", "puresvd:factors=2"]
+        api.load(shared / "inputs/results/eighty-items.csv"), ["puresvd", "puresvd:factors=2"]
     ).table()["recall_all"]
     assert default > two_factors - 0.03 > 0.45
 

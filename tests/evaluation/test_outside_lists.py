@@ -161,17 +161,20 @@ def test_the_verdict_counts_the_known_users_without_a_list():
     )
 
 
-def test_two_systems_in_one_file_are_two_entries(shared):
-    files = shared / "inputs/more/mixed-lists"
-    words = (
-        files / "train.csv",
-        "--test",
-        files / "test.csv",
-        "--lists",
-        f"live={files / 'lists.csv'}",
-        "-n",
-        5,
+def test_two_systems_in_one_file_are_two_entries():
+    train, test, lists = [], [], []
+    for user in range(40):
+        items = [f"i{(user + step) % 40}" for step in range(25)]
+        train += [(f"u{user}", item) for item in items[:5]]
+        test.append((f"u{user}", items[5]))
+        for system, listed in ("new", items[5:15]), ("old", items[15:]):
+            lists += [(system, f"u{user}", rank, item) for rank, item in enumerate(listed, 1)]
+    pd.DataFrame(train, columns=["user", "item"]).to_csv("train.csv", index=False)
+    pd.DataFrame(test, columns=["user", "item"]).to_csv("test.csv", index=False)
+    pd.DataFrame(lists, columns=["Algorithm", "user", "rank", "item"]).to_csv(
+        "lists.csv", index=False
     )
+    words = "train.csv", "--test", "test.csv", "--lists", "live=lists.csv", "-n", 5
     found = command_json("evaluate", *words, "--model=toppop", "--save=saved.json")
     hit_rates = {entry["model"]: entry["lists"]["hit_rate"][4] for entry in found["models"][1:]}
     assert hit_rates == {"live (new)": 1, "live (old)": 0}

@@ -10,7 +10,7 @@ from numba.core.errors import NumbaError
 
 import cfcore
 from cfcore.runtime import arrays, kernels, simd
-from cfcore.runtime.kernels import COMPILER, kernel, subroutine
+from cfcore.runtime.kernels import COMPILER, kernel, subroutine, watch_compiler
 from cfcore.runtime.simd import add_at, prefetch
 
 pytestmark = pytest.mark.slow
@@ -110,6 +110,27 @@ def test_the_listener_follows_the_compiling_of_kernels_alone():
     assert COMPILER.seconds_left > 0
     second(2)
     assert COMPILER.seconds_left == 0
+
+
+def test_a_watch_sees_compiling_and_loading_but_not_running():
+    def is_seen(double):
+        with watch_compiler() as watch:
+            double(2)
+        return watch.was_active
+
+    compiled = kernel(new_doubling())
+    assert is_seen(compiled)
+    assert not is_seen(compiled)
+    loaded = kernel(new_doubling())
+    assert is_seen(loaded)
+    assert loaded.stats.cache_hits
+
+
+def test_a_watch_sees_compiling_that_began_before_it(monkeypatch):
+    monkeypatch.setattr(COMPILER, "is_busy", True)
+    with watch_compiler() as watch:
+        pass
+    assert watch.was_active
 
 
 def test_add_at_adds_to_neighboring_sums_with_one_vector_instruction():

@@ -16,6 +16,8 @@ from cfcore.runtime.threads import in_blocks, serial_blas
 
 T = TypeVar("T")
 
+_QUERIES_IN_A_BLOCK = 256
+
 # For a `FactorModel` that also explains its scores.
 FACTORS = Capabilities(
     explanations=True,
@@ -27,6 +29,10 @@ FACTORS = Capabilities(
 
 
 def factors_param(default: T, more_help: str = "", **details: Any) -> T:
+    """Return the field for a model's number of factors.
+
+    `more_help` is appended to its help text, and `details` are further arguments for `param`.
+    """
     return param(
         default,
         "Factors",
@@ -40,6 +46,7 @@ def factors_param(default: T, more_help: str = "", **details: Any) -> T:
 
 
 def epochs_param(default: int) -> int:
+    """Return the field for a model's number of passes over the ratings."""
     return param(
         default,
         "Epochs",
@@ -50,39 +57,52 @@ def epochs_param(default: int) -> int:
 
 
 class FactorModel(VectorModel):
-    """Holds item vectors alone. A user's vector is derived from their history, so anyone can be scored."""
+    """A model whose score is the dot product of a user's vector and an item's.
+
+    It holds item vectors alone. A user's is derived from their history, so anyone can be scored.
+
+    Attributes:
+        item_vectors: Items × columns, with the factors first and any columns for biases last.
+        factors: The number of columns that are factors.
+    """
 
     weight_title = "Cosine in factor space"
 
     def __init__(self, data: Dataset, item_vectors: Floats, biases: int = 0) -> None:
-        """The last `biases` columns of the vectors carry biases, and are no part of the factor space."""
+        """Keep the item vectors, whose last `biases` columns are no part of the factor space."""
         super().__init__(data)
         self.item_vectors = frozen(np.ascontiguousarray(item_vectors, np.float32))
         self.factors = item_vectors.shape[1] - biases
 
     @abstractmethod
-    def user_vectors(self, queries: Queries) -> Floats: ...
+    def user_vectors(self, queries: Queries) -> Floats:
+        """Return a vector for each query, with the same columns as `item_vectors`."""
 
     def scores(self, queries: Queries) -> Floats:
+        """Return queries × items, with the dot products of their vectors."""
         with serial_blas:
             return self.user_vectors(queries) @ self.item_vectors.T
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        """Return the score of each entry of `wanted`, which is queries × items."""
+
         def score_block(first: int, last: int) -> Floats:
             vectors = self.user_vectors(queries.between(first, last))
             return pair_products(wanted.between(first, last), vectors, self.item_vectors)
 
-        return np.concatenate(in_blocks(score_block, len(queries), 256, "Scoring"))
+        return np.concatenate(in_blocks(score_block, len(queries), _QUERIES_IN_A_BLOCK, "Scoring"))
 
     def vectors(self, kind: Kind) -> Floats:
+        """Return the vectors of all the data's users or items, without the columns for biases."""
+        if kind == "item":
+            return self.item_vectors[:, : self.factors]
+
         def of_users(first: int, last: int) -> Floats:
             return self.user_vectors(Queries.of_users(self.data, np.arange(first, last)))
 
-        if kind == "item":
-            return self.item_vectors[:, : self.factors]
-        return np.concatenate(in_blocks(of_users, len(self.data.users), 256, "Placing users"))[
-            :, : self.factors
-        ]
+        blocks = in_blocks(of_users, len(self.data.users), _QUERIES_IN_A_BLOCK, "Placing users")
+        return np.concatenate(blocks)[:, : self.factors]
 
     def factorization(self, queries: Queries) -> tuple[Floats, Floats]:
+        """Return the queries' vectors and all items' vectors, whose dot products are the scores."""
         return self.user_vectors(queries), self.item_vectors

@@ -1,7 +1,8 @@
 """Implicit alternating least squares (Hu, Koren and Volinsky 2008).
 
-It minimizes Σ c_ui (p_ui − x_u·y_i)² + λ(‖X‖² + ‖Y‖²) over all pairs. p is 1 where the rating is positive,
-else 0, and c = 1 + α·r / (the largest rating) there, else 1. From counts, c = 1 + α·log(1 + count) instead.
+It minimizes Σ c_ui (p_ui − x_u·y_i)² + λ(‖X‖² + ‖Y‖²) over all pairs. Where the rating r is
+positive, p is 1 and the confidence c is 1 + α·r / (the largest rating), or 1 + α·log(1 + count) if
+it comes from counts. Elsewhere p is 0 and c is 1.
 """
 
 from dataclasses import dataclass
@@ -22,11 +23,28 @@ from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import in_blocks, serial_blas
 
-_STEPS = 3  # Each epoch starts from the last one's solution, so a few steps suffice (Takács et al. 2011).
+# Each epoch starts from the last one's solution, so a few steps of conjugate gradients suffice
+# (Takács et al. 2011).
+_STEPS = 3
+_INITIAL_SPREAD = 0.1  # The standard deviation of the item factors before the first epoch.
+_ROWS_IN_A_BLOCK = 512
+
+# `auto` takes this many factors, but at most one for each so many users or items. With nearly as
+# many factors as items, the model would learn the table by heart.
+_AUTO_FACTORS = 64
+_ROWS_PER_AUTO_FACTOR = 8
+
+# The time of one epoch on one core, for each factor of a rating and each pair of factors of a row.
+_RATING_NANOSECONDS = 2
+_ROW_NANOSECONDS = 0.4
+_BYTES_PER_FACTOR_AND_ROW = 12
+_BYTES_PER_RATING = 40
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ials(RankerSettings):
+    """The settings of iALS, which fits factors to all pairs, and trusts the rated ones more."""
+
     capabilities = FACTORS
 
     factors: int | None = factors_param(
@@ -50,55 +68,63 @@ class Ials(RankerSettings):
     confidence: str = param(
         "ratings",
         "Confidence from",
-        "Counts are the plays or quantities where the data has them, and else how often a pair comes up.",
+        "Counts are the plays or quantities where the data has them, "
+        "and else how often a pair comes up.",
         choices={"ratings": "Ratings", "counts": "Counts"},
     )
     epochs: int = epochs_param(15)
     seed: int = seed_param()
 
     def auto_values(self, data: Dataset) -> dict[str, float]:
-        # With nearly as many factors as items, the model would learn the table by heart.
-        smaller_side = min(
-            np.count_nonzero(data.by_user.lengths), np.count_nonzero(data.popularity)
-        )
-        return {} if self.factors else {"factors": int(np.clip(smaller_side // 8, 1, 64))}
+        """Return the number of factors that `auto` comes to on this data, unless one was set."""
+        if self.factors:
+            return {}
+        user_count = np.count_nonzero(data.by_user.lengths)
+        item_count = np.count_nonzero(data.popularity)
+        most_factors = min(user_count, item_count) // _ROWS_PER_AUTO_FACTOR
+        return {"factors": int(np.clip(most_factors, 1, _AUTO_FACTORS))}
 
     def fit_seconds(self, data: Dataset) -> float:
         """Return about how long the epochs take. Each has work for each rating, user and item."""
-        factors = self.factors or 64
+        factors = self.factors or _AUTO_FACTORS
         rows = len(data.users) + len(data.items)
-        epoch_nanoseconds = factors * (2 * len(data) + 0.4 * factors * rows)
+        per_factor = _RATING_NANOSECONDS * len(data) + _ROW_NANOSECONDS * factors * rows
+        epoch_nanoseconds = factors * per_factor
         return seconds_on_all_cores(self.epochs * epoch_nanoseconds)
 
     def fit(self, data: Dataset) -> Model:
+        """Learn the item factors, and return the model."""
         return _IalsModel(data, self)
 
     def confidences(self, ratings: Rows, counts: Floats, largest: float) -> Rows:
-        """C of the positive ratings."""
-        gain = (
-            self.alpha * np.log1p(counts)
-            if self.confidence == "counts"
-            else self.alpha * ratings.values / largest
-        )
+        """Return the confidence c in each positive rating. Other ratings are left out.
+
+        `counts` has a count for each of the `ratings`, and `largest` is the data's top rating.
+        """
+        if self.confidence == "counts":
+            gain = self.alpha * np.log1p(counts)
+        else:
+            gain = self.alpha * ratings.values / largest
         return ratings.with_values(1 + gain).where(ratings.values > 0)
 
 
-def _largest(data: Dataset) -> float:
+def _largest_rating(data: Dataset) -> float:
+    """Return the largest rating, or 1 if none is positive."""
     return float(data.by_user.values.max().clip(min=0)) or 1.0
 
 
 @learned
 def _item_factors(data: Dataset, settings: Ials) -> tuple[Floats, Floats]:
-    """Y and YᵀY."""
+    """Solve for the users and the items in turn, and return the items × factors Y and YᵀY."""
     factors = cast(int, settings.factors)
-    needed = 12 * factors * (len(data.users) + len(data.items)) + 40 * len(data)
+    rows = len(data.users) + len(data.items)
+    needed = _BYTES_PER_FACTOR_AND_ROW * factors * rows + _BYTES_PER_RATING * len(data)
     with reserved(needed, "iALS", f"{SMALLER_DATA}, or use fewer factors."):
-        by_user = settings.confidences(data.by_user, data.counts, _largest(data))
+        by_user = settings.confidences(data.by_user, data.counts, _largest_rating(data))
         by_item = by_user.transposed()
+        random = np.random.default_rng(settings.seed)
         users = np.zeros((by_user.height, factors), np.float32)
-        items = 0.1 * np.random.default_rng(settings.seed).standard_normal(
-            (by_item.height, factors), np.float32
-        )
+        items = _INITIAL_SPREAD * random.standard_normal((by_item.height, factors), np.float32)
         for epoch in range(settings.epochs):
             checkpoint("Learning factors", epoch / settings.epochs)
             _improve(users, by_user, items, settings.regularization)
@@ -107,36 +133,55 @@ def _item_factors(data: Dataset, settings: Ials) -> tuple[Floats, Floats]:
 
 
 def _improve(vectors: Floats, confidences: Rows, others: Floats, regularization: float) -> None:
-    others, gram = frozen(others.view()), frozen(others.T @ others)
+    """Move one side's `vectors` toward their least-squares solution, with the `others` held fixed.
+
+    `confidences` has a row for each of `vectors`, and a column for each of `others`.
+    """
+    gram = frozen(others.T @ others)
+    others = frozen(others.view())
 
     def improve_block(first: int, last: int) -> None:
-        block, ridges = confidences.between(first, last), np.full(last - first, regularization)
+        block = confidences.between(first, last)
+        ridges = np.full(last - first, regularization)
+        # The Gram matrix gives every pair a confidence of 1, so a rated pair adds only the rest.
         solve_rows(block, block.values - 1, others, gram, ridges, _STEPS, vectors[first:last])
 
-    in_blocks(improve_block, confidences.height, 512)
+    in_blocks(improve_block, confidences.height, _ROWS_IN_A_BLOCK)
 
 
 class _IalsModel(FactorModel):
+    """A fitted iALS model.
+
+    Attributes:
+        gram: YᵀY, for the item vectors Y.
+        settings: The settings that it was fitted with.
+        largest_rating: The top training rating, which confidences are relative to.
+    """
+
     def __init__(self, data: Dataset, settings: Ials) -> None:
-        items, self.gram = _item_factors(data, settings)
-        super().__init__(data, items)
-        self.settings, self.largest = settings, _largest(data)
+        item_vectors, self.gram = _item_factors(data, settings)
+        super().__init__(data, item_vectors)
+        self.settings = settings
+        self.largest_rating = _largest_rating(data)
 
     def user_vectors(self, queries: Queries) -> Floats:
-        confidences = self.settings.confidences(queries.history, queries.counts, self.largest)
+        """Return queries × factors: the least-squares vector for each history."""
+        confidences = self._confidences(queries)
         ridges = np.full(len(queries), self.settings.regularization)
         return solved(confidences, confidences.values - 1, self.item_vectors, self.gram, ridges)
 
+    def _confidences(self, queries: Queries) -> Rows:
+        """Return queries × items, with the confidence in each positive rating."""
+        return self.settings.confidences(queries.history, queries.counts, self.largest_rating)
+
     def explain(self, query: Queries, item: int) -> Explanation:
+        """Return a score as a sum over the positively rated items, of confidence × weight."""
         positive = query.history.where(query.history.values > 0)
-        confidences = self.settings.confidences(query.history, query.counts, self.largest).values
-        own = self.item_vectors[positive.columns].astype(float)
+        confidences = self._confidences(query).values
+        rated_vectors = self.item_vectors[positive.columns].astype(float)
         with serial_blas:
-            system = (
-                self.gram
-                + self.settings.regularization * np.eye(self.factors)
-                + own.T * (confidences - 1) @ own
-            )
-            weights = own @ np.linalg.solve(system, self.item_vectors[item])
+            ridge = self.settings.regularization * np.eye(self.factors)
+            system = self.gram + ridge + (rated_vectors.T * (confidences - 1)) @ rated_vectors
+            weights = rated_vectors @ np.linalg.solve(system, self.item_vectors[item])
         formula = r"\sum_j c_{uj}\, y_j^\top (Y^\top C_u Y + \lambda I)^{-1} y_i"
         return from_rated_items(formula, self.data, positive, confidences, weights)

@@ -1,11 +1,13 @@
-"""Factor models that predict ratings (Koren, KDD 2008): score = μ + b_u + b_i + q_iᵀ (the user's vector).
+"""Factor models that predict ratings (Koren, KDD 2008).
+
+The score is μ + b_u + b_i + q_iᵀ (the user's vector). With n rated items j, that vector is:
 
     mf        p_u
     svdpp     p_u + n^-½ Σ y_j
     asysvd    n^-½ Σ (y_j + (r_uj − b_uj) x_j), where b_uj is the fixed baseline
 
-They learn on standardized ratings, so one learning rate suits every scale. Afterwards b_u and p_u are solved
-from the user's history by least squares, in the same way for known users and for visitors.
+They learn on standardized ratings, so one learning rate suits every scale. Afterwards b_u and p_u
+are solved from the user's history by least squares, in the same way for known users and visitors.
 """
 
 from dataclasses import dataclass
@@ -25,18 +27,33 @@ from cfcore.models.linalg.products import dense_product, pair_products
 from cfcore.models.linalg.ridge import solved
 from cfcore.models.simple import UNRATED_ITEM
 from cfcore.params import param, seed_param
-from cfcore.runtime.arrays import Floats, frozen
+from cfcore.runtime.arrays import Floats, Rows, frozen
 from cfcore.runtime.memory import reserved
 from cfcore.text import number
 
-_PRIOR = (
-    5  # Added to the ridge of b_u and p_u, so that a history of two ratings is not fitted exactly.
-)
+# This is added to the ridge of b_u and p_u, so that a history of two ratings is not fitted exactly.
+_PRIOR = 5
+_INITIAL_SPREAD = 0.05  # The standard deviation of q and p before the first epoch.
+_DIVERGED = 100  # A factor of this size, on standardized ratings, means that training blew up.
+_BIAS_COLUMNS = 2  # After its factors, a vector has a column for each of b_u and b_i.
+
+# The time of one epoch on one core, for each rating and for each factor that it updates.
+_RATING_NANOSECONDS = 20
+_FACTOR_NANOSECONDS = 0.6
+_BYTES_PER_FACTOR = 4
+_BYTES_PER_RATING = 60
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Latent(ModelSettings):
-    tables: ClassVar[str]  # Which of p, y and x the user's vector has.
+    """The settings that the three models share.
+
+    Attributes:
+        tables: The letters of the tables p, y and x that a user's vector is made from.
+        user_formula: The LaTeX for that vector.
+    """
+
+    tables: ClassVar[str]
     user_formula: ClassVar[str]
     capabilities = FACTORS
     predicts_ratings = True
@@ -62,30 +79,49 @@ class _Latent(ModelSettings):
 
     def fit_seconds(self, data: Dataset) -> float:
         """Return about how long the epochs take. Each rating updates each table's factors."""
-        epoch_nanoseconds = (20 + 0.6 * self.factors * len(self.tables)) * len(data)
+        per_rating = _RATING_NANOSECONDS + _FACTOR_NANOSECONDS * self.factors * len(self.tables)
+        epoch_nanoseconds = per_rating * len(data)
         return seconds_on_all_cores(self.epochs * epoch_nanoseconds)
 
     def fit(self, data: Dataset) -> Model:
+        """Learn the items' tables by stochastic gradient descent, and return the model."""
         return _LatentModel(data, self)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Mf(_Latent):
-    tables, user_formula = "p", "p_u"
+    """Matrix factorization with biases, in which each user has a free vector."""
+
+    tables = "p"
+    user_formula = "p_u"
 
 
 @dataclass(frozen=True, kw_only=True)
 class SvdPlusPlus(_Latent):
-    tables, user_formula = "py", r"\big(p_u + |N(u)|^{-1/2} \sum_j y_j\big)"
+    """SVD++, which adds to a user's free vector a term for each item that they rated."""
+
+    tables = "py"
+    user_formula = r"\big(p_u + |N(u)|^{-1/2} \sum_j y_j\big)"
 
 
 @dataclass(frozen=True, kw_only=True)
 class AsySvd(_Latent):
-    tables, user_formula = "yx", r"\,|N(u)|^{-1/2} \sum_j \big((r_{uj} - b_{uj})\,x_j + y_j\big)"
+    """Asymmetric SVD, in which a user's vector is made from their ratings alone."""
+
+    tables = "yx"
+    user_formula = r"\,|N(u)|^{-1/2} \sum_j \big((r_{uj} - b_{uj})\,x_j + y_j\big)"
 
 
 class ItemTables(NamedTuple):
-    """What is kept of the training, in units of `spread`."""
+    """What is kept of the training. A table that a model lacks has no rows.
+
+    Attributes:
+        spread: The standard deviation of the ratings, which is the unit of the other fields.
+        bias: Each item's bias.
+        q: Items × factors, with the vectors that a user's vector is multiplied by.
+        y: Items × factors, with what having rated an item adds to a user's vector.
+        x: Items × factors, with what it adds for each unit of the rating above its baseline.
+    """
 
     spread: float
     bias: Floats
@@ -96,42 +132,54 @@ class ItemTables(NamedTuple):
 
 @learned
 def _item_tables(data: Dataset, settings: _Latent) -> ItemTables:
-    needed = 4 * settings.factors * (
-        (1 + 2 * STRATA) * len(data.users) + 3 * len(data.items)
-    ) + 60 * len(data)
+    """Reserve the memory for training, train, and return the items' tables."""
+    user_vector_count = (1 + 2 * STRATA) * len(data.users)  # p, `sums` and `pending`.
+    item_vector_count = 3 * len(data.items)  # q, y and x.
+    factor_count = settings.factors * (user_vector_count + item_vector_count)
+    needed = _BYTES_PER_FACTOR * factor_count + _BYTES_PER_RATING * len(data)
     with reserved(needed, "This factor model", f"{SMALLER_DATA}, or use fewer factors."):
         return _trained(data, settings)
 
 
+def _initial_tables(data: Dataset, settings: _Latent, random: np.random.Generator) -> Learned:
+    """Return the tables that training starts from: small random q and p, and 0 for the rest."""
+    factors = settings.factors
+    user_count = len(data.users)
+    item_count = len(data.items)
+    # A table that the model lacks gets no rows.
+    p_rows = user_count if "p" in settings.tables else 0
+    y_rows = item_count if "y" in settings.tables else 0
+    x_rows = item_count if "x" in settings.tables else 0
+    sum_rows = user_count if "y" in settings.tables else 0
+    q = _INITIAL_SPREAD * random.standard_normal((item_count, factors), np.float32)
+    q *= (data.popularity > 0)[:, None]  # Training never moves the vector of an unrated item.
+    return Learned(
+        user_bias=np.zeros(user_count, np.float32),
+        item_bias=np.zeros(item_count, np.float32),
+        q=q,
+        p=_INITIAL_SPREAD * random.standard_normal((p_rows, factors), np.float32),
+        y=np.zeros((y_rows, factors), np.float32),
+        x=np.zeros((x_rows, factors), np.float32),
+        sums=np.zeros((sum_rows, STRATA, factors), np.float32),
+        pending=np.zeros((sum_rows, STRATA, factors), np.float32),
+    )
+
+
 def _trained(data: Dataset, settings: _Latent) -> ItemTables:
-    users, items, size = len(data.users), len(data.items), settings.factors
-    random, spread = np.random.default_rng(settings.seed), float(data.by_user.values.std()) or 1.0
-
-    def zeros(*shape: int, table: str = "") -> Floats:
-        return np.zeros(shape if table in settings.tables else (0, *shape[1:]), np.float32)
-
-    tables = Learned(
-        user_bias=zeros(users),
-        item_bias=zeros(items),
-        q=0.05 * random.standard_normal((items, size), np.float32) * (data.popularity > 0)[:, None],
-        p=0.05 * random.standard_normal((users * ("p" in settings.tables), size), np.float32),
-        y=zeros(items, size, table="y"),
-        x=zeros(items, size, table="x"),
-        sums=zeros(users, STRATA, size, table="y"),
-        pending=zeros(users, STRATA, size, table="y"),
-    )
-    ratings = data.by_user.with_values((data.by_user.values - data.mean) / spread)
-    surprises = residuals(data, data.by_user).values / spread
+    """Train on the standardized ratings and return the items' tables, unless they diverged."""
+    random = np.random.default_rng(settings.seed)
+    tables = _initial_tables(data, settings, random)
+    spread = float(data.by_user.values.std()) or 1.0
     descend(
-        ratings,
-        surprises,
-        tables,
-        settings.epochs,
-        settings.learning_rate,
-        settings.regularization,
-        random,
+        ratings=data.by_user.with_values((data.by_user.values - data.mean) / spread),
+        residuals=residuals(data, data.by_user).values / spread,
+        learned=tables,
+        epochs=settings.epochs,
+        rate=settings.learning_rate,
+        penalty=settings.regularization,
+        random=random,
     )
-    if not all((np.abs(table) < 100).all() for table in (tables.q, tables.y, tables.x)):
+    if not all((np.abs(table) < _DIVERGED).all() for table in (tables.q, tables.y, tables.x)):
         raise InputError(
             "Training diverged on these ratings. Lower learning_rate, or raise regularization."
         )
@@ -139,56 +187,75 @@ def _trained(data: Dataset, settings: _Latent) -> ItemTables:
 
 
 class _LatentModel(FactorModel):
-    """An item's vector is [q_i, 1, b_i], and a user's is [their factors, μ + b_u, 1]."""
+    """A fitted model. An item's vector is [q_i, 1, b_i], and a user's [their factors, μ + b_u, 1].
+
+    Attributes:
+        settings: The settings that it was fitted with.
+        tables: What was learned about the items.
+        free_columns: The columns of a user's vector that are solved for: p_u, if any, and b_u.
+        regressors: Those columns of the item vectors.
+    """
 
     def __init__(self, data: Dataset, settings: _Latent) -> None:
-        self.settings, self.tables = settings, _item_tables(data, settings)
+        self.settings = settings
+        self.tables = _item_tables(data, settings)
         spread, bias, q, _, _ = self.tables
-        super().__init__(data, np.column_stack([q, np.ones_like(bias), spread * bias]), biases=2)
-        # What b_u and p_u multiply: without a p, the constant column alone.
-        self.free = slice(0 if "p" in settings.tables else self.factors, self.factors + 1)
-        self.regressors = frozen(np.ascontiguousarray(self.item_vectors[:, self.free]))
+        item_vectors = np.column_stack([q, np.ones_like(bias), spread * bias])
+        super().__init__(data, item_vectors, biases=_BIAS_COLUMNS)
+        first_free = 0 if "p" in settings.tables else self.factors
+        self.free_columns = slice(first_free, self.factors + 1)
+        self.regressors = frozen(np.ascontiguousarray(self.item_vectors[:, self.free_columns]))
+
+    def _implicit_parts(self, histories: Rows) -> Floats:
+        """Return queries × factors: n^-½ Σ (y_j + residual × x_j) over each history's n items."""
+        spread, _, _, y, x = self.tables
+        norms = histories.repeat_per_entry(np.maximum(histories.lengths, 1) ** -0.5)
+        parts = np.zeros((histories.height, self.factors), np.float32)
+        if len(y):
+            parts += dense_product(histories.with_values(norms), y)
+        if len(x):
+            weights = norms * residuals(self.data, histories).values / spread
+            parts += dense_product(histories.with_values(weights), x)
+        return parts
 
     def user_vectors(self, queries: Queries) -> Floats:
-        histories, (spread, bias, q, y, x) = queries.history, self.tables
-        norms = histories.repeat_per_entry(np.maximum(histories.lengths, 1) ** -0.5)
-        implied = np.zeros((histories.height, self.factors), np.float32)
-        if len(y):
-            implied += dense_product(histories.with_values(norms), y)
-        if len(x):
-            implied += dense_product(
-                histories.with_values(norms * residuals(self.data, histories).values / spread), x
-            )
-        standardized = (histories.values - self.data.mean) / spread
-        left = histories.with_values(
-            standardized - bias[histories.columns] - pair_products(histories, implied, q)
+        """Return [factors, μ + b_u, 1] for each query, on the scale of the ratings.
+
+        b_u and p_u come from a ridge regression on what the items' tables leave of the ratings.
+        """
+        histories = queries.history
+        spread, bias, q, _, _ = self.tables
+        implicit_parts = self._implicit_parts(histories)
+        unexplained = (histories.values - self.data.mean) / spread - bias[histories.columns]
+        unexplained -= pair_products(histories, implicit_parts, q)
+        vectors = np.zeros((histories.height, self.factors + _BIAS_COLUMNS), np.float32)
+        vectors[:, self.free_columns] = solved(
+            targets=histories.with_values(unexplained),
+            weights=np.ones(len(unexplained)),
+            vectors=self.regressors,
+            shared=self.regressors[:0],  # Without rows, since unrated items play no part.
+            ridges=_PRIOR + self.settings.regularization * histories.lengths,
         )
-        ridges = _PRIOR + self.settings.regularization * histories.lengths
-        vectors = np.zeros((histories.height, self.factors + 2), np.float32)
-        vectors[:, self.free] = solved(
-            left, np.ones(len(norms)), self.regressors, self.regressors[:0], ridges
-        )
-        vectors[:, : self.factors] += implied
+        vectors[:, : self.factors] += implicit_parts
         vectors *= spread
-        vectors[:, self.factors :] += self.data.mean, 1
+        vectors[:, self.factors :] += (self.data.mean, 1)
         return vectors
 
     def explain(self, query: Queries, item: int) -> Explanation:
+        """Return a score as the mean, the two biases, and each factor's term, largest first."""
         products = self.user_vectors(query)[0].astype(float) * self.item_vectors[item]
-        terms = {
+        mean_and_user_bias, item_bias = products[self.factors :]
+        bias_terms = {
             "Global mean": self.data.mean,
-            "User bias": products[-2] - self.data.mean,
-            "Item bias": products[-1],
+            "User bias": mean_and_user_bias - self.data.mean,
+            "Item bias": item_bias,
         }
-        factors = {
-            f"Factor {at + 1}": products[at]
-            for at in np.argsort(-np.abs(products[:-2]), kind="stable")
-        }
+        largest_first = np.argsort(-np.abs(products[: self.factors]), kind="stable")
+        factor_terms = {f"Factor {factor + 1}": products[factor] for factor in largest_first}
+        summands = [*bias_terms.values(), sum(factor_terms.values())]
         return Explanation(
             r"\mu + b_u + b_i + q_i^\top " + self.settings.user_formula,
-            terms | factors,
-            worked=" + ".join(map(number, (*terms.values(), sum(factors.values())))).replace(
-                "+ -", "- "
-            ),
+            bias_terms | factor_terms,
+            worked=" + ".join(map(number, summands)).replace("+ -", "- "),
             fallback=None if self.data.popularity[item] else UNRATED_ITEM,
         )

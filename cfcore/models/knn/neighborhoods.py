@@ -9,7 +9,7 @@ import pandas as pd
 from cfcore.data.dataset import Dataset, Kind
 from cfcore.errors import UnsupportedError
 from cfcore.models.base import SMALLER_DATA, Model
-from cfcore.models.explanation import Explanation, Votes, WorkedSimilarity
+from cfcore.models.explanation import Explanation, WorkedSimilarity
 from cfcore.models.knn.centering import (
     WITH_OFFSET,
     column_offsets,
@@ -17,6 +17,7 @@ from cfcore.models.knn.centering import (
     known_offsets_and_units,
     offsets_and_units,
 )
+from cfcore.models.knn.explaining import explain_vote
 from cfcore.models.knn.keys import unpack
 from cfcore.models.knn.pair import work_out
 from cfcore.models.knn.similarity import (
@@ -47,18 +48,38 @@ from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
 from cfcore.runtime.cache import cached, if_known
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.threads import in_blocks
-from cfcore.text import number
 
 _FEWEST_KEPT = 100  # So that one search for all items' neighbors serves every k up to this.
+_GROUPING_BYTES_PER_RATING = 48
+
+_MOST_USER_KNN_QUERIES = 32  # In one block.
+_MOST_SUMMED_QUERIES = 128  # In one block of item kNN whose votes just add up.
+# Otherwise one walk down an item's neighbors serves a whole block of queries, so its blocks are
+# this many times the usual size, up to a limit.
+_WALK_BLOCK_FACTOR = 4
+_MOST_WALKED_QUERIES = 2048
+# Histories are short if the data has over this many items for each of their ratings.
+_ITEMS_PER_RATING_IF_SHORT = 4
 
 
 class _Neighborhoods(Model):
+    """What user kNN and item kNN share.
+
+    Attributes:
+        comparison: The similarity between the users, or the items, that vote.
+        center: The name of what is taken off each rating before it votes.
+        rule: Who may vote, and how the votes are combined.
+    """
+
     def __init__(self, comparison: SimilarityMatrix, center: str, rule: VoteSettings) -> None:
         super().__init__(comparison.data)
-        self.comparison, self.center, self.rule = comparison, center, rule
+        self.comparison = comparison
+        self.center = center
+        self.rule = rule
         self.weight_title = f"{comparison.measure.title} similarity"
 
     def _comparison_of(self, kind: Kind) -> SimilarityMatrix:
+        """Return this model's similarity between users or between items, whichever of them vote."""
         return self.comparison.settings.comparison(self.data, kind, self.comparison.search.signed)
 
     def similarity(self, kind: Kind, subject: Subject, other: int) -> WorkedSimilarity:
@@ -77,54 +98,18 @@ class _Neighborhoods(Model):
         profile = _profile_of(comparison, subject)
         return comparison.neighbors_of(profile, position_of_subject(subject), count)
 
-    def _searching(
+    def _neighbor_finder(
         self, search: NeighborSearch, profiles: ComparedRows, selves: Ints
     ) -> Callable[[Ints], NeighborLists]:
-        return lambda rows: unsorted_neighbors(
-            search, *profiles.take(rows), selves[rows], self.rule.reach
-        )
+        """Return a function that finds the neighbors within reach of some rows of `profiles`.
 
-    def _explain(
-        self,
-        nearest: tuple[Ints, Floats],
-        column: Rows,
-        deviation: Floats,
-        offset: float,
-        unit: float,
-    ) -> Explanation:
-        """`nearest` are positions and weights, `column` the ratings that could vote, and `deviation` those centered."""
-        rule, kind, (neighbors, weights) = self.rule, self.comparison.kind, nearest
-        voting = np.flatnonzero(np.isin(neighbors, column.columns))[: rule.k]
-        fallback = None
-        if len(voting) < rule.min_voters:
-            fallback = _too_few(kind, len(neighbors), len(voting), rule.min_voters)
-            voting, offset = voting[:0], offset + rule.fallback
-        entries = np.searchsorted(column.columns, neighbors[voting])
-        counted = np.sign(weights[voting]) if rule.equal else weights[voting]
-        products, divisor = (
-            counted * deviation[entries],
-            np.abs(counted).sum() if rule.divided else 1,
-        )
-        votes = Votes(
-            self.data.axis(kind),
-            neighbors[voting],
-            column.values[entries],
-            weights[voting],
-            deviation[entries],
-            unit * products / (divisor or 1),
-        )
-        label = {"none": "Global mean", "baseline": "Baseline"}.get(
-            self.center, f"{kind.title()}'s mean"
-        )
-        start = {label: offset} if self.center in WITH_OFFSET or fallback else {}
-        if fallback:
-            start = start if self.center in WITH_OFFSET or rule.divided else {"No votes": 0.0}
-            return Explanation(_formula(kind, self.center, rule), start, votes, fallback=fallback)
-        total = number(products.sum())
-        voted = rf"\frac{{{total}}}{{{number(divisor)}}}" if rule.divided else f"({total})"
-        scaled = rf"{number(unit)} \cdot {voted}" if self.center == "zscore" else voted
-        worked = f"{number(offset)} + {scaled}" if start else scaled if rule.divided else ""
-        return Explanation(_formula(kind, self.center, rule), start, votes, worked=worked)
+        `selves` has each profile's own position in the search, which is passed over.
+        """
+
+        def neighbors_of(rows: Ints) -> NeighborLists:
+            return unsorted_neighbors(search, *profiles.take(rows), selves[rows], self.rule.reach)
+
+        return neighbors_of
 
 
 def _profile_of(comparison: SimilarityMatrix, subject: Subject) -> ComparedRows:
@@ -141,143 +126,124 @@ def _own_positions(queries: Queries) -> Ints:
     return queries.users
 
 
-def _too_few(kind: Kind, neighbors: int, voters: int, min_voters: int) -> str:
-    if voters:
-        return f"Only {voters} of the required {min_voters} neighbors could vote."
-    if not neighbors:
-        return f"This {kind} has no neighbors."
-    return (
-        "No neighbor rated this item."
-        if kind == "user"
-        else "The user rated none of this item's neighbors."
-    )
-
-
-def _formula(kind: Kind, center: str, rule: VoteSettings) -> str:
-    row, other, pair = ("u", "v", "vi") if kind == "user" else ("i", "j", "uj")
-    weight, rating = f"w_{{{row}{other}}}", f"r_{{{pair}}}"
-    before, deviation = {
-        "none": ("", rating),
-        "middle": ("", f"({rating} - m)"),
-        "mean": (rf"\bar r_{row} + ", rf"({rating} - \bar r_{other})"),
-        "zscore": (
-            rf"\bar r_{row} + \sigma_{row}",
-            rf"({rating} - \bar r_{other}) / \sigma_{other}",
-        ),
-        "baseline": ("b_{ui} + ", f"({rating} - b_{{{pair}}})"),
-    }[center]
-    total = (
-        rf"\sum_{other} "
-        + (rf"\operatorname{{sign}}({weight})" if rule.equal else weight)
-        + rf"\,{deviation}"
-    )
-    divisor = r"\text{voters}" if rule.equal else rf"\sum_{other} |{weight}|"
-    return before + (rf"\frac{{{total}}}{{{divisor}}}" if rule.divided else total)
-
-
 @cached
 def _deviations_by_item(data: Dataset, center: str) -> Rows:
+    """Return the ratings as they vote in user kNN, centered, as items × users."""
     return deviations(data, "user", data.by_item, center)
 
 
 @cached
 def _item_groups(data: Dataset, center: str, k: int) -> list[ColumnGroup]:
+    """Return user kNN's centered ratings, in groups of items with about as many raters."""
     by_item = _deviations_by_item(data, center)
-    with reserved(48 * len(data), "User kNN", f"{SMALLER_DATA}."):
+    with reserved(_GROUPING_BYTES_PER_RATING * len(data), "User kNN", f"{SMALLER_DATA}."):
         return group_columns(by_item, k)
 
 
 class UserNeighborhoods(_Neighborhoods):
-    """Finds a query's neighbors when it is scored, so that no users × users table is ever held."""
+    """User kNN. It finds a query's neighbors as it scores, so it holds no users × users table."""
 
     @property
     def block_size(self) -> int:
-        return min(super().block_size, 32)
+        """The number of queries to score at once."""
+        return min(super().block_size, _MOST_USER_KNN_QUERIES)
 
     @cached_property
     def groups(self) -> list[ColumnGroup]:
+        """The centered ratings, in groups of items with about as many raters."""
         return _item_groups(self.data, self.center, self.rule.k)
 
     def prepare(self) -> None:
+        """Group the ratings, which the scoring of all items needs."""
         _ = self.groups
 
     def _centering(self, queries: Queries) -> Centering:
+        """Return the queries' offsets and units, and the items' offsets."""
         offsets, units = offsets_and_units(self.data, "user", queries.history, self.center)
-        return Centering(
-            offsets, units, column_offsets(self.data, "user", self.data.by_item, self.center)
-        )
+        item_offsets = column_offsets(self.data, "user", self.data.by_item, self.center)
+        return Centering(offsets, units, item_offsets)
 
     def scores(self, queries: Queries) -> Floats:
-        profiles, centering = (
-            self.comparison.of_histories(queries.history),
-            self._centering(queries),
-        )
+        """Return queries × items, with the vote of each query's neighbors on each item."""
+        profiles = self.comparison.of_histories(queries.history)
+        centering = self._centering(queries)
         selves = _own_positions(queries)
         lists = neighbor_lists(self.comparison.search, *profiles, selves, self.rule.reach)
         return vote_on_all(lists, 0, self.groups, self.rule, centering)
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
-        profiles, by_item = (
-            self.comparison.of_histories(queries.history),
-            _deviations_by_item(self.data, self.center),
-        )
-        neighbors_of = self._searching(self.comparison.search, profiles, _own_positions(queries))
+        """Return the score of each entry of `wanted`, which is queries × items."""
+        profiles = self.comparison.of_histories(queries.history)
+        by_item = _deviations_by_item(self.data, self.center)
+        selves = _own_positions(queries)
+        neighbors_of = self._neighbor_finder(self.comparison.search, profiles, selves)
         return vote_on_pairs(neighbors_of, wanted, by_item, self.rule, self._centering(queries))
 
     def explain(self, query: Queries, item: int) -> Explanation:
+        """Return one query's score for an item as the votes of the neighbors who rated it."""
         offsets, units, item_offsets = self._centering(query)
-        return self._explain(
-            self.comparison.ranked(
-                self.comparison.of_histories(query.history), query.user, self.rule.reach
-            ),
-            self.data.by_item.between(item, item + 1),
-            _deviations_by_item(self.data, self.center).row(item)[1],
-            float(offsets[0] + item_offsets[item]),
-            float(units[0]),
+        profile = self.comparison.of_histories(query.history)
+        _, item_deviations = _deviations_by_item(self.data, self.center).row(item)
+        return explain_vote(
+            self.data,
+            "user",
+            self.center,
+            self.rule,
+            nearest=self.comparison.ranked(profile, query.user, self.rule.reach),
+            ratings=self.data.by_item.between(item, item + 1),
+            deviations=item_deviations,
+            offset=float(offsets[0] + item_offsets[item]),
+            unit=float(units[0]),
         )
 
 
 @cached
 def _votes_for(comparison: SimilarityMatrix, k: int) -> Rows:
-    """For each item, the items that have it among their best k, with the weights."""
-    return joined(all_neighbors(comparison, max(k, _FEWEST_KEPT)), k).transposed()
+    """Return items × items, where row j has the weights of the items with j among their best k."""
+    graph = all_neighbors(comparison, max(k, _FEWEST_KEPT))
+    return joined(graph, k).transposed()
 
 
 def _lists_in(graph: list[NeighborLists], k: int, items: Ints) -> NeighborLists:
-    """The best k neighbors of some items."""
-    found = (
-        (*graph[block], row) for block, row in zip(*np.divmod(items, GRAPH_BLOCK), strict=True)
-    )
-    lists = [keys[starts[row] : starts[row + 1]][:k] for starts, keys, row in found]
-    return NeighborLists(starts_of(list(map(len, lists))), np.concatenate(lists))
+    """Return the best k neighbors of some items, looked up in the graph of all items' neighbors."""
+    lists = []
+    for block, row in zip(*np.divmod(items, GRAPH_BLOCK), strict=True):
+        starts, keys = graph[block]
+        lists.append(keys[starts[row] : starts[row + 1]][:k])
+    lengths = [len(keys) for keys in lists]
+    return NeighborLists(starts_of(lengths), np.concatenate(lists))
 
 
 class ItemNeighborhoods(_Neighborhoods):
-    """Scoring all items needs every item's neighbors. With `neighborhood=rated`, one search serves every k."""
+    """Item kNN. Scoring all items needs every item's neighbors, which are found on first use.
+
+    With `neighborhood=rated`, one such search serves every k.
+    """
 
     @cached_property
     def graph(self) -> list[NeighborLists]:
+        """Every item's neighbors, best first, in blocks of `GRAPH_BLOCK` items."""
         return all_neighbors(self.comparison, max(self.rule.reach, _FEWEST_KEPT))
 
     @property
     def known_graph(self) -> list[NeighborLists] | None:
-        """A few scores are not worth finding every item's neighbors, but may use them once they are found."""
+        """The `graph` if it is in the cache, and else None. A few scores are not worth its cost."""
         return if_known(all_neighbors, self.comparison, max(self.rule.reach, _FEWEST_KEPT))
 
     @cached_property
     def votes_for(self) -> Rows:
+        """The weights with which a rating of each item votes on others, as items × items."""
         return _votes_for(self.comparison, self.rule.reach)
 
     @property
     def block_size(self) -> int:
-        # A walk down an item's neighbors serves a whole block of users, so the more of them the better.
-        return (
-            min(super().block_size, 128)
-            if self.rule.is_plain_sum
-            else min(4 * super().block_size, 2048)
-        )
+        """The number of queries to score at once."""
+        if self.rule.is_plain_sum:
+            return min(super().block_size, _MOST_SUMMED_QUERIES)
+        return min(_WALK_BLOCK_FACTOR * super().block_size, _MOST_WALKED_QUERIES)
 
     def prepare(self) -> None:
+        """Find every item's neighbors, in the form that the scoring of all items needs."""
         _ = self.votes_for if self.rule.is_plain_sum else self.graph
 
     def inputs(self, history: Rows) -> Rows:
@@ -286,29 +252,31 @@ class ItemNeighborhoods(_Neighborhoods):
             raise UnsupportedError("With these settings, item kNN has no item weights.")
         return deviations(self.data, "item", history, self.center)
 
-    def _columns(self, queries: Queries) -> tuple[Rows, Centering]:
-        data, center = self.data, self.center
-        offsets, units = known_offsets_and_units(data, "item", center)
-        centering = Centering(offsets, units, column_offsets(data, "item", queries.history, center))
-        return deviations(data, "item", queries.history, center), centering
+    def _centered(self, queries: Queries) -> tuple[Rows, Centering]:
+        """Return the queries' centered ratings, and the centering, in which items are the rows."""
+        item_offsets, units = known_offsets_and_units(self.data, "item", self.center)
+        query_offsets = column_offsets(self.data, "item", queries.history, self.center)
+        by_query = deviations(self.data, "item", queries.history, self.center)
+        return by_query, Centering(item_offsets, units, query_offsets)
 
     def scores(self, queries: Queries) -> Floats:
-        by_query, centering = self._columns(queries)
+        """Return queries × items, with the vote of the query's ratings of each item's neighbors."""
+        by_query, centering = self._centered(queries)
         if self.rule.is_plain_sum:
-            return self._summed(by_query, centering)
-        groups, graph = group_columns(by_query, self.rule.k), self.graph
+            return self._summed_scores(by_query, centering)
+        groups = group_columns(by_query, self.rule.k)
+        graph = self.graph
         scores = np.empty((len(queries), len(self.data.items)), np.float32)
 
-        def vote(first: int, last: int) -> None:
-            scores[:, first:last] = vote_on_all(
-                graph[first // GRAPH_BLOCK], first, groups, self.rule, centering
-            ).T
+        def score_items(first: int, last: int) -> None:
+            lists = graph[first // GRAPH_BLOCK]
+            scores[:, first:last] = vote_on_all(lists, first, groups, self.rule, centering).T
 
-        in_blocks(vote, len(self.data.items), GRAPH_BLOCK)
+        in_blocks(score_items, len(self.data.items), GRAPH_BLOCK)
         return scores
 
-    def _summed(self, by_query: Rows, centering: Centering) -> Floats:
-        """Where fixed neighbors just add up their votes, the scores are one sparse product."""
+    def _summed_scores(self, by_query: Rows, centering: Centering) -> Floats:
+        """Return queries × items where votes just add up: the centered ratings × the weights."""
         scores = np.zeros((by_query.height, len(self.data.items)), np.float32)
         add_sparse_product(by_query, self.votes_for, scores)
         if self.center in WITH_OFFSET:
@@ -317,46 +285,59 @@ class ItemNeighborhoods(_Neighborhoods):
         return scores
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        """Return the score of each entry of `wanted`, which is queries × items."""
+        # The vote goes item by item, so each pair carries its index in `wanted` as its value.
         by_item = wanted.with_values(np.arange(len(wanted.columns))).transposed()
-        (by_query, centering), selves = self._columns(queries), np.arange(len(self.data.items))
-        if self.rule.reach >= len(selves) > 4 * len(by_query.columns):
-            # Only rated items can vote, and no other takes a place from them, so a short history needs no others.
-            search, places = self.comparison.among(rated := np.unique(by_query.columns))
-            by_query = Rows.of(
-                by_query.starts, places[by_query.columns], by_query.values, len(rated)
-            )
-            neighbors_of = self._searching(search, self.comparison.known, places)
+        by_query, centering = self._centered(queries)
+        profiles = self.comparison.known
+        item_count = len(self.data.items)
+        are_histories_short = item_count > _ITEMS_PER_RATING_IF_SHORT * len(by_query.columns)
+        if self.rule.reach >= item_count and are_histories_short:
+            # Only rated items can vote, and no other takes a place from them, so the search need
+            # cover no others.
+            rated = np.unique(by_query.columns)
+            search, indices = self.comparison.among(rated)
+            columns = indices[by_query.columns]
+            by_query = Rows.of(by_query.starts, columns, by_query.values, len(rated))
+            neighbors_of = self._neighbor_finder(search, profiles, indices)
         elif graph := self.known_graph:
             neighbors_of = partial(_lists_in, graph, self.rule.reach)
         else:
-            neighbors_of = self._searching(self.comparison.search, self.comparison.known, selves)
+            selves = np.arange(item_count)
+            neighbors_of = self._neighbor_finder(self.comparison.search, profiles, selves)
+        item_scores = vote_on_pairs(neighbors_of, by_item, by_query, self.rule, centering)
         scores = np.empty(len(wanted.columns), np.float32)
-        scores[by_item.values.astype(np.int64)] = vote_on_pairs(
-            neighbors_of, by_item, by_query, self.rule, centering
-        )
+        scores[by_item.values.astype(np.int64)] = item_scores
         return scores
 
     def _nearest(self, item: int, rated: Ints) -> tuple[Ints, Floats]:
-        """Where only the `rated` items matter, the others are sought just to say why none of those can vote."""
+        """Return the positions and the weights of an item's neighbors, best first.
+
+        Where the reach has no limit, those outside the user's `rated` items may be left out. They
+        are then sought only if no rated item is a neighbor, to say why there is no vote.
+        """
         if graph := self.known_graph:
             return unpack(_lists_in(graph, self.rule.reach, np.array([item])).keys)
         profile = self.comparison.known.between(item, item + 1)
         if self.rule.reach >= len(self.data.items):
-            search, places = self.comparison.among(rated)
-            others, weights = unpack(
-                neighbor_lists(search, *profile, places[[item]], len(rated)).keys
-            )
-            if len(others):
-                return rated[others], weights
+            search, indices = self.comparison.among(rated)
+            lists = neighbor_lists(search, *profile, indices[[item]], len(rated))
+            rated_indices, weights = unpack(lists.keys)
+            if len(rated_indices):
+                return rated[rated_indices], weights
         return self.comparison.ranked(profile, item, self.rule.reach)
 
     def explain(self, query: Queries, item: int) -> Explanation:
-        centered, (offsets, units, user_offsets) = self._columns(query)
-        offset = float(offsets[item] + user_offsets[0])
-        return self._explain(
-            self._nearest(item, query.history.columns),
-            query.history,
-            centered.values,
-            offset,
-            float(units[item]),
+        """Return one query's score for an item as the votes of its ratings of similar items."""
+        centered, centering = self._centered(query)
+        return explain_vote(
+            self.data,
+            "item",
+            self.center,
+            self.rule,
+            nearest=self._nearest(item, query.history.columns),
+            ratings=query.history,
+            deviations=centered.values,
+            offset=float(centering.row_offsets[item] + centering.column_offsets[0]),
+            unit=float(centering.units[item]),
         )

@@ -8,61 +8,78 @@ from cfcore.models.knn.similarity import ComparedRows, SimilarityMatrix
 from cfcore.runtime.arrays import Floats
 from cfcore.text import number
 
+_DIGITS = 5  # The precision that the sums are shown with.
+_NOISE_DECIMALS = 10  # Sums are rounded to this many decimals, so that rounding error shows as 0.
+# The LaTeX for two profiles' centered values, by what the measure subtracts.
+_CENTERED_SYMBOLS = {
+    "nothing": ("a", "b"),
+    "own mean": (r"(a - \bar a)", r"(b - \bar b)"),
+    "entry mean": (r"(a - \bar r_c)", r"(b - \bar r_c)"),
+    "baseline": (r"(a - \text{base})", r"(b - \text{base})"),
+}
+
 
 def work_out(
     comparison: SimilarityMatrix, profile: ComparedRows, first: int | None, second: int
 ) -> WorkedSimilarity:
-    """`profile` is that of `first`. The result is the kernel's own; only the sums on the way to it are made here."""
-    (columns_a, whole_a), (columns_b, whole_b) = (
-        profile.rows.row(0),
-        comparison.known.rows.row(second),
-    )
-    counted, in_a, in_b = np.intersect1d(
+    """Return the similarity of two users or two items, with its formula and the numbers in it.
+
+    `profile` is that of `first`, which is None for a visitor. The result comes from the search for
+    neighbors, so it is what the model uses. Only the sums on the way to it are made here.
+    """
+    columns_a, whole_a = profile.rows.row(0)
+    columns_b, whole_b = comparison.known.rows.row(second)
+    common, in_a, in_b = np.intersect1d(
         columns_a, columns_b, assume_unique=True, return_indices=True
     )
-    formula, numbers = _worked(comparison, whole_a[in_a], whole_b[in_b], whole_a, whole_b)
+    formula, numbers = _formula_and_numbers(
+        comparison, whole_a[in_a], whole_b[in_b], whole_a, whole_b
+    )
     signed = comparison.settings.comparison(comparison.data, comparison.kind, signed=True)
     others, weights = signed.ranked(profile, first, signed.known.rows.height)
-    weight, n, shrinkage = (
-        float(weights[others == second].sum()),
-        len(counted),
-        comparison.shrinkage,
-    )
-    similarity = weight * (n + shrinkage) / n if n else 0.0
+    weight = float(weights[others == second].sum())  # This is 0 if `second` is no neighbor.
+    overlap = len(common)
+    shrinkage = comparison.shrinkage
+    similarity = weight * (overlap + shrinkage) / overlap if overlap else 0.0
     return WorkedSimilarity(
-        formula, numbers, comparison.measure.summary, counted, similarity, shrinkage, weight
+        formula, numbers, comparison.measure.summary, common, similarity, shrinkage, weight
     )
 
 
-def _worked(
+def _formula_and_numbers(
     comparison: SimilarityMatrix, a: Floats, b: Floats, whole_a: Floats, whole_b: Floats
 ) -> tuple[str, str]:
-    form, n = comparison.measure.form, len(a)
+    """Return a measure's formula in LaTeX, and the same with two profiles' numbers put in.
+
+    `whole_a` and `whole_b` are the profiles' centered values, and `a` and `b` those of their common
+    entries. In the formula, A and B are the profiles' entries and C the common ones.
+    """
+    form = comparison.measure.form
+    overlap = len(a)
     if form == weighing.JACCARD:
-        return (
-            r"\frac{|A \cap B|}{|A \cup B|}",
-            rf"\frac{{{n}}}{{{len(whole_a) + len(whole_b) - n}}}",
-        )
+        union = len(whole_a) + len(whole_b) - overlap
+        return r"\frac{|A \cap B|}{|A \cup B|}", rf"\frac{{{overlap}}}{{{union}}}"
     if form == weighing.MSD:
-        return (
-            r"\frac{1}{1 + \sum_C (a - b)^2 / n}",
-            rf"\frac{{1}}{{1 + {number(((a - b) ** 2).sum(), 5)} / {n}}}",
-        )
-    if form == weighing.PEARSON and n:
-        a, b = a - a.mean(), b - b.mean()
-    x, y = {
-        "nothing": ("a", "b"),
-        "own mean": (r"(a - \bar a)", r"(b - \bar b)"),
-        "entry mean": (r"(a - \bar r_c)", r"(b - \bar r_c)"),
-        "baseline": (r"(a - \text{base})", r"(b - \text{base})"),
-    }[comparison.measure.subtract]
-    over_a, over_b, for_a, for_b = (
-        ("A", "B", whole_a, whole_b) if form == weighing.COSINE else ("C", "C", a, b)
-    )
-    products, squares_a, squares_b = (
-        round(float(terms.sum()), 10) + 0 for terms in (a * b, for_a**2, for_b**2)
-    )
-    return (
-        rf"\frac{{\sum_C {x}{y}}}{{\sqrt{{\sum_{over_a} {x}^2}}\sqrt{{\sum_{over_b} {y}^2}}}}",
-        rf"\frac{{{number(products, 5)}}}{{\sqrt{{{number(squares_a, 5)}}}\sqrt{{{number(squares_b, 5)}}}}}",
-    )
+        squares = number(((a - b) ** 2).sum(), _DIGITS)
+        return r"\frac{1}{1 + \sum_C (a - b)^2 / n}", rf"\frac{{1}}{{1 + {squares} / {overlap}}}"
+    if form == weighing.PEARSON and overlap:
+        a = a - a.mean()
+        b = b - b.mean()
+    term_a, term_b = _CENTERED_SYMBOLS[comparison.measure.subtract]
+    products = rf"\sum_C {term_a}{term_b}"
+    if form == weighing.COSINE:  # Its norms cover the whole profiles.
+        formula = _cosine(products, rf"\sum_A {term_a}^2", rf"\sum_B {term_b}^2")
+        return formula, _cosine(_sum_text(a * b), _sum_text(whole_a**2), _sum_text(whole_b**2))
+    formula = _cosine(products, rf"\sum_C {term_a}^2", rf"\sum_C {term_b}^2")
+    return formula, _cosine(_sum_text(a * b), _sum_text(a**2), _sum_text(b**2))
+
+
+def _cosine(products: str, squares_a: str, squares_b: str) -> str:
+    """Return the LaTeX for products / (√squares_a √squares_b)."""
+    return rf"\frac{{{products}}}{{\sqrt{{{squares_a}}}\sqrt{{{squares_b}}}}}"
+
+
+def _sum_text(terms: Floats) -> str:
+    """Return the sum of some terms as text, without its rounding error."""
+    total = round(float(terms.sum()), _NOISE_DECIMALS) + 0  # Adding 0 turns −0 into 0.
+    return number(total, _DIGITS)

@@ -1,9 +1,11 @@
 """User and item kNN: one formula, with rows and columns swapped.
 
-score(u, i) = offset(u, i) + unit(u) × combine over neighbors v of [w_uv, (r_vi − offset(v, i)) / unit(v)]
+    score(u, i) = offset(u, i) + unit(u) × Σ w_uv d_vi / Σ |w_uv|
+    d_vi = (r_vi − offset(v, i)) / unit(v)
 
-That average predicts a rating. Lists follow the votes instead: Σ w_uv (r_vi − m) over the k nearest neighbors,
-where m is the middle of the scale.
+The sums run over the neighbors v, and `combine` offers two other ways to combine their votes. That
+average predicts a rating. Lists follow the votes instead: Σ w_uv (r_vi − m) over the k nearest
+neighbors, where m is the middle of the scale.
 """
 
 from dataclasses import dataclass, replace
@@ -20,11 +22,14 @@ from cfcore.models.knn.voting import VoteSettings
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 
-_NO_LIMIT = 2**31 - 1
+_NO_LIMIT = 2**31 - 1  # A number of neighbors that stands for all of them.
+_REGROUPING_NANOSECONDS = 60  # For each rating, on one core.
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Voting(Similarity):
+    """The parameters that say which neighbors vote, and how their votes are combined."""
+
     k: int | None = param(
         40,
         "Neighbors (k)",
@@ -56,7 +61,8 @@ class _Voting(Similarity):
     center: str = param(
         "mean",
         "Centering",
-        "What is subtracted before the vote and added back after it, to even out harsh and generous raters.",
+        "What is subtracted before the vote and added back after it, "
+        "to even out harsh and generous raters.",
         choices={
             "none": "None",
             "mean": "Mean (relative rating)",
@@ -88,7 +94,8 @@ class _Voting(Similarity):
     rank_by: str = param(
         "votes",
         "Order lists by",
-        "Votes add up how much the k nearest neighbors liked an item, so they favour what many of them liked. "
+        "Votes add up how much the k nearest neighbors liked an item, "
+        "so they favour what many of them liked. "
         "The predicted rating is an average, which a single neighbor can put on top.",
         choices={"votes": "Votes", "score": "Predicted rating"},
         when=lambda settings: settings.combine != "sum",
@@ -100,6 +107,8 @@ class _Voting(Similarity):
 
 @dataclass(frozen=True, kw_only=True)
 class Knn(RankerSettings, _Voting):
+    """The settings of a kNN model. A subclass's `kind` says whether it compares users or items."""
+
     def __post_init__(self) -> None:
         if self.combine == "sum":  # A sum is no rating, so there is no second order to choose.
             object.__setattr__(self, "rank_by", "score")
@@ -111,15 +120,18 @@ class Knn(RankerSettings, _Voting):
 
     @property
     def predicts_ratings(self) -> bool:
+        """Whether the scores that order the lists are predicted ratings."""
         return self.combine != "sum" and self.rank_by == "score"
 
     @property
     def predictor(self) -> "Knn | None":
-        return (
-            None if self.combine == "sum" else replace(self, rank_by="score", popularity_penalty=0)
-        )
+        """The settings that predict this model's ratings, or None if its votes are only summed."""
+        if self.combine == "sum":
+            return None
+        return replace(self, rank_by="score", popularity_penalty=0)
 
     def auto_values(self, data: Dataset) -> dict[str, float]:
+        """Return the shrinkage that `auto` comes to on this data, unless one was set."""
         return {"shrinkage": self.shrinkage_on(data)} if self.shrinkage is None else {}
 
     @property
@@ -141,7 +153,7 @@ class Knn(RankerSettings, _Voting):
         User kNN finds neighbors while it scores, and only regroups the ratings beforehand.
         """
         if self.kind == "user":
-            return seconds_on_all_cores(60 * len(data))
+            return seconds_on_all_cores(_REGROUPING_NANOSECONDS * len(data))
         form = MEASURES[self.similarity].form
         return seconds_on_all_cores(search_nanoseconds(data, "item", form))
 
@@ -180,9 +192,13 @@ class Knn(RankerSettings, _Voting):
 
 @dataclass(frozen=True, kw_only=True)
 class UserKnn(Knn):
+    """User kNN, in which the users who are most like the query vote on an item."""
+
     kind = "user"
 
 
 @dataclass(frozen=True, kw_only=True)
 class ItemKnn(Knn):
+    """Item kNN, in which the query's ratings of the items most like an item vote on it."""
+
     kind = "item"

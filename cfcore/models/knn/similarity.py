@@ -1,4 +1,7 @@
-"""The eight similarities. Each is a way to center the profiles, and a form for the kernel to compute."""
+"""The eight similarities. Each is a way to center the profiles, and a formula for the kernel.
+
+A profile is the ratings of one user or of one item.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -25,8 +28,39 @@ GRAPH_BLOCK = 64  # The rows of each block of a graph.
 NO_POSITION = -1
 _KEEPING_FEWER = f"{SMALLER_DATA}, set neighborhood=fixed with a small k, or use graph or puresvd."
 
+_AUTO_SHRINKAGE = 100.0
+# People check tables of up to this many ratings against a textbook, which has no shrinkage.
+_MOST_TEXTBOOK_RATINGS = 100
+_PROFILES_IN_A_BLOCK = 32
+
+# The memory that is reserved.
+_BYTES_PER_RATING = 40  # To center the profiles and transpose them.
+_BYTES_PER_KEY = 8
+_BYTES_PER_MATRIX_ENTRY = 48  # To turn a key into an entry of a sparse matrix.
+# A graph that could have more keys than this is sized from a sample of its rows, with a margin.
+_MOST_KEYS_UNSAMPLED = 10**7
+_SAMPLED_ROWS = 200
+_SAMPLE_MARGIN = 1.2
+
+# The nanoseconds that a search takes on one core. Forms that also sum squares take longer.
+_RATING_NANOSECONDS = 200
+_PRODUCT_NANOSECONDS = 2
+_PAIR_NANOSECONDS = 8
+_PRODUCT_NANOSECONDS_WITH_SQUARES = 4
+_PAIR_NANOSECONDS_WITH_SQUARES = 14
+
 
 class Measure(NamedTuple):
+    """One way to compare two profiles.
+
+    Attributes:
+        title: Its name for people.
+        summary: A sentence that says what it measures.
+        form: The kernel's formula, which is one of the constants in `weighing`.
+        subtract: What is taken off each rating first. An entry's mean is the item's when users are
+            compared, and the user's when items are.
+    """
+
     title: str
     summary: str
     form: int
@@ -74,6 +108,8 @@ MEASURES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Similarity(Settings):
+    """The parameters that say how two users, or two items, are compared."""
+
     similarity: str = param(
         "pearson",
         "Similarity",
@@ -85,7 +121,8 @@ class Similarity(Settings):
     shrinkage: float | None = param(
         None,
         "Shrinkage",
-        "Distrusts small overlaps: with n shared ratings, weight = similarity × n / (n + shrinkage). "
+        "Distrusts small overlaps: with n shared ratings, "
+        "weight = similarity × n / (n + shrinkage). "
         "Auto is 100, but 0 on implicit data and on tables of at most 100 ratings.",
         limits=(0.0, 1e6),
         steps=(0, 5, 10, 25, 50, 100, 200, 500),
@@ -109,93 +146,128 @@ class Similarity(Settings):
     )
 
     def shrinkage_on(self, data: Dataset) -> float:
-        # People check small tables against a textbook, which has no shrinkage.
-        automatic = 0.0 if data.implicit or len(data) <= 100 else 100.0
-        return automatic if self.shrinkage is None else self.shrinkage
+        """Return the shrinkage that was set, or else what `auto` comes to on this data."""
+        if self.shrinkage is not None:
+            return self.shrinkage
+        if data.implicit or len(data) <= _MOST_TEXTBOOK_RATINGS:
+            return 0.0
+        return _AUTO_SHRINKAGE
 
     def comparison(self, data: Dataset, kind: Kind, signed: bool = False) -> "SimilarityMatrix":
-        return SimilarityMatrix(
-            data, kind, replace(self, shrinkage=self.shrinkage_on(data)).for_fit(), signed
-        )
+        """Return this similarity between the data's users or items, which is computed on demand.
+
+        With `signed`, pairs with a negative weight are neighbors too.
+        """
+        resolved = replace(self, shrinkage=self.shrinkage_on(data))
+        return SimilarityMatrix(data, kind, resolved.for_fit(), signed)
 
 
 class ComparedRows(NamedTuple):
-    """Profiles as a similarity reads them, centered if it needs that. `NeighborSearch` describes `sizes`."""
+    """Profiles as a similarity reads them.
+
+    Attributes:
+        rows: Profiles × entries, centered if the measure needs that.
+        sizes: For each profile, its length for Jaccard, and otherwise 1 / its norm.
+    """
 
     rows: Rows
     sizes: Floats
 
     def between(self, first: int, last: int) -> "ComparedRows":
+        """Return the profiles from `first` up to `last`."""
         return ComparedRows(self.rows.between(first, last), self.sizes[first:last])
 
     def take(self, positions: Ints) -> "ComparedRows":
+        """Return the profiles at these positions, in that order."""
         return ComparedRows(self.rows.take(positions), frozen(self.sizes[positions]))
+
+
+def _centered(data: Dataset, kind: Kind, ratings: Rows, measure: Measure) -> Rows:
+    """Return ratings less what the measure subtracts. Their rows are any users, or all items."""
+    if measure.subtract == "own mean":
+        return minus(ratings, ratings.repeat_per_entry(ratings.means(data.mean)))
+    if measure.subtract == "entry mean":
+        by_entry = data.by_item if kind == "user" else data.by_user
+        return minus(ratings, by_entry.means(data.mean)[ratings.columns])
+    if measure.subtract == "baseline":
+        if kind == "user":
+            return residuals(data, ratings)
+        return residuals(data, data.by_user).transposed()
+    return ratings
 
 
 def _profiles(
     data: Dataset, kind: Kind, ratings: Rows, measure: Measure, like: float | None
 ) -> ComparedRows:
-    if measure.subtract == "own mean":
-        ratings = minus(ratings, ratings.repeat_per_entry(ratings.means(data.mean)))
-    elif measure.subtract == "entry mean":
-        entries = data.by_item if kind == "user" else data.by_user
-        ratings = minus(ratings, entries.means(data.mean)[ratings.columns])
-    elif measure.subtract == "baseline":
-        ratings = (
-            residuals(data, ratings)
-            if kind == "user"
-            else residuals(data, data.by_user).transposed()
-        )
+    """Return the ratings of some users, or of all items, centered and sized for a measure.
+
+    For Jaccard, `like` is the lowest rating that enters a profile's set, or None if any does.
+    """
+    ratings = _centered(data, kind, ratings, measure)
     if measure.form == weighing.JACCARD:
         liked = ratings if like is None else ratings.where(ratings.values >= like)
         return ComparedRows(liked, frozen(liked.lengths.astype(float)))
     norms = np.sqrt(ratings.with_values(ratings.values**2).sums())
-    return ComparedRows(
-        ratings, frozen(np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0))
-    )
+    inverse_norms = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
+    return ComparedRows(ratings, frozen(inverse_norms))
 
 
 @cached
 def _known_profiles(
     data: Dataset, kind: Kind, measure: Measure, like: float | None
 ) -> tuple[ComparedRows, Rows]:
-    with reserved(40 * len(data), f"Comparing {kind}s", f"{SMALLER_DATA}."):
+    """Return the profiles of all the data's users or items, and the same as entries × profiles."""
+    with reserved(_BYTES_PER_RATING * len(data), f"Comparing {kind}s", f"{SMALLER_DATA}."):
         profiles = _profiles(data, kind, data.rows(kind), measure, like)
-        if profiles.rows is data.rows(kind):
+        if profiles.rows is data.rows(kind):  # The data has the transpose of its own ratings.
             return profiles, data.by_item if kind == "user" else data.by_user
         return profiles, profiles.rows.transposed()
 
 
 class SimilarityMatrix:
-    """One similarity between all users, or all items, of a data set. Nothing is computed until asked."""
+    """One similarity between all users, or all items, of a data set. It is computed on demand.
+
+    Attributes:
+        data: The data set.
+        kind: Whether users or items are compared.
+        settings: The similarity's parameters.
+        shrinkage: The shrinkage that those come to on this data.
+        cache_key: What stands for this matrix in the cache's keys.
+        measure: The measure that the settings name.
+        known: The profiles of all the data's users or items.
+        search: What the kernels need to find neighbors among those profiles.
+    """
 
     def __init__(self, data: Dataset, kind: Kind, settings: Similarity, signed: bool) -> None:
-        self.data, self.kind, self.settings = data, kind, settings
+        self.data = data
+        self.kind = kind
+        self.settings = settings
         self.shrinkage = settings.shrinkage_on(data)
         self.cache_key = key_of((data, kind, settings, signed))
         self.measure = MEASURES[settings.similarity]
         self.known, by_entry = _known_profiles(data, kind, self.measure, settings.like)
-        uncounted = (
-            self.measure.form == weighing.COSINE
-            and self.shrinkage == 0
-            and settings.min_overlap == 1
-        )
-        form = weighing.DOT if uncounted else self.measure.form
-        noise = (
-            0.0 if form == weighing.MSD else weighing.ROUNDING
-        )  # MSD sums squares, which never cancel to noise.
+        form = self.measure.form
+        needs_overlap = self.shrinkage != 0 or settings.min_overlap != 1
+        if form == weighing.COSINE and not needs_overlap:
+            form = weighing.DOT
+        # MSD sums squares, which never cancel to noise.
+        noise = 0.0 if form == weighing.MSD else weighing.ROUNDING
         self.search = NeighborSearch(
             by_entry, self.known.sizes, form, self.shrinkage, settings.min_overlap, signed, noise
         )
 
     def among(self, others: Ints) -> tuple[NeighborSearch, Ints]:
-        """A search that covers `others` alone, and each known profile's place among them: the end, if it has none."""
-        places = np.full(self.known.rows.height, len(others))
-        places[others] = np.arange(len(others))
+        """Return a search that covers only the profiles `others`, and each profile's index in it.
+
+        A profile that is not among them gets the index `len(others)`, which matches none.
+        """
+        indices = np.full(self.known.rows.height, len(others))
+        indices[others] = np.arange(len(others))
         rows, sizes = self.known.take(others)
-        return self.search._replace(by_entry=rows.transposed(), sizes=sizes), places
+        return self.search._replace(by_entry=rows.transposed(), sizes=sizes), indices
 
     def of_histories(self, histories: Rows) -> ComparedRows:
+        """Return the profiles of some users or visitors, from their ratings as queries × items."""
         return _profiles(self.data, "user", histories, self.measure, self.settings.like)
 
     def ranked(self, profile: ComparedRows, myself: int | None, k: int) -> tuple[Ints, Floats]:
@@ -207,21 +279,29 @@ class SimilarityMatrix:
         return unpack(neighbor_lists(self.search, *profile, selves, k).keys)
 
     def weights_between(self, rows: Ints, columns: Ints) -> Floats:
-        """Rows × columns. The search covers `columns` alone, so its cost does not grow with the others."""
+        """Return rows × columns: the weights between these profiles, and 0 for non-neighbors.
+
+        The search covers `columns` alone, so its cost does not grow with the other profiles.
+        """
         weights = np.zeros((len(rows), len(columns)), np.float32)
-        search, places = self.among(columns)
+        search, indices = self.among(columns)
 
         def fill(first: int, last: int) -> None:
             block = rows[first:last]
-            lists = neighbor_lists(search, *self.known.take(block), places[block], len(columns))
-            others, values = unpack(lists.keys)
-            weights[np.repeat(np.arange(first, last), np.diff(lists.starts)), others] = values
+            lists = neighbor_lists(search, *self.known.take(block), indices[block], len(columns))
+            column_indices, values = unpack(lists.keys)
+            row_indices = np.repeat(np.arange(first, last), np.diff(lists.starts))
+            weights[row_indices, column_indices] = values
 
-        in_blocks(fill, len(rows), 32, "Comparing")
+        in_blocks(fill, len(rows), _PROFILES_IN_A_BLOCK, "Comparing")
         return weights
 
     def neighbors_of(self, profile: ComparedRows, myself: int | None, count: int) -> pd.DataFrame:
-        """The nearest others, best first, indexed by position: `similarity`, `overlap` and `weight`."""
+        """Return a table of a profile's `count` nearest neighbors, best first, by their positions.
+
+        Its columns are `similarity`, `overlap`, and `weight`, which is the shrunk similarity.
+        `myself` is the profile's own position, or None for a visitor.
+        """
         others, weights = self.ranked(profile, myself, count)
         overlap = self.known.rows.take(others).overlaps(profile.rows.columns)
         similarity = np.clip(weights * (overlap + self.shrinkage) / overlap, -1, 1)
@@ -231,38 +311,51 @@ class SimilarityMatrix:
 
 
 def search_nanoseconds(data: Dataset, kind: Kind, form: int) -> float:
-    """On one core, to compare all users or all items: a term for each product, and one for each pair that meets."""
-    products, has_squares = pair_count(data, kind), form in (weighing.CORATED, weighing.PEARSON)
+    """Return about how long one core takes to compare all users, or all items, by a form.
+
+    There is work for each rating, for each product of two ratings, and for each pair that meets.
+    """
+    products = pair_count(data, kind)
     pairs = min(products, len(data.axis(kind)) ** 2)
-    return 200 * len(data) + (2 + 2 * has_squares) * products + (8 + 6 * has_squares) * pairs
+    has_squares = form in (weighing.CORATED, weighing.PEARSON)
+    per_product = _PRODUCT_NANOSECONDS_WITH_SQUARES if has_squares else _PRODUCT_NANOSECONDS
+    per_pair = _PAIR_NANOSECONDS_WITH_SQUARES if has_squares else _PAIR_NANOSECONDS
+    return _RATING_NANOSECONDS * len(data) + per_product * products + per_pair * pairs
 
 
 @cached
 def all_neighbors(comparison: SimilarityMatrix, k: int) -> list[NeighborLists]:
-    data, search = comparison.data, comparison.search
-    announce_fit(seconds_on_all_cores(search_nanoseconds(data, comparison.kind, search.form)))
-    return neighbor_graph(search, comparison.known, k)
+    """Return the best k neighbors of every user or item, in blocks of `GRAPH_BLOCK` of them."""
+    nanoseconds = search_nanoseconds(comparison.data, comparison.kind, comparison.search.form)
+    announce_fit(seconds_on_all_cores(nanoseconds))
+    return neighbor_graph(comparison.search, comparison.known, k)
 
 
 def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> list[NeighborLists]:
-    """Everyone's best k neighbors, in blocks of consecutive rows: joining them would double the memory."""
+    """Return each profile's best k neighbors, best first, in blocks of `GRAPH_BLOCK` profiles.
+
+    The profiles have the same positions as in the search. Joining the blocks would double the
+    memory.
+    """
     count = profiles.rows.height
 
-    def block(first: int, last: int) -> NeighborLists:
+    def search_block(first: int, last: int) -> NeighborLists:
         return neighbor_lists(search, *profiles.between(first, last), np.arange(first, last), k)
 
-    kept = float(min(count, k))
-    if count * kept > 10**7:  # Most rows may have far fewer neighbors than k, which a sample shows.
-        sample = np.arange(0, count, count // 200 + 1)
+    keys_per_row = float(min(count, k))
+    if count * keys_per_row > _MOST_KEYS_UNSAMPLED:
+        # Most rows may have far fewer neighbors than k, which a sample shows.
+        sample = np.arange(0, count, count // _SAMPLED_ROWS + 1)
         lists = neighbor_lists(search, *profiles.take(sample), sample, k)
-        kept = 1.2 * len(lists.keys) / len(sample)
-    with reserved(8 * count * kept, "Keeping the neighbors", _KEEPING_FEWER):
-        return in_blocks(block, count, GRAPH_BLOCK, "Finding neighbors")
+        keys_per_row = _SAMPLE_MARGIN * len(lists.keys) / len(sample)
+    with reserved(_BYTES_PER_KEY * count * keys_per_row, "Keeping the neighbors", _KEEPING_FEWER):
+        return in_blocks(search_block, count, GRAPH_BLOCK, "Finding neighbors")
 
 
 def joined(graph: list[NeighborLists], k: int) -> Rows:
-    """The weights of each row's best k neighbors, as one square matrix."""
+    """Return the weights of each row's best k neighbors in a graph, as one square sparse matrix."""
     lengths = np.minimum(np.concatenate([np.diff(lists.starts) for lists in graph]), k)
-    with reserved(48 * float(lengths.sum()), "Keeping the neighbors", _KEEPING_FEWER):
+    needed = _BYTES_PER_MATRIX_ENTRY * float(lengths.sum())
+    with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
         keys = np.concatenate([lists.best(k) for lists in graph])
         return Rows.of(starts_of(lengths), *unpack(keys), len(lengths))

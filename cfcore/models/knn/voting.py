@@ -1,7 +1,7 @@
 """The kernels that turn neighbors into scores.
 
-A *row* is what has neighbors (a user in `user_knn`, the target item in `item_knn`), and a *column* is
-the other axis. There are two ways in: all columns of a row at once, or chosen pairs.
+A *row* is what has neighbors (a user in `user_knn`, the target item in `item_knn`), and a *column*
+is the other axis. There are two ways in: all columns of a row at once, or chosen pairs.
 """
 
 from collections.abc import Callable
@@ -17,16 +17,25 @@ from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.simd import add_at, prefetch
 from cfcore.runtime.threads import in_blocks
 
+_MOST_REACH_OF_PLAIN_SUM = 1000  # The most neighbors per row that are kept as a sparse matrix.
+_GROUP_RATIO = (
+    3  # Above k, a group's columns differ in their number of raters by up to this factor.
+)
+_PREFETCH_DISTANCE = 3  # How many neighbors ahead the processor is told which ratings are next.
+_FEWEST_BLOCKS = 16  # The rows are cut into at least this many blocks for the threads to share.
+_MOST_ROWS_IN_A_BLOCK = 32
+
 
 class VoteSettings(NamedTuple):
-    """How votes become a score.
+    """How the votes of a row's neighbors become a score.
 
-    reach       how many of a row's neighbors may vote at all
-    k           how many of those vote on one column
-    equal       whether each counts the same, up to its sign
-    divided     whether the sum is divided by the total weight
-    min_voters  how many must vote
-    fallback    what is added to the offset when fewer do
+    Attributes:
+        reach: How many of the nearest neighbors may vote at all.
+        k: How many of those vote on one column. They are the nearest that have a rating for it.
+        min_voters: How many must vote.
+        equal: Whether each vote has a weight of 1 or −1, in place of the neighbor's own.
+        divided: Whether the sum of the votes is divided by that of their absolute weights.
+        fallback: What is added to the offset where too few vote.
     """
 
     reach: int
@@ -38,12 +47,18 @@ class VoteSettings(NamedTuple):
 
     @property
     def is_plain_sum(self) -> bool:
-        """Whether a few fixed neighbors just add up their votes."""
-        return self.reach <= 1000 and not self.divided and self.min_voters == 1
+        """Whether a few fixed neighbors just add up their votes, as a sparse product does."""
+        return self.reach <= _MOST_REACH_OF_PLAIN_SUM and not self.divided and self.min_voters == 1
 
 
 class Centering(NamedTuple):
-    """offset(row, column) = row_offsets[row] + column_offsets[column]; `units` are per row."""
+    """What puts a vote back on the rating scale: row offset + column offset + unit × vote.
+
+    Attributes:
+        row_offsets: Each row's part of the offset.
+        units: Each row's unit.
+        column_offsets: Each column's part of the offset.
+    """
 
     row_offsets: Floats
     units: Floats
@@ -51,35 +66,51 @@ class Centering(NamedTuple):
 
 
 class ColumnGroup(NamedTuple):
-    """Columns with about as many raters each. `deviations` is possible voters × these columns."""
+    """Columns that have about as many raters each.
+
+    Attributes:
+        columns: Their positions.
+        deviations: The centered ratings, as possible voters × these columns.
+    """
 
     columns: Ints
     deviations: Rows
 
 
 def group_columns(by_column: Rows, k: int) -> list[ColumnGroup]:
-    """Group columns by their number of raters.
+    """Group the columns by their number of raters. `by_column` is columns × raters.
 
-    A walk down a row's neighbors can stop once each column of a group has its k voters. That happens
-    early for the popular columns, as long as no rare column is among them.
+    A walk down a row's neighbors can stop once each column of a group has its k voters. That
+    happens early for the popular columns, as long as no rare column is among them.
     """
-    tiers = np.log(np.maximum(by_column.lengths / k, 1)) // np.log(3)
-    groups = (np.flatnonzero(tiers == tier) for tier in np.unique(tiers))
-    return [ColumnGroup(columns, by_column.take(columns).transposed()) for columns in groups]
+    tiers = np.log(np.maximum(by_column.lengths / k, 1)) // np.log(_GROUP_RATIO)
+    groups = []
+    for tier in np.unique(tiers):
+        columns = np.flatnonzero(tiers == tier)
+        groups.append(ColumnGroup(columns, by_column.take(columns).transposed()))
+    return groups
 
 
 @subroutine
-def _result(rule: VoteSettings, voters: float, total: float, weight: float, unit: float) -> float:
+def _combined_vote(
+    rule: VoteSettings, voters: float, total: float, total_weight: float, unit: float
+) -> float:
+    """Return what the votes add to the offset, or the rule's fallback if there are too few voters.
+
+    `total` is the sum of weight × deviation, and `total_weight` that of the absolute weights.
+    """
     if voters < rule.min_voters:
         return rule.fallback
-    return unit * (total / weight if rule.divided else total)
+    return unit * (total / total_weight if rule.divided else total)
 
 
 @subroutine
-def _counted(rule: VoteSettings, key: np.uint64) -> float:
-    """The weight of a neighbor's vote."""
+def _vote_weight(rule: VoteSettings, key: np.uint64) -> float:
+    """Return the weight in a neighbor's key, or just its sign if all votes count equally."""
     weight = weight_of(key)
-    return (1.0 if weight > 0 else -1.0) if rule.equal else weight
+    if rule.equal:
+        return 1.0 if weight > 0 else -1.0
+    return weight
 
 
 def vote_on_all(
@@ -89,19 +120,22 @@ def vote_on_all(
     rule: VoteSettings,
     centering: Centering,
 ) -> Floats:
-    """Rows × columns, by walking down each row's neighbors, best first: the first k raters of a column vote."""
-    scores = np.empty((len(lists.starts) - 1, len(centering.column_offsets)), np.float32)
+    """Return the scores of some consecutive rows for all columns, as rows × columns.
+
+    `lists` has the rows' neighbors, best first. `first_row` is where they start in `centering`.
+    """
+    row_count = len(lists.starts) - 1
+    scores = np.empty((row_count, len(centering.column_offsets)), np.float32)
     for group in groups:
         checkpoint()
-        width = len(group.columns)
-        _walk(
-            lists, first_row, group, rule, centering, np.empty(width), np.empty(2 * width), scores
-        )
+        seats = np.empty(len(group.columns))
+        sums = np.empty(2 * len(group.columns))
+        _vote_on_group(lists, first_row, group, rule, centering, seats, sums, scores)
     return scores
 
 
 @kernel
-def _walk(
+def _vote_on_group(
     lists: NeighborLists,
     first_row: int,
     group: ColumnGroup,
@@ -111,37 +145,47 @@ def _walk(
     sums: Floats,
     scores: Floats,
 ) -> None:
-    """For each column, `seats` has how many more may vote, and `sums` the sum of the votes and of their weights."""
+    """Fill a group's columns of `scores`, which has a row for each of `lists`, by a neighbor vote.
+
+    It walks down each row's neighbors, best first, and the first k raters of a column vote on it.
+    `first_row` is the first list's index in `centering`. The rest is scratch space: for each column
+    of the group, `seats` has how many more may vote, and `sums` has two numbers, the sum of
+    weight × deviation and that of the absolute weights.
+    """
     starts, columns, deviations, width = group.deviations
-    for at in range(len(lists.starts) - 1):
+    for list_index in range(len(lists.starts) - 1):
         for slot in range(width):
-            seats[slot], sums[2 * slot], sums[2 * slot + 1] = rule.k, 0, 0
-        keys, filled = lists.keys[lists.starts[at] : lists.starts[at + 1]][: rule.reach], 0
-        for place in range(len(keys)):
-            # Neighbors come in no order of their ids, so the processor cannot guess whose ratings are next.
-            ahead = starts[owner_of(keys[min(place + 3, len(keys) - 1)])]
-            prefetch(columns, ahead)
-            prefetch(deviations, ahead)
-            neighbor, weight = owner_of(keys[place]), _counted(rule, keys[place])
-            for p in range(np.uint64(starts[neighbor]), np.uint64(starts[neighbor + np.uint64(1)])):
+            seats[slot] = rule.k
+            sums[2 * slot] = sums[2 * slot + 1] = 0
+        keys = lists.keys[lists.starts[list_index] : lists.starts[list_index + 1]][: rule.reach]
+        full_count = 0  # This many columns, from the first on, have all their voters.
+        for rank in range(len(keys)):
+            # Neighbors are not in the order of their ids, so the processor cannot guess the next.
+            upcoming = starts[owner_of(keys[min(rank + _PREFETCH_DISTANCE, len(keys) - 1)])]
+            prefetch(columns, upcoming)
+            prefetch(deviations, upcoming)
+            neighbor = owner_of(keys[rank])
+            weight = _vote_weight(rule, keys[rank])
+            end = np.uint64(starts[neighbor + np.uint64(1)])
+            for rating in range(np.uint64(starts[neighbor]), end):
                 # A full column gets 0 added, since a branch here would often be mispredicted.
-                column, left = columns[p], seats[columns[p]]
-                taken = left if left < 1 else 1.0
-                seats[column] = left - taken
-                add_at(sums, 2 * column, (taken * weight * deviations[p], taken * abs(weight)))
-            while filled < width and seats[filled] == 0:
-                filled += 1
-            if filled == width:
+                column = columns[rating]
+                free_seats = seats[column]
+                taken = free_seats if free_seats < 1 else 1.0
+                seats[column] = free_seats - taken
+                add_at(sums, 2 * column, (taken * weight * deviations[rating], taken * abs(weight)))
+            while full_count < width and seats[full_count] == 0:
+                full_count += 1
+            if full_count == width:
                 break
-        row = first_row + at
+        row = first_row + list_index
         for slot in range(width):
-            voted = _result(
-                rule, rule.k - seats[slot], sums[2 * slot], sums[2 * slot + 1], centering.units[row]
-            )
+            voters = rule.k - seats[slot]
+            unit = centering.units[row]
+            vote = _combined_vote(rule, voters, sums[2 * slot], sums[2 * slot + 1], unit)
             column = group.columns[slot]
-            scores[at, column] = (
-                centering.row_offsets[row] + centering.column_offsets[column] + voted
-            )
+            offset = centering.row_offsets[row] + centering.column_offsets[column]
+            scores[list_index, column] = offset + vote
 
 
 def vote_on_pairs(
@@ -151,31 +195,32 @@ def vote_on_pairs(
     rule: VoteSettings,
     centering: Centering,
 ) -> Floats:
-    """The score of each entry of `wanted`, by choosing the best k among its column's raters.
+    """Return a score for each entry of `wanted`, from the k nearest among its column's raters.
 
-    `neighbors_of` gives the neighbors of some rows that are within the rule's reach, in any order.
+    Args:
+        neighbors_of: Gives some rows' neighbors that are within the rule's reach, in any order.
+        wanted: The pairs to score, as rows × columns.
+        by_column: The centered ratings, as columns × possible voters.
+        rule: How the votes are combined.
+        centering: What puts a vote back on the rating scale.
     """
-    rows, width, scores = (
-        np.flatnonzero(wanted.lengths),
-        by_column.width,
-        np.empty(len(wanted.columns), np.float32),
-    )
+    rows = np.flatnonzero(wanted.lengths)
+    scores = np.empty(len(wanted.columns), np.float32)
 
-    def vote(first: int, last: int) -> None:
-        block, scratch = (
-            rows[first:last],
-            (np.zeros(width, np.float32), np.empty(width + 1, np.uint64)),
-        )
-        _choose_voters(
-            neighbors_of(block), block, wanted, by_column, rule, centering, *scratch, scores
-        )
+    def vote_on_block(first: int, last: int) -> None:
+        block = rows[first:last]
+        weights = np.zeros(by_column.width, np.float32)
+        ballots = np.empty(by_column.width + 1, np.uint64)
+        lists = neighbors_of(block)
+        _vote_on_entries(lists, block, wanted, by_column, rule, centering, weights, ballots, scores)
 
-    in_blocks(vote, len(rows), min(len(rows) // 16, 32), "Scoring")
+    block_size = min(len(rows) // _FEWEST_BLOCKS, _MOST_ROWS_IN_A_BLOCK)
+    in_blocks(vote_on_block, len(rows), block_size, "Scoring")
     return scores
 
 
 @kernel
-def _choose_voters(
+def _vote_on_entries(
     lists: NeighborLists,
     rows: Ints,
     wanted: Rows,
@@ -186,27 +231,34 @@ def _choose_voters(
     ballots: Ints,
     scores: Floats,
 ) -> None:
-    """`weights` has a row's weight for each neighbor and else 0, and `ballots` the keys of a column's raters."""
-    for place in range(len(rows)):
-        row, keys = rows[place], lists.keys[lists.starts[place] : lists.starts[place + 1]]
-        for at in range(len(keys)):
-            weights[owner_of(keys[at])] = weight_of(keys[at])
+    """Fill `scores`, which has a place for each entry of `wanted`, for the entries of some `rows`.
+
+    `lists` has those rows' neighbors, and `by_column` the centered ratings as columns × raters. The
+    k nearest neighbors among a column's raters vote on it. The rest is scratch space with a place
+    for each rater: `weights` has the current row's weight for them, and is 0 before and after, and
+    `ballots` has the keys of those who could vote on the current column.
+    """
+    for list_index in range(len(rows)):
+        row = rows[list_index]
+        keys = lists.keys[lists.starts[list_index] : lists.starts[list_index + 1]]
+        for index in range(len(keys)):
+            weights[owner_of(keys[index])] = weight_of(keys[index])
         for entry in range(wanted.starts[row], wanted.starts[row + 1]):
             column = wanted.columns[entry]
-            raters = np.uint64(0)
-            for p in range(
-                np.uint64(by_column.starts[column]), np.uint64(by_column.starts[column + 1])
-            ):
-                # Entries lie in id order, so their places break ties as the ids would.
-                ballots[raters] = pack(np.float64(weights[by_column.columns[p]]), p)
-                raters += np.uint64(weights[by_column.columns[p]] != 0)
-            voters = select_best(ballots, np.int64(raters), rule.k)  # type: ignore[arg-type]
+            ballot_count = np.uint64(0)
+            end = np.uint64(by_column.starts[column + 1])
+            for rating in range(np.uint64(by_column.starts[column]), end):
+                # A ballot's owner is the rating's index, which breaks ties as the rater's id would.
+                rater_weight = weights[by_column.columns[rating]]
+                ballots[ballot_count] = pack(np.float64(rater_weight), rating)
+                ballot_count += np.uint64(rater_weight != 0)
+            voters = select_best(ballots, np.int64(ballot_count), rule.k)  # type: ignore[arg-type]
             total = total_weight = 0.0
-            for at in range(voters):
-                weight = _counted(rule, ballots[at])
-                total += weight * by_column.values[owner_of(ballots[at])]
+            for index in range(voters):
+                weight = _vote_weight(rule, ballots[index])
+                total += weight * by_column.values[owner_of(ballots[index])]
                 total_weight += abs(weight)
-            voted = _result(rule, voters, total, total_weight, centering.units[row])
-            scores[entry] = centering.row_offsets[row] + centering.column_offsets[column] + voted
-        for at in range(len(keys)):
-            weights[owner_of(keys[at])] = 0
+            vote = _combined_vote(rule, voters, total, total_weight, centering.units[row])
+            scores[entry] = centering.row_offsets[row] + centering.column_offsets[column] + vote
+        for index in range(len(keys)):
+            weights[owner_of(keys[index])] = 0

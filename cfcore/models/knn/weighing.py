@@ -1,4 +1,4 @@
-"""The kernels behind every similarity: one profile against all others, as one sparse row product."""
+"""The kernels behind every similarity: one profile against all others, as a sparse row product."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,22 +10,28 @@ from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
 from cfcore.runtime.kernels import kernel, subroutine
 from cfcore.runtime.simd import add_at
 
-# The forms that a similarity takes once its profiles are centered. DOT is COSINE without the count of
-# common entries, which is the fastest where nothing needs that count.
+# The forms that a similarity takes once its profiles are centered. DOT is COSINE without the count
+# of common entries, which is the fastest where nothing needs that count.
 DOT, COSINE, JACCARD, MSD, CORATED, PEARSON = range(6)
-_SUMS_PER_PAIR = (1, 2, 1, 2, 4, 6)
-ROUNDING = 1e-10
-_ONE = np.uint64(1)
+_SUMS_PER_PAIR = (1, 2, 1, 2, 4, 6)  # For each form, the number of sums that `_add_entry` keeps.
+ROUNDING = 1e-10  # A result that is this small beside its terms is taken for rounding error.
+_ONE = np.uint64(1)  # With a plain 1, arithmetic on unsigned integers would change their type.
 _TILE_SUMS = 40_000  # As many sums as stay in the processor's second cache.
 
 
 class NeighborSearch(NamedTuple):
-    """The profiles to compare with, and how.
+    """The profiles among which neighbors are sought, and how they are compared.
 
-    by_entry  for each entry (an item, when comparing users), the profiles that have it
-    sizes     per profile: 1 / norm for DOT and COSINE, the set's size for JACCARD
-    signed    whether negative weights count
-    noise     similarities up to this size are rounding error
+    A profile is the ratings of one user or one item. A user's entries are items, and vice versa.
+
+    Attributes:
+        by_entry: Entries × profiles, with the values that are compared.
+        sizes: For each profile, 1 / its norm for DOT and COSINE, and its length for JACCARD.
+        form: The formula, which is one of the constants from DOT to PEARSON.
+        shrinkage: With n common entries, a weight is the similarity × n / (n + shrinkage).
+        min_overlap: The fewest common entries that neighbors may have.
+        signed: Whether profiles with a negative weight are neighbors too.
+        noise: The size up to which a similarity is rounding error, and counts as 0.
     """
 
     by_entry: Rows
@@ -38,58 +44,82 @@ class NeighborSearch(NamedTuple):
 
 
 class NeighborLists(NamedTuple):
-    """For each of some profiles, its neighbors' keys."""
+    """The neighbors of several profiles.
+
+    Attributes:
+        starts: Where each profile's list starts in `keys`, followed by the end of the last.
+        keys: Each neighbor's weight and position, packed by `keys.pack`.
+    """
 
     starts: Ints
     keys: Ints
 
     def best(self, k: int) -> Ints:
-        """The first k keys of each list, laid end to end."""
-        return self.keys[
-            np.arange(len(self.keys)) - np.repeat(self.starts[:-1], np.diff(self.starts)) < k
-        ]
+        """Return the first k keys of each list, laid end to end."""
+        ranks = np.arange(len(self.keys))
+        ranks -= np.repeat(self.starts[:-1], np.diff(self.starts))
+        return self.keys[ranks < k]
 
 
 class Scratch(NamedTuple):
-    """Arrays that one thread reuses from profile to profile. The others are compared a tile at a time.
+    """Arrays that one thread reuses as it compares one profile after another with all others.
 
-    sums     for each profile of the tile, the sums over common entries that the form needs
-    met      the places in the tile to look at
-    weights  for each of those
-    cursors  for each entry of the profile, how far its row of `by_entry` has been read
-    keys     the neighbors found
+    The others are taken in tiles of consecutive profiles. A slot is a position within the tile.
+
+    Attributes:
+        sums: For each slot, the sums over common entries that the form needs.
+        slots: The slots whose sums must be turned into weights.
+        weights: The weight for each of `slots`.
+        cursors: For each entry of the profile, how far its row of `by_entry` has been read.
+        keys: The keys of the profile's neighbors so far.
     """
 
     sums: Floats
-    met: Ints
+    slots: Ints
     weights: Floats
     cursors: Ints
     keys: Ints
 
     @staticmethod
     def of(search: NeighborSearch, longest: int) -> "Scratch":
-        """For profiles of at most `longest` entries."""
-        stride, width = _SUMS_PER_PAIR[search.form], search.by_entry.width
-        sums = np.zeros(min(_TILE_SUMS // stride, max(width, 1)) * stride)
-        met, cursors = np.empty(width, np.uint32), np.empty(longest, np.uint64)
-        return Scratch(sums, met, np.empty(width), cursors, np.empty(width + 1, np.uint64))
+        """Return the arrays for a search, with room for profiles of at most `longest` entries."""
+        sums_per_pair = _SUMS_PER_PAIR[search.form]
+        profile_count = search.by_entry.width
+        tile_size = min(_TILE_SUMS // sums_per_pair, max(profile_count, 1))
+        return Scratch(
+            sums=np.zeros(tile_size * sums_per_pair),
+            slots=np.empty(profile_count, np.uint32),
+            weights=np.empty(profile_count),
+            cursors=np.empty(longest, np.uint64),
+            keys=np.empty(profile_count + 1, np.uint64),
+        )
 
 
 def unsorted_neighbors(
     search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int
 ) -> NeighborLists:
-    """The best k neighbors of each profile. `selves` holds each one's own position, which is no neighbor."""
+    """Return the k neighbors of each profile with the largest absolute weights, in any order.
+
+    Args:
+        search: The profiles that may be neighbors, and how to compare with them.
+        profiles: Profiles × entries, whose neighbors are sought.
+        sizes: The size of each of these, as `NeighborSearch.sizes` defines it.
+        selves: The position of each of these in the search, since none is its own neighbor.
+        k: The most neighbors that a profile gets.
+    """
     k = min(k, search.by_entry.width)
-    found = NeighborLists(np.zeros(len(selves) + 1, np.int64), np.empty(len(selves) * k, np.uint64))
+    starts = np.zeros(len(selves) + 1, np.int64)
+    keys = np.empty(len(selves) * k, np.uint64)
     scratch = Scratch.of(search, int(profiles.lengths.max(initial=0)))
-    _find_neighbors(search, profiles, sizes, frozen(selves.astype(np.int64)), k, scratch, found)
-    return NeighborLists(found.starts, found.keys[: found.starts[-1]])
+    selves = frozen(selves.astype(np.int64))
+    _find_neighbors(search, profiles, sizes, selves, k, scratch, NeighborLists(starts, keys))
+    return NeighborLists(starts, keys[: starts[-1]])
 
 
 def neighbor_lists(
     search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int
 ) -> NeighborLists:
-    """The same, best first."""
+    """Return each profile's best k neighbors, best first, by sorting `unsorted_neighbors`."""
     starts, keys = unsorted_neighbors(search, profiles, sizes, selves, k)
     for first, last in pairwise(starts.tolist()):
         keys[first:last].sort()
@@ -104,48 +134,58 @@ def _find_neighbors(
     selves: Ints,
     k: int,
     scratch: Scratch,
-    found: NeighborLists,
+    lists: NeighborLists,
 ) -> None:
-    (starts, _, _, width), (sums, met, weights, cursors, keys) = search.by_entry, scratch
-    tile = len(sums) // _SUMS_PER_PAIR[search.form]
+    """Fill `lists` with the best k neighbors of each row of `profiles`, in any order.
+
+    `profiles` is profiles × entries. `sizes` has the size of each, and `selves` its own position in
+    the search, which is passed over. Each is compared with all others, a tile of them at a time.
+    """
+    starts, _, _, other_count = search.by_entry
+    sums, all_slots, weights, cursors, keys = scratch
+    tile_size = len(sums) // _SUMS_PER_PAIR[search.form]
     for row in range(len(selves)):
-        span, myself = slice(profiles.starts[row], profiles.starts[row + 1]), selves[row]
-        entries, values, products, count = (
-            profiles.columns[span],
-            profiles.values[span],
-            0,
-            np.uint64(0),
-        )
-        for at in range(len(entries)):
-            cursors[at] = starts[entries[at]]
-            products += np.int64(starts[entries[at] + 1]) - starts[entries[at]]
-        is_sparse = (
-            products < width
-        )  # Else it is quicker to look at every place than to list those that are met.
-        for first in range(0, width, tile):
-            places = met[
-                : _accumulate(
-                    search, entries, values, first, min(first + tile, width), is_sparse, scratch
-                )
-            ]
-            _take_weights(search, sizes[row], search.sizes[first:], places, sums, weights)
-            for at in range(len(places)):
-                other, weight = first + places[at], weights[at]
-                keys[count] = pack(weight, other)
-                count += np.uint64(
-                    ((weight > 0) | (search.signed & (weight < 0))) & (other != myself)
-                )
-        found.starts[row + 1] = found.starts[row] + select_best(keys, np.int64(count), k)  # type: ignore[arg-type]
-        for at in range(found.starts[row + 1] - found.starts[row]):
-            found.keys[found.starts[row] + at] = keys[at]
+        span = slice(profiles.starts[row], profiles.starts[row + 1])
+        entries = profiles.columns[span]
+        values = profiles.values[span]
+        myself = selves[row]
+
+        product_count = 0
+        for index in range(len(entries)):
+            cursors[index] = starts[entries[index]]
+            product_count += np.int64(starts[entries[index] + 1]) - starts[entries[index]]
+        # With more products, it is quicker to look at every slot than to list those that are met.
+        is_sparse = product_count < other_count
+
+        key_count = np.uint64(0)
+        for first in range(0, other_count, tile_size):
+            last = min(first + tile_size, other_count)
+            slot_count = _accumulate(search, entries, values, first, last, is_sparse, scratch)
+            slots = all_slots[:slot_count]
+            _take_weights(search, sizes[row], search.sizes[first:], slots, sums, weights)
+            for index in range(len(slots)):
+                other = first + slots[index]
+                weight = weights[index]
+                # To spare a branch, every key is written. That of a non-neighbor is overwritten.
+                keys[key_count] = pack(weight, other)
+                has_weight = (weight > 0) | (search.signed & (weight < 0))
+                key_count += np.uint64(has_weight & (other != myself))
+
+        best_count = select_best(keys, np.int64(key_count), k)  # type: ignore[arg-type]
+        lists.starts[row + 1] = lists.starts[row] + best_count
+        for index in range(best_count):
+            lists.keys[lists.starts[row] + index] = keys[index]
 
 
 @subroutine
 def _first_from(ascending: Ints, low: np.uint64, high: np.uint64, bound: int) -> np.uint64:
-    """The first place from `low` up to `high` whose number is at least `bound`, or else `high`."""
+    """Return the first index from `low` up to `high` whose value is at least `bound`, or `high`."""
     while low < high:
         middle = (low + high) >> _ONE
-        low, high = (middle + _ONE, high) if ascending[middle] < bound else (low, middle)
+        if ascending[middle] < bound:
+            low = middle + _ONE
+        else:
+            high = middle
     return low
 
 
@@ -159,87 +199,163 @@ def _accumulate(
     is_sparse: bool,
     scratch: Scratch,
 ) -> int:
-    """Add up the sums for the tile from `first` up to `last`. Lists places in `met`, and says how many there are."""
-    starts, others, theirs, width = search.by_entry
-    sums, met, _, cursors, _ = scratch
-    form, count = search.form, 0
-    for at in range(len(entries)):
-        a, begin, end = values[at], cursors[at], np.uint64(starts[entries[at] + 1])
-        cursors[at] = end = _first_from(others, begin, end, last) if last < width else end
-        if form == DOT:
-            for p in range(begin, end):
-                sums[np.uint64(others[p] - first)] += a * theirs[p]
-        elif form == JACCARD:
-            for p in range(begin, end):
-                sums[np.uint64(others[p] - first)] += 1
-        elif form == COSINE:
-            for p in range(begin, end):
-                add_at(sums, 2 * (others[p] - first), (1.0, a * theirs[p]))
-        elif form == MSD:
-            for p in range(begin, end):
-                add_at(sums, 2 * (others[p] - first), (1.0, (a - theirs[p]) * (a - theirs[p])))
-        elif form == CORATED:
-            for p in range(begin, end):
-                b = theirs[p]
-                add_at(sums, 4 * (others[p] - first), (1.0, a * a, a * b, b * b))
-        else:
-            for p in range(begin, end):
-                b = theirs[p]
-                add_at(sums, 6 * (others[p] - first), (1.0, a * a, a * b, b * b, a, b))
+    """Add up, in `scratch.sums`, a profile's sums with the profiles from `first` up to `last`.
+
+    `entries` and `values` are the profile. The slots to read are listed in `scratch.slots`, and
+    their number is returned. If `is_sparse`, they are those that were added to, perhaps with
+    repeats. Otherwise they are all slots of the tile.
+    """
+    starts, others, other_values, other_count = search.by_entry
+    sums, slots, _, cursors, _ = scratch
+    slot_count = 0
+    for index in range(len(entries)):
+        # Find the part of this entry's row that lies in the tile. The next tile's follows it.
+        begin = cursors[index]
+        end = np.uint64(starts[entries[index] + 1])
+        if last < other_count:
+            end = _first_from(others, begin, end, last)
+        cursors[index] = end
+        _add_entry(search.form, values[index], others, other_values, begin, end, first, sums)
         if is_sparse:
-            for p in range(begin, end):
-                met[count] = others[p] - first
-                count += 1
+            for rating in range(begin, end):
+                slots[slot_count] = others[rating] - first
+                slot_count += 1
     if is_sparse:
-        return count
-    for place in range(last - first):
-        met[place] = place
+        return slot_count
+    for slot in range(last - first):
+        slots[slot] = slot
     return last - first
 
 
 @subroutine
-def _correlation(n: float, aa: float, ab: float, bb: float, a: float, b: float) -> float:
-    """Pearson's r from sums over n entries. With a = b = 0 it is the cosine over those entries."""
-    spread_a, spread_b = n * aa - a * a, n * bb - b * b
-    varies = (spread_a > ROUNDING * n * aa) & (spread_b > ROUNDING * n * bb)
-    return (n * ab - a * b) / np.sqrt(spread_a * spread_b) if varies else 0.0
+def _add_entry(
+    form: int,
+    a: float,
+    others: Ints,
+    other_values: Floats,
+    begin: np.uint64,
+    end: np.uint64,
+    first: int,
+    sums: Floats,
+) -> None:
+    """Add the terms of one common entry to the `sums` of each other profile that has it.
+
+    `a` is the profile's own value for the entry. From `begin` up to `end`, `others` has the other
+    profiles' positions and `other_values` their values b. `sums` starts with the profile `first`,
+    and holds these terms side by side for each:
+
+        DOT      ab                 JACCARD  1
+        COSINE   1, ab              MSD      1, (a − b)²
+        CORATED  1, a², ab, b²      PEARSON  1, a², ab, b², a, b
+    """
+    if form >= CORATED:  # CORATED or PEARSON.
+        _add_moments(form, a, others, other_values, begin, end, first, sums)
+    elif form == DOT:
+        for rating in range(begin, end):
+            sums[np.uint64(others[rating] - first)] += a * other_values[rating]
+    elif form == JACCARD:
+        for rating in range(begin, end):
+            sums[np.uint64(others[rating] - first)] += 1
+    elif form == COSINE:
+        for rating in range(begin, end):
+            add_at(sums, 2 * (others[rating] - first), (1.0, a * other_values[rating]))
+    else:
+        for rating in range(begin, end):
+            difference = a - other_values[rating]
+            add_at(sums, 2 * (others[rating] - first), (1.0, difference * difference))
 
 
 @subroutine
-def _shrunk(search: NeighborSearch, similarity: float, n: float) -> float:
-    weight = similarity * (n / (n + search.shrinkage))
-    return weight if (n >= search.min_overlap) & (abs(similarity) > search.noise) else 0.0
+def _add_moments(
+    form: int,
+    a: float,
+    others: Ints,
+    other_values: Floats,
+    begin: np.uint64,
+    end: np.uint64,
+    first: int,
+    sums: Floats,
+) -> None:
+    """Add 1, a², ab and b² to the `sums` of each other profile with an entry, and a, b for PEARSON.
+
+    `a` is the profile's own value for the entry. From `begin` up to `end`, `others` has the other
+    profiles' positions and `other_values` their values b. `sums` starts with the profile `first`.
+    """
+    if form == CORATED:
+        for rating in range(begin, end):
+            b = other_values[rating]
+            add_at(sums, 4 * (others[rating] - first), (1.0, a * a, a * b, b * b))
+    else:
+        for rating in range(begin, end):
+            b = other_values[rating]
+            add_at(sums, 6 * (others[rating] - first), (1.0, a * a, a * b, b * b, a, b))
+
+
+@subroutine
+def _correlation(n: float, aa: float, ab: float, bb: float, a: float, b: float) -> float:
+    """Return Pearson's r of n pairs (a, b), from the sums of a², ab, b², a and b.
+
+    If the last two are given as 0, this is the cosine. It is 0 where either side does not vary.
+    """
+    spread_a = n * aa - a * a
+    spread_b = n * bb - b * b
+    both_vary = (spread_a > ROUNDING * n * aa) & (spread_b > ROUNDING * n * bb)
+    return (n * ab - a * b) / np.sqrt(spread_a * spread_b) if both_vary else 0.0
+
+
+@subroutine
+def _shrunk(search: NeighborSearch, similarity: float, overlap: float) -> float:
+    """Return the weight for a similarity over `overlap` common entries, or 0 for no neighbor."""
+    weight = similarity * (overlap / (overlap + search.shrinkage))
+    is_neighbor = (overlap >= search.min_overlap) & (abs(similarity) > search.noise)
+    return weight if is_neighbor else 0.0
 
 
 @subroutine
 def _take_weights(
-    search: NeighborSearch, size: float, sizes: Floats, met: Ints, sums: Floats, weights: Floats
+    search: NeighborSearch, size: float, sizes: Floats, slots: Ints, sums: Floats, weights: Floats
 ) -> None:
-    """Turn the sums at the places in `met` into weights, and clear them: a place that is listed twice counts once."""
-    form, stride = search.form, _SUMS_PER_PAIR[search.form]
+    """Fill `weights` with a profile's weight for each of `slots`, and clear those slots' `sums`.
+
+    `size` is the profile's own size, and `sizes` has that of each slot's profile. `sums` is laid
+    out by `_add_entry`. Once it is cleared, a slot that is listed again gets a weight of 0.
+    """
+    form = search.form
+    sums_per_pair = _SUMS_PER_PAIR[form]
     if form == DOT:
-        for at in range(len(met)):
-            similarity, sums[met[at]] = sums[met[at]] * size * sizes[met[at]], 0
-            weights[at] = similarity if abs(similarity) > search.noise else 0.0
+        for index in range(len(slots)):
+            slot = slots[index]
+            similarity = sums[slot] * size * sizes[slot]
+            sums[slot] = 0
+            weights[index] = similarity if abs(similarity) > search.noise else 0.0
     elif form == JACCARD:
-        for at in range(len(met)):
-            n, sums[met[at]] = sums[met[at]], 0
-            weights[at] = _shrunk(search, n / (size + sizes[met[at]] - n), n)
-    elif stride == 2:
-        for at in range(len(met)):
-            s = 2 * np.int64(met[at])
-            n, total = sums[s], sums[s + 1]
-            weights[at] = _shrunk(
-                search, total * size * sizes[met[at]] if form == COSINE else n / (n + total), n
-            )
-            sums[s] = sums[s + 1] = 0
+        for index in range(len(slots)):
+            slot = slots[index]
+            overlap = sums[slot]
+            sums[slot] = 0
+            weights[index] = _shrunk(search, overlap / (size + sizes[slot] - overlap), overlap)
+    elif sums_per_pair == 2:  # COSINE or MSD.
+        for index in range(len(slots)):
+            start = 2 * np.int64(slots[index])
+            overlap = sums[start]
+            total = sums[start + 1]
+            if form == COSINE:
+                similarity = total * size * sizes[slots[index]]
+            else:
+                similarity = overlap / (overlap + total)  # That is 1 / (1 + the mean square).
+            weights[index] = _shrunk(search, similarity, overlap)
+            sums[start] = sums[start + 1] = 0
     else:
-        for at in range(len(met)):
-            s, a, b = stride * np.int64(met[at]), 0.0, 0.0
+        for index in range(len(slots)):
+            start = sums_per_pair * np.int64(slots[index])
+            sum_a = sum_b = 0.0
             if form == PEARSON:
-                a, b = sums[s + 4], sums[s + 5]
-                sums[s + 4] = sums[s + 5] = 0
-            weights[at] = _shrunk(
-                search, _correlation(sums[s], sums[s + 1], sums[s + 2], sums[s + 3], a, b), sums[s]
+                sum_a = sums[start + 4]
+                sum_b = sums[start + 5]
+                sums[start + 4] = sums[start + 5] = 0
+            overlap = sums[start]
+            similarity = _correlation(
+                overlap, sums[start + 1], sums[start + 2], sums[start + 3], sum_a, sum_b
             )
-            sums[s] = sums[s + 1] = sums[s + 2] = sums[s + 3] = 0
+            weights[index] = _shrunk(search, similarity, overlap)
+            sums[start] = sums[start + 1] = sums[start + 2] = sums[start + 3] = 0

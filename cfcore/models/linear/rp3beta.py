@@ -1,9 +1,9 @@
-"""RP3β (Paudel et al. 2016): a walk from the user to a rated item j, to one of its raters v, to an item i.
+"""RP3β (Paudel et al. 2016): a walk from the user to a rated item j, a rater v and an item i.
 
     W_ji = Σ_v (1 / n_j)^α (1 / n_v)^α / n_i^β,   score(u, i) = Σ_j W_ji
 
-Every rating is an edge, whatever its value. Each j keeps its k largest weights. The first step's chance is
-the same for all of a user's items, so it is left out.
+Each n is a number of ratings. Every rating is an edge, whatever its value. Each j keeps its k
+largest weights. The first step's chance is the same for all of a user's items, so it is left out.
 """
 
 from dataclasses import dataclass, replace
@@ -26,6 +26,8 @@ from cfcore.runtime.arrays import Floats, Rows, frozen
 
 @dataclass(frozen=True, kw_only=True)
 class Rp3Beta(RankerSettings):
+    """The settings of RP3β, which scores an item by the chance that a short walk reaches it."""
+
     k: int = param(
         500,
         "Neighbors (k)",
@@ -61,40 +63,56 @@ class Rp3Beta(RankerSettings):
         return seconds_on_all_cores(search_nanoseconds(data, "item", DOT))
 
     def fit(self, data: Dataset) -> Model:
+        """Find each item's largest weights, and return the model."""
         return _Rp3BetaModel(data, _weights(data, self))
 
 
 @learned
 def _weights(data: Dataset, settings: Rp3Beta) -> Rows:
-    raters = np.maximum(data.popularity, 1).astype(float)
-    through_user = np.maximum(data.by_user.lengths, 1).astype(float) ** -settings.alpha
-    onward = data.by_user.with_values(data.by_user.repeat_per_entry(through_user))
-    search = NeighborSearch(onward, frozen(raters**-settings.beta), DOT, 0.0, 1, False, 0.0)
-    edges = ComparedRows(
-        data.by_item.with_values(np.ones(len(data))), frozen(raters**-settings.alpha)
+    """Return items × items, with the k largest weights of the walks from each item to others."""
+    item_counts = np.maximum(data.popularity, 1).astype(float)
+    user_counts = np.maximum(data.by_user.lengths, 1).astype(float)
+    # A weight is a dot product over the users, scaled for each of the two items. That is the form
+    # of a cosine, so kNN's search finds the largest.
+    to_users = ComparedRows(
+        rows=data.by_item.with_values(np.ones(len(data))),
+        sizes=frozen(item_counts**-settings.alpha),
     )
-    weights = joined(neighbor_graph(search, edges, settings.k), settings.k)
-    return (
-        weights.with_values(weights.values / weights.repeat_per_entry(weights.sums()))
-        if settings.normalize
-        else weights
+    user_steps = data.by_user.repeat_per_entry(user_counts**-settings.alpha)
+    to_items = NeighborSearch(
+        by_entry=data.by_user.with_values(user_steps),
+        sizes=frozen(item_counts**-settings.beta),
+        form=DOT,
+        shrinkage=0.0,
+        min_overlap=1,
+        signed=False,
+        noise=0.0,
     )
+    weights = joined(neighbor_graph(to_items, to_users, settings.k), settings.k)
+    if settings.normalize:
+        return weights.with_values(weights.values / weights.repeat_per_entry(weights.sums()))
+    return weights
 
 
 class _Rp3BetaModel(ItemWeightsModel):
+    """A fitted RP3β model. Row j of its items × items `weights` has the walks that start at j."""
+
     def __init__(self, data: Dataset, weights: Rows) -> None:
         super().__init__(data)
         self.weights = weights
 
     def inputs(self, history: Rows) -> Rows:
+        """Return the history with 1 for every item, since the ratings' values play no part."""
         return history.with_values(np.ones(len(history.values)))
 
     def scores(self, queries: Queries) -> Floats:
+        """Return queries × items, with the sum of the weights from each item of the history."""
         scores = np.zeros((len(queries), len(self.data.items)), np.float32)
         add_sparse_product(self.inputs(queries.history), self.weights, scores)
         return scores
 
     def explain(self, query: Queries, item: int) -> Explanation:
+        """Return a score as the sum of the weights from each item of the history to this one."""
         onward = self.weights.take(query.history.columns)
         weights = onward.where(onward.columns == item).sums()
         return from_rated_items(
