@@ -1,6 +1,8 @@
 """The samples in the README and under docs/ run, and the reference names all that exists."""
 
+import importlib
 import re
+from cfcore.ui.framework import navigation
 import shlex
 from pathlib import Path
 from unittest.mock import patch
@@ -145,3 +147,26 @@ def test_every_command_and_option_is_documented():
 
 def test_every_public_function_is_documented():
     assert [name for name in api.__all__ if f"`{name}" not in reference("python.md")] == []
+
+
+def test_the_files_that_the_architecture_names_exist():
+    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    paths = re.findall(r"`((?:\w+/)+(?:\w+\.(?:py|js))?)`", text)
+    assert "ui/framework/navigation.py" in paths
+    bases = ROOT, ROOT / "cfcore"
+    assert [path for path in paths if not any((base / path).exists() for base in bases)] == []
+
+
+def test_the_registries_are_where_the_architecture_says():
+    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    table = text.partition("## Where things live")[2].partition("\n## ")[0]
+    named = re.findall(r"`(\w+)` in `([\w/]+)\.py`", table)
+    assert len(named) == 4
+    for name, path in named:
+        assert hasattr(importlib.import_module(f"cfcore.{path.replace('/', '.')}"), name)
+
+
+def test_each_page_has_a_folder_a_script_and_a_place_in_the_menu():
+    folders = {path.parent.name for path in (ROOT / "cfcore" / "ui").glob("*/page.py")}
+    scripts = {path.stem for path in (ROOT / "pages").glob("*.py")}
+    assert folders == scripts == set(navigation.PAGES)

@@ -1,13 +1,14 @@
 """Uploads that only a real browser can show."""
 
+from tests.data.reading.samples import write_sample
 from tests.browser.driver import expect
 
 
-def test_a_question_comes_into_view_with_its_rows_and_its_answer(server, open_tab, shared):
+def test_a_question_comes_into_view_with_its_rows_and_its_answer(server, open_tab, tmp_path):
     tab = open_tab(f"{server.url}/data").click("Upload your own")
     tab.main.evaluate("main => main.scrollTo(0, main.scrollHeight)")
     expect(tab.control("navigation")).not_to_be_in_viewport()
-    tab.upload("Ratings", shared / "inputs/reading/guests.csv")
+    tab.upload("Ratings", write_sample(tmp_path, "guests.csv"))
     expect(tab.control("question").get_by_test_id("stDataFrame").first).to_be_in_viewport(
         timeout=5000
     )
@@ -17,8 +18,9 @@ def test_a_question_comes_into_view_with_its_rows_and_its_answer(server, open_ta
     assert "8 customers bought 6 products." in tab.click("The user is unknown").text
 
 
-def test_a_swap_stays_with_its_file_through_back_and_reload(server, open_tab, shared):
-    first, second = shared / "inputs/clean.csv", shared / "inputs/reading/returns-by-sign.csv"
+def test_a_swap_stays_with_its_file_through_back_and_reload(server, open_tab, tmp_path):
+    first = write_sample(tmp_path, "clean.csv")
+    second = write_sample(tmp_path, "returns-by-sign.csv")
     tab = open_tab(f"{server.url}/data?data=upload").upload("Ratings", first)
     assert (
         "5 users rated 4 items"

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from tests.browser import driver
+from tests.data.reading.samples import write_sample
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = [
@@ -89,11 +90,11 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
     assert set(pd.read_csv(exported)["item"]) == {"'=1+1"}
 
 
-def test_a_second_upload_replaces_the_first(server, open_tab, shared):
+def test_a_second_upload_replaces_the_first(server, open_tab, tmp_path):
     tab = open_tab(f"{server.url}/data?data=upload").upload(
-        "Ratings", shared / "inputs" / "clean.csv"
+        "Ratings", write_sample(tmp_path, "clean.csv")
     )
-    tab.upload("Ratings", shared / "inputs" / "excel-korean.csv").go("Predict")
+    tab.upload("Ratings", write_sample(tmp_path, "excel-korean.csv")).go("Predict")
     assert tab.control("data").locator("input").input_value() == "excel-korean.csv (uploaded)"
     assert "사용자" in tab.text
 
