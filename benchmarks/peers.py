@@ -21,8 +21,8 @@ from scipy import sparse
 
 from benchmarks.common import MOVIELENS_1M, ROOT, print_table
 from cfcore import api
-from cfcore.data.dataset import Kind
-from cfcore.models.knn.similarity import Similarity, all_neighbors, joined
+from cfcore.data.axis import Kind
+from cfcore.models.knn.similarity import Similarity, all_neighbors, graph_as_matrix
 from cfcore.models.queries import Queries
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import MODELS, fit
@@ -158,7 +158,7 @@ def predictions(spec: str) -> Timed:
 
 def cosine_neighbors(kind: Kind) -> Any:
     """Find the 100 nearest by cosine of every user or of every item."""
-    return all_neighbors(Similarity(similarity="cosine", shrinkage=0).comparison(TRAIN, kind), 100)
+    return all_neighbors(Similarity(similarity="cosine", shrinkage=0).matrix(TRAIN, kind), 100)
 
 
 def process(*command: object, read: Callable[[str], float]) -> Timed:
@@ -179,7 +179,9 @@ def in_libraries(peer: Peer, piece: str, *libraries: str) -> dict[str, Timed]:
 def neighbor_races(peer: Peer) -> Iterator[Race]:
     """Yield the races to find cosine neighbors, and to make lists from them."""
     for kind in KINDS:
-        ours = timed(partial(cosine_neighbors, kind), lambda graph: joined(graph, 100).sums())
+        ours = timed(
+            partial(cosine_neighbors, kind), lambda graph: graph_as_matrix(graph, 100).sums()
+        )
         peers = in_libraries(peer, "neighbors {} " + kind, "similaripy", "implicit")
         yield Race(f"Top-100 cosine neighbors of all {kind}s", ours, peers, same_sums)
     scorer = fit("nncosngbr_raw:k=100", TRAIN)
@@ -303,7 +305,9 @@ def main() -> None:
         TRAIN.to_frame().to_csv(folder / "train.csv", index=False)
         SPLIT.data.where(SPLIT.parts == 0).to_frame().to_csv(folder / "test.csv", index=False)
         sparse.save_npz(folder / "train.npz", TRAIN.by_user.to_scipy())
-        sparse.save_npz(folder / "neighbors.npz", joined(cosine_neighbors("item"), 100).to_scipy())
+        sparse.save_npz(
+            folder / "neighbors.npz", graph_as_matrix(cosine_neighbors("item"), 100).to_scipy()
+        )
         limits = dict.fromkeys(
             ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LK_NUM_THREADS"], str(THREADS)
         )

@@ -6,13 +6,13 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 from click.testing import CliRunner
 
 from cfcore.cli import cfcore
-from cfcore.data.dataset import Axis, Dataset
+from cfcore.data.axis import Axis
+from cfcore.data.dataset import Dataset
 from cfcore.data.file_split import split_by_test_file
 from cfcore.evaluation import pace
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
@@ -224,16 +224,3 @@ def python(*words, **environment):
         text=True,
         timeout=600,
     )
-
-
-def panels_of(svg):
-    """For each panel of a line chart, its lines by name: their `y` and their attributes."""
-
-    def line(group):
-        return group[0].attrib | {"y": list(map(float, group.get("data-y").split()))}
-
-    panels = ElementTree.fromstring(svg).findall(".//*[@class='panel']")
-    return [
-        {group.get("data-name"): line(group) for group in panel.findall(".//*[@data-name]")}
-        for panel in panels
-    ]

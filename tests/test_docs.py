@@ -2,7 +2,6 @@
 
 import importlib
 import re
-from cfcore.ui.framework import navigation
 import shlex
 from pathlib import Path
 from unittest.mock import patch
@@ -14,6 +13,7 @@ from cfcore.cli import cfcore
 from cfcore.data.splits import SPLITS
 from cfcore.evaluation.metrics.registry import METRICS
 from cfcore.models.registry import MODELS
+from cfcore.ui.framework import navigation
 from tests.helpers import command
 
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cfcore.api.models import ModelLike, spec_of
 from cfcore.arguments import as_list, checks_keywords
-from cfcore.data.dataset import Kind
+from cfcore.data.axis import Kind
 from cfcore.data.profiles import Profile
 from cfcore.data.recipe import Loaded
 from cfcore.data.statistics import HEAD_SHARE

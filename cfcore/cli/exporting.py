@@ -7,7 +7,7 @@ import click
 from cfcore.cli import options
 from cfcore.cli.loading import load
 from cfcore.cli.options import Options
-from cfcore.cli.output import running, say
+from cfcore.cli.output import print_lines, running
 
 
 @click.command()
@@ -25,7 +25,7 @@ def split(data: tuple[str, ...], spec: str | None, out: Path, reading: Options) 
     loaded = load(data, reading)
     setup = Setup.of(loaded, spec, None, Rules())
     written_paths = write_split(setup, out)
-    say(str(path) for path in written_paths)
+    print_lines(str(path) for path in written_paths)
 
 
 @click.command()
@@ -40,7 +40,7 @@ def export(data: tuple[str, ...], model: str, out: Path, reading: Options) -> No
 
     loaded = load(data, reading)
     written_paths = api.export(loaded, model, out)
-    say(str(path) for path in written_paths)
+    print_lines(str(path) for path in written_paths)
 
 
 ALL = (split, export)

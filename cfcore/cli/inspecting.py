@@ -9,7 +9,15 @@ from cfcore.cli import options
 from cfcore.cli.files import OutputFiles
 from cfcore.cli.loading import load
 from cfcore.cli.options import Options
-from cfcore.cli.output import note, print_exactly, print_json, print_table, records, running, say
+from cfcore.cli.output import (
+    print_exactly,
+    print_json,
+    print_lines,
+    print_notes,
+    print_table,
+    records,
+    running,
+)
 from cfcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -62,7 +70,7 @@ def inspect(data: tuple[str, ...], left_out: Path | None, as_json: bool, reading
         "implicit": "yes" if ratings.implicit else "no",
         "dropped": sum(loaded.reading.dropped.values()) if loaded.reading else 0,
     }
-    return say(f"{name:12}{value}" for name, value in facts.items())
+    return print_lines(f"{name:12}{value}" for name, value in facts.items())
 
 
 @click.command()
@@ -116,7 +124,7 @@ def _excluded_ids(loaded: "Loaded", file: str) -> list[str]:
     items = loaded.data.items
     is_named, unknown = items_named(items, names_in_file(Path(file)))
     misses = [f"No item to exclude: {name}" for name in unknown[:_MOST_UNKNOWN_NAMED]]
-    note([f"Excluding {is_named.sum():,} items.", *misses])
+    print_notes([f"Excluding {is_named.sum():,} items.", *misses])
     return items.ids[is_named].tolist()
 
 
@@ -125,7 +133,7 @@ def _print_list(table: "pd.DataFrame", key: str, as_json: bool, **extra: object)
 
     With `as_json` it prints an object instead, with the rows under `key` and the `extra` entries.
     """
-    note([table.attrs["model"], *table.attrs["notes"]])
+    print_notes([table.attrs["model"], *table.attrs["notes"]])
     if as_json:
         print_json({key: records(table)} | extra)
     else:
@@ -174,12 +182,12 @@ def predict(
     from cfcore import api
 
     prediction = api.predict(load(data, reading), model, user=user, item=item)
-    note([prediction.spec.title, *prediction.notes])
+    print_notes([prediction.spec.title, *prediction.notes])
     if as_json:
         print_json(_prediction_json(prediction))
     else:
         print_table(prediction.terms)
-        say(["", *_prediction_lines(prediction)])
+        print_lines(["", *_prediction_lines(prediction)])
 
 
 @click.command()
@@ -223,7 +231,7 @@ def recommend(
     else:
         visitor = api.load_profile(profile, loaded)
         misses = [f"Not found: {title}" for title in visitor.unmatched]
-        note([*visitor.notes, f"Matched {len(visitor.ratings):,} items.", *misses])
+        print_notes([*visitor.notes, f"Matched {len(visitor.ratings):,} items.", *misses])
         top = api.recommend(loaded, model, profile=visitor, **listing)
         top.attrs["notes"] = [text for text in top.attrs["notes"] if text not in visitor.notes]
         _print_list(top, "items", as_json, profile=visitor.ratings, unmatched=visitor.unmatched)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from cfcore.cli.options import Options
-from cfcore.cli.output import note
+from cfcore.cli.output import print_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,12 +23,12 @@ def load(sources: tuple[str, ...], reading: Options) -> "Loaded":
     from cfcore import api
     from cfcore.data.downloads import DOWNLOADS
 
-    note(DOWNLOADS[source].terms for source in sources if source in DOWNLOADS)
+    print_notes(DOWNLOADS[source].terms for source in sources if source in DOWNLOADS)
     loaded = api.load(sources, **reading)
     if loaded.reading:
-        note(loaded.reading.notes)
+        print_notes(loaded.reading.notes)
         for reason, rows in loaded.reading.left_out.groupby("reason", observed=True):
-            note([_left_out_note(str(reason), rows)])
+            print_notes([_left_out_note(str(reason), rows)])
     return loaded
 
 

@@ -41,13 +41,13 @@ def running() -> Iterator[None]:
             sys.stdout.flush()  # A full disk may show only when the buffer is written.
     except (InputError, MemoryError) as error:
         hint = _option_hint(error) if isinstance(error, AmbiguityError) else ""
-        note([f"Error: {message_of(error)}{hint}"])
+        print_notes([f"Error: {message_of(error)}{hint}"])
         sys.exit(_ERROR_STATUS)
     except BrokenPipeError:  # The reader has had enough, as `head` does. Click ends quietly.
         raise
     except OSError as error:
         subject = error.filename or "The output"
-        note([f"Error: {subject} cannot be used: {error.strerror or error}."])
+        print_notes([f"Error: {subject} cannot be used: {error.strerror or error}."])
         # Discard the unwritten output, which Python would try to write once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), _STANDARD_OUTPUT)
         sys.exit(_ERROR_STATUS)
@@ -100,7 +100,7 @@ def _printable(text: str) -> str:
     return _CONTROL_CHARACTERS.sub(" ", text)
 
 
-def say(lines: Iterable[str]) -> None:
+def print_lines(lines: Iterable[str]) -> None:
     """Print lines of results to standard output, without their control characters."""
     for line in lines:
         print(_printable(line))
@@ -115,7 +115,7 @@ def print_exactly(texts: Iterable[str]) -> None:
         click.echo(text.encode(), nl=False)
 
 
-def note(lines: Iterable[str]) -> None:
+def print_notes(lines: Iterable[str]) -> None:
     """Print lines that are not results to standard error, without their control characters."""
     for line in lines:
         print(_printable(line), file=sys.stderr)

@@ -11,7 +11,7 @@ from cfcore.cli import options
 from cfcore.cli.files import OutputFiles
 from cfcore.cli.loading import load
 from cfcore.cli.options import Options
-from cfcore.cli.output import note, print_json, print_table, records, running, say
+from cfcore.cli.output import print_json, print_lines, print_notes, print_table, records, running
 from cfcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def _print_evaluation(
 
     standings = evaluation.standings(metric, n)
     slices = evaluation.slices(by, metric, n) if by else None
-    note([*evaluation.problems, *evaluation.warnings, *evaluation.notes])
+    print_notes([*evaluation.problems, *evaluation.warnings, *evaluation.notes])
     if as_json:
         view = {
             "metric": metric,
@@ -56,16 +56,16 @@ def _print_evaluation(
         print_json(evaluation.as_json() | view | extra_json)
         return
 
-    say([evaluation.setup.description])
+    print_lines([evaluation.setup.description])
     _print_recalls(evaluation, n)
     is_in_recall_tables = metric in ("recall", "full_recall") and not standings.cut_to
     if not is_in_recall_tables:
-        say(["", standings.label])
+        print_lines(["", standings.label])
         print_table(segment_figures(standings), "n/a")
     if slices is not None:
-        say(["", f"{standings.sliced_metric.label(n)} by {by}"])
+        print_lines(["", f"{standings.sliced_metric.label(n)} by {by}"])
         print_table(slices, "n/a")
-    say(["", *evaluation.findings(n=n, metric=metric)])
+    print_lines(["", *evaluation.findings(n=n, metric=metric)])
 
 
 def _print_recalls(evaluation: "Evaluation", n: int) -> None:
@@ -79,7 +79,7 @@ def _print_recalls(evaluation: "Evaluation", n: int) -> None:
     headings |= {"rmse": "RMSE", "mae": "MAE"}
     for protocol in study.protocols:
         table = evaluation.table(protocol, n)[list(headings)]
-        say(["", f"Recall@{n}, {study.protocol_name(protocol)}"])
+        print_lines(["", f"Recall@{n}, {study.protocol_name(protocol)}"])
         print_table(table.rename(columns=headings), "n/a")
 
 
@@ -243,12 +243,14 @@ def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
         print_json({**about, **_tuning_json(tuning), "models": models})
         return
     distinct_problems = dict.fromkeys(trial.problem for trial in tuning.trials if trial.problem)
-    note(distinct_problems)
-    say([f"Validation {tuning.goal.title}, and {tuning.goal.measured.protocol} recall by segment"])
+    print_notes(distinct_problems)
+    print_lines(
+        [f"Validation {tuning.goal.title}, and {tuning.goal.measured.protocol} recall by segment"]
+    )
     _print_trials(tuning.trials)
-    say(["", f"Each model's winner, tested on {tuning.split}"])
+    print_lines(["", f"Each model's winner, tested on {tuning.split}"])
     _print_trials([model_tuning.test for model_tuning in tuning.models.values() if model_tuning])
-    say(tuning.notes)
+    print_lines(tuning.notes)
 
 
 def _sweep_grid(arguments: tuple[str, ...]) -> dict[str, list[str]]:

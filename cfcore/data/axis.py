@@ -90,7 +90,7 @@ class Axis:
         return frozen(pd.util.hash_array(self.ids.to_numpy(object), categorize=False))
 
     @property
-    def each_genre(self) -> "pd.Series[str]":
+    def genre_entries(self) -> "pd.Series[str]":
         """The genres one by one, indexed by position. A position appears once for each genre."""
         genres = pd.Series(self.genres).str.split("|").explode().astype("str")
         return genres[genres != ""]

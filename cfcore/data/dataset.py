@@ -20,8 +20,6 @@ from cfcore.data.ordering import Ordering, sort_entries
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Array, Bools, Floats, Ints, Rows, frozen, starts_of
 
-__all__ = ["LARGEST_RATING", "Axis", "Dataset", "Kind", "check_ratings"]
-
 LARGEST_RATING = 1e15  # Scores are float32, which must hold sums of ratings.
 # Times that are only positions, such as 1, 2, 3, would all fall in 1970. Dates reach beyond it.
 _END_OF_1970 = 365 * DAY

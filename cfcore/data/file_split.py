@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from cfcore.data.dataset import Axis, Dataset
+from cfcore.data.axis import Axis
+from cfcore.data.dataset import Dataset
 from cfcore.data.scales import converted
 from cfcore.data.splits import (
     TRAINING,
@@ -25,7 +26,7 @@ _ENOUGH_TO_REACH_THE_TOP = 30
 _POSITION_BITS = 32  # The position of any user or item fits in this many bits.
 
 
-def on_scale_of(data: Dataset, test: Dataset, answer: str) -> Dataset:
+def align_test_scale(data: Dataset, test: Dataset, answer: str) -> Dataset:
     """Return the `test` ratings ready to be compared with those of `data`, whose scale may differ.
 
     `answer` is "convert" to map them onto the data's scale, or "keep" to leave them. With "ask"

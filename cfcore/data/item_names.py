@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Axis
+from cfcore.data.axis import Axis
 from cfcore.data.reading.names import is_named, plain
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Bools

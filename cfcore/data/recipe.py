@@ -9,7 +9,7 @@ import numpy as np
 
 from cfcore.data.catalog import DATA_SETS, is_built_in, load_built_in
 from cfcore.data.dataset import Dataset
-from cfcore.data.file_split import check_ids, on_scale_of, split_by_test_file
+from cfcore.data.file_split import align_test_scale, check_ids, split_by_test_file
 from cfcore.data.filters import Filters
 from cfcore.data.reading import Reading, ReadOptions, Source, read, read_test
 from cfcore.data.reading.formats.files import data_files_in
@@ -105,7 +105,7 @@ class Loaded:
         if test is None:
             return SPLITS.parse(spec).settings.split(self.data)
         check_ids(self.data, test)
-        test = on_scale_of(self.unfiltered, test, test_scale)
+        test = align_test_scale(self.unfiltered, test, test_scale)
         # Where only likes are data, a held-out dislike is no test case.
         test = Filters(liked_from=self.filters.liked_from).apply(test)
         return split_by_test_file(self.data, test)

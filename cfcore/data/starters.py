@@ -13,7 +13,7 @@ _ABOVE_ANY_COSINE = 1.001
 
 
 @cached
-def well_known_and_varied(data: Dataset) -> Ints:
+def starter_items(data: Dataset) -> Ints:
     """Return the positions of the most-rated items, in an order that covers many tastes early.
 
     Each next item is chosen greedily: it has many raters, and they overlap little with the raters

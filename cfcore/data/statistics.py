@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.dates import DAY
 from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.runtime.cache import cached

@@ -137,8 +137,8 @@ def _error_between_runs(
     better: Result, worse: Result, metric: Metric, segment: str, n: int
 ) -> float:
     """Return the standard error of one result's mean lead over the runs, or 0 for a single run."""
-    better_by_run = np.asarray(metric.runs(better, segment))[:, n - 1]
-    worse_by_run = np.asarray(metric.runs(worse, segment))[:, n - 1]
+    better_by_run = np.asarray(metric.values_by_run(better, segment))[:, n - 1]
+    worse_by_run = np.asarray(metric.values_by_run(worse, segment))[:, n - 1]
     leads = better_by_run - worse_by_run
     if len(leads) < 2:
         return 0.0

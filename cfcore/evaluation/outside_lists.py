@@ -61,21 +61,10 @@ def _match_ids(data: Dataset, file: ListsFile) -> _MatchedLists:
 
 @dataclass(frozen=True, kw_only=True)
 class OutsideLists(ModelSettings):
-    """The settings that stand for one system's lists. Each system gets a subclass.
-
-    Attributes:
-        lists_file: The lists.
-        given_name: The name that the user gave to the whole file.
-    """
+    """The settings that stand for one system's lists. Each system gets a subclass."""
 
     capabilities = Capabilities(visitors=False)
     lists_file: ClassVar[ListsFile]
-    given_name: ClassVar[str]
-
-    @property
-    def file(self) -> ListsFile:
-        """The file that the lists were read from."""
-        return self.lists_file
 
     @property
     def cache_key(self) -> Hashable:
@@ -89,7 +78,7 @@ class OutsideLists(ModelSettings):
 
 def lists_spec(name: str, file: ListsFile) -> ModelSpec:
     """Return one system's lists in the form of a model, called `name` and after the system."""
-    constants = {"lists_file": file, "given_name": name}
+    constants = {"lists_file": file, "lists_name": name}
     settings = make_dataclass(
         "Lists", [], bases=(OutsideLists,), namespace=constants, frozen=True, kw_only=True
     )

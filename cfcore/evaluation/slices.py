@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Axis
+from cfcore.data.axis import Axis
 from cfcore.data.words import Words
 from cfcore.errors import InputError
 from cfcore.evaluation.intervals import bounds
@@ -74,7 +74,7 @@ def _standard_slicings(study: Study, words: Words) -> dict[str, Slicing]:
     offered = {
         "activity": Slicing(
             title=f"How active the {user} is",
-            cut=partial(ranges, cases.activity, f" {item}s before"),
+            cut=partial(quantile_ranges, cases.activity, f" {item}s before"),
             prefix=f"{user.capitalize()}s with ",
         ),
         "popularity": Slicing(
@@ -135,7 +135,7 @@ def _by_popularity_decile(share_before: Floats) -> Slices:
     return slices
 
 
-def ranges(numbers: Floats | Ints, unit: str = "") -> Slices:
+def quantile_ranges(numbers: Floats | Ints, unit: str = "") -> Slices:
     """Cut numbers into up to five ranges of about equal count, and return a mask for each range.
 
     A label is the range's least and greatest number followed by `unit`, as in "3–7 films". Equal
@@ -174,7 +174,7 @@ def _by_detail(column: "pd.Series[str]", positions: Ints) -> Slices:
     numbers = pd.to_numeric(pd.Series(texts), errors="coerce").to_numpy(np.float64)
     is_numeric = np.isfinite(numbers[texts != ""]).all()
     if is_numeric and len(texts) > _MOST_NAMED_SLICES:
-        return ranges(numbers[case_codes]) | {"(unknown)": is_unknown}
+        return quantile_ranges(numbers[case_codes]) | {"(unknown)": is_unknown}
 
     case_counts = np.bincount(case_codes[~is_unknown], minlength=len(texts))
     commonest = np.argsort(-case_counts, kind="stable")[:_MOST_NAMED_SLICES]
@@ -189,7 +189,7 @@ def _by_genre(items: Axis, positions: Ints) -> Slices:
 
     `positions` has each case's item.
     """
-    genres = items.take(positions).each_genre  # It has a row for each genre of each case.
+    genres = items.take(positions).genre_entries  # It has a row for each genre of each case.
     all_cases = np.arange(len(positions))
     slices = {}
     for genre in genres.value_counts().index[:_MOST_NAMED_SLICES]:

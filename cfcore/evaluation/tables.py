@@ -77,7 +77,7 @@ def _recall_columns(result: Result, protocol: str, segment: str) -> dict[str, Fl
         "high": curve.high,
         "precision": curve.values / list_lengths,
     }
-    runs = recall.runs(result, segment)
+    runs = recall.values_by_run(result, segment)
     if runs is not None and len(runs) > 1 and result.is_random:
         columns["spread"] = runs.std(axis=0, ddof=1)
     return columns
@@ -122,7 +122,7 @@ def _list_columns(result: Result, metric: Metric, segment: str) -> dict[str, Flo
     return {name: curve.values, f"{name}_low": curve.low, f"{name}_high": curve.high}
 
 
-def comparisons(compared: Sequence[Comparison]) -> pd.DataFrame:
+def comparison_table(compared: Sequence[Comparison]) -> pd.DataFrame:
     """Return a table with a row for each comparison of two models: the lead and its p-values."""
     columns = ["better", "worse", "segment", "lead", "low", "high", "p", "corrected_p", "clear"]
     rows = [

@@ -10,7 +10,7 @@ from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.obstacles import Obstacle, obstacle_to
 from cfcore.evaluation.study import Result, Study
 
-UNSEEN_DIFFERENCE = 0.0005  # A smaller difference prints as 0.000.
+SMALLEST_PRINTED_DIFFERENCE = 0.0005  # A smaller difference prints as 0.000.
 
 
 @dataclass(frozen=True)
@@ -21,15 +21,15 @@ class Verdict:
         segment: The group of cases, such as "all" or "tail".
         leader: The result with the best figure.
         value: The leader's figure.
-        closest: The leader's comparison with the runner-up, or None if there is none.
-        close: The results that the leader does not clearly beat, the best first.
+        against_runner_up: The leader's comparison with the runner-up, or None if there is none.
+        not_clearly_beaten: The results that the leader does not clearly beat, the best first.
     """
 
     segment: str
     leader: Result
     value: float
-    closest: Comparison | None
-    close: list[Result]
+    against_runner_up: Comparison | None
+    not_clearly_beaten: list[Result]
 
     @property
     def status(self) -> str:
@@ -39,12 +39,12 @@ class Verdict:
         both ends of that lead's interval are too small to print. It is "untested" if it is alone,
         or the metric has no interval.
         """
-        if self.closest is None:
+        if self.against_runner_up is None:
             return "untested"
-        lead = self.closest.lead
-        if max(abs(lead.value), abs(lead.low), abs(lead.high)) < UNSEEN_DIFFERENCE:
+        lead = self.against_runner_up.lead
+        if max(abs(lead.value), abs(lead.low), abs(lead.high)) < SMALLEST_PRINTED_DIFFERENCE:
             return "tie"
-        return "close" if self.close else "clear"
+        return "close" if self.not_clearly_beaten else "clear"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.axis import Axis, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import most_active
 from cfcore.runtime.arrays import Ints
 from cfcore.runtime.cache import cached
@@ -42,7 +43,7 @@ def own_attributes(axis: Axis) -> pd.DataFrame:
 
     The words of titles stand in where there are no genres. An attribute must occur twice to count.
     """
-    topics = axis.each_genre
+    topics = axis.genre_entries
     most_columns = _MOST_ATTRIBUTES
     if not len(topics):
         topics = pd.Series(axis.titles).str.title().str.findall(_LONG_WORD).explode()

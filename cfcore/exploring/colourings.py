@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.axis import Axis, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import short_head
-from cfcore.evaluation.slices import ranges
+from cfcore.evaluation.slices import quantile_ranges
 from cfcore.exploring.attributes import decades
 from cfcore.runtime.arrays import Ints
 from cfcore.runtime.cache import cached
@@ -38,7 +39,7 @@ def colourings(data: Dataset, kind: Kind, positions: Ints, head_share: float) ->
     ways["Number of ratings"] = _ranges(pd.Series(data.rows(kind).lengths[positions]))
     for name, values in axis.details.items():
         ways[str(name)] = _detail_classes(values)
-    genres = axis.each_genre
+    genres = axis.genre_entries
     for genre in sorted(genres.value_counts().index[:_MOST_GENRES]):
         has_genre = np.isin(np.arange(len(axis)), genres.index[genres == genre])
         codes = np.where(has_genre, 0, _NO_CLASS)
@@ -61,7 +62,7 @@ def _telling_genres(axis: Axis) -> "pd.Series[str]":
 
     A very rare genre is taken only where there is no other.
     """
-    genres = axis.each_genre
+    genres = axis.genre_entries
     shares = genres.groupby(genres.to_numpy()).transform("size") / len(axis)
     # No share is above 1, so this puts the rare genres last, and the rarest of them at the end.
     sort_keys = shares.where(shares >= _RARE_GENRE, 2 - shares)
@@ -90,6 +91,6 @@ def _latest_decades(values: "pd.Series[str]") -> "pd.Categorical[Any]":
 
 def _ranges(numbers: "pd.Series[float]") -> "pd.Categorical[Any]":
     """Return numbers as ordered classes, each of which is a range of values."""
-    masks_by_label = ranges(numbers.to_numpy(float))
+    masks_by_label = quantile_ranges(numbers.to_numpy(float))
     codes = np.select(list(masks_by_label.values()), range(len(masks_by_label)), _NO_CLASS)
     return pd.Categorical.from_codes(codes, pd.Index(masks_by_label), ordered=True)

@@ -87,7 +87,7 @@ def _sampled_users(data: Dataset, spec: ModelSpec) -> Floats:
     return vectors[sample]
 
 
-def standing(data: Dataset, spec: ModelSpec, query: Queries) -> pd.DataFrame | None:
+def user_percentiles(data: Dataset, spec: ModelSpec, query: Queries) -> pd.DataFrame | None:
     """Return, for each factor, a history's `value` and the share of the users who lie `below` it.
 
     Users with an equal value count as half. This is None if the model gives a history no factors.

@@ -23,7 +23,7 @@ _SUM_OF_VOTES = "user_knn:center=none,combine=sum"
 
 
 @cached
-def thinned(data: Dataset) -> pd.DataFrame:
+def errors_by_sparsity(data: Dataset) -> pd.DataFrame:
     """Predict the same held-out ratings from less and less of the rest, and return the errors.
 
     There is a row for each share that is `kept`, with its `sparsity`, the RMSE of `user_knn` and

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import most_active, short_head
 from cfcore.exploring.attributes import group_names
 from cfcore.models.base import ModelSettings
@@ -273,10 +274,10 @@ class MappedList:
 
 
 def list_on_map(
-    data: Dataset, spec: ModelSpec, lister: ModelSpec, query: Queries, rules: ListOptions
+    data: Dataset, spec: ModelSpec, lister: ModelSpec, query: Queries, options: ListOptions
 ) -> MappedList:
     """Return what the model `lister` recommends for a query, on the map of the model `spec`."""
-    items, _ = ranked_items(data, lister, query, rules)
-    is_in_tail = ~short_head(data, rules.head_share)[items]
+    items, _ = ranked_items(data, lister, query, options)
+    is_in_tail = ~short_head(data, options.head_share)[items]
     places = places_of(data, map_of(data, spec, "item"), items)
     return MappedList(with_auto_values(lister, data), items, int(is_in_tail.sum()), places)

@@ -42,7 +42,8 @@ class RatingTable:
         filled: The share of these users' and items' pairs that have a rating.
         by_row: Rows × factors.
         by_column: Factors × columns.
-        held: For 1, 2, … factors, the share of the whole table's sum of squares that they explain.
+        explained_shares: For 1, 2, … factors, the share of the whole table's sum of squares
+            that they explain.
         groups: Each taste group's `name`, and the `row` and the `column` at which it ends.
     """
 
@@ -52,7 +53,7 @@ class RatingTable:
     filled: float
     by_row: Floats
     by_column: Floats
-    held: Floats
+    explained_shares: Floats
     groups: pd.DataFrame
 
     @property
@@ -157,6 +158,6 @@ def rating_table(data: Dataset, by_taste: bool, whole: bool) -> RatingTable:
         filled=float(rating_count / (len(users) * len(items))),
         by_row=merge_rows @ user_factors,
         by_column=item_factors.T @ merge_columns,
-        held=np.cumsum(squares_by_factor) / all_squares,
+        explained_shares=np.cumsum(squares_by_factor) / all_squares,
         groups=groups,
     )

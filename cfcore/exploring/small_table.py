@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from cfcore.data.axis import Axis, Kind
 from cfcore.data.catalog import DATA_SETS, load_built_in
-from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Bools, Floats
 

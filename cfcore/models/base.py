@@ -12,7 +12,8 @@ from typing import ClassVar, TypeVar
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.errors import UnsupportedError
 from cfcore.models.capabilities import Capabilities
 from cfcore.models.explanation import Explanation, WorkedSimilarity
@@ -23,8 +24,6 @@ from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.progress import announce_fit
 from cfcore.runtime.threads import in_blocks
-
-__all__ = ["SMALLER_DATA", "Model", "ModelSettings", "Queries", "learned"]
 
 # The advice that every refusal for lack of memory starts with.
 SMALLER_DATA = "Raise the minimum ratings per user and item"
@@ -129,10 +128,12 @@ class ModelSettings(Settings, ABC):
         kind: Whether the model compares users or items above all.
         lists_file: The lists that stand in for a model, if they were made elsewhere. They have no
             scores for other items, and cannot be made again for another split.
+        lists_name: The name that the user gave to the file of those lists.
     """
 
     kind: ClassVar[Kind] = "item"
     lists_file: ClassVar[ListsFile | None] = None
+    lists_name: ClassVar[str] = ""
 
     @abstractmethod
     def fit(self, data: Dataset) -> Model:

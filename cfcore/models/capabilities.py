@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cfcore.data.dataset import Kind
+from cfcore.data.axis import Kind
 from cfcore.models.queries import Queries, Subject
 
 

@@ -6,7 +6,8 @@ one core, at rates that were measured on the machine of `docs/performance.md`.
 
 import numpy as np
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.runtime.threads import THREADS
 
 

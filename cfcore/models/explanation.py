@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Axis, Dataset
+from cfcore.data.axis import Axis
+from cfcore.data.dataset import Dataset
 from cfcore.runtime.arrays import Floats, Ints, Rows
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.errors import UnsupportedError
 from cfcore.models.base import Model
 from cfcore.models.queries import Queries, Subject, position_of_subject

@@ -15,7 +15,8 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError, UnsupportedError
 from cfcore.models.base import Model, ModelSettings, learned
 from cfcore.models.capabilities import Capabilities

@@ -13,7 +13,7 @@ from cfcore.evaluation.comparisons import Comparison
 from cfcore.evaluation.intervals import MIN_USERS
 from cfcore.evaluation.obstacles import Obstacle, cause_and_remedy
 from cfcore.evaluation.study import Result, Study
-from cfcore.evaluation.verdicts import UNSEEN_DIFFERENCE, Standings, Verdict
+from cfcore.evaluation.verdicts import SMALLEST_PRINTED_DIFFERENCE, Standings, Verdict
 from cfcore.reporting.observations import ON_SEGMENT, SMALLEST_PRINTED, side_findings
 from cfcore.text import plural
 
@@ -42,7 +42,7 @@ def _recommendation(standings: Standings, verdict: Verdict) -> str:
     """Return a sentence that names the overall leader, and any models that may be as good."""
     split = standings.study.split.name
     leader = short_name(verdict.leader, standings)
-    rivals = [short_name(result, standings) for result in verdict.close]
+    rivals = [short_name(result, standings) for result in verdict.not_clearly_beaten]
     criterion = f"by {standings.label} on {split}"
     if verdict.status == "untested":
         has = "has the best" if len(standings.results) > 1 else "has"
@@ -109,16 +109,17 @@ def _who_wins(standings: Standings, segment: str, words: Words) -> str:
 
     leader = verdict.leader.spec.title
     figure = f"{standings.label} {verdict.value:.3f}"
-    if verdict.closest is None:
+    if verdict.against_runner_up is None:
         best_here = ", the best here" if len(standings.results) > 1 else ""
         return f"{leader} has {figure} {place}{best_here}."
-    runner_up = verdict.closest.worse.spec.title
+    runner_up = verdict.against_runner_up.worse.spec.title
     if verdict.status == "tie":
         return f"{leader} and {runner_up} tie {place} with {figure}."
     if verdict.status == "close":
-        rival = verdict.close[0].spec.title
+        rival = verdict.not_clearly_beaten[0].spec.title
         return f"{leader} is just ahead {place} with {figure}: no clear difference from {rival}."
-    return f"{leader} wins {place} with {figure}, and beats {runner_up} {_margin(verdict.closest)}."
+    margin = _margin(verdict.against_runner_up)
+    return f"{leader} wins {place} with {figure}, and beats {runner_up} {margin}."
 
 
 def _margin(comparison: Comparison) -> str:
@@ -162,10 +163,10 @@ def in_brief(standings: Standings, segment: str, words: Words) -> BriefVerdict:
 
 def _brief_margin(standings: Standings, verdict: Verdict) -> str:
     """Return the lead over the runner-up, as in "0.020 (5%) ahead of EASE", or "" without one."""
-    if verdict.closest is None:
+    if verdict.against_runner_up is None:
         return ""
-    lead = verdict.closest.lead.value
-    runner_up = short_name(verdict.closest.worse, standings)
+    lead = verdict.against_runner_up.lead.value
+    runner_up = short_name(verdict.against_runner_up.worse, standings)
     runner_up_figure = verdict.value - lead
     if runner_up_figure >= SMALLEST_PRINTED:
         return f"{abs(lead):.3f} ({abs(lead) / runner_up_figure:.0%}) ahead of {runner_up}"
@@ -264,7 +265,7 @@ def _head_to_head(comparison: Comparison) -> str:
     """Return a sentence on which of two results is better, by how much, and whether clearly."""
     ahead = comparison.better.spec.title
     behind = comparison.worse.spec.title
-    if max(map(abs, comparison.lead)) < UNSEEN_DIFFERENCE:
+    if max(map(abs, comparison.lead)) < SMALLEST_PRINTED_DIFFERENCE:
         return f"{ahead} ties with {behind}."
     verb = "clearly beats" if comparison.is_clear else "is not clearly better than"
     return f"{ahead} {verb} {behind}: it leads {_margin(comparison)}."

@@ -288,6 +288,6 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
     return lookup
 
 
-def if_known(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+def if_cached(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
     """Return what a `cached` function has cached for these arguments, or None. Nothing is run."""
     return cast(T | None, CACHE.peek(key_of((unwrap(function), args, kwargs))))

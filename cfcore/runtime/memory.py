@@ -123,7 +123,7 @@ def _make_room(needed: float) -> int:
         _release_freed()
 
 
-def give_back() -> None:
+def release_memory() -> None:
     """Return freed memory to the system, and cached results too if the machine is running short.
 
     A server calls this every few seconds, since other programs may need memory while it is idle.

@@ -107,7 +107,7 @@ def working_on(subject: str) -> None:
     checkpoint()
 
 
-def expect(seconds: float, afterwards: float) -> None:
+def announce_step(seconds: float, afterwards: float) -> None:
     """Tell the watcher the `seconds` that the next step should take, and those of all the rest."""
     progress = current_progress()
     progress.due = time.monotonic() + seconds

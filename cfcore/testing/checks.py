@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import most_active
 from cfcore.errors import UnsupportedError
 from cfcore.models.base import ModelSettings

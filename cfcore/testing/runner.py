@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cfcore.data.dataset import Axis, Dataset
+from cfcore.data.axis import Axis
+from cfcore.data.dataset import Dataset
 from cfcore.data.dates import DAY
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError

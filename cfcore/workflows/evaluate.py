@@ -15,7 +15,6 @@ from cfcore.evaluation import slices, tables
 from cfcore.evaluation.experiment import Experiment
 from cfcore.evaluation.leaks import leak_warning
 from cfcore.evaluation.metrics.registry import RECALLS, metric_named
-from cfcore.evaluation.outside_lists import OutsideLists
 from cfcore.evaluation.study import Failure, Result, Study
 from cfcore.evaluation.verdicts import Standings
 from cfcore.models.registry import ModelSpec
@@ -183,7 +182,7 @@ class Evaluation:
         It has the `better` one's `lead` with its interval, and whether that is `clear` once the
         p-values of all rows are corrected together.
         """
-        return tables.comparisons(self.standings(metric, n).comparisons)
+        return tables.comparison_table(self.standings(metric, n).comparisons)
 
     @checks_keywords
     def winner(self, metric: str | None = None, n: int = 10) -> str | None:
@@ -236,8 +235,8 @@ class Evaluation:
         lists = {}
         for spec in (outcome.spec for outcome in self.outcomes):
             settings = spec.settings
-            if isinstance(settings, OutsideLists):
-                lists[settings.given_name] = settings.file.name
+            if settings.lists_file:
+                lists[settings.lists_name] = settings.lists_file.name
             else:
                 models.append(spec)
         return Experiment(

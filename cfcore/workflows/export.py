@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.axis import Axis, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.dates import zone_of
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError, UnsupportedError
@@ -25,7 +26,7 @@ from cfcore.runtime.memory import require_memory, reserved
 from cfcore.runtime.outputs import write_folder
 from cfcore.runtime.progress import checkpoint
 from cfcore.text import csv_chunks
-from cfcore.workflows.neighbors import compares_none, nearest_allowed
+from cfcore.workflows.neighbors import nearest_allowed, no_neighbors_error
 from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.setup import Setup
 
@@ -137,24 +138,24 @@ def model_seconds(data: Dataset, spec: ModelSpec, kind: Kind) -> float:
 
 
 def all_neighbors(
-    data: Dataset, spec: ModelSpec, kind: Kind, rules: ListOptions
+    data: Dataset, spec: ModelSpec, kind: Kind, options: ListOptions
 ) -> Iterator[pd.DataFrame]:
-    """Yield the `rules.n` nearest of every user or item, for a few hundred of them at a time.
+    """Yield the `options.n` nearest of every user or item, for a few hundred of them at a time.
 
     The columns are `id`, `rank`, `neighbor`, `label` and `similarity`. An item that the rules
     exclude has no rows of its own, and is nobody's neighbor.
     """
     if kind not in spec.settings.capabilities.neighbors:
-        raise compares_none(spec, kind)
+        raise no_neighbors_error(spec, kind)
     model = spec.settings.fit(data)
     axis = data.axis(kind)
-    is_allowed = rules.allowed(data) if kind == "item" else np.ones(len(axis), bool)
+    is_allowed = options.allowed(data) if kind == "item" else np.ones(len(axis), bool)
     allowed = np.flatnonzero(is_allowed)
     for first in range(0, len(allowed), _SUBJECTS_PER_CHUNK):
         checkpoint("Finding neighbors", first / len(allowed))
         positions = allowed[first : first + _SUBJECTS_PER_CHUNK]
         tables = [
-            nearest_allowed(model, kind, position, rules.n, is_allowed)
+            nearest_allowed(model, kind, position, options.n, is_allowed)
             for position in positions.tolist()
         ]
         lengths = [len(table) for table in tables]

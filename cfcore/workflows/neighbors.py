@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.errors import UnsupportedError
 from cfcore.models.base import Model
 from cfcore.models.explanation import WorkedSimilarity
@@ -21,10 +22,10 @@ __all__ = [
     "Pair",
     "Subject",
     "by_similarity",
-    "compares_none",
     "like_minded",
     "nearest",
     "nearest_allowed",
+    "no_neighbors_error",
     "pair",
     "two_steps",
     "with_similarity",
@@ -59,7 +60,7 @@ def nearest(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count:
     if isinstance(subject, Queries):
         check_can_score(data, spec, subject)
     if not spec.settings.capabilities.finds_neighbors(kind, subject):
-        raise compares_none(spec, kind)
+        raise no_neighbors_error(spec, kind)
     scorer, spec = fitted_for(data, spec)
     table = scorer.model.neighbors(kind, subject, count)
     table = table.rename(columns={"weight": "similarity", "similarity": "raw_similarity"})
@@ -80,7 +81,7 @@ def nearest_allowed(
     return table[is_allowed[table.index]].head(count)
 
 
-def compares_none(spec: ModelSpec, kind: Kind) -> UnsupportedError:
+def no_neighbors_error(spec: ModelSpec, kind: Kind) -> UnsupportedError:
     """Return the error to raise when a model cannot find the neighbors of users, or of items."""
     return UnsupportedError(
         f"{spec.method.title} does not compare {kind}s. Choose a neighborhood or a factor model."

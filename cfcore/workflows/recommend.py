@@ -20,13 +20,13 @@ from cfcore.models.scoring import fit_scorer
 from cfcore.params import Settings, param
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached
-from cfcore.runtime.progress import expect, working_on
+from cfcore.runtime.progress import announce_step, working_on
 from cfcore.workflows.queries import Queries, fitted_for
 from cfcore.workflows.reasons import reason
 
 NO_HISTORY = "Nothing is rated yet, so these are the most popular items."
 NO_HISTORY_IN_A_LOG = "Nothing is chosen yet, so these are the items that are popular now."
-NO_LEAD = "This history gives the model nothing to go on, so these are the most popular items."
+NO_EVIDENCE = "This history gives the model nothing to go on, so these are the most popular items."
 ONLY_AGAINST = (
     "Nothing in this history speaks for any item, "
     "so these are the ones that it does not speak against."
@@ -89,7 +89,7 @@ def _has_genre(data: Dataset, genre: str) -> Bools:
 @cached
 def item_genres(data: Dataset) -> "pd.Series[Any]":
     """Return a categorical series with a row for each genre of each item, indexed by position."""
-    return data.items.each_genre.astype("category")
+    return data.items.genre_entries.astype("category")
 
 
 @dataclass(frozen=True)
@@ -113,39 +113,39 @@ class Recommendations:
 
 
 def _ranker(
-    data: Dataset, spec: ModelSpec, rules: ListOptions, query: Queries | None = None
+    data: Dataset, spec: ModelSpec, options: ListOptions, query: Queries | None = None
 ) -> tuple[Ranker, ModelSpec]:
     """Fit a model, and return a ranker for it and its SPEC with what `auto` came to.
 
     A model that does not suit the rule on repeats, or cannot score the query, is refused first.
     """
-    includes_repeats = rules.repeats == "include"
+    includes_repeats = options.repeats == "include"
     check_repeats(spec, includes_repeats)
     scorer, spec = fitted_for(data, spec, query)
     return Ranker(scorer, includes_repeats, in_time=data.is_dated_log), spec
 
 
 def ranked_items(
-    data: Dataset, spec: ModelSpec, query: Queries, rules: ListOptions
+    data: Dataset, spec: ModelSpec, query: Queries, options: ListOptions
 ) -> tuple[Ints, Floats]:
     """Return the item positions and the scores of a model's list for one query, without reasons."""
-    ranker, _ = _ranker(data, spec, rules, query)
-    return _top(ranker, query, rules)
+    ranker, _ = _ranker(data, spec, options, query)
+    return _top(ranker, query, options)
 
 
-def _top(ranker: Ranker, query: Queries, rules: ListOptions) -> tuple[Ints, Floats]:
-    """Return the positions and the scores of up to `rules.n` best allowed items for one query."""
-    items, scores = ranker.lists(query, rules.n, rules.allowed(ranker.data))
+def _top(ranker: Ranker, query: Queries, options: ListOptions) -> tuple[Ints, Floats]:
+    """Return the positions and the scores of up to `options.n` best allowed items for one query."""
+    items, scores = ranker.lists(query, options.n, options.allowed(ranker.data))
     is_filled = items >= 0  # A list that runs out of items is padded with −1.
     return items[is_filled], scores[is_filled]
 
 
 def recommend(
-    data: Dataset, spec: ModelSpec, query: Queries, rules: ListOptions
+    data: Dataset, spec: ModelSpec, query: Queries, options: ListOptions
 ) -> Recommendations:
     """Return a model's list for one query, with each item's reason and any predicted rating."""
-    ranker, spec = _ranker(data, spec, rules, query)
-    items, scores = _top(ranker, query, rules)
+    ranker, spec = _ranker(data, spec, options, query)
+    items, scores = _top(ranker, query, options)
     scorer = ranker.scorer.source_for(query)
     explanations = [scorer.explain(query, item) for item in items]
     if ranker.scorer.model.lacks_scores(query)[0]:
@@ -164,7 +164,7 @@ def recommend(
         "score": scores.astype(float),
         "fallback": [fallback or explained.fallback for explained in explanations],
         "prediction": stars,
-        "segment": np.where(short_head(data, rules.head_share)[items], "head", "tail"),
+        "segment": np.where(short_head(data, options.head_share)[items], "head", "tail"),
         "repeat": np.isin(items, query.history.columns),
         "reason": reasons,
     }
@@ -191,16 +191,16 @@ def _why_all_scores_are_zero(ranker: Ranker, query: Queries) -> str:
     if (ranker.scores(query) < 0).any():
         return ONLY_AGAINST
     is_flat = not ranker.data.implicit and len(set(query.history.values)) == 1
-    return f"{NO_LEAD} Add a rating that differs from the others." if is_flat else NO_LEAD
+    return f"{NO_EVIDENCE} Add a rating that differs from the others." if is_flat else NO_EVIDENCE
 
 
-def recommend_all(data: Dataset, spec: ModelSpec, rules: ListOptions) -> Iterator[pd.DataFrame]:
+def recommend_all(data: Dataset, spec: ModelSpec, options: ListOptions) -> Iterator[pd.DataFrame]:
     """Yield every user's list, a few thousand users at a time, and report the progress.
 
     The columns are `user`, `rank`, `item`, `label` and `score`.
     """
-    ranker, _ = _ranker(data, spec, rules)
-    is_allowed = rules.allowed(data)
+    ranker, _ = _ranker(data, spec, options)
+    is_allowed = options.allowed(data)
     ranker.scorer.prepare()  # Before the clock starts, so that it measures only the lists.
     began = time.monotonic()
     for first in range(0, len(data.users), _USERS_PER_CHUNK):
@@ -209,8 +209,8 @@ def recommend_all(data: Dataset, spec: ModelSpec, rules: ListOptions) -> Iterato
         if first:
             seconds_per_user = (time.monotonic() - began) / first
             later_count = len(data.users) - first - len(users)
-            expect(len(users) * seconds_per_user, later_count * seconds_per_user)
-        top, scores = ranker.lists(Queries.of_users(data, users), rules.n, is_allowed)
+            announce_step(len(users) * seconds_per_user, later_count * seconds_per_user)
+        top, scores = ranker.lists(Queries.of_users(data, users), options.n, is_allowed)
         rows, places = np.nonzero(top >= 0)
         items = top[rows, places]
         yield pd.DataFrame(

@@ -19,7 +19,7 @@ from cfcore.evaluation.goal import Goal, Trial
 from cfcore.evaluation.study import Failure, Result, Study
 from cfcore.evaluation.tuning import Tuner
 from cfcore.models.registry import ModelSpec
-from cfcore.runtime.progress import expect, may_start
+from cfcore.runtime.progress import announce_step, may_start
 from cfcore.workflows.evaluate import Evaluation
 from cfcore.workflows.setup import Setup
 
@@ -82,7 +82,7 @@ def evaluation_rounds(
 
     for started_count, spec in enumerate(order, 1):
         queued = [later for later in order[started_count:] if may_start(fit_seconds[later])]
-        expect(seconds[spec], sum(seconds[later] for later in queued))
+        announce_step(seconds[spec], sum(seconds[later] for later in queued))
         try:
             outcomes[spec] = first.study.attempt(spec)
         except TooLongError as refusal:
@@ -121,7 +121,7 @@ def trial_rounds(
     for trial in run_trials(sample):
         trials.append(trial)
         seconds_per_trial = (time.monotonic() - began) / len(trials)
-        expect((count - len(trials)) * seconds_per_trial, 0)
+        announce_step((count - len(trials)) * seconds_per_trial, 0)
         yield round_so_far()
 
     while working := _working_models(trials):
@@ -252,5 +252,5 @@ def _next_sample(setup: Setup, current: Setup, per_user: float | None) -> Setup 
         return None
     next_count = _user_count(later[0])
     last_count = _user_count(later[-1])
-    expect((next_count - tested_count) * per_user, (last_count - next_count) * per_user)
+    announce_step((next_count - tested_count) * per_user, (last_count - next_count) * per_user)
     return later[0]

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.recipe import Loaded
 from cfcore.data.statistics import most_active
 from cfcore.errors import InputError

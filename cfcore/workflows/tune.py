@@ -9,7 +9,7 @@ from cfcore.errors import InputError
 from cfcore.evaluation.goal import Goal, Trial
 from cfcore.evaluation.obstacles import cause_and_remedy, obstacle_to
 from cfcore.evaluation.tuning import Tuner
-from cfcore.evaluation.verdicts import UNSEEN_DIFFERENCE
+from cfcore.evaluation.verdicts import SMALLEST_PRINTED_DIFFERENCE
 from cfcore.models.penalty import PENALTY, takes_penalty
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Value
@@ -164,7 +164,11 @@ def conclude(setup: Setup, goal: Goal, trials: Sequence[Trial]) -> Tuning:
         words = setup.loaded.words
         cause = cause_and_remedy(obstacle, tuner.validation, goal.measured, goal.n, words)
         notes.append(f"The validation data cannot tell these settings apart. {cause}")
-    tied = [trial for trial in trials if goal.loss(trial) - goal.loss(best) < UNSEEN_DIFFERENCE]
+    tied = [
+        trial
+        for trial in trials
+        if goal.loss(trial) - goal.loss(best) < SMALLEST_PRINTED_DIFFERENCE
+    ]
     if len(tied) > 1:
         notes.append(
             f"The best {len(tied)} trials tie on validation data, "

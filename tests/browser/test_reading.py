@@ -1,7 +1,7 @@
 """Uploads that only a real browser can show."""
 
-from tests.data.reading.samples import write_sample
 from tests.browser.driver import expect
+from tests.data.reading.samples import write_sample
 
 
 def test_a_question_comes_into_view_with_its_rows_and_its_answer(server, open_tab, tmp_path):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfcore.data.dataset import Axis, Dataset
+from cfcore.data.axis import Axis
+from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from tests.helpers import dataset_of, parsed, random_table, table_of
 

@@ -10,8 +10,8 @@ import pytest
 from cfcore import api
 from cfcore.data.dataset import Dataset
 from cfcore.errors import CancelledError, InputError
-from cfcore.models.base import Queries
 from cfcore.models.linear.ease import MAX_ITEMS
+from cfcore.models.queries import Queries
 from cfcore.models.registry import fit
 from cfcore.runtime import memory
 from cfcore.runtime.cache import CACHE, Cache
@@ -134,7 +134,7 @@ def test_cached_results_are_given_back_as_the_machine_runs_short(monkeypatch, av
     monkeypatch.setattr(memory, "CACHE", Cache(8 * GIGABYTE))
     for key in range(10):
         memory.CACHE.get(key, lambda: SimpleNamespace(nbytes=99_000_000))
-    memory.give_back()
+    memory.release_memory()
     assert sum(memory.CACHE.peek(key) is not None for key in range(10)) == kept
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cfcore import api
-from cfcore.exploring.factors import factors_of, standing
+from cfcore.exploring.factors import factors_of, user_percentiles
 from cfcore.exploring.rating_table import rating_table
 from cfcore.models.registry import MODELS, fit
 from cfcore.workflows.predict import predict
@@ -24,7 +24,7 @@ def test_ends_attributes_and_standing_are_those_of_the_svd():
     for at, genre in enumerate(GENRES):
         expected = np.corrcoef(np.arange(99) % 3 == at, second)[0, 1]
         assert found.correlations[1][genre] == pytest.approx(expected, abs=1e-4)
-    value, below = standing(data, spec, Queries.of_user(data, 4)).iloc[1]
+    value, below = user_percentiles(data, spec, Queries.of_user(data, 4)).iloc[1]
     assert value == pytest.approx(ratings[4] @ second, abs=1e-4)
     assert below == pytest.approx((ratings @ second < ratings[4] @ second).mean(), abs=0.01)
 
@@ -53,7 +53,9 @@ def test_the_table_and_its_reconstruction(whole):
     np.testing.assert_allclose(
         table.rebuilt(3), pictured(left[:, :3] * sizes[:3] @ right[:3]), atol=1e-3
     )
-    assert table.held[2] == pytest.approx((sizes[:3] ** 2).sum() / (sizes**2).sum(), abs=1e-5)
+    assert table.explained_shares[2] == pytest.approx(
+        (sizes[:3] ** 2).sum() / (sizes**2).sum(), abs=1e-5
+    )
     assert table.filled == pytest.approx((ratings[np.ix_(table.users, table.items)] != 0).mean())
     assert (np.diff(data.popularity[table.items]) <= 0).all()
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cfcore.data.dataset import Axis, Dataset, Kind
+from cfcore.data.axis import Axis, Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.ordering import sort_entries
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.table import NO, Column, Table

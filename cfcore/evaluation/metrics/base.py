@@ -123,7 +123,7 @@ class Metric(ABC):
         return self.protocol in result.protocols and suits_segment
 
     @cached
-    def runs(self, result: Result, segment: str = "all") -> Floats | None:
+    def values_by_run(self, result: Result, segment: str = "all") -> Floats | None:
         """Return the values in a segment as runs × N, or None if there is nothing to measure.
 
         Lists that were made elsewhere have NaN where N is beyond their length.
@@ -140,7 +140,7 @@ class Metric(ABC):
 
     def values(self, result: Result, segment: str = "all") -> Floats | None:
         """Return the values at N = 1..max_n, averaged over the runs, or None if there are none."""
-        runs = self.runs(result, segment)
+        runs = self.values_by_run(result, segment)
         if runs is None:
             return None
         return np.asarray(runs.mean(axis=0))
@@ -157,7 +157,7 @@ class Metric(ABC):
 
         Return None unless there are several runs that can differ.
         """
-        runs = self.runs(result, segment)
+        runs = self.values_by_run(result, segment)
         if runs is None or len(runs) < 2 or not result.is_random:
             return None
         return float(runs[:, n - 1].std(ddof=1))

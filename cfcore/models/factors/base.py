@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.models.capabilities import Capabilities
 from cfcore.models.linalg.products import pair_products
 from cfcore.models.neighbors import VectorModel

@@ -11,12 +11,13 @@ from typing import cast
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
+from cfcore.models.base import SMALLER_DATA, Model, learned
 from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FACTORS, FactorModel, epochs_param, factors_param
 from cfcore.models.linalg.ridge import solve_rows, solved
 from cfcore.models.penalty import RankerSettings
+from cfcore.models.queries import Queries
 from cfcore.params import param, seed_param
 from cfcore.runtime.arrays import Floats, Rows, frozen
 from cfcore.runtime.memory import reserved

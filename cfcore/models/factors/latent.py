@@ -17,7 +17,7 @@ import numpy as np
 
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
-from cfcore.models.base import SMALLER_DATA, Model, ModelSettings, Queries, learned
+from cfcore.models.base import SMALLER_DATA, Model, ModelSettings, learned
 from cfcore.models.biases import residuals
 from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation
@@ -25,6 +25,7 @@ from cfcore.models.factors.base import FACTORS, FactorModel, epochs_param, facto
 from cfcore.models.factors.sgd import STRATA, Learned, descend
 from cfcore.models.linalg.products import dense_product, pair_products
 from cfcore.models.linalg.ridge import solved
+from cfcore.models.queries import Queries
 from cfcore.models.simple import UNRATED_ITEM
 from cfcore.params import param, seed_param
 from cfcore.runtime.arrays import Floats, Rows, frozen

@@ -8,7 +8,7 @@ import numpy as np
 from cfcore.data.dataset import Dataset
 from cfcore.data.splits import Holdout
 from cfcore.data.statistics import default_relevance
-from cfcore.models.base import SMALLER_DATA, Model, Queries
+from cfcore.models.base import SMALLER_DATA, Model
 from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FACTORS, FactorModel, factors_param
@@ -20,6 +20,7 @@ from cfcore.models.linalg.lanczos import (
 )
 from cfcore.models.linalg.products import dense_product
 from cfcore.models.penalty import RankerSettings
+from cfcore.models.queries import Queries
 from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved

@@ -5,7 +5,8 @@ A row is what has neighbors, a user or an item, and a column is one of the other
 
 import numpy as np
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.data.scales import above_middle
 from cfcore.models.biases import item_biases, minus, user_biases
 from cfcore.runtime.arrays import Floats, Rows, frozen

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.models.explanation import Explanation, Votes
 from cfcore.models.knn.centering import WITH_OFFSET
 from cfcore.models.knn.voting import VoteSettings

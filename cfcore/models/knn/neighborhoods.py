@@ -6,7 +6,8 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.errors import UnsupportedError
 from cfcore.models.base import SMALLER_DATA, Model
 from cfcore.models.explanation import Explanation, WorkedSimilarity
@@ -26,7 +27,7 @@ from cfcore.models.knn.similarity import (
     ComparedRows,
     SimilarityMatrix,
     all_neighbors,
-    joined,
+    graph_as_matrix,
 )
 from cfcore.models.knn.voting import (
     Centering,
@@ -45,7 +46,7 @@ from cfcore.models.knn.weighing import (
 from cfcore.models.linalg.products import add_sparse_product
 from cfcore.models.queries import Queries, Subject, position_of_subject
 from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
-from cfcore.runtime.cache import cached, if_known
+from cfcore.runtime.cache import cached, if_cached
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.threads import in_blocks
 
@@ -80,7 +81,7 @@ class _Neighborhoods(Model):
 
     def _comparison_of(self, kind: Kind) -> SimilarityMatrix:
         """Return this model's similarity between users or between items, whichever of them vote."""
-        return self.comparison.settings.comparison(self.data, kind, self.comparison.search.signed)
+        return self.comparison.settings.matrix(self.data, kind, self.comparison.search.signed)
 
     def similarity(self, kind: Kind, subject: Subject, other: int) -> WorkedSimilarity:
         """Return the measure's formula, worked out for a subject and another user or item."""
@@ -201,7 +202,7 @@ class UserNeighborhoods(_Neighborhoods):
 def _votes_for(comparison: SimilarityMatrix, k: int) -> Rows:
     """Return items × items, where row j has the weights of the items with j among their best k."""
     graph = all_neighbors(comparison, max(k, _FEWEST_KEPT))
-    return joined(graph, k).transposed()
+    return graph_as_matrix(graph, k).transposed()
 
 
 def _lists_in(graph: list[NeighborLists], k: int, items: Ints) -> NeighborLists:
@@ -228,7 +229,7 @@ class ItemNeighborhoods(_Neighborhoods):
     @property
     def known_graph(self) -> list[NeighborLists] | None:
         """The `graph` if it is in the cache, and else None. A few scores are not worth its cost."""
-        return if_known(all_neighbors, self.comparison, max(self.rule.reach, _FEWEST_KEPT))
+        return if_cached(all_neighbors, self.comparison, max(self.rule.reach, _FEWEST_KEPT))
 
     @cached_property
     def votes_for(self) -> Rows:

@@ -35,7 +35,7 @@ def work_out(
     formula, numbers = _formula_and_numbers(
         comparison, whole_a[in_a], whole_b[in_b], whole_a, whole_b
     )
-    signed = comparison.settings.comparison(comparison.data, comparison.kind, signed=True)
+    signed = comparison.settings.matrix(comparison.data, comparison.kind, signed=True)
     others, weights = signed.ranked(profile, first, signed.known.rows.height)
     weight = float(weights[others == second].sum())  # This is 0 if `second` is no neighbor.
     overlap = len(common)

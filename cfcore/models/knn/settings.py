@@ -163,7 +163,7 @@ class Knn(RankerSettings, _Voting):
         if rule.divided and self.center == "none":
             # An average of plain ratings has no offset to fall back on.
             rule = rule._replace(fallback=data.mean)
-        comparison = self.comparison(data, self.kind, signed=self.negative == "keep")
+        comparison = self.matrix(data, self.kind, signed=self.negative == "keep")
         model_class = UserNeighborhoods if self.kind == "user" else ItemNeighborhoods
         return model_class(comparison, self._vote_center, rule)
 

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.models.base import SMALLER_DATA
 from cfcore.models.biases import minus, residuals
 from cfcore.models.cost import pair_count, seconds_on_all_cores
@@ -153,7 +154,7 @@ class Similarity(Settings):
             return 0.0
         return _AUTO_SHRINKAGE
 
-    def comparison(self, data: Dataset, kind: Kind, signed: bool = False) -> "SimilarityMatrix":
+    def matrix(self, data: Dataset, kind: Kind, signed: bool = False) -> "SimilarityMatrix":
         """Return this similarity between the data's users or items, which is computed on demand.
 
         With `signed`, pairs with a negative weight are neighbors too.
@@ -352,7 +353,7 @@ def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> li
         return in_blocks(search_block, count, GRAPH_BLOCK, "Finding neighbors")
 
 
-def joined(graph: list[NeighborLists], k: int) -> Rows:
+def graph_as_matrix(graph: list[NeighborLists], k: int) -> Rows:
     """Return the weights of each row's best k neighbors in a graph, as one square sparse matrix."""
     lengths = np.minimum(np.concatenate([np.diff(lists.starts) for lists in graph]), k)
     needed = _BYTES_PER_MATRIX_ENTRY * float(lengths.sum())

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import SMALLER_DATA, Model, Queries, learned
+from cfcore.models.base import SMALLER_DATA, Model, learned
 from cfcore.models.capabilities import ITEM_TO_ITEM
 from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation, from_rated_items
@@ -33,6 +33,7 @@ from cfcore.models.linalg.products import (
 )
 from cfcore.models.neighbors import ItemWeightsModel
 from cfcore.models.penalty import RankerSettings
+from cfcore.models.queries import Queries
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached

@@ -11,15 +11,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import Model, Queries, learned
+from cfcore.models.base import Model, learned
 from cfcore.models.capabilities import ITEM_TO_ITEM, Capabilities
 from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation, from_rated_items
-from cfcore.models.knn.similarity import ComparedRows, joined, neighbor_graph, search_nanoseconds
+from cfcore.models.knn.similarity import (
+    ComparedRows,
+    graph_as_matrix,
+    neighbor_graph,
+    search_nanoseconds,
+)
 from cfcore.models.knn.weighing import DOT, NeighborSearch
 from cfcore.models.linalg.products import add_sparse_product
 from cfcore.models.neighbors import ItemWeightsModel
 from cfcore.models.penalty import RankerSettings
+from cfcore.models.queries import Queries
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats, Rows, frozen
 
@@ -88,7 +94,7 @@ def _weights(data: Dataset, settings: Rp3Beta) -> Rows:
         signed=False,
         noise=0.0,
     )
-    weights = joined(neighbor_graph(to_items, to_users, settings.k), settings.k)
+    weights = graph_as_matrix(neighbor_graph(to_items, to_users, settings.k), settings.k)
     if settings.normalize:
         return weights.with_values(weights.values / weights.repeat_per_entry(weights.sums()))
     return weights

@@ -66,7 +66,7 @@ def use(specs: Sequence[ModelSpec] | None, with_own: bool = False) -> None:
     WITH_BUY_AGAIN.set(None)
 
 
-def note_if_buy_again_is_left_out(specs: Sequence[ModelSpec], repeats: bool) -> None:
+def remember_if_buy_again_is_left_out(specs: Sequence[ModelSpec], repeats: bool) -> None:
     """Record whether the visitor has left the model Buy again out of a line-up on purpose.
 
     While the test counts `repeats`, that model would otherwise be added again by itself.
@@ -75,7 +75,7 @@ def note_if_buy_again_is_left_out(specs: Sequence[ModelSpec], repeats: bool) -> 
     WITH_BUY_AGAIN.set("no" if is_left_out else None)
 
 
-def presets(lab: Lab) -> None:
+def show_presets(lab: Lab) -> None:
     """Show a row of buttons that each replace the line-up with a ready-made one."""
     with st.container(horizontal=True, gap="xsmall"):
         st.button("Suggested", on_click=use, args=(None, True))
@@ -114,7 +114,7 @@ def models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec
     return specs
 
 
-def model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
+def show_model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
     """Show the controls that add, remove and adjust the models that `choice` lists."""
     specs = _listed_models(lab, choice, default)
     texts = [spec.text for spec in specs]
@@ -124,7 +124,7 @@ def model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
         new_specs = _parse_models(new_texts, lab.data.implicit)
         choice.set(" ".join(spec.text for spec in new_specs))
         if choice is LINEUP:
-            note_if_buy_again_is_left_out(new_specs, counts_repeats)
+            remember_if_buy_again_is_left_out(new_specs, counts_repeats)
 
     suitable_names = forms.suitable(MODELS, lab.data, counts_repeats)
     options = list(dict.fromkeys([*texts, *suitable_names]))
@@ -216,7 +216,7 @@ def _add_list_files(files: list[File]) -> None:
     set_list_files(file_names)
 
 
-def list_controls() -> None:
+def show_list_controls() -> None:
     """Show the uploader for outside lists, and a button that removes each uploaded file."""
     widgets.take_files(
         OUTSIDE_LISTS.label, OUTSIDE_LISTS.name, _add_list_files, OUTSIDE_LISTS.help, several=True

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cfcore.data.dataset import Kind
+from cfcore.data.axis import Kind
 from cfcore.ui.common.lab import Lab
 from cfcore.workflows.neighbors import Neighbors
 

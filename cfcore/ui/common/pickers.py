@@ -8,7 +8,8 @@ from typing import Literal, SupportsInt
 import numpy as np
 import streamlit as st
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.runtime.cache import cached
 from cfcore.ui.common import profile, what_if
 from cfcore.ui.common.lab import Lab

@@ -24,7 +24,7 @@ _STARTING_CANDIDATES = 10
 _TRUSTED_DECIMALS = 6
 
 
-def telling_item(data: Dataset, rated: Ints) -> int:
+def starting_item(data: Dataset, rated: Ints) -> int:
     """Return the position of an item to start with, for a user who has `rated` some items.
 
     Among the most popular unrated items, it is the one with the lowest mean rating. For an item
@@ -45,7 +45,7 @@ def explanation(
     explained: Explanation,
     is_rating: bool,
     name: str = "waterfall",
-    leads_on: bool = True,
+    has_links: bool = True,
 ) -> None:
     """Show a score as a waterfall of its terms, and as the formula with this score's numbers.
 
@@ -54,12 +54,12 @@ def explanation(
         explained: The score's terms and formula.
         is_rating: Whether the score is a predicted rating.
         name: The chart's name, which tells it from others on the page.
-        leads_on: Whether voters link to their pages. That is right only for the sidebar's data.
+        has_links: Whether voters link to their pages. That is right only for the sidebar's data.
     """
     if explained.fallback:
         notices.warning(f"Fallback: {explained.fallback}")
     score_name = "Prediction" if is_rating else "Score"
-    figure = waterfall(explained, score_name, has_stars=not data.implicit, has_links=leads_on)
+    figure = waterfall(explained, score_name, has_stars=not data.implicit, has_links=has_links)
     plot.show(figure, name)
 
     symbol = r"\hat r_{ui}" if is_rating else r"\text{score}"

@@ -29,7 +29,7 @@ def own_query(lab: Lab) -> Queries:
     return visitor_query(lab.loaded, Profile(own.usable(), disliked=own.disliked()))
 
 
-def editor(lab: Lab, toolbar: Container) -> None:
+def show_editor(lab: Lab, toolbar: Container) -> None:
     """Show the editor of the visitor's own ratings, and add its buttons to the page's `toolbar`."""
     own = own_ratings.for_data(lab.loaded, lab.attempt)
     ratings = own.usable()

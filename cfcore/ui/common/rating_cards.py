@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.starters import well_known_and_varied
+from cfcore.data.starters import starter_items
 from cfcore.ui.common.own_ratings import OwnRatings
 from cfcore.ui.framework import forms, notices, widgets
 from cfcore.ui.framework.internals import Container
@@ -104,7 +104,7 @@ def _search(data: Dataset, text: str) -> list[str]:
 
 def _unrated_starters(data: Dataset, ratings: dict[str, float]) -> list[str]:
     """Return the ids of well-known and varied items that are not among the visitor's `ratings`."""
-    item_ids = data.items.ids[well_known_and_varied(data)]
+    item_ids = data.items.ids[starter_items(data)]
     return [item_id for item_id in item_ids if item_id not in ratings]
 
 

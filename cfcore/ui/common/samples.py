@@ -10,7 +10,7 @@ from cfcore.ui.framework.choices import TEST_USERS
 from cfcore.workflows.rounds import Round
 
 
-def sample_size(latest: Round[Any], has_ended: bool) -> None:
+def show_sample_size(latest: Round[Any], has_ended: bool) -> None:
     """Show the sample size, if the latest round of a test did not take all users.
 
     Once the work `has_ended`, a button beside it tests all users.
@@ -38,7 +38,7 @@ def sample_size(latest: Round[Any], has_ended: bool) -> None:
             )
 
 
-def waiting_models(latest: Round[Any], slot: str) -> None:
+def show_waiting_models(latest: Round[Any], slot: str) -> None:
     """Name the models whose fits are too long to start unasked, with a button that starts them.
 
     `slot` is the name of the job that the button approves.

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.reporting.charts.style import BLUE, GREEN, GREY, OLIVE, ORANGE, PINK, RED, SKY, VIOLET
 from cfcore.runtime.arrays import Floats
 from cfcore.text import plural, short_title

@@ -8,7 +8,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Kind
+from cfcore.data.axis import Kind
 from cfcore.models.explanation import Explanation
 from cfcore.reporting.charts.figures import (
     LONGEST_IN_TOOLTIP,

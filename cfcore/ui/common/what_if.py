@@ -102,7 +102,7 @@ def undo_button() -> None:
     st.button("Undo", icon=":material/undo:", on_click=EDITED.set, args=(None,))
 
 
-def reminder(edit: Edit | None) -> None:
+def show_reminder(edit: Edit | None) -> None:
     """Say that a page shows an edited history, if it does, with a button that undoes the edit."""
     if edit is None:
         return

@@ -16,7 +16,7 @@ from cfcore.ui.framework.choices import DATA, WHOM
 from cfcore.ui.framework.uploads import UPLOAD, Attempt
 
 
-def pending() -> None:
+def read_pending_files() -> None:
     """Read the files that are waiting. If that fails, say why and ask how to go on.
 
     The data that was loaded before stays until the new files have been read.

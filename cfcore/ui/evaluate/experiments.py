@@ -76,7 +76,7 @@ def _restore_models(experiment: Experiment) -> None:
         choices.MODEL.set(experiment.sidebar_model.text)
     follows_sidebar = bool(models) and models[-1] == experiment.sidebar_model
     lineup.use(models[:-1] if follows_sidebar else models, with_own=follows_sidebar)
-    lineup.note_if_buy_again_is_left_out(models, experiment.rules.repeats == "include")
+    lineup.remember_if_buy_again_is_left_out(models, experiment.rules.repeats == "include")
 
 
 def _restore_view(experiment: Experiment) -> None:

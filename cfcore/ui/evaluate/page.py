@@ -20,9 +20,9 @@ def show(lab: Lab) -> None:
         models_popover = widgets.popover("Models", "line-up", "stacks")
         if models_popover.open:
             with models_popover, st.container(width=560):
-                lineup.presets(lab)
-                lineup.model_controls(lab, choices.LINEUP, suggested)
-                lineup.list_controls()
+                lineup.show_presets(lab)
+                lineup.show_model_controls(lab, choices.LINEUP, suggested)
+                lineup.show_list_controls()
         setup_popover = setup.popover(lab.data)
         if setup_popover.open:
             with setup_popover:

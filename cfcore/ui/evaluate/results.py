@@ -79,8 +79,8 @@ def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[Evaluation, bool]:
             notices.error(problem)
         for warning in evaluation.warnings:
             notices.warning(warning)
-        samples.sample_size(latest, has_ended)
-        samples.waiting_models(latest, "evaluation")
+        samples.show_sample_size(latest, has_ended)
+        samples.show_waiting_models(latest, "evaluation")
     if not evaluation.results:
         raise jobs.HaltedError
     return evaluation, has_ended or latest.is_whole

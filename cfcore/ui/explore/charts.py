@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfcore.data.dataset import Axis, Dataset
+from cfcore.data.axis import Axis
+from cfcore.data.dataset import Dataset
 from cfcore.exploring.rating_table import RatingTable
 from cfcore.reporting.charts.figures import Figure, Trace, axis, faded, figure, label, named_rows
 from cfcore.reporting.charts.style import BLUE, GREY, ORANGE, RED

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
-from cfcore.exploring.factors import Factors, factors_of, standing
+from cfcore.exploring.factors import Factors, factors_of, user_percentiles
 from cfcore.text import short_title
 from cfcore.ui.common import pickers
 from cfcore.ui.common.lab import Lab
@@ -33,7 +33,7 @@ def show(lab: Lab) -> None:
         person = pickers.pick_person(lab)
     standings = None
     if len(person.query.history.values):
-        standings = jobs.result("standing", standing, data, factors.spec, person.query)
+        standings = jobs.result("standing", user_percentiles, data, factors.spec, person.query)
 
     notices.conclusion(_headline(data, factors, factor))
     notes = list(factors.notes)

@@ -48,7 +48,7 @@ def show(lab: Lab, toolbar: Container) -> Map:
         person = pickers.pick_person(lab)
         with st.popover("Filter", icon=":material/filter_alt:"):
             options = list_options.controls(data)
-    what_if.reminder(person.edit)
+    what_if.show_reminder(person.edit)
     layout = jobs.result("map", maps.map_of, data, lab.model, "item")
     background = replace(map_parts.background(data, layout), opacity=0.25, labels=[])
     all_marks = [

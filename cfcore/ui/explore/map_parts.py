@@ -5,7 +5,8 @@ from html import escape
 
 import streamlit as st
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.exploring.maps import Map
 from cfcore.reporting.charts.style import GREY
 from cfcore.text import plural

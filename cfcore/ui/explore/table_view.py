@@ -43,7 +43,7 @@ def _choose_factor_count(table: RatingTable) -> int:
 
     It starts at its middle step. A table without any factors gives 0.
     """
-    available_count = len(table.held)
+    available_count = len(table.explained_shares)
     steps = [count for count in _FACTOR_COUNTS if count <= available_count] or [0]
     middle_step = steps[(len(steps) - 1) // 2]
     return int(widgets.slider(choices.REBUILT_FROM, steps, str(middle_step)))
@@ -71,7 +71,7 @@ def _how_to_read(table: RatingTable, factor_count: int) -> str:
         sentences.append("Each cell is the mean of neighboring users and items, with missing as 0.")
     else:
         sentences.append("A click on a cell leads to its prediction.")
-    explained_share = table.held[:factor_count].max(initial=0)
+    explained_share = table.explained_shares[:factor_count].max(initial=0)
     sentences.append(
         f"With {plural(factor_count, 'factor')}, PureSVD holds {explained_share:.0%} of the whole "
         "table's sum of squares. What it paints into the empty cells is what it recommends."

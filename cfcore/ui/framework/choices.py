@@ -203,7 +203,7 @@ TRIALS = Choice(
 MINUTES = Choice(
     "minutes", "Minutes at most", "No trial starts after this.", "2", _steps(1, 2, 5, 10, 30)
 )
-CONTENDERS = Choice("contenders", "Line-up", _LINEUP_HELP)
+FRONTIER_MODELS = Choice("contenders", "Line-up", _LINEUP_HELP)
 
 # Learn
 STEP = Choice("step", "Step")

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cfcore.data.dataset import Kind
+from cfcore.data.axis import Kind
 from cfcore.text import short_title
 from cfcore.ui.framework import navigation, widgets
 from cfcore.ui.framework.choices import EXPLORE_VIEW, KIND, MAP_OF, WHOM

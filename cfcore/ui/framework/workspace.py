@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
-from cfcore.data.dataset import Kind
+from cfcore.data.axis import Kind
 from cfcore.data.profiles import Profile
 from cfcore.data.reading import File
 from cfcore.runtime.cache import size_of

@@ -8,7 +8,7 @@ from cfcore.data.catalog import DEFAULT_DATA
 from cfcore.data.dataset import Dataset
 from cfcore.data.recipe import Recipe
 from cfcore.evaluation.rules import Rules
-from cfcore.exploring.lessons import KEPT_SHARES, RankedCase, one_case, thinned
+from cfcore.exploring.lessons import KEPT_SHARES, RankedCase, errors_by_sparsity, one_case
 from cfcore.models.registry import MODELS
 from cfcore.params import Param
 from cfcore.reporting.charts import curves
@@ -43,7 +43,7 @@ def why_sparsity_hurts() -> None:
     )
     shares = {f"{share:.0%}": share for share in KEPT_SHARES}
     kept_share = shares[widgets.slider(choices.KEPT, shares)]
-    table = jobs.result("lesson", thinned, _movielens_setup().loaded.data)
+    table = jobs.result("lesson", errors_by_sparsity, _movielens_setup().loaded.data)
     row = table[table["kept"] == kept_share].iloc[0]
     notices.conclusion(
         f"At {row['sparsity']:.2%} empty, no neighbor can vote on {row['no_voter']:.0%} of the "

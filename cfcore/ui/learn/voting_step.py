@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.exploring.small_table import as_data
 from cfcore.models.registry import MODELS
 from cfcore.text import for_markdown
@@ -49,7 +50,7 @@ def show(lab: Lab) -> None:
         with column:
             st.markdown(f"**{heading}**")
             explanation = by_kind[kind][average].explanation
-            predictions.explanation(data, explanation, True, f"{kind}-based", leads_on=False)
+            predictions.explanation(data, explanation, True, f"{kind}-based", has_links=False)
     st.caption("Each vote shows the rating behind it and its weight w, the MSD similarity.")
     navigation.link("predict", "Do it in full: explain a prediction on real data")
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cfcore.data.dataset import Kind
+from cfcore.data.axis import Kind
 from cfcore.ui.common import pickers
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.framework import choices, links, notices, widgets

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfcore.data.dataset import Dataset, Kind
+from cfcore.data.axis import Kind
+from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError, UnsupportedError
 from cfcore.models.explanation import WorkedSimilarity
 from cfcore.params import Param

@@ -17,9 +17,9 @@ def show(lab: Lab) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         person = pickers.pick_person(lab)
         rated, _ = person.query.history.row(0)
-        item = pickers.pick(lab, "item", lambda: predictions.telling_item(data, rated))
+        item = pickers.pick(lab, "item", lambda: predictions.starting_item(data, rated))
     pickers.require_history(person)
-    what_if.reminder(person.edit)
+    what_if.show_reminder(person.edit)
 
     prediction = jobs.result("prediction", predict, data, lab.model, person.query, item)
     item_name = data.items.names[item]

@@ -36,7 +36,7 @@ def _show_controls(lab: Lab) -> tuple[pickers.Person, ListOptions]:
             options = list_options.controls(lab.data)
     is_visitor = person.id is None
     if is_visitor:
-        profile.editor(lab, toolbar)
+        profile.show_editor(lab, toolbar)
     with toolbar:
         links.onward("user", person.id, person.name, "recommend")
     return person, options

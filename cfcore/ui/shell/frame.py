@@ -86,7 +86,7 @@ def _load_from_sidebar(page_name: str) -> Lab:
     """Draw the sidebar, and load the data and the model that it names."""
     data_place = st.sidebar.container()
     with st.container():
-        reading.pending()
+        reading.read_pending_files()
     with data_place:
         st.header("CF Lab", anchor=False)
         sidebar.data_section(is_data_page=page_name == "data")

@@ -66,4 +66,4 @@ def _keep_house(has_stopped: threading.Event) -> None:
         if round_number % _ROUNDS_PER_TIDYING == 0:
             TABS.tidy()
             gc.collect()  # An ended session is a reference cycle that holds its last results.
-        memory.give_back()
+        memory.release_memory()

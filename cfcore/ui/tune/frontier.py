@@ -92,5 +92,5 @@ def _adopt(spec_text: str, plotted_specs: Sequence[ModelSpec]) -> None:
 
     The sidebar's former model would otherwise leave the chart.
     """
-    choices.CONTENDERS.set(" ".join(spec.text for spec in plotted_specs))
+    choices.FRONTIER_MODELS.set(" ".join(spec.text for spec in plotted_specs))
     choices.MODEL.set(spec_text)

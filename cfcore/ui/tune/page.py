@@ -66,7 +66,7 @@ def _available_ways(model: ModelSpec, goal: Goal) -> dict[str, str]:
 def _choose_models(lab: Lab, way: str) -> list[ModelSpec]:
     """Return the models that a way to tune works on, and show their popover if it takes several."""
     if way == "frontier":
-        return _show_models_popover(lab, choices.CONTENDERS, frontier.default_models(lab.data))
+        return _show_models_popover(lab, choices.FRONTIER_MODELS, frontier.default_models(lab.data))
     if way == "lineup":
         return _show_models_popover(lab, choices.LINEUP, lineup.suggested(lab))
     return [lab.model]
@@ -75,5 +75,5 @@ def _choose_models(lab: Lab, way: str) -> list[ModelSpec]:
 def _show_models_popover(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
     """Show the popover that edits the models that `choice` lists, and return the models to tune."""
     with st.popover("Models", icon=":material/stacks:"), st.container(width=_MODELS_POPOVER_WIDTH):
-        lineup.model_controls(lab, choice, default)
+        lineup.show_model_controls(lab, choice, default)
     return lineup.models(lab, choice, default)

@@ -50,7 +50,7 @@ def latest_round(
         return setup, []
     latest = rounds[-1]
     with st.container():
-        samples.sample_size(latest, has_ended)
+        samples.show_sample_size(latest, has_ended)
     return latest.setup, latest.outcomes
 
 

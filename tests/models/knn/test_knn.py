@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cfcore.errors import InputError
-from cfcore.models.base import Queries
+from cfcore.models.queries import Queries
 from cfcore.models.registry import MODELS, fit
 from tests import oracles
 from tests.helpers import (

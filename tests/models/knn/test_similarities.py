@@ -135,9 +135,7 @@ def test_msd_keeps_neighbors_on_a_large_scale():
 @pytest.mark.parametrize("similarity", oracles.SIMILARITIES)
 def test_the_size_of_the_tiles_changes_nothing(similarity, density, monkeypatch):
     data = dataset_of(random_table(3, 101, 40, density))
-    comparison = Similarity(similarity=similarity, shrinkage=0).comparison(
-        data, "user", signed=True
-    )
+    comparison = Similarity(similarity=similarity, shrinkage=0).matrix(data, "user", signed=True)
     whole = weighing.neighbor_lists(comparison.search, *comparison.known, np.arange(101), 101)
     monkeypatch.setattr(weighing, "_TILE_SUMS", 42)
     tiled = weighing.neighbor_lists(comparison.search, *comparison.known, np.arange(101), 101)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cfcore.data.dataset import Axis, Kind
+from cfcore.data.axis import Axis, Kind
 from cfcore.data.reading.build import Entries, Plan
 from cfcore.data.reading.names import is_named, plain
 from cfcore.data.reading.table import Column, Sample, Table, listed
