@@ -6,10 +6,10 @@ With a folder as argument, take every page in both themes into it instead.
 import sys
 from pathlib import Path
 
+from cfcore.ui.framework.navigation import PAGES
 from tests.browser import driver
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
-PAGES = "data", "explore", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"
 # By the picture's name, which ends in its theme.
 FOR_DOCS = {
     "explore-dark": "explore?model=puresvd:factors=30&item=1214",

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from cfcore import api
+from cfcore.ui.framework.navigation import PAGES
 from tests.helpers import GENERAL_MODELS
 
-PAGES = ["data", "explore", "neighbors", "predict", "recommend", "evaluate", "tune", "learn"]
 SMALL = "synthetic:users=200,items=200,sparsity=0.8"
 IMDB_EXPORT = b"""Const,Your Rating,Date Rated,Title,Title Type,Year
 tt0116282,8,2023-03-01,Fargo,movie,1996

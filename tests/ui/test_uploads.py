@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from cfcore.models.registry import MODELS
+from cfcore.ui.framework import navigation
 from tests.data.reading.samples import SAMPLES
 from tests.made_up import shop_log
 
-PAGES = ["data", "explore", "neighbors", "predict", "recommend", "evaluate", "tune"]
+PAGES = [page for page in navigation.PAGES if page != "learn"]  # Learn has its own data.
 VIEWS = [
     *[("map", "user"), ("map", "lists"), ("view", "factors"), ("view", "table"), ("view", "map")],
     *[("show", "graph"), ("show", "compare"), ("show", "pair"), ("part", "all")],
