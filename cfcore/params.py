@@ -76,7 +76,7 @@ class Param:
 
     @property
     def is_whole(self) -> bool:
-        """Whether it takes only whole numbers."""
+        """Whether this parameter takes only whole numbers."""
         return all(isinstance(limit, int) for limit in self.limits)
 
     def options(self, implicit: bool) -> tuple[Value, ...]:
@@ -202,11 +202,11 @@ class Settings:
 
     @property
     def has_seed(self) -> bool:
-        """Whether something is drawn at random, so that further runs can differ."""
+        """Whether something is drawn at random, so that repetitions of a test can differ."""
         return any(declared.is_seed for declared in self.params().values())
 
     def for_run(self, run: int) -> Self:
-        """Return these settings with the number of a run added to the seed, if there is one."""
+        """Return these settings with `run`, a test's repetition number, added to any seed."""
         seeds = {
             name: (getattr(self, name) + run) % _SEED_COUNT
             for name, declared in self.params().items()
@@ -255,7 +255,10 @@ class Method(Generic[S]):
     needs_repeats: bool = False
 
     def spec(self, implicit: bool = False) -> "Spec[S]":
-        """Return the SPEC without values. If `implicit`, refuse a method that needs ratings."""
+        """Return the SPEC without values. If `implicit`, refuse a method that needs ratings.
+
+        A method is a named model, split or data set, and a SPEC is one with parameter values.
+        """
         if implicit and self.needs_ratings:
             raise InputError(
                 f"{self.name} needs ratings, and this data is implicit. "
@@ -356,13 +359,17 @@ class Spec(Generic[S]):
         return replace(self, given=tuple(needed))
 
     def _defaults(self) -> dict[str, Value]:
-        """Return each parameter's default on this kind of data, or else the method's preset."""
+        """Return each parameter's default on this kind of data, or else the method's preset.
+
+        The keys are the parameters' names. The method is the model, split or data set that is
+        named, and its preset wins over a default.
+        """
         params = self.method.settings.params()
         defaults = {name: declared.default_for(self.implicit) for name, declared in params.items()}
         return defaults | dict(self.method.preset)
 
     def _write(self, values: Mapping[str, Value]) -> str:
-        """Return the text of a SPEC that has this method and these values."""
+        """Return the text `name:key=value,…` for this model, split or data set with `values`."""
         pairs = [
             f"{name}={_quoted(self.param(name).write(value))}" for name, value in values.items()
         ]

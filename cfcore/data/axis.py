@@ -54,7 +54,7 @@ class Axis:
 
     @staticmethod
     def of_distinct(kind: Kind, ids: "pd.Index[str]") -> tuple["Axis", Ints]:
-        """Sort distinct ids into an axis without details. Return it, and each id's position."""
+        """Return an axis of distinct ids, sorted and without details, and each id's position."""
         order = _id_order(ids)
         positions = np.empty_like(order)
         positions[order] = np.arange(len(order))

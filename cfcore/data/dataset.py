@@ -179,7 +179,7 @@ class Dataset:
         return "interactions" if self.implicit else "ratings"
 
     def axis(self, kind: Kind) -> Axis:
-        """Return the users or the items."""
+        """Return the ids, titles and details of the users or of the items, as `kind` says."""
         return self.users if kind == "user" else self.items
 
     def rows(self, kind: Kind) -> Rows:

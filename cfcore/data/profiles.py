@@ -120,7 +120,7 @@ def _profile_table(source: Path | File) -> Table:
 
 
 def _rows_and_scale(table: Table) -> tuple[pd.DataFrame, Scale | None]:
-    """Return a profile's rows that are not blank, indexed by line, and the scale of its site.
+    """Return a profile's non-blank rows, indexed by line, and the source site's rating scale.
 
     The rows have all the file's columns as text, under plain names such as `titletype`. They always
     have `item`, `title`, `year` and `rating`, whatever the file calls those.

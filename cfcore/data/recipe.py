@@ -44,14 +44,20 @@ class Loaded:
 
     @property
     def title(self) -> str:
-        """The data's name for people: a built-in set's title, the paths, or "A DataFrame"."""
+        """The data's name for people: a built-in set's title, the paths, or "A DataFrame".
+
+        `recipe.method` is a built-in set's entry in the registry, and None for other data.
+        """
         if self.recipe is None or not self.recipe.sources:
             return "A DataFrame"
         return self.recipe.method.title if self.recipe.method else ", ".join(self.recipe.sources)
 
     @property
     def terms(self) -> str:
-        """The source and the terms of use of a built-in data set."""
+        """The source and the terms of use of a built-in data set.
+
+        For other data this is empty. `recipe.method` is a built-in set's entry in the registry.
+        """
         return self.recipe.method.summary if self.recipe and self.recipe.method else ""
 
     @property
@@ -138,12 +144,18 @@ class Recipe:
 
     @property
     def paths(self) -> list[Path]:
-        """Every file and folder that the recipe names. A built-in data set has none."""
+        """Every file and folder that the recipe names. A built-in data set has none.
+
+        `self.method` is a built-in set's entry in the registry, and None for other data.
+        """
         names = [] if self.method else [*self.sources, self.items, self.users_file]
         return [Path(name).expanduser() for name in names if name]
 
     def with_paths(self, change: Callable[[str], str]) -> "Recipe":
-        """Return the recipe with `change` applied to each of its paths."""
+        """Return the recipe with `change` applied to each of its paths.
+
+        A built-in data set, whose entry in the registry is `self.method`, has no paths.
+        """
         if self.method:
             return self
         return replace(
@@ -154,7 +166,10 @@ class Recipe:
         )
 
     def load(self) -> Loaded:
-        """Load the built-in data set or read the files, and apply the filters."""
+        """Load the built-in data set or read the files, and apply the filters.
+
+        `self.method` is the built-in set's entry in the registry, and None for files.
+        """
         if self.method:
             name = self.sources[0]
             if self.items or self.users_file or self.options != ReadOptions():

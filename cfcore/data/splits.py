@@ -83,11 +83,14 @@ class Split:
 
     @property
     def is_random(self) -> bool:
-        """Whether each further run holds out other ratings."""
+        """Whether each repetition of the test holds out other ratings."""
         return not self.is_fixed and self.splitter.has_seed
 
     def for_run(self, run: int) -> "Split":
-        """Return the split for a repeated run: a new draw, unless it is run 0 or nothing varies."""
+        """Return the split for repetition number `run` of the test, counted from 0.
+
+        That is a new random draw, unless `run` is 0 or the split is not random.
+        """
         if run == 0 or not self.is_random:
             return self
         return self.splitter.for_run(run).split(self.data)
@@ -172,7 +175,7 @@ def _parts(data: Dataset, splitter: Splitter) -> Ints:
 
 
 def _tested(held_out: Bools) -> Ints:
-    """Return the parts of a split with one fold: 0 for what is held out, and else TRAINING."""
+    """Return each entry's fold in a split with one: 0 if it is held out, and else TRAINING."""
     return np.where(held_out, np.int8(0), np.int8(TRAINING))
 
 

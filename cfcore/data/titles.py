@@ -99,7 +99,10 @@ class TitleIndex:
 
 
 def _lookup(index: _Positions, keys: Iterable[str], years: Sequence[int | None]) -> set[int]:
-    """Return the positions that an index has under any of the title keys in any of the years."""
+    """Return the positions that an index has under any of the title keys in any of the years.
+
+    `index` maps a normalized title and a year to the positions of the items that go by them.
+    """
     return {position for key in keys for year in years for position in index.get((key, year), ())}
 
 

@@ -104,7 +104,10 @@ class Words:
 
 
 def _noun_for(column: str | None, patterns: dict[str, str]) -> str | None:
-    """Return the first noun whose pattern occurs in a column's name, or None if none does."""
+    """Return the first noun whose pattern occurs in a column's name, or None if none does.
+
+    `patterns` maps each noun to a regular expression.
+    """
     name = (column or "").lower()
     for noun, pattern in patterns.items():
         if re.search(pattern, name):

@@ -54,24 +54,30 @@ class Cases:
 
     @property
     def cold(self) -> Bools:
-        """Which cases have a user or an item without any training rating."""
+        """Which cases (held-out liked items) have a user or an item with no training rating."""
         return np.asarray((self.activity == 0) | (self.popularity == 0))
 
     @cached_property
     def first_of_list(self) -> Ints:
-        """The index of each list's first case. A list belongs to one user in one fold."""
+        """The index of each list's first case. A list belongs to one user in one fold.
+
+        A case is a held-out item that a user liked, and the cases of one list lie together.
+        """
         list_codes = (self.folds << 32) | self.users
         return np.flatnonzero(np.diff(list_codes, prepend=-1))
 
     @cached_property
     def lists(self) -> Ints:
-        """For each case, the number of the list that it should be in."""
+        """For each case (a held-out liked item), the number of its user's list in its fold."""
         cases_per_list = np.diff(self.first_of_list, append=len(self))
         return np.repeat(np.arange(len(cases_per_list)), cases_per_list)
 
     @cached_property
     def user_numbers(self) -> Ints:
-        """For each case, its user's number among all users with a case, counted from 0."""
+        """For each case, its user's number among all users with a case, counted from 0.
+
+        A case is a held-out item that a user liked.
+        """
         has_case = np.bincount(self.users) > 0
         return np.cumsum(has_case)[self.users] - 1
 
@@ -99,7 +105,7 @@ class Selection:
         return fold.test.where(self._is_tested(fold))
 
     def cases_in(self, fold: Fold) -> Rows:
-        """Return a fold's tested ratings that are high enough to be cases, as users × items."""
+        """Return a fold's tested ratings that are at least `relevant`, as users × items."""
         return fold.test.where(self._is_case(fold))
 
     def _is_tested(self, fold: Fold) -> Bools:
@@ -115,7 +121,7 @@ class Selection:
 
     @cached
     def cases(self) -> Cases:
-        """Return the table of the cases of all folds."""
+        """Return the table of the cases, which are the held-out liked items, of all folds."""
         parts = []
         for index, fold in enumerate(self.split.folds):
             is_case = self._is_case(fold)
@@ -141,7 +147,8 @@ def sample_in_chunks(has_case: Bools, size: int, seed: int) -> list[Bools]:
 
     The chunks end after 1000, 2000, 4000, … users. A larger sample starts with the same chunks,
     whose ranks are then known already. Users without a case come along in proportion, for the
-    rating errors.
+    rating errors. `has_case` marks the users who have a case, which is a held-out item that they
+    liked.
     """
     order = np.random.default_rng(seed).permutation(len(has_case))
     # For each user, how many users with a case come before them in that order.

@@ -62,7 +62,8 @@ def best_first(
 ) -> list[tuple[Result, float]]:
     """Return each result with its value of the metric at list length `n`, the best first.
 
-    Results that have no value in the segment are left out.
+    Results that have no value in the segment are left out. A segment is a group of the held-out
+    items, such as "all" or "tail".
     """
     measured = []
     for result in results:
@@ -75,8 +76,9 @@ def best_first(
 def compare(results: Sequence[Result], metric: Metric, n: int) -> list[Comparison]:
     """Compare every two results in every segment, by a metric at list length `n`.
 
-    All p-values are corrected together, since the winners are picked from among all of them.
-    Within a segment, the best result's comparisons come first, starting with the runner-up.
+    All p-values are corrected together, since the winners are picked from among all of them. Within
+    a segment, the best result's comparisons come first, starting with the runner-up. A segment is a
+    group of the held-out items, such as "all" or "tail".
     """
     uncorrected = []
     for segment in results[0].study.segments:
@@ -136,7 +138,10 @@ def _compare_pair(
 def _error_between_runs(
     better: Result, worse: Result, metric: Metric, segment: str, n: int
 ) -> float:
-    """Return the standard error of one result's mean lead over the runs, or 0 for a single run."""
+    """Return the standard error of one result's mean lead over the runs, or 0 for a single run.
+
+    A run is one repetition of the test with its own seeds.
+    """
     better_by_run = np.asarray(metric.values_by_run(better, segment))[:, n - 1]
     worse_by_run = np.asarray(metric.values_by_run(worse, segment))[:, n - 1]
     leads = better_by_run - worse_by_run

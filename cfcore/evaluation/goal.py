@@ -101,7 +101,7 @@ class Goal(Settings):
         return inf if trial.value is None else -self.measured.sign * trial.value
 
     def tunable(self, spec: ModelSpec) -> list[str]:
-        """Return the names of a model's parameters that can move this goal."""
+        """Return the names of a model's parameters that can change the metric being tuned for."""
         settings = spec.settings
         has_one_score = settings.predictor in (None, settings)
         # What shapes only the predicted ratings cannot move a goal that reads the lists.

@@ -25,7 +25,10 @@ _COMPARED_LENGTH = 10  # The N of the nDCG, unless the lists or the test are sho
 
 @cached
 def leak_warning(lists: Result) -> str | None:
-    """Return a warning if lists made elsewhere look as if they came from another split."""
+    """Return a warning if lists made elsewhere look as if they came from another split.
+
+    `lists` is the test result of recommendation lists that another system wrote to a file.
+    """
     facts = lists.ranks.outside
     assert facts is not None
     checked = [_sign_in_hits(lists, facts), _sign_in_items(facts), _sign_in_users(lists, facts)]
@@ -39,7 +42,7 @@ def leak_warning(lists: Result) -> str | None:
 
 
 def _sign_in_hits(lists: Result, facts: ListFacts) -> str | None:
-    """Return a sentence if the lists have far more hits than the baselines, or hardly any."""
+    """Return a warning if imported lists have far more hits than the baselines, or hardly any."""
     study = lists.study
     has_list = facts.has_list[study.cases.users]
     if len(np.unique(study.cases.users[has_list])) < MIN_USERS:
@@ -69,7 +72,7 @@ def _sign_in_hits(lists: Result, facts: ListFacts) -> str | None:
 
 
 def _sign_in_items(facts: ListFacts) -> str | None:
-    """Return a sentence if the lists hold items that a model could not have met in training."""
+    """Return a warning if imported recommendation lists hold items with no training event."""
     if not facts.untrained_items:
         return None
     return f"They hold {plural(facts.untrained_items, 'item')} with no training event."

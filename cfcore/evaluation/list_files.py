@@ -21,7 +21,10 @@ _MOST_COLUMNS_NAMED = 8  # A message lists no more of a header.
 
 
 def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:
-    """Return the lists of each system in the table of the file `name`. Most tables hold one."""
+    """Return the lists of each system in the table of the file `name`. Most tables hold one.
+
+    A system is a recommender whose lists the file holds.
+    """
     table = table.reset_index(drop=True)
     columns = _columns(name, table)
     order = columns.get("rank") or columns["score"]
@@ -67,7 +70,7 @@ def _lists_file(name: str, system: str, entries: pd.DataFrame) -> ListsFile:
 
 
 def _columns(name: str, table: pd.DataFrame) -> dict[str, str]:
-    """Return the column of each role that the header names."""
+    """Return a map from each role, such as "user" or "rank", to the name of its column."""
     unused = list(table.columns)
     by_role = {}
     for role, pattern in _ROLES.items():
@@ -87,10 +90,11 @@ def _columns(name: str, table: pd.DataFrame) -> dict[str, str]:
 
 
 def _systems(table: pd.DataFrame, columns: dict[str, str]) -> "pd.Series[str]":
-    """Return each row's system.
+    """Return the name of the recommender system that made each row.
 
     A user who has a rank or an item twice has several lists, and the system is in the column that
     tells them apart. Scores need not collide, so there a column with a fitting name is enough.
+    `columns` maps each role, such as "user" or "rank", to the name of its column.
     """
     user = columns["user"]
     item = columns["item"]

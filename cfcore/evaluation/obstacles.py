@@ -31,7 +31,7 @@ class Obstacle(Enum):
 
 
 def obstacle_to(study: Study, metric: Metric, n: int, segment: str = "all") -> Obstacle | None:
-    """Return why the study cannot compare models by a metric at list length `n`, or None."""
+    """Return why a test cannot compare models by a metric at list length `n`, or None."""
     if study.user_count(segment) < MIN_USERS:
         return Obstacle.TOO_FEW_USERS
     if _share_of_new_users(study.without_head) >= _NEARLY_ALL:

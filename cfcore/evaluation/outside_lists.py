@@ -39,7 +39,7 @@ class _MatchedLists(NamedTuple):
 
 @cached
 def _match_ids(data: Dataset, file: ListsFile) -> _MatchedLists:
-    """Look up a file's ids in the data, and refuse a file of which no row is known."""
+    """Look up the ids of a file of recommendation lists, and refuse it if no row is known."""
     entries = file.entries
     users = data.users.positions_of(pd.Index(entries["user"]))
     items = data.items.positions_of(pd.Index(entries["item"]))
@@ -107,14 +107,20 @@ class _ListedItems(Model):
 
 
 def _users_of(queries: Queries) -> Ints:
-    """Return the queries' user positions, and refuse visitors, for whom no file has lists."""
+    """Return the queries' user positions, and refuse visitors, for whom no file has lists.
+
+    A visitor is someone who is not among the data's users.
+    """
     if queries.users is None:
         raise UnsupportedError("Lists that were made elsewhere have nothing for a visitor.")
     return queries.users
 
 
 def check_suits_lists(split: Split, rules: Rules) -> None:
-    """Refuse a test that needs more than fixed lists have: other items' scores, or other splits."""
+    """Refuse a test that needs more than fixed lists have: other items' scores, or other splits.
+
+    The lists are recommendations that another system wrote to a file.
+    """
     if rules.sampling == "drawn":
         raise InputError("Lists have no scores for drawn negatives. Set sampling to exact.")
     if split.fold_count > 1 or (rules.runs > 1 and split.is_random):

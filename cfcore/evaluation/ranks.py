@@ -65,7 +65,7 @@ class Ranks:
 
     @staticmethod
     def joined(parts: Sequence["Ranks"]) -> "Ranks":
-        """Return the ranks of one model on several selections, laid end to end."""
+        """Return one model's ranks for several groups of tested users, laid end to end."""
         return replace(
             parts[0],
             places=np.concatenate([part.places for part in parts]),
@@ -74,7 +74,11 @@ class Ranks:
         )
 
     def cut_to(self, length: int) -> "Ranks":
-        """Return the ranks as they would be if every list ended after `length` items."""
+        """Return the ranks as they would be if every list ended after `length` items.
+
+        A row of `places` counts the unrated items above a held-out item, those tied with it, and
+        all of them. A held-out item beyond the end becomes unranked.
+        """
         is_beyond = self.places[:, 0] + self.held_out_ahead >= length
         return replace(
             self, places=np.where(is_beyond[:, None], [UNRANKED, 0, UNRANKED], self.places)
@@ -111,7 +115,9 @@ def rank_cases(
 ) -> Ranks:
     """Rank a run's cases among all their negatives, or among a draw of `drawn` of them.
 
-    The users' lists are kept to the length `depth`. `seed` settles the draws and the ties.
+    The users' lists are kept to the length `depth`. `seed` settles the draws and the ties. A case
+    is a held-out liked item, and its negatives are the items that its user has not rated. A run is
+    one repetition of the test.
     """
     # Runs with the same split and settings share their work, so the run's number is left out.
     return _ranks(replace(selection, run=0), settings, depth, seed, drawn)
@@ -121,7 +127,10 @@ def rank_cases(
 def _ranks(
     selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None
 ) -> Ranks:
-    """Fit a model in each fold, and rank the selected cases. A sample of the users is timed too."""
+    """Fit a model in each fold, and rank the selected cases. A sample of the users is timed too.
+
+    A case is a held-out item that a user liked.
+    """
     parts = []
     stopwatch = Stopwatch()
     for fold in selection.split.folds:
@@ -191,7 +200,8 @@ def _among_all(ranker: Ranker, fold: Fold, cases: Rows, depth: int) -> tuple[Int
 def _held_out_ahead(scores: Floats, popularity: Ints, held_out: Rows, cases: Rows) -> Ints:
     """Return, for each of the `cases`, how many entries of its row of `held_out` come before it.
 
-    `scores`, `held_out` and `cases` have the same users as rows, and every case is held out.
+    `scores`, `held_out` and `cases` have the same users as rows, and every case is held out. The
+    columns are items. A case is a held-out item that the user liked.
     """
     rows = held_out.row_indices
     order = np.lexsort((-popularity[held_out.columns], -scores[rows, held_out.columns], rows))
@@ -213,6 +223,8 @@ def _find_places(
     """Fill each case's row of `places` with its place among its user's row of `scores`.
 
     In those scores all but the negatives are NaN, so each case's own is given in `case_scores`.
+    `scores` and `cases` (the held-out liked items) are users × items. A row of `places` counts the
+    negatives above a case, those tied with it, and all of them.
     """
     for row in range(len(scores)):
         for case in range(cases.starts[row], cases.starts[row + 1]):
@@ -222,7 +234,7 @@ def _find_places(
 
 
 def rating_errors(selections: Sequence[Selection], settings: ModelSettings) -> RatingErrors | None:
-    """Return a model's errors on all the tested ratings, whether or not they are cases.
+    """Return a model's errors on all the tested ratings, whether they are high or low.
 
     This is None if no rating is tested, as when all are repeats and those are excluded.
     """

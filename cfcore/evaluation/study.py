@@ -63,7 +63,7 @@ class Study:
 
     @cached_property
     def relevant(self) -> float:
-        """The lowest rating that makes a case: that of the rules, or else the data's default."""
+        """The lowest rating that counts as liked: that of the rules, or else the data's default."""
         if self.rules.relevant is None:
             return default_relevance(self.split.data)
         return self.rules.relevant
@@ -75,7 +75,7 @@ class Study:
 
     @cached_property
     def _runs(self) -> list[Selection]:
-        """A selection of all users for each run."""
+        """The held-out pairs of all users, for each repetition of the test."""
         return [
             Selection(self.split.for_run(run), run, self.relevant, self.repeats)
             for run in range(self.rules.runs)
@@ -83,14 +83,17 @@ class Study:
 
     @cached_property
     def has_case(self) -> Bools:
-        """Which users have a case in some run, whether or not they are in the sample."""
+        """Which users have a held-out liked item in some repetition, sampled or not."""
         with self._memory_for_cases():
             users = np.concatenate([run.cases().users for run in self._runs])
         return np.bincount(users, minlength=len(self.split.data.users)) > 0
 
     @cached_property
     def selections(self) -> list[Selection]:
-        """The parts in which the tested users are ranked: each run, or each chunk of its sample."""
+        """The parts in which the tested users are ranked: each run, or each chunk of its sample.
+
+        A run is one repetition of the test.
+        """
         if self.rules.users is None:
             return self._runs
         chunks = sample_in_chunks(self.has_case, self.rules.users, self.rules.seed)
@@ -98,12 +101,12 @@ class Study:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        """The folds of all runs."""
+        """The folds of all repetitions of the test."""
         return [fold for run in self._runs for fold in run.split.folds]
 
     @cached_property
     def cases(self) -> Cases:
-        """The table of the tested users' cases, in all runs."""
+        """The table of the tested users' held-out liked items, in all repetitions of the test."""
         with self._memory_for_cases():
             return Cases.joined([selection.cases() for selection in self.selections])
 
@@ -116,12 +119,12 @@ class Study:
 
     @cached_property
     def is_sample(self) -> bool:
-        """Whether some users with a case are not tested."""
+        """Whether some users who have a held-out liked item are not tested."""
         return self.users_without_test > 0
 
     @cached_property
     def segments(self) -> dict[str, Bools]:
-        """A mask over the cases for each segment, by its name."""
+        """A map from each group's name, such as "tail", to its mask over the held-out likes."""
         in_head = self.cases.share_before < self.rules.head_share
         segments = {"all": np.ones_like(in_head), "head": in_head, "tail": ~in_head}
         if self.repeats:
@@ -131,7 +134,10 @@ class Study:
 
     @property
     def protocols(self) -> list[str]:
-        """The protocols that have figures. With drawn negatives there is no full ranking."""
+        """The protocols that have figures. With drawn negatives there is no full ranking.
+
+        "full" ranks a held-out item among all unrated items, and "sampled" among some.
+        """
         return ["sampled"] if self.rules.sampling == "drawn" else ["sampled", "full"]
 
     @property
@@ -141,30 +147,33 @@ class Study:
 
     @cached_property
     def is_distinct(self) -> Bools:
-        """Which cases to count. On a split that is not random, later runs repeat the first's."""
+        """Which cases to count. On a split that is not random, later runs repeat the first's.
+
+        A case is a held-out liked item, and a run is one repetition of the test.
+        """
         return np.asarray((self.cases.runs == 0) | self.split.is_random)
 
     def case_count(self, segment: str) -> int:
-        """Return the number of distinct cases in a segment, such as "tail"."""
+        """Return the number of distinct held-out liked items in a group, such as "tail"."""
         return int(np.count_nonzero(self.segments[segment] & self.is_distinct))
 
     @property
     def cold_case_count(self) -> int:
-        """The number of cases whose user or item has no training rating."""
+        """The number of held-out likes whose user or item has no training rating."""
         return int(np.count_nonzero(self.cases.cold & self.is_distinct))
 
     @property
     def users_without_test(self) -> int:
-        """The number of users who have a case but are not in the sample."""
+        """The number of users who have a held-out liked item but are not in the sample."""
         return int(self.has_case.sum()) - self.user_count("all")
 
     def user_count(self, segment: str) -> int:
-        """Return the number of tested users who have a case in a segment, such as "tail"."""
+        """Return the number of tested users with a held-out like in a group, such as "tail"."""
         return self._user_counts[segment]
 
     @cached_property
     def _user_counts(self) -> dict[str, int]:
-        """The number of tested users with a case in each segment, by its name."""
+        """A map from each group's name to its number of tested users with a held-out like."""
         numbers = self.cases.user_numbers
         return {
             name: int(np.count_nonzero(np.bincount(numbers[inside])))
@@ -197,7 +206,7 @@ class Study:
             return Failure(spec, message_of(error))
 
     def run(self, spec: ModelSpec) -> "Result":
-        """Fit a model in every fold of every run, and return where it put the cases."""
+        """Fit a model in every fold of every repetition, and return how it ranks held-out likes."""
         working_on(spec.title)
         settings = spec.settings
         check_repeats(spec, self.repeats)
@@ -259,17 +268,20 @@ class Result:
 
     @property
     def is_outside(self) -> bool:
-        """Whether it stands for lists that were made elsewhere."""
+        """Whether this result is of recommendation lists from a file, and not of a model."""
         return self.ranks.outside is not None
 
     @property
     def is_random(self) -> bool:
-        """Whether runs can differ, because the split or the model has a seed."""
+        """Whether repetitions of the test can differ, since the split or the model has a seed."""
         return self.study.split.is_random or self.spec.settings.has_seed
 
     @property
     def protocols(self) -> list[str]:
-        """The protocols that have figures. Lists made elsewhere have only the full one."""
+        """The protocols that have figures. Lists made elsewhere have only the full one.
+
+        "full" ranks a held-out item among all unrated items, and "sampled" among some.
+        """
         return ["full"] if self.is_outside else self.study.protocols
 
 

@@ -34,7 +34,8 @@ def segment_row(
     """Return a table row with a metric at list length `n` in each segment of the cases.
 
     Each segment has the columns `name`, `low`, `high` and `cases`, and with several runs `spread`.
-    Their names end in the segment's, as in `low_tail`.
+    Their names end in the segment's, as in `low_tail`. A segment is a group of the held-out liked
+    items, and a run one repetition of the test.
     """
     study = result.study
     row: dict[str, float | None] = {}
@@ -145,7 +146,8 @@ def comparison_table(compared: Sequence[Comparison]) -> pd.DataFrame:
 def per_user(result: Result, n: int) -> pd.DataFrame:
     """Return each tested user's recall and list metrics at list length `n`.
 
-    A user has one row for each fold and run in which they have a case.
+    A user has one row for each fold and run in which they have a case. A case is a held-out liked
+    item, and a run is one repetition of the test.
     """
     study = result.study
     cases = study.cases

@@ -102,7 +102,7 @@ class Standings:
 
     @property
     def too_short(self) -> list[Result]:
-        """The results of lists made elsewhere that have no figure, because they end before N."""
+        """The results of lists from files that have no figure, being shorter than `n`."""
         if not self.metric.has_n:
             return []
         return [
@@ -118,12 +118,12 @@ class Standings:
 
     @property
     def segments(self) -> list[str]:
-        """The names of the groups of cases that the metric can be taken on."""
+        """The names of the groups of held-out items, such as "tail", that the metric suits."""
         return list(self.study.segments) if self.metric.by_segment else ["all"]
 
     @property
     def sliced_metric(self) -> Mean:
-        """The metric for groups of cases: this one if it can be taken on them, and else recall.
+        """The metric for groups of held-out items: this one if it suits them, and else recall.
 
         The recall is the full one where the study has that.
         """

@@ -90,16 +90,23 @@ class Model(ABC):
         """Return up to `count` users or items that are nearest to a subject, the nearest first.
 
         The table is indexed by position. It has the plain `similarity`, the `overlap` in ratings
-        with the subject, and the `weight` that orders the table.
+        with the subject, and the `weight` that orders the table. The subject is the position of a
+        user or an item, or one person's history.
         """
         raise UnsupportedError(f"This model does not compare {kind}s.")
 
     def weights_between(self, kind: Kind, rows: Ints, columns: Ints) -> Floats:
-        """Return rows × columns: the weight of each column as a neighbor of each row."""
+        """Return rows × columns: the weight of each column as a neighbor of each row.
+
+        `rows` and `columns` are positions of users or of items, as `kind` says.
+        """
         raise UnsupportedError(f"This model does not compare {kind}s.")
 
     def similarity(self, kind: Kind, subject: Subject, other: int) -> WorkedSimilarity:
-        """Return the formula behind the weight between a subject and another user or item."""
+        """Return the formula behind the weight between a subject and another user or item.
+
+        The subject is the position of a user or an item, or one person's history.
+        """
         raise UnsupportedError("This model has no similarity measure.")
 
     def vectors(self, kind: Kind) -> Floats:

@@ -21,13 +21,19 @@ def item_biases(data: Dataset) -> Floats:
 
 
 def user_biases(data: Dataset, histories: Rows) -> Floats:
-    """Return each history's bias, b_u = Σ(r − μ − b_i) / (10 + n_u) over its n_u ratings."""
+    """Return each history's bias, b_u = Σ(r − μ − b_i) / (10 + n_u) over its n_u ratings.
+
+    `histories` has a row of ratings for each user, and a column for each item.
+    """
     unexplained = histories.values - data.mean - item_biases(data)[histories.columns]
     return histories.with_values(unexplained).sums() / (_USER_DAMPING + histories.lengths)
 
 
 def residuals(data: Dataset, histories: Rows) -> Rows:
-    """Return the histories with each rating less its baseline estimate, r − b_ui."""
+    """Return the histories with each rating less its baseline estimate, r − b_ui.
+
+    `histories` has a row of ratings for each user, and a column for each item.
+    """
     baselines = (
         data.mean
         + item_biases(data)[histories.columns]

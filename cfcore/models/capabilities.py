@@ -34,7 +34,10 @@ class Capabilities:
     visitors: bool = True
 
     def finds_neighbors(self, kind: Kind, subject: Subject) -> bool:
-        """Return whether the model can list the users or the items nearest to a subject."""
+        """Return whether the model can list the users or the items nearest to a subject.
+
+        The subject is the position of a user or an item, or one person's history.
+        """
         if isinstance(subject, Queries):
             return self.query_neighbors
         return kind in self.neighbors

@@ -94,7 +94,7 @@ class Explanation:
 
 
 def _table_of_terms(values: dict[str, float]) -> pd.DataFrame:
-    """Return terms that are given by their labels as a table of `label` and `value`."""
+    """Return a map from each term's label to its value as a table of `label` and `value`."""
     return pd.DataFrame({"label": list(values), "value": list(values.values())})
 
 

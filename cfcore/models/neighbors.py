@@ -38,10 +38,16 @@ class ClosenessModel(Model):
 
     @abstractmethod
     def closeness(self, kind: Kind, subject: Subject) -> Closeness:
-        """Return how near each user or each item is to a subject."""
+        """Return how near each user or each item is to a subject.
+
+        The subject is the position of a user or an item, or one person's history.
+        """
 
     def neighbors(self, kind: Kind, subject: Subject, count: int) -> pd.DataFrame:
-        """Return the table of the `count` others with the highest positive weights."""
+        """Return the table of the `count` others with the highest positive weights.
+
+        The subject is the position of a user or an item, or one person's history.
+        """
         similarities, weights = self.closeness(kind, subject)
         is_candidate = weights > 0
         own_position = position_of_subject(subject)
@@ -94,7 +100,10 @@ class VectorModel(ClosenessModel):
         self._unit_vectors: dict[Kind, Floats] = {}
 
     def closeness(self, kind: Kind, subject: Subject) -> Closeness:
-        """Return the cosines with a subject's vector, plain and shrunk by the number of ratings."""
+        """Return the cosines with a subject's vector, plain and shrunk by the number of ratings.
+
+        The subject is the position of a user or an item, or one person's history.
+        """
         rating_counts = self.data.rows(kind).lengths
         if kind not in self._unit_vectors:
             self._unit_vectors[kind] = _unit_vectors(self.vectors(kind), rating_counts)

@@ -47,7 +47,10 @@ class Queries:
 
     @staticmethod
     def of_visitors(history: Rows) -> "Queries":
-        """Return a visitor's query for each row of ratings. Each rating counts as one event."""
+        """Return a visitor's query for each row of ratings. Each rating counts as one event.
+
+        A visitor is someone who is not among the data's users. `history` is visitors × items.
+        """
         ones = np.ones(len(history.values))
         return Queries(history, users=None, events=ones, counts=ones)
 
@@ -108,5 +111,9 @@ Subject = int | Queries
 
 
 def position_of_subject(subject: Subject) -> int | None:
-    """Return the position of the user or the item that a subject is, or None for a visitor."""
+    """Return the position of the user or the item that a subject is, or None for a visitor.
+
+    The subject, whose neighbors are sought, is a position or one person's history. A visitor is
+    someone who is not among the data's users.
+    """
     return subject.user if isinstance(subject, Queries) else subject

@@ -113,7 +113,10 @@ def _tie_seeds(data: Dataset, queries: Queries) -> Ints:
 
 
 def hide(scores: Floats, seen: Rows) -> None:
-    """Set the scores of each row's `seen` items to NaN, which no comparison selects or counts."""
+    """Set the scores of each row's `seen` items to NaN, which no comparison selects or counts.
+
+    Both `scores` and `seen` are users × items.
+    """
     scores[seen.row_indices, seen.columns] = np.nan
 
 
@@ -163,7 +166,8 @@ def _top_items(
     """Fill each row of `top` with the best items of that row of `scores`, by insertion sort.
 
     `seeds` has a seed for each row. `top_scores` and `top_breakers` are scratch arrays, which hold
-    the scores and the tie breakers of the row's best items so far.
+    the scores and the tie breakers of the row's best items so far. `scores` is users × items, and
+    `top` is users × places in the list.
     """
     count = len(top_scores)
     for row in range(len(scores)):

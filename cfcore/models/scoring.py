@@ -65,7 +65,9 @@ class Scorer:
 def fit_scorer(settings: ModelSettings, data: Dataset) -> Scorer:
     """Fit a model, and return it with the stages that its settings ask for.
 
-    The fallback is not among them: only lists have one, so `Ranker` adds it.
+    The fallback is not among them: only lists have one, so `Ranker` adds it. A stage adjusts the
+    model's scores, as the popularity penalty does. The fallback is the stage that gives popular
+    items to a user without a history.
     """
     scorer = Scorer(settings.fit(data), settings.capabilities)
     if power := penalty_power(settings):

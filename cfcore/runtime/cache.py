@@ -100,14 +100,14 @@ class _Entry:
         result: The value that was computed.
         size: The bytes that it keeps alive.
         worth: The seconds that it took to compute, for each byte.
-        demand: The bound on the cache, in bytes, that suits this result and its data.
+        wanted_bound: The bound on the cache, in bytes, that suits this result and its data.
         priority: Entries with a lower priority are dropped first.
     """
 
     result: Any
     size: int
     worth: float
-    demand: int
+    wanted_bound: int
     priority: float = 0.0
 
 
@@ -147,8 +147,8 @@ class Cache:
         # The least recently used come first.
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
         self._running: dict[Hashable, _Computation] = {}
-        # When each demand above the least bound was last made.
-        self._demands: dict[int, float] = {}
+        # This maps each wanted cache size above the least bound to when it was last wanted.
+        self._wanted_bounds: dict[int, float] = {}
 
     @property
     def bound(self) -> int:
@@ -203,23 +203,23 @@ class Cache:
         entry = self._entries[key]
         entry.priority = self._floor + entry.worth
         self._entries.move_to_end(key)
-        self._note_demand(entry.demand)
+        self._note_wanted_bound(entry.wanted_bound)
         return entry
 
-    def _note_demand(self, demand: int) -> None:
-        """Record that a result in use calls for a bound of `demand` bytes, if that is large."""
-        if demand > _LEAST_BOUND:
-            self._demands[demand] = time.monotonic()
+    def _note_wanted_bound(self, wanted_bound: int) -> None:
+        """Record that a result in use calls for a cache of `wanted_bound` bytes, if large."""
+        if wanted_bound > _LEAST_BOUND:
+            self._wanted_bounds[wanted_bound] = time.monotonic()
 
     def _bound(self) -> int:
-        """Return the bytes that the cache may hold: the largest recent demand, up to the capacity.
+        """Return the bytes that the cache may hold: the largest wanted size, up to the capacity.
 
-        Demands that have expired are forgotten. The caller holds the lock.
+        Sizes that no result has called for lately are forgotten. The caller holds the lock.
         """
-        for demand, made_at in list(self._demands.items()):
+        for wanted_bound, made_at in list(self._wanted_bounds.items()):
             if time.monotonic() - made_at > _IN_USE_SECONDS:
-                del self._demands[demand]
-        return min(self.capacity, max(self._demands, default=_LEAST_BOUND))
+                del self._wanted_bounds[wanted_bound]
+        return min(self.capacity, max(self._wanted_bounds, default=_LEAST_BOUND))
 
     def _store(self, key: Hashable, result: object, seconds: float, data_bytes: int) -> None:
         """Add a result, and drop others if the cache would grow beyond its bound.
@@ -233,12 +233,12 @@ class Cache:
                 part.setflags(write=False)
         size = size_of(result) + _ENTRY_OVERHEAD
         worth = max(seconds, _LEAST_SECONDS) / size
-        demand = max(_BYTES_PER_DATA_BYTE * data_bytes, int(_FITS_PER_MODEL * size))
+        wanted_bound = max(_BYTES_PER_DATA_BYTE * data_bytes, int(_FITS_PER_MODEL * size))
         with self._lock:
-            self._note_demand(demand)
+            self._note_wanted_bound(wanted_bound)
             if self.size + size > self._bound():
                 self._make_room(size)
-            self._entries[key] = _Entry(result, size, worth, demand)
+            self._entries[key] = _Entry(result, size, worth, wanted_bound)
             self.size += size
             self._use(key)
 

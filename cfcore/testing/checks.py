@@ -152,7 +152,10 @@ def check_refit(candidate: Candidate) -> None:
 
 
 def check_visitors(candidate: Candidate) -> None:
-    """Check that a model for visitors scores histories that it has never seen, however short."""
+    """Check that a model for visitors scores histories that it has never seen, however short.
+
+    A visitor is someone who is not among the data's users.
+    """
     if not candidate.capabilities.visitors:
         return
     data = candidate.data

@@ -22,7 +22,10 @@ _ALL_NEGATIVES = 2**31  # No catalogue has more items, so a draw of this many ta
 
 @cached
 def _cached_hit_chances(ranks: Ranks, negatives: int, depth: int) -> Floats:
-    """Return each case's chance of making the top N = 1..depth among `negatives` drawn items."""
+    """Return each case's chance of making the top N = 1..depth among `negatives` drawn items.
+
+    The result has a row for each case (a held-out liked item), and a column for each N.
+    """
     return hit_chances(ranks.places, negatives, depth)
 
 
@@ -37,7 +40,10 @@ class FullRecall(Mean):
     by_segment = True
 
     def sample(self, result: Result, inside: Bools) -> MetricRows:
-        """Return a row for each case marked `inside`, with its chance of being a hit at each N."""
+        """Return a row for each case marked `inside`, with its chance of being a hit at each N.
+
+        A case is a held-out item that a user liked, and N is the length of the list.
+        """
         rules = result.study.rules
         negatives = rules.negatives if self.protocol == "sampled" else _ALL_NEGATIVES
         chances = _cached_hit_chances(result.ranks, negatives, rules.max_n)
@@ -68,7 +74,8 @@ class ListAccuracy(Mean):
     def sample(self, result: Result, inside: Bools) -> MetricRows:
         """Return the formula's values for each list that has a case marked `inside`.
 
-        Only those cases count as hits.
+        Only those cases count as hits. A case is a held-out item that a user liked. The values are
+        lists × list lengths.
         """
         cases = result.study.cases
         lists = result.ranks.lists[:, : result.study.rules.max_n]
@@ -104,7 +111,8 @@ def ndcg(hits: Floats, case_counts: Ints) -> Floats:
     """Return each list's normalized discounted cumulative gain at every N.
 
     That is Σ 1 / log₂(place + 1) over the hits, divided by the sum for a list that has all of its
-    `case_counts` held-out items at the top (Järvelin and Kekäläinen 2002).
+    `case_counts` held-out items at the top (Järvelin and Kekäläinen 2002). `hits` is lists ×
+    places, with 1 for a hit. The result is lists × list lengths N.
     """
     places = _places(hits)
     gains = 1 / np.log2(places + 1)
@@ -117,7 +125,8 @@ def average_precision(hits: Floats, case_counts: Ints) -> Floats:
     """Return each list's average precision at every N.
 
     That is the sum of the precision at each hit, divided by the most hits possible: N or the list's
-    number of held-out items, whichever is less.
+    number of held-out items, whichever is less. `hits` is lists × places, with 1 for a hit. The
+    result is lists × list lengths N.
     """
     places = _places(hits)
     precision_sums = (hits * hits.cumsum(axis=1) / places).cumsum(axis=1)
@@ -125,12 +134,18 @@ def average_precision(hits: Floats, case_counts: Ints) -> Floats:
 
 
 def any_hit(hits: Floats, case_counts: Ints) -> Floats:
-    """Return, for each list and every N, 1 if its top N has a hit and 0 if not."""
+    """Return, for each list and every N, 1 if its top N has a hit and 0 if not.
+
+    `hits` is lists × places, with 1 for a hit. The result is lists × list lengths N.
+    """
     return np.maximum.accumulate(hits, axis=1)
 
 
 def reciprocal_rank(hits: Floats, case_counts: Ints) -> Floats:
-    """Return, for each list and every N, 1 / the place of its first hit, or 0 without one."""
+    """Return, for each list and every N, 1 / the place of its first hit, or 0 without one.
+
+    `hits` is lists × places, with 1 for a hit. The result is lists × list lengths N.
+    """
     return np.maximum.accumulate(hits / _places(hits), axis=1)
 
 

@@ -69,7 +69,8 @@ class Coverage(Metric):
     def by_run(self, result: Result, inside: Bools) -> list[Floats]:
         """Return the values at N = 1..max_n for each run that lists anything.
 
-        All lists count, so `inside` plays no part.
+        All lists count, so `inside` plays no part. A run is one repetition of the test, and N is a
+        list length.
         """
         study = result.study
         run_of_list = study.cases.runs[study.cases.first_of_list]
@@ -82,7 +83,10 @@ class Coverage(Metric):
         return values_by_run
 
     def _at_each_length(self, lists: Ints, item_count: int) -> Floats:
-        """Return the metric of the lists' top N, for each N. `lists` has items, padded with -1."""
+        """Return the metric of the lists' top N, for each list length N.
+
+        `lists` is lists × places, with the items' positions, padded with -1.
+        """
         times_listed = np.zeros(item_count, np.int64)
         values = []
         for items_at_place in lists.T:

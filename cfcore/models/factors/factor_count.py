@@ -25,7 +25,8 @@ def hits_by_count(train: Dataset, test: Rows, cases: Rows, item_vectors: Floats)
     """Return how many `cases` PureSVD puts in the top ten, with its first 1, 2, 3, … factors.
 
     `test` and `cases`, which are a part of it, are users × items. `item_vectors` is items ×
-    factors. A case competes with the items that its user has neither in `train` nor in `test`.
+    factors. A case competes with the items that its user has neither in `train` nor in `test`. A
+    case is a held-out item that a user liked.
     """
     users = np.random.default_rng(0).permutation(np.flatnonzero(cases.lengths))
     users = users[: max(_MOST_CELLS // len(train.items), _FEWEST_USERS)]

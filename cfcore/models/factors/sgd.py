@@ -83,6 +83,8 @@ def _visit_cell(
 ) -> None:
     """Improve `learned` by one gradient step for each rating of a cell, user by user.
 
+    A cell has the ratings of one band of users for one group of items.
+
     Args:
         cell: The ratings.
         order: The cell's rows, in the order in which to visit them.
@@ -144,7 +146,8 @@ def _update_implicit_part(
 
     Then fill `implicit_part`, which must be 0, with norm × Σ (y_j + residual × x_j) over all the
     user's items j. `row` is the user's row of the cell, and `norm` is 1 / √(their rating count).
-    Each item moves at its share `item_rates` of `rate`. `step` is scratch space for one vector.
+    Each item moves at its share `item_rates` of `rate`. `step` is scratch space for one vector. A
+    cell has the ratings of one band of users for one group of items.
     """
     _, _, _, _, y, x, sums, pending = learned
     ratings, residuals, first_user, group = cell
@@ -188,7 +191,8 @@ def _fit_ratings(
 
     The prediction is the two biases plus q_i · `vector`, the user's vector. Each step moves the
     biases and q_i. If the model has a p, it also moves what `vector` has beyond `implicit_part`.
-    The gradient for the implicit part, Σ error × q_i, is added to `step` to be taken later.
+    The gradient for the implicit part, Σ error × q_i, is added to `step` to be taken later. A cell
+    has the ratings of one band of users for one group of items.
     """
     user_bias, item_bias, q, p, _, _, _, _ = learned
     ratings = cell.ratings

@@ -42,14 +42,18 @@ def offsets_and_units(
 
 @cached
 def known_offsets_and_units(data: Dataset, kind: Kind, center: str) -> tuple[Floats, Floats]:
-    """Return the offset and the unit of each of the data's own users, or of each of its items."""
+    """Return the offset and the unit of each of the data's own users, or of each of its items.
+
+    A rating is centered as (rating − offset) / unit, in the way that `center` names.
+    """
     return offsets_and_units(data, kind, data.rows(kind), center)
 
 
 def column_offsets(data: Dataset, kind: Kind, by_column: Rows, center: str) -> Floats:
     """Return each column's part of the offset: its bias for the baseline, and otherwise 0.
 
-    `kind` is that of the rows, and `by_column` has the ratings as columns × rows.
+    `kind` is that of the rows, and `by_column` has the ratings as columns × rows. The columns are
+    items if `kind` is "user", and otherwise users.
     """
     if center != "baseline":
         return frozen(np.zeros(by_column.height))

@@ -21,7 +21,10 @@ _LOW_HALF = np.uint64(0xFFFFFFFF)  # The mask of the lower half.
 
 @subroutine
 def pack(weight: float, owner: int | np.uint64) -> np.uint64:
-    """Return a key that sorts by the largest |weight| first, and then by the owner's position."""
+    """Return a key that sorts by the largest |weight| first, and then by the owner's position.
+
+    The owner is the user or item that has this weight as a neighbor.
+    """
     magnitude_bits = np.uint64(np.float32(abs(weight)).view(np.uint32))
     high_half = (_LOW_HALF - magnitude_bits) << _HALF_WIDTH
     return high_half | np.uint64(owner) << _ONE | np.uint64(weight < 0)

@@ -84,7 +84,10 @@ class _Neighborhoods(Model):
         return self.comparison.settings.matrix(self.data, kind, self.comparison.search.signed)
 
     def similarity(self, kind: Kind, subject: Subject, other: int) -> WorkedSimilarity:
-        """Return the measure's formula, worked out for a subject and another user or item."""
+        """Return the measure's formula, worked out for a subject and another user or item.
+
+        The subject is the position of a user or an item, or one person's history.
+        """
         comparison = self._comparison_of(kind)
         profile = _profile_of(comparison, subject)
         return work_out(comparison, profile, position_of_subject(subject), other)
@@ -94,7 +97,10 @@ class _Neighborhoods(Model):
         return self._comparison_of(kind).weights_between(rows, columns)
 
     def neighbors(self, kind: Kind, subject: Subject, count: int) -> pd.DataFrame:
-        """Return the table of the `count` users or items that are most similar to a subject."""
+        """Return the table of the `count` users or items that are most similar to a subject.
+
+        The subject is the position of a user or an item, or one person's history.
+        """
         comparison = self._comparison_of(kind)
         profile = _profile_of(comparison, subject)
         return comparison.neighbors_of(profile, position_of_subject(subject), count)
@@ -104,7 +110,8 @@ class _Neighborhoods(Model):
     ) -> Callable[[Ints], NeighborLists]:
         """Return a function that finds the neighbors within reach of some rows of `profiles`.
 
-        `selves` has each profile's own position in the search, which is passed over.
+        `selves` has each profile's own position in the search, which is passed over. A profile is
+        one user's or item's ratings. The reach is how many neighbors may vote.
         """
 
         def neighbors_of(rows: Ints) -> NeighborLists:
@@ -114,7 +121,10 @@ class _Neighborhoods(Model):
 
 
 def _profile_of(comparison: SimilarityMatrix, subject: Subject) -> ComparedRows:
-    """Return a subject's ratings in the form in which a similarity compares them."""
+    """Return a subject's ratings in the form in which a similarity compares them.
+
+    The subject is the position of a user or an item, or one person's history.
+    """
     if isinstance(subject, Queries):
         return comparison.of_histories(subject.history)
     return comparison.known.between(subject, subject + 1)
@@ -233,7 +243,7 @@ class ItemNeighborhoods(_Neighborhoods):
 
     @cached_property
     def votes_for(self) -> Rows:
-        """The weights with which a rating of each item votes on others, as items × items."""
+        """The weights with which ratings vote, as rated items × the items that they vote on."""
         return _votes_for(self.comparison, self.rule.reach)
 
     @property
@@ -315,7 +325,8 @@ class ItemNeighborhoods(_Neighborhoods):
         """Return the positions and the weights of an item's neighbors, best first.
 
         Where the reach has no limit, those outside the user's `rated` items may be left out. They
-        are then sought only if no rated item is a neighbor, to say why there is no vote.
+        are then sought only if no rated item is a neighbor, to say why there is no vote. The reach
+        is how many of the nearest neighbors may vote.
         """
         if graph := self.known_graph:
             return unpack(_lists_in(graph, self.rule.reach, np.array([item])).keys)

@@ -217,7 +217,10 @@ def _profiles(
 def _known_profiles(
     data: Dataset, kind: Kind, measure: Measure, like: float | None
 ) -> tuple[ComparedRows, Rows]:
-    """Return the profiles of all the data's users or items, and the same as entries × profiles."""
+    """Return the profiles of all the data's users or items, and the same as entries × profiles.
+
+    A profile is one user's or item's ratings. A user's entries are items, and vice versa.
+    """
     with reserved(_BYTES_PER_RATING * len(data), f"Comparing {kind}s", f"{SMALLER_DATA}."):
         profiles = _profiles(data, kind, data.rows(kind), measure, like)
         if profiles.rows is data.rows(kind):  # The data has the transpose of its own ratings.
@@ -260,7 +263,8 @@ class SimilarityMatrix:
     def among(self, others: Ints) -> tuple[NeighborSearch, Ints]:
         """Return a search that covers only the profiles `others`, and each profile's index in it.
 
-        A profile that is not among them gets the index `len(others)`, which matches none.
+        A profile that is not among them gets the index `len(others)`, which matches none. A profile
+        is the ratings of one user or one item. `others` has their positions.
         """
         indices = np.full(self.known.rows.height, len(others))
         indices[others] = np.arange(len(others))
@@ -274,7 +278,8 @@ class SimilarityMatrix:
     def ranked(self, profile: ComparedRows, myself: int | None, k: int) -> tuple[Ints, Floats]:
         """Return the positions and the weights of one profile's best k neighbors.
 
-        `myself` is the profile's own position, which is no neighbor, or None for a visitor.
+        `myself` is the profile's own position, which is no neighbor, or None for a visitor. A
+        profile is the ratings of one user or one item.
         """
         selves = np.array([NO_POSITION if myself is None else myself], np.int64)
         return unpack(neighbor_lists(self.search, *profile, selves, k).keys)
@@ -315,6 +320,7 @@ def search_nanoseconds(data: Dataset, kind: Kind, form: int) -> float:
     """Return about how long one core takes to compare all users, or all items, by a form.
 
     There is work for each rating, for each product of two ratings, and for each pair that meets.
+    `form` is the constant for the similarity's formula, such as `weighing.COSINE`.
     """
     products = pair_count(data, kind)
     pairs = min(products, len(data.axis(kind)) ** 2)
@@ -354,7 +360,10 @@ def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> li
 
 
 def graph_as_matrix(graph: list[NeighborLists], k: int) -> Rows:
-    """Return the weights of each row's best k neighbors in a graph, as one square sparse matrix."""
+    """Return the weights of each row's best k neighbors in a graph, as one square sparse matrix.
+
+    Entry (i, j) is the weight of j as a neighbor of i.
+    """
     lengths = np.minimum(np.concatenate([np.diff(lists.starts) for lists in graph]), k)
     needed = _BYTES_PER_MATRIX_ENTRY * float(lengths.sum())
     with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):

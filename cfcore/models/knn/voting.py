@@ -81,7 +81,8 @@ def group_columns(by_column: Rows, k: int) -> list[ColumnGroup]:
     """Group the columns by their number of raters. `by_column` is columns × raters.
 
     A walk down a row's neighbors can stop once each column of a group has its k voters. That
-    happens early for the popular columns, as long as no rare column is among them.
+    happens early for the popular columns, as long as no rare column is among them. In user kNN the
+    columns are items and the raters users. In item kNN it is the reverse.
     """
     tiers = np.log(np.maximum(by_column.lengths / k, 1)) // np.log(_GROUP_RATIO)
     groups = []
@@ -122,7 +123,8 @@ def vote_on_all(
 ) -> Floats:
     """Return the scores of some consecutive rows for all columns, as rows × columns.
 
-    `lists` has the rows' neighbors, best first. `first_row` is where they start in `centering`.
+    `lists` has the rows' neighbors, best first. `first_row` is where they start in `centering`. In
+    user kNN the rows are users and the columns items. In item kNN it is the reverse.
     """
     row_count = len(lists.starts) - 1
     scores = np.empty((row_count, len(centering.column_offsets)), np.float32)
@@ -149,8 +151,9 @@ def _vote_on_group(
 
     It walks down each row's neighbors, best first, and the first k raters of a column vote on it.
     `first_row` is the first list's index in `centering`. The rest is scratch space: for each column
-    of the group, `seats` has how many more may vote, and `sums` has two numbers, the sum of
-    weight × deviation and that of the absolute weights.
+    of the group, `seats` has how many more may vote, and `sums` has two numbers, the sum of weight
+    × deviation and that of the absolute weights. In user kNN the rows are users and the columns
+    items. In item kNN it is the reverse.
     """
     starts, columns, deviations, width = group.deviations
     for list_index in range(len(lists.starts) - 1):
@@ -197,6 +200,8 @@ def vote_on_pairs(
 ) -> Floats:
     """Return a score for each entry of `wanted`, from the k nearest among its column's raters.
 
+    In user kNN the rows are users and the columns items. In item kNN it is the reverse.
+
     Args:
         neighbors_of: Gives some rows' neighbors that are within the rule's reach, in any order.
         wanted: The pairs to score, as rows × columns.
@@ -236,7 +241,8 @@ def _vote_on_entries(
     `lists` has those rows' neighbors, and `by_column` the centered ratings as columns × raters. The
     k nearest neighbors among a column's raters vote on it. The rest is scratch space with a place
     for each rater: `weights` has the current row's weight for them, and is 0 before and after, and
-    `ballots` has the keys of those who could vote on the current column.
+    `ballots` has the keys of those who could vote on the current column. In user kNN the rows are
+    users and the columns items. In item kNN it is the reverse.
     """
     for list_index in range(len(rows)):
         row = rows[list_index]

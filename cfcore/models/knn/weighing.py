@@ -100,6 +100,8 @@ def unsorted_neighbors(
 ) -> NeighborLists:
     """Return the k neighbors of each profile with the largest absolute weights, in any order.
 
+    A profile is one user's or item's ratings. A user's entries are items, and vice versa.
+
     Args:
         search: The profiles that may be neighbors, and how to compare with them.
         profiles: Profiles × entries, whose neighbors are sought.
@@ -139,7 +141,8 @@ def _find_neighbors(
     """Fill `lists` with the best k neighbors of each row of `profiles`, in any order.
 
     `profiles` is profiles × entries. `sizes` has the size of each, and `selves` its own position in
-    the search, which is passed over. Each is compared with all others, a tile of them at a time.
+    the search, which is passed over. Each is compared with all others, a tile of them at a time. A
+    profile is one user's or item's ratings. A user's entries are items, and vice versa.
     """
     starts, _, _, other_count = search.by_entry
     sums, all_slots, weights, cursors, keys = scratch
@@ -203,7 +206,8 @@ def _accumulate(
 
     `entries` and `values` are the profile. The slots to read are listed in `scratch.slots`, and
     their number is returned. If `is_sparse`, they are those that were added to, perhaps with
-    repeats. Otherwise they are all slots of the tile.
+    repeats. Otherwise they are all slots of the tile. A profile is one user's or item's ratings.
+    Those from `first` up to `last` are the tile, and a slot is a position within it.
     """
     starts, others, other_values, other_count = search.by_entry
     sums, slots, _, cursors, _ = scratch
@@ -239,6 +243,8 @@ def _add_entry(
     sums: Floats,
 ) -> None:
     """Add the terms of one common entry to the `sums` of each other profile that has it.
+
+    A profile is one user's or item's ratings. A user's entries are items, and vice versa.
 
     `a` is the profile's own value for the entry. From `begin` up to `end`, `others` has the other
     profiles' positions and `other_values` their values b. `sums` starts with the profile `first`,
@@ -279,7 +285,8 @@ def _add_moments(
     """Add 1, a², ab and b² to the `sums` of each other profile with an entry, and a, b for PEARSON.
 
     `a` is the profile's own value for the entry. From `begin` up to `end`, `others` has the other
-    profiles' positions and `other_values` their values b. `sums` starts with the profile `first`.
+    profiles' positions and `other_values` their values b. `sums` starts with the profile `first`. A
+    profile is one user's or item's ratings. A user's entries are items, and vice versa.
     """
     if form == CORATED:
         for rating in range(begin, end):
@@ -318,7 +325,9 @@ def _take_weights(
     """Fill `weights` with a profile's weight for each of `slots`, and clear those slots' `sums`.
 
     `size` is the profile's own size, and `sizes` has that of each slot's profile. `sums` is laid
-    out by `_add_entry`. Once it is cleared, a slot that is listed again gets a weight of 0.
+    out by `_add_entry`. Once it is cleared, a slot that is listed again gets a weight of 0. A
+    profile is one user's or item's ratings. A slot is another profile's position within the batch
+    that is being compared with it.
     """
     form = search.form
     sums_per_pair = _SUMS_PER_PAIR[form]

@@ -84,7 +84,7 @@ class Ease(RankerSettings):
         return _EaseModel(data, self)
 
     def inputs(self, data: Dataset, ratings: Rows) -> Rows:
-        """Return ratings as entries of X. Emphasis leaves the data's largest rating as it is."""
+        """Return ratings as the regression's inputs X. Emphasis keeps the largest as it is."""
         if self.binary:
             return ratings.with_values(np.ones(len(ratings.values)))
         if self.emphasis == 1:
@@ -118,7 +118,7 @@ def _weights(data: Dataset, settings: Ease) -> Floats:
 
 @cached
 def _sum_of_squares(data: Dataset, settings: Ease) -> float:
-    """Return the sum of the squares of the entries of X."""
+    """Return the sum of the squares of the ratings, as EASE takes them for its inputs."""
     return float(np.square(settings.inputs(data, data.by_user).values).sum())
 
 
@@ -136,7 +136,7 @@ class _EaseModel(ItemWeightsModel):
         return min(super().block_size, _MOST_QUERIES_IN_A_BLOCK)
 
     def inputs(self, history: Rows) -> Rows:
-        """Return histories as rows of X."""
+        """Return histories as the regression's inputs X, which are users × items."""
         return self.settings.inputs(self.data, history)
 
     def scores(self, queries: Queries) -> Floats:
