@@ -31,7 +31,7 @@ class OutputFiles:
         check_outputs(paths_on_disk, self._inputs)
 
     def write(self, texts: Mapping[str, str]) -> None:
-        """Write each option's text to its path, or print it if that names standard output."""
+        """Write each of {option name: text} to its file, or print it if that is standard output."""
         files = {}
         for option, path in self.paths.items():
             if _is_standard_output(path):

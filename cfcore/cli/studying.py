@@ -84,7 +84,7 @@ def _print_recalls(evaluation: "Evaluation", n: int) -> None:
 
 
 def _named_files(arguments: tuple[str, ...]) -> dict[str, str]:
-    """Return the files by name, from the arguments of --lists, which read NAME=FILE."""
+    """Return {name to show: path of a file of recommendations}, from --lists NAME=FILE."""
     files = {}
     for argument in arguments:
         name, _, file = argument.partition("=")
@@ -254,7 +254,7 @@ def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
 
 
 def _sweep_grid(arguments: tuple[str, ...]) -> dict[str, list[str]]:
-    """Return the values to try by setting, from the arguments of --sweep, such as k=10,20.
+    """Return {setting: values to try}, from the arguments of --sweep, such as k=10,20.
 
     A setting without values has an empty list. A value that holds a comma is quoted, as in CSV.
     """

@@ -83,7 +83,8 @@ def attributes(data: Dataset, kind: Kind, positions: Ints) -> pd.DataFrame:
 def _typical(inside: "pd.Series[float]", overall: "pd.Series[float]") -> list[Any]:
     """Return the labels whose share `inside` a group is both large and larger than `overall`.
 
-    They are ordered by p · log(p / p_overall), the most typical first.
+    Both series map a label, such as a genre, to its share. The labels are ordered by p · log(p /
+    p_overall), the most typical first.
     """
     is_lifted = (inside > 0) & (inside >= _LEAST_LIFT * overall)
     surprise: pd.Series[float] = inside[is_lifted] * np.log(inside[is_lifted] / overall[is_lifted])
@@ -94,8 +95,8 @@ def _typical(inside: "pd.Series[float]", overall: "pd.Series[float]") -> list[An
 def group_names(data: Dataset, kind: Kind, positions: Ints, groups: Ints) -> list[str]:
     """Return a name for each of the groups 0, 1, …, into which `groups` puts the `positions`.
 
-    A name is the group's two most typical attributes, or three if those are taken. Failing that,
-    the group is named after an item.
+    `groups[i]` is the group of the user or item at `positions[i]`. A name is the group's two most
+    typical attributes, or three if those are taken. Failing that, the group is named after an item.
     """
     table = attributes(data, kind, positions)
     names: list[str] = []

@@ -58,7 +58,7 @@ def _detail_classes(values: "pd.Series[str]") -> "pd.Categorical[Any]":
 
 
 def _telling_genres(axis: Axis) -> "pd.Series[str]":
-    """Return the least common genre of each position, or "": "Horror" says more than "Drama".
+    """Return each item's least common genre, or "": "Horror" says more than "Drama".
 
     A very rare genre is taken only where there is no other.
     """

@@ -55,7 +55,10 @@ def factors_of(data: Dataset, spec: ModelSpec) -> Factors:
 
 
 def _ends(vectors: Floats) -> pd.DataFrame:
-    """Return the `factor`, `item` and `value` of the extreme items in items × factors."""
+    """Return a row of `factor`, `item` and `value` for each factor's highest and lowest items.
+
+    `vectors` has a row for each item and a column for each factor.
+    """
     rows = []
     for factor, values in enumerate(vectors.T):
         lowest, highest = factor_ends(values, _ITEMS_AT_EACH_END)
@@ -65,7 +68,10 @@ def _ends(vectors: Floats) -> pd.DataFrame:
 
 
 def _correlations(data: Dataset, vectors: Floats) -> pd.DataFrame:
-    """Return the correlation of each item attribute with each factor, over the most-rated items."""
+    """Return the correlation of each item attribute with each factor, over the most-rated items.
+
+    `vectors` is items × factors, and the result is attributes × factors.
+    """
     items = most_active(data, "item", _CORRELATED_ITEMS)
     marks = attributes(data, "item", items)
     correlations = _standardized(marks.to_numpy()).T @ _standardized(vectors[items]) / len(items)
@@ -81,7 +87,7 @@ def _standardized(columns: Floats) -> Floats:
 
 @cached
 def _sampled_users(data: Dataset, spec: ModelSpec) -> Floats:
-    """Return a factor model's vectors for a seeded sample of the users."""
+    """Return a factor model's vectors, as users × factors, for a seeded sample of the users."""
     vectors = spec.settings.fit(data).vectors("user")
     sample = np.random.default_rng(0).permutation(len(vectors))[:_COMPARED_USERS]
     return vectors[sample]

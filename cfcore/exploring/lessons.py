@@ -65,10 +65,10 @@ class RankedCase:
 
 
 def one_case(setup: Setup, spec: ModelSpec, number: int) -> RankedCase:
-    """Return how a model ranks one test case among randomly drawn unrated items.
+    """Return how a model ranks one held-out item among randomly drawn unrated items.
 
-    `number` counts through the cases in a fixed random order, and wraps around. Among equal scores
-    the more popular item leads, and any remaining tie goes against the case.
+    `number` counts through the held-out items in a fixed random order, and wraps around. Among
+    equal scores the more popular item leads, and any remaining tie goes against the held-out one.
     """
     study = setup.study
     rules = study.rules

@@ -77,7 +77,8 @@ def _unit_vectors(
 ) -> Floats | None:
     """Return the vectors by which a model places the users or items at `positions`, a row each.
 
-    Each has length 1, or 0 if the model knows nothing of it. The result is None if the model has
+    The columns are factors, or else weights to the most active users or items. A row has length 1,
+    or 0 if the model knows nothing of that user or item. The result is None if the model has
     neither neighbors nor several factors for this `kind`.
     """
     capabilities = settings.capabilities
@@ -103,14 +104,18 @@ def _unit_vectors(
 
 @cached
 def mapped_vectors(data: Dataset, settings: ModelSettings, kind: Kind) -> Floats | None:
-    """Return the unit vector of each user or item on a model's map, or None if it has none."""
+    """Return a model's unit vectors of the most active users or items, one in each row.
+
+    A map's 2-D layout is computed from these. The result is None if the model has no such vectors.
+    """
     return _unit_vectors(data, settings, kind, most_active(data, kind, MOST_POINTS))
 
 
 def _tsne(distances: Floats, start: Floats) -> Floats:
     """Return t-SNE's places for points with these distances, beginning from `start`.
 
-    It cannot be stopped midway, but `MOST_POINTS` keeps it to a few seconds.
+    `distances` is points × points. `start` and the result are points × 2. t-SNE cannot be stopped
+    midway, but `MOST_POINTS` keeps it to a few seconds.
     """
     from sklearn.manifold import TSNE
 
@@ -243,7 +248,10 @@ class Neighborhood:
 
 
 def neighborhood(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject) -> Neighborhood:
-    """Return where a subject and its nearest lie on a model's map. A query lies amid them."""
+    """Return where `subject` and its nearest neighbors lie on a model's 2-D map.
+
+    `subject` is a user's or an item's position, or a query, which is placed amid its neighbors.
+    """
     chart = map_of(data, spec, kind)
     neighbors = nearest(data, chart.spec, kind, subject, NEIGHBORS)
     near = neighbors.table.index.to_numpy()[neighbors.table["similarity"] > 0]

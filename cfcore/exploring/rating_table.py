@@ -72,7 +72,7 @@ def fits_the_picture(data: Dataset) -> bool:
 
 
 def _averaging_matrix(positions: Ints, size: int, most_bins: int) -> "sparse.csr_array[Any]":
-    """Return the matrix, bins × `size`, that averages runs of consecutive `positions` into bins."""
+    """Return the matrix, bins × `size`, that averages consecutive `positions` into bins."""
     bin_count = min(most_bins, len(positions))
     bins = np.arange(len(positions)) * bin_count // len(positions)
     weights = 1 / np.bincount(bins)[bins]
@@ -83,7 +83,7 @@ def _taste_groups(data: Dataset, users: Ints, tastes: Floats) -> tuple[Ints, Int
     """Return a group for each of `users`, and one for every item of the data.
 
     Users are grouped by k-means on the directions of their `tastes`, which is users × factors. An
-    item joins the group that gives it the largest share of its choices.
+    item joins the group in whose ratings that item has the largest share.
     """
     # scikit-learn takes a second to load, which no other page should wait for.
     from sklearn.cluster import KMeans

@@ -22,7 +22,7 @@ _MOST_WEAK_SPOTS = 3
 
 
 def ways_to_slice(setup: Setup) -> dict[str, Slicing]:
-    """Return the ways to divide a test's cases into groups, by names such as "activity"."""
+    """Return {name: a way to group a test's held-out items}, with names such as "activity"."""
     return slicings(setup.study, setup.loaded.words)
 
 
@@ -97,7 +97,7 @@ def users_test(results: Sequence[Result], user: int, group_cases: Ints, n: int) 
     """Return one user's history, held-out items and top `n` from each of the results.
 
     A user may be tested in several folds. This takes the fold of the user's first case among
-    `group_cases`, which are indices into the study's cases.
+    `group_cases`, which are indices into `study.cases`, the held-out pairs of a user and an item.
     """
     study = results[0].study
     cases = study.cases

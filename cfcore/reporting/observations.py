@@ -136,7 +136,7 @@ def about_the_test(evaluation: Evaluation) -> str:
 
 
 def uncounted_repeats(setup: Setup) -> str:
-    """Say how many held-out events were left out because they are repeats, or return ""."""
+    """Say how many held-out items go untested since their user had them before, or return ""."""
     if not setup.uncounted_repeats:
         return ""
     words = setup.loaded.words

@@ -20,7 +20,8 @@ _SEGMENT_TITLES = SEGMENTS | REPEAT_SEGMENTS
 def segment_figures(standings: Standings) -> pd.DataFrame:
     """Return a row for each model, best first, with the standings' metric in each segment.
 
-    With several runs, each segment has a second column for the spread between them.
+    A segment is a part of the test, such as the long tail. If the test was repeated with several
+    seeds, each segment has a second column for the spread between those runs.
     """
     metric = standings.metric
     results = standings.ordered
@@ -48,7 +49,7 @@ def all_figures(standings: Standings) -> pd.DataFrame:
 
 
 def slice_figures(slices: pd.DataFrame, standings: Standings, result: Result) -> pd.DataFrame:
-    """Reshape the table of `Evaluation.slices` to one row for each group of cases.
+    """Reshape the table of `Evaluation.slices` to one row for each group of held-out items.
 
     A row has the group's size, the share of its users for whom `result` has no hit, and then
     every model's figure, starting with that of `result`.

@@ -237,7 +237,7 @@ def no_cases(study: Study, words: Words) -> str:
 
 
 def against_outside_lists(standings: Standings) -> list[str]:
-    """Return sentences on whether the best model beats the lists that were made elsewhere.
+    """Return sentences on whether the best model beats the recommendations of other systems.
 
     Such lists may come from the system in production. Without any, there are no sentences.
     """
@@ -272,7 +272,7 @@ def _head_to_head(comparison: Comparison) -> str:
 
 
 def _known_users_without_a_list(lists: Result) -> int:
-    """Count the tested users who have a history, but no list among these outside lists."""
+    """Count the tested users who have a history, but no list in another system's `lists`."""
     assert lists.ranks.outside is not None
     cases = lists.study.cases
     has_history = cases.activity > 0

@@ -112,7 +112,10 @@ class Evaluation:
         return named[model]
 
     def _rows(self, row: Callable[[Result], dict[str, Any]]) -> list[dict[str, Any]]:
-        """Return a row for each model: what `row` makes of its result, or else its problem."""
+        """Return a row for each model: what `row` makes of its result, or else its problem.
+
+        `row` turns a model's result into {column: value}. A failed model gets its error message.
+        """
         rows = []
         for outcome in self.outcomes:
             cells = row(outcome) if isinstance(outcome, Result) else {"problem": outcome.problem}
@@ -192,7 +195,7 @@ class Evaluation:
 
     @checks_keywords
     def slices(self, by: str, metric: str | None = None, n: int = 10) -> pd.DataFrame:
-        """Return each model's figure in each group of cases.
+        """Return each model's figure in each group of held-out test cases.
 
         `by` is a column of details, or a name such as "activity", "popularity" or "new_users".
         A metric that cannot be taken on a group, such as coverage, is replaced by recall.
@@ -287,7 +290,10 @@ def evaluate(setup: Setup, specs: Sequence[ModelSpec], remarks: Sequence[str] = 
 
 
 def notes_on_runs(asked: Setup, suited: Setup) -> list[str]:
-    """Return a note if the set-up that suits the models has fewer runs than the one asked for."""
+    """Return a note if the set-up that suits the models has fewer runs than the one asked for.
+
+    A run is one repetition of the whole test with other random seeds.
+    """
     if asked.study.rules.runs == suited.study.rules.runs:
         return []
     return [

@@ -204,7 +204,7 @@ def model_files(data: Dataset, spec: ModelSpec) -> FileContents:
 
 
 def _stated_settings(data: Dataset, spec: ModelSpec) -> dict[str, object]:
-    """Return a model's settings by name, with what `auto` came to and without unused extras."""
+    """Return a model's {setting: value}, with "auto" resolved and without unused extras."""
     values = asdict(spec.settings)
     for name, declared in spec.settings.params().items():
         if declared.is_extra and values[name] == declared.default:
@@ -217,7 +217,7 @@ def _learned_tables(
 ) -> tuple[dict[str, Iterable[pd.DataFrame]], str]:
     """Fit a model, and return its weights or vectors as tables, with a sentence on how they score.
 
-    Each table comes in one or more parts, under its file's name.
+    The dict maps a file's name, without its extension, to the frames that make up that file.
     """
     capabilities = spec.settings.capabilities
     model = spec.settings.fit(data)
@@ -238,7 +238,10 @@ def _learned_tables(
 
 
 def _vector_table(axis: Axis, vectors: Floats) -> pd.DataFrame:
-    """Return a table with the id of each user or item, and its factors as `f1`, `f2` and so on."""
+    """Return a table with the id of each user or item, and its factors as `f1`, `f2` and so on.
+
+    `vectors` has a row for each user or item of `axis`, and a column for each factor.
+    """
     factor_columns = [f"f{factor + 1}" for factor in range(vectors.shape[1])]
     factors = pd.DataFrame(vectors, columns=factor_columns)
     ids = pd.DataFrame({axis.kind: axis.ids})

@@ -53,9 +53,10 @@ class Neighbors:
 
 
 def nearest(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count: int) -> Neighbors:
-    """Return the `count` users or items that a model puts nearest to a subject.
+    """Return the `count` users or items that a model puts nearest to `subject`.
 
-    A model that cannot find such neighbors is refused before it is fitted.
+    `subject` is a user's or an item's position, or a query with one person's ratings. A model that
+    cannot find such neighbors is refused before it is fitted.
     """
     if isinstance(subject, Queries):
         check_can_score(data, spec, subject)
@@ -103,9 +104,10 @@ def by_similarity(
     similarities: Sequence[str],
     count: int,
 ) -> dict[str, Neighbors]:
-    """Return a subject's `count` nearest under each of several similarity measures, by its name.
+    """Return {similarity measure: the `count` neighbors of `subject` under that measure}.
 
-    Item kNN stands in for a model that has no such measure to choose.
+    `subject` is a user's or an item's position, or a query with one person's ratings. Item kNN
+    stands in for a model that has no such measure to choose.
     """
     knn = with_similarity(spec)
     specs = {name: knn.changed("similarity", name) for name in similarities}
@@ -122,10 +124,11 @@ def like_minded(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> N
 def two_steps(
     data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, near: int, far: int
 ) -> pd.DataFrame:
-    """Return a graph of a subject's `near` nearest, and of the `far` nearest of each of those.
+    """Return a graph of the `near` neighbors of a user or item, and `far` neighbors of each.
 
     Each row is an edge with a `source`, a `target` and a positive `weight`. Both ends are
-    positions, but the subject's is `CENTER`. Its own edges come first, the strongest leading.
+    positions, but `CENTER` stands for `subject`, the user or item in the middle. The edges from
+    there come first, the strongest leading.
     """
 
     def positive_edges(source: int, origin: Subject, count: int) -> pd.DataFrame:
@@ -161,7 +164,10 @@ class Pair:
 
 
 def pair(data: Dataset, spec: ModelSpec, kind: Kind, first: Subject, second: int) -> Pair:
-    """Return the ratings that two users or items share, and any formula for their similarity."""
+    """Return the ratings that two users or items share, and any formula for their similarity.
+
+    `first` and `second` are positions. `first` may also be a query with one person's ratings.
+    """
     ratings = data.rows(kind)
     first_row = first.history.row(0) if isinstance(first, Queries) else ratings.row(first)
     first_columns, first_values = first_row

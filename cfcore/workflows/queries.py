@@ -32,7 +32,7 @@ __all__ = [
 
 
 def within_filters(loaded: Loaded, ratings: Mapping[Any, float]) -> Profile:
-    """Return a visitor's ratings by item id as a profile, filtered as everyone else's are.
+    """Return a visitor's {item id: rating} as a profile, filtered as everyone else's ratings are.
 
     The profile's notes say what that leaves out.
     """
@@ -86,7 +86,7 @@ def check_can_score(data: Dataset, spec: ModelSpec, query: Queries) -> None:
 def fitted_for(
     data: Dataset, spec: ModelSpec, query: Queries | None = None
 ) -> tuple[Scorer, ModelSpec]:
-    """Return a fitted model with its stages, and its SPEC with what `auto` came to.
+    """Return a fitted model as a scorer, and its SPEC with each "auto" setting resolved.
 
     If a query is given that the model cannot score, that is refused before the fit.
     """

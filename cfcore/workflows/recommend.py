@@ -115,7 +115,7 @@ class Recommendations:
 def _ranker(
     data: Dataset, spec: ModelSpec, options: ListOptions, query: Queries | None = None
 ) -> tuple[Ranker, ModelSpec]:
-    """Fit a model, and return a ranker for it and its SPEC with what `auto` came to.
+    """Fit a model, and return a ranker for it and its SPEC with each "auto" setting resolved.
 
     A model that does not suit the rule on repeats, or cannot score the query, is refused first.
     """

@@ -56,7 +56,7 @@ class Round(Generic[T]):
 def evaluation_rounds(
     setup: Setup, specs: Sequence[ModelSpec]
 ) -> Iterator[Round[Result | Failure]]:
-    """Test models in rounds, and yield what is known after each step.
+    """Test models on growing samples of users, a round each, and yield the outcomes so far.
 
     The first round is yielded after each model, the quickest first, and each later one when it is
     whole.
@@ -104,10 +104,10 @@ def evaluation_rounds(
 def trial_rounds(
     setup: Setup, count: int, run_trials: Callable[[Setup], Iterator[Trial]]
 ) -> Iterator[Round[Trial]]:
-    """Run a fixed series of trials in rounds, and yield what is known after each step.
+    """Run the same tuning trials on growing samples of users, and yield the trials so far.
 
-    `run_trials` yields the same `count` trials for any sample. The first round is yielded after
-    each trial, and each later one when it is whole.
+    `run_trials` yields the same `count` trials for any sample. Each sample is one round. The first
+    round is yielded after each trial, and each later one when it is whole.
     """
     validation = _validation_study(setup)
     sample = _first_sample(setup)
@@ -157,7 +157,7 @@ def largest_sample(setup: Setup, specs: Sequence[ModelSpec]) -> Setup:
 
 
 def _validation_study(setup: Setup) -> Study:
-    """Return the study in which tuning runs its trials, which is the same for every goal."""
+    """Return the validation split and rules on which tuning runs its trials, for any goal."""
     return Tuner(setup.study.split, setup.study.rules, Goal()).validation
 
 
@@ -178,13 +178,13 @@ def _total_pace(study: Study, specs: Iterable[ModelSpec]) -> float | None:
 
 
 def _seconds_for_all(setup: Setup, timed_in: Study, specs: Iterable[ModelSpec]) -> float:
-    """Return how long these models would take for all users, by their times in `timed_in`."""
+    """Return the seconds to test these models on all users, at the pace measured in `timed_in`."""
     per_user = sum(timed_in.seconds_per_user(spec) or 0 for spec in specs)
     return per_user * int(setup.study.has_case.sum())
 
 
 def _user_count(setup: Setup) -> int:
-    """Return how many users a set-up tests: those with a case, or its sample of them."""
+    """Return how many users a set-up tests: all with a held-out test item, or its sample."""
     with_case = int(setup.study.has_case.sum())
     return min(with_case, setup.study.rules.users or with_case)
 

@@ -69,7 +69,8 @@ def default_setup(data: Dataset) -> NamedSetup:
 def opening_lineup(data: Dataset, in_time: bool, repeats: bool) -> list[ModelSpec]:
     """Return the models to compare at first: baselines that suit the test, PureSVD, a strong one.
 
-    `in_time` says whether the split is by time, and `repeats` whether repeated choices are tested.
+    `in_time` says whether the split is by time, and `repeats` whether a user's return to an item
+    counts as a hit.
     """
     names = ["toppop"]
     if in_time:
@@ -102,7 +103,7 @@ def _name_of(table: Table, otherwise: str) -> str:
 
 
 def outside_lists(name: str, table: Table) -> list[ModelSpec]:
-    """Return an entry for the line-up for each system whose ready-made lists are in a table.
+    """Return a stand-in model for each other system whose recommendations are in a table.
 
     The table has a user, an item, and a rank or a score. `name` is what the lists are called.
     """
@@ -167,7 +168,7 @@ class Setup:
         return replace(self, study=Study(self.study.split, rules))
 
     def for_models(self, specs: Sequence[ModelSpec]) -> "Setup":
-        """Return the set-up for these models, with a single run if nothing in it is random."""
+        """Return the set-up for these models, which tests just once if nothing is random."""
         if self.study.split.is_random or any(spec.settings.has_seed for spec in specs):
             return self
         return self.with_rules(replace(self.study.rules, runs=1))
@@ -194,7 +195,7 @@ class Setup:
 
     @property
     def cache_key(self) -> Hashable:
-        """What identifies the set-up in the cache, which is its study."""
+        """What identifies the set-up in the cache: its split data and its rules."""
         return key_of(self.study)
 
     @property
@@ -241,7 +242,7 @@ class Setup:
 
     @property
     def uncounted_repeats(self) -> int:
-        """The number of held-out pairs that would be further cases if repeats were included."""
+        """The number of relevant held-out items left untested as their user had them before."""
         if self.study.repeats:
             return 0
         fold = self.study.split.fold()

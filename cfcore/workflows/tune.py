@@ -52,7 +52,7 @@ def _tuner(setup: Setup, goal: Goal) -> Tuner:
 def sweep(setup: Setup, goal: Goal, spec: ModelSpec, grid: Grid) -> Iterator[Trial]:
     """Return an iterator with a trial on validation data for each combination of a grid's values.
 
-    A parameter without values takes its usual steps.
+    `grid` maps a parameter's name to the values to try. An empty list means its usual steps.
     """
     filled_grid = {
         name: list(values) or spec.param(name).options(spec.implicit)
@@ -137,7 +137,7 @@ def search_lineup_in_steps(
 
 
 def frontier_grid(spec: ModelSpec) -> Grid:
-    """Return the penalties to sweep a model over, or an empty grid if it takes no penalty."""
+    """Return {parameter: popularity penalties to try}, or {} if the model takes no penalty."""
     return {PENALTY: FRONTIER_PENALTIES} if takes_penalty(spec.settings) else {}
 
 

@@ -246,7 +246,7 @@ def _band(series: _Series, metric: Mean, segment: str, lengths: Ints) -> Trace:
 
 
 def _heading(study: Study, segment: str, case_noun: str) -> str:
-    """Return a panel's heading, such as "Long tail · 1,204 cases"."""
+    """Return a panel's heading with its count of held-out items: "Long tail · 1,204 cases"."""
     return for_chart(f"{SEGMENTS[segment]} · {plural(study.case_count(segment), case_noun)}")
 
 
@@ -256,7 +256,7 @@ def _protocol_title(study: Study, protocol: str) -> str:
 
 
 def _subject(study: Study, measure: str) -> str:
-    """Return a text that changes with the measure, the data or the longest list.
+    """Return a key for a chart's zoom, which changes with the measure, the data or the largest N.
 
     After such a change, the old zoom may show nothing.
     """

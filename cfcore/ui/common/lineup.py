@@ -47,7 +47,7 @@ def _has_buy_again(specs: Sequence[ModelSpec]) -> bool:
 
 
 def _is_on(choice: Choice) -> bool:
-    """Return whether a choice of "yes" or "no" stands at "yes"."""
+    """Return whether a dashboard setting that takes "yes" or "no" stands at "yes"."""
     return choice.among(["no", "yes"]) == "yes"
 
 
@@ -84,10 +84,10 @@ def show_presets(lab: Lab) -> None:
 
 
 def _listed_models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    """Return the models that a choice lists, or `default` if the visitor has chosen none.
+    """Return the models stored in the dashboard setting `choice`, or `default` if it is unset.
 
-    The model Buy again is dropped unless the test counts repeats. If it does, Buy again is added to
-    Evaluate's line-up, unless the visitor has removed it.
+    The model Buy again is dropped unless the test counts repeats. If repeats count, Buy again is
+    added to Evaluate's line-up, unless the visitor has removed it.
     """
     implicit = lab.data.implicit
 
@@ -103,9 +103,9 @@ def _listed_models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[M
 
 
 def models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    """Return the models to test: those that `choice` lists, or else those of `default`.
+    """Return the models to test: those in the dashboard setting `choice`, or else `default`.
 
-    The sidebar's model comes last, unless it is among them or the visitor has turned that off.
+    The sidebar's model comes last, unless it is listed already or the visitor has left it out.
     """
     specs = _listed_models(lab, choice, default)
     is_listed = any(spec.settings == lab.model.settings for spec in specs)
@@ -175,7 +175,7 @@ def _show_settings_of_one_model(
 
 
 def list_files() -> dict[str, str]:
-    """Return the file name of each set of outside lists, by its name in the line-up."""
+    """Return {name of a line-up entry: name of its uploaded file of recommendations}."""
 
     def parse(text: str) -> dict[str, str]:
         try:
@@ -187,9 +187,9 @@ def list_files() -> dict[str, str]:
 
 
 def set_list_files(file_names: dict[str, str]) -> None:
-    """Put these files of outside lists into the line-up, and drop the uploads of all others.
+    """Set which uploaded files of recommendations are compared, and drop all other such files.
 
-    `file_names` has the name of each file by its name in the line-up.
+    `file_names` maps the name of an entry in the line-up to the name of its uploaded file.
     """
     tab = workspace()
     tab.list_files = {
@@ -201,9 +201,9 @@ def set_list_files(file_names: dict[str, str]) -> None:
 
 
 def _add_list_files(files: list[File]) -> None:
-    """Store uploaded files of lists, and add the new ones to the line-up.
+    """Store uploaded files of recommendations, and add the new ones to the compared models.
 
-    Each is named after its file, without the extension unless that name is taken.
+    Each new entry is named after its file, without the extension unless that name is taken.
     """
     file_names = list_files()
     for file in files:
@@ -217,7 +217,7 @@ def _add_list_files(files: list[File]) -> None:
 
 
 def show_list_controls() -> None:
-    """Show the uploader for outside lists, and a button that removes each uploaded file."""
+    """Show the uploader for other systems' recommendations, and a button to remove each file."""
     widgets.take_files(
         OUTSIDE_LISTS.label, OUTSIDE_LISTS.name, _add_list_files, OUTSIDE_LISTS.help, several=True
     )
@@ -234,7 +234,7 @@ def show_list_controls() -> None:
 
 
 def uploaded_lists() -> list[ModelSpec]:
-    """Return the line-up's outside lists, in the form of models that can be tested.
+    """Return the uploaded recommendations of other systems, as models that can be tested.
 
     A file that is missing or cannot be read gets a message on the page, and is skipped.
     """

@@ -36,7 +36,7 @@ def _entry(
         title: The text of the first line.
         facts: The text of the second line, such as a score.
         more: The HTML that a click reveals.
-        tags: Short texts before the facts, by their CSS class. Empty ones are skipped.
+        tags: {CSS class: short text} to show before the facts. Empty ones are skipped.
         dots: The HTML that marks which lists share the item, if several do.
     """
     marks = "".join(
@@ -65,7 +65,7 @@ def _draw_list(entries: Iterable[str], summary: str, details: str = "") -> None:
 
 
 def _segment_tag(in_head: bool) -> dict[str, str]:
-    """Return the tag that says whether an item is in the short head or in the long tail."""
+    """Return {CSS class: text} for the tag that marks an item as short head or long tail."""
     return {"head": "head"} if in_head else {"tail": "tail"}
 
 
@@ -146,7 +146,10 @@ def tail_share(in_tail: int, count: int) -> str:
 
 
 def _dots(item: int, lists: Sequence[Recommendations]) -> str:
-    """Return HTML with a dot for each list, filled if it has the item, provided that two do."""
+    """Return HTML with a dot for each list, filled if that list has the item.
+
+    The result is "" unless at least two lists have the item.
+    """
     titles = [top.spec.method.title for top in lists if item in top.table.index]
     if len(titles) <= 1:
         return ""

@@ -76,7 +76,7 @@ class OwnRatings:
         return usable
 
     def change(self, changes: Mapping[str, float | None]) -> None:
-        """Set some of the visitor's ratings, by item id. A value of None removes the rating."""
+        """Set some of the visitor's ratings from {item id: rating}. None removes a rating."""
         items = self.data.items
         ratings = dict(self._stored)
         for item, value in changes.items():

@@ -91,7 +91,7 @@ def _width(kind: Kind, has_search_box: bool) -> int | Literal["stretch"]:
 
 
 def _show_search_box(data: Dataset, kind: Kind, choice: Choice, search_text: str) -> None:
-    """Show a box that searches all users or items, and sets `choice` to the best match."""
+    """Show a box that searches all users or items, and stores the best match's id in `choice`."""
     axis = data.axis(kind)
     search_texts = workspace().search_texts
 

@@ -140,7 +140,8 @@ def _item_table(
 ) -> None:
     """Show the items at these positions with further columns. Each links to its prediction.
 
-    Scores have `digits` decimals, and `name` tells the table from others on the page.
+    `columns` maps a heading to a value for each item. Scores have `digits` decimals, and `name`
+    tells the table from others on the page.
     """
     links.table(
         pd.DataFrame({"Item": data.items.names[items], **columns}),

@@ -41,7 +41,7 @@ def show_sample_size(latest: Round[Any], has_ended: bool) -> None:
 def show_waiting_models(latest: Round[Any], slot: str) -> None:
     """Name the models whose fits are too long to start unasked, with a button that starts them.
 
-    `slot` is the name of the job that the button approves.
+    `slot` is the name of the background job that the button lets run.
     """
     if not latest.waiting:
         return

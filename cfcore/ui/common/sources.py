@@ -46,12 +46,12 @@ def step(
     *args: P.args,
     **kwargs: P.kwargs,
 ) -> None:
-    """Move this tab's files on by one of the functions in `uploads`."""
+    """Replace this tab's upload state with `transition(state, ...)`, a function of `uploads`."""
     workspace().files = transition(files(), *args, **kwargs)
 
 
 def served() -> dict[str, Path]:
-    """Return the paths that `cfcore serve --data` offers, by their names in the picker."""
+    """Return {name in the picker: path} for the files that `cfcore serve --data` offers."""
     paths: dict[str, Path] = {}
     for path in paths_in(SERVED_VARIABLE):
         name = f"file:{path.name}"
@@ -62,7 +62,7 @@ def served() -> dict[str, Path]:
 
 
 def offers() -> dict[str, str]:
-    """Return the caption of each entry in the picker of data sets, by its name."""
+    """Return {stored name: shown label} for each entry in the picker of data sets."""
     captions = {name: method.title for name, method in DATA_SETS.items()}
     for name in served():
         captions[name] = f"{name.removeprefix('file:')} (on the server)"
@@ -107,18 +107,18 @@ def expect(name: str, recipe: Recipe) -> bool:
 
 
 def upload(new_files: list[File]) -> None:
-    """Have the next run read the files that the visitor has uploaded."""
+    """Queue the visitor's uploaded files, to be read when the page is next drawn."""
     step(uploads.uploaded, tuple(new_files), _link())
 
 
 def discard() -> None:
-    """Give up the attempt that is under way, and go on with the loaded data."""
+    """Give up the files that are waiting to be read, and go on with the loaded data."""
     step(uploads.discarded)
     _link_loaded_options()
 
 
 def _link() -> Link:
-    """Return what the address says of the data."""
+    """Return the data's name, reading options and digest, as the page's URL gives them."""
 
     def parse_options(text: str) -> ReadOptions:
         try:
@@ -130,20 +130,20 @@ def _link() -> Link:
 
 
 def _link_options(options: ReadOptions) -> None:
-    """Put those reading options into the link that differ from the defaults."""
+    """Put those reading options into the page's URL that differ from the defaults."""
     defaults = asdict(ReadOptions())
     given = {name: value for name, value in asdict(options).items() if value != defaults[name]}
     READ.set(json.dumps(given) if given else None)
 
 
 def _link_loaded_options() -> None:
-    """Put the options that the chosen files were read with into the link."""
+    """Put the options that the chosen files were read with into the page's URL."""
     attempt = files().loaded_attempt(DATA.text)
     _link_options(attempt.options if attempt else ReadOptions())
 
 
 def link_digest() -> None:
-    """Put the chosen files' digest into the link, so that other data can be told from them."""
+    """Put the chosen files' digest into the page's URL, to tell them from other data."""
     if loaded := files().loaded.get(chosen()):
         DIGEST.set(uploads.digest_of(loaded.reading))
 
@@ -167,11 +167,11 @@ def read_pending() -> None:
     if files().trying is None:
         _turn_to(attempt, link, shown_before)
     elif files().to_read:
-        st.rerun()  # One run can show a slot's Cancel button only once.
+        st.rerun()  # One run of the page can show a job's Cancel button only once.
 
 
 def _follow_link(link: Link) -> None:
-    """Make an attempt for what the link asks for, unless that is loaded and has not changed."""
+    """Queue the files that the URL asks for to be read, unless they are loaded and unchanged."""
     served_attempt = None
     if path := served().get(link.name):
         stamp = _stamp([path])
@@ -192,7 +192,7 @@ def _stamp(paths: Iterable[Path]) -> Hashable:
 
 
 def _outcome(attempt: Attempt) -> Reading | InputError:
-    """Wait for an attempt to be read, and return the reading or the error that ended it.
+    """Wait for the files of `attempt` to be read, and return what was read or the error.
 
     Raises:
         HaltedError: If the visitor has cancelled the reading.
@@ -243,7 +243,7 @@ def _turn_to(attempt: Attempt, link: Link, shown_before: Attempt | None) -> None
 
 
 def current() -> tuple[Loaded, Attempt | None]:
-    """Return the chosen data, unfiltered, and the attempt that read it, or None for a named set.
+    """Return the chosen data, unfiltered, and its files and options (None for a named set).
 
     Raises:
         HaltedError: If the visitor must first upload the data, answer a question or accept terms.

@@ -70,7 +70,7 @@ def current(data: Dataset, user: int) -> Edit | None:
 
 
 def _captions(data: Dataset, history: dict[str, float]) -> dict[str, str]:
-    """Return a caption such as "Heat: 4" for each item id in a history. A like has no number."""
+    """Return {item id: label such as "Heat: 4"} for {item id: rating}. A like has no number."""
     positions = data.items.ids.get_indexer(pd.Index(list(history)))
     labels = data.items.labels[positions]
     captions = {}

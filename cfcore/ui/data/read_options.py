@@ -63,7 +63,7 @@ def _option_for_role(role: str, used: ReadOptions) -> str:
 
 
 def columns_by_role(used: ReadOptions) -> dict[str, str]:
-    """Return the name of the file's column for each role that has one, such as "user"."""
+    """Return {role: name of the file's column}, for the roles, such as "user", that have one."""
     columns = {role: getattr(used, _option_for_role(role, used)) for role in ROLES}
     return {role: column for role, column in columns.items() if column not in (None, NONE)}
 
@@ -96,7 +96,7 @@ class _Form:
     key: str
 
     def change(self, option: str, value: object) -> None:
-        """Have the next run read the files again, with another value for one option."""
+        """Queue the files to be read again, with another value for one reading option."""
         sources.step(uploads.changed, self.attempt, **{option: value})
 
     def dropdown(

@@ -59,7 +59,7 @@ def _open(files: list[File]) -> None:
 
 
 def _data_choice(recipe: Recipe) -> str:
-    """Return the sidebar's entry for a recipe's data: a data set, a served file, or the upload."""
+    """Return the name in the data picker for a recipe's data set, served file or upload."""
     if recipe.method:
         return DATA_SETS.parse(recipe.sources[0]).shortened().text
     served_name = f"file:{PurePath(recipe.sources[0]).name}"

@@ -158,7 +158,7 @@ def curves(evaluation: Evaluation, standings: Standings, emphasis: charts.Emphas
 
 
 def _views(standings: Standings) -> dict[str, str]:
-    """Return the title of each chart that suits the metric and the data, by its name in links."""
+    """Return {name in the URL: title} for each chart that suits the metric and the data."""
     views = {}
     metric = standings.sliced_metric
     if metric not in RECALLS.values():

@@ -25,7 +25,7 @@ _MOST_LISTS = 3
 
 
 def explore(evaluation: Evaluation, standings: Standings) -> None:
-    """Show a model's weak spots and its figures by group of cases.
+    """Show a model's weak spots and its figures by group of held-out items.
 
     A click on a group adds a table of its users, and a click on a user adds that user's lists.
     """
@@ -106,7 +106,7 @@ def _pick_member(members: pd.DataFrame, group: str, user_noun: str) -> str | Non
 def _clickable_table(
     frame: pd.DataFrame, choice: Choice, texts: Sequence[str], rows: int, columns: dict[str, Any]
 ) -> None:
-    """Show a table in which a click on a row sets `choice` to that row's entry of `texts`.
+    """Show a table in which a click on row i stores `texts[i]` in the setting `choice`.
 
     At most `rows` are in view, and `columns` holds Streamlit's settings for some of the columns.
     """

@@ -158,7 +158,7 @@ def _named_ticks(names: Iterable[str]) -> dict[str, Any]:
 
 
 def _group_boxes(table: RatingTable) -> list[dict[str, Any]]:
-    """Return a red rectangle for each taste group. Each begins where the one before it ends."""
+    """Return a red rectangle for each taste group, from the corner where the previous one ends."""
     group_ends = table.groups[["column", "row"]].to_numpy(float)
     # A cell is centred on its index, so its edge lies half a step before that.
     corners = np.vstack([[0, 0], group_ends]) - 0.5

@@ -119,7 +119,8 @@ def _show_overview(
 ) -> None:
     """Show a table of the first factors, with the titles at both ends of each.
 
-    Between the ends, a mark shows a person's rank among the users, if there are `standings`.
+    Between the ends, a mark shows a person's rank among the users, if there are `standings`. Those
+    have a row for each factor, with the share of the users `below` the person.
     """
     rows = []
     for factor in range(min(len(factors.names), _FACTORS_IN_OVERVIEW)):

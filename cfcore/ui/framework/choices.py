@@ -14,7 +14,7 @@ _data_choice = partial(Choice, of_one_data_set=True)
 
 
 def _steps(*steps: object) -> dict[str, str]:
-    """Return the options of a slider whose steps are their own captions."""
+    """Return a slider's {stored value: shown label}, in which both are the step as text."""
     return {str(step): str(step) for step in steps}
 
 

@@ -128,7 +128,7 @@ def spec_form(
 
 
 def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dict[str, str]:
-    """Return the title of each model or split that can work on this data, by its name.
+    """Return {name: title} for each model or split that can work on this data.
 
     `repeats` says whether items that a user already has may be recommended again.
     """
@@ -143,7 +143,10 @@ def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dic
 
 
 def method_select(choice: Choice, spec: Spec[S], offered: Mapping[str, str]) -> None:
-    """Show a drop-down of the `offered` methods and the one of `spec`, which is selected."""
+    """Show a drop-down of kinds of model or split, and store the picked name in `choice`.
+
+    `offered` maps names to shown titles. The kind of `spec` is always listed, and is selected.
+    """
     options = {**offered, spec.method.name: spec.method.title}
     dropdown(choice.label, choice.name, options, spec.method.name, choice.set, help=choice.help)
 
@@ -174,5 +177,5 @@ def _with_shared_settings(new: ModelSpec, old: ModelSpec) -> ModelSpec:
 
 
 def chosen_model(choice: Choice, data: Dataset) -> ModelSpec:
-    """Return the model whose SPEC a choice holds, with the defaults for this kind of data."""
+    """Return the model stored in the dashboard setting `choice`, with this data's defaults."""
     return choice.parsed(partial(MODELS.parse, implicit=data.implicit))

@@ -29,7 +29,7 @@ _DOWNLOAD_GRACE_SECONDS = 60.0
 
 
 def is_history_navigation() -> bool:
-    """Return whether a step in the browser's history, such as Back, started this run."""
+    """Return whether the page is being drawn because of the browser's Back or Forward."""
     run = get_script_run_ctx()
     return run is not None and run.is_history_navigation
 

@@ -50,7 +50,9 @@ class HaltedError(Exception):
 def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Wait for `compute(*args)`, which runs again only when the function or its arguments change.
 
-    The tab keeps the result, outside the cache's bound, so return what is shown and never a model.
+    `slot` names the background job, and new work under that name replaces the old. The tab keeps
+    the result, outside the cache's memory limit, so `compute` should return what is shown and never
+    a model.
 
     Raises:
         HaltedError: If the visitor has cancelled the work, or must first approve a long fit.
@@ -83,8 +85,9 @@ def stream(
 ) -> tuple[list[T], bool]:
     """Return what `produce(*args)` has yielded so far, and whether it has ended.
 
-    This does not wait. The page runs again whenever there are more items. `total` is how many items
-    there will be, or 1 where the work reports its own estimate of the time left.
+    `slot` names the background job, and new work under that name replaces the old. This does not
+    wait. The page runs again whenever there are more items. `total` is how many items there will
+    be, or 1 where the work reports its own estimate of the time left.
     """
     key = key_of((produce, args, kwargs))
     job = _job_for(slot, key, lambda: produce(*args, **kwargs))
@@ -107,29 +110,29 @@ def stream(
 
 
 def forget(slot: str) -> None:
-    """Drop a slot's work or result, so that it starts afresh when it is next asked for."""
+    """Drop the background job named `slot`, so that it starts afresh when next asked for."""
     if job := session.current().jobs.pop(slot, None):
         job.abandon()
 
 
 def approve(slot: str) -> None:
-    """Let a slot's work start again, however long its fits take."""
+    """Let the background job named `slot` start again, however long its model fits take."""
     forget(slot)
     session.current().approved_slots.add(slot)
 
 
 def start(slot: str, context: object, *arguments: object) -> None:
-    """Record that a button has asked for a slot's work, and approve it.
+    """Record that a button has asked for the job named `slot`, and let it take any time.
 
-    `context` is what the work depends on. `started` returns the `arguments` for as long as that
-    stays the same.
+    `context` is what the work depends on. `started` returns the `arguments` for as long as the
+    context stays the same.
     """
     session.current().started_work[slot] = session.StartedWork(key_of(context), arguments)
     approve(slot)
 
 
 def started(slot: str, context: object) -> tuple[Any, ...] | None:
-    """Return the arguments that `start` recorded under this context, or else None."""
+    """Return the arguments that `start` recorded for the job `slot` and this context, or None."""
     work = session.current().started_work.get(slot)
     if work is None or work.context_key != key_of(context):
         return None
@@ -158,7 +161,7 @@ def follow() -> None:
 
 
 def _job_for(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Job[T]:
-    """Return the slot's job if it does the work that `key` names, and otherwise start a new one.
+    """Return the job named `slot` if it does the work that `key` identifies, or else replace it.
 
     A new job gets a moment to finish, so that quick work shows no progress bar.
     """
@@ -176,7 +179,7 @@ def _job_for(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Jo
 
 
 def _ask_for_approval(slot: str, model_title: str, seconds: float) -> None:
-    """Say how long a model's fit would take, beside a button that starts it."""
+    """Say how long a model's fit would take, beside a button that starts the job named `slot`."""
     subject = for_markdown(model_title or "This model")
     message = f"{subject} takes about {duration(seconds)} to fit, once for all later views."
     with st.container(horizontal=True, vertical_alignment="center"):

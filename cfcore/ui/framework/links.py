@@ -28,9 +28,9 @@ _ARROW = ":material/arrow_forward:"
 
 
 def changes_for(kind: Kind, page: str) -> dict[str, str | None]:
-    """Return the choices that must change, beside the id, for a page to show one user or item.
+    """Return the URL parameters, beside the id, that make a page show one user or item.
 
-    They are given by name, and None stands for a choice's default.
+    The result maps a parameter's name to its new value, or to None for its default.
     """
     changes: dict[str, str | None] = {}
     if kind == "user":
@@ -108,8 +108,9 @@ def table(
 def from_trace(page: str, ids: Mapping[Kind, Iterable[str | None]]) -> dict[str, Any]:
     """Return the `meta` property that makes a click on a point of a Plotly trace open `page`.
 
-    `ids` has the id of each point's user or item, or None for a point that is no link. For a heat
-    map, it has the ids of the rows and then those of the columns. `links.js` reads the result.
+    `ids` maps "user" or "item" to an id for each point, with None for a point that is no link. For
+    a heat map, it has the ids of the rows and then those of the columns. `links.js` reads the
+    result.
     """
     changes: dict[str, str | None] = {}
     for kind in ids:

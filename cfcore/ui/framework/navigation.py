@@ -69,9 +69,9 @@ def menu(current: st.Page) -> None:
 
 
 def address(page: str, /, **changes: str | None) -> str:
-    """Return the relative address of a page, with the current choices and these `changes` to them.
+    """Return the relative URL of a page, with the current query parameters and these `changes`.
 
-    A change is given by the choice's name in links. None stands for its default.
+    `changes` maps a parameter's name to its new value, or to None for its default.
     """
     choices = state.link() | changes
     query = {name: text for name, text in choices.items() if text is not None}
@@ -84,7 +84,7 @@ def anchor(label: str, target: str) -> str:
 
 
 def link(page: str, label: str, /, **changes: str | None) -> None:
-    """Show a link to a page, with the current choices and these `changes` to them."""
+    """Show a link to a page, with the current URL parameters and these `changes` to them."""
     html = anchor(label, address(page, **changes))
     st.html(f'<div class="next">{html}</div>', width="content")
 

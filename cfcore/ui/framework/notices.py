@@ -51,5 +51,5 @@ def show_posted() -> None:
 
 
 def clear_posted() -> None:
-    """Forget the posted warnings, so that the next run does not show them again."""
+    """Forget the posted warnings, so that they are gone when the page is next drawn."""
     session.current().messages = []

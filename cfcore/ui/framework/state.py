@@ -96,7 +96,7 @@ class Choice:
 
 
 def declare_settings(*settings_classes: type[Settings]) -> None:
-    """Declare each parameter of these classes as a choice of the same name."""
+    """Register each parameter of these classes as a `Choice`, a setting that the URL holds."""
     for settings_class in settings_classes:
         for param in settings_class.params().values():
             Choice(
@@ -110,12 +110,12 @@ def declare_settings(*settings_classes: type[Settings]) -> None:
 
 
 def choice_of(param: Param) -> Choice:
-    """Return the choice that `declare_settings` made for a parameter."""
+    """Return the dashboard setting that `declare_settings` registered for a parameter."""
     return DECLARED[param.name]
 
 
 def settings(settings_class: type[S], implicit: bool, **defaults: Value) -> S:
-    """Build settings from the choices that stand for their parameters.
+    """Build a `settings_class` from the values that the visitor has chosen for its parameters.
 
     A parameter that has no effect, given those before it, keeps its default. `implicit` says
     whether the data has no stars, and `defaults` replace the declared defaults.
@@ -131,7 +131,7 @@ def settings(settings_class: type[S], implicit: bool, **defaults: Value) -> S:
 
 
 def set_settings(chosen: Settings) -> None:
-    """Set the choice of each parameter to its value in `chosen`."""
+    """Store each parameter's value in `chosen` as the dashboard setting of the same name."""
     for name, param in chosen.params().items():
         value = getattr(chosen, name)
         choice_of(param).set(None if value == param.default else param.write(value))
@@ -145,7 +145,7 @@ def leave_data_set() -> None:
 
 
 def link() -> dict[str, str]:
-    """Return the query parameters of a link to this view: the text of each usable choice."""
+    """Return this view's URL query as {setting name: value}, for the valid chosen settings."""
     records = session.current()
     return {
         name: text
@@ -155,7 +155,7 @@ def link() -> dict[str, str]:
 
 
 def drop_unusable() -> list[str]:
-    """Reset the choices that this run could not use, and return a message for each."""
+    """Reset the settings that proved invalid while drawing the page, and return a message each."""
     records = session.current()
     messages = list(records.unusable_choices.values())
     records.choices = link()
@@ -164,9 +164,9 @@ def drop_unusable() -> list[str]:
 
 
 def read_url() -> None:
-    """Take the choices from the address, if the visitor came by a new tab, a link or Back.
+    """Take the dashboard's settings from the URL, if the visitor came by a new tab, link or Back.
 
-    At any other time the address only mirrors the choices, and may lag behind the last click.
+    At any other time the URL only mirrors the settings, and may lag behind the last click.
     """
     records = session.current()
     if records.has_read_url and not internals.is_history_navigation():
@@ -177,6 +177,6 @@ def read_url() -> None:
 
 
 def write_url() -> None:
-    """Make the address show the current choices."""
+    """Make the browser's URL show the dashboard's current settings."""
     if st.query_params.to_dict() != link():
         st.query_params.from_dict(link())

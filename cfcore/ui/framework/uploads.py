@@ -119,7 +119,7 @@ def digest_of(reading: Reading) -> str:
 
 
 def uploaded(state: UploadState, files: tuple[File, ...], link: Link) -> UploadState:
-    """Try newly uploaded files. If the link has been waiting for an upload, use its options."""
+    """Return a state that queues new uploads, with the URL's options if it awaited an upload."""
     is_awaited = link.name == UPLOAD and UPLOAD not in state.loaded
     if is_awaited:
         return UploadState(state.loaded, Attempt(UPLOAD, files, link.options, link.digest))
@@ -127,7 +127,10 @@ def uploaded(state: UploadState, files: tuple[File, ...], link: Link) -> UploadS
 
 
 def changed(state: UploadState, /, attempt: Attempt, **options: Any) -> UploadState:
-    """Try an attempt again with other reading options. Those that depend on them are unset."""
+    """Return a state that queues the files of `attempt` to be read with other `options`.
+
+    Reading options that depend on the changed ones are unset.
+    """
     unset: dict[str, Any] = {}
     for name in options:
         unset |= dict.fromkeys(_DEPENDENT_OPTIONS.get(name, ()))
@@ -136,22 +139,22 @@ def changed(state: UploadState, /, attempt: Attempt, **options: Any) -> UploadSt
 
 
 def with_files(state: UploadState, attempt: Attempt, files: tuple[File | Path, ...]) -> UploadState:
-    """Try an attempt's options on other files, as after adding or removing a file of details."""
+    """Return a state that queues `files` to be read with the options of `attempt`."""
     return UploadState(state.loaded, replace(attempt, files=files, expects=""))
 
 
 def cancelled(state: UploadState) -> UploadState:
-    """Stop reading. The attempt stays, so that the visitor can start it again."""
+    """Return the state with reading stopped. The files stay queued, to be started again."""
     return replace(state, is_cancelled=True)
 
 
 def resumed(state: UploadState) -> UploadState:
-    """Start a cancelled attempt again."""
+    """Return the state with the cancelled reading of its queued files started again."""
     return replace(state, is_cancelled=False)
 
 
 def discarded(state: UploadState) -> UploadState:
-    """Give up the attempt, and keep what is loaded."""
+    """Return the state without the files queued for reading. What is loaded stays."""
     return UploadState(state.loaded)
 
 
@@ -174,7 +177,7 @@ def without_outdated(state: UploadState, name: str, stamp: Hashable) -> UploadSt
 
 
 def linked(state: UploadState, link: Link, served: Attempt | None) -> UploadState:
-    """Try what the address asks for, if that is a served file not yet read, or other options.
+    """Return a state that queues what the URL asks for: an unread served file, or other options.
 
     Back and an opened experiment can both change the options. `served` is the attempt to read the
     server's file that the address names, or None if it names none.

@@ -42,7 +42,7 @@ def bound(
     `caption` is the text under which a list of options shows `value`.
 
     If the value was changed elsewhere, the widget gets a new key. The browser would otherwise send
-    the old value back. So it does if the caption has changed, which is all that the browser knows
+    the old value back. The key also changes with the caption, which is all that the browser knows
     of an option.
     """
     drawn = session.current().widgets
@@ -130,7 +130,8 @@ def dropdown(
 ) -> None:
     """Show a drop-down of the keys of `captions`, with `value` selected unless it is None.
 
-    `keep` gets each new selection. `details` are further arguments of `st.selectbox`.
+    `captions` maps stored values to shown labels. `keep` gets each new selection. `details` are
+    further arguments of `st.selectbox`.
     """
     options = list(captions)
     index = None if value is None else options.index(value)
@@ -142,7 +143,10 @@ def dropdown(
 def select(
     choice: Choice, options: Mapping[str, str], default: str | None = None, **details: Any
 ) -> str:
-    """Show a choice as a drop-down of texts with their captions, and return the chosen text."""
+    """Show a drop-down for the dashboard setting `choice`, and return the selected value.
+
+    `options` maps the stored values to the labels that are shown.
+    """
     value = choice.among(options, default)
     dropdown(choice.label, choice.name, options, value, choice.set, help=choice.help, **details)
     return value
@@ -154,9 +158,10 @@ def switch(
     default: str | None = None,
     **details: Any,
 ) -> str:
-    """Show a choice as a row of buttons of which one is pressed, and return the chosen text.
+    """Show a row of buttons for the dashboard setting `choice`, and return the pressed value.
 
-    The captions in `options` are read as Markdown, so they must never be users' text.
+    `options` maps stored values to shown labels. The labels are read as Markdown, so they must
+    never be users' text.
     """
     captions = options or choice.options
     value = choice.among(captions, default)
@@ -176,13 +181,14 @@ def switch(
 def tabs(choice: Choice, options: Mapping[str, str] | None = None) -> str:
     """Show a choice of views as a full row of buttons, and return the chosen view's name.
 
-    With `st.tabs`, every view would be drawn at every tweak.
+    `options` maps the views' names to shown labels. With `st.tabs`, every view would be drawn at
+    every tweak.
     """
     return switch(choice, options, label_visibility="collapsed", width="stretch")
 
 
 def slider(choice: Choice, steps: Iterable[object] = (), default: str | None = None) -> str:
-    """Show a choice as a slider, unless it has only one step, and return the chosen text."""
+    """Show a slider for the setting `choice`, if it has several steps, and return its text."""
     options = [str(step) for step in steps or choice.options]
     value = choice.among(options, default)
     if len(options) > 1:
@@ -192,7 +198,7 @@ def slider(choice: Choice, steps: Iterable[object] = (), default: str | None = N
 
 
 def toggle(choice: Choice, default: str | None = None) -> bool:
-    """Show a choice of "yes" or "no" as a toggle, and return whether it is on."""
+    """Show a toggle for the yes-or-no dashboard setting `choice`, and return whether it is on."""
     is_on = choice.among(["no", "yes"], default) == "yes"
     binding = bound(choice.name, is_on, lambda on: choice.set("yes" if on else "no"))
     st.toggle(choice.label, is_on, help=choice.help, **binding)
@@ -202,8 +208,8 @@ def toggle(choice: Choice, default: str | None = None) -> bool:
 def _fold_arguments(label: str, name: str, icon: str | None) -> dict[str, Any]:
     """Return the arguments of an expander or a popover that reports whether it is open.
 
-    Streamlit takes one with a new label for another one, and would close it. Setting its state
-    anew keeps it open.
+    Streamlit treats a new label as a new widget, which starts closed. Setting its state anew keeps
+    it open.
     """
     labels = session.current().fold_labels
     if labels.get(name, label) != label:
@@ -274,7 +280,7 @@ def table(
 def download(
     label: str, file_name: str, make: Callable[[], str | bytes], help: str | None = None
 ) -> None:
-    """Show a button that downloads what `make` returns. It is called only on a click."""
+    """Show a button that downloads what `make` returns. `make` is called only on a click."""
     st.download_button(
         label, make, file_name, on_click="ignore", icon=":material/download:", help=help
     )

@@ -34,7 +34,7 @@ _LONGEST_NAME = 16
 def predictions_without_voters(table: pd.DataFrame, kept_share: float) -> Figure:
     """Return a figure of how often no neighbor can vote, as ratings are thrown away.
 
-    `table` comes from `lessons.thinned`, and the step at `kept_share` is shaded.
+    `table` comes from `lessons.errors_by_sparsity`, and the step at `kept_share` is shaded.
     """
     spec = MODELS["user_knn"].spec()
     (look,) = looks([spec])
@@ -47,7 +47,7 @@ def predictions_without_voters(table: pd.DataFrame, kept_share: float) -> Figure
 def errors_on_thinned_data(table: pd.DataFrame, kept_share: float) -> Figure:
     """Return a figure of the RMSE of user kNN and a factor model, as ratings are thrown away.
 
-    `table` comes from `lessons.thinned`, and the step at `kept_share` is shaded.
+    `table` comes from `lessons.errors_by_sparsity`, and the step at `kept_share` is shaded.
     """
     specs = [MODELS[name].spec() for name in ("user_knn", "mf")]
     steps = _step_names(table)

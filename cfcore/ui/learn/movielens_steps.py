@@ -96,7 +96,7 @@ def the_top_n_test(lab: Lab) -> None:
 
 
 def _top_of_the_ranking(data: Dataset, case: RankedCase, has_links: bool) -> None:
-    """Show a table of a case's top N films, and of the held-out one, which is starred."""
+    """Show a table of one ranking's top N films, and of the held-out film, which is starred."""
     ranks = np.unique([*range(1, _N + 1), case.rank])
     items = case.items[ranks - 1]
     films = [

@@ -36,7 +36,7 @@ def show(lab: Lab) -> None:
 
 
 def _steps(lab: Lab) -> dict[str, _Step]:
-    """Return the steps in their order, by their names in links.
+    """Return the walkthrough's steps in their order, as {name in the URL: step}.
 
     A name stays the same wherever its step stands, so it need not be the step's number.
     """

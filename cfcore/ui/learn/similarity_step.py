@@ -104,7 +104,10 @@ def _introduction(all_agree: bool) -> str:
 
 
 def _headline(person: str, nearest: dict[str, str], all_agree: bool) -> str:
-    """Return a sentence that says who is nearest to a person. `nearest` has names by measure."""
+    """Return a sentence that says who is nearest to a person.
+
+    `nearest` maps each similarity measure to the names of the people nearest by that measure.
+    """
     if all_agree:
         return f"Nearest to {person}: {nearest['msd']}, by all four."
     answers = [f"{names} by {_MEASURES[measure].title}" for measure, names in nearest.items()]
@@ -112,7 +115,10 @@ def _headline(person: str, nearest: dict[str, str], all_agree: bool) -> str:
 
 
 def _show_grids(people: list[str], grids: dict[str, Floats]) -> None:
-    """Show a heat map of the similarities between all people, for each measure in `grids`."""
+    """Show a heat map of the similarities between all people, for each measure in `grids`.
+
+    `grids` maps a measure's name to its people × people array.
+    """
     column_count = len(grids) if len(people) <= _MOST_PEOPLE_FOR_ONE_ROW else 2
     columns = cycle(st.columns(column_count))
     for measure, grid in grids.items():

@@ -71,7 +71,7 @@ def _choose_cell_and_voters(table: pd.DataFrame) -> tuple[int, int, int]:
 def _predict_each_way(
     data: Dataset, kind: Kind, user: int, item: int, voter_count: int
 ) -> dict[str, Prediction]:
-    """Return kNN's prediction of a user's rating for an item, by each way to average the votes.
+    """Return {way to average the votes: kNN's prediction of a user's rating for an item}.
 
     `kind` says whether similar users vote, or the user's own similar items.
     """

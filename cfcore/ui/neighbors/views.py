@@ -193,7 +193,7 @@ def _choose_similarities(declared: Param, implicit: bool) -> list[str]:
 
 
 def side_by_side(lab: Lab, kind: Kind, subject: Subject) -> None:
-    """Draw a subject's nearest under each of several similarities, and mark those in every list."""
+    """Draw a user's or item's neighbors by several similarities, and mark those in every list."""
     declared = neighbors.with_similarity(lab.model).param("similarity")
     similarities = _choose_similarities(declared, lab.data.implicit)
     if not similarities:

@@ -98,7 +98,8 @@ def _before_and_after(goal: Goal, trials_by_model: Mapping[ModelSpec, list[Trial
 def _offer_to_evaluate(winners: Mapping[ModelSpec, Trial], specs: Sequence[ModelSpec]) -> None:
     """Show a button that opens Evaluate with the best settings of each fully searched model.
 
-    A warning names those of the line-up's `specs` that have no winner.
+    `winners` maps each such model to its best trial. A warning names those of the line-up's `specs`
+    that have no winner.
     """
     unfinished_titles = [spec.title for spec in specs if spec not in winners]
     if unfinished_titles:

@@ -47,7 +47,7 @@ def show(lab: Lab) -> None:
 
 
 def _available_ways(model: ModelSpec, goal: Goal) -> dict[str, str]:
-    """Return the captions of the ways to tune, by name.
+    """Return {name: shown label} for the ways to tune, such as a sweep or a search.
 
     If no setting of the sidebar's `model` can move the goal, there is no sweep and no search. A
     visitor who was heading for one of them is told so, and gets the default of the other ways.

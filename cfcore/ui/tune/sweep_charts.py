@@ -55,7 +55,7 @@ class _GridLayout(NamedTuple):
 def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal) -> Figure:
     """Return a chart of a sweep's recall on each segment, and of its goal if that is none of them.
 
-    `grid` has the captions of the tried values, by the label of each of one or two parameters.
+    `grid` maps the label of each of one or two parameters to the labels of its tried values.
     """
     title = f"Recall@{goal.n} on validation data, {goal.measured.protocol} protocol"
     params = [_SweptParam(param_label, steps) for param_label, steps in grid.items()]

@@ -35,7 +35,7 @@ def choose_budget() -> Budget:
 
 
 def tunable_labels(goal: Goal, spec: ModelSpec) -> dict[str, str]:
-    """Return the label of each of a model's parameters that can move the goal, by its name."""
+    """Return {name: shown label} for each of a model's parameters that can move the goal."""
     return {name: spec.param(name).label for name in goal.tunable(spec)}
 
 
@@ -55,7 +55,10 @@ def latest_round(
 
 
 def start_search(slot: str, context: object, *arguments: object) -> None:
-    """Start a search as `jobs.start` does, and also approve the fits that choose its sample."""
+    """Start the search job named `slot` as `jobs.start` does, and approve timing its models.
+
+    Those timing fits decide how many users the search tests.
+    """
     jobs.approve(_SAMPLE_SLOT)
     jobs.start(slot, context, *arguments)
 
