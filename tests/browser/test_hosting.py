@@ -173,3 +173,53 @@ def test_an_upload_and_own_ratings_stay_with_their_tab_and_with_no_other(server,
 
     assert "needs an upload" in driver.Tab(tab.page.context, tab.page.url).text
     tab.page.context.close()
+
+
+def test_a_duplicated_tab_goes_its_own_way_and_keeps_it_after_a_reload(server, browser, tmp_path):
+    (tmp_path / "two.csv").write_text("user,item,rating\na,x,1\na,y,5\nb,x,2\n")
+    (tmp_path / "three.csv").write_text("user,item,rating\na,x,1\nb,y,5\nc,x,2\nc,y,3\n")
+    original = driver.Tab(browser.new_context(), f"{server.url}/data?data=upload")
+    original.upload("Ratings", tmp_path / "two.csv")
+    # A window that a page opens starts with a copy of its session storage, as a duplicate does.
+    with original.page.context.expect_page() as opened:
+        original.page.evaluate("open(location.href)")
+    duplicate = opened.value
+    driver.expect(duplicate.get_by_test_id("stMain")).to_contain_text("2 users rated")
+    uploader = duplicate.get_by_test_id("stSidebar").locator("input[type=file]")
+    uploader.set_input_files(tmp_path / "three.csv")
+    driver.expect(duplicate.get_by_test_id("stMain")).to_contain_text("3 users rated")
+
+    for page, text in (original.page, "2 users rated"), (duplicate, "3 users rated"):
+        page.reload()
+        driver.expect(page.get_by_test_id("stMain")).to_contain_text(text, timeout=60_000)
+    original.page.context.close()
+
+
+def test_an_idle_server_frees_the_session_of_a_closed_tab(browser, tmp_path):
+    stand_ins = f"""
+import pathlib, weakref
+from cfcore.ui.framework import session
+from cfcore.ui.shell import server
+
+server._HOUSEKEEPING_SECONDS = 1
+server._ROUNDS_PER_TIDYING = 1
+freed = pathlib.Path({str(tmp_path / "freed")!r})
+make_session = session.Session
+
+def make_watched_session():
+    made = make_session()
+    weakref.finalize(made, freed.touch).atexit = False
+    return made
+
+session.Session = make_watched_session
+"""
+    settings = os.environ | {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "2"}
+    with driver.server(driver.serve_with(stand_ins), env=settings) as started:
+        tab = driver.Tab(browser, f"{started.url}/data?data=toy")
+        assert not (tmp_path / "freed").exists()
+        tab.page.close()
+        for _ in range(600):
+            if (tmp_path / "freed").exists():
+                break
+            time.sleep(0.1)
+        assert (tmp_path / "freed").exists()

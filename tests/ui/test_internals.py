@@ -2,7 +2,7 @@
 
 Those that need a real server are tested in `tests/browser`:
 
-- the address lookup, the disk and `release_uploads`, in `test_hosting.py`
+- the address lookup, the disk, `release_uploads` and `free_ended_sessions`, in `test_hosting.py`
 - `is_history_navigation`, by every test that goes Back or follows a link
 
 The patches are tested in a process of their own.

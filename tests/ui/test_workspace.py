@@ -6,12 +6,20 @@ from types import SimpleNamespace
 
 import pytest
 
+from cfcore import api
 from cfcore.data.reading import File, Reading, read
 from cfcore.data.reading.table import Table
 from cfcore.runtime.cache import CACHE
 from cfcore.runtime.paths import SERVED_VARIABLE
 from cfcore.ui.framework import tabs, uploads
-from cfcore.ui.framework.workspace import AllRatings, Rating
+from cfcore.ui.framework.workspace import (
+    AllRatings,
+    OpenedExperiment,
+    Rating,
+    RatingEditor,
+    Workspace,
+)
+from tests.made_up import shop_log, star_ratings
 
 MINUTE = 60
 MEGABYTE = 10**6
@@ -106,3 +114,51 @@ def test_a_tab_that_is_away_lets_go_of_served_files_and_keeps_its_upload(clock, 
     clock.now = 5 * MINUTE
     all_tabs.tidy()
     assert list(all_tabs.workspace_of("away").files.loaded) == ["upload"]
+
+
+def test_a_change_to_a_served_file_keeps_the_titles_that_the_visitor_added(visit, served):
+    served.write_text("user,item,rating\na,1,1\na,2,5\nb,1,2\n")
+    tab = visit("data", data="file:served.csv")
+    tab.upload("Titles or users", ("titles.csv", b"item,title\n1,Alien\n2,Heat\n"))
+    served.write_text(served.read_text() + "c,2,4\n")
+    assert tab.run().metrics["Ratings"] == "4"
+    assert sorted(tab.go("predict").control("item").options) == ["Alien", "Heat"]
+
+
+@pytest.fixture
+def awaiting(visit, tmp_path):
+    """A tab with stars loaded, which has opened an experiment that was saved with a shop's log."""
+    shop_log().to_csv(tmp_path / "shop.csv", index=False)
+    evaluation = api.evaluate(api.load(tmp_path / "shop.csv"), ["trending"], split="leave_last_out")
+    stars = star_ratings().drop(columns="date").to_csv(index=False).encode()
+    tab = visit("evaluate", models="toppop", with_own="no").upload("Ratings", ("stars.csv", stars))
+    return tab.upload("Open a saved", ("saved.json", evaluation.experiment().to_json().encode()))
+
+
+def test_an_experiment_keeps_its_settings_until_its_upload_arrives(awaiting, tmp_path):
+    assert "needs an upload" in awaiting.text
+    link = awaiting.upload("Ratings", tmp_path / "shop.csv").link
+    assert link["split"].startswith("leave_last_out")
+    assert link["models"].startswith("trending")
+    assert not awaiting.app.error
+
+
+def test_an_experiment_that_asks_for_another_upload_costs_no_upload(awaiting):
+    assert awaiting.click("Use stars\\.csv instead").go("data").metrics["Users"] == "200"
+
+
+def test_a_copy_of_a_workspace_changes_on_its_own():
+    original = Workspace(
+        ratings=AllRatings(revision=1),
+        rating_editors={"data": RatingEditor()},
+        opened_experiment=OpenedExperiment(None),
+    )
+    copy = original.copy()
+    assert copy == original
+    shared = [
+        name
+        for name, value in vars(original).items()
+        if value is getattr(copy, name) and not isinstance(value, str | bool | None)
+    ]
+    assert shared == ["files"]  # Each step makes a new state of the files.
+    assert copy.rating_editors["data"].skipped is not original.rating_editors["data"].skipped

@@ -22,10 +22,11 @@ from cfcore.errors import InputError, detached
 from cfcore.runtime.cache import cached, size_of
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.paths import SERVED_VARIABLE, paths_in
+from cfcore.text import for_markdown
 from cfcore.ui.framework import jobs, notices, state, uploads
 from cfcore.ui.framework.choices import DATA, DIGEST, READ
 from cfcore.ui.framework.tabs import workspace
-from cfcore.ui.framework.uploads import UPLOAD, Attempt, Link, UploadState
+from cfcore.ui.framework.uploads import SET_ASIDE, UPLOAD, Attempt, Link, UploadState
 
 P = ParamSpec("P")
 
@@ -87,21 +88,27 @@ def choose(name: str) -> None:
     """Turn to the data with this name, and reset the choices that belonged to the earlier data."""
     state.leave_data_set()
     DATA.set(name)
+    _bring_back_upload()
+
+
+def _bring_back_upload() -> None:
+    """Stop waiting for other files, and go on with the upload that was loaded before, if any."""
+    step(uploads.brought_back)
     discard()
 
 
 def expect(name: str, recipe: Recipe) -> bool:
     """Turn to the data of an opened experiment, and return whether its files are here already."""
+    choose(name)
     is_here = True
     if name == UPLOAD:
         paths = (*recipe.sources, recipe.items, recipe.users_file)
         wanted_names = {Path(path).name for path in paths if path}
         upload = files().loaded_attempt(UPLOAD)
         is_here = upload is not None and set(upload.recipe.sources) == wanted_names
-    if not is_here and recipe.options != ReadOptions():
-        # The options are for the upload to come, and must not be tried on the present one.
-        workspace().files = UploadState()
-    choose(name)
+    if not is_here:
+        # The experiment's choices are for the upload to come, and may not suit the present one.
+        step(uploads.set_aside)
     _link_options(recipe.options)
     return is_here
 
@@ -157,8 +164,12 @@ def read_pending() -> None:
         return
     shown_before = files().loaded_attempt(link.name)
     try:
-        outcome = _outcome(attempt)
+        outcome: Reading | InputError | None = _outcome(attempt)
     except jobs.HaltedError:
+        outcome = None
+    if files().trying is not attempt:  # Another run has moved on meanwhile.
+        st.rerun()
+    if outcome is None:
         # A job ends with its session, but the files would be read again after a reload.
         step(uploads.cancelled)
         jobs.forget("reading")
@@ -175,7 +186,7 @@ def _follow_link(link: Link) -> None:
     served_attempt = None
     if path := served().get(link.name):
         stamp = _stamp([path])
-        step(uploads.without_outdated, link.name, stamp)
+        step(uploads.refreshed, link.name, stamp)
         served_attempt = Attempt(link.name, (path,), link.options, stamp=stamp)
     step(uploads.linked, link, served_attempt)
 
@@ -257,6 +268,9 @@ def current() -> tuple[Loaded, Attempt | None]:
             "This view needs an upload. "
             "Upload the ratings in the sidebar to restore it, or pick another data set."
         )
+        if earlier := files().loaded_attempt(SET_ASIDE):
+            label = for_markdown(f"Use {', '.join(earlier.recipe.sources)} instead")
+            st.button(label, on_click=_bring_back_upload)
     if name == UPLOAD or name in served():
         raise jobs.HaltedError
     return _load_named(name), None

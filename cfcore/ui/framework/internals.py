@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 from starlette.formparsers import MultiPartParser
 from streamlit import net_util
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime import Runtime
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -40,6 +41,18 @@ def release_uploads(uploads: Iterable[UploadedFile]) -> None:
     if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
         for upload in uploads:
             run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
+
+
+def free_ended_sessions() -> None:
+    """Let go of the sessions that can no longer be resumed, and of their downloads.
+
+    Streamlit does so only when another tab leaves, so an idle server would hold their results.
+    Call this in the server's event loop, since its store of sessions has no lock.
+    """
+    runtime = Runtime.instance()
+    storage: Any = runtime._session_mgr._session_storage  # type: ignore[attr-defined]
+    storage._cache.expire()
+    runtime.media_file_mgr.remove_orphaned_files()
 
 
 def apply_patches() -> None:

@@ -98,10 +98,9 @@ def table(
     )
     columns = {**(columns or {}), "Go": arrow_column}
     widgets.table(frame.assign(Go=arrows), columns=columns, **details)
-    row = widgets.clicked_row(key)
-    if row is not None:
+    if click := widgets.reported_value(key):
         changes = changes_for(kind, page)
-        changes[kind] = row_ids[row]
+        changes[kind] = row_ids[click.row]
         navigation.go_to(page, **changes)
 
 

@@ -45,6 +45,7 @@ class Session:
 
     Attributes:
         tab_token: The random name of the tab's workspace.
+        presented_token: The token that the browser had from an earlier session, or else "".
         choices: The text of each choice that is not at its default, by name.
         unusable_choices: A message for each choice whose text this run could not use.
         has_read_url: Whether the choices have been taken from the address yet.
@@ -59,6 +60,7 @@ class Session:
     """
 
     tab_token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    presented_token: str = ""
     choices: dict[str, str] = field(default_factory=dict)
     unusable_choices: dict[str, str] = field(default_factory=dict)
     has_read_url: bool = False

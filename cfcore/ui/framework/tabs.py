@@ -13,7 +13,7 @@ from datetime import timedelta
 import streamlit as st
 
 from cfcore.runtime.machine import memory_limit
-from cfcore.ui.framework import session
+from cfcore.ui.framework import session, widgets
 from cfcore.ui.framework.workspace import Workspace
 
 # A workspace waits this long for its tab to come back.
@@ -24,11 +24,12 @@ _RELOAD_SECONDS = 60.0
 _MEMORY_SHARE = 0.15
 # A token comes from the browser, so only this much of it is stored.
 _LONGEST_TOKEN = 100
-# A tab that has a token from an earlier session sends it. Any other stores the one on offer.
-_SCRIPT = """export default ({data, setStateValue}) => {
-    const token = sessionStorage.getItem("cfcore")
-    if (token === null) sessionStorage.setItem("cfcore", data)
-    else if (token !== data) setStateValue("token", token)
+_COMPONENT_KEY = "tab"
+# A tab sends a stored token that the server has not seen yet. Otherwise it stores the server's.
+_SCRIPT = """export default ({data: {token, presented}, setStateValue}) => {
+    const stored = sessionStorage.getItem("cfcore")
+    if (stored === null || stored === presented) sessionStorage.setItem("cfcore", token)
+    else if (stored !== token) setStateValue("token", stored)
 }"""
 
 
@@ -58,6 +59,19 @@ class Tabs:
         """Return a tab's workspace. An unknown token gets an empty one."""
         with self._lock:
             return self._tab(token).workspace
+
+    def claim(self, presented_token: str, own_token: str) -> str:
+        """Return the token that a new session should go on with, whose browser has presented one.
+
+        A tab that was away gets its workspace back. If that is still in use, as by the original of
+        a duplicated tab, the session gets a copy of it under its `own_token`.
+        """
+        with self._lock:
+            earlier = self._tab(presented_token)
+            if not earlier.connections:
+                return presented_token
+            self._tab(own_token).workspace = earlier.workspace.copy()
+            return own_token
 
     def arrive(self, token: str) -> None:
         """Record that a session of this tab has connected."""
@@ -109,10 +123,14 @@ def recognize_tab() -> None:
     A tab that was here before sends its token a moment later, which runs the page again.
     """
     records = session.current()
-    exchange_token = st.components.v2.component("tab", js=_SCRIPT)
-    answer = exchange_token(key="tab", data=records.tab_token, on_token_change=lambda: None)
-    if earlier_token := answer.get("token"):
-        records.tab_token = str(earlier_token)[:_LONGEST_TOKEN]
+    answer = widgets.reported_value(_COMPONENT_KEY) or {}
+    answered_token = str(answer.get("token") or "")[:_LONGEST_TOKEN]
+    if answered_token and answered_token != records.presented_token:
+        records.presented_token = answered_token
+        records.tab_token = TABS.claim(answered_token, records.tab_token)
+    tokens = {"token": records.tab_token, "presented": records.presented_token}
+    exchange_tokens = st.components.v2.component("tab", js=_SCRIPT)
+    exchange_tokens(key=_COMPONENT_KEY, data=tokens, on_token_change=lambda: None)
     _count_connection(records.tab_token)
     _rerun_on_reconnect()
 

@@ -18,6 +18,8 @@ from cfcore.runtime.cache import size_of
 
 # The name of a tab's uploaded data, in the picker and in links.
 UPLOAD = "upload"
+# The name under which that data waits while an experiment asks for other files.
+SET_ASIDE = "earlier upload"
 # A link holds this many characters of the data's digest, which is plenty to tell files apart.
 _DIGEST_LENGTH = 12
 _OPTIONS_THAT_CHANGE_THE_COLUMNS = "header", "separator", "sheet", "layout", "encoding"
@@ -164,15 +166,31 @@ def without_served(state: UploadState) -> UploadState:
     return replace(state, loaded=loaded)
 
 
-def without_outdated(state: UploadState, name: str, stamp: Hashable) -> UploadState:
-    """Forget what came of reading the served file `name`, if it then had another `stamp`."""
+def refreshed(state: UploadState, name: str, stamp: Hashable) -> UploadState:
+    """Try the served file `name` again, if it had another `stamp` when it was read.
 
-    def is_outdated(attempt: Attempt) -> bool:
-        return attempt.name == name and attempt.stamp != stamp
+    The visitor's options, and the files of details that they have added to it, stay.
+    """
+    attempt = state.trying or state.loaded_attempt(name)
+    if attempt is None or attempt.name != name or attempt.stamp == stamp:
+        return state
+    loaded = {key: files for key, files in state.loaded.items() if key != name}
+    return UploadState(loaded, replace(attempt, stamp=stamp))
 
-    loaded = {key: files for key, files in state.loaded.items() if not is_outdated(files.attempt)}
-    if state.trying and is_outdated(state.trying):
-        return UploadState(loaded)
+
+def set_aside(state: UploadState) -> UploadState:
+    """Take the loaded upload off the pages, and keep it until another one has been read."""
+    return _renamed(state, UPLOAD, SET_ASIDE)
+
+
+def brought_back(state: UploadState) -> UploadState:
+    """Make the upload that was set aside the loaded one again, if there is one."""
+    return _renamed(state, SET_ASIDE, UPLOAD)
+
+
+def _renamed(state: UploadState, old: str, new: str) -> UploadState:
+    """Return the state with whatever is loaded under the name `old` moved to the name `new`."""
+    loaded = {new if name == old else name: files for name, files in state.loaded.items()}
     return replace(state, loaded=loaded)
 
 
@@ -212,8 +230,12 @@ def settled(state: UploadState, outcome: Reading | InputError, shown_name: str) 
             return UploadState(state.loaded, Attempt(attempt.name, attempt.files))
 
     if isinstance(outcome, Reading):
-        # Of the earlier data, only an upload is kept. A served file can be read again.
-        loaded = {name: files for name, files in state.loaded.items() if name == UPLOAD}
+        # Of the earlier data, only another upload is kept. A served file can be read again.
+        loaded = {
+            name: files
+            for name, files in state.loaded.items()
+            if files.attempt.name == UPLOAD and attempt.name != UPLOAD
+        }
         loaded[attempt.name] = LoadedFiles(attempt, outcome)
         return UploadState(loaded)
 

@@ -114,10 +114,9 @@ def _count_use(name: str) -> None:
     use_counts[name] = use_counts.get(name, 0) + 1
 
 
-def clicked_row(key: str) -> int | None:
-    """Return the row that was just clicked in a table's column of buttons, or None."""
-    click = st.session_state.get(key)
-    return int(click.row) if click else None
+def reported_value(key: str) -> Any:
+    """Return what the browser has reported for the widget with this key, or None if nothing."""
+    return st.session_state.get(key)
 
 
 def dropdown(

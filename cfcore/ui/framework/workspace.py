@@ -5,7 +5,8 @@ outlasts a reload and a lost connection; `tabs.py` says how.
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, fields
+from copy import deepcopy
+from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
 from cfcore.data.axis import Kind
@@ -96,6 +97,22 @@ class Workspace:
     exclusions: dict[str, str] = field(default_factory=dict)
     opened_experiment: OpenedExperiment | None = None
     last_tweak: LastTweak = field(default_factory=LastTweak)
+
+    def copy(self) -> "Workspace":
+        """Return a workspace that starts as this one, and changes on its own.
+
+        The two share the files and the results themselves, which never change.
+        """
+        return replace(
+            self,
+            ratings=replace(self.ratings),
+            rating_editors=deepcopy(self.rating_editors),
+            search_texts=dict(self.search_texts),
+            list_files=dict(self.list_files),
+            exclusions=dict(self.exclusions),
+            opened_experiment=self.opened_experiment and replace(self.opened_experiment),
+            last_tweak=replace(self.last_tweak),
+        )
 
     def shed(self) -> None:
         """Let go of what is not worth keeping for a tab that is away: served files and results."""

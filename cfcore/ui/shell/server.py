@@ -1,5 +1,6 @@
 """What the server does for as long as it runs, apart from drawing pages."""
 
+import asyncio
 import gc
 import itertools
 import threading
@@ -29,7 +30,8 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     """Prepare the server before its first request, and run its background threads."""
     internals.apply_patches()
     has_stopped = threading.Event()
-    threading.Thread(target=_keep_house, args=(has_stopped,), daemon=True).start()
+    event_loop = asyncio.get_running_loop()
+    threading.Thread(target=_keep_house, args=(event_loop, has_stopped), daemon=True).start()
     threading.Thread(target=_compile_kernels, daemon=True).start()
     if not st.get_option("server.headless"):
         # Streamlit opens a browser for a plain script, but not for an `st.App`. With a browser
@@ -58,12 +60,13 @@ def _compile_kernels() -> None:
     warm_up()
 
 
-def _keep_house(has_stopped: threading.Event) -> None:
+def _keep_house(event_loop: asyncio.AbstractEventLoop, has_stopped: threading.Event) -> None:
     """Forget the tabs that are gone, and give memory back, until the server stops."""
     for round_number in itertools.count(1):
         if has_stopped.wait(_HOUSEKEEPING_SECONDS):
             return
         if round_number % _ROUNDS_PER_TIDYING == 0:
+            event_loop.call_soon_threadsafe(internals.free_ended_sessions)
             TABS.tidy()
             gc.collect()  # An ended session is a reference cycle that holds its last results.
         memory.release_memory()
