@@ -216,6 +216,8 @@ session.Session = make_watched_session
     settings = os.environ | {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "2"}
     with driver.server(driver.serve_with(stand_ins), env=settings) as started:
         tab = driver.Tab(browser, f"{started.url}/data?data=toy")
+        # Streamlit's loop refers to the session that it served last, so that must be another one.
+        idle_tab = driver.Tab(browser, f"{started.url}/data?data=toy")
         assert not (tmp_path / "freed").exists()
         tab.page.close()
         for _ in range(600):
@@ -223,3 +225,4 @@ session.Session = make_watched_session
                 break
             time.sleep(0.1)
         assert (tmp_path / "freed").exists()
+        idle_tab.page.close()
