@@ -73,7 +73,9 @@ def _draw(
 ) -> None:
     """Fill each case's stretch of `drawn`, from its `starts`, with its item and then its negatives.
 
-    `taken_by` is scratch space, which has the latest case for which each item cannot be drawn.
+    `users` and `items` have each case's user and held-out item. Negatives come from outside the
+    user's row of `rated`, in an order that `seed` settles. `taken_by` is scratch space, which has
+    the latest case for which each item cannot be drawn.
     Inside a kernel, numba offers only NumPy's older functions for random numbers.
     """
     for case in range(len(users)):

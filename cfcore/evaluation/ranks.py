@@ -129,7 +129,8 @@ def _ranks(
 ) -> Ranks:
     """Fit a model in each fold, and rank the selected cases. A sample of the users is timed too.
 
-    A case is a held-out item that a user liked.
+    A case is a held-out item that a user liked. It is ranked among all the user's unrated items, or
+    among `drawn` of them. Lists are kept to the length `depth`, and `seed` settles draws and ties.
     """
     parts = []
     stopwatch = Stopwatch()

@@ -208,7 +208,12 @@ class Evaluation:
     def slice_users(
         self, by: str, label: str, model: str | None = None, n: int = 10
     ) -> pd.DataFrame:
-        """Return the users of the group that `slices` calls `label`, with the fewest hits first."""
+        """Return a row for each user with a case in the group that `slices` calls `label`.
+
+        The users with the fewest hits come first. A hit is one of that group's held-out likes in
+        the user's top `n`. `by` is the grouping, as for `slices`, and `model` is a SPEC, by
+        default that of the model with the best full recall.
+        """
         groups = slices.slices_by(self.study, by, self.setup.loaded.words)
         if label not in groups:
             raise InputError(f"There is no slice '{label}'. Choose one of: {', '.join(groups)}.")
@@ -279,7 +284,8 @@ class Evaluation:
 def evaluate(setup: Setup, specs: Sequence[ModelSpec], remarks: Sequence[str] = ()) -> Evaluation:
     """Test the models, and raise `InputError` only if none of them could run.
 
-    `remarks` become the first of the evaluation's notes.
+    If neither the split nor any model is random, the test runs once however many runs the rules
+    ask for, and a note says so. `remarks` become the first of the evaluation's notes.
     """
     suited = setup.for_models(specs)
     outcomes = list(suited.outcomes(specs))

@@ -272,7 +272,10 @@ class SimilarityMatrix:
         return self.search._replace(by_entry=rows.transposed(), sizes=sizes), indices
 
     def of_histories(self, histories: Rows) -> ComparedRows:
-        """Return the profiles of some users or visitors, from their ratings as queries × items."""
+        """Return the ratings of some users or visitors, centered and sized for this measure.
+
+        `histories` is queries × items.
+        """
         return _profiles(self.data, "user", histories, self.measure, self.settings.like)
 
     def ranked(self, profile: ComparedRows, myself: int | None, k: int) -> tuple[Ints, Floats]:

@@ -205,7 +205,12 @@ def _take_step(
 def solved(
     targets: Rows, weights: Floats, vectors: Floats, shared: Floats, ridges: Floats
 ) -> Floats:
-    """Return rows × factors: the solutions of `solve_rows`, run from 0 until they converge."""
+    """Return rows × factors: the x for each row that solves (S + λI + Σ w q qᵀ) x = Σ t q.
+
+    The sums run over the row's entries in `targets`. An entry's value is t, its number in `weights`
+    is w, and its column's row of `vectors` is q. S is the matrix `shared`, and λ is the row's
+    number in `ridges`.
+    """
     factor_count = vectors.shape[1]
     solutions = np.zeros((targets.height, factor_count), np.float32)
     steps = _STEPS_PER_UNKNOWN * factor_count

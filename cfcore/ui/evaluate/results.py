@@ -58,7 +58,9 @@ def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[Evaluation, bool]:
     suited = setup.for_models(specs)
     # The job does not know the head's share, so changing that share starts no new job.
     job_setup = replace(suited, study=suited.study.without_head)
-    rounds, has_ended = jobs.stream("evaluation", 1, evaluation_rounds, job_setup, specs)
+    rounds, has_ended = jobs.stream(
+        "evaluation", jobs.UNCOUNTED, evaluation_rounds, job_setup, specs
+    )
     if not rounds:
         raise jobs.HaltedError
     latest = rounds[-1]

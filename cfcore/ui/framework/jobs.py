@@ -30,6 +30,8 @@ _QUIET_SECONDS = 0.6
 _POLL_SECONDS = 0.15
 # A fit that would keep a job going for longer than this waits for a click.
 _PATIENCE_SECONDS = 60.0
+# The `total` of a stream that cannot count its items beforehand, and estimates its time itself.
+UNCOUNTED = 1
 
 
 class _StopWording(NamedTuple):
@@ -66,7 +68,7 @@ def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs
         if bar is None:
             raise HaltedError
         while not job.wait(_POLL_SECONDS):
-            _draw_bar(bar, job, total=1)
+            _draw_bar(bar, job, total=UNCOUNTED)
         place.empty()
     if job.was_abandoned:
         st.rerun()
@@ -87,7 +89,7 @@ def stream(
 
     `slot` names the background job, and new work under that name replaces the old. This does not
     wait. The page runs again whenever there are more items. `total` is how many items there will
-    be, or 1 where the work reports its own estimate of the time left.
+    be, or else `UNCOUNTED`.
     """
     key = key_of((produce, args, kwargs))
     job = _job_for(slot, key, lambda: produce(*args, **kwargs))

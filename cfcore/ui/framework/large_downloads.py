@@ -46,7 +46,7 @@ def offer(
             help=help,
         )
         return
-    prepared, _ = jobs.stream(file_name, 1, _prepare, make, arguments)
+    prepared, _ = jobs.stream(file_name, jobs.UNCOUNTED, _prepare, make, arguments)
     if prepared:
         widgets.download(label, file_name, lambda: prepared[0], help)
 

@@ -218,12 +218,18 @@ def _fold_arguments(label: str, name: str, icon: str | None) -> dict[str, Any]:
 
 
 def detail(label: str, name: str = "", icon: str | None = None) -> Any:
-    """Show an expander, and return it. Fill it only if it is `.open`, which keeps tweaks quick."""
+    """Show an expander, and return it. Fill it only if it is `.open`, which keeps tweaks quick.
+
+    `name` identifies it while its `label` changes, and `icon` is the name of a Material icon.
+    """
     return st.expander(label, **_fold_arguments(label, name or f"detail {label}", icon))
 
 
 def popover(label: str, name: str, icon: str) -> Any:
-    """Show a popover, and return it. Fill it only if it is `.open`, which keeps tweaks quick."""
+    """Show a popover, and return it. Fill it only if it is `.open`, which keeps tweaks quick.
+
+    `name` identifies it while its `label` changes, and `icon` is the name of a Material icon.
+    """
     return st.popover(label, **_fold_arguments(label, name, icon))
 
 
@@ -295,7 +301,10 @@ def download_csv(
 def take_files(
     label: str, name: str, take: Callable[[list[File]], object], help: str, several: bool = False
 ) -> None:
-    """Show an uploader that hands its files to `take` and then empties itself."""
+    """Show an uploader that hands its files to `take` and then empties itself.
+
+    `name` tells the uploaders of a page apart, and `several` lets it take more than one file.
+    """
 
     def hand_over(value: object) -> None:
         # Until the browser has drawn the emptied uploader, each click reports the earlier files

@@ -35,7 +35,7 @@ def show(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
     unpenalized = [spec.without(*tune.frontier_grid(spec)).shortened() for spec in specs]
     distinct_specs = list(dict.fromkeys(unpenalized))
     rounds, has_ended = jobs.stream(
-        "frontier", 1, tune.frontier_rounds, setup, goal, distinct_specs
+        "frontier", jobs.UNCOUNTED, tune.frontier_rounds, setup, goal, distinct_specs
     )
     _, trials = latest_round(setup, rounds, has_ended)
     show_problems(trials)

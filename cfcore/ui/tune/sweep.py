@@ -30,7 +30,9 @@ def show(setup: Setup, goal: Goal, spec: ModelSpec) -> None:
     grid = {param.name: _steps(param, spec.implicit, most_steps) for param in params}
     # The swept settings are left out, so that adopting the winner does not start the sweep again.
     fixed_spec = spec.without(*grid)
-    rounds, has_ended = jobs.stream("sweep", 1, tune.sweep_rounds, setup, goal, fixed_spec, grid)
+    rounds, has_ended = jobs.stream(
+        "sweep", jobs.UNCOUNTED, tune.sweep_rounds, setup, goal, fixed_spec, grid
+    )
     sample, trials = latest_round(setup, rounds, has_ended)
     place_for_winner = st.container()
     if not trials:
