@@ -94,9 +94,11 @@ def test_a_second_upload_replaces_the_first(server, open_tab, tmp_path):
     tab = open_tab(f"{server.url}/data?data=upload").upload(
         "Ratings", write_sample(tmp_path, "clean.csv")
     )
-    tab.upload("Ratings", write_sample(tmp_path, "excel-korean.csv")).go("Predict")
+    second = write_sample(tmp_path, "excel-korean.csv")
+    tab.upload("Ratings", second).go("Predict")
     assert tab.control("data").locator("input").input_value() == "excel-korean.csv (uploaded)"
-    assert "사용자" in tab.text
+    users = pd.read_csv(second, encoding="cp949")["사용자"]
+    assert any(user in tab.headline for user in users)
 
 
 def test_a_model_of_the_line_up_can_be_changed_twice(server, open_tab):
