@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cfcore.ui.framework import plot
+from cfcore.ui.framework import plot, preparation
 from cfcore.ui.shell import frame, server
 
 
@@ -11,4 +11,4 @@ def draw_page() -> None:
     frame.run()
 
 
-app = st.App(draw_page, lifespan=server.lifespan, routes=plot.ROUTES)
+app = st.App(draw_page, lifespan=server.lifespan, routes=[*plot.ROUTES, *preparation.ROUTES])

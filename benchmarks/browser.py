@@ -5,9 +5,9 @@ Every value is new to the server, except in the rows that go back.
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import cycle, repeat
+from itertools import count, cycle, repeat
 from statistics import median
 from typing import NamedTuple
 
@@ -16,22 +16,29 @@ from playwright.sync_api import Browser
 from benchmarks.common import MOVIELENS_1M, ROOT, print_table
 from cfcore import api
 from cfcore.models.knn.similarity import MEASURES
+from cfcore.models.registry import MODELS
 from tests.browser import driver
 from tests.browser.driver import Tab
 
 ROUNDS = 5
+_REST_MILLISECONDS = 2000
+# On Playground, the chart counts once the model's own curve is in it, and the list is there.
+_TIME_OF_FIRST_CHART = """() => {
+    const isWaiting = document.querySelector('.live') && !document.querySelector('.live ol.list');
+    return document.querySelector('.js-plotly-plot .trace') && !isWaiting && performance.now();
+}"""
 # The clock starts at the input event, and stops at the frame after the last change to the page's
 # content. A chart's frame is marked as busy until Plotly has drawn, and that mark is a change too.
-_START_CLOCK = """() => {
+_START_CLOCK = """eventTypes => {
     window.watcher?.disconnect();
     window.started = window.finished = 0;
     const start = event => window.started ||= event.timeStamp;
-    for (const type of ['keydown', 'pointerup'])
+    for (const type of eventTypes)
         document.addEventListener(type, start, {capture: true, once: true});
 
     const stop = () => window.finished = performance.now();
     const stopAfterNextFrame = () => requestAnimationFrame(() => setTimeout(stop));
-    const content = '.plot, .js-plotly-plot, .picture, .scene, [data-testid=stHtml]';
+    const content = '.plot, .js-plotly-plot, .picture, .scene, .live, [data-testid=stHtml]';
     const counts = ({attributeName, target}) => attributeName == 'data-test-script-state'
         || (target.closest ? target : target.parentElement)?.closest(content);
     window.watcher = new MutationObserver(changes => changes.some(counts) && stopAfterNextFrame());
@@ -46,6 +53,7 @@ class Timing(NamedTuple):
     Attributes:
         milliseconds: The time from the input event to the finished page.
         control: The kind of control that was used: "dropdown", "search", "slider" or "switch".
+            For a page that was opened, it is "opening".
     """
 
     milliseconds: float
@@ -58,9 +66,17 @@ Change = Callable[[Tab], Timing]
 Measure = Callable[[Change, Tab], str]
 
 
-def _timed(tab: Tab, control: str, act: Callable[[], object]) -> Timing:
-    """Call `act`, which uses a control of this kind, and time the page until it is at rest."""
-    tab.page.evaluate(_START_CLOCK)
+def _timed(
+    tab: Tab,
+    control: str,
+    act: Callable[[], object],
+    events: Sequence[str] = ("keydown", "pointerup"),
+) -> Timing:
+    """Call `act`, which uses a control of this kind, and time the page until it is at rest.
+
+    The clock starts at the first of the browser's `events`.
+    """
+    tab.page.evaluate(_START_CLOCK, list(events))
     act()
     tab.page.wait_for_function("window.finished > window.started", polling=100)
     tab.rest()
@@ -91,6 +107,67 @@ def step(key: str, *directions: str) -> Change:
         return _timed(tab, "slider", lambda: slider.press(next(arrow_keys)))
 
     return change
+
+
+def after_rest(change: Change) -> Change:
+    """Return a change that is made only after the page has been idle for two seconds."""
+
+    def rested_change(tab: Tab) -> Timing:
+        tab.page.wait_for_timeout(_REST_MILLISECONDS)
+        return change(tab)
+
+    return rested_change
+
+
+def drag(*captions: str) -> Change:
+    """Return a change that drags Playground's slider to the next of these steps, and holds it."""
+    next_captions = cycle(captions)
+
+    def change(tab: Tab) -> Timing:
+        tab.await_steps()
+        tab.page.mouse.move(
+            *tab.point_on_slider(tab.live_slider.get_attribute("aria-valuetext") or "")
+        )
+        tab.page.mouse.down()
+        x, y = tab.point_on_slider(next(next_captions))
+        timing = _timed(tab, "slider", lambda: tab.page.mouse.move(x, y), ["pointermove"])
+        tab.release()
+        return timing
+
+    return change
+
+
+def jump(model: str) -> Change:
+    """Return a change that clicks a k far from the present one, which no page has prepared.
+
+    Each time it first turns to the named kNN model with a new shrinkage, so nothing is cached.
+    """
+    shrinkages = count(101)
+    k_steps = list(MODELS[model].spec().param("k").slider(None))
+    far_steps = cycle(["5", "100", "10", "200", "3"])
+
+    def change(tab: Tab) -> Timing:
+        spec = f"{model}:shrinkage={next(shrinkages)}"
+        tab.page.evaluate("model => followChanges('evaluate', {model})", spec)
+        tab.rest().page.wait_for_timeout(_REST_MILLISECONDS)
+        box = tab.control("model.k").get_by_role("group").bounding_box()
+        assert box
+        share = k_steps.index(next(far_steps)) / (len(k_steps) - 1)
+        x = box["x"] + share * box["width"]
+        y = box["y"] + box["height"] / 2
+        return _timed(tab, "slider", lambda: tab.page.mouse.click(x, y))
+
+    return change
+
+
+def reopen(tab: Tab) -> Timing:
+    """Open a tab's address anew in a browser that has nothing cached, and time the first chart."""
+    browser = tab.page.context.browser
+    assert browser
+    new_tab = Tab(browser, tab.page.url, wait=False)
+    milliseconds = new_tab.page.wait_for_function(_TIME_OF_FIRST_CHART).json_value()
+    new_tab.page.close()
+    return Timing(milliseconds, "opening")
 
 
 def flip(key: str, *labels: str) -> Change:
@@ -133,6 +210,8 @@ def changes(source: str) -> Iterator[tuple[str, str, Change]]:
     items = iter(data.items.labels[by_popularity[5:]])
     items_on_map = iter(data.items.ids[by_popularity[50::50]])
     similarities = iter([MEASURES[name].title for name in list(MEASURES)[3:]])
+    yield "playground", "dragging the slider", drag("50", "20", "200", "5", "75")
+    yield "playground", "opening it", reopen
     yield "explore", "a click on the map", click_on_map(items_on_map)
     yield "explore", "another item", pick("item", items)
     yield "explore?map=lists", "another user's lists", pick("user", users)
@@ -146,10 +225,17 @@ def changes(source: str) -> Iterator[tuple[str, str, Change]]:
     yield "predict", "another item", pick("item", items)
     back_to_pearson = _revisit("model.similarity", "Cosine", "Pearson")
     yield "recommend", "back to an earlier similarity", back_to_pearson
+    yield "evaluate?model=item_knn:k=5", "the next k, after a rest", after_rest(step("model.k"))
+    next_factors = after_rest(step("model.factors"))
+    yield "evaluate?model=puresvd:factors=20", "the next factor count, after a rest", next_factors
+    yield "evaluate", "a k that was not prepared, item-based", jump("item_knn")
+    yield "evaluate", "a k that was not prepared, user-based", jump("user_knn")
+    new_similarities = iter([MEASURES[name].title for name in list(MEASURES)[3:]])
+    yield "evaluate", "a new similarity", pick("model.similarity", new_similarities)
     yield "evaluate", "another N", step("at")
     yield "evaluate?head_share=0.1", "another head share", step("head_share")
-    yield "evaluate", "sampled against full", flip("protocol", "Full", "Sampled")
-    yield "evaluate", "back to an earlier model", _revisit("model", "EASE", "Item kNN")
+    yield "evaluate", "sampled against full", flip("protocol", "All items", "1,000 random items")
+    yield "evaluate", "back to an earlier model", _revisit("model", "EASE", "Item-based kNN")
 
 
 @contextmanager
@@ -160,6 +246,7 @@ def beside_bare_page(browser: Browser) -> Iterator[Measure]:
         "search": pick("typed", cycle(["a", "bb"])),
         "slider": step("slider", "ArrowRight", "ArrowLeft"),
         "switch": flip("switch", "100", "0"),
+        "opening": reopen,
     }
 
     def measure(change: Change, tab: Tab) -> str:
@@ -172,7 +259,7 @@ def beside_bare_page(browser: Browser) -> Iterator[Measure]:
             bare_times.append(baselines[timing.control](bare_tab).milliseconds)
         own = median(own_times)
         bare = median(bare_times)
-        return f"**{own / bare:.1f}×** {own:.0f} / {bare:.0f} ms"
+        return f"**{own / bare:.2g}×** {own:.0f} / {bare:.0f} ms"
 
     # Started in the project's folder, the bare page gets the same server settings.
     streamlit = [sys.executable, "-m", "streamlit"]

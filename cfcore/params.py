@@ -33,6 +33,7 @@ class Param:
         label: The caption of its widget.
         help: A sentence or two that explain it to users.
         choices: The words that it takes, each with its caption.
+        groups: For many choices, {heading: {choice: a few words that describe it}}.
         limits: The lowest and the highest number that it takes. If both are ints, it takes only
             whole numbers.
         steps: The numbers that sliders and sweeps offer. A search stays between the first and the
@@ -47,7 +48,7 @@ class Param:
         needs_refit: Whether it shapes what a model learns, and not just how that is scored.
         affects: In a model that has one score for predicted ratings ("stars") and another for
             lists ("list"), which of them it shapes.
-        is_prominent: Whether its widget is always in view, and not folded under "More settings".
+        is_prominent: Whether its widget is always in view, and not folded under "Advanced".
         is_extra: Whether CF Lab adds it to a model that somebody else wrote. A search changes it
             only where it is named, and an export states it only where it is set.
         of_one_data_set: Whether a value means nothing on other data.
@@ -59,6 +60,7 @@ class Param:
     label: str
     help: str
     choices: Mapping[str, str] = field(default_factory=dict)
+    groups: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     limits: tuple[float, float] = (-math.inf, math.inf)
     steps: tuple[float, ...] = ()
     parse: Callable[[str], str] | None = None
@@ -87,6 +89,29 @@ class Param:
             return False, True
         values: tuple[Value, ...] = (*self.choices, *self.steps)
         return (*values, None) if self.unset else values
+
+    def slider(self, value: Value, auto: float | None = None) -> dict[str, str]:
+        """Return the places of this parameter's slider from left to right, as {text: caption}.
+
+        They are the `steps`, the present `value`, and None where that is allowed. If None means
+        "auto", it stands at the number `auto` that it comes to, or first while that is unknown.
+        Otherwise it means no limit, and stands last.
+        """
+        places: dict[Value, float] = {step: step for step in self.steps if step != auto}
+        if value is not None:
+            places[value] = float(value)
+        if self.unset == "auto":
+            places[None] = -math.inf if auto is None else auto
+        elif self.unset:
+            places[None] = math.inf
+        ordered = sorted(places, key=places.__getitem__)
+        return {self.write(step): self.rounded(step, auto) for step in ordered}
+
+    def rounded(self, value: Value, auto: float | None = None) -> str:
+        """Return a value's caption with few digits. `auto` is what None has come to, if known."""
+        if value is None and auto is not None:
+            return f"{number(auto)} (auto)"
+        return number(value) if isinstance(value, float) else self.caption(value)
 
     def write(self, value: Value) -> str:
         """Return a value as the text that a SPEC has for it. `read` is the inverse."""
@@ -243,6 +268,7 @@ class Method(Generic[S]):
         needs_ratings: Whether it cannot work on implicit data.
         needs_times: Whether it cannot work without the time of each event.
         needs_repeats: Whether it makes sense only where lists may hold what a user had before.
+        group: The heading under which a menu lists it.
     """
 
     name: str
@@ -253,6 +279,7 @@ class Method(Generic[S]):
     needs_ratings: bool = False
     needs_times: bool = False
     needs_repeats: bool = False
+    group: str = field(default="Others", compare=False)
 
     def spec(self, implicit: bool = False) -> "Spec[S]":
         """Return the SPEC without values. If `implicit`, refuse a method that needs ratings.
@@ -296,9 +323,9 @@ class Spec(Generic[S]):
 
     @property
     def details(self) -> str:
-        """The given values and those that `auto` came to, as in "k=20, auto shrinkage=100"."""
+        """The given values and those that `auto` came to, rounded: "k=20, auto shrinkage=100"."""
         given = [
-            f"{name}={self.param(name).write(value)}"
+            f"{name}={number(value) if isinstance(value, float) else self.param(name).write(value)}"
             for name, value in self.given
             if name not in self.auto
         ]
@@ -307,7 +334,7 @@ class Spec(Generic[S]):
 
     @property
     def title(self) -> str:
-        """The name for legends and sentences, as in "Item kNN (k=20)"."""
+        """The name with all its `details`, for tables and messages: "PureSVD (factors=20)"."""
         return f"{self.method.title} ({self.details})" if self.details else self.method.title
 
     @property

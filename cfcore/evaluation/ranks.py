@@ -21,6 +21,7 @@ from cfcore.models.scoring import fit_scorer
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached, key_of
 from cfcore.runtime.kernels import kernel
+from cfcore.runtime.progress import current_progress
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,8 @@ def _ranks(
                 parts.append(_among_drawn(ranker, rated, cases, drawn))
             else:
                 parts.append(_among_all(ranker, fold, cases, depth))
-    if selection.users is not None:
+    # Background work pauses for requests, so its time says nothing about the model.
+    if selection.users is not None and not current_progress().is_background:
         is_full_block = bool(np.count_nonzero(selection.users) >= FIRST_CHUNK)
         # An export names the model with the values that `auto` came to.
         resolved = replace(settings, **settings.auto_values(fold.train))

@@ -22,7 +22,7 @@ class Rules(Settings):
     relevant: float | None = param(
         None,
         "Relevant from",
-        "A held-out rating of at least this is a case. "
+        "A held-out rating of at least this is one that the models should find. "
         "Auto is the highest value that a tenth of the ratings reach.",
         unset="auto",
         on_implicit=(None,),
@@ -37,8 +37,8 @@ class Rules(Settings):
     )
     negatives: int = param(
         1000,
-        "Negatives",
-        "How many unrated items a case is ranked among in the sampled protocol.",
+        "Random items (negatives)",
+        "How many unrated items a held-out one is ranked against, unless it is against all.",
         limits=(1, 10**7),
         steps=(10, 50, 100, 200, 500, 1000, 2000),
     )
@@ -55,7 +55,7 @@ class Rules(Settings):
         limits=(1, 1000),
         steps=(5, 10, 20, 30, 50),
     )
-    seed: int = seed_param("Seed of draws, intervals and searches")
+    seed: int = seed_param("Seed for sampling and intervals")
     repeats: str = param(
         "exclude",
         "Repeats",

@@ -195,18 +195,21 @@ class Study:
             needed, f"Measuring lists of {longest:,}", "Lower max_n, or test a sample of the users."
         )
 
-    def attempt(self, spec: ModelSpec) -> "Result | Failure":
-        """Run a model, and return a `Failure` if that raises, so that other models can go on."""
+    def attempt(self, spec: ModelSpec, with_errors: bool = True) -> "Result | Failure":
+        """Call `run`, and return a `Failure` if that raises, so that other models can go on."""
         _ = self.cases  # A fault of the split is no fault of the model.
         try:
-            return self.run(spec)
+            return self.run(spec, with_errors)
         except CancelledError:
             raise
         except Exception as error:
             return Failure(spec, message_of(error))
 
-    def run(self, spec: ModelSpec) -> "Result":
-        """Fit a model in every fold of every repetition, and return how it ranks held-out likes."""
+    def run(self, spec: ModelSpec, with_errors: bool = True) -> "Result":
+        """Fit a model in every fold of every repetition, and return how it ranks held-out likes.
+
+        Unless `with_errors`, no rating is predicted, which saves time where no RMSE is wanted.
+        """
         working_on(spec.title)
         settings = spec.settings
         check_repeats(spec, self.repeats)
@@ -222,7 +225,9 @@ class Study:
         ranks = Ranks.joined(parts)
         if settings.lists_file:
             ranks = with_list_facts(ranks, self.selections, settings.lists_file)
-        errors = rating_errors(self.selections, settings.predictor) if settings.predictor else None
+        errors = None
+        if with_errors and settings.predictor:
+            errors = rating_errors(self.selections, settings.predictor)
         training_sets = [fold.train for fold in self.folds]
         return Result(self, with_auto_values(spec, *training_sets), ranks, errors)
 
@@ -248,7 +253,7 @@ class Result:
         study: The test that it was run in.
         spec: The model, with what its `auto` values came to.
         ranks: Where it put the cases.
-        errors: How far off its predicted ratings were, or None if it predicts none.
+        errors: How far off its predicted ratings were, or None if it predicted none.
     """
 
     study: Study

@@ -35,57 +35,90 @@ def _paper_knn(
     }
 
 
+_NEIGHBORHOODS = "Neighborhoods"
+_FACTORS = "Factor models"
+_ITEM_WEIGHTS = "Item-to-item weights"
+_BASELINES = "Baselines"
+
 MODELS: Registry[ModelSettings] = Registry(
     "model",
     [
-        Method("item_knn", "Item kNN", "The items that you rated vote on similar ones.", ItemKnn),
-        Method("user_knn", "User kNN", "Users like you vote on each item.", UserKnn),
+        Method(
+            "item_knn",
+            "Item-based kNN",
+            "The items that you rated vote on similar ones.",
+            ItemKnn,
+            group=_NEIGHBORHOODS,
+        ),
+        Method(
+            "user_knn",
+            "User-based kNN",
+            "Users like you vote on each item.",
+            UserKnn,
+            group=_NEIGHBORHOODS,
+        ),
         Method(
             "corngbr",
             "CorNgbr",
-            "Item kNN with Pearson and a baseline: built to predict ratings.",
+            "Item kNN with Pearson, built to predict ratings.",
             ItemKnn,
             _paper_knn("pearson", 100, 20, "baseline"),
             needs_ratings=True,
+            group=_NEIGHBORHOODS,
         ),
         Method(
             "nncosngbr",
             "NNCosNgbr",
-            "Item kNN that sums cosine-weighted residuals, as usually quoted.",
+            "Item kNN that sums votes instead of averaging them.",
             ItemKnn,
             _paper_knn("cosine", 100, 100, "baseline", combine="sum"),
             needs_ratings=True,
+            group=_NEIGHBORHOODS,
         ),
         Method(
             "nncosngbr_raw",
             "NNCosNgbr raw",
-            "Item kNN that sums cosine-weighted raw ratings: built to rank.",
+            "The same sum over raw ratings, built to rank.",
             ItemKnn,
             _paper_knn("cosine", 0, 50, "none", combine="sum", neighborhood="fixed"),
+            group=_NEIGHBORHOODS,
         ),
         Method(
             "puresvd",
             "PureSVD",
             "The main directions of taste, with missing ratings as 0.",
             PureSvd,
+            group=_FACTORS,
         ),
-        Method("ease", "EASE", "Item-to-item weights, learned by ridge regression.", Ease),
+        Method(
+            "ease",
+            "EASE",
+            "Item-to-item weights, learned by ridge regression.",
+            Ease,
+            group=_ITEM_WEIGHTS,
+        ),
         Method(
             "graph",
             "Graph filter",
             "Cosine neighbors and factors in one, for large catalogues.",
             Graph,
+            group=_ITEM_WEIGHTS,
         ),
-        Method("ials", "iALS", "Factors that tell rated from unrated items.", Ials),
+        Method("ials", "iALS", "Factors that tell rated from unrated items.", Ials, group=_FACTORS),
         Method(
-            "rp3beta", "RP3β", "A short random walk that steers away from popular items.", Rp3Beta
+            "rp3beta",
+            "RP3β",
+            "A short random walk that steers away from popular items.",
+            Rp3Beta,
+            group=_ITEM_WEIGHTS,
         ),
         Method(
             "mf",
             "Biased MF",
-            "Biases and factors, fitted to the known ratings.",
+            "Matrix factorization, fitted to the known ratings.",
             Mf,
             needs_ratings=True,
+            group=_FACTORS,
         ),
         Method(
             "svdpp",
@@ -93,6 +126,7 @@ MODELS: Registry[ModelSettings] = Registry(
             "Biased MF that also uses which items you rated.",
             SvdPlusPlus,
             needs_ratings=True,
+            group=_FACTORS,
         ),
         Method(
             "asysvd",
@@ -100,6 +134,7 @@ MODELS: Registry[ModelSettings] = Registry(
             "Biased MF in which you are the sum of your items.",
             AsySvd,
             needs_ratings=True,
+            group=_FACTORS,
         ),
         Method(
             "baseline",
@@ -107,6 +142,7 @@ MODELS: Registry[ModelSettings] = Registry(
             "The global mean plus a user and an item bias.",
             Baseline,
             needs_ratings=True,
+            group=_BASELINES,
         ),
         Method(
             "movieavg",
@@ -114,14 +150,16 @@ MODELS: Registry[ModelSettings] = Registry(
             "Each item's mean rating, for everyone.",
             MovieAvg,
             needs_ratings=True,
+            group=_BASELINES,
         ),
-        Method("toppop", "TopPop", "The most-rated items, for everyone.", TopPop),
+        Method("toppop", "TopPop", "The most-rated items, for everyone.", TopPop, group=_BASELINES),
         Method(
             "trending",
             "Trending",
             "The items with the most recent users.",
             Trending,
             needs_times=True,
+            group=_BASELINES,
         ),
         Method(
             "buy_again",
@@ -129,8 +167,9 @@ MODELS: Registry[ModelSettings] = Registry(
             "What the user had most often before.",
             BuyAgain,
             needs_repeats=True,
+            group=_BASELINES,
         ),
-        Method("random", "Random", "Chance, as a floor for the rest.", Random),
+        Method("random", "Random", "Chance, as a floor for the rest.", Random, group=_BASELINES),
     ],
     " A model of your own must be loaded as a plug-in first.",
 )

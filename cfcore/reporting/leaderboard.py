@@ -10,6 +10,7 @@ from cfcore.evaluation.study import Result
 from cfcore.evaluation.verdicts import Standings
 from cfcore.reporting.charts.dots import Dot, DotRow, dot_chart
 from cfcore.reporting.charts.style import looks
+from cfcore.reporting.names import differing_settings, settings_in_words
 from cfcore.reporting.verdict import in_brief, short_name
 from cfcore.text import capitalized
 
@@ -109,9 +110,12 @@ def _difference(standings: Standings, result: Result, baseline: Result, segment:
 def _row(
     result: Result, standings: Standings, dots: Sequence[Dot | None], is_highlighted: bool = False
 ) -> DotRow:
-    """Return a dot chart's row with a result's name, settings and colour."""
+    """Return a dot chart's row with a result's colour, its name, and any telling settings."""
     colour = _colour(result, standings)
-    return DotRow(result.spec.method.title, result.spec.details, colour, dots, is_highlighted)
+    method = result.spec.method
+    namesakes = [other.spec for other in standings.results if other.spec.method == method]
+    settings = settings_in_words(result.spec, differing_settings(namesakes))
+    return DotRow(method.title, settings, colour, dots, is_highlighted)
 
 
 def _colour(result: Result, standings: Standings) -> str:

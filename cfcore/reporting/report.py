@@ -110,7 +110,7 @@ def _evidence(evaluation: Evaluation, standings: Standings) -> list[str]:
         embedding.as_html(precision, "precision"),
     ]
     if standings.comparisons:
-        parts.append(_element("h2", "Is the difference real?"))
+        parts.append(_element("h2", "Significance"))
         parts.append(_element("p", observations.HOW_TO_READ_DIFFERENCES))
         parts.append(leaderboard.differences(standings, leader))
     parts.append(_element("h2", f"All figures, at N = {n}"))

@@ -11,6 +11,7 @@ from cfcore.evaluation.metrics.registry import METRICS
 from cfcore.evaluation.rules import REPEAT_SEGMENTS, SEGMENTS
 from cfcore.evaluation.study import Result
 from cfcore.evaluation.verdicts import Standings
+from cfcore.reporting.names import model_names
 from cfcore.reporting.verdict import short_name, what_is_missing, why_it_cannot_tell
 from cfcore.text import capitalized, for_latex, for_markdown_file
 
@@ -33,7 +34,7 @@ def segment_figures(standings: Standings) -> pd.DataFrame:
             spreads = [metric.spread(result, segment, standings.n) for result in results]
             columns[f"± {title}"] = spreads
     table = pd.DataFrame(columns).astype(float)
-    table.insert(0, "Model", [result.spec.title for result in results])
+    table.insert(0, "Model", model_names([result.spec for result in results]))
     return table
 
 

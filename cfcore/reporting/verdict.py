@@ -14,11 +14,12 @@ from cfcore.evaluation.intervals import MIN_USERS
 from cfcore.evaluation.obstacles import Obstacle, cause_and_remedy
 from cfcore.evaluation.study import Result, Study
 from cfcore.evaluation.verdicts import SMALLEST_PRINTED_DIFFERENCE, Standings, Verdict
+from cfcore.reporting.names import name_among
 from cfcore.reporting.observations import ON_SEGMENT, SMALLEST_PRINTED, side_findings
 from cfcore.text import plural
 
 # What stands in place of the headline while models are still being tested.
-UNFINISHED_HEADLINE = "So far:"
+UNFINISHED_HEADLINE = "The test is still running. These are the results so far."
 _CERTAINTIES = {"clear": "clear win", "close": "too close to call", "tie": "a tie"}
 # A headline names this many rivals, and only counts them if there are more.
 _MOST_RIVALS_NAMED = 2
@@ -36,6 +37,18 @@ def headline(standings: Standings, words: Words) -> str:
         return _no_figure(standings)
     sentence = _recommendation(standings, verdict)
     return f"Partial result: {sentence}" if standings.is_partial else sentence
+
+
+def other_tail_leader(standings: Standings) -> str:
+    """Return a sentence if another model leads in the long tail than overall, and else ""."""
+    overall = standings.verdict()
+    in_tail = standings.verdict("tail") if "tail" in standings.segments else None
+    if overall is None or in_tail is None or in_tail.leader is overall.leader:
+        return ""
+    if in_tail.status == "tie":
+        return ""
+    verb = "wins" if in_tail.status == "clear" else "is just ahead"
+    return f"In the long tail, {short_name(in_tail.leader, standings)} {verb}."
 
 
 def _recommendation(standings: Standings, verdict: Verdict) -> str:
@@ -67,10 +80,8 @@ def _names_or_count(names: Sequence[str]) -> str:
 
 
 def short_name(result: Result, standings: Standings) -> str:
-    """Return a model's name, with its settings only if it takes part more than once."""
-    name = result.spec.method.title
-    namesakes = [other for other in standings.results if other.spec.method.title == name]
-    return result.spec.title if len(namesakes) > 1 else name
+    """Return a model's name, with only the settings that tell it from others in the test."""
+    return name_among(result.spec, [other.spec for other in standings.results])
 
 
 def _no_figure(standings: Standings) -> str:
@@ -107,16 +118,16 @@ def _who_wins(standings: Standings, segment: str, words: Words) -> str:
     if verdict is None:
         return _no_figure(standings)
 
-    leader = verdict.leader.spec.title
+    leader = short_name(verdict.leader, standings)
     figure = f"{standings.label} {verdict.value:.3f}"
     if verdict.against_runner_up is None:
         best_here = ", the best here" if len(standings.results) > 1 else ""
         return f"{leader} has {figure} {place}{best_here}."
-    runner_up = verdict.against_runner_up.worse.spec.title
+    runner_up = short_name(verdict.against_runner_up.worse, standings)
     if verdict.status == "tie":
         return f"{leader} and {runner_up} tie {place} with {figure}."
     if verdict.status == "close":
-        rival = verdict.not_clearly_beaten[0].spec.title
+        rival = short_name(verdict.not_clearly_beaten[0], standings)
         return f"{leader} is just ahead {place} with {figure}: no clear difference from {rival}."
     margin = _margin(verdict.against_runner_up)
     return f"{leader} wins {place} with {figure}, and beats {runner_up} {margin}."
@@ -247,7 +258,7 @@ def against_outside_lists(standings: Standings) -> list[str]:
     for lists in outside_lists:
         comparison = standings.between(models[0], lists) if models else None
         if comparison and comparison.can_tell:
-            sentences.append(_head_to_head(comparison))
+            sentences.append(_head_to_head(comparison, standings))
         if count := _known_users_without_a_list(lists):
             users = plural(count, "known user")
             sentences.append(
@@ -261,14 +272,23 @@ def against_outside_lists(standings: Standings) -> list[str]:
     return sentences
 
 
-def _head_to_head(comparison: Comparison) -> str:
+def _head_to_head(comparison: Comparison, standings: Standings) -> str:
     """Return a sentence on which of two results is better, by how much, and whether clearly."""
-    ahead = comparison.better.spec.title
-    behind = comparison.worse.spec.title
+    ahead = short_name(comparison.better, standings)
+    behind = short_name(comparison.worse, standings)
     if max(map(abs, comparison.lead)) < SMALLEST_PRINTED_DIFFERENCE:
         return f"{ahead} ties with {behind}."
-    verb = "clearly beats" if comparison.is_clear else "is not clearly better than"
-    return f"{ahead} {verb} {behind}: it leads {_margin(comparison)}."
+    margin = _margin(comparison)
+    if comparison.is_clear:
+        return f"{ahead} clearly beats {behind}: it leads {margin}."
+    sentence = f"{ahead} is not clearly better than {behind}: it leads {margin}."
+    _, low, high = comparison.lead
+    if low > 0 or high < 0:
+        sentence += (
+            " The interval excludes zero, "
+            "but the lead does not survive the correction for many comparisons."
+        )
+    return sentence
 
 
 def _known_users_without_a_list(lists: Result) -> int:

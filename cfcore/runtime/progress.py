@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from cfcore.errors import CancelledError, TooLongError
+from cfcore.runtime.priority import has_urgent_request
 
 # A fit that is expected to take no longer than this starts whatever the deadline.
 _SHORT_FIT_SECONDS = 10
@@ -16,6 +17,10 @@ _SHORT_FIT_SECONDS = 10
 _LEAST_FRACTION_FOR_PACE = 0.01
 # A thread that waits for another's work copies its progress, and can be cancelled, this often.
 _POLL_SECONDS = 0.1
+# Background work that a request waits for does not pause for this long. It outlasts one poll.
+_HURRY_SECONDS = 0.3
+# Background work that has paused looks this often whether it may go on.
+_PAUSE_SECONDS = 0.005
 
 
 @dataclass
@@ -33,6 +38,9 @@ class Progress:
         due: The time at which the present step is expected to end.
         queued: The seconds that the steps after it are expected to take.
         stage_began: The time at which the stage began.
+        short_fit_seconds: A fit that should take no longer than this starts whatever the deadline.
+        is_background: Whether nobody waits for the work yet, so that it gives way to requests.
+        hurried_until: Background work does not give way before this time, since a request needs it.
     """
 
     stage: str = ""
@@ -43,10 +51,19 @@ class Progress:
     due: float = 0.0
     queued: float = 0.0
     stage_began: float = field(default_factory=time.monotonic)
+    short_fit_seconds: float = _SHORT_FIT_SECONDS
+    is_background: bool = False
+    hurried_until: float = 0.0
 
     def should_stop(self) -> bool:
         """Return whether the work should stop at its next checkpoint."""
         return self.cancelled
+
+    def should_pause(self) -> bool:
+        """Return whether this is background work, and a request needs the processors."""
+        if not self.is_background or time.monotonic() < self.hurried_until:
+            return False
+        return has_urgent_request()
 
     def renew(self) -> None:
         """Note that somebody still waits for this work.
@@ -116,9 +133,22 @@ def announce_step(seconds: float, afterwards: float) -> None:
 
 def may_start(seconds: float) -> bool:
     """Return whether a fit of this length is short, or would end before the watcher's deadline."""
-    if seconds <= _SHORT_FIT_SECONDS:
-        return True
-    return time.monotonic() + seconds <= current_progress().deadline
+    progress = current_progress()
+    return seconds <= progress.short_fit_seconds or time.monotonic() + seconds <= progress.deadline
+
+
+@contextmanager
+def only_fits_within(seconds: float) -> Iterator[None]:
+    """Make each new fit in a `with` block raise `TooLongError` if it needs over `seconds`."""
+    progress = current_progress()
+    earlier = progress.deadline, progress.short_fit_seconds
+    progress.deadline = 0
+    progress.short_fit_seconds = seconds
+    try:
+        with watched(progress):
+            yield
+    finally:
+        progress.deadline, progress.short_fit_seconds = earlier
 
 
 def announce_fit(seconds: float) -> None:
@@ -136,11 +166,15 @@ def announce_fit(seconds: float) -> None:
 def checkpoint(stage: str = "", fraction: float = 0.0) -> None:
     """Raise `CancelledError` if the running work was asked to stop, and else report its progress.
 
+    Background work pauses here for as long as a request is being served.
+
     Args:
         stage: What the work is doing. Without one, nothing is reported.
         fraction: How far that stage has come, from 0 to 1.
     """
     progress = current_progress()
+    while progress.should_pause() and not progress.should_stop():
+        time.sleep(_PAUSE_SECONDS)
     if progress.should_stop():
         raise CancelledError
     if stage and not inside_block.get():
@@ -153,11 +187,14 @@ def checkpoint(stage: str = "", fraction: float = 0.0) -> None:
 def wait_for(ended: threading.Event, other: Progress) -> None:
     """Wait until `ended` is set by work that another thread began, whose progress is `other`.
 
-    Waiting keeps that work from being abandoned, and shows its progress as this thread's own.
+    Waiting keeps that work from being abandoned, and shows its progress as this thread's own. If
+    this thread serves a request, the other work stops giving way to requests.
     """
     own = current_progress()
     while not ended.is_set():
         other.renew()
+        if not own.is_background or time.monotonic() < own.hurried_until:
+            other.hurried_until = time.monotonic() + _HURRY_SECONDS
         checkpoint(other.stage, other.fraction)
         own.stage_began = other.stage_began
         ended.wait(_POLL_SECONDS)

@@ -1,4 +1,4 @@
-"""The one thread pool that all computing shares.
+"""The threads that all computing shares.
 
 Kernels are serial and release the GIL, and `in_blocks` spreads them over the cores. numba's own
 `parallel=True` would abort the server when two browser tabs enter it at once.
@@ -15,12 +15,14 @@ from typing import Any, TypeVar
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from cfcore.runtime.machine import core_count
-from cfcore.runtime.progress import checkpoint, inside_block
+from cfcore.runtime.progress import checkpoint, current_progress, inside_block
 
 T = TypeVar("T")
 
 THREADS = core_count()
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix="cfcore")
+# Background work has threads of its own, since it holds on to them while it pauses for a request.
+_background_pool = ThreadPoolExecutor(THREADS, thread_name_prefix="cfcore-background")
 
 
 def in_blocks(work: Callable[[int, int], T], count: int, size: int, stage: str = "") -> list[T]:
@@ -60,7 +62,8 @@ def in_blocks(work: Callable[[int, int], T], count: int, size: int, stage: str =
     with serial_blas:
         # Inside a block, the other threads are already busy with the outer blocks.
         worker_count = 0 if inside_block.get() else min(THREADS, block_count) - 1
-        workers = [_pool.submit(copy_context().run, work_on_blocks) for _ in range(worker_count)]
+        pool = _background_pool if current_progress().is_background else _pool
+        workers = [pool.submit(copy_context().run, work_on_blocks) for _ in range(worker_count)]
         work_on_blocks()
         for worker in workers:
             # A worker that has not started has nothing left to do, so it is not waited for.

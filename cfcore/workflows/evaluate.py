@@ -1,6 +1,6 @@
 """Comparing models on held-out ratings, and the figures and tables that come of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from cfcore.evaluation.metrics.registry import RECALLS, metric_named
 from cfcore.evaluation.study import Failure, Result, Study
 from cfcore.evaluation.verdicts import Standings
 from cfcore.models.registry import ModelSpec
+from cfcore.runtime.cache import key_of
 from cfcore.workflows.setup import Setup, outside_lists
 
 __all__ = ["Evaluation", "Experiment", "Failure", "Result", "Standings", "evaluate", "rerun"]
@@ -50,6 +51,11 @@ class Evaluation:
     outcomes: Sequence[Result | Failure]
     remarks: Sequence[str] = ()
     pending: Sequence[ModelSpec] = ()
+
+    @property
+    def cache_key(self) -> Hashable:
+        """What stands for this evaluation in keys: its test and its models."""
+        return key_of((self.setup, [outcome.spec for outcome in self.outcomes]))
 
     @property
     def study(self) -> Study:
@@ -91,6 +97,14 @@ class Evaluation:
     def default_n(self) -> int:
         """The list length at which models are compared: 10, unless the longest list is shorter."""
         return min(USUAL_N, self.study.rules.max_n)
+
+    def with_rating_errors(self) -> "Evaluation":
+        """Return this evaluation with each model's RMSE and MAE, which a page may have put off."""
+        outcomes = [
+            self.study.attempt(outcome.spec) if isinstance(outcome, Result) else outcome
+            for outcome in self.outcomes
+        ]
+        return replace(self, outcomes=outcomes)
 
     def standings(self, metric: str | None = None, n: int = 10) -> Standings:
         """Return the results as read by one metric, from which every verdict is worded."""

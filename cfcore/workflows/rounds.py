@@ -54,15 +54,15 @@ class Round(Generic[T]):
 
 
 def evaluation_rounds(
-    setup: Setup, specs: Sequence[ModelSpec]
+    setup: Setup, specs: Sequence[ModelSpec], with_errors: bool = True
 ) -> Iterator[Round[Result | Failure]]:
     """Test models on growing samples of users, a round each, and yield the outcomes so far.
 
     The first round is yielded after each model, the quickest first, and each later one when it is
-    whole.
+    whole. Unless `with_errors`, no ratings are predicted, so the outcomes have no RMSE.
     """
     study = setup.study
-    first = _first_sample(setup)
+    first = first_sample(setup)
     train = study.folds[0].train
     fit_seconds = {spec: len(study.folds) * spec.settings.fit_seconds(train) for spec in specs}
     seconds = {
@@ -84,7 +84,7 @@ def evaluation_rounds(
         queued = [later for later in order[started_count:] if may_start(fit_seconds[later])]
         announce_step(seconds[spec], sum(seconds[later] for later in queued))
         try:
-            outcomes[spec] = first.study.attempt(spec)
+            outcomes[spec] = first.study.attempt(spec, with_errors)
         except TooLongError as refusal:
             waiting[spec] = refusal.seconds
         yield round_so_far(first, is_whole=started_count == len(order))
@@ -97,8 +97,13 @@ def evaluation_rounds(
             return
         sample = larger
         for spec in working:
-            outcomes[spec] = sample.study.attempt(spec)
+            outcomes[spec] = sample.study.attempt(spec, with_errors)
         yield round_so_far(sample, is_whole=True)
+
+
+def first_attempt(setup: Setup, with_errors: bool, spec: ModelSpec) -> Result | Failure:
+    """Test one model as the first of the `evaluation_rounds` would, which caches its ranks."""
+    return first_sample(setup).study.attempt(spec, with_errors)
 
 
 def trial_rounds(
@@ -110,7 +115,7 @@ def trial_rounds(
     round is yielded after each trial, and each later one when it is whole.
     """
     validation = _validation_study(setup)
-    sample = _first_sample(setup)
+    sample = first_sample(setup)
     trials: list[Trial] = []
 
     def round_so_far() -> Round[Trial]:
@@ -139,7 +144,7 @@ def largest_sample(setup: Setup, specs: Sequence[ModelSpec]) -> Setup:
     `specs` has a model for each trial. Each is timed on validation data, where the first trial of
     its search needs the same fit.
     """
-    sample = _first_sample(setup)
+    sample = first_sample(setup)
     if sample is setup or setup.study.rules.users:
         return setup
     working = list(specs)
@@ -194,7 +199,7 @@ def _with_sample(setup: Setup, size: int) -> Setup:
     return setup.with_rules(replace(setup.study.rules, users=size))
 
 
-def _first_sample(setup: Setup) -> Setup:
+def first_sample(setup: Setup) -> Setup:
     """Return the set-up of the first round: one block of users, or all of them on small data."""
     user_count = _user_count(setup)
     cells = user_count * len(setup.study.split.data.items)

@@ -46,13 +46,14 @@ class NamedSetup:
 
 NAMED_SETUPS = {
     "paper": NamedSetup(
-        "As in the paper",
-        "Hides random ratings, and ranks each among a sample of unrated items.",
+        "Random holdout",
+        "Hides random ratings, and ranks each among a sample of unrated items, "
+        "as Cremonesi, Koren and Turrin (2010) do.",
         "holdout",
         "sampled",
     ),
     "production": NamedSetup(
-        "As in production",
+        "Split by time",
         "Learns from the past, and ranks the whole catalogue for what came next.",
         "time",
         "full",

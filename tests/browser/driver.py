@@ -158,6 +158,11 @@ class Tab:
         return self.rest()
 
     def find_option(self, key: str, text: str) -> Locator:
+        """Open a drop-down or a menu, and return its option with this text."""
+        if self.control(f"menu {key}").count():
+            self.control(f"menu {key}").get_by_role("button").first.click()
+            self.rest()
+            return self.control(f"options of {key}").get_by_text(text, exact=True)
         box = self.control(key).locator("input")
         box.click()
         box.fill(text[:-1] if box.input_value() == text else text)
@@ -177,6 +182,38 @@ class Tab:
             self.control(key).get_by_role("slider").press(
                 "ArrowRight" if steps > 0 else "ArrowLeft"
             )
+        return self.rest()
+
+    @property
+    def live_slider(self) -> Locator:
+        """Playground's slider."""
+        return self.main.locator(".live-slider input")
+
+    def await_steps(self) -> "Tab":
+        """Wait until every step of Playground's slider is ready."""
+        expect(self.live_slider).to_be_visible()
+        expect(self.main.locator(".live-slider .ticks span:not(.ready)")).to_have_count(0)
+        return self.rest()
+
+    def point_on_slider(self, caption: str) -> tuple[float, float]:
+        """Where on the page Playground's slider has the step with this caption."""
+        tick = self.main.locator(".live-slider .ticks").get_by_text(caption, exact=True)
+        box = tick.bounding_box()
+        track = self.live_slider.bounding_box()
+        assert box and track
+        return box["x"] + box["width"] / 2, track["y"] + track["height"] / 2
+
+    def drag_to(self, caption: str) -> "Tab":
+        """Press Playground's slider and move it to a step, without letting go."""
+        self.page.mouse.move(
+            *self.point_on_slider(self.live_slider.get_attribute("aria-valuetext") or "")
+        )
+        self.page.mouse.down()
+        self.page.mouse.move(*self.point_on_slider(caption), steps=3)
+        return self.rest()
+
+    def release(self) -> "Tab":
+        self.page.mouse.up()
         return self.rest()
 
     def upload(self, label: str, *paths: Path) -> "Tab":
@@ -237,7 +274,7 @@ class Tab:
 
     @property
     def headline(self) -> str:
-        return self.main.locator("h4").first.inner_text()
+        return self.main.locator("h1").first.inner_text()
 
     def chart(self, name: str) -> Locator:
         """The element that Plotly has drawn a chart into. It has the `data` and the `layout`."""

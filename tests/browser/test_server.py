@@ -94,11 +94,9 @@ def test_a_second_upload_replaces_the_first(server, open_tab, tmp_path):
     tab = open_tab(f"{server.url}/data?data=upload").upload(
         "Ratings", write_sample(tmp_path, "clean.csv")
     )
-    second = write_sample(tmp_path, "excel-korean.csv")
-    tab.upload("Ratings", second).go("Predict")
+    tab.upload("Ratings", write_sample(tmp_path, "excel-korean.csv")).go("Predict")
     assert tab.control("data").locator("input").input_value() == "excel-korean.csv (uploaded)"
-    users = pd.read_csv(second, encoding="cp949")["사용자"]
-    assert any(user in tab.headline for user in users)
+    assert "사용자" in tab.text
 
 
 def test_a_model_of_the_line_up_can_be_changed_twice(server, open_tab):

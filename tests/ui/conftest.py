@@ -10,13 +10,25 @@ from streamlit.testing.v1 import AppTest
 APP = Path(__file__).parent / "entry.py"
 
 # The keys of the popovers and expanders that hold controls, which exist only while they are open.
-POPOVERS = {"setup", "line-up"}
-PANELS = POPOVERS | {"filters", "star settings", "more settings"}
+POPOVERS = {"setup", "line-up", "export"}
+PANELS = POPOVERS | {"filters", "advanced settings"}
 
 
 def name_of(element):
     """A widget's key, without the suffix that it gains when it is renewed."""
     return str(getattr(element, "key", "")).partition("--")[0]
+
+
+def _plain(markdowns):
+    return [markdown.replace("\\", "") for markdown in markdowns]
+
+
+def _offers(radio, value):
+    try:
+        radio.format_func(value)
+    except KeyError:
+        return False
+    return True
 
 
 class Visit:
@@ -49,8 +61,29 @@ class Visit:
         return self.go(sent_on[1]) if sent_on else self
 
     def set(self, key, value):
-        self.control(key).set_value(value)
+        if not self._has_menu(key):
+            self.control(key).set_value(value)
+            return self.run()
+        groups = self._open_menu(key)
+        next(group for group in groups if _offers(group, value)).set_value(value)
+        self.opened.discard(f"menu {key}")
+        self.app.run()
         return self.run()
+
+    def menu(self, key):
+        """The titles of a menu's options, by the heading of their group."""
+        groups = self._open_menu(key)
+        options = {group.label.strip("*"): _plain(group.options) for group in groups}
+        self.opened.discard(f"menu {key}")
+        self.run()
+        return options
+
+    def _has_menu(self, key):
+        return f"menu {key}" in self._control_names()
+
+    def _open_menu(self, key):
+        self.opened.add(f"menu {key}")
+        return [group for group in self.run().app.radio if group.key.startswith(f"{key} in ")]
 
     def click(self, label):
         self._find(lambda each: each.type == "button" and each.label == label).click()
@@ -73,7 +106,7 @@ class Visit:
 
     def shows(self, name):
         """Whether a control is in view, without opening anything."""
-        return name in self._control_names()
+        return name in self._control_names() or self._has_menu(name)
 
     def has(self, name):
         """Whether the page has a control, in view or in a panel. It is left as it was."""
@@ -142,6 +175,12 @@ class Visit:
             *app.text,
         )
         return "\n".join(element.value for element in prose).replace("\\", "")
+
+    @property
+    def headline(self):
+        """The page's finding."""
+        headings = (each.value for each in self.app.markdown if each.value.startswith("# "))
+        return next(headings).removeprefix("# ").replace("\\", "")
 
     @property
     def lists(self):

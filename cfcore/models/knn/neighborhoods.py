@@ -50,7 +50,11 @@ from cfcore.runtime.cache import cached, if_cached
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.threads import in_blocks
 
-_FEWEST_KEPT = 100  # So that one search for all items' neighbors serves every k up to this.
+# A search keeps this many neighbors of each user or item, so that it serves every k up to that.
+# Among few enough users or items it keeps more, which covers every step of the slider.
+_FEWEST_KEPT = 100
+_KEPT_AMONG_FEW = 500
+_FEW_PROFILES = 20_000
 _GROUPING_BYTES_PER_RATING = 48
 
 _MOST_USER_KNN_QUERIES = 32  # In one block.
@@ -130,6 +134,16 @@ def _profile_of(comparison: SimilarityMatrix, subject: Subject) -> ComparedRows:
     return comparison.known.between(subject, subject + 1)
 
 
+def _has_few_profiles(comparison: SimilarityMatrix) -> bool:
+    """Return whether the compared users or items are so few that many neighbors of each fit."""
+    return comparison.known.rows.height <= _FEW_PROFILES
+
+
+def _kept_count(comparison: SimilarityMatrix, k: int) -> int:
+    """Return how many neighbors of each user or item to search for, when k of them are needed."""
+    return max(k, _KEPT_AMONG_FEW if _has_few_profiles(comparison) else _FEWEST_KEPT)
+
+
 def _own_positions(queries: Queries) -> Ints:
     """Return, for each query, the user position that a search for its neighbors passes over."""
     if queries.users is None:
@@ -151,8 +165,21 @@ def _item_groups(data: Dataset, center: str, k: int) -> list[ColumnGroup]:
         return group_columns(by_item, k)
 
 
+def _nearest_users(
+    comparison: SimilarityMatrix, history: Rows, selves: Ints, k: int
+) -> NeighborLists:
+    """Return the best k users for each row of `history`, other than its own position in `selves`."""
+    return neighbor_lists(comparison.search, *comparison.of_histories(history), selves, k)
+
+
+_cached_nearest_users = cached(_nearest_users)
+
+
 class UserNeighborhoods(_Neighborhoods):
-    """User kNN. It finds a query's neighbors as it scores, so it holds no users × users table."""
+    """User kNN. It finds a query's neighbors as it scores, so it holds no users × users table.
+
+    Among few users, the neighbors that it has found are cached, and serve other values of k too.
+    """
 
     @property
     def block_size(self) -> int:
@@ -176,11 +203,12 @@ class UserNeighborhoods(_Neighborhoods):
 
     def scores(self, queries: Queries) -> Floats:
         """Return queries × items, with the vote of each query's neighbors on each item."""
-        profiles = self.comparison.of_histories(queries.history)
-        centering = self._centering(queries)
-        selves = _own_positions(queries)
-        lists = neighbor_lists(self.comparison.search, *profiles, selves, self.rule.reach)
-        return vote_on_all(lists, 0, self.groups, self.rule, centering)
+        whose = self.comparison, queries.history, _own_positions(queries)
+        if _has_few_profiles(self.comparison) and self.rule.reach <= _KEPT_AMONG_FEW:
+            lists = _cached_nearest_users(*whose, _KEPT_AMONG_FEW)
+        else:
+            lists = _nearest_users(*whose, self.rule.reach)
+        return vote_on_all(lists, 0, self.groups, self.rule, self._centering(queries))
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         """Return the score of each entry of `wanted`, which is queries × items."""
@@ -211,7 +239,7 @@ class UserNeighborhoods(_Neighborhoods):
 @cached
 def _votes_for(comparison: SimilarityMatrix, k: int) -> Rows:
     """Return items × items, where row j has the weights of the items with j among their best k."""
-    graph = all_neighbors(comparison, max(k, _FEWEST_KEPT))
+    graph = all_neighbors(comparison, _kept_count(comparison, k))
     return graph_as_matrix(graph, k).transposed()
 
 
@@ -234,12 +262,14 @@ class ItemNeighborhoods(_Neighborhoods):
     @cached_property
     def graph(self) -> list[NeighborLists]:
         """Every item's neighbors, best first, in blocks of `GRAPH_BLOCK` items."""
-        return all_neighbors(self.comparison, max(self.rule.reach, _FEWEST_KEPT))
+        return all_neighbors(self.comparison, _kept_count(self.comparison, self.rule.reach))
 
     @property
     def known_graph(self) -> list[NeighborLists] | None:
         """The `graph` if it is in the cache, and else None. A few scores are not worth its cost."""
-        return if_cached(all_neighbors, self.comparison, max(self.rule.reach, _FEWEST_KEPT))
+        return if_cached(
+            all_neighbors, self.comparison, _kept_count(self.comparison, self.rule.reach)
+        )
 
     @cached_property
     def votes_for(self) -> Rows:

@@ -42,8 +42,8 @@ class _Voting(Similarity):
     )
     min_neighbors: int = param(
         1,
-        "Minimum voters",
-        "With fewer voters, the score falls back to the offset.",
+        "Minimum neighbors",
+        "With fewer neighbors, the prediction falls back to the mean or the baseline.",
         limits=(1, 10**6),
         steps=(1, 2, 3, 5, 10, 20),
         needs_refit=False,
@@ -51,7 +51,7 @@ class _Voting(Similarity):
     )
     neighborhood: str = param(
         "rated",
-        "Neighborhood",
+        "Choice of neighbors",
         "Take the k nearest among those with a rating to give, or the k nearest overall.",
         choices={"rated": "Nearest with a rating", "fixed": "Nearest overall"},
         on_implicit=("fixed", "rated"),
@@ -84,7 +84,7 @@ class _Voting(Similarity):
     )
     negative: str = param(
         "drop",
-        "Opposite tastes",
+        "Negative similarities",
         "Ignore neighbors with a negative weight, or let them vote in reverse.",
         choices={"drop": "Ignore", "keep": "Vote in reverse"},
         when=lambda settings: settings.center != "none",
@@ -93,11 +93,11 @@ class _Voting(Similarity):
     )
     rank_by: str = param(
         "votes",
-        "Order lists by",
-        "Votes add up how much the k nearest neighbors liked an item, "
-        "so they favour what many of them liked. "
+        "Rank by",
+        "The sum of votes adds up how much the k nearest neighbors liked an item, "
+        "so it favours what many of them liked. "
         "The predicted rating is an average, which a single neighbor can put on top.",
-        choices={"votes": "Votes", "score": "Predicted rating"},
+        choices={"votes": "Sum of votes", "score": "Predicted rating"},
         when=lambda settings: settings.combine != "sum",
         tunable=False,
         affects="list",

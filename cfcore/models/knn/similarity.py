@@ -106,6 +106,11 @@ MEASURES = {
     ),
 }
 
+_MEASURE_GROUPS = {
+    "Classic": ("pearson", "cosine", "msd", "jaccard"),
+    "Variants": ("corated_cosine", "centered_cosine", "adjusted_cosine", "pearson_baseline"),
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Similarity(Settings):
@@ -116,6 +121,10 @@ class Similarity(Settings):
         "Similarity",
         "How two users, or two items, are compared.",
         choices={name: measure.title for name, measure in MEASURES.items()},
+        groups={
+            heading: {name: MEASURES[name].summary for name in names}
+            for heading, names in _MEASURE_GROUPS.items()
+        },
         on_implicit=("cosine", "jaccard"),
         is_prominent=True,
     )
@@ -128,6 +137,7 @@ class Similarity(Settings):
         limits=(0.0, 1e6),
         steps=(0, 5, 10, 25, 50, 100, 200, 500),
         unset="auto",
+        is_prominent=True,
     )
     min_overlap: int = param(
         1,

@@ -6,6 +6,8 @@ const GRID_COLOUR = "rgba(128, 128, 128, 0.22)";
 const ZERO_LINE_COLOUR = "rgba(128, 128, 128, 0.45)";
 // A PNG has this many pixels for each one on the screen, so that it stays sharp on a slide.
 const PNG_SCALE = 2;
+// A figure's sizes suit text of this many pixels. They grow with the page's text, as for a talk.
+const USUAL_FONT_SIZE = 16;
 
 // One chart, which keeps its zoom and its hidden lines while it is given new figures.
 // It takes its width, its font and its colours from the element that it is attached to.
@@ -50,7 +52,8 @@ class Chart {
     const width = this.frame.clientWidth;
     if (!width || !this.json) return;
     const { color, backgroundColor, fontFamily } = getComputedStyle(this.frame);
-    const inputs = [this.json, this.zoomRevision, width, color, backgroundColor].join();
+    const scale = parseFloat(getComputedStyle(document.documentElement).fontSize) / USUAL_FONT_SIZE;
+    const inputs = [this.json, this.zoomRevision, width, scale, color, backgroundColor].join();
     if (inputs === this.drawnInputs) return;
     const isFirstDrawing = !this.drawnInputs;
     this.drawnInputs = inputs;
@@ -58,6 +61,7 @@ class Chart {
     // Plotly writes into what it is given, so each drawing parses the figure anew.
     const figure = JSON.parse(this.json);
     const layout = { ...figure.layout, ...(width < NARROW_WIDTH ? figure.narrow : {}) };
+    if (scale !== 1) enlarge(layout, figure.data, scale);
     this.hasOwnRevision = Boolean(layout.uirevision);
     layout.uirevision = `${layout.uirevision} ${this.zoomRevision}`;
     // Plotly would remember hidden traces by their position, which shifts as models come and go.
@@ -120,6 +124,23 @@ class Chart {
     const withoutLinks = JSON.parse(JSON.stringify(layout).replace(/<a [^>]*>|<\/a>/g, ""));
     const options = { format, scale, filename: this.name, width: layout.width, height: layout.height };
     return this.Plotly.downloadImage({ data, layout: withoutLinks }, options);
+  }
+}
+
+// Multiply a figure's height, margins, fonts and line widths by `scale`, in place.
+function enlarge(layout, traces, scale) {
+  const enlargeParts = (parts) => {
+    for (const [name, part] of Object.entries(parts)) {
+      if (!part || typeof part !== "object") continue;
+      if (name.endsWith("font") && part.size) part.size *= scale;
+      else if (name === "line" && part.width) part.width *= scale;
+      else if (!Array.isArray(part) || name === "annotations") enlargeParts(part);
+    }
+  };
+  [layout, ...traces].forEach(enlargeParts);
+  layout.height *= scale;
+  for (const side of ["l", "r", "t", "b"]) {
+    if (layout.margin?.[side]) layout.margin[side] *= scale;
   }
 }
 

@@ -22,6 +22,7 @@ from cfcore.reporting.charts.figures import (
 )
 
 _PANEL_HEIGHT = 230
+_COMPACT_PANEL_HEIGHT = 150
 _STACKED_PANEL_HEIGHT = 170
 _TITLE_LINE_HEIGHT = 20
 _TITLE_PADDING = 10
@@ -66,6 +67,7 @@ def comparison_figure(
     same_y: bool,
     subject: str,
     hover_mode: str = "closest",
+    is_compact: bool = False,
 ) -> Figure:
     """Return a figure of panels whose legend hides a model in all of them at once.
 
@@ -77,11 +79,14 @@ def comparison_figure(
         same_y: Whether the panels share their y scale, also while zooming.
         subject: Any text. The zoom lasts from one figure to the next while this stays the same.
         hover_mode: Plotly's `hovermode`.
+        is_compact: Whether the panels are low, and the title is left to the page.
     """
     traces = _traces_with_one_legend(panels)
     names = [trace["name"] for trace in traces if trace["showlegend"]]
-    beside = _side_by_side(panels, title, names)
-    stacked = _stacked(panels, title, names)
+    shown_title = "" if is_compact else title
+    panel_height = _COMPACT_PANEL_HEIGHT if is_compact else _PANEL_HEIGHT
+    beside = _side_by_side(panels, shown_title, names, panel_height)
+    stacked = _stacked(panels, shown_title, names)
     for index, panel in enumerate(panels):
         suffix = axis_suffix(index)
         x_axis = panel.x_axis | {"anchor": f"y{suffix}"}
@@ -129,9 +134,12 @@ def _traces_with_one_legend(panels: Sequence[Panel]) -> list[Trace]:
     return traces
 
 
-def _side_by_side(panels: Sequence[Panel], title: str, legend_names: Sequence[str]) -> Layout:
+def _side_by_side(
+    panels: Sequence[Panel], title: str, legend_names: Sequence[str], panel_height: int
+) -> Layout:
     """Return the layout that places the panels, with their headings, from left to right."""
-    layout = _frame([title], _PANEL_HEIGHT, _legend_rows(legend_names, _USUAL_WIDTH))
+    title_lines = [title] if title else []
+    layout = _frame(title_lines, panel_height, _legend_rows(legend_names, _USUAL_WIDTH))
     gaps = _GAP_SHARE * (len(panels) - 1)
     unit = (1 - gaps) / sum(panel.relative_width for panel in panels)
     left = 0.0
@@ -158,7 +166,9 @@ def _stacked(panels: Sequence[Panel], title: str, legend_names: Sequence[str]) -
 
 def _frame(title_lines: Sequence[str], panels_height: int, legend_rows: int) -> Layout:
     """Return a layout with the title above the panels, and room for the legend below them."""
-    top = _TITLE_PADDING + _TITLE_LINE_HEIGHT * len(title_lines) + _ROOM_FOR_HEADING
+    top = _ROOM_FOR_HEADING
+    if title_lines:
+        top += _TITLE_PADDING + _TITLE_LINE_HEIGHT * len(title_lines)
     bottom = _ROOM_FOR_X_AXIS + _LEGEND_PADDING + _LEGEND_ROW_HEIGHT * legend_rows
     height = top + panels_height + bottom
     # Plotly misplaces a title of several lines that hangs from the top, so it goes by its baseline.

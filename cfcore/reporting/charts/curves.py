@@ -1,6 +1,6 @@
 """Plotly figures that compare the models of an evaluation. Each names its protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from cfcore.evaluation.study import Result, Study
 from cfcore.reporting.charts.comparison import Panel, comparison_figure
 from cfcore.reporting.charts.figures import Figure, Trace, axis, faded, line
 from cfcore.reporting.charts.style import Look, looks
+from cfcore.reporting.names import name_among, name_with
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import capitalized, for_chart, plural
 
@@ -34,10 +35,13 @@ class Emphasis:
     Attributes:
         current: The result of the model that is being tweaked. Its line is thicker.
         previous: That model's result before the last tweak. Its line is faint.
+        named_settings: The settings that the legend gives for those two. By default it gives the
+            ones that tell them from each other, and from the other models.
     """
 
     current: Result | None = None
     previous: Result | None = None
+    named_settings: tuple[str, ...] = ()
 
 
 _NO_EMPHASIS = Emphasis()
@@ -70,6 +74,7 @@ def against_n(
     emphasis: Emphasis = _NO_EMPHASIS,
     own_scales: bool = True,
     bands: bool = False,
+    headings: Mapping[str, str] | None = None,
 ) -> Figure:
     """Return a figure of a metric against the list length N, on all items, the head and the tail.
 
@@ -82,14 +87,17 @@ def against_n(
         emphasis: The lines that stand out.
         own_scales: Whether each panel has its own y scale, or all share one.
         bands: Whether the lines have their 95% bands.
+        headings: For a compact figure without a title, the heading of each segment to draw.
     """
     study = results[0].study
-    x_axis = axis("N", unifiedhovertitle={"text": f"{capitalized(metric.title)}@%{{x}}"})
+    x_axis = axis(
+        "List length (N)", unifiedhovertitle={"text": f"{capitalized(metric.title)}@%{{x}}"}
+    )
     if study.rules.max_n <= _LONGEST_LIST_WITH_EVERY_TICK:
         x_axis["dtick"] = 1
     all_series = _all_series(results, emphasis)
     panels = []
-    for segment in SEGMENTS:
+    for segment, heading in (headings or _headings(study, case_noun)).items():
         traces = []
         for series in all_series:
             lengths, values = _points(series.result, metric, segment)
@@ -99,7 +107,7 @@ def against_n(
                 traces.append(_band(series, metric, segment, lengths))
             # The common tooltip puts each line's name before its figure.
             traces.append(_trace(series, lengths, values) | {"hovertemplate": "%{y:.3f}"})
-        panels.append(Panel(_heading(study, segment, case_noun), x_axis, traces))
+        panels.append(Panel(for_chart(heading), x_axis, traces))
 
     title = _protocol_title(study, metric.protocol)
     if bands:
@@ -112,6 +120,7 @@ def against_n(
         same_y=not own_scales,
         subject=_subject(study, metric.name),
         hover_mode="x unified",
+        is_compact=bool(headings),
     )
 
 
@@ -121,6 +130,7 @@ def precision_against_recall(
     case_noun: str,
     emphasis: Emphasis = _NO_EMPHASIS,
     own_scales: bool = True,
+    headings: Mapping[str, str] | None = None,
 ) -> Figure:
     """Return a figure of case precision against recall, on all items, the head and the tail.
 
@@ -132,21 +142,22 @@ def precision_against_recall(
     x_axis = axis("Recall", rangemode="tozero")
     all_series = _all_series(results, emphasis)
     panels = []
-    for segment in SEGMENTS:
+    for segment, heading in (headings or _headings(study, case_noun)).items():
         traces = []
         for series in all_series:
             lengths, recalls = _points(series.result, RECALLS[protocol], segment)
             if len(lengths):
                 trace = _trace(series, recalls, recalls / lengths, hover)
                 traces.append(trace | {"customdata": lengths.tolist()})
-        panels.append(Panel(_heading(study, segment, case_noun), x_axis, traces))
+        panels.append(Panel(for_chart(heading), x_axis, traces))
     return comparison_figure(
         panels,
         _protocol_title(study, protocol),
-        "Case precision (recall / N)",
+        "Precision (recall / N)",
         same_x=not own_scales,
         same_y=not own_scales,
         subject=_subject(study, f"{protocol} case precision"),
+        is_compact=bool(headings),
     )
 
 
@@ -186,17 +197,26 @@ def error_against_recall(results: Sequence[Result], protocol: str, n: int) -> Fi
 
 def _all_series(results: Sequence[Result], emphasis: Emphasis) -> list[_Series]:
     """Return a series for each result, and one for the previous result of the emphasized model."""
+    specs = [result.spec for result in results]
+    shown_specs = [*specs, emphasis.previous.spec] if emphasis.previous else specs
+
+    def emphasized_name(result: Result) -> str:
+        if emphasis.named_settings:
+            return name_with(result.spec, emphasis.named_settings)
+        return name_among(result.spec, shown_specs)
+
     all_series = []
-    for result, look in zip(results, looks(result.spec for result in results), strict=True):
+    for result, look in zip(results, looks(specs), strict=True):
         if result is not emphasis.current:
-            all_series.append(_Series(result, result.spec.title, f"model {result.spec.text}", look))
+            name = name_among(result.spec, specs)
+            all_series.append(_Series(result, name, f"model {result.spec.text}", look))
             continue
         # A tweak renames these two lines, so their groups go by role.
         width = _EMPHASIZED_LINE_WIDTH
         if previous := emphasis.previous:
-            name = f"Before: {previous.spec.title}"
+            name = f"Before: {emphasized_name(previous)}"
             all_series.append(_Series(previous, name, "previous", look, width, is_previous=True))
-        all_series.append(_Series(result, result.spec.title, "current", look, width))
+        all_series.append(_Series(result, emphasized_name(result), "current", look, width))
     return all_series
 
 
@@ -245,9 +265,12 @@ def _band(series: _Series, metric: Mean, segment: str, lengths: Ints) -> Trace:
     }
 
 
-def _heading(study: Study, segment: str, case_noun: str) -> str:
-    """Return a panel's heading with its count of held-out items: "Long tail · 1,204 cases"."""
-    return for_chart(f"{SEGMENTS[segment]} · {plural(study.case_count(segment), case_noun)}")
+def _headings(study: Study, case_noun: str) -> dict[str, str]:
+    """Return each segment's heading with its count of held-out items: "Long tail · 204 cases"."""
+    return {
+        segment: f"{title} · {plural(study.case_count(segment), case_noun)}"
+        for segment, title in SEGMENTS.items()
+    }
 
 
 def _protocol_title(study: Study, protocol: str) -> str:

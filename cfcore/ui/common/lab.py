@@ -16,11 +16,13 @@ class Lab:
         loaded: The data set before and after the filters, and how it was read.
         model: The sidebar's model with its settings.
         attempt: The files and the options that the data was read from, or None for a named set.
+        auto_values: What "auto" comes to for the model's parameters, as far as that is known.
     """
 
     loaded: Loaded
     model: ModelSpec
     attempt: Attempt | None
+    auto_values: dict[str, float]
 
     @property
     def data(self) -> Dataset:

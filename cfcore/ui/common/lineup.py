@@ -1,27 +1,26 @@
-"""The line-up of a test: the models to compare, and uploaded lists that were made elsewhere."""
+"""The one line-up of models that Evaluate, Recommend, Tune and the map compare."""
 
-import json
 from collections.abc import Callable, Sequence
-from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.reading import File
 from cfcore.errors import InputError
 from cfcore.models.registry import MODELS, ModelSpec, paper_lineup
 from cfcore.params import split_specs
-from cfcore.text import for_markdown
+from cfcore.reporting.names import model_names, name_with
 from cfcore.ui.common import setup
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.framework import forms, jobs, notices, widgets
-from cfcore.ui.framework.choices import LINEUP, OUTSIDE_LISTS, WITH_BUY_AGAIN, WITH_OWN
-from cfcore.ui.framework.state import Choice
+from cfcore.ui.framework import forms, widgets
+from cfcore.ui.framework.choices import LINEUP, MODEL, WITH_BUY_AGAIN
 from cfcore.ui.framework.tabs import workspace
-from cfcore.workflows.setup import every_similarity, opening_lineup, outside_lists
+from cfcore.workflows.setup import every_similarity, opening_lineup
 
 # A longer line-up is refused, whether it comes from the controls or from a link.
 _MOST_MODELS = 30
+# This is in pixels.
+_POPOVER_WIDTH = 560
 
 
 def _parse_models(texts: Sequence[str], implicit: bool) -> list[ModelSpec]:
@@ -46,24 +45,25 @@ def _has_buy_again(specs: Sequence[ModelSpec]) -> bool:
     return any(spec.method.needs_repeats for spec in specs)
 
 
-def _is_on(choice: Choice) -> bool:
-    """Return whether a dashboard setting that takes "yes" or "no" stands at "yes"."""
-    return choice.among(["no", "yes"]) == "yes"
-
-
 def suggested(lab: Lab) -> list[ModelSpec]:
     """Return the default line-up for the data and the chosen set-up of the test."""
     return opening_lineup(lab.data, setup.is_in_time(lab.data), _counts_repeats(lab.data))
 
 
-def use(specs: Sequence[ModelSpec] | None, with_own: bool = False) -> None:
-    """Make these models the line-up, or with None go back to the suggested one.
-
-    `with_own` says whether the sidebar's model is added to them.
-    """
+def use(specs: Sequence[ModelSpec] | None) -> None:
+    """Make these models the line-up beside the sidebar's, or with None go back to the suggested."""
     LINEUP.set(None if specs is None else " ".join(spec.text for spec in specs))
-    WITH_OWN.set(None if with_own else "no")
     WITH_BUY_AGAIN.set(None)
+
+
+def adopt(spec: ModelSpec, present: Sequence[ModelSpec]) -> None:
+    """Make `spec` the sidebar's model, and keep the other models of the `present` line-up.
+
+    The sidebar's former model would otherwise drop out of the comparison.
+    """
+    others = [other.text for other in present if other.settings != spec.settings]
+    LINEUP.set(" ".join(others))
+    MODEL.set(spec.text)
 
 
 def remember_if_buy_again_is_left_out(specs: Sequence[ModelSpec], repeats: bool) -> None:
@@ -75,69 +75,80 @@ def remember_if_buy_again_is_left_out(specs: Sequence[ModelSpec], repeats: bool)
     WITH_BUY_AGAIN.set("no" if is_left_out else None)
 
 
-def show_presets(lab: Lab) -> None:
-    """Show a row of buttons that each replace the line-up with a ready-made one."""
-    with st.container(horizontal=True, gap="xsmall"):
-        st.button("Suggested", on_click=use, args=(None, True))
-        st.button("The paper's line-up", on_click=use, args=(paper_lineup(lab.data.implicit),))
-        st.button("kNN under every similarity", on_click=use, args=(every_similarity(lab.model),))
-
-
-def _listed_models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    """Return the models stored in the dashboard setting `choice`, or `default` if it is unset.
+def _listed_models(lab: Lab) -> list[ModelSpec]:
+    """Return the chosen models without the sidebar's, or the suggested ones if none were chosen.
 
     The model Buy again is dropped unless the test counts repeats. If repeats count, Buy again is
-    added to Evaluate's line-up, unless the visitor has removed it.
+    added, unless the visitor has removed it.
     """
     implicit = lab.data.implicit
 
     def parse(text: str) -> list[ModelSpec]:
         return _parse_models(split_specs(text), implicit)
 
-    specs = choice.parsed(parse, lambda: default)
+    specs = LINEUP.parsed(parse, lambda: suggested(lab))
     if not _counts_repeats(lab.data):
         return [spec for spec in specs if not spec.method.needs_repeats]
-    if choice is LINEUP and not _has_buy_again(specs) and _is_on(WITH_BUY_AGAIN):
+    if not _has_buy_again(specs) and WITH_BUY_AGAIN.among(["no", "yes"]) == "yes":
         return [*specs, MODELS["buy_again"].spec(implicit)]
     return specs
 
 
-def models(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    """Return the models to test: those in the dashboard setting `choice`, or else `default`.
-
-    The sidebar's model comes last, unless it is listed already or the visitor has left it out.
-    """
-    specs = _listed_models(lab, choice, default)
+def models(lab: Lab) -> list[ModelSpec]:
+    """Return the line-up. The sidebar's model comes last, unless an equal one is listed already."""
+    specs = _listed_models(lab)
     is_listed = any(spec.settings == lab.model.settings for spec in specs)
-    if not is_listed and _is_on(WITH_OWN):
-        return [*specs, lab.model]
-    return specs
+    return specs if is_listed else [*specs, lab.model]
 
 
-def show_model_controls(lab: Lab, choice: Choice, default: list[ModelSpec]) -> None:
-    """Show the controls that add, remove and adjust the models that `choice` lists."""
-    specs = _listed_models(lab, choice, default)
+def others(lab: Lab) -> list[ModelSpec]:
+    """Return the line-up without the sidebar's model."""
+    return [spec for spec in _listed_models(lab) if spec.settings != lab.model.settings]
+
+
+def popover(lab: Lab) -> Any:
+    """Show the popover that edits the line-up, and return it so that a page can add more."""
+    place = widgets.popover("Line-up", "line-up", "stacks")
+    if place.open:
+        with place, st.container(width=_POPOVER_WIDTH):
+            _show_presets(lab)
+            _show_model_controls(lab)
+    return place
+
+
+def _show_presets(lab: Lab) -> None:
+    """Show a row of buttons that each replace the line-up with a ready-made one."""
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button("Suggested", on_click=use, args=(None,))
+        st.button("Cremonesi et al. (2010)", on_click=use, args=(paper_lineup(lab.data.implicit),))
+        st.button("kNN under every similarity", on_click=use, args=(every_similarity(lab.model),))
+
+
+def _show_model_controls(lab: Lab) -> None:
+    """Show the controls that add, remove and adjust the models beside the sidebar's."""
+    specs = _listed_models(lab)
     texts = [spec.text for spec in specs]
     counts_repeats = _counts_repeats(lab.data)
 
     def keep(new_texts: list[str]) -> None:
         new_specs = _parse_models(new_texts, lab.data.implicit)
-        choice.set(" ".join(spec.text for spec in new_specs))
-        if choice is LINEUP:
-            remember_if_buy_again_is_left_out(new_specs, counts_repeats)
+        use(new_specs)
+        remember_if_buy_again_is_left_out(new_specs, counts_repeats)
 
     suitable_names = forms.suitable(MODELS, lab.data, counts_repeats)
     options = list(dict.fromkeys([*texts, *suitable_names]))
+    offered = [MODELS.parse(text, lab.data.implicit) for text in options]
+    captions = {spec.text: name_with(spec, dict(spec.given)) for spec in offered}
     st.multiselect(
-        choice.label,
+        "Models beside the sidebar's",
         options,
         texts,
+        lambda text: captions.get(text, text),
         accept_new_options=True,
         select_all=False,
-        help=choice.help,
-        **widgets.bound(choice.name, texts, keep),
+        help=LINEUP.help,
+        **widgets.bound(LINEUP.name, texts, keep),
     )
-    widgets.toggle(WITH_OWN)
     _show_settings_of_one_model(lab.data, specs, keep)
 
 
@@ -149,7 +160,8 @@ def _show_settings_of_one_model(
     After a change, `keep` gets the SPECs of the whole line-up.
     """
     tab = workspace()
-    captions = {index: spec.text for index, spec in enumerate(specs) if spec.settings.params()}
+    names = model_names(specs)
+    captions = {index: names[index] for index, spec in enumerate(specs) if spec.settings.params()}
     selected = tab.adjusted_model if tab.adjusted_model in captions else None
 
     def select(index: int) -> None:
@@ -172,82 +184,3 @@ def _show_settings_of_one_model(
         keep(texts)
 
     forms.spec_form(specs[selected], "adjusted", data, replace_selected)
-
-
-def list_files() -> dict[str, str]:
-    """Return {name of a line-up entry: name of its uploaded file of recommendations}."""
-
-    def parse(text: str) -> dict[str, str]:
-        try:
-            return {str(name): str(file_name) for name, file_name in json.loads(text).items()}
-        except (ValueError, AttributeError, RecursionError):
-            raise InputError("They cannot be understood.") from None
-
-    return OUTSIDE_LISTS.parsed(parse)
-
-
-def set_list_files(file_names: dict[str, str]) -> None:
-    """Set which uploaded files of recommendations are compared, and drop all other such files.
-
-    `file_names` maps the name of an entry in the line-up to the name of its uploaded file.
-    """
-    tab = workspace()
-    tab.list_files = {
-        file_name: file
-        for file_name, file in tab.list_files.items()
-        if file_name in file_names.values()
-    }
-    OUTSIDE_LISTS.set(json.dumps(file_names) if file_names else None)
-
-
-def _add_list_files(files: list[File]) -> None:
-    """Store uploaded files of recommendations, and add the new ones to the compared models.
-
-    Each new entry is named after its file, without the extension unless that name is taken.
-    """
-    file_names = list_files()
-    for file in files:
-        if file.name not in file_names.values():
-            stem = PurePath(file.name).stem
-            is_taken = stem.lower() in MODELS or stem in file_names
-            name = file.name if is_taken else stem
-            file_names[name] = file.name
-        workspace().list_files[file.name] = file
-    set_list_files(file_names)
-
-
-def show_list_controls() -> None:
-    """Show the uploader for other systems' recommendations, and a button to remove each file."""
-    widgets.take_files(
-        OUTSIDE_LISTS.label, OUTSIDE_LISTS.name, _add_list_files, OUTSIDE_LISTS.help, several=True
-    )
-    file_names = list_files()
-    for name in file_names:
-        remaining = dict(file_names)
-        del remaining[name]
-        st.button(
-            for_markdown(f"Remove {name}"),
-            icon=":material/close:",
-            on_click=set_list_files,
-            args=(remaining,),
-        )
-
-
-def uploaded_lists() -> list[ModelSpec]:
-    """Return the uploaded recommendations of other systems, as models that can be tested.
-
-    A file that is missing or cannot be read gets a message on the page, and is skipped.
-    """
-    specs: list[ModelSpec] = []
-    files = workspace().list_files
-    for name, file_name in list_files().items():
-        if file_name not in files:
-            notices.info(
-                f"This view needs an upload: the lists {file_name}. Add them under Models."
-            )
-            continue
-        try:
-            specs += jobs.result(f"lists {name}", outside_lists, name, files[file_name])
-        except InputError as error:
-            notices.error(error)
-    return specs

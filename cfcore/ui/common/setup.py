@@ -1,4 +1,4 @@
-"""The set-up of a test, which Evaluate and Tune share: the split and the rules."""
+"""The set-up of a test, which Playground, Evaluate and Tune share: the split and the rules."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,8 +22,9 @@ from cfcore.workflows.setup import NAMED_SETUPS, Setup, default_setup
 # The two ends of the slider for the number of test users.
 _AUTO = "auto"
 _ALL = "all"
-# The rules that the popover shows on every page.
-_COMMON_RULES = ("relevant", "negatives", "sampling", "max_n", "seed", "runs")
+# The rules that the popover shows on every page, in view and under "Advanced".
+_COMMON_RULES = ("relevant", "max_n")
+_ADVANCED_RULES = ("negatives", "sampling", "seed", "runs")
 # This is in pixels.
 _POPOVER_WIDTH = 620
 
@@ -105,13 +106,18 @@ def _matching_setup_name(data: Dataset) -> str | None:
     return None
 
 
+def _own_setup_title(data: Dataset) -> str:
+    """Return what the popover's button says where the set-up is none of the named ones."""
+    return "Test file" if TEST_FILE.text else _split_spec(data).method.title
+
+
 def popover(data: Dataset, *more_rules: str) -> Any:
     """Show the popover with the controls of the set-up, and return it so that a page can add more.
 
     `more_rules` names the fields of `Rules` to show beside the usual ones.
     """
     name = _matching_setup_name(data)
-    title = NAMED_SETUPS[name].title if name else "Own set-up"
+    title = NAMED_SETUPS[name].title if name else _own_setup_title(data)
     place = widgets.popover(title, "setup", "content_cut")
     if place.open:
         with place, st.container(width=_POPOVER_WIDTH):
@@ -126,10 +132,16 @@ def _show_controls(data: Dataset, more_rules: Sequence[str]) -> None:
     with left:
         _show_split_controls(data)
         forms.settings_form(rules(data), data, _rules_that_depend_on_split(data))
-        widgets.take_files(TEST_FILE.label, TEST_FILE.name, _use_test_file, TEST_FILE.help)
     with right:
         forms.settings_form(rules(data), data, [*_COMMON_RULES, *more_rules])
-        _show_sample_size_slider(data)
+        widgets.take_files(TEST_FILE.label, TEST_FILE.name, _use_test_file, TEST_FILE.help)
+    with st.expander("Advanced"):
+        left, right = st.columns(2)
+        with left:
+            forms.settings_form(rules(data), data, _ADVANCED_RULES)
+        with right:
+            _show_sample_size_slider(data)
+            _show_split_settings(data, of_seeds=True)
 
 
 def _show_named_setups(data: Dataset) -> None:
@@ -167,7 +179,16 @@ def _show_split_controls(data: Dataset) -> None:
     spec = _split_spec(data)
     forms.method_select(SPLIT, spec, forms.suitable(SPLITS, data))
     notices.caption(spec.method.summary)
-    forms.spec_form(spec, SPLIT.name, None, SPLIT.set)
+    _show_split_settings(data, of_seeds=False)
+
+
+def _show_split_settings(data: Dataset, of_seeds: bool) -> None:
+    """Show the controls for the split's seed, or else for its other settings."""
+    if TEST_FILE.text:
+        return
+    spec = _split_spec(data)
+    names = [name for name, param in spec.settings.params().items() if param.is_seed == of_seeds]
+    forms.spec_form(spec, SPLIT.name, None, SPLIT.set, names)
 
 
 def _rules_that_depend_on_split(data: Dataset) -> list[str]:
@@ -219,7 +240,8 @@ def current(lab: Lab) -> Setup:
     test_file = _test_file()
     if TEST_FILE.text and not test_file:
         notices.info(
-            f"This view needs an upload: the test file {TEST_FILE.text}. Add it in the set-up."
+            f"This view needs an upload: the test file {TEST_FILE.text}. "
+            "Add it on Evaluate, under Test file."
         )
         raise jobs.HaltedError
     chosen_rules = rules(lab.data)
@@ -260,4 +282,3 @@ def use_papers_setup(implicit: bool) -> None:
     SPLIT.set("holdout:fraction=0.014")
     choices.MEASURE.set(None)
     choices.LINEUP.set(" ".join(spec.text for spec in paper_lineup(implicit)))
-    choices.WITH_OWN.set("no")

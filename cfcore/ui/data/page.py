@@ -7,8 +7,7 @@ import streamlit as st
 from cfcore.data.dataset import Dataset
 from cfcore.data.filters import SPARSE_FROM
 from cfcore.data.recipe import Loaded
-from cfcore.data.statistics import short_head
-from cfcore.evaluation.rules import Rules
+from cfcore.ui.common import long_tail
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.data import charts, reading_report
 from cfcore.ui.framework import choices, navigation, notices, plot, state
@@ -18,8 +17,6 @@ _SUGGESTED_MINIMUM_RATINGS = 5
 # Ratings of up to this many users and items are shown as a whole table.
 _MOST_TABLE_USERS = 12
 _MOST_TABLE_ITEMS = 8
-# A smaller share is shown with a decimal, since it could round to 0%.
-_ONE_PERCENT = 0.01
 
 
 def show(lab: Lab) -> None:
@@ -37,7 +34,7 @@ def show(lab: Lab) -> None:
     if lab.attempt and reading:
         reading_report.show_details(lab.attempt, reading)
     _show_table_if_small(data)
-    _show_long_tail(data)
+    long_tail.show(data)
     if data.has_times:
         plot.show(charts.over_time(data), "over-time")
     _show_histograms(data)
@@ -116,22 +113,6 @@ def _show_table_if_small(data: Dataset) -> None:
     table = table.loc[data.users.ids, data.items.ids]
     table = table.set_axis(data.items.labels.rename(None), axis="columns")
     st.dataframe(table, placeholder="·")
-
-
-def _show_long_tail(data: Dataset) -> None:
-    """Say how large a share of the ratings the most popular items hold, above a chart of it."""
-    is_in_head = short_head(data, state.settings(Rules, data.implicit).head_share)
-    head_size = int(is_in_head.sum())
-    share_of_items = is_in_head.mean()
-    share_of_ratings = data.popularity[is_in_head].sum() / len(data)
-    decimals = 0 if share_of_items >= _ONE_PERCENT else 1
-    noun = "item" if head_size == 1 else "items"
-    verb = "holds" if head_size == 1 else "hold"
-    notices.conclusion(
-        f"{head_size:,} {noun}, {share_of_items:.{decimals}%} of the catalogue, "
-        f"{verb} {share_of_ratings:.0%} of the {data.noun}."
-    )
-    plot.show(charts.long_tail(data, head_size), "long-tail")
 
 
 def _show_histograms(data: Dataset) -> None:

@@ -10,18 +10,21 @@ from cfcore.models.registry import ModelSpec
 from cfcore.reporting.leaderboard import leaderboard
 from cfcore.reporting.report import html_report
 from cfcore.reporting.tables import as_latex, as_markdown
-from cfcore.text import plural
+from cfcore.reporting.verdict import short_name
+from cfcore.text import for_markdown, plural
 from cfcore.ui.evaluate import experiments
-from cfcore.ui.evaluate.results import pick_result
+from cfcore.ui.evaluate.results import chosen_result, pick_result
 from cfcore.ui.framework import choices, large_downloads, notices, widgets
 from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows import export
-from cfcore.workflows.evaluate import Evaluation, Experiment, Standings
+from cfcore.workflows.evaluate import Evaluation, Experiment, Result, Standings
 from cfcore.workflows.recommend import ListOptions, recommend_all
 from cfcore.workflows.setup import Setup
 
 # Of the names to leave out that match no item, this many are shown.
 _MOST_UNKNOWN_NAMES = 10
+# This is in pixels.
+_MENU_WIDTH = 620
 
 
 def split_download(setup: Setup) -> None:
@@ -39,31 +42,69 @@ def split_download(setup: Setup) -> None:
     )
 
 
-def downloads(evaluation: Evaluation, standings: Standings, sidebar_model: ModelSpec) -> None:
-    """Offer the result's files and those of a chosen model, and show Python that repeats it all."""
+def show(evaluation: Evaluation, standings: Standings, sidebar_model: ModelSpec) -> None:
+    """Offer the report and the exported model's lists, and all other files in a popover."""
+    models = [result for result in standings.ordered if not result.is_outside]
+    report_place = st.container(width="content")
+    lists_place = st.container(width="content")
+    menu = widgets.popover("Export", "export", "download")
+    with report_place:
+        _report_download(evaluation, standings)
+    if menu.open:
+        with menu, st.container(width=_MENU_WIDTH):
+            _show_menu(evaluation, standings, models, sidebar_model)
+    if models:
+        exported = chosen_result(choices.EXPORTED, models)
+        with lists_place:
+            _lists_download(evaluation.setup, exported, standings)
+
+
+def _report_download(evaluation: Evaluation, standings: Standings) -> None:
+    """Offer the report. It has every RMSE, for which the page may not have predicted yet."""
+    train = evaluation.study.folds[0].train
+    predictors = [result.spec.settings.predictor for result in evaluation.results]
+    # Predicting the test's ratings takes about as long as a fit.
+    seconds = sum(predictor.fit_seconds(train) for predictor in predictors if predictor)
+    large_downloads.offer(
+        "Report",
+        "cf-lab-report.html",
+        seconds,
+        _report,
+        evaluation,
+        standings.metric.name,
+        standings.n,
+        help="One page that opens offline. Its first screen is the recommendation.",
+    )
+
+
+def _report(evaluation: Evaluation, metric: str, n: int) -> str:
+    """Return the HTML report on an evaluation, by the named metric at list length `n`."""
+    whole = evaluation.with_rating_errors()
+    return html_report(whole, whole.standings(metric, n))
+
+
+def _show_menu(
+    evaluation: Evaluation, standings: Standings, models: list[Result], sidebar_model: ModelSpec
+) -> None:
+    """Offer the result's tables and one model's files, and show Python that repeats it all."""
     experiment = experiments.on_show(evaluation, standings, sidebar_model)
     st.markdown("**The result**")
     with st.container(horizontal=True, gap="xsmall"):
         _result_files(evaluation, standings, experiment)
-    models = [result for result in standings.ordered if not result.is_outside]
     if models:
         st.markdown("**The model**")
         chosen = pick_result(choices.EXPORTED, models)
-        _model_files(evaluation.setup, chosen.spec, standings.n)
+        _ask_for_exclusions(evaluation.setup.loaded)
+        with st.container(horizontal=True, gap="xsmall"):
+            _model_files(evaluation.setup, chosen, standings.n)
     st.caption("The same table from Python. Files are looked for in the working folder.")
     st.code(experiment.to_python())
 
 
 def _result_files(evaluation: Evaluation, standings: Standings, experiment: Experiment) -> None:
-    """Show a button for the report, the experiment, and each table. A click makes the file."""
+    """Show a button for the experiment, and one for each table. A click makes the file."""
     metric = standings.metric.name
     n = standings.n
-    widgets.download(
-        "Report",
-        "cf-lab-report.html",
-        partial(html_report, evaluation, standings),
-        "One page that opens offline. Its first screen is the recommendation.",
-    )
     widgets.download(
         "Experiment",
         "cf-lab-experiment.json",
@@ -87,63 +128,80 @@ def _result_files(evaluation: Evaluation, standings: Standings, experiment: Expe
     widgets.download_csv("Per-user metrics", "per-user.csv", partial(evaluation.per_user, n))
 
 
-def _model_files(setup: Setup, tested: ModelSpec, n: int) -> None:
-    """Offer everyone's top `n` from a model, and its similar items and weights if it has any.
+def _as_tested(result: Result) -> ModelSpec:
+    """Return a result's model with the values that `auto` came to, to fit on all the data."""
+    return result.spec.with_values(result.spec.auto)
 
-    The model is fitted again on all the data, with the values that `auto` came to in the test.
-    """
+
+def _list_options(setup: Setup, n: int) -> ListOptions:
+    """Return the options for exported lists of `n` items, without those that the visitor named."""
     data = setup.loaded.data
-    spec = tested.with_values(tested.auto)
-    excluded = _ask_for_exclusions(setup.loaded)
-    options = ListOptions(n=n, repeats=setup.study.rules.repeats, exclude=excluded)
-    has_neighbors = "item" in spec.settings.capabilities.neighbors
-    has_files = export.has_model_files(spec)
-    # The model was timed on the data of the split, which includes the pairs of a test file.
-    tested_data = setup.study.split.data
-    seconds_for_users = export.model_seconds(tested_data, spec, "user")
-    seconds_for_items = export.model_seconds(tested_data, spec, "item")
-    with st.container(horizontal=True, gap="xsmall"):
+    is_excluded, _ = items_named(data.items, names_in(_exclusions_text(setup.loaded)))
+    excluded = data.items.ids[is_excluded].tolist()
+    return ListOptions(n=n, repeats=setup.study.rules.repeats, exclude=excluded)
+
+
+def _lists_download(setup: Setup, result: Result, standings: Standings) -> None:
+    """Offer everyone's list from a result's model, which is fitted again on all the data."""
+    spec = _as_tested(result)
+    large_downloads.offer(
+        f"Everyone's top {standings.n}",
+        "recommendations.csv",
+        # The model was timed on the data of the split, which includes the pairs of a test file.
+        export.model_seconds(setup.study.split.data, spec, "user"),
+        recommend_all,
+        setup.loaded.data,
+        spec,
+        _list_options(setup, standings.n),
+        help=for_markdown(
+            f"From {short_name(result, standings)}, fitted on all the data. "
+            "Under Export you can pick another model, or leave items out."
+        ),
+    )
+
+
+def _model_files(setup: Setup, result: Result, n: int) -> None:
+    """Offer the `n` most similar items and the weights of a result's model, if it has any."""
+    data = setup.loaded.data
+    spec = _as_tested(result)
+    seconds = export.model_seconds(setup.study.split.data, spec, "item")
+    if "item" in spec.settings.capabilities.neighbors:
         large_downloads.offer(
-            f"Everyone's top {n}",
-            "recommendations.csv",
-            seconds_for_users,
-            recommend_all,
+            f"Similar {setup.loaded.words.item}s",
+            "similar.csv",
+            seconds,
+            export.all_neighbors,
             data,
             spec,
-            options,
+            "item",
+            _list_options(setup, n),
         )
-        if has_neighbors:
-            large_downloads.offer(
-                f"Similar {setup.loaded.words.item}s",
-                "similar.csv",
-                seconds_for_items,
-                export.all_neighbors,
-                data,
-                spec,
-                "item",
-                options,
-            )
-        if has_files:
-            large_downloads.offer(
-                "Weights or vectors",
-                "model.zip",
-                seconds_for_items,
-                export.model_files,
-                data,
-                spec,
-                help="Parquet tables from which any system can compute the lists.",
-            )
+    if export.has_model_files(spec):
+        large_downloads.offer(
+            "Weights or vectors",
+            "model.zip",
+            seconds,
+            export.model_files,
+            data,
+            spec,
+            help="Parquet tables from which any system can compute the lists.",
+        )
 
 
-def _ask_for_exclusions(loaded: Loaded) -> list[str]:
-    """Show a box for the items to leave out of the lists, and return the ids that it names.
+def _exclusions_text(loaded: Loaded) -> str:
+    """Return what the visitor has typed about the items to leave out of this data's lists."""
+    return workspace().exclusions.get(loaded.data.digest, "")
+
+
+def _ask_for_exclusions(loaded: Loaded) -> None:
+    """Show a box for the items to leave out of the lists, and say how many it names.
 
     The tab keeps the text for each data set, because it may be too long for a link.
     """
     data = loaded.data
     noun = loaded.words.item
     texts = workspace().exclusions
-    text = texts.get(data.digest, "")
+    text = _exclusions_text(loaded)
 
     def remember(new_text: str) -> None:
         texts[data.digest] = new_text
@@ -157,10 +215,8 @@ def _ask_for_exclusions(loaded: Loaded) -> list[str]:
         **widgets.bound("excluded", text, remember),
     )
     is_excluded, unknown = items_named(data.items, names_in(text))
-    excluded: list[str] = data.items.ids[is_excluded].tolist()
     if text.strip():
-        sentences = [f"Leaving out {plural(len(excluded), noun)}."]
+        sentences = [f"Leaving out {plural(int(is_excluded.sum()), noun)}."]
         if unknown:
             sentences.append(f"Not found: {'; '.join(unknown[:_MOST_UNKNOWN_NAMES])}.")
         notices.caption(" ".join(sentences))
-    return excluded

@@ -9,6 +9,7 @@ from cfcore.data.recipe import Recipe
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.models.registry import ModelSpec
 from cfcore.ui.common import lineup, sources
+from cfcore.ui.evaluate import outside_lists
 from cfcore.ui.framework import choices, notices, state, widgets
 from cfcore.ui.framework.tabs import workspace
 from cfcore.ui.framework.uploads import UPLOAD
@@ -32,7 +33,7 @@ def uploader() -> None:
         "Open a saved experiment",
         "experiment",
         _open,
-        "Save one under Take it with you, at the end of this page.",
+        "Save one under Export, below the leaderboard.",
     )
 
 
@@ -50,7 +51,9 @@ def _open(files: list[File]) -> None:
     choices.SPLIT.set(experiment.split)
     choices.TEST_FILE.set(experiment.test and PurePath(experiment.test).name)
     _restore_models(experiment)
-    lineup.set_list_files({name: PurePath(path).name for name, path in experiment.lists.items()})
+    outside_lists.set_list_files(
+        {name: PurePath(path).name for name, path in experiment.lists.items()}
+    )
     _restore_view(experiment)
     workspace().opened_experiment = OpenedExperiment(experiment)
     if not has_data:
@@ -69,14 +72,18 @@ def _data_choice(recipe: Recipe) -> str:
 def _restore_models(experiment: Experiment) -> None:
     """Set the line-up and the sidebar's model to those of an experiment.
 
-    If the sidebar's model came last in the line-up, that place follows the sidebar again.
+    One that names no model for the sidebar gives it the last of its line-up, so that no other joins
+    the test.
     """
     models = experiment.models
-    if experiment.sidebar_model:
-        choices.MODEL.set(experiment.sidebar_model.text)
-    follows_sidebar = bool(models) and models[-1] == experiment.sidebar_model
-    lineup.use(models[:-1] if follows_sidebar else models, with_own=follows_sidebar)
+    own = experiment.sidebar_model or next(reversed(models), None)
+    if own:
+        choices.MODEL.set(own.text)
+    is_last = bool(models) and models[-1] == own
+    lineup.use(models[:-1] if is_last else models)
     lineup.remember_if_buy_again_is_left_out(models, experiment.rules.repeats == "include")
+    if not any(own and spec.settings == own.settings for spec in models):
+        notices.post("The sidebar's model was not in this experiment's line-up, and has joined it.")
 
 
 def _restore_view(experiment: Experiment) -> None:

@@ -4,69 +4,102 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from cfcore.evaluation.metrics.registry import METRICS
 from cfcore.reporting.verdict import no_cases
-from cfcore.ui.common import lineup, setup
+from cfcore.ui.common import lineup, setup, sliders
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.evaluate import downloads, experiments, results, slices
-from cfcore.ui.framework import choices, forms, jobs, notices, widgets
+from cfcore.ui.evaluate import curves, downloads, experiments, outside_lists, results, slices
+from cfcore.ui.framework import choices, forms, notices, widgets
 from cfcore.workflows.evaluate import USUAL_N, Evaluation, Standings
+from cfcore.workflows.rounds import first_attempt
+
+_ALL_FIGURES = "All figures"
+# The width of each slider below the curves, in pixels.
+_SLIDER_WIDTH = 190
 
 
 def show(lab: Lab) -> None:
     """Draw the Evaluate page."""
     rules = setup.rules(lab.data)
-    suggested = lineup.suggested(lab)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        models_popover = widgets.popover("Models", "line-up", "stacks")
-        if models_popover.open:
-            with models_popover, st.container(width=560):
-                lineup.show_presets(lab)
-                lineup.show_model_controls(lab, choices.LINEUP, suggested)
-                lineup.show_list_controls()
+    with widgets.toolbar():
+        lineup_popover = lineup.popover(lab)
+        if lineup_popover.open:
+            with lineup_popover:
+                outside_lists.show_list_controls()
         setup_popover = setup.popover(lab.data)
         if setup_popover.open:
             with setup_popover:
                 experiments.uploader()
-        metric = results.chosen_metric(lab.data, rules, has_lists=bool(lineup.list_files()))
-        default_n = min(USUAL_N, rules.max_n)
-        n = int(widgets.slider(choices.AT, range(1, rules.max_n + 1), str(default_n)))
-        forms.settings_form(rules, lab.data, ["head_share"])
+        metric = results.chosen_metric(lab.data, rules, bool(outside_lists.list_files()))
 
-    test = setup.current(lab)
-    # This is drawn into the closed popover too, because a large split is prepared only for as
-    # long as its button is drawn.
-    with models_popover:
-        downloads.split_download(test)
-    experiments.warn_of_differences(test)
-    specs = lineup.models(lab, choices.LINEUP, suggested) + lineup.uploaded_lists()
-    if not specs:
-        notices.info("The line-up is empty. Add some models.")
-        raise jobs.HaltedError
-    evaluation, is_complete = results.run(test, specs)
-    _outcome(lab, evaluation, evaluation.standings(metric, n), is_complete)
+    with st.container(gap="xsmall"):  # One place, so that the chart below stays where it is.
+        test = setup.current(lab)
+        # This is drawn into the closed popover too, because a large split is prepared only for as
+        # long as its button is drawn.
+        with lineup_popover:
+            downloads.split_download(test)
+        experiments.warn_of_differences(test)
+        specs = lineup.models(lab) + outside_lists.uploaded_lists()
+        with_errors = _shows_rating_errors(metric)
+        evaluation, is_complete = results.run(test, specs, with_errors)
+    _outcome(lab, evaluation, metric, is_complete)
+    if is_complete:
+        sliders.prepare_next_steps(lab, first_attempt, test.for_models(specs), with_errors)
 
 
-def _outcome(lab: Lab, evaluation: Evaluation, standings: Standings, is_complete: bool) -> None:
-    """Show the verdict, the curves, and the sections that open on request.
+def _shows_rating_errors(metric: str) -> bool:
+    """Return whether an RMSE or an MAE is on show. Otherwise no rating need be predicted."""
+    is_the_metric = METRICS[metric].family == "rating error"
+    return is_the_metric or choices.PLOT.text == "rmse" or widgets.is_open(_ALL_FIGURES)
 
-    `is_complete` is false while further models are still being tested.
+
+def _outcome(lab: Lab, evaluation: Evaluation, metric: str, is_complete: bool) -> None:
+    """Show the verdict, the curves, the leaderboard, and the sections that open on request.
+
+    `metric` is the name of the one that decides. `is_complete` is false while further models are
+    still being tested.
     """
+    curves_place = st.container(gap="xsmall")
+    options_place = widgets.secondary("options", horizontal=True, vertical_alignment="center")
+    with options_place:
+        n = _show_sliders(lab)
+    standings = evaluation.standings(metric, n)
     has_cases = len(evaluation.study.cases) > 0
     if has_cases:
-        emphasis = results.track_tweaks(evaluation, lab.model)
-        results.verdict(evaluation, standings, emphasis.current, is_complete)
-        results.curves(evaluation, standings, emphasis)
+        emphasis = curves.emphasis_on(evaluation, lab.model)
+        with curves_place:
+            results.verdict(evaluation, standings, is_complete)
+            curves.show(evaluation, standings, emphasis, options_place)
+        results.show_leaderboard(standings, emphasis.current)
     else:
-        notices.conclusion(no_cases(evaluation.study, lab.loaded.words))
-    results.about(evaluation, standings, is_complete)
+        notices.finding(no_cases(evaluation.study, lab.loaded.words))
+    with st.container(horizontal=True, gap="xsmall"):
+        if is_complete:
+            results.offer_winner(standings, lab)
+            downloads.show(evaluation, standings, lab.model)
+    with widgets.secondary("details"):
+        results.about(evaluation, standings, is_complete)
+        _show_sections(evaluation, standings)
 
-    if has_cases:
-        _section("For whom does it fail?", lambda: slices.explore(evaluation, standings))
-    if has_cases and len(standings.results) > 1:
-        _section("Is the difference real?", lambda: results.differences(standings))
-    _section("All figures", lambda: results.all_figures(standings))
-    if is_complete:
-        _section("Take it with you", lambda: downloads.downloads(evaluation, standings, lab.model))
+
+def _show_sliders(lab: Lab) -> int:
+    """Show the sliders for the list length and the short head's share, and return that length."""
+    rules = setup.rules(lab.data)
+    default_n = min(USUAL_N, rules.max_n)
+    with st.container(width=_SLIDER_WIDTH):
+        n = widgets.slider(choices.AT, range(1, rules.max_n + 1), str(default_n))
+    with st.container(width=_SLIDER_WIDTH):
+        forms.settings_form(rules, lab.data, ["head_share"])
+    return int(n)
+
+
+def _show_sections(evaluation: Evaluation, standings: Standings) -> None:
+    """Show the sections with further results, each of which is drawn only while it is open."""
+    if len(evaluation.study.cases):
+        _section("Results by segment", lambda: slices.explore(evaluation, standings))
+        if len(standings.results) > 1:
+            _section("Significance", lambda: results.differences(standings))
+    _section(_ALL_FIGURES, lambda: results.all_figures(standings))
 
 
 def _section(title: str, draw_content: Callable[[], None]) -> None:

@@ -11,14 +11,13 @@ from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import ModelSpec
 from cfcore.reporting import leaderboard, observations, tables
 from cfcore.reporting import verdict as wording
-from cfcore.reporting.charts import curves as charts
-from cfcore.runtime.cache import key_of
-from cfcore.text import capitalized
-from cfcore.ui.common import samples
+from cfcore.reporting.names import name_among
+from cfcore.text import capitalized, for_markdown, plural
+from cfcore.ui.common import lineup, samples
 from cfcore.ui.common import setup as setup_view
-from cfcore.ui.framework import choices, jobs, notices, plot, widgets
+from cfcore.ui.common.lab import Lab
+from cfcore.ui.framework import choices, jobs, notices, widgets
 from cfcore.ui.framework.state import Choice
-from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows.evaluate import Evaluation, Result, Standings, notes_on_runs
 from cfcore.workflows.rounds import evaluation_rounds
 from cfcore.workflows.setup import Setup
@@ -45,21 +44,23 @@ def chosen_metric(data: Dataset, rules: Rules, has_lists: bool) -> str:
         return RECALLS["sampled"].name
     if has_lists:
         return RECALLS["full"].name
-    protocol = widgets.switch(choices.PROTOCOL, default=setup_view.protocol(data))
+    captions = {**choices.PROTOCOL.options, "sampled": plural(rules.negatives, "random item")}
+    protocol = widgets.switch(choices.PROTOCOL, captions, setup_view.protocol(data))
     return RECALLS[protocol].name
 
 
-def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[Evaluation, bool]:
+def run(setup: Setup, specs: Sequence[ModelSpec], with_errors: bool) -> tuple[Evaluation, bool]:
     """Test the models in the background, and show their problems and the size of the sample.
 
     Return the evaluation so far, and whether it has every model that will come. Until one model
-    has a result, raise `HaltedError`, which ends the page here.
+    has a result, raise `HaltedError`, which ends the page here. The models predict ratings only
+    if asked `with_errors`.
     """
     suited = setup.for_models(specs)
     # The job does not know the head's share, so changing that share starts no new job.
     job_setup = replace(suited, study=suited.study.without_head)
     rounds, has_ended = jobs.stream(
-        "evaluation", jobs.UNCOUNTED, evaluation_rounds, job_setup, specs
+        "evaluation", jobs.UNCOUNTED, evaluation_rounds, job_setup, specs, with_errors
     )
     if not rounds:
         raise jobs.HaltedError
@@ -76,100 +77,52 @@ def run(setup: Setup, specs: Sequence[ModelSpec]) -> tuple[Evaluation, bool]:
     pending = [spec for spec in specs if spec not in finished]
     evaluation = Evaluation(sample, outcomes, notes_on_runs(setup, suited), pending)
 
-    with st.container(gap="xsmall"):  # One place, so that the chart below stays where it is.
-        for problem in evaluation.problems:
-            notices.error(problem)
-        for warning in evaluation.warnings:
-            notices.warning(warning)
-        samples.show_sample_size(latest, has_ended)
-        samples.show_waiting_models(latest, "evaluation")
+    for problem in evaluation.problems:
+        notices.error(problem)
+    for warning in evaluation.warnings:
+        notices.warning(warning)
+    samples.show_sample_size(latest, has_ended)
+    samples.show_waiting_models(latest, "evaluation")
     if not evaluation.results:
         raise jobs.HaltedError
     return evaluation, has_ended or latest.is_whole
 
 
-def track_tweaks(evaluation: Evaluation, model: ModelSpec) -> charts.Emphasis:
-    """Remember the result of the sidebar's `model`, and return it with its previous result.
-
-    The previous result is the one before the model's settings last changed. It is forgotten when
-    the test itself changes, since the two could then not be compared.
-    """
-    matching = (result for result in evaluation.results if result.spec.settings == model.settings)
-    current = next(matching, None)
-    tweak = workspace().last_tweak
-    test_key = key_of(evaluation.study.without_head)
-    if tweak.test_key != test_key:
-        tweak.test_key = test_key
-        tweak.before = None
-        tweak.now = None
-    if current:
-        if tweak.now and tweak.now.spec.settings != current.spec.settings:
-            tweak.before = tweak.now
-        tweak.now = current
-    # The head's share may have changed since.
-    previous = replace(tweak.before, study=evaluation.study) if tweak.before else None
-    return charts.Emphasis(current, previous)
-
-
-def verdict(
-    evaluation: Evaluation, standings: Standings, highlighted: Result | None, is_complete: bool
-) -> None:
-    """Show the headline with its caveats, a card for each segment, and the leaderboard.
+def verdict(evaluation: Evaluation, standings: Standings, is_complete: bool) -> None:
+    """Show who wins as the page's heading, with any caveats here.
 
     While models are still to come, `is_complete` is false and no winner is announced.
     """
     words = evaluation.setup.loaded.words
-    with st.container(key="verdict", gap="xsmall"):
+    with st.container():
         if is_complete:
-            notices.conclusion(wording.headline(standings, words))
-            for caveat in wording.caveats(standings, words):
-                notices.caption(caveat)
+            sentences = [wording.headline(standings, words), wording.other_tail_leader(standings)]
+            notices.finding(" ".join(sentences))
+            notices.notes(wording.caveats(standings, words))
         else:
-            notices.conclusion(wording.UNFINISHED_HEADLINE)
-        cards = leaderboard.verdict_cards(standings, words)
-        st.html(f"<style>{leaderboard.CARD_STYLE}</style>{cards}")
-        widgets.picture(leaderboard.leaderboard(standings, highlighted), "leaderboard")
+            notices.finding(wording.UNFINISHED_HEADLINE)
 
 
-def curves(evaluation: Evaluation, standings: Standings, emphasis: charts.Emphasis) -> None:
-    """Show tabs for the charts that compare the models, the chosen chart, and its switches."""
-    results = evaluation.results
-    protocol = standings.protocol
-    noun = evaluation.setup.case_noun
-    view = widgets.tabs(choices.PLOT, _views(standings))
-    chart_place = st.container()
-    if view == "rmse":
-        with chart_place:
-            lesson = observations.error_lesson(results, protocol, standings.n)
-            notices.conclusion(lesson or observations.NO_PREDICTORS)
-            plot.show(charts.error_against_recall(results, protocol, standings.n), "curves")
+def show_leaderboard(standings: Standings, highlighted: Result | None) -> None:
+    """Show the models from the best to the worst, with the row of one result shaded."""
+    widgets.picture(leaderboard.leaderboard(standings, highlighted), "leaderboard")
+
+
+def offer_winner(standings: Standings, lab: Lab) -> None:
+    """Show a button that makes the leader the sidebar's model, unless it is that already."""
+    overall = standings.verdict()
+    if overall is None or overall.leader.is_outside:
         return
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        own_scales = not widgets.toggle(choices.COMMON_SCALE)
-        if view == "precision":
-            figure = charts.precision_against_recall(results, protocol, noun, emphasis, own_scales)
-        else:
-            bands = widgets.toggle(choices.BANDS, "yes" if standings.study.is_sample else None)
-            metric = standings.sliced_metric if view == "metric" else RECALLS[protocol]
-            figure = charts.against_n(results, metric, noun, emphasis, own_scales, bands)
-    with chart_place:
-        plot.show(figure, "curves")
-        if view == "precision":
-            st.caption(observations.THE_TWO_PRECISIONS)
-
-
-def _views(standings: Standings) -> dict[str, str]:
-    """Return {name in the URL: title} for each chart that suits the metric and the data."""
-    views = {}
-    metric = standings.sliced_metric
-    if metric not in RECALLS.values():
-        views["metric"] = f"{capitalized(metric.title)} against N"
-    views["recall"] = "Recall against N"
-    views["precision"] = "Case precision against recall"
-    if not standings.study.split.data.implicit:
-        views["rmse"] = "RMSE against recall"
-    return views
+    winner = overall.leader.spec
+    if winner.settings != lab.model.settings:
+        name = for_markdown(wording.short_name(overall.leader, standings))
+        st.button(
+            "Use the winner",
+            type="primary",
+            help=f"Makes {name} the sidebar's model, for every page.",
+            on_click=lineup.adopt,
+            args=(winner, lineup.models(lab)),
+        )
 
 
 def about(evaluation: Evaluation, standings: Standings, is_complete: bool) -> None:
@@ -187,9 +140,16 @@ def about(evaluation: Evaluation, standings: Standings, is_complete: bool) -> No
 
 def pick_result(choice: Choice, results: Sequence[Result]) -> Result:
     """Show a drop-down of the results' models, and return the chosen result or else the first."""
-    titles = {result.spec.text: result.spec.title for result in results}
-    spec_text = widgets.select(choice, titles, width=340)
-    return next(result for result in results if result.spec.text == spec_text)
+    specs = [result.spec for result in results]
+    titles = {spec.text: name_among(spec, specs) for spec in specs}
+    widgets.select(choice, titles, width=340)
+    return chosen_result(choice, results)
+
+
+def chosen_result(choice: Choice, results: Sequence[Result]) -> Result:
+    """Return the result whose model's SPEC a choice holds, or else the first."""
+    by_text = {result.spec.text: result for result in results}
+    return by_text[choice.among(by_text)]
 
 
 def differences(standings: Standings) -> None:
@@ -201,7 +161,7 @@ def differences(standings: Standings) -> None:
     picture = leaderboard.differences(standings, baseline)
     widgets.picture(picture, "differences")
     notices.caption(observations.HOW_TO_READ_DIFFERENCES)
-    widgets.download("These differences", "differences.svg", lambda: picture)
+    widgets.download("Download chart", "differences.svg", lambda: picture)
 
 
 def all_figures(standings: Standings) -> None:

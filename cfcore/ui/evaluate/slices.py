@@ -10,6 +10,7 @@ import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.reporting.failures import UsersTest, users_test, ways_to_slice, weak_spots
+from cfcore.reporting.names import model_names
 from cfcore.reporting.tables import slice_figures
 from cfcore.runtime.arrays import Ints
 from cfcore.text import capitalized, for_markdown, plural
@@ -54,7 +55,7 @@ def explore(evaluation: Evaluation, standings: Standings) -> None:
     shown_results = [result, *others][:_MOST_LISTS]
     group_cases = np.flatnonzero(slicings[by].slices()[group])
     test = users_test(shown_results, user, group_cases, standings.n)
-    _show_test(evaluation, user, test, [shown.spec.title for shown in shown_results])
+    _show_test(evaluation, user, test, model_names([shown.spec for shown in shown_results]))
 
 
 def _pick_group(

@@ -39,7 +39,7 @@ def show(lab: Lab) -> None:
     notes = list(factors.notes)
     if standings is not None:
         notes.append(_describe_standing(person, standings, factor))
-    notices.model(factors.spec, notes)
+    notices.notes(notes)
     _show_charts(data, factors, factor)
     _show_overview(data, factors, standings, person.name)
 

@@ -19,7 +19,7 @@ def show(lab: Lab) -> None:
         layout = list_map.show(lab, toolbar)
     else:
         layout = neighbor_map.show(lab, "user" if mode == "user" else "item", toolbar)
-    notices.model(layout.spec, [*layout.notes, *_how_to_read(lab.data, layout)])
+    notices.notes([*layout.notes, *_how_to_read(lab.data, layout)])
 
 
 def _how_to_read(data: Dataset, layout: Map) -> list[str]:

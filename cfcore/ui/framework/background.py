@@ -1,15 +1,18 @@
 """Work that runs in a thread of its own, and stops when nobody waits for it any more."""
 
 import math
+import secrets
 import threading
 import time
 import traceback
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from cfcore.errors import CancelledError, InputError, detached, message_of, release_frames
-from cfcore.runtime.progress import Progress, watched
+from cfcore.runtime.priority import serving_request
+from cfcore.runtime.progress import Progress, checkpoint, watched
 
 T = TypeVar("T")
 
@@ -17,6 +20,11 @@ T = TypeVar("T")
 _ABANDONED_SECONDS = 5.0
 # Replaced work goes on for this long, since its successor may need the same fit.
 _HANDOVER_SECONDS = 0.5
+# Background work that waits for its turn looks this often whether it is still wanted.
+_TURN_POLL_SECONDS = 0.1
+
+# The server does one piece of background work at a time, so a request finds little in its way.
+_background_turn = threading.Lock()
 
 
 @dataclass
@@ -44,10 +52,23 @@ def _storable(error: Exception) -> Exception:
     return RuntimeError(f"Background work failed.\n{details}")
 
 
+@contextmanager
+def _in_turn() -> Iterator[None]:
+    """Wait until no other background work and no request is running, and hold that turn."""
+    while not _background_turn.acquire(timeout=_TURN_POLL_SECONDS):
+        checkpoint()
+    try:
+        checkpoint()
+        yield
+    finally:
+        _background_turn.release()
+
+
 class Job(Generic[T]):
     """A thread that starts at once, and collects whatever `produce` yields.
 
     A fit that would end more than `patience` seconds after the start fails with `TooLongError`.
+    A job that `is_background` gives way to all others, and to the drawing of pages.
 
     Attributes:
         key: What identifies the work, so that a page can tell whether it still wants it.
@@ -59,20 +80,25 @@ class Job(Generic[T]):
     """
 
     def __init__(
-        self, key: Hashable, produce: Callable[[], Iterable[T]], patience: float = math.inf
+        self,
+        key: Hashable,
+        produce: Callable[[], Iterable[T]],
+        patience: float = math.inf,
+        is_background: bool = False,
     ) -> None:
         self.key = key
         self.began = time.monotonic()
         self.done = threading.Event()
-        self.progress = _Lease(deadline=self.began + patience)
+        self.progress = _Lease(deadline=self.began + patience, is_background=is_background)
         self.items: list[T] = []
         self.failure: Exception | None = None
         threading.Thread(target=self._run, args=(produce,), daemon=True).start()
 
     def _run(self, produce: Callable[[], Iterable[T]]) -> None:
         """Collect the items in the job's thread, and store an error instead of raising it."""
+        priority = _in_turn() if self.progress.is_background else serving_request()
         try:
-            with watched(self.progress):
+            with watched(self.progress), priority:
                 for item in produce():
                     self.items.append(item)
         except Exception as error:
@@ -101,3 +127,32 @@ class Job(Generic[T]):
     def was_abandoned(self) -> bool:
         """Whether the work stopped because nobody waited for it, and not by a click on Cancel."""
         return type(self.failure) is CancelledError and not self.progress.cancelled
+
+
+class Offer:
+    """The tasks that one page offers to its browser, as `preparation.py` describes.
+
+    Attributes:
+        key: What identifies the tasks, so that a page can tell whether it still offers the same.
+        token: The random part of their address, which only that page knows.
+    """
+
+    def __init__(self, key: Hashable, tasks: Mapping[str, Callable[[], object]]) -> None:
+        self.key = key
+        self.token = secrets.token_urlsafe(24)
+        self._tasks = tasks
+        self._jobs: dict[str, Job[object]] = {}
+
+    def job(self, name: str) -> Job[object] | None:
+        """Return the job of the task with this name, started if need be. None if there is none."""
+        if name not in self._tasks:
+            return None
+        if name not in self._jobs or self._jobs[name].was_abandoned:
+            task = self._tasks[name]
+            self._jobs[name] = Job(name, lambda: [task()], patience=0, is_background=True)
+        return self._jobs[name]
+
+    def abandon(self) -> None:
+        """Let the running tasks stop soon."""
+        for job in list(self._jobs.values()):
+            job.abandon()

@@ -30,6 +30,7 @@ DIGEST = _data_choice("digest", "The data's digest")
 MODEL = Choice("model", "Model", "The algorithm that the pages inspect.", DEFAULT_MODEL)
 USER = _data_choice("user", "User")
 ITEM = _data_choice("item", "Item")
+PRESENT = Choice("present", "Present", default="no")
 
 WHOM = Choice(
     "for",
@@ -43,6 +44,10 @@ KIND = Choice(
     "Items are compared by their raters, users by their items.",
     options={"item": "An item", "user": "A user"},
 )
+
+# Playground
+SLIDER = Choice("slider", "Setting on the slider", resets_silently=True)
+CURVES = Choice("curves", "Curves", options={"recall": "Recall", "precision": "Precision"})
 
 # Explore
 EXPLORE_VIEW = Choice(
@@ -115,27 +120,28 @@ EDITED = _data_choice("edit", "Rating to change", "The lists then show what move
 EDITED_USER = _data_choice("edit_user", "Whose rating is changed")
 EDITED_TO = _data_choice("edit_to", "New rating", "Or remove the rating.", "remove")
 
-# Evaluate, and the set-up that Tune shares with it.
+# Evaluate, and the set-up that Playground and Tune share with it.
 SPLIT = _data_choice("split", "Split", "Which ratings are held out.")
 TEST_FILE = _data_choice(
     "test",
     "Test file (optional)",
     "Held-out ratings. Their pairs are taken out of the training data.",
 )
-_LINEUP_HELP = "Pick models, or type one with its settings, such as puresvd:factors=100."
-LINEUP = _data_choice("models", "Line-up", _LINEUP_HELP)
-WITH_OWN = _data_choice(
-    "with_own", "Add the sidebar's model", "It then follows every change there.", "yes"
+LINEUP = _data_choice(
+    "models",
+    "Line-up",
+    "The models that Evaluate, Recommend, Tune and the map compare. The sidebar's model is always "
+    "among them. Pick others, or type one with its settings, such as puresvd:factors=100.",
 )
 WITH_BUY_AGAIN = _data_choice(
     "with_buy_again", "Add Buy again", "It joins any line-up while repeats count.", "yes"
 )
 PROTOCOL = _data_choice(
     "protocol",
-    "Protocol",
-    "Sampled ranks each case among random unrated items, as the paper does. "
-    "Full ranks it among all of them.",
-    options={"sampled": "Sampled", "full": "Full"},
+    "Rank against",
+    "A held-out item is found if it comes in the top N among these unrated items. Cremonesi, Koren "
+    "and Turrin (2010) use random ones, which is called the sampled protocol.",
+    options={"sampled": "Random items", "full": "All items"},
 )
 OUTSIDE_LISTS = _data_choice(
     "lists",
@@ -150,7 +156,7 @@ MEASURE = Choice(
     "The verdict, the leaderboard and the report rank models by this.",
     "recall",
 )
-AT = Choice("at", "Length (N)", "How many items a list has when models are compared.")
+AT = Choice("at", "List length (N)", "How many items a list has when models are compared.")
 COMMON_SCALE = Choice(
     "common_scale", "One scale for all panels", "This shows how much harder the long tail is.", "no"
 )
@@ -203,7 +209,6 @@ TRIALS = Choice(
 MINUTES = Choice(
     "minutes", "Minutes at most", "No trial starts after this.", "2", _steps(1, 2, 5, 10, 30)
 )
-FRONTIER_MODELS = Choice("contenders", "Line-up", _LINEUP_HELP)
 
 # Learn
 STEP = Choice("step", "Step")

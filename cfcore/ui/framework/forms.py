@@ -13,7 +13,7 @@ from cfcore.data.statistics import rating_counts
 from cfcore.errors import InputError
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.params import Param, Registry, Settings, Spec, Value
-from cfcore.ui.framework import state
+from cfcore.ui.framework import menus, state
 from cfcore.ui.framework.state import Choice
 from cfcore.ui.framework.widgets import bound, dropdown
 
@@ -42,10 +42,18 @@ def rating_levels(data: Dataset) -> list[float]:
     return [float(f"{step * multiple:.10g}") for multiple in multiples]
 
 
-def _control(param: Param, value: Value, key: str, data: Dataset | None, keep: Keep) -> None:
+def control(
+    param: Param,
+    value: Value,
+    key: str,
+    data: Dataset | None,
+    keep: Keep,
+    auto: float | None = None,
+) -> None:
     """Show the control that suits a parameter: a toggle, a text box, a slider, or named options.
 
-    A parameter that has only one possible value on this data gets none.
+    A parameter that has only one possible value on this data gets none. `auto` is the number that
+    the value "auto" comes to, if that is known.
     """
     offered = _offered_values(param, data)
     has_listed_values = param.choices or param.steps or param.on_implicit
@@ -56,10 +64,22 @@ def _control(param: Param, value: Value, key: str, data: Dataset | None, keep: K
         typed = "" if value is None else param.write(value)
         binding = bound(key, typed, lambda text: keep(text.strip() or param.unset))
         st.text_input(param.label, typed, help=param.help, **binding)
+    elif param.steps and len(offered) > 1:
+        _slider(param, value, auto, key, keep)
     elif len(offered) > 1:
         if not param.choices:
             offered = _in_order({*offered, value}, param)
         _options_control(param, offered, value, key, keep)
+
+
+def _slider(param: Param, value: Value, auto: float | None, key: str, keep: Keep) -> None:
+    """Show a slider over a parameter's steps, on which "auto" stands at the number `auto`."""
+    captions = param.slider(value, auto)
+    text = param.write(value)
+    binding = bound(key, text, keep, captions[text])
+    st.select_slider(
+        param.label, list(captions), text, captions.__getitem__, help=param.help, **binding
+    )
 
 
 def _offered_values(param: Param, data: Dataset | None) -> tuple[Value, ...]:
@@ -80,14 +100,11 @@ def _in_order(values: Collection[Value], param: Param) -> tuple[Value, ...]:
 def _options_control(
     param: Param, offered: Sequence[Value], value: Value, key: str, keep: Keep
 ) -> None:
-    """Show a slider for a parameter with steps, and two buttons or a drop-down for any other."""
+    """Show two buttons for a parameter with two short options, and else a drop-down."""
     captions = {param.write(option): param.caption(option) for option in offered}
     text = param.write(value)
     fits_in_a_row = len(captions) == 2 and len("".join(captions.values())) < _CHARACTERS_IN_A_ROW
-    if param.steps:
-        binding = bound(key, text, keep)
-        st.select_slider(param.label, list(captions), text, help=param.help, **binding)
-    elif fits_in_a_row:
+    if fits_in_a_row:
         st.segmented_control(
             param.label,
             list(captions),
@@ -106,7 +123,7 @@ def settings_form(chosen: Settings, data: Dataset, names: Collection[str] | None
     for param in chosen.active_params():
         if names is None or param.name in names:
             value = getattr(chosen, param.name)
-            _control(param, value, param.name, data, state.choice_of(param).set)
+            control(param, value, param.name, data, state.choice_of(param).set)
 
 
 def spec_form(
@@ -124,7 +141,7 @@ def spec_form(
     for name in active if names is None else names:
         if name in active:
             value = getattr(spec.settings, name)
-            _control(active[name], value, f"{key}.{name}", data, partial(change, name))
+            control(active[name], value, f"{key}.{name}", data, partial(change, name))
 
 
 def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dict[str, str]:
@@ -151,15 +168,35 @@ def method_select(choice: Choice, spec: Spec[S], offered: Mapping[str, str]) -> 
     dropdown(choice.label, choice.name, options, spec.method.name, choice.set, help=choice.help)
 
 
-def model_select(choice: Choice, spec: ModelSpec, data: Dataset, repeats: bool, key: str) -> None:
-    """Show a drop-down of the models that suit the data. A switch keeps the settings they share."""
+def model_menu(choice: Choice, spec: ModelSpec, data: Dataset, repeats: bool, key: str) -> None:
+    """Show a menu of the models that suit the data. A switch keeps the settings that they share.
+
+    `spec` is the model that `choice` holds. `repeats` says whether lists may hold what a user has.
+    """
 
     def switch_to(name: str) -> None:
         new_spec = MODELS[name].spec(data.implicit)
         choice.set(_with_shared_settings(new_spec, spec).text)
 
-    options = suitable(MODELS, data, repeats) | {spec.method.name: spec.method.title}
-    dropdown(choice.label, key, options, spec.method.name, switch_to, help=choice.help)
+    suitable_names = suitable(MODELS, data, repeats)
+    options = {
+        name: menus.Option(method.group, method.title, method.summary)
+        for name, method in MODELS.items()
+        if name in suitable_names or name == spec.method.name
+    }
+    menus.grouped(choice.label, key, options, spec.method.name, switch_to)
+
+
+def choice_menu(param: Param, value: Value, key: str, data: Dataset, keep: Keep) -> None:
+    """Show a menu of those choices of a parameter with `groups` that suit the data."""
+    offered = param.options(data.implicit)
+    options = {
+        name: menus.Option(heading, param.caption(name), description)
+        for heading, descriptions in param.groups.items()
+        for name, description in descriptions.items()
+        if name in offered
+    }
+    menus.grouped(param.label, key, options, param.write(value), keep)
 
 
 def _with_shared_settings(new: ModelSpec, old: ModelSpec) -> ModelSpec:

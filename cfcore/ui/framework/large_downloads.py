@@ -16,8 +16,8 @@ from cfcore.ui.framework import jobs, widgets
 
 # A file that should take no longer than this is made on the click, without a progress bar.
 _QUICK_SECONDS = 20
-# The files of a zip by their names, or the parts of one CSV file.
-Content = Mapping[str, bytes] | Iterable[pd.DataFrame]
+# A text, the files of a zip by their names, or the parts of one CSV file.
+Content = str | Mapping[str, bytes] | Iterable[pd.DataFrame]
 
 
 def offer(
@@ -57,7 +57,9 @@ def _prepare(make: Callable[..., Content], arguments: tuple[object, ...]) -> Ite
 
 
 def _as_file(content: Content) -> bytes:
-    """Return the bytes of a zip of named files, or those of a CSV file made of several tables."""
+    """Return the bytes of a text, of a zip of named files, or of a CSV file of several tables."""
+    if isinstance(content, str):
+        return content.encode()
     if not isinstance(content, Mapping):
         return "".join(csv_chunks(content)).encode(widgets.CSV_ENCODING)
     buffer = io.BytesIO()

@@ -10,18 +10,19 @@ import streamlit as st
 from cfcore.runtime.paths import APP_FOLDER
 from cfcore.ui.framework import state
 
-# The pages in the order of the menu, each with the name of its Material icon.
-PAGES = {
-    "data": "table_chart",
-    "explore": "explore",
-    "neighbors": "hub",
-    "predict": "waterfall_chart",
-    "recommend": "recommend",
-    "evaluate": "monitoring",
-    "tune": "tune",
-    "learn": "school",
-}
-_HOME_PAGE = "data"
+# The pages in the order of the menu. The root address opens the first.
+PAGES = (
+    "playground",
+    "learn",
+    "data",
+    "neighbors",
+    "predict",
+    "recommend",
+    "explore",
+    "evaluate",
+    "tune",
+)
+_HOME_PAGE = PAGES[0]
 _SCRIPT = (Path(__file__).parent / "links.js").read_text("utf-8")
 
 
@@ -30,7 +31,6 @@ def _page(name: str, is_home: bool = False) -> st.Page:
     return st.Page(
         APP_FOLDER / "pages" / f"{name}.py",
         title=name.title(),
-        icon=f":material/{PAGES[name]}:",
         url_path="home" if is_home else name,
         default=is_home,
     )
@@ -57,7 +57,7 @@ def _run_in_browser(code: str) -> None:
 
 
 def menu(current: st.Page) -> None:
-    """Show a link to each page, and load the script that follows all other links.
+    """Show a link to each page in a row, and load the script that follows all other links.
 
     Streamlit's own menu would drop the choices from the address, which breaks Back and new tabs.
     """

@@ -1,12 +1,16 @@
 """Messages on the page. They may quote users' text, so none is read as Markdown."""
 
 from collections.abc import Iterable
+from contextvars import ContextVar
 
 import streamlit as st
 
-from cfcore.models.registry import ModelSpec
 from cfcore.text import for_markdown
 from cfcore.ui.framework import session
+from cfcore.ui.framework.internals import Container
+
+# Two runs of one session can overlap, and each has its own place.
+_FINDING_PLACE: ContextVar[Container] = ContextVar("finding place")
 
 
 def error(message: object) -> None:
@@ -29,14 +33,30 @@ def caption(message: str) -> None:
     st.caption(for_markdown(message))
 
 
-def model(spec: ModelSpec, notes: Iterable[str] = ()) -> None:
-    """Name the model that a page shows in a caption, followed by the notes on how it ran."""
-    caption(" ".join([f"{spec.title}.", *notes]))
+def notes(sentences: Iterable[str]) -> None:
+    """Show some sentences as one caption, unless there are none."""
+    if text := " ".join(sentences):
+        caption(text)
+
+
+def reserve_finding_place() -> None:
+    """Keep room for the page's finding here, above its controls. The frame calls this."""
+    _FINDING_PLACE.set(st.container(key="finding"))
+
+
+def finding_place() -> Container:
+    """Return the place at the top of the page that is kept for its finding."""
+    return _FINDING_PLACE.get()
+
+
+def finding(message: str) -> None:
+    """Show the page's main finding as its heading. A page has one, of at most two lines."""
+    finding_place().markdown(f"# {for_markdown(message)}", anchors=False)
 
 
 def conclusion(message: str) -> None:
-    """Show the main finding of a page or a step as a heading."""
-    st.markdown(f"#### {for_markdown(message)}", anchors=False)
+    """Show the finding of one part of a page as that part's heading."""
+    st.markdown(f"## {for_markdown(message)}", anchors=False)
 
 
 def post(message: str) -> None:

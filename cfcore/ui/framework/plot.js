@@ -1,4 +1,5 @@
-// The component behind `plot.show`. The class `Chart` comes from reporting/charts/chart.js.
+// Draws figures on a page. The class `Chart` comes from reporting/charts/chart.js.
+
 
 // Streamlit may run this script anew for each chart, so what they share is kept on the window.
 // A chart outlives its place on the page, which a long computation takes away for a while.
@@ -21,11 +22,11 @@ function loadPlotly(address) {
   return shared.plotly;
 }
 
-// Draw the figure that `plot.show` sent into a frame.
+// Draw a figure into a frame, as the chart with this name. `height` is the figure's, in pixels.
 async function drawInto(frame, { name, json, height, plotlyAddress }) {
   frame.ariaBusy = "true";
   // Keeping the room free stops the page from jumping when Plotly arrives.
-  frame.style.minHeight = `${height}px`;
+  frame.style.minHeight = `${height / USUAL_FONT_SIZE}rem`;
   try {
     const Plotly = await loadPlotly(plotlyAddress);
     if (!shared.charts.has(name)) shared.charts.set(name, new Chart(Plotly, name));
@@ -37,8 +38,4 @@ async function drawInto(frame, { name, json, height, plotlyAddress }) {
   } finally {
     frame.ariaBusy = "false";
   }
-}
-
-export default function ({ parentElement, data }) {
-  drawInto(parentElement.querySelector(".plot"), data);
 }

@@ -14,9 +14,14 @@ from starlette.routing import Route
 from cfcore.reporting.charts import embedding
 from cfcore.reporting.charts.figures import Figure
 
-_SCRIPT = embedding.CHART_SCRIPT + (Path(__file__).parent / "plot.js").read_text("utf-8")
+# It defines the function `drawInto`, for any component that draws a figure.
+DRAWING_SCRIPT = embedding.CHART_SCRIPT + (Path(__file__).parent / "plot.js").read_text("utf-8")
+_SCRIPT = f"""{DRAWING_SCRIPT}
+export default ({{parentElement, data}}) => {{
+    drawInto(parentElement.querySelector(".plot"), data)
+}}"""
 # The name has the version in it, so a browser may keep the file for good.
-_PLOTLY_ADDRESS = f"plotly-{embedding.PLOTLY_VERSION}.min.js"
+PLOTLY_ADDRESS = f"plotly-{embedding.PLOTLY_VERSION}.min.js"
 _KEEP_FOR_A_YEAR = "public, max-age=31536000, immutable"
 
 
@@ -32,7 +37,7 @@ def show(figure: Figure, name: str) -> None:
         "name": name,
         "json": embedding.as_json(figure),
         "height": figure["layout"]["height"],
-        "plotlyAddress": _PLOTLY_ADDRESS,
+        "plotlyAddress": PLOTLY_ADDRESS,
     }
     component(key=f"chart {name}", data=data)
 
@@ -46,6 +51,6 @@ async def _send_plotly(request: Request) -> FileResponse:
 # The routes that the server needs for `show`. Streamlit does not put them under its
 # `server.baseUrlPath`, so the script is also served below any path.
 ROUTES = [
-    Route(f"/{_PLOTLY_ADDRESS}", _send_plotly),
-    Route(f"/{{base_path:path}}/{_PLOTLY_ADDRESS}", _send_plotly),
+    Route(f"/{PLOTLY_ADDRESS}", _send_plotly),
+    Route(f"/{{base_path:path}}/{PLOTLY_ADDRESS}", _send_plotly),
 ]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 
 import streamlit as st
 
-from cfcore.ui.framework.background import Job
+from cfcore.ui.framework.background import Job, Offer
 
 _KEY = "session"
 
@@ -53,6 +53,7 @@ class Session:
         approved_slots: The slots whose next job may take any time.
         started_work: What a button has started in each slot.
         followed_jobs: The jobs of this run that may yield more.
+        offer: The tasks that the browser may ask for while the page is idle.
         messages: The warnings that wait to be shown at the top of the page.
         widgets: How each widget was last drawn, by its name.
         fold_labels: The last label of each expander and popover, by its name.
@@ -68,6 +69,7 @@ class Session:
     approved_slots: set[str] = field(default_factory=set)
     started_work: dict[str, StartedWork] = field(default_factory=dict)
     followed_jobs: list[FollowedJob] = field(default_factory=list)
+    offer: Offer | None = None
     messages: list[str] = field(default_factory=list)
     widgets: dict[str, ShownWidget] = field(default_factory=dict)
     fold_labels: dict[str, str] = field(default_factory=dict)

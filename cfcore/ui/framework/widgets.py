@@ -16,6 +16,7 @@ from cfcore.data.reading import File
 from cfcore.errors import InputError
 from cfcore.text import to_csv
 from cfcore.ui.framework import internals, notices, session
+from cfcore.ui.framework.internals import Container
 from cfcore.ui.framework.state import Choice
 
 T = TypeVar("T")
@@ -225,12 +226,39 @@ def detail(label: str, name: str = "", icon: str | None = None) -> Any:
     return st.expander(label, **_fold_arguments(label, name or f"detail {label}", icon))
 
 
-def popover(label: str, name: str, icon: str) -> Any:
+def popover(label: str, name: str, icon: str | None = None, **details: Any) -> Any:
     """Show a popover, and return it. Fill it only if it is `.open`, which keeps tweaks quick.
 
     `name` identifies it while its `label` changes, and `icon` is the name of a Material icon.
+    `details` are further arguments of `st.popover`.
     """
-    return st.popover(label, **_fold_arguments(label, name, icon))
+    return st.popover(label, **_fold_arguments(label, name, icon), **details)
+
+
+def is_open(label: str) -> bool:
+    """Return whether the expander that `detail` is going to draw with this label is open."""
+    return bool(reported_value(f"detail {label}"))
+
+
+def close(name: str) -> None:
+    """Close the expander or the popover with this name. Call this from a callback."""
+    st.session_state[name] = False
+
+
+def toolbar() -> Container:
+    """Show and return the page's one row of controls, whose lower edges are level.
+
+    It suits buttons, drop-downs and switches. A slider is taller, and belongs elsewhere.
+    """
+    return st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="toolbar")
+
+
+def secondary(name: str, **details: Any) -> Container:
+    """Show and return a container that the Present switch hides.
+
+    `name` tells those of a page apart, and `details` are further arguments of `st.container`.
+    """
+    return st.container(key=f"secondary {name}", **details)
 
 
 def picture(svg: str, name: str) -> None:

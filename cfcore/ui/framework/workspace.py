@@ -7,14 +7,17 @@ outlasts a reload and a lost connection; `tabs.py` says how.
 from collections.abc import Hashable
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from cfcore.data.axis import Kind
 from cfcore.data.profiles import Profile
 from cfcore.data.reading import File
+from cfcore.models.registry import ModelSpec
 from cfcore.runtime.cache import size_of
 from cfcore.ui.framework import uploads
-from cfcore.workflows.evaluate import Experiment, Result
+from cfcore.workflows.evaluate import Experiment
+
+T = TypeVar("T")
 
 
 class Rating(NamedTuple):
@@ -57,13 +60,19 @@ class OpenedExperiment:
     split_digest: str = ""
 
 
-@dataclass
-class LastTweak:
-    """The results of the sidebar's model before and after its last change, under one test."""
+class Shown(NamedTuple, Generic[T]):
+    """Something that a page showed, and the model that it came from."""
 
-    test_key: Hashable = None
-    before: Result | None = None
-    now: Result | None = None
+    model: ModelSpec
+    value: T
+
+
+class ShownTwice(NamedTuple):
+    """What a page showed about one subject, before and after the model's last change."""
+
+    subject_key: Hashable
+    before: Shown[Any] | None
+    now: Shown[Any]
 
 
 @dataclass
@@ -82,7 +91,8 @@ class Workspace:
         adjusted_model: The place in the line-up of the model whose settings are on show.
         exclusions: The text that names the items to leave out of exports, by the data's digest.
         opened_experiment: The experiment that the view was restored from.
-        last_tweak: What Evaluate needs to draw the previous curve of the sidebar's model.
+        shown: What the pages showed for the last two models, by the names in `changes.before`.
+        moved_setting: The name of the model's parameter that the visitor changed last.
     """
 
     files: uploads.UploadState = field(default_factory=uploads.UploadState)
@@ -96,7 +106,8 @@ class Workspace:
     adjusted_model: int | None = None
     exclusions: dict[str, str] = field(default_factory=dict)
     opened_experiment: OpenedExperiment | None = None
-    last_tweak: LastTweak = field(default_factory=LastTweak)
+    shown: dict[str, ShownTwice] = field(default_factory=dict)
+    moved_setting: str = ""
 
     def copy(self) -> "Workspace":
         """Return a workspace that starts as this one, and changes on its own.
@@ -111,14 +122,14 @@ class Workspace:
             list_files=dict(self.list_files),
             exclusions=dict(self.exclusions),
             opened_experiment=self.opened_experiment and replace(self.opened_experiment),
-            last_tweak=replace(self.last_tweak),
+            shown=dict(self.shown),
         )
 
     def shed(self) -> None:
         """Let go of what is not worth keeping for a tab that is away: served files and results."""
         self.files = uploads.without_served(self.files)
         self.opened_experiment = None
-        self.last_tweak = LastTweak()
+        self.shown = {}
 
     def sizes(self) -> dict[str, int]:
         """Return the bytes that each attribute holds, by its name. Call `shed` first."""

@@ -27,7 +27,7 @@ def show(lab: Lab) -> None:
     else:
         notices.conclusion(views.headline(lab.data, kind, picked, nearest))
     with st.container(horizontal=True):
-        notices.model(nearest.spec, nearest.notes)
+        notices.notes(nearest.notes)
         links.onward(kind, picked.id, picked.name, "neighbors")
 
     show_view = {"nearest": views.listing, "graph": views.graph, "pair": views.closer_look}

@@ -25,7 +25,7 @@ def show(lab: Lab) -> None:
     item_name = data.items.names[item]
     _headline(prediction, person, item_name)
     with st.container(horizontal=True):
-        notices.model(prediction.spec, [*prediction.notes, *_note_if_known(data, person, item)])
+        notices.notes([*prediction.notes, *_note_if_known(data, person, item)])
         links.onward("user", person.id, person.name, "predict")
         links.onward("item", data.items.ids[item], item_name, "predict")
 

@@ -75,7 +75,7 @@ def _choose_model(data: Dataset, choice: Choice, options: ListOptions, key: str)
         param.name for param in params if param.is_prominent or param.affects == "list"
     ]
     with st.popover(spec.method.title, width="stretch", help=tooltip):
-        forms.model_select(choice, spec, data, options.repeats == "include", key)
+        forms.model_menu(choice, spec, data, options.repeats == "include", key)
         forms.spec_form(spec, key, data, choice.set, main_settings)
     return spec
 

@@ -12,11 +12,12 @@ from cfcore import api
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError
 from cfcore.runtime.paths import PLUGINS_VARIABLE, paths_in
+from cfcore.runtime.priority import serving_request
 from cfcore.ui.common import sources
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.data import reading
-from cfcore.ui.framework import jobs, navigation, notices, state, tabs
-from cfcore.ui.shell import ratings_backup, server, sidebar
+from cfcore.ui.framework import choices, jobs, navigation, notices, state, tabs, widgets
+from cfcore.ui.shell import model_controls, ratings_backup, server, sidebar
 
 _FOLDER = Path(__file__).parent
 # Streamlit calls a page's script without arguments, so the frame hands the lab over in this.
@@ -30,6 +31,15 @@ def current_lab() -> Lab:
 
 def run() -> None:
     """Draw the frame, and inside it the page that the address names."""
+    with serving_request():
+        _draw()
+    server.HAS_DRAWN_A_PAGE.set()
+    jobs.follow()
+    notices.clear_posted()
+
+
+def _draw() -> None:
+    """Draw the sidebar, the menu, the page and any messages, and bring the address up to date."""
     st.set_page_config("CF Lab", _FOLDER / "icon.svg", layout="wide")
     st.html(_FOLDER / "style.css")
     tabs.recognize_tab()
@@ -38,17 +48,21 @@ def run() -> None:
     page = navigation.current_page()
     state.read_url()
 
-    menu_place = st.container()
+    menu_place = st.container(horizontal=True, vertical_alignment="center", key="top")
     message_place = st.container()
     lab = None
-    with _errors_as_messages():
+    with st.container(), _errors_as_messages():
         for file in paths_in(PLUGINS_VARIABLE):
             api.load_plugin(file)
         lab = _load_from_sidebar(navigation.name_of(page))
     with menu_place:
         navigation.menu(page)
+        is_presenting = widgets.toggle(choices.PRESENT)
+    if is_presenting:
+        st.html(_FOLDER / "present.css")
     if lab:
         state.write_url()
+        notices.reserve_finding_place()
         _run_page(page, lab)
 
     with message_place:
@@ -56,9 +70,6 @@ def run() -> None:
             notices.post(message)
         notices.show_posted()
     state.write_url()
-    server.HAS_DRAWN_A_PAGE.set()
-    jobs.follow()
-    notices.clear_posted()
 
 
 def _run_page(page: st.Page, lab: Lab) -> None:
@@ -97,5 +108,5 @@ def _load_from_sidebar(page_name: str) -> Lab:
     recipe = replace(unfiltered.recipe, filters=filters) if unfiltered.recipe else None
     loaded = jobs.result("filters", Loaded, unfiltered.data, filters, unfiltered.reading, recipe)
     with st.sidebar:
-        model = sidebar.model_section(loaded.data, is_shown=page_name != "learn")
-    return Lab(loaded, model, attempt)
+        model, auto_values = model_controls.show(loaded.data, page_name)
+    return Lab(loaded, model, attempt, auto_values)

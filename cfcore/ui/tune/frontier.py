@@ -4,29 +4,14 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cfcore.data.dataset import Dataset
 from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
-from cfcore.models.registry import MODELS, ModelSpec
-from cfcore.ui.framework import choices, jobs, notices, plot
+from cfcore.models.registry import ModelSpec
+from cfcore.ui.common import lineup
+from cfcore.ui.framework import jobs, notices, plot
 from cfcore.ui.tune import charts
 from cfcore.ui.tune.trials import latest_round, show_problems
 from cfcore.workflows import tune
 from cfcore.workflows.setup import Setup
-
-_DEFAULT_MODELS = (
-    "toppop",
-    "nncosngbr_raw",
-    "puresvd:factors=20",
-    "puresvd:factors=50",
-    "puresvd:factors=150",
-    "rp3beta",
-    "ials",
-)
-
-
-def default_models(data: Dataset) -> list[ModelSpec]:
-    """Return the models that the chart of head against tail compares until others are chosen."""
-    return [MODELS.parse(text, data.implicit) for text in _DEFAULT_MODELS]
 
 
 def show(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
@@ -84,13 +69,5 @@ def _offer_to_adopt(tradeoffs: Sequence[Trial], plotted_specs: Sequence[ModelSpe
             format_func=captions.__getitem__,
             help="From the best head to the best tail.",
         )
-        st.button("Use in the sidebar", on_click=_adopt, args=(spec_text, plotted_specs))
-
-
-def _adopt(spec_text: str, plotted_specs: Sequence[ModelSpec]) -> None:
-    """Make this SPEC the sidebar's model, and keep all the plotted models in the chart.
-
-    The sidebar's former model would otherwise leave the chart.
-    """
-    choices.FRONTIER_MODELS.set(" ".join(spec.text for spec in plotted_specs))
-    choices.MODEL.set(spec_text)
+        chosen = next(trial.spec for trial in tradeoffs if trial.spec.text == spec_text)
+        st.button("Use in the sidebar", on_click=lineup.adopt, args=(chosen, plotted_specs))

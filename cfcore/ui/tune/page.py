@@ -7,14 +7,11 @@ from cfcore.models.registry import ModelSpec
 from cfcore.ui.common import lineup, setup
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.framework import choices, notices, widgets
-from cfcore.ui.framework.state import Choice
 from cfcore.ui.tune import frontier, goals, lineup_search, search, sweep
 
 # The captions of the ways to tune, by their names in links.
 _WAYS_FOR_ONE_MODEL = {"sweep": "Sweep", "search": "Search"}
 _WAYS_FOR_SEVERAL_MODELS = {"frontier": "Head against tail", "lineup": "The whole line-up"}
-# This is in pixels.
-_MODELS_POPOVER_WIDTH = 520
 
 
 def show(lab: Lab) -> None:
@@ -65,15 +62,7 @@ def _available_ways(model: ModelSpec, goal: Goal) -> dict[str, str]:
 
 def _choose_models(lab: Lab, way: str) -> list[ModelSpec]:
     """Return the models that a way to tune works on, and show their popover if it takes several."""
-    if way == "frontier":
-        return _show_models_popover(lab, choices.FRONTIER_MODELS, frontier.default_models(lab.data))
-    if way == "lineup":
-        return _show_models_popover(lab, choices.LINEUP, lineup.suggested(lab))
-    return [lab.model]
-
-
-def _show_models_popover(lab: Lab, choice: Choice, default: list[ModelSpec]) -> list[ModelSpec]:
-    """Show the popover that edits the models that `choice` lists, and return the models to tune."""
-    with st.popover("Models", icon=":material/stacks:"), st.container(width=_MODELS_POPOVER_WIDTH):
-        lineup.show_model_controls(lab, choice, default)
-    return lineup.models(lab, choice, default)
+    if way not in _WAYS_FOR_SEVERAL_MODELS:
+        return [lab.model]
+    lineup.popover(lab)
+    return lineup.models(lab)

@@ -7,7 +7,8 @@
     dropdown: "[role=combobox]",
     option: "[role=option]",
     slider: "[role=slider], input[type=range]",
-    toggle: "[data-testid=stCheckbox] label",
+    toggle: "[data-testid=stCheckbox] label, [data-testid=stRadio] [role=radiogroup] label",
+    liveSlider: ".live-slider input",
     fold: "summary",
     text: "[data-testid=stTextInput] input",
     link: "a.lead",
@@ -74,7 +75,7 @@
       const value = valueOf(container);
       if (key && value.length && container.checkVisibility()) controls[key] = value;
     }
-    const headings = document.querySelectorAll("[data-testid=stMain] :is(h2, h3, h4)");
+    const headings = document.querySelectorAll("[data-testid=stMain] :is(h1, h2, h3, h4)");
     const headlines = [...headings].map((heading) => heading.textContent);
     return { headlines, controls };
   };

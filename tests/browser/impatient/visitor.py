@@ -48,7 +48,8 @@ class Visitor:
             self.press_button: 24,
             self.choose_option: 12,
             self.move_slider: 10,
-            self.flip_toggle: 3,
+            self.drag_live_slider: 12,
+            self.flip_toggle: 6,
             self.unfold: 7,
             self.type_text: 4,
             self.click_picture: 3,
@@ -106,6 +107,19 @@ class Visitor:
         key = self.random.choice(["ArrowLeft", "ArrowRight"])
         self.page.keyboard.press(key)
         return f"{box['label']} {key}"
+
+    def drag_live_slider(self) -> str | None:
+        """Drag Playground's slider between two random places, whether they are ready or not."""
+        box = self._pick("liveSlider")
+        if box is None:
+            return None
+        y = box["top"] + box["height"] / 2
+        start, end = (box["left"] + self.random.random() * box["width"] for _ in range(2))
+        self.page.mouse.move(start, y)
+        self.page.mouse.down()
+        self.page.mouse.move(end, y, steps=4)
+        self.page.mouse.up()
+        return box["label"]
 
     def flip_toggle(self) -> str | None:
         return self._click("toggle", across=0.1)

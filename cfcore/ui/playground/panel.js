@@ -1,0 +1,226 @@
+// Draws Playground's live parts for whichever step the slider is on, without asking the server.
+//
+// page.py sends this state:
+//   slider    {setting, label, help, steps: [{value, caption}]}, or null for a model without one
+//   value     the step that is chosen
+//   view      what is known of that step so far, as views.py makes it, or null
+//   address   where to ask for the other steps. It changes whenever they would
+//   kind      whether the neighbors are of an "item" or a "user"
+//   subjects  for each part, a text that stays the same while two of its views can be compared
+
+// After a release, the server's word on the chosen step is out of date for at most this long.
+const ANSWER_MILLISECONDS = 4000;
+// The room above the highest curve, as a multiple of its height.
+const HEADROOM = 1.08;
+const INTRODUCTION =
+  "A recommender should find what people like, and not only among the few popular items. The first test is running.";
+
+class LivePanel {
+  constructor() {
+    this.slider = new LiveSlider(
+      (value) => this.move(value),
+      (value) => this.release(value),
+    );
+    // The views and the problems of the steps, by value.
+    this.views = new Map();
+    this.problems = new Map();
+    // The chosen step and the one chosen before it, each as {view, subjects}.
+    this.chosen = this.earlier = null;
+  }
+
+  // Take the server's new state. `report` tells the server of a release.
+  update(state, home, report) {
+    const isNewOffer = state.address !== this.state?.address || !state.address;
+    Object.assign(this, { state, home, report });
+    if (isNewOffer) {
+      this.views = new Map();
+      this.problems = new Map();
+      this.endRelease();
+      this.isDragging = false;
+    }
+    if (state.view && !this.views.get(state.value)?.isWhole) this.views.set(state.value, state.view);
+    if (state.value === this.released) this.endRelease();
+    this.followServer();
+  }
+
+  // Put the thumb where the server has it, unless the visitor is holding it or is ahead.
+  followServer() {
+    const isOnOffer = this.state.slider?.steps.some((step) => step.value === this.value);
+    if (!isOnOffer || !(this.isDragging || this.released)) {
+      this.isDragging = false;
+      this.choose(this.state.value);
+    }
+    this.draw();
+    this.fetchSteps();
+  }
+
+  // Make the step with this value the chosen one. The one before it becomes the earlier one.
+  choose(value) {
+    this.value = value;
+    const view = this.views.get(value);
+    if (this.chosen && this.chosen.view.spec !== view?.spec) {
+      this.earlier = this.chosen;
+      this.chosen = null;
+    }
+    if (view?.isWhole) this.chosen = { view, subjects: this.state.subjects };
+  }
+
+  move(value) {
+    this.isDragging = true;
+    this.value = value;
+    this.draw();
+  }
+
+  release(value) {
+    this.isDragging = false;
+    this.endRelease();
+    this.released = value;
+    this.releaseTimer = setTimeout(() => {
+      this.endRelease();
+      this.followServer();
+    }, ANSWER_MILLISECONDS);
+    this.choose(value);
+    this.draw();
+    this.report({ setting: this.state.slider.setting, value });
+  }
+
+  endRelease() {
+    clearTimeout(this.releaseTimer);
+    this.released = null;
+  }
+
+  // Ask for the missing steps one by one, always for the one that is nearest to the thumb.
+  async fetchSteps() {
+    const { address, view } = this.state;
+    if (!view?.isWhole || !address || this.fetchingFrom === address) return;
+    this.fetchingFrom = address;
+    const isWanted = () => this.state.address === address && this.home.isConnected;
+    for (let value = this.nearestMissing(); value !== undefined; value = this.nearestMissing()) {
+      const answer = await prepared(address, value, isWanted);
+      if (!answer || !isWanted()) break;
+      if (answer.result) this.views.set(value, answer.result);
+      else this.problems.set(value, answer.problem);
+      this.draw();
+    }
+    if (this.fetchingFrom === address) this.fetchingFrom = null;
+  }
+
+  // Return the value of the step that is nearest to the thumb and not ready, if there is one.
+  nearestMissing() {
+    const values = this.state.slider.steps.map((step) => step.value);
+    const distance = (value) => Math.abs(values.indexOf(value) - values.indexOf(this.value));
+    const missing = values.filter((value) => !this.views.get(value)?.isWhole && !this.problems.has(value));
+    return missing.sort((one, other) => distance(one) - distance(other))[0];
+  }
+
+  // Return the view to set a part of `view` against: that of the last other step to be chosen.
+  comparedWith(view, part) {
+    const other = [this.chosen, this.earlier].find((step) => step && step.view.spec !== view?.spec);
+    return other?.subjects[part] === this.state.subjects[part] ? other.view : null;
+  }
+
+  draw() {
+    if (!this.home?.isConnected) return;
+    const view = this.views.get(this.value);
+    const slots = window.liveSlots ?? {};
+    this.drawSlider();
+    slots.finding?.replaceChildren(element("h1", "", view?.finding || this.whyNotReady()));
+    if (slots.curves?.isConnected) this.drawCurves(slots.curves, view);
+    for (const [part, kind] of [["neighbors", this.state.kind], ["list", "item"]]) {
+      const rows = rowsOf(view, part, this.comparedWith(view, part), kind);
+      slots[part]?.replaceChildren(...rows);
+    }
+  }
+
+  drawSlider() {
+    if (!this.state.slider) {
+      this.home.replaceChildren("This model has no setting to slide. Choose another in the sidebar.");
+      return;
+    }
+    if (this.slider.element.parentElement !== this.home) this.home.replaceChildren(this.slider.element);
+    this.slider.draw(this.state.slider, this.value, this.views);
+  }
+
+  // Return what stands in place of the finding while the thumb's step has none.
+  whyNotReady() {
+    const { slider, view } = this.state;
+    if (!view || !slider) return INTRODUCTION;
+    const { caption } = slider.steps.find((step) => step.value === this.value);
+    const problem = this.problems.get(this.value);
+    const remedy = this.isDragging ? "Release the slider to work it out." : "";
+    return `${slider.label} = ${caption} is not ready yet. ${problem ?? ""} ${remedy}`;
+  }
+
+  // Draw the references, the thumb's step if it is ready, and the step that it is compared with.
+  drawCurves(slot, view) {
+    const standIn = view ?? this.state.view;
+    if (!standIn?.figure) {
+      slot.replaceChildren(standIn?.untested ?? "");
+      return;
+    }
+    const figure = JSON.parse(standIn.figure);
+    const before = tracesOf(this.comparedWith(view, "figure")).filter(inGroup("previous"));
+    const current = tracesOf(view).filter(inGroup("current"));
+    const references = figure.data.filter((trace) => trace.legendgroup.startsWith("model"));
+    figure.data = [...references, ...before, ...current];
+    // The axes hold every step, so that a curve moves and its axis does not.
+    holdAxes(figure, [...figure.data, ...[...this.views.values()].flatMap(tracesOf)]);
+    if (!slot.querySelector(".plot")) slot.replaceChildren(element("div", "plot"));
+    const { plotlyAddress } = this.state;
+    const json = JSON.stringify(figure);
+    drawInto(slot.firstChild, { name: "playground", json, height: figure.layout.height, plotlyAddress });
+  }
+}
+
+const inGroup = (group) => (trace) => trace.legendgroup === group;
+
+// Return the traces of a view's figure, which are parsed only once.
+function tracesOf(view) {
+  if (!view?.figure) return [];
+  view.traces ??= JSON.parse(view.figure).data;
+  return view.traces;
+}
+
+// Let each y axis of a figure run from zero to just above the highest of these traces on it.
+function holdAxes(figure, traces) {
+  for (const [axis, onAxis] of Object.entries(Object.groupBy(traces, (trace) => trace.yaxis))) {
+    const highest = Math.max(...onAxis.flatMap((trace) => trace.y));
+    for (const layout of [figure.layout, figure.narrow]) {
+      layout[axis.replace("y", "yaxis")].range = [0, HEADROOM * (highest || 1)];
+    }
+  }
+}
+
+// Return the elements of a view's "neighbors" or "list", marked by how they moved since `before`.
+function rowsOf(view, part, before, kind) {
+  if (!view?.[part]) return [element("p", "note", "Not ready yet.")];
+  const earlierIds = before?.[part].rows.map((row) => row.id);
+  const rows = view[part].rows.map((row, place) => {
+    const choices = new URLSearchParams(location.search);
+    for (const [name, text] of Object.entries({ model: view.spec, kind, [kind]: row.id })) choices.set(name, text);
+    if (kind === "user") choices.delete("for");
+    const link = element("a", "lead", row.title);
+    link.href = `${part === "list" ? "predict" : "neighbors"}?${choices}`;
+    link.title = row.title;
+    const detail = element("bdi", "detail", row.detail);
+    detail.title = row.detail;
+    const mark = markOf(earlierIds?.indexOf(row.id), place);
+    return element("li", "", mark, element("bdi", "title", link), element("span", "figure", row.figure), detail);
+  });
+  return [element("ol", part, ...rows), element("p", "note", view[part].note)];
+}
+
+// Return the mark of a row that was at `earlierPlace`, which is -1 if it is new, and is now at `place`.
+function markOf(earlierPlace, place) {
+  if (earlierPlace === undefined || earlierPlace === place) return element("span", "mark");
+  if (earlierPlace < 0) return element("span", "mark up", "new");
+  const rise = earlierPlace - place;
+  return rise > 0 ? element("span", "mark up", `▲${rise}`) : element("span", "mark down", `▼${-rise}`);
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  // The panel outlives its place on the page, so that the earlier step is still known after a tweak.
+  window.livePanel ??= new LivePanel();
+  const report = (released) => setTriggerValue("released", released);
+  window.livePanel.update(data, parentElement.querySelector(".live"), report);
+}

@@ -1,0 +1,114 @@
+"""The lower part of the sidebar: the model, and those of its settings that affect the page."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import streamlit as st
+
+from cfcore.data.dataset import Dataset
+from cfcore.models.registry import ModelSpec
+from cfcore.params import Param
+from cfcore.ui.common import sliders
+from cfcore.ui.framework import forms, jobs, widgets
+from cfcore.ui.framework.choices import MODEL, REPEATS
+from cfcore.workflows import steps
+
+# What a parameter affects, as `Param.affects` names it, and the heading of such parameters.
+_HEADINGS = {"both": "Neighborhood", "list": "Ranking", "stars": "Rating prediction"}
+
+
+class _Layout(NamedTuple):
+    """Which parameters a page's sidebar has, by what they affect. Prominent ones are in view.
+
+    Attributes:
+        offered: The groups of parameters that change something on the page.
+        in_view: Those of them that are not folded under "Advanced".
+    """
+
+    offered: tuple[str, ...]
+    in_view: tuple[str, ...] = ()
+
+
+_ALL = tuple(_HEADINGS)
+# A page that is not listed shows nothing of the model.
+_LAYOUTS = {
+    "playground": _Layout(_ALL),
+    "neighbors": _Layout(("both",)),
+    "predict": _Layout(_ALL, in_view=("stars",)),
+    "recommend": _Layout(_ALL, in_view=("list",)),
+    "explore": _Layout(_ALL),
+    "evaluate": _Layout(_ALL, in_view=("list",)),
+    "tune": _Layout(_ALL),
+}
+
+
+def show(data: Dataset, page_name: str) -> tuple[ModelSpec, dict[str, float]]:
+    """Draw the controls of the model that affect a page.
+
+    Return the model, and what "auto" comes to for its parameters as far as that is known.
+    """
+    spec = forms.chosen_model(MODEL, data)
+    layout = _LAYOUTS.get(page_name)
+    if layout is None:
+        return spec, {}
+    forms.model_menu(MODEL, spec, data, REPEATS.text == "include", MODEL.name)
+    controls_place = st.container()
+    auto_values = _auto_values(data, spec)
+
+    # Playground has a slider of its own for one parameter.
+    on_page = sliders.on_playground(spec) if page_name == "playground" else None
+    params = [
+        param
+        for param in spec.settings.active_params()
+        if param.affects in layout.offered and param != on_page
+    ]
+    prominent = [param for param in params if param.is_prominent]
+    others = [param for param in params if not param.is_prominent]
+    in_view = [param for param in others if param.affects in layout.in_view]
+    folded = [param for param in others if param.affects not in layout.in_view]
+
+    with controls_place:
+        _show_params(spec, prominent, data, auto_values)
+        _show_in_groups(spec, in_view, data, auto_values)
+        if folded:
+            section = widgets.detail("Advanced", "advanced settings", "tune")
+            if section.open:
+                with section:
+                    _show_in_groups(spec, folded, data, auto_values)
+    return spec, auto_values
+
+
+def _auto_values(data: Dataset, spec: ModelSpec) -> dict[str, float]:
+    """Return what "auto" comes to for a model's parameters, or nothing if the visitor cancels."""
+    try:
+        return jobs.result("auto values", steps.auto_values, data, spec)
+    except jobs.HaltedError:
+        return {}
+
+
+def _show_in_groups(
+    spec: ModelSpec, params: Sequence[Param], data: Dataset, auto_values: Mapping[str, float]
+) -> None:
+    """Draw some of a model's parameters. Those of kNN get headings that say what they affect."""
+    has_headings = any(param.affects == "stars" for param in spec.settings.params().values())
+    for affects, heading in _HEADINGS.items():
+        group = [param for param in params if param.affects == affects]
+        if group and has_headings:
+            st.caption(f"**{heading}**")
+        _show_params(spec, group, data, auto_values)
+
+
+def _show_params(
+    spec: ModelSpec, params: Sequence[Param], data: Dataset, auto_values: Mapping[str, float]
+) -> None:
+    """Draw a control for each of these parameters of the sidebar's model."""
+    settings = spec.settings
+    for param in params:
+        value = getattr(settings, param.name)
+        key = f"{MODEL.name}.{param.name}"
+        keep = partial(sliders.change_model, spec, param.name)
+        if param.groups:
+            forms.choice_menu(param, value, key, data, keep)
+        else:
+            forms.control(param, value, key, data, keep, auto_values.get(param.name))
