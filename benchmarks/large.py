@@ -41,10 +41,10 @@ def rows(
         tab = Tab(browser, f"{server.url}/data?data=file:{name}.csv", patience=1200)
         start = time.perf_counter()
         tab.control("navigation").get_by_role("link", name="Evaluate").click()
-        tab.main.locator(".st-key-verdict").wait_for()
+        tab.main.locator(".st-key-chart-curves").wait_for()
         tab.main.locator(".subplot .js-line").first.wait_for(state="attached")
         yield ["Evaluate: first curves", since(start)]
-        tab.main.get_by_text("So far:").wait_for(state="detached")
+        tab.main.get_by_text("The test is still running").wait_for(state="detached")
         yield ["Evaluate: every model that starts unasked", since(start)]
         tab.rest()
         yield ["Evaluate: the last unasked round", since(start)]
@@ -55,11 +55,14 @@ def rows(
         yield ["Evaluate: another N", cell(step("at"), tab)]
         move_head_share = step("head_share", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft")
         yield ["Evaluate: another head share", cell(move_head_share, tab)]
-        yield ["Evaluate: another protocol", cell(flip("protocol", "Full", "Sampled"), tab)]
+        yield [
+            "Evaluate: another protocol",
+            cell(flip("protocol", "All items", "1,000 random items"), tab),
+        ]
 
         start = time.perf_counter()
         _approve_every_fit(tab.go("Recommend"))
-        yield ["Recommend: three fits", since(start)]
+        yield ["Recommend: its fits", since(start)]
         ids = map(str, range(5001, 6000))
         yield ["Recommend: another user", cell(pick("user", ids), tab)]
         _approve_every_fit(tab.go("Predict"))
@@ -67,6 +70,12 @@ def rows(
         yield ["Predict: another item", cell(pick("item", ids), tab)]
         _approve_every_fit(tab.go("Neighbors"))
         yield ["Neighbors: another item", cell(pick("item", ids), tab)]
+
+        start = time.perf_counter()
+        _approve_every_fit(tab.go("Playground"))
+        yield ["Playground: its first step", since(start)]
+        tab.await_steps()
+        yield ["Playground: all its steps", since(start)]
         yield ["The server's peak", f"{peak_gigabytes(server.process.pid):.1f} GB"]
         tab.page.close()
 

@@ -42,7 +42,7 @@ def seconds(setup: Setup, work: Callable[[], object]) -> float:
     return median(times[1:])
 
 
-def row(title: str, source: object) -> list[str]:
+def row(title: str, source: str) -> list[str]:
     """Return one data set's row: both times, and their ratio."""
     setup = Setup.of(api.load(source), None, None, Rules())
     one = seconds(setup, lambda: evaluate(setup, [MODEL]).table())
@@ -52,7 +52,7 @@ def row(title: str, source: object) -> list[str]:
 
 def main() -> None:
     """Print the table for both data sets."""
-    sources = {"movielens-small": "movielens-small", "MovieLens 1M": MOVIELENS_1M}
+    sources = {"movielens-small": "movielens-small", "MovieLens 1M": str(MOVIELENS_1M)}
     rows = (row(title, source) for title, source in sources.items())
     print_table("All steps of k", ["Data", "Evaluating one", "All steps", "Ratio"], rows)
 

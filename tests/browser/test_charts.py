@@ -100,7 +100,7 @@ def test_a_double_click_and_another_measure_undo_the_zoom(evaluate):
     evaluate.rest()
     assert axis_range(chart, "xaxis") == [1, 20]
     zoom_in(chart)
-    evaluate.click("Full")
+    evaluate.click("All items")
     assert axis_range(chart, "xaxis") == [1, 20]
 
 
@@ -135,7 +135,7 @@ def test_a_chart_downloads_as_png_and_svg_and_has_no_other_way_out(evaluate):
 def test_a_chart_follows_the_theme_and_the_width(evaluate):
     chart = evaluate.chart("curves")
     title = chart.locator(".gtitle")
-    headline = evaluate.main.locator("h4").first
+    headline = evaluate.main.locator("h1").first
     light = headline.evaluate("text => getComputedStyle(text).color")
     expect(title).to_have_css("fill", light)
     evaluate.page.emulate_media(color_scheme="dark")

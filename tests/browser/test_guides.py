@@ -32,11 +32,11 @@ def best_sellers_by_quarter(train):
 def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared, tmp_path):
     orders = shared / "data" / "online-retail" / "orders.csv.gz"
     tab = open_tab(server.url).click("Upload your own").upload("Ratings", orders).go("Evaluate")
-    assert "As in production" in tab.text
+    assert "Split by time" in tab.text
     assert "Cut in time, testing from 2011-11-" in tab.text
     assert "Buy again is the best choice here" in tab.click("Count repeats too").text
 
-    with zipfile.ZipFile(tab.click("Models").download("The split", tmp_path)) as split:
+    with zipfile.ZipFile(tab.click("Line-up").download("The split", tmp_path)) as split:
         best_sellers_by_quarter(pd.read_csv(split.open("train.csv"))).to_csv(
             tmp_path / "production.csv", index=False
         )
@@ -44,17 +44,17 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     assert "Buy again clearly beats production" in tab.text
     assert "probably seen the test" not in tab.text
 
-    tab.click("For whom does it fail?").select("slice_by", "Country (of the customer)")
+    tab.click("Results by segment").select("slice_by", "Country (of the customer)")
     assert "of the tested customers get no hit" in tab.text
     assert "United Kingdom: " in click_row(tab, 0, 0).text
     assert "Held-out purchases" in click_row(tab, 1, 2).main.locator(".tested").inner_text()
 
-    tab.click("Take it with you").control("excluded").locator("textarea").fill("POST\nManual")
+    tab.click("Export").control("excluded").locator("textarea").fill("POST\nManual")
     assert "Leaving out 2 products" in tab.click("The model").text
     lists = pd.read_csv(tab.download("Everyone's top 10", tmp_path))
     assert len(lists) == 10 * 4339
     assert not lists["item"].isin(["POST", "M"]).any()
-    tab.select("exported", "EASE (auto regularization=500)")
+    tab.select("exported", "EASE")
     similar = pd.read_csv(tab.download("Similar products", tmp_path))
     assert similar["id"].nunique() == 3665 - 2
     assert not similar[["id", "neighbor"]].isin(["POST", "M"]).any(axis=None)
@@ -68,10 +68,10 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     experiment = tab.download("Experiment", tmp_path)
     later = (
         open_tab(f"{server.url}/evaluate?data=toy")
-        .click("As in the paper")
+        .click("Random holdout")
         .upload("Open a saved", experiment)
     )
-    later.upload("Ratings", orders).click("Models").upload(
+    later.upload("Ratings", orders).click("Line-up").upload(
         "Lists made elsewhere", tmp_path / "production.csv"
     )
     assert "data differs" not in later.text
@@ -92,13 +92,13 @@ def test_a_researcher_puts_a_model_beside_tuned_baselines(open_tab, tmp_path):
         )
         tab.go("Tune").click("The whole line-up").slide("trials", -1).click("Tune them all")
         assert "nDCG@10 (all items) on validation data" in tab.text
-        tab.click("Send the winners to Evaluate").click("As in the paper").slide(
+        tab.click("Send the winners to Evaluate").click("Random holdout").click("Advanced").slide(
             "runs", 2
         ).close_popover()
         assert "over 3 runs" in tab.text
-        assert "Against " in tab.click("Is the difference real?").text
+        assert "Against " in tab.click("Significance").text
         assert b">nDCG</text>" in download(tab.chart("curves"), "Download as SVG")[1]
-        tab.click("Take it with you")
+        tab.click("Export")
         latex, table = (
             tab.download("LaTeX", tmp_path).read_text(),
             pd.read_csv(tab.download("Table", tmp_path)),

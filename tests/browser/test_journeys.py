@@ -180,7 +180,7 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     tab.go("Tune").select("model", "PureSVD").click("Search").slide("model.factors", 1)
     tab.slide("trials", -1).click("Start the search")
     assert "in the test on a cut in time" in tab.text
-    tab.click("Use in the sidebar").go("Evaluate").click("Take it with you")
+    tab.click("Use in the sidebar").go("Evaluate").click("Export")
 
     table, experiment = (
         pd.read_csv(tab.download("Table", tmp_path)),
@@ -211,7 +211,7 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
 
     reopened = (
         open_tab(f"{server.url}/evaluate?data=toy")
-        .click("As in the paper")
+        .click("Random holdout")
         .upload("Open a saved", experiment)
     )
     reopened.upload("Ratings", tmp_path / "orders.csv")
@@ -224,7 +224,7 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
     log[1:].to_csv(tmp_path / "orders.csv", index=False)
     changed = (
         open_tab(f"{server.url}/evaluate?data=toy")
-        .click("As in the paper")
+        .click("Random holdout")
         .upload("Open a saved", experiment)
     )
     assert "data differs" in changed.upload("Ratings", tmp_path / "orders.csv").text

@@ -36,12 +36,12 @@ def listening_addresses(server):
 def test_from_a_deep_link_and_an_upload_to_the_published_curves(open_tab, shared):
     folder = shared / "data" / "ml-1m"
     with driver.server() as fresh:
-        tab = open_tab(f"{fresh.url}/evaluate?data=upload&test=upload&with_own=no")
+        tab = open_tab(f"{fresh.url}/evaluate?data=upload&test=upload")
         assert "needs an upload" in tab.text
         tab.upload("Ratings", folder / "ratings.csv.gz", folder / "movies.dat")
         tab.control("setup").get_by_role("button").first.click()
         tab.rest().upload("Test file", folder / "probe.csv").close_popover()
-        tab.click("Models").click("The paper's line-up").close_popover()
+        tab.click("Line-up").click("Cremonesi et al. (2010)").close_popover()
         assert "3,188 held-out" in tab.text
         assert "The short head is the 233 most popular" in tab.text
         drawn = tab.curves
@@ -51,8 +51,8 @@ def test_from_a_deep_link_and_an_upload_to_the_published_curves(open_tab, shared
         "CorNgbr": (0.1825, 0.2828, 0.0908),
         "NNCosNgbr": (0.2559, 0.3510, 0.1689),
         "NNCosNgbr raw": (0.4629, 0.7231, 0.2248),
-        "PureSVD (factors=50)": (0.5318, 0.7383, 0.3428),
-        "PureSVD (factors=150)": (0.4025, 0.4028, 0.4022),
+        "PureSVD (factors = 50)": (0.5318, 0.7383, 0.3428),
+        "PureSVD (factors = 150)": (0.4025, 0.4028, 0.4022),
     }
     for name, recalls in published.items():
         assert [panel[name][9] for panel in drawn] == pytest.approx(recalls, abs=0.003), name
@@ -94,27 +94,23 @@ def test_a_second_upload_replaces_the_first(server, open_tab, tmp_path):
     tab = open_tab(f"{server.url}/data?data=upload").upload(
         "Ratings", write_sample(tmp_path, "clean.csv")
     )
-    tab.upload("Ratings", write_sample(tmp_path, "excel-korean.csv")).go("Predict")
+    second = write_sample(tmp_path, "excel-korean.csv")
+    tab.upload("Ratings", second).go("Predict")
     assert tab.control("data").locator("input").input_value() == "excel-korean.csv (uploaded)"
-    assert "사용자" in tab.text
+    users = pd.read_csv(second, encoding="cp949")["사용자"]
+    assert any(user in tab.headline for user in users)
 
 
 def test_a_model_of_the_line_up_can_be_changed_twice(server, open_tab):
-    tab = open_tab(f"{server.url}/evaluate?models=toppop+puresvd:factors=50&with_own=no").click(
-        "Models"
-    )
-    assert (
-        "PureSVD factors=20"
-        in tab.select("adjusted", "puresvd:factors=50")
-        .slide("adjusted.factors", -1)
-        .slide("adjusted.factors", -1)
-        .text
-    )
+    tab = open_tab(f"{server.url}/evaluate?models=puresvd:factors=50&model=toppop").click("Line-up")
+    tab.select("adjusted", "PureSVD").slide("adjusted.factors", -1).slide("adjusted.factors", -1)
+    assert "puresvd%3Afactors%3D20" in tab.page.url
 
 
 def test_looking_into_popovers_changes_nothing(server, open_tab):
-    tab = open_tab(f"{server.url}/evaluate?models=toppop&data=movielens-small").click("Full")
-    tab.click("Own set-up").close_popover().click("Models").close_popover().click("Sampled")
+    tab = open_tab(f"{server.url}/evaluate?models=toppop&data=movielens-small").click("All items")
+    tab.click("Random holdout").close_popover().click("Line-up").close_popover()
+    tab.click("1,000 random items")
     assert tab.page.url.partition("?")[2] == "models=toppop&data=movielens-small&protocol=sampled"
 
 
@@ -133,13 +129,14 @@ def test_what_is_open_stays_open_when_its_label_changes(server, open_tab):
     tab = open_tab(f"{server.url}/evaluate?data=synthetic:users=200,items=200,sparsity=0.8")
     assert "Filters (on)" in tab.click("Filters").slide("min_user_ratings", 1).sidebar.inner_text()
     assert tab.control("min_item_ratings").is_visible()
-    assert "Own set-up" in tab.click("As in the paper").select("split", "K-fold").text
+    tab.click("Random holdout").select("split", "K-fold")
+    assert "K-fold" in tab.control("setup").inner_text()
     assert tab.control("split.folds").is_visible()
 
 
 def test_cancel_stops_the_processor(server, open_tab):
     tab = open_tab(
-        f"{server.url}/evaluate?with_own=no&models=toppop+svdpp:factors=300,epochs=1000", wait=False
+        f"{server.url}/evaluate?models=toppop&model=svdpp:factors=300,epochs=1000", wait=False
     )
     driver.expect(tab.main).to_contain_text("Learning factors")
     driver.expect(tab.chart("curves")).to_contain_text("TopPop")
@@ -186,7 +183,7 @@ def test_the_wheel_serves_from_any_folder_even_when_read_only(open_tab, tmp_path
     environment = os.environ | {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(tmp_path / "cache")}
     with driver.server(cwd=tmp_path, env=environment) as installed:
         tab = open_tab(installed.url)
-        assert "100,004" in tab.text
+        assert "Item-based kNN (k = 40) gets" in tab.headline
         assert "Nearest to" in tab.go("Neighbors").text
         assert listening_addresses(installed) == {"127.0.0.1"}
     if sys.platform == "linux":

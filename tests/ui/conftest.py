@@ -90,7 +90,7 @@ class Visit:
         return self.run()
 
     def open(self, label):
-        self.opened.add(f"detail {label}")
+        self.opened.add(label.lower() if label.lower() in POPOVERS else f"detail {label}")
         return self.run()
 
     def upload(self, label, *files):
@@ -210,6 +210,12 @@ class Visit:
     def components(self, name):
         drawn = (element.proto for element in self.app.get("bidi_component"))
         return [json.loads(each.json) for each in drawn if each.component_name == name]
+
+    @property
+    def live(self):
+        """What Playground has sent to its script."""
+        (state,) = self.components("live_slider")
+        return state
 
     @property
     def scenes(self):

@@ -18,7 +18,7 @@ from tests.helpers import command, command_json
 from tests.made_up import TABLES, shop_log
 from tests.ui.test_evaluate import SMALL, csv, lines, models
 
-EXPORTS = "Take it with you"
+EXPORTS = "Export"
 
 
 @pytest.fixture
@@ -91,25 +91,25 @@ def test_buy_again_joins_any_lineup_while_repeats_count(visit, downloads):
         .set("models", ["ease"])
     )
     saved = tab.open(EXPORTS) and downloads["cf-lab-experiment.json"]()
-    assert models(tab.click("Count repeats too")) == ["EASE", "Buy again", "Item kNN"]
-    assert models(tab.set("repeats", "exclude")) == ["EASE", "Item kNN"]
+    assert models(tab.click("Count repeats too")) == ["EASE", "Buy again", "Item-based kNN"]
+    assert models(tab.set("repeats", "exclude")) == ["EASE", "Item-based kNN"]
     assert not tab.app.error
     assert "Buy again" in models(
         tab.upload("Open a saved", ("e.json", saved.encode())).click("Count repeats too")
     )
-    assert models(tab.set("models", ["ease"])) == ["EASE", "Item kNN"]
+    assert models(tab.set("models", ["ease"])) == ["EASE", "Item-based kNN"]
 
 
 def test_a_stopped_evaluation_is_marked_as_partial(visit, downloads, monkeypatch):
     stop_after(monkeypatch, Study, "attempt", 2)
     tab = visit("evaluate", data=f"{SMALL},seed=21", split="kfold:folds=2").open(EXPORTS)
     assert len(models(tab)) == 2
-    for text in tab.text, downloads["cf-lab-report.html"]().partition("<hr>")[0]:
+    for text in tab.text, downloads["cf-lab-report.html"]().decode().partition("<hr>")[0]:
         lacking = text.partition("This partial result lacks ")[2].partition(".")[0].split(", ")
         assert sorted([*lacking, *models(tab)]) == [
             "CorNgbr",
             "EASE",
-            "Item kNN",
+            "Item-based kNN",
             "PureSVD",
             "TopPop",
         ]
@@ -147,7 +147,7 @@ def test_an_experiment_reopens_with_its_chart_and_the_sidebars_model(visit, down
     assert [line["y"] for line in lines(opened).values()] == [
         line["y"] for line in lines(tab).values()
     ]
-    assert "User kNN (shrinkage=5, k=20)" in lines(opened.set("model.k", "20"))
+    assert "User-based kNN (k = 20)" in lines(opened.set("model.k", "20"))
 
 
 def test_excluded_products_are_left_out_of_the_similar_ones(visit, downloads):
@@ -195,7 +195,8 @@ def test_a_text_with_commas_survives_the_sidebar_the_link_and_the_lineup(visit, 
     tab = visit("evaluate", data=SMALL, models="toppop", model="layered").set("model.layers", text)
     assert (tab.control("model.layers").value, list(tab.app.warning)) == (text, [])
     in_lineup = visit("evaluate", data=SMALL, models=f"toppop {tab.link['model']}", with_own="no")
-    assert list(lines(in_lineup)) == ["TopPop", f"layered (layers={text})"]
+    assert list(lines(in_lineup)) == ["TopPop", "layered"]
+    assert in_lineup.control("model.layers").value == text
 
 
 def test_a_shell_may_take_the_quotes_off(layered):
@@ -242,3 +243,9 @@ def test_on_a_log_an_imported_dislike_is_never_recommended(visit):
         "Letterboxd", ("mine.csv", b"Name,Year,Rating\nAlien,1979,5\nHeat,1995,1\n")
     )
     assert [("Up" in each, "Heat" in each) for each in tab.lists[1:]] == [(True, False)] * 3
+
+
+def test_the_report_has_the_errors_that_the_page_has_put_off(visit, downloads):
+    visit("evaluate", data=SMALL, models="toppop")
+    rmse = api.evaluate(api.load(SMALL), ["item_knn"]).table()["rmse"][0]
+    assert f"predicts ratings best (RMSE {rmse:.3f})" in downloads["cf-lab-report.html"]().decode()

@@ -59,7 +59,7 @@ def test_the_other_pages_take_a_penalized_plug_in(visit, page):
     ("model", "in_view", "folded"),
     [
         ("bare", ["k", "similarity"], "factors"),
-        ("item_knn", ["similarity", "k"], "shrinkage"),
+        ("item_knn", ["similarity", "k", "shrinkage"], "min_overlap"),
         ("ials", ["factors", "regularization"], "alpha"),
     ],
 )

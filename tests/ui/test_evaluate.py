@@ -1,6 +1,7 @@
 """Evaluate shows what the engine computes, and leads from a verdict down to one user's lists."""
 
 import re
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 from cfcore import api
-from cfcore.evaluation import ranks
+from cfcore.evaluation import ranks, study
 from cfcore.models.registry import MODELS
 from tests.evaluation.test_one_order import LOG
 from tests.helpers import dataset_of, planted_table
@@ -43,7 +44,7 @@ def test_the_page_shows_what_the_engine_computes(visit):
     assert lines(tab)["TopPop"]["y"][4] == pytest.approx(expected["recall_all"][0])
     assert "PureSVD is the best choice here, by full recall@5 on a random holdout." in tab.text
     assert "Full protocol" in tab.charts[0]["layout"]["title"]["text"]
-    assert "Against PureSVD" in tab.open("Is the difference real?").pictures[2]
+    assert "Against PureSVD" in tab.open("Significance").pictures[2]
     assert lines(tab.set("plot", "precision"))["TopPop"]["y"][4] == pytest.approx(
         expected["recall_all"][0] / 5
     )
@@ -63,13 +64,14 @@ def test_panels_have_their_own_scales_until_asked(visit):
 
 def test_it_opens_on_what_suits_the_data(visit):
     tab = visit("evaluate", data=SMALL)
-    assert models(tab) == ["TopPop", "CorNgbr", "PureSVD", "EASE", "Item kNN"]
-    papers_lines = lines(tab.click("The paper's line-up")).values()
-    assert len({line["line"]["color"] for line in papers_lines}) == 9
+    assert models(tab) == ["TopPop", "CorNgbr", "PureSVD", "EASE", "Item-based kNN"]
+    papers_lines = lines(tab.click("Cremonesi et al. (2010)")).values()
+    assert len({line["line"]["color"] for line in papers_lines}) == 9 + 1  # With the sidebar's.
     assert len(lines(tab.click("kNN under every similarity"))) == 8
+    assert "Item-based kNN (Jaccard)" in lines(tab)
     tab.upload("Ratings", csv(LOG.drop(columns="rating"), "log.csv"))
     assert re.search(r"Cut in time, testing from 2024-03-\d\d on", tab.text)
-    assert (models(tab)[:2], models(tab)[-1]) == (["TopPop", "Trending"], "Item kNN")
+    assert (models(tab)[:2], models(tab)[-1]) == (["TopPop", "Trending"], "Item-based kNN")
     assert "Full protocol" in tab.charts[0]["layout"]["title"]["text"]
     assert "Buy again" in models(tab.click("Count repeats too"))
     assert "Random holdout" in tab.set("named setup", "paper").text
@@ -78,12 +80,13 @@ def test_it_opens_on_what_suits_the_data(visit):
 
 def test_the_sidebars_model_stands_out_and_a_tweak_leaves_a_ghost(visit):
     tab = visit("evaluate", data=SMALL, models="toppop", model="item_knn:shrinkage=0")
-    before = lines(tab)["Item kNN (shrinkage=0)"]
+    before = lines(tab)["Item-based kNN"]
     assert before["line"]["width"] > lines(tab)["TopPop"]["line"]["width"]
     ghost = lines(tab.set("model.k", "2").set("head_share", "0.5"))[
-        "Before: Item kNN (shrinkage=0)"
+        "Before: Item-based kNN (k = 40)"
     ]
     assert ghost["y"] == before["y"]
+    assert "Item-based kNN (k = 2)" in lines(tab)
     assert len(lines(tab.set("split", "user_holdout"))) == 2
 
 
@@ -97,7 +100,7 @@ def test_changing_one_model_scores_that_model_alone(visit, monkeypatch):
     assert len(scored) == 0
     tab.set("adjusted", 2).set("adjusted.k", "5")
     assert len(scored) == 1
-    assert "CorNgbr (k=5)" in lines(tab)
+    assert "corngbr:k=5" in tab.link["models"]
 
 
 def test_a_model_that_cannot_run_leaves_the_others(visit, monkeypatch):
@@ -116,7 +119,7 @@ def test_a_slice_leads_to_its_users_and_a_user_to_the_lists_that_were_tested(vis
         "slice_by": "genre",
         "slice": "Group 2",
     }
-    tab = visit("evaluate", data=SMALL, slice_user=user, **link).open("For whom does it fail?")
+    tab = visit("evaluate", data=SMALL, slice_user=user, **link).open("Results by segment")
     assert "get no hit at all" in tab.text
     assert len(tab.table("No hit")) == 5
     assert tab.table("Hits")["User"].iloc[-1] == user
@@ -133,21 +136,18 @@ def test_a_slice_leads_to_its_users_and_a_user_to_the_lists_that_were_tested(vis
 
 def test_slices_follow_a_model_that_is_renamed_but_ranks_alike(visit):
     tab = visit("evaluate", data=SMALL, models="toppop", model="item_knn").open(
-        "For whom does it fail?"
+        "Results by segment"
     )
     before = tab.table("No hit")
     assert (
-        tab.set("model.shrinkage", "100")
-        .open("For whom does it fail?")
-        .table("No hit")
-        .equals(before)
+        tab.set("model.shrinkage", "100").open("Results by segment").table("No hit").equals(before)
     )
 
 
 def test_the_items_to_leave_out_outlast_a_visit_to_another_page(visit):
-    tab = visit("evaluate", data=SMALL, models="toppop", with_own="no").open("Take it with you")
+    tab = visit("evaluate", data=SMALL, models="toppop", with_own="no").open("Export")
     tab.set("excluded", "3\n4")
-    assert "Leaving out 2 items." in tab.go("data").go("evaluate").open("Take it with you").text
+    assert "Leaving out 2 items." in tab.go("data").go("evaluate").open("Export").text
 
 
 def test_uploaded_lists_take_part_and_a_link_asks_for_them(visit):
@@ -183,7 +183,8 @@ def test_an_old_experiment_opens_whole_and_says_what_was_corrected(visit, reques
     tab = visit("evaluate", data="toy").upload(
         "Open a saved", request.config.rootpath / "tests/samples/experiment-v1-defaults.json"
     )
-    assert "Item kNN (shrinkage=100, rank_by=score)" in lines(tab)
+    assert "item_knn:shrinkage=100,rank_by=score" in f"{tab.link['models']} {tab.link['model']}"
+    assert "Item-based kNN" in lines(tab)
     assert ["saved by CF Lab 0" in each.value for each in tab.app.warning] == [True]
 
 
@@ -206,7 +207,41 @@ def test_a_plug_in_comes_from_the_environment_and_works_on_every_page(visit, mon
             .set("model", "mine")
             .set("model.size", "8")
         )
-        assert lines(tab)["mine (size=8)"]["y"] == lines(tab)["TopPop"]["y"]
+        assert lines(tab)["mine (size = 8)"]["y"] == lines(tab)["TopPop"]["y"]
         for page in "tune", "predict", "recommend", "neighbors":
             assert not tab.go(page).app.error
         assert "does not compare items" in tab.text
+
+
+def test_a_preset_keeps_the_sidebars_model_so_that_its_slider_still_moves_a_curve(visit):
+    tab = visit("evaluate", data=SMALL).click("Cremonesi et al. (2010)")
+    before = lines(tab)["Item-based kNN"]["y"]
+    assert lines(tab.set("model.k", "2"))["Item-based kNN (k = 2)"]["y"] != before
+
+
+def test_one_click_uses_the_winner_and_leaves_the_line_up_whole(visit):
+    tab = visit("evaluate", data=SMALL, models="toppop puresvd:factors=5", model="random")
+    assert tab.headline.startswith("PureSVD is the best choice")
+    assert tab.click("Use the winner").link["model"] == "puresvd:factors=5"
+    assert sorted(models(tab)) == ["Before: Random", "PureSVD", "Random", "TopPop"]
+    assert "Use the winner" not in [button.label for button in tab.app.button]
+
+
+def test_no_rating_is_predicted_until_an_error_is_on_show(visit, monkeypatch):
+    predicted = []
+    rating_errors = study.rating_errors
+    monkeypatch.setattr(
+        study, "rating_errors", lambda *args: predicted.append(1) or rating_errors(*args)
+    )
+    tab = visit("evaluate", data=SMALL, models="toppop").set("model.k", "5")
+    assert predicted == []
+    expected = api.evaluate(api.load(SMALL), ["item_knn:k=5"]).table()["rmse"][0]
+    assert tab.open("All figures").table("RMSE")["RMSE"].max() == pytest.approx(expected)
+
+
+def test_an_experiment_without_the_sidebars_model_opens_whole_and_says_that_it_joined(visit):
+    experiment = api.evaluate(api.load(SMALL), ["toppop", "puresvd"]).experiment()
+    saved = replace(experiment, sidebar_model=MODELS.parse("user_knn:k=5")).to_json()
+    tab = visit("evaluate", data="toy").upload("Open a saved", ("saved.json", saved.encode()))
+    assert models(tab) == ["TopPop", "PureSVD", "User-based kNN"]
+    assert tab.link["model"] == "user_knn:k=5"

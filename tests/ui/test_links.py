@@ -30,7 +30,7 @@ def test_choices_survive_page_switches_and_a_new_tab(visit):
 
 
 def test_controls_without_effect_are_hidden(visit):
-    tab = visit("data", data="toy", model="item_knn:negative=keep")
+    tab = visit("predict", data="toy", model="item_knn:negative=keep")
     assert not tab.has("model.like")
     assert not tab.set("model.rank_by", "score").has("model.popularity_penalty")
     assert tab.set("model.similarity", "jaccard").has("model.like")

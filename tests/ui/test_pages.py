@@ -35,7 +35,7 @@ COMPARE_BOTH = {
 @pytest.mark.parametrize("page", PAGES)
 def test_every_page_shows_something_before_the_first_click(visit, page):
     tab = visit(page)
-    assert tab.charts or tab.pictures or tab.lists or tab.scenes
+    assert tab.charts or tab.pictures or tab.lists or tab.scenes or tab.live["view"]["figure"]
     assert not tab.app.error
     assert not tab.app.warning
 

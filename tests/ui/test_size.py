@@ -20,16 +20,16 @@ def test_evaluate_says_what_it_rests_on_and_goes_on_when_asked(visit, monkeypatc
     estimate(monkeypatch, 0, 0.01)
     tab = visit("evaluate", data=DATA, models="toppop ease", with_own="no", relevant="4")
     assert "rests on a random sample of 2,000 users." in tab.text
-    assert "users=2000" in tab.open("Take it with you").app.code[0].value
+    assert "users=2000" in tab.open("Export").app.code[0].value
     assert "random sample" not in tab.click(tab.control("all users").label).text
 
 
 def test_a_long_fit_on_evaluate_waits_for_a_click(visit, monkeypatch):
     estimate(monkeypatch, 120, 0)
-    tab = visit("evaluate", data=DATA, models="ease toppop", with_own="no")
+    tab = visit("evaluate", data=DATA, models="ease", model="toppop")
     assert "EASE (about 2 minutes)" in tab.text
-    assert "EASE" not in tab.pictures[1]
-    assert "EASE" in tab.click("Fit it too").pictures[1]
+    assert "EASE" not in tab.pictures[0]
+    assert "EASE" in tab.click("Fit it too").pictures[0]
 
 
 @pytest.mark.parametrize("page", ["recommend", "tune"])
@@ -53,13 +53,12 @@ def test_one_fit_serves_all_later_users(visit, monkeypatch):
 
 def test_a_slow_download_is_prepared_first(visit, monkeypatch):
     estimate(monkeypatch, 0, 0.01)
-    tab = visit("evaluate", data=DATA, models="ease", with_own="no").open("Take it with you")
+    tab = visit("evaluate", data=DATA, models="ease", with_own="no").open("Export")
 
     def offered():
         return [button.proto.label for button in tab.app.get("download_button")]
 
     assert "Everyone's top 10" not in offered()
-    tab.app.session_state["detail Take it with you"] = True
     tab.click("Prepare: Everyone's top 10")
     assert "Everyone's top 10" in offered()
 

@@ -128,7 +128,7 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
     tab = visit("data").upload("Ratings", csv(ODD[name]))
     assert tab.link["data"] == "upload"
     for model in ("item_knn", "puresvd", "svdpp"):
-        tab.go("data").set("model", model)
+        tab.go("predict").set("model", model)
         for page in PAGES:
             tab.go(page)
             app = tab.app

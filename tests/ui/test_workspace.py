@@ -73,7 +73,7 @@ def test_a_workspace_that_all_pages_have_filled_can_be_measured(visit):
 
 def alive(kind):
     gc.collect()
-    return sum(isinstance(each, kind) for each in gc.get_objects())
+    return sum(type(each) is kind for each in gc.get_objects())
 
 
 @pytest.fixture

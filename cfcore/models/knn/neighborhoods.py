@@ -168,7 +168,7 @@ def _item_groups(data: Dataset, center: str, k: int) -> list[ColumnGroup]:
 def _nearest_users(
     comparison: SimilarityMatrix, history: Rows, selves: Ints, k: int
 ) -> NeighborLists:
-    """Return the best k users for each row of `history`, other than its own position in `selves`."""
+    """Return the best k users for each row of `history`, except its own position in `selves`."""
     return neighbor_lists(comparison.search, *comparison.of_histories(history), selves, k)
 
 

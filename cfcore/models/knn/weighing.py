@@ -59,7 +59,7 @@ class NeighborLists(NamedTuple):
         lengths = np.minimum(np.diff(self.starts), k)
         result_starts = starts_of(lengths)
         shifts = self.starts[:-1] - result_starts[:-1]
-        return self.keys[np.arange(result_starts[-1]) + np.repeat(shifts, lengths)]
+        return self.keys.take(np.arange(result_starts[-1]) + np.repeat(shifts, lengths))
 
 
 class Scratch(NamedTuple):

@@ -30,7 +30,7 @@ DIGEST = _data_choice("digest", "The data's digest")
 MODEL = Choice("model", "Model", "The algorithm that the pages inspect.", DEFAULT_MODEL)
 USER = _data_choice("user", "User")
 ITEM = _data_choice("item", "Item")
-PRESENT = Choice("present", "Present", default="no")
+PRESENT = Choice("present", "Present", "Larger text and charts, and fewer controls.", "no")
 
 WHOM = Choice(
     "for",
@@ -46,7 +46,9 @@ KIND = Choice(
 )
 
 # Playground
-SLIDER = Choice("slider", "Setting on the slider", resets_silently=True)
+SLIDER = Choice(
+    "slider", "Setting on the slider", "The others are in the sidebar.", resets_silently=True
+)
 CURVES = Choice("curves", "Curves", options={"recall": "Recall", "precision": "Precision"})
 
 # Explore
