@@ -11,7 +11,6 @@ POINT_COUNT = 20
 PERIOD = 7  # The chart is a sawtooth with this period, which the controls shift.
 
 shift = st.selectbox("Drop-down", OPTIONS, key="dropdown")
-shift += len(st.text_input("Search", key="typed search"))
 shift += st.select_slider("Slider", OPTIONS, len(OPTIONS) // 2, key="slider")
 shift += st.segmented_control("Switch", [0, 100], default=0, key="switch") or 0
 heights = [(shift + x) % PERIOD for x in range(POINT_COUNT)]

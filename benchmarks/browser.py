@@ -52,7 +52,7 @@ class Timing(NamedTuple):
 
     Attributes:
         milliseconds: The time from the input event to the finished page.
-        control: The kind of control that was used: "dropdown", "search", "slider" or "switch".
+        control: The kind of control that was used: "dropdown", "slider" or "switch".
             For a page that was opened, it is "opening".
     """
 
@@ -84,13 +84,9 @@ def _timed(
 
 
 def pick(key: str, options: Iterator[str]) -> Change:
-    """Return a change that picks a drop-down's next option, or types it into its search box."""
+    """Return a change that picks a drop-down's next option, or searches a picker for it."""
 
     def change(tab: Tab) -> Timing:
-        search_box = tab.control(f"{key} search").locator("input")
-        if search_box.count():
-            search_box.fill(next(options))
-            return _timed(tab, "search", lambda: search_box.press("Enter"))
         option = tab.find_option(key, next(options))
         option.hover()
         return _timed(tab, "dropdown", option.click)
@@ -243,7 +239,6 @@ def beside_bare_page(browser: Browser) -> Iterator[Measure]:
     """Serve the bare page, and give a function that times a change in turns with that page."""
     baselines = {
         "dropdown": pick("dropdown", cycle(map(str, range(10, 40)))),
-        "search": pick("typed", cycle(["a", "bb"])),
         "slider": step("slider", "ArrowRight", "ArrowLeft"),
         "switch": flip("switch", "100", "0"),
         "opening": reopen,

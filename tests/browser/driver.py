@@ -164,16 +164,22 @@ class Tab:
             self.rest()
             return self.control(f"options of {key}").get_by_text(text, exact=True)
         box = self.control(key).locator("input")
+        shown = box.input_value()
         box.click()
-        box.fill(text[:-1] if box.input_value() == text else text)
-        return self.page.get_by_role("option", name=text, exact=True)
+        box.fill("")
+        box.fill(text[:-1] if text == shown else text)
+        # A picker offers to search for what it does not list.
+        search = self.page.locator("[data-key=__creatable__]").filter(has_text=text)
+        return self.page.get_by_role("option", name=text, exact=True).or_(search).first
 
     def select(self, key: str, text: str) -> "Tab":
         self.find_option(key, text).click()
         return self.rest()
 
     def search(self, key: str, text: str) -> "Tab":
-        self.control(key).locator("input").fill(text)
+        box = self.control(key).locator("input")
+        box.fill("")
+        box.fill(text)
         self.page.keyboard.press("Enter")
         return self.rest()
 

@@ -54,7 +54,7 @@ PROFILES = {
 }
 # The keys of the controls that no address holds: search boxes, own ratings, and the choice of
 # which model's settings are on show.
-NOT_IN_THE_ADDRESS = re.compile(r"-search$|^own-item$|^rate-|^adjusted")
+NOT_IN_THE_ADDRESS = re.compile(r"^own-item$|^rate-|^adjusted")
 
 
 @pytest.fixture(scope="module")

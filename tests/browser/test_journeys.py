@@ -86,9 +86,7 @@ def test_a_lecturer_gives_the_demo_as_written(server, open_tab):
         in tab.click("3 · Factors").slide("rank", 1).headline
     )
 
-    assert (
-        "Toy Story 2" in tab.go("Explore").click("The map").search("item search", "toy story").text
-    )
+    assert "Toy Story 2" in tab.go("Explore").click("The map").search("item", "toy story").text
 
     tab.main.locator(".short-list").get_by_role("link", name="Neighbors").click()
     assert (
@@ -122,7 +120,7 @@ def test_a_lecturer_gives_the_demo_as_written(server, open_tab):
 @pytest.mark.slow
 def test_a_lecturer_looks_closer_and_hands_out_the_view(server, open_tab):
     tab = open_tab(f"{server.url}/neighbors", color_scheme="dark")
-    tab.search("item search", "star wars new hope").select("model.similarity", "Cosine")
+    tab.search("item", "star wars new hope").select("model.similarity", "Cosine")
     assert "Empire Strikes Back" in tab.headline
     assert "Pearson similarity" in tab.back().text
     with tab.page.expect_download() as image:
@@ -134,7 +132,7 @@ def test_a_lecturer_looks_closer_and_hands_out_the_view(server, open_tab):
     second = api.neighbors(api.load("movielens-small"), "item_knn", item=260)["label"][1]
     assert f"b: {second[:20]}" in tab.rest().text
 
-    tab.go("Predict").select("user", "15").search("item search", "chinatown")
+    tab.go("Predict").select("user", "15").search("item", "chinatown")
     assert "User 15 would give Chinatown" in tab.headline
     tab.go("Recommend").select("user", "98").click("What if…").select(
         "edit", "Titanic (1997): 5"

@@ -34,7 +34,7 @@ def test_back_leaves_from_the_root_address(server, open_tab):
 def test_a_jump_of_several_steps_back_restores_that_view(server, open_tab):
     tab = open_tab(f"{server.url}/neighbors?item=1")
     address, headline = tab.page.url, tab.headline
-    tab.go("Predict").select("model", "PureSVD").search("item search", "chinatown")
+    tab.go("Predict").select("model", "PureSVD").search("item", "chinatown")
     assert tab.back(3).headline == headline
     assert tab.page.url == address
 

@@ -62,7 +62,10 @@ class Visit:
 
     def set(self, key, value):
         if not self._has_menu(key):
-            self.control(key).set_value(value)
+            control = self.control(key)
+            if control.type == "selectbox" and control.proto.accept_new_options:
+                control.options.append(value)  # A browser sends whatever is typed.
+            control.set_value(value)
             return self.run()
         groups = self._open_menu(key)
         next(group for group in groups if _offers(group, value)).set_value(value)

@@ -130,7 +130,7 @@ def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
     ("words", "item"), [("the matrix", "2571"), ("AMÉLIE", "4973"), ("leon professional", "293")]
 )
 def test_a_few_words_find_a_title(visit, words, item):
-    assert visit("predict").set("item search", words).link["item"] == item
+    assert visit("predict").set("item", words).link["item"] == item
 
 
 def test_predictions_stand_beside_the_known_ratings(visit):

@@ -6,31 +6,30 @@ from functools import partial
 from typing import Literal, SupportsInt
 
 import numpy as np
-import streamlit as st
 
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
+from cfcore.data.statistics import most_active
+from cfcore.errors import InputError
+from cfcore.runtime.arrays import Ints
 from cfcore.runtime.cache import cached
+from cfcore.text import shortened
 from cfcore.ui.common import profile, what_if
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.framework import choices, jobs, navigation, notices, widgets
-from cfcore.ui.framework.state import Choice
 from cfcore.ui.framework.tabs import workspace
 from cfcore.workflows.neighbors import Subject
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.search import position_of, search
 
-# A longer drop-down makes the browser lag, so more users or items get a search box beside it.
-_LISTED_AT_ONCE = 1000
-# While that search box is empty, the drop-down lists this many of the most active.
-_SUGGESTIONS = 100
+# A longer drop-down makes the browser lag. All other users or items are found by a search.
+_LISTED_AT_ONCE = 500
 # A history of about this length shows a taste, and is still short enough to read.
 _TELLING_HISTORY_LENGTH = 20
-
-# The widths of the controls, in pixels.
-_SEARCH_BOX_WIDTHS = {"user": 120, "item": 170}
-_USER_PICKER_WIDTH = 130
-_USER_PICKER_WIDTH_WITH_SEARCH = 280
+# A message quotes at most this many characters of a search.
+_LONGEST_QUOTED_SEARCH = 60
+# A picker of items takes all the room that is left. This is in pixels.
+_WIDTHS: dict[Kind, int | Literal["stretch"]] = {"user": 130, "item": "stretch"}
 
 
 @dataclass(frozen=True)
@@ -67,78 +66,56 @@ class Person(Picked):
 
 
 def pick(lab: Lab, kind: Kind, default: Callable[[], SupportsInt]) -> int:
-    """Show a picker of users or of items, and return the position of the chosen one.
+    """Show one box that finds and picks a user or an item, and return the chosen one's position.
 
-    All pages share the choice. `default` computes the position to use until there is one.
+    The box offers the most active ones, and any other text that is entered is searched for. All
+    pages share the choice. `default` computes the position to use until there is one.
     """
     data = lab.data
+    axis = data.axis(kind)
     choice = choices.USER if kind == "user" else choices.ITEM
     position = choice.parsed(partial(position_of, lab.loaded, kind), lambda: int(default()))
-    has_search_box = len(data.axis(kind)) > _LISTED_AT_ONCE
-    search_text = workspace().search_texts.get((data.digest, kind), "")
-    with st.container(horizontal=True, width=_width(kind, has_search_box), key=f"pick {kind}"):
-        if has_search_box:
-            _show_search_box(data, kind, choice, search_text)
-        _show_matches(data, kind, choice, position, search_text, has_search_box)
+    matches = _last_matches(data, kind, position)
+    offered = np.concatenate([matches, most_active(data, kind)[:_LISTED_AT_ONCE]])
+    if position not in offered:
+        offered = np.append(position, offered)
+    ids_by_label = dict(zip(axis.labels[offered].tolist(), axis.ids[offered].tolist(), strict=True))
+
+    def choose(text: str) -> None:
+        choice.set(ids_by_label[text] if text in ids_by_label else _best_match(data, kind, text))
+
+    widgets.dropdown(
+        f"{choice.label} ({len(matches)} matches)" if len(matches) > 1 else choice.label,
+        choice.name,
+        {label: label for label in ids_by_label},
+        axis.labels[position],
+        choose,
+        help=f"Pick one, or type a few words or an id and press Enter to search all {len(axis):,}.",
+        accept_new_options=True,
+        filter_mode="contains",
+        width=_WIDTHS[kind],
+    )
     return position
 
 
-def _width(kind: Kind, has_search_box: bool) -> int | Literal["stretch"]:
-    """Return the width of a picker in pixels. One of items takes all the room that is left."""
-    if kind == "item":
-        return "stretch"
-    return _USER_PICKER_WIDTH_WITH_SEARCH if has_search_box else _USER_PICKER_WIDTH
+def _best_match(data: Dataset, kind: Kind, text: str) -> str:
+    """Return the id of the user or item that best matches a text, and remember that search.
 
-
-def _show_search_box(data: Dataset, kind: Kind, choice: Choice, search_text: str) -> None:
-    """Show a box that searches all users or items, and stores the best match's id in `choice`."""
-    axis = data.axis(kind)
-    search_texts = workspace().search_texts
-
-    def choose_best_match(text: str) -> None:
-        search_texts[data.digest, kind] = text
-        matches = search(data, kind, text)
-        if not len(matches):
-            notices.post(f"No {kind} matches '{text}'.")
-        elif text.strip():
-            choice.set(str(axis.ids[matches[0]]))
-
-    st.text_input(
-        f"Find {kind}",
-        search_text,
-        icon=":material/search:",
-        help=f"Type a few words and press Enter, to search all {len(axis):,}.",
-        width=_SEARCH_BOX_WIDTHS[kind],
-        **widgets.bound(f"{kind} search", search_text, choose_best_match),
-    )
-
-
-def _show_matches(
-    data: Dataset, kind: Kind, choice: Choice, selected: int, search_text: str, has_search_box: bool
-) -> None:
-    """Show a drop-down of the users or the items that match a search, which sets `choice`.
-
-    The one at the position `selected` is always listed. An empty search matches all.
+    Raises:
+        InputError: If nothing matches.
     """
-    axis = data.axis(kind)
-    limit = _SUGGESTIONS if has_search_box and not search_text else _LISTED_AT_ONCE
-    positions = search(data, kind, search_text)[:limit]
-    if selected not in positions:
-        positions = np.append(selected, positions)
-    captions = dict(zip(axis.ids[positions].tolist(), axis.labels[positions].tolist(), strict=True))
-    if has_search_box:
-        tooltip = "All the matches, the best first."
-    else:
-        tooltip = "Type to search. The most active come first."
-    widgets.dropdown(
-        kind.title(),
-        kind,
-        captions,
-        str(axis.ids[selected]),
-        choice.set,
-        help=tooltip,
-        filter_mode=None if has_search_box else "contains",
-    )
+    matches = search(data, kind, text)
+    if not len(matches):
+        raise InputError(f"No {kind} matches '{shortened(text, _LONGEST_QUOTED_SEARCH)}'.")
+    workspace().search_texts[data.digest, kind] = text
+    return str(data.axis(kind).ids[matches[0]])
+
+
+def _last_matches(data: Dataset, kind: Kind, chosen: int) -> Ints:
+    """Return the positions that the last search found, for as long as `chosen` is among them."""
+    text = workspace().search_texts.get((data.digest, kind), "")
+    matches = search(data, kind, text)[:_LISTED_AT_ONCE] if text.strip() else np.empty(0, int)
+    return matches if chosen in matches else matches[:0]
 
 
 def _pick_user(lab: Lab) -> Person:
@@ -183,7 +160,7 @@ def require_history(picked: Picked) -> None:
         HaltedError: If `picked` is the visitor, and they have rated nothing in this data.
     """
     if isinstance(picked.subject, Queries) and not len(picked.subject.history.values):
-        notices.info("You have rated nothing here yet.")
+        notices.finding("You have rated nothing here yet.")
         navigation.link("recommend", "Rate a few titles")
         raise jobs.HaltedError
 

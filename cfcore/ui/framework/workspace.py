@@ -84,7 +84,7 @@ class Workspace:
         accepted_download: The name of the data set whose terms the visitor has accepted.
         ratings: The visitor's own ratings.
         rating_editors: The editor of those ratings for each data set, by its digest.
-        search_texts: What stands in the search boxes, by the data's digest and the kind.
+        search_texts: The last search for a user and for an item, by the data's digest and the kind.
         test_file: The uploaded file of held-out ratings.
         is_test_file_later: Whether that file has turned out to come later than the data.
         list_files: The uploaded files of lists that were made elsewhere, by file name.

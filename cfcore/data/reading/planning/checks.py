@@ -111,7 +111,7 @@ def _with_placeholders(role: str, ids: Column, plan: Plan) -> Plan:
             {join_values(words): f"The {role} is unknown", NONE: f"It is one {role}"},
         )
     return plan.noting(
-        f"'{listed(words)}' is kept as a {role} id. If it means none, list it as missing.",
+        f"'{listed(words)}' is kept as one {role}'s id. If it means none, list it as missing.",
         when=words,
     )
 
