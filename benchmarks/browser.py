@@ -22,6 +22,7 @@ from tests.browser.driver import Tab
 
 ROUNDS = 5
 _REST_MILLISECONDS = 2000
+_UNUSED_SHRINKAGES = count(101)
 # On Playground, the chart counts once the model's own curve is in it, and the list is there.
 _TIME_OF_FIRST_CHART = """() => {
     const isWaiting = document.querySelector('.live') && !document.querySelector('.live ol.list');
@@ -133,19 +134,32 @@ def drag(*captions: str) -> Change:
     return change
 
 
-def jump(model: str) -> Change:
-    """Return a change that clicks a k far from the present one, which no page has prepared.
+def _start_afresh(tab: Tab, model: str) -> None:
+    """Turn Evaluate to the named kNN model with a shrinkage for which nothing is cached."""
+    spec = f"{model}:shrinkage={next(_UNUSED_SHRINKAGES)}"
+    tab.page.evaluate("model => followChanges('evaluate', {model})", spec)
+    tab.rest().page.wait_for_timeout(_REST_MILLISECONDS)
 
-    Each time it first turns to the named kNN model with a new shrinkage, so nothing is cached.
-    """
-    shrinkages = count(101)
+
+def unprepared_similarity() -> Change:
+    """Return a change that picks a similarity which was not prepared, being far from Pearson."""
+    variants = "centered_cosine", "adjusted_cosine", "pearson_baseline"
+    pick_next = pick("model.similarity", cycle(MEASURES[name].title for name in variants))
+
+    def change(tab: Tab) -> Timing:
+        _start_afresh(tab, "item_knn")
+        return pick_next(tab)
+
+    return change
+
+
+def jump(model: str) -> Change:
+    """Return a change that clicks a k of a kNN model, so far away that it was not prepared."""
     k_steps = list(MODELS[model].spec().param("k").slider(None))
     far_steps = cycle(["5", "100", "10", "200", "3"])
 
     def change(tab: Tab) -> Timing:
-        spec = f"{model}:shrinkage={next(shrinkages)}"
-        tab.page.evaluate("model => followChanges('evaluate', {model})", spec)
-        tab.rest().page.wait_for_timeout(_REST_MILLISECONDS)
+        _start_afresh(tab, model)
         box = tab.control("model.k").get_by_role("group").bounding_box()
         assert box
         share = k_steps.index(next(far_steps)) / (len(k_steps) - 1)
@@ -227,7 +241,9 @@ def changes(source: str) -> Iterator[tuple[str, str, Change]]:
     yield "evaluate", "a k that was not prepared, item-based", jump("item_knn")
     yield "evaluate", "a k that was not prepared, user-based", jump("user_knn")
     new_similarities = iter([MEASURES[name].title for name in list(MEASURES)[3:]])
-    yield "evaluate", "a new similarity", pick("model.similarity", new_similarities)
+    next_similarity = after_rest(pick("model.similarity", new_similarities))
+    yield "evaluate", "the next similarity, after a rest", next_similarity
+    yield "evaluate", "a similarity that was not prepared", unprepared_similarity()
     yield "evaluate", "another N", step("at")
     yield "evaluate?head_share=0.1", "another head share", step("head_share")
     yield "evaluate", "sampled against full", flip("protocol", "All items", "1,000 random items")

@@ -15,7 +15,7 @@ _FIT_SECONDS_FOR_AUTO = 3.0
 def list_sliders(spec: ModelSpec) -> list[Param]:
     """Return a model's parameters that have steps and change its lists, with the main one first.
 
-    The main one is the number of neighbors or of factors, where the model has such a number.
+    The main one is the number of neighbors or of factors, or else a prominent parameter.
     """
     settings = spec.settings
     orders_lists_by_stars = settings.predicts_ratings or settings.predictor is None
@@ -24,6 +24,7 @@ def list_sliders(spec: ModelSpec) -> list[Param]:
         for param in settings.active_params()
         if param.steps and (param.affects != "stars" or orders_lists_by_stars)
     ]
+    sliders.sort(key=lambda param: not param.is_prominent)
     return sorted(sliders, key=lambda param: param.name not in ("k", "factors"))
 
 

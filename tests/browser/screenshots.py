@@ -1,10 +1,13 @@
-"""Take the pictures for the docs.
+"""Take the pictures for the docs, and the README's animation.
 
 With a folder as argument, take every page in both themes into it instead.
 """
 
+import io
 import sys
 from pathlib import Path
+
+from PIL import Image
 
 from cfcore.ui.framework.navigation import PAGES
 from tests.browser import driver
@@ -18,6 +21,26 @@ FOR_DOCS = {
     "recommend-light": "recommend",
     "evaluate-light": "evaluate",
 }
+
+# The steps through which the animation drags the slider, starting from 40.
+DRAGGED = ["30", "20", "10", "5", "3", "2", "1", "2", "3", "5", "10", "20", "30", "40", "50", "75", "100", "200", "500", "all", "500", "200", "100", "75", "50", "40"]
+FRAME_MILLISECONDS = 280
+PAUSE_MILLISECONDS = 1200
+PAUSES_AT = "1", "40", "all"
+
+
+def animate_slider(tab, file):
+    """Drag Playground's slider from end to end, and save that as a GIF."""
+    tab.await_steps().drag_to("40")
+    frames = []
+    for caption in DRAGGED:
+        tab.page.mouse.move(*tab.point_on_slider(caption))
+        frames.append(Image.open(io.BytesIO(tab.rest().page.screenshot())).convert("RGB"))
+    # With one palette and no dithering, a frame stores only what has changed.
+    palette = frames[0].quantize(128, Image.Quantize.FASTOCTREE)
+    first, *others = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    durations = [PAUSE_MILLISECONDS if at in PAUSES_AT else FRAME_MILLISECONDS for at in DRAGGED]
+    first.save(file, save_all=True, append_images=others, duration=durations, loop=0)
 
 
 def main():
@@ -34,6 +57,7 @@ def main():
             )
             tab.page.screenshot(path=folder / f"{name}.png")
             tab.page.close()
+        animate_slider(driver.Tab(browser, server.url), folder / "playground.gif")
 
 
 if __name__ == "__main__":

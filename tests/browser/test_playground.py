@@ -22,9 +22,16 @@ WORDS_ON_SCREEN = """() => {
         const parent = texts.currentNode.parentElement;
         const isIcon = parent.closest("[data-testid=stIconMaterial], .katex-mathml");
         if (!width || top >= innerHeight || isIcon || !parent.checkVisibility()) continue;
-        count += texts.currentNode.data.split(/\\s+/).filter(word => /[\\p{L}\\d]/u.test(word)).length;
+        const pieces = texts.currentNode.data.split(/\\s+/);
+        count += pieces.filter(piece => /[\\p{L}\\d]/u.test(piece)).length;
     }
     return count;
+}"""
+COUNT_MESSAGES = """() => {
+    window.sent = 0;
+    const socket = sockets.at(-1);
+    const send = socket.send.bind(socket);
+    socket.send = message => (sent++, send(message));
 }"""
 
 
@@ -53,9 +60,7 @@ def test_dragging_redraws_everything_without_the_server_and_a_release_sets_the_l
     before = titles(tab, "list")
     sent = []
     tab.page.on("request", lambda request: sent.append(request.url))
-    tab.page.evaluate(
-        "() => { window.sent = 0; const [socket] = sockets, send = socket.send; socket.send = message => (sent++, send.call(socket, message)) }"
-    )
+    tab.page.evaluate(COUNT_MESSAGES)
 
     tab.drag_to("2")
     expected = api.recommend(loaded, "item_knn:k=2", user=98)["label"][:5].tolist()

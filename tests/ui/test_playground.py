@@ -30,7 +30,8 @@ def values(tab):
 
 def own_curves(figure):
     """The heights of the sidebar model's curve, in each panel."""
-    return [trace["y"] for trace in figure["data"] if trace["legendgroup"] == "current"]
+    lines = (trace for trace in figure["data"] if "name" in trace)
+    return [line["y"] for line in lines if line["legendgroup"] == "current"]
 
 
 def ids(part):

@@ -134,6 +134,8 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
             app = tab.app
             messages = [box.value.replace("\\", "") for box in (*app.error, *app.info)]
             has_result = tab.charts or tab.pictures or tab.lists or tab.scenes or app.dataframe
+            if page == "playground":
+                has_result = tab.live["view"]["isWhole"]
             assert has_result or messages, page
             for message in messages:
                 assert page in EXPECTED and re.search(EXPECTED[page], message), (page, message)
@@ -144,11 +146,14 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
 
 def test_implicit_data_offers_nothing_that_needs_stars(visit):
     counts = shop_log().groupby(["customer", "product"])["quantity"].sum()
-    tab = visit("data", model="svdpp").upload("Ratings", ("orders.csv", counts.to_csv().encode()))
+    tab = visit("predict", model="svdpp").upload(
+        "Ratings", ("orders.csv", counts.to_csv().encode())
+    )
     assert "svdpp needs ratings" in tab.text
-    assert not {"SVD++", "CorNgbr", "MovieAvg"} & set(tab.control("model").options)
-    assert MODELS["ials"].title in tab.control("model").options
-    assert tab.control("model.similarity").options == ["Cosine", "Jaccard"]
+    offered = {title for group in tab.menu("model").values() for title in group}
+    assert not {"SVD++", "CorNgbr", "MovieAvg"} & offered
+    assert MODELS["ials"].title in offered
+    assert tab.menu("model.similarity") == {"Classic": ["Cosine", "Jaccard"]}
     assert not any(map(tab.has, ["model.center", "model.combine", "liked_from"]))
     assert "★" not in "".join(tab.go("recommend").lists)
     assert "RMSE" not in tab.go("evaluate").open("All figures").table("Model")

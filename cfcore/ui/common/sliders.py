@@ -58,15 +58,21 @@ def prepare_next_steps(lab: Lab, work: Callable[..., object], *arguments: object
 
 
 def _next_steps(lab: Lab) -> list[ModelSpec]:
-    """Return the sidebar's model at the steps beside its last moved slider, or its main one."""
+    """Return the sidebar's model at the values beside that of its last changed setting.
+
+    Until a slider or the similarity has been changed, that setting is the main slider's.
+    """
     settings = lab.model.settings
     moved = [param for param in settings.active_params() if param.name == workspace().moved_setting]
-    candidates = [param for param in moved if param.steps] + list_sliders(lab.model)
+    candidates = [param for param in moved if param.steps or param.groups] + list_sliders(lab.model)
     if not candidates:
         return []
     param = candidates[0]
     value = getattr(settings, param.name)
-    texts = list(param.slider(value, lab.auto_values.get(param.name)))
+    if param.groups:
+        texts = [param.write(option) for option in param.options(lab.data.implicit)]
+    else:
+        texts = list(param.slider(value, lab.auto_values.get(param.name)))
     present = texts.index(param.write(value))
     places = [present + distance for distance in _PREPARED_DISTANCES]
     return [lab.model.changed(param.name, texts[at]) for at in places if 0 <= at < len(texts)]

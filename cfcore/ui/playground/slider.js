@@ -1,7 +1,7 @@
 // Playground's slider, with a small curve of recall for the head and for the tail along it.
 
 const SPARK_HEIGHT = 24;
-const SEGMENT_NAMES = { head: "short head", tail: "long tail" };
+const SEGMENTS = ["head", "tail"];
 
 // Return a new HTML element. Its children may be users' text, which stays text.
 function element(tag, className, ...children) {
@@ -18,7 +18,9 @@ class LiveSlider {
     this.input = element("input", "");
     this.input.type = "range";
     this.ticks = element("div", "ticks");
-    this.element = element("div", "live-slider", this.spark, this.input, this.ticks);
+    const key = element("div", "key", element("span", "head", "head"), element("span", "tail", "tail"));
+    key.title = "Recall at each step, in the short head and in the long tail. Each has its own scale.";
+    this.element = element("div", "live-slider", key, this.spark, this.input, this.ticks);
     const chosenValue = () => this.steps[this.input.valueAsNumber].value;
     this.input.oninput = () => onMove(chosenValue());
     this.input.onchange = () => onRelease(chosenValue());
@@ -51,7 +53,7 @@ class LiveSlider {
 
   // Draw each segment's recall over the steps that have one, scaled to its own highest.
   drawSpark(recalls) {
-    const lines = Object.entries(SEGMENT_NAMES).map(([segment, name]) => {
+    const lines = SEGMENTS.map((segment) => {
       const values = recalls.map((recall) => recall?.[segment] ?? null);
       const highest = Math.max(...values) || 1;
       const moves = values.map((value, place) => {
@@ -60,7 +62,7 @@ class LiveSlider {
         const isJoined = place > 0 && values[place - 1] !== null;
         return isJoined ? `L${point}` : `M${point}h0`;
       });
-      return `<path class="${segment}" d="${moves.join("")}"><title>Recall in the ${name}</title></path>`;
+      return `<path class="${segment}" d="${moves.join("")}"/>`;
     });
     const frame = `viewBox="0 0 100 ${SPARK_HEIGHT}" preserveAspectRatio="none"`;
     this.spark.innerHTML = `<svg ${frame} aria-hidden="true">${lines.join("")}</svg>`;
