@@ -8,6 +8,8 @@ from cfcore.models.registry import ModelSpec
 from cfcore.params import Param
 from cfcore.runtime.progress import only_fits_within
 
+# The numbers of neighbors and of factors, which come before a model's other sliders.
+MAIN_SETTINGS = "k", "factors"
 # To learn where "auto" stands on a slider, a fit of at most this many seconds is worth making.
 _FIT_SECONDS_FOR_AUTO = 3.0
 
@@ -25,7 +27,7 @@ def list_sliders(spec: ModelSpec) -> list[Param]:
         if param.steps and (param.affects != "stars" or orders_lists_by_stars)
     ]
     sliders.sort(key=lambda param: not param.is_prominent)
-    return sorted(sliders, key=lambda param: param.name not in ("k", "factors"))
+    return sorted(sliders, key=lambda param: param.name not in MAIN_SETTINGS)
 
 
 def auto_values(data: Dataset, spec: ModelSpec) -> dict[str, float]:

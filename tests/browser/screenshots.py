@@ -22,8 +22,10 @@ FOR_DOCS = {
     "evaluate-light": "evaluate",
 }
 
-# The steps through which the animation drags the slider, starting from 40.
-DRAGGED = ["30", "20", "10", "5", "3", "2", "1", "2", "3", "5", "10", "20", "30", "40", "50", "75", "100", "200", "500", "all", "500", "200", "100", "75", "50", "40"]
+STEPS = ["1", "2", "3", "5", "10", "20", "30", "40", "50", "75", "100", "200", "500", "all"]
+START = STEPS.index("40")
+# The animation drags the slider to the left end, to the right end, and back to its start.
+DRAGGED = [*STEPS[START:0:-1], *STEPS, *STEPS[-2:START:-1]]
 FRAME_MILLISECONDS = 280
 PAUSE_MILLISECONDS = 1200
 PAUSES_AT = "1", "40", "all"

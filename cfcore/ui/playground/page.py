@@ -152,10 +152,7 @@ def _digest(*subjects: object) -> str:
 def _show_footer(lab: Lab, test: Setup, display: Display, param: Param | None) -> None:
     """Say how the test was made, and link to the pages that go further."""
     study = test.study
-    sentences = [
-        test.description,
-        f"They are ranked in the {study.protocol_name(display.protocol)}.",
-    ]
+    sentences = [test.description, f"Recall follows the {study.protocol_name(display.protocol)}."]
     if study.is_sample:
         users = plural(study.user_count("all"), lab.loaded.words.user)
         sentences.insert(0, f"The data is large, so this page tests {users}, at fewer steps.")

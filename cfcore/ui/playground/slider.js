@@ -20,6 +20,7 @@ class LiveSlider {
     this.ticks = element("div", "ticks");
     const key = element("div", "key", element("span", "head", "head"), element("span", "tail", "tail"));
     key.title = "Recall at each step, in the short head and in the long tail. Each has its own scale.";
+    this.key = key;
     this.element = element("div", "live-slider", key, this.spark, this.input, this.ticks);
     const chosenValue = () => this.steps[this.input.valueAsNumber].value;
     this.input.oninput = () => onMove(chosenValue());
@@ -53,6 +54,7 @@ class LiveSlider {
 
   // Draw each segment's recall over the steps that have one, scaled to its own highest.
   drawSpark(recalls) {
+    this.key.style.visibility = recalls.some(Boolean) ? "" : "hidden";
     const lines = SEGMENTS.map((segment) => {
       const values = recalls.map((recall) => recall?.[segment] ?? null);
       const highest = Math.max(...values) || 1;

@@ -64,14 +64,14 @@ def _view(question: Question, display: Display, step: Step) -> View:
         "figure": None,
         "recall": None,
         "untested": "",
-        "neighbors": _neighbors(step),
+        "neighbors": _neighbors(question, step),
         "list": _recommendations(question, step),
     }
     if not results:
         return view
     if standings.obstacle():
         reason = verdict.why_it_cannot_tell(standings, question.setup.loaded.words)
-        return view | {"untested": f"There are no curves, since a test cannot tell. {reason}"}
+        return view | {"untested": f"This data gives no meaningful curves. {reason}"}
     view["figure"] = _figure(question, display, standings, step.result, named_settings)
     if step.result:
         view["recall"] = _recalls(standings, step.result)
@@ -150,7 +150,7 @@ def _finding_without_test(question: Question, step: Step, name: str) -> str:
     return f"{name} puts {question.data.items.names[top.table.index[0]]} first."
 
 
-def _neighbors(step: Step) -> View | None:
+def _neighbors(question: Question, step: Step) -> View | None:
     """Return the rows of a step's nearest neighbors, with a note on any further ones that count."""
     found = step.neighbors
     if found is None:
@@ -158,14 +158,15 @@ def _neighbors(step: Step) -> View | None:
     if isinstance(found, str):
         return {"rows": [], "note": found}
     table = found.table
+    names = question.data.axis(step.spec.settings.kind).names
     rows = [
         {
             "id": row.id,
-            "title": row.label,
+            "title": name,
             "figure": f"{row.similarity:.3f}",
             "detail": f"{row.overlap:,} in common",
         }
-        for row in table.head(LISTED).itertuples()
+        for name, row in zip(names[table.index[:LISTED]], table.itertuples(), strict=False)
     ]
     note = "" if rows else "There are no neighbors with these settings."
     if len(table) > LISTED:

@@ -64,6 +64,7 @@ def show(data: Dataset, page_name: str) -> tuple[ModelSpec, dict[str, float]]:
         if param.affects in layout.offered and param != on_page
     ]
     prominent = [param for param in params if param.is_prominent]
+    prominent.sort(key=lambda param: (not param.groups, param.name not in steps.MAIN_SETTINGS))
     others = [param for param in params if not param.is_prominent]
     in_view = [param for param in others if param.affects in layout.in_view]
     folded = [param for param in others if param.affects not in layout.in_view]

@@ -26,8 +26,11 @@
   ].join();
   // These delete on purpose what must survive, or fetch data from the internet.
   const FORBIDDEN = /\b(Remove|Clear|Download from)\b/;
+  // These make ratings of a file that holds none, which replaces the upload on purpose.
+  const FORCED_READING = ".st-key-question [data-testid=stExpanderDetails]";
 
-  const isForbidden = (element) => element.matches("button") && FORBIDDEN.test(element.innerText);
+  const isForbidden = (element) =>
+    element.closest(FORCED_READING) || (element.matches("button") && FORBIDDEN.test(element.innerText));
   const isOnOffer = (element) =>
     element.closest(`${AREAS}, ${POPOVER}`) &&
     element.checkVisibility() &&
@@ -39,7 +42,7 @@
   addEventListener(
     "click",
     (event) => {
-      const button = event.target.closest?.("button");
+      const button = event.target.closest?.("button, label");
       if (button && isForbidden(button)) event.stopImmediatePropagation();
     },
     true,
@@ -81,7 +84,7 @@
   };
 
   // An error screen may be gone again before the next action, so every change is looked at.
-  const ERROR = /unexpected error|Page not found|Websocket message|Bad message format|\w+Error\b/i;
+  const ERROR = /[Uu]nexpected error|Page not found|Web[Ss]ocket message|Bad message format|\w+Error\b/;
   const reported = new WeakSet();
   let hadApp = false;
   new MutationObserver(() => {
