@@ -48,7 +48,7 @@ def _draw() -> None:
     page = navigation.current_page()
     state.read_url()
 
-    menu_place = st.container(horizontal=True, vertical_alignment="center", key="top")
+    menu_place = st.container(horizontal=True, vertical_alignment="center", key="top bar")
     message_place = st.container()
     lab = None
     with st.container(), _errors_as_messages():
