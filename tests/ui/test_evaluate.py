@@ -245,3 +245,9 @@ def test_an_experiment_without_the_sidebars_model_opens_whole_and_says_that_it_j
     tab = visit("evaluate", data="toy").upload("Open a saved", ("saved.json", saved.encode()))
     assert models(tab) == ["TopPop", "PureSVD", "User-based kNN"]
     assert tab.link["model"] == "user_knn:k=5"
+
+
+def test_an_old_link_without_the_sidebars_model_compares_the_same_models(visit):
+    tab = visit("evaluate", data=SMALL, models="toppop puresvd:factors=5", with_own="no")
+    assert models(tab) == ["TopPop", "PureSVD"]
+    assert (tab.link["model"], "with_own" in tab.link) == ("puresvd:factors=5", False)

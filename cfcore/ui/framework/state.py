@@ -13,7 +13,7 @@ import streamlit as st
 
 from cfcore.errors import InputError
 from cfcore.params import Param, Settings, Value
-from cfcore.ui.framework import internals, session
+from cfcore.ui.framework import internals, old_links, session
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Settings)
@@ -171,7 +171,7 @@ def read_url() -> None:
     records = session.current()
     if records.has_read_url and not internals.is_history_navigation():
         return
-    records.choices = st.query_params.to_dict()
+    records.choices = old_links.upgraded(st.query_params.to_dict())
     records.unusable_choices = {}
     records.has_read_url = True
 
