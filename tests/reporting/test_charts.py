@@ -50,13 +50,13 @@ def test_each_panel_has_every_models_curve_and_band(results):
     for segment, lines in zip(("all", "head", "tail"), lines_by_panel(figure), strict=True):
         for result in results:
             curve = RECALL.curve(result, segment)
-            line = lines[result.spec.title]
+            line = lines[result.spec.method.title]
             assert (line["x"], line["y"]) == (list(range(1, 21)), curve.values.tolist())
             band = next(bands)
             assert band["y"] == [*curve.low, *curve.high[::-1]]
             assert (band["legendgroup"], band["xaxis"]) == (line["legendgroup"], line["xaxis"])
     in_legend = [trace["name"] for trace in figure["data"] if trace["showlegend"]]
-    assert in_legend == [result.spec.title for result in results]
+    assert in_legend == [result.spec.method.title for result in results]
 
 
 def test_case_precision_is_recall_over_n(results):

@@ -140,7 +140,7 @@ def test_slices_follow_a_model_that_is_renamed_but_ranks_alike(visit):
     )
     before = tab.table("No hit")
     assert (
-        tab.set("model.shrinkage", "100").open("Results by segment").table("No hit").equals(before)
+        tab.set("model.center", "zscore").open("Results by segment").table("No hit").equals(before)
     )
 
 

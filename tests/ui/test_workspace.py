@@ -65,7 +65,7 @@ def test_a_workspace_that_all_pages_have_filled_can_be_measured(visit):
     tab.upload("Letterboxd", ("mine.csv", b"Name,Year,Rating\nDune,2021,5\n"))
     tab.set("data", "synthetic").go("evaluate").set("model.k", "5")
     workspace = tabs.TABS.workspace_of(tab.app.session_state["session"].tab_token)
-    assert workspace.last_tweak.before
+    assert workspace.shown["curves"].before
     workspace.shed()
     assert 0 < sum(workspace.sizes().values()) < MEGABYTE
     assert workspace.ratings.by_data
@@ -139,7 +139,7 @@ def test_an_experiment_keeps_its_settings_until_its_upload_arrives(awaiting, tmp
     assert "needs an upload" in awaiting.text
     link = awaiting.upload("Ratings", tmp_path / "shop.csv").link
     assert link["split"].startswith("leave_last_out")
-    assert link["models"].startswith("trending")
+    assert link["model"].startswith("trending")
     assert not awaiting.app.error
 
 
