@@ -14,6 +14,11 @@ _REWRITTEN_BY_STREAMLIT = re.compile(r":\S|@.+\.\w|www\.|->|<-|--|[<>~]=", re.IG
 _TIME_OF_DAY = re.compile(r"\d\d:\d\d")
 _MARKDOWN_SYNTAX = re.compile(r"([\\`*_\[\]<>|&~$])")
 _ARTICLE_LAST = re.compile(r"^(.+), (The|An?)$")
+# The scripts that run from right to left, and Unicode's controls of the direction of text.
+_RIGHT_TO_LEFT = re.compile(
+    "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
+)
+_DIRECTION_CONTROLS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 # A spreadsheet takes a cell that starts like this for a formula, unless it is a number such as -3.
 _FORMULA = r"(?:\s*[=+\-@]|[\t\r])"
@@ -91,6 +96,22 @@ def short_title(title: str, longest: int) -> str:
     if title.endswith(")"):
         title = title.split(" (")[0]
     return shortened(_ARTICLE_LAST.sub(r"\2 \1", title), longest)
+
+
+def isolated(name: str) -> str:
+    """Return a name in a form that cannot reorder the words and figures around it.
+
+    One that runs from right to left is put between Unicode's invisible marks for that purpose.
+    """
+    name = _DIRECTION_CONTROLS.sub("", name)
+    if _RIGHT_TO_LEFT.search(name):
+        return f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"
+    return name
+
+
+def in_sentence(name: str, longest: int = 50) -> str:
+    """Return a name for use within a sentence: isolated, and in at most `longest` characters."""
+    return isolated(name if len(name) <= longest else short_title(name, longest))
 
 
 def for_markdown(text: str) -> str:

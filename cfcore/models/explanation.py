@@ -107,6 +107,8 @@ class WorkedSimilarity:
         numbers: The same formula with this pair's numbers.
         summary: One sentence that says what the measure compares.
         counted: The positions of the shared items, or users, that enter the formula.
+        centered: The two's ratings at those positions after the measure's centering, or None for a
+            measure that subtracts nothing.
         similarity: The result of the formula.
         shrinkage: The s in weight = similarity × n / (n + s), where n entries are counted.
         weight: The similarity after that shrinkage.
@@ -116,6 +118,7 @@ class WorkedSimilarity:
     numbers: str
     summary: str
     counted: Ints
+    centered: tuple[Floats, Floats] | None
     similarity: float
     shrinkage: float
     weight: float

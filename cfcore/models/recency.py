@@ -14,6 +14,7 @@ from cfcore.models.queries import Queries
 from cfcore.models.simple import UserCounts
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats
+from cfcore.text import plural
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +40,7 @@ class Trending(ModelSettings):
             )
         is_recent = data.times >= np.nanmax(data.times) - self.days * DAY
         user_counts = np.bincount(data.by_user.columns[is_recent], minlength=len(data.items))
-        period = f"in the last {self.days:g} days"
+        period = "in the last day" if self.days == 1 else f"in the last {self.days:g} days"
         return UserCounts(data, user_counts, f"Users {period}", r"n_i^{\text{recent}}", period)
 
 
@@ -68,4 +69,5 @@ class _BuyAgainModel(Model):
         events = float(query.events[query.history.columns == item].sum())
         fallback = None if events else "The user has not had this item before."
         terms = {"Times that the user had it": events}
-        return Explanation(r"\text{events}_{ui}", terms, fallback=fallback)
+        reason = f"because you had it {plural(int(events), 'time')}"
+        return Explanation(r"\text{events}_{ui}", terms, fallback=fallback, reason=reason)

@@ -1,42 +1,77 @@
 """Why an item is on a list, in a few words."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
+from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
 from cfcore.data.scales import above_middle
 from cfcore.models.explanation import Explanation, Votes
 from cfcore.models.queries import Queries
 from cfcore.models.scoring import Scorer
-from cfcore.text import number, plural, shortened
+from cfcore.runtime.arrays import Floats
+from cfcore.text import isolated, number, plural, short_title
 
 # A score within this share of the votes' largest deviation is 0 but for rounding.
 _NEGLIGIBLE_SHARE = 1e-6
 _ROUNDING_SLACK = 1e-9  # Keeps a rating that equals the mean from falling just below it.
-_NAME_LENGTH = 42  # The characters of a user's or an item's name in a reason.
+_SHORT_NAME_LENGTH = 36  # The characters of a user's or an item's name in a short reason.
 _NAMED_VOTES = 2
 _TERM_DIGITS = 3
+_LOW_RATING_NOTE = "; this model takes even a low rating as interest"
 
 
-def reason(scorer: Scorer, query: Queries, item: int, explained: Explanation) -> str:
-    """Return in a few words why an item is on a query's list, given the terms of its score."""
+class Reason(NamedTuple):
+    """Why an item is on a list, in two lengths.
+
+    Attributes:
+        whole: The reason for files and programs, which has whole names.
+        short: The reason for a screen, which names only one user or item, by a short title.
+    """
+
+    whole: str
+    short: str
+
+
+def _without_names(text: str) -> Reason:
+    """Return a reason that names nobody, and so has only one length."""
+    return Reason(text, text)
+
+
+def _short(name: str) -> str:
+    """Return a user's or an item's name as it stands in a short reason."""
+    return isolated(short_title(name, _SHORT_NAME_LENGTH))
+
+
+def _naming(data: Dataset, words: str, names: Sequence[str], ratings: Floats) -> Reason:
+    """Return some words followed by names, each with its rating unless the data is implicit."""
+    stars = ["" if data.implicit else f" ★{rating:g}" for rating in ratings]
+    all_names = " and ".join(name + star for name, star in zip(names, stars, strict=True))
+    return Reason(f"{words} {all_names}", f"{words} {_short(names[0])}{stars[0]}")
+
+
+def reason(scorer: Scorer, query: Queries, item: int, explained: Explanation) -> Reason:
+    """Return why an item is on a query's list, given the terms of its score."""
     data = scorer.data
     votes = explained.votes
     if explained.fallback:
-        return f"Fallback: {explained.fallback}"
+        return _without_names(f"Fallback: {explained.fallback}")
     if explained.reason:
-        return explained.reason
+        return _without_names(explained.reason)
     if votes and abs(explained.score) <= _NEGLIGIBLE_SHARE * np.abs(votes.deviations).max():
-        return "nothing speaks for or against it"
+        return _without_names("nothing speaks for or against it")
     if votes:
         return _strongest_votes(data, votes)
     if not scorer.model.is_personalized:
         users = plural(int(data.popularity[item]), "user")
-        return f"not personal; {users} {_verb(data)} it"
+        return _without_names(f"not personal; {users} {_verb(data)} it")
     if "item" in scorer.capabilities.vectors:
         return _nearest_liked_item(scorer, query, item)
     terms = explained.start | explained.end
     parts = [f"{term}: {number(value, _TERM_DIGITS)}" for term, value in terms.items()]
-    return "; ".join(parts).lower()
+    return _without_names("; ".join(parts).lower())
 
 
 def _verb(data: Dataset) -> str:
@@ -44,13 +79,7 @@ def _verb(data: Dataset) -> str:
     return "chose" if data.implicit else "rated"
 
 
-def _name_with_stars(data: Dataset, name: str, rating: float) -> str:
-    """Return a shortened name, followed by the rating unless the data is implicit."""
-    short_name = shortened(name, _NAME_LENGTH)
-    return short_name if data.implicit else f"{short_name} ★{rating:g}"
-
-
-def _nearest_liked_item(scorer: Scorer, query: Queries, item: int) -> str:
+def _nearest_liked_item(scorer: Scorer, query: Queries, item: int) -> Reason:
     """Return a reason that names the liked item whose vector has the largest product with `item`'s.
 
     An item of the query's history is liked if its rating is at least the history's mean.
@@ -61,29 +90,36 @@ def _nearest_liked_item(scorer: Scorer, query: Queries, item: int) -> str:
     liked = np.flatnonzero(ratings >= ratings.mean() - _ROUNDING_SLACK)
     products = vectors[rated[liked]] @ vectors[item]
     nearest = liked[products.argmax()]
-    name = _name_with_stars(data, data.items.names[rated[nearest]], ratings[nearest])
-    return f"in factor space, nearest to {name}"
+    name = data.items.names[rated[nearest]]
+    return _naming(data, "similar to", [name], ratings[[nearest]])
 
 
-def _strongest_votes(data: Dataset, votes: Votes) -> str:
+def _strongest_votes(data: Dataset, votes: Votes) -> Reason:
     """Return a reason that names the one or two neighbors whose votes add most to a score."""
     strongest = np.argsort(-votes.values, kind="stable")[:_NAMED_VOTES]
     first = strongest[0]
     if votes.values[first] > 0:
         strongest = strongest[votes.values[strongest] > 0]
-    names = " and ".join(
-        _name_with_stars(data, votes.axis.names[votes.positions[index]], votes.ratings[index])
-        for index in strongest
-    )
+    names = votes.axis.names[votes.positions[strongest]].tolist()
+    ratings = votes.ratings[strongest]
     if votes.values[first] <= 0:
-        return f"no vote is for it; the mildest come from {names}"
+        return _naming(data, "nothing speaks for it; least against it:", names, ratings)
     if votes.weights[first] < 0 and votes.deviations[first] < 0:
-        return f"because it goes against {names}"
-    if votes.axis.kind == "item":
-        text = f"because you {_verb(data)} {names}"
-    else:
-        text = f"because users like you {_verb(data)} it: {names}"
+        return _naming(data, "because it goes against", names, ratings)
+    return _votes_in_favour(data, votes.axis.kind, names, ratings)
+
+
+def _votes_in_favour(data: Dataset, kind: Kind, names: Sequence[str], ratings: Floats) -> Reason:
+    """Return a reason that names the users or the items whose `ratings` speak for an item."""
+    is_item = kind == "item"
+    words = f"because you {_verb(data)}" if is_item else f"similar users {_verb(data)} it:"
+    whole, short = _naming(data, words, names, ratings)
+    liking = above_middle(ratings, data.scale)
+    if liking[0] > 0 and not data.implicit:
+        short = f"{'because you liked' if is_item else 'liked by neighbor'} {_short(names[0])}"
     # Many ranking models count any rating as a vote for similar items.
-    if (above_middle(votes.ratings[strongest], data.scale) < 0).any():
-        text += "; this model takes even a low rating as interest"
-    return text
+    if liking[0] < 0:
+        short += _LOW_RATING_NOTE
+    if (liking < 0).any():
+        whole += _LOW_RATING_NOTE
+    return Reason(whole, short)

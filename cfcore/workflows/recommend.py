@@ -100,6 +100,7 @@ class Recommendations:
         spec: The model, with what `auto` came to.
         table: A row for each item, indexed by position, the best first. It has `id`, `label`,
             `score`, `fallback`, `prediction`, `segment`, `repeat` and `reason`.
+        short_reasons: Each row's reason as it suits a screen. The table has the whole ones.
         explanations: The terms of each row's score.
         fallback: Why the list is just the popular items, or None if it is the model's own.
         notes: The model's sentences about how the fit went.
@@ -107,6 +108,7 @@ class Recommendations:
 
     spec: ModelSpec
     table: pd.DataFrame
+    short_reasons: list[str]
     explanations: list[Explanation]
     fallback: str | None
     notes: list[str]
@@ -166,13 +168,14 @@ def recommend(
         "prediction": stars,
         "segment": np.where(short_head(data, options.head_share)[items], "head", "tail"),
         "repeat": np.isin(items, query.history.columns),
-        "reason": reasons,
+        "reason": [each.whole for each in reasons],
     }
     table = pd.DataFrame(columns).set_axis(items)
     all_scores_are_zero = len(items) > 1 and not scores.any()
     if not fallback and scorer.model.is_personalized and all_scores_are_zero:
         fallback = _why_all_scores_are_zero(ranker, query)
-    return Recommendations(spec, table, explanations, fallback, scorer.notes)
+    short_reasons = [each.short for each in reasons]
+    return Recommendations(spec, table, short_reasons, explanations, fallback, scorer.notes)
 
 
 def _predicted_ratings(data: Dataset, spec: ModelSpec, query: Queries, items: Ints) -> Floats:

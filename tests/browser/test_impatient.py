@@ -115,8 +115,10 @@ def counts(tab):
 
 def own_ratings(tab, data, folder):
     follow(tab, f"recommend?data={data}&for=me&first=toppop&second=toppop")
-    assert tab.main.get_by_test_id("stDownloadButton").filter(has_text="Keep").count()
-    frame = pd.read_csv(tab.download("Keep", folder), dtype={"item": str})
+    assert (
+        tab.main.get_by_test_id("stDownloadButton").filter(has_text="Download my ratings").count()
+    )
+    frame = pd.read_csv(tab.download("Download my ratings", folder), dtype={"item": str})
     return set(zip(frame["item"], frame["rating"], strict=True))
 
 

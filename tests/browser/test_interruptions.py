@@ -92,7 +92,7 @@ def import_ratings(tab, folder):
 def downloaded_ratings(tab):
     """Return the visitor's ratings, as a single click on the download gives them."""
     with tab.page.expect_download(timeout=SOON) as started:
-        tab.main.get_by_role("button", name="Keep").first.click(timeout=SOON)
+        tab.main.get_by_role("button", name="Download my ratings").first.click(timeout=SOON)
     frame = pd.read_csv(io.BytesIO(started.value.path().read_bytes()))
     return dict(zip(frame["item"], frame["rating"], strict=True))
 

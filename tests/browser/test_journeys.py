@@ -60,7 +60,7 @@ def test_a_student_on_first_contact(server, open_tab, tmp_path):
     export.write_text(LETTERBOXD_EXPORT, "utf-8")
     tab.click("Import").upload("Letterboxd", export).close_popover()
     assert "Not found: A Film Nobody Made" in tab.text
-    kept = tab.download("Keep", tmp_path)
+    kept = tab.download("Download my ratings", tmp_path)
     later = open_tab(tab.page.url).click("Import").upload("Letterboxd", kept)
     assert (
         later.main.locator(".ranked").all_inner_texts()

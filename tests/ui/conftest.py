@@ -194,6 +194,25 @@ class Visit:
         ]
 
     @property
+    def listed(self):
+        """The titles in each of the `lists`."""
+        titles = (re.findall('class="title">([^<]*)', each) for each in self.lists)
+        return [list(map(unescape, each)) for each in titles]
+
+    @property
+    def neighbors(self):
+        """The rows of the table of neighbors, each with the text of its cells by their heading."""
+        table = re.search('<div class="neighbors">.*?</table>', self.html)
+        headings, *rows = [
+            [
+                unescape(re.sub("<.*?>", "", cell))
+                for cell in re.findall("<t[hd]>(.*?)</t[hd]>", row)
+            ]
+            for row in re.findall("<tr>.*?</tr>", table[0] if table else "<tr></tr>")
+        ]
+        return [dict(zip(headings, row, strict=True)) for row in rows]
+
+    @property
     def html(self):
         return "".join(element.proto.body for element in self.app.get("html"))
 

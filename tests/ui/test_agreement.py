@@ -216,7 +216,7 @@ def test_a_what_if_follows_a_link_to_the_prediction(visit):
     history = loaded.data.to_frame().query("user == '5'").set_index("item")["rating"]
     edit = {"edit": history.idxmax(), "edit_user": "5", "edit_to": "1"}
     lists = visit("recommend", data=SMALL, user="5", model="baseline", **edit)
-    link = [link for text, _, link in lists.leads if text == "Prediction"][-1]
+    link = [link for text, _, link in lists.leads if text == "Prediction"][0]
     before, after = (
         f"a {api.predict(loaded, 'baseline', profile=ratings, item=link['item']).prediction:.2f}."
         for ratings in (history.to_dict(), history.to_dict() | {history.idxmax(): 1})
@@ -242,7 +242,7 @@ def test_on_a_log_an_imported_dislike_is_never_recommended(visit):
     tab.set("for", "me").upload(
         "Letterboxd", ("mine.csv", b"Name,Year,Rating\nAlien,1979,5\nHeat,1995,1\n")
     )
-    assert [("Up" in each, "Heat" in each) for each in tab.lists[1:]] == [(True, False)] * 3
+    assert [("Up" in each, "Heat" in each) for each in tab.lists[1:]] == [(True, False)] * 2
 
 
 def test_the_report_has_the_errors_that_the_page_has_put_off(visit, downloads):

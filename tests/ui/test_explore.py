@@ -70,14 +70,6 @@ def test_a_waterfalls_names_lead_to_their_voters(visit):
     assert [id for id, _ in links] == [name for _, name in links]
 
 
-def test_entries_that_lists_share_are_marked(visit):
-    tab = visit("recommend", data=SMALL, first="toppop", second="random", model="toppop")
-    marks = re.findall('class="dots"[^>]*>(...)', tab.lists[1])
-    assert len(marks) == 10
-    assert set(marks) <= {"●○●", "●●●"}
-    assert re.findall('class="dots"[^>]*>(...)', tab.lists[2]) == ["●●●"] * marks.count("●●●")
-
-
 def test_the_visitor_is_a_user_on_every_page(visit):
     tab = visit("predict", data="toy", model="user_knn:similarity=msd", **{"for": "me"})
     assert "rated nothing here yet" in tab.text
@@ -111,9 +103,7 @@ def test_a_rated_card_gives_its_place_to_the_next_and_the_others_stay(visit):
     ]
     tab.set("own item", "star trek")
     first_page = cards()
-    tab.click(
-        next(button.label for button in tab.app.button if button.label.startswith("More of the"))
-    )
+    tab.click("More matches")
     assert len({*first_page, *cards()}) == 8
 
 

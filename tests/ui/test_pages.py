@@ -35,7 +35,14 @@ COMPARE_BOTH = {
 @pytest.mark.parametrize("page", PAGES)
 def test_every_page_shows_something_before_the_first_click(visit, page):
     tab = visit(page)
-    assert tab.charts or tab.pictures or tab.lists or tab.scenes or tab.live["view"]["figure"]
+    assert (
+        tab.charts
+        or tab.pictures
+        or tab.lists
+        or tab.scenes
+        or tab.neighbors
+        or tab.live["view"]["figure"]
+    )
     assert not tab.app.error
     assert not tab.app.warning
 
@@ -75,7 +82,7 @@ def test_every_model_works_on_the_pages_that_inspect_it(visit, model):
         )
         assert expected in tab.set("kind", kind).text
     assert tab.go("predict").charts
-    assert len(tab.go("recommend").lists) == 4
+    assert len(tab.go("recommend").lists) == 2
     assert not tab.app.error
 
 
@@ -103,7 +110,7 @@ def test_sparse_data_gets_a_note_whose_remedy_works(visit):
 def test_neighbors_page_works_the_formula_by_hand(visit):
     # Ann (5, 4, 2) and Ben (3, 2, 1) differ by 2, 2 and 1, so MSD is 1 / (1 + 9/3).
     tab = visit("neighbors", data="toy", model="user_knn:similarity=msd,shrinkage=1", user="Ann")
-    assert tab.table("Neighbor")["Neighbor"].tolist() == ["Cleo", "Ben", "Dev"]
+    assert [row["Neighbor"] for row in tab.neighbors] == ["Cleo", "Ben", "Dev"]
     tab.set("show", "pair").set("other", "Ben")
     assert "{1 + 9 / 3} = 0.250" in tab.text
     assert "{3}{3 + 1} = 0.188" in tab.text
@@ -120,7 +127,7 @@ def test_neighbors_page_works_the_formula_by_hand(visit):
 def test_predict_page_explains_a_rating_and_labels_a_fallback(visit):
     model = "user_knn:similarity=msd,center=none,combine=average"
     tab = visit("predict", data="toy", model=model, user="Ann", item="Dune")
-    assert "would give Dune a 3.33, from 3 votes" in tab.text
+    assert "would give Dune a 3.33, from 3 neighbors" in tab.text
     (bars,) = tab.charts[0]["data"]
     assert bars["text"] == ["+1.67", "+1", "+0.667", "3.33"]  # (5 + 3 + 2) / 3
     assert "Fallback: Only 3 of the required 5" in tab.set("model.min_neighbors", "5").text
@@ -134,7 +141,7 @@ def test_a_few_words_find_a_title(visit, words, item):
 
 
 def test_predictions_stand_beside_the_known_ratings(visit):
-    known = visit("predict", data="toy", model="movieavg", user="Ben", part="all").table("Rated")
+    known = visit("predict", data="toy", model="movieavg", user="Ben", part="all").table("Actual")
     assert known.drop(columns="Go").to_numpy().tolist() == [
         ["Alien", 3, 3.5],
         ["Dune", 3, pytest.approx(10 / 3)],
@@ -146,48 +153,42 @@ def test_predictions_stand_beside_the_known_ratings(visit):
 def test_a_ranking_model_is_never_shown_as_stars(visit):
     tab = visit("predict", model="puresvd", part="all")
     assert "would give" not in tab.text
-    assert "Predicted" not in tab.table("Rated")
-    history, puresvd, *_ = tab.go("recommend").lists
+    assert "Predicted" not in tab.table("Actual")
+    history, puresvd, *_ = tab.go("recommend").set("details", True).lists
     assert "★" in history
     assert "★ " not in puresvd
 
 
 def test_recommend_page_lists_what_the_engine_recommends(visit):
-    tab = visit("recommend", user="15")
-    shown = tab.table("reason").groupby("model")
-    for model in ("puresvd", "rp3beta", "item_knn"):
-        expected = api.recommend(api.load("movielens-small"), model, user=15)
-        assert shown.get_group(model)["item"].tolist() == expected["id"].tolist()
-        assert shown.get_group(model)["reason"].tolist() == expected["reason"].tolist()
+    tab = visit("recommend", user="15", second="rp3beta")
+    for model, titles in zip(["item_knn", "puresvd", "rp3beta"], tab.listed, strict=True):
+        assert (
+            titles == api.recommend(api.load("movielens-small"), model, user=15)["label"].tolist()
+        )
 
 
-def test_a_knn_list_shows_votes_and_stars_and_one_click_orders_it_by_the_stars(visit):
-    tab = visit("recommend")
-    assert re.search(r"votes [\d.]+ · ★ \d\.\d\d.*because you rated .* ★\d", tab.lists[3])
-    assert "· 1 voter<" in tab.set("model.rank_by", "score").lists[3]
+def test_a_knn_list_shows_scores_and_stars_and_one_click_orders_it_by_the_stars(visit):
+    tab = visit("recommend", details="yes")
+    facts = r"because you liked .*?score [\d.]+, from \d+ neighbors · predicted ★ \d\.\d\d"
+    assert re.search(facts, tab.lists[1])
+    assert "predicted ★ 5.00, from 1 neighbor<" in tab.set("model.rank_by", "score").lists[1]
 
 
 def test_lists_can_be_filtered_by_genre_and_to_the_tail(visit):
-    table = visit("recommend", genre="Western", tail_only="yes").table("reason")
+    tab = visit("recommend", genre="Western", tail_only="yes")
     items = api.load("movielens-small").data.items
-    assert len(table) == 30
-    assert set(table["segment"]) == {"tail"}
-    assert all("Western" in items.genres[items.position(item)] for item in table["item"])
+    titles = [title for each in tab.listed for title in each]
+    assert len(titles) == "".join(tab.lists).count(">tail<") == 20
+    assert all("Western" in items.genres[items.labels.get_loc(title)] for title in titles)
 
 
 def test_what_if_scores_the_edited_history_and_marks_moves(visit):
     loaded = api.load("movielens-small")
     history = loaded.data.to_frame().query("user == '1'").set_index("item")["rating"].to_dict()
-    tab = (
-        visit("recommend", user="1", second="nncosngbr_raw")
-        .set("edit", "1172")
-        .set("edit_to", "0.5")
-    )
+    tab = visit("recommend", user="1", second="nncosngbr_raw")
+    tab.set("edit", "1172").set("edit_to", "0.5")
     expected = api.recommend(loaded, "nncosngbr_raw", profile=history | {"1172": 0.5})
-    assert (
-        tab.table("reason").query("model == 'nncosngbr_raw'")["item"].tolist()
-        == expected["id"].tolist()
-    )
+    assert tab.listed[2] == expected["label"].tolist()
     assert "▲" in "".join(tab.set("edit_to", "remove").lists)
 
 
@@ -196,7 +197,7 @@ def test_a_visitor_starts_from_popularity_and_gets_personal_lists(visit):
     assert "most popular items" in tab.text
     tab.set("own item", "Star Wars: Episode IV - A New Hope (1977)").set("rate 260", 5.0)
     assert "most popular items" not in tab.text
-    assert "Empire Strikes Back" in tab.table("reason")["label"][0]
+    assert "Empire Strikes Back" in tab.listed[2][0]
     assert "260" not in str(tab.link)
     assert "New Hope" in tab.go("data").go("recommend").lists[0]
 
@@ -206,7 +207,7 @@ def test_an_export_becomes_the_profile(visit):
     assert "Imported 4 ratings" in tab.text
     assert "Not found: A Film Nobody Made" in tab.text
     assert "Hamlet (1996)" in tab.lists[0]
-    assert len(tab.open("Users with a similar taste").table("Overlap")) == 10
+    assert len(tab.open("Users with a similar taste").neighbors) == 10
 
 
 def test_a_sweep_picks_the_engines_winner_and_one_click_adopts_it(visit):
@@ -277,9 +278,9 @@ def test_a_negative_neighbor_is_called_an_opposite(visit):
 
 def test_the_pair_view_marks_the_ratings_that_count(visit):
     tab = visit("neighbors", model="item_knn:similarity=jaccard,like=4", item="260", show="pair")
-    table = tab.table("158 count")
-    assert (len(table), table["158 count"].sum()) == (203, 158)
-    assert table["158 count"].equals((table["a"] >= 4) & (table["b"] >= 4))
+    table = tab.table("158 liked by both")
+    assert (len(table), table["158 liked by both"].sum()) == (203, 158)
+    assert table["158 liked by both"].equals((table["a"] >= 4) & (table["b"] >= 4))
 
 
 def test_the_filters_apply_to_the_visitor(visit):
@@ -308,9 +309,8 @@ def test_a_shops_pages_show_repeats_dates_and_counts(visit):
     assert tab.metrics["Repeats"] == "25%"
     first, repeats = tab.charts[1]["data"]
     assert (first["x"][0], repeats["name"]) == ("2024-01-15", "Repeats")
-    history, *lists = tab.go("recommend").lists
+    history, *lists = tab.go("recommend").set("details", True).lists
     assert re.search("6 times.*?last on 2024-06-15", history)
     assert "milk" not in "".join(re.findall('class="title">[^<]*', "".join(lists)))
-    assert re.search(
-        "1. milk</span>.*?>again<", tab.set("repeats", "include").set("model", "buy_again").lists[3]
-    )
+    assert tab.set("repeats", "include").set("model", "buy_again").listed[1][0] == "milk"
+    assert re.search("milk</span>.*?>again<.*?because you had it 6 times", tab.lists[1])

@@ -44,7 +44,7 @@ ODD = {
 }
 # What a page may say in place of a result on such data.
 EXPECTED = {
-    "neighbors": "has no neighbors",
+    "neighbors": "No other .* has a positive similarity",
     "evaluate": "leaves no ratings for training",
     "tune": "leaves no ratings for training|it has no such cases",
 }
@@ -136,7 +136,7 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
             has_result = tab.charts or tab.pictures or tab.lists or tab.scenes or app.dataframe
             if page == "playground":
                 has_result = tab.live["view"]["isWhole"]
-            assert has_result or messages, page
+            assert has_result or tab.neighbors or messages, page
             for message in messages:
                 assert page in EXPECTED and re.search(EXPECTED[page], message), (page, message)
             for key, view in VIEWS:

@@ -32,17 +32,28 @@ def work_out(
     common, in_a, in_b = np.intersect1d(
         columns_a, columns_b, assume_unique=True, return_indices=True
     )
-    formula, numbers = _formula_and_numbers(
-        comparison, whole_a[in_a], whole_b[in_b], whole_a, whole_b
-    )
+    a = whole_a[in_a]
+    b = whole_b[in_b]
+    if comparison.measure.form == weighing.PEARSON and len(common):
+        a = a - a.mean()
+        b = b - b.mean()
+    formula, numbers = _formula_and_numbers(comparison, a, b, whole_a, whole_b)
     signed = comparison.settings.matrix(comparison.data, comparison.kind, signed=True)
     others, weights = signed.ranked(profile, first, signed.known.rows.height)
     weight = float(weights[others == second].sum())  # This is 0 if `second` is no neighbor.
     overlap = len(common)
     shrinkage = comparison.shrinkage
     similarity = weight * (overlap + shrinkage) / overlap if overlap else 0.0
+    centered = None if comparison.measure.subtract == "nothing" else (a, b)
     return WorkedSimilarity(
-        formula, numbers, comparison.measure.summary, common, similarity, shrinkage, weight
+        formula,
+        numbers,
+        comparison.measure.summary,
+        common,
+        centered,
+        similarity,
+        shrinkage,
+        weight,
     )
 
 
@@ -62,9 +73,6 @@ def _formula_and_numbers(
     if form == weighing.MSD:
         squares = number(((a - b) ** 2).sum(), _DIGITS)
         return r"\frac{1}{1 + \sum_C (a - b)^2 / n}", rf"\frac{{1}}{{1 + {squares} / {overlap}}}"
-    if form == weighing.PEARSON and overlap:
-        a = a - a.mean()
-        b = b - b.mean()
     term_a, term_b = _CENTERED_SYMBOLS[comparison.measure.subtract]
     products = rf"\sum_C {term_a}{term_b}"
     if form == weighing.COSINE:  # Its norms cover the whole profiles.

@@ -1,6 +1,7 @@
 """A history and top-N lists, as HTML."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
@@ -10,63 +11,74 @@ import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.dates import date_text
-from cfcore.runtime.arrays import Bools, Floats, Ints
-from cfcore.text import number, plural
-from cfcore.ui.framework import links, notices
+from cfcore.runtime.arrays import Floats
+from cfcore.text import isolated, number, plural, shortened
+from cfcore.ui.common import moves
+from cfcore.ui.framework import links
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import Recommendations
 
 _DATE_LENGTH = len("2000-01-01")
+# Real titles are shown whole. Only a text that has more characters than this is cut.
+_LONGEST_TITLE = 160
+_TAIL_TAG = (
+    '<span class="tag tail" title="From the long tail: not among the most popular">tail</span>'
+)
+_REPEAT_TAG = '<span class="tag again" title="It is in the history already">again</span>'
 
 
-def _entry(
-    data: Dataset,
-    item: int,
-    title: str,
-    facts: str,
-    more: str,
-    tags: Mapping[str, str],
-    dots: str = "",
-) -> str:
-    """Return the HTML of one item in a list: two lines, which open to show more.
+@dataclass(frozen=True)
+class Display:
+    """How one model's list is shown.
+
+    Attributes:
+        earlier: The list before the last change, or None if there is nothing to compare with.
+        shared: The positions of the items that another list on the page has too.
+        link_changes: The URL parameters that make a link lead to this list's model.
+        has_scores: Whether the scores are in view without a click.
+    """
+
+    earlier: moves.Earlier | None
+    shared: Collection[int]
+    link_changes: Mapping[str, str | None]
+    has_scores: bool
+
+
+def shown_title(name: str) -> str:
+    """Return a name as it stands in a list: whole unless it is very long, and isolated."""
+    return isolated(shortened(name, _LONGEST_TITLE))
+
+
+def _entry(data: Dataset, item: int, margin: str, lines: str, more: str, is_shared: bool) -> str:
+    """Return the HTML of one item in a list, which opens to show more.
 
     Args:
-        data: The data, for the item's genres.
+        data: The data, for the item's title and genres.
         item: The item's position.
-        title: The text of the first line.
-        facts: The text of the second line, such as a score.
-        more: The HTML that a click reveals.
-        tags: {CSS class: short text} to show before the facts. Empty ones are skipped.
-        dots: The HTML that marks which lists share the item, if several do.
+        margin: The HTML left of the title.
+        lines: The HTML after the title.
+        more: The HTML that a click reveals, after the genres.
+        is_shared: Whether the entry is shaded, since another list has it too.
     """
-    marks = "".join(
-        f'<span class="tag {kind}">{text}</span>' for kind, text in tags.items() if text
-    )
-    genres = escape(data.items.genres[item].replace("|", ", "))
-    shared = " class=shared" if dots else ""
+    title = escape(shown_title(data.items.names[item]))
+    genres = escape(shown_title(data.items.genres[item].replace("|", ", ")))
+    shared = ' class="shared"' if is_shared else ""
     return (
-        f'<li data-item="{item}"{shared}><details><summary>'
-        f'<div class="line"><span class="title">{escape(title)}</span>{dots}</div>'
-        f'<div class="line facts">{marks}<span>{escape(facts)}</span>'
-        f'<span class="genres">{genres}</span></div>'
-        f'</summary><div class="reason">{more}</div></details></li>'
+        f'<li data-item="{item}"{shared}>{margin}<details>'
+        f'<summary><span class="title">{title}</span> {lines}</summary>'
+        f'<div class="more"><div>{genres}</div>{more}</div></details></li>'
     )
 
 
-def _draw_list(entries: Iterable[str], summary: str, details: str = "") -> None:
-    """Draw a list of entries in HTML, under two lines of text.
-
-    Those lines have a fixed height, so that the rows of lists side by side stay level.
-    """
-    heading = "".join(
-        f'<div title="{escape(line)}">{escape(line)}</div>' for line in (summary, details)
-    )
-    st.html(f'<div class="above-list">{heading}</div><ol class="ranked">{"".join(entries)}</ol>')
+def _line(text: str) -> str:
+    """Return the HTML of a line of small text under a title."""
+    return f'<div class="facts">{escape(text)}</div>'
 
 
-def _segment_tag(in_head: bool) -> dict[str, str]:
-    """Return {CSS class: text} for the tag that marks an item as short head or long tail."""
-    return {"head": "head"} if in_head else {"tail": "tail"}
+def _draw_list(entries: Iterable[str], note: str) -> None:
+    """Draw a list of entries in HTML under a note, whose fixed height keeps the lists level."""
+    heading = f'<div class="above-list" title="{escape(note)}">{escape(note)}</div>'
+    st.html(f'{heading}<ol class="ranked">{"".join(entries)}</ol>')
 
 
 def _last_times(data: Dataset, query: Queries) -> Floats:
@@ -95,49 +107,34 @@ def _history_facts(data: Dataset, query: Queries, index: int, last_time: float) 
     return " · ".join(facts)
 
 
-def history(data: Dataset, query: Queries, head: Bools, count: int) -> None:
-    """Draw up to `count` items of a query's history, the best rated and most often had first.
-
-    `head` marks the data's items that are in the short head.
-    """
+def history(data: Dataset, query: Queries, count: int) -> None:
+    """Draw up to `count` items of a query's history, the best rated and most often had first."""
     rated, ratings = query.history.row(0)
     last_times = _last_times(data, query)
     order = np.lexsort((-data.popularity[rated], -query.counts, -query.events, -ratings))[:count]
     entries = []
     for index in order:
         item = int(rated[index])
-        facts = _history_facts(data, query, index, last_times[index])
+        facts = _line(_history_facts(data, query, index, last_times[index]))
         anchors = links.anchors("item", data.items.ids[item])
-        tags = _segment_tag(head[item])
-        entries.append(_entry(data, item, data.items.names[item], facts, anchors, tags))
+        entries.append(_entry(data, item, "", facts, anchors, is_shared=False))
     if len(order) < len(rated):
-        summary = f"The top {len(order)} of {len(rated):,}."
+        note = f"The top {len(order)} of {len(rated):,}."
     else:
-        summary = f"{plural(len(rated), 'item')}."
-    _draw_list(entries, summary)
-
-
-def _move(earlier: Ints | None, item: int, place: int) -> str:
-    """Return how an item at `place` has moved since the `earlier` list, such as "▲ 2"."""
-    if earlier is None:
-        return ""
-    if item not in earlier:
-        return "new"
-    rise = int(np.flatnonzero(earlier == item)[0]) - place
-    if not rise:
-        return ""
-    arrow = "▲" if rise > 0 else "▼"
-    return f"{arrow} {abs(rise)}"
+        note = f"{plural(len(rated), 'item')}."
+    _draw_list(entries, note)
 
 
 def _score_facts(top: Recommendations, row: Any, voters: int | None) -> str:
-    """Return the score of a row of a list's table as text, with any predicted rating."""
+    """Return the figures of a row of a list's table, as in "score 2.48, from 40 neighbors"."""
+    settings = top.spec.settings
+    has_neighbors = voters and settings.capabilities.similarity_measure
+    source = f", from {plural(voters or 0, 'neighbor')}" if has_neighbors else ""
+    score = f"score {number(row.score, 3)}{source}"
     if pd.isna(row.prediction):
-        return f"score {number(row.score, 3)}"
-    stars = f"★ {row.prediction:.2f}"
-    if not top.spec.settings.predicts_ratings:
-        return f"votes {number(row.score, 3)} · {stars}"
-    return stars if voters is None else f"{stars} · {plural(voters, 'voter')}"
+        return score
+    stars = f"predicted ★ {row.prediction:.2f}"
+    return stars + source if settings.predicts_ratings else f"{score} · {stars}"
 
 
 def tail_share(in_tail: int, count: int) -> str:
@@ -145,51 +142,22 @@ def tail_share(in_tail: int, count: int) -> str:
     return f"{in_tail} of {count} from the long tail." if count else "Nothing is left to list."
 
 
-def _dots(item: int, lists: Sequence[Recommendations]) -> str:
-    """Return HTML with a dot for each list, filled if that list has the item.
-
-    The result is "" unless at least two lists have the item.
-    """
-    titles = [top.spec.method.title for top in lists if item in top.table.index]
-    if len(titles) <= 1:
-        return ""
-    dots = "".join("●" if item in top.table.index else "○" for top in lists)
-    return f'<span class="dots" title="Listed by {escape(", ".join(titles))}">{dots}</span>'
-
-
-def show(
-    data: Dataset, top: Recommendations, earlier: Ints | None, lists: Sequence[Recommendations]
-) -> None:
-    """Draw one model's list, with its notes.
-
-    Args:
-        data: The data that the model was fitted on.
-        top: The list to draw.
-        earlier: The same model's items before a what-if edit, or None without such an edit.
-        lists: All the lists on the page, this one included.
-    """
-    table = top.table
-
-    def entry(place: int, row: Any) -> str:
+def show(data: Dataset, top: Recommendations, display: Display) -> None:
+    """Draw one model's list. `data` is what the model was fitted on."""
+    entries = []
+    row: Any
+    for place, row in enumerate(top.table.itertuples()):
         item = row.Index
-        title = f"{place + 1}. {data.items.names[item]}"
-        facts = _score_facts(top, row, top.explanations[place].voters)
-        more = f"{escape(row.reason)}<br>{links.anchors('item', row.id, model=top.spec.text)}"
-        tags = _segment_tag(row.segment == "head")
-        tags["again"] = "again" if row.repeat else ""
-        tags["moved"] = _move(earlier, item, place)
-        return _entry(data, item, title, facts, more, tags, _dots(item, lists))
-
-    if top.fallback and len(table):
-        summary = "Just the most popular items."
-    else:
-        summary = tail_share((table["segment"] == "tail").sum(), len(table))
-    entries = [entry(place, row) for place, row in enumerate(table.itertuples())]
-    _draw_list(entries, summary, top.spec.details)
-    for note in [top.fallback, *top.notes]:
-        if note:
-            notices.caption(note)
-    if earlier is not None:
-        dropped = np.setdiff1d(earlier[: len(table)], table.index)
-        if len(dropped):
-            notices.caption(f"Dropped out: {'; '.join(data.items.names[dropped])}")
+        margin = moves.mark(display.earlier, item, place)
+        lines = _TAIL_TAG if row.segment == "tail" else ""
+        lines += _REPEAT_TAG if row.repeat else ""
+        lines += _line(top.short_reasons[place])
+        more = links.anchors("item", row.id, **display.link_changes)
+        score = _line(_score_facts(top, row, top.explanations[place].voters))
+        if display.has_scores:
+            lines += score
+        else:
+            more = score + more
+        entries.append(_entry(data, item, margin, lines, more, item in display.shared))
+    note = moves.note(display.earlier, top.table.index) if entries else "Nothing is left to list."
+    _draw_list(entries, note)

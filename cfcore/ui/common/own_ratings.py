@@ -51,6 +51,12 @@ class OwnRatings:
         """Remember items that are no part of the history, but must never be recommended."""
         self._dislikes.change(dict.fromkeys(items, 0.0))
 
+    def clear(self) -> None:
+        """Remove the visitor's ratings and dislikes for this data set, and reset the cards."""
+        for ratings in self, self._dislikes:
+            ratings.change(dict.fromkeys(ratings._stored))
+        workspace().rating_editors.pop(self.data.digest, None)
+
     @property
     def _dislikes(self) -> "OwnRatings":
         """The disliked items, which are stored as ratings under a key of their own."""

@@ -9,10 +9,11 @@ import streamlit as st
 from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import most_active
 from cfcore.models.explanation import Explanation
+from cfcore.models.registry import ModelSpec
 from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import number, plural
 from cfcore.ui.common import score_charts as charts
-from cfcore.ui.common.waterfall import waterfall
+from cfcore.ui.common.waterfall import Voters, waterfall
 from cfcore.ui.framework import links, notices, plot, widgets
 from cfcore.workflows.queries import Queries
 
@@ -40,12 +41,19 @@ def starting_item(data: Dataset, rated: Ints) -> int:
     return int(min(candidates, key=mean_rating, default=0))
 
 
+def weight_name(spec: ModelSpec) -> str:
+    """Return what the weight of a vote is called under a model: "similarity" or "weight"."""
+    return "similarity" if spec.settings.capabilities.similarity_measure else "weight"
+
+
 def explanation(
     data: Dataset,
     explained: Explanation,
     is_rating: bool,
     name: str = "waterfall",
     has_links: bool = True,
+    weight_name: str = "similarity",
+    link_changes: Mapping[str, str | None] | None = None,
 ) -> None:
     """Show a score as a waterfall of its terms, and as the formula with this score's numbers.
 
@@ -55,12 +63,15 @@ def explanation(
         is_rating: Whether the score is a predicted rating.
         name: The chart's name, which tells it from others on the page.
         has_links: Whether voters link to their pages. That is right only for the sidebar's data.
+        weight_name: What the weight of a vote is called.
+        link_changes: The URL parameters that make those links lead to the score's model, if that is
+            not the sidebar's.
     """
     if explained.fallback:
         notices.warning(f"Fallback: {explained.fallback}")
     score_name = "Prediction" if is_rating else "Score"
-    figure = waterfall(explained, score_name, has_stars=not data.implicit, has_links=has_links)
-    plot.show(figure, name)
+    voters = Voters(not data.implicit, weight_name, (link_changes or {}) if has_links else None)
+    plot.show(waterfall(explained, score_name, voters), name)
 
     symbol = r"\hat r_{ui}" if is_rating else r"\text{score}"
     steps = number(explained.score)
@@ -74,10 +85,19 @@ def explanation(
         st.caption(f"Shown as {np.clip(explained.score, low, high):.2f}, the end of the scale.")
 
 
-def terms_table(explained: Explanation) -> None:
-    """Show every term of a score in a table, in which each voter links to its neighbors."""
-    terms = explained.terms().rename(columns={"label": "term", "value": "adds"})
-    terms = terms.rename(columns=str.title)
+def terms_table(explained: Explanation, weight_name: str) -> None:
+    """Show every term of a score in a table, in which each voter links to its neighbors.
+
+    `weight_name` is what the weight of a vote is called.
+    """
+    headings = {
+        "label": "Term",
+        "value": "Adds",
+        "rating": "Rating",
+        "deviation": "Counts as",
+        "weight": weight_name.title(),
+    }
+    terms = explained.terms().rename(columns=headings)
     votes = explained.votes
     if not votes:
         widgets.table(terms, digits=4)
@@ -109,28 +129,28 @@ def beside_known(
 
     left, right = st.columns(2)
     with left:
-        st.markdown(f"**Known: {plural(len(rated), 'item')}**")
+        st.markdown(f"**In the history: {plural(len(rated), 'item')}**")
         order = np.argsort(-ratings, kind="stable")
-        columns = {"Rated": ratings[order], heading: scores[rated[order]]}
+        columns = {"Actual": ratings[order], heading: scores[rated[order]]}
         if data.implicit:
-            del columns["Rated"]
+            del columns["Actual"]
         _item_table(data, rated[order], columns, digits, "known")
     with right:
-        st.markdown("**Not known, the highest first**")
+        st.markdown("**Other items, the highest first**")
         popularity = data.popularity[best]
         _item_table(
             data, best, {heading: scores[best], "Popularity": popularity}, digits, "unknown"
         )
     st.caption(
-        "The model has seen the known ones, so it fits them better than it would new ones. "
-        "Evaluate tests fairly."
+        "The model has learned from the history, so it fits that better than it would new items. "
+        "Evaluate tests it on items that it has not seen."
     )
     if is_rating and not data.implicit:
-        section = widgets.detail("Predicted against known, as a chart")
+        section = widgets.detail("Predicted against actual ratings, as a chart")
         if section.open:
             with section:
                 pairs = charts.rating_pairs(
-                    ratings, scores[rated], "Rated", "Predicted", data.scale
+                    ratings, scores[rated], "Actual rating", "Predicted rating", data.scale
                 )
                 plot.show(pairs, "predicted-against-known")
 
@@ -151,6 +171,6 @@ def _item_table(
         "predict",
         digits=digits,
         rows=8,
-        plain=["Rated"],
+        plain=["Actual"],
         columns={"Item": st.column_config.TextColumn(width=220)},
     )

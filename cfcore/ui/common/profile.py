@@ -11,9 +11,9 @@ from cfcore.data.reading import File
 from cfcore.text import plural
 from cfcore.ui.common import own_ratings, rating_cards
 from cfcore.ui.common.lab import Lab
+from cfcore.ui.common.list_entries import shown_title
 from cfcore.ui.common.own_ratings import OwnRatings
 from cfcore.ui.framework import notices, widgets
-from cfcore.ui.framework.internals import Container
 from cfcore.workflows.queries import Queries, visitor_query, within_filters
 
 # From this many characters of unmatched titles on, the report on an import scrolls in a box.
@@ -29,13 +29,17 @@ def own_query(lab: Lab) -> Queries:
     return visitor_query(lab.loaded, Profile(own.usable(), disliked=own.disliked()))
 
 
-def show_editor(lab: Lab, toolbar: Container) -> None:
-    """Show the editor of the visitor's own ratings, and add its buttons to the page's `toolbar`."""
+def show_editor(lab: Lab) -> None:
+    """Show the editor of the visitor's own ratings: a row of controls, and cards to rate."""
     own = own_ratings.for_data(lab.loaded, lab.attempt)
     ratings = own.usable()
-    rating_cards.show(lab.data, own)
-    with toolbar:
-        _show_buttons(own, ratings)
+    controls = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+    rating_cards.show(lab.data, own, controls)
+    with controls:
+        with widgets.secondary("profile", horizontal=True, gap="xsmall", width="content"):
+            _show_buttons(own, ratings)
+        if len(own) or own.disliked():
+            _show_clear_button(own)
     if imported := own.editor_state().imported:
         _report_import(imported)
     set_aside_count = len(own) - len(ratings)
@@ -49,7 +53,7 @@ def show_editor(lab: Lab, toolbar: Container) -> None:
 
 
 def import_file(own: OwnRatings, files: list[File]) -> None:
-    """Add the ratings in the first file, a site's export or a kept profile, to the visitor's own.
+    """Add the ratings in the first file, a site's export or our own download, to the visitor's own.
 
     Raises:
         InputError: If the file cannot be read as a profile.
@@ -71,25 +75,31 @@ def _show_buttons(own: OwnRatings, ratings: dict[str, float]) -> None:
             "Letterboxd, IMDb, Goodreads or CF Lab ratings",
             "profile",
             partial(import_file, own),
-            "The ratings.csv of an export, or a profile downloaded here.",
+            "The ratings.csv of that site's export, or the file from “Download my ratings”.",
         )
     if not ratings:
         return
     with st.popover("Edit", icon=":material/edit:"):
         _show_table(own)
     widgets.download(
-        "Keep",
+        "Download my ratings",
         "cf-lab-profile.csv",
         partial(write_profile, ratings, own.data),
         "Your ratings last as long as this tab. Download them, and import them next time.",
     )
 
 
+def _show_clear_button(own: OwnRatings) -> None:
+    """Show the button that removes all the visitor's ratings, after a second click to confirm."""
+    with st.popover("Clear", icon=":material/delete:"):
+        st.button("Remove all my ratings", type="primary", on_click=own.clear)
+
+
 def _report_import(imported: Profile) -> None:
     """Say how many ratings were imported, and which titles were not found in the data."""
     not_found = ""
     if imported.unmatched:
-        not_found = f" Not found: {'; '.join(imported.unmatched)}."
+        not_found = f" Not found: {'; '.join(map(shown_title, imported.unmatched))}."
     is_long = len(not_found) >= _LONG_REPORT_CHARACTERS
     count = plural(len(imported.ratings), "rating")
     with st.container(height=_LONG_REPORT_HEIGHT if is_long else "content", border=False):

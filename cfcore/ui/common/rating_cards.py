@@ -1,9 +1,13 @@
 """A row of cards on which a visitor rates titles: those searched for, or else well-known ones."""
 
+from html import escape
+
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.starters import starter_items
+from cfcore.text import in_sentence
+from cfcore.ui.common.list_entries import shown_title
 from cfcore.ui.common.own_ratings import OwnRatings
 from cfcore.ui.framework import forms, notices, widgets
 from cfcore.ui.framework.internals import Container
@@ -19,8 +23,8 @@ _MOST_LEVELS = 5
 _FEWEST_WHOLE_LEVELS = 4
 
 
-def show(data: Dataset, own: OwnRatings) -> None:
-    """Show a search box and a row of titles from `data`, whose ratings go into `own`.
+def show(data: Dataset, own: OwnRatings, controls: Container) -> None:
+    """Show a row of titles from `data` whose ratings go into `own`, and a search in `controls`.
 
     A well-known title gives way to the next once it is rated. A match of the search stays, so that
     a rating can be looked up and changed.
@@ -28,7 +32,7 @@ def show(data: Dataset, own: OwnRatings) -> None:
     ratings = own.usable()
     editor = own.editor_state()
     levels = _levels(own.data)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with controls:
         _show_search_box(editor, _prompt(own.data, levels))
         place_for_skip = st.empty()
 
@@ -38,13 +42,15 @@ def show(data: Dataset, own: OwnRatings) -> None:
     waiting = unskipped or candidates
     next_cards = waiting[:_CARD_COUNT]
     editor.cards = next_cards if matches else _refilled(editor.cards, next_cards)
-    _show_skip_button(place_for_skip, editor, len(matches), has_more=len(waiting) > _CARD_COUNT)
+    _show_skip_button(place_for_skip, editor, bool(matches), has_more=len(waiting) > _CARD_COUNT)
 
     for place, item_id in zip(st.columns(_CARD_COUNT, gap="xsmall"), editor.cards, strict=False):
         if item_id == _EMPTY_PLACE:
             continue
-        with place.container(border=True, height="stretch", vertical_alignment="distribute"):
-            st.text(data.items.names[data.items.position(item_id)])
+        title = escape(shown_title(data.items.names[data.items.position(item_id)]))
+        with place.container(border=True, gap="xxsmall"):
+            # Its height is fixed, so that the buttons stay in place from one title to the next.
+            st.html(f'<div class="card-title" title="{title}">{title}</div>')
             _show_rating_buttons(own, item_id, ratings.get(item_id), levels)
 
 
@@ -69,7 +75,7 @@ def _prompt(data: Dataset, levels: list[float]) -> str:
     """Return the label of the search box, which asks for likes or for ratings on these levels."""
     if data.implicit:
         return "Pick a few that you like"
-    return f"Rate a few titles that you know ({levels[-1]:g} is best)"
+    return f"Rate a few titles ({levels[-1]:g} is best)"
 
 
 def _show_search_box(editor: RatingEditor, label: str) -> None:
@@ -98,7 +104,7 @@ def _search(data: Dataset, text: str) -> list[str]:
         return []
     item_ids = data.items.ids[search(data, "item", text)].tolist()
     if not item_ids:
-        notices.caption(f"No title matches '{text}'.")
+        notices.caption(f"No title matches '{in_sentence(text)}'.")
     return item_ids
 
 
@@ -119,12 +125,12 @@ def _refilled(cards: list[str], wanted: list[str]) -> list[str]:
 
 
 def _show_skip_button(
-    place: Container, editor: RatingEditor, match_count: int, has_more: bool
+    place: Container, editor: RatingEditor, is_searching: bool, has_more: bool
 ) -> None:
     """Show the button that passes over the cards on show.
 
-    `has_more` says whether further titles are waiting. If not, the button ends the search and
-    starts again with the well-known titles.
+    `is_searching` says whether those are matches of a search, and `has_more` whether further titles
+    are waiting. If none is, the button ends the search and starts again with the well-known titles.
     """
 
     def skip() -> None:
@@ -134,14 +140,17 @@ def _show_skip_button(
             editor.skipped = set()
             editor.search_text = ""
 
-    label = f"More of the {match_count:,} matches" if match_count and has_more else "Other titles"
+    label = "More matches" if is_searching and has_more else "Other titles"
     place.button(label, icon=":material/refresh:", on_click=skip)
 
 
 def _show_rating_buttons(
     own: OwnRatings, item_id: str, rating: float | None, levels: list[float]
 ) -> None:
-    """Show a button for each level that rates an item, with the one of its `rating` pressed."""
+    """Show a button for each level that rates an item, with the one of its `rating` pressed.
+
+    A rating between the levels, such as an imported half star, gets a button of its own.
+    """
     editor = own.editor_state()
 
     def rate(level: float | None) -> None:
@@ -151,14 +160,13 @@ def _show_rating_buttons(
     def caption(level: float) -> str:
         return "I like it" if own.data.implicit else f"{level:g}"
 
-    pressed = rating if rating in levels else None
     st.segmented_control(
         "Your rating",
-        levels,
+        levels if rating is None else sorted({*levels, rating}),
         format_func=caption,
-        default=pressed,
+        default=rating,
         wrap=False,
         label_visibility="collapsed",
         width="stretch",
-        **widgets.bound(f"rate {item_id}", pressed, rate),
+        **widgets.bound(f"rate {item_id}", rating, rate),
     )

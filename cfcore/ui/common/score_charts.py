@@ -1,9 +1,8 @@
-"""Charts of neighbors' weights, of pairs of ratings, and of similarities."""
+"""Charts of pairs of ratings, and of similarities."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from cfcore.reporting.charts.figures import Figure, Trace, axis, faded, figure, label, named_rows
 from cfcore.reporting.charts.style import BLUE, GREY, ORANGE
@@ -28,43 +27,6 @@ _GRID_FRAME_HEIGHT = 90
 _GRID_ROW_HEIGHT = 30
 
 
-def neighbor_weights(neighbors: pd.DataFrame, measure: str, link: Trace) -> Figure:
-    """Return a bar chart of each neighbor's weight, over its raw similarity where the two differ.
-
-    Args:
-        neighbors: The columns `Neighbor` (a name), `Similarity` and `Weight`.
-        measure: The name of the similarity measure.
-        link: The properties of a trace that make a click on a bar open that neighbor.
-    """
-
-    def bars(column: str, name: str, colour: str, width: float) -> Trace:
-        return {
-            "type": "bar",
-            "orientation": "h",
-            "name": name,
-            "x": neighbors[column].to_numpy(),
-            "y": np.arange(len(neighbors)),
-            "width": width,
-            "marker": {"color": colour},
-            "hovertemplate": f"{name} %{{x:.3f}}<extra></extra>",
-            **link,
-        }
-
-    is_shrunk = not np.allclose(neighbors["Similarity"], neighbors["Weight"])
-    if is_shrunk:
-        traces = [
-            bars("Similarity", "Raw similarity", faded(GREY, 0.4), width=0.8),
-            bars("Weight", "Weight, after shrinkage", BLUE, width=0.5),
-        ]
-    else:
-        traces = [bars("Weight", measure, BLUE, width=0.7)]
-    rows = named_rows(neighbors["Neighbor"].tolist())
-    legend_rows = 1 if is_shrunk else 0
-    return figure(
-        traces, axis(measure), rows, height=388, barmode="overlay", legend_rows=legend_rows
-    )
-
-
 def rating_pairs(
     x: Floats, y: Floats, x_title: str, y_title: str, scale: tuple[float, float]
 ) -> Figure:
@@ -82,7 +44,7 @@ def rating_pairs(
         "marker": {"color": faded(BLUE, 0.65), "size": _bubble_diameters(counts)},
         "hovertemplate": "%{x:.3g} and %{y:.3g}: %{customdata:,} times<extra></extra>",
     }
-    x_axis = axis(label(x_title))
+    x_axis = axis(label(x_title, 60))
     y_axis = axis(label(y_title, 36))
     return figure([_diagonal(scale), bubbles], x_axis, y_axis, height=330)
 

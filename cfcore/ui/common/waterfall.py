@@ -1,14 +1,13 @@
 """One score as a Plotly waterfall of the terms that add up to it. Sizes are in pixels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
 import numpy as np
 import pandas as pd
 
-from cfcore.data.axis import Kind
 from cfcore.models.explanation import Explanation
 from cfcore.reporting.charts.figures import (
     LONGEST_IN_TOOLTIP,
@@ -21,7 +20,7 @@ from cfcore.reporting.charts.figures import (
     text_width,
 )
 from cfcore.reporting.charts.style import BLUE, GREY, ORANGE
-from cfcore.text import number
+from cfcore.text import for_chart, in_sentence, isolated, number
 from cfcore.ui.framework import links
 
 # Further terms are summed into one.
@@ -54,46 +53,61 @@ class _Row:
         measure: Plotly's kind of bar: "absolute" for an offset, "relative" for a term, and "total"
             for the score.
         vote: A voter's rating and weight as text. It is empty for other terms.
-        linked_id: The id of the user or item that the bar links to, if any.
+        voter_id: The id of the user or item that casts the vote, or None for other terms.
+        address: Where the name links to, if anywhere.
     """
 
     name: str
     value: float
     measure: str = "relative"
     vote: str = ""
-    linked_id: str | None = None
+    voter_id: str | None = None
+    address: str = ""
 
 
-def waterfall(
-    explanation: Explanation, score_name: str, has_stars: bool, has_links: bool
-) -> Figure:
+@dataclass(frozen=True)
+class Voters:
+    """How a waterfall shows the users or the items that vote.
+
+    Attributes:
+        has_stars: Whether a vote shows the voter's rating.
+        weight_name: What a vote's weight is called, such as "similarity".
+        link_changes: The further URL parameters of the link from a voter to its neighbors, or None
+            if voters link to nothing.
+    """
+
+    has_stars: bool
+    weight_name: str
+    link_changes: Mapping[str, str | None] | None
+
+
+def waterfall(explanation: Explanation, score_name: str, voters: Voters) -> Figure:
     """Return a figure that goes from a score's offset through its largest terms to the score.
 
     Args:
         explanation: The terms of the score.
         score_name: What the last bar is called, such as "Prediction".
-        has_stars: Whether a vote shows the voter's rating beside the weight.
-        has_links: Whether a voter's name and bar link to that voter's neighbors.
+        voters: How the votes are labelled, and where they link to.
     """
-    rows = _term_rows(explanation, has_stars, has_links)
+    rows = _term_rows(explanation, voters)
     levels = np.cumsum([0, *(row.value for row in rows)]).tolist()
     rows.append(_Row(score_name, levels[-1], "total"))
     if rows[0].measure == "absolute" and len(levels) > 2:
         del levels[0]  # On an axis from zero, the offset would dwarf the votes.
 
     bars = _bars(rows)
-    voter_kind = explanation.votes.axis.kind if explanation.votes else "item"
-    if has_links:
-        bars |= links.from_trace("neighbors", {voter_kind: [row.linked_id for row in rows]})
-    wide = _layout(rows, levels, voter_kind, is_narrow=False)
+    if explanation.votes and voters.link_changes is not None:
+        ids = {explanation.votes.axis.kind: [row.voter_id for row in rows]}
+        bars |= links.from_trace("neighbors", ids, **voters.link_changes)
+    wide = _layout(rows, levels, is_narrow=False)
     chart = figure([bars], wide["xaxis"], wide["yaxis"], wide["height"], margin=wide["margin"])
     chart["description"] = f"{score_name}, term by term"
     if wide["margin"]["l"] > _WIDEST_MARGIN_IF_NARROW:
-        chart["narrow"] = _layout(rows, levels, voter_kind, is_narrow=True)
+        chart["narrow"] = _layout(rows, levels, is_narrow=True)
     return chart
 
 
-def _term_rows(explanation: Explanation, has_stars: bool, has_links: bool) -> list[_Row]:
+def _term_rows(explanation: Explanation, voters: Voters) -> list[_Row]:
     """Return a row for each of the first terms, one for all smaller ones, and any closing terms."""
     terms = explanation.terms().reindex(columns=["label", "rating", "weight", "value"])
     closing_start = len(terms) - len(explanation.end)
@@ -104,17 +118,21 @@ def _term_rows(explanation: Explanation, has_stars: bool, has_links: bool) -> li
         terms = pd.concat([terms[:_TERMS_SHOWN], summed, terms[closing_start:]])
 
     votes = explanation.votes
-    voter_ids = iter(votes.axis.ids[votes.largest_first] if votes and has_links else [])
+    voter_ids = iter(votes.axis.ids[votes.largest_first] if votes else [])
     rows: list[_Row] = []
     for name, rating, weight, value in terms.to_numpy():
         if pd.isna(weight):
             is_offset = bool(explanation.start) and not rows
             rows.append(_Row(name, value, "absolute" if is_offset else "relative"))
             continue
-        vote = f"w {number(weight, 2)}"
-        if has_stars:
-            vote = f"★{number(rating)} · {vote}"
-        rows.append(_Row(name, value, vote=vote, linked_id=next(voter_ids, None)))
+        vote = f"{voters.weight_name} {number(weight, 2)}"
+        if voters.has_stars:
+            vote = f"rated {number(rating)}, {vote}"
+        voter_id = next(voter_ids)
+        address = ""
+        if votes and voters.link_changes is not None:
+            address = links.address(votes.axis.kind, voter_id, **voters.link_changes)
+        rows.append(_Row(name, value, vote=vote, voter_id=voter_id, address=address))
     return rows
 
 
@@ -129,7 +147,9 @@ def _bars(rows: Sequence[_Row]) -> Trace:
         "text": [_written_value(row) for row in rows],
         "textposition": "outside",
         "constraintext": "none",
-        "customdata": [f"{label(row.name, LONGEST_IN_TOOLTIP)} {row.vote}" for row in rows],
+        "customdata": [
+            f"{isolated(label(row.name, LONGEST_IN_TOOLTIP))} {row.vote}" for row in rows
+        ],
         "hovertemplate": "%{customdata}<br>%{text}<extra></extra>",
         "increasing": {"marker": {"color": BLUE}},
         "decreasing": {"marker": {"color": ORANGE}},
@@ -144,15 +164,13 @@ def _written_value(row: _Row) -> str:
     return f"+{text}" if row.measure == "relative" and row.value > 0 else text
 
 
-def _layout(
-    rows: Sequence[_Row], levels: Sequence[float], voter_kind: Kind, is_narrow: bool
-) -> Layout:
+def _layout(rows: Sequence[_Row], levels: Sequence[float], is_narrow: bool) -> Layout:
     """Return a waterfall's axes, margins and height. The x axis spans the running sums `levels`."""
     span = max(levels) - min(levels)
     if span <= _ROUNDING * max(map(abs, levels)):
         span = 1
     room = span * (_ROOM_FOR_FIGURES_IF_NARROW if is_narrow else _ROOM_FOR_FIGURES)
-    names = [_row_name(row, voter_kind, is_narrow) for row in rows]
+    names = [_row_name(row, is_narrow) for row in rows]
     row_height = _NARROW_ROW_HEIGHT if is_narrow else _ROW_HEIGHT
     return {
         "xaxis": axis(range=[min(levels) - room, max(levels) + room], showgrid=True),
@@ -169,17 +187,17 @@ def _layout(
     }
 
 
-def _row_name(row: _Row, voter_kind: Kind, is_narrow: bool) -> str:
+def _row_name(row: _Row, is_narrow: bool) -> str:
     """Return the label of a row in Plotly's markup, with its link and its vote if it has those."""
     longest = _LONGEST_VOTER if row.vote else _LONGEST_TERM
-    name = label(row.name, _LONGEST_IF_NARROW if is_narrow else longest)
+    name = for_chart(in_sentence(row.name, _LONGEST_IF_NARROW if is_narrow else longest))
     if row.measure == "total":
         return f"<b>{name}</b>"
-    if row.linked_id is not None:
-        name = f'<a href="{escape(links.address(voter_kind, row.linked_id))}">{name}</a>'
+    if row.address:
+        name = f'<a href="{escape(row.address)}">{name}</a>'
     if not row.vote:
         return name
-    return f"{name}<br>{row.vote}" if is_narrow else f"{name} · {row.vote}"
+    return f"{name}<br>{row.vote}" if is_narrow else f"{name}: {row.vote}"
 
 
 def _shown_width(markup: str) -> int:

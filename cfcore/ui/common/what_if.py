@@ -10,6 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
+from cfcore.text import in_sentence, isolated
 from cfcore.ui.framework import forms, notices, widgets
 from cfcore.ui.framework.choices import EDITED, EDITED_TO, EDITED_USER
 from cfcore.workflows.queries import Queries
@@ -58,7 +59,7 @@ def current(data: Dataset, user: int) -> Edit | None:
     if item is None:
         return None
     history = _history(data, user)
-    name = data.items.names[data.items.position(item)]
+    name = in_sentence(data.items.names[data.items.position(item)])
     old_rating = history.pop(item)
     new_rating = EDITED_TO.among(_new_ratings(data))
     if new_rating == EDITED_TO.default:
@@ -75,12 +76,12 @@ def _captions(data: Dataset, history: dict[str, float]) -> dict[str, str]:
     labels = data.items.labels[positions]
     captions = {}
     for (item, rating), label in zip(history.items(), labels, strict=True):
-        captions[item] = label if data.implicit else f"{label}: {rating:g}"
+        captions[item] = label if data.implicit else f"{isolated(label)}: {rating:g}"
     return captions
 
 
 def controls(data: Dataset, user: int) -> None:
-    """Show the popover in which one of the user's ratings is changed or removed."""
+    """Show the popover in which one of the user's ratings is changed or removed, and Undo."""
     captions = _captions(data, _history(data, user))
     item = _edited_item(data, user)
 
@@ -95,9 +96,11 @@ def controls(data: Dataset, user: int) -> None:
         )
         if item is not None:
             widgets.slider(EDITED_TO, _new_ratings(data))
+    if item is not None:
+        _undo_button()
 
 
-def undo_button() -> None:
+def _undo_button() -> None:
     """Show the button that takes back the what-if edit."""
     st.button("Undo", icon=":material/undo:", on_click=EDITED.set, args=(None,))
 
@@ -109,4 +112,4 @@ def show_reminder(edit: Edit | None) -> None:
     uncapitalized = edit.description[0].lower() + edit.description[1:]
     with st.container(horizontal=True, vertical_alignment="center"):
         notices.caption(f"What if: {uncapitalized}.")
-        undo_button()
+        _undo_button()

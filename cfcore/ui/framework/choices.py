@@ -35,14 +35,14 @@ PRESENT = Choice("present", "Present", "Larger text and charts, and fewer contro
 WHOM = Choice(
     "for",
     "For",
-    "Someone in the data, or the ratings that you give on Recommend.",
+    "A user of the data, or you with the ratings that you give on Recommend.",
     options={"user": "A user", "me": "Yourself"},
 )
 KIND = Choice(
     "kind",
     "Neighbors of",
-    "Items are compared by their raters, users by their items.",
-    options={"item": "An item", "user": "A user"},
+    "Two items are similar if the same users like them, and two users if they like the same items.",
+    options={"item": "Items", "user": "Users"},
 )
 
 # Playground
@@ -93,34 +93,44 @@ NEIGHBORS_VIEW = Choice(
     "show",
     "Show",
     options={
-        "nearest": "The nearest",
-        "graph": "And their nearest",
-        "pair": "What two share",
+        "nearest": "List",
+        "graph": "Graph",
+        "pair": "Shared ratings",
         "compare": "Compare similarities",
     },
 )
 OTHER = _data_choice(
-    "other", "Look closer at", "Or tick a row in the table of the nearest.", resets_silently=True
+    "other", "Neighbor", "The neighbor whose shared ratings are shown.", resets_silently=True
 )
 SIMILARITIES = Choice("similarities", "Similarities", "Each uses the sidebar's shrinkage.")
 
 # Predict
-PREDICT_VIEW = Choice("part", "Show")
+PREDICT_VIEW = Choice("part", "Show", resets_silently=True)
 
 # Recommend
-COLUMNS = (
-    Choice("first", "Model", "The model of this column.", "puresvd"),
-    Choice("second", "Model", "The model of this column.", "rp3beta"),
-    MODEL,
+COMPARED = Choice("first", "Compare with", "Another model of the line-up.")
+ALSO_COMPARED = Choice("second", "Third list", "A further model of the line-up.")
+SET_ASIDE = Choice("set_aside", "The sidebar's earlier model")
+COLUMNS = COMPARED, ALSO_COMPARED, MODEL
+DETAILS = Choice(
+    "details", "Details", "Show the history with its dates, and each entry's score.", "no"
+)
+EXPLAINED = _data_choice(
+    "why",
+    "Why this item?",
+    "Shows the terms that add up to an entry's score.",
+    resets_silently=True,
 )
 LENGTH = Choice(
     "top", "List length", "How many items each model lists.", "10", _steps(5, 10, 20, 50)
 )
 GENRE = _data_choice("genre", "Genre", "Recommend only items of this genre.", "All genres")
-TAIL_ONLY = Choice("tail_only", "Long tail only", "Leave out the short head.", "no")
+TAIL_ONLY = Choice(
+    "tail_only", "Long tail only", "Leave out the short head: the most popular items.", "no"
+)
 EDITED = _data_choice("edit", "Rating to change", "The lists then show what moves up and down.")
 EDITED_USER = _data_choice("edit_user", "Whose rating is changed")
-EDITED_TO = _data_choice("edit_to", "New rating", "Or remove the rating.", "remove")
+EDITED_TO = _data_choice("edit_to", "New rating", "The leftmost step removes the rating.", "remove")
 
 # Evaluate, and the set-up that Playground and Tune share with it.
 SPLIT = _data_choice("split", "Split", "Which ratings are held out.")

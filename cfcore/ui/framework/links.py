@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from cfcore.data.axis import Kind
-from cfcore.text import short_title
+from cfcore.text import isolated, short_title
 from cfcore.ui.framework import navigation, widgets
 from cfcore.ui.framework.choices import EXPLORE_VIEW, KIND, MAP_OF, WHOM
 
@@ -67,7 +67,7 @@ def anchors(kind: Kind, id: str | None, here: str = "", /, **changes: str | None
 
 def onward(kind: Kind, id: str | None, name: str, here: str = "") -> None:
     """Show the name of a user or an item, and links to all pages about it except `here`."""
-    shown_name = escape(short_title(name, _LONGEST_NAME))
+    shown_name = escape(isolated(short_title(name, _LONGEST_NAME)))
     st.html(f'<div class="onward">{shown_name}: {anchors(kind, id, here)}</div>', width="content")
 
 
@@ -104,15 +104,16 @@ def table(
         navigation.go_to(page, **changes)
 
 
-def from_trace(page: str, ids: Mapping[Kind, Iterable[str | None]]) -> dict[str, Any]:
+def from_trace(
+    page: str, ids: Mapping[Kind, Iterable[str | None]], /, **changes: str | None
+) -> dict[str, Any]:
     """Return the `meta` property that makes a click on a point of a Plotly trace open `page`.
 
     `ids` maps "user" or "item" to an id for each point, with None for a point that is no link. For
-    a heat map, it has the ids of the rows and then those of the columns. `links.js` reads the
-    result.
+    a heat map, it has the ids of the rows and then those of the columns. `changes` are further
+    URL parameters that a click sets. `links.js` reads the result.
     """
-    changes: dict[str, str | None] = {}
     for kind in ids:
-        changes |= changes_for(kind, page)
+        changes = changes_for(kind, page) | changes
     ids_by_axis = [[kind, list(axis_ids)] for kind, axis_ids in ids.items()]
     return {"meta": {"page": page, "changes": changes, "ids": ids_by_axis}}

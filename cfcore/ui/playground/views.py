@@ -184,14 +184,15 @@ def _recommendations(question: Question, step: Step) -> View | None:
         return {"rows": [], "note": top}
     rows = []
     names = question.data.items.names[top.table.index]
-    for name, row in zip(names, top.table.to_dict("records"), strict=True):
+    records = top.table.to_dict("records")
+    for name, row, reason in zip(names, records, top.short_reasons, strict=True):
         score = f"score {number(row['score'], _WEIGHT_DIGITS)}"
         rows.append(
             {
                 "id": row["id"],
                 "title": name,
                 "figure": score if pd.isna(row["prediction"]) else f"★ {row['prediction']:.1f}",
-                "detail": row["reason"],
+                "detail": reason,
             }
         )
     return {"rows": rows, "note": (top.fallback or "") if rows else "Nothing is left to list."}

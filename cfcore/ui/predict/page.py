@@ -1,61 +1,127 @@
 """Predict: one score, term by term, and a user's scores beside their ratings."""
 
+from html import escape
+
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
-from cfcore.text import number, plural
-from cfcore.ui.common import pickers, predictions, what_if
+from cfcore.models.registry import ModelSpec
+from cfcore.reporting.names import name_among
+from cfcore.text import in_sentence, number, plural
+from cfcore.ui.common import pickers, predictions, sliders, what_if
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.common.pickers import Person
-from cfcore.ui.framework import choices, jobs, links, notices, widgets
+from cfcore.ui.framework import changes, choices, jobs, links, notices, widgets
 from cfcore.workflows.predict import Prediction, all_scores, predict
+from cfcore.workflows.queries import Queries
+
+_SCORE_DIGITS = 3
 
 
 def show(lab: Lab) -> None:
     """Draw the Predict page."""
     data = lab.data
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with widgets.toolbar():
         person = pickers.pick_person(lab)
         rated, _ = person.query.history.row(0)
         item = pickers.pick(lab, "item", lambda: predictions.starting_item(data, rated))
     pickers.require_history(person)
     what_if.show_reminder(person.edit)
 
-    prediction = jobs.result("prediction", predict, data, lab.model, person.query, item)
-    item_name = data.items.names[item]
-    _headline(prediction, person, item_name)
-    with st.container(horizontal=True):
-        notices.notes([*prediction.notes, *_note_if_known(data, person, item)])
+    subject = data, person.query, item
+    prediction = jobs.result("prediction", _predict, *subject, lab.model)
+    notes_place = st.container(horizontal=True, vertical_alignment="center", key="notes")
+    view = widgets.tabs(choices.PREDICT_VIEW, _views(prediction))
+    shown = _shown_part(prediction, view)
+    notices.finding(_finding(shown, person, in_sentence(data.items.names[item])))
+    with notes_place:
+        if earlier := _earlier(data, person, item, prediction):
+            description, earlier_prediction = earlier
+            _show_change(description, _shown_part(earlier_prediction, view), shown)
         links.onward("user", person.id, person.name, "predict")
-        links.onward("item", data.items.ids[item], item_name, "predict")
+        links.onward("item", data.items.ids[item], data.items.names[item], "predict")
+        notices.notes([*prediction.notes, *_note_if_known(data, person, item)])
 
-    views = {"why": "How it adds up"}
-    if prediction.votes:
-        views["votes"] = "The votes that order the list"
-    views["all"] = "All items, beside the known ones"
-    view = widgets.tabs(choices.PREDICT_VIEW, views)
     if view == "all":
         scores, best = jobs.result(
             "scores", all_scores, data, lab.model, person.query, predictions.MOST_LISTED
         )
         is_rating = prediction.prediction is not None
         predictions.beside_known(data, person.query, scores, best, is_rating)
-    elif view == "votes" and prediction.votes:
-        _breakdown(data, prediction.votes)
     else:
-        _breakdown(data, prediction)
+        _breakdown(data, shown)
+    sliders.prepare_next_steps(lab, _predict, *subject)
 
 
-def _headline(prediction: Prediction, person: Person, item_name: str) -> None:
-    """Show the predicted rating as a sentence, or the score of a model that only ranks."""
-    votes = f", from {plural(prediction.voters, 'vote')}" if prediction.voters else ""
+def _predict(data: Dataset, query: Queries, item: int, spec: ModelSpec) -> Prediction:
+    """Return a model's prediction. The model comes last, as `prepare_next_steps` passes it."""
+    return predict(data, spec, query, item)
+
+
+def _views(prediction: Prediction) -> dict[str, str]:
+    """Return {name: label} for the views that suit a model's prediction."""
+    views = {"why": "Breakdown"}
+    if prediction.votes:
+        views["votes"] = "Ranking score"
+    is_rating = prediction.prediction is not None
+    views["all"] = "Predicted and actual ratings" if is_rating else "Scores of all items"
+    return views
+
+
+def _shown_part(prediction: Prediction, view: str) -> Prediction:
+    """Return the score that orders the lists if that is the `view`, and else the prediction."""
+    return prediction.votes if view == "votes" and prediction.votes else prediction
+
+
+def _figure(prediction: Prediction) -> str:
+    """Return a predicted rating with two decimals, or else the score of a model that only ranks."""
+    if prediction.prediction is None:
+        return number(prediction.score, _SCORE_DIGITS)
+    return f"{prediction.prediction:.2f}"
+
+
+def _finding(prediction: Prediction, person: Person, item_name: str) -> str:
+    """Return the predicted rating as a sentence, or the score of a model that only ranks."""
+    source = ""
+    if prediction.voters and prediction.spec.settings.capabilities.similarity_measure:
+        source = f", from {plural(prediction.voters, 'neighbor')}"
+    name = in_sentence(person.name)
     if prediction.prediction is not None:
-        rating = f"{prediction.prediction:.2f}"
-        notices.conclusion(f"{person.name} would give {item_name} a {rating}{votes}.")
-        return
-    whom = person.name if person.id else "you"
-    notices.conclusion(f"{item_name} scores {number(prediction.score, 3)} for {whom}{votes}.")
-    st.caption("This model ranks. Its scores order one user's items, and are not ratings.")
+        return f"{name} would give {item_name} a {_figure(prediction)}{source}."
+    whom = name if person.id else "you"
+    return (
+        f"{item_name} scores {_figure(prediction)} for {whom}{source}. "
+        "A score orders the list, and is not a rating."
+    )
+
+
+def _earlier(
+    data: Dataset, person: Person, item: int, now: Prediction
+) -> tuple[str, Prediction] | None:
+    """Return the prediction before the latest change, of the model or of a rating, if there is one.
+
+    It comes after a few words that say what it was made with.
+    """
+    if shown := changes.before("prediction", (data, person.query, item), now.spec, now):
+        return name_among(shown.model, [shown.model, now.spec]), shown.value
+    if person.edit:
+        unedited = jobs.result("unedited", _predict, data, person.unedited, item, now.spec)
+        return "the real history", unedited
+    return None
+
+
+def _show_change(description: str, earlier: Prediction, now: Prediction) -> None:
+    """Show the `earlier` figure, which `description` accounts for, beside the present one."""
+
+    def named(prediction: Prediction) -> str:
+        kind = "score" if prediction.prediction is None else "★"
+        return f"{kind} {_figure(prediction)}"
+
+    st.html(
+        f'<div class="change">Before: <b>{named(earlier)}</b> with {escape(description)} '
+        f"→ now <b>{named(now)}</b></div>",
+        width="content",
+    )
 
 
 def _note_if_known(data: Dataset, person: Person, item: int) -> list[str]:
@@ -63,17 +129,25 @@ def _note_if_known(data: Dataset, person: Person, item: int) -> list[str]:
     rated, ratings = person.query.history.row(0)
     if item not in rated:
         return []
+    name = in_sentence(person.name)
     has = "has" if person.id else "have"  # The person without an id is called "You".
     if data.implicit:
-        return [f"{person.name} {has} already chosen it."]
-    return [f"{person.name} {has} already rated it {ratings[rated == item].sum():g}."]
+        return [f"{name} {has} already chosen it."]
+    return [f"{name} {has} already rated it {ratings[rated == item].sum():g}."]
 
 
 def _breakdown(data: Dataset, prediction: Prediction) -> None:
     """Show how a score adds up, with a table of every term on request."""
     is_rating = prediction.prediction is not None
-    predictions.explanation(data, prediction.explanation, is_rating)
-    section = widgets.detail("Every term")
-    if section.open:
-        with section:
-            predictions.terms_table(prediction.explanation)
+    weight_name = predictions.weight_name(prediction.spec)
+    predictions.explanation(data, prediction.explanation, is_rating, weight_name=weight_name)
+    if prediction.spec.settings.capabilities.similarity_measure:
+        notices.caption(
+            "u is the user, i the item, and j or v a neighbor. r is a rating, w a similarity, "
+            "m the middle of the scale and b a baseline. A bar marks a mean."
+        )
+    with widgets.secondary("terms"):
+        section = widgets.detail("Every term")
+        if section.open:
+            with section:
+                predictions.terms_table(prediction.explanation, weight_name)

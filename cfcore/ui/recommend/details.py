@@ -1,21 +1,22 @@
-"""The expanders under the lists of the Recommend page."""
+"""What the Recommend page offers below its lists: one score's terms, similar users and a file."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import streamlit as st
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.explanation import Explanation
-from cfcore.ui.common import predictions
+from cfcore.text import in_sentence
+from cfcore.ui.common import neighbor_table, predictions
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.common.neighbor_table import neighbor_table
-from cfcore.ui.framework import jobs, links, widgets
+from cfcore.ui.framework import jobs, notices, widgets
+from cfcore.ui.framework.choices import EXPLAINED
+from cfcore.ui.recommend.columns import Column
 from cfcore.workflows.neighbors import like_minded
 from cfcore.workflows.queries import Queries
-from cfcore.workflows.recommend import Recommendations
 
 _SIMILAR_USER_COUNT = 10
-_TABLE_COLUMNS = [
+_FILE_COLUMNS = [
     "model",
     "rank",
     "item",
@@ -28,32 +29,28 @@ _TABLE_COLUMNS = [
 ]
 
 
-def show_explanation(data: Dataset, lists: list[Recommendations]) -> None:
-    """Show an expander in which any entry of the lists can be picked, to see its score's terms."""
-    expander = widgets.detail("Why this item?")
-    if not expander.open:
-        return
-    entries = _explanations_by_caption(lists)
-    with expander:
-        caption = st.selectbox("Recommendation", list(entries), help="Its score, term by term.")
-        if caption:
-            explanation, is_rating = entries[caption]
-            predictions.explanation(data, explanation, is_rating, "why")
-
-
-def _explanations_by_caption(lists: list[Recommendations]) -> dict[str, tuple[Explanation, bool]]:
-    """Return each entry's explanation, and whether its score is a predicted rating.
-
-    The keys name the model, the rank and the item, as in "PureSVD, 1. Heat".
-    """
+def show_explanation(data: Dataset, columns: Sequence[Column]) -> None:
+    """Show a drop-down of all entries of the lists, and the terms of the chosen one's score."""
+    captions = {"": "Pick an entry"}
     entries = {}
-    for recommendations in lists:
-        spec = recommendations.spec
-        is_rating = spec.settings.predicts_ratings and not recommendations.fallback
-        explained = zip(recommendations.table["label"], recommendations.explanations, strict=True)
-        for rank, (label, explanation) in enumerate(explained, start=1):
-            entries[f"{spec.title}, {rank}. {label}"] = (explanation, is_rating)
-    return entries
+    for column in columns:
+        for place, item in enumerate(column.top.table.index):
+            key = f"{column.choice.name} {data.items.ids[item]}"
+            captions[key] = f"{column.name}, {place + 1}. {in_sentence(data.items.names[item])}"
+            entries[key] = column, place
+    chosen = widgets.select(EXPLAINED, captions)
+    if not chosen:
+        return
+    column, place = entries[chosen]
+    top = column.top
+    predictions.explanation(
+        data,
+        top.explanations[place],
+        is_rating=top.spec.settings.predicts_ratings and not top.fallback,
+        name="why",
+        weight_name=predictions.weight_name(top.spec),
+        link_changes=column.link_changes,
+    )
 
 
 def show_similar_users(lab: Lab, query: Queries) -> None:
@@ -66,26 +63,26 @@ def show_similar_users(lab: Lab, query: Queries) -> None:
             "like minded", like_minded, lab.data, lab.model, query, _SIMILAR_USER_COUNT
         )
         if neighbors.table.empty:
-            st.caption("Nobody yet. It takes a few ratings, and not all alike.")
-            return
-        st.caption(f"By {neighbors.measure}.")
-        table = neighbor_table(lab, "user", neighbors)
-        links.table(table, "user", neighbors.table["id"], "like minded")
+            notices.caption("Nobody yet. It takes a few ratings, and not all alike.")
+        else:
+            neighbor_table.show(lab.data, "user", neighbors)
 
 
-def show_table(lists: list[Recommendations]) -> None:
-    """Show an expander with all the lists in one table, and a button that downloads it."""
-    with st.expander("The lists as a table"):
-        table = _as_one_table(lists)
-        links.table(table, "item", table["item"], "lists")
-        widgets.download_csv("Lists", "lists.csv", lambda: table)
+def show_download(columns: Sequence[Column]) -> None:
+    """Show a button that downloads all the lists in one table."""
+    widgets.download_csv(
+        "Download lists",
+        "lists.csv",
+        lambda: _as_one_table(columns),
+        "Every entry with its score and its whole reason, as CSV.",
+    )
 
 
-def _as_one_table(lists: list[Recommendations]) -> pd.DataFrame:
+def _as_one_table(columns: Sequence[Column]) -> pd.DataFrame:
     """Return a table with a row for each entry of each list, which names its model and its rank."""
     tables = []
-    for recommendations in lists:
-        ranks = np.arange(len(recommendations.table)) + 1
-        tables.append(recommendations.table.assign(model=recommendations.spec.text, rank=ranks))
+    for column in columns:
+        table = column.top.table
+        tables.append(table.assign(model=column.top.spec.text, rank=np.arange(len(table)) + 1))
     all_entries = pd.concat(tables, ignore_index=True)
-    return all_entries.rename(columns={"id": "item"})[_TABLE_COLUMNS]
+    return all_entries.rename(columns={"id": "item"})[_FILE_COLUMNS]
