@@ -123,14 +123,13 @@ def test_a_lecturer_looks_closer_and_hands_out_the_view(server, open_tab):
     tab.search("item", "star wars new hope").select("model.similarity", "Cosine")
     assert "Empire Strikes Back" in tab.headline
     assert "Pearson similarity" in tab.back().text
-    with tab.page.expect_download() as image:
-        tab.control("chart neighbors").hover()
-        tab.control("chart neighbors").locator(".modebar-btn").first.click()
-    assert image.value.suggested_filename == "neighbors.png"
-    table = tab.main.get_by_test_id("stDataFrame").bounding_box()
-    tab.page.mouse.click(table["x"] + 16, table["y"] + 35 * 2.5, delay=80)
+    tab.main.locator(".neighbors td:nth-child(3) a").nth(1).click()
+    with tab.rest().page.expect_download() as image:
+        tab.chart("shared-ratings").hover()
+        tab.chart("shared-ratings").locator(".modebar-btn").first.click()
+    assert image.value.suggested_filename == "shared-ratings.png"
     second = api.neighbors(api.load("movielens-small"), "item_knn", item=260)["label"][1]
-    assert f"b: {second[:20]}" in tab.rest().text
+    assert f"b: {second[:20]}" in tab.text
 
     tab.go("Predict").select("user", "15").search("item", "chinatown")
     assert "User 15 would give Chinatown" in tab.headline

@@ -39,18 +39,12 @@ def test_a_jump_of_several_steps_back_restores_that_view(server, open_tab):
     assert tab.page.url == address
 
 
-def test_bars_arrows_and_the_graph_lead_on_and_back_returns(server, open_tab):
+def test_names_bars_and_the_graph_lead_on_and_back_returns(server, open_tab):
     tab = open_tab(f"{server.url}/neighbors?data=toy&model=user_knn:similarity=msd&user=Ann")
-    assert (
-        "Nearest to Cleo"
-        in click_on(tab, tab.control("chart neighbors").locator(".bars .point").first).headline
-    )
+    assert "Nearest to Cleo" in tab.click("Cleo").headline
     assert "Nearest to Ann" in tab.back().headline
-    table = tab.main.get_by_test_id("stDataFrame").bounding_box()
-    tab.page.mouse.click(table["x"] + 50, table["y"] + 35 * 2.5, delay=80)
-    tab.page.wait_for_url("**user=Ben**")
-    assert "Nearest to Ben" in tab.rest().headline
-    assert "Nearest to Dev" in tab.click("And their nearest").click_in_scene("Dev").headline
+    assert "Nearest to Ben" in tab.click("Ben").headline
+    assert "Nearest to Dev" in tab.click("Graph").click_in_scene("Dev").headline
     assert "Dev would give Brazil" in tab.click("Predictions").headline
     assert choices(tab)["model"] == "user_knn:similarity=msd"
     assert (

@@ -117,12 +117,9 @@ def test_looking_into_popovers_changes_nothing(server, open_tab):
 def test_every_control_of_one_choice_shows_it(server, open_tab):
     tab = open_tab(f"{server.url}/predict").select("user", "15").go("Recommend")
     assert tab.control("user").locator("input").input_value() == "15"
-    column = tab.main.get_by_test_id("stPopoverButton").filter(has_text="Item kNN", visible=True)
-    column.click()
-    tab.close_popover().slide("model.k", 1).select("user", "16")
+    tab.click("Line-up").close_popover().slide("model.k", 1).select("user", "16")
     assert "k%3D50" in tab.page.url
-    column.click()
-    assert "50" in tab.control("column model.k").inner_text()
+    assert "50" in tab.control("model.k").inner_text()
 
 
 def test_what_is_open_stays_open_when_its_label_changes(server, open_tab):

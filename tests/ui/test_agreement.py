@@ -216,7 +216,7 @@ def test_a_what_if_follows_a_link_to_the_prediction(visit):
     history = loaded.data.to_frame().query("user == '5'").set_index("item")["rating"]
     edit = {"edit": history.idxmax(), "edit_user": "5", "edit_to": "1"}
     lists = visit("recommend", data=SMALL, user="5", model="baseline", **edit)
-    link = [link for text, _, link in lists.leads if text == "Prediction"][0]
+    link = next(link for text, _, link in lists.leads if text == "Prediction")
     before, after = (
         f"a {api.predict(loaded, 'baseline', profile=ratings, item=link['item']).prediction:.2f}."
         for ratings in (history.to_dict(), history.to_dict() | {history.idxmax(): 1})

@@ -138,8 +138,8 @@ def test_a_model_that_was_changed_meanwhile_is_compared_with_the_earlier_one(vis
     page, link = lead(
         visit("recommend", data=SMALL, model="item_knn:k=20"), "Prediction", "puresvd"
     )
-    tab = visit(page, **link).set("model.factors", "5").go("recommend")
-    assert (tab.link["model"], tab.link["first"]) == ("puresvd:factors=5", "item_knn:k=20")
+    tab = visit(page, **link).set("model.factors", "10").go("recommend")
+    assert (tab.link["model"], tab.link["first"]) == ("puresvd:factors=10", "item_knn:k=20")
 
 
 def test_why_this_item_is_in_the_link_and_leads_to_its_own_model(visit):
@@ -217,7 +217,7 @@ def test_a_right_to_left_title_is_isolated_and_a_huge_one_is_cut(visit, page):
 
 def test_a_placeholder_that_is_kept_is_called_one_items_id(tmp_path):
     rows = [(user, item, 1 + user % 5) for user in range(9) for item in ("a", "b", "c")]
-    frame = pd.DataFrame([*rows, (0, "unknown", 3)], columns=["user", "item", "rating"])
+    frame = pd.DataFrame([*rows, (0, "N/A", 3)], columns=["user", "item", "rating"])
     frame.to_csv(tmp_path / "ratings.csv", index=False)
     notes = api.load(tmp_path / "ratings.csv").reading.notes
-    assert any("'unknown' is kept as one item's id" in note for note in notes)
+    assert any("'N/A' is kept as one item's id" in note for note in notes)
