@@ -111,7 +111,7 @@ PREDICT_VIEW = Choice("part", "Show", resets_silently=True)
 COMPARED = Choice("first", "Compare with", "Another model of the line-up.")
 ALSO_COMPARED = Choice("second", "Third list", "A further model of the line-up.")
 SET_ASIDE = Choice("set_aside", "The sidebar's earlier model")
-COLUMNS = COMPARED, ALSO_COMPARED, MODEL
+COLUMNS = (MODEL,)
 DETAILS = Choice(
     "details", "Details", "Show the history with its dates, and each entry's score.", "no"
 )
