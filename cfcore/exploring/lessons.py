@@ -1,25 +1,51 @@
-"""Two small experiments for teaching."""
+"""Small experiments for teaching, which the Learn page runs on the bundled MovieLens ratings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from cfcore.data.catalog import DEFAULT_DATA
 from cfcore.data.dataset import Dataset
+from cfcore.data.recipe import Recipe
 from cfcore.data.splits import Holdout
+from cfcore.evaluation.metrics.registry import METRICS
 from cfcore.evaluation.negatives import draw_negatives
+from cfcore.evaluation.rules import SEGMENTS, Rules
 from cfcore.models.queries import Queries
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec, fit
 from cfcore.models.scoring import fit_scorer
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
+from cfcore.workflows.evaluate import USUAL_N
 from cfcore.workflows.setup import Setup
 
 KEPT_SHARES = (1.0, 0.5, 0.25, 0.1, 0.05, 0.02)  # The shares of the training ratings to learn from.
 _PREDICTORS = {"user_knn": "user_knn:rank_by=score", "mf": "mf"}  # SPECs by their column.
 # On positive ratings this model's sum of votes is 0 just where nobody votes.
 _SUM_OF_VOTES = "user_knn:center=none,combine=sum"
+
+
+def movielens_setup() -> Setup:
+    """Return a random holdout of the bundled ratings, with the default rules."""
+    return Setup.of(Recipe((DEFAULT_DATA,)).load(), "holdout", None, Rules())
+
+
+def accuracies(setup: Setup, specs: Sequence[ModelSpec]) -> pd.DataFrame:
+    """Test some models, and return a row for each, in their order.
+
+    The columns `all`, `head` and `tail` have the recall at the usual list length in that segment.
+    `rmse` is NaN for a model that predicts no ratings.
+    """
+    rows = []
+    for spec in specs:
+        result = setup.study.run(spec)
+        row = {segment: METRICS["recall"].value(result, segment, USUAL_N) for segment in SEGMENTS}
+        row["rmse"] = METRICS["rmse"].value(result, "all", USUAL_N)
+        rows.append(row)
+    return pd.DataFrame(rows, dtype=float)
 
 
 @cached

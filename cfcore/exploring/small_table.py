@@ -6,6 +6,7 @@ does their order.
 
 import csv
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,28 +22,20 @@ LARGEST = 12  # The most people, and the most items, in a table.
 _SMALLEST = 2
 _LONGEST_NAME = 60
 _LARGEST_RATING = 1000
-_MISSING = "", "-", "?", ".", "·", "na", "n/a", "nan"  # The ways to type a missing rating.
+# The ways to type a missing rating.
+_MISSING = "", "-", "–", "—", "?", ".", "·", "na", "n/a", "nan"
 _SEPARATORS = "\t;,"
 _STARS = 1.0, 5.0
 _RIDGE = 0.1  # The weight of the penalty on the squares of the factors.
 _SWEEPS = 300  # The rounds of alternating least squares.
 
 
-def is_small(data: Dataset) -> bool:
-    """Return whether a data set has a number of users and of items that suits a typed table."""
-    return all(_SMALLEST <= len(axis) <= LARGEST for axis in (data.users, data.items))
-
-
-def table_of(data: Dataset) -> pd.DataFrame:
-    """Return a data set as a frame of users × items by name, with NaN for a missing rating."""
+def toy_table() -> pd.DataFrame:
+    """Return the built-in data set `toy` as a frame of people × items."""
+    data = load_built_in(DATA_SETS.parse("toy"))
     cells = np.full((len(data.users), len(data.items)), np.nan)
     cells[data.by_user.row_indices, data.by_user.columns] = data.by_user.values
     return pd.DataFrame(cells, data.users.names.rename(None), data.items.names.rename(None))
-
-
-def toy_table() -> pd.DataFrame:
-    """Return the built-in data set `toy` as a frame of people × items."""
-    return table_of(load_built_in(DATA_SETS.parse("toy")))
 
 
 def write_table(table: pd.DataFrame) -> str:
@@ -78,6 +71,23 @@ def read_table(text: str) -> pd.DataFrame:
         raise InputError("The table needs at least one rating.")
     people = [row[0] for row in rows]
     return pd.DataFrame(cells, _names(people, "Person"), _names(items, "Item"))
+
+
+def with_typed_cells(
+    table: pd.DataFrame, typed: Sequence[Sequence[str]]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return a table with new ratings, and a message for each cell that could not be read.
+
+    `typed` has the text of every cell, row by row. A cell that cannot be read keeps its rating.
+    """
+    cells = table.to_numpy(copy=True)
+    problems = []
+    for row, column in np.ndindex(table.shape):
+        try:
+            cells[row, column] = _rating(typed[row][column].strip(), table.index[row])
+        except InputError as error:
+            problems.append(str(error))
+    return pd.DataFrame(cells, table.index, table.columns), problems
 
 
 def _records(text: str) -> list[list[str]]:
@@ -175,15 +185,27 @@ def factorize(table: pd.DataFrame, factors: int) -> Factorization:
     for _ in range(_SWEEPS):
         people = _ridge_rows(is_known, ratings, items)
         items = _ridge_rows(is_known.T, ratings.T, people)
-    # Any rotation of the factors gives the same product. This one puts the strongest first, and
-    # makes each mostly positive.
-    left, singular_values, right = np.linalg.svd(people @ items.T)
+    # Any rotation of the factors gives the same product, so the SVD chooses one that reads well.
+    return _strongest_factors(people @ items.T, factors, table)
+
+
+def factorize_with_zeros(table: pd.DataFrame, factors: int) -> Factorization:
+    """Approximate a frame of people × items as PureSVD does, with 0 for each missing rating."""
+    return _strongest_factors(table.fillna(0).to_numpy(), factors, table)
+
+
+def _strongest_factors(cells: Floats, factors: int, table: pd.DataFrame) -> Factorization:
+    """Return the truncated SVD of a full array of `cells`, with its error on `table`'s ratings.
+
+    The strongest factor comes first, and each is turned so that it is mostly positive.
+    """
+    left, singular_values, right = np.linalg.svd(cells)
     signs = np.where(right.sum(axis=1) < 0, -1, 1)[: len(singular_values)]
     scales = (np.sqrt(singular_values) * signs)[:factors]
     people = left[:, :factors] * scales
     items = right[:factors] * scales[:, None]
-    errors = (people @ items - ratings)[is_known]
-    return Factorization(people, items, float(np.sqrt(np.mean(errors**2))))
+    errors = people @ items - table.to_numpy()
+    return Factorization(people, items, float(np.sqrt(np.nanmean(errors**2))))
 
 
 def _ridge_rows(is_known: Bools, ratings: Floats, column_vectors: Floats) -> Floats:

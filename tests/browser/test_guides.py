@@ -1,6 +1,7 @@
-"""The two jobs of docs/shop.md and docs/research.md, done in the browser as written."""
+"""The guides shop.md, research.md and demo.md in docs, followed in the browser as written."""
 
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -10,6 +11,7 @@ import pandas as pd
 
 from tests.browser import driver
 from tests.browser.test_charts import download
+from tests.browser.test_lecture import press, set_rating
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "nmf.py"
 
@@ -122,3 +124,68 @@ def test_a_researcher_puts_a_model_beside_tuned_baselines(open_tab, tmp_path):
     assert [round(model["lists"]["ndcg"][9], 6) for model in json.loads(rerun)["models"]][
         -1
     ] == round(table["value_all"][3], 6)
+
+
+def test_a_lecturer_shows_playground_as_the_demo_says(server, open_tab):
+    tab = open_tab(server.url).click("Present").await_steps()
+    assert "(TopPop) gets 73% and 0.7%" in tab.headline
+
+    def recall_in_tail(step):
+        return float(re.search(r"([\d.]+)% from the long", tab.drag_to(step).release().headline)[1])
+
+    assert max(recall_in_tail("1"), recall_in_tail("500")) < recall_in_tail("20")
+
+    tab.select("slider", "Shrinkage").await_steps()
+    assert recall_in_tail("0") < 2
+    assert tab.main.locator(".live ol.neighbors").inner_text().count("2 in common") == 5
+
+    tab.select("model", "PureSVD").await_steps()
+    assert recall_in_tail("2") < recall_in_tail("50")
+
+
+def test_a_lecturer_gives_the_lecture_as_the_demo_says(server, open_tab):
+    """Each paragraph is a step of the lecture in docs/demo.md."""
+    tab = open_tab(f"{server.url}/learn", color_scheme="dark").click("Present")
+    assert not tab.sidebar.is_visible()
+
+    def rows():
+        return tab.main.locator(".lecture-table:not(:has(input)) tbody tr").all_inner_texts()
+
+    def next_step():
+        tab.main.locator("h1").click()  # A slider would keep the key.
+        return press(tab, "PageDown")
+
+    assert "Cleo by MSD" in tab.headline
+    assert [figure[0] == "-" for figure in rows()[-1].split()[1:]] == [0, 0, 1, 0, 0]
+    assert "Ben by MSD" in set_rating(tab, "Ben, Alien", "5").headline
+    tab.click("Reset")
+
+    next_step().select("alike", "Pearson")
+    assert [row.split()[::4] for row in rows()] == [["Ben", "0.75"], ["Cleo", "0.60"]]
+
+    assert "The Big Green, on 2 shared raters" in next_step().headline
+    assert "Ghost, on 119 shared raters" in tab.slide("shrunk_by", 5).headline
+    tab.click("See what shrinkage does to the lists")
+    driver.expect(tab.main.locator(".live ol.neighbors li").first).to_contain_text("Ghost")
+    assert "Ghost, on 119 shared raters" in tab.back().headline
+
+    assert "off by 1.16" in next_step().headline
+    assert "off by 0.11" in tab.slide("rank", 1).headline
+    assert "18 numbers, for 17 known ratings" in tab.text
+
+    assert "vote on 4%" in next_step().slide("kept", -3).headline
+    assert "vote on 79%" in tab.slide("kept", 3).headline
+
+    assert "a score of 2.1" in next_step().headline
+    assert "leaves every gap at 0" in tab.slide("rank", 2).headline
+
+    case = next_step().headline
+    assert tab.click("Another case").headline != case
+
+    assert "73% of the favourites in the short head, and 0.7%" in next_step().headline
+
+    assert re.search("k = 20 finds the most.*lowest at k = 50", next_step().headline)
+
+    assert re.search("finds 18%.*raw ratings 56%", next_step().headline)
+    assert rows()[0].split()[-2] == "1"
+    assert "NNCosNgbr raw's list" in tab.select("list_model", "NNCosNgbr raw").text

@@ -12,6 +12,7 @@ import pytest
 from cfcore import api
 from cfcore.data.synthetic import Synthetic, generate
 from tests.browser import driver
+from tests.browser.test_lecture import set_rating
 
 LETTERBOXD_EXPORT = """Date,Name,Year,Letterboxd URI,Rating
 2023-03-01,Fargo,1996,https://example.org/a,4
@@ -21,33 +22,22 @@ LETTERBOXD_EXPORT = """Date,Name,Year,Letterboxd URI,Rating
 """
 
 
-def set_bens_alien(tab, rating):
-    grid = tab.main.get_by_test_id("stDataFrame").bounding_box()
-    tab.page.mouse.dblclick(
-        grid["x"] + 0.22 * grid["width"], grid["y"] + 0.5 * grid["height"], delay=80
-    )
-    tab.page.locator(".gdg-input").fill(rating)
-    tab.page.keyboard.press("Enter")
-    tab.rest()
-
-
 @pytest.mark.slow
 def test_a_student_on_first_contact(server, open_tab, tmp_path):
     tab = open_tab(server.url)
-    assert "hold 33% of the ratings" in tab.text
-    tab.click("New to collaborative filtering? Start with the walkthrough")
+    assert "Popularity alone (TopPop) gets 73% and 0.7%" in tab.await_steps().headline
+    tab.click("New to this? Start the lecture")
     assert "Cleo by MSD" in tab.text
 
     # Ben's Alien goes from 3 to 5, so his MSD with Ann rises from 1/4 to 3/8, past Cleo's 4/13.
-    set_bens_alien(tab, "5")
-    assert "Ben by MSD" in tab.text
-    assert "4.00 by plain average" in tab.click("Next: Votes to a rating").slide("votes", -1).text
+    assert "Ben by MSD" in set_rating(tab, "Ben, Alien", "5").headline
+    assert "4.00 by the plain" in tab.click("Next: Predicting a rating").select("votes", "2").text
     assert "Ben,5,2,1,3" in unquote(tab.page.url)
-    assert "With 2 factors" in tab.click("Next: Factors").slide("rank", 1).headline
-    assert "no neighbor can vote" in tab.click("4 · Sparsity hurts").text
-    case = tab.click("5 · The top-N test").main.locator("h4").inner_text()
-    assert tab.click("Another case").main.locator("h4").inner_text() != case
-    assert "TopPop finds" in tab.click("6 · Popularity flatters").text
+    assert "With 2 factors" in tab.click("4 · Matrix factorization").slide("rank", 1).headline
+    assert "no neighbor can vote" in tab.click("Next: Sparsity").headline
+    case = tab.click("7 · The top-N test").headline
+    assert tab.click("Another case").headline != case
+    assert "TopPop finds" in tab.click("Next: The long tail").headline
 
     assert "most popular items" in tab.go("Recommend").click("Yourself").text
     tab.search("own item", "toy story").control("rate 1").get_by_text("5").click()
@@ -66,55 +56,6 @@ def test_a_student_on_first_contact(server, open_tab, tmp_path):
         later.main.locator(".ranked").all_inner_texts()
         == tab.main.locator(".ranked").all_inner_texts()
     )
-
-
-@pytest.mark.slow
-def test_a_lecturer_gives_the_demo_as_written(server, open_tab):
-    """Each paragraph is a minute of docs/demo.md."""
-    tab = open_tab(f"{server.url}/explore", color_scheme="dark")
-    assert "98.36% of the table is empty" in tab.click("The table").headline
-
-    set_bens_alien(tab.go("Learn"), "5")
-    assert "Ben by MSD" in tab.headline
-
-    assert (
-        "3.33 by plain average"
-        in tab.click("2 · Votes to a rating").click("Reset").click("Plain average").headline
-    )
-    assert (
-        "With 2 factors, the known ratings are off by 0.11"
-        in tab.click("3 · Factors").slide("rank", 1).headline
-    )
-
-    assert "Toy Story 2" in tab.go("Explore").click("The map").search("item", "toy story").text
-
-    tab.main.locator(".short-list").get_by_role("link", name="Neighbors").click()
-    assert (
-        "Nearest to Toy Story 2"
-        in tab.rest().click("And their nearest").click_in_scene("3114").headline
-    )
-    assert "would give Toy Story 2" in tab.click("Prediction").headline
-
-    assert "1 voter" not in tab.go("Recommend").text
-    assert "1 voter" in tab.click("Predicted rating").text
-    tab.click("Votes").click("Yourself")
-
-    for card, stars in enumerate("524"):
-        tab.main.locator("[class*='st-key-rate-']").nth(card).get_by_text(stars).click()
-        tab.rest()
-    tab.main.locator(".ranked").last.locator("summary").first.click()
-    assert "because you rated" in tab.text
-    assert (
-        "3 of 3 are on the map" in tab.select("model", "PureSVD").go("Explore").click("Lists").text
-    )
-
-    case = tab.go("Learn").click("5 · The top-N test").headline
-    assert tab.click("Another case").headline != case
-
-    assert "TopPop" in tab.go("Evaluate").text
-    assert "predicts ratings best" in tab.click("RMSE against recall").text
-
-    assert "Raising tail recall" in tab.go("Tune").click("Head against tail").text
 
 
 @pytest.mark.slow
@@ -143,9 +84,8 @@ def test_a_lecturer_looks_closer_and_hands_out_the_view(server, open_tab):
             == tab.text
         )
 
-    assert "fraction=0.014" in tab.go("Learn").click("Run the paper's set-up").page.url.replace(
-        "%3D", "="
-    )
+    tab.go("Learn").click("10 · Predicting or ranking").click("Repeat the 2010 study")
+    assert "fraction=0.014" in unquote(tab.page.url)
     assert "/evaluate" in tab.page.url
 
 

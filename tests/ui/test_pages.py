@@ -236,29 +236,6 @@ def test_the_frontier_marks_the_best_trade_offs(visit):
     assert set(zip(rings["x"], rings["y"], strict=True)) == unbeaten
 
 
-@pytest.mark.parametrize(
-    ("step", "finding"),
-    [
-        ("1", "Cleo by MSD; Cleo by Cosine; Ben by Pearson"),
-        ("2", "3.33 by plain average"),
-        ("factors", "Ann would give Dune a"),
-        ("3", "no neighbor can vote on"),
-        ("4", "of 1,001: a "),
-        ("5", "predicts ratings best"),
-    ],
-)
-def test_each_lesson_comes_to_a_finding_and_a_link(visit, step, finding):
-    tab = visit("learn", step=step)
-    assert finding in tab.text
-    assert any(text.startswith("Do it in full") for text, *_ in tab.leads)
-
-
-def test_one_click_runs_the_papers_setup(visit):
-    tab = visit("learn", data=SMALL, negatives="10").click("Run the paper's set-up")
-    assert (tab.link["split"], "negatives" in tab.link) == ("holdout:fraction=0.014", False)
-    assert len(tab.open("All figures").table("RMSE")) == 9
-
-
 @pytest.mark.parametrize("link", [{}, {"by": "frontier", "contenders": "toppop puresvd:factors=5"}])
 def test_adopting_a_winner_leaves_the_chart_as_it_is(visit, link):
     tab = visit("tune", data=SMALL, **link)

@@ -5,7 +5,17 @@ import pandas as pd
 import pytest
 
 from cfcore.errors import InputError
-from cfcore.exploring.small_table import as_data, factorize, read_table, toy_table, write_table
+from cfcore.exploring.small_table import (
+    as_data,
+    factorize,
+    factorize_with_zeros,
+    read_table,
+    toy_table,
+    with_typed_cells,
+    write_table,
+)
+from cfcore.models.queries import Queries
+from cfcore.models.registry import fit
 
 TABLE = pd.DataFrame([[4.5, np.nan], [1, 2]], ["Zoë", "Al"], ["Up", "Her"])
 
@@ -69,3 +79,17 @@ def test_the_factorization_is_a_minimum_of_its_stated_loss():
     np.testing.assert_allclose(errors @ found.items.T, 0.1 * found.people, atol=1e-4)
     np.testing.assert_allclose(found.people.T @ errors, 0.1 * found.items, atol=1e-4)
     assert found.error == pytest.approx(np.sqrt((errors**2).sum() / 17))
+
+
+@pytest.mark.parametrize("factors", [1, 2, 3])
+def test_factorizing_with_zeros_gives_the_scores_of_puresvd(factors):
+    data = as_data(toy_table())
+    scores = fit(f"puresvd:factors={factors}", data).scores(Queries.of_users(data, np.arange(4)))
+    found = factorize_with_zeros(toy_table(), factors)
+    np.testing.assert_allclose(found.product, scores, atol=1e-4)
+
+
+def test_typed_cells_replace_the_ratings_except_where_they_cannot_be_read():
+    edited, problems = with_typed_cells(TABLE, [[" – ", "3,5"], ["good", "?"]])
+    np.testing.assert_array_equal(edited, [[np.nan, 3.5], [1, np.nan]])
+    assert [problem[:25] for problem in problems] == ["'good', in the row of Al,"]

@@ -229,22 +229,25 @@ TABLE = Choice(
     "The table",
     "A row of item names, and then a row for each person. Paste cells, or type commas.",
 )
-ME = Choice("me", "Me", "From the table.", resets_silently=True)
-YOU = Choice("you", "Compared with", "From the table.", resets_silently=True)
-FILM = Choice(
-    "film", "The item", "From the table. It starts on a missing cell.", resets_silently=True
-)
-SMALL_FACTORS = Choice("rank", "Factors", "How many numbers describe each person and each item.")
-VOTERS = Choice(
-    "votes", "Neighbors who vote (k)", "With a small k, only the nearest have a say.", "3"
-)
+ME = Choice("me", "Person", resets_silently=True)
+YOU = Choice("you", "Compared with", resets_silently=True)
+FILM = Choice("film", "Item", resets_silently=True)
+SMALL_SIMILARITY = Choice("alike", "Similarity", default="msd")
+VOTER_KIND = Choice("based_on", "Method", options={"user": "User-based", "item": "Item-based"})
+VOTERS = Choice("votes", "Neighbors (k)", "Only the k most similar vote.", "3")
 AVERAGE = Choice(
     "way",
-    "Way to average",
-    "Weights are MSD similarities.",
+    "Average",
+    "Plain counts all neighbors alike. Weighted counts the more similar ones more. Mean-centered "
+    "also subtracts each one's mean rating, to even out harsh and generous raters.",
     "relative",
-    {"plain": "Plain average", "weighted": "Weighted average", "relative": "Relative rating"},
+    {"plain": "Plain", "weighted": "Weighted", "relative": "Mean-centered"},
 )
-KEPT = Choice("kept", "Share of the ratings kept", "Drag right to thin the data.", "10%")
+SHRUNK_BY = Choice(
+    "shrunk_by", "Shrinkage", default="0", options=_steps(0, 5, 10, 25, 50, 100, 200, 500)
+)
+SMALL_FACTORS = Choice("rank", "Factors", "How many numbers describe each person and each item.")
+KEPT = Choice("kept", "Share of the ratings kept", default="10%")
 CASE = Choice("case", "Case", default="1")
-CASE_MODEL = Choice("case_model", "Model", "All get the same 1001 films.")
+CASE_MODEL = Choice("case_model", "Model", "Every model ranks the same films.")
+LIST_MODEL = Choice("list_model", "Model")

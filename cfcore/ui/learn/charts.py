@@ -1,77 +1,224 @@
-"""Charts of the walkthrough. Heights are in pixels."""
+"""The charts of the lecture. Every `height` is that of the whole figure, in pixels."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from cfcore.data.filters import SPARSE_FROM
 from cfcore.exploring.lessons import RankedCase
-from cfcore.exploring.small_table import Factorization
-from cfcore.models.registry import MODELS
-from cfcore.reporting.charts.figures import Figure, Layout, Trace, axis, faded, figure, label, line
-from cfcore.reporting.charts.style import BLUE, GREEN, GREY, ORANGE, RED, Look, looks
+from cfcore.reporting.charts.figures import (
+    Figure,
+    Layout,
+    Trace,
+    axis,
+    faded,
+    figure,
+    label,
+    line,
+    named_rows,
+)
+from cfcore.reporting.charts.style import BLUE, GREEN, GREY, HEAD, ORANGE, RED, TAIL, Look
 from cfcore.runtime.arrays import Floats, Ints
 
-_THINNING_HEIGHT = 340
-# The shading reaches this share of a step to either side of the chosen one.
-_SHADED_HALF_WIDTH = 0.3
+_PLAIN = Look(BLUE, "solid", "circle")
+_KNN = Look(RED, "solid", "square")
 _SHADING_OPACITY = 0.18
-# The height of the table beside it.
-_CASE_HEIGHT = 388
+_DOT_OPACITY = 0.35
+_STAR_SIZE = 18
+# The shading of the chosen sparsity reaches this factor to either side, on a logarithmic axis.
+_SHADED_FACTOR = 1.15
 # The logarithmic axis of ranks has no zero, so the zone of hits starts just before rank 1.
 _BEFORE_FIRST_RANK = 0.8
-
-_FACTOR_COLOUR = "#BFDCF3"
-_KNOWN_COLOUR = "#E8EAED"
-_FILLED_IN_COLOUR = "#F6C96B"
-# The gap between the factors and their product, as a share of a cell.
-_FACTOR_GAP = 0.4
-_CELL_HEIGHT = 32
-_ROOM_AROUND_CELLS = 60
-_LONGEST_NAME = 16
+_LOGARITHMIC_TICKS = 1, 3, 10, 30, 100, 300, 1000
+# An axis of bars is this many times as long as the longest, which leaves room for their figures.
+_ROOM_FOR_FIGURES = 1.25
+# A curve over all films passes through at most this many of them, in the head and in the tail.
+_POINTS_PER_SEGMENT = 200
+# A legend in the upper right corner of the plot takes none of its height.
+_INNER_LEGEND = {"x": 1, "xanchor": "right", "y": 1, "bgcolor": "rgba(0, 0, 0, 0)"}
 
 
-def predictions_without_voters(table: pd.DataFrame, kept_share: float) -> Figure:
+def weight_by_overlap(neighbors: pd.DataFrame, listed: int, height: int) -> Figure:
+    """Return a figure of each neighbor's weight against the number of raters that it shares.
+
+    `neighbors` is a table from `nearest`, whose first `listed` rows are starred.
+    """
+    # Thousands of films would fall on the same dots, and slow the chart down.
+    dots = neighbors.round({"similarity": 2}).drop_duplicates(["overlap", "similarity"])
+    hover = "%{x} shared raters, weight %{y:.2f}"
+    films = line(
+        "Other films",
+        _PLAIN,
+        dots["overlap"].to_numpy(),
+        dots["similarity"].to_numpy(),
+        hover,
+        mode="markers",
+        marker={"size": 5, "color": faded(BLUE, _DOT_OPACITY)},
+    )
+    top = neighbors.head(listed)
+    stars = _stars("Most similar", top["overlap"].tolist(), top["similarity"].tolist(), hover)
+    x = axis("Shared raters n", type="log", tickvals=_LOGARITHMIC_TICKS)
+    y = axis("Weight", range=[0, 1.08])
+    return figure([films, stars], x, y, height, showlegend=True, legend=_INNER_LEGEND)
+
+
+def predictions_without_voters(table: pd.DataFrame, chosen: float, height: int) -> Figure:
     """Return a figure of how often no neighbor can vote, as ratings are thrown away.
 
-    `table` comes from `lessons.errors_by_sparsity`, and the step at `kept_share` is shaded.
+    `table` comes from `lessons.errors_by_sparsity`, and the `chosen` sparsity is shaded.
     """
-    spec = MODELS["user_knn"].spec()
-    (look,) = looks([spec])
-    shares = table["no_voter"].to_numpy()
-    trace = line(spec.title, look, _step_names(table), shares, "%{y:.0%}", markers=True)
-    y = axis("Predictions with no voter", tickformat=".0%", range=[0, 1.03])
-    return _against_kept_share([trace], y, "Neighborhoods fall silent", table, kept_share)
+    trace = _by_density("User-based kNN", _KNN, table, "no_voter", "%{y:.0%}")
+    y = axis("No neighbor can vote", tickformat=".0%", range=[0, 1.05])
+    return _against_sparsity([trace], y, table, chosen, height)
 
 
-def errors_on_thinned_data(table: pd.DataFrame, kept_share: float) -> Figure:
+def errors_on_thinned_data(table: pd.DataFrame, chosen: float, height: int) -> Figure:
     """Return a figure of the RMSE of user kNN and a factor model, as ratings are thrown away.
 
-    `table` comes from `lessons.errors_by_sparsity`, and the step at `kept_share` is shaded.
+    `table` comes from `lessons.errors_by_sparsity`, and the `chosen` sparsity is shaded.
     """
-    specs = [MODELS[name].spec() for name in ("user_knn", "mf")]
-    steps = _step_names(table)
     traces = [
-        line(spec.title, look, steps, table[spec.text].to_numpy(), "RMSE %{y:.3f}", markers=True)
-        for spec, look in zip(specs, looks(specs), strict=True)
+        _by_density("User-based kNN", _KNN, table, "user_knn", "RMSE %{y:.3f}"),
+        _by_density("Matrix factorization", _PLAIN, table, "mf", "RMSE %{y:.3f}"),
     ]
-    y = axis("RMSE (lower is better)")
-    return _against_kept_share(traces, y, "The factor model copes better", table, kept_share)
+    return _against_sparsity(traces, axis("RMSE (lower is better)"), table, chosen, height)
 
 
-def _step_names(table: pd.DataFrame) -> list[str]:
-    """Return the share of the ratings that each row of the table keeps, as in "50%"."""
-    return [f"{share:.0%}" for share in table["kept"]]
+def _by_density(name: str, look: Look, table: pd.DataFrame, column: str, hover: str) -> Trace:
+    """Return the line of one column of the table against the share of the cells that are filled."""
+    densities = 1 - table["sparsity"].to_numpy()
+    return line(name, look, densities, table[column].to_numpy(), hover, markers=True)
 
 
-def _against_kept_share(
-    traces: Sequence[Trace], y: Layout, title: str, table: pd.DataFrame, kept_share: float
+def _against_sparsity(
+    traces: Sequence[Trace], y: Layout, table: pd.DataFrame, chosen: float, height: int
 ) -> Figure:
-    """Return a figure with a step for each row of the table, and that at `kept_share` shaded."""
-    step = table["kept"].tolist().index(kept_share)
-    shading = _shaded(step - _SHADED_HALF_WIDTH, step + _SHADED_HALF_WIDTH, GREY)
-    x = axis("Share of the ratings kept", type="category")
-    return figure(traces, x, y, _THINNING_HEIGHT, title, legend_rows=1, shapes=[shading])
+    """Return a figure of lines from `_by_density`, with a mark where data counts as sparse.
+
+    Its x axis is logarithmic in the density, to spread out the steps, but names the sparsity.
+    """
+    x = axis(
+        "Sparsity (%)",
+        type="log",
+        autorange="reversed",
+        tickvals=(1 - table["sparsity"]).tolist(),
+        ticktext=[f"{100 * sparsity:.2f}" for sparsity in table["sparsity"]],
+    )
+    density = 1 - chosen
+    shading = _shaded(density / _SHADED_FACTOR, density * _SHADED_FACTOR, GREY)
+    mark = _shaded(1 - SPARSE_FROM, 1 - SPARSE_FROM, GREY) | {
+        "type": "line",
+        "line": {"color": GREY, "dash": "dash", "width": 1.5},
+        "label": {
+            "text": f"{SPARSE_FROM:.1%}",
+            "textposition": "end",
+            "textangle": 0,
+            "xanchor": "right",
+            "yanchor": "top",
+        },
+    }
+    legend = _INNER_LEGEND | {"y": 0, "yanchor": "bottom"}
+    return figure(traces, x, y, height, shapes=[shading, mark], showlegend=True, legend=legend)
+
+
+def against_k(
+    counts: Sequence[int], values: Floats, best: int, title: str, number_format: str, height: int
+) -> Figure:
+    """Return a figure of a metric's `values` at some `counts` of neighbors.
+
+    The value at the index `best` is starred. `title` names the metric, and `number_format` is
+    Plotly's format for it.
+    """
+    hover = f"k = %{{x}}: %{{y:{number_format}}}"
+    curve = line(title, _PLAIN, counts, values, hover, markers=True)
+    star = _stars("Best", [counts[best]], [values[best]], hover)
+    x = axis("Neighbors (k)", type="log", tickvals=counts)
+    return figure([curve, star], x, axis(tickformat=number_format), height, title)
+
+
+def case_among_negatives(case: RankedCase, n: int, height: int) -> Figure:
+    """Return a figure of score by rank, with the held-out item starred and the top `n` shaded."""
+    ranks = np.arange(1, len(case.scores) + 1)
+    hover = "rank %{x}: %{y:.3g}"
+    negatives = line("Unrated films", _PLAIN, ranks, case.scores, hover)
+    favourite = _stars("Hidden favourite", [case.rank], [case.scores[case.rank - 1]], hover)
+    hits = _shaded(_BEFORE_FIRST_RANK, n + 0.5, GREEN)
+    hits["label"] = {"text": f"Top {n}: a hit", "textposition": "bottom center"}
+    x = axis("Rank", type="log", tickvals=_LOGARITHMIC_TICKS)
+    traces = [negatives, favourite]
+    return figure(
+        traces, x, axis("Score"), height, shapes=[hits], showlegend=True, legend=_INNER_LEGEND
+    )
+
+
+def ratings_per_film(popularity: Ints, head_size: int, height: int) -> Figure:
+    """Return a figure of each film's number of ratings, with the first `head_size` as the head."""
+    counts = np.sort(popularity)[::-1]
+    segments = ("Short head", HEAD, 1, head_size), ("Long tail", TAIL, head_size + 1, len(counts))
+    traces = []
+    for name, colour, first, last in segments:
+        ranks = np.unique(np.geomspace(first, last, _POINTS_PER_SEGMENT).round().astype(int))
+        look = Look(colour, "solid", "circle")
+        hover = "film %{x:,}: %{y} ratings"
+        traces.append(line(name, look, ranks, counts[ranks - 1], hover, fill="tozeroy"))
+    x = axis("Films, from the most rated to the least", tickformat=",d")
+    return figure(traces, x, axis("Ratings"), height, showlegend=True, legend=_INNER_LEGEND)
+
+
+def recall_in_head_and_tail(
+    titles: Sequence[str], table: pd.DataFrame, n: int, height: int
+) -> Figure:
+    """Return two bars for each model: its recall at `n` in the short head and in the long tail.
+
+    `table` comes from `lessons.accuracies`, and `titles` names its rows.
+    """
+    bars = [_bars("Short head", table["head"], HEAD), _bars("Long tail", table["tail"], TAIL)]
+    x = _recall_axis(n, table["head"].max())
+    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
+    return figure(bars, x, named_rows(titles), height, showlegend=True, legend=legend)
+
+
+def recall_beside_error(titles: Sequence[str], table: pd.DataFrame, n: int, height: int) -> Figure:
+    """Return a bar for each model's recall at `n`, with its RMSE written beside it if it has one.
+
+    `table` comes from `lessons.accuracies`, and `titles` names its rows.
+    """
+    bars = _bars("All films", table["all"], BLUE)
+    bars["text"] = [
+        text if np.isnan(error) else f"{text} (RMSE {error:.3f})"
+        for text, error in zip(bars["text"], table["rmse"], strict=True)
+    ]
+    return figure([bars], _recall_axis(n, table["all"].max()), named_rows(titles), height)
+
+
+def _recall_axis(n: int, highest: float) -> Layout:
+    """Return the x axis for bars of recall at `n`, of which the longest reaches `highest`."""
+    return axis(f"Recall@{n}", range=[0, highest * _ROOM_FOR_FIGURES], showticklabels=False)
+
+
+def _bars(name: str, shares: "pd.Series[float]", colour: str) -> Trace:
+    """Return a horizontal bar for each of these shares, with its percentage at its end."""
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "name": label(name),
+        "x": shares.tolist(),
+        "y": list(range(len(shares))),
+        "text": [f"{share:.1%}" for share in shares],
+        "textposition": "outside",
+        "textfont": {"size": 13},
+        "constraintext": "none",
+        "cliponaxis": False,
+        "marker": {"color": colour},
+        "hoverinfo": "skip",
+    }
+
+
+def _stars(name: str, x: Sequence[float], y: Sequence[float], hover: str) -> Trace:
+    """Return a trace that puts a star on each of these points."""
+    marker = {"symbol": "star", "size": _STAR_SIZE, "color": ORANGE}
+    return line(name, _PLAIN, x, y, hover, mode="markers", marker=marker)
 
 
 def _shaded(left: float, right: float, colour: str) -> Layout:
@@ -85,87 +232,4 @@ def _shaded(left: float, right: float, colour: str) -> Layout:
         "y1": 1,
         "line": {"width": 0},
         "fillcolor": faded(colour, _SHADING_OPACITY),
-    }
-
-
-def case_among_negatives(case: RankedCase, n: int) -> Figure:
-    """Return a figure of score by rank, with the held-out item starred and the top `n` shaded."""
-    ranks = np.arange(1, len(case.scores) + 1)
-    negatives = line(
-        "Unrated items", Look(BLUE, "solid", "circle"), ranks, case.scores, "rank %{x}: %{y:.3g}"
-    )
-    favourite = line(
-        "The held-out favourite",
-        Look(RED, "solid", "star"),
-        [case.rank],
-        [case.scores[case.rank - 1]],
-        "rank %{x}",
-        mode="markers",
-        marker={"symbol": "star", "size": 20, "color": ORANGE},
-    )
-    hits = _shaded(_BEFORE_FIRST_RANK, n + 0.5, GREEN)
-    hits["label"] = {"text": f"Top {n}: a hit", "textposition": "bottom center"}
-    x = axis("Rank", type="log", tickvals=[1, 3, 10, 30, 100, 300, 1000])
-    traces = [negatives, favourite]
-    return figure(traces, x, axis("Score"), _CASE_HEIGHT, shapes=[hits], legend_rows=1)
-
-
-def factorization(table: pd.DataFrame, factors: Factorization) -> Figure:
-    """Return a figure of a small table of ratings as the product of its factors.
-
-    It is laid out as matrices are multiplied by hand: the people's factors stand left of the
-    product, and the items' above it. The cells that the table lacks have their own colour.
-    """
-    people, items = table.shape
-    factor_count = len(factors.items)
-    rows = np.arange(people)
-    columns = np.arange(items)
-    # Negative coordinates put the factors before the first row or column of the product.
-    factor_places = np.arange(factor_count) - factor_count - _FACTOR_GAP
-    is_missing = table.isna().to_numpy()
-    known = np.where(is_missing, np.nan, factors.product)
-    filled_in = np.where(is_missing, factors.product, np.nan)
-    blocks = [
-        _block_of_numbers(factors.people, factor_places, rows, _FACTOR_COLOUR, decimals=2),
-        _block_of_numbers(factors.items, columns, factor_places, _FACTOR_COLOUR, decimals=2),
-        _block_of_numbers(known, columns, rows, _KNOWN_COLOUR, decimals=1),
-        _block_of_numbers(filled_in, columns, rows, _FILLED_IN_COLOUR, decimals=1),
-    ]
-    factor_names = [f"Factor {index + 1}" for index in range(factor_count)]
-    x = _named_places([*factor_places, *columns], [*factor_names, *table.columns])
-    y = _named_places([*factor_places, *rows], [*factor_names, *table.index])
-    height = _ROOM_AROUND_CELLS + _CELL_HEIGHT * (people + factor_count)
-    return figure(blocks, x | {"automargin": True}, y | {"autorange": "reversed"}, height)
-
-
-def _named_places(places: Sequence[float], names: Sequence[str]) -> Layout:
-    """Return an axis without lines that shows a name at each of these coordinates."""
-    labels = [label(name, _LONGEST_NAME) for name in names]
-    return axis(tickvals=places, ticktext=labels, showgrid=False, zeroline=False)
-
-
-def _block_of_numbers(
-    values: Floats, x: Floats | Ints, y: Floats | Ints, colour: str, decimals: int
-) -> Trace:
-    """Return a heat map of one colour that writes each value into its cell, and leaves out NaN.
-
-    `x` and `y` are the coordinates of the columns and the rows of `values`.
-    """
-
-    def written(value: float) -> str:
-        return "" if np.isnan(value) else f"{round(value, decimals):z.{decimals}f}"
-
-    return {
-        "type": "heatmap",
-        "x": x,
-        "y": y,
-        "z": np.where(np.isnan(values), np.nan, 0),
-        "text": [[written(value) for value in row] for row in values],
-        "texttemplate": "%{text}",
-        "textfont": {"size": 14, "color": "#111"},
-        "colorscale": [[0, colour], [1, colour]],
-        "xgap": 2,
-        "ygap": 2,
-        "showscale": False,
-        "hoverinfo": "skip",
     }

@@ -1,4 +1,6 @@
-"""The walkthrough's step "Votes to a rating", which turns neighbors' ratings into a prediction."""
+"""The step "Predicting a rating", which turns neighbors' ratings into a prediction."""
+
+from typing import NamedTuple, cast
 
 import pandas as pd
 import streamlit as st
@@ -6,12 +8,11 @@ import streamlit as st
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
 from cfcore.exploring.small_table import as_data
+from cfcore.models.explanation import Votes
 from cfcore.models.registry import MODELS
-from cfcore.text import for_markdown
-from cfcore.ui.common import predictions
-from cfcore.ui.common.lab import Lab
-from cfcore.ui.framework import choices, navigation, notices, widgets
-from cfcore.ui.learn import table_editor
+from cfcore.ui.framework import choices, notices, widgets
+from cfcore.ui.learn import layout, measures, table_editor
+from cfcore.ui.learn.measures import Measure
 from cfcore.workflows.predict import Prediction, predict
 from cfcore.workflows.queries import Queries
 
@@ -21,87 +22,118 @@ _AVERAGES = {
     "weighted": "center=none,combine=weighted",
     "relative": "center=mean,combine=weighted",
 }
-_HEADINGS: dict[Kind, str] = {
-    "user": "User-based: similar people vote",
-    "item": "Item-based: your similar items vote",
-}
-# The slider for the number of voters goes at least this far, however small the table is.
-_SHORTEST_SLIDER = 4
-# Mean ratings that differ by less than this count as equal, since they show with two decimals.
-_EQUAL_MEANS_TOLERANCE = 0.005
+# The choice of k goes at least this far, however small the table is.
+_LEAST_LARGEST_K = 4
 
 
-def show(lab: Lab) -> None:
-    """Draw the step that predicts one cell of the small table from the votes of its neighbors."""
-    table, beside_table = table_editor.show(lab)
-    data = as_data(table)
-    with beside_table:
-        me, item, voter_count = _choose_cell_and_voters(table)
-    by_kind = {kind: _predict_each_way(data, kind, me, item, voter_count) for kind in _HEADINGS}
+class _Question(NamedTuple):
+    """What is predicted, and how.
 
-    notices.conclusion(_headline(f"{table.index[me]} and {table.columns[item]}", by_kind["user"]))
-    st.markdown(
-        "A **plain average** gives every neighbor the same say, and a **weighted** one trusts the "
-        f"nearer more. {for_markdown(_describe_means(data))} The **relative rating** asks how far "
-        "each rated the item above *their own* mean, and adds that to yours."
-    )
-    average = widgets.switch(choices.AVERAGE)
-    for column, (kind, heading) in zip(st.columns(2), _HEADINGS.items(), strict=True):
-        with column:
-            st.markdown(f"**{heading}**")
-            explanation = by_kind[kind][average].explanation
-            predictions.explanation(data, explanation, True, f"{kind}-based", has_links=False)
-    st.caption("Each vote shows the rating behind it and its weight w, the MSD similarity.")
-    navigation.link("predict", "Do it in full: explain a prediction on real data")
-
-
-def _choose_cell_and_voters(table: pd.DataFrame) -> tuple[int, int, int]:
-    """Show the step's controls, and return the row and the column to predict, and how many vote."""
-    with st.container(horizontal=True):
-        default_row = table_editor.example_person(table)
-        row = table_editor.select_label(choices.ME, table.index, default_row)
-        default_column = table_editor.first_gap(table, row)
-        column = table_editor.select_label(choices.FILM, table.columns, default_column)
-    most_neighbors = max(table.shape) - 1
-    last_step = max(most_neighbors, _SHORTEST_SLIDER)
-    voter_count = int(widgets.slider(choices.VOTERS, range(1, last_step + 1)))
-    return row, column, voter_count
-
-
-def _predict_each_way(
-    data: Dataset, kind: Kind, user: int, item: int, voter_count: int
-) -> dict[str, Prediction]:
-    """Return {way to average the votes: kNN's prediction of a user's rating for an item}.
-
-    `kind` says whether similar users vote, or the user's own similar items.
+    Attributes:
+        user: The row of the cell to predict.
+        item: Its column.
+        kind: Whether similar users vote, or the user's own similar items.
+        measure: How those are compared.
+        k: How many of them vote at most.
+        average: The name of the way to average whose working is shown.
     """
-    query = Queries.of_user(data, user)
-    by_average = {}
-    for average, settings in _AVERAGES.items():
-        spec = MODELS.parse(f"{kind}_knn:similarity=msd,shrinkage=0,k={voter_count},{settings}")
-        by_average[average] = predict(data, spec, query, item)
-    return by_average
+
+    user: int
+    item: int
+    kind: Kind
+    measure: Measure
+    k: int
+    average: str
 
 
-def _headline(cell_name: str, by_average: dict[str, Prediction]) -> str:
-    """Return a sentence with a cell's prediction by each average, or one that nobody votes."""
-    if by_average["plain"].fallback:
-        return f"Nobody can vote on {cell_name}, so the prediction falls back to a mean."
-    return (
-        f"Others predict for {cell_name}: {by_average['plain'].score:.2f} by plain average, "
-        f"{by_average['weighted'].score:.2f} weighted, "
-        f"{by_average['relative'].score:.2f} by relative rating."
-    )
+def show() -> layout.Link:
+    """Draw the step that predicts one cell of the small table from the votes of its neighbors."""
+    table = table_editor.current()
+    data = as_data(table)
+    with layout.introduce(
+        "To fill a gap, the **k nearest neighbors** (kNN) vote with their ratings: similar people, "
+        "or similar items that the person rated. A **plain** average counts all alike, and a "
+        "**weighted** one counts the more similar more. **Mean-centering** also evens out harsh "
+        "and generous raters: it averages how far each rating is from that neighbor's mean."
+    ):
+        question = _ask(table, data)
+    by_average = {average: _predict(data, question, average) for average in _AVERAGES}
+    notices.finding(_finding(table, question, by_average))
+    left, right = layout.panels()
+    with left:
+        table_editor.show(table)
+    with right:
+        _show_working(data, by_average[question.average], question.average == "relative")
+    model = f"{question.kind}_knn:{question.measure.settings},{_AVERAGES[question.average]}"
+    return layout.Link("Explain a prediction on MovieLens", "predict", {"model": model})
 
 
-def _describe_means(data: Dataset) -> str:
-    """Return a sentence on the harshest and the most generous rater, if the means differ."""
-    means = pd.Series(data.by_user.means(float("nan")), data.users.labels)
-    if means.max() - means.min() < _EQUAL_MEANS_TOLERANCE:
-        return (
-            "Here everyone has the same mean, but usually some raters are harsh and some generous."
+def _ask(table: pd.DataFrame, data: Dataset) -> _Question:
+    """Show the step's controls, and return what they say. `data` is the table as a data set."""
+    first, second, third = layout.controls(3)
+    with first:
+        user = table_editor.select_label(
+            choices.ME, table.index, table_editor.example_person(table)
         )
+    with second:
+        item = table_editor.select_label(
+            choices.FILM, table.columns, table_editor.first_gap(table, user)
+        )
+    with third:
+        measure = measures.choose(measures.offered(data))
+    first, second, third = layout.controls(3)
+    with first:
+        kind = cast(Kind, widgets.select(choices.VOTER_KIND, choices.VOTER_KIND.options))
+    with second:
+        largest_k = max(max(table.shape) - 1, _LEAST_LARGEST_K)
+        k = int(widgets.select(choices.VOTERS, {str(k): str(k) for k in range(1, largest_k + 1)}))
+    with third:
+        average = widgets.select(choices.AVERAGE, choices.AVERAGE.options)
+    return _Question(user, item, kind, measure, k, average)
+
+
+def _predict(data: Dataset, question: _Question, average: str) -> Prediction:
+    """Return kNN's answer to the question, by the way to average that has this name."""
+    settings = f"{question.measure.settings},shrinkage=0,k={question.k},{_AVERAGES[average]}"
+    spec = MODELS.parse(f"{question.kind}_knn:{settings}")
+    return predict(data, spec, Queries.of_user(data, question.user), question.item)
+
+
+def _finding(table: pd.DataFrame, question: _Question, by_average: dict[str, Prediction]) -> str:
+    """Return a sentence with the prediction by each average, or one that says nobody votes."""
+    person = layout.isolated(table.index[question.user])
+    item = layout.isolated(table.columns[question.item])
+    if by_average["plain"].fallback:
+        return f"No neighbor can vote on what {person} would give {item}, so a mean stands in."
     return (
-        f"But {means.idxmin()} is the harshest (mean {means.min():.2f}) and {means.idxmax()} the "
-        f"most generous ({means.max():.2f}), so their stars mean different things."
+        f"{person} would give {item} {by_average['plain'].prediction:.2f} by the plain average, "
+        f"{by_average['weighted'].prediction:.2f} by the weighted one, "
+        f"and {by_average['relative'].prediction:.2f} after mean-centering."
     )
+
+
+def _show_working(data: Dataset, prediction: Prediction, is_centered: bool) -> None:
+    """Show the votes behind a prediction and its formula, or else why there are none."""
+    explanation = prediction.explanation
+    if explanation.fallback:
+        (stand_in,) = explanation.start
+        notices.info(f"{explanation.fallback} {stand_in}: {prediction.prediction:.2f}.")
+        return
+    _show_votes(cast(Votes, explanation.votes), is_centered)
+    st.latex(rf"{explanation.formula} = {explanation.worked} = {prediction.score:.2f}")
+    low, high = data.scale
+    if not low <= round(prediction.score, 2) <= high:
+        st.caption(f"That is outside the scale, so the prediction is {prediction.prediction:g}.")
+
+
+def _show_votes(votes: Votes, is_centered: bool) -> None:
+    """Show a table of the voters. If their ratings are centered, it also has their means."""
+    columns = {"Similarity w": votes.weights, "Rating r": votes.ratings}
+    if is_centered:
+        columns["Mean"] = votes.ratings - votes.deviations
+        columns["Rating − mean"] = votes.deviations
+    rows = [
+        [name, *(f"{values[index]:z.2f}" for values in columns.values())]
+        for index, name in enumerate(votes.axis.labels[votes.positions])
+    ]
+    layout.table(["Neighbor", *columns], rows)

@@ -21,12 +21,16 @@ from cfcore.ui.shell import model_controls, ratings_backup, server, sidebar
 
 _FOLDER = Path(__file__).parent
 # Streamlit calls a page's script without arguments, so the frame hands the lab over in this.
-_LAB: ContextVar[Lab] = ContextVar("lab")
+_LAB: ContextVar[Lab | None] = ContextVar("lab")
+# These pages bring their own data, so no data or model is loaded for them or shown in the sidebar.
+_SELF_CONTAINED_PAGES = ("learn",)
 
 
 def current_lab() -> Lab:
     """Return the data and the model that the frame has loaded for the running page's script."""
-    return _LAB.get()
+    lab = _LAB.get()
+    assert lab is not None, "A self-contained page has no lab."
+    return lab
 
 
 def run() -> None:
@@ -50,17 +54,19 @@ def _draw() -> None:
 
     menu_place = st.container(horizontal=True, vertical_alignment="center", key="top bar")
     message_place = st.container()
+    st.sidebar.header("CF Lab", anchor=False)
+    page_name = navigation.name_of(page)
+    is_self_contained = page_name in _SELF_CONTAINED_PAGES
     lab = None
     with st.container(), _errors_as_messages():
-        for file in paths_in(PLUGINS_VARIABLE):
-            api.load_plugin(file)
-        lab = _load_from_sidebar(navigation.name_of(page))
+        if not is_self_contained:
+            lab = _load_from_sidebar(page_name)
     with menu_place:
         navigation.menu(page)
         is_presenting = widgets.toggle(choices.PRESENT)
     if is_presenting:
         st.html(_FOLDER / "present.css")
-    if lab:
+    if lab or is_self_contained:
         state.write_url()
         notices.reserve_finding_place()
         _run_page(page, lab)
@@ -72,7 +78,7 @@ def _draw() -> None:
     state.write_url()
 
 
-def _run_page(page: st.Page, lab: Lab) -> None:
+def _run_page(page: st.Page, lab: Lab | None) -> None:
     """Run a page's script, during which `current_lab` returns `lab`."""
     earlier = _LAB.set(lab)
     try:
@@ -95,11 +101,12 @@ def _errors_as_messages() -> Iterator[None]:
 
 def _load_from_sidebar(page_name: str) -> Lab:
     """Draw the sidebar, and load the data and the model that it names."""
+    for file in paths_in(PLUGINS_VARIABLE):
+        api.load_plugin(file)
     data_place = st.sidebar.container()
     with st.container():
         reading.read_pending_files()
     with data_place:
-        st.header("CF Lab", anchor=False)
         sidebar.data_section(is_data_page=page_name == "data")
     sources.link_digest()
     unfiltered, attempt = sources.current()
