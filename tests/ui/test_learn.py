@@ -33,7 +33,7 @@ def evaluated(*models):
     ("step", "finding", "page"),
     [
         ("1", "Cleo by MSD, Cosine, Jaccard, Jaccard on likes; Ben by Pearson", "neighbors"),
-        ("2", "Ann would give Dune 3.33 by the plain average", "predict"),
+        ("2", "Ann would give Dune a 3.33 by the plain average", "predict"),
         ("shrinkage", "Forrest Gump is The Big Green, on 2 shared raters", "playground"),
         ("factors", "Ann would give Dune a 3.4.", "explore"),
         ("3", "no neighbor can vote on 79%", "data"),
@@ -95,7 +95,7 @@ def test_one_click_repeats_the_study_beside_the_sidebars_model(visit):
 def test_a_pasted_table_travels_in_the_link_and_opens_on_a_missing_cell(visit):
     tab = visit("learn", step="2")
     tab.app.text_area[0].set_value(OWN)
-    assert "Yan would give Rum 5.50 by the plain" in tab.click("Use this table").headline
+    assert "Yan would give Rum a 5.50 by the plain" in tab.click("Use this table").headline
     assert visit("learn", **tab.link).text == tab.text
     assert "Ann would give Dune" in tab.click("Reset").headline
 
@@ -169,7 +169,7 @@ def test_odd_tables_work_in_every_step(visit, step, table):
 
 def test_typed_names_stay_text_and_cannot_reorder_figures(visit):
     tab = visit("learn", step="2", table=",a,b,שלום\nAnn,5,4,\n<i>Ben,5,5,4")
-    assert "\u2068שלום\u2069 4.00" in tab.headline
+    assert "\u2068שלום\u2069 a 4.00" in tab.headline
     assert "<i>" not in tab.html
     assert "<i>Ben" in rows(tab)
 

@@ -126,7 +126,7 @@ def _show_product(table: pd.DataFrame, factors: Factorization, is_shown: Bools) 
     blanks = [""] * len(factors.items)
     rows: list[list[Cell | str]] = []
     for number, of_items in enumerate(factors.items, start=1):
-        rows.append([f"Factor {number}", *blanks, *map(_factor_cell, of_items)])
+        rows.append([f"Factor\N{NO-BREAK SPACE}{number}", *blanks, *map(_factor_cell, of_items)])
     is_gap = table.isna().to_numpy()
     for row, person in enumerate(table.index):
         products = [

@@ -106,8 +106,8 @@ def _finding(table: pd.DataFrame, question: _Question, by_average: dict[str, Pre
     if by_average["plain"].fallback:
         return f"No neighbor can vote on what {person} would give {item}, so a mean stands in."
     return (
-        f"{person} would give {item} {by_average['plain'].prediction:.2f} by the plain average, "
-        f"{by_average['weighted'].prediction:.2f} by the weighted one, "
+        f"{person} would give {item} a {by_average['plain'].prediction:.2f} by the plain "
+        f"average, {by_average['weighted'].prediction:.2f} by the weighted one, "
         f"and {by_average['relative'].prediction:.2f} after mean-centering."
     )
 
