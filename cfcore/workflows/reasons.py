@@ -17,7 +17,7 @@ from cfcore.text import isolated, number, plural, short_title
 # A score within this share of the votes' largest deviation is 0 but for rounding.
 _NEGLIGIBLE_SHARE = 1e-6
 _ROUNDING_SLACK = 1e-9  # Keeps a rating that equals the mean from falling just below it.
-_SHORT_NAME_LENGTH = 36  # The characters of a user's or an item's name in a short reason.
+_SHORT_NAME_LENGTH = 32  # The characters of a user's or an item's name in a short reason.
 _NAMED_VOTES = 2
 _TERM_DIGITS = 3
 _LOW_RATING_NOTE = "; this model takes even a low rating as interest"
@@ -116,7 +116,7 @@ def _votes_in_favour(data: Dataset, kind: Kind, names: Sequence[str], ratings: F
     whole, short = _naming(data, words, names, ratings)
     liking = above_middle(ratings, data.scale)
     if liking[0] > 0 and not data.implicit:
-        short = f"{'because you liked' if is_item else 'liked by neighbor'} {_short(names[0])}"
+        short = f"{'you liked' if is_item else 'liked by neighbor'} {_short(names[0])}"
     # Many ranking models count any rating as a vote for similar items.
     if liking[0] < 0:
         short += _LOW_RATING_NOTE

@@ -22,7 +22,7 @@ _WORDS_IN_VIEW = """() => {
 }"""
 
 
-@pytest.mark.parametrize("page", ["recommend", "recommend?for=me", "neighbors", "predict"])
+@pytest.mark.parametrize("page", ["recommend", "recommend?user=200", "recommend?for=me", "neighbors", "predict"])
 def test_the_first_screen_has_at_most_300_words(server, open_tab, page):
     assert 100 < open_tab(f"{server.url}/{page}").page.evaluate(_WORDS_IN_VIEW) <= 300
 

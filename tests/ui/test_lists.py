@@ -174,7 +174,7 @@ def test_reasons_are_short_on_screen_and_whole_in_the_file(visit, monkeypatch):
     assert table["reason"].tolist() == expected["reason"].tolist()
     whole = "Raiders of the Lost Ark (Indiana Jones and the Raiders of the Lost Ark) (1981) ★5"
     assert table["reason"].str.contains(whole, regex=False).any()
-    assert "because you liked Raiders of the Lost Ark<" in tab.lists[0]
+    assert "you liked Raiders of the Lost Ark<" in tab.lists[0]
 
 
 def test_the_reason_of_trending_counts_recent_users(visit):

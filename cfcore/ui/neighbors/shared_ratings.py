@@ -74,17 +74,19 @@ def _with_formula_inputs(table: pd.DataFrame, pair: Pair, worked: WorkedSimilari
 def _show_formula(worked: WorkedSimilarity, kind: Kind) -> None:
     """Draw a similarity's formula with one pair's numbers, and then its shrinkage if it has any."""
     name = "raw similarity" if worked.shrinkage else "similarity"
-    lines = [rf"\text{{{name}}} &= {worked.formula} = {worked.numbers} = {worked.similarity:.3f}"]
+    _show_equation(name, worked.formula, worked.numbers, worked.similarity)
     if worked.shrinkage:
         n = len(worked.counted)
-        lines.append(
-            rf"\text{{similarity}} &= {worked.similarity:.3f} \cdot "
-            rf"\frac{{n}}{{n + \text{{shrinkage}}}} = {worked.similarity:.3f} \cdot "
-            rf"\frac{{{n}}}{{{n} + {worked.shrinkage:g}}} = {worked.weight:.3f}"
-        )
-    st.latex(r"\begin{aligned}" + r" \\[6pt] ".join(lines) + r"\end{aligned}")
+        formula = r"\text{raw} \cdot \frac{n}{n + \text{shrinkage}}"
+        numbers = rf"{worked.similarity:.3f} \cdot \frac{{{n}}}{{{n} + {worked.shrinkage:g}}}"
+        _show_equation("similarity", formula, numbers, worked.weight)
     entries = "items" if kind == "user" else "users"
     notices.caption(
-        f"{worked.summary} The two have the {entries} A and B, and the ratings a and b. "
-        f"C is the n {entries} that they share."
+        f"{worked.summary} Here a and b are the ratings of the two {kind}s, A and B their "
+        f"{entries}, and C the n {entries} that they share."
     )
+
+
+def _show_equation(name: str, formula: str, numbers: str, value: float) -> None:
+    """Draw "name = formula = numbers = value" from LaTeX. Unlike `st.latex`, this can wrap."""
+    st.markdown(rf"$\displaystyle \text{{{name}}} = {formula} = {numbers} = {value:.3f}$")
