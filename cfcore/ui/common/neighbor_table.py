@@ -12,6 +12,9 @@ from cfcore.ui.common.list_entries import shown_title
 from cfcore.ui.framework import links, navigation
 from cfcore.workflows.neighbors import Neighbors
 
+# A model whose weights are all smaller than this needs more decimals to tell them apart.
+_SMALL_WEIGHT = 0.02
+
 
 def show(
     data: Dataset,
@@ -79,7 +82,8 @@ def _figure_with_bar(value: float, largest: float) -> str:
     """Return the HTML of a similarity, followed by a bar that is full at the `largest` one."""
     share = abs(value) / largest if largest else 0
     sign = "negative" if value < 0 else "positive"
-    return f'{value:.3f}<span class="bar {sign}" style="--share: {share:.1%}"></span>'
+    decimals = 3 if largest >= _SMALL_WEIGHT else 5
+    return f'{value:.{decimals}f}<span class="bar {sign}" style="--share: {share:.1%}"></span>'
 
 
 def _row(cells: tuple[str, ...]) -> str:

@@ -91,7 +91,8 @@ def _finding(person: Person, shown: Sequence[Column]) -> str:
         return f"{sentence}."
     second = filled[1]
     shared_count = len(items.intersection(second.top.table.index))
-    shading = " (shaded)" if shared_count else ""
+    is_all_that_is_shaded = shared_count and len(filled) == 2
+    shading = " (shaded)" if is_all_that_is_shaded else ""
     return (
         f"{sentence}, and {second.name} {_tail_count(second)}. They share {shared_count}{shading}."
     )
