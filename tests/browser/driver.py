@@ -37,6 +37,12 @@ window.WebSocket = class extends WebSocket {
     constructor(url, protocols) {
         super(url, window.isSessionForgotten ? protocols.slice(0, 2) : protocols);
         sockets.push(this);
+        this.addEventListener("message", event => {
+            if (!window.answerDelay || !event.isTrusted) return;
+            event.stopImmediatePropagation();
+            const late = new MessageEvent("message", {data: event.data});
+            setTimeout(() => this.dispatchEvent(late), window.answerDelay);
+        });
     }
 };
 """
@@ -246,6 +252,10 @@ class Tab:
     def back(self, steps: int = 1) -> "Tab":
         self.page.evaluate(f"history.go({-steps})")
         return self.rest()
+
+    def delay_answers(self, milliseconds: int) -> None:
+        """From here on, let every message from the server arrive so much later."""
+        self.page.evaluate("delay => { window.answerDelay = delay; }", milliseconds)
 
     def drop_connection(self, is_long: bool = False) -> None:
         """Close the WebSocket, and do not wait. After a long drop, the session is not resumed."""

@@ -1,11 +1,10 @@
 // Follows links within the app without loading it anew, so that a tab keeps its uploads and results.
 // Each page runs this script, and only the first run in a tab has anything to do.
 if (!window.followLink) {
-  // Add an entry to the browser's history, and then open it just as the Back button would.
+  // Open an address as one step of the browser's history. `openAsStep` comes from history.js.
   window.followLink = (address, keepsScroll = false) => {
     if (!keepsScroll) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
-    history.pushState({}, "", address);
-    dispatchEvent(new PopStateEvent("popstate"));
+    openAsStep(address);
   };
 
   // Open a page with the present choices and some changes. A null goes back to the default.

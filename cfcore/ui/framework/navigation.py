@@ -23,7 +23,8 @@ PAGES = (
     "tune",
 )
 _HOME_PAGE = PAGES[0]
-_SCRIPT = (Path(__file__).parent / "links.js").read_text("utf-8")
+_FOLDER = Path(__file__).parent
+_SCRIPT = "".join((_FOLDER / name).read_text("utf-8") for name in ("history.js", "links.js"))
 
 
 def _page(name: str, is_home: bool = False) -> st.Page:

@@ -19,6 +19,8 @@ T = TypeVar("T")
 S = TypeVar("S", bound=Settings)
 
 DECLARED: dict[str, "Choice"] = {}
+# The URL parameter with which `history.js` numbers each step through the browser's history.
+_STEP_PARAMETER = "history_step"
 
 
 @dataclass(frozen=True)
@@ -169,6 +171,9 @@ def read_url() -> None:
     At any other time the URL only mirrors the settings, and may lag behind the last click.
     """
     records = session.current()
+    if _STEP_PARAMETER in st.query_params:
+        # Sending the number back tells the browser that the answers from here on are up to date.
+        st.query_params.from_dict(st.query_params.to_dict())
     if records.has_read_url and not internals.is_history_navigation():
         return
     records.choices = old_links.upgraded(st.query_params.to_dict())

@@ -1,0 +1,76 @@
+"""The browser's history stays intact on a slow connection, and a reload keeps a search."""
+
+import pytest
+
+from tests.browser.driver import expect
+
+pytestmark = pytest.mark.slow
+SMALL = "synthetic:users=200,items=200,sparsity=0.8"
+QUICK_STEPS_BACK = """async ([count, pause]) => {
+    for (let step = 0; step < count; step++) {
+        history.back();
+        await new Promise(resolve => setTimeout(resolve, pause));
+    }
+}"""
+BACK_SOON_AFTER_A_CLICK = (
+    "addEventListener('click', () => setTimeout(() => history.back(), 700), true)"
+)
+ENTRIES = "navigation.entries().map(entry => entry.url)"
+
+
+def view(tab):
+    return tab.page.url, tab.headline
+
+
+@pytest.mark.parametrize("pause", [60, 120])
+def test_quick_steps_back_leave_the_history_intact(server, open_tab, pause):
+    tab = open_tab(f"{server.url}/data?data=toy")
+    views = [view(tab)]
+    views.append(view(tab.go("Explore")))
+    views.append(view(tab.click("Table")))
+    views.append(view(tab.go("Neighbors")))
+    views.append(view(tab.go("Predict")))
+    entries = tab.page.evaluate(ENTRIES)
+
+    tab.delay_answers(100)
+    tab.page.evaluate(QUICK_STEPS_BACK, [4, pause])
+    assert view(tab.rest()) == views[0]
+    assert tab.page.evaluate(ENTRIES) == entries
+    for expected in views[1:]:
+        assert view(tab.back(-1)) == expected
+
+
+def test_the_late_answer_to_a_click_leaves_the_earlier_entry_alone(server, open_tab):
+    tab = open_tab(f"{server.url}/data?data=toy")
+    first = view(tab)
+    tab.go("Explore")
+    entries = tab.page.evaluate(ENTRIES)
+    tab.delay_answers(1500)
+    tab.page.evaluate(BACK_SOON_AFTER_A_CLICK)
+    tab.main.get_by_text("Factors", exact=True).click()
+    expect(tab.main.locator("h1")).to_have_text(first[1])
+    assert view(tab.rest()) == first
+    assert tab.page.evaluate(ENTRIES) == entries
+
+
+def test_a_link_is_corrected_in_place_and_the_next_choice_is_a_new_entry(server, open_tab):
+    tab = open_tab(f"{server.url}/data?data=toy")
+    tab.page.evaluate("followLink('explore?data=toy&view=nothing')")
+    tab.rest().click("Table")
+    assert tab.page.evaluate(ENTRIES)[-3:] == [
+        f"{server.url}/{address}"
+        for address in ("data?data=toy", "explore?data=toy", "explore?data=toy&view=table")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("way", "button"), [("search", "Start the search"), ("lineup", "Tune them all")]
+)
+def test_a_searchs_result_survives_a_reload(server, open_tab, way, button):
+    link = f"data={SMALL}&by={way}&models=toppop&model=rp3beta&trials=10"
+    tab = open_tab(f"{server.url}/tune?{link}").click(button)
+    headline = tab.headline
+    assert "on validation data" in headline
+    tab.page.reload()
+    expect(tab.main.locator("h1")).to_have_text(headline)
+    assert "model=rp3beta%3A" in tab.rest().click("Use the winner").page.url
