@@ -40,7 +40,7 @@ def rows(minutes: float) -> Iterator[list[str]]:
         for link in _links():
             with visiting(server.url, "tune", link) as client:
                 client.click(_WAYS[link["by"]])
-                if not any("Best of" in text.body for text in client.of_kind("markdown")):
+                if not any("in the test on" in text.body for text in client.of_kind("markdown")):
                     raise RuntimeError(f"Tuning named no winner for {link}.")
             minutes_spent = (time.monotonic() - start) / 60
             yield [

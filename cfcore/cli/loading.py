@@ -8,6 +8,7 @@ from cfcore.cli.output import print_notes
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cfcore.data.reading import Reading
     from cfcore.data.recipe import Loaded
 
 _MOST_LINES_NAMED = 10  # A note on rows that were left out names at most this many lines.
@@ -28,15 +29,18 @@ def load(sources: tuple[str, ...], reading: Options) -> "Loaded":
     if loaded.reading:
         print_notes(loaded.reading.notes)
         for reason, rows in loaded.reading.left_out.groupby("reason", observed=True):
-            print_notes([_left_out_note(str(reason), rows)])
+            print_notes([_left_out_note(loaded.reading, str(reason), rows)])
     return loaded
 
 
-def _left_out_note(reason: str, rows: "pd.DataFrame") -> str:
+def _left_out_note(reading: "Reading", reason: str, rows: "pd.DataFrame") -> str:
     """Return a sentence that counts the rows left out for one reason, with their first lines."""
+    from cfcore.data.words import marked_entries
+
     line_numbers = rows["line"].unique()
     named_lines = [str(number) for number in line_numbers[:_MOST_LINES_NAMED]]
     if len(line_numbers) > _MOST_LINES_NAMED:
         named_lines.append("…")
     action = "Merged" if reason == "repeated" else "Left out"
-    return f"{action} {len(rows):,} as {reason} (line {', '.join(named_lines)})."
+    entries = marked_entries(reading) if reason == "marked" else f"{len(rows):,} as {reason}"
+    return f"{action} {entries} (line {', '.join(named_lines)})."

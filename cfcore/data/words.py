@@ -103,6 +103,20 @@ class Words:
         return f"{text}, from {first_year} to {last_year}."
 
 
+def marked_entries(reading: Reading) -> str:
+    """Count and name the entries that were left out with the reason "marked": "8,905 returns"."""
+    count = reading.dropped["marked"]
+    if reading.total_count >= count:
+        return plural(count, "total")
+    if reading.preview.options.values != "counts":
+        text = plural(count, "“not rated” value")
+    elif Words.of(reading.data, reading).event == "purchase":
+        text = plural(count, "return")
+    else:
+        text = f"{plural(count, 'count')} of zero or less"
+    return f"{text} or totals" if reading.total_count else text
+
+
 def _noun_for(column: str | None, patterns: dict[str, str]) -> str | None:
     """Return the first noun whose pattern occurs in a column's name, or None if none does.
 

@@ -4,7 +4,6 @@ An *attribute* is something that one has or lacks: a genre, a decade, a value of
 a word of a title.
 """
 
-import re
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import pandas as pd
 from cfcore.data.axis import Axis, Kind
 from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import most_active
-from cfcore.runtime.arrays import Ints
+from cfcore.runtime.arrays import Bools, Ints
 from cfcore.runtime.cache import cached
 from cfcore.text import short_title
 
@@ -21,7 +20,6 @@ from cfcore.text import short_title
 _MOST_ATTRIBUTES = 60
 _MOST_WORDS = 400
 _DESCRIBING_ITEMS = 5000  # Users take on the attributes of only this many most-rated items.
-_DECADE = re.compile(r"\d{4}s")
 _FINAL_YEAR = r"\(((?:18|19|20)\d)\d\)\s*$"  # It captures the year's first three digits.
 _LONG_WORD = r"[^\W\d_]{4,}"  # Four or more letters.
 # An attribute is typical of a group where it is at least this much more common than overall,
@@ -29,7 +27,10 @@ _LEAST_LIFT = 1.15
 # and where the most typical one stands out by at most this many times as much.
 _LARGEST_SURPRISE_RATIO = 6
 _ATTRIBUTES_IN_NAME = 2
+# A group is named by attributes only if more than this share of its members have them all.
+_MAJORITY = 0.5
 _TITLE_LENGTH = 24  # The characters of an item's title in a group's name.
+_TWO_TITLES_LENGTH = 28  # A name has a second title if both together are no longer than this.
 
 
 def decades(axis: Axis) -> "pd.Series[str]":
@@ -95,33 +96,50 @@ def _typical(inside: "pd.Series[float]", overall: "pd.Series[float]") -> list[An
 def group_names(data: Dataset, kind: Kind, positions: Ints, groups: Ints) -> list[str]:
     """Return a name for each of the groups 0, 1, …, into which `groups` puts the `positions`.
 
-    `groups[i]` is the group of the user or item at `positions[i]`. A name is the group's two most
-    typical attributes, or three if those are taken. Failing that, the group is named after an item.
+    `groups[i]` is the group of the user or item at `positions[i]`. A name is made of typical
+    attributes that most members have. Without any, or if that name is taken, it is made of items.
     """
     table = attributes(data, kind, positions)
     names: list[str] = []
     for group in range(groups.max() + 1):
         is_member = groups == group
-        typical = _typical(table[is_member].mean(), table.mean())
-        typical_decades = [attribute for attribute in typical if _DECADE.fullmatch(attribute)]
-        # A second decade adds little.
-        typical = [attribute for attribute in typical if attribute not in typical_decades[1:]]
-        name = " · ".join(typical[:_ATTRIBUTES_IN_NAME])
-        if name in names:
-            name = " · ".join(typical[: _ATTRIBUTES_IN_NAME + 1])
+        name = " · ".join(_shared_attributes(table, is_member))
         if not name or name in names:
-            name = _name_after_item(data, kind, positions[is_member])
+            name = _name_after_items(data, kind, positions[is_member])
         names.append(name)
     return names
 
 
-def _name_after_item(data: Dataset, kind: Kind, members: Ints) -> str:
-    """Name a group of items after its most popular one, or users after their most typical item."""
+def _shared_attributes(table: pd.DataFrame, is_member: Bools) -> list[str]:
+    """Return a group's most typical attributes, as far as most of its members have them together.
+
+    `table` is users or items × attributes, and `is_member` marks the group's rows.
+    """
+    members = table[is_member]
+    shares = members.mean()
+    of_majority = shares.where(shares > _MAJORITY, 0)
+    shared: list[str] = []
+    for attribute in _typical(of_majority, table.mean()):
+        share_with_all = members[[*shared, attribute]].min(axis="columns").mean()
+        if share_with_all > _MAJORITY:
+            shared.append(attribute)
+    return shared[:_ATTRIBUTES_IN_NAME]
+
+
+def _name_after_items(data: Dataset, kind: Kind, members: Ints) -> str:
+    """Name a group of items after its most popular ones, or users after their most typical."""
     if kind == "item":
-        most_popular = members[data.popularity[members].argmax()]
-        return f"Around {short_title(data.items.names[most_popular], _TITLE_LENGTH)}"
+        by_popularity = members[np.argsort(-data.popularity[members], kind="stable")]
+        return f"Around {_first_titles(data, by_popularity.tolist())}"
     member_counts = np.bincount(data.by_user.take(members).columns, minlength=len(data.items))
     inside = pd.Series(member_counts / len(members))
     overall = pd.Series(data.popularity / len(data.users))
     favourites = _typical(inside, overall) or [inside.idxmax()]
-    return f"Fans of {short_title(data.items.names[int(favourites[0])], _TITLE_LENGTH)}"
+    return f"Fans of {_first_titles(data, favourites)}"
+
+
+def _first_titles(data: Dataset, items: list[int]) -> str:
+    """Return the title of the first of these items, and of the second too if both are short."""
+    titles = [short_title(name, _TITLE_LENGTH) for name in data.items.names[items[:2]]]
+    both = ", ".join(titles)
+    return both if len(both) <= _TWO_TITLES_LENGTH else titles[0]

@@ -45,7 +45,7 @@ def factors_of(data: Dataset, spec: ModelSpec) -> Factors:
     """Fit a model and describe its item factors or, if it has none, those of PureSVD."""
     if "item" not in spec.settings.capabilities.vectors:
         stand_in = factors_of(data, MODELS["puresvd"].spec(data.implicit))
-        note = f"It stands in for {spec.method.title}, which has no factors."
+        note = f"{spec.method.title} has no factors, so these are PureSVD's."
         return replace(stand_in, notes=[note, *stand_in.notes])
     scorer, spec = fitted_for(data, spec)
     vectors = scorer.model.vectors("item")

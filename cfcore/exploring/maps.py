@@ -196,7 +196,7 @@ def map_of(data: Dataset, spec: ModelSpec, kind: Kind) -> Map:
     spec = with_auto_values(spec, data)
     if layout is None:
         stand_in = map_of(data, MODELS.parse(_STAND_IN, data.implicit), kind)
-        note = f"{spec.title} has no directions to place {kind}s by, so plain cosine stands in."
+        note = f"{spec.method.title} cannot place {kind}s on a map, so this uses cosine similarity."
         return replace(stand_in, notes=[note])
     return Map(spec, kind, *layout, notes=[])
 

@@ -1,6 +1,6 @@
 """Choosing a model's settings on validation data, and reporting the winner on the test."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from typing import NamedTuple
@@ -112,6 +112,20 @@ class LineupStep(NamedTuple):
     trial: Trial | None
 
 
+def search_in_steps(
+    setup: Setup,
+    goal: Goal,
+    spec: ModelSpec,
+    names: Sequence[str],
+    trials: int,
+    seconds: float | None,
+) -> Iterator[LineupStep]:
+    """Yield a step for each trial of one model's `search`, and one when that ends."""
+    for trial in search(setup, goal, spec, names, trials, seconds):
+        yield LineupStep(spec, trial)
+    yield LineupStep(spec, None)
+
+
 def search_lineup_in_steps(
     setup: Setup,
     goal: Goal,
@@ -129,11 +143,10 @@ def search_lineup_in_steps(
     for spec in specs:
         names = _searched_params(goal, spec) if spec == all_open else open_params(goal, spec)
         if names:
-            for trial in search(setup, goal, spec, names, trials, seconds):
-                yield LineupStep(spec, trial)
+            yield from search_in_steps(setup, goal, spec, names, trials, seconds)
         else:
             yield LineupStep(spec, _tuner(setup, goal).trial(spec, {}))
-        yield LineupStep(spec, None)
+            yield LineupStep(spec, None)
 
 
 def frontier_grid(spec: ModelSpec) -> Grid:
@@ -196,19 +209,24 @@ def conclude_lineup(setup: Setup, goal: Goal, tried: Sequence[tuple[ModelSpec, T
     return replace(overall, models=models, notes=[*overall.notes, *notes_on_budgets(tried)])
 
 
-def notes_on_budgets(tried: Sequence[tuple[ModelSpec, Trial]]) -> list[str]:
-    """Return a note if some models that have settings got fewer trials than others."""
+def notes_on_budgets(
+    tried: Sequence[tuple[ModelSpec, Trial]],
+    name_of: Callable[[ModelSpec], str] = lambda spec: spec.title,
+) -> list[str]:
+    """Return a note if some models that have settings got fewer trials than others.
+
+    `name_of` gives a model's name in that note.
+    """
     counts = {
         spec: len(trials)
         for spec, trials in by_model(tried).items()
         if _searched_params(Goal(), spec)
     }
     most = max(counts.values(), default=0)
-    fewer = [f"{spec.title} got {count}" for spec, count in counts.items() if count < most]
+    fewer = [f"{name_of(spec)} got {count}" for spec, count in counts.items() if count < most]
     if not fewer:
         return []
     return [
         f"The budgets were not equal: {', '.join(fewer)}, against {most} trials. "
-        "A search ends early when its time is up, "
-        "or when the settings that its SPEC leaves open are used up."
+        "A search ends early when its time is up, or when no new settings are left to try."
     ]

@@ -92,8 +92,9 @@ def test_a_researcher_puts_a_model_beside_tuned_baselines(open_tab, tmp_path):
             .select("model", "nmf")
             .select("measure", "nDCG")
         )
-        tab.go("Tune").click("The whole line-up").slide("trials", -1).click("Tune them all")
-        assert "nDCG@10 (all items) on validation data" in tab.text
+        tab.go("Tune").click("Tune the line-up").click("Search options").slide("trials", -1)
+        tab.close_popover().click("Tune them all")
+        assert "leads: nDCG@10 is" in tab.headline
         tab.click("Send the winners to Evaluate").click("Random holdout").click("Advanced").slide(
             "runs", 2
         ).close_popover()

@@ -131,10 +131,11 @@ def give_ratings(tab, data, folder):
 
 
 def open_again(tab):
-    """Open the address in a new tab: a duplicate where the view needs the visitor's own files."""
+    """Open the address in a new tab: a duplicate where the view needs the tab's workspace."""
     link = parse_qs(urlparse(tab.page.url).query)
     is_private = link.get("data") == ["upload"] or link.get("for") == ["me"]
-    if not (is_private or "test" in link or "lists" in link):
+    may_show_a_search = link.get("by") in (["search"], ["lineup"])
+    if not (is_private or may_show_a_search or "test" in link or "lists" in link):
         return Tab(tab.page.context, tab.page.url)
     return Tab(tab.page.context, tab.page.url, session_storage=tab.session_storage)
 

@@ -114,10 +114,10 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
 
     assert "Cut in time, testing from 2024-" in tab.go("Evaluate").text
     # Two factors are too few, so the search has something to improve.
-    tab.go("Tune").select("model", "PureSVD").click("Search").slide("model.factors", 1)
-    tab.slide("trials", -1).click("Start the search")
+    tab.go("Tune").select("model", "PureSVD").click("Search settings").slide("model.factors", 1)
+    tab.click("Search options").slide("trials", -1).close_popover().click("Start the search")
     assert "in the test on a cut in time" in tab.text
-    tab.click("Use in the sidebar").go("Evaluate").click("Export")
+    tab.click("Use the winner").go("Evaluate").click("Export")
 
     table, experiment = (
         pd.read_csv(tab.download("Table", tmp_path)),

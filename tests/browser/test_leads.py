@@ -26,7 +26,7 @@ def click_on(tab, element):
 
 def test_back_leaves_from_the_root_address(server, open_tab):
     tab = open_tab(server.url)
-    assert "of the ratings" in tab.headline
+    assert "long tail" in tab.headline
     tab.page.go_back()
     assert tab.page.url == "about:blank"
 
@@ -53,7 +53,7 @@ def test_names_bars_and_the_graph_lead_on_and_back_returns(server, open_tab):
     )
     assert "Nearest to Ann" in tab.back(5).headline
 
-    tab.go("Explore").click("The table").click("Popularity")  # Ann is second, and Brazil third.
+    tab.go("Explore").click("Table").click("Popularity")  # Ann is second, and Brazil third.
     assert (
         "Ann would give Brazil"
         in click_on(tab, tab.control("chart table").locator(".heatmap-label").nth(7)).headline
@@ -90,7 +90,7 @@ def test_odd_ids_stay_text_in_charts_and_links(server, open_tab, tmp_path):
         assert tab.click_in_scene(item).main.locator(".short-list > b").inner_text() == item
     tab.main.get_by_role("link", name=items[1]).click()
     assert choices(tab.rest())["item"] == items[1]
-    for view in ("Lists", "The factors", "The table"):
+    for view in ("Lists on the map", "Factors", "Table"):
         assert (
             not tab.click(view)
             .main.locator("u, i, b:text-is('bold'), tspan:text-is('bold')")
@@ -103,5 +103,5 @@ def test_odd_ids_stay_text_in_charts_and_links(server, open_tab, tmp_path):
 
 def test_the_menu_fits_on_one_line(server, open_tab):
     links = open_tab(f"{server.url}/data?data=toy").control("navigation").get_by_role("link").all()
-    assert len(links) == 8
+    assert len(links) == 9
     assert len({link.bounding_box()["y"] for link in links}) == 1

@@ -159,9 +159,9 @@ def test_excluded_products_are_left_out_of_the_similar_ones(visit, downloads):
 
 def test_a_stopped_search_sends_only_the_models_that_had_their_budget(visit, monkeypatch):
     stop_after(monkeypatch, Tuner, "trial", 13)
-    link = {"by": "lineup", "models": "rp3beta puresvd ease", "with_own": "no", "trials": "10"}
+    link = {"by": "lineup", "models": "rp3beta puresvd ease", "model": "ease", "trials": "10"}
     tab = visit("tune", data=SMALL, **link).click("Tune them all")
-    assert "so they are not sent: PureSVD, EASE." in tab.text
+    assert "before these were tuned: PureSVD, EASE. They are not sent" in tab.text
     assert models(tab.click("Send the winners to Evaluate")) == ["RP3β"]
 
 

@@ -190,7 +190,7 @@ def test_an_old_experiment_opens_whole_and_says_what_was_corrected(visit, reques
 
 def test_the_whole_lineup_is_tuned_and_sent_to_evaluate(visit):
     tab = visit(
-        "tune", data=SMALL, by="lineup", models="toppop rp3beta", with_own="no", trials="10"
+        "tune", data=SMALL, by="lineup", models="toppop", model="rp3beta", trials="10"
     ).click("Tune them all")
     assert tab.table("Trials")["Trials"].tolist() == [1, 10]
     winner = api.tune(api.load(SMALL), "rp3beta", trials=10).best.spec.shortened()

@@ -41,11 +41,12 @@ def test_the_map_marks_the_models_neighbors_and_keeps_its_layout(visit):
     assert chosen["x"] == [pytest.approx(background["x"][background["ids"].index("7")], abs=1e-4)]
     assert tab.set("item", "9").set("model.k", "5").scenes[0]["layers"][0] == background
     assert len(set(tab.set("colour", "Head and tail").scenes[0]["layers"][0]["colours"])) == 2
-    assert "far distances" in tab.text
+    assert "Similar items lie close together" in tab.text
 
 
-def test_the_lists_on_the_map_are_those_of_recommend(visit):
-    _, history, *lists = visit("explore", data=SMALL, map="lists", user="5").scenes[0]["layers"]
+def test_the_lists_on_the_map_are_those_of_the_lineup(visit):
+    tab = visit("explore", data=SMALL, map="lists", user="5", models="toppop puresvd rp3beta")
+    _, history, *lists = tab.scenes[0]["layers"]
     loaded = api.load(SMALL)
     assert set(history["ids"]) == set(loaded.data.to_frame().query("user == '5'")["item"])
     for layer, model in zip(lists, ["toppop", "puresvd", "rp3beta", "item_knn"], strict=True):
@@ -78,7 +79,7 @@ def test_the_visitor_is_a_user_on_every_page(visit):
     assert "Nearest to you: Dev" in tab.go("neighbors").text
     assert "{1 + 0 / 1} = 1.000" in tab.set("show", "pair").text
     assert tab.set("show", "graph").scenes[0]["layers"][0]["ids"][0] == "Dev"
-    assert tab.go("explore").set("map", "user").scenes[0]["layers"][-1]["names"] == ["You"]
+    assert tab.go("explore").set("view", "user").scenes[0]["layers"][-1]["names"] == ["You"]
     assert "You stand at" in tab.set("view", "factors").text
     assert "Alien" not in str(tab.link)
 
@@ -121,7 +122,7 @@ def test_a_rated_card_gives_its_place_to_the_next_and_the_others_stay(visit):
     ],
 )
 def test_shared_settings_outlast_a_switch_of_models(visit, before, other, after):
-    assert visit("data", data="toy", model=before).set("model", other).link["model"] == after
+    assert visit("predict", data="toy", model=before).set("model", other).link["model"] == after
 
 
 def test_a_user_whom_a_filter_drops_is_told_apart_from_an_unknown_one(visit):

@@ -213,7 +213,7 @@ def test_an_export_becomes_the_profile(visit):
 def test_a_sweep_picks_the_engines_winner_and_one_click_adopts_it(visit):
     tab = visit("tune", data=SMALL, model="puresvd")
     best = api.tune(api.load(SMALL), "puresvd", sweep={"factors": []}).best.spec
-    assert tab.click("Use in the sidebar").link["model"] == best.shortened().text
+    assert tab.click("Use the winner").link["model"] == best.shortened().text
     assert tab.set("across", "popularity_penalty").charts[0]["data"][0]["type"] == "heatmap"
 
 
@@ -221,9 +221,9 @@ def test_a_search_runs_its_budget(visit):
     tab = visit("tune", data=SMALL, model="nncosngbr_raw", by="search", trials="10").click(
         "Start the search"
     )
-    trials = tab.table("Goal")
+    trials = tab.table("Settings")
     assert len(trials) == 10
-    assert f"is {trials['Goal'].max():.3f} on validation data" in tab.text
+    assert f" {trials['Sampled recall@10'].max():.3f} on validation data" in tab.headline
 
 
 def test_the_frontier_marks_the_best_trade_offs(visit):
@@ -239,11 +239,10 @@ def test_the_frontier_marks_the_best_trade_offs(visit):
 @pytest.mark.parametrize("link", [{}, {"by": "frontier", "contenders": "toppop puresvd:factors=5"}])
 def test_adopting_a_winner_leaves_the_chart_as_it_is(visit, link):
     tab = visit("tune", data=SMALL, **link)
-    if link:
-        trade_offs = next(box for box in tab.app.selectbox if box.label == "Best trade-offs")
-        trade_offs.select_index(len(trade_offs.options) - 1).run()
     chart = tab.charts[0]
-    assert tab.click("Use in the sidebar").charts[0] == chart
+    label = "Use" if link else "Use the winner"
+    [button for button in tab.app.button if button.label == label][-1].click()
+    assert tab.run().charts[0] == chart
     assert ("popularity_penalty=" if link else "k=") in tab.link["model"]
 
 

@@ -13,7 +13,7 @@ from tests.made_up import shop_log
 
 PAGES = [page for page in navigation.PAGES if page != "learn"]  # Learn has its own data.
 VIEWS = [
-    *[("map", "user"), ("map", "lists"), ("view", "factors"), ("view", "table"), ("view", "map")],
+    *[("view", name) for name in ("user", "lists", "factors", "table", "item")],
     *[("show", "graph"), ("show", "compare"), ("show", "pair"), ("part", "all")],
     *[("plot", "rmse"), ("plot", "precision"), ("for", "me"), ("for", "user")],
 ]

@@ -53,15 +53,15 @@ def test_planted_tastes_lie_apart_and_get_their_names(model, kind):
     assert bool(chart.notes) == stands_in
 
 
-def test_without_titles_a_group_is_named_after_its_most_rated_item():
+def test_without_titles_a_group_is_named_after_its_most_rated_items():
     data = three_tastes(titled=False)
     chart = maps.map_of(data, MODELS.parse("item_knn", True), "item")
     leaders = (
         chart.points.assign(count=data.popularity[chart.points.index])
         .groupby("group")["count"]
-        .idxmax()
+        .apply(lambda counts: "Around Item {}, Item {}".format(*counts.nlargest(2).index))
     )
-    assert chart.groups["name"].tolist() == [f"Around Item {item}" for item in leaders]
+    assert chart.groups["name"].tolist() == leaders.tolist()
 
 
 def test_the_same_data_gives_the_same_map():

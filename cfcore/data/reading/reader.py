@@ -178,6 +178,7 @@ def interpret(table: Table, options: ReadOptions, known_scale: Scale | None = No
         dropped,
         left_out,
         table.unread,
+        len(plan.totals),
     )
 
 

@@ -180,6 +180,7 @@ class Reading:
         dropped: The number of entries that were left out for each reason.
         left_out: The file, line, reason and content of each of those entries.
         unread: The files of a folder or an archive that were passed over.
+        total_count: The number of entries that only sum up others, such as a row of totals.
     """
 
     data: Dataset
@@ -189,6 +190,7 @@ class Reading:
     dropped: dict[str, int]
     left_out: pd.DataFrame
     unread: tuple[str, ...] = ()
+    total_count: int = 0
 
     @property
     def stray_count(self) -> int:

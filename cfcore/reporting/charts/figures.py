@@ -36,6 +36,8 @@ _PANEL_GAP = 0.024
 # The most characters of a name in a legend, and in a tooltip.
 _LONGEST_IN_LEGEND = 60
 LONGEST_IN_TOOLTIP = 200
+# On a longer axis, Plotly's own ticks are at least 1 apart.
+_LARGEST_COUNT_WITH_EVERY_TICK = 7
 
 
 def faded(colour: str, opacity: float) -> str:
@@ -68,6 +70,15 @@ def axis(title: str = "", **details: Any) -> Layout:
         "automargin": False,
         **details,
     }
+
+
+def count_axis(title: str, largest: float, **details: Any) -> Layout:
+    """Return the layout of an axis of whole numbers up to `largest`, with no ticks between them."""
+    # The format never rounds, so no two ticks read the same, however far one zooms in.
+    layout = axis(title, tickformat=",~f", **details)
+    if largest <= _LARGEST_COUNT_WITH_EVERY_TICK:
+        layout["dtick"] = 1
+    return layout
 
 
 def axis_suffix(index: int) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import most_active, short_head
 from cfcore.evaluation.rules import Rules
-from cfcore.reporting.charts.figures import Figure, Trace, axis, faded, figure, label
+from cfcore.reporting.charts.figures import Figure, Trace, count_axis, faded, figure, label
 from cfcore.reporting.charts.style import HEAD, TAIL
 from cfcore.runtime.arrays import Ints
 from cfcore.ui.framework import links, notices, plot, state
@@ -14,8 +14,6 @@ from cfcore.ui.framework import links, notices, plot, state
 _POINTS_PER_SEGMENT = 250
 # With up to this many items, each gets a marker.
 _MOST_MARKED_ITEMS = 30
-# With up to this many items, each gets a tick.
-_MOST_TICKS = 11
 # A smaller share is shown with a decimal, since it could round to 0%.
 _ONE_PERCENT = 0.01
 
@@ -51,9 +49,6 @@ def _chart(data: Dataset, head_size: int) -> Figure:
     if tail_size:
         name = f"Long tail ({tail_size:,})"
         traces.append(_popularity_area(data, by_popularity, head_size + 1, item_count, name, TAIL))
-    x_axis = axis("Items, from the most popular to the least", tickformat=",d")
-    if item_count <= _MOST_TICKS:
-        x_axis["dtick"] = 1
     end_of_head = {
         "type": "line",
         "x0": head_size + 0.5,
@@ -65,8 +60,8 @@ def _chart(data: Dataset, head_size: int) -> Figure:
     }
     return figure(
         traces,
-        x_axis,
-        axis(data.noun.title(), rangemode="tozero"),
+        count_axis("Items, from the most popular to the least", item_count),
+        count_axis(data.noun.title(), data.popularity.max(), rangemode="tozero"),
         height=300,
         showlegend=True,
         legend={"x": 0.99, "xanchor": "right", "y": 0.98, "font": {"size": 14}},

@@ -11,7 +11,7 @@ from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
 from cfcore.reporting.charts.style import BLUE, GREEN, GREY, OLIVE, ORANGE, PINK, RED, SKY, VIOLET
 from cfcore.runtime.arrays import Floats
-from cfcore.text import plural, short_title
+from cfcore.text import plural, short_title, shortened
 from cfcore.ui.framework.scene import INK, Layer, Line
 from cfcore.workflows.neighbors import CENTER
 
@@ -23,9 +23,10 @@ CLASS_COLOURS = (
 # The colours for classes that have an order, from the first to the last.
 STEP_COLOURS = ("#8E4FC4", "#4A6FD8", "#1FA5B5", "#5DB84F", "#E6B000", "#E0561F")
 
-# Labels are cut to this many characters.
+# Labels and tooltips are cut to this many characters.
 _LABEL_LENGTH = 26
 _CHOSEN_LABEL_LENGTH = 40
+_TOOLTIP_LENGTH = 120
 # Places are rounded to less than a pixel, which shortens what is sent to the browser.
 _PLACE_DECIMALS = 4
 
@@ -73,7 +74,7 @@ def layer(data: Dataset, kind: Kind, places: pd.DataFrame, **looks: Any) -> Laye
         x=coordinates[:, 0].tolist(),
         y=coordinates[:, 1].tolist(),
         ids=axis.ids[positions].tolist(),
-        names=names,
+        names=[shortened(name, _TOOLTIP_LENGTH) for name in names],
         notes=[_note(kind, *facts) for facts in zip(genres, counts, strict=True)],
         labels=[short_title(name, _LABEL_LENGTH) for name in names],
         colours=[INK],
@@ -100,7 +101,7 @@ def chosen(name: str, place: Floats | Sequence[float]) -> Layer:
         x=[float(x)],
         y=[float(y)],
         ids=[None],
-        names=[name],
+        names=[shortened(name, _TOOLTIP_LENGTH)],
         notes=[""],
         labels=[short_title(name, _CHOSEN_LABEL_LENGTH)],
         colours=[INK],

@@ -5,7 +5,7 @@ import numpy as np
 from cfcore.data.dataset import Dataset
 from cfcore.data.dates import zone_of
 from cfcore.data.statistics import activity_over_time, rating_counts
-from cfcore.reporting.charts.figures import Figure, Trace, axis, figure
+from cfcore.reporting.charts.figures import Figure, Trace, axis, count_axis, figure
 from cfcore.reporting.charts.style import BLUE, VIOLET
 
 # With up to this many values on an axis, each gets a tick.
@@ -41,7 +41,8 @@ def rating_histogram(data: Dataset) -> Figure:
         counts, edges = np.histogram(values, _RATING_BINS, weights=counts)
         values = (edges[:-1] + edges[1:]) / 2
     bars = _bars(values, counts)
-    return figure([bars], x_axis, axis("Ratings"), _HISTOGRAM_HEIGHT, "How people rate")
+    y_axis = count_axis("Ratings", counts.max())
+    return figure([bars], x_axis, y_axis, _HISTOGRAM_HEIGHT, "Rating distribution")
 
 
 def user_activity(data: Dataset) -> Figure:
@@ -54,9 +55,9 @@ def user_activity(data: Dataset) -> Figure:
     return figure(
         [_bars(names, user_counts)],
         axis(f"{data.noun.title()} per user", type="category", tickangle=0),
-        axis("Users"),
+        count_axis("Users", user_counts.max()),
         _HISTOGRAM_HEIGHT,
-        "How active users are",
+        "User activity",
         margin={"l": 66, "r": 12, "t": 36, "b": 70},
     )
 
@@ -74,14 +75,14 @@ def over_time(data: Dataset) -> Figure:
     """Return a bar chart of the events in each period, with any repeats stacked on top."""
     activity = activity_over_time(data)
     period_starts = activity.index.astype("str").tolist()
-    traces = [_bars(period_starts, activity["first"].to_numpy(), name="New to the user")]
+    traces = [_bars(period_starts, activity["first"].to_numpy(), name="First time")]
     if data.events.has_repeats:
         repeats = activity["repeats"].to_numpy()
         traces.append(_bars(period_starts, repeats, name="Repeats", marker={"color": VIOLET}))
     return figure(
         traces,
         axis(type="date"),
-        axis(data.noun.title()),
+        count_axis(data.noun.title(), activity[["first", "repeats"]].sum(axis=1).max()),
         height=290,
         title=f"Activity over time ({zone_of(data.utc_offset)})",
         legend_rows=1 if data.events.has_repeats else 0,

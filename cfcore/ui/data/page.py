@@ -10,7 +10,7 @@ from cfcore.data.recipe import Loaded
 from cfcore.ui.common import long_tail
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.data import charts, reading_report
-from cfcore.ui.framework import choices, navigation, notices, plot, state
+from cfcore.ui.framework import choices, notices, plot, state
 
 # On very sparse data, a button keeps the users and the items with at least this many ratings.
 _SUGGESTED_MINIMUM_RATINGS = 5
@@ -23,10 +23,9 @@ def show(lab: Lab) -> None:
     """Draw the Data page."""
     data = lab.data
     reading = lab.loaded.reading
+    notices.finding(lab.loaded.words.sentence(data))
     if lab.attempt and reading:
         reading_report.show_summary(lab.attempt, reading)
-    else:
-        _show_welcome()
     _show_key_figures(data)
     _show_notes(lab.loaded)
     if data.sparsity >= SPARSE_FROM:
@@ -40,17 +39,6 @@ def show(lab: Lab) -> None:
     _show_histograms(data)
     if lab.loaded.terms:
         notices.caption(lab.loaded.terms)
-
-
-def _show_welcome() -> None:
-    """Say what the dashboard is for, beside a link to the walkthrough."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            "See how recommenders turn ratings into lists, and which do it best.", width="content"
-        )
-        navigation.link(
-            "learn", "New to collaborative filtering? Start with the walkthrough", step="1"
-        )
 
 
 def _show_key_figures(data: Dataset) -> None:
@@ -78,12 +66,9 @@ def _show_notes(loaded: Loaded) -> None:
     """Say so if the filters have dropped ratings, and if the data has no stars."""
     data = loaded.data
     if len(data) < len(loaded.unfiltered):
-        st.caption(f"The filters keep {len(data):,} of {len(loaded.unfiltered):,}.")
+        st.caption(f"The filters keep {len(data):,} of {len(loaded.unfiltered):,} {data.noun}.")
     if data.implicit:
-        st.caption(
-            "This data is implicit: it says who chose what, with no stars. "
-            "Only models that rank are on offer."
-        )
+        st.caption("This data is implicit, with no ratings, so the models rank and do not predict.")
 
 
 def _show_advice_on_sparsity(loaded: Loaded) -> None:
@@ -99,7 +84,7 @@ def _show_advice_on_sparsity(loaded: Loaded) -> None:
         with st.container(horizontal=True):
             if max(filters.min_user_ratings, filters.min_item_ratings) < minimum:
                 stricter = replace(filters, min_user_ratings=minimum, min_item_ratings=minimum)
-                label = f"Keep those with {minimum} or more"
+                label = f"Keep users and items with {minimum} or more"
                 st.button(label, on_click=state.set_settings, args=(stricter,))
             st.button("Use PureSVD", on_click=choices.MODEL.set, args=("puresvd",))
 

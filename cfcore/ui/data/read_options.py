@@ -26,7 +26,7 @@ _ROLE_TOOLTIPS = {
     "user": "Who rated.",
     "item": "What was rated.",
     "rating": "How much they liked it. With none, the data is implicit.",
-    "time": "When. It allows splits in time.",
+    "time": "When it was rated. A split by time needs this.",
     "title": "The item's name.",
 }
 # The label and the tooltip of each option that says what the file's contents mean.
@@ -208,7 +208,7 @@ def _show_row_controls(form: _Form, preview: Preview) -> None:
         "missing_ids",
         "Missing ids",
         [NONE, "N/A", "NULL", "guest", "0"],
-        "Ids that stand for none. Type others, with commas.",
+        "Ids that stand for an unknown user or item. Type others, with commas.",
         free_text=True,
     )
     has_stars = used.values != "counts" and used.rating != NONE

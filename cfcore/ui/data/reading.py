@@ -67,7 +67,7 @@ def _ask(attempt: Attempt, error: InputError) -> None:
         with place_for_rows:
             read_options.show_first_rows(preview)
         needs_controls = bool(question.option and not question.choices)
-        with st.expander("Say how to read it", expanded=needs_controls):
+        with st.expander("Change how it is read", expanded=needs_controls):
             read_options.show_controls(attempt, preview, "pending")
     _scroll_to_question(error)
 
@@ -89,7 +89,7 @@ def _show_answers(attempt: Attempt, question: UnclearError) -> None:
             _import_as_profile(attempt)
         st.button("Discard this file", on_click=_discard)
     if has_earlier_data:
-        st.caption("This file is not loaded. Whatever stands below is the earlier data.")
+        st.caption("This file is not loaded. The page below shows the earlier data.")
 
 
 def _scroll_to_question(error: InputError) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from cfcore.data.dataset import Dataset
 from cfcore.data.reading import File, Reading, ReadOptions
 from cfcore.data.reading.types import LIST_LAYOUTS
-from cfcore.data.words import Words
+from cfcore.data.words import Words, marked_entries
 from cfcore.text import for_markdown
 from cfcore.ui.common import sources
 from cfcore.ui.data import read_options
@@ -17,17 +17,16 @@ from cfcore.ui.framework.uploads import Attempt
 # The wording for those of the reader's reasons to drop an entry whose own name does not say enough.
 _DROP_REASONS = {
     "repeated": "merged as repeats",
-    "marked": "marked (not rated, returns or totals)",
     "filtered": "filtered out",
+    "stray": "off the rating scale",
 }
 # The page lists this many of the dropped entries. The download has them all.
 _MOST_LISTED_ENTRIES = 1000
 
 
 def show_summary(attempt: Attempt, reading: Reading) -> None:
-    """Say what the files hold and which columns were used, above the controls that change that."""
+    """Say which columns of the files were used, above the controls that change that."""
     words = Words.of(reading.data, reading)
-    st.markdown(f"### {for_markdown(words.sentence(reading.data))}", anchors=False)
     notices.caption(_describe_layout(reading.preview.options, words))
     with st.expander("Change how it is read", icon=":material/edit:", key="change reading"):
         read_options.show_first_rows(reading.preview)
@@ -67,20 +66,23 @@ def _describe_long_layout(used: ReadOptions, words: Words) -> str:
         f"{contents.get(role, 'titles')} from “{column}”"
         for role, column in read_options.columns_by_role(used).items()
     ]
-    return f"It takes {', '.join(parts)}."
+    return f"CF Lab took {', '.join(parts)}."
 
 
 def show_details(attempt: Attempt, reading: Reading) -> None:
     """Show how many entries were kept, which were dropped, and the controls that add more files."""
     counts = [f"{len(reading.data):,} kept"]
     for reason, count in reading.dropped.items():
-        counts.append(f"{count:,} {_DROP_REASONS.get(reason, reason)}")
+        if reason == "marked":
+            counts.append(f"{marked_entries(reading)} left out")
+        else:
+            counts.append(f"{count:,} {_DROP_REASONS.get(reason, reason)}")
     st.markdown(f"**Of {reading.rows:,} entries: {', '.join(counts)}.**")
     notices.caption(" ".join([*reading.notes, _describe_kept_details(reading.data)]))
     if reading.dropped:
-        with st.expander("The entries that were merged or left out", type="compact"):
+        with st.expander("Merged and left-out entries", type="compact"):
             widgets.table(reading.left_out.head(_MOST_LISTED_ENTRIES), rows=5)
-            widgets.download_csv("All of them", "left-out.csv", lambda: reading.left_out)
+            widgets.download_csv("Download all", "left-out.csv", lambda: reading.left_out)
     with st.expander("Add titles, genres or details of users", type="compact", key="more files"):
         _show_file_controls(attempt)
 
@@ -115,7 +117,7 @@ def _show_file_controls(attempt: Attempt) -> None:
                 args=[other for other in attempt.files if other is not file],
             )
     tooltip = (
-        "Each has an id in one column, and titles, genres or other facts in the others. "
-        "What they say is merged."
+        "A file has an id in one column, and titles, genres or other details in the others. "
+        "Several files are merged."
     )
     widgets.take_files("Titles or users", "titles", add, tooltip, several=True)

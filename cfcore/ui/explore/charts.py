@@ -17,8 +17,9 @@ from cfcore.text import for_chart, number, plural
 from cfcore.ui.common.score_charts import SIGNED_SCALE
 from cfcore.ui.framework import links
 
-# The two charts of a factor stand side by side, and are this many pixels high.
+# The two charts of a factor stand side by side, as do those of the table. These are in pixels.
 _FACTOR_CHART_HEIGHT = 370
+_TABLE_HEIGHT = 340
 # This many attributes are shown for the positive correlations, and as many for the negative ones.
 _ATTRIBUTES_AT_EACH_END = 5
 # A table with up to this many rows and columns shows their names, and the number in each cell.
@@ -48,8 +49,8 @@ def factor_ends(items: Axis, values: Floats) -> Figure:
     """Return a bar chart of some items' values on one factor. A click opens an item's neighbors."""
     bars = _signed_bars(values) | links.from_trace("neighbors", {"item": items.ids})
     rows = named_rows(items.names.tolist(), 34)
-    title = "The items at its ends"
-    return figure([bars], axis("The item's value"), rows, _FACTOR_CHART_HEIGHT, title)
+    title = "Highest and lowest items"
+    return figure([bars], axis("Value on this factor"), rows, _FACTOR_CHART_HEIGHT, title)
 
 
 def factor_attributes(correlations: "pd.Series[float]") -> Figure:
@@ -63,14 +64,17 @@ def factor_attributes(correlations: "pd.Series[float]") -> Figure:
     strongest = pd.concat([most_positive, most_negative])
     bars = _signed_bars(strongest.to_numpy())
     rows = named_rows(strongest.index.tolist(), 24)
-    return figure([bars], axis("Correlation"), rows, _FACTOR_CHART_HEIGHT, "What goes with it")
+    return figure([bars], axis("Correlation"), rows, _FACTOR_CHART_HEIGHT, "Related attributes")
 
 
-def heat_map(data: Dataset, table: RatingTable, cells: Floats, title: str) -> Figure:
+def heat_map(
+    data: Dataset, table: RatingTable, cells: Floats, title: str, **changes: str | None
+) -> Figure:
     """Return a picture of the users × items table, with a box around each taste group.
 
     `cells` are the table's own or their reconstruction from factors. Both get the same colours for
-    the same values, so that two pictures can be compared.
+    the same values, so that two pictures can be compared. A click on a cell opens Predict, with
+    `changes` to the URL parameters.
     """
     row_count, column_count = cells.shape
     users = data.users.take(table.users)
@@ -79,14 +83,17 @@ def heat_map(data: Dataset, table: RatingTable, cells: Floats, title: str) -> Fi
     x_axis = _framed_axis(plural(len(items), "item"), [-0.5, column_count - 0.5])
     y_axis = _framed_axis(plural(len(users), "user"), [row_count - 0.5, -0.5])
     if not table.is_merged:
-        trace |= _names_and_links(users, items)
+        trace |= _cell_names(users, items)
+        trace |= links.from_trace("predict", {"user": users.ids, "item": items.ids}, **changes)
         x_axis["type"] = "category"
         y_axis["type"] = "category"
     if max(row_count, column_count) <= _MOST_NAMED_ROWS:
         trace |= _written_values(cells)
         x_axis |= _named_ticks(items.names)
         y_axis |= _named_ticks(users.names)
-    return figure([trace], x_axis, y_axis, height=400, title=title, shapes=_group_boxes(table))
+    return figure(
+        [trace], x_axis, y_axis, height=_TABLE_HEIGHT, title=title, shapes=_group_boxes(table)
+    )
 
 
 def _value_of_full_colour(table: RatingTable) -> float:
@@ -125,13 +132,12 @@ def _framed_axis(title: str, limits: list[float]) -> dict[str, Any]:
     )
 
 
-def _names_and_links(users: Axis, items: Axis) -> Trace:
-    """Return the properties that make each cell name its user and item, and open Predict."""
+def _cell_names(users: Axis, items: Axis) -> Trace:
+    """Return the properties that make each cell name its user and item."""
     return {
         "y": [for_chart(name) for name in users.names],
         "x": [for_chart(name) for name in items.names],
         "hovertemplate": "%{y}<br>%{x}<br>%{z:.2f}<extra></extra>",
-        **links.from_trace("predict", {"user": users.ids, "item": items.ids}),
     }
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.exploring.factors import Factors, factors_of, user_percentiles
-from cfcore.text import short_title
+from cfcore.text import in_sentence, isolated, short_title
 from cfcore.ui.common import pickers
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.explore import charts
@@ -26,19 +26,22 @@ def show(lab: Lab) -> None:
     data = lab.data
     factors = jobs.result("factors", factors_of, data, lab.model)
     if not factors.names:
-        notices.info("These ratings hold no factor.")
+        notices.finding("The model finds no factor in this data.")
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with widgets.toolbar():
         factor = _select_factor(factors)
         person = pickers.pick_person(lab)
     standings = None
-    if len(person.query.history.values):
+    has_history = len(person.query.history.values) > 0
+    if has_history:
         standings = jobs.result("standing", user_percentiles, data, factors.spec, person.query)
 
-    notices.conclusion(_headline(data, factors, factor))
+    notices.finding(_headline(data, factors, factor))
     notes = list(factors.notes)
     if standings is not None:
         notes.append(_describe_standing(person, standings, factor))
+    elif not has_history:
+        navigation.link("recommend", "Rate a few titles to see where you stand")
     notices.notes(notes)
     _show_charts(data, factors, factor)
     _show_overview(data, factors, standings, person.name)
@@ -80,11 +83,15 @@ def _extreme_items(factors: Factors, factor: int) -> tuple[list[int], list[int]]
 def _headline(data: Dataset, factors: Factors, factor: int) -> str:
     """Return a sentence that describes a factor by the most extreme item at each of its ends."""
     leaders = [items[0] for items in _extreme_items(factors, factor) if items]
-    titles = [short_title(data.items.names[item], _HEADLINE_TITLE_LENGTH) for item in leaders]
+    titles = [
+        isolated(short_title(name, _HEADLINE_TITLE_LENGTH)) for name in data.items.names[leaders]
+    ]
+    name = f"Factor {factor + 1} of {factors.spec.method.title}"
     if len(titles) == 2:
-        return f"Factor {factor + 1} runs from {titles[0]} to {titles[1]}."
-    leader = titles[0] if titles else "no item"
-    return f"Factor {factor + 1} has one end alone, led by {leader}."
+        return f"{name} runs from {titles[0]} to {titles[1]}."
+    if titles:
+        return f"{name} has items at only one end, with {titles[0]} the furthest out."
+    return f"{name} is 0 for every item."
 
 
 def _describe_standing(person: pickers.Person, standings: pd.DataFrame, factor: int) -> str:
@@ -98,7 +105,8 @@ def _describe_standing(person: pickers.Person, standings: pd.DataFrame, factor: 
     else:
         comparison = f"lower than {1 - share_below:.0%}"
     verb = "stands" if person.id else "stand"  # The visitor has no id, and is called "You".
-    return f"{person.name} {verb} at {value:.3g}, {comparison} of the users."
+    name = in_sentence(person.name)
+    return f"{name} {verb} at {value:.3g}, {comparison} of the users."
 
 
 def _show_charts(data: Dataset, factors: Factors, factor: int) -> None:
@@ -126,7 +134,7 @@ def _show_overview(
     for factor in range(min(len(factors.names), _FACTORS_IN_OVERVIEW)):
         share_below = None if standings is None else standings["below"][factor]
         rows.append(_overview_row(data, factors, factor, share_below))
-    heading = "" if standings is None else escape(person_name)
+    heading = "" if standings is None else escape(short_title(person_name, _OVERVIEW_TITLE_LENGTH))
     header = f"<tr><th></th><th>Negative end</th><th>{heading}</th><th>Positive end</th></tr>"
     st.html(f'<table class="factors">{header}{"".join(rows)}</table>')
 
@@ -152,4 +160,4 @@ def _linked_titles(data: Dataset, items: list[int]) -> str:
         links.anchor(short_title(name, _OVERVIEW_TITLE_LENGTH), "item", item_id)
         for name, item_id in zip(data.items.names[items], data.items.ids[items], strict=True)
     ]
-    return " · ".join(anchors)
+    return " · ".join(f"<bdi>{anchor}</bdi>" for anchor in anchors)

@@ -1,5 +1,6 @@
-"""The map of items, with a person's history and several models' lists marked on it."""
+"""The map of items, with a person's history and the line-up's lists marked on it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
 from typing import NamedTuple
@@ -10,115 +11,159 @@ from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.exploring import maps
 from cfcore.exploring.maps import Map, MappedList
-from cfcore.models.registry import MODELS, ModelSpec
+from cfcore.models.registry import ModelSpec
 from cfcore.reporting.charts.style import looks
-from cfcore.ui.common import list_entries, list_options, pickers, scenes, what_if
+from cfcore.reporting.names import model_names
+from cfcore.ui.common import lineup, list_options, pickers, scenes, what_if
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.explore import map_parts
-from cfcore.ui.framework import choices, forms, jobs, notices
-from cfcore.ui.framework.internals import Container
+from cfcore.ui.framework import choices, jobs, notices, widgets
 from cfcore.ui.framework.scene import Layer, Shape
 from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import ListOptions
 
-# The shape of each list's marks, in the order of the lists, with its symbol in the legend.
-_LIST_SYMBOLS: dict[Shape, str] = {"dot": "●", "square": "■", "diamond": "◆", "triangle": "▲"}
-# Each list's marks are smaller than those under them, so that an item of several lists shows all.
-# These are in pixels.
-_FIRST_MARK_RADIUS = 9
-_MARK_RADIUS_STEP = 1.3
+# The shapes that the lists' marks take in turn, each with its symbol in the legend.
+_SYMBOLS: dict[Shape, str] = {"dot": "●", "square": "■", "diamond": "◆", "triangle": "▲"}
+# These radii are in pixels. A mark must fit into a cell of the grid in scene.js.
+_MARK_RADIUS = 6
+_HISTORY_RADIUS = 3.5
 # This many items at the top of each list get a label.
 _LABELS_PER_LIST = 2
 
 
-class _Marks(NamedTuple):
-    """A history or a list on the map: its points, and the HTML paragraph that explains them."""
+class _ShownList(NamedTuple):
+    """A model's list with the model's name, how its marks look, and what a click on one changes."""
 
-    layer: Layer
-    legend: str
+    mapped: MappedList
+    name: str
+    colour: str
+    shape: Shape
+    link_changes: dict[str, str | None]
+
+    @property
+    def legend_entry(self) -> str:
+        """The HTML of the list's symbol and its model's name."""
+        return map_parts.legend_entry(self.colour, self.name, _SYMBOLS[self.shape])
 
 
-def show(lab: Lab, toolbar: Container) -> Map:
-    """Draw the map of items with the chosen person's history and lists, and return that map.
-
-    The controls are added to the page's `toolbar`.
-    """
+def show(lab: Lab) -> None:
+    """Draw the map of items with the chosen person's history and lists, and the lists as text."""
     data = lab.data
-    with toolbar:
+    with widgets.toolbar():
         person = pickers.pick_person(lab)
+        lineup.popover(lab)
         with st.popover("Filter", icon=":material/filter_alt:"):
             options = list_options.controls(data)
+    pickers.require_history(person)
     what_if.show_reminder(person.edit)
     layout = jobs.result("map", maps.map_of, data, lab.model, "item")
+    lists = _lists_of_lineup(lab, person.query, options)
+    notices.finding(_headline(person, lists, options))
+
     background = replace(map_parts.background(data, layout), opacity=0.25, labels=[])
-    all_marks = [
-        _history_marks(data, layout, person.query),
-        *_marks_of_all_lists(lab, person.query, options),
-    ]
-    left, right = st.columns(map_parts.COLUMN_WIDTHS)
-    with left:
-        layers = [marks.layer for marks in all_marks]
-        map_parts.draw(layout, [background, *layers], "predict")
-    with right:
-        legend = "".join(marks.legend for marks in all_marks)
-        hint = "<p>Pick another user, and see which lists move.</p>"
-        map_parts.show_panel("user", person, legend + hint)
-    return layout
+    history = _history_rings(data, layout, person.query)
+    marks = [_marks(data, shown) for shown in lists]
+    map_parts.draw(layout, [background, history, *marks], "predict")
+    on_map = f"{len(history.ids):,} of {len(person.query.history.columns):,} are on the map"
+    history_entry = map_parts.legend_entry("inherit", f"History ({on_map})", "○")
+    map_parts.show_legend([*(shown.legend_entry for shown in lists), history_entry])
+    columns = "".join(_as_text(data, shown) for shown in lists)
+    st.html(f'<div class="short-list map-lists">{columns}</div>')
+    map_parts.show_caption(data, layout, "A click on a mark explains that model's score.")
 
 
-def _history_marks(data: Dataset, layout: Map, query: Queries) -> _Marks:
-    """Return a small ring for each item of a history that is on the map."""
-    history = query.history.columns
-    places = layout.points[layout.points.index.isin(history)]
-    rings = scenes.layer(data, "item", places, shape="ring", sizes=[3.5], opacity=0.7, labels=[])
-    entry = map_parts.legend_entry("inherit", "History", "○")
-    note = f"{len(places):,} of {len(history):,} are on the map."
-    return _Marks(rings, _legend_paragraph(entry, note))
-
-
-def _compared_models(data: Dataset) -> list[ModelSpec]:
-    """Return the popularity baseline and the models of Recommend's columns, without duplicates."""
-    specs = [MODELS["toppop"].spec(data.implicit)]
-    specs += [forms.chosen_model(choice, data) for choice in choices.COLUMNS]
-    by_text = {spec.text: spec for spec in specs}
-    return list(by_text.values())
-
-
-def _marks_of_all_lists(lab: Lab, query: Queries, options: ListOptions) -> list[_Marks]:
-    """Return the marks of each compared model's list for a history, on the sidebar model's map.
+def _lists_of_lineup(lab: Lab, query: Queries, options: ListOptions) -> list[_ShownList]:
+    """Return the list that each model of the line-up makes, placed on the sidebar model's map.
 
     A model that cannot make a list gets a message on the page, and is skipped.
     """
-    specs = _compared_models(lab.data)
-    all_marks = []
+    specs = lineup.models(lab)
+    names = model_names(specs)
+    shapes = list(_SYMBOLS)
+    lists = []
     for index, (spec, look) in enumerate(zip(specs, looks(specs), strict=True)):
         try:
-            mapped_list = jobs.result(
+            mapped = jobs.result(
                 f"map list {index}", maps.list_on_map, lab.data, lab.model, spec, query, options
             )
         except InputError as error:
             notices.error(error)
             continue
-        all_marks.append(_list_marks(lab.data, mapped_list, index, look.colour))
-    return all_marks
+        shape = shapes[index % len(shapes)]
+        link_changes = _changes_to_explain(spec, specs)
+        lists.append(_ShownList(mapped, names[index], look.colour, shape, link_changes))
+    return lists
 
 
-def _list_marks(data: Dataset, mapped_list: MappedList, index: int, colour: str) -> _Marks:
-    """Return the marks of one list, whose `index` among the lists decides their shape and size."""
-    shape = list(_LIST_SYMBOLS)[index]
-    radius = _FIRST_MARK_RADIUS - _MARK_RADIUS_STEP * index
-    places = mapped_list.places
-    layer = scenes.layer(data, "item", places, shape=shape, colours=[colour], sizes=[radius])
-    layer = replace(layer, labels=layer.labels[:_LABELS_PER_LIST])
+def _changes_to_explain(spec: ModelSpec, specs: Sequence[ModelSpec]) -> dict[str, str | None]:
+    """Return the URL parameters that make `spec` the sidebar's model, and keep the line-up `specs`.
 
-    entry = map_parts.legend_entry(colour, mapped_list.spec.title, _LIST_SYMBOLS[shape])
-    note = list_entries.tail_share(mapped_list.in_tail, len(mapped_list.items))
-    unplaced_count = len(mapped_list.items) - len(places)
+    The sidebar's present model would otherwise be lost with its settings.
+    """
+    lineup_text = " ".join(other.text for other in specs)
+    return {choices.MODEL.name: spec.text, choices.LINEUP.name: lineup_text}
+
+
+def _headline(person: pickers.Person, lists: Sequence[_ShownList], options: ListOptions) -> str:
+    """Return the finding: how far the lists reach into the long tail, and which filter is on."""
+    whom = map_parts.mention(person)
+    filled = [shown for shown in lists if len(shown.mapped.items)]
+    if not filled:
+        return f"Nothing is left to recommend to {whom}.{_filter_note(options)}"
+    least = min(filled, key=lambda shown: shown.mapped.in_tail)
+    most = max(filled, key=lambda shown: shown.mapped.in_tail)
+    reach = f"{most.mapped.in_tail} of its top {len(most.mapped.items)} from the long tail"
+    if least.mapped.in_tail < most.mapped.in_tail:
+        finding = f"{most.name} takes {reach}, and {least.name} takes {least.mapped.in_tail}"
+    else:
+        finding = f"{'each model' if len(filled) > 1 else most.name} takes {reach}"
+    return f"For {whom}, {finding}.{_filter_note(options)}"
+
+
+def _filter_note(options: ListOptions) -> str:
+    """Return a sentence, after a space, that names the filters that are on, or "" if none is."""
+    filters = []
+    if options.genre:
+        filters.append(f"{map_parts.short_name(options.genre)} only")
+    if options.tail_only:
+        filters.append("long tail only")
+    if options.repeats == "include":
+        filters.append("history included")
+    return f" Filter: {', '.join(filters)}." if filters else ""
+
+
+def _history_rings(data: Dataset, layout: Map, query: Queries) -> Layer:
+    """Return a small ring for each item of a history that is on the map."""
+    places = layout.points[layout.points.index.isin(query.history.columns)]
+    return scenes.layer(
+        data, "item", places, shape="ring", sizes=[_HISTORY_RADIUS], opacity=0.7, labels=[]
+    )
+
+
+def _marks(data: Dataset, shown: _ShownList) -> Layer:
+    """Return the marks of one list. Each names its model and its rank when it is pointed at."""
+    places = shown.mapped.places
+    layer = scenes.layer(data, "item", places)
+    ranks = {item: rank for rank, item in enumerate(shown.mapped.items.tolist(), start=1)}
+    return replace(
+        layer,
+        notes=[f"Rank {ranks[item]} for {shown.name}" for item in places.index],
+        labels=layer.labels[:_LABELS_PER_LIST],
+        shape=shown.shape,
+        colours=[shown.colour],
+        sizes=[_MARK_RADIUS],
+        gives_way=True,
+        changes=shown.link_changes,
+    )
+
+
+def _as_text(data: Dataset, shown: _ShownList) -> str:
+    """Return the HTML of a list under its model's name, with a link to each item's explanation."""
+    mapped = shown.mapped
+    note = f"{mapped.in_tail} of {len(mapped.items)} from the long tail."
+    unplaced_count = len(mapped.items) - len(mapped.places)
     if unplaced_count:
-        note += f" {unplaced_count} with no place here."
-    return _Marks(layer, _legend_paragraph(entry, note))
-
-
-def _legend_paragraph(entry_html: str, note: str) -> str:
-    """Return the HTML of a legend's entry in bold, with a note in plain text under it."""
-    return f"<p><b>{entry_html}</b><br>{escape(note)}</p>"
+        note += f" {unplaced_count} not on the map."
+    items = data.items.take(mapped.items)
+    entries = map_parts.linked_list(items, "predict", **shown.link_changes)
+    return f"<div><b>{shown.legend_entry}</b><br>{escape(note)}{entries}</div>"

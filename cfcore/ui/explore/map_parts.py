@@ -1,23 +1,23 @@
-"""What the map of neighbors and the map of lists share: the backdrop, the frame and the legend."""
+"""What the map of neighbors and the map of lists share: the picture, and the text around it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
 import streamlit as st
 
-from cfcore.data.axis import Kind
+from cfcore.data.axis import Axis
 from cfcore.data.dataset import Dataset
 from cfcore.exploring.maps import Map
 from cfcore.reporting.charts.style import GREY
-from cfcore.text import plural
+from cfcore.text import for_markdown, isolated, plural, short_title
 from cfcore.ui.common import pickers, scenes
 from cfcore.ui.framework import jobs, links, scene
 from cfcore.ui.framework.scene import Layer, Line, Scene
 
-# The widths of the map and of the panel beside it, in proportion.
-COLUMN_WIDTHS = (3, 1)
-# This is in pixels.
-_MAP_HEIGHT = 450
+# A title is cut to this many characters in a heading or in a list.
+_NAME_LENGTH = 36
+# This is in pixels. The style sheet makes the map higher where the window has room.
+_MAP_HEIGHT = 370
 
 
 def background(data: Dataset, layout: Map) -> Layer:
@@ -60,11 +60,51 @@ def draw(layout: Map, layers: list[Layer], page: str, lines: Sequence[Line] = ()
 
 def legend_entry(colour: str, text: str, symbol: str = "●") -> str:
     """Return the HTML of a symbol in a CSS colour, followed by the text that it stands for."""
-    return f'<span><span style="color: {colour}">{symbol}</span> {escape(text)}</span>'
+    return f'<span><span style="color: {colour}">{symbol}</span> <bdi>{escape(text)}</bdi></span>'
 
 
-def show_panel(kind: Kind, picked: pickers.Picked, body_html: str) -> None:
-    """Show the panel beside the map: a user's or an item's name, its links and `body_html`."""
-    anchors = links.anchors(kind, picked.id, "explore")
-    heading = f"<b>{escape(picked.name)}</b><div>{anchors}</div>"
-    st.html(f'<div class="short-list">{heading}{body_html}</div>')
+def show_legend(entries: Iterable[str]) -> None:
+    """Show the results of `legend_entry` in a row under the map."""
+    st.html(f'<div class="legend">{"".join(entries)}</div>')
+
+
+def short_name(name: str) -> str:
+    """Return a name in its short form, in which it cannot reorder the text around it."""
+    return isolated(short_title(name, _NAME_LENGTH))
+
+
+def mention(picked: pickers.Picked) -> str:
+    """Return the short name of a user or an item, or "you" for the visitor."""
+    return "you" if picked.id is None else short_name(picked.name)
+
+
+def linked_list(listed: Axis, page: str, /, **changes: str | None) -> str:
+    """Return the HTML of a numbered list of users or items, each with a link to `page`.
+
+    `changes` are further URL parameters that the links set.
+    """
+    entries = []
+    for name, listed_id in zip(listed.names, listed.ids, strict=True):
+        anchor = links.anchor(short_name(name), listed.kind, listed_id, page, **changes)
+        entries.append(f"<li>{anchor}</li>")
+    return f"<ol>{''.join(entries)}</ol>"
+
+
+def show_caption(data: Dataset, layout: Map, hint: str) -> None:
+    """Say which points a map shows, and then `hint`. A tooltip says how far to trust the map."""
+    kind = layout.kind
+    shown_count = len(layout.points)
+    total_count = len(data.axis(kind))
+    if shown_count < total_count:
+        busiest = "most-rated" if kind == "item" else "most active"
+        coverage = f"The {shown_count:,} {busiest} of {total_count:,} {kind}s."
+    else:
+        coverage = f"All {plural(shown_count, kind)}."
+    sentences = [*layout.notes, coverage, f"Similar {kind}s lie close together.", hint]
+    tooltip = "The layout is t-SNE, in which long distances and directions mean little."
+    if layout.trustworthiness is not None:
+        tooltip += (
+            f" Its trustworthiness is {layout.trustworthiness:.2f}. That is 1 if each point's ten "
+            "nearest on the map are its ten nearest in the model, and about 0.5 by chance."
+        )
+    st.caption(for_markdown(" ".join(sentences)), help=tooltip, width="content")

@@ -1,11 +1,12 @@
 """The map of users or of items, with the neighbors of one of them marked on it."""
 
 from dataclasses import replace
+from html import escape
 
 import numpy as np
 import streamlit as st
 
-from cfcore.data.axis import Kind
+from cfcore.data.axis import Axis, Kind
 from cfcore.data.dataset import Dataset
 from cfcore.evaluation.rules import Rules
 from cfcore.exploring import maps
@@ -16,55 +17,69 @@ from cfcore.reporting.charts.style import GREY
 from cfcore.ui.common import pickers, scenes
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.explore import map_parts
-from cfcore.ui.framework import choices, jobs, links, state, widgets
-from cfcore.ui.framework.internals import Container
+from cfcore.ui.framework import choices, jobs, links, notices, state, widgets
 from cfcore.ui.framework.scene import Layer
 
 # The option that colours the points by the map's own groups.
 _BY_GROUP = "Group"
 _COLOUR_WITHOUT_CLASS = faded(GREY, 0.35)
-_NO_NEIGHBORS = (
-    "<p>No neighbors under this model. Pearson needs ratings that differ, and cosine does not.</p>"
-)
+_NO_NEIGHBORS = "<p>Pearson needs shared ratings that differ. Cosine finds more neighbors.</p>"
+# The widths of the map and of the list beside it, in proportion.
+_COLUMN_WIDTHS = (3, 1)
+_NEIGHBORS_IN_HEADLINE = 2
 
 
-def show(lab: Lab, kind: Kind, toolbar: Container) -> Map:
-    """Draw the map of users or of items with the chosen one's neighbors, and return that map.
-
-    The controls are added to the page's `toolbar`.
-    """
+def show(lab: Lab, kind: Kind) -> None:
+    """Draw the map of users or of items, with the chosen one's neighbors on it and beside it."""
     data = lab.data
+    toolbar = widgets.toolbar()
     with toolbar:
         picked = pickers.pick_subject(lab, kind)
+    pickers.require_history(picked)
     layout = jobs.result("map", maps.map_of, data, lab.model, kind)
     with toolbar:
         colours, legend = _choose_colours(data, layout)
-    pickers.require_history(picked)
     neighborhood = jobs.result(
         "map neighbors", maps.neighborhood, data, lab.model, kind, picked.subject
     )
+    positions = neighborhood.neighbors.table.query("similarity > 0").index
+    neighbors = data.axis(kind).take(positions.to_numpy(int))
+    notices.finding(_headline(layout, picked, neighbors))
+
     background = replace(map_parts.background(data, layout), colours=colours)
-    left, right = st.columns(map_parts.COLUMN_WIDTHS)
+    left, right = st.columns(_COLUMN_WIDTHS)
     with left:
         _draw_map(data, layout, background, picked.name, neighborhood)
         if legend:
-            st.html(f'<div class="legend">{legend}</div>')
+            map_parts.show_legend(legend)
     with right:
-        map_parts.show_panel(kind, picked, _neighbor_list(data, kind, neighborhood))
-    return layout
+        _show_neighbors(picked, neighbors)
+    map_parts.show_caption(data, layout, "Scroll or pinch to zoom, and click a point to choose it.")
 
 
-def _choose_colours(data: Dataset, layout: Map) -> tuple[list[str], str]:
+def _headline(layout: Map, picked: pickers.Picked, neighbors: Axis) -> str:
+    """Return a sentence that names the nearest of the picked one's `neighbors` on a map."""
+    model = layout.spec.method.title
+    name = map_parts.mention(picked)
+    if not len(neighbors):
+        return f"{model} finds no {layout.kind} that is similar to {name}."
+    nearest = neighbors.names[:_NEIGHBORS_IN_HEADLINE]
+    titles = " and ".join(map(map_parts.short_name, nearest))
+    return f"{model} finds {name} most similar to {titles}."
+
+
+def _choose_colours(data: Dataset, layout: Map) -> tuple[list[str], list[str]]:
     """Show a drop-down of the ways to colour a map, and return each point's colour and a legend.
 
-    The legend is HTML. It is empty for the map's own groups, whose names stand on the map.
+    The legend has the HTML of each entry. The map's own groups need none, since their names
+    stand on the map.
     """
     head_share = state.settings(Rules, data.implicit).head_share
     classes_by_name = colourings(data, layout.kind, layout.points.index.to_numpy(), head_share)
-    captions = {name: name for name in [_BY_GROUP, *classes_by_name]}
+    captions = {_BY_GROUP: "Region"} | {name: name for name in classes_by_name.columns}
     colouring = widgets.select(choices.COLOUR, captions, width=170)
     if colouring == _BY_GROUP:
-        return [scenes.CLASS_COLOURS[group] for group in layout.points["group"]], ""
+        return [scenes.CLASS_COLOURS[group] for group in layout.points["group"]], []
     classes = classes_by_name[colouring].cat
     class_colours = scenes.STEP_COLOURS if classes.ordered else scenes.CLASS_COLOURS
     # A point without a class has the code −1, which picks the last colour.
@@ -75,7 +90,7 @@ def _choose_colours(data: Dataset, layout: Map) -> tuple[list[str], str]:
     ]
     if (classes.codes < 0).any():
         legend_entries.append(map_parts.legend_entry(_COLOUR_WITHOUT_CLASS, "Other"))
-    return palette[classes.codes].tolist(), "".join(legend_entries)
+    return palette[classes.codes].tolist(), legend_entries
 
 
 def _draw_map(
@@ -95,14 +110,11 @@ def _draw_map(
     map_parts.draw(layout, layers, "explore", lines)
 
 
-def _neighbor_list(data: Dataset, kind: Kind, neighborhood: Neighborhood) -> str:
-    """Return the HTML of a numbered list of links to the neighbors with a positive similarity."""
-    neighbors = neighborhood.neighbors.table.query("similarity > 0")
-    if neighbors.empty:
-        return _NO_NEIGHBORS
-    names = data.axis(kind).names[neighbors.index]
-    entries = [
-        f"<li>{links.anchor(name, kind, neighbor_id, 'explore')}</li>"
-        for name, neighbor_id in zip(names, neighbors["id"], strict=True)
-    ]
-    return f"<p>The nearest, ringed on the map:</p><ol>{''.join(entries)}</ol>"
+def _show_neighbors(picked: pickers.Picked, neighbors: Axis) -> None:
+    """Show the name of a user or an item, its links to other pages, and a list of its neighbors."""
+    name = escape(map_parts.short_name(picked.name))
+    anchors = links.anchors(neighbors.kind, picked.id, "explore")
+    body = _NO_NEIGHBORS
+    if len(neighbors):
+        body = f"<p>○ Most similar:</p>{map_parts.linked_list(neighbors, 'explore')}"
+    st.html(f'<div class="short-list"><b>{name}</b><div>{anchors}</div>{body}</div>')

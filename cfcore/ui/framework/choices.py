@@ -53,22 +53,24 @@ CURVES = Choice("curves", "Curves", options={"recall": "Recall", "precision": "P
 
 # Explore
 EXPLORE_VIEW = Choice(
-    "view", "Show", options={"map": "The map", "factors": "The factors", "table": "The table"}
+    "view", "Show", options={"map": "Map", "factors": "Factors", "table": "Table"}
 )
 COLOUR = _data_choice(
     "colour",
     "Colour by",
-    "Groups are clusters of this map. Details such as genres play no part in the layout.",
+    "Regions are clusters of the map. Only ratings decide the layout, never genres or years.",
     resets_silently=True,
 )
 MAP_OF = Choice(
     "map",
     "Map of",
-    "Choose Lists to mark a user's history and four models' lists on the map of the items.",
-    options={"item": "Items", "user": "Users", "lists": "Lists"},
+    options={"item": "Item map", "user": "User map", "lists": "Lists on the map"},
 )
 FACTOR = _data_choice(
-    "factor", "Factor", "Each is named by the items at its two ends.", resets_silently=True
+    "factor",
+    "Factor",
+    "A hidden trait that the model has learned, named by the items at its two ends.",
+    resets_silently=True,
 )
 TABLE_ORDER = Choice(
     "sort",
@@ -79,10 +81,10 @@ TABLE_ORDER = Choice(
 )
 TABLE_PART = Choice(
     "cells",
-    "Cells",
-    "A sample of the users and the most-rated items cell by cell, or all of the table with "
-    "cells merged.",
-    options={"sample": "A sample", "all": "All"},
+    "Show",
+    "A sample has some users and the most-rated items, with a cell for each rating. In the whole "
+    "table, cells are merged.",
+    options={"sample": "A sample", "all": "The whole table"},
 )
 REBUILT_FROM = _data_choice(
     "rebuild", "Factors", "How many of PureSVD's factors rebuild the table."
@@ -111,7 +113,6 @@ PREDICT_VIEW = Choice("part", "Show", resets_silently=True)
 COMPARED = Choice("first", "Compare with", "Another model of the line-up.")
 ALSO_COMPARED = Choice("second", "Third list", "A further model of the line-up.")
 SET_ASIDE = Choice("set_aside", "The sidebar's earlier model")
-COLUMNS = (MODEL,)
 DETAILS = Choice(
     "details", "Details", "Show the history with its dates, and each entry's score.", "no"
 )
@@ -205,22 +206,38 @@ PLOT = Choice("plot", "Show", resets_silently=True)
 CHART = PLOT, COMMON_SCALE, BANDS  # What an experiment file keeps of the chart.
 
 # Tune
-TUNE_BY = Choice(
-    "by",
-    "Tune by",
-    "Step through a parameter, search all of one model's or of every model's, or weigh head "
-    "against tail.",
+TUNE_BY = Choice("by", "Tune by")
+SWEPT = Choice(
+    "sweep",
+    "Setting",
+    "Each of its steps is tried. All others stay as in the sidebar.",
+    resets_silently=True,
 )
-SWEPT = Choice("sweep", "Sweep", "The rest stays as in the sidebar.", resets_silently=True)
 SWEPT_TOO = Choice(
-    "across", "Against", "A second parameter makes a heat map.", resets_silently=True
+    "across",
+    "Second setting",
+    "Every combination of the two is tried, and shown as a heat map.",
+    resets_silently=True,
+)
+SEARCHED = Choice(
+    "vary", "Settings to vary", "Each stays within its slider's range, and all others as they are."
 )
 TRIALS = Choice(
-    "trials", "Trials", "How many settings to try.", "20", _steps(10, 20, 30, 50, 100, 200)
+    "trials",
+    "Trials",
+    "How many combinations of settings to try for a model.",
+    "20",
+    _steps(10, 20, 30, 50, 100, 200),
 )
 MINUTES = Choice(
-    "minutes", "Minutes at most", "No trial starts after this.", "2", _steps(1, 2, 5, 10, 30)
+    "minutes",
+    "Time limit in minutes",
+    "After this time, no further trial of a model starts.",
+    "2",
+    _steps(1, 2, 5, 10, 30),
 )
+# Older links give the trade-off of head and tail a line-up of its own, under this name.
+FRONTIER_LINEUP = Choice("contenders", "Line-up")
 
 # Learn
 STEP = Choice("step", "Step")

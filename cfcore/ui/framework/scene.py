@@ -37,7 +37,10 @@ class Layer:
         sizes: One size for all points, or one for each.
         shape: The symbol of the points.
         opacity: How opaque they are, from 0 to 1.
-        role: Whether they are the backdrop, are marked on it, or are what the visitor chose.
+        role: Whether they are the backdrop, are marked on it, or are what the visitor chose. No
+            label covers a point that is not part of the backdrop.
+        gives_way: Whether a point moves aside where it would cover another that gives way.
+        changes: The choices that a click on these points changes, beyond those of the scene.
     """
 
     x: Sequence[float]
@@ -51,6 +54,8 @@ class Layer:
     shape: Shape = "dot"
     opacity: float = 1.0
     role: Literal["background", "marked", "chosen"] = "marked"
+    gives_way: bool = False
+    changes: dict[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class Scene:
     """All that one picture shows, and what a click on one of its points does.
 
     Attributes:
-        subject: A text that identifies what is shown. The zoom lasts until it changes.
+        subject: A text that identifies what is shown. The browser's tab keeps a zoom for each.
         layers: The points. Later layers lie on top, and get their labels first.
         page: The page that a click opens.
         choice: The name of the choice that a click sets to the point's id.

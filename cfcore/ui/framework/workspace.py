@@ -12,12 +12,17 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from cfcore.data.axis import Kind
 from cfcore.data.profiles import Profile
 from cfcore.data.reading import File
+from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import ModelSpec
 from cfcore.runtime.cache import size_of
 from cfcore.ui.framework import uploads
 from cfcore.workflows.evaluate import Experiment
+from cfcore.workflows.tune import LineupStep
 
 T = TypeVar("T")
+
+# A trial holds a model's settings and a few figures, but nothing that was fitted.
+_BYTES_PER_TRIAL = 2000
 
 
 class Rating(NamedTuple):
@@ -75,6 +80,28 @@ class ShownTwice(NamedTuple):
     now: Shown[Any]
 
 
+@dataclass(frozen=True)
+class SavedSearch:
+    """How far a search on Tune has come.
+
+    Attributes:
+        test_key: What identifies the data, the split, the rules and the goal that it ran under.
+        specs: The models that it searches.
+        rules: The rules of its trials, which may test only a sample of the users.
+        steps: Its trials so far, each with the model that it belongs to.
+    """
+
+    test_key: Hashable
+    specs: list[ModelSpec]
+    rules: Rules
+    steps: list[LineupStep]
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it holds."""
+        return _BYTES_PER_TRIAL * len(self.steps)
+
+
 @dataclass
 class Workspace:
     """Everything that belongs to one browser tab and is not in its link.
@@ -90,6 +117,7 @@ class Workspace:
         list_files: The uploaded files of lists that were made elsewhere, by file name.
         adjusted_model: The place in the line-up of the model whose settings are on show.
         exclusions: The text that names the items to leave out of exports, by the data's digest.
+        searches: The last search of each kind on Tune, by the name of its job.
         opened_experiment: The experiment that the view was restored from.
         shown: What the pages showed for the last two models, by the names in `changes.before`.
         moved_setting: The name of the model's parameter that the visitor changed last.
@@ -105,6 +133,7 @@ class Workspace:
     list_files: dict[str, File] = field(default_factory=dict)
     adjusted_model: int | None = None
     exclusions: dict[str, str] = field(default_factory=dict)
+    searches: dict[str, SavedSearch] = field(default_factory=dict)
     opened_experiment: OpenedExperiment | None = None
     shown: dict[str, ShownTwice] = field(default_factory=dict)
     moved_setting: str = ""
@@ -121,6 +150,7 @@ class Workspace:
             search_texts=dict(self.search_texts),
             list_files=dict(self.list_files),
             exclusions=dict(self.exclusions),
+            searches=dict(self.searches),
             opened_experiment=self.opened_experiment and replace(self.opened_experiment),
             shown=dict(self.shown),
         )

@@ -1,14 +1,19 @@
 """Charts of a search and of the trade-off between head and tail. Both show validation data."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from cfcore.evaluation.goal import Goal, Trial, best_tradeoffs
+from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.rules import SEGMENTS
-from cfcore.reporting.charts.figures import Figure, Trace, axis, figure, label, line
+from cfcore.models.registry import ModelSpec
+from cfcore.reporting.charts.figures import Figure, Trace, axis, count_axis, figure, label, line
 from cfcore.reporting.charts.style import GREEN, GREY, TAIL, Look, looks
+from cfcore.reporting.names import model_names, settings_in_words
+from cfcore.text import capitalized
+from cfcore.ui.tune import goals
+from cfcore.ui.tune.trials import varied_settings
 from cfcore.workflows.tune import frontier_grid
 
 GOAL_LOOK = Look(GREEN, "solid", "star")
@@ -17,6 +22,14 @@ _TRIAL_LOOK = Look(TAIL, "solid", "circle")
 _FIRST_MARKER_SIZE = 13
 _MARKER_SIZE = 7
 _RING = {"symbol": "circle-open", "size": 19, "color": GREY, "line": {"width": 2}}
+# The heights of the chart of head against tail, in pixels. On a phone, its legend takes more rows.
+_FRONTIER_HEIGHT = 400
+_NARROW_FRONTIER_HEIGHT = 480
+
+
+def recall_title(goal: Goal) -> str:
+    """Return the name of the recall that goes with a goal, such as "Sampled recall@10"."""
+    return capitalized(RECALLS[goal.measured.protocol].label(goal.n))
 
 
 def search_progress(trials: Sequence[Trial], goal: Goal) -> Figure:
@@ -26,51 +39,43 @@ def search_progress(trials: Sequence[Trial], goal: Goal) -> Figure:
     # Both functions pass over the NaN of a trial that could not run.
     better_of = np.fmin if goal.measured.sign < 0 else np.fmax
     best_line = line("Best so far", GOAL_LOOK, numbers, better_of.accumulate(values), "%{y:.4f}")
-    settings = [label(trial.spec.text, 300).replace(",", "<br>") for trial in trials]
+    settings = [label(text, 300).replace(", ", "<br>") for text in varied_settings(trials)]
     hover = "%{text}<br><b>%{y:.4f}</b>"
     points = line("Trial", _TRIAL_LOOK, numbers, values, hover, text=settings)
     points["mode"] = "markers"
     return figure(
         [best_line, points],
-        axis("Trial", tickformat="d"),
-        axis(goal.title),
+        count_axis("Trial", len(trials)),
+        axis(capitalized(goals.in_words(goal))),
         height=340,
-        title="The search, on validation data",
+        title="Trials on validation data",
         legend_rows=1,
     )
 
 
-def frontier(trials: Sequence[Trial], goal: Goal) -> Figure:
+def frontier(trials_by_model: Mapping[ModelSpec, Sequence[Trial]], goal: Goal) -> Figure:
     """Return a chart of head recall against tail recall, with rings on the best trade-offs.
 
     Each model is one line, through its trials under growing popularity penalties.
     """
-    trials_by_model = _group_by_model(trials)
-    model_looks = looks(model_trials[0].spec for model_trials in trials_by_model.values())
+    specs = list(trials_by_model)
     traces = [
-        _head_against_tail(model_trials, title, look)
-        for (title, model_trials), look in zip(trials_by_model.items(), model_looks, strict=True)
+        _head_against_tail(trials_by_model[spec], name, look)
+        for spec, name, look in zip(specs, model_names(specs), looks(specs), strict=True)
     ]
-    rings = _head_against_tail(best_tradeoffs(trials), "Best trade-offs", GOAL_LOOK)
-    rings |= {"mode": "markers", "marker": _RING}
-    return figure(
+    all_trials = [trial for trials in trials_by_model.values() for trial in trials]
+    rings = _head_against_tail(best_tradeoffs(all_trials), "Best trade-offs", GOAL_LOOK)
+    # The point inside a ring has the tooltip, which names its model.
+    rings |= {"mode": "markers", "marker": _RING, "hoverinfo": "skip", "hovertemplate": None}
+    chart = figure(
         [*traces, rings],
-        axis(f"{SEGMENTS['head']} recall@{goal.n}", rangemode="tozero"),
-        axis(f"{SEGMENTS['tail']} recall@{goal.n}", rangemode="tozero"),
-        height=440,
-        title=f"Head against tail on validation data, {goal.measured.protocol} protocol",
-        showlegend=True,
-        legend={"font": {"size": 13}},
+        axis(f"{SEGMENTS['head']} recall", rangemode="tozero"),
+        axis(f"{SEGMENTS['tail']} recall", rangemode="tozero"),
+        height=_FRONTIER_HEIGHT,
+        title=f"{recall_title(goal)} on validation data",
+        legend_rows=1,
     )
-
-
-def _group_by_model(trials: Sequence[Trial]) -> dict[str, list[Trial]]:
-    """Group the trials that differ only in their popularity penalty, under their model's title."""
-    trials_by_model: dict[str, list[Trial]] = {}
-    for trial in trials:
-        unpenalized = replace(trial.spec.without(*frontier_grid(trial.spec)), auto=trial.spec.auto)
-        trials_by_model.setdefault(unpenalized.title, []).append(trial)
-    return trials_by_model
+    return chart | {"narrow": {"height": _NARROW_FRONTIER_HEIGHT}}
 
 
 def _head_against_tail(trials: Sequence[Trial], name: str, look: Look) -> Trace:
@@ -85,7 +90,7 @@ def _head_against_tail(trials: Sequence[Trial], name: str, look: Look) -> Trace:
         [trial.recall["tail"] for trial in trials],
         "%{text}<br>head %{x:.3f}, tail %{y:.3f}",
         markers=True,
-        text=[label(trial.spec.text, 200) for trial in trials],
+        text=[label(settings_in_words(trial.spec, frontier_grid(trial.spec))) for trial in trials],
         cliponaxis=False,
     )
     sizes = [_FIRST_MARKER_SIZE] + [_MARKER_SIZE] * (len(trials) - 1)

@@ -1,7 +1,5 @@
 """Choosing the goal of tuning: the metric, the segment and the list length to be best at."""
 
-import streamlit as st
-
 from cfcore.data.dataset import Dataset
 from cfcore.evaluation.goal import Goal
 from cfcore.evaluation.metrics.registry import RECALLS
@@ -21,19 +19,25 @@ def chosen(data: Dataset) -> Goal:
     return state.settings(Goal, data.implicit, metric=metric)
 
 
-def show_popover(data: Dataset, goal: Goal) -> None:
-    """Show the popover that names the goal and holds its controls."""
-    with st.popover(f"Goal: {goal.title}", icon=":material/flag:", key="goal"):
+def in_words(goal: Goal) -> str:
+    """Return the goal's name, such as "nDCG@10", with its segment unless that is all items."""
+    return goal.measured.label(goal.n) if goal.segment == "all" else goal.title
+
+
+def show_controls(data: Dataset, goal: Goal) -> None:
+    """Show a popover that names the goal and holds its controls, and that of the test's set-up."""
+    with widgets.popover(f"Goal: {in_words(goal)}", "goal", "flag"):
         forms.settings_form(goal, data)
+    setup.popover(data, "head_share")
 
 
-def choose_recall(data: Dataset, goal: Goal) -> Goal:
+def choose_recall(data: Dataset) -> Goal:
     """Show the controls for a recall's protocol and list length, and return that recall as a goal.
 
-    The list length is that of `goal`. This is for the chart of head against tail, whose metric is
-    always recall.
+    This is for the chart of head against tail, whose metric is always recall.
     """
+    n = chosen(data).n
+    with widgets.popover(f"Top {n}", "list length"):
+        forms.settings_form(Goal(n=n), data, ["n"])
     protocol = widgets.switch(choices.PROTOCOL, default=setup.protocol(data))
-    with st.container(width=130):
-        forms.settings_form(Goal(n=goal.n), data, ["n"])
-    return Goal(metric=RECALLS[protocol].name, n=goal.n)
+    return Goal(metric=RECALLS[protocol].name, n=n)

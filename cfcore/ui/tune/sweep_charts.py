@@ -19,7 +19,7 @@ from cfcore.reporting.charts.figures import (
     panels,
 )
 from cfcore.reporting.charts.style import GREY, HEAD, RED, TAIL, Look
-from cfcore.ui.tune.charts import GOAL_LOOK
+from cfcore.ui.tune.charts import GOAL_LOOK, recall_title
 
 _SEGMENT_LOOKS = {
     "all": Look(GREY, "dot", "diamond"),
@@ -57,7 +57,7 @@ def sweep(trials: Sequence[Trial], grid: Mapping[str, Sequence[str]], goal: Goal
 
     `grid` maps the label of each of one or two parameters to the labels of its tried values.
     """
-    title = f"Recall@{goal.n} on validation data, {goal.measured.protocol} protocol"
+    title = f"{recall_title(goal)} on validation data"
     params = [_SweptParam(param_label, steps) for param_label, steps in grid.items()]
     if len(params) == 1:
         return _lines(trials, params[0], goal, title)
@@ -137,8 +137,8 @@ def _heat_maps(trials: Sequence[Trial], layout: _GridLayout, goal: Goal, title: 
         [f"<b>{series.name}</b>" for series in all_series],
         _column_axis(layout.across),
         _row_axis(layout.down),
-        height=420,
-        title=f"{title}. The winner is framed.",
+        height=380,
+        title=title,
         shapes=frames,
     )
 

@@ -1,7 +1,7 @@
-"""What the ways to tune share: the budget, the sample of users, and the report on the trials."""
+"""What the ways to tune share: the names of trials, and the report on them and on the winner."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -9,29 +9,14 @@ import streamlit as st
 from cfcore.evaluation.goal import Goal, Trial
 from cfcore.evaluation.rules import SEGMENTS
 from cfcore.models.registry import ModelSpec
-from cfcore.text import plural
+from cfcore.reporting.names import differing_settings, name_with, settings_in_words
+from cfcore.text import capitalized, for_markdown
 from cfcore.ui.common import samples
 from cfcore.ui.framework import choices, jobs, notices, widgets
+from cfcore.ui.tune import goals
 from cfcore.workflows import tune
-from cfcore.workflows.rounds import Round, largest_sample
+from cfcore.workflows.rounds import Round
 from cfcore.workflows.setup import Setup
-
-_SECONDS_PER_MINUTE = 60
-_SAMPLE_SLOT = "searched sample"
-
-
-class Budget(NamedTuple):
-    """The number of trials and the seconds after which the search of one model ends."""
-
-    trial_count: int
-    seconds: int
-
-
-def choose_budget() -> Budget:
-    """Show the sliders for a search's trials and minutes, and return the chosen budget."""
-    trial_count = int(widgets.slider(choices.TRIALS))
-    minutes = int(widgets.slider(choices.MINUTES))
-    return Budget(trial_count, _SECONDS_PER_MINUTE * minutes)
 
 
 def tunable_labels(goal: Goal, spec: ModelSpec) -> dict[str, str]:
@@ -54,25 +39,15 @@ def latest_round(
     return latest.setup, latest.outcomes
 
 
-def start_search(slot: str, context: object, *arguments: object) -> None:
-    """Start the search job named `slot` as `jobs.start` does, and approve timing its models.
-
-    Those timing fits decide how many users the search tests.
-    """
-    jobs.approve(_SAMPLE_SLOT)
-    jobs.start(slot, context, *arguments)
+def best_of(trials: Sequence[Trial], goal: Goal) -> Trial | None:
+    """Return the trial that best meets the goal, or None if none has a figure for it."""
+    return min((trial for trial in trials if trial.value is not None), key=goal.loss, default=None)
 
 
-def sample_for_search(setup: Setup, specs: Sequence[ModelSpec]) -> Setup:
-    """Return the set-up with as many users as a search has time for, and say if it is a sample.
-
-    `specs` has a model once for each of its trials.
-    """
-    sample = jobs.result(_SAMPLE_SLOT, largest_sample, setup, specs)
-    if sample.study.is_sample:
-        size = plural(sample.study.user_count("all"), setup.loaded.words.user)
-        notices.caption(f"Each trial tests a random {size}.")
-    return sample
+def varied_settings(trials: Sequence[Trial]) -> list[str]:
+    """Return for each of one model's trials the settings that differ among them, in words."""
+    names = differing_settings([trial.spec for trial in trials])
+    return [settings_in_words(trial.spec, names) for trial in trials]
 
 
 def show_problems(trials: Sequence[Trial]) -> None:
@@ -82,14 +57,16 @@ def show_problems(trials: Sequence[Trial]) -> None:
         notices.caption(f"Some settings could not run: {problem}")
 
 
-def show_all_trials(trials: Sequence[Trial]) -> None:
+def show_all_trials(trials: Sequence[Trial], goal: Goal) -> None:
     """Show why any trials failed, and an expander with each trial's goal value and recalls."""
     show_problems(trials)
     rows = []
-    for trial in trials:
-        recalls = {SEGMENTS[segment]: recall for segment, recall in trial.recall.items()}
-        rows.append({"Model": trial.spec.title, "Goal": trial.value, **recalls})
-    with st.expander("All trials"):
+    for trial, settings in zip(trials, varied_settings(trials), strict=True):
+        row = {"Settings": settings, capitalized(goals.in_words(goal)): trial.value}
+        for segment, recall in trial.recall.items():
+            row[f"Recall, {SEGMENTS[segment].lower()}"] = recall
+        rows.append(row)
+    with widgets.secondary("trials"), st.expander("All trials"):
         widgets.table(pd.DataFrame(rows), digits=4)
 
 
@@ -99,28 +76,32 @@ def show_winner(
     """Test the best of the trials and show how it did, beside a button that adopts its settings."""
     tuning = jobs.result("winner", tune.conclude, setup, goal, trials)
     winner = tuning.best.spec.shortened()
-    is_adopted = winner.settings == sidebar_model.settings
+    name = name_with(tuning.best.spec, differing_settings([trial.spec for trial in trials]))
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
-            notices.conclusion(f"Best of {len(trials)}: {tuning.best.spec.title}")
-            notices.caption(_describe_winner(tuning, goal, setup.study.is_sample))
-        st.button(
-            "In the sidebar" if is_adopted else "Use in the sidebar",
-            type="primary",
-            disabled=is_adopted,
-            on_click=choices.MODEL.set,
-            args=(winner.text,),
+        winner_button(winner, sidebar_model, partial(choices.MODEL.set, winner.text))
+        st.caption(
+            for_markdown(_describe_test(name, tuning, setup.study.is_sample)),
+            help="The settings are chosen on validation data, which is cut from the training "
+            "data. Only the winner is measured on the test data.",
         )
 
 
-def _describe_winner(tuning: tune.Tuning, goal: Goal, is_sample: bool) -> str:
-    """Return the winner's figures on validation and test data, and the reasons to doubt them."""
-    test_value = "n/a" if tuning.test.value is None else f"{tuning.test.value:.3f}"
-    figures = (
-        f"Its {goal.title} is {tuning.best.value:.3f} on validation data, "
-        f"and {test_value} in the test on {tuning.split}."
+def winner_button(winner: ModelSpec, sidebar_model: ModelSpec, adopt: Callable[[], None]) -> None:
+    """Show the button that calls `adopt`, which is to make `winner` the sidebar's model."""
+    is_in_use = winner.settings == sidebar_model.settings
+    st.button(
+        "The winner is in use" if is_in_use else "Use the winner",
+        type="primary",
+        disabled=is_in_use,
+        on_click=adopt,
+        help="The winner becomes the sidebar's model, for every page.",
     )
-    sentences = [figures, *tuning.notes]
+
+
+def _describe_test(name: str, tuning: tune.Tuning, is_sample: bool) -> str:
+    """Return the test figure of the winner, which is called `name`, and the reasons to doubt it."""
+    figure = "no figure" if tuning.test.value is None else f"{tuning.test.value:.3f}"
+    sentences = [f"{name} gets {figure} in the test on {tuning.split}.", *tuning.notes]
     if is_sample:
         sentences.append("More users could still change this choice.")
     return " ".join(sentences)

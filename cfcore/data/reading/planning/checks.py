@@ -38,9 +38,7 @@ def plan_rows(entries: Entries, plan: Plan) -> Plan:
             _totals(users, items, bool(plan.wide)), _totals(items, users, bool(plan.wide))
         )
     ):
-        plan = replace(plan, totals=totals.tolist()).noting(
-            "Left out rows of totals or averages, as marked."
-        )
+        plan = replace(plan, totals=totals.tolist()).noting("Left out rows of totals or averages.")
     for role, ids in ("user", users), ("item", items):
         plan = plan if given.missing_ids else _with_placeholders(role, ids, plan)
         rounded = listed(ids.ids[ids.like(r"[0-9][.,][0-9]{1,9}[eE]\+[0-9]{2}")][:1])

@@ -103,7 +103,7 @@ def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale
     plan = plan.settle(values="counts", zeros=None, not_rated=given.not_rated or NONE)
     plan = plan.noting(f"The values are counts, not ratings, {_IMPLICIT}")
     return plan.noting(
-        "Counts of zero or less, such as returns, are left out as marked.", when=(found <= 0).any()
+        "Counts of zero or less, such as returns, are left out.", when=(found <= 0).any()
     )
 
 
