@@ -41,9 +41,10 @@ def test_a_student_on_first_contact(server, open_tab, tmp_path):
 
     assert "most popular items" in tab.go("Recommend").click("Yourself").text
     tab.search("own item", "toy story").control("rate 1").get_by_text("5").click()
-    assert "because you rated" not in tab.rest().text
-    tab.main.locator(".ranked").last.locator("summary").first.click()
-    assert "because you rated Toy Story (1995)" in tab.text
+    assert "you liked Toy Story" in tab.rest().text
+    assert "predicted ★" not in tab.text
+    tab.main.locator(".ranked").nth(1).locator("summary").first.click()
+    assert "predicted ★" in tab.text
     assert "You would give" in tab.click("Prediction").headline
     tab.back()
     export = tmp_path / "letterboxd.csv"

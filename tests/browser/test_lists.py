@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.browser.test_leads import SMALL, choices
+from tests.browser.test_leads import SMALL, choices, click_on
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +22,9 @@ _WORDS_IN_VIEW = """() => {
 }"""
 
 
-@pytest.mark.parametrize("page", ["recommend", "recommend?user=200", "recommend?for=me", "neighbors", "predict"])
+@pytest.mark.parametrize(
+    "page", ["recommend", "recommend?user=200", "recommend?for=me", "neighbors", "predict"]
+)
 def test_the_first_screen_has_at_most_300_words(server, open_tab, page):
     assert 100 < open_tab(f"{server.url}/{page}").page.evaluate(_WORDS_IN_VIEW) <= 300
 
@@ -46,11 +48,19 @@ def test_an_explanation_survives_back_and_a_reload_and_the_sidebar_a_detour(serv
     tab = open_tab(f"{server.url}/recommend?data={SMALL}&model=item_knn:k=20")
     title = tab.main.locator(".ranked").last.locator(".title").first.inner_text()
     entry = f"PureSVD, 1. {title}"
-    tab.select("why", entry).chart("why").locator("a").first.click()
-    assert choices(tab.rest())["model"] == "puresvd"
+
+    def click_first_name():
+        name = tab.chart("why").locator("a").first
+        name.scroll_into_view_if_needed()
+        return click_on(tab, name)
+
+    tab.select("why", entry)
+    assert choices(click_first_name())["model"] == "puresvd"
     assert tab.back().control("why").locator("input").input_value() == entry
     tab.page.reload()
-    tab.rest().chart("why").locator("a").first.click()
-    assert choices(tab.rest().go("Recommend"))["model"] == "item_knn:k=20"
+    tab.rest()
+    assert choices(click_first_name().go("Recommend"))["model"] == "item_knn:k=20"
     assert "Item-based kNN" in tab.sidebar.inner_text()
-    assert "Nearest to" in tab.back().headline
+    assert ("Nearest to" in tab.back().headline, choices(tab)["model"]) == (True, "puresvd")
+    assert choices(tab.go("Predict").click("Lists"))["model"] == "item_knn:k=20"
+    assert " scores " in tab.back().headline

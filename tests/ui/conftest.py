@@ -57,6 +57,9 @@ class Visit:
         self._names_in_panels = None
         assert not self.app.exception, self.app.exception[0].message
         # A browser would now follow a link that the page has sent it.
+        if redirected := re.search(r'<script>openInPlace\("(\w+)\?([^"]*)', self.html):
+            self.app.session_state["session"].choices = dict(parse_qsl(redirected[2]))
+            return self.go(redirected[1])
         sent_on = re.search(r'<script>followLink\("(\w+)', self.html)
         return self.go(sent_on[1]) if sent_on else self
 

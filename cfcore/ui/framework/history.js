@@ -40,6 +40,12 @@ if (!window.openAsStep) {
     requestStep();
   };
 
+  // Open an address in place of the present entry, so that Back never comes by that entry again.
+  window.openInPlace = (address) => {
+    replaceState({}, "", address);
+    requestStep();
+  };
+
   // Return a function that does what `write` does to the history, unless the answer is late.
   const guarded = (write) => (state, title, address) => {
     const url = new URL(address, location.href);

@@ -93,3 +93,8 @@ def link(page: str, label: str, /, **changes: str | None) -> None:
 def go_to(page: str, /, **changes: str | None) -> None:
     """Follow a link on the visitor's behalf, as one step of the browser's history."""
     _run_in_browser(f"followLink({json.dumps(address(page, **changes))})")
+
+
+def redirect(page: str, /, **changes: str | None) -> None:
+    """Open a page with these `changes` to the URL parameters, in place of the present view."""
+    _run_in_browser(f"openInPlace({json.dumps(address(page, **changes))})")

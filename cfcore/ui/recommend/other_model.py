@@ -4,11 +4,9 @@ The other pages explain the sidebar's model. So a link from another model's list
 into the sidebar and sets the sidebar's own aside, until the visitor is back on Recommend.
 """
 
-import streamlit as st
-
 from cfcore.models.registry import ModelSpec
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.framework import state
+from cfcore.ui.framework import jobs, navigation
 from cfcore.ui.framework.choices import ALSO_COMPARED, COMPARED, MODEL, SET_ASIDE
 from cfcore.ui.framework.state import Choice
 
@@ -24,12 +22,13 @@ def come_back() -> None:
     """Bring back the model that a link has set aside, if there is one, and draw the page anew.
 
     If the visitor has changed the sidebar's model since, that stays, and is compared with it.
+
+    Raises:
+        HaltedError: If the page is about to be drawn anew.
     """
     if not SET_ASIDE.text:
         return
     is_unchanged = MODEL.text in (COMPARED.text, ALSO_COMPARED.text)
     place = MODEL if is_unchanged else COMPARED
-    place.set(SET_ASIDE.text)
-    SET_ASIDE.set(None)
-    state.write_url()
-    st.rerun()
+    navigation.redirect("recommend", **{place.name: SET_ASIDE.text, SET_ASIDE.name: None})
+    raise jobs.HaltedError
