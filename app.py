@@ -11,4 +11,9 @@ def draw_page() -> None:
     frame.run()
 
 
-app = st.App(draw_page, lifespan=server.lifespan, routes=[*plot.ROUTES, *preparation.ROUTES])
+app = st.App(
+    draw_page,
+    lifespan=server.lifespan,
+    routes=[*plot.ROUTES, *preparation.ROUTES],
+    exception_handlers=server.EXCEPTION_HANDLERS,
+)

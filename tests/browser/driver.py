@@ -26,7 +26,8 @@ _IS_IDLE = """() => {
     const finished = '[data-test-script-state=notRunning] [data-testid=stElementContainer]';
     const idle = document.querySelector(finished)
         && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
-        && !document.querySelector('.plot[aria-busy=true]');
+        && !document.querySelector('.plot[aria-busy=true]')
+        && !(performance.now() < window.sockets.at(-1)?.awaitedUntil);
     window.idlePolls = idle ? (window.idlePolls || 0) + 1 : 0;
     return window.idlePolls > 9 && !(window.idlePolls = 0);
 }"""
@@ -37,12 +38,18 @@ window.WebSocket = class extends WebSocket {
     constructor(url, protocols) {
         super(url, window.isSessionForgotten ? protocols.slice(0, 2) : protocols);
         sockets.push(this);
+        this.addEventListener("message", () => this.awaitedUntil = 0);
         this.addEventListener("message", event => {
             if (!window.answerDelay || !event.isTrusted) return;
             event.stopImmediatePropagation();
             const late = new MessageEvent("message", {data: event.data});
             setTimeout(() => this.dispatchEvent(late), window.answerDelay);
         });
+    }
+    // On a busy machine, a run can take a while to begin, and until then the page looks idle.
+    send(message) {
+        this.awaitedUntil = performance.now() + 10000;
+        super.send(message);
     }
 };
 """

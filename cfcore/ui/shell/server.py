@@ -9,6 +9,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
 
 from cfcore.runtime import memory
 from cfcore.ui.framework import internals
@@ -23,6 +25,8 @@ _ROUNDS_PER_TIDYING = 12
 _FIRST_VISITOR_SECONDS = 20.0
 
 HAS_DRAWN_A_PAGE = threading.Event()
+# A visitor who reloads during an upload breaks it off. That is no fault, so nothing is logged.
+EXCEPTION_HANDLERS = {ClientDisconnect: lambda request, error: Response(status_code=400)}
 
 
 @asynccontextmanager
