@@ -23,7 +23,13 @@ from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import ListOptions
 
 # The shapes that the lists' marks take in turn, each with its symbol in the legend.
-_SYMBOLS: dict[Shape, str] = {"dot": "●", "square": "■", "diamond": "◆", "triangle": "▲"}
+_SYMBOLS: dict[Shape, str] = {
+    "dot": "●",
+    "square": "■",
+    "diamond": "◆",
+    "triangle": "▲",
+    "wedge": "▼",
+}
 # These radii are in pixels. A mark must fit into a cell of the grid in scene.js.
 _MARK_RADIUS = 6
 _HISTORY_RADIUS = 3.5
@@ -133,11 +139,13 @@ def _filter_note(options: ListOptions) -> str:
 
 
 def _history_rings(data: Dataset, layout: Map, query: Queries) -> Layer:
-    """Return a small ring for each item of a history that is on the map."""
+    """Return a small ring for each item of a history that is on the map.
+
+    The rings have labels only on a map that is too small for regions.
+    """
     places = layout.points[layout.points.index.isin(query.history.columns)]
-    return scenes.layer(
-        data, "item", places, shape="ring", sizes=[_HISTORY_RADIUS], opacity=0.7, labels=[]
-    )
+    rings = scenes.layer(data, "item", places, shape="ring", sizes=[_HISTORY_RADIUS], opacity=0.7)
+    return rings if layout.groups.empty else replace(rings, labels=[])
 
 
 def _marks(data: Dataset, shown: _ShownList) -> Layer:

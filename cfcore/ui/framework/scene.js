@@ -12,6 +12,7 @@ const CORNERS = {
   square: [[-1, -1], [1, -1], [1, 1], [-1, 1]],
   diamond: [[0, -1.25], [1.25, 0], [0, 1.25], [-1.25, 0]],
   triangle: [[0, -1.25], [1.25, 1], [-1.25, 1]],
+  wedge: [[0, 1.25], [1.25, -1], [-1.25, -1]],
 };
 // No shape reaches further from its middle than this many times its size.
 const SHAPE_REACH = 1.25;

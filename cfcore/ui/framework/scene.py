@@ -17,7 +17,7 @@ _FRAME = """<div class="scene">
 <button title="Show all">⤢</button></div></div>"""
 # This stands for the colour of the theme's text.
 INK = "ink"
-Shape = Literal["dot", "ring", "square", "diamond", "triangle"]
+Shape = Literal["dot", "ring", "square", "diamond", "triangle", "wedge"]
 # A line is the x and y of its start, the x and y of its end, and its width in pixels.
 Line = tuple[float, float, float, float, float]
 

@@ -22,8 +22,9 @@ _TRIAL_LOOK = Look(TAIL, "solid", "circle")
 _FIRST_MARKER_SIZE = 13
 _MARKER_SIZE = 7
 _RING = {"symbol": "circle-open", "size": 19, "color": GREY, "line": {"width": 2}}
-# The heights of the chart of head against tail, in pixels. On a phone, its legend takes more rows.
-_FRONTIER_HEIGHT = 400
+# With this many pixels, a chart fits under the controls in a window of 720, even for a talk.
+CHART_HEIGHT = 325
+# On a phone, the legend of the chart of head against tail takes several rows.
 _NARROW_FRONTIER_HEIGHT = 480
 
 
@@ -47,7 +48,7 @@ def search_progress(trials: Sequence[Trial], goal: Goal) -> Figure:
         [best_line, points],
         count_axis("Trial", len(trials)),
         axis(capitalized(goals.in_words(goal))),
-        height=340,
+        height=CHART_HEIGHT,
         title="Trials on validation data",
         legend_rows=1,
     )
@@ -71,7 +72,7 @@ def frontier(trials_by_model: Mapping[ModelSpec, Sequence[Trial]], goal: Goal) -
         [*traces, rings],
         axis(f"{SEGMENTS['head']} recall", rangemode="tozero"),
         axis(f"{SEGMENTS['tail']} recall", rangemode="tozero"),
-        height=_FRONTIER_HEIGHT,
+        height=CHART_HEIGHT,
         title=f"{recall_title(goal)} on validation data",
         legend_rows=1,
     )

@@ -35,13 +35,13 @@ def show(lab: Lab) -> None:
     notices.finding(_headline(tradeoffs, specs, has_ended))
     if not tradeoffs:
         return
-    _offer_winner(lab, goal, tradeoffs, specs)
     trials_by_model = tune.by_model([(_unpenalized(trial.spec), trial) for trial in trials])
     plot.show(charts.frontier(trials_by_model, goal), "frontier")
     notices.caption(
         "Each line follows a model from no popularity penalty (the large marker) to a strong one. "
         "No other point beats a ringed one on both head and tail."
     )
+    _offer_winner(lab, goal, tradeoffs, specs)
     with widgets.secondary("trade-offs", gap="xsmall"):
         _offer_tradeoffs(lab, tradeoffs, specs)
 

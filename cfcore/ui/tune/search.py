@@ -12,7 +12,13 @@ from cfcore.ui.common.lab import Lab
 from cfcore.ui.framework import notices, plot, widgets
 from cfcore.ui.framework.choices import SEARCHED
 from cfcore.ui.tune import charts, goals, searches
-from cfcore.ui.tune.trials import best_of, show_all_trials, show_winner, tunable_labels
+from cfcore.ui.tune.trials import (
+    best_of,
+    show_all_trials,
+    show_problems,
+    show_winner,
+    tunable_labels,
+)
 from cfcore.workflows import tune
 
 _JOB_SLOT = "search"
@@ -40,14 +46,13 @@ def show(lab: Lab) -> None:
 
     trials = [trial for _, trial in progress.tried]
     notices.finding(_headline(progress.search.specs[0], goal, trials))
-    place_for_winner = st.container()
     if not trials:
         return
     plot.show(charts.search_progress(trials, goal), "search")
-    show_all_trials(trials, goal)
+    show_problems(trials)
     if progress.has_ended:
-        with place_for_winner:
-            show_winner(progress.sample, goal, trials, spec)
+        show_winner(progress.sample, goal, trials, spec)
+    show_all_trials(trials, goal)
 
 
 def _choose_params(goal: Goal, spec: ModelSpec) -> list[str]:

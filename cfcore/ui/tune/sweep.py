@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import streamlit as st
-
 from cfcore.evaluation.goal import Goal, Trial
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Param, Value
@@ -18,6 +16,7 @@ from cfcore.ui.tune.trials import (
     best_of,
     latest_round,
     show_all_trials,
+    show_problems,
     show_winner,
     tunable_labels,
 )
@@ -48,15 +47,14 @@ def show(lab: Lab) -> None:
     )
     sample, trials = latest_round(test, rounds, has_ended)
     notices.finding(_headline(spec, goal, trials, list(grid), has_ended))
-    place_for_winner = st.container()
     if not trials:
         return
     captions = {param.label: [param.rounded(step) for step in grid[param.name]] for param in params}
     plot.show(sweep_charts.sweep(trials, captions, goal), "sweep")
-    show_all_trials(trials, goal)
+    show_problems(trials)
     if has_ended:
-        with place_for_winner:
-            show_winner(sample, goal, trials, spec)
+        show_winner(sample, goal, trials, spec)
+    show_all_trials(trials, goal)
 
 
 def _headline(

@@ -19,7 +19,7 @@ from cfcore.reporting.charts.figures import (
     panels,
 )
 from cfcore.reporting.charts.style import GREY, HEAD, RED, TAIL, Look
-from cfcore.ui.tune.charts import GOAL_LOOK, recall_title
+from cfcore.ui.tune.charts import CHART_HEIGHT, GOAL_LOOK, recall_title
 
 _SEGMENT_LOOKS = {
     "all": Look(GREY, "dot", "diamond"),
@@ -98,7 +98,13 @@ def _lines(trials: Sequence[Trial], param: _SweptParam, goal: Goal, title: str) 
     recall_axis = axis(f"Recall@{goal.n}", rangemode="tozero")
     goal_axis = axis(goal.title, overlaying="y", side="right", showgrid=False)
     return figure(
-        traces, x_axis, recall_axis, height=380, title=title, legend_rows=1, yaxis2=goal_axis
+        traces,
+        x_axis,
+        recall_axis,
+        height=CHART_HEIGHT,
+        title=title,
+        legend_rows=1,
+        yaxis2=goal_axis,
     )
 
 
@@ -137,7 +143,7 @@ def _heat_maps(trials: Sequence[Trial], layout: _GridLayout, goal: Goal, title: 
         [f"<b>{series.name}</b>" for series in all_series],
         _column_axis(layout.across),
         _row_axis(layout.down),
-        height=380,
+        height=CHART_HEIGHT,
         title=title,
         shapes=frames,
     )
@@ -189,7 +195,6 @@ def _column_axis(param: _SweptParam) -> dict[str, Any]:
         showgrid=False,
         tickvals=list(range(len(param.steps))),
         ticktext=[label(step, 9) for step in param.steps],
-        tickangle=0,
     )
 
 

@@ -58,8 +58,7 @@ def show_problems(trials: Sequence[Trial]) -> None:
 
 
 def show_all_trials(trials: Sequence[Trial], goal: Goal) -> None:
-    """Show why any trials failed, and an expander with each trial's goal value and recalls."""
-    show_problems(trials)
+    """Show an expander with each trial's settings, goal value and recalls."""
     rows = []
     for trial, settings in zip(trials, varied_settings(trials), strict=True):
         row = {"Settings": settings, capitalized(goals.in_words(goal)): trial.value}
