@@ -73,11 +73,11 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
     )
     markup = (
         "img, b, del, .katex-error, a[href^='http://www'], "
-        "h4 :is(em, strong, a, .katex, [style*=color])"
+        "h1 :is(em, strong, a, .katex, [style*=color])"
     )
     for text in AWKWARD:
         tab.select("user", text).select("item", text)
-        assert f"{text} would give {text} a" in tab.main.locator("h4").inner_text()
+        assert f"{text} would give {text} a" in tab.headline
         ticks = tab.chart("waterfall").locator("a").all_text_contents()
         assert all(
             any(tick.startswith(other[:24]) for tick in ticks) for other in AWKWARD if other != text
@@ -85,8 +85,9 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
         assert not tab.main.locator(markup).count()
     for page in ("Data", "Neighbors", "Recommend"):
         assert not tab.go(page).main.locator(markup).count()
+    assert not tab.click("Details").main.locator(markup).count()
     assert all(text in tab.text for text in AWKWARD)
-    exported = tab.select("user", "=1+1").click("The lists as a table").download("Lists", tmp_path)
+    exported = tab.select("user", "=1+1").download("Download lists", tmp_path)
     assert set(pd.read_csv(exported)["item"]) == {"'=1+1"}
 
 
