@@ -106,7 +106,8 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
         tmp_path / "orders.csv", sep=";", index=False
     )
 
-    tab = open_tab(server.url).click("Upload your own").upload("Ratings", tmp_path / "orders.csv")
+    tab = open_tab(f"{server.url}/data").click("Upload your own")
+    tab.upload("Ratings", tmp_path / "orders.csv")
     assert "This data is implicit" in tab.text
     assert "because you chose SKU-" in tab.go("Recommend").main.text_content()
     stranger = open_tab(tab.page.url)
