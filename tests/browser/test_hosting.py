@@ -226,3 +226,22 @@ session.Session = make_watched_session
             time.sleep(0.1)
         assert (tmp_path / "freed").exists()
         idle_tab.page.close()
+
+
+def test_an_upload_that_breaks_off_leaves_no_traceback(browser, ratings, tmp_path):
+    log = tmp_path / "log.txt"
+    with log.open("w") as stream, driver.server(stdout=stream, stderr=stream) as started:
+        tab = driver.Tab(browser, f"{started.url}/data?data=upload")
+        tab.page.route("**/upload_file/**", lambda route: route.abort())
+        with tab.page.expect_request("**/upload_file/**") as upload:
+            tab.sidebar.locator("input[type=file]").set_input_files(ratings)
+        cookies = (f"{each['name']}={each['value']}" for each in tab.page.context.cookies())
+        headers = upload.value.headers | {"cookie": "; ".join(cookies), "content-length": "9999"}
+
+        # The browser's request is sent again, but it ends before its body.
+        connection = http.client.HTTPConnection(started.url.removeprefix("http://"))
+        connection.request("PUT", upload.value.url.removeprefix(started.url), headers=headers)
+        connection.close()
+        assert tab.select("data", "Toy table (4 × 5)").headline
+        tab.page.close()
+    assert "Traceback" not in log.read_text()
