@@ -62,5 +62,5 @@ def _in_words(spec: ModelSpec, param: Param) -> str:
     if isinstance(value, bool):
         return f"{label}: {'on' if value else 'off'}"
     if value is None and param.name in spec.auto:
-        return f"{label} = {number(spec.auto[param.name])}, auto"
+        return f"{label} = {number(spec.auto[param.name])} by auto"
     return f"{label} = {param.rounded(value)}"

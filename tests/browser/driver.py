@@ -132,6 +132,7 @@ class Tab:
             self.page.add_init_script(f"Object.assign(sessionStorage, {copied})")
         self.main = self.page.get_by_test_id("stMain")
         self.sidebar = self.page.get_by_test_id("stSidebar")
+        self.popover = self.page.get_by_test_id("stPopoverBody")
         self.page.goto(url)
         if wait:
             self.rest()

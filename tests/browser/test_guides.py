@@ -52,22 +52,22 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     assert "Held-out purchases" in click_row(tab, 1, 2).main.locator(".tested").inner_text()
 
     tab.click("Export").control("excluded").locator("textarea").fill("POST\nManual")
-    assert "Leaving out 2 products" in tab.click("The model").text
-    lists = pd.read_csv(tab.download("Everyone's top 10", tmp_path))
+    assert "Leaving out 2 products" in tab.click("The model").popover.inner_text()
+    lists = pd.read_csv(tab.close_popover().download("Everyone's top 10", tmp_path))
     assert len(lists) == 10 * 4339
     assert not lists["item"].isin(["POST", "M"]).any()
-    tab.select("exported", "EASE")
+    tab.click("Export").select("exported", "EASE")
     similar = pd.read_csv(tab.download("Similar products", tmp_path))
     assert similar["id"].nunique() == 3665 - 2
     assert not similar[["id", "neighbor"]].isin(["POST", "M"]).any(axis=None)
 
-    report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
+    experiment = tab.download("Experiment", tmp_path)
+    report = open_tab(tab.close_popover().download("Report", tmp_path).as_uri(), wait=False).page
     driver.expect(report.locator("g.subplot")).to_have_count(6)
     assert report.inner_text("h1").startswith("Buy again is the best choice")
     limits = report.get_by_text("Confirm the winner in a live test").bounding_box()
     assert limits["y"] + limits["height"] < 720
 
-    experiment = tab.download("Experiment", tmp_path)
     later = (
         open_tab(f"{server.url}/evaluate?data=toy")
         .click("Random holdout")
@@ -95,9 +95,9 @@ def test_a_researcher_puts_a_model_beside_tuned_baselines(open_tab, tmp_path):
         tab.go("Tune").click("Tune the line-up").click("Search options").slide("trials", -1)
         tab.close_popover().click("Tune them all")
         assert "leads: nDCG@10 is" in tab.headline
-        tab.click("Send the winners to Evaluate").click("Random holdout").click("Advanced").slide(
-            "runs", 2
-        ).close_popover()
+        tab.click("Send the winners to Evaluate").click("Random holdout").click(
+            "Advanced test settings"
+        ).slide("runs", 2).close_popover()
         assert "over 3 runs" in tab.text
         assert "Against " in tab.click("Significance").text
         assert b">nDCG</text>" in download(tab.chart("curves"), "Download as SVG")[1]
@@ -108,7 +108,7 @@ def test_a_researcher_puts_a_model_beside_tuned_baselines(open_tab, tmp_path):
         )
         experiment, snippet = (
             tab.download("Experiment", tmp_path),
-            tab.main.locator("pre").inner_text(),
+            tab.popover.locator("pre").inner_text(),
         )
     assert [model.partition(":")[0] for model in table["model"]] == [
         "toppop",

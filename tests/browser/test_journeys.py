@@ -133,16 +133,14 @@ def test_an_analyst_with_a_purchase_log(server, open_tab, tmp_path):
         table["value_tail"], abs=1e-6
     )
     printed = subprocess.check_output(
-        [sys.executable, "-c", tab.main.locator("pre").inner_text()], cwd=tmp_path, text=True
+        [sys.executable, "-c", tab.popover.locator("pre").inner_text()], cwd=tmp_path, text=True
     )
     assert all(f"{recall:.6f}" in printed for recall in table["value_all"])
-    assert (
-        len(pd.read_csv(tab.download("Everyone's top 10", tmp_path)))
-        == 10 * log["CustomerID"].nunique()
-    )
     assert set(pd.read_csv(tab.download("Per-user metrics", tmp_path))["model"]) == set(
         table["model"]
     )
+    lists = pd.read_csv(tab.close_popover().download("Everyone's top 10", tmp_path))
+    assert len(lists) == 10 * log["CustomerID"].nunique()
 
     report = open_tab(tab.download("Report", tmp_path).as_uri(), wait=False).page
     driver.expect(report.locator("g.subplot")).to_have_count(6)

@@ -45,6 +45,7 @@ ODD = {
 # What a page may say in place of a result on such data.
 EXPECTED = {
     "neighbors": "No other .* has a positive similarity",
+    "playground": "leaves no ratings for training",
     "evaluate": "leaves no ratings for training",
     "tune": "leaves no ratings for training|it has no such cases",
 }
@@ -134,8 +135,7 @@ def test_odd_data_gives_a_result_or_a_message_on_every_page(visit, name):
             app = tab.app
             messages = [box.value.replace("\\", "") for box in (*app.error, *app.info)]
             has_result = tab.charts or tab.pictures or tab.lists or tab.scenes or app.dataframe
-            if page == "playground":
-                has_result = tab.live["view"]["isWhole"]
+            has_result = has_result or any(live["view"] for live in tab.components("live_slider"))
             assert has_result or tab.neighbors or messages, page
             for message in messages:
                 assert page in EXPECTED and re.search(EXPECTED[page], message), (page, message)

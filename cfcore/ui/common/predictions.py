@@ -51,7 +51,6 @@ def explanation(
     explained: Explanation,
     is_rating: bool,
     name: str = "waterfall",
-    has_links: bool = True,
     weight_name: str = "similarity",
     link_changes: Mapping[str, str | None] | None = None,
 ) -> None:
@@ -62,7 +61,6 @@ def explanation(
         explained: The score's terms and formula.
         is_rating: Whether the score is a predicted rating.
         name: The chart's name, which tells it from others on the page.
-        has_links: Whether voters link to their pages. That is right only for the sidebar's data.
         weight_name: What the weight of a vote is called.
         link_changes: The URL parameters that make those links lead to the score's model, if that is
             not the sidebar's.
@@ -70,7 +68,7 @@ def explanation(
     if explained.fallback:
         notices.warning(f"Fallback: {explained.fallback}")
     score_name = "Prediction" if is_rating else "Score"
-    voters = Voters(not data.implicit, weight_name, (link_changes or {}) if has_links else None)
+    voters = Voters(not data.implicit, weight_name, link_changes or {})
     plot.show(waterfall(explained, score_name, voters), name)
 
     symbol = r"\hat r_{ui}" if is_rating else r"\text{score}"

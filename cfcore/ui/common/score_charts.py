@@ -1,10 +1,9 @@
 """Charts of pairs of ratings, and of similarities."""
 
-from collections.abc import Sequence
 
 import numpy as np
 
-from cfcore.reporting.charts.figures import Figure, Trace, axis, faded, figure, label, named_rows
+from cfcore.reporting.charts.figures import Figure, Trace, axis, faded, figure, label
 from cfcore.reporting.charts.style import BLUE, GREY, ORANGE
 from cfcore.runtime.arrays import Floats, Ints
 
@@ -82,35 +81,3 @@ def _diagonal(scale: tuple[float, float]) -> Trace:
         "line": {"color": GREY, "dash": "dot", "width": 1},
         "hoverinfo": "skip",
     }
-
-
-def similarity_grid(names: Sequence[str], similarities: Floats, title: str) -> Figure:
-    """Return a heat map of a square array of similarities, from −1 to 1, between these `names`.
-
-    Each cell shows its number, and one with NaN stays blank.
-    """
-
-    def cell_text(similarity: float) -> str:
-        return "" if np.isnan(similarity) else f"{similarity:.2f}"
-
-    indices = list(range(len(names)))
-    cells = {
-        "type": "heatmap",
-        "x": indices,
-        "y": indices,
-        "z": similarities.tolist(),
-        "text": [[cell_text(similarity) for similarity in row] for row in similarities],
-        "texttemplate": "%{text}",
-        "textfont": {"size": 14, "color": "#111"},
-        "colorscale": SIGNED_SCALE,
-        "zmin": -1,
-        "zmax": 1,
-        "xgap": 2,
-        "ygap": 2,
-        "showscale": False,
-        "hoverinfo": "skip",
-    }
-    column_labels = [label(name, 6) for name in names]
-    columns = axis(showgrid=False, zeroline=False, tickvals=indices, ticktext=column_labels)
-    height = _GRID_FRAME_HEIGHT + _GRID_ROW_HEIGHT * len(names)
-    return figure([cells], columns, named_rows(names, 10), height, title)

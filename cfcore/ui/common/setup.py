@@ -135,7 +135,7 @@ def _show_controls(data: Dataset, more_rules: Sequence[str]) -> None:
     with right:
         forms.settings_form(rules(data), data, [*_COMMON_RULES, *more_rules])
         widgets.take_files(TEST_FILE.label, TEST_FILE.name, _use_test_file, TEST_FILE.help)
-    with st.expander("Advanced"):
+    with st.expander("Advanced test settings"):
         left, right = st.columns(2)
         with left:
             forms.settings_form(rules(data), data, _ADVANCED_RULES)

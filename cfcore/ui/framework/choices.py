@@ -236,8 +236,6 @@ MINUTES = Choice(
     "2",
     _steps(1, 2, 5, 10, 30),
 )
-# Older links give the trade-off of head and tail a line-up of its own, under this name.
-FRONTIER_LINEUP = Choice("contenders", "Line-up")
 
 # Learn
 STEP = Choice("step", "Step")

@@ -90,20 +90,6 @@ def callback(key: str, keep: Callable[[Any], object]) -> Callable[[], None]:
     return on_change
 
 
-def single_use(name: str, keep: Callable[[Any], object]) -> dict[str, Any]:
-    """Return the `key` and `on_change` of a widget that passes one input to `keep` and resets.
-
-    It resets by getting a new key. A table's editor would otherwise apply its old edits again.
-    """
-
-    def keep_and_reset(value: object) -> None:
-        _count_use(name)
-        keep(value)
-
-    key = _single_use_key(name)
-    return {"key": key, "on_change": callback(key, keep_and_reset)}
-
-
 def _single_use_key(name: str) -> str:
     """Return a key for the widget with this name that changes after each `_count_use`."""
     return f"{name} {session.current().use_counts.get(name, 0)}"

@@ -6,10 +6,10 @@ A step has its finding as the heading, then its text beside its controls, and th
 from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
-from unicodedata import bidirectional
 
 import streamlit as st
 
+from cfcore import text
 from cfcore.text import short_title, shortened
 from cfcore.ui.framework import choices, state
 from cfcore.ui.framework.internals import Container
@@ -23,9 +23,6 @@ _LONGEST_NAME = 32
 _MOST_ROOMY_ROWS = 6
 # The choices that a closing link keeps, so that the menu leads back to the same place.
 _LASTING_CHOICES = choices.PRESENT, choices.STEP, choices.TABLE
-# Unicode's marks around a text whose direction must not affect its surroundings.
-_ISOLATE = "\u2068"
-_END_ISOLATE = "\u2069"
 
 
 class Link(NamedTuple):
@@ -88,9 +85,7 @@ def film(title: str) -> str:
 
 def isolated(name: str) -> str:
     """Return a typed name for use in a sentence, whose figures it then cannot reorder."""
-    short_name = shortened(name, _LONGEST_NAME)
-    is_right_to_left = any(bidirectional(character) in ("R", "AL") for character in short_name)
-    return f"{_ISOLATE}{short_name}{_END_ISOLATE}" if is_right_to_left else short_name
+    return text.isolated(shortened(name, _LONGEST_NAME))
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[Cell | str]]) -> None:

@@ -162,7 +162,10 @@ def _show_footer(lab: Lab, test: Setup, display: Display, param: Param | None) -
             navigation.link("learn", "New to this? Start the lecture", step=None)
             navigation.link("evaluate", "Compare more models", **sample)
             if param:
-                navigation.link("tune", "Choose a setting on validation data", sweep=param.name)
+                sweep = {"by": None, "sweep": param.name, "across": None}
+                navigation.link("tune", "Choose a setting on validation data", **sweep)
+            if choices.WHOM.text == "me":
+                navigation.link("recommend", "Rate some titles")
         notices.notes(
             [*sentences, "Sliding over a test set is exploring: to choose a setting, use Tune."]
         )

@@ -2,7 +2,7 @@
 
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.framework import notices, widgets
-from cfcore.ui.framework.choices import FRONTIER_LINEUP, LINEUP, TUNE_BY
+from cfcore.ui.framework.choices import TUNE_BY
 from cfcore.ui.tune import frontier, goals, lineup_search, search, sweep
 
 # The captions of the ways to tune, by their names in links.
@@ -18,16 +18,8 @@ _VIEWS = {
 
 def show(lab: Lab) -> None:
     """Draw the Tune page: a row of tabs, and the way to tune that is chosen there."""
-    _take_lineup_from_older_link()
     show_view = _VIEWS[widgets.tabs(TUNE_BY, _available_ways(lab))]
     show_view(lab)
-
-
-def _take_lineup_from_older_link() -> None:
-    """Make the models that an older link gives to head against tail the line-up of all pages."""
-    if FRONTIER_LINEUP.text and TUNE_BY.text == "frontier":
-        LINEUP.set(FRONTIER_LINEUP.text)
-    FRONTIER_LINEUP.set(None)
 
 
 def _available_ways(lab: Lab) -> dict[str, str]:
