@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.browser import driver
 from tests.browser.driver import expect
 
 pytestmark = pytest.mark.slow
@@ -74,3 +75,10 @@ def test_a_searchs_result_survives_a_reload(server, open_tab, way, button):
     tab.page.reload()
     expect(tab.main.locator("h1")).to_have_text(headline)
     assert "model=rp3beta%3A" in tab.rest().click("Use the winner").page.url
+
+
+def test_a_step_back_while_the_connection_is_down_is_not_lost(server, open_tab):
+    tab = open_tab(f"{server.url}/predict?data=toy&user=Ann").select("user", "Dev")
+    tab.page.evaluate("sockets.at(-1).close(), history.back()")
+    driver.expect(tab.main.locator("h1")).to_contain_text("Ann would give", timeout=30_000)
+    assert "user=Ann" in tab.rest().page.url

@@ -98,6 +98,8 @@ def settle(tab):
     """Let the page finish: close what is open, restart what was cancelled, and drop a bad file."""
     app = tab.page.get_by_test_id("stApp")
     expect(app).to_have_attribute("data-test-connection-state", "CONNECTED")
+    tab.page.wait_for_timeout(1100)  # A step in the history that was lost is sent again by then.
+    tab.rest()
     tab.close_popover()
     for label in "Discard this file", "Start again":
         button = tab.main.get_by_role("button", name=label).first

@@ -1,6 +1,5 @@
 """Charts of pairs of ratings, and of similarities."""
 
-
 import numpy as np
 
 from cfcore.reporting.charts.figures import Figure, Trace, axis, faded, figure, label
@@ -20,10 +19,6 @@ _DIAMETERS = (7, 34)
 _CROWDED_DIAMETERS = (3, 16)
 # A bubble that stands for one pair is at most this wide.
 _WIDEST_SINGLE_BUBBLE = 9
-
-# A grid of similarities is this many pixels high, plus so many for each row.
-_GRID_FRAME_HEIGHT = 90
-_GRID_ROW_HEIGHT = 30
 
 
 def rating_pairs(

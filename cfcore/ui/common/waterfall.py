@@ -72,13 +72,12 @@ class Voters:
     Attributes:
         has_stars: Whether a vote shows the voter's rating.
         weight_name: What a vote's weight is called, such as "similarity".
-        link_changes: The further URL parameters of the link from a voter to its neighbors, or None
-            if voters link to nothing.
+        link_changes: The further URL parameters of the link from a voter to its neighbors.
     """
 
     has_stars: bool
     weight_name: str
-    link_changes: Mapping[str, str | None] | None
+    link_changes: Mapping[str, str | None]
 
 
 def waterfall(explanation: Explanation, score_name: str, voters: Voters) -> Figure:
@@ -96,7 +95,7 @@ def waterfall(explanation: Explanation, score_name: str, voters: Voters) -> Figu
         del levels[0]  # On an axis from zero, the offset would dwarf the votes.
 
     bars = _bars(rows)
-    if explanation.votes and voters.link_changes is not None:
+    if explanation.votes:
         ids = {explanation.votes.axis.kind: [row.voter_id for row in rows]}
         bars |= links.from_trace("neighbors", ids, **voters.link_changes)
     wide = _layout(rows, levels, is_narrow=False)
@@ -130,7 +129,7 @@ def _term_rows(explanation: Explanation, voters: Voters) -> list[_Row]:
             vote = f"rated {number(rating)}, {vote}"
         voter_id = next(voter_ids)
         address = ""
-        if votes and voters.link_changes is not None:
+        if votes:
             address = links.address(votes.axis.kind, voter_id, **voters.link_changes)
         rows.append(_Row(name, value, vote=vote, voter_id=voter_id, address=address))
     return rows

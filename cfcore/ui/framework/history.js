@@ -7,10 +7,12 @@
 // come before the number are late.
 if (!window.openAsStep) {
   const STEP_PARAMETER = "history_step";
+  const REPEAT_MILLISECONDS = 1000;
   const pushState = history.pushState.bind(history);
   const replaceState = history.replaceState.bind(history);
   let stepCount = 0;
   let isWaiting = false;
+  let repeatTimer;
   // Until the visitor acts again, an answer only corrects the address of the entry that they chose.
   let hasActed = true;
 
@@ -21,17 +23,26 @@ if (!window.openAsStep) {
     return url.href;
   };
 
-  // Have Streamlit ask for the present address with a new number, which it reads from the address.
-  const requestStep = () => {
+  // Have Streamlit ask for the present address with the step's number, which it reads from there.
+  // A request is lost while the connection is down, so it is repeated until it has been answered.
+  const sendRequest = () => {
+    clearTimeout(repeatTimer);
+    if (!isWaiting) return;
     const address = location.href;
     const numbered = new URL(address);
-    stepCount += 1;
-    isWaiting = true;
-    hasActed = false;
     numbered.searchParams.set(STEP_PARAMETER, stepCount);
     replaceState({}, "", numbered);
     dispatchEvent(new PopStateEvent("popstate"));
     replaceState({}, "", address);
+    repeatTimer = setTimeout(sendRequest, REPEAT_MILLISECONDS);
+  };
+
+  // Ask for the present address as a new step.
+  const requestStep = () => {
+    stepCount += 1;
+    isWaiting = true;
+    hasActed = false;
+    sendRequest();
   };
 
   // Add an entry to the history, and open it just as the Back button would.
