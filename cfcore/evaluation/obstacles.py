@@ -50,7 +50,7 @@ def cause_and_remedy(obstacle: Obstacle, study: Study, metric: Metric, n: int, w
     """
     if obstacle is Obstacle.TOO_FEW_USERS:
         return (
-            f"It takes cases from {MIN_USERS} {words.user}s, and this split has "
+            f"A test needs held-out items from {MIN_USERS} {words.user}s, and this split has "
             f"{study.user_count('all')}. Hold out more, or bring more data."
         )
     if obstacle is Obstacle.NEW_USERS:

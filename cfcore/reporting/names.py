@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Param
-from cfcore.text import number
 
 # A label such as "Neighbors (k)" ends in the parameter's usual symbol.
 _SYMBOL = re.compile(r"\((\w)\)$")
@@ -61,6 +60,4 @@ def _in_words(spec: ModelSpec, param: Param) -> str:
         return f"{label}: {param.caption(value).lower()}"
     if isinstance(value, bool):
         return f"{label}: {'on' if value else 'off'}"
-    if value is None and param.name in spec.auto:
-        return f"{label} = {number(spec.auto[param.name])} by auto"
-    return f"{label} = {param.rounded(value)}"
+    return f"{label} = {param.rounded(value, spec.auto.get(param.name))}"

@@ -63,7 +63,7 @@ def reason(scorer: Scorer, query: Queries, item: int, explained: Explanation) ->
     if votes and abs(explained.score) <= _NEGLIGIBLE_SHARE * np.abs(votes.deviations).max():
         return _without_names("nothing speaks for or against it")
     if votes:
-        return _strongest_votes(data, votes)
+        return _strongest_votes(data, votes, is_visitor=query.user is None)
     if not scorer.model.is_personalized:
         users = plural(int(data.popularity[item]), "user")
         return _without_names(f"not personal; {users} {_verb(data)} it")
@@ -94,8 +94,11 @@ def _nearest_liked_item(scorer: Scorer, query: Queries, item: int) -> Reason:
     return _naming(data, "similar to", [name], ratings[[nearest]])
 
 
-def _strongest_votes(data: Dataset, votes: Votes) -> Reason:
-    """Return a reason that names the one or two neighbors whose votes add most to a score."""
+def _strongest_votes(data: Dataset, votes: Votes, is_visitor: bool) -> Reason:
+    """Return a reason that names the one or two neighbors whose votes add most to a score.
+
+    `is_visitor` says whether the list is for the reader, and not for a user of the data.
+    """
     strongest = np.argsort(-votes.values, kind="stable")[:_NAMED_VOTES]
     first = strongest[0]
     if votes.values[first] > 0:
@@ -106,17 +109,23 @@ def _strongest_votes(data: Dataset, votes: Votes) -> Reason:
         return _naming(data, "nothing speaks for it; least against it:", names, ratings)
     if votes.weights[first] < 0 and votes.deviations[first] < 0:
         return _naming(data, "because it goes against", names, ratings)
-    return _votes_in_favour(data, votes.axis.kind, names, ratings)
+    return _votes_in_favour(data, votes.axis.kind, names, ratings, "you" if is_visitor else "they")
 
 
-def _votes_in_favour(data: Dataset, kind: Kind, names: Sequence[str], ratings: Floats) -> Reason:
-    """Return a reason that names the users or the items whose `ratings` speak for an item."""
+def _votes_in_favour(
+    data: Dataset, kind: Kind, names: Sequence[str], ratings: Floats, pronoun: str
+) -> Reason:
+    """Return a reason that names the users or the items whose `ratings` speak for an item.
+
+    `pronoun` is what the short reason calls the person whom the list is for.
+    """
     is_item = kind == "item"
     words = f"because you {_verb(data)}" if is_item else f"similar users {_verb(data)} it:"
     whole, short = _naming(data, words, names, ratings)
     liking = above_middle(ratings, data.scale)
     if liking[0] > 0 and not data.implicit:
-        short = f"{'you liked' if is_item else 'liked by neighbor'} {_short(names[0])}"
+        opening = f"{pronoun} liked" if is_item else "liked by neighbor"
+        short = f"{opening} {_short(names[0])}"
     # Many ranking models count any rating as a vote for similar items.
     if liking[0] < 0:
         short += _LOW_RATING_NOTE

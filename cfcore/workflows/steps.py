@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from cfcore.data.dataset import Dataset
+from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError, TooLongError
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Param
@@ -30,13 +30,17 @@ def list_sliders(spec: ModelSpec) -> list[Param]:
     return sorted(sliders, key=lambda param: param.name not in MAIN_SETTINGS)
 
 
-def auto_values(data: Dataset, spec: ModelSpec) -> dict[str, float]:
+def auto_values(loaded: Loaded, split: str | None, spec: ModelSpec) -> dict[str, float]:
     """Return what "auto" would come to for each of a model's parameters that can be set to it.
 
-    The result is empty where that would take a long fit that has not been made yet.
+    That is on the training data of the `split` with this SPEC, or with None on all the data. The
+    result is empty where it would take a long fit that has not been made yet.
     """
     params = spec.settings.params().values()
-    all_auto = spec.with_values({param.name: None for param in params if param.unset == "auto"})
+    automatic = {param.name: None for param in params if param.unset == "auto"}
+    if not automatic:
+        return {}
     with suppress(TooLongError, InputError), only_fits_within(_FIT_SECONDS_FOR_AUTO):
-        return all_auto.settings.auto_values(data)
+        data = loaded.split(split).fold().train if split else loaded.data
+        return spec.with_values(automatic).settings.auto_values(data)
     return {}

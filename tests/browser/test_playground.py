@@ -151,4 +151,11 @@ def test_present_enlarges_text_and_charts_and_hides_secondary_controls(server, o
     tab.click("Present")
     assert sizes() == pytest.approx([1.25 * size for size in usual])
     assert not tab.control("head_share").is_visible()
+    assert bottom(tab.main.locator(".js-plotly-plot .legend")) <= 720
     assert "present=yes" in tab.go("Playground").page.url
+
+
+def test_a_drag_that_ends_where_it_began_does_not_hold_the_slider(server, open_tab):
+    tab = open_tab(server.url).await_steps().drag_to("5").release().drag_to("20")
+    tab.page.mouse.move(*tab.point_on_slider("5"))
+    assert tab.release().back().headline.startswith("Item-based kNN (k = 40) gets")

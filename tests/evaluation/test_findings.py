@@ -37,9 +37,7 @@ def test_a_clear_winner_is_named_overall_and_on_the_tail():
     popular, personal = both = results("toppop", "puresvd:factors=3")
     overall, tail, personalization = findings(both, "full", 10)
     recall = recall_of(personal, "full")[9]
-    assert overall.startswith(
-        f"PureSVD (factors=3) wins on all items with full recall@10 {recall:.3f},"
-    )
+    assert overall.startswith(f"PureSVD wins on all items with full recall@10 {recall:.3f},")
     lead = compare(both, RECALLS["full"], 10)[-1].lead
     assert lead.value == pytest.approx(
         recall_of(personal, "full", "tail")[9] - recall_of(popular, "full", "tail")[9]
@@ -90,7 +88,7 @@ def test_no_cases_are_explained():
 def test_protocols_that_disagree_are_reported():
     """Always 15th of 51 is never a hit in full, and nearly always in a sample."""
     last = findings(placed({"toppop": [0, 45], "rp3beta": [14]}), "full", 10)[-1]
-    assert "differently on all items: RP3β is ahead of TopPop only when sampled" in last
+    assert "differently on all items: RP3β is ahead of TopPop against random items" in last
     assert "differently" not in " ".join(
         findings(placed({"ease": [0, 45], "puresvd": [0]}), "full", 10)
     )

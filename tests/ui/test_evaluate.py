@@ -223,8 +223,9 @@ def test_one_click_uses_the_winner_and_leaves_the_line_up_whole(visit):
     tab = visit("evaluate", data=SMALL, models="toppop puresvd:factors=5", model="random")
     assert tab.headline.startswith("PureSVD is the best choice")
     assert tab.click("Use the winner").link["model"] == "puresvd:factors=5"
-    assert sorted(models(tab)) == ["Before: Random", "PureSVD", "Random", "TopPop"]
+    assert models(tab) == ["TopPop", "PureSVD", "Random"]
     assert "Use the winner" not in [button.label for button in tab.app.button]
+    assert models(tab.set("model", "toppop")) == ["TopPop", "PureSVD", "Random"]
 
 
 def test_no_rating_is_predicted_until_an_error_is_on_show(visit, monkeypatch):

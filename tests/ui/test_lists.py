@@ -46,7 +46,7 @@ def test_the_finding_counts_what_the_two_lists_show(visit):
     own_tail, other_tail = (each.count(">tail<") for each in tab.lists)
     assert tab.headline == (
         f"For User 98, Item-based kNN takes {own_tail} of 10 items from the long tail, "
-        f"and PureSVD {other_tail}. They share {len(shared)} (shaded)."
+        f"and PureSVD takes {other_tail}. They share {len(shared)} (shaded)."
     )
     for html in tab.lists:
         assert set(re.findall('class="shared">.*?class="title">([^<]*)', html)) == shared
@@ -174,7 +174,7 @@ def test_reasons_are_short_on_screen_and_whole_in_the_file(visit, monkeypatch):
     assert table["reason"].tolist() == expected["reason"].tolist()
     whole = "Raiders of the Lost Ark (Indiana Jones and the Raiders of the Lost Ark) (1981) ★5"
     assert table["reason"].str.contains(whole, regex=False).any()
-    assert "you liked Raiders of the Lost Ark<" in tab.lists[0]
+    assert "they liked Raiders of the Lost Ark<" in tab.lists[0]
 
 
 def test_the_reason_of_trending_counts_recent_users(visit):

@@ -169,7 +169,7 @@ def test_recommend_page_lists_what_the_engine_recommends(visit):
 
 def test_a_knn_list_shows_scores_and_stars_and_one_click_orders_it_by_the_stars(visit):
     tab = visit("recommend", details="yes")
-    facts = r"you liked .*?score [\d.]+, from \d+ neighbors · predicted ★ \d\.\d\d"
+    facts = r"they liked .*?score [\d.]+, from \d+ neighbors · predicted ★ \d\.\d\d"
     assert re.search(facts, tab.lists[1])
     assert "predicted ★ 5.00, from 1 neighbor<" in tab.set("model.rank_by", "score").lists[1]
 

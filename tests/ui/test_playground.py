@@ -154,3 +154,13 @@ def test_a_long_fit_waits_for_a_click_and_is_never_started_in_the_background(vis
     assert tab.click("Fit it").live["view"]["recall"]
     with pytest.raises(KeyError, match="result"):
         prepared_view(tab, "300")
+
+
+def test_auto_stands_at_the_tested_count_and_the_lists_name_their_own(visit):
+    loaded = api.load("movielens-small")
+    tested = api.evaluate(loaded, ["puresvd"]).results[0].spec.auto["factors"]
+    on_all_data = MODELS.parse("puresvd").settings.auto_values(loaded.data)["factors"]
+    assert tested != on_all_data
+    live = visit("playground", model="puresvd").live
+    assert {"value": "auto", "caption": f"{tested} (auto)"} in live["slider"]["steps"]
+    assert f"factors = {on_all_data} (auto)" in live["view"]["list"]["note"]

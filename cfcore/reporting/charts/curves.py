@@ -153,7 +153,7 @@ def precision_against_recall(
     return comparison_figure(
         panels,
         _protocol_title(study, protocol),
-        "Precision (recall / N)",
+        "Case precision (recall / N)",
         same_x=not own_scales,
         same_y=not own_scales,
         subject=_subject(study, f"{protocol} case precision"),
@@ -215,7 +215,11 @@ def _all_series(results: Sequence[Result], emphasis: Emphasis) -> list[_Series]:
         width = _EMPHASIZED_LINE_WIDTH
         if previous := emphasis.previous:
             name = f"Before: {emphasized_name(previous)}"
-            all_series.append(_Series(previous, name, "previous", look, width, is_previous=True))
+            is_same_model = previous.spec.method == result.spec.method
+            own_look = look if is_same_model else looks([previous.spec])[0]
+            all_series.append(
+                _Series(previous, name, "previous", own_look, width, is_previous=True)
+            )
         all_series.append(_Series(result, emphasized_name(result), "current", look, width))
     return all_series
 

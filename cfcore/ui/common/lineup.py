@@ -57,12 +57,11 @@ def use(specs: Sequence[ModelSpec] | None) -> None:
 
 
 def adopt(spec: ModelSpec, present: Sequence[ModelSpec]) -> None:
-    """Make `spec` the sidebar's model, and keep the other models of the `present` line-up.
+    """Make `spec` the sidebar's model, and keep all models of the `present` line-up.
 
     The sidebar's former model would otherwise drop out of the comparison.
     """
-    others = [other.text for other in present if other.settings != spec.settings]
-    LINEUP.set(" ".join(others))
+    LINEUP.set(" ".join(listed.text for listed in present))
     MODEL.set(spec.text)
 
 
@@ -140,7 +139,7 @@ def _show_model_controls(lab: Lab) -> None:
     offered = [MODELS.parse(text, lab.data.implicit) for text in options]
     captions = {spec.text: name_with(spec, dict(spec.given)) for spec in offered}
     st.multiselect(
-        "Models beside the sidebar's",
+        "Models to compare with the one in the sidebar",
         options,
         texts,
         lambda text: captions.get(text, text),

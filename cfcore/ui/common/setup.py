@@ -61,6 +61,11 @@ def _split_spec(data: Dataset) -> Spec[Splitter]:
     return SPLIT.parsed(parse, lambda: SPLITS.parse(default_setup(data).split))
 
 
+def split_in_use(data: Dataset) -> str | None:
+    """Return the SPEC of the chosen split, or None if a test file takes its place."""
+    return None if TEST_FILE.text else _split_spec(data).text
+
+
 def is_in_time(data: Dataset) -> bool:
     """Return whether the test data comes later in time than the training data.
 

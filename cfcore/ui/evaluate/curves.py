@@ -15,15 +15,20 @@ from cfcore.workflows.evaluate import Evaluation, Standings
 
 
 def emphasis_on(evaluation: Evaluation, model: ModelSpec) -> charts.Emphasis:
-    """Return the result of the sidebar's `model`, with its result before it was last changed."""
+    """Return the result of the sidebar's `model`, with its result before it was last changed.
+
+    The earlier result is left out if that model has a curve of its own.
+    """
     matching = (result for result in evaluation.results if result.spec.settings == model.settings)
     current = next(matching, None)
     if current is None:
         return charts.Emphasis()
     earlier = changes.before("curves", evaluation.study.without_head, model, current)
+    drawn_settings = [result.spec.settings for result in evaluation.results]
+    if earlier is None or earlier.model.settings in drawn_settings:
+        return charts.Emphasis(current)
     # The head's share may have changed since.
-    previous = replace(earlier.value, study=evaluation.study) if earlier else None
-    return charts.Emphasis(current, previous)
+    return charts.Emphasis(current, replace(earlier.value, study=evaluation.study))
 
 
 def show(
@@ -63,7 +68,7 @@ def _views(standings: Standings) -> dict[str, str]:
     if metric not in RECALLS.values():
         views["metric"] = f"{capitalized(metric.title)} against N"
     views["recall"] = "Recall against N"
-    views["precision"] = "Precision against recall"
+    views["precision"] = "Case precision against recall"
     if not standings.study.split.data.implicit:
         views["rmse"] = "RMSE against recall"
     return views

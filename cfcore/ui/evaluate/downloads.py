@@ -32,7 +32,7 @@ def split_download(setup: Setup) -> None:
     if setup.study.split.fold_count != 1:
         return
     large_downloads.offer(
-        "The split",
+        "Download the split",
         "split.zip",
         export.split_seconds(setup),
         export.split_files,
@@ -109,13 +109,15 @@ def _result_files(evaluation: Evaluation, standings: Standings, experiment: Expe
         "Experiment",
         "cf-lab-experiment.json",
         experiment.to_json,
-        "Reopen it in the set-up, or rerun it with cfcore run.",
+        "Every setting of this test. Reopen it under the split, or rerun it with cfcore run.",
     )
     widgets.download(
         "LaTeX", "table.tex", partial(as_latex, standings), "The table, for the package booktabs."
     )
     widgets.download("Markdown", "table.md", partial(as_markdown, standings), "The table.")
-    widgets.download("Leaderboard", "leaderboard.svg", partial(leaderboard, standings))
+    widgets.download(
+        "Leaderboard", "leaderboard.svg", partial(leaderboard, standings), "As a picture."
+    )
     widgets.download_csv(
         "Table",
         "table.csv",

@@ -21,7 +21,7 @@ _SLIDER_WIDTH = 190
 def show(lab: Lab) -> None:
     """Draw the Evaluate page."""
     rules = setup.rules(lab.data)
-    with widgets.toolbar():
+    with widgets.secondary("controls"), widgets.toolbar():
         lineup_popover = lineup.popover(lab)
         if lineup_popover.open:
             with lineup_popover:

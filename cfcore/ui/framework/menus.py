@@ -9,8 +9,8 @@ from cfcore.text import for_markdown
 from cfcore.ui.framework import widgets
 
 # The width of one group, in pixels. Two stand side by side where the window has room.
-_GROUP_WIDTH = 330
-_MENU_WIDTH = 700
+_GROUP_WIDTH = 315
+_MENU_WIDTH = 660
 
 
 class Option(NamedTuple):

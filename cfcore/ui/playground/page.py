@@ -90,6 +90,8 @@ def _show_lists(lab: Lab) -> tuple[pickers.Picked, pickers.Person]:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown("**Top five for**", width="content")
             person = pickers.pick_person(lab)
+            if person.id is None:
+                navigation.link("recommend", "Rate some titles")
         panel.slot("list")
     with left:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -164,8 +166,6 @@ def _show_footer(lab: Lab, test: Setup, display: Display, param: Param | None) -
             if param:
                 sweep = {"by": None, "sweep": param.name, "across": None}
                 navigation.link("tune", "Choose a setting on validation data", **sweep)
-            if choices.WHOM.text == "me":
-                navigation.link("recommend", "Rate some titles")
         notices.notes(
             [*sentences, "Sliding over a test set is exploring: to choose a setting, use Tune."]
         )

@@ -65,14 +65,18 @@ class LivePanel {
     if (view?.isWhole) this.chosen = { view, subjects: this.state.subjects };
   }
 
+  // Show the step that the thumb has been moved to.
   move(value) {
     this.isDragging = true;
     this.value = value;
     this.draw();
   }
 
+  // End a drag, and tell the server unless that has the value already.
   release(value) {
+    if (!this.isDragging) return;
     this.isDragging = false;
+    if (value === (this.released ?? this.state.value)) return;
     this.endRelease();
     this.released = value;
     this.releaseTimer = setTimeout(() => {
@@ -159,9 +163,11 @@ class LivePanel {
       return;
     }
     const figure = JSON.parse(standIn.figure);
-    const before = tracesOf(this.comparedWith(view, "figure")).filter(inGroup("previous"));
     const current = tracesOf(view).filter(inGroup("current"));
     const references = figure.data.filter((trace) => trace.legendgroup.startsWith("model"));
+    const isDrawnAlready = (trace) => references.some((other) => String(other.y) === String(trace.y));
+    const earlier = tracesOf(this.comparedWith(view, "figure")).filter(inGroup("previous"));
+    const before = earlier.every(isDrawnAlready) ? [] : earlier;
     figure.data = [...references, ...before, ...current];
     // The axes hold every step, so that a curve moves and its axis does not.
     holdAxes(figure, [...figure.data, ...[...this.views.values()].flatMap(tracesOf)]);

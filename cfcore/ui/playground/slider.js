@@ -12,7 +12,8 @@ function element(tag, className, ...children) {
 }
 
 class LiveSlider {
-  // `onMove` gets each value that the thumb passes, and `onRelease` the one where it is let go.
+  // `onMove` gets each value that the thumb passes, and `onRelease` the one where it is let go,
+  // perhaps more than once.
   constructor(onMove, onRelease) {
     this.spark = element("div", "spark");
     this.input = element("input", "");
@@ -24,7 +25,10 @@ class LiveSlider {
     this.element = element("div", "live-slider", key, this.spark, this.input, this.ticks);
     const chosenValue = () => this.steps[this.input.valueAsNumber].value;
     this.input.oninput = () => onMove(chosenValue());
-    this.input.onchange = () => onRelease(chosenValue());
+    // A drag that ends where it began brings no "change".
+    for (const type of ["change", "pointerup", "pointercancel", "blur"]) {
+      this.input.addEventListener(type, () => onRelease(chosenValue()));
+    }
   }
 
   // Put the thumb on `value`. `views` has the view of each step that is ready, by its value.

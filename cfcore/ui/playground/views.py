@@ -11,9 +11,10 @@ from cfcore.exploring.playground import LISTED, Question, Step, step_in_stages, 
 from cfcore.models.registry import ModelSpec
 from cfcore.reporting import verdict
 from cfcore.reporting.charts import curves, embedding
-from cfcore.reporting.names import name_with
+from cfcore.reporting.names import name_with, settings_in_words
 from cfcore.text import number, plural
 from cfcore.workflows.evaluate import USUAL_N, Result, Standings
+from cfcore.workflows.recommend import Recommendations
 
 View = dict[str, Any]
 
@@ -127,16 +128,19 @@ def _finding(question: Question, standings: Standings, own: Result, name: str) -
     """Return how much a model, called `name`, finds in head and tail, beside a reference."""
     head, tail = map(_percent, _recalls(standings, own).values())
     noun = question.setup.case_noun
+    rivals = "all items"
+    if standings.protocol == "sampled":
+        rivals = plural(question.setup.study.rules.negatives, "random item")
     sentence = (
-        f"{name} gets {head} of hidden {noun}s from the short head into its top {standings.n}, "
-        f"and {tail} from the long tail."
+        f"{name} gets {head} of hidden {noun}s from the short head into the top {standings.n} of "
+        f"{rivals}, and {tail} from the long tail."
     )
     reference = standings.results[0]
     if reference is own:
         return sentence
     head, tail = map(_percent, _recalls(standings, reference).values())
     is_popularity = reference.spec.method.name == "toppop"
-    rival = "Popularity alone (TopPop)" if is_popularity else reference.spec.method.title
+    rival = "Popularity (TopPop)" if is_popularity else reference.spec.method.title
     return f"{sentence} {rival} gets {head} and {tail}."
 
 
@@ -168,7 +172,7 @@ def _neighbors(question: Question, step: Step) -> View | None:
         }
         for name, row in zip(names[table.index[:LISTED]], table.itertuples(), strict=False)
     ]
-    note = "" if rows else "There are no neighbors with these settings."
+    note = "" if rows else "There are no neighbors for these ratings and settings."
     if len(table) > LISTED:
         weakest = table["similarity"].iloc[-1]
         note = f"… and {len(table) - LISTED:,} more, down to {weakest:.3f}"
@@ -195,4 +199,17 @@ def _recommendations(question: Question, step: Step) -> View | None:
                 "detail": reason,
             }
         )
-    return {"rows": rows, "note": (top.fallback or "") if rows else "Nothing is left to list."}
+    return {"rows": rows, "note": _list_note(step, top) if rows else "Nothing is left to list."}
+
+
+def _list_note(step: Step, top: Recommendations) -> str:
+    """Return what could surprise in a list: a fallback, another "auto", or stars out of order."""
+    if top.fallback:
+        return top.fallback
+    tested_auto = step.result.spec.auto if step.result else {}
+    if other_auto := [name for name, value in tested_auto.items() if top.spec.auto[name] != value]:
+        return f"The lists learn from all ratings, with {settings_in_words(top.spec, other_auto)}."
+    settings = top.spec.settings
+    if settings.predictor and not settings.predicts_ratings:
+        return "★ is the predicted rating. The order follows the sum of the neighbors' votes."
+    return ""

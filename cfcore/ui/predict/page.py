@@ -87,7 +87,11 @@ def _finding(prediction: Prediction, person: Person, item_name: str) -> str:
         source = f", from {plural(prediction.voters, 'neighbor')}"
     name = in_sentence(person.name)
     if prediction.prediction is not None:
-        return f"{name} would give {item_name} a {_figure(prediction)}{source}."
+        sentence = f"{name} would give {item_name} a {_figure(prediction)}{source}."
+        unclipped = f"{prediction.score:.2f}"
+        if unclipped == _figure(prediction):
+            return sentence
+        return f"{sentence} The formula gives {unclipped}, which is off the scale."
     whom = name if person.id else "you"
     return (
         f"{item_name} scores {_figure(prediction)} for {whom}{source}. "

@@ -94,7 +94,8 @@ def _finding(person: Person, shown: Sequence[Column]) -> str:
     is_all_that_is_shaded = shared_count and len(filled) == 2
     shading = " (shaded)" if is_all_that_is_shaded else ""
     return (
-        f"{sentence}, and {second.name} {_tail_count(second)}. They share {shared_count}{shading}."
+        f"{sentence}, and {second.name} takes {_tail_count(second)}. "
+        f"They share {shared_count}{shading}."
     )
 
 

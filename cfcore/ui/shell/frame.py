@@ -115,5 +115,5 @@ def _load_from_sidebar(page_name: str) -> Lab:
     recipe = replace(unfiltered.recipe, filters=filters) if unfiltered.recipe else None
     loaded = jobs.result("filters", Loaded, unfiltered.data, filters, unfiltered.reading, recipe)
     with st.sidebar:
-        model, auto_values = model_controls.show(loaded.data, page_name)
+        model, auto_values = model_controls.show(loaded, page_name)
     return Lab(loaded, model, attempt, auto_values)

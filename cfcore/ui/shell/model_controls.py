@@ -7,9 +7,10 @@ from typing import NamedTuple
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.recipe import Loaded
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Param
-from cfcore.ui.common import sliders
+from cfcore.ui.common import setup, sliders
 from cfcore.ui.framework import forms, jobs, widgets
 from cfcore.ui.framework.choices import MODEL, REPEATS
 from cfcore.workflows import steps
@@ -24,37 +25,41 @@ class _Layout(NamedTuple):
     Attributes:
         offered: The groups of parameters that change something on the page.
         in_view: Those of them that are not folded under "Advanced".
+        shows_test: Whether the page is about the model in a test, fitted on the training data.
     """
 
     offered: tuple[str, ...]
     in_view: tuple[str, ...] = ()
+    shows_test: bool = False
 
 
 _ALL = tuple(_HEADINGS)
 # A page that is not listed shows nothing of the model.
 _LAYOUTS = {
-    "playground": _Layout(_ALL),
+    "playground": _Layout(_ALL, shows_test=True),
     "neighbors": _Layout(("both",)),
     "predict": _Layout(_ALL, in_view=("stars",)),
     "recommend": _Layout(_ALL, in_view=("list",)),
     "explore": _Layout(_ALL),
-    "evaluate": _Layout(_ALL, in_view=("list",)),
+    "evaluate": _Layout(_ALL, in_view=("list",), shows_test=True),
     "tune": _Layout(_ALL),
 }
 
 
-def show(data: Dataset, page_name: str) -> tuple[ModelSpec, dict[str, float]]:
+def show(loaded: Loaded, page_name: str) -> tuple[ModelSpec, dict[str, float]]:
     """Draw the controls of the model that affect a page.
 
     Return the model, and what "auto" comes to for its parameters as far as that is known.
     """
+    data = loaded.data
     spec = forms.chosen_model(MODEL, data)
     layout = _LAYOUTS.get(page_name)
     if layout is None:
         return spec, {}
     forms.model_menu(MODEL, spec, data, REPEATS.text == "include", MODEL.name)
     controls_place = st.container()
-    auto_values = _auto_values(data, spec)
+    split = setup.split_in_use(data) if layout.shows_test else None
+    auto_values = _auto_values(loaded, split, spec)
 
     # Playground has a slider of its own for one parameter.
     on_page = sliders.on_playground(spec) if page_name == "playground" else None
@@ -80,10 +85,10 @@ def show(data: Dataset, page_name: str) -> tuple[ModelSpec, dict[str, float]]:
     return spec, auto_values
 
 
-def _auto_values(data: Dataset, spec: ModelSpec) -> dict[str, float]:
-    """Return what "auto" comes to for a model's parameters, or nothing if the visitor cancels."""
+def _auto_values(loaded: Loaded, split: str | None, spec: ModelSpec) -> dict[str, float]:
+    """Wait for `steps.auto_values`, and return its result, or nothing if the visitor cancels."""
     try:
-        return jobs.result("auto values", steps.auto_values, data, spec)
+        return jobs.result("auto values", steps.auto_values, loaded, split, spec)
     except jobs.HaltedError:
         return {}
 
