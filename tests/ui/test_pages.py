@@ -41,6 +41,7 @@ def test_every_page_shows_something_before_the_first_click(visit, page):
         or tab.lists
         or tab.scenes
         or tab.neighbors
+        or "<table" in tab.html
         or tab.live["view"]["figure"]
     )
     assert not tab.app.error
@@ -104,7 +105,7 @@ def test_sparse_data_gets_a_note_whose_remedy_works(visit):
     tab = visit("data", data="synthetic:users=2000,items=3000,sparsity=0.998")
     assert "very sparse" in tab.text
     before = tab.metrics["Sparsity"]
-    assert tab.click("Keep those with 5 or more").metrics["Sparsity"] < before
+    assert tab.click("Keep users and items with 5 or more").metrics["Sparsity"] < before
 
 
 def test_neighbors_page_works_the_formula_by_hand(visit):

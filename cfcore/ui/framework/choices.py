@@ -244,10 +244,10 @@ TABLE = Choice(
     "The table",
     "A row of item names, and then a row for each person. Paste cells, or type commas.",
 )
-ME = Choice("me", "Person", resets_silently=True)
-YOU = Choice("you", "Compared with", resets_silently=True)
-FILM = Choice("film", "Item", resets_silently=True)
-SMALL_SIMILARITY = Choice("alike", "Similarity", default="msd")
+ME = Choice("me", "Person", "Whose neighbors and ratings the step is about.", resets_silently=True)
+YOU = Choice("you", "Compared with", "The formula shows this pair's numbers.", resets_silently=True)
+FILM = Choice("film", "Item", "The item whose rating is predicted.", resets_silently=True)
+SMALL_SIMILARITY = Choice("alike", "Similarity", "How two rows of ratings are compared.", "msd")
 VOTER_KIND = Choice("based_on", "Method", options={"user": "User-based", "item": "Item-based"})
 VOTERS = Choice("votes", "Neighbors (k)", "Only the k most similar vote.", "3")
 AVERAGE = Choice(
