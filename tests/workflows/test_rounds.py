@@ -190,11 +190,10 @@ def test_a_long_fit_waits_unless_it_is_known_already(slow_ranking):
 @pytest.mark.parametrize(
     "name", ["item_knn", "puresvd", "puresvd:factors=3", "ease", "graph", "ials", "rp3beta", "mf"]
 )
-def test_every_model_that_learns_says_so_before_it_starts(name, monkeypatch):
+def test_every_model_that_learns_says_so_before_it_starts(name):
     CACHE.clear()
-    monkeypatch.setattr("cfcore.runtime.progress._SHORT_FIT_SECONDS", 0)
     data = dataset_of(planted_table()[0])
-    with watched(Progress(deadline=0)), pytest.raises(TooLongError):
+    with watched(Progress(deadline=0, short_fit_seconds=0)), pytest.raises(TooLongError):
         listed(fit(name, data), Queries.of_user(data, 0))
 
 

@@ -4,14 +4,17 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from cfcore.evaluation.metrics.registry import METRICS
+from cfcore.evaluation.metrics.registry import METRICS, RECALLS
+from cfcore.evaluation.rules import SEGMENTS
+from cfcore.models.registry import ModelSpec
 from cfcore.reporting.verdict import no_cases
 from cfcore.ui.common import lineup, setup, sliders
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.evaluate import curves, downloads, experiments, outside_lists, results, slices
 from cfcore.ui.framework import choices, forms, notices, widgets
-from cfcore.workflows.evaluate import USUAL_N, Evaluation, Standings
+from cfcore.workflows.evaluate import USUAL_N, Evaluation, Result, Standings
 from cfcore.workflows.rounds import first_attempt
+from cfcore.workflows.setup import Setup
 
 _ALL_FIGURES = "All figures"
 # The width of each slider below the curves, in pixels.
@@ -42,9 +45,20 @@ def show(lab: Lab) -> None:
         specs = lineup.models(lab) + outside_lists.uploaded_lists()
         with_errors = _shows_rating_errors(metric)
         evaluation, is_complete = results.run(test, specs, with_errors)
-    _outcome(lab, evaluation, metric, is_complete)
+    standings = _outcome(lab, evaluation, metric, is_complete)
     if is_complete:
-        sliders.prepare_next_steps(lab, first_attempt, test.for_models(specs), with_errors)
+        arguments = test.for_models(specs), with_errors, metric, standings.n
+        sliders.prepare_next_steps(lab, _prepare, *arguments)
+
+
+def _prepare(test: Setup, with_errors: bool, metric: str, n: int, spec: ModelSpec) -> None:
+    """Test a model, and work out its curves and its intervals for a metric at list length `n`."""
+    outcome = first_attempt(test, with_errors, spec)
+    if isinstance(outcome, Result):
+        for segment in SEGMENTS:
+            METRICS[metric].estimate(outcome, segment, n)
+            for recall in RECALLS.values():
+                recall.values(outcome, segment)
 
 
 def _shows_rating_errors(metric: str) -> bool:
@@ -53,11 +67,11 @@ def _shows_rating_errors(metric: str) -> bool:
     return is_the_metric or choices.PLOT.text == "rmse" or widgets.is_open(_ALL_FIGURES)
 
 
-def _outcome(lab: Lab, evaluation: Evaluation, metric: str, is_complete: bool) -> None:
+def _outcome(lab: Lab, evaluation: Evaluation, metric: str, is_complete: bool) -> Standings:
     """Show the verdict, the curves, the leaderboard, and the sections that open on request.
 
     `metric` is the name of the one that decides. `is_complete` is false while further models are
-    still being tested.
+    still being tested. Return the standings that are shown.
     """
     curves_place = st.container(gap="xsmall")
     options_place = widgets.secondary("options", horizontal=True, vertical_alignment="center")
@@ -80,6 +94,7 @@ def _outcome(lab: Lab, evaluation: Evaluation, metric: str, is_complete: bool) -
     with widgets.secondary("details"):
         results.about(evaluation, standings, is_complete)
         _show_sections(evaluation, standings)
+    return standings
 
 
 def _show_sliders(lab: Lab) -> int:
