@@ -3,14 +3,13 @@
 import os
 from urllib.parse import parse_qs, urlparse
 
-import pandas as pd
 import pytest
 
 from cfcore import api
 from cfcore.ui.framework.navigation import PAGES
 from tests.browser import driver
 from tests.browser.driver import expect
-from tests.browser.test_server import AWKWARD
+from tests.browser.test_server import AWKWARD, write_awkward_ratings
 
 WORDS_ON_SCREEN = """() => {
     const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
@@ -102,13 +101,7 @@ def test_quick_keys_end_on_the_last_step_and_another_similarity_leaves_a_ghost(s
 
 
 def test_users_text_stays_text(server, open_tab, tmp_path):
-    rows = [
-        (user, item, 1 + (a * b + a + b) % 5)
-        for a, user in enumerate(AWKWARD)
-        for b, item in enumerate(AWKWARD)
-        if a != b
-    ]
-    pd.DataFrame(rows, columns=["user", "item", "rating"]).to_csv(tmp_path / "a.csv", index=False)
+    write_awkward_ratings(tmp_path / "a.csv")
     tab = open_tab(f"{server.url}/?data=upload&model=item_knn:similarity=cosine")
     tab.upload("Ratings", tmp_path / "a.csv")
     assert len(set(titles(tab, "neighbors")) & set(AWKWARD)) == 5

@@ -58,16 +58,19 @@ def test_from_a_deep_link_and_an_upload_to_the_published_curves(open_tab, shared
         assert [panel[name][9] for panel in drawn] == pytest.approx(recalls, abs=0.003), name
 
 
-def test_users_text_stays_text(server, open_tab, tmp_path):
+def write_awkward_ratings(file):
+    """Write ratings in which each of the awkward names is a user, and also an item."""
     rows = [
         (user, item, 1 + (a * b + a + b) % 5)
         for a, user in enumerate(AWKWARD)
         for b, item in enumerate(AWKWARD)
         if a != b
     ]
-    pd.DataFrame(rows, columns=["user", "item", "rating"]).to_csv(
-        tmp_path / "*a* <b>.csv", index=False
-    )
+    pd.DataFrame(rows, columns=["user", "item", "rating"]).to_csv(file, index=False)
+
+
+def test_users_text_stays_text(server, open_tab, tmp_path):
+    write_awkward_ratings(tmp_path / "*a* <b>.csv")
     tab = open_tab(f"{server.url}/predict?data=upload&model=item_knn:similarity=cosine").upload(
         "Ratings", tmp_path / "*a* <b>.csv"
     )
