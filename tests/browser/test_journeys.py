@@ -25,7 +25,7 @@ LETTERBOXD_EXPORT = """Date,Name,Year,Letterboxd URI,Rating
 @pytest.mark.slow
 def test_a_student_on_first_contact(server, open_tab, tmp_path):
     tab = open_tab(server.url)
-    assert "Popularity alone (TopPop) gets 73% and 0.7%" in tab.await_steps().headline
+    assert "Popularity (TopPop) gets 73% and 0.7%" in tab.await_steps().headline
     tab.click("New to this? Start the lecture")
     assert "Cleo by MSD" in tab.text
 

@@ -46,7 +46,7 @@ def show(lab: Lab) -> None:
         with_errors = _shows_rating_errors(metric)
         evaluation, is_complete = results.run(test, specs, with_errors)
     standings = _outcome(lab, evaluation, metric, is_complete)
-    if is_complete:
+    if is_complete and not evaluation.pending:  # After a stop, nothing more is started.
         arguments = test.for_models(specs), with_errors, metric, standings.n
         sliders.prepare_next_steps(lab, _prepare, *arguments)
 

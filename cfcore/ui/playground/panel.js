@@ -128,11 +128,11 @@ class LivePanel {
     const view = this.views.get(this.value);
     const slots = window.liveSlots ?? {};
     this.drawSlider();
-    slots.finding?.replaceChildren(element("h1", "", view?.finding || this.whyNotReady()));
+    fill(slots.finding, [element("h1", "", view?.finding || this.whyNotReady())]);
     if (slots.curves?.isConnected) this.drawCurves(slots.curves, view);
     for (const [part, kind] of [["neighbors", this.state.kind], ["list", "item"]]) {
       const rows = rowsOf(view, part, this.comparedWith(view, part), kind);
-      slots[part]?.replaceChildren(...rows);
+      fill(slots[part], rows);
     }
   }
 
@@ -176,6 +176,12 @@ class LivePanel {
     const json = JSON.stringify(figure);
     drawInto(slot.firstChild, { name: "playground", json, height: figure.layout.height, plotlyAddress });
   }
+}
+
+// Put elements into a slot, unless it shows the same already: replacing a link would swallow its click.
+function fill(slot, elements) {
+  const html = elements.map((made) => made.outerHTML).join("");
+  if (slot && slot.innerHTML !== html) slot.replaceChildren(...elements);
 }
 
 const inGroup = (group) => (trace) => trace.legendgroup === group;
