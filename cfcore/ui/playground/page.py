@@ -53,8 +53,11 @@ def show(lab: Lab) -> None:
         stages, _ = jobs.stream(
             "step", jobs.UNCOUNTED, views.views_in_stages, question, display, lab.model
         )
+        # An empty place takes the chart away at once. Otherwise it would stay until the job ends.
+        introduction_place = st.empty()
         if not stages:
-            long_tail.show(lab.data)  # It needs no fit, and nothing compiled.
+            with introduction_place.container():
+                long_tail.show(lab.data)  # It needs no fit, and nothing compiled.
     view = stages[-1] if stages else None
 
     state = {
