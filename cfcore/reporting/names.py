@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from cfcore.evaluation.study import Result
 from cfcore.models.registry import ModelSpec
 from cfcore.params import Param
 
@@ -25,6 +26,11 @@ def name_among(spec: ModelSpec, shown: Sequence[ModelSpec]) -> str:
     name = name_with(spec, differing)
     is_ambiguous = any(name_with(other, differing) == name for other in namesakes)
     return f"{spec.method.title} ({spec.text})" if is_ambiguous else name
+
+
+def result_name(result: Result, results: Sequence[Result]) -> str:
+    """Return a tested model's name, with the settings that tell it from the other `results`."""
+    return name_among(result.spec, [other.spec for other in results])
 
 
 def differing_settings(specs: Sequence[ModelSpec]) -> list[str]:

@@ -7,7 +7,7 @@ from cfcore.evaluation.comparisons import best_first
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.study import Result
 from cfcore.evaluation.verdicts import Standings
-from cfcore.reporting.names import name_among
+from cfcore.reporting.names import result_name
 from cfcore.text import capitalized
 from cfcore.workflows.evaluate import Evaluation
 from cfcore.workflows.setup import Setup
@@ -26,11 +26,6 @@ HOW_TO_READ_DIFFERENCES = (
     "stays below 0.05 (0.001 on a sample) after Holm's correction over every two models in every "
     "segment."
 )
-
-
-def _name(result: Result, results: Sequence[Result]) -> str:
-    """Return a model's name, with only the settings that tell it from the other `results`."""
-    return name_among(result.spec, [other.spec for other in results])
 
 
 def side_findings(standings: Standings) -> list[str]:
@@ -66,11 +61,12 @@ def _whether_personalization_pays(standings: Standings) -> str:
         return ""
 
     wins = sum(comparison.worse is baseline and comparison.is_clear for comparison in paired)
-    beaten = f"{_name(baseline, models)} on all items"
+    beaten = f"{result_name(baseline, models)} on all items"
     if not wins:
         return f"Personalization does not pay here: no personalized model clearly beats {beaten}."
     if len(personalized) == 1:
-        return f"Personalization pays: {_name(personalized[0], models)} clearly beats {beaten}."
+        winner = result_name(personalized[0], models)
+        return f"Personalization pays: {winner} clearly beats {beaten}."
     verb = "beats" if wins == 1 else "beat"
     return (
         f"Personalization can pay: {wins} of {len(personalized)} personalized models "
@@ -86,7 +82,7 @@ def _where_protocols_disagree(standings: Standings) -> str:
         if standings.obstacle(segment):
             continue
         if pair := _reversed_pair(standings.results, segment, standings.n):
-            better, worse = (_name(result, standings.results) for result in pair)
+            better, worse = (result_name(result, standings.results) for result in pair)
             return (
                 f"The protocols order the models differently {ON_SEGMENT[segment]}: "
                 f"{better} is ahead of {worse} against random items, but not against all."
@@ -119,12 +115,12 @@ def error_lesson(results: Sequence[Result], protocol: str, n: int) -> str:
     predictor, rmse = by_error[0]
     recommender, best_recall = by_recall[0]
     predictor_recall = RECALLS[protocol].value(predictor, "all", n)
-    opening = f"{_name(predictor, results)} predicts ratings best (RMSE {rmse:.3f})"
+    opening = f"{result_name(predictor, results)} predicts ratings best (RMSE {rmse:.3f})"
     if predictor_recall == best_recall:
         return f"{opening}, and here no model has a higher recall@{n}."
     return (
         f"{opening}, yet its recall@{n} is {predictor_recall:.3f}, "
-        f"against {best_recall:.3f} for {_name(recommender, results)}."
+        f"against {best_recall:.3f} for {result_name(recommender, results)}."
     )
 
 

@@ -14,7 +14,7 @@ from cfcore.evaluation.intervals import MIN_USERS
 from cfcore.evaluation.obstacles import Obstacle, cause_and_remedy
 from cfcore.evaluation.study import Result, Study
 from cfcore.evaluation.verdicts import SMALLEST_PRINTED_DIFFERENCE, Standings, Verdict
-from cfcore.reporting.names import name_among
+from cfcore.reporting.names import result_name
 from cfcore.reporting.observations import ON_SEGMENT, SMALLEST_PRINTED, side_findings
 from cfcore.text import plural
 
@@ -81,7 +81,7 @@ def _names_or_count(names: Sequence[str]) -> str:
 
 def short_name(result: Result, standings: Standings) -> str:
     """Return a model's name, with only the settings that tell it from others in the test."""
-    return name_among(result.spec, [other.spec for other in standings.results])
+    return result_name(result, standings.results)
 
 
 def _no_figure(standings: Standings) -> str:

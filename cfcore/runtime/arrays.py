@@ -32,6 +32,16 @@ def starts_of(lengths: ArrayLike) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def indices_of_runs(starts: Ints, lengths: Ints) -> Ints:
+    """Return the indices that some runs of an array cover, one run after the other.
+
+    For example, the starts [5, 1] and the lengths [2, 3] give [5, 6, 1, 2, 3].
+    """
+    result_starts = starts_of(lengths)
+    shifts = starts - result_starts[:-1]
+    return np.arange(result_starts[-1]) + np.repeat(shifts, lengths)
+
+
 def in_pieces(count: int, dtype: DTypeLike, piece: Callable[[slice], ArrayLike]) -> NDArray[Any]:
     """Compute a long array piece by piece on all cores, so that its temporaries stay small.
 
@@ -143,9 +153,7 @@ class Rows(NamedTuple):
         """Return the indices into `columns` and `values` of the given rows' entries, row by row."""
         source_starts = self.starts[positions].astype(np.int64)
         lengths = self.starts[positions + 1] - source_starts
-        result_starts = starts_of(lengths)
-        shifts = source_starts - result_starts[:-1]
-        return np.arange(result_starts[-1]) + np.repeat(shifts, lengths)
+        return indices_of_runs(source_starts, lengths)
 
     def take(self, positions: Ints) -> "Rows":
         """Return a matrix of the rows at `positions`, in that order."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfcore.models.knn.keys import pack, select_best
-from cfcore.runtime.arrays import Floats, Ints, Rows, frozen, starts_of
+from cfcore.runtime.arrays import Floats, Ints, Rows, frozen, indices_of_runs
 from cfcore.runtime.kernels import kernel, subroutine
 from cfcore.runtime.simd import add_at
 
@@ -57,9 +57,7 @@ class NeighborLists(NamedTuple):
     def best(self, k: int) -> Ints:
         """Return the first k keys of each list, laid end to end."""
         lengths = np.minimum(np.diff(self.starts), k)
-        result_starts = starts_of(lengths)
-        shifts = self.starts[:-1] - result_starts[:-1]
-        return self.keys.take(np.arange(result_starts[-1]) + np.repeat(shifts, lengths))
+        return self.keys[indices_of_runs(self.starts[:-1], lengths)]
 
 
 class Scratch(NamedTuple):

@@ -27,7 +27,7 @@ export default ({{parentElement, data}}) => {{
 
 
 def change_model(spec: ModelSpec, name: str, text: str) -> None:
-    """Make the sidebar's model `spec` with the value `text` for the parameter `name`."""
+    """Set the parameter `name` of the sidebar's model to `text`. `spec` is that model so far."""
     MODEL.set(spec.changed(name, text).text)
     workspace().moved_setting = name
 

@@ -16,7 +16,7 @@ from cfcore.ui.common import long_tail, pickers, setup, sliders
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.framework import choices, jobs, navigation, notices, preparation, widgets
 from cfcore.ui.playground import panel, views
-from cfcore.ui.playground.views import Display, View
+from cfcore.ui.playground.views import Display
 from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.rounds import first_sample
 from cfcore.workflows.setup import Setup
@@ -61,7 +61,7 @@ def show(lab: Lab) -> None:
     view = stages[-1] if stages else None
 
     state = {
-        **_slider_state(lab, question, display, param, view),
+        **_slider_state(lab, question, display, param),
         "view": view,
         "kind": lab.model.settings.kind,
         "subjects": {
@@ -115,9 +115,12 @@ def _test(lab: Lab) -> Setup:
 
 
 def _slider_state(
-    lab: Lab, question: Question, display: Display, param: Param | None, view: View | None
+    lab: Lab, question: Question, display: Display, param: Param | None
 ) -> dict[str, Any]:
-    """Offer the slider's other steps to the browser, and return what that needs to know of them."""
+    """Let the browser ask for each step of `param`, and return the slider's part of its state.
+
+    That is the `slider` with its steps, the chosen `value`, and the `address` at which to ask.
+    """
     if param is None:
         return {"slider": None, "address": None, "value": ""}
     value = getattr(lab.model.settings, param.name)
@@ -126,7 +129,7 @@ def _slider_state(
     if question.setup.study.is_sample:
         kept = {*_spread_out(param), present}
         captions = {text: caption for text, caption in captions.items() if text in kept}
-    # A value that a link or "auto" has brought is a step only for as long as it is chosen.
+    # The offer outlasts a release, so it has every step, also one that "auto" hides at present.
     all_texts = [*param.slider(None if param.unset else param.steps[0]), present]
     variants = {text: lab.model.changed(param.name, text) for text in all_texts}
     tasks = {
