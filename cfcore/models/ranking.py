@@ -5,7 +5,7 @@ settles the rest.
 """
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,9 @@ T = TypeVar("T")
 
 UNRANKED = 10**6  # A place beyond the end of any list.
 _BYTES_PER_SCORE = 12  # Scoring a block may hold three float32 arrays of its size at once.
+# With this many lanes of items for each place in a list, most lanes can be passed over.
+_LANES_PER_PLACE = 6
+_FEWEST_LANES = 256  # Shorter runs of scores gain little from vector instructions.
 # Two multipliers of the generator SplitMix64, which mix the bits of a number well.
 _FIRST_MIXER = 0x9E3779B97F4A7C15
 _SECOND_MIXER = 0xBF58476D1CE4E5B9
@@ -63,7 +66,9 @@ class Ranker:
         top_scores = np.empty(count, np.float32)
         top_breakers = np.empty(count, np.int64)
         item_hashes = self.data.items.hashes
-        _top_items(scores, self.data.popularity, item_hashes, seeds, top_scores, top_breakers, top)
+        popularity = self.data.popularity
+        lanes = _promising_lanes(scores, count)
+        _top_items(scores, lanes, popularity, item_hashes, seeds, top_scores, top_breakers, top)
         return top
 
     def lists(
@@ -91,7 +96,8 @@ class Ranker:
 
         Memory is reserved for each core's scores, and `stage` names the work in the progress bar.
         """
-        self.scorer.prepare()
+        if count > 1:  # A single query has all cores to itself, and may need only a part.
+            self.scorer.prepare()
         block_size = self.scorer.model.block_size
         queries_at_once = min(count, THREADS * block_size)
         needed = _BYTES_PER_SCORE * queries_at_once * len(self.data.items)
@@ -110,6 +116,43 @@ def _tie_seeds(data: Dataset, queries: Queries) -> Ints:
     # Any number would do, but another one would reorder the ties in every visitor's saved lists.
     visitor_seed = data.users.hashes[-1]
     return np.full(len(queries), visitor_seed)
+
+
+class _Lanes(NamedTuple):
+    """Where the best items of some rows of scores can be. Of L lanes, item i is in lane i mod L.
+
+    Attributes:
+        highest: Rows × lanes, with the highest score in each lane.
+        floors: For each row, a score that every item of its list reaches.
+    """
+
+    highest: Floats
+    floors: Floats
+
+
+def _promising_lanes(scores: Floats, count: int) -> _Lanes:
+    """Return where to look for the best `count` items in each row of `scores`.
+
+    If `count` lanes reach some score, then so do `count` items, and no lower one is listed.
+    """
+    row_count, item_count = scores.shape
+    lane_count = min(max(_LANES_PER_PLACE * count, _FEWEST_LANES), item_count)
+    highest = np.full((row_count, lane_count), -np.inf, np.float32)
+    _raise_to_highest(scores, highest)
+    if count > lane_count:
+        return _Lanes(highest, np.full(row_count, -np.inf, np.float32))
+    return _Lanes(highest, np.partition(highest, -count)[:, -count].copy())
+
+
+@kernel
+def _raise_to_highest(scores: Floats, highest: Floats) -> None:
+    """Raise each cell of `highest`, which is rows × lanes, to the highest score in its lane."""
+    for row in range(len(scores)):
+        lanes = highest[row]
+        for first in range(0, scores.shape[1], len(lanes)):
+            run = scores[row, first : first + len(lanes)]
+            for lane in range(len(run)):
+                lanes[lane] = run[lane] if run[lane] > lanes[lane] else lanes[lane]
 
 
 def hide(scores: Floats, seen: Rows) -> None:
@@ -153,9 +196,37 @@ def _tie_breaker(popularity: int, item_hash: np.uint64, seed: np.uint64) -> np.i
     return (np.int64(popularity) << 32) | np.int64(bits >> np.uint64(32))
 
 
+@subroutine
+def _insert(
+    score: float,
+    breaker: np.int64,
+    item: int,
+    place: int,
+    top_scores: Floats,
+    top_breakers: Ints,
+    top_items: Ints,
+) -> None:
+    """Insert an item into a list that is sorted by score and tie breaker, at `place` or above.
+
+    The three arrays hold that list. What was at `place` is overwritten.
+    """
+    while place > 0 and (
+        top_scores[place - 1] < score
+        or (top_scores[place - 1] == score and top_breakers[place - 1] < breaker)
+    ):
+        top_scores[place] = top_scores[place - 1]
+        top_breakers[place] = top_breakers[place - 1]
+        top_items[place] = top_items[place - 1]
+        place -= 1
+    top_scores[place] = score
+    top_breakers[place] = breaker
+    top_items[place] = item
+
+
 @kernel
 def _top_items(
     scores: Floats,
+    lanes: _Lanes,
     popularity: Ints,
     item_hashes: Ints,
     seeds: Ints,
@@ -170,32 +241,25 @@ def _top_items(
     `top` is users × places in the list.
     """
     count = len(top_scores)
+    lane_count = lanes.highest.shape[1]
     for row in range(len(scores)):
-        top_scores[-1] = -np.inf
+        lowest = top_scores[-1] = lanes.floors[row]
         top_breakers[-1] = -1
-        lowest = top_scores[-1]
         inserted = 0
-        for item in range(scores.shape[1]):
-            score = scores[row, item]
-            if not score >= lowest:  # This also passes over NaN.
+        for lane in range(lane_count):
+            if lanes.highest[row, lane] < lowest:
                 continue
-            # Popularity settles most ties, which spares them the draw.
-            if score == lowest and popularity[item] < top_breakers[-1] >> 32:
-                continue
-            breaker = _tie_breaker(popularity[item], item_hashes[item], seeds[row])
-            if score == lowest and breaker <= top_breakers[-1]:
-                continue
-            place = min(inserted, count - 1)
-            while place > 0 and (
-                top_scores[place - 1] < score
-                or (top_scores[place - 1] == score and top_breakers[place - 1] < breaker)
-            ):
-                top_scores[place] = top_scores[place - 1]
-                top_breakers[place] = top_breakers[place - 1]
-                top[row, place] = top[row, place - 1]
-                place -= 1
-            top_scores[place] = score
-            top_breakers[place] = breaker
-            top[row, place] = item
-            lowest = top_scores[-1]
-            inserted += 1
+            for item in range(lane, scores.shape[1], lane_count):
+                score = scores[row, item]
+                if not score >= lowest:  # This also passes over NaN.
+                    continue
+                # Popularity settles most ties, which spares them the draw.
+                if score == lowest and popularity[item] < top_breakers[-1] >> 32:
+                    continue
+                breaker = _tie_breaker(popularity[item], item_hashes[item], seeds[row])
+                if score == lowest and breaker <= top_breakers[-1]:
+                    continue
+                place = min(inserted, count - 1)
+                _insert(score, breaker, item, place, top_scores, top_breakers, top[row])
+                lowest = top_scores[-1]
+                inserted += 1

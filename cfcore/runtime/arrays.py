@@ -1,6 +1,6 @@
 """Array types, and the sparse rows that every kernel reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -95,6 +95,15 @@ class Rows(NamedTuple):
             frozen(np.ascontiguousarray(values, np.float64).view()),
             int(width),
         )
+
+    @staticmethod
+    def stacked(parts: Sequence["Rows"], width: int) -> "Rows":
+        """Return one matrix with the rows of all `parts`, which have this width."""
+        if not parts:
+            return Rows.of([0], [], [], width)
+        starts = starts_of(np.concatenate([part.lengths for part in parts]))
+        columns = np.concatenate([part.columns for part in parts])
+        return Rows.of(starts, columns, np.concatenate([part.values for part in parts]), width)
 
     @property
     def height(self) -> int:

@@ -42,6 +42,12 @@ def legend(tab):
     return tab.main.locator(".legendtext").all_text_contents()
 
 
+def drawn_lines(tab):
+    return tab.main.locator(".scatterlayer .js-line").evaluate_all(
+        "lines => lines.map(line => line.getAttribute('d'))"
+    )
+
+
 def titles(tab, part):
     return tab.main.locator(f".live ol.{part} .title").all_inner_texts()
 
@@ -66,13 +72,18 @@ def test_dragging_redraws_everything_without_the_server_and_a_release_sets_the_l
     assert titles(tab, "list") == expected != before
     assert len(titles(tab, "neighbors")) == 2
     assert tab.headline.startswith("Item-based kNN (k = 2) gets")
-    assert legend(tab)[2:] == ["Before: Item-based kNN (k = 40)", "Item-based kNN (k = 2)"]
+    assert legend(tab)[2:] == ["Before: Item-based kNN (k = 40)", "At the slider"]
+    dragged = drawn_lines(tab)
     marks = tab.main.locator(".live ol.list .mark").all_inner_texts()
     assert [mark == "new" for mark in marks] == [title not in before for title in expected]
     assert (sent, tab.page.evaluate("sent"), model_in_link(tab)) == ([], 0, "")
 
     assert model_in_link(tab.release()) == "item_knn:k=2"
-    assert "Before: Item-based kNN (k = 40)" in legend(tab)
+    assert legend(tab)[2:] == ["Before: Item-based kNN (k = 40)", "Item-based kNN (k = 2)"]
+    assert drawn_lines(tab) == dragged
+    assert "Before: Item-based kNN (k = 40)" in legend(tab.click("Precision"))
+    assert drawn_lines(tab) != dragged
+    tab.back()
     assert tab.back().headline.startswith("Item-based kNN (k = 40) gets")
     assert tab.live_slider.get_attribute("aria-valuetext") == "40"
 

@@ -60,7 +60,7 @@ def test_every_step_equals_the_other_pages(visit, link):
         assert MODELS.parse(view["spec"]).settings == spec.settings
 
         _, *head_and_tail = own_curves(visit("evaluate", **link | {"model": spec.text}).charts[0])
-        assert own_curves(json.loads(view["figure"])) == head_and_tail
+        assert own_curves(json.loads(view["figures"]["recall"])) == head_and_tail
         count = min(5, spec.settings.capabilities.neighbor_count or 5)
         neighbors = api.neighbors(loaded, spec.text, **subject).head(count)
         assert ids(view["neighbors"]) == neighbors["id"].tolist()
@@ -82,7 +82,7 @@ def test_the_finding_states_the_recalls_of_the_curves(visit):
 def test_precision_is_that_of_evaluate(visit):
     view = visit("playground", data=SMALL, curves="precision").live["view"]
     _, *head_and_tail = own_curves(visit("evaluate", data=SMALL, plot="precision").charts[0])
-    assert own_curves(json.loads(view["figure"])) == head_and_tail
+    assert own_curves(json.loads(view["figures"]["precision"])) == head_and_tail
 
 
 def test_a_release_keeps_the_prepared_steps_and_another_setting_does_not(visit):
@@ -105,14 +105,17 @@ def test_every_model_has_curves_and_a_list(visit, model):
     tab = visit("playground", data=SMALL, model=model)
     view = tab.live["view"]
     assert not tab.app.error
-    assert (len(own_curves(json.loads(view["figure"]))), len(view["list"]["rows"])) == (2, 5)
+    assert (len(own_curves(json.loads(view["figures"]["recall"]))), len(view["list"]["rows"])) == (
+        2,
+        5,
+    )
     assert view["neighbors"]["rows"] or "does not compare" in view["neighbors"]["note"]
 
 
 def test_the_toy_table_has_neighbors_and_a_list_and_says_why_it_has_no_curves(visit):
     tab = visit("playground", data="toy", model="user_knn:similarity=msd", user="Ann")
     view = tab.live["view"]
-    assert view["figure"] is None
+    assert view["figures"] is None
     assert "this split has" in view["untested"]
     assert ids(view["neighbors"]) == ["Cleo", "Ben", "Dev"]
     assert ids(prepared_view(tab, "1")["neighbors"]) == ["Cleo"]
@@ -125,7 +128,7 @@ def test_a_shops_log_is_tested_in_time_and_has_scores_instead_of_stars(visit):
     assert "hidden purchases" in view["finding"]
     assert all(row["figure"].startswith("score ") for row in view["list"]["rows"])
     _, *head_and_tail = own_curves(tab.go("evaluate").charts[0])
-    assert own_curves(json.loads(view["figure"])) == head_and_tail
+    assert own_curves(json.loads(view["figures"]["recall"])) == head_and_tail
 
 
 def test_a_plug_in_slides_along_its_own_steps(visit, request):
@@ -143,13 +146,13 @@ def test_large_data_gets_a_sample_and_fewer_steps_and_says_so(visit, monkeypatch
     assert values(tab) == ["1", "5", "30", "40", "75", "500"]
     assert "this page tests 1,000 users, at fewer steps" in tab.text
     _, *head_and_tail = own_curves(tab.follow("Compare more models").charts[0])
-    assert own_curves(json.loads(tab.live["view"]["figure"])) == head_and_tail
+    assert own_curves(json.loads(tab.live["view"]["figures"]["recall"])) == head_and_tail
 
 
 def test_a_long_fit_waits_for_a_click_and_is_never_started_in_the_background(visit, monkeypatch):
     monkeypatch.setattr(Ease, "fit_seconds", lambda *_: 120)
     tab = visit("playground", data=f"{SMALL},seed=31", model="ease:regularization=100")
-    panels = lines_by_panel(json.loads(tab.live["view"]["figure"]))
+    panels = lines_by_panel(json.loads(tab.live["view"]["figures"]["recall"]))
     assert list(panels[0]) == ["TopPop", "PureSVD"]
     assert tab.click("Fit it").live["view"]["recall"]
     with pytest.raises(KeyError, match="result"):

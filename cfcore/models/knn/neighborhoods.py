@@ -27,6 +27,7 @@ from cfcore.models.knn.similarity import (
     ComparedRows,
     SimilarityMatrix,
     all_neighbors,
+    all_weights,
     graph_as_matrix,
 )
 from cfcore.models.knn.voting import (
@@ -274,18 +275,30 @@ class ItemNeighborhoods(_Neighborhoods):
     @cached_property
     def votes_for(self) -> Rows:
         """The weights with which ratings vote, as rated items × the items that they vote on."""
+        if self._do_all_vote:  # The weights are symmetric, so they need no transposing.
+            return all_weights(self.comparison)
         return _votes_for(self.comparison, self.rule.reach)
+
+    @property
+    def _do_all_vote(self) -> bool:
+        """Whether a score adds up the votes of all of an item's neighbors."""
+        return self.rule.adds_up_all(len(self.data.items))
+
+    @property
+    def _is_sum(self) -> bool:
+        """Whether the scores are a sparse product of the centered ratings and `votes_for`."""
+        return self.rule.is_plain_sum or self._do_all_vote
 
     @property
     def block_size(self) -> int:
         """The number of queries to score at once."""
-        if self.rule.is_plain_sum:
+        if self._is_sum:
             return min(super().block_size, _MOST_SUMMED_QUERIES)
         return min(_WALK_BLOCK_FACTOR * super().block_size, _MOST_WALKED_QUERIES)
 
     def prepare(self) -> None:
         """Find every item's neighbors, in the form that the scoring of all items needs."""
-        _ = self.votes_for if self.rule.is_plain_sum else self.graph
+        _ = self.votes_for if self._is_sum else self.graph
 
     def inputs(self, history: Rows) -> Rows:
         """Return what each rating votes with, in a model whose votes just add up."""
@@ -303,7 +316,7 @@ class ItemNeighborhoods(_Neighborhoods):
     def scores(self, queries: Queries) -> Floats:
         """Return queries × items, with the vote of the query's ratings of each item's neighbors."""
         by_query, centering = self._centered(queries)
-        if self.rule.is_plain_sum:
+        if self._is_sum:
             return self._summed_scores(by_query, centering)
         groups = group_columns(by_query, self.rule.k)
         graph = self.graph
@@ -319,7 +332,12 @@ class ItemNeighborhoods(_Neighborhoods):
     def _summed_scores(self, by_query: Rows, centering: Centering) -> Floats:
         """Return queries × items where votes just add up: the centered ratings × the weights."""
         scores = np.zeros((by_query.height, len(self.data.items)), np.float32)
-        add_sparse_product(by_query, self.votes_for, scores)
+        if self._do_all_vote and by_query.height == 1:  # Only the rated items need a search.
+            rated, votes = by_query.row(0)
+            by_rated = Rows.of(by_query.starts, np.arange(len(rated)), votes, len(rated))
+            add_sparse_product(by_rated, self.comparison.weights_from(rated), scores)
+        else:
+            add_sparse_product(by_query, self.votes_for, scores)
         if self.center in WITH_OFFSET:
             offsets = centering.row_offsets + centering.column_offsets[:, None]
             scores[:] = offsets + centering.units * scores

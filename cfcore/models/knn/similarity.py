@@ -16,7 +16,12 @@ from cfcore.models.biases import minus, residuals
 from cfcore.models.cost import pair_count, seconds_on_all_cores
 from cfcore.models.knn import weighing
 from cfcore.models.knn.keys import unpack
-from cfcore.models.knn.weighing import NeighborLists, NeighborSearch, neighbor_lists
+from cfcore.models.knn.weighing import (
+    NeighborLists,
+    NeighborSearch,
+    neighbor_lists,
+    unsorted_neighbors,
+)
 from cfcore.params import Settings, param
 from cfcore.runtime.arrays import Floats, Ints, Rows, frozen, starts_of
 from cfcore.runtime.cache import cached, key_of
@@ -38,6 +43,7 @@ _PROFILES_IN_A_BLOCK = 32
 _BYTES_PER_RATING = 40  # To center the profiles and transpose them.
 _BYTES_PER_KEY = 8
 _BYTES_PER_MATRIX_ENTRY = 48  # To turn a key into an entry of a sparse matrix.
+_BYTES_PER_STACKED_ENTRY = 24  # An entry is held by its block, and by the matrix of all blocks.
 # A graph that could have more keys than this is sized from a sample of its rows, with a margin.
 _MOST_KEYS_UNSAMPLED = 10**7
 _SAMPLED_ROWS = 200
@@ -315,6 +321,22 @@ class SimilarityMatrix:
         in_blocks(fill, len(rows), _PROFILES_IN_A_BLOCK, "Comparing")
         return weights
 
+    def weights_from(self, rows: Ints) -> Rows:
+        """Return a sparse matrix with the weights of all neighbors of each of these profiles."""
+        count = self.known.rows.height
+
+        def search_block(first: int, last: int) -> Rows:
+            block = rows[first:last]
+            lists = unsorted_neighbors(self.search, *self.known.take(block), block, count)
+            return Rows.of(lists.starts, *unpack(lists.keys), count)
+
+        needed = (
+            _BYTES_PER_STACKED_ENTRY * len(rows) * _keys_per_row(self.search, self.known, count)
+        )
+        with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
+            blocks = in_blocks(search_block, len(rows), GRAPH_BLOCK, "Finding neighbors")
+            return Rows.stacked(blocks, count)
+
     def neighbors_of(self, profile: ComparedRows, myself: int | None, count: int) -> pd.DataFrame:
         """Return a table of a profile's `count` nearest neighbors, best first, by their positions.
 
@@ -351,6 +373,14 @@ def all_neighbors(comparison: SimilarityMatrix, k: int) -> list[NeighborLists]:
     return neighbor_graph(comparison.search, comparison.known, k)
 
 
+@cached
+def all_weights(comparison: SimilarityMatrix) -> Rows:
+    """Return the weights between all users, or all items, as a symmetric sparse matrix."""
+    nanoseconds = search_nanoseconds(comparison.data, comparison.kind, comparison.search.form)
+    announce_fit(seconds_on_all_cores(nanoseconds))
+    return comparison.weights_from(np.arange(comparison.known.rows.height))
+
+
 def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> list[NeighborLists]:
     """Return each profile's best k neighbors, best first, in blocks of `GRAPH_BLOCK` profiles.
 
@@ -362,14 +392,20 @@ def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> li
     def search_block(first: int, last: int) -> NeighborLists:
         return neighbor_lists(search, *profiles.between(first, last), np.arange(first, last), k)
 
-    keys_per_row = float(min(count, k))
-    if count * keys_per_row > _MOST_KEYS_UNSAMPLED:
-        # Most rows may have far fewer neighbors than k, which a sample shows.
-        sample = np.arange(0, count, count // _SAMPLED_ROWS + 1)
-        lists = neighbor_lists(search, *profiles.take(sample), sample, k)
-        keys_per_row = _SAMPLE_MARGIN * len(lists.keys) / len(sample)
-    with reserved(_BYTES_PER_KEY * count * keys_per_row, "Keeping the neighbors", _KEEPING_FEWER):
+    needed = _BYTES_PER_KEY * count * _keys_per_row(search, profiles, k)
+    with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
         return in_blocks(search_block, count, GRAPH_BLOCK, "Finding neighbors")
+
+
+def _keys_per_row(search: NeighborSearch, profiles: ComparedRows, k: int) -> float:
+    """Return about how many neighbors a profile has at most, when it may have up to k."""
+    count = profiles.rows.height
+    if count * min(count, k) <= _MOST_KEYS_UNSAMPLED:
+        return min(count, k)
+    # Most rows may have far fewer neighbors than k, which a sample shows.
+    sample = np.arange(0, count, count // _SAMPLED_ROWS + 1)
+    lists = unsorted_neighbors(search, *profiles.take(sample), sample, k)
+    return _SAMPLE_MARGIN * len(lists.keys) / len(sample)
 
 
 def graph_as_matrix(graph: list[NeighborLists], k: int) -> Rows:

@@ -18,9 +18,8 @@ from cfcore.runtime.simd import add_at, prefetch
 from cfcore.runtime.threads import in_blocks
 
 _MOST_REACH_OF_PLAIN_SUM = 1000  # The most neighbors per row that are kept as a sparse matrix.
-_GROUP_RATIO = (
-    3  # Above k, a group's columns differ in their number of raters by up to this factor.
-)
+# Above k, a group's columns differ in their number of raters by up to this factor.
+_GROUP_RATIO = 3
 _PREFETCH_DISTANCE = 3  # How many neighbors ahead the processor is told which ratings are next.
 _FEWEST_BLOCKS = 16  # The rows are cut into at least this many blocks for the threads to share.
 _MOST_ROWS_IN_A_BLOCK = 32
@@ -49,6 +48,10 @@ class VoteSettings(NamedTuple):
     def is_plain_sum(self) -> bool:
         """Whether a few fixed neighbors just add up their votes, as a sparse product does."""
         return self.reach <= _MOST_REACH_OF_PLAIN_SUM and not self.divided and self.min_voters == 1
+
+    def adds_up_all(self, count: int) -> bool:
+        """Return whether all of `count` possible neighbors vote, and their votes just add up."""
+        return min(self.reach, self.k) >= count and not self.divided and self.min_voters == 1
 
 
 class Centering(NamedTuple):

@@ -8,6 +8,8 @@ const ZERO_LINE_COLOUR = "rgba(128, 128, 128, 0.45)";
 const PNG_SCALE = 2;
 // A figure's sizes suit text of this many pixels. They grow with the page's text, as for a talk.
 const USUAL_FONT_SIZE = 16;
+// With these options, Plotly's `animate` moves lines at once, and leaves the axes and the legend alone.
+const AT_ONCE = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
 
 // One chart, which keeps its zoom and its hidden lines while it is given new figures.
 // It takes its width, its font and its colours from the element that it is attached to.
@@ -35,6 +37,7 @@ class Chart {
   }
 
   // Draw a figure, given as JSON. Unless it has a `uirevision`, a new figure starts unzoomed.
+  // It may say that it `hasFixedAxes`, whose ranges do not depend on its points.
   show(json) {
     if (json !== this.json && !this.hasOwnRevision) this.zoomRevision += 1;
     this.json = json;
@@ -72,6 +75,12 @@ class Chart {
     this.element.role = "figure";
     this.element.ariaLabel = figure.description ?? layout.title.text;
 
+    const outline = outlineOf(figure.data, layout);
+    const haveOnlyLinesMoved = figure.hasFixedAxes && outline === this.drawnOutline;
+    this.drawnOutline = outline;
+    if (haveOnlyLinesMoved) return this.moveLines(figure.data);
+
+    await this.moving; // A move waits for the next frame, and would then spoil the new figure.
     this.config ??= this.makeConfig();
     await this.Plotly.react(this.element, figure.data, layout, this.config);
     if (isFirstDrawing) {
@@ -79,6 +88,14 @@ class Chart {
       this.element.on("plotly_afterplot", () => this.restoreLinks());
     }
     this.restoreLinks();
+  }
+
+  // Give the traces on show the points of these new ones, which takes half as long as a redraw.
+  moveLines(newTraces) {
+    const data = newTraces.map(({ x, y }) => ({ x, y }));
+    // Plotly rejects a move that a later one has overtaken.
+    this.moving = this.Plotly.animate(this.element, { data }, AT_ONCE).catch(() => {});
+    return this.moving;
   }
 
   // Hide those of the new traces whose entry in the legend was switched off.
@@ -125,6 +142,11 @@ class Chart {
     const options = { format, scale, filename: this.name, width: layout.width, height: layout.height };
     return this.Plotly.downloadImage({ data, layout: withoutLinks }, options);
   }
+}
+
+// Return a text that is the same for two figures if they differ in nothing but their points.
+function outlineOf(traces, layout) {
+  return JSON.stringify([traces.map(({ x, y, ...rest }) => rest), layout]);
 }
 
 // Multiply a figure's height, margins, fonts and line widths by `scale`, in place.

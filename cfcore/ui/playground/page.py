@@ -45,7 +45,6 @@ def show(lab: Lab) -> None:
         protocol = setup.protocol(lab.data)
         display = Display(
             protocol if protocol in test.study.protocols else "sampled",
-            curves,
             param.name if param else "",
         )
         options = ListOptions(n=LISTED, repeats=choices.REPEATS.among())
@@ -63,9 +62,10 @@ def show(lab: Lab) -> None:
     state = {
         **_slider_state(lab, question, display, param),
         "view": view,
+        "curves": curves,
         "kind": lab.model.settings.kind,
         "subjects": {
-            "figure": _digest(test, display.protocol, display.curves),
+            "figure": _digest(test, display.protocol),
             "neighbors": _digest(lab.data, lab.model.settings.kind, question.subject),
             "list": _digest(lab.data, question.query, question.options),
         },

@@ -5,13 +5,14 @@
 //   value     the step that is chosen
 //   view      what is known of that step so far, as views.py makes it, or null
 //   address   where to ask for the other steps. It changes whenever they would
+//   curves    which of a view's figures to draw: "recall" or "precision"
 //   kind      whether the neighbors are of an "item" or a "user"
 //   subjects  for each part, a text that stays the same while two of its views can be compared
 
 // After a release, the server's word on the chosen step is out of date for at most this long.
 const ANSWER_MILLISECONDS = 4000;
-// The room above the highest curve, as a multiple of its height.
-const HEADROOM = 1.08;
+// The length of an axis, as a multiple of the highest value on it.
+const HEADROOM = { x: 1.01, y: 1.08 };
 const INTRODUCTION =
   "A recommender should find what people like, and not only among the few popular items. The first test is running.";
 
@@ -76,7 +77,7 @@ class LivePanel {
   release(value) {
     if (!this.isDragging) return;
     this.isDragging = false;
-    if (value === (this.released ?? this.state.value)) return;
+    if (value === (this.released ?? this.state.value)) return this.draw();
     this.endRelease();
     this.released = value;
     this.releaseTimer = setTimeout(() => {
@@ -117,9 +118,11 @@ class LivePanel {
     return missing.sort((one, other) => distance(one) - distance(other))[0];
   }
 
-  // Return the view to set a part of `view` against: that of the last other step to be chosen.
+  // Return the view to set a part of `view` against: that of the step where a drag began, or else
+  // of the last other step to be chosen.
   comparedWith(view, part) {
-    const other = [this.chosen, this.earlier].find((step) => step && step.view.spec !== view?.spec);
+    const isOther = (step) => step && step.view.spec !== view?.spec;
+    const other = this.isDragging ? this.chosen : [this.chosen, this.earlier].find(isOther);
     return other?.subjects[part] === this.state.subjects[part] ? other.view : null;
   }
 
@@ -158,12 +161,17 @@ class LivePanel {
   // Draw the references, the thumb's step if it is ready, and the step that it is compared with.
   drawCurves(slot, view) {
     const standIn = view ?? this.state.view;
-    if (!standIn?.figure) {
+    if (!standIn?.figures) {
       slot.replaceChildren(standIn?.untested ?? "");
       return;
     }
-    const figure = JSON.parse(standIn.figure);
-    const current = tracesOf(view).filter(inGroup("current"));
+    const { curves } = this.state;
+    const tracesOf = (view) => tracesIn(view, curves);
+    const figure = JSON.parse(standIn.figures[curves]);
+    let current = tracesOf(view).filter(inGroup("current"));
+    // During a drag the legend and the axes stay as they are, so that only one line need move.
+    if (this.isDragging) current = current.map((trace) => ({ ...trace, name: "At the slider" }));
+    figure.hasFixedAxes = this.isDragging;
     const references = figure.data.filter((trace) => trace.legendgroup.startsWith("model"));
     const isDrawnAlready = (trace) => references.some((other) => String(other.y) === String(trace.y));
     const earlier = tracesOf(this.comparedWith(view, "figure")).filter(inGroup("previous"));
@@ -186,19 +194,23 @@ function fill(slot, elements) {
 
 const inGroup = (group) => (trace) => trace.legendgroup === group;
 
-// Return the traces of a view's figure, which are parsed only once.
-function tracesOf(view) {
-  if (!view?.figure) return [];
-  view.traces ??= JSON.parse(view.figure).data;
-  return view.traces;
+// Return the traces of a view's figure of these `curves`, which are parsed only once.
+function tracesIn(view, curves) {
+  if (!view?.figures) return [];
+  view.traces ??= {};
+  view.traces[curves] ??= JSON.parse(view.figures[curves]).data;
+  return view.traces[curves];
 }
 
-// Let each y axis of a figure run from zero to just above the highest of these traces on it.
+// Let each axis of a figure run from zero to just beyond the furthest of these traces on it.
 function holdAxes(figure, traces) {
-  for (const [axis, onAxis] of Object.entries(Object.groupBy(traces, (trace) => trace.yaxis))) {
-    const highest = Math.max(...onAxis.flatMap((trace) => trace.y));
-    for (const layout of [figure.layout, figure.narrow]) {
-      layout[axis.replace("y", "yaxis")].range = [0, HEADROOM * (highest || 1)];
+  for (const direction of ["x", "y"]) {
+    const byAxis = Object.groupBy(traces, (trace) => trace[`${direction}axis`]);
+    for (const [axis, onAxis] of Object.entries(byAxis)) {
+      const highest = Math.max(...onAxis.flatMap((trace) => trace[direction]));
+      for (const layout of [figure.layout, figure.narrow]) {
+        layout[axis.replace(direction, `${direction}axis`)].range = [0, HEADROOM[direction] * (highest || 1)];
+      }
     }
   }
 }

@@ -1,5 +1,6 @@
 // Playground's slider, with a small curve of recall for the head and for the tail along it.
 
+const MAIN_BUTTON = 0;
 const SPARK_HEIGHT = 24;
 const SEGMENTS = ["head", "tail"];
 
@@ -12,8 +13,8 @@ function element(tag, className, ...children) {
 }
 
 class LiveSlider {
-  // `onMove` gets each value that the thumb passes, and `onRelease` the one where it is let go,
-  // perhaps more than once.
+  // `onMove` gets the value where the thumb is taken and each that it passes. `onRelease` gets the
+  // one where it is let go, perhaps more than once.
   constructor(onMove, onRelease) {
     this.spark = element("div", "spark");
     this.input = element("input", "");
@@ -25,6 +26,9 @@ class LiveSlider {
     this.element = element("div", "live-slider", key, this.spark, this.input, this.ticks);
     const chosenValue = () => this.steps[this.input.valueAsNumber].value;
     this.input.oninput = () => onMove(chosenValue());
+    this.input.onpointerdown = (event) => {
+      if (event.button === MAIN_BUTTON) onMove(chosenValue());
+    };
     // A drag that ends where it began brings no "change".
     for (const type of ["change", "pointerup", "pointercancel", "blur"]) {
       this.input.addEventListener(type, () => onRelease(chosenValue()));

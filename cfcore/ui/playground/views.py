@@ -30,12 +30,10 @@ class Display:
 
     Attributes:
         protocol: What a held-out item is ranked against: "sampled" or "full".
-        curves: What the chart shows: "recall" or "precision".
         setting: The name of the parameter on the slider, or "" if the model has none.
     """
 
     protocol: str
-    curves: str
     setting: str
 
 
@@ -62,7 +60,7 @@ def _view(question: Question, display: Display, step: Step) -> View:
         "spec": step.spec.text,
         "isWhole": step.is_whole,
         "finding": _finding_without_test(question, step, name),
-        "figure": None,
+        "figures": None,
         "recall": None,
         "untested": "",
         "neighbors": _neighbors(question, step),
@@ -73,23 +71,23 @@ def _view(question: Question, display: Display, step: Step) -> View:
     if standings.obstacle():
         reason = verdict.why_it_cannot_tell(standings, question.setup.loaded.words)
         return view | {"untested": f"This data gives no meaningful curves. {reason}"}
-    view["figure"] = _figure(question, display, standings, step.result, named_settings)
+    view["figures"] = _figures(question, display, standings, step.result, named_settings)
     if step.result:
         view["recall"] = _recalls(standings, step.result)
         view["finding"] = _finding(question, standings, step.result, name)
     return view
 
 
-def _figure(
+def _figures(
     question: Question,
     display: Display,
     standings: Standings,
     own: Result | None,
     named_settings: tuple[str, ...],
-) -> str:
-    """Return the JSON of the chart of head and tail, in which the result `own` stands out.
+) -> dict[str, str]:
+    """Return the JSON of the charts of "recall" and "precision", in which `own` stands out.
 
-    That result is also in it as the previous one, for the browser to show beside the next step.
+    That result is also in them as the previous one, for the browser to show beside the next step.
     """
     setup = question.setup
     item = setup.loaded.words.item
@@ -102,14 +100,12 @@ def _figure(
     emphasis = curves.Emphasis(own, own, named_settings)
     results = standings.results
     noun = setup.case_noun
-    if display.curves == "precision":
-        figure = curves.precision_against_recall(
-            results, display.protocol, noun, emphasis, headings=headings
-        )
-    else:
-        metric = RECALLS[display.protocol]
-        figure = curves.against_n(results, metric, noun, emphasis, headings=headings)
-    return embedding.as_json(figure)
+    protocol = display.protocol
+    recall = curves.against_n(results, RECALLS[protocol], noun, emphasis, headings=headings)
+    precision = curves.precision_against_recall(
+        results, protocol, noun, emphasis, headings=headings
+    )
+    return {"recall": embedding.as_json(recall), "precision": embedding.as_json(precision)}
 
 
 def _recalls(standings: Standings, result: Result) -> dict[str, float | None]:
