@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import streamlit as st
-
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.explore import factor_view, list_map, neighbor_map, table_view
 from cfcore.ui.framework import widgets
@@ -40,14 +38,13 @@ def _choose_view() -> str:
         EXPLORE_VIEW.set(None if is_map else name)
         MAP_OF.set(name if is_map else None)
 
-    st.segmented_control(
+    widgets.button_row(
         EXPLORE_VIEW.label,
-        list(captions),
-        format_func=captions.__getitem__,
-        default=chosen,
-        required=True,
+        EXPLORE_VIEW.name,
+        captions,
+        chosen,
+        keep,
         label_visibility="collapsed",
         width="stretch",
-        **widgets.bound(EXPLORE_VIEW.name, chosen, keep),
     )
     return chosen

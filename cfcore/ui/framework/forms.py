@@ -15,7 +15,7 @@ from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.params import Param, Registry, Settings, Spec, Value
 from cfcore.ui.framework import menus, state
 from cfcore.ui.framework.state import Choice
-from cfcore.ui.framework.widgets import bound, dropdown
+from cfcore.ui.framework.widgets import bound, button_row, dropdown
 
 S = TypeVar("S", bound=Settings)
 # A callback that stores the text of what the visitor has chosen.
@@ -105,15 +105,7 @@ def _options_control(
     text = param.write(value)
     fits_in_a_row = len(captions) == 2 and len("".join(captions.values())) < _CHARACTERS_IN_A_ROW
     if fits_in_a_row:
-        st.segmented_control(
-            param.label,
-            list(captions),
-            default=text,
-            format_func=captions.__getitem__,
-            required=True,
-            help=param.help,
-            **bound(key, text, keep),
-        )
+        button_row(param.label, key, captions, text, keep, help=param.help)
     else:
         dropdown(param.label, key, captions, text, keep, help=param.help)
 

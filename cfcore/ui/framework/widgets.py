@@ -151,17 +151,32 @@ def switch(
     """
     captions = options or choice.options
     value = choice.among(captions, default)
+    button_row(choice.label, choice.name, captions, value, choice.set, help=choice.help, **details)
+    return value
+
+
+def button_row(
+    label: str,
+    key: str,
+    captions: Mapping[str, str],
+    value: str,
+    keep: Callable[[str], object],
+    **details: Any,
+) -> None:
+    """Show a row of buttons in which `value` is pressed. `keep` gets the value of a clicked one.
+
+    `captions` maps the values to their labels, and `details` are further arguments of
+    `st.segmented_control`.
+    """
     st.segmented_control(
-        choice.label,
+        label,
         list(captions),
         format_func=captions.__getitem__,
         default=value,
         required=True,
-        help=choice.help,
-        **bound(choice.name, value, choice.set),
+        **bound(key, value, keep),
         **details,
     )
-    return value
 
 
 def tabs(choice: Choice, options: Mapping[str, str] | None = None) -> str:
