@@ -74,8 +74,9 @@ def rows(
         start = time.perf_counter()
         _approve_every_fit(tab.go("Playground"))
         yield ["Playground: its first step", since(start)]
-        tab.await_steps()
-        yield ["Playground: all its steps", since(start)]
+        for caption in "1", "75":  # A k above 100 needs another search, which waits for a click.
+            tab.main.locator(".live-slider .ready").get_by_text(caption, exact=True).wait_for()
+        yield ["Playground: its steps up to k = 75", since(start)]
         yield ["The server's peak", f"{peak_gigabytes(server.process.pid):.1f} GB"]
         tab.page.close()
 

@@ -49,8 +49,8 @@ class Param:
         affects: In a model that has one score for predicted ratings ("stars") and another for
             lists ("list"), which of them it shapes.
         is_prominent: Whether its widget is always in view, and not folded under "Advanced".
-        is_extra: Whether CF Lab adds it to a model that somebody else wrote. A search changes it
-            only where it is named, and an export states it only where it is set.
+        is_extra: Whether it is an addition to the model as its authors wrote it. A search changes
+            it only where it is named, and an export states it only where it is set.
         of_one_data_set: Whether a value means nothing on other data.
         is_seed: Whether each further run of a test takes another value.
         name: The name of its field, which `Settings.params` fills in.
@@ -267,6 +267,8 @@ class Method(Generic[S]):
         preset: The values that replace some of that class's defaults.
         needs_ratings: Whether it cannot work on implicit data.
         needs_times: Whether it cannot work without the time of each event.
+        needs_dates: Whether those times must be real dates, and not just positions.
+        needs_texts: Whether it cannot work without titles or other details of the items.
         needs_repeats: Whether it makes sense only where lists may hold what a user had before.
         group: The heading under which a menu lists it.
     """
@@ -279,6 +281,8 @@ class Method(Generic[S]):
     needs_ratings: bool = False
     needs_times: bool = False
     needs_repeats: bool = False
+    needs_dates: bool = False
+    needs_texts: bool = False
     group: str = field(default="Others", compare=False)
 
     def spec(self, implicit: bool = False) -> "Spec[S]":

@@ -12,7 +12,7 @@ Example:
 """
 
 from cfcore.api.exporting import all_neighbors, export, recommend_all, split
-from cfcore.api.inspecting import neighbors, predict, recommend
+from cfcore.api.inspecting import members, neighbors, predict, recommend
 from cfcore.api.loading import load, load_profile
 from cfcore.api.models import load_plugin, model, register
 from cfcore.api.studying import evaluate, run, tune
@@ -24,6 +24,7 @@ __all__ = [
     "load",
     "load_plugin",
     "load_profile",
+    "members",
     "model",
     "neighbors",
     "predict",

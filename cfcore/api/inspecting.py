@@ -15,9 +15,10 @@ from cfcore.errors import InputError
 from cfcore.models.registry import ModelSpec
 from cfcore.workflows import predict as predicting
 from cfcore.workflows import recommend as recommending
+from cfcore.workflows.members import members_of
 from cfcore.workflows.neighbors import nearest
 from cfcore.workflows.predict import Prediction
-from cfcore.workflows.queries import Queries, visitor_query, within_filters
+from cfcore.workflows.queries import Queries, session_query, visitor_query, within_filters
 from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.search import position_of
 
@@ -68,30 +69,38 @@ def predict(
     *,
     user: Id | None = None,
     profile: ProfileLike | None = None,
+    history: Id | Sequence[Id] | None = None,
     item: Id,
+    repeats: str = "exclude",
 ) -> Prediction:
     """Score one item for one person, and explain the score as terms that add up to it.
 
     Args:
         loaded: The data, from `load`.
         model: A SPEC such as "user_knn:k=5", or a class of your own.
-        user: The id of a user of the data. Give either this or `profile`.
-        profile: Someone else's ratings by item id, or what `load_profile` returns.
+        user: The id of a user of the data. Give one of this, `profile` and `history`.
+        profile: Someone else's ratings by item id, oldest first, or what `load_profile` returns.
+        history: The ids of the items in a cart or a session, oldest first.
         item: The id of the item to score.
+        repeats: With "include", a blend scores as it does for lists that may hold the history.
 
     Returns:
         The `score`, the `prediction` (the score clipped to the scale, or None for a model that
         only ranks), a frame of `terms`, the number of `voters`, and any `fallback`. For kNN,
-        `votes` has the same for the score that its lists follow.
+        `votes` has the same for the score that its lists follow. For a blend, `members` has the
+        terms of each member's own score.
 
     Example:
         >>> found = api.predict(api.load("toy"), "baseline", user="Ann", item="Dune")
         >>> found.terms["label"].tolist()
         ['Global mean', 'User bias', 'Item bias']
     """
-    query, _ = _query(loaded, user, profile)
+    query, _ = _query(loaded, user, profile, history)
     position = position_of(loaded, "item", item)
-    return predicting.predict(loaded.data, spec_of(loaded, model), query, position)
+    includes_repeats = ListOptions(repeats=repeats).repeats == "include"
+    return predicting.predict(
+        loaded.data, spec_of(loaded, model), query, position, includes_repeats
+    )
 
 
 @checks_keywords
@@ -101,6 +110,7 @@ def recommend(
     *,
     user: Id | None = None,
     profile: ProfileLike | None = None,
+    history: Id | Sequence[Id] | None = None,
     n: int = 10,
     repeats: str = "exclude",
     genre: str | None = None,
@@ -113,8 +123,9 @@ def recommend(
     Args:
         loaded: The data, from `load`.
         model: A SPEC such as "puresvd:factors=20", or a class of your own.
-        user: The id of a user of the data. Give either this or `profile`.
-        profile: Someone else's ratings by item id, or what `load_profile` returns.
+        user: The id of a user of the data. Give one of this, `profile` and `history`.
+        profile: Someone else's ratings by item id, oldest first, or what `load_profile` returns.
+        history: The ids of the items in a cart or a session, oldest first.
         n: How many items to list.
         repeats: Whether to "exclude" or to "include" the items that the person already has.
         genre: List only the items of this genre.
@@ -131,7 +142,7 @@ def recommend(
         >>> api.recommend(ratings, "toppop", profile={356: 5}, n=1)["label"].tolist()
         ['Pulp Fiction (1994)']
     """
-    query, notes = _query(loaded, user, profile)
+    query, notes = _query(loaded, user, profile, history)
     rules = ListOptions(
         n=n,
         repeats=repeats,
@@ -147,12 +158,39 @@ def recommend(
     return _with_notes(top.table, top.spec, notes + top.notes)
 
 
+@checks_keywords
+def members(
+    loaded: Loaded, model: ModelLike = "blend", *, repeats: str = "exclude"
+) -> pd.DataFrame:
+    """Show what a blend has learned to rely on for this data.
+
+    Args:
+        loaded: The data, from `load`.
+        model: The SPEC of a blend, such as "blend:add=puresvd".
+        repeats: Whether its lists "exclude" or "include" the items that a person already has.
+
+    Returns:
+        A row for each `member`, the most relied on first. Its `lift` is how much higher its term is
+        for a held-out item than for a random one, and `share` is its part of all lifts. Its term
+        for a score s is a·asinh(s / p) + b·asinh(s / 2q). The frame's `attrs` has any `notes`.
+
+    Example:
+        >>> api.members(api.load("toy"))["member"].tolist()  # It has too few users to learn from.
+        ['EASE']
+    """
+    spec = spec_of(loaded, model)
+    found = members_of(loaded.data, spec, ListOptions(repeats=repeats).repeats == "include")
+    return _with_notes(found.table, spec, found.notes)
+
+
 def _query(
-    loaded: Loaded, user: Id | None, profile: ProfileLike | None
+    loaded: Loaded, user: Id | None, profile: ProfileLike | None, history: Id | Sequence[Id] | None
 ) -> tuple[Queries, list[str]]:
-    """Return the query for a user or a profile, and notes on what the filters leave out of it."""
-    if (user is None) == (profile is None):
-        raise InputError("Give either a user or a profile.")
+    """Return the query for one person, and notes on what the filters leave out of it."""
+    if sum(given is not None for given in (user, profile, history)) != 1:
+        raise InputError("Give either a user or a profile or a history.")
+    if history is not None:
+        return session_query(loaded, as_list(history))
     if profile is None:
         return Queries.of_user(loaded.data, position_of(loaded, "user", user)), []
     if not isinstance(profile, Profile):

@@ -141,7 +141,8 @@ def load_profile(path: str | Path, loaded: Loaded) -> Profile:
 
     Returns:
         A profile to pass to `recommend` or `predict`. It has the `ratings` by item id, the
-        `unmatched` titles, the ids of the `disliked` items where only likes count, and `notes`.
+        `times` at which they were given, the `unmatched` titles, the ids of the `disliked` items
+        where only likes count, and `notes`.
 
     Example:
         >>> _ = Path("mine.csv").write_text("Name,Year,Rating\nThe Matrix,1999,4.5\n")

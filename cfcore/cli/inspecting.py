@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from cfcore.data.recipe import Loaded
     from cfcore.workflows.predict import Prediction
 
+_history_option = click.option(
+    "--history", metavar="ID,ID,…", help="The items of a cart or a session, oldest first."
+)
 _MOST_UNKNOWN_NAMED = 10  # Of the names in a file of items to exclude that fit no item.
 
 
@@ -140,6 +143,13 @@ def _print_list(table: "pd.DataFrame", key: str, as_json: bool, **extra: object)
         print_table(table.dropna(axis="columns", how="all"))
 
 
+def _ids_in(history: str | None) -> list[str] | None:
+    """Return the ids in the text of --history, in which one with a comma stands in quotes."""
+    from cfcore.data.reading.types import split_values
+
+    return None if history is None else [item for item in split_values(history) if item]
+
+
 def _prediction_json(prediction: "Prediction") -> Options:
     """Return a prediction in the form that `cfcore predict --json` prints."""
     return {
@@ -149,6 +159,7 @@ def _prediction_json(prediction: "Prediction") -> Options:
         "voters": prediction.voters,
         "terms": records(prediction.terms),
         "votes": _prediction_json(prediction.votes) if prediction.votes else None,
+        "members": {label: records(terms) for label, terms in prediction.members.items()},
     }
 
 
@@ -170,18 +181,37 @@ def _prediction_lines(prediction: "Prediction") -> list[str]:
 @click.command()
 @options.data
 @options.model
-@click.option("--user", metavar="ID", required=True)
+@click.option("--user", metavar="ID")
+@_history_option
 @click.option("--item", metavar="ID", required=True)
+@click.option(
+    "--repeats",
+    type=click.Choice(["exclude", "include"]),
+    default="exclude",
+    help="For a blend: score as for lists that may hold the history.",
+)
 @options.as_json
 @options.reading
 @running()
 def predict(
-    data: tuple[str, ...], model: str, user: str, item: str, as_json: bool, reading: Options
+    data: tuple[str, ...],
+    model: str,
+    user: str | None,
+    history: str | None,
+    item: str,
+    repeats: str,
+    as_json: bool,
+    reading: Options,
 ) -> None:
     """Explain one score as terms that add up to it."""
     from cfcore import api
 
-    prediction = api.predict(load(data, reading), model, user=user, item=item)
+    if (user is None) == (history is None):
+        raise InputError("Give one of --user and --history.")
+    loaded = load(data, reading)
+    prediction = api.predict(
+        loaded, model, user=user, history=_ids_in(history), item=item, repeats=repeats
+    )
     print_notes([prediction.spec.title, *prediction.notes])
     if as_json:
         print_json(_prediction_json(prediction))
@@ -199,6 +229,7 @@ def predict(
     metavar="FILE",
     help="A Letterboxd or IMDb export, or a profile from the dashboard.",
 )
+@_history_option
 @click.option("--all", "everyone", is_flag=True, help="Stream every user's list as CSV.")
 @options.listing
 @options.as_json
@@ -209,6 +240,7 @@ def recommend(
     model: str,
     user: str | None,
     profile: str | None,
+    history: str | None,
     everyone: bool,
     listing: Options,
     as_json: bool,
@@ -218,16 +250,17 @@ def recommend(
     from cfcore import api
     from cfcore.text import csv_chunks
 
-    is_given = [user is not None, profile is not None, everyone]
+    is_given = [user is not None, profile is not None, history is not None, everyone]
     if sum(is_given) != 1:
-        raise InputError("Give one of --user, --profile and --all.")
+        raise InputError("Give one of --user, --profile, --history and --all.")
     loaded = load(data, reading)
     if "exclude" in listing:
         listing["exclude"] = _excluded_ids(loaded, listing["exclude"])
     if everyone:
         print_exactly(csv_chunks(api.recommend_all(loaded, model, **listing)))
     elif profile is None:
-        _print_list(api.recommend(loaded, model, user=user, **listing), "items", as_json)
+        top = api.recommend(loaded, model, user=user, history=_ids_in(history), **listing)
+        _print_list(top, "items", as_json)
     else:
         visitor = api.load_profile(profile, loaded)
         misses = [f"Not found: {title}" for title in visitor.unmatched]

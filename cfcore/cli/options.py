@@ -163,7 +163,8 @@ testing = _bundle(
     "testing",
     _option(
         "--split",
-        "holdout, user_holdout, time, leave_last_out or kfold. A dated log defaults to time.",
+        "holdout, user_holdout, time, rolling, leave_last_out or kfold. "
+        "A dated log defaults to time.",
         "SPEC",
     ),
     _option("--test", "A file of test ratings, instead of a split.", "FILE"),

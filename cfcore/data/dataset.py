@@ -14,15 +14,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cfcore.data.axis import Axis, Kind
-from cfcore.data.dates import DAY
+from cfcore.data.dates import date_text, is_date
 from cfcore.data.events import Column, Events
 from cfcore.data.ordering import Ordering, sort_entries
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Array, Bools, Floats, Ints, Rows, frozen, starts_of
 
 LARGEST_RATING = 1e15  # Scores are float32, which must hold sums of ratings.
-# Times that are only positions, such as 1, 2, 3, would all fall in 1970. Dates reach beyond it.
-_END_OF_1970 = 365 * DAY
 
 _FLOAT_BYTES = 8
 _ENTRY_BYTES = 4 + _FLOAT_BYTES  # An entry of a sparse matrix has a column and a value.
@@ -144,7 +142,13 @@ class Dataset:
         """Whether the data has times that are real dates, and not positions such as 1, 2, 3."""
         if self.times is None or not self.has_times:
             return False
-        return bool(np.nanmax(self.times) >= _END_OF_1970)
+        return is_date(float(np.nanmax(self.times)))
+
+    def time_text(self, time: float) -> str:
+        """Return a time as a date on the data's clock or, if its times are positions, as one."""
+        if not np.isfinite(time):
+            return "the end"
+        return date_text(time, self.utc_offset) if self.has_dates else f"position {time:,g}"
 
     @cached_property
     def is_dated_log(self) -> bool:

@@ -10,6 +10,13 @@ import numpy as np
 from cfcore.errors import InputError
 
 DAY = 86_400
+# Times that are only positions, such as 1, 2, 3, would all fall in 1970. Dates reach beyond it.
+_END_OF_1970 = 365 * DAY
+
+
+def is_date(newest_time: float) -> bool:
+    """Return whether the newest of some times shows them to be dates, and not just positions."""
+    return bool(newest_time >= _END_OF_1970)
 
 
 def zone_of(utc_offset: int) -> timezone:

@@ -7,16 +7,10 @@ import numpy as np
 
 from cfcore.data.axis import Axis
 from cfcore.data.dataset import Dataset
+from cfcore.data.folds import TRAINING, Split, Splitter
 from cfcore.data.scales import converted
-from cfcore.data.splits import (
-    TRAINING,
-    Holdout,
-    LeaveLastOut,
-    Split,
-    Splitter,
-    TimeCut,
-    time_span_of_each_user,
-)
+from cfcore.data.splits import Holdout
+from cfcore.data.time_splits import LeaveLastOut, TimeCut, time_span_of_each_user
 from cfcore.errors import AmbiguityError, InputError
 from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.runtime.cache import cached
@@ -115,12 +109,20 @@ def _splitter_like(data: Dataset, test: Dataset) -> Splitter:
     _, last_known = time_span_of_each_user(data)
     first_tested, _ = time_span_of_each_user(test)
     if first_tested.min() > last_known.max():
+        if not data.has_dates:
+            return TimeCut(fraction=_share_of_test(data, test))
         start = datetime.fromtimestamp(first_tested.min(), UTC)
         return TimeCut(at=start.isoformat())
     positions_in_data = data.users.ids.get_indexer(test.users.ids)
     if (positions_in_data >= 0).all() and (first_tested > last_known[positions_in_data]).all():
         return LeaveLastOut()
     return Holdout()
+
+
+def _share_of_test(data: Dataset, test: Dataset) -> float:
+    """Return the share of all events that the test has, within the limits of a cut in time."""
+    share = len(test.events) / (len(test.events) + len(data.events))
+    return float(np.clip(share, *TimeCut.params()["fraction"].limits))
 
 
 def _positions(data: Dataset, users: Axis, items: Axis) -> tuple[Ints, Ints]:

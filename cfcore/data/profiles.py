@@ -10,6 +10,7 @@ import pandas as pd
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.profile_matching import match_export, match_own_profile
+from cfcore.data.profile_times import export_times, own_times, positions_in_order, written_time
 from cfcore.data.reading import File, ReadOptions
 from cfcore.data.reading.formats.files import base_of, members_of, tables_in
 from cfcore.data.reading.names import plain
@@ -20,7 +21,8 @@ from cfcore.data.scales import Scale, converted
 from cfcore.errors import InputError
 from cfcore.text import needs_apostrophe, to_csv
 
-FORMAT_VERSION = 1  # A profile of our own states this in each row, in the column OWN_MARK.
+FORMAT_VERSION = 2  # A profile of our own states this in each row, in the column OWN_MARK.
+_READABLE_VERSIONS = 1, 2  # Format 1 has no times.
 
 
 @dataclass(frozen=True)
@@ -32,19 +34,26 @@ class Profile:
         unmatched: The titles that fit no item of the data, or several.
         notes: Sentences that tell the person what was left out or converted.
         disliked: Where only likes count, the ids of the items that were rated too low to be one.
+        times: When items were rated, by their ids, as seconds since 1970 or as positions. An item
+            without a time counts as older than the others. With None, the ratings are in order.
     """
 
     ratings: dict[str, float]
     unmatched: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     disliked: tuple[str, ...] = ()
+    times: Mapping[str, float] | None = None
 
 
-def write_profile(ratings: Mapping[str, float], data: Dataset) -> str:
+def write_profile(
+    ratings: Mapping[str, float], data: Dataset, times: Mapping[str, float] | None = None
+) -> str:
     """Return ratings by item id as the text of a CSV file that every later release can open.
 
-    Each row also has the item's title and the scale of `data`. Implicit data has no scale.
+    Each row also has the item's title, its time, and the scale of `data`. Implicit data has no
+    scale. `times` is that of a `Profile`.
     """
+    times = positions_in_order(ratings) if times is None else times
     positions = [data.items.position(item) for item in ratings]
     low, high = ("", "") if data.implicit else data.scale
     frame = pd.DataFrame(
@@ -52,6 +61,7 @@ def write_profile(ratings: Mapping[str, float], data: Dataset) -> str:
             "item": _escaped(data.items.ids[positions]),
             "title": _escaped(data.items.titles[positions]),
             "rating": np.array(list(ratings.values()), np.float64),
+            "time": [written_time(times.get(item)) for item in ratings],
         }
     )
     return to_csv(frame.assign(scale_low=low, scale_high=high, **{OWN_MARK: FORMAT_VERSION}))
@@ -69,15 +79,18 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
         _check_own_format(table.name, rows)
         scale = _stated_scale(table.name, rows)
         positions = match_own_profile(rows, data.items)
+        row_times, time_notes = own_times(rows)
     else:
+        row_times, time_notes = export_times(rows)
         positions = match_export(rows, data.items, has_titles=bool(table.named("title")))
     labels = _labels(rows)
     ratings, notes = _checked_ratings(table.name, rows, labels, scale)
 
     matched: dict[str, float] = {}
+    times: dict[str, float] = {}
     unmatched: list[str] = []
     repeat_count = 0
-    for position, rating, label in zip(positions, ratings, labels, strict=True):
+    for position, rating, label, time in zip(positions, ratings, labels, row_times, strict=True):
         if math.isnan(rating):
             continue
         if position is None:
@@ -87,6 +100,8 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
         if item in matched:
             repeat_count += 1
         matched[item] = float(rating)
+        if not math.isnan(time):
+            times[item] = float(time)
     if repeat_count:
         notes.append(f"Of {repeat_count:,} repeated ratings, the last in the file counts.")
 
@@ -94,7 +109,8 @@ def read_profile(source: Path | File, data: Dataset) -> Profile:
     return Profile(
         ratings=on_scale,
         unmatched=tuple(dict.fromkeys(unmatched)),
-        notes=(*notes, *conversion_notes),
+        notes=(*notes, *time_notes, *conversion_notes),
+        times=times,
         disliked=tuple(item for item in matched if item not in on_scale),
     )
 
@@ -150,9 +166,9 @@ def _escaped(texts: "pd.Index[str]") -> "pd.Index[str]":
 def _check_own_format(file_name: str, rows: pd.DataFrame) -> None:
     """Raise an `InputError` if a profile of our own has another version, or lacks columns."""
     versions = parse_numbers(rows[plain(OWN_MARK)])
-    if not (versions == FORMAT_VERSION).all():
+    if not np.isin(versions, _READABLE_VERSIONS).all():
         raise InputError(
-            f"{file_name} is not a profile of format {FORMAT_VERSION}, "
+            f"{file_name} is not a profile of a format up to {FORMAT_VERSION}, "
             f"the newest that this release reads. Update CF Lab, or mend the column {OWN_MARK}."
         )
     if not {"item", "rating", "scalelow", "scalehigh"} <= set(rows):

@@ -11,9 +11,10 @@ from cfcore.data.catalog import DATA_SETS, is_built_in, load_built_in
 from cfcore.data.dataset import Dataset
 from cfcore.data.file_split import align_test_scale, check_ids, split_by_test_file
 from cfcore.data.filters import Filters
+from cfcore.data.folds import Split
 from cfcore.data.reading import Reading, ReadOptions, Source, read, read_test
 from cfcore.data.reading.formats.files import data_files_in
-from cfcore.data.splits import SPLITS, Split
+from cfcore.data.splits import SPLITS
 from cfcore.data.words import Words
 from cfcore.errors import InputError
 from cfcore.params import Method, Settings

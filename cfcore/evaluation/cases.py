@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from cfcore.data.splits import Fold, Split
+from cfcore.data.folds import Fold, Split
 from cfcore.data.statistics import share_before
+from cfcore.models.base import Task
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 
@@ -91,6 +92,8 @@ class Selection:
         run: The run's number.
         relevant: The lowest rating that makes a tested pair a case.
         repeats: Whether a held-out pair is tested if it is in the training data too.
+        is_relevance_stated: Whether the user gave `relevant`. Its default rests on the test ratings
+            too, so no model may know it.
         users: Which users' pairs are tested, or None for everyone's.
     """
 
@@ -98,7 +101,14 @@ class Selection:
     run: int
     relevant: float
     repeats: bool
+    is_relevance_stated: bool = False
     users: Bools | None = None
+
+    @property
+    def task(self) -> Task:
+        """What the tested models' lists are wanted for."""
+        relevant = self.relevant if self.is_relevance_stated else None
+        return Task(self.split.splitter, self.repeats, relevant)
 
     def ratings_in(self, fold: Fold) -> Rows:
         """Return a fold's tested ratings, as users × items."""

@@ -10,10 +10,11 @@ from typing import Any
 
 from cfcore.data.catalog import DATA_SETS
 from cfcore.data.filters import Filters
+from cfcore.data.folds import Split
 from cfcore.data.reading import ReadOptions
 from cfcore.data.reading.formats.files import data_files_in
 from cfcore.data.recipe import Recipe
-from cfcore.data.splits import SPLITS, Split
+from cfcore.data.splits import SPLITS
 from cfcore.errors import InputError
 from cfcore.evaluation import migrations
 from cfcore.evaluation.metrics.registry import RECALLS, metric_named

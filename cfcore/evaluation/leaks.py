@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfcore.data.splits import time_span_of_each_user
+from cfcore.data.time_splits import time_span_of_each_user
 from cfcore.evaluation.intervals import MIN_USERS
 from cfcore.evaluation.metrics.base import Mean
 from cfcore.evaluation.metrics.registry import METRICS

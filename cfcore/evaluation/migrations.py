@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cfcore.data.splits import LeaveLastOut
+from cfcore.data.time_splits import LeaveLastOut
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
+from cfcore.models.linear.ease import MOST_ITEMS_FOR_ALL, Ease
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.text import plural
 
@@ -108,6 +109,9 @@ def corrections_to_the_scores(
             yield f"{new_users} now get what is popular at the cut, which moves recall"
         elif version < 2 or has_lists:
             yield f"{new_users} now get the popular items, which moves recall"
+    has_ease = any(isinstance(spec.settings, Ease) for spec in models)
+    if has_ease and len(split.data.items) > MOST_ITEMS_FOR_ALL:
+        yield "on a catalogue of this size, EASE now predicts each item from its neighbors alone"
     if has_lists:
         yield "a verdict now cuts all lists to the length of the shortest that were made elsewhere"
     if study.rules.runs > 1 and not split.is_random:

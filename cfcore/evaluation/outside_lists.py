@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.splits import Split
+from cfcore.data.folds import Split
 from cfcore.errors import InputError, UnsupportedError
 from cfcore.evaluation.cases import Selection
 from cfcore.evaluation.ranks import ListFacts, Ranks

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfcore.data.splits import Fold
+from cfcore.data.folds import Fold
 from cfcore.evaluation.cases import FIRST_CHUNK, Selection
 from cfcore.evaluation.negatives import places_among_drawn
 from cfcore.evaluation.pace import Stopwatch, record_pace
@@ -135,15 +135,15 @@ def _ranks(
     """
     parts = []
     stopwatch = Stopwatch()
-    for fold in selection.split.folds:
-        scorer = fit_scorer(settings, fold.train)
+    for index, fold in enumerate(selection.split.folds):
+        scorer = fit_scorer(settings, fold.train, selection.task)
         ranker = Ranker(scorer, selection.repeats, seed, selection.split.splitter.in_time)
         cases = selection.cases_in(fold)
         if not drawn:
             scorer.prepare()  # That is a part of the fit, so it comes before the timing.
         with stopwatch.timing(int(np.count_nonzero(cases.lengths))):
             if drawn:
-                rated = fold.test if selection.repeats else selection.split.data.by_user
+                rated = fold.test if selection.repeats else selection.split.pairs_up_to(index)
                 parts.append(_among_drawn(ranker, rated, cases, drawn))
             else:
                 parts.append(_among_all(ranker, fold, cases, depth))

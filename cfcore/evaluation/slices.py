@@ -67,7 +67,7 @@ def slicings(study: Study, words: Words) -> dict[str, Slicing]:
 
 
 def _standard_slicings(study: Study, words: Words) -> dict[str, Slicing]:
-    """Return the groupings of cases by activity, popularity, newness, repeats and genre.
+    """Return the groupings of cases by activity, popularity, newness, cut, repeats and genre.
 
     A case is a held-out item that a user liked. The keys are the names that `--by` takes.
     """
@@ -89,6 +89,8 @@ def _standard_slicings(study: Study, words: Words) -> dict[str, Slicing]:
         "new_users": Slicing(f"New {user}s", partial(_new_and_known, cases.activity, user)),
         "new_items": Slicing(f"New {item}s", partial(_new_and_known, cases.popularity, item)),
     }
+    if len(study.split.cuts) > 1:
+        offered["cut"] = Slicing("Cut in time", partial(by_cut, study))
     if study.repeats:
         offered["repeats"] = Slicing("Repeats", partial(_repeats_and_new, cases.is_repeat, user))
     if (items.genres != "").any():
@@ -111,6 +113,12 @@ def slices_by(study: Study, by: str, words: Words) -> Slices:
     raise InputError(
         f"There is nothing called '{by}' to slice by. Choose one of: {', '.join(offered)}."
     )
+
+
+def by_cut(study: Study) -> Slices:
+    """Return a slice for the cases after each cut in time, up to the next, the earliest first."""
+    folds = study.cases.folds % study.split.fold_count
+    return {f"From {cut}": folds == index for index, cut in enumerate(study.split.cuts)}
 
 
 def _new_and_known(training_counts: Ints, noun: str) -> Slices:
@@ -223,17 +231,17 @@ def slice_table(results: Sequence[Result], slices: Slices, metric: Mean, n: int)
         for result in results:
             user_count = len(np.unique(result.study.cases.users[inside]))
             case_count = np.count_nonzero(inside & result.study.is_distinct)
-            value = _value_in_slice(metric, result, inside, n)
+            value = value_in_slice(metric, result, inside, n)
             low = high = np.nan
             if not np.isnan(value):
                 low, high = map(float, bounds(metric.resampled(result, inside, n)))
-            no_hit = 1 - _value_in_slice(hit_rate, result, inside, n)
+            no_hit = 1 - value_in_slice(hit_rate, result, inside, n)
             rows.append((label, result.spec.text, user_count, case_count, value, low, high, no_hit))
     columns = ["slice", "model", "users", "cases", "value", "low", "high", "no_hit"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def _value_in_slice(metric: Mean, result: Result, inside: Bools, n: int) -> float:
+def value_in_slice(metric: Mean, result: Result, inside: Bools, n: int) -> float:
     """Return a metric at list length `n` on the cases marked `inside`, averaged over the runs.
 
     Return NaN if the result has no value for this metric even on all cases. A case is a held-out

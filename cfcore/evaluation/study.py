@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfcore.data.splits import Fold, Split
+from cfcore.data.folds import Fold, Split
 from cfcore.data.statistics import default_relevance, short_head
 from cfcore.errors import CancelledError, InputError, message_of
 from cfcore.evaluation.cases import Cases, Selection, sample_in_chunks
@@ -76,8 +76,9 @@ class Study:
     @cached_property
     def _runs(self) -> list[Selection]:
         """The held-out pairs of all users, for each repetition of the test."""
+        is_stated = self.rules.relevant is not None
         return [
-            Selection(self.split.for_run(run), run, self.relevant, self.repeats)
+            Selection(self.split.for_run(run), run, self.relevant, self.repeats, is_stated)
             for run in range(self.rules.runs)
         ]
 

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.splits import Split
+from cfcore.data.folds import Split
 from cfcore.errors import InputError
 from cfcore.evaluation.goal import Goal, Trial
 from cfcore.evaluation.proposals import Proposer
@@ -40,7 +40,7 @@ class Tuner:
     Attributes:
         goal: The metric, segment and list length that the settings should be best at.
         rules: The rules of the test, with lists that are long enough for the goal.
-        test_split: The first fold of the split, on which the winner is tested.
+        test_split: The folds of the split on which the winner is tested.
         validation: The study in which all trials run.
     """
 
@@ -50,8 +50,9 @@ class Tuner:
         self.goal = goal
         self.rules = replace(rules, max_n=max(rules.max_n, goal.n))
         # Of several folds or runs, only the first is a fair test. The test ratings of the others
-        # are in its training data, and so take part in the choice.
-        self.test_split = replace(split, fold_count=1, is_fixed=True)
+        # are in its training data, and so take part in the choice. Rolling cuts all come later.
+        fair_fold_count = split.fold_count if split.splitter.in_time else 1
+        self.test_split = replace(split, fold_count=fair_fold_count, is_fixed=True)
         validation_split = split.splitter.for_validation().split(_training_data(split))
         self.validation = Study(validation_split, self.rules)
 

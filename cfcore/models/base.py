@@ -14,6 +14,7 @@ import pandas as pd
 
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
+from cfcore.data.folds import Splitter
 from cfcore.errors import UnsupportedError
 from cfcore.models.capabilities import Capabilities
 from cfcore.models.explanation import Explanation, WorkedSimilarity
@@ -120,9 +121,31 @@ class Model(ABC):
         """
         raise UnsupportedError("This model's scores are no dot products.")
 
+    def members(self) -> pd.DataFrame:
+        """Return a row for each model whose scores this one blends, with what it has learned."""
+        raise UnsupportedError("This model blends no others.")
+
     def inputs(self, history: Rows) -> Rows:
         """Return what each rating counts as, where a score is Σ input × weight over the history."""
         raise UnsupportedError("This model has no item weights.")
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a model's lists are wanted for. Only a model that validates itself needs to know.
+
+    Attributes:
+        splitter: How the test parts the data, or None outside a test.
+        repeats: Whether a list may hold items of the history.
+        relevant: The lowest rating that counts as liked, or None for the training data's default.
+    """
+
+    splitter: Splitter | None = None
+    repeats: bool = False
+    relevant: float | None = None
+
+
+USUAL_TASK = Task()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,6 +168,10 @@ class ModelSettings(Settings, ABC):
     @abstractmethod
     def fit(self, data: Dataset) -> Model:
         """Return the model for this data, without the stages that `fit_scorer` adds."""
+
+    def fit_for(self, data: Dataset, task: Task) -> Model:
+        """Return the model for this data and task. Most models are the same for any task."""
+        return self.fit(data)
 
     @property
     def capabilities(self) -> Capabilities:

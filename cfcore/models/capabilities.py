@@ -20,6 +20,7 @@ class Capabilities:
         vectors: Whether `vectors` has the factors of users, of items or of both.
         factorization: Whether a score is the dot product of the vectors from `factorization`.
         item_weights: Whether a score is Σ input × weight over the history, with the `inputs`.
+        members: Whether `members` describes other models, whose scores this one blends.
         visitors: Whether `scores` takes any history, and not just that of a training user.
     """
 
@@ -31,6 +32,7 @@ class Capabilities:
     vectors: tuple[Kind, ...] = ()
     factorization: bool = False
     item_weights: bool = False
+    members: bool = False
     visitors: bool = True
 
     def finds_neighbors(self, kind: Kind, subject: Subject) -> bool:

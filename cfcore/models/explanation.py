@@ -21,6 +21,8 @@ class Votes:
         weights: The weight of each vote.
         deviations: What each rating counts as, for example after a mean is taken off.
         values: What each vote adds to the score.
+        relation: The words that link a listed item to a voter, such as "often follows". Without
+            them, a reason says that the user liked the voter.
     """
 
     axis: Axis
@@ -29,6 +31,7 @@ class Votes:
     weights: Floats
     deviations: Floats
     values: Floats
+    relation: str = ""
 
     @property
     def order(self) -> Ints:
@@ -53,6 +56,8 @@ class Explanation:
         worked: The formula with this score's numbers, in LaTeX, or an empty text.
         fallback: A sentence that says why the model had too little to go on, if it had.
         reason: The score in a few words, for a model whose terms do not give a reason.
+        parts: For terms that come from other models' scores, the explanation of that score by the
+            term's label. The one that gives the best reason comes first.
     """
 
     formula: str
@@ -62,6 +67,7 @@ class Explanation:
     worked: str = ""
     fallback: str | None = None
     reason: str = ""
+    parts: dict[str, "Explanation"] = field(default_factory=dict)
 
     @property
     def score(self) -> float:
@@ -125,11 +131,12 @@ class WorkedSimilarity:
 
 
 def from_rated_items(
-    formula: str, data: Dataset, history: Rows, inputs: Floats, weights: Floats
+    formula: str, data: Dataset, history: Rows, inputs: Floats, weights: Floats, relation: str = ""
 ) -> Explanation:
     """Return the explanation of a score that is Σ input × weight over the items of one history.
 
     `inputs` and `weights` have a number for each entry of `history`. Weights of 0 give no term.
+    `relation` is that of `Votes`.
     """
     has_weight = weights != 0
     votes = Votes(
@@ -139,6 +146,7 @@ def from_rated_items(
         weights=weights[has_weight],
         deviations=inputs[has_weight],
         values=inputs[has_weight] * weights[has_weight],
+        relation=relation,
     )
     if has_weight.any():
         return Explanation(formula, votes=votes)

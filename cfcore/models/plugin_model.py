@@ -6,13 +6,14 @@ import sys
 import threading
 import traceback
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from cfcore.data.axis import Kind
@@ -25,7 +26,7 @@ from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.neighbors import Closeness, VectorModel
 from cfcore.models.plugin_params import Argument
 from cfcore.models.queries import Queries, Subject
-from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.arrays import Floats, Ints, Rows
 
 # Nothing is known about a plug-in's fit, so it is taken to be about as slow as that of iALS.
 _FIT_NANOSECONDS_PER_RATING = 2000
@@ -100,6 +101,13 @@ class PluginSettings(ModelSettings):
         """Return whether the plug-in's class has a method of this name."""
         return hasattr(self._class, method)
 
+    def _takes(self, method: str, argument: str) -> bool:
+        """Return whether one of the plug-in's methods names an argument after its first."""
+        if not self._defines(method):
+            return False
+        names = list(inspect.signature(getattr(self._class, method)).parameters)
+        return argument in names[2:]  # The first name is `self`.
+
     def _code_of(self, method: str) -> types.CodeType:
         """Return the code of one of the plug-in's methods, which knows its file and its line."""
         function = inspect.unwrap(getattr(self._class, method))
@@ -140,19 +148,50 @@ class _FittedPlugin:
         return total
 
 
+def _events_frame(data: Dataset) -> pd.DataFrame:
+    """Return the events in time order: the positions `user` and `item`, `time` and `rating`.
+
+    A time is in seconds since 1970, or a position. Unknown ones are NaN, and come first.
+    """
+    events = data.events
+    columns = {
+        "user": events.by_user.row_indices.astype(np.int64),
+        "item": events.by_user.columns.astype(np.int64),
+        "time": np.full(len(events), np.nan) if events.times is None else events.times,
+        "rating": events.by_user.values,
+    }
+    frame = pd.DataFrame(columns)
+    return frame.sort_values("time", na_position="first", kind="stable", ignore_index=True)
+
+
+def _items_frame(data: Dataset) -> pd.DataFrame:
+    """Return a row for each item's position, with its `title`, its `genres` and its details."""
+    description = data.items.description.reset_index(drop=True)
+    return description[["title", "genres", *data.items.details]].copy()
+
+
+# What a plug-in's `fit` gets beside the ratings, if it has an argument of that name.
+_FIT_EXTRAS: dict[str, Callable[[Dataset], object]] = {
+    "user_ids": lambda data: data.users.ids.to_numpy(copy=True),
+    "item_ids": lambda data: data.items.ids.to_numpy(copy=True),
+    "events": _events_frame,
+    "items": _items_frame,
+}
+
+
 @learned
 def _fit_plugin(data: Dataset, settings: PluginSettings) -> _FittedPlugin:
-    """Create a plug-in's instance, and fit it on copies of the ratings and of any ids it wants."""
+    """Create a plug-in's instance, and fit it on copies of the ratings and of all it names."""
     values = {
         argument.name: argument.value(getattr(settings, name))
         for name, argument in settings._arguments.items()
     }
-    axes = {"user_ids": data.users, "item_ids": data.items}
+    extras = {
+        name: make(data) for name, make in _FIT_EXTRAS.items() if settings._takes("fit", name)
+    }
     with settings._calling("fit"):
         instance = settings._class(**values)
-        wanted = inspect.signature(instance.fit).parameters
-        ids = {name: axis.ids.to_numpy(copy=True) for name, axis in axes.items() if name in wanted}
-        instance.fit(_scipy_copy(data.by_user), **ids)
+        instance.fit(_scipy_copy(data.by_user), **extras)
     return _FittedPlugin(instance)
 
 
@@ -179,7 +218,7 @@ class _PluginModel(VectorModel):
         else:
             self.weight_title = "Cosine between the plug-in's vectors"
 
-    def _call(self, method: str, shape: Shape, *arguments: object) -> Floats:
+    def _call(self, method: str, shape: Shape, *arguments: object, **extras: object) -> Floats:
         """Call one of the plug-in's methods, and return its answer as a new float32 array.
 
         An answer that has NaN, or that does not have this shape, is refused.
@@ -188,7 +227,7 @@ class _PluginModel(VectorModel):
         if not settings._defines(method):
             raise UnsupportedError(f"The plug-in {settings._name} has no method {method}.")
         with settings._calling(method):
-            answer = getattr(self.instance, method)(*arguments)
+            answer = getattr(self.instance, method)(*arguments, **extras)
             if hasattr(answer, "toarray"):
                 answer = answer.toarray()
             array: Floats = np.array(answer, np.float32, order="C")
@@ -199,17 +238,24 @@ class _PluginModel(VectorModel):
         # Infinities become the largest numbers, which JSON can hold.
         return np.nan_to_num(array, copy=False)
 
+    def _extras(self, method: str, queries: Queries) -> dict[str, Ints]:
+        """Return the `ages` of the histories' entries by name, if a method asks for them."""
+        return {"ages": queries.ages.copy()} if self.settings._takes(method, "ages") else {}
+
     def scores(self, queries: Queries) -> Floats:
         """Return queries × items from the plug-in's `scores`, or else from its `user_scores`."""
         shape = (len(queries), len(self.data.items))
         if self.settings._defines("scores") or queries.users is None:
-            return self._call("scores", shape, _scipy_copy(queries.history))
+            history = _scipy_copy(queries.history)
+            return self._call("scores", shape, history, **self._extras("scores", queries))
         return self._call("user_scores", shape, queries.users.copy())
 
     def explain(self, query: Queries, item: int) -> Explanation:
         """Return what the plug-in says that each rated item adds, and a term for any rest."""
         history = query.history
-        parts = self._call("explain", (len(self.data.items),), _scipy_copy(history), int(item))
+        shape = (len(self.data.items),)
+        extras = self._extras("explain", query)
+        parts = self._call("explain", shape, _scipy_copy(history), int(item), **extras)
         rated_parts = parts[history.columns].astype(float)
         formula = r"\sum_j \text{part}_{ji}"
         inputs = np.ones(len(rated_parts))

@@ -9,9 +9,10 @@ from cfcore.data.dates import DAY
 from cfcore.errors import InputError
 from cfcore.models.base import Model, ModelSettings
 from cfcore.models.capabilities import EXPLANATIONS_ONLY
+from cfcore.models.decay import HistorySum
 from cfcore.models.explanation import Explanation
 from cfcore.models.queries import Queries
-from cfcore.models.simple import UserCounts
+from cfcore.models.simple import UserCounts, popular_items
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats
 from cfcore.text import plural
@@ -38,6 +39,10 @@ class Trending(ModelSettings):
             raise InputError(
                 "trending needs the time of each event, and this data has none. Use toppop."
             )
+        if not data.has_dates:
+            model = popular_items(data, recent=True)
+            model.notes.append("The times are no dates, so it counts the newest tenth of them.")
+            return model
         is_recent = data.times >= np.nanmax(data.times) - self.days * DAY
         user_counts = np.bincount(data.by_user.columns[is_recent], minlength=len(data.items))
         period = "in the last day" if self.days == 1 else f"in the last {self.days:g} days"
@@ -45,7 +50,7 @@ class Trending(ModelSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BuyAgain(ModelSettings):
+class BuyAgain(HistorySum):
     """An item's score is the number of events that the user has had with it."""
 
     capabilities = EXPLANATIONS_ONLY
@@ -61,13 +66,16 @@ class _BuyAgainModel(Model):
     def scores(self, queries: Queries) -> Floats:
         """Return queries × items, with each query's number of events with each item."""
         scores = np.zeros((len(queries), len(self.data.items)), np.float32)
-        scores[queries.history.row_indices, queries.history.columns] = queries.events
+        events = queries.weighted(queries.history.with_values(queries.events))
+        scores[events.row_indices, events.columns] = events.values
         return scores
 
     def explain(self, query: Queries, item: int) -> Explanation:
         """Return the number of times that the user had the item, as the only term."""
-        events = float(query.events[query.history.columns == item].sum())
+        is_item = query.history.columns == item
+        events = float(query.events[is_item].sum())
+        score = float(query.weighted(query.history.with_values(query.events)).values[is_item].sum())
         fallback = None if events else "The user has not had this item before."
-        terms = {"Times that the user had it": events}
+        terms = {"Times that the user had it": score}
         reason = f"because you had it {plural(int(events), 'time')}"
         return Explanation(r"\text{events}_{ui}", terms, fallback=fallback, reason=reason)

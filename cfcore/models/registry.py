@@ -5,13 +5,16 @@ from dataclasses import replace
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.models.base import ModelSettings
+from cfcore.models.blend.settings import Blend
 from cfcore.models.factors.ials import Ials
 from cfcore.models.factors.latent import AsySvd, Mf, SvdPlusPlus
 from cfcore.models.factors.puresvd import PureSvd
 from cfcore.models.knn.settings import ItemKnn, UserKnn
+from cfcore.models.linear.content import Content
 from cfcore.models.linear.ease import Ease
 from cfcore.models.linear.graph import Graph
 from cfcore.models.linear.rp3beta import Rp3Beta
+from cfcore.models.linear.sequence import Sequence
 from cfcore.models.recency import BuyAgain, Trending
 from cfcore.models.scoring import Scorer, fit_scorer
 from cfcore.models.simple import Baseline, MovieAvg, Random, TopPop
@@ -19,6 +22,14 @@ from cfcore.params import Method, Registry, Spec, Value
 
 ModelSpec = Spec[ModelSettings]
 DEFAULT_MODEL = "item_knn"  # The one that the dashboard opens with.
+
+
+class _BlendOfKnownModels(Blend):
+    """The blend, to which any model of this registry can be added."""
+
+    def read_member(self, text: str, implicit: bool) -> ModelSpec:
+        """Return the built-in model or the plug-in that a SPEC names."""
+        return MODELS.parse(text, implicit)
 
 
 def _paper_knn(
@@ -38,6 +49,7 @@ def _paper_knn(
 _NEIGHBORHOODS = "Neighborhoods"
 _FACTORS = "Factor models"
 _ITEM_WEIGHTS = "Item-to-item weights"
+_BEYOND_RATINGS = "Order, content and blends"
 _BASELINES = "Baselines"
 
 MODELS: Registry[ModelSettings] = Registry(
@@ -113,6 +125,29 @@ MODELS: Registry[ModelSettings] = Registry(
             group=_ITEM_WEIGHTS,
         ),
         Method(
+            "sequence",
+            "Sequence",
+            "What people choose next, after your latest items.",
+            Sequence,
+            needs_times=True,
+            group=_BEYOND_RATINGS,
+        ),
+        Method(
+            "content",
+            "Content",
+            "Items with the same words in their titles and details.",
+            Content,
+            needs_texts=True,
+            group=_BEYOND_RATINGS,
+        ),
+        Method(
+            "blend",
+            "Blend",
+            "Several models in one, with weights learned from your data.",
+            _BlendOfKnownModels,
+            group=_BEYOND_RATINGS,
+        ),
+        Method(
             "mf",
             "Biased MF",
             "Matrix factorization, fitted to the known ratings.",
@@ -159,6 +194,7 @@ MODELS: Registry[ModelSettings] = Registry(
             "The items with the most recent users.",
             Trending,
             needs_times=True,
+            needs_dates=True,
             group=_BASELINES,
         ),
         Method(

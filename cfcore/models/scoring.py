@@ -1,4 +1,4 @@
-"""Scoring as a chain of stages that suit any model: score, penalize, fall back.
+"""Scoring as a chain of stages that suit any model: weight, score, penalize, fall back.
 
 Each stage wraps the one before it, and may change the queries on their way in or the scores on
 their way out. Neighbors, vectors and flags never pass through the chain: they are the `model`'s.
@@ -10,8 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import Model, ModelSettings
+from cfcore.models.base import USUAL_TASK, Model, ModelSettings, Task
 from cfcore.models.capabilities import EXPLANATIONS_ONLY, Capabilities
+from cfcore.models.decay import decayed, half_life_of
 from cfcore.models.explanation import Explanation
 from cfcore.models.penalty import DAMPING, divisors, penalty_power
 from cfcore.models.queries import Queries
@@ -62,17 +63,52 @@ class Scorer:
         return Explanation(r"\text{score}", {"Score": score})
 
 
-def fit_scorer(settings: ModelSettings, data: Dataset) -> Scorer:
+def fit_scorer(settings: ModelSettings, data: Dataset, task: Task = USUAL_TASK) -> Scorer:
     """Fit a model, and return it with the stages that its settings ask for.
 
     The fallback is not among them: only lists have one, so `Ranker` adds it. A stage adjusts the
     model's scores, as the popularity penalty does. The fallback is the stage that gives popular
     items to a user without a history.
     """
-    scorer = Scorer(settings.fit(data), settings.capabilities)
+    scorer = Scorer(settings.fit_for(data, task), settings.capabilities)
+    if half_life := half_life_of(settings):
+        scorer = Decay(scorer, half_life)
     if power := penalty_power(settings):
         scorer = Penalty(scorer, power)
     return scorer
+
+
+def with_decay(queries: Queries, half_life: float | None) -> Queries:
+    """Return queries in which old entries count less, by a half-life. None changes nothing."""
+    if half_life is None:
+        return queries
+    weights = decayed(queries.ages, half_life)
+    return queries.with_weights(weights if queries.weights is None else queries.weights * weights)
+
+
+class Decay(Scorer):
+    """The stage that lets each entry of a history count less, the older it is."""
+
+    def __init__(self, previous: Scorer, half_life: float) -> None:
+        super().__init__(previous.model, previous.capabilities)
+        self.previous = previous
+        self.half_life = half_life
+
+    def scores(self, queries: Queries) -> Floats:
+        """Return the previous stage's queries × items for the faded histories."""
+        return self.previous.scores(with_decay(queries, self.half_life))
+
+    def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
+        """Return the previous stage's scores of the `wanted` entries for the faded histories."""
+        return self.previous.pair_scores(with_decay(queries, self.half_life), wanted)
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        """Return the previous stage's terms for the faded history."""
+        faded = self.previous.explain(with_decay(query, self.half_life), item)
+        weight = rf"0.5^{{a_j / {self.half_life:g}}}"
+        return replace(
+            faded, formula=rf"{faded.formula} \quad \text{{with term }} j \times {weight}"
+        )
 
 
 class Penalty(Scorer):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.splits import recent_popularity
+from cfcore.data.time_splits import recent_popularity
 from cfcore.models.base import Model, ModelSettings
 from cfcore.models.biases import item_biases, user_biases
 from cfcore.models.capabilities import EXPLANATIONS_ONLY

@@ -12,7 +12,7 @@ import pandas as pd
 from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.evaluation.verdicts import Standings
 from cfcore.reporting import leaderboard, observations, tables, verdict
-from cfcore.reporting.charts import curves, embedding
+from cfcore.reporting.charts import curves, cuts, embedding
 from cfcore.reporting.failures import ways_to_slice, weak_spots
 from cfcore.text import capitalized, plural
 from cfcore.workflows.evaluate import Evaluation
@@ -109,6 +109,9 @@ def _evidence(evaluation: Evaluation, standings: Standings) -> list[str]:
         embedding.as_html(recall, "recall"),
         embedding.as_html(precision, "precision"),
     ]
+    if len(evaluation.study.split.cuts) > 1:
+        by_cut = cuts.over_the_cuts(results, standings.sliced_metric, n, "Over the cuts")
+        parts.append(embedding.as_html(by_cut, "cuts"))
     if standings.comparisons:
         parts.append(_element("h2", "Significance"))
         parts.append(_element("p", observations.HOW_TO_READ_DIFFERENCES))

@@ -181,6 +181,11 @@ class Rows(NamedTuple):
         by_column = self.to_scipy().tocsc()
         return Rows.of(by_column.indptr, by_column.indices, by_column.data, self.height)
 
+    def times(self, right: "Rows") -> "Rows":
+        """Return the product of this matrix and another. A row's columns come in any order."""
+        product = self.to_scipy() @ right.to_scipy()
+        return Rows.of(product.indptr, product.indices, product.data, right.width)
+
     def to_scipy(self) -> "sparse.csr_array[Any]":
         """Return the matrix as a SciPy CSR array that shares its memory."""
         columns = self.columns.view(np.int32)

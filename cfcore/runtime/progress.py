@@ -151,6 +151,13 @@ def only_fits_within(seconds: float) -> Iterator[None]:
         progress.deadline, progress.short_fit_seconds = earlier
 
 
+@contextmanager
+def fits_announced() -> Iterator[None]:
+    """Let every fit in a `with` block start, since they are parts of one that was announced."""
+    with only_fits_within(math.inf):
+        yield
+
+
 def announce_fit(seconds: float) -> None:
     """Tell the watcher that a fit of about `seconds` is about to start.
 

@@ -12,6 +12,7 @@ from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import most_active
 from cfcore.errors import UnsupportedError
 from cfcore.models.base import ModelSettings
+from cfcore.models.decay import HistorySum
 from cfcore.models.queries import Queries
 from cfcore.models.scoring import fit_scorer
 from cfcore.runtime.arrays import Ints, Rows
@@ -282,16 +283,29 @@ def check_item_weights(candidate: Candidate) -> None:
         return
     model = candidate.model
     history = candidate.query.history
-    length = len(history.columns)
-    ratings = np.full(length, max(candidate.data.scale, key=abs) or 1.0)
-    single_items = Rows.of(np.arange(length + 1), history.columns, ratings, history.width)
-    single_scores = model.scores(Queries.of_visitors(single_items))
-    weights = single_scores / model.inputs(single_items).values[:, None]
+    alone = Queries.of_single_items(candidate.data, history.columns)
+    weights = model.scores(alone) / model.inputs(alone.history).values[:, None]
     _require_close(
         model.inputs(history).values @ weights,
         candidate.scores[0],
         "The scores are not Σ input × weight over the history. Do not declare item_weights.",
     )
+
+
+def check_decay(candidate: Candidate) -> None:
+    """Check that a model with a half-life lets each entry of a history count by its weight."""
+    if not isinstance(candidate.settings, HistorySum):
+        return
+    query = candidate.query
+    halves = np.arange(len(query.history.values)) % 2
+    model = candidate.model
+    nothing, even, odd = (
+        model.scores(query.with_weights(weights))
+        for weights in (0.0 * halves, 1.0 - halves, 1.0 * halves)
+    )
+    fault = "The scores are no weighted sum over the history. Use Queries.weighted on its terms."
+    _require_close(even + odd - nothing, candidate.scores[:1], fault)
+    _require(not np.array_equal(even, odd), fault)
 
 
 def check_undeclared(candidate: Candidate) -> None:
@@ -309,6 +323,7 @@ def check_undeclared(candidate: Candidate) -> None:
             partial(model.similarity, "item", 0, 0),
         ),
         ("factorization", declared.factorization, partial(model.factorization, query)),
+        ("members", declared.members, model.members),
         ("item_weights", declared.item_weights, partial(model.inputs, query.history)),
     ]
     for kind in _KINDS:
@@ -345,5 +360,6 @@ CHECKS: dict[Callable[[Candidate], None], str] = {
     check_vectors: "Vectors",
     check_factorization: "Factorization",
     check_item_weights: "Item weights",
+    check_decay: "Half-life",
     check_undeclared: "Capabilities",
 }

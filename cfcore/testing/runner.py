@@ -1,10 +1,11 @@
 """Running every check on a model, and reporting all the faults at once."""
 
 import numpy as np
+import pandas as pd
 
 from cfcore.data.axis import Axis
 from cfcore.data.dataset import Dataset
-from cfcore.data.dates import DAY
+from cfcore.data.dates import DAY, seconds_of
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError
 from cfcore.models.plugins import method_of
@@ -18,6 +19,7 @@ _ITEM_COUNT = 150
 _TASTE_COUNT = 3
 _CHANCE_WITHIN_TASTE = 0.4  # That a user has rated an item of their own taste.
 _CHANCE_ACROSS_TASTES = 0.1
+_FIRST_DAY = "2024-01-01"
 _SPAN_DAYS = 60
 
 
@@ -106,7 +108,7 @@ def _faults_of(spec: ModelSpec, data: Dataset) -> list[str]:
 
 
 def _made_up_data(implicit: bool) -> Dataset:
-    """Return a seeded table with times, in which users give high stars to items of their own taste.
+    """Return a seeded table with dates and titles, in which users like the items of one taste.
 
     The last user and the last item have no ratings, as happens in the training part of a split.
     """
@@ -118,7 +120,9 @@ def _made_up_data(implicit: bool) -> Dataset:
     rows, columns = np.nonzero(random.random(chances.shape) < chances)
     low_stars = random.integers(1, 4, len(rows))
     stars = np.where(is_own_taste[rows, columns], low_stars + 2, low_stars)
-    times = random.random(len(rows)) * _SPAN_DAYS * DAY
+    times = seconds_of(_FIRST_DAY) + random.random(len(rows)) * _SPAN_DAYS * DAY
     users, _ = Axis.encode("user", np.arange(_USER_COUNT))
     items, _ = Axis.encode("item", np.arange(_ITEM_COUNT))
+    titles = [f"Film {item} of kind {item % _TASTE_COUNT}" for item in range(_ITEM_COUNT)]
+    items = items.described(pd.DataFrame({"title": titles}, index=items.ids))
     return Dataset.from_positions(users, items, rows, columns, None if implicit else stars, times)

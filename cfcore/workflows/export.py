@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,12 @@ from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError, UnsupportedError
 from cfcore.evaluation.pace import known_pace
 from cfcore.models.base import Model
+from cfcore.models.decay import half_life_of
 from cfcore.models.penalty import divisors, penalty_power
 from cfcore.models.queries import Queries
 from cfcore.models.registry import ModelSpec, with_auto_values
-from cfcore.runtime.arrays import Floats, Rows
+from cfcore.models.scoring import with_decay
+from cfcore.runtime.arrays import Floats
 from cfcore.runtime.memory import require_memory, reserved
 from cfcore.runtime.outputs import write_folder
 from cfcore.runtime.progress import checkpoint
@@ -43,6 +46,7 @@ _FILES_OF_SOME_MODELS = (
     "item_weights.parquet",
     "user_vectors.parquet",
     "item_vectors.parquet",
+    "members.parquet",
 )
 # The seconds that it takes to find and to write the rows of one user, or of one item.
 _SECONDS_TO_WRITE = {"user": 5e-5, "item": 1e-3}
@@ -62,14 +66,15 @@ def write_model(loaded: Loaded, spec: ModelSpec, folder: Path) -> list[Path]:
 
 
 def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the training events and the test events of a set-up's split, which is not k-fold.
+    """Return the training events and the test events of a set-up's split, which has one fold.
 
     The columns are `user`, `item` and, where the data has them, `rating`, `time` and `count`.
     """
     split = setup.study.split
     if split.fold_count > 1:
         raise InputError(
-            "K-fold has several training sets. Choose a split with one, such as holdout or time."
+            f"There are several training sets in {split.name}. "
+            "Choose a split with one, such as holdout or time."
         )
     split.fold()  # Refuses a split with an empty side.
     data = split.data
@@ -93,8 +98,11 @@ def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
     return train, test
 
 
-def _written_times(data: Dataset) -> pd.DatetimeIndex:
-    """Return each event's time on the data's own clock, to the microsecond."""
+def _written_times(data: Dataset) -> "pd.Index[Any]":
+    """Return each event's time on the data's own clock to the microsecond, or its position."""
+    if not data.has_dates:
+        positions: pd.Index[Any] = pd.Index(pd.Series(data.events.times).convert_dtypes())
+        return positions
     microseconds = (np.asarray(data.events.times) * _MICROSECONDS_PER_SECOND).round()
     times = pd.DatetimeIndex(microseconds.astype("datetime64[us]"))
     if not data.utc_offset:
@@ -172,9 +180,9 @@ def all_neighbors(
 
 
 def has_model_files(spec: ModelSpec) -> bool:
-    """Return whether a model has item weights or item vectors, which `model_files` can write."""
+    """Return whether a model has weights, vectors or members, which `model_files` can write."""
     capabilities = spec.settings.capabilities
-    return capabilities.item_weights or "item" in capabilities.vectors
+    return capabilities.item_weights or "item" in capabilities.vectors or capabilities.members
 
 
 def model_files(data: Dataset, spec: ModelSpec) -> FileContents:
@@ -222,12 +230,17 @@ def _learned_tables(
     capabilities = spec.settings.capabilities
     model = spec.settings.fit(data)
     tables: dict[str, Iterable[pd.DataFrame]] = {}
+    if capabilities.members:
+        tables["members"] = [model.members()]
+        return tables, "The sum over the members' scores s of a·asinh(s / p) + b·asinh(s / 2q)."
+    everyone = Queries.of_users(data, np.arange(len(data.users)))
+    everyone = with_decay(everyone, half_life_of(spec.settings))
     if capabilities.item_weights:
+        inputs = everyone.weighted(model.inputs(everyone.history))
         tables["item_weights"] = _weight_tables(model)
-        tables["history"] = [data.to_frame().assign(input=model.inputs(data.by_user).values)]
+        tables["history"] = [data.to_frame().assign(input=inputs.values)]
         return tables, "The sum of input × weight over the user's history."
     if capabilities.factorization:
-        everyone = Queries.of_users(data, np.arange(len(data.users)))
         user_vectors, item_vectors = model.factorization(everyone)
         tables["user_vectors"] = [_vector_table(data.users, user_vectors)]
         tables["item_vectors"] = [_vector_table(data.items, item_vectors)]
@@ -254,15 +267,11 @@ def _weight_tables(model: Model) -> Iterator[pd.DataFrame]:
     An item's weights are the scores for a history of that item alone, divided by its input.
     """
     ids = model.data.items.ids
-    # The rating is divided out again, so it only has to give an input that is not 0.
-    rating = max(model.data.scale, key=abs) or 1.0
     for first in range(0, len(ids), model.block_size):
         checkpoint("Writing the weights", first / len(ids))
         items = np.arange(first, min(first + model.block_size, len(ids)))
-        ratings = np.full(len(items), rating)
-        histories = Rows.of(np.arange(len(items) + 1), items, ratings, len(ids))
-        scores = model.scores(Queries.of_visitors(histories))
-        weights = scores / model.inputs(histories).values[:, None]
+        alone = Queries.of_single_items(model.data, items)
+        weights = model.scores(alone) / model.inputs(alone.history).values[:, None]
         rows, targets = np.nonzero(weights)
         if first == 0:  # The first block tells about how many weights there are in all.
             needed_bytes = _BYTES_PER_WEIGHT * len(rows) * len(ids) / len(items)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dataset import Dataset
+from cfcore.models.base import Task
 from cfcore.models.explanation import Explanation
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import ModelSpec
@@ -53,10 +54,20 @@ class Prediction:
         """A table of the terms that add up to the score."""
         return self.explanation.terms()
 
+    @property
+    def members(self) -> dict[str, pd.DataFrame]:
+        """For a blend, the terms of each member's own score, by the label of the member's term."""
+        return {label: part.terms() for label, part in self.explanation.parts.items()}
 
-def predict(data: Dataset, spec: ModelSpec, query: Queries, item: int) -> Prediction:
-    """Return one query's score for one item, with its terms and any predicted rating."""
-    scorer, spec = fitted_for(data, spec, query)
+
+def predict(
+    data: Dataset, spec: ModelSpec, query: Queries, item: int, repeats: bool = False
+) -> Prediction:
+    """Return one query's score for one item, with its terms and any predicted rating.
+
+    With `repeats`, it is the score for a list that may hold items of the history.
+    """
+    scorer, spec = fitted_for(data, spec, query, repeats)
     explanation = with_named_factors(scorer, scorer.explain(query, item))
     for_lists = Prediction(spec, explanation, None, scorer.notes)
     predictor = spec.settings.predictor
@@ -70,12 +81,15 @@ def predict(data: Dataset, spec: ModelSpec, query: Queries, item: int) -> Predic
     return Prediction(spec, explanation, stars, scorer.notes, votes)
 
 
-def all_scores(data: Dataset, spec: ModelSpec, query: Queries, count: int) -> tuple[Floats, Ints]:
+def all_scores(
+    data: Dataset, spec: ModelSpec, query: Queries, count: int, repeats: bool = False
+) -> tuple[Floats, Ints]:
     """Return every item's unclipped predicted rating, and the `count` best unrated items.
 
     A model that only ranks gives its scores instead of ratings. Ties are ordered as in every list.
+    `repeats` is that of `predict`.
     """
     check_can_score(data, spec, query)
-    scorer = fit_scorer(spec.settings.predictor or spec.settings, data)
+    scorer = fit_scorer(spec.settings.predictor or spec.settings, data, Task(repeats=repeats))
     best, _ = Ranker(scorer, in_time=data.is_dated_log).lists(query, count)
     return np.asarray(scorer.scores(query)[0]), best[best >= 0]

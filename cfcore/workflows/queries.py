@@ -1,6 +1,6 @@
 """Whom a model is asked about: a user of the data, that user with another history, or a visitor."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from cfcore.data.reading import File
 from cfcore.data.reading.table import listed
 from cfcore.data.recipe import Loaded
 from cfcore.errors import UnsupportedError
+from cfcore.models.base import Task
 from cfcore.models.queries import Queries
 from cfcore.models.registry import ModelSpec, with_auto_values
 from cfcore.models.scoring import Scorer, fit_scorer
@@ -26,6 +27,7 @@ __all__ = [
     "check_can_score",
     "fitted_for",
     "imported_profile",
+    "session_query",
     "visitor_query",
     "within_filters",
 ]
@@ -60,8 +62,21 @@ def visitor_query(loaded: Loaded, profile: Profile) -> Queries:
     """Return the query for a visitor, which hides what they rated too low to count as a like."""
     filtered = within_filters(loaded, profile.ratings)
     is_disliked = loaded.data.items.ids.isin([*profile.disliked, *filtered.disliked])
-    query = Queries.of_profile(loaded.data, filtered.ratings)
+    query = Queries.of_profile(loaded.data, filtered.ratings, profile.times)
     return query.hiding(np.flatnonzero(is_disliked))
+
+
+def session_query(loaded: Loaded, ids: Sequence[object]) -> tuple[Queries, list[str]]:
+    """Return the query for a cart or a session, and notes on what the filters leave out of it.
+
+    `ids` has the items in the order in which they were chosen. An id that is unknown is refused.
+    """
+    _, top_rating = loaded.unfiltered.scale
+    notes = within_filters(loaded, dict.fromkeys(ids, top_rating)).notes
+    items = loaded.unfiltered.items
+    exact_ids = items.ids[[items.position(item) for item in ids]]
+    positions = loaded.data.items.ids.get_indexer(exact_ids)
+    return Queries.of_session(loaded.data, positions[positions >= 0].tolist()), list(notes)
 
 
 def imported_profile(source: Path | File, loaded: Loaded) -> Profile:
@@ -84,12 +99,14 @@ def check_can_score(data: Dataset, spec: ModelSpec, query: Queries) -> None:
 
 
 def fitted_for(
-    data: Dataset, spec: ModelSpec, query: Queries | None = None
+    data: Dataset, spec: ModelSpec, query: Queries | None = None, repeats: bool = False
 ) -> tuple[Scorer, ModelSpec]:
     """Return a fitted model as a scorer, and its SPEC with each "auto" setting resolved.
 
-    If a query is given that the model cannot score, that is refused before the fit.
+    If a query is given that the model cannot score, that is refused before the fit. `repeats` says
+    whether lists may hold items of the history.
     """
     if query is not None:
         check_can_score(data, spec, query)
-    return fit_scorer(spec.settings, data), with_auto_values(spec, data)
+    scorer = fit_scorer(spec.settings, data, Task(repeats=repeats))
+    return scorer, with_auto_values(spec, data)

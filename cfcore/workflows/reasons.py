@@ -56,6 +56,8 @@ def reason(scorer: Scorer, query: Queries, item: int, explained: Explanation) ->
     """Return why an item is on a query's list, given the terms of its score."""
     data = scorer.data
     votes = explained.votes
+    if explained.parts:
+        return _of_best_part(data, query, explained)
     if explained.fallback:
         return _without_names(f"Fallback: {explained.fallback}")
     if explained.reason:
@@ -72,6 +74,14 @@ def reason(scorer: Scorer, query: Queries, item: int, explained: Explanation) ->
     terms = explained.start | explained.end
     parts = [f"{term}: {number(value, _TERM_DIGITS)}" for term, value in terms.items()]
     return _without_names("; ".join(parts).lower())
+
+
+def _of_best_part(data: Dataset, query: Queries, explained: Explanation) -> Reason:
+    """Return the reason of the member of a blend that speaks for an item the most."""
+    member, part = next(iter(explained.parts.items()))
+    if part.votes and not part.fallback:
+        return _strongest_votes(data, part.votes, is_visitor=query.user is None)
+    return _without_names(part.reason or f"mostly for: {member}")
 
 
 def _verb(data: Dataset) -> str:
@@ -109,6 +119,8 @@ def _strongest_votes(data: Dataset, votes: Votes, is_visitor: bool) -> Reason:
         return _naming(data, "nothing speaks for it; least against it:", names, ratings)
     if votes.weights[first] < 0 and votes.deviations[first] < 0:
         return _naming(data, "because it goes against", names, ratings)
+    if votes.relation:
+        return _naming(data, votes.relation, names, ratings)
     return _votes_in_favour(data, votes.axis.kind, names, ratings, "you" if is_visitor else "they")
 
 

@@ -123,7 +123,7 @@ def _ranker(
     """
     includes_repeats = options.repeats == "include"
     check_repeats(spec, includes_repeats)
-    scorer, spec = fitted_for(data, spec, query)
+    scorer, spec = fitted_for(data, spec, query, includes_repeats)
     return Ranker(scorer, includes_repeats, in_time=data.is_dated_log), spec
 
 

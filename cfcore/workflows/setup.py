@@ -18,13 +18,14 @@ from cfcore.evaluation.outside_lists import lists_spec
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Failure, Result, Study
 from cfcore.models.registry import DEFAULT_MODEL, MODELS, ModelSpec, paper_lineup
-from cfcore.runtime.cache import key_of
+from cfcore.runtime.cache import cached, key_of
+from cfcore.runtime.threads import THREADS
 from cfcore.text import plural
 from cfcore.workflows.neighbors import with_similarity
 
 Table = str | Path | File | pd.DataFrame
-# EASE's fit grows with the cube of the items, and takes about ten seconds at this many.
-_MOST_ITEMS_FOR_EASE = 12_000
+# The blend is in the opening line-up if its fit takes one core at most this many seconds.
+_QUICK_BLEND_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -68,23 +69,32 @@ def default_setup(data: Dataset) -> NamedSetup:
 
 
 def opening_lineup(data: Dataset, in_time: bool, repeats: bool) -> list[ModelSpec]:
-    """Return the models to compare at first: baselines that suit the test, PureSVD, a strong one.
+    """Return the models to compare at first: baselines that suit the test, PureSVD and EASE.
 
     `in_time` says whether the split is by time, and `repeats` whether a user's return to an item
-    counts as a hit.
+    counts as a hit. In time, the blend joins them if it is quick.
     """
     names = ["toppop"]
-    if in_time:
+    if in_time and data.has_dates:
         names.append("trending")
+    elif in_time:
+        names.append("sequence")
     elif data.implicit:
         names.append("rp3beta")
     else:
         names.append("corngbr")
     if repeats:
         names.append("buy_again")
-    names.append("puresvd")
-    names.append("ease" if len(data.items) <= _MOST_ITEMS_FOR_EASE else "graph")
+    names += ["puresvd", "ease"]
+    if in_time and _is_blend_quick(data):
+        names.append("blend")
     return [MODELS.parse(name, data.implicit) for name in names]
+
+
+@cached
+def _is_blend_quick(data: Dataset) -> bool:
+    """Return whether the blend fits soon enough to be tested unasked, alike on every machine."""
+    return MODELS["blend"].spec().settings.fit_seconds(data) * THREADS <= _QUICK_BLEND_SECONDS
 
 
 def every_similarity(spec: ModelSpec) -> list[ModelSpec]:
@@ -225,7 +235,9 @@ class Setup:
         study = self.study
         text = f"Test file {self.test_name}" if self.test_name else SPLITS.parse(self.split).title
         if cut := study.split.cut:
-            text += f", testing from {cut} on ({zone_of(study.split.data.utc_offset)})"
+            text += f", testing from {cut} on"
+            if study.split.data.has_dates:
+                text += f" ({zone_of(study.split.data.utc_offset)})"
         if study.rules.runs > 1:
             text += f", over {study.rules.runs} runs"
         return f"{text}."
@@ -246,9 +258,8 @@ class Setup:
         """The number of relevant held-out items left untested as their user had them before."""
         if self.study.repeats:
             return 0
-        fold = self.study.split.fold()
-        repeat_ratings = fold.test.values[fold.is_repeat]
-        return int((repeat_ratings >= self.study.relevant).sum())
+        repeats = [fold.test.values[fold.is_repeat] for fold in self.study.split.folds]
+        return sum(int((ratings >= self.study.relevant).sum()) for ratings in repeats)
 
     def outcomes(self, specs: Sequence[ModelSpec]) -> Iterator[Result | Failure]:
         """Return an iterator that tests each model in turn, and gives its result or its failure."""

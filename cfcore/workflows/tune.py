@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cfcore.errors import InputError
 from cfcore.evaluation.goal import Goal, Trial
 from cfcore.evaluation.obstacles import cause_and_remedy, obstacle_to
+from cfcore.evaluation.study import Result
 from cfcore.evaluation.tuning import Tuner
 from cfcore.evaluation.verdicts import SMALLEST_PRINTED_DIFFERENCE
 from cfcore.models.penalty import PENALTY, takes_penalty
@@ -230,3 +231,9 @@ def notes_on_budgets(
         f"The budgets were not equal: {', '.join(fewer)}, against {most} trials. "
         "A search ends early when its time is up, or when no new settings are left to try."
     ]
+
+
+def on_validation(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> list[Result]:
+    """Return the results on validation data of some models that have been tried."""
+    validation = _tuner(setup, goal).validation
+    return [validation.run(spec, with_errors=False) for spec in specs]

@@ -13,6 +13,7 @@ import numpy as np
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import SMALLER_DATA, Model, learned
 from cfcore.models.cost import seconds_on_all_cores
+from cfcore.models.decay import HistorySum
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FACTORS, FactorModel, epochs_param, factors_param
 from cfcore.models.linalg.ridge import solve_rows, solved
@@ -43,7 +44,7 @@ _BYTES_PER_RATING = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ials(RankerSettings):
+class Ials(HistorySum, RankerSettings):
     """The settings of iALS, which fits factors to all pairs, and trusts the rated ones more."""
 
     capabilities = FACTORS
@@ -169,11 +170,20 @@ class _IalsModel(FactorModel):
         """Return queries × factors: the least-squares vector for each history."""
         confidences = self._confidences(queries)
         ridges = np.full(len(queries), self.settings.regularization)
-        return solved(confidences, confidences.values - 1, self.item_vectors, self.gram, ridges)
+        return solved(
+            self._targets(queries), confidences.values - 1, self.item_vectors, self.gram, ridges
+        )
 
     def _confidences(self, queries: Queries) -> Rows:
         """Return queries × items, with the confidence in each positive rating."""
         return self.settings.confidences(queries.history, queries.counts, self.largest_rating)
+
+    def _targets(self, queries: Queries) -> Rows:
+        """Return what each positive rating adds to the sum: its confidence, which may fade."""
+        history = queries.history
+        confidences = self._confidences(queries)
+        weights = queries.weighted(history.with_values(np.ones(len(history.values)))).values
+        return confidences.with_values(confidences.values * weights[history.values > 0])
 
     def explain(self, query: Queries, item: int) -> Explanation:
         """Return a score as a sum over the positively rated items, of confidence × weight."""
@@ -185,4 +195,4 @@ class _IalsModel(FactorModel):
             system = self.gram + ridge + (rated_vectors.T * (confidences - 1)) @ rated_vectors
             weights = rated_vectors @ np.linalg.solve(system, self.item_vectors[item])
         formula = r"\sum_j c_{uj}\, y_j^\top (Y^\top C_u Y + \lambda I)^{-1} y_i"
-        return from_rated_items(formula, self.data, positive, confidences, weights)
+        return from_rated_items(formula, self.data, positive, self._targets(query).values, weights)

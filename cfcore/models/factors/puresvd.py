@@ -10,6 +10,7 @@ from cfcore.data.splits import Holdout
 from cfcore.data.statistics import default_relevance
 from cfcore.models.base import SMALLER_DATA, Model
 from cfcore.models.cost import seconds_on_all_cores
+from cfcore.models.decay import HistorySum
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FACTORS, FactorModel, factors_param
 from cfcore.models.factors.factor_count import hits_by_count
@@ -34,7 +35,7 @@ _ROUNDING = 3e-7  # How far float32 rounding can move a score, as a share of the
 
 
 @dataclass(frozen=True, kw_only=True)
-class PureSvd(RankerSettings):
+class PureSvd(HistorySum, RankerSettings):
     """The settings of PureSVD, which projects a user's ratings on the leading singular vectors."""
 
     capabilities = FACTORS
@@ -101,8 +102,9 @@ def _best_count(data: Dataset) -> int:
     return max(1, math.isqrt(highest_rank) // 2)
 
 
-def _noise(histories: Rows) -> Floats:
-    """Return how far rounding can move each user's scores, which their ratings' norm bounds."""
+def _noise(queries: Queries) -> Floats:
+    """Return how far rounding can move each query's scores, which its ratings' norm bounds."""
+    histories = queries.weighted(queries.history)
     norms = np.sqrt(histories.with_values(histories.values**2).sums())
     return np.asarray(_ROUNDING * norms, np.float32)
 
@@ -118,20 +120,21 @@ class _PureSvdModel(FactorModel):
 
     def user_vectors(self, queries: Queries) -> Floats:
         """Return queries × factors: the sum of rating × item vector over each history."""
-        return dense_product(queries.history, self.item_vectors)
+        return dense_product(queries.weighted(queries.history), self.item_vectors)
 
     def scores(self, queries: Queries) -> Floats:
         """Return queries × items, with 0 for the scores that are only rounding error."""
-        return _without_noise(super().scores(queries), _noise(queries.history)[:, None])
+        return _without_noise(super().scores(queries), _noise(queries)[:, None])
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:
         """Return the score of each entry of `wanted`, with 0 where it is only rounding error."""
         scores = super().pair_scores(queries, wanted)
-        return _without_noise(scores, wanted.repeat_per_entry(_noise(queries.history)))
+        return _without_noise(scores, wanted.repeat_per_entry(_noise(queries)))
 
     def explain(self, query: Queries, item: int) -> Explanation:
         """Return a score as a sum over the history, of rating × the two items' dot product."""
         history = query.history
         weights = self.item_vectors[history.columns].astype(float) @ self.item_vectors[item]
         formula = r"\sum_j r_{uj}\,(q_j \cdot q_i)"
-        return from_rated_items(formula, self.data, history, history.values, weights)
+        inputs = query.weighted(history).values
+        return from_rated_items(formula, self.data, history, inputs, weights)

@@ -310,7 +310,7 @@ class ItemNeighborhoods(_Neighborhoods):
         """Return the queries' centered ratings, and the centering, in which items are the rows."""
         item_offsets, units = known_offsets_and_units(self.data, "item", self.center)
         query_offsets = column_offsets(self.data, "item", queries.history, self.center)
-        by_query = deviations(self.data, "item", queries.history, self.center)
+        by_query = queries.weighted(deviations(self.data, "item", queries.history, self.center))
         return by_query, Centering(item_offsets, units, query_offsets)
 
     def scores(self, queries: Queries) -> Floats:

@@ -15,6 +15,7 @@ from cfcore.errors import InputError
 from cfcore.models.base import Model
 from cfcore.models.capabilities import Capabilities
 from cfcore.models.cost import seconds_on_all_cores
+from cfcore.models.decay import HistorySum
 from cfcore.models.knn.centering import WITH_OFFSET
 from cfcore.models.knn.neighborhoods import ItemNeighborhoods, UserNeighborhoods
 from cfcore.models.knn.similarity import MEASURES, Similarity, search_nanoseconds
@@ -198,7 +199,20 @@ class UserKnn(Knn):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ItemKnn(Knn):
+class ItemKnn(HistorySum, Knn):
     """Item kNN, in which the query's ratings of the items most like an item vote on it."""
 
     kind = "item"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.half_life and self.predicts_ratings:
+            raise InputError(
+                "half_life needs a sum over the history, and a predicted rating is an average. "
+                "Add rank_by=votes to use it."
+            )
+
+    @property
+    def predictor(self) -> Knn | None:
+        """The settings that predict this model's ratings, for which no rating fades."""
+        return replace(self, half_life=None).predictor if self.half_life else super().predictor

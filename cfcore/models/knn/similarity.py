@@ -418,3 +418,24 @@ def graph_as_matrix(graph: list[NeighborLists], k: int) -> Rows:
     with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
         keys = np.concatenate([lists.best(k) for lists in graph])
         return Rows.of(starts_of(lengths), *unpack(keys), len(lengths))
+
+
+def largest_products(
+    left: Rows, left_scales: Floats, right: Rows, right_scales: Floats, k: int
+) -> Rows:
+    """Return the k largest positive entries in each row of a square `left @ right`.
+
+    The product's rows and columns are first multiplied by their scales, and its diagonal is left
+    out. That is the form of a cosine, so the search for neighbors finds them.
+    """
+    search = NeighborSearch(
+        by_entry=right,
+        sizes=frozen(right_scales.view()),
+        form=weighing.DOT,
+        shrinkage=0.0,
+        min_overlap=1,
+        signed=False,
+        noise=0.0,
+    )
+    profiles = ComparedRows(left, frozen(left_scales.view()))
+    return graph_as_matrix(neighbor_graph(search, profiles, k), k)

@@ -18,6 +18,7 @@ from cfcore.data.dataset import Dataset
 from cfcore.models.base import SMALLER_DATA, Model, learned
 from cfcore.models.capabilities import ITEM_TO_ITEM
 from cfcore.models.cost import seconds_on_all_cores
+from cfcore.models.decay import HistorySum
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.linalg.lanczos import (
     decomposition_bytes,
@@ -52,7 +53,7 @@ _BYTES_PER_PAIR = 24  # For one copy of the normalized pairs.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Graph(RankerSettings):
+class Graph(HistorySum, RankerSettings):
     """The settings of the graph filter, which spreads a history through the users who share it."""
 
     capabilities = ITEM_TO_ITEM
@@ -182,7 +183,8 @@ class _GraphModel(ItemWeightsModel):
 
     def scores(self, queries: Queries) -> Floats:
         """Return queries × items: each history, passed to the users and factors and back again."""
-        signals = queries.history.with_values(self.input_scales[queries.history.columns])
+        history = queries.history
+        signals = queries.weighted(history.with_values(self.input_scales[history.columns]))
         at_users = np.zeros((len(queries), len(self.data.users)), np.float32)
         add_sparse_product(signals, self.by_item, at_users)
         # From here on the queries are the columns: users × queries, and factors × queries.
@@ -218,7 +220,8 @@ class _GraphModel(ItemWeightsModel):
         """Return a score as the sum of the filter's weights from each item of the history."""
         weights = self._weights(query.history.columns, item)
         formula = r"\sum_j n_j^{-\beta}\,(N^\top W N + \alpha V V^\top)_{ji}\,n_i^\beta"
-        return from_rated_items(formula, self.data, query.history, np.ones(len(weights)), weights)
+        inputs = query.weighted(self.inputs(query.history)).values
+        return from_rated_items(formula, self.data, query.history, inputs, weights)
 
     def neighbor_weights(self, item: int) -> Floats:
         """Return an item's column of the filter, without the powers of popularity.

@@ -14,24 +14,20 @@ from cfcore.data.dataset import Dataset
 from cfcore.models.base import Model, learned
 from cfcore.models.capabilities import ITEM_TO_ITEM, Capabilities
 from cfcore.models.cost import seconds_on_all_cores
-from cfcore.models.explanation import Explanation, from_rated_items
+from cfcore.models.decay import HistorySum
 from cfcore.models.knn.similarity import (
-    ComparedRows,
-    graph_as_matrix,
-    neighbor_graph,
+    largest_products,
     search_nanoseconds,
 )
-from cfcore.models.knn.weighing import DOT, NeighborSearch
-from cfcore.models.linalg.products import add_sparse_product
-from cfcore.models.neighbors import ItemWeightsModel
+from cfcore.models.knn.weighing import DOT
+from cfcore.models.linear.weights import StoredWeightsModel
 from cfcore.models.penalty import RankerSettings
-from cfcore.models.queries import Queries
 from cfcore.params import param
-from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.runtime.arrays import Rows
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rp3Beta(RankerSettings):
+class Rp3Beta(HistorySum, RankerSettings):
     """The settings of RP3β, which scores an item by the chance that a short walk reaches it."""
 
     k: int = param(
@@ -70,7 +66,7 @@ class Rp3Beta(RankerSettings):
 
     def fit(self, data: Dataset) -> Model:
         """Find each item's largest weights, and return the model."""
-        return _Rp3BetaModel(data, _weights(data, self))
+        return StoredWeightsModel(data, _weights(data, self))
 
 
 @learned
@@ -78,54 +74,11 @@ def _weights(data: Dataset, settings: Rp3Beta) -> Rows:
     """Return items × items, with the k largest weights of the walks from each item to others."""
     item_counts = np.maximum(data.popularity, 1).astype(float)
     user_counts = np.maximum(data.by_user.lengths, 1).astype(float)
-    # A weight is a dot product over the users, scaled for each of the two items. That is the form
-    # of a cosine, so kNN's search finds the largest.
-    to_users = ComparedRows(
-        rows=data.by_item.with_values(np.ones(len(data))),
-        sizes=frozen(item_counts**-settings.alpha),
+    to_users = data.by_item.with_values(np.ones(len(data)))
+    to_items = data.by_user.with_values(data.by_user.repeat_per_entry(user_counts**-settings.alpha))
+    weights = largest_products(
+        to_users, item_counts**-settings.alpha, to_items, item_counts**-settings.beta, settings.k
     )
-    user_steps = data.by_user.repeat_per_entry(user_counts**-settings.alpha)
-    to_items = NeighborSearch(
-        by_entry=data.by_user.with_values(user_steps),
-        sizes=frozen(item_counts**-settings.beta),
-        form=DOT,
-        shrinkage=0.0,
-        min_overlap=1,
-        signed=False,
-        noise=0.0,
-    )
-    weights = graph_as_matrix(neighbor_graph(to_items, to_users, settings.k), settings.k)
     if settings.normalize:
         return weights.with_values(weights.values / weights.repeat_per_entry(weights.sums()))
     return weights
-
-
-class _Rp3BetaModel(ItemWeightsModel):
-    """A fitted RP3β model. Row j of its items × items `weights` has the walks that start at j."""
-
-    def __init__(self, data: Dataset, weights: Rows) -> None:
-        super().__init__(data)
-        self.weights = weights
-
-    def inputs(self, history: Rows) -> Rows:
-        """Return the history with 1 for every item, since the ratings' values play no part."""
-        return history.with_values(np.ones(len(history.values)))
-
-    def scores(self, queries: Queries) -> Floats:
-        """Return queries × items, with the sum of the weights from each item of the history."""
-        scores = np.zeros((len(queries), len(self.data.items)), np.float32)
-        add_sparse_product(self.inputs(queries.history), self.weights, scores)
-        return scores
-
-    def explain(self, query: Queries, item: int) -> Explanation:
-        """Return a score as the sum of the weights from each item of the history to this one."""
-        onward = self.weights.take(query.history.columns)
-        weights = onward.where(onward.columns == item).sums()
-        return from_rated_items(
-            r"\sum_j W_{ji}", self.data, query.history, np.ones(len(weights)), weights
-        )
-
-    def neighbor_weights(self, item: int) -> Floats:
-        """Return the weights of the walks from an item to each item, and 0 where none was kept."""
-        targets, weights = self.weights.row(item)
-        return np.bincount(targets, weights, minlength=len(self.data.items)).astype(float)

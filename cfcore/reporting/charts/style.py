@@ -71,6 +71,9 @@ _USUAL_LOOKS = {
     "baseline": Look(GREY, "dash", "square"),
     "random": Look(GREY, "dashdot", "x"),
     "trending": Look(PINK, "dash", "triangle-up"),
+    "sequence": Look(OLIVE, "dash", "triangle-up"),
+    "content": Look(SKY, "dot", "diamond"),
+    "blend": Look("#C455D6", "solid", "square"),
     "buy_again": Look(VIOLET, "dashdot", "square"),
 }
 

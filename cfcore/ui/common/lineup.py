@@ -105,6 +105,20 @@ def others(lab: Lab) -> list[ModelSpec]:
     return [spec for spec in _listed_models(lab) if spec.settings != lab.model.settings]
 
 
+def offer_blend(lab: Lab) -> None:
+    """Show a button that adds the blend to the line-up, unless that has one."""
+    if any(spec.settings.capabilities.members for spec in models(lab)):
+        return
+    blend = MODELS["blend"].spec(lab.data.implicit)
+
+    def add_blend() -> None:
+        specs = [*_listed_models(lab), blend]
+        use(specs)
+        remember_if_buy_again_is_left_out(specs, _counts_repeats(lab.data))
+
+    st.button("Add the blend", on_click=add_blend, help=blend.method.summary)
+
+
 def popover(lab: Lab) -> Any:
     """Show the popover that edits the line-up, and return it so that a page can add more."""
     place = widgets.popover("Line-up", "line-up", "stacks")

@@ -10,8 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.dates import date_text
-from cfcore.runtime.arrays import Floats
+from cfcore.data.dates import date_text, is_date
 from cfcore.text import isolated, number, plural, shortened
 from cfcore.ui.common import moves
 from cfcore.ui.framework import links
@@ -81,15 +80,6 @@ def _draw_list(entries: Iterable[str], note: str) -> None:
     st.html(f'{heading}<ol class="ranked">{"".join(entries)}</ol>')
 
 
-def _last_times(data: Dataset, query: Queries) -> Floats:
-    """Return when the user last had each item of a query's history, or NaN if that is unknown."""
-    times = np.full(len(data.items), np.nan)
-    if data.times is not None and query.users is not None:
-        entries = data.by_user.entries_of(query.users)
-        times[data.by_user.columns[entries]] = data.times[entries]
-    return times[query.history.columns]
-
-
 def _history_facts(data: Dataset, query: Queries, index: int, last_time: float) -> str:
     """Return the facts of the entry at `index` in a history: stars, repeats, amount and date."""
     events = query.events[index]
@@ -101,7 +91,7 @@ def _history_facts(data: Dataset, query: Queries, index: int, last_time: float) 
         facts.append(f"{events:,.0f} times")
     if amount != events:
         facts.append(f"{amount:,g} in all")
-    if not np.isnan(last_time):
+    if is_date(last_time):
         date = date_text(last_time, data.utc_offset)[:_DATE_LENGTH]
         facts.append(f"last on {date}" if events > 1 else date)
     return " · ".join(facts)
@@ -110,7 +100,7 @@ def _history_facts(data: Dataset, query: Queries, index: int, last_time: float) 
 def history(data: Dataset, query: Queries, count: int) -> None:
     """Draw up to `count` items of a query's history, the best rated and most often had first."""
     rated, ratings = query.history.row(0)
-    last_times = _last_times(data, query)
+    last_times = query.times
     order = np.lexsort((-data.popularity[rated], -query.counts, -query.events, -ratings))[:count]
     entries = []
     for index in order:

@@ -1,5 +1,6 @@
 """A visitor's own ratings, by data set and item id. They stay in the tab, and out of every link."""
 
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -81,8 +82,21 @@ class OwnRatings:
                 usable[item] = min(max(rating.value, low), high)
         return usable
 
-    def change(self, changes: Mapping[str, float | None]) -> None:
-        """Set some of the visitor's ratings from {item id: rating}. None removes a rating."""
+    def times(self) -> dict[str, float]:
+        """Return when each item was rated, by its id, for those where that is known."""
+        return {
+            item: rating.time for item, rating in self._stored.items() if rating.time is not None
+        }
+
+    def change(
+        self, changes: Mapping[str, float | None], times: Mapping[str, float] | None = None
+    ) -> None:
+        """Set some of the visitor's ratings from {item id: rating}. None removes a rating.
+
+        An import gives the `times` of those that have one. Without it, they are rated just now.
+        """
+        if times is None:
+            times = dict.fromkeys(changes, time.time())
         items = self.data.items
         ratings = dict(self._stored)
         for item, value in changes.items():
@@ -90,7 +104,7 @@ class OwnRatings:
                 ratings.pop(item, None)
             else:
                 title = items.titles[items.position(item)] if self.may_change else ""
-                ratings[item] = Rating(float(value), title)
+                ratings[item] = Rating(float(value), title, times.get(item))
         # An earlier run of the page may still be reading the old dictionaries.
         self.all_ratings.by_data = self.all_ratings.by_data | {self.key: ratings}
         self.all_ratings.revision += 1

@@ -6,9 +6,11 @@ from functools import partial
 from typing import Literal, SupportsInt
 
 import numpy as np
+import streamlit as st
 
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
+from cfcore.data.reading.types import join_values, split_values
 from cfcore.data.statistics import most_active
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Ints
@@ -131,14 +133,54 @@ def _pick_user(lab: Lab) -> Person:
     )
 
 
+def _pick_cart(lab: Lab) -> Queries:
+    """Show a box in which the visitor puts items into a cart, and return that as a history."""
+    data = lab.data
+    items = data.items
+
+    def parse(text: str) -> list[int]:
+        return [position_of(lab.loaded, "item", item) for item in split_values(text)]
+
+    cart = choices.CART.parsed(parse)
+    offered = np.array([*cart, *most_active(data, "item")[:_LISTED_AT_ONCE]], int)
+    ids_by_label = dict(
+        zip(items.labels[offered].tolist(), items.ids[offered].tolist(), strict=True)
+    )
+    chosen_labels = list(dict.fromkeys(items.labels[cart]))
+
+    def choose(texts: list[str]) -> None:
+        ids = [ids_by_label.get(text) or _best_match(data, "item", text) for text in texts]
+        choices.CART.set(join_values(ids) if ids else None)
+
+    st.multiselect(
+        choices.CART.label,
+        list(ids_by_label),
+        chosen_labels,
+        help=choices.CART.help,
+        placeholder="Add an item",
+        accept_new_options=True,
+        select_all=False,
+        filter_mode="contains",
+        **widgets.bound(choices.CART.name, chosen_labels, choose),
+    )
+    return Queries.of_session(data, cart)
+
+
+def has_own_ratings_in_view() -> bool:
+    """Return whether the pages are about the ratings that the visitor gives on Recommend."""
+    return choices.WHOM.text == "me"
+
+
 def pick_person(lab: Lab) -> Person:
     """Let the visitor choose a user of the data or themselves, and return that person.
 
-    The visitor's history consists of the ratings that they gave on the Recommend page.
+    The visitor's history consists of the ratings that they gave on the Recommend page, or of the
+    items that they have put into a cart.
     """
-    if widgets.switch(choices.WHOM) == "user":
+    whom = widgets.switch(choices.WHOM)
+    if whom == "user":
         return _pick_user(lab)
-    query = profile.own_query(lab)
+    query = _pick_cart(lab) if whom == "cart" else profile.own_query(lab)
     return Person(subject=query, name="You", id=None, unedited=query)
 
 
@@ -160,8 +202,11 @@ def require_history(picked: Picked) -> None:
         HaltedError: If `picked` is the visitor, and they have rated nothing in this data.
     """
     if isinstance(picked.subject, Queries) and not len(picked.subject.history.values):
-        notices.finding("You have rated nothing here yet.")
-        navigation.link("recommend", "Rate a few titles")
+        if has_own_ratings_in_view():
+            notices.finding("You have rated nothing here yet.")
+            navigation.link("recommend", "Rate a few titles")
+        else:
+            notices.finding("Your cart is empty. Add an item.")
         raise jobs.HaltedError
 
 

@@ -14,7 +14,7 @@ from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import number, plural
 from cfcore.ui.common import score_charts as charts
 from cfcore.ui.common.waterfall import Voters, waterfall
-from cfcore.ui.framework import links, notices, plot, widgets
+from cfcore.ui.framework import choices, links, notices, plot, widgets
 from cfcore.workflows.queries import Queries
 
 # The most unrated items that are listed beside the rated ones.
@@ -23,6 +23,7 @@ MOST_LISTED = 500
 _STARTING_CANDIDATES = 10
 # A score that leaves the rating scale only beyond this decimal does so by rounding.
 _TRUSTED_DECIMALS = 6
+_SHOWN_DIGITS = 3
 
 
 def starting_item(data: Dataset, rated: Ints) -> int:
@@ -81,6 +82,21 @@ def explanation(
     low, high = data.scale
     if is_rating and not low <= round(explained.score, _TRUSTED_DECIMALS) <= high:
         st.caption(f"Shown as {np.clip(explained.score, low, high):.2f}, the end of the scale.")
+    if explained.parts:
+        _open_member(data, explained, f"{name}-member", link_changes)
+
+
+def _open_member(
+    data: Dataset, blended: Explanation, name: str, link_changes: Mapping[str, str | None] | None
+) -> None:
+    """Show a drop-down of a blend's members, and the terms of the chosen one's own score."""
+    member = widgets.select(choices.MEMBER, {label: label for label in blended.parts})
+    part = blended.parts[member]
+    notices.caption(
+        f"{member} gives a score of {number(part.score, _SHOWN_DIGITS)}. "
+        f"Its learned curve turns that into the term {number(blended.end[member], _SHOWN_DIGITS)}."
+    )
+    explanation(data, part, False, name, "weight", link_changes)
 
 
 def terms_table(explained: Explanation, weight_name: str) -> None:

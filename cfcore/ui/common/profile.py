@@ -26,7 +26,9 @@ _TABLE_WIDTH = 560
 def own_query(lab: Lab) -> Queries:
     """Return the visitor's own ratings for the loaded data, as a history that models can score."""
     own = own_ratings.for_data(lab.loaded, lab.attempt)
-    return visitor_query(lab.loaded, Profile(own.usable(), disliked=own.disliked()))
+    return visitor_query(
+        lab.loaded, Profile(own.usable(), disliked=own.disliked(), times=own.times())
+    )
 
 
 def show_editor(lab: Lab) -> None:
@@ -63,7 +65,7 @@ def import_file(own: OwnRatings, files: list[File]) -> None:
     editor_state.imported = None
     imported = read_profile(files[0], own.data)
     editor_state.imported = imported
-    own.change(imported.ratings)
+    own.change(imported.ratings, imported.times)
     if imported.disliked:
         own.dislike(imported.disliked)
 
@@ -84,7 +86,7 @@ def _show_buttons(own: OwnRatings, ratings: dict[str, float]) -> None:
     widgets.download(
         "Download my ratings",
         "cf-lab-profile.csv",
-        partial(write_profile, ratings, own.data),
+        partial(write_profile, ratings, own.data, own.times()),
         "Your ratings last as long as this tab. Download them, and import them next time.",
     )
 
@@ -121,7 +123,7 @@ def _show_table(own: OwnRatings) -> None:
                 own.change({item_id: None})
             elif "Rating" in cells:
                 within_scale = min(max(cells["Rating"], lowest), highest)
-                own.change({item_id: float(within_scale)})
+                own.change({item_id: float(within_scale)}, own.times())
 
     positions = data.items.ids.get_indexer(pd.Index(item_ids))
     table = pd.DataFrame(

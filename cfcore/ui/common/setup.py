@@ -7,8 +7,9 @@ from typing import Any
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.folds import Splitter
 from cfcore.data.reading import File
-from cfcore.data.splits import SPLITS, Splitter
+from cfcore.data.splits import SPLITS
 from cfcore.errors import AmbiguityError, InputError
 from cfcore.evaluation.rules import Rules
 from cfcore.models.registry import paper_lineup

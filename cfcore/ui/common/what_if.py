@@ -58,16 +58,14 @@ def current(data: Dataset, user: int) -> Edit | None:
     item = _edited_item(data, user)
     if item is None:
         return None
-    history = _history(data, user)
-    name = in_sentence(data.items.names[data.items.position(item)])
-    old_rating = history.pop(item)
+    position = data.items.position(item)
+    name = in_sentence(data.items.names[position])
+    unedited = Queries.of_user(data, user)
     new_rating = EDITED_TO.among(_new_ratings(data))
     if new_rating == EDITED_TO.default:
-        description = f"Without {name}"
-    else:
-        history[item] = float(new_rating)
-        description = f"With {name} rated {new_rating} instead of {old_rating:g}"
-    return Edit(Queries.of_profile(data, history, user), description)
+        return Edit(unedited.without(position), f"Without {name}")
+    description = f"With {name} rated {new_rating} instead of {_history(data, user)[item]:g}"
+    return Edit(unedited.with_rating(position, float(new_rating)), description)
 
 
 def _captions(data: Dataset, history: dict[str, float]) -> dict[str, str]:

@@ -34,7 +34,7 @@ def show(lab: Lab) -> None:
         reading_report.show_details(lab.attempt, reading)
     _show_table_if_small(data)
     long_tail.show(data)
-    if data.has_times:
+    if data.has_dates:
         plot.show(charts.over_time(data), "over-time")
     _show_histograms(data)
     if lab.loaded.terms:

@@ -8,6 +8,7 @@ from cfcore.evaluation.metrics.registry import RECALLS
 from cfcore.models.registry import ModelSpec
 from cfcore.reporting import observations
 from cfcore.reporting.charts import curves as charts
+from cfcore.reporting.charts.cuts import over_the_cuts
 from cfcore.text import capitalized
 from cfcore.ui.framework import changes, choices, notices, plot, widgets
 from cfcore.ui.framework.internals import Container
@@ -42,6 +43,10 @@ def show(
     protocol = standings.protocol
     noun = evaluation.setup.case_noun
     view = widgets.tabs(choices.PLOT, _views(standings))
+    if view == "cuts":
+        title = capitalized(standings.study.split.name)
+        plot.show(over_the_cuts(results, standings.sliced_metric, standings.n, title), "curves")
+        return
     if view == "rmse":
         plot.show(charts.error_against_recall(results, protocol, standings.n), "curves")
         lesson = observations.error_lesson(results, protocol, standings.n)
@@ -64,6 +69,8 @@ def show(
 def _views(standings: Standings) -> dict[str, str]:
     """Return {name in the URL: title} for each chart that suits the metric and the data."""
     views = {}
+    if len(standings.study.split.cuts) > 1:
+        views["cuts"] = "Over the cuts"
     metric = standings.sliced_metric
     if metric not in RECALLS.values():
         views["metric"] = f"{capitalized(metric.title)} against N"

@@ -8,11 +8,12 @@ from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.rules import SEGMENTS
 from cfcore.models.registry import ModelSpec
 from cfcore.reporting.verdict import no_cases
-from cfcore.ui.common import lineup, setup, sliders
+from cfcore.ui.common import lineup, members, setup, sliders
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.evaluate import curves, downloads, experiments, outside_lists, results, slices
-from cfcore.ui.framework import choices, forms, notices, widgets
+from cfcore.ui.framework import choices, forms, jobs, notices, widgets
 from cfcore.workflows.evaluate import USUAL_N, Evaluation, Result, Standings
+from cfcore.workflows.members import members_in_test
 from cfcore.workflows.rounds import first_attempt
 from cfcore.workflows.setup import Setup
 
@@ -90,6 +91,7 @@ def _outcome(lab: Lab, evaluation: Evaluation, metric: str, is_complete: bool) -
     with st.container(horizontal=True, gap="xsmall"):
         if is_complete:
             results.offer_winner(standings, lab)
+            lineup.offer_blend(lab)
             downloads.show(evaluation, standings, lab.model)
     with widgets.secondary("details"):
         results.about(evaluation, standings, is_complete)
@@ -114,7 +116,16 @@ def _show_sections(evaluation: Evaluation, standings: Standings) -> None:
         _section("Results by segment", lambda: slices.explore(evaluation, standings))
         if len(standings.results) > 1:
             _section("Significance", lambda: results.differences(standings))
+    if blends := [
+        result for result in standings.ordered if result.spec.settings.capabilities.members
+    ]:
+        _section("What the blend relies on", lambda: _show_members(blends[0]))
     _section(_ALL_FIGURES, lambda: results.all_figures(standings))
+
+
+def _show_members(blend: Result) -> None:
+    """Show what a tested blend has learned."""
+    members.show(jobs.result("members", members_in_test, blend.study.without_head, blend.spec))
 
 
 def _section(title: str, draw_content: Callable[[], None]) -> None:

@@ -35,8 +35,14 @@ PRESENT = Choice("present", "Present", "Larger text and charts, and fewer contro
 WHOM = Choice(
     "for",
     "For",
-    "A user of the data, or you with the ratings that you give on Recommend.",
-    options={"user": "A user", "me": "Yourself"},
+    "A user of the data, you with the ratings that you give on Recommend, or a few items that you "
+    "put into a cart.",
+    options={"user": "A user", "me": "Yourself", "cart": "A cart"},
+)
+CART = _data_choice(
+    "history",
+    "Items in the cart, oldest first",
+    "Pick some, or type a few words or an id and press Enter. A cart can also stand for a session.",
 )
 KIND = Choice(
     "kind",
@@ -108,6 +114,12 @@ SIMILARITIES = Choice("similarities", "Similarities", "Each uses the sidebar's s
 
 # Predict
 PREDICT_VIEW = Choice("part", "Show", resets_silently=True)
+MEMBER = Choice(
+    "member",
+    "Open a member",
+    "Each term of a blend comes from one member's score, which has terms of its own.",
+    resets_silently=True,
+)
 
 # Recommend
 COMPARED = Choice("first", "Compare with", "Another model of the line-up.")

@@ -9,6 +9,7 @@ import numpy as np
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
+from cfcore.data.item_words import has_texts
 from cfcore.data.statistics import rating_counts
 from cfcore.errors import InputError
 from cfcore.models.registry import MODELS, ModelSpec
@@ -146,7 +147,9 @@ def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dic
         lacks_ratings = method.needs_ratings and data.implicit
         lacks_times = method.needs_times and not data.has_times
         lacks_repeats = method.needs_repeats and not repeats
-        if not (lacks_ratings or lacks_times or lacks_repeats):
+        lacks_dates = method.needs_dates and not data.has_dates
+        lacks_texts = method.needs_texts and not has_texts(data.items)
+        if not (lacks_ratings or lacks_times or lacks_dates or lacks_texts or lacks_repeats):
             titles[name] = method.title
     return titles
 

@@ -45,7 +45,8 @@ def changes_for(kind: Kind, page: str) -> dict[str, str | None]:
 
 def address(kind: Kind, id: str | None, page: str = "neighbors", /, **changes: str | None) -> str:
     """Return the address of a page about one user or item. The id None stands for the visitor."""
-    subject = {WHOM.name: "me"} if id is None else {str(kind): id}
+    visitor = "cart" if WHOM.text == "cart" else "me"
+    subject = {WHOM.name: visitor} if id is None else {str(kind): id}
     return navigation.address(page, **(changes_for(kind, page) | subject | changes))
 
 

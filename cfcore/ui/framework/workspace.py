@@ -26,10 +26,17 @@ _BYTES_PER_TRIAL = 2000
 
 
 class Rating(NamedTuple):
-    """A rating, with the title that its item had. The title is "" where it need not be checked."""
+    """One of the visitor's own ratings.
+
+    Attributes:
+        value: The rating.
+        title: The title that its item had, or "" where that need not be checked.
+        time: When it was given, as a `Profile` has that, or None if that is unknown.
+    """
 
     value: float
     title: str
+    time: float | None
 
 
 @dataclass

@@ -93,7 +93,7 @@ def _show_lists(lab: Lab) -> tuple[pickers.Picked, pickers.Person]:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown("**Top five for**", width="content")
             person = pickers.pick_person(lab)
-            if person.id is None:
+            if pickers.has_own_ratings_in_view():
                 navigation.link("recommend", "Rate some titles")
         panel.slot("list")
     with left:

@@ -8,10 +8,11 @@ from cfcore.data.dataset import Dataset
 from cfcore.models.registry import ModelSpec
 from cfcore.reporting.names import name_among
 from cfcore.text import in_sentence, number, plural
-from cfcore.ui.common import pickers, predictions, sliders, what_if
+from cfcore.ui.common import members, pickers, predictions, sliders, what_if
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.common.pickers import Person
 from cfcore.ui.framework import changes, choices, jobs, links, notices, widgets
+from cfcore.workflows.members import members_of
 from cfcore.workflows.predict import Prediction, all_scores, predict
 from cfcore.workflows.queries import Queries
 
@@ -28,34 +29,41 @@ def show(lab: Lab) -> None:
     pickers.require_history(person)
     what_if.show_reminder(person.edit)
 
-    subject = data, person.query, item
+    repeats = choices.REPEATS.among() == "include"
+    subject = data, person.query, item, repeats
     prediction = jobs.result("prediction", _predict, *subject, lab.model)
     notes_place = st.container(horizontal=True, vertical_alignment="center", key="notes")
     view = widgets.tabs(choices.PREDICT_VIEW, _views(prediction))
     shown = _shown_part(prediction, view)
     notices.finding(_finding(shown, person, in_sentence(data.items.names[item])))
     with notes_place:
-        if earlier := _earlier(data, person, item, prediction):
+        if earlier := _earlier(data, person, item, repeats, prediction):
             description, earlier_prediction = earlier
             _show_change(description, _shown_part(earlier_prediction, view), shown)
         links.onward("user", person.id, person.name, "predict")
         links.onward("item", data.items.ids[item], data.items.names[item], "predict")
-        notices.notes([*prediction.notes, *_note_if_known(data, person, item)])
+        # A blend's notes have a view of their own.
+        fit_notes = [] if prediction.explanation.parts else prediction.notes
+        notices.notes([*fit_notes, *_note_if_known(data, person, item)])
 
     if view == "all":
         scores, best = jobs.result(
-            "scores", all_scores, data, lab.model, person.query, predictions.MOST_LISTED
+            "scores", all_scores, data, lab.model, person.query, predictions.MOST_LISTED, repeats
         )
         is_rating = prediction.prediction is not None
         predictions.beside_known(data, person.query, scores, best, is_rating)
+    elif view == "members":
+        members.show(jobs.result("members", members_of, data, lab.model, repeats))
     else:
         _breakdown(data, shown)
     sliders.prepare_next_steps(lab, _predict, *subject)
 
 
-def _predict(data: Dataset, query: Queries, item: int, spec: ModelSpec) -> Prediction:
+def _predict(
+    data: Dataset, query: Queries, item: int, repeats: bool, spec: ModelSpec
+) -> Prediction:
     """Return a model's prediction. The model comes last, as `prepare_next_steps` passes it."""
-    return predict(data, spec, query, item)
+    return predict(data, spec, query, item, repeats)
 
 
 def _views(prediction: Prediction) -> dict[str, str]:
@@ -63,6 +71,8 @@ def _views(prediction: Prediction) -> dict[str, str]:
     views = {"why": "Breakdown"}
     if prediction.votes:
         views["votes"] = "Ranking score"
+    if prediction.explanation.parts:
+        views["members"] = "What the blend relies on"
     is_rating = prediction.prediction is not None
     views["all"] = "Predicted and actual ratings" if is_rating else "Scores of all items"
     return views
@@ -100,7 +110,7 @@ def _finding(prediction: Prediction, person: Person, item_name: str) -> str:
 
 
 def _earlier(
-    data: Dataset, person: Person, item: int, now: Prediction
+    data: Dataset, person: Person, item: int, repeats: bool, now: Prediction
 ) -> tuple[str, Prediction] | None:
     """Return the prediction before the latest change, of the model or of a rating, if there is one.
 
@@ -109,7 +119,7 @@ def _earlier(
     if shown := changes.before("prediction", (data, person.query, item), now.spec, now):
         return name_among(shown.model, [shown.model, now.spec]), shown.value
     if person.edit:
-        unedited = jobs.result("unedited", _predict, data, person.unedited, item, now.spec)
+        unedited = jobs.result("unedited", _predict, data, person.unedited, item, repeats, now.spec)
         return "the real history", unedited
     return None
 

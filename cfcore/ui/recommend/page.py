@@ -32,7 +32,7 @@ def show(lab: Lab) -> None:
             with lineup_popover:
                 columns.choose_third(lab, chosen)
         has_details = widgets.toggle(choices.DETAILS)
-    if person.id is None:
+    if pickers.has_own_ratings_in_view():
         profile.show_editor(lab)
     _show_filters(options)
 

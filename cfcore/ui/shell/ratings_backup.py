@@ -19,6 +19,8 @@ _SCRIPT = (Path(__file__).parent / "ratings_backup.js").read_text("utf-8")
 _MOST_CHARACTERS = 6_000_000
 # The largest whole number that JavaScript holds exactly.
 _HIGHEST_REVISION = 2**53 - 1
+# In seconds since 1970, this is the year 5138. A profile's file could not hold much later dates.
+_LATEST_TIME = 1e11
 
 
 def exchange() -> None:
@@ -63,10 +65,10 @@ def _well_formed_ratings(entries: dict[str, Any]) -> dict[str, Rating]:
 
 
 def _is_rating(item: str, entry: object) -> bool:
-    """Return whether an entry is a finite number and a title, under an item id of valid text."""
+    """Return whether an entry is a number, a title and a time, under an id of valid text."""
     match entry:
-        case [float(value), str()]:
-            return math.isfinite(value) and _is_unicode(item)
+        case [float(value), str(), float() | None as time]:
+            return math.isfinite(value) and abs(time or 0) < _LATEST_TIME and _is_unicode(item)
         case _:
             return False
 

@@ -16,7 +16,7 @@ from cfcore.ui.common import lineup, setup
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.framework import choices, navigation, notices, widgets
 from cfcore.ui.tune import goals, searches
-from cfcore.ui.tune.trials import best_of, show_problems, varied_settings, winner_button
+from cfcore.ui.tune.trials import best_of, show_cuts, show_problems, varied_settings, winner_button
 from cfcore.workflows import tune
 
 _JOB_SLOT = "line-up search"
@@ -74,6 +74,8 @@ def _show_results(lab: Lab, goal: Goal, progress: searches.Progress) -> None:
         _offer_winners(lab, goal, winners)
         tried_by_finished = [(spec, trial) for spec, trial in progress.tried if spec in finished]
         notices.notes(tune.notes_on_budgets(tried_by_finished, partial(name_among, shown=specs)))
+        tuned = [trial.spec for trial in winners.values() if trial.value is not None]
+        show_cuts(progress.sample, goal, tuned)
     if trials_by_model:
         widgets.table(_before_and_after(goal, trials_by_model, specs), rows=15)
         show_problems([trial for _, trial in progress.tried])

@@ -9,14 +9,18 @@ import streamlit as st
 from cfcore.evaluation.goal import Goal, Trial
 from cfcore.evaluation.rules import SEGMENTS
 from cfcore.models.registry import ModelSpec
+from cfcore.reporting.charts.cuts import over_the_cuts
 from cfcore.reporting.names import differing_settings, name_with, settings_in_words
 from cfcore.text import capitalized, for_markdown
 from cfcore.ui.common import samples
-from cfcore.ui.framework import choices, jobs, notices, widgets
+from cfcore.ui.framework import choices, jobs, notices, plot, widgets
 from cfcore.ui.tune import goals
 from cfcore.workflows import tune
+from cfcore.workflows.evaluate import Standings
 from cfcore.workflows.rounds import Round
 from cfcore.workflows.setup import Setup
+
+_BEST_COUNT = 5  # This many of one model's trials are drawn over the cuts.
 
 
 def tunable_labels(goal: Goal, spec: ModelSpec) -> dict[str, str]:
@@ -83,6 +87,17 @@ def show_winner(
             help="The settings are chosen on validation data, which is cut from the training "
             "data. Only the winner is measured on the test data.",
         )
+    finished = [trial for trial in trials if trial.value is not None]
+    show_cuts(setup, goal, [trial.spec for trial in sorted(finished, key=goal.loss)[:_BEST_COUNT]])
+
+
+def show_cuts(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
+    """Under rolling cuts, show how some tried models do at each cut of the validation data."""
+    if len(setup.study.split.cuts) < 2 or not specs:
+        return
+    results = jobs.result("cuts", tune.on_validation, setup, goal, specs)
+    metric = Standings(results, goal.measured, goal.n).sliced_metric
+    plot.show(over_the_cuts(results, metric, goal.n, "The best trials, on validation data"), "cuts")
 
 
 def winner_button(winner: ModelSpec, sidebar_model: ModelSpec, adopt: Callable[[], None]) -> None:

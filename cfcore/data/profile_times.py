@@ -1,0 +1,74 @@
+"""When each row of one person's profile was rated.
+
+A time is in seconds since 1970, or is a position such as 1, 2, 3, which gives only an order. The
+rows are a frame of text, whose columns have plain names such as `daterated`.
+"""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+
+from cfcore.data.dates import is_date
+from cfcore.data.reading.parsing import parse_numbers
+from cfcore.data.reading.table import Column
+from cfcore.runtime.arrays import Floats
+
+# The columns in which sites say when something was rated. A row's first that is filled counts.
+_DATE_COLUMNS = "daterated", "ratedat", "dateread", "dateadded", "date", "timestamp", "time"
+
+
+def positions_in_order(items: Iterable[str]) -> dict[str, float]:
+    """Return 1, 2, 3 and so on as the times of items that were rated in this order."""
+    return {item: float(position) for position, item in enumerate(items, 1)}
+
+
+def written_time(time: float | None) -> str:
+    """Return a time as a profile of our own has it: a date in UTC, a position, or nothing."""
+    if time is None:
+        return ""
+    if not is_date(time):
+        return f"{time:.15g}"
+    return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
+
+
+def own_times(rows: pd.DataFrame) -> tuple[Floats, list[str]]:
+    """Return each row's time in a profile of our own, or NaN, and notes on how they were read.
+
+    Without a column of times, the rows are in the order in which they were rated.
+    """
+    if "time" not in rows:
+        return np.arange(1.0, len(rows) + 1), []
+    positions = parse_numbers(rows["time"])
+    dates, notes = _dates_in(rows["time"].where(np.isnan(positions), ""))
+    return np.where(np.isnan(positions), dates, positions), notes
+
+
+def export_times(rows: pd.DataFrame) -> tuple[Floats, list[str]]:
+    """Return each row's time in another site's export, or NaN, and notes on how they were read."""
+    times = np.full(len(rows), np.nan)
+    notes = []
+    for name in _DATE_COLUMNS:
+        if name in rows and np.isnan(times).any():
+            dates, column_notes = _dates_in(rows[name])
+            times = np.where(np.isnan(times), dates, times)
+            notes += column_notes
+    return times, list(dict.fromkeys(notes))
+
+
+def _dates_in(cells: "pd.Series[str]") -> tuple[Floats, list[str]]:
+    """Parse a column of dates. If it does not tell whether 01/02 is in January, none is used."""
+    if not (cells != "").any():
+        return np.full(len(cells), np.nan), []
+    column = Column.of(cells.tolist())
+    day_first = column.seconds("day-first")
+    month_first = column.seconds("month-first")
+    if np.array_equal(day_first, month_first, equal_nan=True):
+        return day_first, []
+    # The wrong order cannot read a day after the twelfth.
+    advantage = np.isnan(month_first).sum() - np.isnan(day_first).sum()
+    if advantage:
+        return (day_first if advantage > 0 else month_first), []
+    note = "The dates do not tell whether the day or the month comes first, so none is used."
+    return np.full(len(cells), np.nan), [note]

@@ -1,0 +1,79 @@
+"""What models with stored item-to-item weights share: scores = inputs × weights."""
+
+import numpy as np
+
+from cfcore.data.dataset import Dataset
+from cfcore.models.explanation import Explanation, from_rated_items
+from cfcore.models.linalg.products import add_dense_product, add_sparse_product
+from cfcore.models.neighbors import ItemWeightsModel
+from cfcore.models.queries import Queries
+from cfcore.runtime.arrays import Floats, Ints, Rows
+
+# Items × items, sparse or as a float32 array. Entry (j, i) is what one unit of j adds to i's score.
+ItemWeights = Rows | Floats
+
+_MOST_QUERIES_IN_A_BLOCK = 256
+
+
+class StoredWeightsModel(ItemWeightsModel):
+    """A model whose score is Σ input × weight over the history, with weights that it holds.
+
+    By default every entry has an input of 1, and an item's neighbors are those that it adds to.
+
+    Attributes:
+        weights: The weight from each item to each item.
+        formula: The score's formula in LaTeX.
+        relation: The words that link a listed item to one of the history, if it has special ones.
+    """
+
+    formula = r"\sum_j W_{ji}"
+    relation = ""
+
+    def __init__(self, data: Dataset, weights: ItemWeights) -> None:
+        super().__init__(data)
+        self.weights = weights
+
+    @property
+    def block_size(self) -> int:
+        """The number of queries to score at a time."""
+        return min(super().block_size, _MOST_QUERIES_IN_A_BLOCK)
+
+    def inputs(self, history: Rows) -> Rows:
+        """Return the history with 1 for every item, since the ratings' values play no part."""
+        return history.with_values(np.ones(len(history.values)))
+
+    def scores(self, queries: Queries) -> Floats:
+        """Return queries × items: the product of the queries' inputs and the weights."""
+        inputs = queries.weighted(self.inputs(queries.history))
+        inputs = inputs.where(inputs.values != 0)
+        scores = np.zeros((len(queries), len(self.data.items)), np.float32)
+        if isinstance(self.weights, Rows):
+            add_sparse_product(inputs, self.weights, scores)
+        else:
+            add_dense_product(inputs, self.weights, scores)
+        return scores
+
+    def explain(self, query: Queries, item: int) -> Explanation:
+        """Return a term for each rated item: its input times its weight for this item."""
+        history = query.history
+        inputs = query.weighted(self.inputs(history)).values
+        weights = self.weights_to(item, history.columns)
+        return from_rated_items(self.formula, self.data, history, inputs, weights, self.relation)
+
+    def weights_to(self, item: int, sources: Ints) -> Floats:
+        """Return the weight from each of the items `sources` to one item."""
+        if isinstance(self.weights, Rows):
+            onward = self.weights.take(sources)
+            return onward.where(onward.columns == item).sums()
+        return np.asarray(self.weights[sources, item], float)
+
+    def neighbor_weights(self, item: int) -> Floats:
+        """Return the weight from one item to each item."""
+        return weights_from(self.weights, item)
+
+
+def weights_from(weights: ItemWeights, item: int) -> Floats:
+    """Return one item's row of some weights, with a number for every item."""
+    if isinstance(weights, Rows):
+        return np.bincount(*weights.row(item), minlength=weights.width).astype(float)
+    return np.array(weights[item], float)
