@@ -34,9 +34,11 @@ SCALES = {
     "continuous": lambda random, shape: random.normal(1, 4, shape),
 }
 
-# The models that run on any ratings, without times and with repeats excluded.
+# The models that run on any ratings, without times or titles and with repeats excluded.
 GENERAL_MODELS = [
-    name for name, method in MODELS.items() if not (method.needs_times or method.needs_repeats)
+    name
+    for name, method in MODELS.items()
+    if not (method.needs_times or method.needs_texts or method.needs_repeats)
 ]
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 GROUPS = 4
+SERIES = 20
 
 
 def shop_log(seed=0, customers=160, products=120):
@@ -47,3 +48,19 @@ def star_ratings(seed=0, users=200, items=150):
 
 
 TABLES = {"shop": shop_log, "stars": star_ratings}
+
+
+def viewing_log(seed=0, users=900, items=400):
+    """Return histories with positions and titles, in which an item is often followed by the next.
+
+    Otherwise a user jumps to another item of the same series, which its title names.
+    """
+    random = np.random.default_rng(seed)
+    rows = []
+    for user in range(users):
+        item = int(random.integers(items))
+        for position in range(1, random.integers(4, 10)):
+            rows.append((user, item, position, f"series{item % SERIES} number{item}"))
+            step = 1 if random.random() < 0.5 else SERIES * int(random.integers(1, items // SERIES))
+            item = (item + step) % items
+    return pd.DataFrame(rows, columns=["user", "item", "time", "title"])

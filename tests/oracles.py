@@ -255,3 +255,53 @@ def gini(counts):
     """Half the mean absolute difference, over the mean."""
     counts = np.asarray(counts, float)
     return np.abs(counts[:, None] - counts[None, :]).mean() / (2 * counts.mean())
+
+
+def moments_by_user(events):
+    """From (user, item, time) rows, each user's sets of items, from the oldest moment on."""
+    by_user = {}
+    for user, item, time in events:
+        by_user.setdefault(user, {}).setdefault(time, set()).add(item)
+    return {user: [moments[time] for time in sorted(moments)] for user, moments in by_user.items()}
+
+
+def fading(events, shape, half_life):
+    """Users × items: 0.5^(age / half_life) for each pair, by the moment in which it last came."""
+    weights = np.zeros(shape)
+    for user, moments in moments_by_user(events).items():
+        for number, items in enumerate(moments):
+            age = len(moments) - 1 - number
+            weights[user, list(items)] = 0.5 ** (age / half_life) if half_life else 1
+    return weights
+
+
+def transitions(events, item_count, window, gap_power):
+    counts = np.zeros((item_count, item_count))
+    for moments in moments_by_user(events).values():
+        for start, earlier in enumerate(moments):
+            for gap, later in enumerate(moments[start : start + window + 1]):
+                for j in earlier:
+                    for i in later - {j}:
+                        counts[j, i] += (
+                            max(gap, 1) ** -gap_power / (len(earlier) * len(later)) ** 0.5
+                        )
+    return counts
+
+
+def ease_on_neighbors(table, regularization, k, dropout=0, beta=0, alpha=0):
+    """Each item's regression on up to k items that it meets, with the normalization of DAN."""
+    x = np.nan_to_num(table)
+    user_counts = np.maximum((~np.isnan(table)).sum(axis=1), 1.0)
+    item_counts = np.maximum((~np.isnan(table)).sum(axis=0), 1.0)
+    gram = x.T @ (x * user_counts[:, None] ** -beta)
+    ridges = regularization + dropout / (1 - dropout) * item_counts
+    weights = np.zeros_like(gram)
+    for i in range(len(gram)):
+        others = np.delete(np.arange(len(gram)), i)
+        if k < len(others):
+            closeness = gram[others, i] / np.sqrt(gram[others, others] + ridges[others])
+            others = others[np.argsort(-closeness, kind="stable")[:k]]
+            others = others[gram[others, i] > 0]
+        system = gram[np.ix_(others, others)] + np.diag(ridges[others])
+        weights[others, i] = np.linalg.solve(system, gram[others, i])
+    return x @ (weights * (item_counts[:, None] / item_counts) ** alpha)

@@ -73,8 +73,17 @@ personalized = pytest.mark.parametrize(
 
 
 def dataset_of(table, implicit=False):
-    """With times, which some models need."""
-    return helpers.dataset_of(table, implicit, np.random.default_rng(0).random(table.shape) * 5e6)
+    """With dates and titles, which some models need. A title tells an item's planted taste."""
+    return with_titles(helpers.dataset_of(table, implicit, times_of(table)))
+
+
+def times_of(table):
+    return 1e9 + np.random.default_rng(0).random(table.shape) * 5e6
+
+
+def with_titles(data):
+    titles = [f"Film {item} of kind{place % 3}" for place, item in enumerate(data.items.ids)]
+    return data.with_item_details(pd.DataFrame({"title": titles}, index=data.items.ids))
 
 
 def planted(name, implicit):
@@ -102,6 +111,8 @@ VARIANTS = [
     "item_knn:k=all",
     "ease:emphasis=2,popularity_penalty=0.3",
     "graph:factors=8",
+    "ease:neighbors=10,dropout=0.5,half_life=3",
+    "sequence:half_life=none,popularity_penalty=0.3",
     "nmf:factors=3,popularity_penalty=0.3",
 ]
 
@@ -156,10 +167,10 @@ def test_a_visitor_gets_items_of_their_taste(name, implicit):
 
 
 @every_model
-def test_a_users_ratings_as_a_profile_score_the_same(name, implicit):
+def test_an_edit_that_changes_nothing_scores_the_same(name, implicit):
     model = planted(name, implicit)
-    profile = {item: TABLE[9, item] for item in np.flatnonzero(~np.isnan(TABLE[9]))[::-1]}
-    scores = model.scores(Queries.of_profile(model.data, profile, user=9))
+    query = Queries.of_user(model.data, 9)
+    scores = model.scores(query.with_rating(query.history.columns[0], query.history.values[0]))
     np.testing.assert_allclose(scores[0], all_scores(model)[9], atol=1e-5)
 
 
@@ -169,7 +180,9 @@ def test_a_users_ratings_as_a_profile_score_the_same(name, implicit):
 def test_a_visitor_with_a_users_ratings_scores_as_that_user(name, implicit):
     model = planted(name, implicit)
     profile = {item: TABLE[9, item] for item in np.flatnonzero(~np.isnan(TABLE[9]))}
-    scores = model.scores(Queries.of_profile(model.data, profile))
+    scores = model.scores(
+        Queries.of_profile(model.data, profile, dict(enumerate(times_of(TABLE)[9])))
+    )
     np.testing.assert_allclose(scores[0], all_scores(model)[9], atol=1e-5)
 
 
@@ -219,7 +232,7 @@ def test_a_list_keeps_to_the_allowed_items():
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.filterwarnings("error")
 def test_odd_data_gives_finite_scores(name, odd):
-    model = fit(name, parsed(" ".join(f"{row},0" for row in ODD[odd].split())))
+    model = fit(name, with_titles(parsed(" ".join(f"{row},0" for row in ODD[odd].split()))))
     scores = all_scores(model)
     assert np.isfinite(scores).all()
     for (user, item), score in np.ndenumerate(scores):
@@ -254,7 +267,7 @@ def test_the_order_of_rows_changes_nothing(name, implicit):
         frame["user"], frame["item"], frame.get("rating"), frame["time"]
     )
     np.testing.assert_array_equal(
-        all_scores(fit(FOR_SMALL_DATA.get(name, name), shuffled)), expected
+        all_scores(fit(FOR_SMALL_DATA.get(name, name), with_titles(shuffled))), expected
     )
 
 

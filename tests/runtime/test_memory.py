@@ -10,7 +10,6 @@ import pytest
 from cfcore import api
 from cfcore.data.dataset import Dataset
 from cfcore.errors import CancelledError, InputError
-from cfcore.models.linear.ease import MAX_ITEMS
 from cfcore.models.queries import Queries
 from cfcore.models.registry import fit
 from cfcore.runtime import memory
@@ -60,10 +59,10 @@ def test_a_heavy_fit_is_refused_before_its_memory_is_spent(spec, monkeypatch):
         tracemalloc.stop()
 
 
-def test_ease_refuses_a_wide_catalogue_and_names_other_models():
-    items = np.arange(MAX_ITEMS + 1)
-    with pytest.raises(InputError, match=rf"at most {MAX_ITEMS:,} items.*graph"):
-        fit("ease", Dataset.from_columns(items % 50, items))
+def test_ease_on_all_items_of_a_huge_catalogue_is_refused_with_the_remedy():
+    items = np.arange(500_000)
+    with pytest.raises(InputError, match=r"GB of memory.*fewer neighbors"):
+        fit("ease:neighbors=500000", Dataset.from_columns(items // 2, items))
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from tests.made_up import shop_log, star_ratings
 
 MINUTE = 60
 MEGABYTE = 10**6
-RATINGS = AllRatings({"toy": {"Up": Rating(5.0, "")}})
+RATINGS = AllRatings({"toy": {"Up": Rating(5.0, "", None)}})
 
 
 @pytest.fixture

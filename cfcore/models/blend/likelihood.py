@@ -16,6 +16,7 @@ _PERCENTILES = 20, 80
 # Scores this far below a member's highest are 0 but for rounding, and would make p meaningless.
 _NEGLIGIBLE_SHARE = 1e-9
 _TOLERANCE = 1e-4  # The search ends once the gradient is this small.
+_USUAL_STEPS = 12
 _MOST_STEPS = 50
 
 
@@ -63,6 +64,7 @@ class _Loss:
         log_shares: The logarithm of the number of items that each candidate stands for.
         liked_mean: The mean over the users of the mean features of their held-out items.
         ridge: The weight of the penalty.
+        step_count: How often the loss has been worked out, which is the search's progress.
     """
 
     def __init__(self, sample: Sample, features: Floats, ridge: float) -> None:
@@ -72,6 +74,7 @@ class _Loss:
         self.log_shares = np.log(sample.shares)
         self.liked_mean = user_mean(sample, sample.is_liked.astype(float)) @ self.features
         self.ridge = ridge
+        self.step_count = 0
 
     def _chances(self, weights: Floats) -> tuple[Floats, Floats]:
         """Return each candidate's share of its user's softmax, and each user's log denominator."""
@@ -84,7 +87,8 @@ class _Loss:
 
     def value_and_gradient(self, weights: Floats) -> tuple[float, Floats]:
         """Return the loss at some weights, and its gradient there."""
-        checkpoint("Learning the weights")
+        self.step_count += 1
+        checkpoint("Learning the weights", min(self.step_count / _USUAL_STEPS, 1))
         chances, log_totals = self._chances(weights)
         value = log_totals.mean() - self.liked_mean @ weights + self.ridge * weights @ weights / 2
         expected_mean = chances @ self.features / len(self.lengths)

@@ -1,10 +1,19 @@
 import numpy as np
 import pytest
 
+from cfcore import api
 from cfcore.errors import InputError
+from cfcore.models.linalg import local_ridge
 from cfcore.models.registry import fit
 from tests import oracles
-from tests.helpers import SCALES, all_scores, assert_model_gives, dataset_of, random_table
+from tests.helpers import (
+    SCALES,
+    all_scores,
+    assert_model_gives,
+    dataset_of,
+    random_table,
+    spec_text,
+)
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -56,3 +65,26 @@ def test_automatic_regularization_follows_the_square_of_the_values():
     )
     stars, percent = (all_scores(fit("ease", dataset_of(table * factor))) for factor in (1, 20))
     np.testing.assert_allclose(percent, 20 * stars, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("k", [1, 4, 25, 100])
+@pytest.mark.parametrize("normalization", [{}, {"dropout": 0.6, "beta": 0.3, "alpha": 0.2}])
+def test_ease_on_neighbors_equals_each_items_own_regression(monkeypatch, seed, k, normalization):
+    monkeypatch.setattr(local_ridge, "BATCH_BYTES", 5000)  # That makes several batches.
+    random = np.random.default_rng(seed)
+    table = np.where(
+        random.random((50, 30)) < np.linspace(0.5, 0, 30), 1 + random.random((50, 30)), np.nan
+    )
+    spec = spec_text("ease", {"regularization": 3, "neighbors": k, **normalization})
+    expected = oracles.ease_on_neighbors(table, 3, k, **normalization)
+    assert_model_gives(fit(spec, dataset_of(table)), expected, 1e-4)
+
+
+def test_a_large_sparse_catalogue_gets_neighbors_and_the_normalization_and_says_so():
+    loaded = api.load("synthetic:users=3000,items=60000,sparsity=0.9995")
+    assert len(loaded.data.items) > 20_000
+    top = api.recommend(loaded, "ease", user=loaded.data.users.ids[0])
+    assert "auto neighbors=300, auto dropout=" in top.attrs["model"]
+    assert (top["score"] > 0).all()
+    assert "neighbors" not in api.recommend(api.load("toy"), "ease", user="Ann").attrs["model"]
