@@ -52,7 +52,7 @@ def generated_file(name: str) -> Path:
     if shape.has_dates:
         # Each user has a few days in the year on which they order.
         random = np.random.default_rng(0)
-        order_days = random.integers(_DAYS, size=(shape.users, _ORDERS_PER_USER))
+        order_days = random.integers(_DAYS, size=(users.max() + 1, _ORDERS_PER_USER))
         days = order_days[users, random.integers(_ORDERS_PER_USER, size=len(users))]
         columns["timestamp"] = int(seconds_of("2024-01-01")) + DAY * days
     # The file gets its name only once it is whole, so that an interrupted run leaves no stub.

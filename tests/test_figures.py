@@ -285,3 +285,25 @@ def test_online_retail_against_pandas(shop, shared):
         shop, ["trending", "buy_again"], split="time:at=2011-11-09", repeats="include"
     )
     assert found.list_table()["precision"].tolist() == pytest.approx(expected, abs=0.0003)
+
+
+@pytest.mark.parametrize(
+    ("name", "ndcg", "hit_rate", "published"),
+    [
+        ("amazon-beauty", 0.0613, 0.0986, 0.0635),
+        ("amazon-toys", 0.0739, 0.1149, 0.0738),
+        ("ml-1m-ordered", 0.1687, 0.2868, 0.1893),
+    ],
+)
+def test_the_next_item(shared, name, ndcg, hit_rate, published):
+    loaded = api.load(shared / "data" / name, time="position", rating="none")
+    table = api.evaluate(loaded, ["sequence", "blend"], split="leave_last_out").list_table()
+    assert table[["ndcg", "hit_rate"]].iloc[0].tolist() == pytest.approx(
+        [ndcg, hit_rate], abs=0.002
+    )
+    assert table["ndcg"][1] > published
+
+
+@pytest.mark.parametrize(("repeats", "least"), [("exclude", 0.115), ("include", 0.33)])
+def test_the_blend_on_online_retail(shop, repeats, least):
+    assert api.evaluate(shop, "blend", repeats=repeats).list_table()["ndcg"][0] >= least

@@ -218,6 +218,11 @@ class Dataset:
         """The mean of the pairs' latest ratings."""
         return float(self.by_user.values.mean())
 
+    @cached_property
+    def mean_square(self) -> float:
+        """The mean of the squares of the pairs' latest ratings."""
+        return float(np.square(self.by_user.values).mean())
+
     @property
     def sparsity(self) -> float:
         """The share of the users × items matrix that has no rating."""

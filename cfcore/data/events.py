@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cfcore.data.moments import UNDATED, is_newest_of_item
 from cfcore.data.ordering import Ordering
 from cfcore.runtime.arrays import Bools, Floats, Ints, Rows, frozen, gathered, starts_of
 
@@ -59,13 +60,7 @@ class Events:
     @cached_property
     def is_latest(self) -> Bools:
         """Whether each event is the last of its (user, item) pair."""
-        items = self.by_user.columns
-        is_latest = np.ones(len(self), bool)
-        is_latest[:-1] = items[1:] != items[:-1]
-        # A user's last event ends a pair, even if the next user starts with the same item.
-        starts = self.by_user.starts
-        is_latest[starts[starts > 0] - 1] = True
-        return frozen(is_latest)
+        return frozen(is_newest_of_item(self.by_user))
 
     @property
     def is_first(self) -> Bools:
@@ -81,6 +76,15 @@ class Events:
     def pairs(self) -> Ints:
         """For each event, the index of its (user, item) pair among the distinct pairs."""
         return starts_of(self.is_latest)[:-1]
+
+    @cached_property
+    def timeline(self) -> Rows | None:
+        """The events with their times as values, as `moments` has them, or None without times."""
+        if self.times is None:
+            return None
+        is_undated = np.isnan(self.times)
+        times = np.where(is_undated, UNDATED, self.times) if is_undated.any() else self.times
+        return self.by_user.with_values(times)
 
     def where(self, keep: Bools) -> "Events":
         """Return only the events for which `keep` is true."""

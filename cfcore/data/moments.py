@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfcore.data.dataset import Dataset
-from cfcore.runtime.arrays import Bools, Ints, Rows, starts_of
+from cfcore.runtime.arrays import Bools, Ints, Rows
 
 UNDATED = -np.inf
 _INDEX_BITS = 32  # The index of any event fits in this many bits.
@@ -21,22 +20,13 @@ class Moments(NamedTuple):
 
     Attributes:
         order: The indices of the events, sorted by their moments.
-        numbers: The number of each event's moment.
+        starts: Where each moment starts in `order`, followed by the end of the last.
         ends: For each user, the number that follows that of their newest moment.
     """
 
     order: Ints
-    numbers: Ints
+    starts: Ints
     ends: Ints
-
-
-def timeline_of(data: Dataset, users: Ints) -> Rows | None:
-    """Return the timeline of the users at these positions, or None if the data has no times."""
-    events = data.events
-    if events.times is None:
-        return None
-    timeline = events.by_user.with_values(events.times).take(users)
-    return timeline.with_values(np.fmax(timeline.values, UNDATED))  # This replaces NaN.
 
 
 def moments_of(timeline: Rows) -> Moments:
@@ -49,24 +39,25 @@ def moments_of(timeline: Rows) -> Moments:
     order = by_time[keys & (2**_INDEX_BITS - 1)]
 
     times = timeline.values[order]
-    is_first_of_moment = np.ones(len(order), bool)
-    is_first_of_moment[1:] = (times[1:] != times[:-1]) | (rows[1:] != rows[:-1])
-    moments_before = starts_of(is_first_of_moment)
-    numbers = np.empty(len(order), np.int64)
-    numbers[order] = moments_before[1:] - 1
-    return Moments(order, numbers, moments_before[timeline.starts[1:]])
+    is_start = np.ones(len(order) + 1, bool)
+    is_start[1:-1] = times[1:] != times[:-1]
+    is_start[timeline.starts] = True
+    starts = np.flatnonzero(is_start)
+    return Moments(order, starts, np.searchsorted(starts, timeline.starts[1:]))
 
 
 def is_newest_of_item(timeline: Rows) -> Bools:
     """Return whether each event of a timeline is its user's newest one with that item."""
-    rows = timeline.row_indices
-    is_newest = np.ones(len(rows), bool)
-    is_newest[:-1] = (timeline.columns[1:] != timeline.columns[:-1]) | (rows[1:] != rows[:-1])
-    return is_newest
+    is_followed = np.zeros(len(timeline.columns) + 1, bool)  # By the same user and item.
+    is_followed[1:-1] = timeline.columns[1:] == timeline.columns[:-1]
+    is_followed[timeline.starts] = False
+    return ~is_followed[1:]
 
 
 def ages_in(timeline: Rows) -> Ints:
     """Return how many moments before its user's newest each (user, item) pair last came."""
-    moments = moments_of(timeline)
-    ages = moments.ends[timeline.row_indices] - 1 - moments.numbers
+    order, starts, ends = moments_of(timeline)
+    moment_ages = np.repeat(ends, np.diff(ends, prepend=0)) - 1 - np.arange(len(starts) - 1)
+    ages = np.empty(len(order), np.int64)
+    ages[order] = np.repeat(moment_ages, np.diff(starts))
     return ages[is_newest_of_item(timeline)]

@@ -48,5 +48,6 @@ def half_life_of(settings: ModelSettings) -> float | None:
 
 def decayed(ages: Ints, half_life: float) -> Floats:
     """Return what entries count that are so many moments old."""
-    halvings = ages / half_life
-    return np.where(halvings <= _MOST_HALVINGS, np.exp2(-np.minimum(halvings, _MOST_HALVINGS)), 0)
+    halvings = np.arange(ages.max(initial=0) + 1) / half_life
+    by_age = np.exp2(-np.minimum(halvings, _MOST_HALVINGS)) * (halvings <= _MOST_HALVINGS)
+    return np.asarray(by_age[ages])

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cfcore.data.dataset import Dataset, check_ratings
-from cfcore.data.moments import UNDATED, ages_in, is_newest_of_item, timeline_of
+from cfcore.data.moments import UNDATED, ages_in, is_newest_of_item
 from cfcore.runtime.arrays import Floats, Ints, Rows
 
 
@@ -41,12 +41,13 @@ class Queries:
     def of_users(data: Dataset, users: Ints) -> "Queries":
         """Return a query for each of these user positions, with the history that the data has."""
         entries = data.by_user.entries_of(users)
+        timeline = data.events.timeline
         return Queries(
             history=data.by_user.take(users),
             users=users.astype(np.int64),
             events=data.event_counts[entries],
             counts=data.counts[entries],
-            timeline=timeline_of(data, users),
+            timeline=None if timeline is None else timeline.take(users),
         )
 
     @staticmethod

@@ -257,7 +257,7 @@ def test_own_profile_of_implicit_data():
         ("user,item,rating\na,1,5\n", "not a profile"),
         ("Name,Year,Rating\nHamlet,1996,8\n", "Line 2 .* from 0.5 to 5"),
         ("Name,Year,Rating\nHamlet,1996,good\n", "Line 2"),
-        ("item,title,rating,scale_low,scale_high,cf_lab_profile\n1,,4,1,5,2\n", "Update CF Lab"),
+        ("item,title,rating,scale_low,scale_high,cf_lab_profile\n1,,4,1,5,3\n", "Update CF Lab"),
         ("item,title,rating,scale_low,scale_high,cf_lab_profile\n1,,4,5,1,1\n", "one scale"),
     ],
 )

@@ -25,8 +25,11 @@ def test_each_rating_is_in_one_part_of_a_fold(name):
     for index in range(split(name).fold_count):
         fold = split(name).fold(index)
         train, test = table_of(fold.train.by_user), table_of(fold.test)
-        assert len(fold.train) + len(fold.test.values) == len(DATA)
-        np.testing.assert_array_equal(np.where(np.isnan(train), test, train), TABLE)
+        # A rolling cut leaves out what comes after its test.
+        end = TIMES[~np.isnan(test)].max() if name == "rolling" else np.inf
+        expected = np.where(end >= TIMES, TABLE, np.nan)
+        assert len(fold.train) + len(fold.test.values) == np.count_nonzero(~np.isnan(expected))
+        np.testing.assert_array_equal(np.where(np.isnan(train), test, train), expected)
         np.testing.assert_array_equal(fold.train.times, TIMES[~np.isnan(train)])
 
 

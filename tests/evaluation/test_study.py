@@ -63,7 +63,8 @@ def dense_cases(study, spec):
         head, rated = oracles.short_head(train, study.rules.head_share), ~np.isnan(train)
         ahead = np.argsort(-rated.sum(axis=0), kind="stable").tolist()
         for user, item in np.argwhere(test >= 4):
-            place = oracles.place(scores[user], rated.sum(axis=0), item, np.isnan(TABLE[user]))
+            is_negative = np.isnan(train[user]) & np.isnan(test[user])
+            place = oracles.place(scores[user], rated.sum(axis=0), item, is_negative)
             cases.append(
                 {
                     "user": user,

@@ -143,6 +143,10 @@ ALTERED = [
         "Factorization: The dot products are not the scores",
     ),
     (altered("ease", scores=lambda scores, _: scores**2), "Item weights: The scores are not"),
+    (
+        altered("graph", scores=lambda scores, _: np.ones_like(scores)),
+        "Half-life: The scores are no",
+    ),
     # What is declared must work.
     (altered("ease", {"vectors": ("item",)}), "Vectors: This model has no item vectors"),
     (altered("ease", {"neighbors": ("user",)}), "Neighbors: This model does not compare users"),

@@ -51,6 +51,7 @@ FOR_SMALL_DATA = {
     "puresvd": "puresvd:factors=3",
     "ials": "ials:factors=3,regularization=3",
     "nmf": "nmf:factors=3",
+    "sequence": "sequence:half_life=none",  # The table's times are random.
 }
 # User kNN has that user among a visitor's neighbors, and random draws for each person.
 KNOWS_WHO_ASKS = {"user_knn", "random"}
@@ -73,12 +74,12 @@ personalized = pytest.mark.parametrize(
 
 
 def dataset_of(table, implicit=False):
-    """With dates and titles, which some models need. A title tells an item's planted taste."""
+    """With times and titles, which some models need. A title tells an item's planted taste."""
     return with_titles(helpers.dataset_of(table, implicit, times_of(table)))
 
 
 def times_of(table):
-    return 1e9 + np.random.default_rng(0).random(table.shape) * 5e6
+    return np.random.default_rng(0).random(table.shape) * 5e6
 
 
 def with_titles(data):

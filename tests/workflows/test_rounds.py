@@ -242,9 +242,7 @@ def test_very_long_lists_are_refused_before_they_are_made(monkeypatch):
     )
 
 
-def test_the_graph_filter_opens_where_ease_is_too_large():
-    for items, strong in (500, "ease"), (30_000, "graph"):
-        data = api.load(
-            pd.DataFrame({"user": np.arange(items) % 50, "item": np.arange(items)})
-        ).data
-        assert opening_lineup(data, False, False)[-1].text == strong
+def test_ease_is_the_strong_model_of_the_opening_lineup_for_any_catalogue():
+    for items in 500, 30_000:
+        frame = pd.DataFrame({"user": np.arange(items) % 50, "item": np.arange(items)})
+        assert opening_lineup(api.load(frame).data, False, False)[-1].text == "ease"

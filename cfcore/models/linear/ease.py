@@ -136,9 +136,16 @@ class Ease(HistorySum, RankerSettings):
             values |= _NORMALIZED
             regularization = _NORMALIZED_REGULARIZATION
         if self.regularization is None:
-            mean_square = _sum_of_squares(data, self.for_fit()) / len(data)
-            values["regularization"] = regularization * mean_square or 1.0
+            values["regularization"] = regularization * self._mean_square(data) or 1.0
         return {name: value for name, value in values.items() if getattr(self, name) is None}
+
+    def _mean_square(self, data: Dataset) -> float:
+        """Return the mean square of the entries of X."""
+        if self.binary:
+            return 1.0
+        return (
+            data.mean_square if self.emphasis == 1 else _emphasized_mean_square(data, self.emphasis)
+        )
 
     def neighbors_on(self, data: Dataset) -> int | None:
         """Return how many items each item is predicted from, or None if that is all the others."""
@@ -184,9 +191,9 @@ def _is_sparse(data: Dataset) -> bool:
 
 
 @cached
-def _sum_of_squares(data: Dataset, settings: Ease) -> float:
-    """Return the sum of the squares of the ratings, as EASE takes them for its inputs."""
-    return float(np.square(settings.inputs(data, data.by_user).values).sum())
+def _emphasized_mean_square(data: Dataset, emphasis: float) -> float:
+    """Return the mean square of the ratings, as EASE takes them under this emphasis."""
+    return float(np.square(Ease(emphasis=emphasis).inputs(data, data.by_user).values).mean())
 
 
 @learned

@@ -19,7 +19,7 @@ from cfcore.models.linear.transitions import transitions
 from cfcore.models.linear.weights import ItemWeights, StoredWeightsModel
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
-from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.arrays import Floats
 
 # The nanoseconds on one core to sort an event, and to add a term into C.
 _EVENT_NANOSECONDS = 200
@@ -72,16 +72,12 @@ class Sequence(HistorySum, RankerSettings):
 @learned
 def _weights(data: Dataset, settings: Sequence) -> ItemWeights:
     """Return items × items, with log(1 + C[j, i] / smoothing)."""
-    counts = transitions(data, settings.window, settings.gap_power)
-    if isinstance(counts, Rows):
-        return counts.with_values(_damp(counts.values.astype(np.float32), settings.smoothing))
-    return _damp(counts, settings.smoothing)
 
+    def damp(counts: Floats) -> None:
+        counts /= settings.smoothing
+        np.log1p(counts, out=counts)
 
-def _damp(counts: Floats, smoothing: float) -> Floats:
-    """Replace each count c with log(1 + c / smoothing) in place, and return the array."""
-    counts /= smoothing
-    return np.log1p(counts, out=counts)
+    return transitions(data, settings.window, settings.gap_power, damp)
 
 
 class _SequenceModel(StoredWeightsModel):

@@ -4,17 +4,18 @@ For two moments A and B of one user, where B is d moments after A and 0 ≤ d �
 and each other i in B add max(d, 1)^−gap_power / √(|A| |B|) to C[j, i].
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.data.moments import moments_of, timeline_of
+from cfcore.data.moments import moments_of
 from cfcore.errors import InputError
 from cfcore.models.base import SMALLER_DATA
 from cfcore.models.knn.keys import pack, select_best, unpack
 from cfcore.models.linear.weights import ItemWeights
-from cfcore.runtime.arrays import Floats, Ints, Rows, frozen, starts_of
+from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
 from cfcore.runtime.cache import cached
 from cfcore.runtime.kernels import kernel, subroutine
 from cfcore.runtime.memory import reserved
@@ -24,11 +25,20 @@ from cfcore.runtime.threads import in_blocks
 # Otherwise each row keeps as many of its largest entries as fit, and at least the fewest.
 _MOST_ENTRIES = 25_000_000
 _FEWEST_KEPT = 200
-_ROWS_IN_A_BLOCK = 128
+# The arrays of a block of this size stay in the processor's cache.
+_EVENTS_IN_A_BLOCK = 30_000
+_DENSE_ROWS_IN_A_BLOCK = 64
+_SPARSE_ROWS_IN_A_BLOCK = 512
 
 _BYTES_PER_EVENT = 80
 _BYTES_PER_DENSE_ENTRY = 4
 _BYTES_PER_SPARSE_ENTRY = 24
+
+Transform = Callable[[Floats], None]  # A function that changes some entries of C in place.
+
+
+def _unchanged(counts: Floats) -> None:
+    """Leave the entries of C as they are."""
 
 
 class _Log(NamedTuple):
@@ -50,33 +60,46 @@ class _Log(NamedTuple):
 @cached
 def _log_of(data: Dataset) -> _Log:
     """Sort the events by user and time. Data without times is refused."""
+    timeline = data.events.timeline
+    if timeline is None or not data.has_times:
+        raise InputError(
+            "This model needs the order of each history, and the data has no times. "
+            "Use a model such as item_knn or ease."
+        )
+
+    def sort_block(first: int, last: int) -> tuple[Rows, Ints]:
+        """Return some users' moments × items, and each of those users' number of moments."""
+        block = timeline.between(first, last)
+        order, starts, ends = moments_of(block)
+        sizes = np.diff(starts)
+        shares = np.repeat(1 / np.sqrt(sizes), sizes)
+        return Rows.of(starts, block.columns[order], shares, block.width), np.diff(ends, prepend=0)
+
+    users_in_a_block = _EVENTS_IN_A_BLOCK * timeline.height // max(len(data.events), 1) + 1
     with reserved(_BYTES_PER_EVENT * len(data.events), "Ordering the events", f"{SMALLER_DATA}."):
-        timeline = timeline_of(data, np.arange(len(data.users)))
-        if timeline is None or not data.has_times:
-            raise InputError(
-                "This model needs the order of each history, and the data has no times. "
-                "Use a model such as item_knn or ease."
-            )
-        order, numbers, ends = moments_of(timeline)
-        sizes = np.bincount(numbers)
-        shares = np.repeat(sizes**-0.5, sizes)
-        by_moment = Rows.of(starts_of(sizes), timeline.columns[order], shares, len(data.items))
-        ends_by_moment = np.repeat(ends, np.diff(ends, prepend=0))
-        moments = frozen(by_moment.row_indices)
-        return _Log(by_moment, by_moment.transposed(), moments, frozen(ends_by_moment))
+        blocks = in_blocks(sort_block, timeline.height, users_in_a_block, "Ordering the events")
+        by_moment = Rows.stacked([rows for rows, _ in blocks], timeline.width)
+        moment_counts = np.concatenate([counts for _, counts in blocks])
+        ends = np.repeat(np.cumsum(moment_counts), moment_counts)
+        return _Log(by_moment, by_moment.transposed(), frozen(by_moment.row_indices), frozen(ends))
 
 
-def transitions(data: Dataset, window: int, gap_power: float) -> ItemWeights:
-    """Return C, which is a dense array on a small catalogue and sparse on a large one."""
+def transitions(
+    data: Dataset, window: int, gap_power: float, transform: Transform = _unchanged
+) -> ItemWeights:
+    """Return C, which is a dense array on a small catalogue and sparse on a large one.
+
+    `transform` may change its entries, but must leave a 0 as it is.
+    """
     log = _log_of(data)
     gap_weights = np.maximum(np.arange(window + 1.0), 1) ** -gap_power
     item_count = len(data.items)
     if item_count**2 <= _MOST_ENTRIES:
-        return _dense(log, gap_weights)
-    return _sparse(log, gap_weights, max(_MOST_ENTRIES // item_count, _FEWEST_KEPT))
+        return _dense(log, gap_weights, transform)
+    return _sparse(log, gap_weights, transform, max(_MOST_ENTRIES // item_count, _FEWEST_KEPT))
 
 
-def _dense(log: _Log, gap_weights: Floats) -> Floats:
+def _dense(log: _Log, gap_weights: Floats, transform: Transform) -> Floats:
     """Return all of C. `gap_weights` has the weight of each gap from 0 to the window."""
     item_count = log.by_item.height
     with reserved(_BYTES_PER_DENSE_ENTRY * item_count**2, "Counting", f"{SMALLER_DATA}."):
@@ -84,12 +107,13 @@ def _dense(log: _Log, gap_weights: Floats) -> Floats:
 
         def count_block(first: int, last: int) -> None:
             _fill_rows(log, gap_weights, first, np.zeros(item_count), counts[first:last])
+            transform(counts[first:last])
 
-        in_blocks(count_block, item_count, _ROWS_IN_A_BLOCK, "Counting what follows")
+        in_blocks(count_block, item_count, _DENSE_ROWS_IN_A_BLOCK, "Counting what follows")
         return counts
 
 
-def _sparse(log: _Log, gap_weights: Floats, kept: int) -> Rows:
+def _sparse(log: _Log, gap_weights: Floats, transform: Transform, kept: int) -> Rows:
     """Return C with only the `kept` largest entries of each row."""
     item_count = log.by_item.height
 
@@ -98,11 +122,15 @@ def _sparse(log: _Log, gap_weights: Floats, kept: int) -> Rows:
         # The last row needs room for all items, until its largest have been chosen.
         keys = np.empty((last - first) * kept + item_count, np.uint64)
         _keep_largest(log, gap_weights, first, kept, np.zeros(item_count), starts, keys)
-        return Rows.of(starts, *unpack(keys[: starts[-1]]), item_count)
+        followers, counts = unpack(keys[: starts[-1]])
+        transform(counts)
+        return Rows.of(starts, followers, counts, item_count)
 
     entry_count = min(kept * item_count, _term_count(log, len(gap_weights)))
     with reserved(_BYTES_PER_SPARSE_ENTRY * entry_count, "Counting", f"{SMALLER_DATA}."):
-        blocks = in_blocks(count_block, item_count, _ROWS_IN_A_BLOCK, "Counting what follows")
+        blocks = in_blocks(
+            count_block, item_count, _SPARSE_ROWS_IN_A_BLOCK, "Counting what follows"
+        )
         return Rows.stacked(blocks, item_count)
 
 

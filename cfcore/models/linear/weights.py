@@ -12,7 +12,7 @@ from cfcore.runtime.arrays import Floats, Ints, Rows
 # Items × items, sparse or as a float32 array. Entry (j, i) is what one unit of j adds to i's score.
 ItemWeights = Rows | Floats
 
-_MOST_QUERIES_IN_A_BLOCK = 256
+_MOST_QUERIES_IN_A_BLOCK = 128
 
 
 class StoredWeightsModel(ItemWeightsModel):
