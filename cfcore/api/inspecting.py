@@ -170,9 +170,10 @@ def members(
         repeats: Whether its lists "exclude" or "include" the items that a person already has.
 
     Returns:
-        A row for each `member`, the most relied on first. Its `lift` is how much higher its term is
-        for a held-out item than for a random one, and `share` is its part of all lifts. Its term
-        for a score s is a·asinh(s / p) + b·asinh(s / 2q). The frame's `attrs` has any `notes`.
+        A row for each `member`, the most relied on first, with the `evidence` that it goes by. Its
+        `lift` is how much higher its term is for a held-out item than for a random one, and `share`
+        is its part of all lifts. Its term for a score s is a·asinh(s / p) + b·asinh(s / 2q). The
+        frame's `attrs` has any `notes`.
 
     Example:
         >>> api.members(api.load("toy"))["member"].tolist()  # It has too few users to learn from.

@@ -15,8 +15,9 @@ class Members(NamedTuple):
     """The members of a fitted blend.
 
     Attributes:
-        table: A row for each, the most relied on first. It has the `member`'s name, its `lift` and
-            its `share` of all lifts, and its curve's `p`, `q`, `a` and `b`.
+        table: A row for each, the most relied on first. It has the `member`'s name, the kind of
+            `evidence` that it goes by, its `lift`, its `share` of all lifts, and its curve's `p`,
+            `q`, `a` and `b`.
         notes: Sentences on how the blend compared with its best member.
     """
 
@@ -41,5 +42,5 @@ def _members(data: Dataset, spec: ModelSpec, task: Task) -> Members:
         raise UnsupportedError(f"{spec.method.title} has no members. Only a blend has.")
     model = spec.settings.fit_for(data, task)
     table = model.members().sort_values("lift", ascending=False, ignore_index=True)
-    table.insert(2, "share", table["lift"] / table["lift"].sum())
+    table.insert(3, "share", table["lift"] / table["lift"].sum())
     return Members(table, model.notes)

@@ -41,7 +41,9 @@ def test_predict_opens_a_member_and_shows_what_the_blend_relies_on(visit, viewin
     )
     (chart,) = tab.set("part", "members").charts
     members = api.members(viewing, NEXT)
-    assert chart["data"][0]["x"] == members["share"].tolist()
+    assert chart["layout"]["yaxis"]["ticktext"][0] in ("What comes next", "Titles and details")
+    assert sum(chart["data"][0]["x"]) == pytest.approx(1)
+    assert tab.table("Member")["Share"].tolist() == members["share"].round(2).tolist()
     assert members.attrs["notes"][0] in tab.text
 
 

@@ -25,6 +25,13 @@ _QUICK_INVERSION_NANOSECONDS = 8e9
 _ALL_NEIGHBORS = 10**9
 _SEQUENCE = Sequence(smoothing=0.1, gap_power=1)
 
+# The kinds of evidence that several members go by.
+_TOGETHER = "What goes together"
+_NEXT = "What comes next"
+_POPULAR = "What is popular"
+_WORDS = "Titles and details"
+_AGAIN = "What the user had before"
+
 
 def members_for(
     data: Dataset, splitter: Splitter, repeats: bool, with_content: bool
@@ -39,23 +46,23 @@ def members_for(
     """
     ease = _ease_for(data)
     members = [
-        Member("EASE", ease),
-        Member("Graph filter", Graph(), is_averaged=True),
-        Member("Popularity", TopPop()),
+        Member("EASE", _TOGETHER, ease),
+        Member("Graph filter", _TOGETHER, Graph(), is_averaged=True),
+        Member("Popularity", _POPULAR, TopPop()),
     ]
     if not data.implicit:
-        members.append(Member("Item's mean rating", ShrunkMean()))
+        members.append(Member("Item's mean rating", "How well items are rated", ShrunkMean()))
     uses_content = with_content and has_texts(data.items)
     if uses_content:
-        members.append(Member("Content", Content(), is_averaged=True))
+        members.append(Member("Content", _WORDS, Content(), is_averaged=True))
     if data.has_times:
         members += _members_for_order(ease, uses_content)
     if data.has_dates and splitter.in_time:
-        members.append(Member("Popularity right now", FadingPopularity(share=0.01)))
-        members.append(Member("Popularity of late", FadingPopularity(share=0.05)))
+        members.append(Member("Popularity right now", _POPULAR, FadingPopularity(share=0.01)))
+        members.append(Member("Popularity of late", _POPULAR, FadingPopularity(share=0.05)))
     if repeats:
-        members.append(Member("Buy again", BuyAgain()))
-        members.append(Member("Buy again, recent items", BuyAgain(half_life=_RECENT)))
+        members.append(Member("Buy again", _AGAIN, BuyAgain()))
+        members.append(Member("Buy again, recent items", _AGAIN, BuyAgain(half_life=_RECENT)))
     return members
 
 
@@ -69,11 +76,16 @@ def _members_for_order(ease: Ease, uses_content: bool) -> list[Member]:
         "Sequence, long window": Sequence(window=50, gap_power=0, half_life=5),
         "Walk of one step": Walk(half_life=_RECENT),
         "Walk of two steps": Walk(half_life=_RECENT, has_second_step=True),
-        "EASE, recent items": replace(ease, half_life=_RECENT),
     }
+    members = [
+        Member(title, _NEXT, settings, is_averaged=True) for title, settings in by_title.items()
+    ]
+    recent_ease = replace(ease, half_life=_RECENT)
+    members.append(Member("EASE, recent items", _TOGETHER, recent_ease, is_averaged=True))
     if uses_content:
-        by_title["Content, recent items"] = Content(half_life=_RECENT)
-    return [Member(title, settings, is_averaged=True) for title, settings in by_title.items()]
+        recent_content = Content(half_life=_RECENT)
+        members.append(Member("Content, recent items", _WORDS, recent_content, is_averaged=True))
+    return members
 
 
 def _ease_for(data: Dataset) -> Ease:

@@ -123,10 +123,11 @@ class BlendModel(ItemWeightsModel):
         )
 
     def members(self) -> pd.DataFrame:
-        """Return a row for each `member`, with its `lift` and its curve's `p`, `q`, `a` and `b`."""
+        """Return a row for each `member`, with its `evidence`, its `lift` and its curve."""
         learned = self.learned
         titles = [member.title for member in learned.members]
-        about = pd.DataFrame({"member": titles, "lift": learned.lifts})
+        evidence = [member.evidence for member in learned.members]
+        about = pd.DataFrame({"member": titles, "evidence": evidence, "lift": learned.lifts})
         return about.join(pd.DataFrame(learned.curves))
 
     def neighbor_weights(self, item: int) -> Floats:

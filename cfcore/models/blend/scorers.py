@@ -26,12 +26,14 @@ class Member:
 
     Attributes:
         title: Its name for people.
+        evidence: What it goes by, in words that it shares with members like it.
         settings: Its settings.
         is_averaged: Whether the weights of a history's entries are scaled to a sum of 1, so that
             long and short histories get scores of the same size.
     """
 
     title: str
+    evidence: str
     settings: ModelSettings
     is_averaged: bool = False
 

@@ -122,7 +122,8 @@ class Blend(RankerSettings):
         repeats = task.repeats and splitter.in_time
         members = members_for(data, splitter, repeats, self.content)
         members += [
-            Member(f"Added: {spec.title}", spec.settings) for spec in self._added(data.implicit)
+            Member(f"Added: {spec.title}", "Added models", spec.settings)
+            for spec in self._added(data.implicit)
         ]
         learning_task = replace(task, splitter=None, repeats=repeats)
         return members, Validation(splitter, learning_task, self.users, self.regularization)

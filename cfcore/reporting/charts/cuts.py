@@ -24,7 +24,13 @@ def over_the_cuts(results: Sequence[Result], metric: Mean, n: int, title: str) -
         trace = line(name, look, list(slices), heights, "", True, legendgroup=result.spec.text)
         traces.append(trace | {"hovertemplate": "%{y:.3f}"})
     return comparison_figure(
-        [Panel("Each model is fitted anew at each cut", axis(type="category"), traces)],
+        [
+            Panel(
+                "Each model is fitted anew at each cut",
+                axis(type="category", range=[-0.5, len(slices) - 0.5]),
+                traces,
+            )
+        ],
         title,
         capitalized(metric.label(n)),
         same_x=True,

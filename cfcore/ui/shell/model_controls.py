@@ -71,8 +71,8 @@ def show(loaded: Loaded, page_name: str) -> tuple[ModelSpec, dict[str, float]]:
     prominent = [param for param in params if param.is_prominent]
     prominent.sort(key=lambda param: (not param.groups, param.name not in steps.MAIN_SETTINGS))
     others = [param for param in params if not param.is_prominent]
-    in_view = [param for param in others if param.affects in layout.in_view]
-    folded = [param for param in others if param.affects not in layout.in_view]
+    in_view = [param for param in others if param.affects in layout.in_view and not param.is_extra]
+    folded = [param for param in others if param not in in_view]
 
     with controls_place:
         _show_params(spec, prominent, data, auto_values)

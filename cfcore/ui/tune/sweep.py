@@ -24,7 +24,7 @@ from cfcore.workflows import tune
 
 _NO_SECOND_PARAM = "none"
 # The first of these that a model has is swept by default.
-_DEFAULT_PARAMS = "factors", "k", "regularization"
+_DEFAULT_PARAMS = "factors", "k", "regularization", "half_life"
 # A number is tried at so many steps at most. Two parameters get fewer, since their steps multiply.
 _MOST_STEPS_ALONE = 14
 _MOST_STEPS_IN_PAIR = 6
