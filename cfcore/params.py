@@ -221,6 +221,10 @@ class Settings:
             text = declared.write(getattr(self, name))
             object.__setattr__(self, name, declared.read(text))
 
+    def by_name(self) -> dict[str, Value]:
+        """Return the value of each parameter."""
+        return {name: getattr(self, name) for name in self.params()}
+
     def active_params(self) -> list[Param]:
         """Return the parameters that have an effect, given the values of the others."""
         return [declared for declared in self.params().values() if declared.when(self)]
@@ -329,7 +333,7 @@ class Spec(Generic[S]):
     def details(self) -> str:
         """The given values and those that `auto` came to, rounded: "k=20, auto shrinkage=100"."""
         given = [
-            f"{name}={number(value) if isinstance(value, float) else self.param(name).write(value)}"
+            f"{name}={self._shown(name, value)}"
             for name, value in self.given
             if name not in self.auto
         ]
@@ -344,8 +348,7 @@ class Spec(Generic[S]):
     @property
     def full_text(self) -> str:
         """The SPEC as text with every value, so that new defaults cannot change its meaning."""
-        settings = self.settings
-        return self._write({name: getattr(settings, name) for name in settings.params()})
+        return self._write(self.settings.by_name())
 
     def param(self, name: str) -> Param:
         """Return the parameter of this name, or raise an `InputError` that lists the known ones."""
@@ -398,6 +401,10 @@ class Spec(Generic[S]):
         params = self.method.settings.params()
         defaults = {name: declared.default_for(self.implicit) for name, declared in params.items()}
         return defaults | dict(self.method.preset)
+
+    def _shown(self, name: str, value: Value) -> str:
+        """Return a value as a title has it: a number is rounded, and text is quoted if need be."""
+        return number(value) if isinstance(value, float) else _quoted(self.param(name).write(value))
 
     def _write(self, values: Mapping[str, Value]) -> str:
         """Return the text `name:key=value,…` for this model, split or data set with `values`."""

@@ -1,6 +1,7 @@
 """One model's view of one user or item: neighbors, a prediction and a list."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -95,12 +96,12 @@ def predict(
         >>> found.terms["label"].tolist()
         ['Global mean', 'User bias', 'Item bias']
     """
-    query, _ = _query(loaded, user, profile, history)
+    query, notes = _query(loaded, user, profile, history)
     position = position_of(loaded, "item", item)
     includes_repeats = ListOptions(repeats=repeats).repeats == "include"
-    return predicting.predict(
-        loaded.data, spec_of(loaded, model), query, position, includes_repeats
-    )
+    spec = spec_of(loaded, model)
+    found = predicting.predict(loaded.data, spec, query, position, includes_repeats)
+    return replace(found, notes=[*notes, *found.notes])
 
 
 @checks_keywords

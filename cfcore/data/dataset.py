@@ -148,7 +148,7 @@ class Dataset:
         """Return a time as a date on the data's clock or, if its times are positions, as one."""
         if not np.isfinite(time):
             return "the end"
-        return date_text(time, self.utc_offset) if self.has_dates else f"position {time:,g}"
+        return date_text(time, self.utc_offset) if self.has_dates else f"position {time:,.15g}"
 
     @cached_property
     def is_dated_log(self) -> bool:

@@ -7,8 +7,10 @@ import pyarrow.compute as pc
 
 from cfcore.data.axis import Axis
 from cfcore.runtime.arrays import Ints, Rows, starts_of
+from cfcore.runtime.cache import cached
 
-_BETWEEN_WORDS = r"[^\pL\pN\pM]+"  # Anything but letters, numbers and their marks.
+_IN_A_WORD = r"[\pL\pN\pM]"  # A letter, a number or one of their marks.
+_BETWEEN_WORDS = r"[^\pL\pN\pM]+"
 # These scripts put no spaces between words, or attach endings to them as Korean does. A run of
 # their characters is cut into overlapping pairs, which is how search engines index them.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+"
@@ -31,10 +33,10 @@ def _item_texts(items: Axis) -> "pd.Index[str]":
     return texts
 
 
+@cached
 def has_texts(items: Axis) -> bool:
-    """Return whether any item has a title, a genre or a detail."""
-    is_described = (items.titles != "").any() or (items.genres != "").any()
-    return bool(is_described or (items.details != "").any(axis=None) or _are_names(items.ids))
+    """Return whether any item has a word in its title, its genres or its details."""
+    return bool(_item_texts(items).str.contains(_IN_A_WORD).any())
 
 
 def _are_names(ids: "pd.Index[str]") -> bool:

@@ -11,12 +11,22 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.dates import is_date
+from cfcore.data.reading.column import Column
 from cfcore.data.reading.parsing import parse_numbers
-from cfcore.data.reading.table import Column
 from cfcore.runtime.arrays import Floats
+from cfcore.text import plural
 
 # The columns in which sites say when something was rated. A row's first that is filled counts.
-_DATE_COLUMNS = "daterated", "ratedat", "dateread", "dateadded", "date", "timestamp", "time"
+_DATE_COLUMNS = (
+    "daterated",
+    "ratedat",
+    "dateread",
+    "watcheddate",
+    "dateadded",
+    "date",
+    "timestamp",
+    "time",
+)
 
 
 def positions_in_order(items: Iterable[str]) -> dict[str, float]:
@@ -64,11 +74,13 @@ def _dates_in(cells: "pd.Series[str]") -> tuple[Floats, list[str]]:
     column = Column.of(cells.tolist())
     day_first = column.seconds("day-first")
     month_first = column.seconds("month-first")
-    if np.array_equal(day_first, month_first, equal_nan=True):
-        return day_first, []
     # The wrong order cannot read a day after the twelfth.
     advantage = np.isnan(month_first).sum() - np.isnan(day_first).sum()
-    if advantage:
-        return (day_first if advantage > 0 else month_first), []
-    note = "The dates do not tell whether the day or the month comes first, so none is used."
-    return np.full(len(cells), np.nan), [note]
+    if not advantage and not np.array_equal(day_first, month_first, equal_nan=True):
+        note = "The dates do not tell whether the day or the month comes first, so none is used."
+        return np.full(len(cells), np.nan), [note]
+    dates = day_first if advantage > 0 else month_first
+    unread = cells[np.isnan(dates) & (cells != "")]
+    if unread.empty:
+        return dates, []
+    return dates, [f"Ignored {plural(len(unread), 'unreadable date')}, such as '{unread.iloc[0]}'."]

@@ -149,7 +149,10 @@ class Rolling(Splitter):
 
     def remedy(self, data: Dataset) -> str:
         """Return advice for the user, for when two cuts fall on the same time."""
-        return "Too many events have the same time. Use fewer folds, or a larger fraction."
+        return (
+            "Too many events have the same time, or none. "
+            "Use fewer folds, a larger fraction or another split."
+        )
 
 
 @cached

@@ -285,7 +285,7 @@ def _model_entry(spec: ModelSpec) -> dict[str, Any]:
 
     A setting of `auto` is saved as the value that it came to.
     """
-    return {"model": spec.text, "settings": asdict(spec.settings) | dict(spec.auto)}
+    return {"model": spec.text, "settings": spec.settings.by_name() | dict(spec.auto)}
 
 
 def _text_or_none(value: object) -> str | None:

@@ -3,7 +3,6 @@
 import io
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -213,7 +212,7 @@ def model_files(data: Dataset, spec: ModelSpec) -> FileContents:
 
 def _stated_settings(data: Dataset, spec: ModelSpec) -> dict[str, object]:
     """Return a model's {setting: value}, with "auto" resolved and without unused extras."""
-    values = asdict(spec.settings)
+    values = spec.settings.by_name()
     for name, declared in spec.settings.params().items():
         if declared.is_extra and values[name] == declared.default:
             del values[name]

@@ -69,3 +69,15 @@ def test_format_1_opens_with_its_rows_in_the_order_of_rating(movies):
     )
     profile = read(text, movies)
     assert (profile.ratings, profile.times) == ({MATRIX: 4.5, HEAT: 3}, {MATRIX: 1, HEAT: 2})
+
+
+def test_a_diary_is_dated_by_when_a_film_was_watched(movies):
+    text = "Date,Name,Year,Letterboxd URI,Rating,Watched Date\n2024-03-15,Heat,1995,x,4,2020-01-02"
+    assert read(text, movies).times == {HEAT: seconds_of("2020-01-02")}
+
+
+def test_a_date_that_cannot_be_read_is_named(movies):
+    text = "Title,Rating,Date\nHeat (1995),4,last week\nAlien (1979),3,2020-01-02"
+    profile = read(text, movies)
+    assert profile.times == {ALIEN: seconds_of("2020-01-02")}
+    assert "Ignored 1 unreadable date, such as 'last week'." in profile.notes

@@ -92,3 +92,11 @@ def test_positions_are_never_shown_or_used_as_dates(tmp_path):
     assert train["time"].min() == 1
     again = api.evaluate(api.load(train), "toppop", test=test)
     assert again.table()["recall_all"][0] == evaluation.table()["recall_all"][1]
+
+
+def test_cuts_at_large_positions_keep_their_digits():
+    log = made_up.viewing_log().head(2000)
+    log["position"] = 10_000_000 + np.arange(len(log)) % 20
+    loaded = api.load(log[["user", "item", "position"]], time="position")
+    labels = api.evaluate(loaded, "toppop", split="rolling").slices("cut")["slice"].tolist()
+    assert labels == [f"From position 10,000,0{last}" for last in (14, 16, 18)]

@@ -10,6 +10,7 @@ from scipy.special import logsumexp
 
 from cfcore import api
 from cfcore.errors import InputError
+from cfcore.models.base import USUAL_TASK
 from cfcore.models.blend import learning
 from cfcore.models.blend.likelihood import learn_curves
 from cfcore.models.blend.sample import Sample, draw_sample, ndcg
@@ -253,3 +254,34 @@ def test_the_command_takes_a_history(tmp_path):
     assert command_json("recommend", *words, "50,20", "-n", 1)["items"][0]["id"] == "21"
     terms = command_json("predict", *words, "50,20", "--item", 21)["terms"]
     assert (terms[0]["label"], terms[0]["deviation"]) == ("series0 number20", 1)
+
+
+def test_outside_a_test_an_ordered_log_teaches_it_the_next_item(viewing):
+    assert api.members(viewing, "blend").equals(api.members(viewing, NEXT))
+
+
+def test_titles_without_words_are_not_used():
+    log = made_up.viewing_log().assign(title="?!")
+    assert "Content" not in api.members(api.load(log), "blend")["member"].tolist()
+
+
+def test_each_run_gives_added_members_another_seed(viewing):
+    settings = MODELS.parse("blend:add=ials:factors=2", implicit=True).settings
+    assert settings.has_seed
+    members = [settings.for_run(run)._plan(viewing.data, USUAL_TASK)[0][-1] for run in (0, 2)]
+    assert [member.settings.seed for member in members] == [0, 2]
+    plain = MODELS.parse("blend", implicit=True).settings
+    assert not plain.has_seed
+    assert plain.for_run(2) == plain
+
+
+def test_a_title_shows_where_an_added_member_ends():
+    title = MODELS.parse('blend:add="ials:factors=8,regularization=5"').title
+    assert title == 'Blend (add="ials:factors=8,regularization=5")'
+
+
+def test_a_prediction_names_what_the_filters_leave_out_of_a_cart():
+    rows = [(user, item) for user in "abc" for item in "xy"] + [("a", "rare")]
+    loaded = api.load(pd.DataFrame(rows, columns=["user", "item"]), min_item_ratings=2)
+    found = api.predict(loaded, "ease", history=["rare", "x"], item="y")
+    assert "Left out by the filters: rare." in found.notes

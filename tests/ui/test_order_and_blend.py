@@ -31,6 +31,12 @@ def test_a_cart_is_in_the_link_and_gives_the_lists_of_the_command(visit):
     assert "There is no item 'nope'" in visit("recommend", history="nope", **{"for": "cart"}).text
 
 
+def test_a_cart_is_listed_in_its_order_and_a_repeat_keeps_its_newest_place(visit):
+    tab = visit("recommend", model="sequence", history="1,296,2571,1", **{"for": "cart"})
+    titles = [title.strip("\u2068\u2069") for title in tab.listed[0]]
+    assert titles == ["Toy Story (1995)", "Matrix, The (1999)", "Pulp Fiction (1994)"]
+
+
 def test_predict_opens_a_member_and_shows_what_the_blend_relies_on(visit, viewing):
     tab = with_log(visit, "predict", made_up.viewing_log()).set("model", "blend")
     tab.set("model.validation", "leave_last_out").set("member", "Popularity")

@@ -11,8 +11,9 @@ import pyarrow as pa
 from cfcore.data.axis import Axis, Kind
 from cfcore.data.dataset import Dataset
 from cfcore.data.ordering import sort_entries
+from cfcore.data.reading.column import NO, Column
 from cfcore.data.reading.limits import check_shape
-from cfcore.data.reading.table import NO, Column, Table
+from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ROLES, ReadOptions, split_conditions, split_values
 from cfcore.data.scales import Scale
 from cfcore.runtime.arrays import Bools, Ints

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from typing import Self
 
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
@@ -49,7 +50,7 @@ class Blend(RankerSettings):
         _AS_IN_THE_TEST,
         "Learn the weights for",
         "What is held out of the training data to learn the weights. "
-        "Auto follows the test, or else the data's default split.",
+        "Auto follows the test, or else what suits the data.",
         choices={
             _AS_IN_THE_TEST: "Auto",
             "holdout": "Random gaps",
@@ -72,6 +73,7 @@ class Blend(RankerSettings):
         limits=(FEWEST_USERS, 100_000),
         tunable=False,
     )
+    run: int = 0  # The number of a test's repetition, which moves the added members' seeds.
 
     @abstractmethod
     def read_member(self, text: str, implicit: bool) -> Spec[ModelSettings]:
@@ -86,6 +88,15 @@ class Blend(RankerSettings):
         """Return the models that the user has added, each once."""
         texts = split_specs(self.add or "")
         return list(dict.fromkeys(self.read_member(text, implicit) for text in texts))
+
+    @property
+    def has_seed(self) -> bool:
+        """Whether an added member draws at random. The blend's own draws never change."""
+        return any(spec.settings.has_seed for spec in self._added(implicit=False))
+
+    def for_run(self, run: int) -> Self:
+        """Return these settings for a test's repetition, in which added members have new seeds."""
+        return replace(self, run=self.run + run) if self.has_seed else self
 
     @property
     def capabilities(self) -> Capabilities:
@@ -115,18 +126,28 @@ class Blend(RankerSettings):
         elif task.splitter:
             splitter = task.splitter.for_validation()
         else:
-            splitter = SPLITS.parse(default_split(data)).settings
+            splitter = SPLITS.parse(_usual_validation(data)).settings
         if splitter.in_time and not data.has_times:
             raise InputError(f"validation={self.validation} needs times, and this data has none.")
         # Under a random split no pair is held out as a repeat, so nothing could be learned of them.
         repeats = task.repeats and splitter.in_time
         members = members_for(data, splitter, repeats, self.content)
         members += [
-            Member(f"Added: {spec.title}", "Added models", spec.settings)
+            Member(f"Added: {spec.title}", "Added models", spec.settings.for_run(self.run))
             for spec in self._added(data.implicit)
         ]
         learning_task = replace(task, splitter=None, repeats=repeats)
         return members, Validation(splitter, learning_task, self.users, self.regularization)
+
+
+def _usual_validation(data: Dataset) -> str:
+    """Return the SPEC of the split that the weights are learned on outside a test.
+
+    A log whose times are positions has no common clock to cut at. Random gaps in it would teach the
+    blend to recommend what came before a history, so it learns each user's next item.
+    """
+    is_ordered_log = data.implicit and data.has_times and not data.has_dates
+    return "leave_last_out" if is_ordered_log else default_split(data)
 
 
 @cached

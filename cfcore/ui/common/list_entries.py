@@ -90,7 +90,7 @@ def _history_facts(data: Dataset, query: Queries, index: int, last_time: float) 
     if events > 1:
         facts.append(f"{events:,.0f} times")
     if amount != events:
-        facts.append(f"{amount:,g} in all")
+        facts.append(f"{amount:,.12g} in all")
     if is_date(last_time):
         date = date_text(last_time, data.utc_offset)[:_DATE_LENGTH]
         facts.append(f"last on {date}" if events > 1 else date)
@@ -113,6 +113,16 @@ def history(data: Dataset, query: Queries, count: int) -> None:
     else:
         note = f"{plural(len(rated), 'item')}."
     _draw_list(entries, note)
+
+
+def cart(data: Dataset, query: Queries) -> None:
+    """Draw the items of a cart, the newest first."""
+    items, _ = query.history.row(0)
+    entries = []
+    for item in items[np.argsort(-query.times)].tolist():
+        anchors = links.anchors("item", data.items.ids[item])
+        entries.append(_entry(data, item, "", "", anchors, is_shared=False))
+    _draw_list(entries, f"{plural(len(items), 'item')}, the newest first.")
 
 
 def _score_facts(top: Recommendations, row: Any, voters: int | None) -> str:

@@ -139,14 +139,16 @@ def _pick_cart(lab: Lab) -> Queries:
     items = data.items
 
     def parse(text: str) -> list[int]:
-        return [position_of(lab.loaded, "item", item) for item in split_values(text)]
+        # The box holds an item once, so one that a link repeats keeps its newest place.
+        newest_first = dict.fromkeys(reversed(split_values(text)))
+        return [position_of(lab.loaded, "item", item) for item in reversed(newest_first)]
 
     cart = choices.CART.parsed(parse)
     offered = np.array([*cart, *most_active(data, "item")[:_LISTED_AT_ONCE]], int)
     ids_by_label = dict(
         zip(items.labels[offered].tolist(), items.ids[offered].tolist(), strict=True)
     )
-    chosen_labels = list(dict.fromkeys(items.labels[cart]))
+    chosen_labels = items.labels[cart].tolist()
 
     def choose(texts: list[str]) -> None:
         ids = [ids_by_label.get(text) or _best_match(data, "item", text) for text in texts]
@@ -169,6 +171,11 @@ def _pick_cart(lab: Lab) -> Queries:
 def has_own_ratings_in_view() -> bool:
     """Return whether the pages are about the ratings that the visitor gives on Recommend."""
     return choices.WHOM.text == "me"
+
+
+def has_cart_in_view() -> bool:
+    """Return whether the pages are about the items that the visitor has put into a cart."""
+    return choices.WHOM.text == "cart"
 
 
 def pick_person(lab: Lab) -> Person:

@@ -12,7 +12,7 @@ from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.reporting.names import name_among
 from cfcore.ui.common import lineup, list_entries, moves
 from cfcore.ui.common.lab import Lab
-from cfcore.ui.common.pickers import Person
+from cfcore.ui.common.pickers import Person, has_cart_in_view
 from cfcore.ui.framework import jobs, notices, widgets
 from cfcore.ui.framework.choices import ALSO_COMPARED, COMPARED, MODEL
 from cfcore.ui.framework.internals import Container
@@ -109,7 +109,10 @@ def show(
         history_place, *places = frame.columns([_HISTORY_WIDTH, *widths])
         with history_place:
             st.html('<div class="column-title history">History</div>')
-            list_entries.history(lab.data, person.query, options.n)
+            if has_cart_in_view():
+                list_entries.cart(lab.data, person.query)
+            else:
+                list_entries.history(lab.data, person.query, options.n)
     else:
         places = list(frame.columns(widths, gap="medium"))
 

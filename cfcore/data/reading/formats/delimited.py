@@ -16,10 +16,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats import header
 from cfcore.data.reading.limits import MEGABYTE, check_memory, check_shape
 from cfcore.data.reading.names import is_header, is_named
-from cfcore.data.reading.table import Column, Table
+from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import LIST_LAYOUTS, ReadOptions
 from cfcore.runtime.threads import THREADS
 

@@ -17,12 +17,13 @@ from urllib.parse import unquote
 import chardet
 import pandas as pd
 
+from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.delimited import read_delimited
 from cfcore.data.reading.formats.json_text import read_json
 from cfcore.data.reading.formats.typed import ZIP, read_parquet, read_workbook
 from cfcore.data.reading.limits import MAX_FILES, MEGABYTE, check_size
 from cfcore.data.reading.names import is_named
-from cfcore.data.reading.table import Column, Table
+from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ENCODINGS, ReadOptions, UnclearError
 from cfcore.errors import CancelledError, InputError
 from cfcore.runtime.progress import checkpoint

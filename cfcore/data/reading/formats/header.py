@@ -11,9 +11,10 @@ from statistics import median_high
 import numpy as np
 import pyarrow.compute as pc
 
+from cfcore.data.reading.column import MOST, Column, Sample
 from cfcore.data.reading.names import is_header, is_named
 from cfcore.data.reading.parsing import USUAL_MARKERS
-from cfcore.data.reading.table import MOST, Column, Sample, Table, listed
+from cfcore.data.reading.table import Table, listed
 
 TOP_ROWS = 60
 REMARK = "# ", "% ", "%%"

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.header import with_header
 from cfcore.data.reading.limits import MEGABYTE, check_memory, check_shape
 from cfcore.data.reading.names import is_header, is_named, names_pairs
-from cfcore.data.reading.table import Column, Table
+from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ReadOptions
 from cfcore.errors import InputError
 from cfcore.runtime.progress import checkpoint

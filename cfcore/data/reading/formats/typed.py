@@ -14,10 +14,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
+from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.header import TOP_ROWS, table_start, with_header
 from cfcore.data.reading.limits import check_shape, check_size
 from cfcore.data.reading.names import names_pairs
-from cfcore.data.reading.table import Column, Table
+from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ReadOptions
 from cfcore.errors import InputError
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from cfcore.data.reading.build import KEPT, UNREADABLE, Entries, Plan, report
+from cfcore.data.reading.column import Column, count_pairs
 from cfcore.data.reading.names import is_named
-from cfcore.data.reading.table import Column, count_pairs, listed
+from cfcore.data.reading.table import listed
 from cfcore.data.reading.types import (
     NONE,
     UnclearError,

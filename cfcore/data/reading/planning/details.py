@@ -10,8 +10,9 @@ import pandas as pd
 
 from cfcore.data.axis import Axis, Kind
 from cfcore.data.reading.build import Entries, Plan
+from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.names import is_named, plain
-from cfcore.data.reading.table import Column, Sample, Table, listed
+from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Reading, UnclearError
 
 _MOST_DETAILS = 30

@@ -10,12 +10,13 @@ from itertools import takewhile, zip_longest
 import numpy as np
 
 from cfcore.data.reading.build import Plan, Wide
+from cfcore.data.reading.column import Column, Sample, count_pairs
 from cfcore.data.reading.formats.delimited import ITEM_AND_RATING
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.parsing import USUAL_MARKERS
 from cfcore.data.reading.planning.rules import MARGIN, Clue, points_of
 from cfcore.data.reading.planning.tables import is_profile, numbered_apart
-from cfcore.data.reading.table import Column, Sample, Table, count_pairs, listed
+from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import (
     LIST_LAYOUTS,
     NONE,

@@ -11,9 +11,10 @@ from operator import attrgetter
 import numpy as np
 
 from cfcore.data.reading.build import Plan
+from cfcore.data.reading.column import Column, Sample, count_pairs
 from cfcore.data.reading.planning import rules
 from cfcore.data.reading.planning.rules import MARGIN, Candidate, Slot
-from cfcore.data.reading.table import Column, Sample, Table, count_pairs, listed
+from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import NONE, ROLES, NoUsersError, UnclearError
 
 _SHORTLIST = 5

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 from itertools import chain, permutations
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from cfcore.data.reading.column import Sample, count_pairs
 from cfcore.data.reading.names import is_other_id
 from cfcore.data.reading.planning.values import look_like_counts
-from cfcore.data.reading.table import Sample, Table, count_pairs
+from cfcore.data.reading.table import Table
 
 T = TypeVar("T")
 MARGIN = 3  # A decision that leads by fewer points is a question.

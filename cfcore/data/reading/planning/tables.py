@@ -10,12 +10,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.formats.files import base_of
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import names_pairs, plain
 from cfcore.data.reading.parsing import parse_numbers
 from cfcore.data.reading.planning.rules import MARGIN, Clue, points_of
-from cfcore.data.reading.table import Column, Sample, Table
+from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import LIST_LAYOUTS, ReadOptions, UnclearError
 from cfcore.data.scales import Scale, converted
 from cfcore.data.titles import title_key

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cfcore.data.reading.build import KEPT, Entries, Plan
+from cfcore.data.reading.column import Column
 from cfcore.data.reading.parsing import THREE_NUMBERS, USUAL_MARKERS, seconds_of_dates
-from cfcore.data.reading.table import Column, listed
+from cfcore.data.reading.table import listed
 from cfcore.data.reading.types import (
     NONE,
     Reading,
