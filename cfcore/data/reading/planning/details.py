@@ -1,169 +1,241 @@
-"""Finding what describes users and items: titles, genres and other columns.
+"""Attaching to users and items what describes them: titles, genres and other columns.
 
-They may stand among the ratings, or in a table of their own.
+These may stand among the ratings, or in a table of their own. `descriptions` decides what the
+columns of such a table mean.
 """
 
-import html
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from cfcore.data.axis import Axis, Kind
 from cfcore.data.reading.build import Entries, Plan
-from cfcore.data.reading.column import Column, Sample
+from cfcore.data.reading.column import Column
 from cfcore.data.reading.names import is_named, plain
+from cfcore.data.reading.planning.descriptions import (
+    MOST_DETAILS,
+    Description,
+    description_of,
+    limit_note,
+    source_name,
+)
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Reading, UnclearError
 
-_MOST_DETAILS = 30
-_SLIPS = 0.05  # A few customers move to another country.
+_SLIPS = 0.05  # This share of ids may change a detail, as a few customers move abroad.
+_MOSTLY_TITLED = 0.5  # If this share of a table's items has titles, it is not a table of titles.
+_EXAMPLE_IDS = 3  # A message shows this many ids.
 
 
 def plan_details(entries: Entries, plan: Plan) -> Plan:
     """Add to the plan the titles, and the spare columns with one value for each item or user."""
-    details = [("title", entries.titles, entries.items)] if entries.titles else []
-    for column in [each for each in entries.spare if each.sample.is_fact][:_MOST_DETAILS]:
-        owners = [
-            ids
-            for ids in (entries.items, entries.users)
-            if column.sample.describes(ids.sample, _SLIPS)
-        ]
-        details += [(column.label, column, ids) for ids in owners[:1] if column.label != "title"]
-        if entries.items in owners and column.sample in entries.table.named("genres")[:1]:
-            details.append(("genres", column, entries.items))
-    return replace(plan, details=details)
+    details = []
+    if entries.titles:
+        details.append(("title", entries.titles, entries.items))
+    genre_columns = entries.table.named("genres")[:1]
+    facts = []
+    for column in entries.spare:
+        owner = _owner_of(column, entries)
+        if owner is None:
+            continue
+        if column.label != "title":
+            facts.append((column.label, column, owner))
+        if owner is entries.items and column.sample in genre_columns:
+            details.append(("genres", column, owner))
+    plan = replace(plan, details=facts[:MOST_DETAILS] + details)
+    left_out = [label for label, _, _ in facts[MOST_DETAILS:]]
+    return plan.noting(limit_note(entries.table, left_out), when=left_out)
 
 
-def described(reading: Reading, table: Table, told: Kind | None = None) -> Reading:
+def _owner_of(column: Column, entries: Entries) -> Column | None:
+    """Return the column of items or of users whose ids each keep one value in `column`, if any."""
+    if not column.sample.is_fact:
+        return None
+    for ids in entries.items, entries.users:
+        if column.sample.describes(ids.sample, _SLIPS):
+            return ids
+    return None
+
+
+def title_choices(tables: Sequence[Table]) -> list[str]:
+    """Return the values with which the option `title` takes titles from these tables of details.
+
+    Each is like "author in books.csv". Tables of users have no titles, and offer nothing.
+    """
+    return [
+        _choice_of(table, column)
+        for table in tables
+        if _kind_of(table) == "item"
+        for column in table.samples
+        if column.is_fact
+    ]
+
+
+def title_among_details(title: str | None, ratings: Table, tables: Sequence[Table]) -> str | None:
+    """Return the option `title` if it names a column of these tables of details, or else None.
+
+    A column of the `ratings` comes first, if both have one of that name.
+    """
+    if title is None or title.lower() in map(str.lower, ratings.labels):
+        return None
+    is_found = any(_chosen_column(table, title) is not None for table in tables)
+    return title if is_found else None
+
+
+def _choice_of(table: Table, column: Column) -> str:
+    """Return the value of the option `title` that names just this column of this table."""
+    return f"{column.label} in {source_name(table)}"
+
+
+def _chosen_column(table: Table, title: str) -> Column | None:
+    """Return the column that the option `title` names, with or without its table, or None."""
+    for column in table.samples:
+        if title.lower() in (column.label.lower(), _choice_of(table, column).lower()):
+            return column.whole
+    return None
+
+
+def described(
+    reading: Reading, table: Table, told: Kind | None = None, title: str | None = None
+) -> Reading:
     """Return the reading with the details that a separate table gives of its users or items.
 
     `told` says which of the two the table describes, and without it the table's names decide. A
-    table that fits no ids gives a note, or an `UnclearError` if its kind was told.
+    table that fits no ids gives a note, or an `UnclearError` if its kind was told. `title` is what
+    `title_among_details` returned: with it, only that column gives titles.
     """
-    data, options, name = (
-        reading.data,
-        reading.preview.options,
-        table.form.sheet if table.sheets[1:] else table.name,
-    )
-    is_personal = "user" in plain(table.name) or any(
-        each.is_named("age or sex") for each in table.columns
-    )
-    is_of_users = table.named("user") or (is_personal and not table.named("title"))
-    kind = told or ("user" if is_of_users and not table.named("item") else "item")
-    axis, other = (data.users, data.items) if kind == "user" else (data.items, data.users)
-    # After a swap, a table stays with the column that it describes: by that column's name, else by
-    # the ids.
-    fit = 0 if is_named(getattr(options, kind) or "", kind) else _overlap(_key(table, axis), axis)
-    axis = other if options.swap and _overlap(_key(table, other), other) > fit else axis
-    description = _description(table, key := _key(table, axis), has_titles=kind == "item")
-    if not _overlap(key, axis) or key.distinct < len(key) / 3 or description.columns.empty:
-        ids = (
-            f"It has ids such as {listed(key.ids[:3])}, "
-            f"and the ratings have {listed(axis.ids[:3])}."
-        )
-        note = (
-            f"No id in {name} is that of one of the {axis.kind}s, with a row that describes it. "
-            f"{ids}"
-        )
+    kind = told or _kind_of(table)
+    axis = _axis_for(reading, table, kind)
+    description = description_of(table, _key(table, axis), is_of_items=kind == "item")
+    if kind == "item" and title is not None:
+        description = replace(description, title=_chosen_column(table, title), is_guess=False)
+    elif description.is_guess and not _may_guess(reading, axis, description):
+        description = replace(description, title=None, is_guess=False)
+
+    details = description.frame()
+    described_count = int(axis.ids.isin(details.index).sum())
+    notes = [note for note in table.notes if note not in reading.notes]
+    if not described_count or details.columns.empty:
+        message = _misfit_message(description, axis)
         if told:
-            raise UnclearError(note)
-        return replace(reading, notes=(*reading.notes, note))
-    data = (
-        data.with_item_details(description)
-        if axis.kind == "item"
-        else data.with_user_details(description)
+            raise UnclearError(message)
+        return replace(reading, notes=(*reading.notes, *notes, message))
+
+    notes.append(
+        f"Read {listed(details.columns)} for {described_count:,} of the {len(axis):,} "
+        f"{axis.kind}s from {source_name(table)}."
     )
-    known = f"{axis.ids.isin(description.index).sum():,} of the {len(axis):,} {axis.kind}s"
-    note = f"Read {listed(description.columns)} for {known} from {name}."
-    return replace(reading, data=data, notes=(*reading.notes, note))
+    if description.is_guess and not _follows_same_guess(reading, description):
+        details["title"] = details["title"].mask(_has_title(axis, details.index), "")
+    if axis.kind == "item":
+        data = reading.data.with_item_details(details)
+    else:
+        data = reading.data.with_user_details(details)
+    reading = _with_title_recorded(reading, description, title)
+    return replace(reading, data=data, notes=(*reading.notes, *notes, *description.notes()))
 
 
-def _overlap(key: Column, axis: Axis) -> float:
-    """Return the share of the ids in a column or on an axis that are in both (Jaccard index)."""
-    shared = int(key.ids.isin(axis.ids).sum())
+def _kind_of(table: Table) -> Kind:
+    """Return whether a table describes users or items, going by its name and those of columns."""
+    if table.named("item"):
+        return "item"
+    if table.named("user"):
+        return "user"
+    is_personal = "user" in plain(table.name) or bool(table.named("age or sex"))
+    return "user" if is_personal and not table.named("title") else "item"
+
+
+def _axis_for(reading: Reading, table: Table, kind: Kind) -> Axis:
+    """Return the users or the items of the data, whichever a table of this `kind` describes.
+
+    After a swap, a table stays with the column that it describes. That is found by the column's
+    name, or else by the ids.
+    """
+    axes = {"user": reading.data.users, "item": reading.data.items}
+    axis = axes.pop(kind)
+    options = reading.preview.options
+    if not options.swap:
+        return axis
+    (other_axis,) = axes.values()
+    is_column_named = is_named(getattr(options, kind) or "", kind)
+    overlap_to_beat = 0 if is_column_named else _overlap(table, axis)
+    return other_axis if _overlap(table, other_axis) > overlap_to_beat else axis
+
+
+def _overlap(table: Table, axis: Axis) -> float:
+    """Return the share of the ids in a table or on an axis that are in both (Jaccard index)."""
+    key = _key(table, axis)
+    shared = _shared_count(key, axis)
     return shared / (key.distinct + len(axis) - shared)
+
+
+def _shared_count(column: Column, axis: Axis) -> int:
+    """Return how many of a column's distinct values are ids on an axis."""
+    return int(column.ids.isin(axis.ids).sum())
 
 
 def _key(table: Table, axis: Axis) -> Column:
     """Return the likely id column of a table of details that has the most ids of `axis`."""
     # What pandas writes before the first named column is a row's number, and matches many ids by
-    # chance.
-    has_index = (
-        table.has_header and plain(table.names[0]) in ("", "unnamed0") and len(table.columns) > 2
-    )
+    # chance. It therefore comes last, unless only one column follows it.
+    starts_unnamed = table.has_header and plain(table.names[0]) in ("", "unnamed0")
+    has_index = starts_unnamed and len(table.columns) > 2
     first = table.samples[1 if has_index else 0]
     likely = [*table.named("item", "user"), first, *table.named("id", "title"), table.samples[0]]
-    return max((each.whole for each in likely), key=lambda column: column.ids.isin(axis.ids).sum())
+    return max((each.whole for each in likely), key=lambda column: _shared_count(column, axis))
 
 
-def _description(table: Table, key: Column, has_titles: bool) -> pd.DataFrame:
-    """Return a table's details as a frame indexed by the ids in `key`, from each id's first row.
+def _has_title(axis: Axis, ids: "pd.Index[str]") -> "pd.Series[bool]":
+    """Return whether each of the `ids` has a title on an axis."""
+    return pd.Series(ids.isin(axis.ids[axis.titles != ""]), ids)
 
-    With `has_titles`, the columns `title` and `genres` are looked for too.
+
+def _may_guess(reading: Reading, axis: Axis, description: Description) -> bool:
+    """Return whether a table's guessed titles are wanted, as most of its items have none yet."""
+    if _follows_same_guess(reading, description):
+        return True
+    is_described = axis.ids.isin(description.key.ids)
+    titled_count = (axis.titles[is_described] != "").sum()
+    return bool(titled_count < _MOSTLY_TITLED * is_described.sum())
+
+
+def _follows_same_guess(reading: Reading, description: Description) -> bool:
+    """Return whether all titles so far were guessed from a column of the same label.
+
+    The table then corrects an earlier one of its own form, such as one that has no header either.
     """
-    others = [
-        each
-        for each in table.samples
-        if each.whole is not key and (each.name or not table.has_header)
-    ]
-    texts = [each for each in others if each.is_words and each.is_fact]
-    genres = (table.named("genres") if table.has_header else texts[1:])[:1] if has_titles else []
-    title = (
-        _title_column(table, key, [each for each in texts if each not in genres])
-        if has_titles
-        else None
-    )
-    found = {"title": _titles(table, title.whole)} if title else {}
-    found |= {"genres": _genres(genres[0].whole)} if genres else {}
-    # A category is kept under its own name too, to slice by.
-    used = [title, *(each for each in genres if not each.is_named("label"))]
-    found |= {
-        each.label: each.whole.by_row()
-        for each in others[:_MOST_DETAILS]
-        if each.is_fact and each not in used
-    }
-    ids = pd.Index(key.by_row())
-    return pd.DataFrame(found, index=range(len(ids))).set_axis(ids)[~ids.duplicated()]
+    return reading.preview.reasons.get("title") == _guess_reason(description)
 
 
-def _title_column(table: Table, key: Column, texts: list[Sample]) -> Sample | None:
-    """Return the column of titles: one that is named so, or else one of `texts` that varies much.
+def _guess_reason(description: Description) -> str:
+    """Return why a table's guessed column was taken for the titles."""
+    assert description.title is not None
+    return f"'{description.title.label}' of the details has text that varies"
 
-    The result is None if there is none. Where the ids in `key` are titles, no other column is
-    guessed.
+
+def _with_title_recorded(reading: Reading, description: Description, title: str | None) -> Reading:
+    """Return a reading that has yet to get a table's titles, with their source in its preview.
+
+    `title` is the option that chose their column, if any did.
     """
-    called = table.named("title") + [
-        each for each in table.named("item") if each in texts and not each.is_named("id")
-    ]
-    varied = [
-        each
-        for each in texts
-        if each.variety >= 0.5 and key.sample not in called and not each.is_named("label")
-    ]
-    return next((each for each in called + varied if each.whole is not key), None)
+    if description.title is None:
+        return reading
+    preview = reading.preview
+    reasons = dict(preview.reasons)
+    if not description.is_guess:
+        reasons.pop("title", None)
+    elif (reading.data.items.titles == "").all():
+        reasons["title"] = _guess_reason(description)
+    options = replace(preview.options, title=title or preview.options.title)
+    return replace(reading, preview=replace(preview, options=options, reasons=reasons))
 
 
-def _titles(table: Table, column: Column) -> "pd.Series[str]":
-    """Return each row's title, with its year in brackets if a column has that, as remakes need."""
-    titles = column.by_row(
-        column.texts.map(lambda title: html.unescape(title) if ";" in title else title)
+def _misfit_message(description: Description, axis: Axis) -> str:
+    """Return the sentences that say that a table describes none of the ids on an axis."""
+    return (
+        f"No id in {source_name(description.table)} is that of one of the {axis.kind}s, "
+        "with a row that describes it. "
+        f"It has ids such as {listed(description.key.ids[:_EXAMPLE_IDS])}, "
+        f"and the ratings have {listed(axis.ids[:_EXAMPLE_IDS])}."
     )
-    for year in table.named("year")[:1] if table.has_header else table.samples[1:2]:
-        years = year.whole.by_row()
-        lacking = (
-            years.str.fullmatch(r"(18|19|20)\d\d")
-            & ~titles.str.contains(r"\(\d{4}\)$|^$")
-            & year.is_numeric
-        )
-        titles = titles.mask(lacking, titles + " (" + years + ")")
-    return titles
-
-
-def _genres(column: Column) -> "pd.Series[str]":
-    """Return each row's genres joined by "|", whatever separates them in the column."""
-    texts = column.texts.mask(column.blank | column.among(["(no genres listed)", "unknown"]), "")
-    if not texts.str.contains("|", regex=False).any():
-        texts = texts.str.replace(
-            " +" if column.name.endswith(":token_seq") else r"\s*[,;]\s*", "|", regex=True
-        )
-    return column.by_row(texts)
