@@ -4,8 +4,6 @@ It is a frame of people × items, with NaN for a missing rating. Empty rows and 
 does their order.
 """
 
-import csv
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,16 +13,16 @@ import pandas as pd
 from cfcore.data.axis import Axis, Kind
 from cfcore.data.catalog import DATA_SETS, load_built_in
 from cfcore.data.dataset import Dataset
+from cfcore.data.reading.parsing import is_blank, parse_numbers
 from cfcore.errors import InputError
+from cfcore.exploring.pasted_text import records_of
 from cfcore.runtime.arrays import Bools, Floats
 
 LARGEST = 12  # The most people, and the most items, in a table.
 _SMALLEST = 2
 _LONGEST_NAME = 60
 _LARGEST_RATING = 1000
-# The ways to type a missing rating.
-_MISSING = "", "-", "–", "—", "?", ".", "·", "na", "n/a", "nan"
-_SEPARATORS = "\t;,"
+_DOT = "·"  # Printed matrices have this for a missing rating.
 _STARS = 1.0, 5.0
 _RIDGE = 0.1  # The weight of the penalty on the squares of the factors.
 _SWEEPS = 300  # The rounds of alternating least squares.
@@ -47,29 +45,25 @@ def read_table(text: str) -> pd.DataFrame:
     """Return a typed table as a frame of people × items, or refuse it with an `InputError`.
 
     The first line names the items, with or without a corner cell. Each further line has a person
-    and their ratings. Cells are parted by tabs, semicolons, commas or spaces.
+    and their ratings. Cells are parted by tabs, semicolons, commas, pipes or spaces.
     """
-    records = _records(text)
-    heading = records[0] if records else []
-    rows = records[1:]
-    longest = max(map(len, rows), default=0)
-    lacks_corner = longest == len(heading) + 1 and heading[0] != ""
-    items = heading if lacks_corner else heading[1:]
+    heading, *rows = records_of(text) or [[]]
+    items = heading[1:]
     if not (_SMALLEST <= len(rows) <= LARGEST and _SMALLEST <= len(items) <= LARGEST):
         raise InputError(
             f"The table needs {_SMALLEST} to {LARGEST} people and items, "
             f"and has {len(rows)} and {len(items)}."
         )
-    if longest > len(items) + 1:
-        raise InputError(f"{max(rows, key=len)[0]} has more ratings than the first line has items.")
-    cells = []
-    for person, *typed_ratings in rows:
-        ratings = [_rating(cell, person) for cell in typed_ratings]
-        padding = [math.nan] * (len(items) - len(ratings))
-        cells.append(ratings + padding)
+    longest = max(rows, key=len)
+    if len(longest) > len(heading):
+        raise InputError(f"{longest[0]} has more ratings than the first line has items.")
+    people = [row[0] for row in rows]
+    typed = [row[1:] + [""] * (len(heading) - len(row)) for row in rows]
+    cells, problems = _ratings(typed, people)
+    if problems:
+        raise InputError(next(iter(problems.values())))
     if np.isnan(cells).all():
         raise InputError("The table needs at least one rating.")
-    people = [row[0] for row in rows]
     return pd.DataFrame(cells, _names(people, "Person"), _names(items, "Item"))
 
 
@@ -80,41 +74,31 @@ def with_typed_cells(
 
     `typed` has the text of every cell, row by row. A cell that cannot be read keeps its rating.
     """
-    cells = table.to_numpy(copy=True)
-    problems = []
-    for row, column in np.ndindex(table.shape):
-        try:
-            cells[row, column] = _rating(typed[row][column].strip(), table.index[row])
-        except InputError as error:
-            problems.append(str(error))
-    return pd.DataFrame(cells, table.index, table.columns), problems
+    cells, problems = _ratings(typed, table.index.tolist())
+    for row, column in problems:
+        cells[row, column] = table.to_numpy()[row, column]
+    return pd.DataFrame(cells, table.index, table.columns), list(problems.values())
 
 
-def _records(text: str) -> list[list[str]]:
-    """Split a typed table into lines of stripped cells, and leave out the lines that are empty."""
-    lines = [line.strip(" ") for line in text.splitlines() if line.strip()]
-    heading = lines[0] if lines else ""
-    # Names may hold the other marks, but the first in the heading follows the corner cell.
-    separator = next((mark for mark in heading if mark in _SEPARATORS), " ")
-    try:
-        records = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise InputError(f"The table cannot be read: {error}.") from None
-    stripped = [[cell.strip() for cell in record] for record in records]
-    return [record for record in stripped if any(record)]
+def _ratings(
+    typed: Sequence[Sequence[str]], people: list[str]
+) -> tuple[Floats, dict[tuple[int, int], str]]:
+    """Return typed cells as people × items with NaN for gaps, and what is wrong with any of them.
 
-
-def _rating(cell: str, person: str) -> float:
-    """Return the rating in a typed cell, or NaN if it is missing. `person` is for the error."""
-    if cell.lower() in _MISSING:
-        return math.nan
-    rating = float(pd.to_numeric(cell.replace(",", "."), errors="coerce"))
-    if math.isnan(rating) or abs(rating) > _LARGEST_RATING:
-        raise InputError(
-            f"'{cell}', in the row of {person}, is no rating. "
+    Each message is under the row and the column of its cell.
+    """
+    texts = pd.Series([cell.strip() for row in typed for cell in row], dtype="str")
+    numbers = parse_numbers(texts)
+    is_gap = is_blank(texts) | (texts == _DOT).to_numpy()
+    is_rating = np.abs(numbers) <= _LARGEST_RATING
+    problems = {}
+    for index in np.flatnonzero(~is_gap & ~is_rating).tolist():
+        row, column = divmod(index, len(typed[0]))
+        problems[row, column] = (
+            f"'{texts[index]}', in the row of {people[row]}, is no rating. "
             f"Give a number up to {_LARGEST_RATING}, or nothing."
         )
-    return rating
+    return numbers.reshape(len(people), -1), problems
 
 
 def _names(given: list[str], noun: str) -> "pd.Index[str]":
