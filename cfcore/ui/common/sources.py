@@ -150,9 +150,17 @@ def _link_loaded_options() -> None:
 
 
 def link_digest() -> None:
-    """Put the chosen files' digest into the page's URL, to tell them from other data."""
-    if loaded := files().loaded.get(chosen()):
-        DIGEST.set(uploads.digest_of(loaded.reading))
+    """Put the chosen files' digest into the page's URL, and warn if it had that of other data."""
+    loaded = files().loaded.get(chosen())
+    if loaded is None:
+        return
+    digest = uploads.digest_of(loaded.reading)
+    if DIGEST.text and DIGEST.text != digest:
+        notices.post(
+            "This is not the data that the link was made with, so the view may differ. "
+            "Check the filters and the other choices that came with the link."
+        )
+    DIGEST.set(digest)
 
 
 def read_pending() -> None:
@@ -242,13 +250,11 @@ def _turn_to(attempt: Attempt, link: Link, shown_before: Attempt | None) -> None
     """
     is_awaited = attempt.name == link.name and shown_before is None
     is_read_again = shown_before is not None and shown_before.shares_a_file_with(attempt)
-    if is_awaited:
-        digest = uploads.digest_of(files().loaded[link.name].reading)
-        if link.digest and link.digest != digest:
-            notices.post(
-                "This is not the data that the link was made with, so the view may differ."
-            )
-    elif not is_read_again:
+    if shown_before is not None and is_read_again:
+        is_asked_by_link = attempt.options == link.options and attempt.files == shown_before.files
+        if not is_asked_by_link:
+            DIGEST.set(None)  # The visitor has changed the data, so no warning is due.
+    elif not is_awaited:
         choose(attempt.name)
     _link_loaded_options()
 
