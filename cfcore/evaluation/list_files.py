@@ -1,21 +1,25 @@
 """Reading lists that were made elsewhere: a user, an item, and a rank or a score in each row."""
 
-import re
-
 import pandas as pd
 
+from cfcore.data.reading.names import best_named, is_named, is_other_id
 from cfcore.errors import InputError
 from cfcore.models.outside import ListsFile
 from cfcore.runtime.cache import key_of
 
-# What the names of a table's columns start with.
-_ROLES = {
-    "system": r"(algo(rithm)?|model|system|method|recommender|engine|variant)(.?(name|id))?$",
-    "rank": r"rank|pos(ition)?$|place|slot|order$",
-    "score": r"score|pred|prob|relevance|rating",
-    "user": r"user|uid|customer|member|client|visitor|account|person",
-    "item": r"item|iid|product|sku|stock|movie|film|article|book|song|track|artist|rec",
-}
+# The roles, each with a kind of name that fills it. They are tried in this order, so that a name
+# which surely fits one role is taken before it can loosely fit another.
+_ROLES_AND_KINDS = (
+    ("system", "system"),
+    ("rank", "rank"),
+    ("score", "score"),
+    ("user", "user"),
+    ("item", "item"),
+    ("user", "about user"),
+    ("item", "about item"),
+    ("item", "title"),
+    ("score", "rating"),
+)
 _MOST_SYSTEMS = 30  # A column with more distinct values is not taken for the names of systems.
 _MOST_COLUMNS_NAMED = 8  # A message lists no more of a header.
 
@@ -25,10 +29,10 @@ def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:
 
     A system is a recommender whose lists the file holds.
     """
-    table = table.reset_index(drop=True)
+    table = table.reset_index(drop=True).rename(columns=str)
     columns = _columns(name, table)
     order = columns.get("rank") or columns["score"]
-    numbers = pd.to_numeric(table[order].astype("str").str.replace(",", "."), errors="coerce")
+    numbers = _numbers(table[order])
     non_numbers = table[order][numbers.isna()]
     if len(non_numbers):
         raise InputError(
@@ -58,6 +62,11 @@ def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:
     ]
 
 
+def _numbers(cells: "pd.Series[str]") -> "pd.Series[float]":
+    """Return ranks or scores as numbers, with NaN for a cell that is none."""
+    return pd.to_numeric(cells.astype("str").str.replace(",", "."), errors="coerce")
+
+
 def _lists_file(name: str, system: str, entries: pd.DataFrame) -> ListsFile:
     """Return one system's entries as its lists, with each user's places numbered from 1.
 
@@ -72,14 +81,17 @@ def _lists_file(name: str, system: str, entries: pd.DataFrame) -> ListsFile:
 def _columns(name: str, table: pd.DataFrame) -> dict[str, str]:
     """Return a map from each role, such as "user" or "rank", to the name of its column."""
     unused = list(table.columns)
-    by_role = {}
-    for role, pattern in _ROLES.items():
-        matching = [
-            column for column in unused if re.match(pattern, str(column).strip(), re.IGNORECASE)
-        ]
-        if matching:
+    by_role: dict[str, str] = {}
+    for role, kind in _ROLES_AND_KINDS:
+        matching = best_named(unused, kind)
+        if role == "rank":
+            matching = [column for column in matching if not _holds_items(table, column)]
+        if matching and role not in by_role:
             by_role[role] = matching[0]
             unused.remove(matching[0])
+    other_ids = [column for column in unused if is_other_id(column)]
+    if "item" not in by_role and len(other_ids) == 1:
+        by_role["item"] = other_ids[0]
     has_order = "rank" in by_role or "score" in by_role
     if not ("user" in by_role and "item" in by_role and has_order):
         raise InputError(
@@ -87,6 +99,18 @@ def _columns(name: str, table: pd.DataFrame) -> dict[str, str]:
             "Lists need a header that names user, item, and either rank or score."
         )
     return by_role
+
+
+def _holds_items(table: pd.DataFrame, column: str) -> bool:
+    """Return whether a column whose name fits both ranks and items, as `place` does, has items.
+
+    Ranks are numbers that start at 0 or 1 for most users.
+    """
+    users = best_named(list(table.columns), "user", "about user")
+    if not users or not is_named(column, "item"):
+        return False
+    first_ranks = _numbers(table[column]).groupby(table[users[0]]).min()
+    return not first_ranks.median() <= 1
 
 
 def _systems(table: pd.DataFrame, columns: dict[str, str]) -> "pd.Series[str]":

@@ -100,8 +100,8 @@ _TYPE = "type name kind typ 유형 타입 종류 명 类型 種別"
 _USER_IDS = _compounds(_USERS, _ID, also_alone=True)
 _ITEM_IDS = _compounds(_ITEMS, _ID, also_alone=True)
 _ITEM_TITLES = _compounds(_ITEMS, f"title 제목 {_NAME}")
-_EVENTS = """event action behavior behaviour interaction activity 이벤트 행동 활동 액션 ereignis aktion
-    événement evento acción ação azione actie zdarzenie событие действие イベント 行動
+_EVENTS = """event action behavior behaviour interaction activity 이벤트 행동 활동 액션 ereignis
+    aktion événement evento acción ação azione actie zdarzenie событие действие イベント 行動
     事件 行为"""
 _SYSTEMS = "system algorithm algo model method recommender engine variant 알고리즘 모델"
 
@@ -187,7 +187,7 @@ _KINDS = {
     "first name": _Kind("firstname vorname 성"),
     "last name": _Kind("lastname surname nachname 이름"),
     # The groups that an item belongs to.
-    "genres": _Kind("genres genre 장르 category categories 카테고리 분류 class"),
+    "genres": _Kind("genres genre genrename 장르 category categories 카테고리 분류 class"),
     # The year in which an item came out.
     "year": _Kind("year releaseyear yearpublished 연도"),
     # What a survey asks about the person.
@@ -234,7 +234,8 @@ _KINDS = {
     # What a list of recommendations is sorted by, where the highest comes first.
     "score": _Kind(
         "score prediction relevance probability 점수 예측 스코어 得分",
-        r"(?!.*rank$)(score|pred|prob|relevance).*|(rank|ranking|model|rec|recommendation)score",
+        r"(?!.*rank$)(score|pred|prob|relevance|rating(pred|est|hat)).*"
+        r"|(rank|ranking|model|rec|recommendation)score",
     ),
     # The recommender that made a list.
     "system": _Kind(_compounds(_SYSTEMS, f"{_NAME} id", also_alone=True)),
