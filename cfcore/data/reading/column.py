@@ -1,6 +1,5 @@
 """One column of a table, and a sample of it with the facts that planning goes by."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfcore.data.reading.limits import check_memory
+from cfcore.data.reading.cells import TEXT_LISTS, encoded, zone_offset
+from cfcore.data.reading.cells import as_text as as_text
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.parsing import (
     USUAL_MARKERS,
@@ -23,13 +23,19 @@ from cfcore.data.reading.parsing import (
     shared_utc_offset,
 )
 from cfcore.runtime.arrays import Bools, Floats, Ints
-from cfcore.runtime.threads import in_blocks
 from cfcore.text import without_apostrophes
 
-_RUNS, _RUN_LENGTH = 20, 500
 # A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
 MOST = 0.7
 NO = "(?i:no)|N"
+
+# A sample has about this many runs of rows. Runs keep the repeats of a sorted column visible.
+_RUNS = 20
+_RUN_LENGTH = 500
+# Whole numbers that were saved as floats: 17.0, or as numpy.savetxt writes them.
+_WHOLE_FLOAT = r"-?[0-9]+\.0+|[0-9]\.[0-9]{18}e\+0[0-9]"
+# Arrow takes long to reject a whole column, so a conversion is tried on this many cells first.
+_TRIAL_CELLS = 100
 # From 1985 to 2040: seconds and milliseconds since 1970, and days as in 20240301.
 _EPOCHS = (470e6, 2200e6), (470e9, 2200e9), (19_850_000, 20_400_000)
 _CLOCK = r"(?i)(오[전후] *)?([01]?\d|2[0-3]):[0-5]\d(:\d\d(\.\d+)?)? *([ap]m)?"
@@ -37,6 +43,12 @@ _DATE = (
     r"(?i)(\d{4}\s*[-/.년]\s*\d{1,2}\s*[-/.월]\s*\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
     r"|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9}\.? \d{1,2}, \d{4})([ T.,일].*)?"
 )
+_NEARLY_ALL = 0.99  # Only a rare broken row may differ.
+_FEW_ROWS = 5  # So few rows show no pattern.
+_REACH_QUANTILE = 0.9  # The other tenth leaves room for mistyped values.
+_TOP_OF_SCALES = 10  # The usual scales of stars and points end here or lower.
+_UNLABELED_SHARE = 0.1  # A few rows of a wide table, such as totals, may lack their label.
+_PROSE_LENGTH = 100  # Texts of this many characters are too long to group by.
 
 
 @dataclass(eq=False)
@@ -48,11 +60,15 @@ class Column:
             early.
         name: The name that the header gives it, or "".
         label: A name to show and to choose it by, which no other column of its table has.
+        arrays: If the file stores arrays in this column, a chunked Arrow array with their exact
+            entries as text. It is null in rows that hold no array. In `cells`, the entries are
+            joined by "|".
     """
 
     cells: Any
     name: str = ""
     label: str = ""
+    arrays: Any = None
 
     @staticmethod
     def of(cells: Iterable[str | None], name: str = "") -> "Column":
@@ -60,27 +76,48 @@ class Column:
         return Column(pa.chunked_array([pa.array(list(cells), pa.string())]), name)
 
     @staticmethod
+    def of_arrays(arrays: Any, name: str = "") -> "Column":
+        """Return a column for a chunked Arrow array whose cells are lists of text."""
+        return Column(pc.binary_join(arrays, "|").fill_null(""), name, arrays=arrays)
+
+    @staticmethod
     def stacked(columns: Sequence["Column"]) -> "Column":
         """Return columns one below the other, named as the first. Mixed types become text."""
-        is_mixed = len({column.cells.type for column in columns}) > 1
-        parts = [as_text(column.cells) if is_mixed else column.cells for column in columns]
-        cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
-        return Column(cells, columns[0].name, columns[0].label)
+        parts = [column.cells for column in columns]
+        if len({part.type for part in parts}) > 1:
+            parts = [as_text(part) for part in parts]
+        arrays = None
+        if any(column.arrays is not None for column in columns):
+            arrays = _chained([column._arrays_or_nulls() for column in columns])
+        return Column(_chained(parts), columns[0].name, columns[0].label, arrays)
 
     @staticmethod
     def joined(columns: Sequence["Column"], between: str) -> "Column":
         """Return a column in which each row's cells are joined into one text by `between`."""
-        cells = pc.binary_join_element_wise(
-            *(as_text(each.cells) for each in columns), between, null_handling="skip"
-        )
+        texts = [as_text(column.cells) for column in columns]
+        cells = pc.binary_join_element_wise(*texts, between, null_handling="skip")
         return Column(cells, columns[0].name, columns[0].label)
 
     def __len__(self) -> int:
         return len(self.cells)
 
+    def _arrays_or_nulls(self) -> Any:
+        """Return `arrays`, or a null for each row if the column has none."""
+        if self.arrays is None:
+            return pa.chunked_array([pa.nulls(len(self), TEXT_LISTS)])
+        return self.arrays
+
     def take(self, rows: Ints) -> "Column":
         """Return a column of only the given rows, in that order."""
-        return Column(self.cells.take(rows) if len(rows) else self.cells[:0], self.name, self.label)
+        if len(rows) == 0:
+            return self.slice(0, 0)
+        arrays = None if self.arrays is None else self.arrays.take(rows)
+        return Column(self.cells.take(rows), self.name, self.label, arrays)
+
+    def slice(self, start: int, stop: int | None = None) -> "Column":
+        """Return a column of the rows from `start` up to `stop`, without copying them."""
+        arrays = None if self.arrays is None else self.arrays[start:stop]
+        return Column(self.cells[start:stop], self.name, self.label, arrays)
 
     def is_named(self, *kinds: str) -> bool:
         """Return whether the column's name fits any of the kinds, such as "user" or "rating"."""
@@ -88,29 +125,13 @@ class Column:
 
     @cached_property
     def _encoded(self) -> tuple[Ints, Any]:
-        """Each row's index among the distinct values, and those values. Text is tidied first."""
-        is_text = self.cells.type == pa.string()
-        cells = self.cells.fill_null("") if is_text else self.cells
-        size = max(
-            2**16, len(self) // 4 + 1 if is_text else len(self)
-        )  # Text is slow to hash, so cores share it.
-        blocks = in_blocks(
-            lambda a, b: cells[a:b].dictionary_encode("encode").combine_chunks(),
-            len(self) or 1,
-            size,
-        )
-        check_memory(
-            "so many different values", 130 * sum(len(block.dictionary) for block in blocks)
-        )  # A hash table.
-        encoded = pa.concat_arrays(blocks)
-        check_memory(
-            "so many different values",
-            180 * len(encoded.dictionary) + 6 * encoded.dictionary.nbytes,
-        )
-        if not is_text:
-            return encoded.indices.to_numpy(), encoded.dictionary
-        tidied = _tidied(encoded.dictionary).dictionary_encode()
-        return tidied.indices.take(encoded.indices).to_numpy(), tidied.dictionary
+        """Each row's index among the distinct values, and those values."""
+        return encoded(self.cells)
+
+    @property
+    def _values(self) -> Any:
+        """The distinct values, as an Arrow array of the cells' type."""
+        return self._encoded[1]
 
     @property
     def codes(self) -> Ints:
@@ -120,7 +141,7 @@ class Column:
     @property
     def distinct(self) -> int:
         """The number of distinct values."""
-        return len(self._encoded[1])
+        return len(self._values)
 
     @cached_property
     def texts(self) -> "pd.Series[str]":
@@ -128,7 +149,7 @@ class Column:
 
         `counts`, `blank`, `numbers` and `ids` are in the same order.
         """
-        return pd.Series(as_text(self._encoded[1]), dtype="str")
+        return pd.Series(as_text(self._values), dtype="str")
 
     @cached_property
     def counts(self) -> Ints:
@@ -138,20 +159,17 @@ class Column:
     @cached_property
     def blank(self) -> Bools:
         """Whether each distinct value is empty or stands for no value, as "n/a" does."""
-        return (
-            is_blank(self.texts)
-            if self.cells.type == pa.string()
-            else np.asarray(self._encoded[1].is_null())
-        )
+        if self.cells.type == pa.string():
+            return is_blank(self.texts)
+        return np.asarray(self._values.is_null())
 
     @cached_property
     def numbers(self) -> Floats:
         """Each distinct value as a number, or NaN if it is no finite number."""
-        numbers = (
-            np.asarray(self._encoded[1])
-            if self.cells.type == pa.float64()
-            else parse_numbers(self.texts)
-        )
+        if self.cells.type == pa.float64():
+            numbers = np.asarray(self._values)
+        else:
+            numbers = parse_numbers(self.texts)
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
     @cached_property
@@ -161,19 +179,15 @@ class Column:
         The apostrophe that protects a formula in CSV is dropped, and 17.0 becomes 17 if the whole
         column was saved as floats.
         """
-        are_floats = self.like(
-            r"-?[0-9]+\.0+|[0-9]\.[0-9]{18}e\+0[0-9]"
-        )  # The second is numpy.savetxt's way.
-        if (
-            not are_floats.any()
-            or not (are_floats | self.blank).all()
-            or (self.numbers % 1 > 0).any()
-        ):
+        are_floats = self.like(_WHOLE_FLOAT)
+        is_all_floats = are_floats.any() and (are_floats | self.blank).all()
+        if not is_all_floats or (self.numbers % 1 > 0).any():
             return without_apostrophes(self.texts)
+        # Dropping the zeros keeps every digit of a long id, which a float would not.
         mended = self.texts.str.replace(r"\.0+$", "", regex=True)
-        mended = mended.mask(
-            self.like(".*e.*") & are_floats, pd.Series(as_text(pa.array(self.numbers)), dtype="str")
-        )
+        has_exponent = are_floats & self.like(".*e.*")
+        integers = pd.Series(as_text(pa.array(self.numbers)), dtype="str")
+        mended = mended.mask(has_exponent, integers)
         return mended if mended.is_unique else self.texts
 
     def seconds(self, order: str | None) -> Floats:
@@ -183,34 +197,23 @@ class Column:
         so the usual forms are converted without first finding the distinct values.
         """
         if pa.types.is_timestamp(self.cells.type):
-            return (
-                np.asarray(
-                    self.cells.cast(pa.timestamp("us"), safe=False).cast(pa.int64()), np.float64
-                )
-                / 10**6
-            )
+            microseconds = self.cells.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
+            return np.asarray(microseconds, np.float64) / 10**6
         if self.cells.type != pa.string():
             return seconds_of_numbers(np.asarray(self.cells, np.float64))
         for kind in pa.int64(), pa.timestamp("us"):
             with suppress(pa.ArrowInvalid):
-                self.cells[:100].cast(
-                    kind
-                )  # Try the first values alone: Arrow takes long to reject a whole column.
+                self.cells[:_TRIAL_CELLS].cast(kind)
                 return Column(self.cells.cast(kind)).seconds(order)
-        is_numeric = self.share(np.isfinite(self.numbers)) >= MOST
-        return (
-            seconds_of_numbers(self.numbers) if is_numeric else seconds_of_dates(self.texts, order)
-        )[self.codes]
+        if self.share(np.isfinite(self.numbers)) >= MOST:
+            return seconds_of_numbers(self.numbers)[self.codes]
+        return seconds_of_dates(self.texts, order)[self.codes]
 
     @property
     def utc_offset(self) -> int:
         """The seconds by which the times are ahead of UTC if all agree, and otherwise 0."""
         if pa.types.is_timestamp(self.cells.type) and self.cells.type.tz:
-            on_the_clock = pc.local_timestamp(self.cells)
-            offsets = pc.unique(
-                pc.seconds_between(self.cells.cast(on_the_clock.type), on_the_clock)
-            ).drop_null()
-            return int(offsets[0].as_py()) if len(offsets) == 1 else 0
+            return zone_offset(self.cells)
         # Few logs state an offset, so the sample is asked before every distinct time is.
         if not shared_utc_offset(self.sample.texts[~self.sample.blank]):
             return 0
@@ -218,9 +221,9 @@ class Column:
 
     def by_row(self, per_value: "pd.Series[str] | None" = None) -> "pd.Series[str]":
         """Return each row's id, or its entry of `per_value`, which has one per distinct value."""
-        return (
-            (self.ids if per_value is None else per_value).take(self.codes).reset_index(drop=True)
-        )
+        if per_value is None:
+            per_value = self.ids
+        return per_value.take(self.codes).reset_index(drop=True)
 
     def like(self, pattern: str) -> Bools:
         """Return whether each distinct value matches a regular expression in full."""
@@ -241,9 +244,9 @@ class Column:
 
     def share(self, marked: Bools) -> float:
         """Return the share of the filled cells whose distinct value is true in `marked`."""
-        return float(
-            self.counts[marked & ~self.blank].sum() / max(self.counts[~self.blank].sum(), 1)
-        )
+        filled_count = self.counts[~self.blank].sum()
+        marked_count = self.counts[marked & ~self.blank].sum()
+        return float(marked_count / max(filled_count, 1))
 
     def share_like(self, pattern: str) -> float:
         """Return the share of the filled cells that match a regular expression in full."""
@@ -262,95 +265,151 @@ class Sample(Column):
     """
 
     def __init__(self, whole: Column) -> None:
-        firsts = range(0, len(whole) + 1, max(len(whole) // _RUNS, _RUN_LENGTH))
-        runs = Column.stacked(
-            [Column(whole.cells[first : first + _RUN_LENGTH]) for first in firsts]
-        )
-        super().__init__(runs.cells, whole.name, whole.label)
+        step = max(len(whole) // _RUNS, _RUN_LENGTH)
+        starts = range(0, len(whole) + 1, step)
+        runs = Column.stacked([whole.slice(start, start + _RUN_LENGTH) for start in starts])
+        super().__init__(runs.cells, whole.name, whole.label, runs.arrays)
         self.whole = whole
-        numbers, finite = self.numbers, np.isfinite(self.numbers)
-        self.variety = self.distinct / max(len(self), 1)
-        self.is_unique = bool((self.counts[~self.like("")] == 1).all())
-        self.blank_share = self.counts[self.blank].sum() / max(len(self), 1)
-        self.is_empty = self.distinct <= 1 and len(whole.rows_with("")) == len(whole)
-        self.is_numeric = self.share(finite) >= MOST
-        self.is_whole = bool((numbers % 1 == 0).all())
-        self.has_fractions = self.is_numeric and bool((numbers % 1 > 0).any())
-        self.has_steps = finite.sum() > 2 or len(self) <= 5
-        # Nine in ten of its numbers are at most this far from 0, which leaves room for markers and
-        # slips.
-        sizes = np.where(np.isin(numbers, USUAL_MARKERS), 0, np.abs(numbers))[finite].repeat(
-            self.counts[finite]
-        )
-        self.reach = (
-            float(np.quantile(sizes, 0.9, method="inverted_cdf")) if self.is_numeric else np.inf
-        )
-        self.is_scale = self.reach <= 10
-        self.holds_stars = self.is_scale and not (numbers % 0.5 > 0).any()
-        self.holds_ticks, self.holds_answers = (
-            self.share_like("[xX✓✔]") == 1,
-            self.share_like(f"(?i:yes)|Y|{NO}") == 1,
-        )
-        self.is_date = not self.is_numeric and self.share_like(_DATE) >= MOST
-        self.is_clock = not self.is_numeric and self.share_like(_CLOCK) > 0.99
-        self.is_epoch = any(
-            self.share((numbers > low) & (numbers < high)) >= MOST for low, high in _EPOCHS
-        )
-        self.labels_rows = self.variety > 0.5 and self.blank_share * len(self) <= max(
-            len(self) / 10, 1
-        )
-        # Whether it could be one item's column in a wide table, and whether some of its cells are
-        # no ratings.
-        self.holds_cells = (
-            (self.share(finite) >= 0.5 and not self.is_epoch)
-            or self.blank.all()
-            or self.holds_ticks
-        )
-        self.has_gaps = bool((self.blank | np.isin(numbers, (0, *USUAL_MARKERS))).any())
-        is_long = (
-            self.texts.str.len().to_numpy() >= 100
-        )  # Such texts, and addresses, are no details to group by.
-        self.is_fact = not self.is_empty and self.share(self.like("https?:.*") | is_long) < 0.5
-        self.is_words = not (self.is_numeric or self.is_date or self.blank.all())
 
-    def describes(self, owner: "Column", slips: float = 0) -> bool:
+    @cached_property
+    def variety(self) -> float:
+        """The number of distinct values for each row, which is 1 if none repeats."""
+        return self.distinct / max(len(self), 1)
+
+    @cached_property
+    def is_unique(self) -> bool:
+        """Whether no value repeats, except the empty one."""
+        return bool((self.counts[~self.like("")] == 1).all())
+
+    @cached_property
+    def blank_share(self) -> float:
+        """The share of the rows that have no value."""
+        return float(self.counts[self.blank].sum() / max(len(self), 1))
+
+    @cached_property
+    def is_empty(self) -> bool:
+        """Whether every cell of the whole column is empty."""
+        return self.distinct <= 1 and len(self.whole.rows_with("")) == len(self.whole)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether most of the filled cells are numbers."""
+        return self.share(np.isfinite(self.numbers)) >= MOST
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether every cell is a whole number."""
+        return bool((self.numbers % 1 == 0).all())
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        """Whether the column is numeric, and some of its numbers are not whole."""
+        return self.is_numeric and bool((self.numbers % 1 > 0).any())
+
+    @cached_property
+    def has_steps(self) -> bool:
+        """Whether it has more numbers than the two of a flag, or too few rows to show them."""
+        return bool(np.isfinite(self.numbers).sum() > 2) or len(self) <= _FEW_ROWS
+
+    @cached_property
+    def reach(self) -> float:
+        """How far from 0 the usual numbers lie at most. It is infinite unless they are numbers."""
+        if not self.is_numeric:
+            return np.inf
+        is_number = np.isfinite(self.numbers)
+        is_marker = np.isin(self.numbers, USUAL_MARKERS)
+        sizes = np.where(is_marker, 0, np.abs(self.numbers))
+        sizes_by_row = sizes[is_number].repeat(self.counts[is_number])
+        return float(np.quantile(sizes_by_row, _REACH_QUANTILE, method="inverted_cdf"))
+
+    @cached_property
+    def is_scale(self) -> bool:
+        """Whether the numbers are as small as those of a rating scale."""
+        return self.reach <= _TOP_OF_SCALES
+
+    @cached_property
+    def holds_stars(self) -> bool:
+        """Whether the numbers are those of a scale with whole or half steps."""
+        return self.is_scale and not (self.numbers % 0.5 > 0).any()
+
+    @cached_property
+    def holds_ticks(self) -> bool:
+        """Whether every filled cell is a cross or a check mark."""
+        return self.share_like("[xX✓✔]") == 1
+
+    @cached_property
+    def holds_answers(self) -> bool:
+        """Whether every filled cell says yes or no."""
+        return self.share_like(f"(?i:yes)|Y|{NO}") == 1
+
+    @cached_property
+    def is_date(self) -> bool:
+        """Whether most of the filled cells are written dates."""
+        return not self.is_numeric and self.share_like(_DATE) >= MOST
+
+    @cached_property
+    def is_clock(self) -> bool:
+        """Whether the filled cells are times of day without a date."""
+        return not self.is_numeric and self.share_like(_CLOCK) > _NEARLY_ALL
+
+    @cached_property
+    def is_epoch(self) -> bool:
+        """Whether most of the filled cells are numbers that stand for times of our era."""
+        in_ranges = [(self.numbers > low) & (self.numbers < high) for low, high in _EPOCHS]
+        return any(self.share(in_range) >= MOST for in_range in in_ranges)
+
+    @cached_property
+    def labels_rows(self) -> bool:
+        """Whether nearly every row has a value, and over half as many values as rows differ."""
+        allowed_blanks = max(_UNLABELED_SHARE * len(self), 1)
+        return self.variety > 0.5 and bool(self.counts[self.blank].sum() <= allowed_blanks)
+
+    @cached_property
+    def holds_cells(self) -> bool:
+        """Whether it could be one item's column in a wide table."""
+        is_half_numbers = self.share(np.isfinite(self.numbers)) >= 0.5
+        if is_half_numbers and not self.is_epoch:
+            return True
+        return bool(self.blank.all()) or self.holds_ticks
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether some cells are blank, or hold a number that often means "not rated"."""
+        return bool((self.blank | np.isin(self.numbers, (0, *USUAL_MARKERS))).any())
+
+    @cached_property
+    def is_fact(self) -> bool:
+        """Whether it could be a detail to group by, which prose and web addresses are not."""
+        is_prose = self.texts.str.len().to_numpy() >= _PROSE_LENGTH
+        return not self.is_empty and self.share(is_prose | self.like("https?:.*")) < 0.5
+
+    @cached_property
+    def is_words(self) -> bool:
+        """Whether it holds text that is neither numbers nor dates."""
+        return not (self.is_numeric or self.is_date or self.blank.all())
+
+    def describes(self, owner: Column, slips: float = 0) -> bool:
         """Return whether each id in `owner` keeps one value in this column, as a user keeps an age.
 
         A share of `slips` may conflict. Too few repeated ids, or a constant column, give False.
         """
-        filled = ~self.blank[self.codes] & ~owner.blank[owner.codes]
-        owners = np.count_nonzero(np.bincount(owner.codes[filled]))
-        again, conflicts = (
-            filled.sum() - owners,
-            count_pairs(self.codes[filled], owner.codes[filled]) - owners,
-        )
-        return bool(self.distinct > 1 and again > 5 and conflicts <= slips * min(owners, again))
+        is_filled = ~self.blank[self.codes] & ~owner.blank[owner.codes]
+        owner_codes = owner.codes[is_filled]
+        owner_count = int(np.count_nonzero(np.bincount(owner_codes)))
+        repeats = len(owner_codes) - owner_count
+        if self.distinct <= 1 or repeats <= _FEW_ROWS:
+            return False
+        conflicts = count_pairs(self.codes[is_filled], owner_codes) - owner_count
+        return conflicts <= slips * min(owner_count, repeats)
 
 
 def count_pairs(first: Ints, second: Ints) -> int:
     """Return how many distinct pairs two arrays of codes make, taken element by element."""
-    return int(
-        np.count_nonzero(np.diff(np.sort(first.astype(np.int64) << 32 | second), prepend=-1))
-    )
+    pairs = np.sort(first.astype(np.int64) << 32 | second)
+    return int(np.count_nonzero(np.diff(pairs, prepend=-1)))
 
 
-def as_text(cells: Any) -> Any:
-    """Convert an Arrow array to text, with whole floats as integers. Text is returned as it is."""
-    if pa.types.is_string(cells.type):
-        return cells
-    text = cells.cast(pa.string())
-    if pa.types.is_floating(cells.type):  # Arrow writes 1e+10, which is no way to write an id.
-        is_whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
-        text = pc.if_else(is_whole, cells.cast(pa.int64(), safe=False).cast(pa.string()), text)
-    return text.fill_null("")
-
-
-def _tidied(texts: Any) -> Any:
-    """Strip Arrow texts and compose their accents, since a Mac may write é as two characters."""
-    texts = pc.utf8_trim_whitespace(texts)
-    accented = pc.invert(pc.string_is_ascii(texts))
-    composed = [
-        unicodedata.normalize("NFC", text.strip("\ufeff"))
-        for text in texts.filter(accented).to_pylist()
-    ]
-    return pc.replace_with_mask(texts, accented, pa.array(composed, pa.string()))
+def _chained(parts: Sequence[Any]) -> Any:
+    """Return chunked Arrow arrays of one type as a single one, without copying them."""
+    chunks = [chunk for part in parts for chunk in part.chunks]
+    return pa.chunked_array(chunks, parts[0].type)

@@ -7,10 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from cfcore.data.reading.column import Column, Sample, as_text
+from cfcore.data.reading.cells import as_text
+from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.names import rank
 from cfcore.data.reading.types import NONE, ReadOptions, UnclearError
 from cfcore.runtime.arrays import Bools, Ints, starts_of
+
+# Only this many columns are judged. Any further ones can only be the items of a wide table.
+_JUDGED_COLUMNS = 100
+_LONGEST_LISTED_NAME = 60  # This many characters are enough to recognize a name by.
 
 
 @dataclass(eq=False)
@@ -27,6 +32,10 @@ class Table:
         sheets: The names of the sheets that were read from its workbook.
         notes: Sentences that tell the user how the table was read.
         unread: The files beside it that hold neither ratings nor details.
+        name: The name of the first file.
+        names: The names of the columns.
+        labels: The labels of the columns.
+        has_header: Whether any column has a name.
     """
 
     columns: Sequence[Column]
@@ -39,61 +48,65 @@ class Table:
     notes: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        self.name = self.files[0][0]
+        self.names = [column.name for column in self.columns]
+        self.labels = [column.label for column in self.columns]
+        self.has_header = any(self.names)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
     @staticmethod
     def of(name: str, columns: Sequence[Column], lines: Ints) -> "Table":
         """Return a table of columns from the file `name`, whose rows stand on the given `lines`."""
-        return Table([], lines, np.zeros(len(lines), np.bool_), [(name, len(lines))]).with_columns(
-            columns
+        broken = np.zeros(len(lines), np.bool_)
+        return Table([], lines, broken, [(name, len(lines))]).with_columns(columns)
+
+    @staticmethod
+    def stacked(parts: Sequence["Table"]) -> "Table":
+        """Return one table of several that have the same columns, one below the other."""
+        pieces_of_columns = zip(*(part.columns for part in parts), strict=True)
+        notes = [note for part in parts for note in part.notes]
+        return Table(
+            columns=[Column.stacked(pieces) for pieces in pieces_of_columns],
+            lines=np.concatenate([part.lines for part in parts]),
+            broken=np.concatenate([part.broken for part in parts]),
+            files=[file for part in parts for file in part.files],
+            form=parts[0].form,
+            sheets=parts[0].sheets,
+            notes=tuple(dict.fromkeys(notes)),
         )
 
     def with_columns(
         self, columns: Sequence[Column], names: Iterable[str] | None = None
     ) -> "Table":
         """Return the table with other columns, renamed to any `names` and given unique labels."""
-        names = (
-            [column.name for column in columns]
-            if names is None
-            else [name.strip() for name in names]
-        )
-        uses = Counter([*names, NONE])
-        places = (
-            f"{name} (column {at})" if name else f"column {at}" for at, name in enumerate(names, 1)
-        )
-        labels = (
-            name if name and uses[name] == 1 else place
-            for name, place in zip(names, places, strict=True)
-        )
-        return replace(
-            self, columns=list(map(Column, (column.cells for column in columns), names, labels))
-        )
-
-    def __post_init__(self) -> None:
-        self.name, self.names = self.files[0][0], [column.name for column in self.columns]
-        self.labels, self.has_header = [column.label for column in self.columns], any(self.names)
-
-    def __len__(self) -> int:
-        return len(self.lines)
+        if names is None:
+            names = [column.name for column in columns]
+        else:
+            names = [name.strip() for name in names]
+        renamed = [
+            Column(column.cells, name, label, column.arrays)
+            for column, name, label in zip(columns, names, _labels_for(names), strict=False)
+        ]
+        return replace(self, columns=renamed)
 
     @cached_property
     def samples(self) -> list[Sample]:
         """The samples of the first hundred columns. Any further columns can only be items."""
-        return [column.sample for column in self.columns[:100]]
+        return [column.sample for column in self.columns[:_JUDGED_COLUMNS]]
 
     def named(self, *kinds: str) -> list[Sample]:
         """Return the samples of the columns whose names fit these kinds, the best fit first.
 
         An earlier kind wins over a later one. The order of the header does not decide.
         """
-        ranks = [
-            (at, rank(each.name, kind), each)
-            for at, kind in enumerate(kinds)
-            for each in self.columns[:100]
-        ]
-        found = sorted(
-            (each for each in ranks if each[1] is not None),
-            key=lambda each: (*each[:2], each[2].name),
-        )
-        return list(dict.fromkeys(column.sample for _, _, column in found))
+        found: list[Column] = []
+        for kind in kinds:
+            fitting = [each for each in self.columns[:_JUDGED_COLUMNS] if each.is_named(kind)]
+            found += sorted(fitting, key=lambda each: (rank(each.name, kind), each.name))
+        return [column.sample for column in dict.fromkeys(found)]
 
     def find(self, wanted: str | None, option: str | None = None) -> Column | None:
         """Return the column that has the label or the number `wanted`, or None for "none" or None.
@@ -102,50 +115,29 @@ class Table:
         """
         if wanted is None or wanted == NONE:
             return None
-        for labels, label in (
-            (self.labels, wanted),
-            ([each.lower() for each in self.labels], wanted.lower()),
-        ):
-            if label in labels:
-                return self.columns[labels.index(label)]
+        if wanted in self.labels:
+            return self.columns[self.labels.index(wanted)]
+        for column in self.columns:
+            if column.label.lower() == wanted.lower():
+                return column
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
             return self.columns[int(wanted) - 1]
-        raise UnclearError(
-            f"There is no column '{wanted}'. The columns are: {listed(self.labels)}.", option
-        )
+        message = f"There is no column '{wanted}'. The columns are: {listed(self.labels)}."
+        raise UnclearError(message, option)
 
     def top(self, count: int) -> list[list[str]]:
         """Return the first `count` rows as lists of text, without padding."""
-        columns = (as_text(column.cells[:count]).to_pylist() for column in self.columns)
-        return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
+        columns = [as_text(column.cells[:count]).to_pylist() for column in self.columns]
+        rows = zip(*columns, strict=True)
+        return [[(cell or "").strip() for cell in row] for row in rows]
 
     def take(self, rows: Ints, columns: Sequence[Column]) -> "Table":
         """Return a table of other `columns`, whose cells come from these ascending `rows`."""
         names, counts = zip(*self.files, strict=True)
-        files = list(
-            zip(names, np.diff(np.searchsorted(rows, starts_of(counts))).tolist(), strict=True)
-        )
+        new_starts = np.searchsorted(rows, starts_of(counts))
+        files = list(zip(names, np.diff(new_starts).tolist(), strict=True))
         return replace(
             self, columns=columns, lines=self.lines[rows], broken=self.broken[rows], files=files
-        )
-
-    @staticmethod
-    def stacked(parts: Sequence["Table"]) -> "Table":
-        """Return one table of several that have the same columns, one below the other."""
-        columns = [
-            Column.stacked(columns)
-            for columns in zip(*(part.columns for part in parts), strict=True)
-        ]
-        lines, broken = (
-            np.concatenate([part.lines for part in parts]),
-            np.concatenate([part.broken for part in parts]),
-        )
-        files, notes = (
-            [file for part in parts for file in part.files],
-            [note for part in parts for note in part.notes],
-        )
-        return Table(columns, lines, broken, files, parts[0].form, sheets=parts[0].sheets).noting(
-            *dict.fromkeys(notes)
         )
 
     def noting(self, *notes: str) -> "Table":
@@ -153,8 +145,25 @@ class Table:
         return replace(self, notes=(*self.notes, *notes))
 
 
+def _labels_for(names: Sequence[str]) -> list[str]:
+    """Return a unique label for each column: its name, with its number if that is not enough."""
+    # "none" says that there is no such column, so it is no label.
+    uses = Counter([*names, NONE])
+    labels = []
+    for number, name in enumerate(names, 1):
+        if not name:
+            labels.append(f"column {number}")
+        elif uses[name] > 1:
+            labels.append(f"{name} (column {number})")
+        else:
+            labels.append(name)
+    return labels
+
+
 def listed(names: Iterable[str], most: int = 8) -> str:
     """Join names with commas for a message, cutting long ones and counting those beyond `most`."""
     names = list(names)
-    shown = ", ".join(name[:60] for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    shown = ", ".join(name[:_LONGEST_LISTED_NAME] for name in names[:most])
+    if len(names) > most:
+        return f"{shown} and {len(names) - most:,} more"
+    return shown

@@ -12,17 +12,15 @@ from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
-from urllib.parse import unquote
 
 import chardet
 import pandas as pd
 
-from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.delimited import read_delimited
 from cfcore.data.reading.formats.json_text import read_json
-from cfcore.data.reading.formats.typed import ZIP, read_parquet, read_workbook
+from cfcore.data.reading.formats.typed import read_parquet
+from cfcore.data.reading.formats.workbooks import ZIP, read_workbook
 from cfcore.data.reading.limits import MAX_FILES, MEGABYTE, check_size
-from cfcore.data.reading.names import is_named
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import ENCODINGS, ReadOptions, UnclearError
 from cfcore.errors import CancelledError, InputError
@@ -201,7 +199,7 @@ def tables_in(member: Member, options: ReadOptions) -> list[Table]:
     with as_input_errors(name):
         content = member.content()
         if content.startswith(b"PAR1") and b"\0" in content[:1000]:
-            return [_with_partitions(read_parquet(name, content))]
+            return [read_parquet(name, content)]
         if content.startswith((ZIP, _OLD_EXCEL)):
             return read_workbook(name, content, options)
         for start, refusal in _REFUSED.items():
@@ -250,18 +248,3 @@ def _as_utf8(name: str, content: bytes, encoding: str) -> bytes:
         message = f"{name} is not {encoding} text, or is cut off. Choose its encoding."
         raise UnclearError(message, "encoding", others) from None
     return recoded.getvalue()
-
-
-def _with_partitions(table: Table) -> Table:
-    """Add to a Parquet table the columns that are stored in the names of its folders.
-
-    Spark and Arrow write them so, as in rating=5/part-0.parquet.
-    """
-    kept = [
-        Column.of(
-            ["" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)] * len(table), name
-        )
-        for name, value in re.findall(r"([^/=]+)=([^/]*)/", table.name)
-        if name not in table.names and is_named(name, "user", "item", "rating", "count", "time")
-    ]
-    return table.with_columns([*table.columns, *kept])

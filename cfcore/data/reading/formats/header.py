@@ -101,7 +101,7 @@ def with_header(table: Table, header: bool | None) -> Table:
 
     With `header=None` this is guessed. If nothing tells, the result has `header_is_open` set.
     """
-    first, body = table.top(1)[0], [Column(column.cells[1:]) for column in table.columns]
+    first, body = table.top(1)[0], [column.slice(1) for column in table.columns]
     if header is None:
         header = is_header(first) or _looks_like_names(
             first[:50], [column.sample for column in body[:50]]

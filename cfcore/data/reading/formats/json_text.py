@@ -12,6 +12,7 @@ import numpy as np
 
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.header import with_header
+from cfcore.data.reading.formats.typed import column_of_objects
 from cfcore.data.reading.limits import MEGABYTE, check_memory, check_shape
 from cfcore.data.reading.names import is_header, is_named, names_pairs
 from cfcore.data.reading.table import Table
@@ -192,7 +193,7 @@ def _table(name: str, records: Iterable[tuple[int, Any]]) -> Table:
         check_shape(name, len(parts) * _BATCH + len(batch), len(keys))
         for at in np.flatnonzero(~is_record).tolist():  # The report shows what stood there.
             cells[at] = dict.fromkeys(islice(keys, 1), str(batch[at][1]))
-        columns = [Column.of((row.get(key, "") for row in cells), key) for key in keys]
+        columns = [column_of_objects([row.get(key) for row in cells], key) for key in keys]
         parts.append(
             replace(
                 Table.of(name, columns, np.array([line for line, _ in batch])), broken=~is_record
@@ -213,13 +214,12 @@ def _table(name: str, records: Iterable[tuple[int, Any]]) -> Table:
     )
 
 
-def _flat(record: Any, prefix: str = "") -> dict[str, str]:
+def _flat(record: Any, prefix: str = "") -> dict[str, Any]:
     """Flatten a record into text cells: {"user": {"id": 7}} gives "user.id", and a list "A|B"."""
-    flat: dict[str, str] = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items() if isinstance(record, dict) else enumerate(record):
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
         else:
-            text = "|".join(map(str, value)) if isinstance(value, list) else str(value)
-            flat[f"{prefix}{key}"] = "" if value is None else text
+            flat[f"{prefix}{key}"] = value
     return flat

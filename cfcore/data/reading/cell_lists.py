@@ -1,0 +1,240 @@
+"""Recognizing columns whose cells list several values, and giving each value a row of its own.
+
+A list is an array of Parquet, a DataFrame or JSON, text in brackets such as `[1, 2]`, or text with
+a separator such as `Up|Heat`.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cfcore.data.reading.cells import TEXT_LISTS, as_text, lists_like
+from cfcore.data.reading.column import Column, Sample
+from cfcore.data.reading.limits import check_memory, check_shape
+from cfcore.data.reading.table import Table
+from cfcore.errors import InputError
+from cfcore.runtime.arrays import Ints, starts_of
+
+# An earlier one wins, since titles hold spaces and commas far more often than bars.
+_SEPARATORS = "|", ";", ",", " "
+# A separator that fewer of the cells have than this is taken for a part of some title.
+_SEPARATED_SHARE = 0.2
+_NEARLY_ALL = 0.9  # The rest leaves room for broken rows.
+# Of the entries of true lists, at least this share stand elsewhere in other lists.
+_MOVING_SHARE = 0.25
+_JUDGED_ENTRIES = 50_000  # So many are ample evidence, however long the lists are.
+
+# A list of lists, tuples or objects is no list of values.
+_BRACKETED = r"(?s)\[\s*([^\s\[({].*)?\]"
+_QUOTED = r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\""""
+# NumPy 2 writes the members of a Python list as np.int64(7) and np.str_('a').
+_NUMPY_SCALAR = r"""\bnp\.\w+\(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^()]*)\)"""
+_ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[\\'"nrt]""")
+_END_OF_ENTRY = "\x1f"
+
+
+def holds_arrays(column: Column) -> bool:
+    """Return whether a column's file stores arrays in it, or nearly all cells are in brackets."""
+    if column.arrays is not None:
+        return True
+    return _sample_of(column).share_like(_BRACKETED) >= _NEARLY_ALL
+
+
+def may_hold_lists(column: Column) -> bool:
+    """Return whether many cells look like several ids with a separator between them.
+
+    Ids come again in other cells and at other places. The parts of "Matrix, The" or of
+    "Shirt | Blue | XL" keep their place.
+    """
+    sample = _sample_of(column)
+    if not sample.is_words:
+        return False
+    separator = _usual_separator(sample)
+    if separator is None:
+        return False
+    lists = _split_at(separator, pa.array(sample.texts[~sample.blank], pa.string()))
+    places = _places_of_entries(lists)
+    # The words of titles move about too, so only codes count as ids between spaces.
+    if separator == " " and places["entry"].str.contains(r"\d").mean() < _NEARLY_ALL:
+        return False
+    place_counts = places.groupby("entry")[["from start", "from end"]].transform("nunique")
+    moves = (place_counts > 1).all(axis="columns")
+    return bool(moves.mean() >= _MOVING_SHARE)
+
+
+def exploded(table: Table, column: Column) -> Table:
+    """Return a table with a row for each entry of the lists in one of its columns.
+
+    Other columns whose lists have the same lengths in every row, such as ratings or times, are
+    taken apart too. An empty list leaves one blank entry, so that the report has every row.
+    """
+    if isinstance(column, Sample):
+        column = column.whole
+    separator = None if holds_arrays(column) else _separator_to_split_at(column.sample)
+    lists = _lists_in(column, separator)
+    lengths = _lengths_of(lists)
+    row_counts = np.maximum(lengths, 1)
+    check_shape(table.name, int(row_counts.sum()), len(table.columns))
+    rows = np.repeat(np.arange(len(table)), row_counts)
+    columns = []
+    for each in table.columns:
+        own_lists = lists if each is column else _lists_alongside(each, lengths, separator)
+        if own_lists is None:
+            columns.append(_repeated(each, rows, table.name))
+        else:
+            columns.append(Column(_entries_of(own_lists), each.name, each.label))
+    return table.take(rows, columns)
+
+
+def _sample_of(column: Column) -> Sample:
+    """Return a column's sample, or the column itself if it is one."""
+    return column if isinstance(column, Sample) else column.sample
+
+
+def _share_with(separator: str, sample: Sample) -> float:
+    """Return the share of a sample's filled cells that hold a separator."""
+    return sample.share(sample.texts.str.contains(separator, regex=False).to_numpy())
+
+
+def _usual_separator(sample: Sample) -> str | None:
+    """Return the separator that many of a sample's cells hold, or None."""
+    for separator in _SEPARATORS:
+        if _share_with(separator, sample) >= _SEPARATED_SHARE:
+            return separator
+    return None
+
+
+def _separator_to_split_at(sample: Sample) -> str:
+    """Return the separator of a column that is known to hold lists, even if few are long."""
+    found = [each for each in _SEPARATORS if _share_with(each, sample) > 0]
+    usual = _usual_separator(sample)
+    # Many titles have spaces, so those lose to any other mark unless they stand between codes.
+    if usual == " " and sample.share_like(r"\S*\d\S*(\s+\S*\d\S*)*") < _NEARLY_ALL:
+        usual = None
+    return usual or next(iter(found), _SEPARATORS[0])
+
+
+def _places_of_entries(lists: Any) -> pd.DataFrame:
+    """Return the first entries of some lists, with their places from each end of their list."""
+    lengths = _lengths_of(lists)
+    owners = np.asarray(pc.list_parent_indices(lists)[:_JUDGED_ENTRIES])
+    entries = pc.utf8_trim_whitespace(pc.list_flatten(lists)[:_JUDGED_ENTRIES])
+    from_start = np.arange(len(owners)) - starts_of(lengths)[owners]
+    return pd.DataFrame(
+        {
+            "entry": pd.Series(entries, dtype="str"),
+            "from start": from_start,
+            "from end": lengths[owners] - from_start,
+        }
+    )
+
+
+def _lists_alongside(column: Column, lengths: Ints, separator: str | None) -> Any:
+    """Return a column's lists if they have the given length in every row, and otherwise None."""
+    if holds_arrays(column):
+        lists = _lists_in(column, None)
+    elif separator and _share_with(separator, column.sample) > 0:
+        lists = _lists_in(column, separator)
+    else:
+        return None
+    return lists if np.array_equal(_lengths_of(lists), lengths) else None
+
+
+def _lists_in(column: Column, separator: str | None) -> Any:
+    """Return a column's cells as chunked Arrow lists. Without a separator they are arrays."""
+    if column.arrays is not None and column.arrays.null_count == 0:
+        return column.arrays
+    texts = pc.utf8_trim_whitespace(as_text(column.cells).fill_null(""))
+    if separator:
+        return _split_at(separator, texts)
+    if column.arrays is None:
+        return _parsed_arrays(texts, column.label)
+    other_texts = pc.if_else(column.arrays.is_null(), texts, "")
+    return pc.coalesce(column.arrays, _parsed_arrays(other_texts, column.label))
+
+
+def _split_at(separator: str, texts: Any) -> Any:
+    """Split Arrow texts into lists. An empty text gives a null list."""
+    texts = pc.utf8_trim(texts, f"{separator} ")
+    texts = pc.if_else(pc.equal(texts, ""), None, texts)
+    if separator == " ":
+        return pc.utf8_split_whitespace(texts)
+    return pc.split_pattern(texts, separator)
+
+
+def _parsed_arrays(texts: Any, label: str) -> Any:
+    """Parse chunked Arrow texts that are arrays as Python, JSON or NumPy writes them.
+
+    A text without brackets is a list of one. `label` names the column in an error.
+    """
+    is_array = pc.match_substring_regex(texts, f"^(?:{_BRACKETED})$")
+    insides = pc.if_else(is_array, pc.utf8_slice_codeunits(texts, 1, -1), "")
+    insides = pc.utf8_trim_whitespace(insides)
+    if _occurs(r"\bnp\.", insides):
+        insides = pc.replace_substring_regex(insides, _NUMPY_SCALAR, r"\1")
+    has_quotes = _occurs("['\"]", insides)
+    unquoted = pc.replace_substring_regex(insides, _QUOTED, "q") if has_quotes else insides
+    if _occurs(r"[\s,]\.\.\.[\s,]", unquoted):
+        raise InputError(
+            f"Some lists in the column '{label}' were cut short with '...' when they were saved. "
+            "Save them in full, as Parquet does."
+        )
+    separator = "," if _occurs(",", unquoted) else " "
+    split = _split_quoted if has_quotes else _split_at
+    lists = split(separator, insides)
+    single_values = _split_at(_END_OF_ENTRY, pc.if_else(is_array, "", texts))
+    return pc.coalesce(lists, single_values)
+
+
+def _occurs(pattern: str, texts: Any) -> bool:
+    """Return whether a regular expression matches anywhere in any of some Arrow texts."""
+    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
+
+
+def _split_quoted(separator: str, texts: Any) -> Any:
+    """Split chunked Arrow texts at the separators outside quotes, and take the quotes off."""
+    bare = r"([^,]+)" if separator == "," else r"(\S+)"
+    entry = rf"\s*(?:{_QUOTED}|{bare})\s*,?"
+    marked = pc.replace_substring_regex(texts, entry, rf"\1\2\3{_END_OF_ENTRY}")
+    marked = pc.if_else(pc.equal(marked, ""), None, pc.utf8_slice_codeunits(marked, 0, -1))
+    lists = pc.split_pattern(marked, _END_OF_ENTRY)
+    chunks = [lists_like(chunk, _unescaped(chunk.flatten())) for chunk in lists.chunks]
+    return pa.chunked_array(chunks, TEXT_LISTS)
+
+
+def _unescaped(entries: Any) -> Any:
+    """Replace the backslash escapes of Python and JSON in Arrow texts by what they stand for."""
+
+    def character(escape: re.Match[str]) -> str:
+        """Decode one escape. JSON writes a rare character as a pair of UTF-16 surrogates."""
+        decoded = escape[0].encode().decode("unicode_escape")
+        return decoded.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    has_escapes = pc.match_substring(entries, "\\")
+    texts = [_ESCAPE.sub(character, text) for text in entries.filter(has_escapes).to_pylist()]
+    return pc.replace_with_mask(entries, has_escapes, pa.array(texts, pa.string()))
+
+
+def _lengths_of(lists: Any) -> Ints:
+    """Return the number of entries in each of some Arrow lists, with 0 for a null list."""
+    return np.asarray(pc.list_value_length(lists).fill_null(0))
+
+
+def _entries_of(lists: Any) -> Any:
+    """Return the entries of chunked Arrow lists in order, with a blank for each empty list."""
+    is_empty = pa.array(_lengths_of(lists) == 0)
+    filled = pc.if_else(is_empty, pa.scalar([""], TEXT_LISTS), lists)
+    return pc.list_flatten(filled)
+
+
+def _repeated(column: Column, rows: Ints, name: str) -> Column:
+    """Return the given rows of a column of the file `name`, if so many copies fit in memory."""
+    stored = column.cells.nbytes
+    if column.arrays is not None:
+        stored += column.arrays.nbytes
+    check_memory(name, stored * len(rows) / max(len(column), 1))
+    return column.take(rows)
