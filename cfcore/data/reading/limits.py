@@ -9,14 +9,14 @@ MAX_COLUMNS = 50_000
 MAX_FILES = 20_000
 
 MEGABYTE = 2**20
+# Building the data takes this much for each row, in codes, times and the order of the rows.
 _BYTES_TO_SORT_A_ROW = 80
 
 
 def check_memory(name: str, needed: float) -> None:
     """Raise an `InputError` if the `needed` bytes for reading `name` cannot be made free."""
-    require_memory(
-        needed, f"Reading {name}", "Use a part of the data, or a machine with more memory."
-    )
+    remedy = "Use a part of the data, or a machine with more memory."
+    require_memory(needed, f"Reading {name}", remedy)
 
 
 def check_size(name: str, size: int, copies: int = 3) -> None:
@@ -45,4 +45,5 @@ def check_shape(name: str, rows: int, columns: int, cell_bytes: int = 12) -> Non
             f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Save one rating a row."
         )
-    check_memory(f"{rows:,} rows of {name}", rows * (columns * cell_bytes + _BYTES_TO_SORT_A_ROW))
+    row_bytes = columns * cell_bytes + _BYTES_TO_SORT_A_ROW
+    check_memory(f"{rows:,} rows of {name}", rows * row_bytes)

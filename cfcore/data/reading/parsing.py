@@ -18,6 +18,7 @@ from cfcore.runtime.progress import checkpoint
 USUAL_MARKERS = (-1, 99, 999, 9999, -99, -999, -9999)
 
 _PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+# Only texts that start like a number are worth the slow way.
 _MAYBE = r"(?i)[-+−,.]?[0-9０-９½★⭐][^(]*|true|false"
 _COMMA_GROUPS = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?"
 _DECIMAL_COMMA = r"[+-]?([0-9]*|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+"
@@ -30,6 +31,8 @@ _NOT_SEEN = (
     r"(seen?|watch(ed)?|read|rated?|heard?|tr(y|ied)|play(ed)?)( it)?"
     r"|unseen|unrated|no rating|안 ?(봄|봤음|봤어요)|본 ?적 ?없(음|다|어요)|모름"
 )
+_LARGEST_NUMBER = 1e100  # Anything larger is an id such as 1e234, and its square would overflow.
+_TOP_OF_SCALES = 10  # The usual scales of stars and points end here or lower.
 _RESPELLINGS = [
     (r"^(\d{4})\s*[./년]\s*(\d{1,2})\s*[./월]\s*(\d{1,2})[.일]?", r"\1-\2-\3"),
     (r"오전\s*(\d\S*)|(:\d+) 오전", r"\1\2 AM"),
@@ -49,7 +52,13 @@ _FORMS = (
     "%a %b %d %H:%M:%S %z %Y",
     "mixed",
 )
+_TRIAL_DATES = 100  # A form is tried on this many dates before it is used on all.
+# The forms of dates that are written as one number, by their digits.
+_DIGIT_FORMS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+# Excel counts days. These are its numbers for the start of 1970, and for 1982 and 2064.
 _EXCEL_EPOCH = 25_569.0
+_FIRST_EXCEL_DAY = 30_000
+_LAST_EXCEL_DAY = 60_000
 # The ends of int64 stand for a missing time: the lower one is how NumPy and pandas store NaT.
 _INT64_END = 2.0**63
 # No rating is from the year 5000, so larger numbers are milliseconds, or finer still.
@@ -65,32 +74,28 @@ def is_blank(texts: "pd.Series[str]") -> Bools:
 
     This is not for ids: NA and null are good ids.
     """
-    return np.asarray(
-        pc.match_substring_regex(
-            pa.array(texts), f"^(?:{_NO_VALUE}|{_NOT_SEEN})?$", ignore_case=True
-        )
-    )
+    pattern = f"^(?:{_NO_VALUE}|{_NOT_SEEN})?$"
+    return np.asarray(pc.match_substring_regex(pa.array(texts), pattern, ignore_case=True))
 
 
 def parse_numbers(texts: "pd.Series[str]") -> Floats:
     """Parse the texts of one column as finite numbers, with NaN for a text that is none."""
     numbers = _plain(texts)
-    others = np.isnan(numbers)
-    if (
-        others.any()
-        and (others := others & texts.str.fullmatch(f"{_MAYBE}|{_LABELLED}").to_numpy()).any()
-    ):
-        largest = np.abs(numbers[~others]).max(initial=0)
-        numbers[others] = _written_out(texts[others], largest)
-    return np.where(np.abs(numbers) < 1e100, numbers + 0.0, np.nan)  # The sum turns -0.0 into 0.0.
+    is_written_out = np.isnan(numbers)
+    if is_written_out.any():
+        is_written_out &= texts.str.fullmatch(f"{_MAYBE}|{_LABELLED}").to_numpy()
+    if is_written_out.any():
+        largest_plain = np.abs(numbers[~is_written_out]).max(initial=0)
+        numbers[is_written_out] = _written_out(texts[is_written_out], largest_plain)
+    numbers += 0.0  # This turns -0.0 into 0.0.
+    return np.where(np.abs(numbers) < _LARGEST_NUMBER, numbers, np.nan)
 
 
 def _plain(texts: "pd.Series[str]") -> Floats:
     """Parse the texts that are plain numbers, such as -4.5 or 1e3, with NaN for all others."""
     cells = pa.array(texts)
-    return np.array(
-        pc.if_else(pc.match_substring_regex(cells, f"^{_PLAIN}$"), cells, None).cast(pa.float64())
-    )
+    is_plain = pc.match_substring_regex(cells, f"^{_PLAIN}$")
+    return np.array(pc.if_else(is_plain, cells, None).cast(pa.float64()))
 
 
 def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
@@ -99,23 +104,35 @@ def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
     `largest_plain` is the largest of the column's other numbers, which helps to tell whether 1,234
     is a decimal.
     """
-    stars = texts.str.fullmatch("[★⭐\ufe0f]+½?☆*|½").to_numpy()
-    star_counts = texts[stars].str.count("[★⭐]") + texts[stars].str.count("½") / 2
-    texts = texts.str.replace("½", ".5").str.normalize("NFKC").str.lower().str.replace("−", "-")
-    texts = texts.str.replace(_UNIT, "", regex=True).str.replace(_LABELLED, r"\1", regex=True)
+    are_stars = texts.str.fullmatch("[★⭐\ufe0f]+½?☆*|½").to_numpy()
+    stars = texts[are_stars]
+    texts = texts.str.replace("½", ".5").str.replace("−", "-")
+    texts = texts.str.normalize("NFKC").str.lower()
+    texts = texts.str.replace(_UNIT, "", regex=True)
+    texts = texts.str.replace(_LABELLED, r"\1", regex=True)
     # 4/5 beside 8/10 is two scales in one column, so neither is read.
     fractions = texts[texts.str.contains(_OUT_OF)]
-    if fractions.str.replace(r"^.*[/f]\s*|[.,]0$", "", regex=True).nunique() == 1:
+    denominators = fractions.str.replace(r"^.*[/f]\s*|[.,]0$", "", regex=True)
+    if denominators.nunique() == 1:
         texts = texts.str.replace(_OUT_OF, "", regex=True)
-    grouped, decimal = texts.str.fullmatch(_COMMA_GROUPS), texts.str.fullmatch(_DECIMAL_COMMA)
-    # 1,234 is a decimal beside 4,5 or on a scale of stars, and a thousand beside larger numbers.
-    if not (decimal & ~grouped).any() and largest_plain > 10:
-        decimal &= ~grouped
-    texts = texts.mask(grouped & ~decimal, texts.str.replace(",", ""))
-    texts = texts.mask(decimal, texts.str.replace(".", "").str.replace(",", "."))
+    texts = _without_commas(texts, largest_plain)
     numbers = _plain(texts.replace({"true": "1", "false": "0"}))
-    numbers[stars] = star_counts
+    numbers[are_stars] = stars.str.count("[★⭐]") + stars.str.count("½") / 2
     return numbers
+
+
+def _without_commas(texts: "pd.Series[str]", largest_plain: float) -> "pd.Series[str]":
+    """Rewrite numbers with decimal commas or with commas between thousands as plain ones.
+
+    1,234 is a decimal beside 4,5 or on a scale of stars, and a thousand beside larger numbers.
+    """
+    is_grouped = texts.str.fullmatch(_COMMA_GROUPS)
+    is_decimal = texts.str.fullmatch(_DECIMAL_COMMA)
+    is_surely_decimal = is_decimal & ~is_grouped
+    if not is_surely_decimal.any() and largest_plain > _TOP_OF_SCALES:
+        is_decimal = is_surely_decimal
+    texts = texts.mask(is_grouped & ~is_decimal, texts.str.replace(",", ""))
+    return texts.mask(is_decimal, texts.str.replace(".", "").str.replace(",", "."))
 
 
 def seconds_of_numbers(numbers: Floats) -> Floats:
@@ -124,13 +141,17 @@ def seconds_of_numbers(numbers: Floats) -> Floats:
     They may be like 20240301, Excel's days, or seconds or finer units since 1970.
     """
     numbers = np.where(np.abs(numbers) < _INT64_END, numbers, np.nan)
-    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    for digits, form in (8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S"):
-        if 19 * 10 ** (digits - 2) <= low and high < 21 * 10 ** (digits - 2):
-            seconds = _seconds(pd.Series(numbers).round().astype("Int64").astype("str"), form)
+    low = np.fmin.reduce(numbers)
+    high = np.fmax.reduce(numbers)
+    for digit_count, form in _DIGIT_FORMS.items():
+        # Such a date starts with its century, which is 19 or 20.
+        century = 10 ** (digit_count - 2)
+        if 19 * century <= low and high < 21 * century:
+            digits = pd.Series(numbers).round().astype("Int64").astype("str")
+            seconds = _seconds(digits, form)
             if np.array_equal(np.isnan(seconds), np.isnan(numbers)):
                 return seconds
-    if low > 30_000 and high < 60_000:
+    if low > _FIRST_EXCEL_DAY and high < _LAST_EXCEL_DAY:
         return ((numbers - _EXCEL_EPOCH) * DAY).round(3)
     largest = max(high, -low)
     while largest > _MOST_SECONDS:
@@ -144,13 +165,11 @@ def shared_utc_offset(texts: "pd.Series[str]") -> int:
     offsets = pc.extract_regex(pa.array(texts), _OFFSET_AFTER_CLOCK)
     if offsets.null_count:
         return 0
-    distinct = (
-        pa.Table.from_struct_array(offsets).group_by(["sign", "hours", "minutes"]).aggregate([])
-    )
-    seconds = {
-        int(f"{each['sign']}1") * (3600 * int(each["hours"]) + 60 * int(each["minutes"] or 0))
-        for each in distinct.to_pylist()
-    }
+    distinct = pa.Table.from_struct_array(offsets).group_by(["sign", "hours", "minutes"])
+    seconds = set()
+    for offset in distinct.aggregate([]).to_pylist():
+        size = 3600 * int(offset["hours"]) + 60 * int(offset["minutes"] or 0)
+        seconds.add(-size if offset["sign"] == "-" else size)
     return seconds.pop() if len(seconds) == 1 else 0
 
 
@@ -163,28 +182,30 @@ def seconds_of_dates(texts: "pd.Series[str]", order: str | None) -> Floats:
         texts = _replaced(texts, pattern, replacement)
     if order:
         texts = _replaced(texts, THREE_NUMBERS, _AS_ISO[order])
-        texts = _replaced(_replaced(texts, r"^([0-6]\d-\d)", r"20\1"), r"^(\d\d-\d)", r"19\1")
+        # A year of two digits lies between 1970 and 2069.
+        texts = _replaced(texts, r"^([0-6]\d-\d)", r"20\1")
+        texts = _replaced(texts, r"^(\d\d-\d)", r"19\1")
     # Without a year, the parser would supply one of its own.
     texts = texts.where(texts.str.contains(r"\d{4}|\d-[A-Za-z]{3}-\d\d"))
     seconds = _seconds(texts, "ISO8601")
     for form in _FORMS:
         checkpoint()
         left = np.flatnonzero(np.isnan(seconds) & texts.notna().to_numpy())
-        if len(left) and (
-            form == "mixed" or not np.isnan(_seconds(texts.iloc[left[:100]], form)).all()
-        ):
+        if len(left) == 0:
+            break
+        trial = texts.iloc[left[:_TRIAL_DATES]]
+        if form == "mixed" or not np.isnan(_seconds(trial, form)).all():
             seconds[left] = _seconds(texts.iloc[left], form)
     return seconds
 
 
 def _seconds(texts: "pd.Series[str]", form: str) -> Floats:
     """Parse dates of one pandas format into seconds since 1970, with NaN where it does not fit."""
-    with warnings.catch_warnings(action="ignore"):  # Of time zones that go by unknown names.
+    # pandas warns of time zones that go by unknown names.
+    with warnings.catch_warnings(action="ignore"):
         times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
-    return np.asarray(
-        (times.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "s"))
-        / np.timedelta64(1, "s")
-    )
+    since_1970 = times.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "s")
+    return np.asarray(since_1970 / np.timedelta64(1, "s"))
 
 
 def _replaced(texts: Any, pattern: str, replacement: str) -> "pd.Series[str]":

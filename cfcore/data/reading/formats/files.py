@@ -3,7 +3,6 @@
 import gzip
 import io
 import re
-import sys
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,16 +12,16 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
-import chardet
 import pandas as pd
 
 from cfcore.data.reading.formats.delimited import read_delimited
+from cfcore.data.reading.formats.encoding import as_utf8, encoding_of
 from cfcore.data.reading.formats.json_text import read_json
 from cfcore.data.reading.formats.typed import read_parquet
 from cfcore.data.reading.formats.workbooks import ZIP, read_workbook
 from cfcore.data.reading.limits import MAX_FILES, MEGABYTE, check_size
 from cfcore.data.reading.table import Table
-from cfcore.data.reading.types import ENCODINGS, ReadOptions, UnclearError
+from cfcore.data.reading.types import ReadOptions
 from cfcore.errors import CancelledError, InputError
 from cfcore.runtime.progress import checkpoint
 
@@ -30,7 +29,13 @@ _NO_DATA = re.compile(
     r"(?i)(^|/)(\.|__MACOSX|~\$|readme|licen[cs]e|checksums|thumbs\.db|desktop\.ini|_SUCCESS$)"
     r"|\.(md|pdf|docx?|html?|png|jpe?g|gif|sh|pl|py|r|ipynb|ya?ml|crc)$"
 )
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1"
+# Text may start with PAR1 too, but Parquet has a NUL within this many bytes.
+_PARQUET_PROBE = 1000
+_UNPACKING_STEP = 16 * MEGABYTE  # A gzip's size is checked again after each such piece.
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+# How each kind of file starts that is not read, and what is said of it.
 _REFUSED = {
     rb"\x80[\x02-\x05]": (
         "is a pickle, which can run code and is never read. Save it as Parquet or CSV"
@@ -42,6 +47,7 @@ _REFUSED = {
         "is a web page or a document. Save its table as CSV"
     ),
 }
+# JSON starts with an object or with a list of rows, after at most a few lines of comments.
 _JSON = re.compile(
     rb'\s*(?:(?://|```|#).*\n\s*){0,9}(\{\s*["\'}]|\[\s*[\[\]{]|\[\s*["\d][^\n]*\]\s*\n)'
 )
@@ -81,11 +87,12 @@ class Member:
     def content(self) -> bytes:
         """Return the file's bytes, unpacked if it is a gzip. A file over the limit is refused."""
         check_size(self.name, self.size)
-        if not (content := self.load()).startswith(b"\x1f\x8b"):
+        content = self.load()
+        if not content.startswith(_GZIP):
             return content
         # A gzip does not declare its size reliably, so it is measured before any of it is kept.
         with gzip.open(io.BytesIO(content)) as stream:
-            while stream.read(16 * MEGABYTE):
+            while stream.read(_UNPACKING_STEP):
                 checkpoint("Unpacking")
                 check_size(self.name, stream.tell())
         return gzip.decompress(content)
@@ -111,16 +118,20 @@ def as_input_errors(name: str) -> Iterator[None]:
 def members_of(source: Files) -> list[Member]:
     """Return the files in `source` that may hold data, with folders and zips opened.
 
-    They are sorted by name, so that the order of an upload does not matter.
+    They keep the order in which they were given, since a later file may correct an earlier one.
+    Those within a folder or an archive are sorted by name.
     """
     members: list[Member] = []
     parts = [source] if isinstance(source, Path | str | File) else source
-    for part in (each if isinstance(each, File) else Path(each).expanduser() for each in parts):
+    for given in parts:
+        part = given if isinstance(given, File) else Path(given).expanduser()
         with as_input_errors(part.name):
-            found = _found_in(part)
-        # Several archives may each hold a ratings.csv.
-        inside = [each for each in found if len(parts) > 1 and each.name != part.name]
-        members += [replace(each, name=f"{part.name}/{each.name}") for each in inside] or found
+            found = sorted(_found_in(part), key=lambda member: member.name)
+        for member in found:
+            # Several archives may each hold a ratings.csv.
+            if len(parts) > 1 and member.name != part.name:
+                member = replace(member, name=f"{part.name}/{member.name}")
+            members.append(member)
     if len(members) > MAX_FILES:
         raise InputError(f"There are more than {MAX_FILES:,} files. Give the ratings file itself.")
     members = [member for member in members if not _NO_DATA.search(member.name)] or members
@@ -128,7 +139,7 @@ def members_of(source: Files) -> list[Member]:
         raise InputError(
             "There is no file to read. Give a file of ratings, or a folder or zip that holds one."
         )
-    return sorted(members, key=lambda member: member.name)
+    return members
 
 
 def data_files_in(path: Path) -> list[Path]:
@@ -142,109 +153,83 @@ def data_files_in(path: Path) -> list[Path]:
 def _found_in(path: Path | File) -> list[Member]:
     """Return every file in an upload, a file or a folder, with zips replaced by their contents."""
     if isinstance(path, File):
-        return _opened(Member(path.name, len(path.content), lambda: path.content), path.content[:4])
+        upload = Member(path.name, len(path.content), lambda: path.content)
+        return _unzipped(upload) if path.content.startswith(ZIP) else [upload]
     if not path.exists():
         raise InputError(f"There is no file or folder '{path}'. Check the path.")
+    is_folder = path.is_dir()
+    entries = islice(path.rglob("*"), MAX_FILES + 1) if is_folder else [path]
     members = []
-    for each in filter(
-        Path.is_file, islice(path.rglob("*"), MAX_FILES + 1) if path.is_dir() else [path]
-    ):
-        name = each.relative_to(path).as_posix() if path.is_dir() else each.name
-        with each.open("rb") as stream:
-            members += _opened(Member(name, each.stat().st_size, each.read_bytes), stream.read(4))
+    for file in filter(Path.is_file, entries):
+        name = file.relative_to(path).as_posix() if is_folder else file.name
+        member = Member(name, file.stat().st_size, file.read_bytes)
+        with file.open("rb") as stream:
+            is_zip = stream.read(len(ZIP)) == ZIP
+        members += _unzipped(member) if is_zip else [member]
     return members
 
 
-def _opened(member: Member, start: bytes, is_inner: bool = False) -> list[Member]:
-    """Return the files in a zip. Anything else, office documents included, is returned as one file.
+def _unzipped(member: Member) -> list[Member]:
+    """Return the files in a zip, and in the zips that it holds, as a zipped folder may.
 
-    `start` is the member's first four bytes, and `is_inner` says that it came from another zip.
+    Going no deeper leaves no room for a zip that holds itself.
     """
-    if start != ZIP:
-        return [member]
-    archive = zipfile.ZipFile(io.BytesIO(member.content()))
-    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-        return [member]
-    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-
-    def unzip(entry: zipfile.ZipInfo) -> bytes:
-        """Return the bytes of one file in the archive, and never more than it declares."""
-        return archive.open(entry).read(
-            entry.file_size + 1
-        )  # A bare read() would inflate past the declared size.
-
-    members = [Member(entry.filename, entry.file_size, partial(unzip, entry)) for entry in entries]
-    # A zipped folder may hold zips. Going no deeper leaves no room for a zip that holds itself.
-    inner = [
+    members = _files_of_zip(member)
+    if members == [member]:
+        return members
+    inner_zips = [
         each
         for each in members
         if base_of(each.name).endswith(".zip") and not _NO_DATA.search(each.name)
     ]
-    if is_inner or not inner:
-        return members
-    check_size(member.name, sum(each.size for each in inner))
-    return [
-        found
-        for each in members
-        for found in (_opened(each, ZIP, True) if each in inner else [each])
-    ]
+    check_size(member.name, sum(each.size for each in inner_zips))
+    found = []
+    for each in members:
+        found += _files_of_zip(each) if each in inner_zips else [each]
+    return found
 
 
-def tables_in(member: Member, options: ReadOptions) -> list[Table]:
+def _files_of_zip(member: Member) -> list[Member]:
+    """Return the files in a zip. An office document, which is a zip too, stays one file."""
+    archive = zipfile.ZipFile(io.BytesIO(member.content()))
+    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+        return [member]
+
+    def unzip(entry: zipfile.ZipInfo) -> bytes:
+        """Return the bytes of one file in the archive, and never more than it declares."""
+        # A bare read() would inflate past the declared size.
+        return archive.open(entry).read(entry.file_size + 1)
+
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    return [Member(entry.filename, entry.file_size, partial(unzip, entry)) for entry in entries]
+
+
+def tables_in(
+    member: Member, options: ReadOptions, legacy_encoding: str | None = None
+) -> list[Table]:
     """Read a file into tables: one for each sheet of a workbook, and otherwise a single one.
 
-    The content decides the format, since endings such as .dat and .xls say little.
+    The content decides the format, since endings such as .dat and .xls say little. Unless the
+    options name an encoding, text that is not Unicode is read in any `legacy_encoding`.
     """
     name = member.name
     with as_input_errors(name):
         content = member.content()
-        if content.startswith(b"PAR1") and b"\0" in content[:1000]:
+        if content.startswith(_PARQUET) and b"\0" in content[:_PARQUET_PROBE]:
             return [read_parquet(name, content)]
         if content.startswith((ZIP, _OLD_EXCEL)):
             return read_workbook(name, content, options)
         for start, refusal in _REFUSED.items():
             if re.match(start, content):
                 raise InputError(f"{name} {refusal}.")
-        encoding = options.encoding or _encoding_of(name, content)
-        content = _as_utf8(name, content, encoding)
+        encoding = options.encoding or encoding_of(name, content, legacy_encoding)
+        content = as_utf8(name, content, encoding)
         if not re.search(rb"\S", content):
             raise InputError(f"{name} has no ratings: it is empty.")
-        table = (read_json if _JSON.match(content) else read_delimited)(name, content, options)
+        parse = read_json if _JSON.match(content) else read_delimited
+        table = parse(name, content, options)
     if not encoding.lower().startswith(("utf-8", "utf8")):
         table = table.noting(
             f"Read {name} as {encoding} text. If letters look wrong, choose another encoding."
         )
     return [replace(table, form=replace(table.form, encoding=encoding))]
-
-
-def _encoding_of(name: str, content: bytes) -> str:
-    """Detect the encoding of a text file, or raise an `UnclearError` if it seems not to be text."""
-    # Every byte is examined, for the only accent may come last.
-    found = chardet.detect(
-        content, max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False
-    )["encoding"]
-    if found is None:
-        message = (
-            f"{name} is not a table, or is text with many control characters. "
-            "Give CSV, Excel, Parquet or JSON."
-        )
-        raise UnclearError(message, "encoding", {"utf-8": "It is text"})
-    return "utf-8" if found == "ascii" else found
-
-
-def _as_utf8(name: str, content: bytes, encoding: str) -> bytes:
-    """Convert text from its encoding to UTF-8, with plain line ends.
-
-    A byte order mark is removed, and so are the NULs that pad some exports.
-    """
-    stream, recoded = io.TextIOWrapper(io.BytesIO(content), encoding), io.BytesIO()
-    try:
-        while text := stream.read(MEGABYTE):
-            recoded.write(text.removeprefix("\ufeff").encode().replace(b"\0", b""))
-    except UnicodeError:
-        others = {
-            other: other for other in ("utf-8", "utf-16", "cp1252", "latin-1") if other != encoding
-        }
-        message = f"{name} is not {encoding} text, or is cut off. Choose its encoding."
-        raise UnclearError(message, "encoding", others) from None
-    return recoded.getvalue()

@@ -1,7 +1,4 @@
-"""Finding where a table starts, and what its columns are called.
-
-The names come from its first row, or from what a public data set is known to have.
-"""
+"""Finding where a table starts, and what its columns are called."""
 
 import re
 from collections.abc import Sequence
@@ -9,81 +6,97 @@ from dataclasses import replace
 from statistics import median_high
 
 import numpy as np
-import pyarrow.compute as pc
 
 from cfcore.data.reading.column import MOST, Column, Sample
+from cfcore.data.reading.formats.surveys import SurveyHeader, survey_header
 from cfcore.data.reading.names import is_header, is_named
-from cfcore.data.reading.parsing import USUAL_MARKERS
 from cfcore.data.reading.table import Table, listed
 
-TOP_ROWS = 60
-REMARK = "# ", "% ", "%%"
-_NUMBER = re.compile(r" *[-+]?[.,]?[0-9][0-9.,]*([eE][-+][0-9]+)? *")
 Rows = Sequence[Sequence[str]]
-BLOCK_START = r"^[0-9]+:$"
+
+TOP_ROWS = 60  # A table is taken to start within this many rows.
+REMARK = "# ", "% ", "%%"
 # Files that are shipped beside ratings, and hold neither ratings nor details. Some are huge, so
 # they stay closed.
 SIDE_FILES = re.compile(
     r"(tags|links|trust|user_friends)\.\w+|(genome-|user_tagged).*|.*\.(info|genre|occupation|kg)"
 )
-_FLAGGED_GENRES = """Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy
-    Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western""".split()  # noqa: SIM905
+_NUMBER = re.compile(r" *[-+]?[.,]?[0-9][0-9.,]*([eE][-+][0-9]+)? *")
+# One row proves little, so this many in succession must be full, or must hold numbers.
+_FULL_ROWS = 3
+_NUMERIC_ROWS = 4
+_JUDGED_COLUMNS = 50  # These are enough to tell a header from data.
+_SURVEY_HEADER_ROWS = 3  # Qualtrics writes the most.
+# A table of at most this many columns is long, and one of more than the second number is wide.
+_LONG_COLUMNS = 4
+_WIDE_COLUMNS = 5
+# In a table of more rows than this, a first row of 0, 1, 2 is unlikely to be data.
+_FEW_ROWS = 10
+_SMALLEST_SCALE = 5  # Even if the cells are all smaller, a rating could be this large.
+_NOT_RATED = 99  # This marker is large, and yet a cell.
 
 
 def table_start(rows: Rows) -> tuple[int, list[str]]:
     """Return how many of a file's first rows stand above its table, and any note on them."""
-    sizes = [len(_filled(row)) for row in rows]
-    usual = median_high([size for size in sizes if size > 1] or [1])
-    width = median_high(
-        [len(row) for row, size in zip(rows, sizes, strict=True) if size > 1] or [1]
-    )
-    data = next(
-        (
-            at
-            for at, row in enumerate(rows)
-            if _has_number(row) and min(sizes[at : at + 3]) >= usual
-        ),
-        len(rows),
-    )
-    names = (
-        at
-        for at in range(data)
-        if sizes[at] >= usual and is_header(rows[at]) and not _has_number(rows[at])
-    )
-    start = next(
-        names, next((at for at in range(len(rows)) if not _is_above_table(rows[at:], width)), 0)
-    )
-    start += "".join(rows[0]).startswith(
-        "%%MatrixMarket"
-    )  # It gives its size in a row that looks like a rating.
+    if survey_header(rows):
+        return 0, []
+    start = _row_of_known_names(rows)
+    if start is None:
+        width = median_high([len(row) for row in rows if len(_filled(row)) > 1] or [1])
+        in_table = (at for at in range(len(rows)) if not _is_above_table(rows[at:], width))
+        start = next(in_table, 0)
+    # This format gives its size in a row that looks like a rating.
+    if "".join(rows[0]).startswith("%%MatrixMarket"):
+        start += 1
     texts = [" ".join(_filled(row)) for row in rows[:start] if _filled(row)]
-    return start, [f"Skipped what stands above the table: {listed(texts, 3)}."] if texts else []
+    if not texts:
+        return start, []
+    return start, [f"Skipped what stands above the table: {listed(texts, 3)}."]
+
+
+def _row_of_known_names(rows: Rows) -> int | None:
+    """Return the index of a full row of usual column names above the data, or None."""
+    sizes = [len(_filled(row)) for row in rows]
+    usual_size = median_high([size for size in sizes if size > 1] or [1])
+    for at, row in enumerate(rows):
+        if not _has_number(row):
+            if sizes[at] >= usual_size and is_header(row):
+                return at
+        elif min(sizes[at : at + _FULL_ROWS]) >= usual_size:
+            break
+    return None
 
 
 def _is_above_table(rows: Rows, width: int) -> bool:
     """Return whether the first row is a title or a comment above a table of `width` columns."""
-    cells, below = _filled(rows[0]), _filled(rows[min(1, len(rows) - 1)])
+    cells = _filled(rows[0])
     if not cells or cells[0].startswith(REMARK):
         return True
     if len(rows[0]) < width:
-        is_short_data = len(cells) > 1 and all(map(_has_number, rows[:4]))
+        is_short_data = len(cells) > 1 and all(map(_has_number, rows[:_NUMERIC_ROWS]))
         return not (is_short_data or is_header(cells) or lacks_corner(rows))
+    if len(rows) == 1 or _has_number(cells) or survey_header(rows):
+        return False
+    below = _filled(rows[1])
+    if len(set(cells)) == len(below):
+        return False
+    is_title = len(cells) == 1 < width
     # Names of groups of columns leave gaps, or come again, above a row of names.
-    heads_a_pivot = len(cells) == 2 and len(below) == width > 5
+    heads_a_pivot = len(cells) == 2 and len(below) == width > _WIDE_COLUMNS
     has_gaps = not rows[0][-1] and (heads_a_pivot or not _has_number(below))
-    is_heading = (
-        len(cells) == 1 < width or has_gaps or (width > 2 and len(set(cells)) <= len(cells) / 2)
-    )
-    return len(rows) > 1 and is_heading and not _has_number(cells) and len(set(cells)) != len(below)
+    has_repeats = width > 2 and len(set(cells)) <= len(cells) / 2
+    return is_title or has_gaps or has_repeats
 
 
 def lacks_corner(rows: Rows) -> bool:
     """Return whether the header lacks a name for a first column of row names, as R writes it."""
     body = [row for row in rows[1:] if row]
-    is_one_longer = {len(row) for row in body} == {len(rows[0]) + 1} and any(
-        row[-1].strip() for row in body
-    )
-    return is_one_longer and len({row[0] for row in body}) == len(body) > 1 and _has_number(body[0])
+    if len(body) < 2 or any(len(row) != len(rows[0]) + 1 for row in body):
+        return False
+    # Rows that merely end with a separator are longer too.
+    fills_last_column = any(row[-1].strip() for row in body)
+    has_row_names = len({row[0] for row in body}) == len(body)
+    return fills_last_column and has_row_names and _has_number(body[0])
 
 
 def _filled(row: Sequence[str]) -> list[str]:
@@ -100,156 +113,93 @@ def with_header(table: Table, header: bool | None) -> Table:
     """Return the table with its first row as the names of its columns, if that is a header.
 
     With `header=None` this is guessed. If nothing tells, the result has `header_is_open` set.
+    A survey's header may take up several rows.
     """
-    first, body = table.top(1)[0], [column.slice(1) for column in table.columns]
-    if header is None:
-        header = is_header(first) or _looks_like_names(
-            first[:50], [column.sample for column in body[:50]]
-        )
-    table = table.take(np.arange(1, len(table)), []).with_columns(body, first) if header else table
+    top = table.top(_SURVEY_HEADER_ROWS)
+    survey = None if header is False else survey_header(top)
+    if survey:
+        header = True
+        table = _with_survey_header(table, survey)
+    else:
+        if header is None:
+            header = is_header(top[0]) or _looks_like_names(top[0], table)
+        if header:
+            table = _below_header(table, 1, top[0])
     return replace(table, form=replace(table.form, header=header), header_is_open=header is None)
 
 
-def _looks_like_names(first: list[str], columns: list[Sample]) -> bool | None:
-    """Guess whether a first row names the columns below it. Return None if nothing tells."""
-    if len(columns[0]) == 0 or len(first) == 1:
+def _below_header(table: Table, height: int, names: list[str]) -> Table:
+    """Return a table without its first `height` rows, and with these names for its columns."""
+    body = [column.slice(height) for column in table.columns]
+    return table.take(np.arange(height, len(table)), []).with_columns(body, names)
+
+
+def _with_survey_header(table: Table, survey: SurveyHeader) -> Table:
+    """Return a survey's answers under the names from its header, without the tool's columns."""
+    table = _below_header(table, survey.height, survey.names)
+    table = table.noting(f"Read the first {survey.height} rows as the header of a survey.")
+    if not survey.bookkeeping:
+        return table
+    answers = [column for at, column in enumerate(table.columns) if at not in survey.bookkeeping]
+    left_out = listed(survey.names[at] for at in survey.bookkeeping)
+    return table.with_columns(answers).noting(f"Left out the survey tool's columns: {left_out}.")
+
+
+def _looks_like_names(first: list[str], table: Table) -> bool | None:
+    """Guess whether a table's `first` row names the columns. Return None if nothing tells."""
+    first = first[:_JUDGED_COLUMNS]
+    if len(table) == 1 or len(first) == 1:
         return not _has_number(first)
+    columns = [column.slice(1).sample for column in table.columns[:_JUDGED_COLUMNS]]
     if _heads_a_matrix(first, columns):
         return True
+    pairs = list(zip(first, columns, strict=True))
     # Above a column of numbers or dates, a name is a word.
-    tops = [
-        Column.of([cell]).sample
-        for cell, column in zip(first, columns, strict=True)
-        if not column.is_words
-    ]
-    words, values = (
-        sum(top.is_words for top in tops),
-        sum(top.is_numeric | top.is_date for top in tops),
-    )
-    # A name may come again in a repeated header, but only an id comes again by itself.
-    uses = {
-        len(column.rows_with(cell)) for cell, column in zip(first, columns, strict=True) if cell
-    }
-    if values >= max(words, 1) or len(uses) > 1 or (any(uses) and not words):
+    tops = [Column.of([cell]).sample for cell, column in pairs if not column.is_words]
+    word_count = sum(top.is_words for top in tops)
+    value_count = sum(top.is_numeric or top.is_date for top in tops)
+    if value_count >= max(word_count, 1):
         return False
-    if words or any(is_named(cell, "user", "item", "personal") for cell in first):
+    # A name may come again in a repeated header, but only an id comes again by itself.
+    repeats = {len(column.rows_with(cell)) for cell, column in pairs if cell}
+    if len(repeats) > 1 or (any(repeats) and not word_count):
+        return False
+    if word_count or any(is_named(cell, "user", "item", "personal") for cell in first):
         return True
-    codes = [
-        cell
-        for cell, each in zip(first, columns, strict=True)
-        if each.share_like(r".*\d.*") >= MOST
-    ]
-    return not re.search(r"\d", "".join(codes)) if codes else None
+    # Above a column of codes such as A17, a name has no digit.
+    above_codes = [cell for cell, column in pairs if column.share_like(r".*\d.*") >= MOST]
+    if not above_codes:
+        return None
+    return not re.search(r"\d", "".join(above_codes))
 
 
 def _heads_a_matrix(first: list[str], columns: list[Sample]) -> bool:
     """Return whether a first row lists the items of a wide table, which may be numbers."""
-    corner, labels, ids = first[0], _filled(first[1:]), columns[0]
-    if (
-        len(labels) < 2
-        or len(set(labels)) < len(labels)
-        or len(ids.rows_with(corner)) > (corner == "")
-    ):
+    corner = first[0]
+    labels = _filled(first[1:])
+    ids = columns[0]
+    if len(labels) < 2 or len(set(labels)) < len(labels):
         return False
-    if first == [
-        str(at) for at in range(len(first))
-    ]:  # What pandas calls columns that have no names.
-        return len(ids) > 10 or len(first) > 4 or not ids.is_numeric
+    # A corner does not come again as an id, though one row, such as the totals, may lack its id.
+    allowed_repeats = 1 if corner == "" else 0
+    if len(ids.rows_with(corner)) > allowed_repeats:
+        return False
+    # This is what pandas calls columns that have no names.
+    if first == [str(at) for at in range(len(first))]:
+        return len(ids) > _FEW_ROWS or len(first) > _LONG_COLUMNS or not ids.is_numeric
     if ids.is_unique and (corner == "" or is_named(corner, "user", "item", "title")):
         return True
-    # Otherwise they are numbers that count up, or that are far too large for the cells below them.
-    numbers, reach = Column.of(labels).numbers, max(5, Column.stacked(columns[1:]).sample.reach)
-    counts_up = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all() and ids.is_unique
-    are_large = np.mean((numbers > 2 * reach) & (numbers != 99)) >= MOST
-    return len(labels) > (3 if _has_number([corner]) else 2) and bool(counts_up or are_large)
+    # A row of so few numbers could well be one rating.
+    most_labels_of_data = _LONG_COLUMNS - 1 if _has_number([corner]) else _LONG_COLUMNS - 2
+    return len(labels) > most_labels_of_data and _are_numbers_of_items(labels, columns)
 
 
-def without_quirks(table: Table) -> Table | None:
-    """Repair a known public format (Netflix, MovieLens, Jester), or return None for any other."""
-    first_row = str(table.form.separator).join(table.top(1)[0][:30])
-    return next(
-        filter(None, (mend(table) for start, mend in _QUIRKS if re.match(start, first_row))), None
-    )
-
-
-def _netflix_blocks(table: Table) -> Table:
-    """Flatten the Netflix Prize's ratings into a table with a column of items.
-
-    That format has a line `item:`, and then that item's rows of `user,rating,date`.
-    """
-    first = table.columns[0]
-    starts = first.texts.str.match(BLOCK_START).to_numpy()[first.codes]
-    rows = np.flatnonzero(~starts)
-    items = Column(pc.utf8_rtrim(first.cells.filter(starts), ":")).take(np.cumsum(starts)[rows] - 1)
-    columns = [items, *(column.take(rows) for column in table.columns[:3])]
-    others = ["date"] if len(columns) == 3 and columns[-1].sample.is_date else ["rating", "date"]
-    return table.take(rows, columns).with_columns(
-        columns, ["item", "user", *others][: len(columns)]
-    )
-
-
-def _netflix_titles(table: Table) -> Table | None:
-    """Name the columns of the Netflix Prize's titles, or return None for another table.
-
-    Its lines are `id,year,title` without quotes, so titles that commas have split are joined again.
-    """
-    ids, years, *parts = table.columns
-    are_titles = (
-        bool(parts)
-        and not parts[0].sample.is_numeric
-        and (len(parts) == 1 or parts[-1].cells.null_count)
-    )
-    if not (are_titles and ids.sample.is_unique and years.share_like(r"(18|19|20)\d\d") == 1):
-        return None
-    return table.with_columns([ids, years, Column.joined(parts, ",")], ["item", "year", "title"])
-
-
-def _movielens_100k_items(table: Table) -> Table | None:
-    """Name the columns of MovieLens 100K's `u.item`, and join its flags into one column of genres.
-
-    After the id, the title, two dates, an address and the flag "unknown" comes a flag for each
-    genre.
-    """
-    flags = np.column_stack([column.among(["1"])[column.codes] for column in table.columns[6:]])
-    genres = Column.of("|".join(np.compress(row, _FLAGGED_GENRES)) for row in flags)
-    return table.with_columns(
-        [*table.columns[:3], genres], ["item", "title", "release date", "genres"]
-    )
-
-
-def _movielens_users(table: Table) -> Table | None:
-    """Name the columns of MovieLens' file of users, or return None for another table."""
-    middle = ["age", "gender"] if table.form.separator == "|" else ["gender", "age"]
-    names = ["user", *middle, "occupation", "zip"]
-    return (
-        table.with_columns(table.columns, names)
-        if len(table.columns) == 5 and table.samples[0].is_unique
-        else None
-    )
-
-
-def _jester(table: Table) -> Table | None:
-    """Drop Jester's first column, which counts each row's ratings. Return None if it does not."""
-    claimed, *columns = (Column(column.cells[:500]) for column in table.columns)
-    cells = Column.stacked(columns)
-    rated = (np.isfinite(cells.numbers) & ~np.isin(cells.numbers, USUAL_MARKERS[1:]))[cells.codes]
-    if (
-        len(table) < 3
-        or np.mean(rated.reshape(len(columns), -1).sum(axis=0) == claimed.numbers[claimed.codes])
-        < 0.9
-    ):
-        return None
-    return table.with_columns(table.columns[1:]).noting(
-        "Left out the first column, which counts each row's ratings."
-    )
-
-
-# How each one's first row starts, and what mends it. That gives None where the rest of the table
-# does not fit.
-_QUIRKS = [
-    (r"\d+:,*$", _netflix_blocks),
-    (r"\d+,(18|19|20)\d\d,", _netflix_titles),
-    (r"\d+(\|[^|]*){4}(\|[01]){19}$", _movielens_100k_items),
-    (r"\d+(\|\d+\|[FM]\||::[FM]::\d+::)", _movielens_users),
-    (r"\d+(\W-?[\d.]*){7}", _jester),
-]
+def _are_numbers_of_items(labels: list[str], columns: list[Sample]) -> bool:
+    """Return whether labels are numbers that count up, or are far too large for the cells below."""
+    numbers = Column.of(labels).numbers
+    counts_up = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
+    if counts_up and columns[0].is_unique:
+        return True
+    reach = max(_SMALLEST_SCALE, Column.stacked(columns[1:]).sample.reach)
+    are_large = (numbers > 2 * reach) & (numbers != _NOT_RATED)
+    return bool(are_large.mean() >= MOST)

@@ -1,0 +1,158 @@
+"""Parsing JSON Lines with Arrow, wherever that gives the same cells as Python's decoder."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from cfcore.data.reading.cells import TEXT_LISTS, as_text, lists_like
+from cfcore.data.reading.column import Column
+from cfcore.data.reading.limits import check_shape
+from cfcore.data.reading.names import is_named
+from cfcore.runtime.threads import THREADS
+
+# Arrow makes a full column for each key, which is ruinous where the keys are ids.
+_MOST_KEYS = 300
+_KEY = re.compile(rb'"([^"]*)"\s*:')
+_EXACT_INTEGERS = 2.0**53  # A float holds every integer below this.
+
+
+class _UnsuitedError(Exception):
+    """Raised for lines that Arrow would read otherwise than Python's decoder does."""
+
+
+class LinesParser:
+    """A parser for the successive batches of lines of the file `name`.
+
+    It learns the records' types from the first batch, and again from any that they do not fit.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._schema = pa.schema([])
+
+    def columns(self, text: bytes, lines: Any) -> dict[str, Column] | None:
+        """Return the columns of a batch by their keys, or None if Python has to decode it.
+
+        `lines` is an Arrow array of the lines of `text` that are not empty.
+        """
+        if not pc.all(pc.starts_with(lines, "{")).as_py():
+            return None
+        with suppress(pa.ArrowException, _UnsuitedError):
+            records = self._records(text, len(lines))
+            if len(records) == len(lines) and not _has_users_with_lists(records):
+                return _columns_of(records, lines)
+        return None
+
+    def _records(self, text: bytes, count: int) -> Any:
+        """Parse a batch of `count` records into an Arrow table, and widen the schema to fit it."""
+        with suppress(pa.ArrowInvalid):
+            return _parsed(text, self._schema)
+        key_count = len(set(_KEY.findall(text)))
+        if key_count > _MOST_KEYS:
+            raise _UnsuitedError
+        check_shape(self._name, count, key_count)
+        inferred = _parsed(text, None).schema
+        found = pa.schema(_with_text_for_times(pa.struct(inferred)))
+        schema = pa.unify_schemas([self._schema, found], promote_options="permissive")
+        records = _parsed(text, schema)
+        if len(list(_leaves(records.to_struct_array()))) <= _MOST_KEYS:
+            self._schema = schema
+        return records
+
+
+def _parsed(text: bytes, schema: Any) -> Any:
+    """Parse JSON Lines that must fit a schema, or infer their types if it is None."""
+    is_inferred = schema is None
+    # With threads, the order of inferred keys would depend on which block is parsed first.
+    reading = pyarrow.json.ReadOptions(use_threads=THREADS > 1 and not is_inferred)
+    parsing = pyarrow.json.ParseOptions(
+        explicit_schema=schema, unexpected_field_behavior="infer" if is_inferred else "error"
+    )
+    return pyarrow.json.read_json(pa.BufferReader(text), reading, parsing)
+
+
+def _with_text_for_times(kind: Any) -> Any:
+    """Return a type with text in place of time stamps, in which Arrow would lose the offsets."""
+    if pa.types.is_struct(kind):
+        return pa.struct([(field.name, _with_text_for_times(field.type)) for field in kind])
+    if pa.types.is_list(kind):
+        return pa.list_(_with_text_for_times(kind.value_type))
+    return pa.string() if pa.types.is_timestamp(kind) else kind
+
+
+def _has_users_with_lists(records: Any) -> bool:
+    """Return whether any record may be just a user and their items, which makes several rows."""
+    names_users = any(is_named(name, "user") for name in records.column_names)
+    if not names_users or not any(map(pa.types.is_nested, records.schema.types)):
+        return False
+    key_counts = np.sum([np.asarray(column.is_valid()) for column in records.columns], axis=0)
+    return bool((key_counts <= 2).any())
+
+
+def _leaves(cells: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield the path of keys and the cells of each field, at any depth, that holds no objects."""
+    if not pa.types.is_struct(cells.type):
+        yield path, cells
+        return
+    for field, inner in zip(cells.type, cells.flatten(), strict=True):
+        yield from _leaves(inner, (*path, field.name))
+
+
+def _columns_of(records: Any, lines: Any) -> dict[str, Column]:
+    """Return the columns of an Arrow table that was parsed from `lines`, by their dotted keys."""
+    columns = {}
+    for path, cells in _leaves(records.to_struct_array()):
+        if pa.types.is_list(cells.type):
+            column = _column_of_lists(cells)
+        elif pa.types.is_floating(cells.type):
+            column = Column(_numbers_as_written(cells, path[-1], lines))
+        elif pa.types.is_integer(cells.type):
+            column = Column(cells)
+        else:
+            column = Column(_texts(cells))
+        key = ".".join(path)
+        if key in columns:
+            raise _UnsuitedError
+        columns[key] = column
+    return columns
+
+
+def _texts(cells: Any) -> Any:
+    """Return Arrow values as text, in which null is empty and truth values are Python's words."""
+    if pa.types.is_boolean(cells.type):
+        cells = pc.if_else(cells, "True", "False")
+    return as_text(cells).fill_null("")
+
+
+def _column_of_lists(cells: Any) -> Column:
+    """Return a column for chunked Arrow lists of plain values."""
+    entries = pc.list_flatten(cells)
+    if pa.types.is_nested(entries.type):
+        raise _UnsuitedError
+    if pa.types.is_floating(entries.type) and (np.abs(entries) >= _EXACT_INTEGERS).any():
+        raise _UnsuitedError
+    chunks = [lists_like(chunk, _texts(chunk.flatten())) for chunk in cells.chunks]
+    column = Column.of_arrays(pa.chunked_array(chunks, TEXT_LISTS))
+    return column if len(entries) else Column(column.cells)
+
+
+def _numbers_as_written(numbers: Any, key: str, lines: Any) -> Any:
+    """Return the text that each line has for a key whose values Arrow parsed as float `numbers`.
+
+    A float would drop the last digits of a long id, and make one id of 1.1 and 1.10.
+    """
+    spellings = {json.dumps(key), json.dumps(key, ensure_ascii=False)}
+    any_spelling = "|".join(rf"\Q{spelling}\E" for spelling in spellings)
+    pattern = rf"(?:{any_spelling})\s*:\s*(?P<number>[-0-9NI][^\s,}}]*)"
+    texts = pc.struct_field(pc.extract_regex(lines, pattern), "number").cast(pa.string())
+    # An inner object may have a key of the same name.
+    if not np.array_equal(texts.cast(pa.float64()), numbers, equal_nan=True):
+        raise _UnsuitedError
+    return pa.chunked_array([texts.fill_null("")])
