@@ -38,6 +38,7 @@ SUITED_LINES = [
 ]
 OTHER_LINES = [
     '{"user": "u", "item": 7, "rating": "4"}',
+    '{"user": "007", "item": "a", "rating": "4.0"}',
     '{"user": 2, "item": "a", "rat',
     '{"user": 2, "item": "a"} {"user": 3, "item": "a"}',
     '{"shop": {"rating": 1.5}, "user": 2, "item": "a", "rating": 3}',

@@ -20,6 +20,7 @@ from cfcore.runtime.threads import THREADS
 # Arrow makes a full column for each key, which is ruinous where the keys are ids.
 _MOST_KEYS = 300
 _KEY = re.compile(rb'"([^"]*)"\s*:')
+_FIRST_LINES = 500  # Learning types is slow, and so many lines show all but the rare keys.
 _EXACT_INTEGERS = 2.0**53  # A float holds every integer below this.
 
 
@@ -30,7 +31,7 @@ class _UnsuitedError(Exception):
 class LinesParser:
     """A parser for the successive batches of lines of the file `name`.
 
-    It learns the records' types from the first batch, and again from any that they do not fit.
+    It learns the records' types from the first lines, and again from a batch that does not fit.
     """
 
     def __init__(self, name: str) -> None:
@@ -45,15 +46,23 @@ class LinesParser:
         if not pc.all(pc.starts_with(lines, "{")).as_py():
             return None
         with suppress(pa.ArrowException, _UnsuitedError):
-            records = self._records(text, len(lines))
+            records = self._records(text, lines)
             if len(records) == len(lines) and not _has_users_with_lists(records):
                 return _columns_of(records, lines)
         return None
 
-    def _records(self, text: bytes, count: int) -> Any:
-        """Parse a batch of `count` records into an Arrow table, and widen the schema to fit it."""
+    def _records(self, text: bytes, lines: Any) -> Any:
+        """Parse a batch into an Arrow table, and widen the schema if the batch does not fit it."""
+        if not self._schema.names:
+            first_lines = lines[:_FIRST_LINES].to_pylist()
+            self._learn_types("".join(first_lines).encode(), len(first_lines))
         with suppress(pa.ArrowInvalid):
             return _parsed(text, self._schema)
+        self._learn_types(text, len(lines))
+        return _parsed(text, self._schema)
+
+    def _learn_types(self, text: bytes, count: int) -> None:
+        """Widen the schema, so that it fits the `count` records of a text too."""
         key_count = len(set(_KEY.findall(text)))
         if key_count > _MOST_KEYS:
             raise _UnsuitedError
@@ -61,10 +70,10 @@ class LinesParser:
         inferred = _parsed(text, None).schema
         found = pa.schema(_with_text_for_times(pa.struct(inferred)))
         schema = pa.unify_schemas([self._schema, found], promote_options="permissive")
-        records = _parsed(text, schema)
-        if len(list(_leaves(records.to_struct_array()))) <= _MOST_KEYS:
-            self._schema = schema
-        return records
+        fields = list(_leaves(pa.nulls(0, pa.struct(schema))))
+        if len(fields) > _MOST_KEYS:
+            raise _UnsuitedError
+        self._schema = schema
 
 
 def _parsed(text: bytes, schema: Any) -> Any:
