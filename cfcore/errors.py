@@ -2,8 +2,8 @@
 
 import logging
 import traceback
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 E = TypeVar("E", bound=Exception)
 
@@ -18,14 +18,40 @@ class AmbiguityError(InputError):
     Attributes:
         option: The name of the option that settles the question, if there is one.
         choices: The values that the option can take, each with a caption for the user.
+        proposal: The options that give the likeliest meaning, with their values, if there is one.
     """
 
     def __init__(
-        self, message: str, option: str | None = None, choices: Mapping[str, str] | None = None
+        self,
+        message: str,
+        option: str | None = None,
+        choices: Mapping[str, str] | None = None,
+        proposal: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(message)
         self.option = option
         self.choices = dict(choices or {})
+        self.proposal: dict[str, Any] = dict(proposal or {})
+
+    def advice(self, written: Callable[[str, str | None], str], between: str) -> str:
+        """Return sentences that say which options answer the question, or "" if none can.
+
+        Args:
+            written: Returns how an option is passed with a value, or by itself for None.
+            between: What stands between several options that are passed together.
+        """
+        if not self.option:
+            return ""
+        proposed = between.join(written(name, value) for name, value in self.proposal.items())
+        others = [
+            written(self.option, value)
+            for value in self.choices
+            if value != self.proposal.get(self.option)
+        ]
+        if not proposed:
+            return f"Pass {' or '.join(others) or written(self.option, None)}."
+        likeliest = f"For the likeliest reading, pass {proposed}."
+        return f"{likeliest} Or else pass {' or '.join(others)}." if others else likeliest
 
 
 class UnsupportedError(InputError):

@@ -12,6 +12,8 @@ from cfcore.data.filters import Filters
 from cfcore.data.profiles import Profile
 from cfcore.data.reading import ReadOptions, read
 from cfcore.data.recipe import Loaded, Recipe, source_text
+from cfcore.data.reading.options import SWITCHES
+from cfcore.errors import AmbiguityError
 from cfcore.workflows.queries import imported_profile
 
 Column = str | int | None  # A column's name, its number from 1, or "none". None is worked out.
@@ -43,6 +45,11 @@ def load(
     keep: str | Sequence[str] = (),
     drop: str | Sequence[str] = (),
     missing_ids: Values = None,
+    weights: str | None = None,
+    item_lists: bool | None = None,
+    spellings: str | None = None,
+    join: str | None = None,
+    accept: bool = False,
     min_user_ratings: int = 1,
     min_item_ratings: int = 1,
     liked_from: float | None = None,
@@ -76,7 +83,15 @@ def load(
         values: Whether the values are "ratings" or "counts". Counts make the data implicit.
         keep: Conditions that a row must meet, such as "country=Peru,Chile".
         drop: Conditions that leave a row out, such as "status=returned".
-        missing_ids: Ids that stand for none, such as "N/A,guest", or "none".
+        missing_ids: Ids that stand for none, such as "N/A,guest", or "none". "user:0" is for
+            users alone.
+        weights: The count of a row by its event type, such as "event=view:1,purchase:5". Rows of
+            other types are left out.
+        item_lists: Whether each cell of the column of items lists several.
+        spellings: Whether ids that differ only in case and spaces stay "apart" or are "merged".
+        join: Whether to join an order's "first" or "last" row, if it has several. "none" joins no
+            tables.
+        accept: Whether to take the likeliest reading, where there is one, instead of asking.
         min_user_ratings: Leave out the users with fewer ratings.
         min_item_ratings: Leave out the items with fewer ratings.
         liked_from: Keep only the ratings of at least this value, as implicit data.
@@ -111,6 +126,11 @@ def load(
         "keep": keep,
         "drop": drop,
         "missing_ids": missing_ids,
+        "weights": weights,
+        "item_lists": item_lists,
+        "spellings": spellings,
+        "join": join,
+        "accept": accept,
     }
     filters = Filters(
         min_user_ratings=min_user_ratings,
@@ -124,11 +144,28 @@ def load(
         filters=filters,
         users_file=str(users_file) if users_file else None,
     )
+    try:
+        return _follow(recipe, source)
+    except AmbiguityError as question:
+        if advice := question.advice(_as_argument, ", "):
+            question.add_note(advice)
+        raise
+
+
+def _follow(recipe: Recipe, source: str | Path | pd.DataFrame | Sequence[str | Path]) -> Loaded:
+    """Load a source as a recipe says, which does not name its source yet."""
     if isinstance(source, pd.DataFrame):
         reading = read(source, recipe.options, recipe.items, recipe.users_file)
-        return Loaded(reading.data, filters, reading, recipe)
+        return Loaded(reading.data, recipe.filters, reading, recipe)
     sources = [source] if isinstance(source, str | Path) else source
     return replace(recipe, sources=tuple(map(source_text, sources))).load()
+
+
+def _as_argument(option: str, value: str | None) -> str:
+    """Return how a reading option is passed to `load` with a value, or its name for None."""
+    if value is None:
+        return option
+    return f"{option}={value.title() if option in SWITCHES else repr(value)}"
 
 
 @checks_keywords

@@ -145,7 +145,7 @@ def _print_list(table: "pd.DataFrame", key: str, as_json: bool, **extra: object)
 
 def _ids_in(history: str | None) -> list[str] | None:
     """Return the ids in the text of --history, in which one with a comma stands in quotes."""
-    from cfcore.data.reading.types import split_values
+    from cfcore.data.reading.options import split_values
 
     return None if history is None else [item for item in split_values(history) if item]
 

@@ -24,6 +24,7 @@ _PIPED_TABLE_WIDTH = 240  # Outside a terminal, a table wraps only beyond this m
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # The reading options whose flags end in -column.
 _COLUMN_OPTIONS = ("user", "item", "rating", "time", "title")
+_PAIRS_OF_SWITCHES = "header", "item_lists"
 
 
 @contextmanager
@@ -40,7 +41,8 @@ def running() -> Iterator[None]:
             yield
             sys.stdout.flush()  # A full disk may show only when the buffer is written.
     except (InputError, MemoryError) as error:
-        hint = _option_hint(error) if isinstance(error, AmbiguityError) else ""
+        advice = error.advice(_as_typed, " ") if isinstance(error, AmbiguityError) else ""
+        hint = f" {advice}" if advice else ""
         print_notes([f"Error: {message_of(error)}{hint}"])
         sys.exit(_ERROR_STATUS)
     except BrokenPipeError:  # The reader has had enough, as `head` does. Click ends quietly.
@@ -70,29 +72,14 @@ def _progress_line(progress: Progress) -> AbstractContextManager[object]:
     )
 
 
-def _option_hint(error: AmbiguityError) -> str:
-    """Return a sentence with the flags that answer a question about how to read a file.
-
-    It starts with a space, as in " Pass --layout lists or --layout baskets.". It is empty if no
-    option can answer the question.
-    """
-    if not error.option:
-        return ""
-    if error.option in _COLUMN_OPTIONS:
-        flag = f"--{error.option}-column"
-    else:
-        flag = f"--{error.option.replace('_', '-')}"
-    answers = [_flag_with_value(flag, choice) for choice in error.choices]
-    return f" Pass {' or '.join(answers) or flag}."
-
-
-def _flag_with_value(flag: str, value: str) -> str:
-    """Return what to type in a shell to give an option a value. --header is a pair of switches."""
-    if flag == "--header" and value.lower() == "true":
-        return "--header"
-    if flag == "--header" and value.lower() == "false":
-        return "--no-header"
-    return f"{flag} {shlex.quote(value)}"
+def _as_typed(option: str, value: str | None) -> str:
+    """Return what to type in a shell to give a reading option a value, or its flag for None."""
+    name = f"{option}-column" if option in _COLUMN_OPTIONS else option.replace("_", "-")
+    if option in _PAIRS_OF_SWITCHES and value == "false":
+        return f"--no-{name}"
+    if option in _PAIRS_OF_SWITCHES or value is None:
+        return f"--{name}"
+    return f"--{name} {shlex.quote(value)}"
 
 
 def _printable(text: str) -> str:

@@ -15,7 +15,7 @@ from cfcore.data.reading import File, ReadOptions
 from cfcore.data.reading.formats.files import base_of, members_of, tables_in
 from cfcore.data.reading.names import plain
 from cfcore.data.reading.parsing import is_blank, parse_numbers
-from cfcore.data.reading.planning.tables import OWN_MARK, export_of
+from cfcore.data.reading.planning.pooling import OWN_MARK, export_of
 from cfcore.data.reading.table import Table
 from cfcore.data.scales import Scale, converted
 from cfcore.errors import InputError

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from cfcore.data.time_splits import LeaveLastOut
+from cfcore.data.catalog import is_built_in
+from cfcore.data.reading.options import CONDITIONS, NONE
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
 from cfcore.models.linear.ease import MOST_ITEMS_FOR_ALL, Ease
@@ -53,7 +55,20 @@ def _from_version_2(document: Document) -> Document:
     split = re.sub(r"^leave_last_out:.*", "leave_last_out", document["split"])
     split = re.sub(r"\bat=\d[^,]*", _marked_as_utc, split)
     view = document["view"] | {"chart": {}, "sidebar_model": None}
+    data = document["data"]
+    if not any(map(is_built_in, data["sources"])):
+        data["options"] = _without_questions(data["options"])
     return document | {"version": 3, "split": split, "view": view}
+
+
+def _without_questions(options: Document) -> Document:
+    """Return reading options of format 2 with what its reader did unasked, and ours would ask.
+
+    That reader took the likeliest columns and kept all events. It joined no tables and split no
+    cells.
+    """
+    all_rows = {name: [*options.get(name, []), NONE] for name in CONDITIONS}
+    return options | all_rows | {"accept": True, "join": NONE, "item_lists": False}
 
 
 def _marked_as_utc(match: re.Match[str]) -> str:

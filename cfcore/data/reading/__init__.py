@@ -5,8 +5,10 @@ plan.
 """
 
 from cfcore.data.reading.formats.files import File, Source
-from cfcore.data.reading.reader import read, read_frame, read_test
-from cfcore.data.reading.types import Reading, ReadOptions, UnclearError
+from cfcore.data.reading.reader import read, read_frame
+from cfcore.data.reading.held_out import read_test
+from cfcore.data.reading.types import Reading, UnclearError
+from cfcore.data.reading.options import ReadOptions
 
 __all__ = [
     "File",

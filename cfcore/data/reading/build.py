@@ -1,6 +1,6 @@
 """Building a data set and its cleaning report from a table and a plan. Nothing here guesses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -14,13 +14,17 @@ from cfcore.data.ordering import sort_entries
 from cfcore.data.reading.column import NO, Column
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.table import Table
-from cfcore.data.reading.types import ROLES, ReadOptions, split_conditions, split_values
+from cfcore.data.reading.options import ROLES, ReadOptions, split_conditions, split_values, missing_ids_of
+from cfcore.data.reading.types import Join
+from cfcore.data.reading.options import Weights, CONDITIONS
 from cfcore.data.scales import Scale
 from cfcore.runtime.arrays import Bools, Ints
 
 # What becomes of an entry. Those before KEPT are the reasons in the cleaning report.
-REASONS = "repeated", "blank", "unreadable", "marked", "filtered", "stray"
-REPEATED, BLANK, UNREADABLE, MARKED, FILTERED, STRAY, KEPT, EMPTY_ROW = range(8)
+REASONS = "repeated", "blank", "unreadable", "marked", "filtered", "stray", "unmatched"
+REPEATED, BLANK, UNREADABLE, MARKED, FILTERED, STRAY, UNMATCHED, KEPT, EMPTY_ROW = range(9)
+_UNPIVOTED_CELL_BYTES = 24
+_REPORT_COPIES = 3  # A left-out row is taken, joined into one text, and converted.
 
 
 class Wide(NamedTuple):
@@ -55,6 +59,7 @@ class Plan:
         real_ratings: The range outside which a value is a stray.
         totals: The indices of the entries that sum up others.
         details: For each detail, its name, its column, and the column of the ids that it describes.
+        joins: The joins that made the table.
     """
 
     given: ReadOptions
@@ -66,6 +71,7 @@ class Plan:
     real_ratings: Scale = (-np.inf, np.inf)
     totals: Sequence[int] = ()
     details: Sequence[tuple[str, Column, Column]] = ()
+    joins: Sequence[Join] = ()
 
     def settle(self, **options: Any) -> "Plan":
         """Return the plan with these reading options decided."""
@@ -92,51 +98,55 @@ class Entries(NamedTuple):
     @property
     def spare(self) -> list[Column]:
         """The columns, among the table's first hundred, that have no role."""
-        used = {
-            each.label
-            for each in (self.users, self.items, self.values, self.times, self.titles)
-            if each
-        }
-        return [column for column in self.table.columns[:100] if column.label not in used]
+        roles = self.users, self.items, self.values, self.times, self.titles
+        used = {column.label for column in roles if column}
+        return [sample.whole for sample in self.table.samples if sample.label not in used]
 
 
 def entries_of(table: Table, plan: Plan) -> Entries:
     """Return the table as one possible rating a row, with the columns that the plan chose."""
+    options = plan.options
     if plan.wide:
-        return _unpivoted(table, plan.wide)
-    users, items, values, times, titles = (
-        table.find(getattr(plan.options, role)) for role in ROLES
-    )
-    assert users and items
-    times = Column.joined([times, plan.clock], " ") if times and plan.clock else times
-    return Entries(table, users, items, values, times, titles)
+        entries = _unpivoted(table, plan.wide)
+    else:
+        users, items, values, times, titles = (table.find(getattr(options, role)) for role in ROLES)
+        assert users and items
+        if times and plan.clock:
+            times = Column.joined([times, plan.clock], " ")
+        entries = Entries(table, users, items, values, times, titles)
+    if weights := options.weights_by_value:
+        return entries._replace(values=_weight_of_each_row(entries.table, weights))
+    return entries
+
+
+def _weight_of_each_row(table: Table, weights: Weights) -> Column:
+    """Return a column with the weight of each row's event type, or with null if it has none."""
+    kinds = table.find(weights.column, "weights") or Column.of([""] * len(table))
+    by_kind = np.full(kinds.distinct, np.nan)
+    for value, weight in weights.by_value.items():
+        by_kind[kinds.among([value])] = weight
+    return Column(pa.chunked_array([pa.array(by_kind[kinds.codes], from_pandas=True)]))
 
 
 def _unpivoted(table: Table, wide: Wide) -> Entries:
     """Turn a wide table into a long one, with an entry for each cell that has a value."""
-    check_shape(table.name, len(table), len(wide.cells), cell_bytes=24)
+    check_shape(table.name, len(table), len(wide.cells), cell_bytes=_UNPIVOTED_CELL_BYTES)
     cells = Column.stacked(wide.cells)
     is_empty = cells.blank | (cells.like(NO) & cells.sample.holds_answers)
-    rows, places = np.nonzero((~is_empty)[cells.codes].reshape(len(wide.cells), -1).T)
-    check_shape(table.name, len(rows), 3 + len(wide.others), cell_bytes=24)
-    ids = [wide.row_ids.take(rows), wide.column_ids.take(places)][
-        :: 1 if wide.down == "user" else -1
-    ]
-    columns = [
-        *ids,
-        cells.take(places * len(table) + rows),
-        *(column.take(rows) for column in wide.others),
-    ]
-    long = table.take(rows, []).with_columns(
-        columns, ["", "", "", *(column.name for column in wide.others)]
-    )
+    is_filled = (~is_empty)[cells.codes].reshape(len(wide.cells), -1).T
+    rows, places = np.nonzero(is_filled)
+    check_shape(table.name, len(rows), 3 + len(wide.others), cell_bytes=_UNPIVOTED_CELL_BYTES)
+
+    ids = [wide.row_ids.take(rows), wide.column_ids.take(places)]
+    if wide.down == "item":
+        ids.reverse()
+    ratings = cells.take(places * len(table) + rows)
+    facts = [column.take(rows) for column in wide.others]
+    names = ["", "", "", *(column.name for column in facts)]
+    long = table.take(rows, []).with_columns([*ids, ratings, *facts], names)
     users, items, values = long.columns[:3]
-    return Entries(
-        long,
-        users,
-        items,
-        None if values.sample.holds_ticks or values.sample.holds_answers else values,
-    )
+    are_marks = values.sample.holds_ticks or values.sample.holds_answers
+    return Entries(long, users, items, None if are_marks else values)
 
 
 def row_statuses(entries: Entries, plan: Plan) -> Ints:
@@ -144,34 +154,56 @@ def row_statuses(entries: Entries, plan: Plan) -> Ints:
 
     If several reasons to leave an entry out apply, the one that is set last counts.
     """
-    table, ids = entries.table, (entries.users, entries.items)
+    table = entries.table
     statuses = np.full(len(table), KEPT, np.int8)
-    for column in ids:
-        statuses[column.rows_where(column.among(["", *split_values(plan.options.missing_ids)]))] = (
-            BLANK
-        )
+    for role, ids in ("user", entries.users), ("item", entries.items):
+        missing = missing_ids_of(plan.options.missing_ids, role) or []
+        statuses[ids.rows_where(ids.among(["", *missing]))] = BLANK
+    for join in plan.joins:
+        statuses[np.intersect1d(join.lone_lines, np.flatnonzero(statuses == BLANK))] = UNMATCHED
     statuses[list(plan.totals)] = MARKED
-    for option in "keep", "drop":
-        for label, values in split_conditions(getattr(plan.options, option)):
-            if tested := table.find(label, option):
-                statuses[tested.rows_where(tested.among(values) == (option == "drop"))] = FILTERED
-    for column in filter(None, (*ids, entries.values)):
-        if (
-            column.cells.type == pa.string() and column.cells.null_count
-        ):  # Some rows ended before this column.
-            statuses[np.asarray(column.cells.is_null())] = UNREADABLE
-    statuses[table.broken] = UNREADABLE
-    if all(
-        column.name for column in ids
-    ):  # Files that were pasted together bring their headers along.
-        statuses[np.intersect1d(ids[0].rows_with(ids[0].name), ids[1].rows_with(ids[1].name))] = (
-            UNREADABLE
-        )
-    empty = entries.users.rows_with("")
-    for column in table.columns:
-        empty = empty[column.take(empty).rows_with("")] if len(empty) else empty
-    statuses[empty] = EMPTY_ROW
+    for rows in _filtered_rows(table, plan.options):
+        statuses[rows] = FILTERED
+    for rows in _unreadable_rows(entries):
+        statuses[rows] = UNREADABLE
+    statuses[_empty_rows(entries)] = EMPTY_ROW
     return statuses
+
+
+def _filtered_rows(table: Table, options: ReadOptions) -> Iterator[Ints]:
+    """Yield the indices of the rows that each of `keep`, `drop` and `weights` leaves out."""
+    conditions = [
+        (option, label, values)
+        for option in CONDITIONS
+        for label, values in split_conditions(getattr(options, option))
+    ]
+    if weights := options.weights_by_value:
+        conditions.append(("weights", weights.column, list(weights.by_value)))
+    for option, label, values in conditions:
+        if column := table.find(label, option):
+            is_listed = column.among(values)
+            yield column.rows_where(is_listed if option == "drop" else ~is_listed)
+
+
+def _unreadable_rows(entries: Entries) -> Iterator[Ints]:
+    """Yield the indices of the rows that are too long, that end early, or that repeat the header."""
+    users = entries.users
+    items = entries.items
+    yield np.flatnonzero(entries.table.broken)
+    for column in users, items, entries.values:
+        if column and column.cells.type == pa.string() and column.cells.null_count:
+            yield np.flatnonzero(column.cells.is_null())
+    if users.name and items.name:
+        yield np.intersect1d(users.rows_with(users.name), items.rows_with(items.name))
+
+
+def _empty_rows(entries: Entries) -> Ints:
+    """Return the indices of the rows in which every cell is empty."""
+    rows = entries.users.rows_with("")
+    for column in entries.table.columns:
+        if len(rows):
+            rows = rows[column.take(rows).rows_with("")]
+    return rows
 
 
 def with_value_statuses(statuses: Ints, values: Column | None, plan: Plan) -> Ints:
@@ -182,15 +214,17 @@ def with_value_statuses(statuses: Ints, values: Column | None, plan: Plan) -> In
     if values is None:
         return statuses
     options = plan.options
-    markers = split_values(options.not_rated)
-    marked = np.isin(values.numbers, Column.of(markers).numbers) | (
-        values.among(markers) if markers else False
-    )
-    marked |= (values.numbers <= 0) & (options.values == "counts")
-    marked |= (values.numbers == 0) & (options.zeros == "unrated")
+    numbers = values.numbers
+    is_marked = np.zeros(values.distinct, bool)
+    if markers := split_values(options.not_rated):
+        is_marked = np.isin(numbers, Column.of(markers).numbers) | values.among(markers)
+    if options.values == "counts":
+        is_marked |= numbers <= 0
+    if options.zeros == "unrated":
+        is_marked |= numbers == 0
     low, high = plan.real_ratings
-    is_stray = (values.numbers < low) | (values.numbers > high)
-    causes = [marked, values.blank, np.isnan(values.numbers), is_stray]
+    is_stray = (numbers < low) | (numbers > high)
+    causes = [is_marked, values.blank, np.isnan(numbers), is_stray]
     by_value = np.select(causes, [MARKED, BLANK, UNREADABLE, STRAY], KEPT).astype(np.int8)
     return np.where(statuses == KEPT, by_value[values.codes], statuses)
 
@@ -198,14 +232,17 @@ def with_value_statuses(statuses: Ints, values: Column | None, plan: Plan) -> In
 def build(entries: Entries, plan: Plan, statuses: Ints) -> tuple[Dataset, pd.DataFrame]:
     """Return the data set of the kept entries, and a report on those left out or repeated."""
     check_shape(entries.table.name, len(statuses), 0)
-    options, kept = plan.options, statuses == KEPT
+    options = plan.options
+    kept = statuses == KEPT
     users, rows = _axis("user", entries.items if options.swap else entries.users, plan, kept)
     items, columns = _axis("item", entries.users if options.swap else entries.items, plan, kept)
     times = entries.times.seconds(options.dates)[kept] if entries.times else None
-    times = None if times is None or np.isnan(times).all() else times
+    if times is not None and np.isnan(times).all():
+        times = None
     order = sort_entries(rows, columns, times, len(users), len(items))
     numbers = entries.values.numbers[entries.values.codes[kept]] if entries.values else None
-    ratings, counts = (numbers, None) if options.values == "ratings" else (None, numbers)
+    ratings = numbers if options.values == "ratings" else None
+    counts = numbers if options.values == "counts" else None
     data = Dataset.from_ordering(users, items, order, ratings, times, counts)
     if ratings is not None and options.scale:
         data = replace(data, scale=plan.real_ratings, has_stated_scale=True)
@@ -250,14 +287,17 @@ def _most_frequent(values: Column, owners: Column) -> "pd.Series[str]":
 
 def report(table: Table, statuses: Ints, rows: Ints) -> pd.DataFrame:
     """Return a frame with the file, line, reason and content of the given left-out rows."""
-    cell_bytes = sum(column.cells.nbytes for column in table.columns) // (
-        len(table) * len(table.columns)
-    )
-    check_shape(table.name, len(rows), len(table.columns), cell_bytes=3 * cell_bytes)
+    table_bytes = sum(column.cells.nbytes for column in table.columns)
+    cell_bytes = table_bytes // (len(table) * len(table.columns))
+    check_shape(table.name, len(rows), len(table.columns), cell_bytes=_REPORT_COPIES * cell_bytes)
     content = Column.joined([column.take(rows) for column in table.columns], ", ")
     names, sizes = zip(*table.files, strict=True)
-    files = pd.Index(names, dtype="str")[np.searchsorted(np.cumsum(sizes), rows, side="right")]
-    reasons, lines = pd.Index(REASONS, dtype="str")[statuses[rows]], table.lines[rows].astype(int)
+    file_indices = np.searchsorted(np.cumsum(sizes), rows, side="right")
     return pd.DataFrame(
-        {"file": files, "line": lines, "reason": reasons, "content": content.cells.to_pandas()}
+        {
+            "file": pd.Index(names, dtype="str")[file_indices],
+            "line": table.lines[rows].astype(int),
+            "reason": pd.Index(REASONS, dtype="str")[statuses[rows]],
+            "content": content.cells.to_pandas(),
+        }
     )

@@ -1,8 +1,7 @@
-"""The steps of reading, in their order, for ratings and for a test file."""
+"""The steps of reading ratings, in their order."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 
 import pandas as pd
 
@@ -14,38 +13,29 @@ from cfcore.data.reading.build import (
     row_statuses,
     with_value_statuses,
 )
-from cfcore.data.reading.formats.files import (
-    Files,
-    Member,
-    Source,
-    as_input_errors,
-    base_of,
-    members_of,
-    tables_in,
-)
-from cfcore.data.reading.formats.header import SIDE_FILES
-from cfcore.data.reading.formats.typed import frame_table
-from cfcore.data.reading.limits import check_size
-from cfcore.data.reading.names import is_header, is_named
-from cfcore.data.reading.planning.checks import check_outcome, plan_rows
+from cfcore.data.reading.formats.files import Files, Source, as_input_errors, members_of, tables_in
+from cfcore.data.reading.options import ReadOptions
+from cfcore.data.reading.planning.checks import check_outcome
 from cfcore.data.reading.planning.details import described, plan_details
-from cfcore.data.reading.planning.layout import plan_layout, plan_wide
+from cfcore.data.reading.planning.item_lists import plan_item_lists
+from cfcore.data.reading.planning.layout import plan_layout
 from cfcore.data.reading.planning.roles import plan_roles
-from cfcore.data.reading.planning.tables import is_called_ratings, joined, ratings_among
-from cfcore.data.reading.planning.values import markers_of, plan_dates, plan_values
+from cfcore.data.reading.planning.rows import plan_rows
+from cfcore.data.reading.planning.spellings import plan_spellings
+from cfcore.data.reading.planning.times import plan_dates
+from cfcore.data.reading.planning.values import plan_values
+from cfcore.data.reading.planning.wide import plan_wide
+from cfcore.data.reading.sources import side_tables, tables_of
 from cfcore.data.reading.table import Table, listed
-from cfcore.data.reading.types import (
-    ENCODINGS,
-    LIST_LAYOUTS,
-    NONE,
-    Preview,
-    Reading,
-    ReadOptions,
-    UnclearError,
-)
+from cfcore.data.reading.types import Join, Preview, Reading, UnclearError
 from cfcore.data.scales import Scale
 from cfcore.errors import InputError
 from cfcore.runtime.progress import checkpoint
+
+_PREVIEW_ROWS = 8
+# Rows can be kept by a column that has at most this many values in its sample, and in all.
+_MOST_SAMPLED_VALUES = 50
+_MOST_VALUES = 200
 
 
 def read(
@@ -60,101 +50,53 @@ def read(
     This raises an `UnclearError` if the data does not tell how to read it, and an `InputError` for
     whatever else is wrong with it.
     """
-    table, others = tables_of(source, options)
-    reading = reduce(described, others, interpret(table, options))
+    tables = tables_of(source, options)
+    reading = interpret(tables.ratings, options, tables.joins)
+    for table in tables.others:
+        reading = described(reading, table)
     for member in members_of(items) if items else []:
-        reading = described(reading, _first_look(member, options)[0], "item")
+        reading = described(reading, side_tables(member, options)[0], "item")
     for member in members_of(users_file) if users_file else []:
-        reading = described(reading, _first_look(member, options)[0], "user")
+        reading = described(reading, side_tables(member, options)[0], "user")
     return reading
 
 
-def tables_of(source: Source, options: ReadOptions) -> tuple[Table, list[Table]]:
-    """Return a source's table of ratings, and the other tables that may describe users or items."""
-    if isinstance(source, pd.DataFrame):
-        with as_input_errors("the DataFrame"):
-            return frame_table("DataFrame", source), []
-    members = members_of(source)
-    wanted = [
-        each for each in members if each.size and not SIDE_FILES.fullmatch(base_of(each.name))
-    ] or members
-    tables = tables_in(wanted[0], options) if len(wanted) == 1 else _open_all(wanted, options)
-    parts, others = ratings_among(tables, options)
-    if len(wanted) > 1 and {
-        options.header,
-        options.encoding,
-        options.separator,
-        options.layout,
-    } != {None}:
-        chosen = {part.name: part.form.sheet for part in parts}
-        again = (
-            table
-            for member in wanted
-            if member.name in chosen
-            for table in tables_in(member, options)
-        )
-        parts = [table for table in again if table.form.sheet == chosen[table.name]]
-    unread = tuple(sorted({each.name for each in members} - {each.name for each in parts + others}))
-    note = f"Read the ratings from {listed(each.name for each in parts)}." + (
-        f" Not read: {listed(unread)}." if unread else ""
-    )
-    table = replace(joined(parts, options), unread=unread)
-    return table.noting(note) if len(members) > 1 else table, others
-
-
-def _open_all(members: list[Member], options: ReadOptions) -> list[Table]:
-    """Return the tables of all the files, read without the options that describe the ratings.
-
-    A file that cannot be read is an error, since it may be part of the ratings. It is passed over
-    only if other files are called ratings, and it is not.
-    """
-    check_size("the data", sum(member.size for member in members))
-    tables: list[Table] = []
-    for at, member in enumerate(members):
-        checkpoint(f"Reading {member.name}", 0.4 * at / len(members))
-        try:
-            tables += _first_look(member, options)
-        except InputError:
-            if is_called_ratings(member.name) or not any(
-                is_called_ratings(each.name) for each in members
-            ):
-                raise
-    return tables
-
-
-def _first_look(member: Member, options: ReadOptions) -> list[Table]:
-    """Read the tables of a file that may not be the ratings, with its form worked out afresh.
-
-    The options describe the ratings, so only their sheet is used, and their encoding if it could
-    never be detected or detection fails.
-    """
-    encoding = None if options.encoding in ENCODINGS else options.encoding
-    with suppress(UnclearError):
-        return tables_in(member, ReadOptions(encoding=encoding, sheet=options.sheet))
-    return tables_in(member, ReadOptions(encoding=options.encoding))
-
-
-def interpret(table: Table, options: ReadOptions, known_scale: Scale | None = None) -> Reading:
+def interpret(
+    table: Table, options: ReadOptions, joins: Sequence[Join] = (), known_scale: Scale | None = None
+) -> Reading:
     """Turn a table into data: plan how to read it, check the plan's outcome, and build.
 
-    Bad input raises an `UnclearError` with a preview of the plan so far. Ratings within
-    `known_scale` are never strays, however rare they are in this table.
+    Bad input raises an `UnclearError` with a preview of the plan so far, unless the option `accept`
+    takes its proposal. `joins` are those that made the table. Ratings within `known_scale` are
+    never strays, however rare they are in this table.
     """
-    form = {
-        name: getattr(table.form, name) for name in ("header", "encoding", "separator", "sheet")
-    }
-    plan = Plan(options, options, table.notes).settle(**form)
-    plan = plan.noting(
-        f"Read the sheet '{table.form.sheet}', of {listed(table.sheets)}.", when=table.sheets[1:]
-    )
+    try:
+        return _interpret(table, options, joins, known_scale)
+    except UnclearError as question:
+        if not (options.accept and question.proposal):
+            raise
+        note = f"{question} The proposed reading was accepted."
+        options = replace(options, **question.proposal)
+    return interpret(table.noting(note), options, joins, known_scale)
+
+
+def _interpret(
+    table: Table, options: ReadOptions, joins: Sequence[Join], known_scale: Scale | None
+) -> Reading:
+    """Do what `interpret` does, without accepting any proposal."""
+    plan = _first_plan(table, options, joins)
     try:
         with as_input_errors(table.name):
             checkpoint("Finding the columns", 0.5)
             plan = plan_layout(table, plan)
-            plan = (
-                plan_wide(table, plan) if plan.options.layout == "wide" else plan_roles(table, plan)
-            )
-            entries = entries_of(table, plan)
+            if plan.options.layout == "wide":
+                plan = plan_wide(table, plan)
+                entries = entries_of(table, plan)
+            else:
+                long_table, plan = plan_item_lists(table, plan)
+                plan = plan_roles(long_table, plan)
+                entries = entries_of(long_table, plan)
+            entries, plan = plan_spellings(entries, plan)
             plan = plan_rows(entries, plan)
             statuses = row_statuses(entries, plan)
             plan = plan_values(entries, statuses, plan, known_scale)
@@ -165,33 +107,46 @@ def interpret(table: Table, options: ReadOptions, known_scale: Scale | None = No
             data, left_out = build(entries, plan, statuses)
     except InputError as error:
         unclear = error if isinstance(error, UnclearError) else UnclearError(str(error))
-        unclear.preview = _preview(table, plan)
+        unclear.preview = _preview(table, plan.settle(**unclear.proposal))
         raise unclear from error.__cause__
-    dropped = {
-        reason: count for reason in REASONS if (count := int((left_out["reason"] == reason).sum()))
-    }
+    counts = left_out["reason"].value_counts()
     return Reading(
-        data,
-        _preview(table, plan),
-        plan.notes,
-        len(data) + len(left_out),
-        dropped,
-        left_out,
-        table.unread,
-        len(plan.totals),
+        data=data,
+        preview=_preview(table, plan),
+        notes=plan.notes,
+        rows=len(data) + len(left_out),
+        dropped={reason: int(counts[reason]) for reason in REASONS if reason in counts},
+        left_out=left_out,
+        unread=table.unread,
+        total_count=len(plan.totals),
     )
+
+
+def _first_plan(table: Table, options: ReadOptions, joins: Sequence[Join]) -> Plan:
+    """Return the plan with what was found while the table was opened, such as its separator."""
+    form = table.form
+    plan = Plan(options, options, table.notes, joins=joins)
+    plan = plan.settle(
+        header=form.header, encoding=form.encoding, separator=form.separator, sheet=form.sheet
+    )
+    note = f"Read the sheet '{form.sheet}', of {listed(table.sheets)}."
+    plan = plan.noting(note, when=table.sheets[1:])
+    for join in joins:
+        plan = plan.noting(join.summary)
+    return plan
 
 
 def _preview(table: Table, plan: Plan) -> Preview:
     """Return a table's first rows, the options so far, and the values that rows can be kept by."""
-    top = pd.DataFrame(table.top(8), columns=table.labels, dtype="str")
-    few = (
-        each
-        for each in (plan.wide.others if plan.wide else table.columns[:100])
-        if each.sample.distinct <= 50
-    )
-    categories = {column.label: sorted(column.ids) for column in few if 1 < column.distinct <= 200}
-    return Preview(top, plan.options, table.sheets, plan.reasons, categories)
+    top = pd.DataFrame(table.top(_PREVIEW_ROWS), columns=table.labels, dtype="str")
+    samples = [column.sample for column in plan.wide.others] if plan.wide else table.samples
+    categories = {
+        sample.label: sorted(sample.whole.ids)
+        for sample in samples
+        if sample.distinct <= _MOST_SAMPLED_VALUES and 1 < sample.whole.distinct <= _MOST_VALUES
+    }
+    joins = tuple(join.summary for join in plan.joins)
+    return Preview(top, plan.options, table.sheets, plan.reasons, categories, joins)
 
 
 def read_frame(source: Files) -> pd.DataFrame:
@@ -200,94 +155,5 @@ def read_frame(source: Files) -> pd.DataFrame:
     Its columns have the header's names, or else "column 1" and so on.
     """
     table = tables_in(members_of(source)[0], ReadOptions())[0]
-    return pd.DataFrame({column.label: column.by_row() for column in table.columns}).set_axis(
-        table.lines
-    )
-
-
-def read_test(source: Source, like: Reading | None) -> Reading:
-    """Read a file of test ratings in the way in which the data of `like` was read.
-
-    A test file is often too small to guess its columns and the meaning of its values from.
-    """
-    if like is None:
-        return read(source, ReadOptions(zeros="ratings"))
-    known, table = like.preview.options, _test_table(source, like)
-    labels = {NONE, *map(str.lower, table.labels), *map(str, range(1, len(table.labels) + 1))}
-    keep, drop = (
-        tuple(c for c in each if c.split("=")[0].lower() in labels)
-        for each in (known.keep, known.drop)
-    )
-    options = replace(
-        known, keep=keep, drop=drop, time=None, title=None, missing_ids=known.missing_ids or NONE
-    )
-    # A few dates seldom tell their order, and in a test they only settle repeats.
-    options = replace(options, dates=known.dates or "day-first", not_rated=markers_of(like))
-    if known.rating not in (NONE, *table.labels):
-        options = replace(options, rating=None)
-    has_same_ids = (
-        known.layout == "long"
-        and table.has_header
-        and {known.user, known.item} <= set(table.labels)
-    )
-    if not has_same_ids and table.labels != list(like.preview.table.columns):
-        options = replace(
-            options,
-            layout=None,
-            user=None,
-            item=None,
-            rating=NONE if known.rating == NONE else None,
-        )
-        options = replace(
-            options, swap=_needs_swap(interpret(table, replace(options, swap=False)), like)
-        )
-    test = interpret(table, replace(options, scale=None), like.data.scale)
-    if test.data.implicit and not like.data.implicit:
-        raise UnclearError(f"{table.name} has no rating column, and the data has ratings.")
-    return test
-
-
-def _test_table(source: Source, like: Reading) -> Table:
-    """Return the table of a test file, whose form follows the data's file where it is in doubt.
-
-    The form is the layout, the encoding, the sheet and the header.
-    """
-    known, options = like.preview.options, ReadOptions()
-    try:
-        table, _ = tables_of(source, options)
-    except UnclearError:
-        table, _ = tables_of(
-            source, options := ReadOptions(encoding=known.encoding, sheet=known.sheet)
-        )
-    settled = options
-    # A few bytes do not tell one legacy encoding from another.
-    if all(
-        name and not name.lower().startswith("utf")
-        for name in (known.encoding, table.form.encoding)
-    ):
-        settled = replace(settled, encoding=known.encoding)
-    if known.layout in LIST_LAYOUTS and (known.header or not is_header(table.names)):
-        settled = replace(settled, layout=known.layout)
-    elif table.header_is_open or table.top(1) == [list(like.preview.table.columns)]:
-        settled = replace(settled, header=known.header)
-    elif (
-        known.layout == "long"
-        and like.data.users.ids.isin(table.names[:2]).any()
-        and not is_header(table.names)
-    ):
-        settled = replace(settled, header=False)
-    return table if settled == options else tables_of(source, settled)[0]
-
-
-def _needs_swap(test: Reading, like: Reading) -> bool:
-    """Return whether a test file's users and items must be swapped to match the data of `like`.
-
-    The names of the columns decide, or else which way round more of the ids are known.
-    """
-    known, found = like.preview.options, test.preview.options
-    if is_named(found.user or "", "user") or is_named(found.item or "", "item"):
-        return is_named((known.item if known.swap else known.user) or "", "item")
-    users, items = test.data.users.ids, test.data.items.ids
-    as_read = users.isin(like.data.users.ids).sum() + items.isin(like.data.items.ids).sum()
-    swapped = items.isin(like.data.users.ids).sum() + users.isin(like.data.items.ids).sum()
-    return known.swap if swapped == as_read else bool(swapped > as_read)
+    frame = pd.DataFrame({column.label: column.by_row() for column in table.columns})
+    return frame.set_axis(table.lines)

@@ -10,7 +10,8 @@ import numpy as np
 from cfcore.data.reading.cells import as_text
 from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.names import rank
-from cfcore.data.reading.types import NONE, ReadOptions, UnclearError
+from cfcore.data.reading.options import NONE, ReadOptions
+from cfcore.data.reading.types import UnclearError
 from cfcore.runtime.arrays import Bools, Ints, starts_of
 
 # Only this many columns are judged. Any further ones can only be the items of a wide table.

@@ -10,7 +10,7 @@ import streamlit as st
 
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
-from cfcore.data.reading.types import join_values, split_values
+from cfcore.data.reading.options import join_values, split_values
 from cfcore.data.statistics import most_active
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Ints

@@ -7,16 +7,9 @@ from functools import partial
 import streamlit as st
 
 from cfcore.data.reading import ReadOptions
-from cfcore.data.reading.types import (
-    AUTO,
-    CHOICES,
-    NONE,
-    ROLES,
-    SEPARATORS,
-    Preview,
-    join_values,
-    split_conditions,
-)
+from cfcore.data.reading.options import AUTO, CHOICES, NONE, ROLES, SEPARATORS, join_values, split_conditions
+from cfcore.data.reading.types import Preview
+from cfcore.data.reading.names import is_named
 from cfcore.ui.common import sources
 from cfcore.ui.framework import uploads, widgets
 from cfcore.ui.framework.uploads import Attempt
@@ -39,6 +32,8 @@ _MEANING_OPTIONS = {
     "values": ("The values are", "Counts, such as plays or quantities, make the data implicit."),
     "zeros": ("Zeros are", "Whether a 0 is the lowest rating, or stands for not rated."),
     "dates": ("Dates are", "How to read 01/02/03."),
+    "spellings": ("Spellings are", "For ids that differ only in case and spaces."),
+    "join": ("Join", "Which row to join where an order has several. With none, no tables are joined."),
 }
 _ENCODINGS = "utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp949", "cp932", "gb18030", "big5"
 _SEPARATOR_NAMES = {separator: name for name, separator in SEPARATORS.items()}
@@ -49,6 +44,7 @@ _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 30
 # A drop-down offers at most this many of the file's columns.
 _MOST_OFFERED_COLUMNS = 500
+_MOST_EVENT_TYPES = 30
 # This is in pixels.
 _DROPDOWN_WIDTH = 150
 
@@ -133,13 +129,10 @@ class _Form:
         selected = [f"{column} = {value}" for column, values in conditions for value in values]
 
         def keep(pairs: list[str]) -> None:
-            if pairs:
-                self.change(option, _conditions_from(pairs))
-            elif option == "drop":
-                # Without a value, the reader would decide for itself which rows to leave out.
-                self.change(option, NONE)
-            else:
-                self.change(option, None)
+            # "none" says that the other rows are wanted, so that the reader does not ask again.
+            is_settled = not pairs or NONE in getattr(self.used, option)
+            conditions = _conditions_from(pairs)
+            self.change(option, [*conditions, NONE] if is_settled else conditions)
 
         st.multiselect(
             label,
@@ -204,10 +197,11 @@ def _show_row_controls(form: _Form, preview: Preview) -> None:
             conditions += [f"{column} = {value}" for value in values]
     form.row_filter("keep", "Keep only rows with", conditions)
     form.row_filter("drop", "Leave out rows with", conditions)
+    _show_weights(form, preview)
     form.dropdown(
         "missing_ids",
         "Missing ids",
-        [NONE, "N/A", "NULL", "guest", "0"],
+        [NONE, "N/A", "NULL", "guest", "user:0"],
         "Ids that stand for an unknown user or item. Type others, with commas.",
         free_text=True,
     )
@@ -230,6 +224,28 @@ def _show_row_controls(form: _Form, preview: Preview) -> None:
         )
 
 
+def _show_weights(form: _Form, preview: Preview) -> None:
+    """Show a box for the weights of event types, if the table has a column that may hold those."""
+    used = form.used
+    kinds = {
+        column: values
+        for column, values in preview.categories.items()
+        if column not in (used.user, used.item, used.rating) and len(values) <= _MOST_EVENT_TYPES
+    }
+    if not (kinds or used.weights):
+        return
+    column = min(kinds, key=lambda name: not is_named(name, "event"), default="event")
+    example = join_values([f"{value}:1" for value in kinds.get(column, ["view"])])
+    st.text_input(
+        "Weights of events",
+        used.weights or "",
+        placeholder=f"{column}={example}",
+        help="Each row counts with the weight of its type, as in event=view:1,purchase:5. "
+        "Rows of other types are left out.",
+        **widgets.bound(f"{form.key} weights", used.weights or "", partial(form.change, "weights")),
+    )
+
+
 def _show_format_controls(form: _Form, preview: Preview) -> None:
     """Show the controls for the file's layout and format, as far as they apply to this file.
 
@@ -238,7 +254,8 @@ def _show_format_controls(form: _Form, preview: Preview) -> None:
     used = form.used
     is_unreadable = preview.table.empty
     for option, (label, tooltip) in _MEANING_OPTIONS.items():
-        if getattr(used, option) or option == "layout":
+        is_always_offered = option == "layout" or (option == "join" and preview.joins)
+        if getattr(used, option) or is_always_offered:
             form.dropdown(option, label, CHOICES[option], tooltip)
     if preview.sheets:
         form.dropdown("sheet", "Sheet", preview.sheets, "The sheet that holds the ratings.")
@@ -250,3 +267,5 @@ def _show_format_controls(form: _Form, preview: Preview) -> None:
         form.dropdown("separator", "Separator", list(SEPARATORS), tooltip, free_text=True)
     if used.header is not None:
         form.toggle("header", "The first row names the columns", "Turn it off if that row is data.")
+    if used.item_lists is not None:
+        form.toggle("item_lists", "A cell lists several items", "Turn it off if it is one item.")

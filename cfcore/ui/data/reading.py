@@ -7,6 +7,7 @@ import streamlit as st
 
 from cfcore.data.reading import UnclearError
 from cfcore.data.reading.types import NoUsersError, Preview
+from cfcore.data.reading.options import ROLES
 from cfcore.errors import InputError
 from cfcore.text import for_markdown
 from cfcore.ui.common import own_ratings, profile, sources
@@ -62,29 +63,60 @@ def _ask(attempt: Attempt, error: InputError) -> None:
         else:
             place_for_question, place_for_rows = st.columns(2)
         with place_for_question:
-            notices.error(error)
+            if question.choices:
+                notices.info(str(error))
+            else:
+                notices.error(error)
             _show_answers(attempt, question)
         with place_for_rows:
             read_options.show_first_rows(preview)
-        needs_controls = bool(question.option and not question.choices)
+            notices.notes(preview.joins)
+        needs_controls = _proposes_roles(question) or bool(question.option and not question.choices)
         with st.expander("Change how it is read", expanded=needs_controls):
             read_options.show_controls(attempt, preview, "pending")
     _scroll_to_question(error)
 
 
+def _proposes_roles(question: UnclearError) -> bool:
+    """Return whether a question is about columns, and comes with one for each role."""
+    return question.option in ROLES and bool(question.proposal)
+
+
+def _answers(question: UnclearError) -> list[tuple[str, dict[str, str], bool]]:
+    """Return the caption and the options of each answer, and whether it is a proposed one.
+
+    Proposed columns get a single answer, since the controls below the preview offer all others.
+    """
+    if _proposes_roles(question):
+        return [("Read it this way", question.proposal, True)]
+    answers = []
+    for value, caption in question.choices.items():
+        options = {str(question.option): value}
+        answers.append((caption, options, options == question.proposal or not question.proposal))
+    return answers
+
+
 def _show_answers(attempt: Attempt, question: UnclearError) -> None:
     """Show a button for each answer to the reader's question, and one that discards the files.
 
-    A file without users can also become the visitor's own ratings for the earlier data.
+    A file without users can also become the visitor's own ratings for the earlier data, or add to
+    its details.
     """
     has_earlier_data = _has_earlier_data()
-    is_profile = isinstance(question, NoUsersError) and question.option is None
-    may_import = is_profile and has_earlier_data
+    lacks_users = isinstance(question, NoUsersError)
+    may_import = lacks_users and question.option is None and has_earlier_data
+    shown = sources.files().loaded_attempt(DATA.text)
     with st.container(horizontal=True):
-        for value, caption in question.choices.items():
-            changes = {str(question.option): value}
-            answer = partial(sources.step, uploads.changed, attempt, **changes)
-            st.button(for_markdown(caption), key=f"answer {value}", type="primary", on_click=answer)
+        for caption, options, is_proposed in _answers(question):
+            st.button(
+                for_markdown(caption),
+                key=f"answer {options[str(question.option)]}",
+                type="primary" if is_proposed else "secondary",
+                on_click=partial(sources.step, uploads.answered, attempt, options),
+            )
+        if lacks_users and shown and not shown.shares_a_file_with(attempt):
+            add = partial(sources.step, uploads.with_files, shown, (*shown.files, *attempt.files))
+            st.button("Add it to the loaded data as details", on_click=add)
         if may_import and st.button("Use them as your own ratings", type="primary"):
             _import_as_profile(attempt)
         st.button("Discard this file", on_click=_discard)

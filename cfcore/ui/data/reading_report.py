@@ -6,7 +6,7 @@ import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.data.reading import File, Reading, ReadOptions
-from cfcore.data.reading.types import LIST_LAYOUTS
+from cfcore.data.reading.options import LIST_LAYOUTS
 from cfcore.data.words import Words, marked_entries
 from cfcore.text import for_markdown
 from cfcore.ui.common import sources
@@ -19,6 +19,7 @@ _DROP_REASONS = {
     "repeated": "merged as repeats",
     "filtered": "filtered out",
     "stray": "off the rating scale",
+    "unmatched": "without a partner in the join",
 }
 # The page lists this many of the dropped entries. The download has them all.
 _MOST_LISTED_ENTRIES = 1000
@@ -27,7 +28,7 @@ _MOST_LISTED_ENTRIES = 1000
 def show_summary(attempt: Attempt, reading: Reading) -> None:
     """Say which columns of the files were used, above the controls that change that."""
     words = Words.of(reading.data, reading)
-    notices.caption(_describe_layout(reading.preview.options, words))
+    notices.notes([*reading.preview.joins, _describe_layout(reading.preview.options, words)])
     with st.expander("Change how it is read", icon=":material/edit:", key="change reading"):
         read_options.show_first_rows(reading.preview)
         read_options.show_controls(attempt, reading.preview, "loaded")
@@ -78,7 +79,8 @@ def show_details(attempt: Attempt, reading: Reading) -> None:
         else:
             counts.append(f"{count:,} {_DROP_REASONS.get(reason, reason)}")
     st.markdown(f"**Of {reading.rows:,} entries: {', '.join(counts)}.**")
-    notices.caption(" ".join([*reading.notes, _describe_kept_details(reading.data)]))
+    notes = [note for note in reading.notes if note not in reading.preview.joins]
+    notices.caption(" ".join([*notes, _describe_kept_details(reading.data)]))
     if reading.dropped:
         with st.expander("Merged and left-out entries", type="compact"):
             widgets.table(reading.left_out.head(_MOST_LISTED_ENTRIES), rows=5)

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cfcore.data.reading import File, Reading, ReadOptions
-from cfcore.data.reading.types import ROLES, NoUsersError
+from cfcore.data.reading.options import ROLES
+from cfcore.data.reading.types import CatalogueError
+from cfcore.data.reading.options import CONDITIONS
 from cfcore.data.recipe import Recipe
 from cfcore.errors import InputError
 from cfcore.runtime.cache import size_of
@@ -22,12 +24,14 @@ UPLOAD = "upload"
 SET_ASIDE = "earlier upload"
 # A link holds this many characters of the data's digest, which is plenty to tell files apart.
 _DIGEST_LENGTH = 12
-_OPTIONS_THAT_CHANGE_THE_COLUMNS = "header", "separator", "sheet", "layout", "encoding"
-_OPTIONS_THAT_NAME_COLUMNS = *ROLES, "keep", "drop"
+_OPTIONS_THAT_CHANGE_THE_COLUMNS = "header", "separator", "sheet", "layout"
+_OPTIONS_THAT_NAME_COLUMNS = *ROLES, *CONDITIONS, "weights", "item_lists"
 # For each reading option, the other options that a change of it makes meaningless.
 _DEPENDENT_OPTIONS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(_OPTIONS_THAT_CHANGE_THE_COLUMNS, _OPTIONS_THAT_NAME_COLUMNS),
-    "rating": ("values", "zeros", "not_rated", "scale"),
+    "item": ("item_lists",),
+    "rating": ("values", "zeros", "not_rated", "scale", "weights"),
+    "weights": ("rating", "values", "zeros", "not_rated", "scale"),
 }
 
 
@@ -140,6 +144,18 @@ def changed(state: UploadState, /, attempt: Attempt, **options: Any) -> UploadSt
     return UploadState(state.loaded, replace(attempt, options=new_options, expects=""))
 
 
+def answered(state: UploadState, attempt: Attempt, answer: Mapping[str, Any]) -> UploadState:
+    """Return a state that queues the files of `attempt` with the options of a question's answer.
+
+    All that was chosen before stays, so a condition on rows is added to the earlier ones.
+    """
+    options = dict(answer)
+    for name in set(answer) & set(CONDITIONS):
+        options[name] = (*getattr(attempt.options, name), answer[name])
+    new_options = replace(attempt.options, **options)
+    return UploadState(state.loaded, replace(attempt, options=new_options, expects=""))
+
+
 def with_files(state: UploadState, attempt: Attempt, files: tuple[File | Path, ...]) -> UploadState:
     """Return a state that queues `files` to be read with the options of `attempt`."""
     return UploadState(state.loaded, replace(attempt, files=files, expects=""))
@@ -239,8 +255,7 @@ def settled(state: UploadState, outcome: Reading | InputError, shown_name: str) 
         loaded[attempt.name] = LoadedFiles(attempt, outcome)
         return UploadState(loaded)
 
-    is_catalogue = isinstance(outcome, NoUsersError) and outcome.option is not None
-    if is_catalogue and shown and not shown.shares_a_file_with(attempt):
-        # A table without users is taken to describe the items of the data on show.
+    if isinstance(outcome, CatalogueError) and shown and not shown.shares_a_file_with(attempt):
+        # A catalogue is taken to describe the data on show.
         return with_files(state, shown, (*shown.files, *attempt.files))
     return replace(state, question=outcome)

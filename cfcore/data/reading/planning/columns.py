@@ -1,0 +1,89 @@
+"""What a column of a long table can be, judged by its name and a sample of its values."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cfcore.data.reading.column import Sample, count_pairs
+from cfcore.data.reading.table import Table
+
+ENOUGH_ROWS = 20  # In fewer rows, much happens by chance.
+ROLE_NAMES = "user", "item", "title", "rating", "count"
+_HANDFUL = 5
+_ROLE_COUNT = 3  # These are the user, the item and the rating.
+
+
+class Pick(NamedTuple):
+    """The column that is chosen for a role, and how sure that choice is.
+
+    Attributes:
+        column: The column, or None if the table has none for the role.
+        reason: Why it was chosen, as a clause.
+        doubt: Why the user must confirm it, as a sentence. It is empty if there is evidence.
+        rivals: The other columns that could take the role.
+    """
+
+    column: Sample | None
+    reason: str = ""
+    doubt: str = ""
+    rivals: Sequence[Sample] = ()
+
+
+def without(columns: Iterable[Sample], others: Iterable[Sample | None]) -> list[Sample]:
+    """Return the columns that are not among `others`, in their order."""
+    excluded = set(others)
+    return [column for column in columns if column not in excluded]
+
+
+def is_constant(column: Sample) -> bool:
+    """Return whether a column has one value throughout, in more than a handful of rows."""
+    return column.distinct == 1 and len(column) > _HANDFUL
+
+
+def never_repeats(column: Sample) -> bool:
+    """Return whether a column differs in every row, of enough rows to rule out chance."""
+    return column.is_unique and len(column) >= ENOUGH_ROWS
+
+
+def is_mostly_empty(column: Sample) -> bool:
+    """Return whether over half of a column's cells are empty, in enough rows to matter."""
+    return len(column) > ENOUGH_ROWS and len(column.rows_with("")) > len(column) / 2
+
+
+def is_explained(column: Sample, ids: Iterable[Sample]) -> bool:
+    """Return whether a column is constant, or is a fact about one of the `ids`, as an age is."""
+    return is_constant(column) or any(column.describes(owner) for owner in ids)
+
+
+def pair_count(first: Sample, second: Sample) -> int:
+    """Return how many distinct pairs of values two columns have."""
+    return count_pairs(first.codes, second.codes)
+
+
+def row_numbers(table: Table, columns: Sequence[Sample]) -> list[Sample]:
+    """Return those of the `columns` that only number the rows.
+
+    They are called so, or stand first in a table without names. Where the other columns are too
+    few for the roles, such numbers are ids.
+    """
+    varied = [column for column in columns if not is_constant(column)]
+    if table.has_header:
+        likely = [column for column in varied if column.is_named("row number")]
+        needed = _ROLE_COUNT - bool(table.named("user"))
+    else:
+        likely = varied[:1] if len(table) >= _HANDFUL else []
+        needed = _ROLE_COUNT
+    if len(varied) <= needed:
+        return []
+    return [column for column in likely if _numbers_rows(column)]
+
+
+def _numbers_rows(column: Sample) -> bool:
+    """Return whether a column has whole numbers that all differ, or that mostly count up by one.
+
+    The second kind starts again wherever several tables were pasted together.
+    """
+    steps = np.diff(column.numbers[column.codes])
+    counts_up = np.count_nonzero(steps == 1) > len(steps) / 2
+    return column.is_whole and (column.is_unique or bool(counts_up))

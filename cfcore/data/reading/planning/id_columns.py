@@ -1,0 +1,196 @@
+"""Choosing the columns of users and of items in a long table."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from cfcore.data.reading.column import Sample
+from cfcore.data.reading.names import is_other_id, plain
+from cfcore.data.reading.planning.columns import (
+    ENOUGH_ROWS,
+    Pick,
+    is_constant,
+    is_explained,
+    is_mostly_empty,
+    never_repeats,
+    pair_count,
+    without,
+)
+from cfcore.data.reading.table import Table
+
+# How much more often than a rival a column may be blank. A product without a code still has a
+# name, but a customer without a number is a guest.
+_BLANK_SLACK = {"user": 0.5, "item": 0.1}
+_FEW_VALUES = 3  # A column with no more values, in many rows, holds kinds and not ids.
+_SLIPS = 0.05  # This share of the ids may have a second name, as a renamed product has.
+# Ids come again. A column with more distinct values than this for each row hardly does.
+_MOST_VARIETY = 0.8
+# Ratings seldom repeat a pair. With fewer pairs than this for each row, the ids are in doubt.
+_FEWEST_PAIRS = 0.8
+
+
+def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
+    """Return the pick among the `free` columns whose names fit "user" or "item", or else None."""
+    named = _fittest(role, [column for column in _named(table, role) if column in free])
+    if not named:
+        return None
+    best = named[0]
+    others = without(possible_ids(free), named)
+    is_title = not best.is_named(role) or best.is_named("vague item")
+    if is_title and (titled := _id_with_title(best, others)):
+        return Pick(titled, f"'{best.label}' names it")
+    rivals = [column for column in named[1:] if column.is_named(role)]
+    if is_title:
+        rivals += [column for column in others if is_other_id(column.name)]
+    doubts = _doubts_of_a_name(best, role, rivals, has_others=bool(others))
+    return Pick(best, "its name says so", next(doubts, ""), [*named[1:], *others])
+
+
+def _named(table: Table, role: str) -> list[Sample]:
+    """Return the columns whose names fit "user" or "item", the best first.
+
+    Items may go by their titles, or by a name such as "album" that can also mean something else.
+    """
+    if role == "user":
+        return table.named("user")
+    vague = table.named("vague item")
+    ids = without(table.named("item", "item title"), vague)
+    titles = without(table.named("title"), table.named("bare name"))
+    weak = [*titles, *(column for column in vague if column.is_words)]
+    return list(dict.fromkeys([*ids, *(column for column in weak if not never_repeats(column))]))
+
+
+def _fittest(role: str, columns: list[Sample]) -> list[Sample]:
+    """Return the columns for a role without those that have a fault which another one lacks."""
+    least_blank = min((column.blank_share for column in columns), default=0)
+    faults: list[Callable[[Sample], bool]] = [
+        is_constant,
+        _has_few_values,
+        lambda column: column.blank_share > least_blank + _BLANK_SLACK[role],
+        lambda column: column.has_fractions,
+        never_repeats,
+        # Such small numbers count the lines of an order.
+        lambda column: column.is_scale and len(column) >= ENOUGH_ROWS,
+    ]
+    for has_fault in faults:
+        columns = [column for column in columns if not has_fault(column)] or columns
+        least_blank = min((column.blank_share for column in columns), default=0)
+    return columns
+
+
+def _has_few_values(column: Sample) -> bool:
+    """Return whether a column has only two or three values in many rows."""
+    return column.distinct <= _FEW_VALUES and len(column) >= 2 * ENOUGH_ROWS
+
+
+def _id_with_title(titles: Sample, others: Sequence[Sample]) -> Sample | None:
+    """Return the column of ids that a column of `titles` gives names to, if there is one."""
+    for column in others:
+        is_id = is_other_id(column.name) or plain(column.name) == "id"
+        if is_id and titles.describes(column):
+            return column
+    return None
+
+
+def _doubts_of_a_name(
+    column: Sample, role: str, rivals: Sequence[Sample], has_others: bool
+) -> Iterator[str]:
+    """Yield the reasons to doubt a column of ids although its name fits.
+
+    Args:
+        column: The column that fits best.
+        role: Either "user" or "item".
+        rivals: The other columns whose names fit.
+        has_others: Whether any further column could hold ids.
+    """
+    if is_mostly_empty(column):
+        yield (
+            f"The {role}s seem to be in '{column.label}', but it is mostly empty. "
+            "If an empty cell means the same as above, as in a pivot table, fill it in."
+        )
+    if has_others and (is_constant(column) or _has_few_values(column)):
+        yield f"The {role}s seem to be in '{column.label}', but it has too few values."
+    for rival in rivals:
+        goes_along = pair_count(column, rival) <= (1 + _SLIPS) * max(
+            column.distinct, rival.distinct
+        )
+        if not goes_along:
+            yield f"Both '{column.label}' and '{rival.label}' could hold the {role}s."
+
+
+def possible_ids(columns: Sequence[Sample]) -> list[Sample]:
+    """Return the columns that could hold ids, as far as their names and values tell."""
+    possible = []
+    for column in columns:
+        is_amount = column.has_fractions or (
+            column.is_numeric and column.is_named("measure", "total")
+        )
+        is_taken = column.is_named("user", "item", "item title", "rating", "count")
+        is_text = column.is_named("genres", "return", "remark")
+        if not (is_amount or is_taken or is_text or is_constant(column)):
+            possible.append(column)
+    return possible
+
+
+def guessed_ids(free: Sequence[Sample], known: Sequence[Sample]) -> list[Sample]:
+    """Return the likeliest columns for the ids that no name tells, in the table's order.
+
+    `known` has the column of users or of items, if one is found. The result may be too short.
+    """
+
+    def faults(column: Sample) -> tuple[bool, ...]:
+        """Return what speaks against a column, the gravest first."""
+        is_id = is_other_id(column.name) or column.is_named("bare name")
+        return (
+            is_explained(column, known),
+            never_repeats(column) and bool(column.name),
+            column.is_named("label") and not is_id,
+            not is_id,
+            column.is_scale,
+        )
+
+    possible = possible_ids(free)
+    likeliest = sorted(possible, key=faults)[: 2 - len(known)]
+    return [column for column in possible if column in likeliest]
+
+
+def is_no_id(column: Sample) -> bool:
+    """Return whether a named column holds numbers that hardly repeat, as a measurement does."""
+    is_varied = len(column) >= ENOUGH_ROWS and column.variety > _MOST_VARIETY
+    is_called_id = column.is_named("id", "label")
+    return bool(column.name) and column.is_numeric and is_varied and not is_called_id
+
+
+def doubts_of_a_guess(
+    column: Sample, other: Sample, rating: Sample | None, free: Sequence[Sample]
+) -> Iterator[str]:
+    """Yield, as clauses, the reasons to doubt a column of ids that has no fitting name.
+
+    There are none in a table so narrow that only this reading makes sense.
+
+    Args:
+        column: The column that was guessed.
+        other: The other column of ids.
+        rating: The column of ratings, if any.
+        free: The table's columns, without times, row numbers and those that options name.
+    """
+    ids = column, other
+    rest = without(free, [*ids, rating])
+    if any(not is_explained(each, ids) and not each.is_named("item title") for each in rest):
+        yield "the table has other columns too"
+    if column.is_named("order", "label") and not is_other_id(column.name):
+        yield "its name is that of an order, a place or a kind"
+    if is_mostly_empty(column):
+        yield "it is mostly empty"
+    if column.describes(other) or other.describes(column):
+        yield f"it goes together with '{other.label}'"
+    if len(column) >= ENOUGH_ROWS and min(column.variety, other.variety) > _MOST_VARIETY:
+        yield "hardly any id comes twice"
+    if column.is_scale and _has_few_values(column):
+        yield "it looks like ratings"
+    if rating is None:
+        return
+    has_repeats = pair_count(column, other) < _FEWEST_PAIRS * len(column)
+    if has_repeats and len(column) >= ENOUGH_ROWS:
+        yield "many pairs of a user and an item would come several times"
+    stands_after_rating = rating in possible_ids(free[: free.index(column)])
+    if stands_after_rating and column.is_numeric:
+        yield f"'{rating.label}' stands before it, and could hold ids too"

@@ -1,0 +1,205 @@
+"""Joining the lines of orders to the table of those orders, which has the customer and the date."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cfcore.data.reading.column import Column, Sample
+from cfcore.data.reading.limits import check_shape
+from cfcore.data.reading.names import is_other_id, plain
+from cfcore.data.reading.table import Table, listed
+from cfcore.data.reading.options import NONE, ReadOptions
+from cfcore.data.reading.types import Join, UnclearError
+from cfcore.runtime.arrays import Ints
+
+_NO_PARTNER = -1
+_OWN_KEYS = "id", "no", "nr", "number"  # What a table of orders may call the number of an order.
+_PERSON = re.compile("customer|user|client|member")
+
+
+class _Key(NamedTuple):
+    """A column of the `lines`, and the column of their `partner` table that it refers to."""
+
+    lines: Sample
+    partner: Sample
+
+
+def has_users_in(lines: Table, other: Table) -> bool:
+    """Return whether a table has items, and a key that leads to their users in an `other` table."""
+    has_only_items = lines.named("item", "item title") and not lines.named("user")
+    has_only_users = other.named("user") and not other.named("item")
+    return bool(has_only_items and has_only_users and _order_keys(lines, other))
+
+
+def with_joins(
+    lines: Table, others: Sequence[Table], options: ReadOptions
+) -> tuple[Table, list[Table], list[Join]]:
+    """Add to a table of ratings the columns of those `others` that have its users or its times.
+
+    Returns:
+        The table, the others that were not joined, and an account of each join.
+    """
+    rest = list(others)
+    joins = []
+    while options.join != NONE and (found := next(_partners(lines, rest, options), None)):
+        partner, keys = found
+        lines, join = _joined(lines, partner, keys, options)
+        rest.remove(partner)
+        joins.append(join)
+    if joins and not options.user:
+        _check_lasting_ids(lines, rest)
+    return lines, rest, joins
+
+
+def _partners(
+    lines: Table, others: Sequence[Table], options: ReadOptions
+) -> Iterator[tuple[Table, list[_Key]]]:
+    """Yield each table that has a column which the lines lack, with its keys, the best first."""
+    lacking = [name for name in (options.user, options.time) if name and not _has(lines, name)]
+    for other in others:
+        if has_users_in(lines, other):
+            yield other, _order_keys(lines, other)
+    for other in others:
+        keys = _order_keys(lines, other) or _user_keys(lines, other)
+        if keys and any(_has(other, name) for name in lacking):
+            yield other, keys
+    for other in others:
+        keys = [key for key in _order_keys(lines, other) if key.lines.is_named("order")]
+        is_undated = not (options.time or lines.named("time"))
+        if keys and is_undated and other.named("time") and keys[0].partner.is_unique:
+            yield other, keys
+
+
+def _has(table: Table, name: str) -> bool:
+    """Return whether a column's name or number, as an option gives it, is one of a table's."""
+    return name == NONE or name.isdecimal() or name.lower() in map(str.lower, table.labels)
+
+
+def _order_keys(lines: Table, other: Table) -> list[_Key]:
+    """Return the columns that two tables share and that could number orders, the best first."""
+    by_name = {plain(column.name): column for column in other.samples}
+    own_key = next((by_name[name] for name in _OWN_KEYS if name in by_name), None)
+    keys = []
+    for column in dict.fromkeys([*lines.named("order"), *lines.named("id")]):
+        name = plain(column.name)
+        if name in _OWN_KEYS or column.is_named("user", "item"):
+            continue
+        if name in by_name:
+            keys.append(_Key(column, by_name[name]))
+        elif own_key and column.is_named("order"):
+            keys.append(_Key(column, own_key))
+    return sorted(keys, key=lambda key: not key.partner.is_unique)
+
+
+def _user_keys(lines: Table, other: Table) -> list[_Key]:
+    """Return the column of users that two tables share, as a list of one key or of none."""
+    by_name = {plain(column.name): column for column in other.samples}
+    shared = [column for column in lines.named("user") if plain(column.name) in by_name]
+    return [_Key(column, by_name[plain(column.name)]) for column in shared[:1]]
+
+
+def _joined(
+    lines: Table, partner: Table, keys: list[_Key], options: ReadOptions
+) -> tuple[Table, Join]:
+    """Return the lines with the columns of each one's row in the `partner`, and an account of it.
+
+    Where the best key has several rows for a value, all the keys are used together, as a shop's
+    number and its own numbers of orders are.
+    """
+    best = keys[0].partner.whole
+    if best.distinct == len(best):
+        keys = keys[:1]
+    line_key = _as_one([key.lines.whole for key in keys])
+    partner_key = _as_one([key.partner.whole for key in keys])
+    key_columns = [key.partner.whole for key in keys]
+    added = [column for column in partner.columns if column not in key_columns]
+    check_shape(lines.name, len(lines), len(added))
+
+    row_of_value = _row_of_each_value(partner, partner_key, options)
+    values = pc.index_in(pa.array(line_key.ids), pa.array(partner_key.ids))
+    value_indices = values.fill_null(_NO_PARTNER).to_numpy()
+    is_known = (value_indices != _NO_PARTNER) & ~line_key.like("")
+    if not is_known.any():
+        raise UnclearError(
+            f"No '{line_key.label}' of {_title(lines)} is in {_title(partner)}. They have values "
+            f"such as {listed(line_key.ids[:3])}, and {listed(partner_key.ids[:3])}.",
+            "join",
+            {NONE: "Do not join them"},
+        )
+    rows = np.where(is_known, row_of_value[value_indices], _NO_PARTNER)[line_key.codes]
+    indices = pa.array(rows, mask=rows == _NO_PARTNER)
+    columns = [_taken(column, indices) for column in added]
+    join = Join(
+        lines=_title(lines),
+        partner=_title(partner),
+        keys=tuple(key.lines.label for key in keys),
+        lone_lines=np.flatnonzero(rows == _NO_PARTNER),
+        lone_partner_count=partner_key.distinct - int(is_known.sum()),
+    )
+    return lines.with_columns([*lines.columns, *columns]).noting(*partner.notes), join
+
+
+def _title(table: Table) -> str:
+    """Return what a message calls a table: its sheet, if its workbook has several, or its file."""
+    return f"the sheet '{table.form.sheet}'" if table.sheets[1:] else table.name
+
+
+def _as_one(columns: list[Column]) -> Column:
+    """Return one column whose values differ wherever those of any of the `columns` do."""
+    return columns[0] if len(columns) == 1 else Column.joined(columns, " / ")
+
+
+def _taken(column: Column, rows: pa.Array) -> Column:
+    """Return a column's cells at the given rows. Where a row is null, the cell is empty."""
+    cells = column.cells.take(rows)
+    return Column(cells.fill_null("") if cells.type == pa.string() else cells, column.name)
+
+
+def _row_of_each_value(partner: Table, key: Column, options: ReadOptions) -> Ints:
+    """Return, for each distinct value of the partner's `key`, the row to join.
+
+    An `UnclearError` asks which to take if a value has rows that differ, since joining them all
+    would multiply the lines.
+    """
+    rows = np.arange(len(key))
+    first_rows = np.full(key.distinct, len(key))
+    last_rows = np.zeros(key.distinct, int)
+    np.minimum.at(first_rows, key.codes, rows)
+    np.maximum.at(last_rows, key.codes, rows)
+    if options.join:
+        return last_rows if options.join == "last" else first_rows
+    further_rows = np.flatnonzero((rows != first_rows[key.codes]) & ~key.like("")[key.codes])
+    twins = first_rows[key.codes[further_rows]]
+    for column in partner.columns if len(further_rows) else []:
+        differing = further_rows[column.codes[further_rows] != column.codes[twins]]
+        if len(differing):
+            example = key.ids[key.codes[differing[0]]]
+            message = (
+                f"In {_title(partner)}, the '{key.label}' {example} has several rows, which differ "
+                f"in '{column.label}'. A join would multiply its lines. Which row counts?"
+            )
+            choices = {"first": "The first row", "last": "The last row", NONE: "Do not join them"}
+            raise UnclearError(message, "join", choices)
+    return first_rows
+
+
+def _check_lasting_ids(lines: Table, others: Sequence[Table]) -> None:
+    """Raise an `UnclearError` if a table of users has a second id, which makes several of them one.
+
+    Some shops give a customer a new id with each order, and keep the lasting one there.
+    """
+    for other in others:
+        for key in _user_keys(lines, other):
+            for column in other.samples:
+                is_persons_id = is_other_id(column.name) and _PERSON.search(plain(column.name))
+                if is_persons_id and column.whole.distinct < key.partner.whole.distinct:
+                    labels = column.label, key.lines.label
+                    message = (
+                        f"In {_title(other)}, several of '{labels[1]}' share one '{labels[0]}'. "
+                        "Which of the two are the users?"
+                    )
+                    raise UnclearError(message, "user", {label: label for label in labels})

@@ -1,0 +1,129 @@
+"""Choosing the column of ratings or counts in a long table, once its ids are known."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cfcore.data.reading.column import Sample
+from cfcore.data.reading.planning.columns import (
+    ROLE_NAMES,
+    Pick,
+    is_constant,
+    is_explained,
+    is_mostly_empty,
+    without,
+)
+from cfcore.data.reading.planning.values import could_be_stars
+from cfcore.data.reading.table import Table, listed
+
+_HIGHEST_RATING = 100
+# A column without a name may be the ratings with this share of numbers. The report shows the rest.
+_FEWEST_NUMBERS = 0.2
+_MOST_WORDS = 10  # A scale of words has no more steps.
+_BY_NAME = "its name says so"
+_VERDICT = (
+    r"(?i)(very |really |strongly )?((dis|un)?liked?|loved?|hated?"
+    r"|good|bad|great|poor|excellent|awful|terrible"
+    r"|positive|negative|(dis)?agree|(dis)?satisfied|(not )?recommended"
+    r"|thumbs?.?(up|down)|(up|down)(vote)?)( it)?"
+    r"|좋아요|싫어요|좋음|나쁨|불?만족|비?추천|👍|👎"
+)
+
+
+def pick_rating(table: Table, free: Sequence[Sample], user: Sample, item: Sample) -> Pick:
+    """Return the pick among the `free` columns for the ratings or counts. Its column may be None.
+
+    Names are evidence, and so is being the only column that is left. Data never passes as implicit
+    while a column may say who disliked what.
+    """
+    ids = user, item
+    named = [column for column in table.named("own rating", "rating") if column in free]
+    opinions = [column for column in named if not _is_fixed(column, user, item)]
+    if opinions:
+        return _among_opinions(opinions)
+    unknown = [column for column in free if _could_be_ratings(column, ids)]
+    stars = [column for column in unknown if could_be_stars(column)]
+    counts = [column for column in table.named("count") if column in free]
+    if counts and stars:
+        doubt = f"'{counts[0].label}' holds counts, but '{stars[0].label}' could hold ratings."
+        return Pick(counts[0], _BY_NAME, doubt, stars)
+    if counts:
+        return Pick(counts[0], _BY_NAME)
+    if named:
+        doubt = (
+            f"'{named[0].label}' is the same in all rows of an item or a user, "
+            "as an average or a price is. Does it hold the ratings?"
+        )
+        return Pick(named[0] if named[0].holds_stars else None, _BY_NAME, doubt, [*named, *unknown])
+    rest = [column for column in free if not is_explained(column, ids)]
+    return _among_unknown(unknown, stars, without(rest, table.named("title", "genres")))
+
+
+def _is_fixed(column: Sample, user: Sample, item: Sample) -> bool:
+    """Return whether a column that is named as ratings is a fact about the items or the users.
+
+    Stars that follow the user still count, since a shop may ask for one rating of a whole order.
+    """
+    return column.describes(item) or (column.describes(user) and not column.holds_stars)
+
+
+def _among_opinions(columns: list[Sample]) -> Pick:
+    """Return the pick among columns that are named as ratings, which have the best name first."""
+    likely = [
+        column
+        for column in columns
+        if column.reach <= _HIGHEST_RATING and not (is_mostly_empty(column) or is_constant(column))
+    ]
+    best, *rivals = likely or columns[:1]
+    if not rivals or best.is_named("own rating"):
+        return Pick(best, _BY_NAME)
+    labels = listed(column.label for column in likely)
+    return Pick(best, _BY_NAME, f"Several columns hold ratings: {labels}.", rivals)
+
+
+def _could_be_ratings(column: Sample, ids: Sequence[Sample]) -> bool:
+    """Return whether a column holds numbers that neither its name nor the ids account for."""
+    if not column.name:
+        # A file of favorites may have the same rating in its whole third column.
+        is_in_place = column.label == "column 3" and is_constant(column)
+        has_numbers = column.share(np.isfinite(column.numbers)) > _FEWEST_NUMBERS
+        return has_numbers and (is_in_place or not is_explained(column, ids))
+    is_known = column.is_named(*ROLE_NAMES, "measure", "label", "order", "total", "time")
+    return column.is_numeric and not (is_known or is_explained(column, ids))
+
+
+def _among_unknown(numbers: list[Sample], stars: list[Sample], rest: list[Sample]) -> Pick:
+    """Return the pick in a table in which no name tells of ratings or counts.
+
+    Args:
+        numbers: The columns of numbers that could be ratings.
+        stars: Those of them that look like ratings.
+        rest: All the columns that the ids do not account for.
+    """
+    values = [column for column in numbers if column.is_named("value")]
+    if len(values) == 1 and not without(stars, values):
+        return Pick(values[0], "its name says that it holds values")
+    if len(numbers) == 1 and not without(rest, numbers):
+        return Pick(numbers[0], "no other column is left")
+    small = [column for column in numbers if column.reach <= _HIGHEST_RATING or not column.name]
+    if small:
+        labels = listed(column.label for column in small)
+        doubt = f"No column is named as ratings, but these could hold them: {labels}."
+        return Pick(next(iter(stars), None), "it looks like ratings", doubt, small)
+    return Pick(None, doubt=_doubt_of_words(rest))
+
+
+def _doubt_of_words(columns: list[Sample]) -> str:
+    """Return a sentence about a column of words that may be ratings or ids, or "" if none is."""
+    for column in columns:
+        is_only_one = len(columns) == 1 and column.is_words and column.distinct <= _MOST_WORDS
+        is_known = column.is_named("label", "measure", "event", "status", "return")
+        is_unknown = (not column.name or is_only_one) and not is_known
+        if is_unknown or column.share_like(_VERDICT) > 1 / 2:
+            examples = listed(sorted(column.texts[~column.blank])[:3])
+            return (
+                f"'{column.label}' holds values such as {examples}. "
+                "If they are ratings, replace the words with numbers. "
+                "If they are ids, choose the columns."
+            )
+    return ""

@@ -1,0 +1,205 @@
+"""Deciding which rows count: totals do not, and event types, statuses and guests are questions."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cfcore.data.reading.build import Entries, Plan
+from cfcore.data.reading.column import Column, Sample
+from cfcore.data.reading.names import is_named, plain
+from cfcore.data.reading.planning.columns import is_explained
+from cfcore.data.reading.table import listed
+from cfcore.data.reading.options import NONE, join_values, missing_ids_of, split_conditions, split_values
+from cfcore.data.reading.types import UnclearError
+from cfcore.runtime.arrays import Bools, Ints
+
+_MOST_KINDS = 30  # A column with more distinct values holds no event types and no statuses.
+_MOST_CHOICES = 6
+# An id such as "guest" is a question if it has twice the usual number of rows, and more than five.
+# The id 0 is often a real one, so it needs three times as many as any other, and more than ten.
+_WORD_FACTOR = 2
+_FEWEST_WORD_ROWS = 5
+_ZERO_FACTOR = 3
+_FEWEST_ZERO_ROWS = 10
+_NOBODY = (
+    r"(?i)\W?(guest|anon(ymous)?|unknown|undefined|not set|deleted|walk.?in|비회원|익명)"
+    r"( user| customer)?\W?"
+)
+_ROUNDED = r"[0-9][.,][0-9]{1,9}[eE]\+[0-9]{2}"
+_MAY_BE_TOTAL = r"(?i)(grand.?|sub.?)?(tot|all|sum|av|me|ges|.계|평균).*"
+_UNDONE = (
+    r"(?i)(.*[^a-z])?(return(ed)?|cancell?(ed)?|refund(ed)?|void(ed)?|failed|declined|rejected)"
+    r"([^a-z].*)?|.*(취소|반품|환불).*"
+)
+_NOT_UNDONE = r"(?i)(no|not|non)[^a-z].*"
+_YES = "(?i)true|yes|y|1"
+_PURCHASE = r"(?i).*(buy|purchase|transaction|checkout|구매).*"
+_EVENT = (
+    r"(?i)(.*[^a-z]|page|addto)?(view|click|cart|buy|purchase|play|transaction|watch|listen"
+    r"|visit|download|pv|fav)(s|ed)?([^a-z].*)?|.*(조회|클릭|구매).*"
+)
+
+
+def plan_rows(entries: Entries, plan: Plan) -> Plan:
+    """Return the plan with rows of totals marked, and with notes on doubtful ids and conditions.
+
+    An `UnclearError` asks about event types, statuses, and frequent ids that may stand for none.
+    """
+    user_totals = _totals(entries.users, entries.items, bool(plan.wide))
+    item_totals = _totals(entries.items, entries.users, bool(plan.wide))
+    totals = np.union1d(user_totals, item_totals)
+    if len(totals):
+        plan = replace(plan, totals=totals.tolist()).noting("Left out rows of totals or averages.")
+    for role, ids in ("user", entries.users), ("item", entries.items):
+        plan = _with_placeholders(role, ids, plan)
+        rounded = listed(ids.ids[ids.like(_ROUNDED)][:1])
+        note = f"Ids such as {rounded} look rounded, and may have merged. Export them as text."
+        plan = plan.noting(note, when=rounded)
+    has_ratings = entries.values is not None and entries.values.is_named("rating")
+    if not (plan.wide or has_ratings):
+        columns = _open_columns(entries, plan)
+        if NONE not in plan.given.keep:
+            _check_event_types(columns)
+        if NONE not in plan.given.drop:
+            _check_statuses(columns)
+    return _with_absent_values(entries, plan)
+
+
+def _totals(labels: Column, others: Column, is_wide: bool) -> Ints:
+    """Return the indices of the entries whose id in `labels` is "Total" or the like.
+
+    In a long table such a label must occur once, and its id in `others` must be blank or a number
+    that no other row has.
+    """
+    likely = labels.texts[labels.like(_MAY_BE_TOTAL)]
+    is_total = labels.among([text for text in likely if is_named(text, "total")])
+    if is_wide or not is_total.any():
+        return labels.rows_where(is_total)
+    rows = labels.rows_where(is_total & (labels.counts == 1))
+    is_no_id = others.blank | ((others.counts == 1) & np.isfinite(others.numbers))
+    return rows.compress(is_no_id[others.codes[rows]])
+
+
+def _with_placeholders(role: str, ids: Column, plan: Plan) -> Plan:
+    """Return the plan with a note on user or item ids, such as N/A, that may stand for none.
+
+    If such an id has far more rows than is usual, an `UnclearError` asks about it instead.
+    """
+    if missing_ids_of(plan.given.missing_ids, role) is not None:
+        return plan
+    is_word = ids.blank & ~ids.like("")
+    is_zero = np.zeros(ids.distinct, bool)
+    if role == "user":
+        is_word |= ids.like(_NOBODY)
+        is_zero = ids.like(r"(0|-1)(\.0)?")
+    is_real = ~(is_word | is_zero | ids.blank)
+    usual = ids.counts[is_real] if is_real.any() else ids.counts
+    is_crowd = is_word & (ids.counts > max(_FEWEST_WORD_ROWS, _WORD_FACTOR * np.median(usual)))
+    is_crowd |= is_zero & (ids.counts > max(_FEWEST_ZERO_ROWS, _ZERO_FACTOR * usual.max()))
+    words = sorted(ids.ids[is_crowd | is_word])
+    if not is_crowd.any():
+        note = f"'{listed(words)}' is kept as one {role}'s id. If it means none, list it as missing."
+        return plan.noting(note, when=words)
+    row_count = ids.counts[is_crowd | is_word].sum()
+    message = f"{row_count:,} rows have {listed(words)} as their {role}. What is that?"
+    earlier = split_values(plan.given.missing_ids)
+    choices = {
+        join_values([*earlier, *(f"{role}:{word}" for word in words)]): f"The {role} is unknown",
+        join_values([*earlier, f"{role}:"]) if earlier else NONE: f"It is one {role}",
+    }
+    raise UnclearError(message, "missing_ids", choices)
+
+
+def _open_columns(entries: Entries, plan: Plan) -> list[Column]:
+    """Return the spare columns with few values that no option names and no id accounts for."""
+    given = plan.given
+    conditions = (*given.keep, *given.drop, *filter(None, [given.weights]))
+    settled = {entries.table.find(label) for label, _ in split_conditions(conditions)}
+    ids = entries.users.sample, entries.items.sample
+    open_columns = []
+    for column in entries.spare:
+        if column in settled or column.sample.distinct > _MOST_KINDS:
+            continue
+        # A cancelled order may be its customer's only one, so such a status is never a mere fact.
+        if _is_undone(column).any() or not is_explained(column.sample, ids):
+            open_columns.append(column)
+    return open_columns
+
+
+def holds_event_types(column: Sample) -> bool:
+    """Return whether a column says what kind of event each row is, such as a view or a purchase."""
+    if not 1 < np.count_nonzero(~column.blank) <= _MOST_KINDS:
+        return False
+    is_called_so = column.is_named("event") and plain(column.name) != "type"
+    return is_called_so or column.share_like(_EVENT) >= 1 / 2
+
+
+def _by_frequency(column: Column) -> list[str]:
+    """Return a column's distinct values that are not blank, the most frequent first."""
+    order = np.argsort(-column.counts, kind="stable")
+    return [column.texts[index] for index in order if not column.blank[index]]
+
+
+def _check_event_types(columns: list[Column]) -> None:
+    """Raise an `UnclearError` if one of the columns holds several types of events."""
+    for column in columns:
+        if not holds_event_types(column.sample):
+            continue
+        kinds = _by_frequency(column)
+        purchases = sorted(column.texts[column.like(_PURCHASE)])
+        offered = list(dict.fromkeys([*purchases, *kinds]))[:_MOST_CHOICES]
+        choices = {f"{column.label}={join_values([kind])}": f"Only {kind}" for kind in offered}
+        example = join_values([f"{kinds[0]}:1", f"{kinds[-1]}:5"])
+        message = (
+            f"'{column.label}' has several types of events: {listed(kinds)}. Which of them count? "
+            f"They can also have weights, as in {column.label}={example}."
+        )
+        raise UnclearError(message, "keep", choices | {NONE: "All count alike"})
+
+
+def _is_undone(column: Column) -> Bools:
+    """Return whether each of a column's distinct values marks a return or a cancellation."""
+    if column.is_named("return") and column.like(_YES).any():
+        return column.like(_YES)
+    return column.like(_UNDONE) & ~column.like(_NOT_UNDONE)
+
+
+def _check_statuses(columns: list[Column]) -> None:
+    """Raise an `UnclearError` if columns mark rows as returned, or give them several statuses.
+
+    One question names all such columns, so that an answer of "none" is about what was shown.
+    """
+    findings = []
+    choices = {}
+    for column in columns:
+        label = column.label
+        is_undone = _is_undone(column)
+        statuses = _by_frequency(column) if column.is_named("status") else []
+        if is_undone.any() and not is_undone.all():
+            values = sorted(column.texts[is_undone])
+            row_count = column.counts[is_undone].sum()
+            findings.append(f"{row_count:,} rows have {' or '.join(values)} in '{label}'.")
+            choices[f"{label}={join_values(values)}"] = f"Leave out {label} = {listed(values)}"
+        elif len(statuses) > 1:
+            findings.append(f"'{label}' has several values: {listed(statuses)}.")
+            for status in statuses[1:_MOST_CHOICES]:
+                choices[f"{label}={join_values([status])}"] = f"Leave out {label} = {status}"
+    if findings:
+        message = f"{' '.join(findings)} Should all rows count?"
+        raise UnclearError(message, "drop", choices | {NONE: "Keep them all"})
+
+
+def _with_absent_values(entries: Entries, plan: Plan) -> Plan:
+    """Return the plan with a note on each value that a condition names and no row has."""
+    conditions = split_conditions((*plan.given.keep, *plan.given.drop))
+    if weights := plan.given.weights_by_value:
+        conditions.append((weights.column, list(weights.by_value)))
+    for label, values in conditions:
+        column = entries.table.find(label)
+        if column is None:
+            continue
+        absent = listed(value or "nothing" for value in values if not column.among([value]).any())
+        if absent:
+            present = listed(sorted(column.ids))
+            plan = plan.noting(f"No row has {absent} in '{column.label}', which holds: {present}.")
+    return plan
