@@ -11,8 +11,8 @@ from cfcore.arguments import checks_keywords
 from cfcore.data.filters import Filters
 from cfcore.data.profiles import Profile
 from cfcore.data.reading import ReadOptions, read
-from cfcore.data.recipe import Loaded, Recipe, source_text
 from cfcore.data.reading.options import SWITCHES
+from cfcore.data.recipe import Loaded, Recipe, source_text
 from cfcore.errors import AmbiguityError
 from cfcore.workflows.queries import imported_profile
 

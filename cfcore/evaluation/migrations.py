@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cfcore.data.time_splits import LeaveLastOut
 from cfcore.data.catalog import is_built_in
 from cfcore.data.reading.options import CONDITIONS, NONE
+from cfcore.data.time_splits import LeaveLastOut
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
 from cfcore.models.linear.ease import MOST_ITEMS_FOR_ALL, Ease

@@ -5,10 +5,10 @@ plan.
 """
 
 from cfcore.data.reading.formats.files import File, Source
-from cfcore.data.reading.reader import read, read_frame
 from cfcore.data.reading.held_out import read_test
-from cfcore.data.reading.types import Reading, UnclearError
 from cfcore.data.reading.options import ReadOptions
+from cfcore.data.reading.reader import read, read_frame
+from cfcore.data.reading.types import Reading, UnclearError
 
 __all__ = [
     "File",

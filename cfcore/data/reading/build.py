@@ -13,10 +13,17 @@ from cfcore.data.dataset import Dataset
 from cfcore.data.ordering import sort_entries
 from cfcore.data.reading.column import NO, Column
 from cfcore.data.reading.limits import check_shape
+from cfcore.data.reading.options import (
+    CONDITIONS,
+    ROLES,
+    ReadOptions,
+    Weights,
+    missing_ids_of,
+    split_conditions,
+    split_values,
+)
 from cfcore.data.reading.table import Table
-from cfcore.data.reading.options import ROLES, ReadOptions, split_conditions, split_values, missing_ids_of
 from cfcore.data.reading.types import Join
-from cfcore.data.reading.options import Weights, CONDITIONS
 from cfcore.data.scales import Scale
 from cfcore.runtime.arrays import Bools, Ints
 
@@ -186,7 +193,7 @@ def _filtered_rows(table: Table, options: ReadOptions) -> Iterator[Ints]:
 
 
 def _unreadable_rows(entries: Entries) -> Iterator[Ints]:
-    """Yield the indices of the rows that are too long, that end early, or that repeat the header."""
+    """Yield the indices of the rows that are too long, end early or repeat the header."""
     users = entries.users
     items = entries.items
     yield np.flatnonzero(entries.table.broken)

@@ -175,7 +175,7 @@ def _checked(name: str, value: object) -> object:
 
 
 def _rule_of(name: str) -> tuple[Callable[[str], bool], str]:
-    """Return the test that a text must pass to be an option's value, and advice for one that fails."""
+    """Return the test that an option's value must pass, and advice for one that fails."""
     if name in SWITCHES:
         return lambda text: text.lower() in ("true", "false"), "Choose true or false"
     if name in CONDITIONS:

@@ -39,7 +39,9 @@ class Join:
             lone.append(f"{plural(len(self.lone_lines), 'row')} of {self.lines}")
         if self.lone_partner_count:
             lone.append(f"{plural(self.lone_partner_count, 'row')} of {self.partner}")
-        outcome = f"Without a partner: {' and '.join(lone)}." if lone else "Every row has a partner."
+        outcome = (
+            f"Without a partner: {' and '.join(lone)}." if lone else "Every row has a partner."
+        )
         return f"Joined {self.lines} to {self.partner} by {keys}. {outcome}"
 
 

@@ -7,9 +7,17 @@ from functools import partial
 import streamlit as st
 
 from cfcore.data.reading import ReadOptions
-from cfcore.data.reading.options import AUTO, CHOICES, NONE, ROLES, SEPARATORS, join_values, split_conditions
-from cfcore.data.reading.types import Preview
 from cfcore.data.reading.names import is_named
+from cfcore.data.reading.options import (
+    AUTO,
+    CHOICES,
+    NONE,
+    ROLES,
+    SEPARATORS,
+    join_values,
+    split_conditions,
+)
+from cfcore.data.reading.types import Preview
 from cfcore.ui.common import sources
 from cfcore.ui.framework import uploads, widgets
 from cfcore.ui.framework.uploads import Attempt
@@ -33,7 +41,10 @@ _MEANING_OPTIONS = {
     "zeros": ("Zeros are", "Whether a 0 is the lowest rating, or stands for not rated."),
     "dates": ("Dates are", "How to read 01/02/03."),
     "spellings": ("Spellings are", "For ids that differ only in case and spaces."),
-    "join": ("Join", "Which row to join where an order has several. With none, no tables are joined."),
+    "join": (
+        "Join",
+        "Which row to join where an order has several, or none to join no tables.",
+    ),
 }
 _ENCODINGS = "utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp949", "cp932", "gb18030", "big5"
 _SEPARATOR_NAMES = {separator: name for name, separator in SEPARATORS.items()}

@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from cfcore.data.reading import UnclearError
-from cfcore.data.reading.types import NoUsersError, Preview
 from cfcore.data.reading.options import ROLES
+from cfcore.data.reading.types import NoUsersError, Preview
 from cfcore.errors import InputError
 from cfcore.text import for_markdown
 from cfcore.ui.common import own_ratings, profile, sources

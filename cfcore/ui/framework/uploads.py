@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cfcore.data.reading import File, Reading, ReadOptions
-from cfcore.data.reading.options import ROLES
+from cfcore.data.reading.options import CONDITIONS, ROLES
 from cfcore.data.reading.types import CatalogueError
-from cfcore.data.reading.options import CONDITIONS
 from cfcore.data.recipe import Recipe
 from cfcore.errors import InputError
 from cfcore.runtime.cache import size_of

@@ -6,7 +6,8 @@ import sys
 import chardet
 
 from cfcore.data.reading.limits import MEGABYTE
-from cfcore.data.reading.types import ENCODINGS, UnclearError
+from cfcore.data.reading.options import ENCODINGS
+from cfcore.data.reading.types import UnclearError
 
 _USUAL_ENCODINGS = "utf-8", "utf-16", "cp1252", "latin-1"
 

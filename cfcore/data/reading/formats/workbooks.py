@@ -13,7 +13,7 @@ from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.header import TOP_ROWS, table_start, with_header
 from cfcore.data.reading.limits import check_shape, check_size
 from cfcore.data.reading.table import Table
-from cfcore.data.reading.types import ReadOptions
+from cfcore.data.reading.options import ReadOptions
 from cfcore.errors import InputError
 
 ZIP = b"PK\x03\x04"

@@ -6,9 +6,9 @@ import numpy as np
 
 from cfcore.data.reading.build import KEPT, UNREADABLE, Entries, Plan, report
 from cfcore.data.reading.column import Column, count_pairs
+from cfcore.data.reading.options import join_values, split_values
 from cfcore.data.reading.table import listed
 from cfcore.data.reading.types import UnclearError
-from cfcore.data.reading.options import join_values, split_values
 from cfcore.runtime.arrays import Ints
 
 # Reading stops if the unreadable rows exceed both this number and this share.

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import is_other_id, plain
-from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.options import NONE, ReadOptions
+from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Join, UnclearError
 from cfcore.runtime.arrays import Ints
 

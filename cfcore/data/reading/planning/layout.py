@@ -2,12 +2,12 @@
 
 from cfcore.data.reading.build import Plan
 from cfcore.data.reading.column import Sample
+from cfcore.data.reading.options import NONE
 from cfcore.data.reading.planning.columns import without
 from cfcore.data.reading.planning.lists import lines_are_lists
 from cfcore.data.reading.planning.pooling import is_profile
 from cfcore.data.reading.planning.wide import FIRST_COLUMNS
 from cfcore.data.reading.table import Table, listed
-from cfcore.data.reading.options import NONE
 from cfcore.data.reading.types import NoUsersError, UnclearError
 
 _TABLES = {"long": "One rating a row", "wide": "Users down, items across"}

@@ -80,7 +80,7 @@ def _is_ragged(lines: Lines) -> bool:
 
 
 def _ends_alike(lines: Lines) -> bool:
-    """Return whether the last two of many columns share their values, unlike a rating and a time."""
+    """Return whether the last two of many columns share their values, as items do."""
     columns = [set(column) for column in zip_longest(*lines)]
     before, last = columns[-2:]
     value_count = max(len(before), len(last), _FEWEST_ITEMS)

@@ -9,9 +9,9 @@ import pandas as pd
 
 from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.names import plain
+from cfcore.data.reading.options import ReadOptions
 from cfcore.data.reading.parsing import parse_numbers
 from cfcore.data.reading.table import Table
-from cfcore.data.reading.options import ReadOptions
 from cfcore.data.scales import Scale, converted
 from cfcore.data.titles import title_key
 

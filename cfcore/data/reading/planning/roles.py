@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from cfcore.data.reading.build import Plan
 from cfcore.data.reading.column import Sample
+from cfcore.data.reading.options import NONE, ROLES
 from cfcore.data.reading.planning import id_columns
 from cfcore.data.reading.planning.columns import Pick, pair_count, row_numbers, without
 from cfcore.data.reading.planning.rating_column import pick_rating
 from cfcore.data.reading.planning.rows import holds_event_types
 from cfcore.data.reading.planning.times import best_time, clock_for, time_columns
 from cfcore.data.reading.table import Table, listed
-from cfcore.data.reading.options import NONE, ROLES
 from cfcore.data.reading.types import CatalogueError, NoUsersError, UnclearError
 
 _IDS = "user", "item"

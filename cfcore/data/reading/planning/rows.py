@@ -7,9 +7,15 @@ import numpy as np
 from cfcore.data.reading.build import Entries, Plan
 from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.names import is_named, plain
+from cfcore.data.reading.options import (
+    NONE,
+    join_values,
+    missing_ids_of,
+    split_conditions,
+    split_values,
+)
 from cfcore.data.reading.planning.columns import is_explained
 from cfcore.data.reading.table import listed
-from cfcore.data.reading.options import NONE, join_values, missing_ids_of, split_conditions, split_values
 from cfcore.data.reading.types import UnclearError
 from cfcore.runtime.arrays import Bools, Ints
 
@@ -98,7 +104,9 @@ def _with_placeholders(role: str, ids: Column, plan: Plan) -> Plan:
     is_crowd |= is_zero & (ids.counts > max(_FEWEST_ZERO_ROWS, _ZERO_FACTOR * usual.max()))
     words = sorted(ids.ids[is_crowd | is_word])
     if not is_crowd.any():
-        note = f"'{listed(words)}' is kept as one {role}'s id. If it means none, list it as missing."
+        note = (
+            f"'{listed(words)}' is kept as one {role}'s id. If it means none, list it as missing."
+        )
         return plan.noting(note, when=words)
     row_count = ids.counts[is_crowd | is_word].sum()
     message = f"{row_count:,} rows have {listed(words)} as their {role}. What is that?"

@@ -15,25 +15,28 @@ def plan_spellings(entries: Entries, plan: Plan) -> tuple[Entries, Plan]:
 
     They are not merged unasked, since upper and lower case tell some codes apart.
     """
-    is_merged = plan.given.spellings == "merged"
-    for noun, role, ids in ("user", "users", entries.users), ("item", "items", entries.items):
-        if not ids.sample.is_words:
-            continue
-        usual = _usual_spellings(ids)
-        variants = np.flatnonzero(usual != np.arange(ids.distinct))
-        if not len(variants):
-            continue
-        count = plural(len(variants), f"{noun} id")
-        example = f"such as '{ids.ids[variants[0]]}' and '{ids.ids[usual[variants[0]]]}'"
-        finding = f"{count} would equal another but for case and spaces, {example}."
-        if is_merged:
-            merged = Column(pa.chunked_array([pa.array(ids.texts, pa.string())]), ids.name, ids.label)
-            entries = entries._replace(**{role: merged.take(usual[ids.codes])})
-            plan = plan.noting(f"{finding} They are merged.")
-        else:
-            plan = plan.settle(spellings="apart")
-            plan = plan.noting(f"{finding} They stay apart, unless spellings is set to merged.")
-    return entries, plan
+    users, plan = _respelled("user", entries.users, plan)
+    items, plan = _respelled("item", entries.items, plan)
+    return entries._replace(users=users, items=items), plan
+
+
+def _respelled(role: str, ids: Column, plan: Plan) -> tuple[Column, Plan]:
+    """Do for the `ids` of "user" or "item" what `plan_spellings` does for both."""
+    if not ids.sample.is_words:
+        return ids, plan
+    usual = _usual_spellings(ids)
+    variants = np.flatnonzero(usual != np.arange(ids.distinct))
+    if not len(variants):
+        return ids, plan
+    finding = (
+        f"Case and spaces alone set {plural(len(variants), role)} apart from another, "
+        f"such as '{ids.ids[variants[0]]}' from '{ids.ids[usual[variants[0]]]}'."
+    )
+    if plan.given.spellings != "merged":
+        note = f"{finding} They stay apart, unless spellings is set to merged."
+        return ids, plan.settle(spellings="apart").noting(note)
+    spellings = Column(pa.chunked_array([pa.array(ids.texts, pa.string())]), ids.name, ids.label)
+    return spellings.take(usual[ids.codes]), plan.noting(f"{finding} They are merged.")
 
 
 def _usual_spellings(ids: Column) -> Ints:

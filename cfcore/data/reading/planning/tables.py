@@ -9,10 +9,10 @@ from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.files import base_of
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import names_pairs, plain
+from cfcore.data.reading.options import LIST_LAYOUTS, NONE, ReadOptions
 from cfcore.data.reading.planning.joins import has_users_in
 from cfcore.data.reading.planning.pooling import is_profile, pooled
 from cfcore.data.reading.table import Table
-from cfcore.data.reading.options import LIST_LAYOUTS, NONE, ReadOptions
 from cfcore.data.reading.types import UnclearError
 from cfcore.errors import InputError
 

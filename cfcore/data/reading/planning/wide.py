@@ -8,10 +8,10 @@ import numpy as np
 from cfcore.data.reading.build import Plan, Wide
 from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.names import is_named
+from cfcore.data.reading.options import NONE, ROLES, ReadOptions
 from cfcore.data.reading.parsing import USUAL_MARKERS
 from cfcore.data.reading.planning.pooling import numbered_apart
 from cfcore.data.reading.table import Table, listed
-from cfcore.data.reading.options import NONE, ROLES, ReadOptions
 from cfcore.data.reading.types import UnclearError
 
 FIRST_COLUMNS = 30  # The layout shows in these, and labels never stand further right.
@@ -61,7 +61,9 @@ def _row_ids(table: Table, label: Column | None) -> Column:
     """
     if label is None:
         return Column.of(map(str, range(1, len(table) + 1)))
-    name_parts = [part.whole for part in table.named("first name")[:1] + table.named("last name")[:1]]
+    name_parts = [
+        part.whole for part in table.named("first name")[:1] + table.named("last name")[:1]
+    ]
     if len(name_parts) == 2 and label in name_parts:
         label = Column.joined(name_parts, " ")
     holds_codes = label.is_named("id") or label.share_like(r"\S*[@0-9]\S*") == 1
