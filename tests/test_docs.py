@@ -161,7 +161,7 @@ def test_the_registries_are_where_the_architecture_says():
     text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
     table = text.partition("## Where things live")[2].partition("\n## ")[0]
     named = re.findall(r"`(\w+)` in `([\w/]+)\.py`", table)
-    assert len(named) == 4
+    assert len(named) == 5
     for name, path in named:
         assert hasattr(importlib.import_module(f"cfcore.{path.replace('/', '.')}"), name)
 

@@ -36,14 +36,14 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     tab = open_tab(server.url).click("Upload your own").upload("Ratings", orders).go("Evaluate")
     assert "Split by time" in tab.text
     assert "Cut in time, testing from 2011-11-" in tab.text
-    assert "Buy again is the best choice here" in tab.click("Count repeats too").text
+    assert "Blend is the best choice here" in tab.click("Count repeats too").text
 
     with zipfile.ZipFile(tab.click("Line-up").download("The split", tmp_path)) as split:
         best_sellers_by_quarter(pd.read_csv(split.open("train.csv"))).to_csv(
             tmp_path / "production.csv", index=False
         )
     tab.upload("Lists made elsewhere", tmp_path / "production.csv").close_popover()
-    assert "Buy again clearly beats production" in tab.text
+    assert "Blend clearly beats production" in tab.text
     assert "probably seen the test" not in tab.text
 
     tab.click("Results by segment").select("slice_by", "Country (of the customer)")
@@ -64,7 +64,7 @@ def test_a_shop_chooses_a_recommender_and_hands_it_over(server, open_tab, shared
     experiment = tab.download("Experiment", tmp_path)
     report = open_tab(tab.close_popover().download("Report", tmp_path).as_uri(), wait=False).page
     driver.expect(report.locator("g.subplot")).to_have_count(6)
-    assert report.inner_text("h1").startswith("Buy again is the best choice")
+    assert report.inner_text("h1").startswith("Blend is the best choice")
     limits = report.get_by_text("Confirm the winner in a live test").bounding_box()
     assert limits["y"] + limits["height"] < 720
 

@@ -49,15 +49,18 @@ MODELS_AND_REPEATS = [
 
 
 def result_of(log, name, repeats, **rules):
-    return api.evaluate(
-        api.load(log), [name], split=CUT, repeats=repeats, relevant=1, **rules
-    ).results[0]
+    rules = {"relevant": 1} | rules
+    return api.evaluate(api.load(log), [name], split=CUT, repeats=repeats, **rules).results[0]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "repeats"), MODELS_AND_REPEATS)
 def test_the_list_that_is_recommended_is_the_list_that_was_evaluated(name, repeats):
-    result = result_of(LOG, name, repeats)
+    log = LOG.assign(title=[f"kind{item % 4} size{item % 7}" for item in LOG["item"]])
+    rules = {}
+    if name == "blend":  # It learns for the test's split and cases, so both sides need the same.
+        name, rules = "blend:validation=time", {"relevant": None}
+    result = result_of(log, name, repeats, **rules)
     cases, train = result.study.cases, result.study.split.fold().train
     assert (cases.activity == 0).any()
     as_known_at_the_cut = Loaded(train, Filters())

@@ -35,7 +35,8 @@ TABLE = random_table(1, 70, 45, density=0.3)
 TABLE[2, 4] = TABLE[2, 9] = TABLE[8, 4] = (
     5  # A user and an item that are easily left without training ratings.
 )
-DATA = dataset_of(TABLE, times=np.random.default_rng(0).random(TABLE.shape))
+TIMES = np.random.default_rng(0).random(TABLE.shape)
+DATA = dataset_of(TABLE, times=TIMES)
 SPECS = ["toppop", "movieavg", "user_knn:k=3", "nncosngbr_raw:k=4", "puresvd:factors=4"]
 
 
@@ -49,12 +50,16 @@ def study_by(split="holdout:fraction=0.4", **rules):
 def dense_folds(study, spec):
     for train, test, _ in map(study.split.fold, range(study.split.fold_count)):
         table, scores = table_of(train.by_user), all_scores(fit(spec, train))
-        is_personalized = spec not in ("toppop", "movieavg")
-        yield (
-            table,
-            table_of(test),
-            oracles.with_popular_fallback(scores, table) if is_personalized else scores,
-        )
+        if spec not in ("toppop", "movieavg"):
+            is_new = np.isnan(table).all(axis=1, keepdims=True)
+            counted = newest_tenth(table) if study.split.splitter.in_time else table
+            scores = np.where(is_new, oracles.toppop(counted), scores)
+        yield table, table_of(test), scores
+
+
+def newest_tenth(table):
+    times = np.sort(TIMES[~np.isnan(table)])
+    return np.where(times[-round(len(times) / 10)] <= TIMES, table, np.nan)
 
 
 def dense_cases(study, spec):

@@ -103,10 +103,9 @@ def test_changing_one_model_scores_that_model_alone(visit, monkeypatch):
     assert "corngbr:k=5" in tab.link["models"]
 
 
-def test_a_model_that_cannot_run_leaves_the_others(visit, monkeypatch):
-    monkeypatch.setattr("cfcore.models.linear.ease.MAX_ITEMS", 10)
-    tab = visit("evaluate", data=f"{SMALL},seed=8", models="ease toppop", with_own="no")
-    assert "takes at most 10 items" in tab.app.error[0].value
+def test_a_model_that_cannot_run_leaves_the_others(visit):
+    tab = visit("evaluate", data=f"{SMALL},seed=8", models="sequence toppop", with_own="no")
+    assert "the data has no times" in tab.app.error[0].value
     assert models(tab) == ["TopPop"]
 
 

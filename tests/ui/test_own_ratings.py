@@ -75,8 +75,10 @@ def restored(copy, revision=0):
 
 
 def test_odd_values_come_back_exactly_and_only_from_a_newer_copy():
-    text = json.dumps({"data": {"007": [1 / 3, ""], "한": [-2.5, "Up"], "x": [4, ""]}})
-    expected = {"data": {"007": (1 / 3, ""), "한": (-2.5, "Up"), "x": (4.0, "")}}
+    text = json.dumps(
+        {"data": {"007": [1 / 3, "", 1.5], "한": [-2.5, "Up", None], "x": [4, "", 2]}}
+    )
+    expected = {"data": {"007": (1 / 3, "", 1.5), "한": (-2.5, "Up", None), "x": (4.0, "", 2.0)}}
     assert restored({"revision": 3, "text": text}, revision=2) == expected
     assert restored({"revision": 3, "text": text}, revision=3) == {}
 
@@ -84,21 +86,23 @@ def test_odd_values_come_back_exactly_and_only_from_a_newer_copy():
 @pytest.mark.parametrize(
     "entry",
     [
-        '"b": [NaN, ""]',
-        '"b": [1e999, ""]',
-        f'"b": [{"9" * 5000}, ""]',
-        '"b": ["5", ""]',
-        '"b": [true, ""]',
-        '"b": [5, null]',
+        '"b": [NaN, "", 1]',
+        '"b": [1e999, "", 1]',
+        f'"b": [{"9" * 5000}, "", 1]',
+        '"b": ["5", "", 1]',
+        '"b": [true, "", 1]',
+        '"b": [5, null, 1]',
+        '"b": [5, "", "today"]',
+        '"b": [5, "", 1e12]',
         '"b": [5]',
         '"b": 5',
-        r'"\ud800": [5, ""]',
+        r'"\ud800": [5, "", 1]',
     ],
     ids=lambda entry: entry[:20],
 )
 def test_a_malformed_rating_is_dropped_and_the_others_stay(entry):
-    text = f'{{"data": {{"a": [4.5, ""], {entry}}}, "other": []}}'
-    assert restored({"revision": 1, "text": text}) == {"data": {"a": (4.5, "")}}
+    text = f'{{"data": {{"a": [4.5, "", 1], {entry}}}, "other": []}}'
+    assert restored({"revision": 1, "text": text}) == {"data": {"a": (4.5, "", 1)}}
 
 
 @pytest.mark.parametrize(
@@ -124,5 +128,7 @@ def test_a_rating_off_the_scale_is_brought_onto_it():
 
     data = api.load("toy").data
     item = data.items.ids[0]
-    all_ratings = AllRatings({"toy": {item: Rating(1e300, ""), "unknown": Rating(3.0, "")}})
+    all_ratings = AllRatings(
+        {"toy": {item: Rating(1e300, "", None), "unknown": Rating(3.0, "", None)}}
+    )
     assert OwnRatings(all_ratings, data, "toy", may_change=False).usable() == {item: 5.0}

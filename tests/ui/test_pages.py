@@ -42,7 +42,7 @@ def test_every_page_shows_something_before_the_first_click(visit, page):
         or tab.scenes
         or tab.neighbors
         or "<table" in tab.html
-        or tab.live["view"]["figure"]
+        or tab.live["view"]["figures"]
     )
     assert not tab.app.error
     assert not tab.app.warning
@@ -75,7 +75,7 @@ def test_a_page_is_first_drawn_with_its_panels_closed(visit):
 def test_every_model_works_on_the_pages_that_inspect_it(visit, model):
     tab = visit("neighbors", data=SMALL, model=model, kind="item")
     for kind, comparing in (
-        ("item", {*COMPARE_BOTH, "ease", "graph", "rp3beta"}),
+        ("item", {*COMPARE_BOTH, "ease", "graph", "rp3beta", "blend"}),
         ("user", COMPARE_BOTH),
     ):
         expected = (

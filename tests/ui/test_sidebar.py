@@ -32,7 +32,13 @@ def test_it_shows_what_affects_the_page(visit, page, in_view, folded, absent):
 def test_models_and_similarities_stand_in_groups_with_the_classic_ones_first(visit):
     tab = visit("neighbors", data=SMALL)
     models = tab.menu("model")
-    assert list(models) == ["Neighborhoods", "Factor models", "Item-to-item weights", "Baselines"]
+    assert list(models) == [
+        "Neighborhoods",
+        "Factor models",
+        "Item-to-item weights",
+        "Order, content and blends",
+        "Baselines",
+    ]
     assert models["Neighborhoods"][:2] == ["Item-based kNN", "User-based kNN"]
     classic, variants = tab.menu("model.similarity").values()
     assert classic == ["Pearson", "Cosine", "Mean squared difference", "Jaccard"]

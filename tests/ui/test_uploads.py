@@ -102,7 +102,7 @@ def test_an_unclear_file_asks_and_takes_the_answer(visit):
         f"u{user},i{item},{(user + item) % 6}" for user in range(10) for item in range(12)
     )
     tab = visit("data", data="toy").upload("Ratings", csv(rows))
-    assert tab.app.error
+    assert "are 0" in tab.app.info[0].value
     assert tab.metrics["Ratings"] == "17"
     tab.control("answer unrated").click()
     assert tab.run().metrics["Ratings"] == "100"
@@ -195,7 +195,7 @@ def test_an_upload_opens_with_its_reading_in_one_sentence(visit):
         ("wide-same-name.csv", None, ["4", "5", "16"]),
         ("count-column.tsv", None, ["6", "8", "24"]),
         ("guests.csv", "The user is unknown", ["8", "6", "32"]),
-        ("returns-by-status.csv", "Leave them out", ["8", "6", "27"]),
+        ("returns-by-status.csv", "Leave out cancelled, returned \\(status\\)", ["8", "6", "27"]),
         ("adjacency.txt", "A user and then their items", ["7", "9", "26"]),
     ],
 )
@@ -208,7 +208,7 @@ def test_real_kinds_load_by_upload_and_again_from_their_link(visit, name, answer
 
 
 def test_rows_and_missing_ids_are_chosen_on_the_page(visit):
-    tab = visit("data").upload("Ratings", *sample("returns-by-status.csv")).click("Keep them")
+    tab = visit("data").upload("Ratings", *sample("returns-by-status.csv")).click("Keep them all")
     assert tab.metrics["Interactions"] == "32"
     assert (
         tab.set("loaded keep", ["status = returned", "status = cancelled"]).metrics["Interactions"]
@@ -297,3 +297,39 @@ def test_an_experiment_keeps_its_rows_and_missing_ids(visit):
     tab.upload("Open a saved experiment", ("saved.json", json.dumps(saved).encode()))
     tab.go("data").upload("Ratings", *sample(name))
     assert "24 kept, 4 blank, 4 filtered out" in tab.text
+
+
+def test_proposed_columns_are_shown_and_one_click_confirms_them(visit):
+    rows = "\n".join(f"p{n % 5},i{n % 7},{1 + n % 4},t{n % 3}" for n in range(30))
+    tab = visit("data", data="toy").upload("Ratings", csv(rows, "patron,item,rating,mood"))
+    assert "No column is named as users" in tab.app.info[0].value
+    assert "patron → user" in tab.app.dataframe[0].value
+    assert list(tab.click("Read it this way").metrics.values())[:3] == ["5", "7", "30"]
+
+
+def test_answers_about_rows_add_up_and_outlast_another_encoding(visit):
+    kinds = ["view,paid", "purchase,paid", "purchase,refunded"]
+    rows = "\n".join(f"p{n % 5},i{n % 7},{kinds[n % 3]}" for n in range(30))
+    tab = visit("data", data="toy").upload("Ratings", csv(rows, "user,item,event,status"))
+    tab = tab.click("Only purchase").click("Leave out refunded \\(status\\)")
+    assert tab.metrics["Interactions"] == "10"
+    assert tab.set("loaded encoding", "cp1252").metrics["Interactions"] == "10"
+    tab.set("loaded keep", []).set("loaded weights", "event=view:1,purchase:5")
+    assert tab.metrics["Interactions"] == "20"
+
+
+@pytest.mark.parametrize(
+    "file", [csv("1,5\n2,3\n1,4", "item,rating"), csv("a~1~5\nb~2~3", "user~item~rating")]
+)
+def test_ratings_that_cannot_be_read_are_not_taken_for_details(visit, file):
+    tab = visit("data").upload("Ratings", FILMS).upload("Ratings", ("new.csv", file[1]))
+    assert "has no column of users" in tab.text + " ".join(each.value for each in tab.app.error)
+    assert tab.metrics["Ratings"] == "6"
+
+
+def test_the_page_shows_a_join(visit):
+    orders = "orders.csv", b"order_id,customer_id\n1,a\n2,b\n"
+    lines = "lines.csv", b"order_id,product_id\n1,x\n1,y\n2,x\n3,z\n"
+    text = visit("data").upload("Ratings", orders, lines).text.replace("\\", "")
+    assert "Joined lines.csv to orders.csv by 'order_id'" in text
+    assert "3 kept, 1 without a partner in the join" in text

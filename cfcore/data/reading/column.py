@@ -307,11 +307,6 @@ class Sample(Column):
         return self.is_numeric and bool((self.numbers % 1 > 0).any())
 
     @cached_property
-    def has_steps(self) -> bool:
-        """Whether it has more numbers than the two of a flag, or too few rows to show them."""
-        return bool(np.isfinite(self.numbers).sum() > 2) or len(self) <= _FEW_ROWS
-
-    @cached_property
     def reach(self) -> float:
         """How far from 0 the usual numbers lie at most. It is infinite unless they are numbers."""
         if not self.is_numeric:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from cfcore.data.axis import Kind
 from cfcore.data.reading.build import (
     REASONS,
     Plan,
@@ -16,7 +17,12 @@ from cfcore.data.reading.build import (
 from cfcore.data.reading.formats.files import Files, Source, as_input_errors, members_of, tables_in
 from cfcore.data.reading.options import ReadOptions
 from cfcore.data.reading.planning.checks import check_outcome
-from cfcore.data.reading.planning.details import described, plan_details
+from cfcore.data.reading.planning.details import (
+    described,
+    plan_details,
+    title_among_details,
+    title_choices,
+)
 from cfcore.data.reading.planning.item_lists import plan_item_lists
 from cfcore.data.reading.planning.layout import plan_layout
 from cfcore.data.reading.planning.roles import plan_roles
@@ -51,14 +57,23 @@ def read(
     whatever else is wrong with it.
     """
     tables = tables_of(source, options)
+    sides: list[tuple[Table, Kind | None]] = [(table, None) for table in tables.others]
+    sides += [(table, "item") for table in _first_tables(items, options)]
+    sides += [(table, "user") for table in _first_tables(users_file, options)]
+    may_have_titles = [table for table, kind in sides if kind != "user"]
+    title = title_among_details(options.title, tables.ratings, may_have_titles)
+    if title:
+        options = replace(options, title=None)
     reading = interpret(tables.ratings, options, tables.joins)
-    for table in tables.others:
-        reading = described(reading, table)
-    for member in members_of(items) if items else []:
-        reading = described(reading, side_tables(member, options)[0], "item")
-    for member in members_of(users_file) if users_file else []:
-        reading = described(reading, side_tables(member, options)[0], "user")
-    return reading
+    for table, kind in sides:
+        reading = described(reading, table, kind, title)
+    preview = replace(reading.preview, title_choices=tuple(title_choices(may_have_titles)))
+    return replace(reading, preview=preview)
+
+
+def _first_tables(files: Files | None, options: ReadOptions) -> list[Table]:
+    """Return the first table in each of some files of details."""
+    return [side_tables(member, options)[0] for member in members_of(files)] if files else []
 
 
 def interpret(

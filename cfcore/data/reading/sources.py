@@ -110,5 +110,5 @@ def side_tables(member: Member, options: ReadOptions) -> list[Table]:
     """
     encoding = None if options.encoding in ENCODINGS else options.encoding
     with suppress(UnclearError):
-        return tables_in(member, ReadOptions(encoding=encoding, sheet=options.sheet))
+        return tables_in(member, ReadOptions(sheet=options.sheet), legacy_encoding=encoding)
     return tables_in(member, ReadOptions(encoding=options.encoding))

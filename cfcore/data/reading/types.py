@@ -56,6 +56,7 @@ class Preview:
         reasons: For each role, why its column was taken.
         categories: The values of each column that has only a few.
         joins: The summary of each join that made the table.
+        title_choices: The columns of tables of details that the option `title` can name.
     """
 
     table: pd.DataFrame
@@ -64,6 +65,7 @@ class Preview:
     reasons: Mapping[str, str] = field(default_factory=dict)
     categories: Mapping[str, list[str]] = field(default_factory=dict)
     joins: tuple[str, ...] = ()
+    title_choices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

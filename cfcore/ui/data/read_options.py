@@ -192,7 +192,8 @@ def _show_column_controls(form: _Form, preview: Preview) -> None:
             option = _option_for_role(role, used)
             if option in preview.reasons:
                 tooltip += f" This column was taken since {preview.reasons[option]}."
-            form.dropdown(option, f"{role.title()} column", columns, tooltip)
+            offered = [*columns, *preview.title_choices] if role == "title" else columns
+            form.dropdown(option, f"{role.title()} column", offered, tooltip)
     swap = partial(form.change, "swap", not form.attempt.options.swap)
     st.button(
         "Swap users and items", key=f"{form.key} swap", icon=":material/swap_horiz:", on_click=swap

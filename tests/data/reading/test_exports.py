@@ -12,6 +12,7 @@ import pyarrow.parquet
 import pytest
 
 from cfcore.data.reading import File, ReadOptions, UnclearError, read
+from tests.data.reading.questions import proposed
 
 random = np.random.default_rng(0)
 ROWS = 600
@@ -70,7 +71,7 @@ def test_a_headline_beside_an_unknown_id_is_no_item():
     frame = pd.DataFrame(
         {"user": USER, "listing_id": ITEM, "title": called("Nice", FEW), "rating": STARS}
     )
-    assert rows(csv(frame)) == RATINGS
+    assert proposed(csv(frame), "item") == RATINGS
     assert (
         answered(csv(frame.assign(title=called("Nice", np.arange(ROWS) % 97))), "listing_id")
         == RATINGS
@@ -85,7 +86,6 @@ def test_a_headline_beside_an_unknown_id_is_no_item():
         ({"rating": 3 + ITEM / 40, "user_rating": STARS}, RATINGS),
         ({"product_rating": 3 + ITEM / 40, "review_rating": STARS}, RATINGS),
         ({"rating_x": 3 + ITEM / 40, "rating_y": STARS}, RATINGS),
-        ({"price": ITEM * 2, "opinion": STARS}, RATINGS),
         ({"level_0": range(ROWS)}, PAIRS),
     ],
 )
@@ -106,6 +106,11 @@ def test_numbers_that_may_be_no_ratings_are_a_question(others):
     assert answered(csv({"user": USER, "item": ITEM, **others}), "none") == PAIRS
 
 
+def test_stars_of_unknown_name_among_other_columns_are_proposed():
+    source = csv({"user": USER, "item": ITEM, "price": ITEM * 2, "opinion": STARS})
+    assert proposed(source, "rating") == RATINGS
+
+
 def test_one_rating_for_a_whole_order_wins_over_the_quantity():
     source = csv(LONG.assign(rating=1 + USER % 5, quantity=FEW))
     assert rows(source) == {(user, item, 1 + int(user) % 5) for user, item in PAIRS}
@@ -119,21 +124,16 @@ def test_ratings_of_aspects_make_no_survey():
     source = csv(
         LONG.rename(columns={"item": "dish"}).assign(**aspects, text=called("Review", range(ROWS)))
     )
-    assert rows(source) == RATINGS
+    assert proposed(source, "item") == RATINGS
 
 
 def test_items_that_each_have_one_user():
     lessons = pd.concat([LONG.assign(item=USER * 100 + ITEM)] * 2).rename(columns={"item": "tutor"})
-    assert len(rows(csv(lessons))) == ROWS
+    assert len(proposed(csv(lessons), "item")) == ROWS
 
 
 def test_a_category_in_the_place_of_the_rating():
-    assert (
-        answered(
-            csv({"u": USER, "i": ITEM, "c": ITEM % 6 + 1, "r": STARS}, header=False), "column 4"
-        )
-        == RATINGS
-    )
+    assert rows(csv({"u": USER, "i": ITEM, "c": ITEM % 6 + 1, "r": STARS}, header=False)) == RATINGS
 
 
 def test_columns_without_names_are_not_picked_from_the_middle():
@@ -152,7 +152,7 @@ def test_a_latitude_in_the_place_of_the_item():
         {"u": USER, "t": WHEN, "lat": 30 + ITEM / 97, "lon": -97 - ITEM / 91, "i": ITEM},
         header=False,
     )
-    assert answered(source, "column 5") == PAIRS
+    assert rows(source) == PAIRS
 
 
 def test_ratings_with_labels():
@@ -299,12 +299,8 @@ def test_labels_that_stand_only_in_their_first_row_are_refused():
 
 
 def test_json_columns_with_unknown_names():
-    assert (
-        rows(
-            File("a.json", LONG.set_axis(["source", "target", "weight"], axis=1).to_json().encode())
-        )
-        == RATINGS
-    )
+    content = LONG.set_axis(["source", "target", "weight"], axis=1).to_json()
+    assert proposed(File("a.json", content.encode()), "user") == RATINGS
 
 
 def test_json_where_everyone_rated_everything():

@@ -369,7 +369,11 @@ def saved(lines, separator, **dialect):
 @pytest.mark.slow
 @settings(max_examples=80)
 @given(
-    ratings=tables(ids.filter(lambda text: text != "0.0"), ids.filter(lambda text: text != "0.0")),
+    ratings=tables(
+        # Many rows of the user 0 are a question about guests.
+        ids.filter(lambda text: text not in ("0.0", "0", "-1")),
+        ids.filter(lambda text: text != "0.0"),
+    ),
     order=st.permutations(range(4)),
     separator=st.sampled_from(",;\t|"),
     dialect=st.fixed_dictionaries(

@@ -78,7 +78,9 @@ def test_catalogues_beside_them_give_titles_and_details():
 def test_rows_without_a_partner_are_reported():
     reading = read(files(orders=ORDERS[2:], lines=LINES[:-3]))
     assert_same(reading, LINES[:-3].merge(ORDERS[2:]))
-    assert "Without a partner: 6 rows of lines.csv and 1 row of orders.csv." in " ".join(reading.notes)
+    assert "Without a partner: 6 rows of lines.csv and 1 row of orders.csv." in " ".join(
+        reading.notes
+    )
     unmatched = reading.left_out.query("reason == 'unmatched'")
     assert unmatched["line"].tolist() == [2, 3, 4, 5, 6, 7]
 
@@ -136,9 +138,9 @@ def test_a_customer_who_has_a_new_id_in_each_order_is_a_question():
     assert_same(read(source, ReadOptions(user="customer_unique_id")), LINES.merge(ORDERS))
 
 
-def test_the_command_and_an_experiment_join_too(tmp_path):
+def test_the_command_and_python_join_too(tmp_path):
     for file in files(orders=ORDERS, lines=LINES):
         (tmp_path / "shop").mkdir(exist_ok=True)
         (tmp_path / "shop" / file.name).write_bytes(file.content)
-    assert "Joined lines.csv to orders.csv" in command("info", tmp_path / "shop").stderr
+    assert "Joined lines.csv to orders.csv" in command("inspect", tmp_path / "shop").stderr
     assert len(api.load(tmp_path / "shop").data.users) == ORDERS["customer_id"].nunique()

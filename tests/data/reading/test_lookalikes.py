@@ -71,11 +71,11 @@ def test_orders_are_neither_users_nor_items(line, items):
     text = " | ".join(
         line.format(order=order, user=user, item=item) for order, user, item in bought
     )
-    with pytest.raises(UnclearError, match="as an order does") as raised:
+    with pytest.raises(UnclearError, match="No column is named as users") as raised:
         rows(text)
     user = f"column {line.split(',').index('{user}') + 1}"
     assert (raised.value.option, user in raised.value.choices) == ("user", True)
-    with pytest.raises(UnclearError, match="holds the items") as raised:
+    with pytest.raises(UnclearError, match="No column is named as items") as raised:
         rows(text, user=user)
     assert "column 3" in raised.value.choices
     assert rows(text, user=user, item="column 3") == {
@@ -111,8 +111,7 @@ def test_blank_ratings_make_no_lists():
 def test_words_are_not_taken_for_implicit_data(text):
     with pytest.raises(UnclearError, match="replace the words with numbers") as raised:
         rows(text)
-    assert (raised.value.option, list(raised.value.choices)) == ("rating", ["none"])
-    assert rows(text, rating="none") == PAIRS
+    assert rows(text, **raised.value.proposal) == PAIRS
 
 
 def test_words_in_a_rating_column_are_named_as_the_cause():
@@ -137,13 +136,24 @@ def test_words_in_a_rating_column_are_named_as_the_cause():
             )
         ),
         "Name,Email,Lineitem quantity,Lineitem name | #1,a,1,x | #1,a,2,y | #2,b,5,x",
+    ],
+)
+def test_shop_logs_are_implicit(text):
+    assert rows(text) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "user,item,kind | a,x,view | a,y,addtocart | b,x,purchase",
         "user,item,colour | a,x,red | a,y,blue | b,x,red",
         "a,x,purchase,1 | a,x,play,0.5 | a,y,purchase,1 | b,x,purchase,1 | b,x,play,17.2",
     ],
 )
-def test_shop_and_event_logs_are_implicit(text):
-    assert rows(text) == PAIRS
+def test_logs_with_a_column_of_kinds_ask(text):
+    with pytest.raises(UnclearError):
+        rows(text)
+    assert rows(text, accept=True, keep="none") == PAIRS
 
 
 @pytest.mark.parametrize(
@@ -185,15 +195,14 @@ def test_a_rating_between_small_ids_is_a_question():
         (str(user), str(item), 1 + user * item % 3) for user in range(1, 5) for item in range(1, 9)
     }
     text = " | ".join(f"{user},{rating},{item}" for user, item, rating in sorted(meant))
-    with pytest.raises(UnclearError, match="Several columns") as raised:
+    with pytest.raises(UnclearError, match="would come several times"):
         rows(text)
-    assert "column 2" in raised.value.choices
     assert rows(text, rating="column 2") == meant
 
 
 def test_large_numbers_may_be_ids():
     text = "7000,142,2442 | 7000,142,2390 | 7001,219,2312"
-    with pytest.raises(UnclearError, match="over 100"):
+    with pytest.raises(UnclearError, match="no name says what they are"):
         rows(text)
     assert rows(text, user="2", item="3", rating="none") == {
         ("142", "2442"),

@@ -6,6 +6,7 @@ import pytest
 
 from cfcore.data.reading import File, ReadOptions, UnclearError, read, read_test
 from cfcore.errors import InputError
+from tests.data.reading.questions import proposed
 
 USUAL = {("a", "x", 5), ("a", "y", 3), ("b", "x", 4)}
 PAIRS = {row[:2] for row in USUAL}
@@ -41,7 +42,6 @@ def column_of(values, name="rating"):
         "Name,Title,Stars (1-5) | a,x,5 | a,y,3 | b,x,4",
         "id,name,film,score | 1,a,x,5 | 2,a,y,3 | 3,b,x,4",
         "user,item,price,avg_rating,rating | a,x,9,1,5 | a,y,8,2,3 | b,x,9,1,4",
-        "user,item,price,opinion | a,x,9,5 | a,y,8,3 | b,x,9,4",
         ",0,1,2 | 0,a,x,5 | 1,a,y,3 | 2,b,x,4",
         '"user" "item" "rating" | "1" "a" "x" 5 | "2" "a" "y" 3 | "3" "b" "x" 4',
         "user,item,rating | a,x,5, | a,y,3, | b,x,4,",
@@ -69,7 +69,6 @@ def column_of(values, name="rating"):
         "a,x,2 | a,x,5 | a,y,3 | b,x,4",
         "a,y,great | a,x,5 | a,y,3 | b,x,4",
         "a,y | a,x,5 | a,y,3 | b,x,4",
-        "a,x,5,A;B | a,y,3,A;C | b,x,4,A;B",
         "%%MatrixMarket matrix coordinate real general | 2 2 3 | a x 5 | a y 3 | b x 4",
         "Name,Alter,x,y | a,25,5,3 | b,31,4, | c,40,,",
     ],
@@ -91,7 +90,6 @@ def test_reads_with_no_options(text):
         " | 1,x,2,1,a | 1,y,1,2,a | 2,x,3,1,b | 3,y,-1,2,b",
         "customer,product,price | a,x,3 | a,y,4 | b,x,5",
         "user,song,plays | a,x,99 | a,y,1 | b,x,2 | b,y,0",
-        "a,x,352 | a,y,40 | b,x,12",
         "Name,x,y | a,✓,✓ | b,X,",
     ],
 )
@@ -99,6 +97,18 @@ def test_implicit(text):
     data = reading(text).data
     assert data.implicit
     assert rows(data) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("text", "about", "expected"),
+    [
+        ("user,item,price,opinion | a,x,9,5 | a,y,8,3 | b,x,9,4", "rating", USUAL),
+        ("a,x,5,A;B | a,y,3,A;C | b,x,4,A;B", "user", USUAL),
+        ("a,x,352 | a,y,40 | b,x,12", "values", PAIRS),
+    ],
+)
+def test_without_evidence_the_right_reading_is_proposed(text, about, expected):
+    assert proposed(file(text), about) == expected
 
 
 @pytest.mark.parametrize(
@@ -138,42 +148,44 @@ def test_numeric_columns_in_another_order():
         for item in range(40, 60)
     }
     text = " | ".join(f"{rating},{user},{item}" for user, item, rating in sorted(expected))
-    assert rows(reading(text).data) == expected
+    assert proposed(file(text), "user") == expected
 
 
 @pytest.mark.parametrize(
-    ("header", "line", "implicit"),
+    ("header", "line", "implicit", "about"),
     [
-        ("", "{user},{item},{stars},{other},17000{at:05}", False),
-        ("", "{at},{user},{item},{stars}", False),
-        (",p,q,r", "{at},{user},{item},{stars}", False),
-        ("0,1,2", "{user},{item},{stars}", False),
-        ("", "{user:.18e} {item:.18e} {stars:.18e}", False),
-        ("user,item,rating", "{user:.2f},{item:.6f},{stars}", False),
+        ("", "{user},{item},{stars},{other},17000{at:05}", False, "user"),
+        ("", "{at},{user},{item},{stars}", False, None),
+        (",p,q,r", "{at},{user},{item},{stars}", False, "layout"),
+        ("0,1,2", "{user},{item},{stars}", False, None),
+        ("", "{user:.18e} {item:.18e} {stars:.18e}", False, None),
+        ("user,item,rating", "{user:.2f},{item:.6f},{stars}", False, None),
         (
             "a,b,review_time,score,c,d,review_profilename,beer_beerid",
             "{other},1,17000{at:05},{stars},2,3,{user},{item}",
             False,
+            None,
         ),
-        ("", "{user},{item},play,1{hours},0", True),
-        ("", "{user},{item},1", True),
-        ("user,item,alter", "{user},{item},2{user}", True),
+        ("", "{user},{item},play,1{hours},0", True, None),
+        ("", "{user},{item},1", True, None),
+        ("user,item,alter", "{user},{item},2{user}", True, None),
     ],
 )
-def test_long_tables_of_numbers_are_not_taken_for_wide_ones(header, line, implicit):
+def test_long_tables_of_numbers_are_not_taken_for_wide_ones(header, line, implicit, about):
     pairs = [
         (user, item) for user in range(1, 21) for item in range(1, 61) if (user + item) % 3 == 0
     ]
     lines, expected = [header], set()
     for at, (user, item) in enumerate(pairs):
-        stars = 1 + at % 5
+        stars = 1 + at % 7 % 5
         lines.append(
             line.format(
-                at=at, hours=at**2 / 10, user=user, item=item, stars=stars, other=1 + at % 4
+                at=at, hours=at**2 / 10, user=user, item=item, stars=stars, other=1 + at % 9 % 4
             )
         )
         expected.add((str(user), str(item), stars)[: 2 if implicit else 3])
-    assert rows(reading(" | ".join(lines)).data) == expected
+    source = file(" | ".join(lines))
+    assert (proposed(source, about) if about else rows(read(source).data)) == expected
 
 
 @pytest.mark.parametrize("header", ["", "user,item,rating | "])
@@ -244,14 +256,18 @@ def test_scale_and_markers(values, scale, marked):
     [
         (lambda random: np.ceil(random.lognormal(2, 0.8, 300)), True),
         (lambda random: random.lognormal(1, 1, 300).round(1) + 0.1, True),
-        (lambda random: random.integers(1, 101, 300), False),
-        (lambda random: random.integers(1, 21, 300), False),
         (lambda random: random.choice(5, 300, p=[0.45, 0.1, 0.1, 0.1, 0.25]) + 1, False),
     ],
-    ids=["plays", "hours", "percent", "marks", "complaints"],
+    ids=["plays", "hours", "complaints"],
 )
 def test_unnamed_values_go_by_their_shape(draw, implicit, seed):
     assert reading(column_of(draw(np.random.default_rng(seed)), name="v")).data.implicit == implicit
+
+
+@pytest.mark.parametrize("top", [20, 100])
+def test_unnamed_values_on_a_long_scale_are_proposed_as_ratings(top):
+    text = column_of(np.random.default_rng(0).integers(1, top + 1, 300), name="v")
+    assert proposed(file(text), "values") == rows(reading(text, values="ratings").data)
 
 
 def test_one_slip_does_not_turn_ratings_into_counts():
@@ -450,7 +466,7 @@ def test_bad_options(options):
         ("user,item,rating | x,a,5", {"swap": True}, "score,movie,member | 2,b,y", {("b", "y", 2)}),
         ("item,user,rating | x,a,5 | y,b,1", {}, "y,a,2", {("a", "y", 2)}),
         ("p,q,r | x,a,5 | y,a,1", {"user": "q", "item": "p"}, "r,p,q | 2,y,b", {("b", "y", 2)}),
-        ("a,x,352 | a,y,40 | b,x,12", {}, "b,y,2 | b,z,0", {("b", "y")}),
+        ("a,x,352 | a,y,40 | b,x,12", {"values": "counts"}, "b,y,2 | b,z,0", {("b", "y")}),
         ("a,x | a,y | b,x", {}, "b,y", {("b", "y")}),
         (
             "a,x,5 | a,y,3 | b,x,4",

@@ -119,9 +119,9 @@ def test_a_matrix_of_yes_and_no_is_implicit(yes, no):
 @pytest.mark.parametrize("cells", [STARS, 20 * STARS, "x"])
 def test_a_column_of_yes_and_no_beside_other_cells_is_no_item(cells):
     matrix = LONG.assign(rating=cells).pivot(index="user", columns="item", values="rating")
-    assert rows(csv(matrix.assign(newsletter=["yes", "no"] * 15), index=True)) == rows(
-        csv(matrix, index=True)
-    )
+    with_answers = matrix.assign(newsletter=["yes", "no"] * 15)
+    expected = rows(csv(matrix, index=True), accept=True)
+    assert rows(csv(with_answers, index=True), accept=True) == expected
 
 
 @pytest.mark.parametrize("index", [True, False])
@@ -208,7 +208,7 @@ def test_guests_are_a_question(nobody):
     assert (len(reading.data), reading.dropped, reading.preview.options.missing_ids) == (
         ROWS,
         {"blank": 80},
-        nobody,
+        f"user:{nobody}",
     )
 
 
@@ -229,7 +229,7 @@ def test_returns_by_sign_are_no_ratings(name):
         ]
     )
     source = csv(amounts.rename(columns={"quantity": name}))
-    reading = read(source) if name == "Pieces" else first_answer(source)
+    reading = read(source)
     assert (reading.data.implicit, len(reading.data), reading.dropped) == (
         True,
         ROWS,

@@ -24,8 +24,8 @@ from cfcore.data.reading.formats.dialects import (
 )
 from cfcore.data.reading.limits import MEGABYTE, check_shape
 from cfcore.data.reading.names import is_header, is_named
-from cfcore.data.reading.table import Table
 from cfcore.data.reading.options import LIST_LAYOUTS, ReadOptions
+from cfcore.data.reading.table import Table
 from cfcore.runtime.arrays import Bools, Ints
 from cfcore.runtime.threads import THREADS
 

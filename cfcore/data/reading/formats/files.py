@@ -20,8 +20,8 @@ from cfcore.data.reading.formats.json_text import read_json
 from cfcore.data.reading.formats.typed import read_parquet
 from cfcore.data.reading.formats.workbooks import ZIP, read_workbook
 from cfcore.data.reading.limits import MAX_FILES, MEGABYTE, check_size
-from cfcore.data.reading.table import Table
 from cfcore.data.reading.options import ReadOptions
+from cfcore.data.reading.table import Table
 from cfcore.errors import CancelledError, InputError
 from cfcore.runtime.progress import checkpoint
 

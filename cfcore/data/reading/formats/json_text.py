@@ -17,8 +17,8 @@ from cfcore.data.reading.formats.json_arrow import LinesParser
 from cfcore.data.reading.formats.json_records import flattened, records_of, unnested
 from cfcore.data.reading.formats.typed import column_of_objects
 from cfcore.data.reading.limits import MEGABYTE, check_memory, check_shape
-from cfcore.data.reading.table import Table
 from cfcore.data.reading.options import ReadOptions
+from cfcore.data.reading.table import Table
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Bools, Ints
 from cfcore.runtime.progress import checkpoint

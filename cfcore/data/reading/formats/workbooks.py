@@ -12,8 +12,8 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.header import TOP_ROWS, table_start, with_header
 from cfcore.data.reading.limits import check_shape, check_size
-from cfcore.data.reading.table import Table
 from cfcore.data.reading.options import ReadOptions
+from cfcore.data.reading.table import Table
 from cfcore.errors import InputError
 
 ZIP = b"PK\x03\x04"
@@ -41,12 +41,12 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> list[Table
         if about.visible != SheetVisibleEnum.Visible and about.name != options.sheet:
             continue
         sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
-        if sheet.height and sheet.width > 1:
+        if sheet.height:
             tables.append(with_header(_sheet_table(name, sheet), options.header))
+    # Beside tables, a single column holds remarks. By itself it may be a list of items.
+    tables = [table for table in tables if len(table.columns) > 1] or tables
     if not tables:
-        raise InputError(
-            f"{name} has no ratings: no visible sheet holds a table of two or more columns."
-        )
+        raise InputError(f"{name} has no ratings: every visible sheet is empty.")
     sheets = tuple(str(table.form.sheet) for table in tables)
     return [replace(table, sheets=sheets) for table in tables]
 

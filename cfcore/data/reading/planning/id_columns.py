@@ -55,7 +55,8 @@ def _named(table: Table, role: str) -> list[Sample]:
     ids = without(table.named("item", "item title"), vague)
     titles = without(table.named("title"), table.named("bare name"))
     weak = [*titles, *(column for column in vague if column.is_words)]
-    return list(dict.fromkeys([*ids, *(column for column in weak if not never_repeats(column))]))
+    usable = [column for column in weak if not (never_repeats(column) or _has_few_values(column))]
+    return list(dict.fromkeys([*ids, *usable]))
 
 
 def _fittest(role: str, columns: list[Sample]) -> list[Sample]:
@@ -112,7 +113,8 @@ def _doubts_of_a_name(
         goes_along = pair_count(column, rival) <= (1 + _SLIPS) * max(
             column.distinct, rival.distinct
         )
-        if not goes_along:
+        holds_kinds = rival.distinct <= _FEW_VALUES < column.distinct
+        if not (goes_along or holds_kinds):
             yield f"Both '{column.label}' and '{rival.label}' could hold the {role}s."
 
 
@@ -120,9 +122,8 @@ def possible_ids(columns: Sequence[Sample]) -> list[Sample]:
     """Return the columns that could hold ids, as far as their names and values tell."""
     possible = []
     for column in columns:
-        is_amount = column.has_fractions or (
-            column.is_numeric and column.is_named("measure", "total")
-        )
+        is_measure = column.is_numeric and column.is_named("measure", "total")
+        is_amount = is_measure or (column.has_fractions and not is_other_id(column.name))
         is_taken = column.is_named("user", "item", "item title", "rating", "count")
         is_text = column.is_named("genres", "return", "remark")
         if not (is_amount or is_taken or is_text or is_constant(column)):
@@ -142,9 +143,9 @@ def guessed_ids(free: Sequence[Sample], known: Sequence[Sample]) -> list[Sample]
         return (
             is_explained(column, known),
             never_repeats(column) and bool(column.name),
-            column.is_named("label") and not is_id,
             not is_id,
             column.is_scale,
+            column.is_named("order", "label"),
         )
 
     possible = possible_ids(free)

@@ -63,7 +63,7 @@ def _long_or_wide(table: Table) -> str:
         return "long"
     are_stars = all(column.is_scale or not column.is_numeric for column in cells)
     have_gaps = sum(column.has_gaps for column in cells) > len(cells) / 2
-    is_matrix = have_gaps and starts_with_stars and len(cells) > 2
+    is_matrix = are_stars and have_gaps and len(cells) > 2
     if (has_own_labels and (are_stars or have_gaps)) or is_matrix:
         return "wide"
     message = (
@@ -116,4 +116,7 @@ def _has_roles(table: Table, cells: list[Sample]) -> bool:
 
 def _is_bare_triples(table: Table) -> bool:
     """Return whether a table has no names, and looks like a user, an item and one or two more."""
-    return not table.has_header and len(table.columns) in (3, 4) and table.samples[1].is_whole
+    if table.has_header or len(table.columns) not in (3, 4):
+        return False
+    items = table.samples[1]
+    return not (items.has_fractions or items.blank.any())

@@ -158,8 +158,14 @@ def _shared_ids(ids: Column, titles: Column, is_one_site: bool) -> Column:
 
 def numbered_apart(names: Sequence[str]) -> list[str]:
     """Return the names with any repeats numbered, as in Kit, Kit (2) and Kit (3)."""
-    turns = pd.Series(names).groupby(np.array(names)).cumcount() + 1
-    return [
-        f"{name} ({turn})" if name and turn > 1 else name
-        for name, turn in zip(names, turns, strict=True)
-    ]
+    taken = set(names)
+    last_number: dict[str, int] = {}
+    numbered = []
+    for name in names:
+        number = last_number.get(name, 0) + 1
+        # A browser may have saved another file as "ratings (2)" already.
+        while number > 1 and f"{name} ({number})" in taken:
+            number += 1
+        last_number[name] = number
+        numbered.append(f"{name} ({number})" if name and number > 1 else name)
+    return numbered

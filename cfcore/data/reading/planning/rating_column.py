@@ -37,12 +37,16 @@ def pick_rating(table: Table, free: Sequence[Sample], user: Sample, item: Sample
     while a column may say who disliked what.
     """
     ids = user, item
+    free = [column for column in free if not _numbers_orders(column, user)]
     named = [column for column in table.named("own rating", "rating") if column in free]
+    candidates = without(free, table.named("title", "genres"))
+    if len(candidates) == 1 and _suits_a_narrow_table(candidates[0]):
+        return Pick(candidates[0], _BY_NAME if named else "no other column is left")
     opinions = [column for column in named if not _is_fixed(column, user, item)]
     if opinions:
         return _among_opinions(opinions)
     unknown = [column for column in free if _could_be_ratings(column, ids)]
-    stars = [column for column in unknown if could_be_stars(column)]
+    stars = [column for column in unknown if column.holds_stars and could_be_stars(column)]
     counts = [column for column in table.named("count") if column in free]
     if counts and stars:
         doubt = f"'{counts[0].label}' holds counts, but '{stars[0].label}' could hold ratings."
@@ -55,8 +59,20 @@ def pick_rating(table: Table, free: Sequence[Sample], user: Sample, item: Sample
             "as an average or a price is. Does it hold the ratings?"
         )
         return Pick(named[0] if named[0].holds_stars else None, _BY_NAME, doubt, [*named, *unknown])
-    rest = [column for column in free if not is_explained(column, ids)]
-    return _among_unknown(unknown, stars, without(rest, table.named("title", "genres")))
+    # Without names, a column that is fixed for each item may as well be its title or its price.
+    rest = [column for column in candidates if column.name or not is_explained(column, ids)]
+    return _among_unknown(unknown, stars, rest, ids)
+
+
+def _suits_a_narrow_table(column: Sample) -> bool:
+    """Return whether a column is the ratings for sure, if the table has no other for them."""
+    return column.holds_stars and (column.is_named("rating") or not column.name)
+
+
+def _numbers_orders(column: Sample, user: Sample) -> bool:
+    """Return whether each of a column's many values comes with one user, as an order does."""
+    is_called_values = column.is_named("rating", "count", "value")
+    return column.distinct > _MOST_WORDS and not is_called_values and user.describes(column)
 
 
 def _is_fixed(column: Sample, user: Sample, item: Sample) -> bool:
@@ -84,21 +100,22 @@ def _among_opinions(columns: list[Sample]) -> Pick:
 def _could_be_ratings(column: Sample, ids: Sequence[Sample]) -> bool:
     """Return whether a column holds numbers that neither its name nor the ids account for."""
     if not column.name:
-        # A file of favorites may have the same rating in its whole third column.
-        is_in_place = column.label == "column 3" and is_constant(column)
         has_numbers = column.share(np.isfinite(column.numbers)) > _FEWEST_NUMBERS
-        return has_numbers and (is_in_place or not is_explained(column, ids))
-    is_known = column.is_named(*ROLE_NAMES, "measure", "label", "order", "total", "time")
+        return has_numbers and not is_explained(column, ids)
+    is_known = column.is_named(*ROLE_NAMES, "measure", "label", "order", "total", "time", "return")
     return column.is_numeric and not (is_known or is_explained(column, ids))
 
 
-def _among_unknown(numbers: list[Sample], stars: list[Sample], rest: list[Sample]) -> Pick:
+def _among_unknown(
+    numbers: list[Sample], stars: list[Sample], rest: list[Sample], ids: Sequence[Sample]
+) -> Pick:
     """Return the pick in a table in which no name tells of ratings or counts.
 
     Args:
         numbers: The columns of numbers that could be ratings.
         stars: Those of them that look like ratings.
-        rest: All the columns that the ids do not account for.
+        rest: All the columns that have no role yet.
+        ids: The columns of users and of items.
     """
     values = [column for column in numbers if column.is_named("value")]
     if len(values) == 1 and not without(stars, values):
@@ -110,7 +127,8 @@ def _among_unknown(numbers: list[Sample], stars: list[Sample], rest: list[Sample
         labels = listed(column.label for column in small)
         doubt = f"No column is named as ratings, but these could hold them: {labels}."
         return Pick(next(iter(stars), None), "it looks like ratings", doubt, small)
-    return Pick(None, doubt=_doubt_of_words(rest))
+    unexplained = [column for column in rest if not is_explained(column, ids)]
+    return Pick(None, doubt=_doubt_of_words(unexplained))
 
 
 def _doubt_of_words(columns: list[Sample]) -> str:

@@ -34,6 +34,7 @@ def plan_roles(table: Table, plan: Plan) -> Plan:
     if "rating" not in picks:
         values = [column for column in unused if not holds_event_types(column)]
         picks["rating"] = pick_rating(table, values, user, item)
+        _check_decimal_commas(unused)
     _doubt_guesses(table, free, picks)
     unused = without(unused, [picks["rating"].column])
     picks.setdefault("title", Pick(_titles(table, unused, item)))
@@ -99,6 +100,17 @@ def _check_no_catalogue(table: Table, missing_role: str, rivals: Sequence[Sample
         raise CatalogueError(message, missing_role, _choices(table, rivals))
 
 
+def _check_decimal_commas(columns: Sequence[Sample]) -> None:
+    """Raise an `UnclearError` if a column without a name has the halves of ratings such as 4,5."""
+    for column in columns[1:]:
+        if not column.name and {"5"} < set(column.texts) <= {"", "0", "5"}:
+            raise UnclearError(
+                "The ratings seem to have decimal commas, as in 4,5. "
+                "Save the file with semicolons.",
+                "rating",
+            )
+
+
 def _doubt_guesses(table: Table, free: Sequence[Sample], picks: dict[str, Pick]) -> None:
     """Give each guessed column of ids in `picks` its doubt, unless the table is narrow enough."""
     for role, other_role in _IDS, _IDS[::-1]:
@@ -108,8 +120,9 @@ def _doubt_guesses(table: Table, free: Sequence[Sample], picks: dict[str, Pick])
             continue
         doubts = id_columns.doubts_of_a_guess(pick.column, other, picks["rating"].column, free)
         if doubt := next(doubts, None):
-            lack = f"No column is named as {role}s" if table.has_header else "No column has a name"
-            sentence = f"{lack}. '{pick.column.label}' may hold the {role}s, but {doubt}."
+            sentence = (
+                f"No column is named as {role}s. '{pick.column.label}' fits best, but {doubt}."
+            )
             picks[role] = pick._replace(doubt=sentence)
         else:
             picks[role] = pick._replace(reason="no other column could be")
@@ -139,17 +152,18 @@ def _choices(table: Table, columns: Sequence[Sample | None]) -> dict[str, str]:
 
 
 def _ask_if_in_doubt(table: Table, picks: Mapping[str, Pick], labels: Mapping[str, str]) -> None:
-    """Raise an `UnclearError` about the first pick with a doubt. It proposes all the `labels`."""
-    roles = *_IDS, "rating"
-    for role in roles:
-        pick = picks[role]
-        if not pick.doubt:
-            continue
-        choices = _choices(table, [pick.column, *pick.rivals])
-        if role == "rating":
-            choices[NONE] = "There are no ratings"
-        proposal = {name: labels[name] for name in ROLES if name in roles or labels[name] != NONE}
-        raise UnclearError(pick.doubt, role, choices, proposal)
+    """Raise an `UnclearError` if a pick has a doubt. It proposes the `labels` that were picked."""
+    main_roles = *_IDS, "rating"
+    in_doubt = [role for role in main_roles if picks[role].doubt]
+    if not in_doubt:
+        return
+    first = in_doubt[0]
+    choices = _choices(table, [picks[first].column, *picks[first].rivals])
+    if first == "rating":
+        choices[NONE] = "There are no ratings"
+    message = " ".join(picks[role].doubt for role in in_doubt)
+    proposal = {role: labels[role] for role in main_roles}
+    raise UnclearError(message, first, choices, proposal)
 
 
 def _with_notes(

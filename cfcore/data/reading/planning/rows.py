@@ -187,11 +187,11 @@ def _check_statuses(columns: list[Column]) -> None:
             values = sorted(column.texts[is_undone])
             row_count = column.counts[is_undone].sum()
             findings.append(f"{row_count:,} rows have {' or '.join(values)} in '{label}'.")
-            choices[f"{label}={join_values(values)}"] = f"Leave out {label} = {listed(values)}"
+            choices[f"{label}={join_values(values)}"] = f"Leave out {listed(values)} ({label})"
         elif len(statuses) > 1:
             findings.append(f"'{label}' has several values: {listed(statuses)}.")
             for status in statuses[1:_MOST_CHOICES]:
-                choices[f"{label}={join_values([status])}"] = f"Leave out {label} = {status}"
+                choices[f"{label}={join_values([status])}"] = f"Leave out {status} ({label})"
     if findings:
         message = f"{' '.join(findings)} Should all rows count?"
         raise UnclearError(message, "drop", choices | {NONE: "Keep them all"})

@@ -33,7 +33,8 @@ class _Evidence(NamedTuple):
         has_partner: Whether it has the items of orders whose users are in another table.
         is_no_catalogue: Whether it is unlike a list of things with their titles.
         is_whole: Whether its name does not call it a subset, such as "train".
-        has_values: Whether it has a column of ratings or counts, by name or by its stars.
+        names_values: Whether its header names ratings or counts.
+        has_stars: Whether it has a column of small numbers that vary.
     """
 
     has_rows: bool
@@ -41,7 +42,8 @@ class _Evidence(NamedTuple):
     has_partner: bool
     is_no_catalogue: bool
     is_whole: bool
-    has_values: bool
+    names_values: bool
+    has_stars: bool
 
 
 def is_called_ratings(name: str) -> bool:
@@ -72,7 +74,8 @@ def _evidence(table: Table, tables: Sequence[Table], options: ReadOptions) -> _E
         has_partner=has_partner and not has_pairs,
         is_no_catalogue=has_pairs or has_partner or not _lists_things(table),
         is_whole=not _is_subset(table),
-        has_values=has_stars or bool(table.named("rating", "count")),
+        names_values=bool(table.named("rating", "count")),
+        has_stars=has_stars,
     )
 
 

@@ -112,7 +112,7 @@ def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale
     plan = plan.settle(not_rated=given.not_rated or _markers_in(found, parse_scale(given.scale)))
     markers = Column.of(split_values(plan.options.not_rated)).numbers
     values = found.where(~np.isin(found.numbers, markers))
-    is_full = _is_full(entries)
+    is_full = _is_full(entries) and values.total == found.total  # Else markers stand for the gaps.
     if (given.values or _meaning(column, values, plan, is_full)) == "ratings":
         plan = _as_ratings(values, plan, is_full)
         is_rating = (values.numbers != 0) | (plan.options.zeros == "ratings")

@@ -1,0 +1,222 @@
+"""The reader goes on evidence, and otherwise asks. No column that matters is ignored in silence."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cfcore import api
+from cfcore.data.reading import File, ReadOptions, UnclearError, read, read_test
+from cfcore.data.reading.types import NoUsersError
+from cfcore.errors import InputError
+from tests.data.reading.questions import proposed
+from tests.helpers import command
+
+random = np.random.default_rng(2)
+ROWS = 300
+USER, ITEM = np.divmod(random.choice(30 * 40, ROWS, replace=False), 40) + np.array([[1], [101]])
+STARS = random.integers(1, 6, ROWS)
+KINDS = random.choice(["view", "cart", "purchase", "remove_from_cart"], ROWS)
+LOG = pd.DataFrame({"user": USER, "item": ITEM})
+EVENTS = LOG.assign(event_type=KINDS)
+
+
+def csv(frame, name="data.csv", **saving):
+    return File(name, frame.to_csv(**{"index": False} | saving).encode())
+
+
+def rows(source, **options):
+    frame = read(source, ReadOptions(**options)).data.to_frame()
+    return set(frame.itertuples(index=False, name=None))
+
+
+def rows_of(frame):
+    return set(frame.astype({"user": str, "item": str}).itertuples(index=False, name=None))
+
+
+def question_of(source, **options):
+    with pytest.raises(UnclearError) as raised:
+        read(source, ReadOptions(**options))
+    return raised.value
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "expected"),
+    [
+        ("join", {}, (11, 15, 82)),
+        ("event-kinds.csv", {"keep": "event_type=purchase"}, (17, 17, 24)),
+        ("cell-lists.tsv", {}, (15, 44, 127)),
+        ("cell-lists.parquet", {}, (20, 24, 105)),
+        ("restarting-index.csv", {}, (57, 3, 75)),
+        ("lines-alone.csv", {"accept": True}, (60, 41, 67)),
+        ("wide-facts.csv", {"values": "counts"}, (40, 6, 100)),
+        ("two-headers.csv", {}, (25, 5, 106)),
+        ("marker-strays.csv", {}, (39, 20, 141)),  # The stray itself is left out and reported.
+        ("overall.csv", {"rating": "평점"}, (12, 8, 48)),
+        ("spellings.csv", {"spellings": "merged"}, (20, 8, 80)),
+        ("indented-stream.json", {}, (6, 6, 18)),
+        ("enrolments.csv", {"accept": True}, (300, 5, 305)),
+    ],
+)
+def test_files_that_are_modelled_on_real_ones(shared, name, options, expected):
+    path = shared / "inputs" / "more" / name
+    data = read(path, ReadOptions(**options)).data
+    assert (len(data.users), len(data.items), len(data)) == expected
+    if options and "spellings" not in options:
+        question_of(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("event_type", KINDS), ("step", KINDS), ("behavior_type", STARS), ("행동", KINDS)],
+)
+def test_event_types_are_a_question(name, values):
+    question = question_of(csv(LOG.assign(**{name: values})))
+    assert (question.option, name in str(question)) == ("keep", True)
+    for choice in question.choices:
+        kind = choice.partition("=")[2]
+        expected = LOG[values.astype(str) == kind] if kind else LOG
+        assert rows(csv(LOG.assign(**{name: values})), keep=choice) == rows_of(expected)
+
+
+def test_a_type_that_describes_the_items_is_no_question():
+    assert rows(csv(LOG.assign(type=np.where(ITEM % 2, "Play", "Film")))) == rows_of(LOG)
+
+
+def test_weights_are_summed_for_each_pair_and_other_events_are_left_out():
+    events = pd.concat([EVENTS, EVENTS[:100].assign(event_type="view")])
+    weights = {"view": 1, "cart": 2.5, "purchase": 10}
+    reading = read(csv(events), ReadOptions(weights="event_type=view:1,Cart:2.5,purchase:10"))
+    weighted = events.assign(count=events["event_type"].map(weights)).dropna()
+    expected = weighted.groupby(["user", "item"])["count"].sum()
+    assert reading.data.implicit
+    assert reading.data.counts.tolist() == expected.tolist()
+    assert reading.dropped["filtered"] == (KINDS == "remove_from_cart").sum()
+    assert read(csv(events), reading.preview.options).data.cache_key == reading.data.cache_key
+    assert len(read_test(csv(events), reading).data) == len(expected)
+
+
+@pytest.mark.parametrize(
+    "weights",
+    ["view:1", "event_type=view", "event_type=view:0", "event_type=view:1,VIEW:2", "kind=view:1"],
+)
+def test_bad_weights_are_refused(weights):
+    with pytest.raises(InputError, match=r"weights cannot be|no column 'kind'"):
+        rows(EVENTS, weights=weights)
+
+
+def test_weights_are_saved_with_an_experiment(tmp_path):
+    EVENTS.to_csv(log := tmp_path / "log.csv", index=False)
+    saved = tmp_path / "saved.json"
+    weights = "event_type=view:1,purchase:10"
+    done = command("evaluate", log, "--model", "toppop", "--weights", weights, "--save", saved)
+    assert done.exit_code == 0, done.stderr
+    assert json.loads(saved.read_text())["data"]["options"]["weights"] == weights
+    assert api.run(saved).data_matches
+
+
+def test_an_experiment_from_before_the_questions_runs_without_any(tmp_path):
+    EVENTS.rename(columns={"user": "who"}).to_csv(log := tmp_path / "log.csv", index=False)
+    saved = tmp_path / "saved.json"
+    command("evaluate", log, "--model", "toppop", "--accept", "--keep", "none", "--save", saved)
+    document = json.loads(saved.read_text()) | {"version": 2}
+    document["data"]["options"] = {"keep": [], "drop": []}
+    saved.write_text(json.dumps(document))
+    assert api.run(saved).data_matches
+
+
+def test_each_column_of_returns_is_asked_about_whatever_else_is_chosen():
+    log = LOG.assign(
+        status=np.where(STARS == 1, "wc-refunded", "wc-completed"),
+        cancelled=np.where(STARS == 2, "yes", "no"),
+        device=KINDS == "view",
+    ).astype({"device": str})
+    question = question_of(csv(log), keep="device=False", rating="none")
+    assert list(question.choices) == ["status=wc-refunded", "cancelled=yes", "none"]
+    question = question_of(csv(log), drop="status=wc-refunded")
+    assert list(question.choices) == ["cancelled=yes", "none"]
+    assert rows(csv(log), drop=["status=wc-refunded", "cancelled=yes"]) == rows_of(LOG[STARS > 2])
+
+
+def test_a_status_in_unknown_words_is_a_question():
+    question = question_of(csv(LOG.assign(order_status=np.where(STARS > 1, "geliefert", "storno"))))
+    assert list(question.choices) == ["order_status=storno", "none"]
+
+
+def test_a_second_rating_is_a_question():
+    source = csv(LOG.assign(score=STARS, overall=6 - STARS))
+    assert list(question_of(source).choices) == ["score", "overall", "none"]
+
+
+def test_stars_beside_a_quantity_are_a_question():
+    source = csv(LOG.assign(quantity=6 - STARS, satisfaction=STARS))
+    assert list(question_of(source).choices) == ["quantity", "satisfaction", "none"]
+
+
+def test_a_guest_called_0_leaves_the_product_0():
+    log = pd.concat([LOG.assign(item=ITEM - 101), pd.DataFrame({"user": 0, "item": ITEM - 101})])
+    answer = next(iter(question_of(csv(log)).choices))
+    assert rows(csv(log), missing_ids=answer) == rows_of(LOG.assign(item=ITEM - 101))
+
+
+@pytest.mark.parametrize("measure", ["msPlayed", "elapsed"])
+def test_one_listeners_history_has_no_users(measure):
+    plays = {"trackName": [f"Song {n}" for n in ITEM], measure: random.integers(0, 300_000, ROWS)}
+    with pytest.raises(NoUsersError, match="no column of users"):
+        read(csv(pd.DataFrame(plays)))
+
+
+def test_order_lines_alone_propose_the_orders_as_users():
+    lines = pd.DataFrame(
+        {"order_id": USER, "product_id": ITEM, "price": ITEM / 7, "freight": STARS + 0.37}
+    )
+    assert proposed(csv(lines), "user") == rows_of(LOG)
+
+
+def test_an_index_that_starts_again_is_no_id():
+    frame = pd.DataFrame({"who": USER, "what": ITEM, "평점": STARS}, np.arange(ROWS) % 70)
+    assert rows(csv(frame, index=True)) == rows_of(LOG.assign(rating=STARS))
+
+
+def test_spellings_get_a_note_and_can_be_merged():
+    log = pd.DataFrame({"user": list("abcd"), "item": ["Iced Tea", "icedtea", "Iced Tea", "Cola"]})
+    reading = read(log)
+    assert len(reading.data.items) == 3
+    assert any("'icedtea' from 'Iced Tea'" in note for note in reading.notes)
+    assert rows(log, spellings="merged") == rows_of(log.replace("icedtea", "Iced Tea"))
+
+
+@pytest.mark.parametrize("write", [list, str, lambda items: "|".join(map(str, items))])
+def test_lists_in_a_cell_give_a_row_for_each_item(write):
+    lists = LOG.groupby("user")["item"].agg(list).map(write).reset_index().assign(shop="A")
+    if write in (list, str):
+        assert rows(lists) == rows(lists, layout="lists") == rows_of(LOG)
+    else:
+        assert proposed(csv(lists), "item_lists") == rows_of(LOG)
+
+
+def test_a_question_prints_the_options_to_pass(tmp_path):
+    frame = pd.DataFrame({"who": USER, "item": ITEM, "rating": STARS, "mood now": KINDS[::-1]})
+    frame.to_csv(path := tmp_path / "a.csv", index=False)
+    flags = "--user-column who --item-column item --rating-column rating"
+    assert (
+        f"pass {flags}. Or else pass --user-column 'mood now'." in command("inspect", path).stderr
+    )
+    assert command("inspect", path, *flags.split()).exit_code == 0
+    with pytest.raises(UnclearError, match="pass user='who', item='item', rating='rating'"):
+        api.load(path)
+
+
+def test_profiles_of_one_name_are_as_many_users():
+    text = b"Title,Rating\nUp,5\nHeat,3\n"
+    files = [File(name, text) for name in ("ratings.csv", "ratings.csv", "ratings (2).csv")]
+    assert len(read(files).data.users) == 3
+
+
+def test_the_later_file_of_titles_wins_and_another_column_can_be_chosen():
+    books = pd.DataFrame({"item": range(101, 141)}).assign(title="Old", author="Someone")
+    corrections = pd.DataFrame({"item": [101], "title": ["New"]})
+    files = [csv(LOG), csv(books, "titles.csv"), csv(corrections, "corrections.csv")]
+    assert read(files).data.items.titles[:2].tolist() == ["New", "Old"]
+    assert read(files, ReadOptions(title="author")).data.items.titles[1] == "Someone"
