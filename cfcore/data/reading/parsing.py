@@ -50,6 +50,7 @@ _FORMS = (
     "%B %d, %Y",
     "%d %b %Y",
     "%a %b %d %H:%M:%S %z %Y",
+    "%d/%b/%Y:%H:%M:%S %z",
     "mixed",
 )
 _TRIAL_DATES = 100  # A form is tried on this many dates before it is used on all.

@@ -167,11 +167,35 @@ def test_one_listeners_history_has_no_users(measure):
         read(csv(pd.DataFrame(plays)))
 
 
-def test_order_lines_alone_propose_the_orders_as_users():
+def test_in_order_lines_alone_each_order_is_a_user_unless_customers_may_be_there():
     lines = pd.DataFrame(
         {"order_id": USER, "product_id": ITEM, "price": ITEM / 7, "freight": STARS + 0.37}
     )
-    assert proposed(csv(lines), "user") == rows_of(LOG)
+    assert proposed(csv(lines), "rating") == rows_of(LOG)
+    assert "each order stands for one" in " ".join(read(csv(lines.drop(columns="freight"))).notes)
+    assert "patron" in question_of(csv(lines.assign(patron=USER // 3))).choices
+
+
+def test_items_before_users_are_not_read_in_silence():
+    reviews = pd.DataFrame({"product": ITEM, "reviewer": np.arange(ROWS) + 500, "stars": STARS})
+    assert question_of(csv(reviews, header=False)).option == "user"
+    amazon = reviews.assign(
+        product="B000000" + reviews["product"].astype(str),
+        reviewer="A1B2C3D4E" + reviews["reviewer"].astype(str),
+        time=1_500_000_000,
+    )
+    assert len(read(csv(amazon, header=False)).data.users) == ROWS
+
+
+def test_a_bare_matrix_on_a_long_scale_is_wide():
+    cells = random.integers(1, 22, (60, 12)) * (random.random((60, 12)) < 0.5)
+    source = csv(pd.DataFrame(cells), header=False)
+    assert len(rows(source, values="ratings", zeros="unrated")) == np.count_nonzero(cells)
+
+
+def test_times_as_a_web_server_writes_them():
+    data = read(csv(LOG.assign(time="23/Mar/2016:09:15:53 -0700"))).data
+    assert data.times[0] == pd.Timestamp("2016-03-23 16:15:53Z").timestamp()
 
 
 def test_an_index_that_starts_again_is_no_id():
@@ -220,3 +244,9 @@ def test_the_later_file_of_titles_wins_and_another_column_can_be_chosen():
     files = [csv(LOG), csv(books, "titles.csv"), csv(corrections, "corrections.csv")]
     assert read(files).data.items.titles[:2].tolist() == ["New", "Old"]
     assert read(files, ReadOptions(title="author")).data.items.titles[1] == "Someone"
+
+
+def test_a_proposal_keeps_counts_as_counts():
+    plays = np.ceil(random.lognormal(1, 1.5, ROWS))
+    log = pd.DataFrame({"order": USER, "what": ITEM, "n": plays})
+    assert proposed(csv(log), "user") == rows_of(LOG)

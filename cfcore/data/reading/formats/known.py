@@ -95,6 +95,12 @@ def _movielens_users(table: Table) -> Table | None:
     return table.with_columns(table.columns, names)
 
 
+def _amazon_ratings(table: Table) -> Table | None:
+    """Name the columns of Amazon's ratings of 2018, which have the product before the reviewer."""
+    names = ["item", "user", "rating", "timestamp"]
+    return table.with_columns(table.columns, names) if len(table.columns) == len(names) else None
+
+
 def _jester(table: Table) -> Table | None:
     """Drop Jester's first column, which counts each row's ratings. Return None if it does not."""
     if len(table) < _JESTER_FEWEST_ROWS:
@@ -149,5 +155,6 @@ _FORMATS: list[tuple[str, Callable[[Table], Table | None]]] = [
     (r"\d+(\|[^|]*){4}(\|[01]){19}$", _movielens_100k_items),
     (r"\d+(\|\d+\|[FM]\||::[FM]::\d+::)", _movielens_users),
     (rf"\d+\t\w+\t{_MIND_TIME}\t[\w ]*\t({_MIND_SHOWN})$", _mind_behaviors),
+    (r"(B[0-9A-Z]{9}|\d{9}[\dX]),A[0-9A-Z]{8,20},\d", _amazon_ratings),
     (r"\d+(\W-?[\d.]*){7}", _jester),
 ]

@@ -11,6 +11,7 @@ from cfcore.data.reading.table import Table
 ENOUGH_ROWS = 20  # In fewer rows, much happens by chance.
 ROLE_NAMES = "user", "item", "title", "rating", "count"
 _HANDFUL = 5
+_NEARLY_ALL = 0.99
 _ROLE_COUNT = 3  # These are the user, the item and the rating.
 
 
@@ -42,8 +43,8 @@ def is_constant(column: Sample) -> bool:
 
 
 def never_repeats(column: Sample) -> bool:
-    """Return whether a column differs in every row, of enough rows to rule out chance."""
-    return column.is_unique and len(column) >= ENOUGH_ROWS
+    """Return whether a column differs in every row, or all but, of enough to rule out chance."""
+    return (column.is_unique or column.variety > _NEARLY_ALL) and len(column) >= ENOUGH_ROWS
 
 
 def is_mostly_empty(column: Sample) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from cfcore.data.reading.column import Sample
+from cfcore.data.reading.column import MOST, Sample
 from cfcore.data.reading.names import is_other_id, plain
 from cfcore.data.reading.planning.columns import (
     ENOUGH_ROWS,
@@ -25,6 +25,8 @@ _SLIPS = 0.05  # This share of the ids may have a second name, as a renamed prod
 _MOST_VARIETY = 0.8
 # Ratings seldom repeat a pair. With fewer pairs than this for each row, the ids are in doubt.
 _FEWEST_PAIRS = 0.8
+_FEWEST_FOR_SIDES = 100  # With fewer rows, items may well be seen once each.
+_AMOUNT = r"\W{0,3}\d.*"  # A number, which may follow a sign and a currency.
 
 
 def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
@@ -122,7 +124,7 @@ def possible_ids(columns: Sequence[Sample]) -> list[Sample]:
     """Return the columns that could hold ids, as far as their names and values tell."""
     possible = []
     for column in columns:
-        is_measure = column.is_numeric and column.is_named("measure", "total")
+        is_measure = column.is_named("measure", "total") and column.share_like(_AMOUNT) >= MOST
         is_amount = is_measure or (column.has_fractions and not is_other_id(column.name))
         is_taken = column.is_named("user", "item", "item title", "rating", "count")
         is_text = column.is_named("genres", "return", "remark")
@@ -151,6 +153,36 @@ def guessed_ids(free: Sequence[Sample], known: Sequence[Sample]) -> list[Sample]
     possible = possible_ids(free)
     likeliest = sorted(possible, key=faults)[: 2 - len(known)]
     return [column for column in possible if column in likeliest]
+
+
+def orders_as_users(free: Sequence[Sample], item: Sample) -> Pick | None:
+    """Return a pick of the column of orders as the users, if no other column could be customers.
+
+    A customer is the same in all lines of an order, so such a column would show.
+    """
+    possible = possible_ids(free)
+    orders = [column for column in possible if column.is_named("order") and not column.is_scale]
+    if len(orders) != 1 or orders[0].is_unique:
+        return None
+    for column in without(possible, orders):
+        if column.describes(orders[0], _SLIPS) and not column.describes(item):
+            return Pick(orders[0], doubt=_doubt_of_orders(orders[0], column), rivals=possible)
+    return Pick(orders[0], "no column names customers, so each order stands for one")
+
+
+def _doubt_of_orders(orders: Sample, rival: Sample) -> str:
+    """Return the sentence that doubts orders as users, since a `rival` could be their customers."""
+    return (
+        f"No column is named as users. Each '{orders.label}' can stand for one, "
+        f"unless '{rival.label}' holds them."
+    )
+
+
+def may_be_swapped(user: Sample, item: Sample) -> bool:
+    """Return whether most of the guessed items have a single row, unlike the guessed users."""
+    rows = len(item.whole)
+    is_large = rows >= _FEWEST_FOR_SIDES
+    return is_large and item.whole.distinct > max(_MOST_VARIETY * rows, 2 * user.whole.distinct)
 
 
 def is_no_id(column: Sample) -> bool:

@@ -17,6 +17,7 @@ _FEW_COLUMNS = 6  # Among more columns of numbers, one may be an item that is ca
 # own. With no more than the second, its values come again as the ids of a long table do.
 _OWN_LABELS = 0.8
 _RECURRING = 0.5
+_HIGHEST_RATING = 100
 
 
 def plan_layout(table: Table, plan: Plan) -> Plan:
@@ -57,14 +58,15 @@ def _long_or_wide(table: Table) -> str:
     )
     if len(cells) < 2 or _has_roles(table, cells) or _is_bare_triples(table):
         return "long"
-    has_recurring_labels = any(column.variety <= _RECURRING for column in labels)
-    starts_with_stars = labels == columns[:1] and columns[0].is_scale
-    if has_recurring_labels and not (has_own_labels or starts_with_stars):
-        return "long"
     are_stars = all(column.is_scale or not column.is_numeric for column in cells)
     have_gaps = sum(column.has_gaps for column in cells) > len(cells) / 2
-    is_matrix = are_stars and have_gaps and len(cells) > 2
-    if (has_own_labels and (are_stars or have_gaps)) or is_matrix:
+    # A matrix without labels starts with an item, whose ratings come again as ids would.
+    starts_with_cells = labels == columns[:1] and columns[0].reach <= _HIGHEST_RATING
+    has_recurring_labels = any(column.variety <= _RECURRING for column in labels)
+    if has_recurring_labels and not (has_own_labels or starts_with_cells):
+        return "long"
+    is_matrix = have_gaps and len(cells) > (2 if are_stars else _FEW_COLUMNS)
+    if is_matrix or (has_own_labels and (are_stars or have_gaps)):
         return "wide"
     message = (
         "The table could hold one rating a row, or a row for each user and a column for each item."

@@ -11,6 +11,7 @@ from cfcore.data.reading.planning.columns import Pick, pair_count, row_numbers, 
 from cfcore.data.reading.planning.rating_column import pick_rating
 from cfcore.data.reading.planning.rows import holds_event_types
 from cfcore.data.reading.planning.times import best_time, clock_for, time_columns
+from cfcore.data.reading.planning.values import likelier_meaning
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import CatalogueError, NoUsersError, UnclearError
 
@@ -68,6 +69,10 @@ def _pick_ids(
         taken = [pick.column for pick in picks.values()]
         if role not in picks and (named := id_columns.named_id(table, role, without(free, taken))):
             picks[role] = named
+    item = picks.get("item", Pick(None)).column
+    orders = id_columns.orders_as_users(without(free, [item]), item) if item else None
+    if orders:
+        picks.setdefault("user", orders)
     known = [picks[role].column for role in _IDS if role in picks]
     missing = [role for role in _IDS if role not in picks]
     guesses = id_columns.guessed_ids(without(free, known), list(filter(None, known)))
@@ -113,6 +118,15 @@ def _check_decimal_commas(columns: Sequence[Sample]) -> None:
 
 def _doubt_guesses(table: Table, free: Sequence[Sample], picks: dict[str, Pick]) -> None:
     """Give each guessed column of ids in `picks` its doubt, unless the table is narrow enough."""
+    user, item = (picks[role] for role in _IDS)
+    assert user.column and item.column
+    are_both_guessed = user.reason == item.reason == _GUESSED
+    if are_both_guessed and id_columns.may_be_swapped(user.column, item.column):
+        sentence = (
+            f"Nothing tells users from items. '{user.column.label}' stands first, "
+            f"but most of '{item.column.label}' come only once, which is more usual for users."
+        )
+        picks["user"] = user._replace(reason="it stands first", doubt=sentence)
     for role, other_role in _IDS, _IDS[::-1]:
         pick = picks[role]
         other = picks[other_role].column
@@ -163,6 +177,10 @@ def _ask_if_in_doubt(table: Table, picks: Mapping[str, Pick], labels: Mapping[st
         choices[NONE] = "There are no ratings"
     message = " ".join(picks[role].doubt for role in in_doubt)
     proposal = {role: labels[role] for role in main_roles}
+    # A column that an option names holds ratings, unless another option says otherwise.
+    values = picks["rating"].column
+    if values and picks["rating"].reason and not values.is_named("rating", "count"):
+        proposal["values"] = likelier_meaning(values)
     raise UnclearError(message, first, choices, proposal)
 
 

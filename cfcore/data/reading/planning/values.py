@@ -92,6 +92,18 @@ def could_be_stars(column: Column) -> bool:
     return len(values.numbers) >= _FEWEST_STEPS and _meaning_by_shape(values) == "ratings"
 
 
+def likelier_meaning(column: Column) -> str:
+    """Return whether a column's numbers are more likely "ratings" or "counts"."""
+    return _likelier_meaning(_Histogram.of(column.numbers, column.counts))
+
+
+def _likelier_meaning(values: _Histogram) -> str:
+    """Return the meaning that the shape of some values shows, or else the one that it suggests."""
+    if meaning := _meaning_by_shape(values):
+        return meaning
+    return "counts" if _trail_off(values) or values.numbers[-1] > _HIGHEST_RATING else "ratings"
+
+
 def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale | None) -> Plan:
     """Return the plan with the values settled as ratings or counts, with markers and strays.
 
@@ -158,8 +170,7 @@ def _meaning(column: Column, values: _Histogram, plan: Plan, is_full: bool) -> s
     low, high = values.numbers[[0, -1]]
     message = f"The values run from {low:g} to {high:g}, and no name says what they are."
     choices = {"counts": "Counts, such as plays or quantities", "ratings": "Ratings"}
-    likelier = "counts" if _trail_off(values) or high > _HIGHEST_RATING else "ratings"
-    raise UnclearError(message, "values", choices, {"values": likelier})
+    raise UnclearError(message, "values", choices, {"values": _likelier_meaning(values)})
 
 
 def _meaning_by_shape(values: _Histogram) -> str | None:
@@ -174,7 +185,8 @@ def _meaning_by_shape(values: _Histogram) -> str | None:
         return "ratings"
     is_small_scale = values.quantile(_TOP_QUANTILE) <= _MOST_STARS
     if _trail_off(values):
-        return "counts" if values.total >= _FEWEST_FOR_A_TAIL and not is_small_scale else None
+        has_tail = np.count_nonzero(numbers > _MOST_STARS) > _HANDFUL or not is_small_scale
+        return "counts" if has_tail and values.total >= _FEWEST_FOR_A_TAIL else None
     # A scale with negative ratings has them on both sides of 0, whereas returns are few.
     negative_count = values.where(numbers < 0).total
     has_returns = 0 < negative_count < _SMALL_SHARE * values.total and 0 not in numbers
