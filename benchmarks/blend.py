@@ -96,11 +96,16 @@ def seconds(study: Study, settings: ModelSettings) -> float:
     return time.perf_counter() - start
 
 
-def speed_row(title: str, path: str, options: dict[str, Any], split: str) -> list[str]:
-    """Return the times of `sequence` and `blend` against their bounds, and the peak of memory."""
+def speed_row(
+    title: str, path: str, options: dict[str, Any], split: str, users: int | None = None
+) -> list[str]:
+    """Return the times of `sequence` and `blend` against their bounds, and the peak of memory.
+
+    With `users`, only so many are tested.
+    """
     warm_up()
     loaded = api.load(path, **options)
-    study = Setup.of(loaded, split, None, Rules()).study
+    study = Setup.of(loaded, split, None, Rules(users=users)).study
     knn, sequence, blend = (
         MODELS.parse(name, implicit=True).settings for name in ("item_knn", "sequence", "blend")
     )
@@ -125,7 +130,8 @@ def speed_rows() -> Iterator[list[str]]:
     for name in "amazon-beauty", "ml-1m-ordered":
         yield in_own_process(speed_row, name, str(TEST_DATA / name), BY_POSITION, "leave_last_out")
     yield in_own_process(speed_row, "online-retail", str(TEST_DATA / "online-retail"), {}, "time")
-    yield in_own_process(speed_row, "Shop", str(generated_file("dated-shop")), {}, "time")
+    shop = str(generated_file("dated-shop"))
+    yield in_own_process(speed_row, "Shop", shop, {}, "time", SAMPLED_USERS)
 
 
 def main() -> None:

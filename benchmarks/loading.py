@@ -24,6 +24,7 @@ from cfcore.data.reading import read
 
 RUNS = 5  # Each time is the median of this many runs.
 _GROWTH = 10  # The large files have this many times the rows of the small ones.
+_FRESH_RUNS = 3
 # These two give about MovieLens's proportions. The number of items grows with the root of the rows.
 _RATINGS_PER_USER = 150
 _ITEMS_PER_ROOT_OF_ROWS = 3.7
@@ -143,7 +144,7 @@ def compared(load: Callable[[], object], baseline: Callable[[], object]) -> list
     """
     runs = []
     baseline_runs = []
-    for _ in range(RUNS):
+    for _ in range(_FRESH_RUNS):
         runs.append(in_own_process(seconds_and_peak, load))
         baseline_runs.append(in_own_process(seconds_and_peak, baseline))
     seconds, peak = np.median(runs, axis=0)
