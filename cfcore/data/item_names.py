@@ -99,7 +99,8 @@ def _has_several_named_columns(table: Table) -> bool:
     names = [name for name in table.names if name]
     if not table.form.header or len(names) < 2 or _END_OF_TITLE.fullmatch(names[-1]):
         return False
-    return any(map(_heads_items, names))
+    # Spaces part the words of a title, such as "Movie 43", and not columns.
+    return table.form.separator != " " and any(map(_heads_items, names))
 
 
 def _names_in_table(table: Table) -> list[str]:

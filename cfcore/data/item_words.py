@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 
 from cfcore.data.axis import Axis
 from cfcore.runtime.arrays import Ints, Rows, starts_of
-from cfcore.runtime.cache import cached
 
 _IN_A_WORD = r"[\pL\pN\pM]"  # A letter, a number or one of their marks.
 _BETWEEN_WORDS = r"[^\pL\pN\pM]+"
@@ -19,24 +18,28 @@ _MAJORITY = 0.5
 _SAMPLED_IDS = 1000
 
 
-def _item_texts(items: Axis) -> "pd.Index[str]":
-    """Return all that is known of each item as one text, which is blank if that is nothing.
+def _descriptions(items: Axis) -> "list[pd.Index[str]]":
+    """Return the items' titles, their genres and each of their details.
 
     Where the items have no titles, and most ids read like names, the ids serve as titles.
     """
     titles = items.titles
     if (titles == "").all() and _are_names(items.ids):
         titles = items.ids
-    texts = titles + " " + items.genres
-    for _, column in items.details.items():
-        texts = texts + " " + pd.Index(column)
+    return [titles, items.genres, *(pd.Index(column) for _, column in items.details.items())]
+
+
+def _item_texts(items: Axis) -> "pd.Index[str]":
+    """Return all that is known of each item as one text, which is blank if that is nothing."""
+    texts, *others = _descriptions(items)
+    for other in others:
+        texts = texts + " " + other
     return texts
 
 
-@cached
 def has_texts(items: Axis) -> bool:
     """Return whether any item has a word in its title, its genres or its details."""
-    return bool(_item_texts(items).str.contains(_IN_A_WORD).any())
+    return any(texts.str.contains(_IN_A_WORD).any() for texts in _descriptions(items))
 
 
 def _are_names(ids: "pd.Index[str]") -> bool:

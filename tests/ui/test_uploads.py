@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cfcore.models.registry import MODELS
+from cfcore.text import for_markdown
 from cfcore.ui.framework import navigation
 from tests.data.reading.samples import SAMPLES
 from tests.made_up import shop_log
@@ -195,14 +196,14 @@ def test_an_upload_opens_with_its_reading_in_one_sentence(visit):
         ("wide-same-name.csv", None, ["4", "5", "16"]),
         ("count-column.tsv", None, ["6", "8", "24"]),
         ("guests.csv", "The user is unknown", ["8", "6", "32"]),
-        ("returns-by-status.csv", "Leave out cancelled, returned \\(status\\)", ["8", "6", "27"]),
+        ("returns-by-status.csv", "Leave out cancelled, returned (status)", ["8", "6", "27"]),
         ("adjacency.txt", "A user and then their items", ["7", "9", "26"]),
     ],
 )
 def test_real_kinds_load_by_upload_and_again_from_their_link(visit, name, answer, counts):
     files = sample(name)
     tab = visit("data", data="toy").upload("Ratings", *files)
-    tab = tab.click(answer) if answer else tab
+    tab = tab.click(for_markdown(answer)) if answer else tab
     assert list(tab.metrics.values())[:3] == counts
     assert visit("data", **tab.link).upload("Ratings", *files).metrics == tab.metrics
 
@@ -311,7 +312,7 @@ def test_answers_about_rows_add_up_and_outlast_another_encoding(visit):
     kinds = ["view,paid", "purchase,paid", "purchase,refunded"]
     rows = "\n".join(f"p{n % 5},i{n % 7},{kinds[n % 3]}" for n in range(30))
     tab = visit("data", data="toy").upload("Ratings", csv(rows, "user,item,event,status"))
-    tab = tab.click("Only purchase").click("Leave out refunded \\(status\\)")
+    tab = tab.click("Only purchase").click(for_markdown("Leave out refunded (status)"))
     assert tab.metrics["Interactions"] == "10"
     assert tab.set("loaded encoding", "cp1252").metrics["Interactions"] == "10"
     tab.set("loaded keep", []).set("loaded weights", "event=view:1,purchase:5")

@@ -20,6 +20,12 @@ def read_test(source: Source, like: Reading | None) -> Reading:
     if like is None:
         return read(source, ReadOptions(zeros="ratings"))
     table = _test_table(source, like)
+    user = like.preview.options.user
+    if like.preview.joins and not table.named("user") and user not in table.labels:
+        raise UnclearError(
+            f"{table.name} has no column '{user}', which the data got from a join. "
+            "Add that column, or give a folder with the test's lines and their orders."
+        )
     options = _same_meaning(table, like)
     if not _has_same_columns(table, like):
         rating = NONE if like.preview.options.rating == NONE else None

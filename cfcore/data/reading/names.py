@@ -108,7 +108,7 @@ _SYSTEMS = "system algorithm algo model method recommender engine variant 알고
 _KINDS = {
     # Who rated or bought.
     "user": _Kind(
-        f"{_USER_IDS} {_compounds(_USERS, _NAME)} users nickname 닉네임 email",
+        f"{_USER_IDS} {_compounds(_USERS, _NAME)} users nickname 닉네임 아이디 email",
         r".*(user|customer|member|profile)(id|name)|.*steamid"
         r"|(customer|buyer|user)email|emailaddress",
     ),
@@ -121,7 +121,7 @@ _KINDS = {
     "vague item": _Kind("content stock artist album"),
     # One person's opinion, which an average, an age rating or a prediction is not.
     "rating": _Kind(
-        """yourrating myrating userrating myscore userscore rating
+        """yourrating myrating userrating myscore mygrade userscore rating
         ratings overall stars star score rate grade vote preference liked like
         평점 별점 점수 평가 평가점수 선호도 recommended isrecommended votedup nota bewertung
         puntuacion calificacion valoracion avaliacao voto cijfer beoordeling

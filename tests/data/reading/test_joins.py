@@ -144,3 +144,42 @@ def test_the_command_and_python_join_too(tmp_path):
         (tmp_path / "shop" / file.name).write_bytes(file.content)
     assert "Joined lines.csv to orders.csv" in command("inspect", tmp_path / "shop").stderr
     assert len(api.load(tmp_path / "shop").data.users) == ORDERS["customer_id"].nunique()
+
+
+def test_orders_and_lines_in_several_files_each():
+    source = files(a=ORDERS[:25], b=ORDERS[25:], c=LINES[:100], d=LINES[100:])
+    assert_same(read(source), LINES.merge(ORDERS))
+
+
+@pytest.mark.parametrize(("in_orders", "in_lines"), [("order_number", "order_id"), ("po", "po")])
+def test_keys_of_other_names(in_orders, in_lines):
+    orders = ORDERS.rename(columns={"order_id": in_orders})
+    lines = LINES.rename(columns={"order_id": in_lines})
+    assert_same(read(files(orders=orders, lines=lines)), LINES.merge(ORDERS))
+
+
+def test_an_orders_number_of_items_is_no_item():
+    orders = ORDERS.assign(items=random.integers(1, 6, 60))
+    assert_same(read(files(orders=orders, lines=LINES)), LINES.merge(ORDERS))
+
+
+def test_a_file_of_returns_is_no_further_purchases():
+    reading = read(files(orders=ORDERS, lines=LINES, returns=LINES[:20]))
+    assert_same(reading, LINES.merge(ORDERS))
+    assert reading.unread == ("returns.csv",)
+
+
+def test_a_file_of_lines_with_another_column_is_not_passed_over():
+    with pytest.raises(ValueError, match="have different columns"):
+        read(files(orders=ORDERS, a=LINES[:100], b=LINES[100:].assign(discount=0)))
+
+
+def test_a_status_in_another_table_is_asked_about():
+    undone = pd.DataFrame({"order_id": [700, 701], "returned": "yes"})
+    with pytest.raises(UnclearError, match="6 rows have yes in 'returned'"):
+        read(files(log=LINES.merge(ORDERS), undone=undone))
+
+
+def test_a_test_file_of_lines_alone_is_refused():
+    with pytest.raises(UnclearError, match="no column 'customer_id'"):
+        read_test(files(test=LINES[:30]), read(files(orders=ORDERS, lines=LINES)))

@@ -153,7 +153,7 @@ def test_shop_logs_are_implicit(text):
 def test_logs_with_a_column_of_kinds_ask(text):
     with pytest.raises(UnclearError):
         rows(text)
-    assert rows(text, accept=True, keep="none") == PAIRS
+    assert rows(text, accept=True, keep="none", rating="none") == PAIRS
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def question_of(source, **options):
         ("lines-alone.csv", {"accept": True}, (60, 41, 67)),
         ("wide-facts.csv", {"values": "counts"}, (40, 6, 100)),
         ("two-headers.csv", {}, (25, 5, 106)),
-        ("marker-strays.csv", {}, (39, 20, 141)),  # The stray itself is left out and reported.
+        ("marker-strays.csv", {}, (39, 20, 140)),  # Its two strays are left out and reported.
         ("overall.csv", {"rating": "평점"}, (12, 8, 48)),
         ("spellings.csv", {"spellings": "merged"}, (20, 8, 80)),
         ("indented-stream.json", {}, (6, 6, 18)),
@@ -200,7 +200,8 @@ def test_times_as_a_web_server_writes_them():
 
 def test_an_index_that_starts_again_is_no_id():
     frame = pd.DataFrame({"who": USER, "what": ITEM, "평점": STARS}, np.arange(ROWS) % 70)
-    assert rows(csv(frame, index=True)) == rows_of(LOG.assign(rating=STARS))
+    with_empty_row = File("a.csv", csv(frame, index=True).content + b",,,\n")
+    assert rows(with_empty_row) == rows_of(LOG.assign(rating=STARS))
 
 
 def test_spellings_get_a_note_and_can_be_merged():
@@ -248,5 +249,22 @@ def test_the_later_file_of_titles_wins_and_another_column_can_be_chosen():
 
 def test_a_proposal_keeps_counts_as_counts():
     plays = np.ceil(random.lognormal(1, 1.5, ROWS))
-    log = pd.DataFrame({"order": USER, "what": ITEM, "n": plays})
-    assert proposed(csv(log), "user") == rows_of(LOG)
+    log = LOG.assign(item=np.arange(ROWS) + 500)
+    assert proposed(csv(log.assign(plays=plays), header=False), "user") == rows_of(log)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"quantity": STARS, "risk_score": random.integers(0, 98, ROWS)},
+        {"quantity": STARS, "rating": np.where(ITEM % 10, np.nan, 6 - STARS)},
+        {"order_id": USER * 10 + ITEM % 3, "line": STARS},
+    ],
+)
+def test_a_number_beside_purchases_is_no_rating_unasked(others):
+    assert question_of(csv(LOG.assign(**others))).option == "rating"
+
+
+@pytest.mark.parametrize("name", ["stock_quantity", "returned_quantity"])
+def test_other_quantities_leave_out_no_purchase(name):
+    assert rows(csv(LOG.assign(**{name: ITEM % 3}))) == rows_of(LOG)

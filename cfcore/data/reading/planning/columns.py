@@ -87,4 +87,5 @@ def _numbers_rows(column: Sample) -> bool:
     """
     steps = np.diff(column.numbers[column.codes])
     counts_up = np.count_nonzero(steps == 1) > len(steps) / 2
-    return column.is_whole and (column.is_unique or bool(counts_up))
+    are_whole = column.is_numeric and not column.has_fractions
+    return are_whole and (column.is_unique or bool(counts_up))

@@ -36,7 +36,8 @@ def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
         return None
     best = named[0]
     others = without(possible_ids(free), named)
-    is_title = not best.is_named(role) or best.is_named("vague item")
+    # Titles stand for the items only where no column of ids does that better.
+    is_title = role == "item" and (not best.is_named("item") or best.is_named("vague item"))
     if is_title and (titled := _id_with_title(best, others)):
         return Pick(titled, f"'{best.label}' names it")
     rivals = [column for column in named[1:] if column.is_named(role)]
@@ -63,20 +64,21 @@ def _named(table: Table, role: str) -> list[Sample]:
 
 def _fittest(role: str, columns: list[Sample]) -> list[Sample]:
     """Return the columns for a role without those that have a fault which another one lacks."""
+    columns = _unless_all(columns, is_constant)
+    columns = _unless_all(columns, _has_few_values)
     least_blank = min((column.blank_share for column in columns), default=0)
-    faults: list[Callable[[Sample], bool]] = [
-        is_constant,
-        _has_few_values,
-        lambda column: column.blank_share > least_blank + _BLANK_SLACK[role],
-        lambda column: column.has_fractions,
-        never_repeats,
-        # Such small numbers count the lines of an order.
-        lambda column: column.is_scale and len(column) >= ENOUGH_ROWS,
-    ]
-    for has_fault in faults:
-        columns = [column for column in columns if not has_fault(column)] or columns
-        least_blank = min((column.blank_share for column in columns), default=0)
-    return columns
+    most_blank = least_blank + _BLANK_SLACK[role]
+    columns = _unless_all(columns, lambda column: column.blank_share > most_blank)
+    columns = _unless_all(columns, lambda column: column.has_fractions)
+    columns = _unless_all(columns, never_repeats)
+    # Beside a column of many ids, small numbers count the lines of an order.
+    has_many_ids = any(column.distinct > ENOUGH_ROWS for column in columns)
+    return _unless_all(columns, lambda column: column.is_scale and has_many_ids)
+
+
+def _unless_all(columns: list[Sample], has_fault: Callable[[Sample], bool]) -> list[Sample]:
+    """Return the columns without those that have a fault, unless all have it."""
+    return [column for column in columns if not has_fault(column)] or columns
 
 
 def _has_few_values(column: Sample) -> bool:

@@ -12,6 +12,7 @@ from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import is_other_id, plain
 from cfcore.data.reading.options import NONE, ReadOptions
+from cfcore.data.reading.planning.columns import ROLE_NAMES
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Join, UnclearError
 from cfcore.runtime.arrays import Ints
@@ -31,7 +32,9 @@ class _Key(NamedTuple):
 def has_users_in(lines: Table, other: Table) -> bool:
     """Return whether a table has items, and a key that leads to their users in an `other` table."""
     has_only_items = lines.named("item", "item title") and not lines.named("user")
-    has_only_users = other.named("user") and not other.named("item")
+    # Small numbers under a name such as "items" count the lines of an order.
+    other_items = [column for column in other.named("item") if not column.is_scale]
+    has_only_users = other.named("user") and not other_items
     return bool(has_only_items and has_only_users and _order_keys(lines, other))
 
 
@@ -58,40 +61,49 @@ def with_joins(
 def _partners(
     lines: Table, others: Sequence[Table], options: ReadOptions
 ) -> Iterator[tuple[Table, list[_Key]]]:
-    """Yield each table that has a column which the lines lack, with its keys, the best first."""
-    lacking = [name for name in (options.user, options.time) if name and not _has(lines, name)]
+    """Yield each table that is worth joining to the lines, with its keys, the best first."""
+    # The orders have the users.
     for other in others:
         if has_users_in(lines, other):
             yield other, _order_keys(lines, other)
+    # An option names a column that only another table has.
+    named = [name for name in (options.user, options.time) if name not in (None, NONE)]
+    wanted = {str(name).lower() for name in named} - _labels(lines)
     for other in others:
         keys = _order_keys(lines, other) or _user_keys(lines, other)
-        if keys and any(_has(other, name) for name in lacking):
+        if keys and wanted & _labels(other):
             yield other, keys
+    # The orders have a time that the lines lack, or a status that may undo them.
+    is_undated = not (options.time or lines.named("time"))
     for other in others:
         keys = [key for key in _order_keys(lines, other) if key.lines.is_named("order")]
-        is_undated = not (options.time or lines.named("time"))
-        if keys and is_undated and other.named("time") and keys[0].partner.is_unique:
+        adds_meaning = (is_undated and other.named("time")) or other.named("status", "return")
+        if keys and adds_meaning and keys[0].partner.is_unique:
             yield other, keys
 
 
-def _has(table: Table, name: str) -> bool:
-    """Return whether a column's name or number, as an option gives it, is one of a table's."""
-    return name == NONE or name.isdecimal() or name.lower() in map(str.lower, table.labels)
+def _labels(table: Table) -> set[str]:
+    """Return the labels of a table's columns in lower case."""
+    return {label.lower() for label in table.labels}
 
 
 def _order_keys(lines: Table, other: Table) -> list[_Key]:
-    """Return the columns that two tables share and that could number orders, the best first."""
+    """Return the pairs of columns of two tables that could number orders, the best first.
+
+    Both have one name, or each has a name for the number of an order.
+    """
     by_name = {plain(column.name): column for column in other.samples}
-    own_key = next((by_name[name] for name in _OWN_KEYS if name in by_name), None)
+    own_keys = [*other.named("order"), *(by_name[name] for name in _OWN_KEYS if name in by_name)]
     keys = []
-    for column in dict.fromkeys([*lines.named("order"), *lines.named("id")]):
+    for column in dict.fromkeys([*lines.named("order"), *lines.samples]):
         name = plain(column.name)
-        if name in _OWN_KEYS or column.is_named("user", "item"):
+        if name in ("", *_OWN_KEYS) or column.is_named(*ROLE_NAMES, "time", "measure"):
             continue
-        if name in by_name:
-            keys.append(_Key(column, by_name[name]))
-        elif own_key and column.is_named("order"):
-            keys.append(_Key(column, own_key))
+        namesake = by_name.get(name)
+        if namesake and (namesake.is_unique or column.is_named("order", "id")):
+            keys.append(_Key(column, namesake))
+        elif own_keys and column.is_named("order"):
+            keys.append(_Key(column, own_keys[0]))
     return sorted(keys, key=lambda key: not key.partner.is_unique)
 
 

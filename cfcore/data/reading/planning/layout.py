@@ -32,7 +32,8 @@ def plan_layout(table: Table, plan: Plan) -> Plan:
             f"These are one person's ratings: {table.name} has no column of users. Import it as a "
             "profile, give it together with other people's, or choose the user column."
         )
-    if not (given.layout or given.item or given.rating) and lines_are_lists(table):
+    is_told = given.layout or given.item or given.rating or given.item_lists
+    if not is_told and lines_are_lists(table):
         message = (
             f"Each line of {table.name} seems to list several items, "
             "as a basket or one user's history does."
@@ -61,7 +62,9 @@ def _long_or_wide(table: Table) -> str:
     are_stars = all(column.is_scale or not column.is_numeric for column in cells)
     have_gaps = sum(column.has_gaps for column in cells) > len(cells) / 2
     # A matrix without labels starts with an item, whose ratings come again as ids would.
-    starts_with_cells = labels == columns[:1] and columns[0].reach <= _HIGHEST_RATING
+    first = columns[0]
+    is_like_cells = first.is_scale or (len(cells) > _FEW_COLUMNS and first.reach <= _HIGHEST_RATING)
+    starts_with_cells = labels == [first] and is_like_cells
     has_recurring_labels = any(column.variety <= _RECURRING for column in labels)
     if has_recurring_labels and not (has_own_labels or starts_with_cells):
         return "long"

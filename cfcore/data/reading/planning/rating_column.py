@@ -1,5 +1,6 @@
 """Choosing the column of ratings or counts in a long table, once its ids are known."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +21,7 @@ _HIGHEST_RATING = 100
 # A column without a name may be the ratings with this share of numbers. The report shows the rest.
 _FEWEST_NUMBERS = 0.2
 _MOST_WORDS = 10  # A scale of words has no more steps.
+_OTHER_QUANTITIES = "stock|inventory|return|refund|cancel|재고|반품"
 _BY_NAME = "its name says so"
 _VERDICT = (
     r"(?i)(very |really |strongly )?((dis|un)?liked?|loved?|hated?"
@@ -37,31 +39,55 @@ def pick_rating(table: Table, free: Sequence[Sample], user: Sample, item: Sample
     while a column may say who disliked what.
     """
     ids = user, item
-    free = [column for column in free if not _numbers_orders(column, user)]
-    named = [column for column in table.named("own rating", "rating") if column in free]
+    free = [column for column in free if not _is_order_number(column, user)]
     candidates = without(free, table.named("title", "genres"))
+    named = [column for column in table.named("own rating", "rating") if column in free]
     if len(candidates) == 1 and _suits_a_narrow_table(candidates[0]):
         return Pick(candidates[0], _BY_NAME if named else "no other column is left")
+
+    # Names tell of ratings or of counts.
     opinions = [column for column in named if not _is_fixed(column, user, item)]
-    if opinions:
+    counts = [each for each in table.named("count") if each in free and _is_amount(each, item)]
+    if opinions and not (counts and _is_weak(opinions[0])):
         return _among_opinions(opinions)
     unknown = [column for column in free if _could_be_ratings(column, ids)]
-    stars = [column for column in unknown if column.holds_stars and could_be_stars(column)]
-    counts = [column for column in table.named("count") if column in free]
-    if counts and stars:
-        doubt = f"'{counts[0].label}' holds counts, but '{stars[0].label}' could hold ratings."
-        return Pick(counts[0], _BY_NAME, doubt, stars)
+    stars = [column for column in unknown if _looks_like_stars(column)]
     if counts:
-        return Pick(counts[0], _BY_NAME)
+        return _counts_unless(counts[0], rivals=[*opinions, *stars])
     if named:
         doubt = (
             f"'{named[0].label}' is the same in all rows of an item or a user, "
             "as an average or a price is. Does it hold the ratings?"
         )
         return Pick(named[0] if named[0].holds_stars else None, _BY_NAME, doubt, [*named, *unknown])
-    # Without names, a column that is fixed for each item may as well be its title or its price.
+
+    # Without a name, a column that is fixed for each item may as well be its title or its price.
     rest = [column for column in candidates if column.name or not is_explained(column, ids)]
     return _among_unknown(unknown, stars, rest, ids)
+
+
+def _is_amount(column: Sample, item: Sample) -> bool:
+    """Return whether a column that is named as counts is neither of stock nor of returns."""
+    is_other = re.search(_OTHER_QUANTITIES, column.name, re.IGNORECASE)
+    return not is_other and (column.is_scale or not column.describes(item))
+
+
+def _is_weak(column: Sample) -> bool:
+    """Return whether a column that is named as ratings is mostly empty, or too large for stars."""
+    return is_mostly_empty(column) or not column.is_scale
+
+
+def _looks_like_stars(column: Sample) -> bool:
+    """Return whether a column has whole or half numbers up to ten, not skewed as counts are."""
+    return column.holds_stars and could_be_stars(column)
+
+
+def _counts_unless(counts: Sample, rivals: list[Sample]) -> Pick:
+    """Return the pick of a column of counts, which is in doubt if `rivals` could hold ratings."""
+    if not rivals:
+        return Pick(counts, _BY_NAME)
+    doubt = f"'{counts.label}' holds counts, but '{rivals[0].label}' could hold ratings."
+    return Pick(counts, _BY_NAME, doubt, rivals)
 
 
 def _suits_a_narrow_table(column: Sample) -> bool:
@@ -69,10 +95,9 @@ def _suits_a_narrow_table(column: Sample) -> bool:
     return column.holds_stars and (column.is_named("rating") or not column.name)
 
 
-def _numbers_orders(column: Sample, user: Sample) -> bool:
-    """Return whether each of a column's many values comes with one user, as an order does."""
-    is_called_values = column.is_named("rating", "count", "value")
-    return column.distinct > _MOST_WORDS and not is_called_values and user.describes(column)
+def _is_order_number(column: Sample, user: Sample) -> bool:
+    """Return whether a column without a name has many values that each come with one user."""
+    return not column.name and column.distinct > _MOST_WORDS and user.describes(column)
 
 
 def _is_fixed(column: Sample, user: Sample, item: Sample) -> bool:

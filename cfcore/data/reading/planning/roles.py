@@ -77,6 +77,7 @@ def _pick_ids(
     missing = [role for role in _IDS if role not in picks]
     guesses = id_columns.guessed_ids(without(free, known), list(filter(None, known)))
     rivals = id_columns.possible_ids(without(free, known))
+    # If there is one guess too few, it is the users that are lacking.
     for role, column in zip(reversed(missing), reversed(guesses), strict=False):
         picks[role] = Pick(column, _GUESSED, rivals=rivals)
     if missing:

@@ -34,15 +34,15 @@ _NOBODY = (
 _ROUNDED = r"[0-9][.,][0-9]{1,9}[eE]\+[0-9]{2}"
 _MAY_BE_TOTAL = r"(?i)(grand.?|sub.?)?(tot|all|sum|av|me|ges|.계|평균).*"
 _UNDONE = (
-    r"(?i)(.*[^a-z])?(return(ed)?|cancell?(ed)?|refund(ed)?|void(ed)?|failed|declined|rejected)"
-    r"([^a-z].*)?|.*(취소|반품|환불).*"
+    r"(?i)(.*[^a-z])?(return(ed)?|cancell?(ed)?|refund(ed)?|void(ed)?|failed|declined|rejected"
+    r"|abandoned)([^a-z].*)?|.*(취소|반품|환불).*"
 )
 _NOT_UNDONE = r"(?i)(no|not|non)[^a-z].*"
 _YES = "(?i)true|yes|y|1"
 _PURCHASE = r"(?i).*(buy|purchase|transaction|checkout|구매).*"
 _EVENT = (
     r"(?i)(.*[^a-z]|page|addto)?(view|click|cart|buy|purchase|play|transaction|watch|listen"
-    r"|visit|download|pv|fav)(s|ed)?([^a-z].*)?|.*(조회|클릭|구매).*"
+    r"|visit|download|skip|share|pv|fav)(s|ed)?([^a-z].*)?|.*(조회|클릭|구매).*"
 )
 
 
@@ -138,7 +138,8 @@ def holds_event_types(column: Sample) -> bool:
     """Return whether a column says what kind of event each row is, such as a view or a purchase."""
     if not 1 < np.count_nonzero(~column.blank) <= _MOST_KINDS:
         return False
-    is_called_so = column.is_named("event") and plain(column.name) != "type"
+    name = plain(column.name).removesuffix("id")
+    is_called_so = is_named(name, "event") and name != "type"
     return is_called_so or column.share_like(_EVENT) >= 1 / 2
 
 
@@ -157,7 +158,9 @@ def _check_event_types(columns: list[Column]) -> None:
         purchases = sorted(column.texts[column.like(_PURCHASE)])
         offered = list(dict.fromkeys([*purchases, *kinds]))[:_MOST_CHOICES]
         choices = {f"{column.label}={join_values([kind])}": f"Only {kind}" for kind in offered}
-        example = join_values([f"{kinds[0]}:1", f"{kinds[-1]}:5"])
+        strongest = offered[0] if purchases else kinds[-1]
+        weakest = next(kind for kind in kinds if kind != strongest)
+        example = join_values([f"{weakest}:1", f"{strongest}:5"])
         message = (
             f"'{column.label}' has several types of events: {listed(kinds)}. Which of them count? "
             f"They can also have weights, as in {column.label}={example}."

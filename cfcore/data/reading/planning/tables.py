@@ -19,7 +19,10 @@ from cfcore.errors import InputError
 _RATINGS = (
     r"(.*[-_ ])?ratings?([\W_](?!.*(titles|items|users)).*)?|u\.data|user_artists\.dat|.*\.inter"
 )
-_SUBSET = r"(.*[-_. ])?(train|base|test|probe|valid|validation|qualifying|small|sample)\b.*"
+_SUBSET = (
+    r"(.*[-_. ])?(train|base|test|probe|valid|validation|qualifying|small|sample"
+    r"|returns|refunds|cancellations)\b.*"
+)
 _DISTINCT_KEYS = 0.6  # In a catalogue, more than this share of the rows has an id of its own.
 _HANDFUL = 5
 
@@ -52,7 +55,7 @@ def is_called_ratings(name: str) -> bool:
 
 
 def _is_subset(table: Table) -> bool:
-    """Return whether a table's name says that it is part of some data, such as train or sample."""
+    """Return whether a table's name says that it is a part of some data: train, sample, returns."""
     return bool(re.fullmatch(_SUBSET, base_of(table.form.sheet or table.name)))
 
 
@@ -65,8 +68,10 @@ def _lists_things(table: Table) -> bool:
 
 def _evidence(table: Table, tables: Sequence[Table], options: ReadOptions) -> _Evidence:
     """Return what speaks for one of the `tables` as that of the ratings."""
-    has_pairs = names_pairs(table.names)
-    has_partner = options.join != NONE and any(has_users_in(table, other) for other in tables)
+    may_join = options.join != NONE
+    has_partner = may_join and any(has_users_in(table, other) for other in tables)
+    holds_orders = may_join and any(has_users_in(other, table) for other in tables)
+    has_pairs = names_pairs(table.names) and not holds_orders
     has_stars = any(column.is_scale and column.distinct > 1 for column in table.samples[1:])
     return _Evidence(
         has_rows=len(table) > 0,
@@ -100,12 +105,25 @@ def ratings_among(tables: Sequence[Table], options: ReadOptions) -> tuple[list[T
     for rival in unlike:
         is_as_likely = is_called_ratings(rival.name) >= is_called_ratings(best.name)
         is_other_file = rival.name != best.name and not _is_subset(rival)
-        if names_pairs(rival.names) and is_as_likely and is_other_file:
+        is_rival = evidence[rival].names_pairs or (
+            evidence[rival].has_partner and evidence[best].has_partner
+        )
+        if is_rival and is_as_likely and is_other_file:
             raise InputError(
                 f"{best.name} and {rival.name} have different columns. "
                 "Give the one with the ratings."
             )
-    return parts, [table for table in unlike if not names_pairs(table.names)]
+    others = [table for table in unlike if not evidence[table].names_pairs]
+    return parts, _with_orders_stacked(best, others, options)
+
+
+def _with_orders_stacked(lines: Table, others: list[Table], options: ReadOptions) -> list[Table]:
+    """Return the other tables, with the files of orders of the same columns made into one."""
+    orders = [table for table in others if has_users_in(lines, table)]
+    parts = [table for table in orders if _like(orders[0], table) is not None]
+    if len(parts) < 2:
+        return others
+    return [stacked(parts, options), *(table for table in others if table not in parts)]
 
 
 def _best_sheet(best: Table, evidence: dict[Table, _Evidence], wanted: str | None) -> Table:
@@ -122,7 +140,9 @@ def _best_sheet(best: Table, evidence: dict[Table, _Evidence], wanted: str | Non
     choices = {name: name for name in sheets}
     if wanted and sheets and wanted not in sheets:
         raise UnclearError(f"{best.name} has no sheet '{wanted}'.", "sheet", choices)
-    if not wanted and sum(evidence[table] == evidence[best] for table in sheets.values()) > 1:
+    # Stars are too weak a sign to choose a sheet by.
+    alike = {evidence[best]._replace(has_stars=has_stars) for has_stars in (True, False)}
+    if not wanted and sum(evidence[table] in alike for table in sheets.values()) > 1:
         message = f"{best.name} has several sheets that could hold the ratings."
         raise UnclearError(message, "sheet", choices)
     return sheets.get(wanted or "", best)
