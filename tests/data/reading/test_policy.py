@@ -268,3 +268,15 @@ def test_a_number_beside_purchases_is_no_rating_unasked(others):
 @pytest.mark.parametrize("name", ["stock_quantity", "returned_quantity"])
 def test_other_quantities_leave_out_no_purchase(name):
     assert rows(csv(LOG.assign(**{name: ITEM % 3}))) == rows_of(LOG)
+
+
+def test_ids_among_many_columns_of_numbers_make_a_long_table():
+    numbers = {f"cost {n}": random.integers(0, 900, ROWS) for n in range(8)}
+    sales = pd.DataFrame({"transaction_id": range(ROWS), "product_id": ITEM, "customer_id": USER})
+    assert rows(csv(sales.assign(**numbers))) == rows_of(LOG)
+
+
+def test_facts_after_many_items_of_a_survey_are_no_items():
+    matrix = LOG.assign(rating=STARS).pivot(index="user", columns="item", values="rating")
+    facts = {name: ["Male", "Female"] * 15 for name in ("Gender", "a", "b", "c", "d")}
+    assert rows(csv(matrix.assign(**facts), index=True)) == rows_of(LOG.assign(rating=STARS))

@@ -111,6 +111,9 @@ def _has_roles(table: Table, cells: list[Sample]) -> bool:
     has_pairs = bool(users and items)
     if len(cells) <= _FEW_COLUMNS and (has_values or has_pairs):
         return True
+    # No item of a wide table is called like "product_id".
+    if users and any(column.is_named("id") and column.is_numeric for column in items):
+        return True
     # The rows of a wide table have one label. Items beside it, or ids that come again, are roles.
     ids = without(table.named("user", "item"), cells)
     recurring = [each for each in ids if each.distinct > 1 and each.variety <= _RECURRING]

@@ -116,9 +116,9 @@ def _unnamed_label(first: Sample, varied: list[Sample], has_header: bool) -> Col
 def _other_columns(table: Table, label: Column | None) -> list[Column]:
     """Return the columns of a wide table that hold totals, text or facts about the person.
 
-    Past the first columns, only the names and the last few columns are looked at.
+    Past the columns that the table has samples of, only the names and the last few columns are looked at.
     """
-    ends = (*table.columns[:FIRST_COLUMNS], *table.columns[-_LAST_COLUMNS:])
+    ends = dict.fromkeys([*(each.whole for each in table.samples), *table.columns[-_LAST_COLUMNS:]])
     samples = [column.sample for column in ends if column is not label]
     numeric_count = sum(sample.is_numeric for sample in samples)
     has_stars = sum(sample.is_scale for sample in samples) > max(numeric_count / 2, 1)
