@@ -28,8 +28,9 @@ _NEARLY_ALL = 0.9  # The rest leaves room for broken rows.
 _MOVING_SHARE = 0.25
 _JUDGED_ENTRIES = 50_000  # So many are ample evidence, however long the lists are.
 
-# A list of lists, tuples or objects is no list of values.
-_BRACKETED = r"(?s)\[\s*([^\s\[({].*)?\]"
+# A list of lists, tuples or objects is no list of values. Braces hold Python's sets and SQL's
+# arrays, but also a single UUID, which has neither quotes nor commas.
+_BRACKETED = r"""(?s)\[\s*([^\s\[({].*)?\]|\{(\d*|[^{}:]*[,'"][^{}:]*)\}"""
 _QUOTED = r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\""""
 # NumPy 2 writes the members of a Python list as np.int64(7) and np.str_('a').
 _NUMPY_SCALAR = r"""\bnp\.\w+\(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^()]*)\)"""

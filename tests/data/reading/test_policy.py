@@ -280,3 +280,34 @@ def test_facts_after_many_items_of_a_survey_are_no_items():
     matrix = LOG.assign(rating=STARS).pivot(index="user", columns="item", values="rating")
     facts = {name: ["Male", "Female"] * 15 for name in ("Gender", "a", "b", "c", "d")}
     assert rows(csv(matrix.assign(**facts), index=True)) == rows_of(LOG.assign(rating=STARS))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "answer"),
+    [
+        ("purchased", np.where(STARS > 2, "yes", "no"), "purchased=yes"),
+        ("clicked", (STARS > 2).astype(int), "clicked=1"),
+        ("cancelled_at", np.where(STARS > 2, "", "2024-03-01"), 'cancelled_at=""'),
+    ],
+)
+def test_flags_and_dates_that_say_whether_a_row_counts_are_a_question(name, values, answer):
+    source = csv(LOG.assign(**{name: values}, device="web", date="2024-02-01"))
+    assert answer in question_of(source).choices
+    assert {row[:2] for row in rows(source, keep=answer)} == rows_of(LOG[STARS > 2])
+
+
+@pytest.mark.parametrize("form", ["{{{}}}", "{{'{}'}}"])
+def test_sets_in_a_cell_are_lists(form):
+    between = "', '" if "'" in form else ","
+    sets = LOG.groupby("user")["item"].agg(lambda ids: form.format(between.join(map(str, ids))))
+    assert rows(csv(sets.reset_index().assign(shop="A"))) == rows_of(LOG)
+
+
+@pytest.mark.parametrize("write", [json.dumps, list])
+def test_records_in_a_cell_are_refused(write):
+    orders = LOG.assign(item=[write([{"sku": int(item), "n": 2}]) for item in ITEM], shop="A")
+    assert "hold records" in str(question_of(orders, accept=True))
+
+
+def test_further_columns_of_items_are_not_left_out_in_silence():
+    assert "'item_2' seems to hold further" in str(question_of(csv(LOG.assign(item_2=ITEM[::-1]))))

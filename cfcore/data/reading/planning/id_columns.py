@@ -43,8 +43,20 @@ def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
     rivals = [column for column in named[1:] if column.is_named(role)]
     if is_title:
         rivals += [column for column in others if is_other_id(column.name)]
-    doubts = _doubts_of_a_name(best, role, rivals, has_others=bool(others))
-    return Pick(best, "its name says so", next(doubts, ""), [*named[1:], *others])
+    doubts = [*_doubts_of_a_name(best, role, rivals, has_others=bool(others))]
+    doubts += [
+        f"'{column.label}' seems to hold further {role}s, which would be left out. "
+        "Save one a row, or read each line as a list."
+        for column in others
+        if _is_next_of(best, column)
+    ]
+    return Pick(best, "its name says so", next(iter(doubts), ""), [*named[1:], *others])
+
+
+def _is_next_of(first: Sample, column: Sample) -> bool:
+    """Return whether a column has the name of another with a number after it, as product_2 has."""
+    name = plain(column.name)
+    return name[-1:].isdecimal() and name.rstrip("0123456789") == plain(first.name)
 
 
 def _named(table: Table, role: str) -> list[Sample]:

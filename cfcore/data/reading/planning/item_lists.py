@@ -6,6 +6,7 @@ from cfcore.data.reading.column import Column
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import UnclearError
 
+_RECORDS = r"""(?s)\[?\s*\{\s*['"][^'"]*['"]\s*:.*"""
 _NARROW = 3  # In a wider table without names, a column of lists more likely holds genres.
 
 
@@ -22,6 +23,11 @@ def plan_item_lists(table: Table, plan: Plan) -> tuple[Table, Plan]:
         if is_told and not table.form.layout:
             raise UnclearError("Choose the column that holds the lists of items.", "item")
         return table, plan
+    if column.sample.share_like(_RECORDS) > 1 / 2:
+        raise UnclearError(
+            f"The cells of '{column.label}' hold records with several fields, and not ids. "
+            "Save a row for each of those, as pandas.json_normalize makes them."
+        )
     if is_told or holds_arrays(column):
         plan = plan.settle(item_lists=True)
         plan = plan.noting(f"Each entry of the lists in '{column.label}' is one item.")

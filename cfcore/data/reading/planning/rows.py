@@ -1,5 +1,6 @@
 """Deciding which rows count: totals do not, and event types, statuses and guests are questions."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +40,8 @@ _UNDONE = (
 )
 _NOT_UNDONE = r"(?i)(no|not|non)[^a-z].*"
 _YES = "(?i)true|yes|y|1"
+_DONE = "(is|was|has)?(purchased|bought|clicked|viewed|watched|played|ordered|converted)"
+_DATE_OF_UNDOING = "(date)?(cancell?(ed|ation)?|refund(ed)?|return(ed)?)(at|on|date|time)?"
 _PURCHASE = r"(?i).*(buy|purchase|transaction|checkout|구매).*"
 _EVENT = (
     r"(?i)(.*[^a-z]|page|addto)?(view|click|cart|buy|purchase|play|transaction|watch|listen"
@@ -68,6 +71,8 @@ def plan_rows(entries: Entries, plan: Plan) -> Plan:
             _check_event_types(columns)
         if NONE not in plan.given.drop:
             _check_statuses(columns)
+        if NONE not in (*plan.given.keep, *plan.given.drop):
+            _check_dates_of_undoing(entries, plan)
     return _with_absent_values(entries, plan)
 
 
@@ -118,11 +123,16 @@ def _with_placeholders(role: str, ids: Column, plan: Plan) -> Plan:
     raise UnclearError(message, "missing_ids", choices)
 
 
-def _open_columns(entries: Entries, plan: Plan) -> list[Column]:
-    """Return the spare columns with few values that no option names and no id accounts for."""
+def _settled_columns(entries: Entries, plan: Plan) -> set[Column | None]:
+    """Return the columns that the options keep, drop or weigh rows by."""
     given = plan.given
     conditions = (*given.keep, *given.drop, *filter(None, [given.weights]))
-    settled = {entries.table.find(label) for label, _ in split_conditions(conditions)}
+    return {entries.table.find(label) for label, _ in split_conditions(conditions)}
+
+
+def _open_columns(entries: Entries, plan: Plan) -> list[Column]:
+    """Return the spare columns with few values that no option names and no id accounts for."""
+    settled = _settled_columns(entries, plan)
     ids = entries.users.sample, entries.items.sample
     open_columns = []
     for column in entries.spare:
@@ -140,7 +150,8 @@ def holds_event_types(column: Sample) -> bool:
         return False
     name = plain(column.name).removesuffix("id")
     is_called_so = is_named(name, "event") and name != "type"
-    return is_called_so or column.share_like(_EVENT) >= 1 / 2
+    is_flag = re.fullmatch(_DONE, plain(column.name)) is not None and column.distinct == 2
+    return is_called_so or is_flag or column.share_like(_EVENT) >= 1 / 2
 
 
 def _by_frequency(column: Column) -> list[str]:
@@ -198,6 +209,20 @@ def _check_statuses(columns: list[Column]) -> None:
     if findings:
         message = f"{' '.join(findings)} Should all rows count?"
         raise UnclearError(message, "drop", choices | {NONE: "Keep them all"})
+
+
+def _check_dates_of_undoing(entries: Entries, plan: Plan) -> None:
+    """Raise an `UnclearError` if some rows have a date in a column such as "cancelled_at"."""
+    settled = _settled_columns(entries, plan)
+    for column in entries.spare:
+        if column in settled or not re.fullmatch(_DATE_OF_UNDOING, plain(column.name)):
+            continue
+        if column.sample.is_date and column.blank.any():
+            row_count = column.counts[~column.blank].sum()
+            message = f"{row_count:,} rows have a date in '{column.label}'. Should all rows count?"
+            blanks = join_values(sorted(column.texts[column.blank]))
+            choices = {f"{column.label}={blanks}": "Leave those out", NONE: "Keep them all"}
+            raise UnclearError(message, "keep", choices)
 
 
 def _with_absent_values(entries: Entries, plan: Plan) -> Plan:

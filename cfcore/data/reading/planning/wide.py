@@ -116,7 +116,7 @@ def _unnamed_label(first: Sample, varied: list[Sample], has_header: bool) -> Col
 def _other_columns(table: Table, label: Column | None) -> list[Column]:
     """Return the columns of a wide table that hold totals, text or facts about the person.
 
-    Past the columns that the table has samples of, only the names and the last few columns are looked at.
+    Past the sampled columns, only the names and the last few columns are looked at.
     """
     ends = dict.fromkeys([*(each.whole for each in table.samples), *table.columns[-_LAST_COLUMNS:]])
     samples = [column.sample for column in ends if column is not label]
