@@ -23,12 +23,14 @@ class Pick(NamedTuple):
         reason: Why it was chosen, as a clause.
         doubt: Why the user must confirm it, as a sentence. It is empty if there is evidence.
         rivals: The other columns that could take the role.
+        is_guess: Whether a column of ids was chosen although no name or option tells of it.
     """
 
     column: Sample | None
     reason: str = ""
     doubt: str = ""
     rivals: Sequence[Sample] = ()
+    is_guess: bool = False
 
 
 def without(columns: Iterable[Sample], others: Iterable[Sample | None]) -> list[Sample]:

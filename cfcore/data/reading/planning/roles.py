@@ -16,7 +16,6 @@ from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import CatalogueError, NoUsersError, UnclearError
 
 _IDS = "user", "item"
-_GUESSED = "it is the likeliest"
 _RENAMED_SHARE = 0.1  # At most this share of the items has a second title.
 
 
@@ -79,7 +78,7 @@ def _pick_ids(
     rivals = id_columns.possible_ids(without(free, known))
     # If there is one guess too few, it is the users that are lacking.
     for role, column in zip(reversed(missing), reversed(guesses), strict=False):
-        picks[role] = Pick(column, _GUESSED, rivals=rivals)
+        picks[role] = Pick(column, "no other column could be", rivals=rivals, is_guess=True)
     if missing:
         _check_no_catalogue(table, missing[0], rivals)
 
@@ -119,28 +118,20 @@ def _check_decimal_commas(columns: Sequence[Sample]) -> None:
 
 def _doubt_guesses(table: Table, free: Sequence[Sample], picks: dict[str, Pick]) -> None:
     """Give each guessed column of ids in `picks` its doubt, unless the table is narrow enough."""
-    user, item = (picks[role] for role in _IDS)
-    assert user.column and item.column
-    are_both_guessed = user.reason == item.reason == _GUESSED
-    if are_both_guessed and id_columns.may_be_swapped(user.column, item.column):
-        sentence = (
-            f"Nothing tells users from items. '{user.column.label}' stands first, "
-            f"but most of '{item.column.label}' come only once, which is more usual for users."
-        )
-        picks["user"] = user._replace(reason="it stands first", doubt=sentence)
     for role, other_role in _IDS, _IDS[::-1]:
         pick = picks[role]
-        other = picks[other_role].column
-        if pick.reason != _GUESSED or not pick.column or not other:
+        other = picks[other_role]
+        if not (pick.is_guess and pick.column and other.column):
             continue
-        doubts = id_columns.doubts_of_a_guess(pick.column, other, picks["rating"].column, free)
-        if doubt := next(doubts, None):
-            sentence = (
-                f"No column is named as {role}s. '{pick.column.label}' fits best, but {doubt}."
-            )
+        rating = picks["rating"].column
+        doubts = list(id_columns.doubts_of_a_guess(pick.column, other.column, rating, free))
+        has_open_sides = role == "user" and other.is_guess
+        if has_open_sides and id_columns.may_be_swapped(pick.column, other.column):
+            doubts.append(f"most of '{other.column.label}' come only once, as users often do")
+        if doubts:
+            lack = f"No column is named as {role}s."
+            sentence = f"{lack} '{pick.column.label}' fits best, but {doubts[0]}."
             picks[role] = pick._replace(doubt=sentence)
-        else:
-            picks[role] = pick._replace(reason="no other column could be")
 
 
 def _titles(table: Table, unused: Sequence[Sample], item: Sample) -> Sample | None:
