@@ -99,7 +99,12 @@ webbrowser.open = pathlib.Path({str(tmp_path / "opened")!r}).write_text
     command = [word for word in driver.serve_with(stand_in) if word != "--no-browser"]
     with driver.server(command) as started:
         assert handshake(started, started.url) == 101
-        assert (tmp_path / "opened").read_text() == started.url
+        # The browser is opened by another thread, a moment after the server has begun to answer.
+        opened = tmp_path / "opened"
+        deadline = time.monotonic() + 30
+        while not (opened.exists() and opened.read_text()) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert opened.read_text() == started.url
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process.")

@@ -122,7 +122,13 @@ def dropdown(
     options = list(captions)
     index = None if value is None else options.index(value)
     caption = "" if value is None else captions[value]
-    binding = bound(key, value, keep, caption)
+
+    def keep_if_offered(selected: Any) -> None:
+        # The browser may send a label of an earlier run, and Streamlit passes that on as a value.
+        if selected is None or selected in captions or details.get("accept_new_options"):
+            keep(selected)
+
+    binding = bound(key, value, keep_if_offered, caption)
     st.selectbox(label, options, index, captions.__getitem__, **binding, **details)
 
 
