@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.common import TEST_DATA, in_own_process, peak_gigabytes, print_table
+from benchmarks.defaults import DATA_SETS
 from benchmarks.generated import generated_file
 from cfcore import api
 from cfcore.data.recipe import Loaded
@@ -27,15 +28,7 @@ NEXT_ITEM_SETS = "amazon-beauty", "amazon-toys", "ml-1m-ordered"
 BY_POSITION: dict[str, Any] = {"time": "position", "rating": "none"}
 # Each data set's path in the folder of test data, with its options for reading.
 ALL_SETS: dict[str, dict[str, Any]] = {
-    "ml-100k": {},
-    "ml-1m": {},
-    "ml-latest-small": {},
-    "movietweetings": {},
-    "filmtrust": {},
-    "lastfm-2k": {},
-    "jester": {},
-    "online-retail": {},
-    "gowalla/train.txt.gz": {"layout": "lists"},
+    **DATA_SETS,
     "yelp2018/train.txt.gz": {"layout": "lists"},
     **dict.fromkeys(NEXT_ITEM_SETS, BY_POSITION),
 }

@@ -11,7 +11,7 @@ SAMPLE_ABOVE = 20_000  # A data set with more users than this is tested on a sam
 SAMPLE_SIZE = 3000
 # Each data set's path in the folder of test data, with its options for reading.
 DATA_SETS: dict[str, dict[str, Any]] = {
-    "ml-100k/u.data": {},
+    "ml-100k": {},
     "ml-1m": {},
     "ml-latest-small": {},
     "movietweetings": {},

@@ -211,11 +211,6 @@ def place(scores, popularity, item, rivals):
     return sum(other > own for other in others), others.count(own), len(others)
 
 
-def with_popular_fallback(scores, table):
-    """A personalized model's scores, with popularity for the users who have no rating."""
-    return np.where(np.isnan(table).all(axis=1, keepdims=True), toppop(table), scores)
-
-
 def short_head(table, share):
     counts = (~np.isnan(table)).sum(axis=0)
     head = []

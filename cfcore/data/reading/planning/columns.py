@@ -9,8 +9,10 @@ from cfcore.data.reading.column import Sample, count_pairs
 from cfcore.data.reading.table import Table
 
 ENOUGH_ROWS = 20  # In fewer rows, much happens by chance.
+HANDFUL = 5  # So few rows or values tell nothing.
+MOST_STARS = 10
+HIGHEST_RATING = 100  # No usual scale goes higher.
 ROLE_NAMES = "user", "item", "title", "rating", "count"
-_HANDFUL = 5
 _NEARLY_ALL = 0.99
 _ROLE_COUNT = 3  # These are the user, the item and the rating.
 
@@ -41,7 +43,7 @@ def without(columns: Iterable[Sample], others: Iterable[Sample | None]) -> list[
 
 def is_constant(column: Sample) -> bool:
     """Return whether a column has one value throughout, in more than a handful of rows."""
-    return column.distinct == 1 and len(column) > _HANDFUL
+    return column.distinct == 1 and len(column) > HANDFUL
 
 
 def never_repeats(column: Sample) -> bool:
@@ -75,7 +77,7 @@ def row_numbers(table: Table, columns: Sequence[Sample]) -> list[Sample]:
         likely = [column for column in varied if column.is_named("row number")]
         needed = _ROLE_COUNT - bool(table.named("user"))
     else:
-        likely = varied[:1] if len(table) >= _HANDFUL else []
+        likely = varied[:1] if len(table) >= HANDFUL else []
         needed = _ROLE_COUNT
     if len(varied) <= needed:
         return []

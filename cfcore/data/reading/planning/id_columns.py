@@ -43,14 +43,8 @@ def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
     rivals = [column for column in named[1:] if column.is_named(role)]
     if is_title:
         rivals += [column for column in others if is_other_id(column.name)]
-    doubts = [*_doubts_of_a_name(best, role, rivals, has_others=bool(others))]
-    doubts += [
-        f"'{column.label}' seems to hold further {role}s, which would be left out. "
-        "Save one a row, or read each line as a list."
-        for column in others
-        if _is_next_of(best, column)
-    ]
-    return Pick(best, "its name says so", next(iter(doubts), ""), [*named[1:], *others])
+    doubts = _doubts_of_a_name(best, role, rivals, others)
+    return Pick(best, "its name says so", next(doubts, ""), [*named[1:], *others])
 
 
 def _is_next_of(first: Sample, column: Sample) -> bool:
@@ -108,7 +102,7 @@ def _id_with_title(titles: Sample, others: Sequence[Sample]) -> Sample | None:
 
 
 def _doubts_of_a_name(
-    column: Sample, role: str, rivals: Sequence[Sample], has_others: bool
+    column: Sample, role: str, rivals: Sequence[Sample], others: Sequence[Sample]
 ) -> Iterator[str]:
     """Yield the reasons to doubt a column of ids although its name fits.
 
@@ -116,14 +110,14 @@ def _doubts_of_a_name(
         column: The column that fits best.
         role: Either "user" or "item".
         rivals: The other columns whose names fit.
-        has_others: Whether any further column could hold ids.
+        others: The columns without such a name that could hold ids.
     """
     if is_mostly_empty(column):
         yield (
             f"The {role}s seem to be in '{column.label}', but it is mostly empty. "
             "If an empty cell means the same as above, as in a pivot table, fill it in."
         )
-    if has_others and (is_constant(column) or _has_few_values(column)):
+    if others and (is_constant(column) or _has_few_values(column)):
         yield f"The {role}s seem to be in '{column.label}', but it has too few values."
     for rival in rivals:
         goes_along = pair_count(column, rival) <= (1 + _SLIPS) * max(
@@ -132,6 +126,12 @@ def _doubts_of_a_name(
         holds_kinds = rival.distinct <= _FEW_VALUES < column.distinct
         if not (goes_along or holds_kinds):
             yield f"Both '{column.label}' and '{rival.label}' could hold the {role}s."
+    for other in others:
+        if _is_next_of(column, other):
+            yield (
+                f"'{other.label}' seems to hold further {role}s, which would be left out. "
+                "Save one a row, or read each line as a list."
+            )
 
 
 def possible_ids(columns: Sequence[Sample]) -> list[Sample]:

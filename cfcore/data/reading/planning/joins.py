@@ -31,11 +31,27 @@ class _Key(NamedTuple):
 
 def has_users_in(lines: Table, other: Table) -> bool:
     """Return whether a table has items, and a key that leads to their users in an `other` table."""
-    has_only_items = lines.named("item", "item title") and not lines.named("user")
+    return _has_only_items(lines) and _has_only_users(other) and bool(_order_keys(lines, other))
+
+
+def lines_and_orders(tables: Sequence[Table]) -> tuple[set[Table], set[Table]]:
+    """Return the tables whose users are in another of them, and those that have such users."""
+    with_items = list(filter(_has_only_items, tables))
+    with_users = list(filter(_has_only_users, tables))
+    lines = {each for each in with_items if any(_order_keys(each, other) for other in with_users)}
+    orders = {each for each in with_users if any(_order_keys(other, each) for other in with_items)}
+    return lines, orders
+
+
+def _has_only_items(table: Table) -> bool:
+    """Return whether a table names items and no users, as the lines of orders do."""
+    return bool(table.named("item", "item title")) and not table.named("user")
+
+
+def _has_only_users(table: Table) -> bool:
+    """Return whether a table names users and no items, as one of orders does."""
     # Small numbers under a name such as "items" count the lines of an order.
-    other_items = [column for column in other.named("item") if not column.is_scale]
-    has_only_users = other.named("user") and not other_items
-    return bool(has_only_items and has_only_users and _order_keys(lines, other))
+    return bool(table.named("user")) and all(column.is_scale for column in table.named("item"))
 
 
 def with_joins(

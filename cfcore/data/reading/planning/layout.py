@@ -3,7 +3,7 @@
 from cfcore.data.reading.build import Plan
 from cfcore.data.reading.column import Sample
 from cfcore.data.reading.options import NONE
-from cfcore.data.reading.planning.columns import without
+from cfcore.data.reading.planning.columns import HIGHEST_RATING, without
 from cfcore.data.reading.planning.lists import lines_are_lists
 from cfcore.data.reading.planning.pooling import is_profile
 from cfcore.data.reading.planning.wide import FIRST_COLUMNS
@@ -17,7 +17,6 @@ _FEW_COLUMNS = 6  # Among more columns of numbers, one may be an item that is ca
 # own. With no more than the second, its values come again as the ids of a long table do.
 _OWN_LABELS = 0.8
 _RECURRING = 0.5
-_HIGHEST_RATING = 100
 
 
 def plan_layout(table: Table, plan: Plan) -> Plan:
@@ -63,7 +62,7 @@ def _long_or_wide(table: Table) -> str:
     have_gaps = sum(column.has_gaps for column in cells) > len(cells) / 2
     # A matrix without labels starts with an item, whose ratings come again as ids would.
     first = columns[0]
-    is_like_cells = first.is_scale or (len(cells) > _FEW_COLUMNS and first.reach <= _HIGHEST_RATING)
+    is_like_cells = first.is_scale or (len(cells) > _FEW_COLUMNS and first.reach <= HIGHEST_RATING)
     starts_with_cells = labels == [first] and is_like_cells
     has_recurring_labels = any(column.variety <= _RECURRING for column in labels)
     if has_recurring_labels and not (has_own_labels or starts_with_cells):

@@ -7,6 +7,7 @@ import numpy as np
 
 from cfcore.data.reading.column import Sample
 from cfcore.data.reading.planning.columns import (
+    HIGHEST_RATING,
     ROLE_NAMES,
     Pick,
     is_constant,
@@ -17,7 +18,6 @@ from cfcore.data.reading.planning.columns import (
 from cfcore.data.reading.planning.values import could_be_stars
 from cfcore.data.reading.table import Table, listed
 
-_HIGHEST_RATING = 100
 # A column without a name may be the ratings with this share of numbers. The report shows the rest.
 _FEWEST_NUMBERS = 0.2
 _MOST_WORDS = 10  # A scale of words has no more steps.
@@ -113,7 +113,7 @@ def _among_opinions(columns: list[Sample]) -> Pick:
     likely = [
         column
         for column in columns
-        if column.reach <= _HIGHEST_RATING and not (is_mostly_empty(column) or is_constant(column))
+        if column.reach <= HIGHEST_RATING and not (is_mostly_empty(column) or is_constant(column))
     ]
     best, *rivals = likely or columns[:1]
     if not rivals or best.is_named("own rating"):
@@ -147,7 +147,7 @@ def _among_unknown(
         return Pick(values[0], "its name says that it holds values")
     if len(numbers) == 1 and not without(rest, numbers):
         return Pick(numbers[0], "no other column is left")
-    small = [column for column in numbers if column.reach <= _HIGHEST_RATING or not column.name]
+    small = [column for column in numbers if column.reach <= HIGHEST_RATING or not column.name]
     if small:
         labels = listed(column.label for column in small)
         doubt = f"No column is named as ratings, but these could hold them: {labels}."

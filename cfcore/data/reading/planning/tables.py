@@ -10,7 +10,8 @@ from cfcore.data.reading.formats.files import base_of
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import names_pairs, plain
 from cfcore.data.reading.options import LIST_LAYOUTS, NONE, ReadOptions
-from cfcore.data.reading.planning.joins import has_users_in
+from cfcore.data.reading.planning.columns import HANDFUL
+from cfcore.data.reading.planning.joins import has_users_in, lines_and_orders
 from cfcore.data.reading.planning.pooling import is_profile, pooled
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import UnclearError
@@ -24,7 +25,6 @@ _SUBSET = (
     r"|returns|refunds|cancellations)\b.*"
 )
 _DISTINCT_KEYS = 0.6  # In a catalogue, more than this share of the rows has an id of its own.
-_HANDFUL = 5
 
 
 class _Evidence(NamedTuple):
@@ -66,11 +66,11 @@ def _lists_things(table: Table) -> bool:
     return len(table) > 1 and key.variety > _DISTINCT_KEYS and has_text
 
 
-def _evidence(table: Table, tables: Sequence[Table], options: ReadOptions) -> _Evidence:
-    """Return what speaks for one of the `tables` as that of the ratings."""
-    may_join = options.join != NONE
-    has_partner = may_join and any(has_users_in(table, other) for other in tables)
-    holds_orders = may_join and any(has_users_in(other, table) for other in tables)
+def _evidence(table: Table, has_partner: bool, holds_orders: bool) -> _Evidence:
+    """Return what speaks for a table as that of the ratings.
+
+    `has_partner` says that its users are in another table, and `holds_orders` the reverse.
+    """
     has_pairs = names_pairs(table.names) and not holds_orders
     has_stars = any(column.is_scale and column.distinct > 1 for column in table.samples[1:])
     return _Evidence(
@@ -91,7 +91,8 @@ def ratings_among(tables: Sequence[Table], options: ReadOptions) -> tuple[list[T
     """
     if len(tables) == 1 and not options.sheet:
         return list(tables), []
-    evidence = {table: _evidence(table, tables, options) for table in tables}
+    lines, orders = lines_and_orders([] if options.join == NONE else tables)
+    evidence = {table: _evidence(table, table in lines, table in orders) for table in tables}
 
     def merit(table: Table) -> tuple[object, ...]:
         """Return what a table is ranked by. Among equals, its name and then its size decide."""
@@ -161,7 +162,7 @@ def _is_part(table: Table, best: Table, options: ReadOptions) -> bool:
     # A history that has 1 wherever the other has stars would overwrite them.
     for sample, column in zip(best.samples[1:], columns[1:], strict=False):
         is_stars = sample.holds_stars and sample.distinct > 2
-        is_all_ones = len(column) > _HANDFUL and len(column.rows_with("1")) == len(column)
+        is_all_ones = len(column) > HANDFUL and len(column.rows_with("1")) == len(column)
         if is_stars and is_all_ones and not sample.is_named("user", "item"):
             return False
     return True

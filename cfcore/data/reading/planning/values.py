@@ -9,7 +9,7 @@ from cfcore.data.reading.build import KEPT, Entries, Plan
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.options import NONE, join_values, parse_scale, split_values
 from cfcore.data.reading.parsing import USUAL_MARKERS
-from cfcore.data.reading.planning.columns import ENOUGH_ROWS
+from cfcore.data.reading.planning.columns import ENOUGH_ROWS, HANDFUL, HIGHEST_RATING, MOST_STARS
 from cfcore.data.reading.table import listed
 from cfcore.data.reading.types import Reading, UnclearError
 from cfcore.data.scales import Scale
@@ -17,10 +17,7 @@ from cfcore.data.strays import range_without_strays
 from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.text import plural
 
-_HANDFUL = 5
 _FEWEST_STEPS = 3  # Fewer distinct values show no scale and no shape.
-_MOST_STARS = 10
-_HIGHEST_RATING = 100
 # The top of some values is taken at this quantile, so that a slip, such as 444 for 4, is ignored.
 _TOP_QUANTILE = 0.98
 # Counts trail off: half of them lie in this lowest part of their range.
@@ -101,7 +98,7 @@ def _likelier_meaning(values: _Histogram) -> str:
     """Return the meaning that the shape of some values shows, or else the one that it suggests."""
     if meaning := _meaning_by_shape(values):
         return meaning
-    return "counts" if _trail_off(values) or values.numbers[-1] > _HIGHEST_RATING else "ratings"
+    return "counts" if _trail_off(values) or values.numbers[-1] > HIGHEST_RATING else "ratings"
 
 
 def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale | None) -> Plan:
@@ -179,13 +176,13 @@ def _meaning_by_shape(values: _Histogram) -> str | None:
     Ratings fill a scale up to ten, whereas counts are mostly small and have a long tail.
     """
     numbers = values.numbers
-    if numbers.tolist() == [1] and values.total > _HANDFUL:
+    if numbers.tolist() == [1] and values.total > HANDFUL:
         return "counts"
     if len(numbers) < _FEWEST_STEPS:
         return "ratings"
-    is_small_scale = values.quantile(_TOP_QUANTILE) <= _MOST_STARS
+    is_small_scale = values.quantile(_TOP_QUANTILE) <= MOST_STARS
     if _trail_off(values):
-        has_tail = np.count_nonzero(numbers > _MOST_STARS) > _HANDFUL or not is_small_scale
+        has_tail = np.count_nonzero(numbers > MOST_STARS) > HANDFUL or not is_small_scale
         return "counts" if has_tail and values.total >= _FEWEST_FOR_A_TAIL else None
     # A scale with negative ratings has them on both sides of 0, whereas returns are few.
     negative_count = values.where(numbers < 0).total
@@ -228,7 +225,7 @@ def _as_ratings(values: _Histogram, plan: Plan, is_full: bool) -> Plan:
 def _check_minus_one(values: _Histogram, markers: list[str]) -> None:
     """Raise an `UnclearError` if -1 is the only negative value beside a scale that starts at 0."""
     numbers = values.numbers
-    if numbers[:2].tolist() == [-1, 0] and len(numbers) >= _HANDFUL and numbers[-1] > _FEWEST_STEPS:
+    if numbers[:2].tolist() == [-1, 0] and len(numbers) >= HANDFUL and numbers[-1] > _FEWEST_STEPS:
         message = f"Beside values from 0 to {numbers[-1]:g} there is -1. What does it mean?"
         choices = {
             join_values(["-1", *markers]): "-1 means not rated",
@@ -241,7 +238,7 @@ def _check_zeros(values: _Histogram, is_full: bool) -> None:
     """Raise an `UnclearError` if there are many zeros, below a scale or in a table without gaps."""
     numbers = values.numbers
     zeros = values.where(numbers == 0).total
-    is_frequent = zeros > _HANDFUL and zeros >= _FREQUENT_ZEROS * values.total
+    is_frequent = zeros > HANDFUL and zeros >= _FREQUENT_ZEROS * values.total
     if not is_frequent or numbers[-1] <= 0:
         return
     lies_below_a_scale = numbers[0] == 0 and np.count_nonzero(numbers >= 1) >= _FEWEST_STEPS

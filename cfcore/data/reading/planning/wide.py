@@ -10,14 +10,13 @@ from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.options import NONE, ROLES, ReadOptions
 from cfcore.data.reading.parsing import USUAL_MARKERS
+from cfcore.data.reading.planning.columns import HIGHEST_RATING, MOST_STARS
 from cfcore.data.reading.planning.pooling import numbered_apart
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import UnclearError
 
 FIRST_COLUMNS = 30  # The layout shows in these, and labels never stand further right.
 _LAST_COLUMNS = 3  # Totals and remarks may stand in these too.
-_MOST_STARS = 10
-_HIGHEST_RATING = 100
 _MOST_GAPS_IN_A_FACT = 0.2  # A fact about a person, such as an age, is in nearly every row.
 
 
@@ -131,7 +130,7 @@ def _other_columns(table: Table, label: Column | None) -> list[Column]:
         if not holds_cells and (is_text or (has_stars and _is_measure(sample))):
             others.add(sample.whole)
     if table.has_header:
-        others |= _leading_facts(samples, _MOST_STARS if has_stars else _HIGHEST_RATING)
+        others |= _leading_facts(samples, MOST_STARS if has_stars else HIGHEST_RATING)
     return [
         column
         for column in table.columns
@@ -157,5 +156,5 @@ def _is_measure(column: Sample) -> bool:
     """
     is_gap = column.blank | np.isin(column.numbers, (0, *USUAL_MARKERS))
     has_gaps = column.counts[is_gap].sum() > _MOST_GAPS_IN_A_FACT * len(column)
-    is_large = column.share(column.numbers > _MOST_STARS) > 1 / 2
+    is_large = column.share(column.numbers > MOST_STARS) > 1 / 2
     return column.is_numeric and len(column) > 1 and is_large and not has_gaps
