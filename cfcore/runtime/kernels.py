@@ -88,6 +88,14 @@ def subroutine(function: Function) -> Function:
     return cast(Function, register_jitable(**_COMMON_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """Make a subroutine that is copied into each caller, for work that is as short as a call.
+
+    A call is costly, since numba passes each array as seven or more numbers.
+    """
+    return cast(Function, register_jitable(forceinline=True, **_COMMON_OPTIONS)(function))
+
+
 class _CompilerListener(event.Listener):  # type: ignore[misc]
     """Times numba's compiling of kernels, so that the dashboard can say how long the rest takes.
 

@@ -11,7 +11,7 @@ from numba.core.errors import NumbaError
 import cfcore
 from cfcore.runtime import arrays, kernels, simd
 from cfcore.runtime.kernels import COMPILER, kernel, subroutine, watch_compiler
-from cfcore.runtime.simd import add_at, prefetch
+from cfcore.runtime.simd import LANE_COUNT, add_at, prefetch
 
 pytestmark = pytest.mark.slow
 
@@ -82,7 +82,9 @@ def has_compiled_function(path):
         for node in ast.walk(ast.parse(path.read_bytes()))
         for decorator in getattr(node, "decorator_list", [])
     ]
-    return not {"kernel", "vector_kernel", "subroutine", "intrinsic"}.isdisjoint(decorators)
+    return not {"kernel", "vector_kernel", "subroutine", "inlined", "intrinsic"}.isdisjoint(
+        decorators
+    )
 
 
 def test_the_digest_covers_every_file_with_compiled_code():
@@ -152,3 +154,44 @@ def test_prefetch_reaches_the_compiled_code_and_takes_any_index():
 
     assert first_value(np.array([7.0]), 10**12) == 7
     assert "llvm.prefetch" in llvm_of(first_value)
+
+
+def test_lanes_are_loaded_computed_with_and_stored_at_any_index():
+    @kernel
+    def compute(values, out):
+        lanes = simd.load(values, 3)
+        scaled = simd.multiply_add(simd.broadcast(0.5), lanes, simd.load(values, 1))
+        simd.store(out, 2, simd.add(scaled, lanes))
+
+    values = np.arange(20, dtype=np.float32)
+    out = np.zeros(20, np.float32)
+    compute(values, out)
+    assert out.tolist() == [0, 0, *(1.5 * values[3:19] + values[1:17]), 0, 0]
+    assert "<16 x float>" in llvm_of(compute)
+
+
+@pytest.mark.parametrize("values", [np.zeros(32), np.zeros(32, np.float32)[::2]])
+def test_lanes_come_only_from_contiguous_float32(values):
+    @kernel
+    def copy(values, out):
+        simd.store(out, 0, simd.load(values, 0))
+
+    with pytest.raises(NumbaError, match="load"):
+        copy(values, np.zeros(LANE_COUNT, np.float32))
+
+
+def test_store_sums_writes_the_sum_of_each_of_several_lanes():
+    @kernel
+    def sum_rows(rows, out):
+        terms = (
+            simd.load(rows[0], 0),
+            simd.load(rows[1], 0),
+            simd.load(rows[2], 0),
+            simd.load(rows[3], 0),
+        )
+        simd.store_sums(out, 1, terms)
+
+    rows = np.random.default_rng(0).integers(1000, size=(4, LANE_COUNT)).astype(np.float32)
+    out = np.zeros(6, np.float32)
+    sum_rows(rows, out)
+    assert out.tolist() == [0, *rows.sum(axis=1), 0]
