@@ -3,6 +3,12 @@
 It minimizes Σ c_ui (p_ui − x_u·y_i)² + λ(‖X‖² + ‖Y‖²) over all pairs. Where the rating r is
 positive, p is 1 and the confidence c is 1 + α·r / (the largest rating), or 1 + α·log(1 + count) if
 it comes from counts. Elsewhere p is 0 and c is 1.
+
+With the items fixed, a user's vector solves (YᵀY + λI + Σ (c − 1) y yᵀ) x = Σ c y, where the sums
+run over the positive ratings. Rotating X and Y alike changes neither the scores nor the loss, and
+conjugate gradients take the same steps in any rotation. So both are first turned to the principal
+axes of Y, where YᵀY is diagonal, and multiplying by it costs next to nothing. The same goes for
+the items' vectors, with the users fixed.
 """
 
 from dataclasses import dataclass
@@ -16,11 +22,12 @@ from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.decay import HistorySum
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.factors.base import FACTORS, FactorModel, epochs_param, factors_param
+from cfcore.models.linalg.padded import padded, padded_width, padded_zeros
 from cfcore.models.linalg.ridge import solve_rows, solved
 from cfcore.models.penalty import RankerSettings
 from cfcore.models.queries import Queries
 from cfcore.params import param, seed_param
-from cfcore.runtime.arrays import Floats, Rows, frozen
+from cfcore.runtime.arrays import Floats, Rows
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import checkpoint
 from cfcore.runtime.threads import in_blocks, serial_blas
@@ -117,51 +124,93 @@ def _largest_rating(data: Dataset) -> float:
 
 @learned
 def _item_factors(data: Dataset, settings: Ials) -> tuple[Floats, Floats]:
-    """Solve for the users and the items in turn, and return the items × factors Y and YᵀY."""
+    """Solve for the users and the items in turn, and return the items × factors Y.
+
+    Y is on its principal axes, strongest first. So YᵀY is diagonal, and that diagonal is returned
+    with it.
+    """
     factors = cast(int, settings.factors)
     rows = len(data.users) + len(data.items)
-    needed = _BYTES_PER_FACTOR_AND_ROW * factors * rows + _BYTES_PER_RATING * len(data)
-    with reserved(needed, "iALS", f"{SMALLER_DATA}, or use fewer factors."):
+    for_vectors = _BYTES_PER_FACTOR_AND_ROW * padded_width(factors) * rows
+    needed = for_vectors + _BYTES_PER_RATING * len(data)
+    with reserved(needed, "iALS", f"{SMALLER_DATA}, or use fewer factors."), serial_blas:
         by_user = settings.confidences(data.by_user, data.counts, _largest_rating(data))
         by_item = by_user.transposed()
         random = np.random.default_rng(settings.seed)
-        users = np.zeros((by_user.height, factors), np.float32)
-        items = _INITIAL_SPREAD * random.standard_normal((by_item.height, factors), np.float32)
+        users = padded_zeros(by_user.height, factors)
+        items = padded(random.standard_normal((by_item.height, factors), np.float32))
+        items *= _INITIAL_SPREAD
+        gram = _gram(items[:, :factors])
         for epoch in range(settings.epochs):
             checkpoint("Learning factors", epoch / settings.epochs)
-            _improve(users, by_user, items, settings.regularization)
-            _improve(items, by_item, users, settings.regularization)
-    return items, items.T @ items
+            gram = _improve(users, by_user, items, gram, settings.regularization)
+            gram = _improve(items, by_item, users, gram, settings.regularization)
+        diagonal, axes = _principal_axes(gram)
+        return items[:, :factors] @ axes, diagonal
 
 
-def _improve(vectors: Floats, confidences: Rows, others: Floats, regularization: float) -> None:
-    """Move one side's `vectors` toward their least-squares solution, with the `others` held fixed.
+def _gram(vectors: Floats) -> Floats:
+    """Return VᵀV for the rows × factors V."""
+    return vectors.T @ vectors
 
-    `confidences` has a row for each of `vectors`, and a column for each of `others`.
+
+def _principal_axes(gram: Floats) -> tuple[Floats, Floats]:
+    """Return a Gram matrix's eigenvalues, largest first, and its eigenvectors as columns."""
+    values, axes = np.linalg.eigh(gram.astype(float))
+    # Rounding can take an eigenvalue of 0 below that.
+    return values[::-1].clip(min=0), np.ascontiguousarray(axes[:, ::-1], np.float32)
+
+
+def _rotate(vectors: Floats, axes: Floats) -> None:
+    """Express the rows of a padded matrix in new `axes`, in place."""
+    unpadded = vectors[:, : len(axes)]
+    unpadded[:] = unpadded @ axes
+
+
+def _improve(
+    vectors: Floats, confidences: Rows, others: Floats, gram: Floats, regularization: float
+) -> Floats:
+    """Move one side's `vectors` toward their least-squares solution, and return their Gram matrix.
+
+    The `others` are held fixed, except that both sides are rotated to their principal axes.
+
+    Args:
+        vectors: A padded matrix with the vector of each row of `confidences`.
+        confidences: The confidence in each positive rating.
+        others: A padded matrix with the vector of each column of `confidences`.
+        gram: The Gram matrix of `others`, as factors × factors.
+        regularization: The ridge λ.
     """
-    gram = frozen(others.T @ others)
-    others = frozen(others.view())
+    diagonal, axes = _principal_axes(gram)
 
-    def improve_block(first: int, last: int) -> None:
+    def rotate_others(first: int, last: int) -> None:
+        _rotate(others[first:last], axes)
+
+    def improve_block(first: int, last: int) -> Floats:
         block = confidences.between(first, last)
+        solutions = vectors[first:last]
+        _rotate(solutions, axes)
         ridges = np.full(last - first, regularization)
         # The Gram matrix gives every pair a confidence of 1, so a rated pair adds only the rest.
-        solve_rows(block, block.values - 1, others, gram, ridges, _STEPS, vectors[first:last])
+        solve_rows(block, block.values - 1, others, diagonal, ridges, _STEPS, solutions)
+        return _gram(solutions[:, : len(axes)])
 
-    in_blocks(improve_block, confidences.height, _ROWS_IN_A_BLOCK)
+    in_blocks(rotate_others, len(others), _ROWS_IN_A_BLOCK)
+    block_grams = in_blocks(improve_block, len(vectors), _ROWS_IN_A_BLOCK)
+    return sum(block_grams, start=np.zeros(gram.shape))
 
 
 class _IalsModel(FactorModel):
     """A fitted iALS model.
 
     Attributes:
-        gram: YᵀY, for the item vectors Y.
+        gram_diagonal: The diagonal of YᵀY for the item vectors Y. The rest of it is 0.
         settings: The settings that it was fitted with.
         largest_rating: The top training rating, which confidences are relative to.
     """
 
     def __init__(self, data: Dataset, settings: Ials) -> None:
-        item_vectors, self.gram = _item_factors(data, settings)
+        item_vectors, self.gram_diagonal = _item_factors(data, settings)
         super().__init__(data, item_vectors)
         self.settings = settings
         self.largest_rating = _largest_rating(data)
@@ -171,7 +220,11 @@ class _IalsModel(FactorModel):
         confidences = self._confidences(queries)
         ridges = np.full(len(queries), self.settings.regularization)
         return solved(
-            self._targets(queries), confidences.values - 1, self.item_vectors, self.gram, ridges
+            self._targets(queries),
+            confidences.values - 1,
+            self.item_vectors,
+            self.gram_diagonal,
+            ridges,
         )
 
     def _confidences(self, queries: Queries) -> Rows:
@@ -191,8 +244,8 @@ class _IalsModel(FactorModel):
         confidences = self._confidences(query).values
         rated_vectors = self.item_vectors[positive.columns].astype(float)
         with serial_blas:
-            ridge = self.settings.regularization * np.eye(self.factors)
-            system = self.gram + ridge + (rated_vectors.T * (confidences - 1)) @ rated_vectors
+            shared = np.diag(self.gram_diagonal + self.settings.regularization)
+            system = shared + (rated_vectors.T * (confidences - 1)) @ rated_vectors
             weights = rated_vectors @ np.linalg.solve(system, self.item_vectors[item])
         formula = r"\sum_j c_{uj}\, y_j^\top (Y^\top C_u Y + \lambda I)^{-1} y_i"
         return from_rated_items(formula, self.data, positive, self._targets(query).values, weights)

@@ -234,7 +234,7 @@ class _LatentModel(FactorModel):
             targets=histories.with_values(unexplained),
             weights=np.ones(len(unexplained)),
             vectors=self.regressors,
-            shared=self.regressors[:0],  # Without rows, since unrated items play no part.
+            diagonal=np.zeros(self.regressors.shape[1]),  # Unrated items play no part.
             ridges=_PRIOR + self.settings.regularization * histories.lengths,
         )
         vectors[:, : self.factors] += implicit_parts

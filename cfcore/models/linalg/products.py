@@ -4,14 +4,16 @@ import math
 
 import numpy as np
 
+from cfcore.models.linalg.padded import add_rows, padded, padded_zeros
 from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
 from cfcore.runtime.kernels import kernel, vector_kernel
 from cfcore.runtime.threads import in_blocks
 
 _GRAM_ROWS_IN_A_BLOCK = 64
-# A sparse matrix is shared among the threads in up to this many blocks, of at least so many rows.
+# A sparse matrix is shared among the threads in up to this many blocks. It gets one more for each
+# so many multiplications, which take about as long as waking a thread.
 _MOST_SPARSE_BLOCKS = 8
-_FEWEST_ROWS_IN_A_BLOCK = 256
+_PRODUCTS_IN_A_BLOCK = 2_000_000
 # A dense matrix gets one more block for each so many cells, up to a limit.
 _CELLS_IN_A_DENSE_BLOCK = 5_000_000
 _MOST_DENSE_BLOCKS = 4
@@ -65,16 +67,31 @@ def add_dense_product(left: Rows, right: Floats | Ints, out: Floats) -> None:
 
 
 def parallel_product(left: Rows, right: Floats) -> Floats:
-    """Return the product of a sparse and a dense matrix in float32, using all cores."""
-    right = np.ascontiguousarray(right, np.float32)
-    out = np.zeros((left.height, right.shape[1]), np.float32)
+    """Return the product of a sparse and a dense matrix in float32, using all cores.
+
+    It pads a copy of `right`, which pays off when `left` reads each of its rows several times.
+    """
+    width = right.shape[1]
+    right = frozen(padded(right))
+    out = padded_zeros(left.height, width)
 
     def fill(first: int, last: int) -> None:
-        add_dense_product(left.between(first, last), right, out[first:last])
+        _add_padded_product(left, first, last, right, out)
 
-    block_size = max(left.height // _MOST_SPARSE_BLOCKS + 1, _FEWEST_ROWS_IN_A_BLOCK)
-    in_blocks(fill, left.height, block_size)
-    return out
+    block_count = min(len(left.values) * width // _PRODUCTS_IN_A_BLOCK + 1, _MOST_SPARSE_BLOCKS)
+    in_blocks(fill, left.height, math.ceil(left.height / block_count))
+    return np.ascontiguousarray(out[:, :width])
+
+
+@kernel
+def _add_padded_product(left: Rows, first: int, last: int, right: Floats, out: Floats) -> None:
+    """Add the rows of `left @ right` from `first` up to `last` to those of `out`.
+
+    Both dense matrices are padded.
+    """
+    for row in range(first, last):
+        span = slice(left.starts[row], left.starts[row + 1])
+        add_rows(right, left.columns[span], left.values[span], out[row])
 
 
 @vector_kernel

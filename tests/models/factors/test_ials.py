@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.sparse.linalg import cg
 
 from cfcore.data.dataset import Dataset
 from cfcore.models.registry import fit
@@ -45,6 +46,33 @@ def test_training_ends_where_exact_alternation_stands_still():
     users = solve_all(items, confidence, liked, 5)
     assert np.abs(items).max() > 0.1
     np.testing.assert_allclose(solve_all(users, confidence.T, liked.T, 5), items, atol=2e-3)
+
+
+def three_steps(vectors, others, confidence, liked, regularization):
+    """Return each vector after three of SciPy's conjugate-gradient steps on its dense system."""
+    ridge = regularization * np.eye(others.shape[1])
+    return np.array(
+        [
+            cg(others.T * weights @ others + ridge, weights * row @ others, start, maxiter=3)[0]
+            for start, weights, row in zip(vectors, confidence, liked, strict=True)
+        ]
+    )
+
+
+@pytest.mark.parametrize("factors", [7, 70])
+def test_epochs_are_plain_conjugate_gradients_up_to_a_rotation(factors):
+    table = random_table(2, 600, 90, density=0.3)
+    confidence, liked = preferences(table, 4)
+    users = np.zeros((600, factors))
+    items = 0.1 * np.random.default_rng(5).standard_normal((90, factors), np.float32).astype(float)
+    for _ in range(2):
+        users = three_steps(users, items, confidence, liked, 5)
+        items = three_steps(items, users, confidence.T, liked.T, 5)
+    spec = f"ials:factors={factors},alpha=4,regularization=5,epochs=2,seed=5"
+    fitted = fit(spec, dataset_of(table)).model.item_vectors
+    np.testing.assert_allclose(fitted @ fitted.T, items @ items.T, rtol=1e-4, atol=1e-4)
+    strengths = np.linalg.svd(items, compute_uv=False) ** 2
+    np.testing.assert_allclose(fitted.T @ fitted, np.diag(strengths), rtol=1e-4, atol=1e-3)
 
 
 def test_confidence_can_come_from_counts():
