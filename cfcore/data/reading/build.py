@@ -169,7 +169,7 @@ def row_statuses(entries: Entries, plan: Plan) -> Ints:
     for join in plan.joins:
         statuses[np.intersect1d(join.lone_lines, np.flatnonzero(statuses == BLANK))] = UNMATCHED
     statuses[list(plan.totals)] = MARKED
-    for rows in _filtered_rows(table, plan.options):
+    for rows in filtered_rows(table, plan.options):
         statuses[rows] = FILTERED
     for rows in _unreadable_rows(entries):
         statuses[rows] = UNREADABLE
@@ -177,7 +177,7 @@ def row_statuses(entries: Entries, plan: Plan) -> Ints:
     return statuses
 
 
-def _filtered_rows(table: Table, options: ReadOptions) -> Iterator[Ints]:
+def filtered_rows(table: Table, options: ReadOptions) -> Iterator[Ints]:
     """Yield the indices of the rows that each of `keep`, `drop` and `weights` leaves out."""
     conditions = [
         (option, label, values)

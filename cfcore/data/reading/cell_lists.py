@@ -12,15 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfcore.data.reading.cells import TEXT_LISTS, as_text, lists_like
+from cfcore.data.reading.cells import TEXT_LISTS, as_text, lengths_of, lists_like
 from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.limits import check_memory, check_shape
 from cfcore.data.reading.table import Table
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Ints, starts_of
 
-# An earlier one wins, since titles hold spaces and commas far more often than bars.
-_SEPARATORS = "|", ";", ",", " "
+# Of equals an earlier one wins, since titles hold spaces and commas far more often than bars.
+_SEPARATORS = "|", "\n", ";", ",", "、", "/", "+", " "
 # A separator that fewer of the cells have than this is taken for a part of some title.
 _SEPARATED_SHARE = 0.2
 _NEARLY_ALL = 0.9  # The rest leaves room for broken rows.
@@ -35,7 +35,8 @@ _QUOTED = r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\""""
 # NumPy 2 writes the members of a Python list as np.int64(7) and np.str_('a').
 _NUMPY_SCALAR = r"""\bnp\.\w+\(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^()]*)\)"""
 _ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[\\'"nrt]""")
-_END_OF_ENTRY = "\x1f"
+_SPACED_CODES = r"\S*\d\S*(\s+\S*\d\S*)*"
+_END_OF_ENTRY = "\x1f"  # No id holds this control character.
 
 
 def holds_arrays(column: Column) -> bool:
@@ -46,25 +47,24 @@ def holds_arrays(column: Column) -> bool:
 
 
 def may_hold_lists(column: Column) -> bool:
-    """Return whether many cells look like several ids with a separator between them.
+    """Return whether many cells look like several ids with a separator between them."""
+    return separator_of_ids(column) is not None
+
+
+def separator_of_ids(column: Column) -> str | None:
+    """Return the separator that parts many cells of a column into several ids, or None.
 
     Ids come again in other cells and at other places. The parts of "Matrix, The" or of
     "Shirt | Blue | XL" keep their place.
     """
     sample = _sample_of(column)
     if not sample.is_words:
-        return False
-    separator = _usual_separator(sample)
-    if separator is None:
-        return False
-    lists = _split_at(separator, pa.array(sample.texts[~sample.blank], pa.string()))
-    places = _places_of_entries(lists)
-    # The words of titles move about too, so only codes count as ids between spaces.
-    if separator == " " and places["entry"].str.contains(r"\d").mean() < _NEARLY_ALL:
-        return False
-    place_counts = places.groupby("entry")[["from start", "from end"]].transform("nunique")
-    moves = (place_counts > 1).all(axis="columns")
-    return bool(moves.mean() >= _MOVING_SHARE)
+        return None
+    shares = {each: _moving_share(each, sample) for each in _usual_separators(sample)}
+    fitting = [each for each, share in shares.items() if share >= _MOVING_SHARE]
+    # Spaces also stand around the other separators, so they count only by themselves.
+    marks = [each for each in fitting if each != " "]
+    return max(marks or fitting, key=lambda each: shares[each], default=None)
 
 
 def exploded(table: Table, column: Column) -> Table:
@@ -77,7 +77,7 @@ def exploded(table: Table, column: Column) -> Table:
         column = column.whole
     separator = None if holds_arrays(column) else _separator_to_split_at(column.sample)
     lists = _lists_in(column, separator)
-    lengths = _lengths_of(lists)
+    lengths = lengths_of(lists)
     row_counts = np.maximum(lengths, 1)
     check_shape(table.name, int(row_counts.sum()), len(table.columns))
     rows = np.repeat(np.arange(len(table)), row_counts)
@@ -85,7 +85,7 @@ def exploded(table: Table, column: Column) -> Table:
     for each in table.columns:
         own_lists = lists if each is column else _lists_alongside(each, lengths, separator)
         if own_lists is None:
-            columns.append(_repeated(each, rows, table.name))
+            columns.append(take_if_it_fits(each, rows, table.name))
         else:
             columns.append(Column(_entries_of(own_lists), each.name, each.label))
     return table.take(rows, columns)
@@ -101,35 +101,45 @@ def _share_with(separator: str, sample: Sample) -> float:
     return sample.share(sample.texts.str.contains(separator, regex=False).to_numpy())
 
 
-def _usual_separator(sample: Sample) -> str | None:
-    """Return the separator that many of a sample's cells hold, or None."""
-    for separator in _SEPARATORS:
-        if _share_with(separator, sample) >= _SEPARATED_SHARE:
-            return separator
-    return None
+def _usual_separators(sample: Sample) -> list[str]:
+    """Return the separators that many of a sample's cells hold."""
+    return [each for each in _SEPARATORS if _share_with(each, sample) >= _SEPARATED_SHARE]
 
 
 def _separator_to_split_at(sample: Sample) -> str:
     """Return the separator of a column that is known to hold lists, even if few are long."""
-    found = [each for each in _SEPARATORS if _share_with(each, sample) > 0]
-    usual = _usual_separator(sample)
+    if separator := separator_of_ids(sample):
+        return separator
+    usual = _usual_separators(sample)
     # Many titles have spaces, so those lose to any other mark unless they stand between codes.
-    if usual == " " and sample.share_like(r"\S*\d\S*(\s+\S*\d\S*)*") < _NEARLY_ALL:
-        usual = None
-    return usual or next(iter(found), _SEPARATORS[0])
+    if usual == [" "] and sample.share_like(_SPACED_CODES) < _NEARLY_ALL:
+        usual = []
+    present = [each for each in _SEPARATORS if _share_with(each, sample) > 0]
+    return (usual or present or _SEPARATORS)[0]
+
+
+def _moving_share(separator: str, sample: Sample) -> float:
+    """Return the share of the entries between a separator that stand elsewhere in other cells."""
+    lists = _split_at(separator, pa.array(sample.texts[~sample.blank], pa.string()))
+    places = _places_of_entries(lists)
+    # The words of titles move about too, so only codes count as ids between spaces.
+    if separator == " " and places["entry"].str.contains(r"\d").mean() < _NEARLY_ALL:
+        return 0
+    place_counts = places.groupby("entry")[["from start", "from end"]].transform("nunique")
+    return float((place_counts > 1).all(axis="columns").mean())
 
 
 def _places_of_entries(lists: Any) -> pd.DataFrame:
     """Return the first entries of some lists, with their places from each end of their list."""
-    lengths = _lengths_of(lists)
-    owners = np.asarray(pc.list_parent_indices(lists)[:_JUDGED_ENTRIES])
+    lengths = lengths_of(lists)
+    list_indices = np.asarray(pc.list_parent_indices(lists)[:_JUDGED_ENTRIES])
     entries = pc.utf8_trim_whitespace(pc.list_flatten(lists)[:_JUDGED_ENTRIES])
-    from_start = np.arange(len(owners)) - starts_of(lengths)[owners]
+    from_start = np.arange(len(list_indices)) - starts_of(lengths)[list_indices]
     return pd.DataFrame(
         {
             "entry": pd.Series(entries, dtype="str"),
             "from start": from_start,
-            "from end": lengths[owners] - from_start,
+            "from end": lengths[list_indices] - from_start,
         }
     )
 
@@ -142,7 +152,7 @@ def _lists_alongside(column: Column, lengths: Ints, separator: str | None) -> An
         lists = _lists_in(column, separator)
     else:
         return None
-    return lists if np.array_equal(_lengths_of(lists), lengths) else None
+    return lists if np.array_equal(lengths_of(lists), lengths) else None
 
 
 def _lists_in(column: Column, separator: str | None) -> Any:
@@ -220,19 +230,14 @@ def _unescaped(entries: Any) -> Any:
     return pc.replace_with_mask(entries, has_escapes, pa.array(texts, pa.string()))
 
 
-def _lengths_of(lists: Any) -> Ints:
-    """Return the number of entries in each of some Arrow lists, with 0 for a null list."""
-    return np.asarray(pc.list_value_length(lists).fill_null(0))
-
-
 def _entries_of(lists: Any) -> Any:
     """Return the entries of chunked Arrow lists in order, with a blank for each empty list."""
-    is_empty = pa.array(_lengths_of(lists) == 0)
+    is_empty = pa.array(lengths_of(lists) == 0)
     filled = pc.if_else(is_empty, pa.scalar([""], TEXT_LISTS), lists)
     return pc.list_flatten(filled)
 
 
-def _repeated(column: Column, rows: Ints, name: str) -> Column:
+def take_if_it_fits(column: Column, rows: Ints, name: str) -> Column:
     """Return the given rows of a column of the file `name`, if so many copies fit in memory."""
     stored = column.cells.nbytes
     if column.arrays is not None:

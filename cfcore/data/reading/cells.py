@@ -21,6 +21,8 @@ _HASH_TABLE_BYTES = 130
 _FACT_BYTES = 180
 _TEXT_COPIES = 6  # Tidying and parsing copy the distinct values about this often.
 _INT64_END = 2.0**63
+_WHOLE_FLOAT = r"^(-?[0-9]+)\.0+$"
+_FRACTION = r"^-?[0-9]+\.0*[1-9][0-9]*$"
 
 
 def as_text(cells: Any) -> Any:
@@ -42,15 +44,15 @@ def lists_like(lists: Any, entries: Any) -> Any:
 
     Both arguments are arrays of one chunk. A null list stays null.
     """
-    lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
-    offsets = pa.array(np.concatenate([[0], np.cumsum(lengths)]), pa.int32())
+    offsets = pa.array(np.concatenate([[0], np.cumsum(lengths_of(lists))]), pa.int32())
     return pa.ListArray.from_arrays(offsets, entries, mask=lists.is_null())
 
 
 def encoded(cells: Any) -> tuple[Ints, Any]:
     """Return each cell's index among the distinct values, and those values.
 
-    Texts that differ only in their padding, or in how their accents are stored, are one value.
+    Texts that differ only in their padding, or in how their accents are stored, are one value. So
+    are 17 and 17.0.
     """
     is_text = cells.type == pa.string()
     block_size = len(cells)
@@ -71,7 +73,7 @@ def encoded(cells: Any) -> tuple[Ints, Any]:
     check_memory("so many different values", needed)
     if not is_text:
         return whole.indices.to_numpy(), values
-    tidied = _tidied(values).dictionary_encode()
+    tidied = _without_float_twins(_tidied(values)).dictionary_encode()
     return tidied.indices.take(whole.indices).to_numpy(), tidied.dictionary
 
 
@@ -82,6 +84,27 @@ def _tidied(texts: Any) -> Any:
     accented = texts.filter(is_accented).to_pylist()
     composed = [unicodedata.normalize("NFC", text.strip("\ufeff")) for text in accented]
     return pc.replace_with_mask(texts, is_accented, pa.array(composed, pa.string()))
+
+
+def _without_float_twins(texts: Any) -> Any:
+    """Rewrite 17.0 as 17 throughout some Arrow texts, if any number is there in both forms.
+
+    That happens where only a part of a column was saved as floats. Beside a text such as 1.1 they
+    may be versions, and stay as they are.
+    """
+    dotted = texts.filter(pc.match_substring(texts, "."))
+    if len(dotted) == 0 or pc.any(pc.match_substring_regex(dotted, _FRACTION)).as_py():
+        return texts
+    floats = dotted.filter(pc.match_substring_regex(dotted, _WHOLE_FLOAT))
+    integers = pc.replace_substring_regex(floats, _WHOLE_FLOAT, r"\1")
+    if len(floats) == 0 or not pc.any(pc.is_in(texts, integers)).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, _WHOLE_FLOAT, r"\1")
+
+
+def lengths_of(lists: Any) -> Ints:
+    """Return the number of entries in each of some Arrow lists, with 0 for a null list."""
+    return np.asarray(pc.list_value_length(lists).fill_null(0))
 
 
 def zone_offset(times: Any) -> int:

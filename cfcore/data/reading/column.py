@@ -11,8 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfcore.data.reading.cells import TEXT_LISTS, encoded, zone_offset
-from cfcore.data.reading.cells import as_text as as_text
+from cfcore.data.reading.cells import TEXT_LISTS, as_text, encoded, zone_offset
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.parsing import (
     USUAL_MARKERS,
@@ -176,12 +175,12 @@ class Column:
     def ids(self) -> "pd.Series[str]":
         """The distinct values as ids, with the changes undone that saving a file makes.
 
-        The apostrophe that protects a formula in CSV is dropped, and 17.0 becomes 17 if the whole
-        column was saved as floats.
+        The apostrophe that protects a formula in CSV is dropped, and 17.0 becomes 17 if the column
+        holds only whole numbers.
         """
         are_floats = self.like(_WHOLE_FLOAT)
-        is_all_floats = are_floats.any() and (are_floats | self.blank).all()
-        if not is_all_floats or (self.numbers % 1 > 0).any():
+        is_all_whole = are_floats.any() and (are_floats | self.blank | self.like(r"\d+")).all()
+        if not is_all_whole or (self.numbers % 1 > 0).any():
             return without_apostrophes(self.texts)
         # Dropping the zeros keeps every digit of a long id, which a float would not.
         mended = self.texts.str.replace(r"\.0+$", "", regex=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cfcore.data.reading.formats.files import Source
 from cfcore.data.reading.names import is_header, is_named
-from cfcore.data.reading.options import LIST_LAYOUTS, NONE, ReadOptions
+from cfcore.data.reading.options import LIST_LAYOUTS, NONE, ReadOptions, split_conditions
 from cfcore.data.reading.planning.values import markers_of
 from cfcore.data.reading.reader import interpret, read
 from cfcore.data.reading.sources import tables_of
@@ -26,6 +26,7 @@ def read_test(source: Source, like: Reading | None) -> Reading:
             f"{table.name} has no column '{user}', which the data got from a join. "
             "Add that column, or give a folder with the test's lines and their orders."
         )
+    _check_conditions_apply(table, like)
     options = _same_meaning(table, like)
     if not _has_same_columns(table, like):
         rating = NONE if like.preview.options.rating == NONE else None
@@ -37,15 +38,29 @@ def read_test(source: Source, like: Reading | None) -> Reading:
     return test
 
 
+def _check_conditions_apply(table: Table, like: Reading) -> None:
+    """Raise an `UnclearError` if a test's table lacks a column that chose the data's rows.
+
+    It may lack a fact about users or items, such as a city, since that left out whole ids.
+    """
+    known = like.preview.options
+    facts = [*like.data.users.details, *like.data.items.details]
+    conditions = (*known.keep, *known.drop, *filter(None, [known.weights]))
+    for label, _ in split_conditions(conditions):
+        if not table.has(label) and label.lower() not in (str(fact).lower() for fact in facts):
+            raise UnclearError(
+                f"{table.name} has no column '{label}', by which the rows of the data were chosen. "
+                "Add that column, so that the same kinds of rows count in the test."
+            )
+
+
 def _same_meaning(table: Table, like: Reading) -> ReadOptions:
     """Return the options of `like`, without those about columns that the test's table lacks."""
     known = like.preview.options
-    numbers = map(str, range(1, len(table.labels) + 1))
-    labels = {*map(str.lower, table.labels), *numbers}
 
     def applicable(*conditions: str) -> tuple[str, ...]:
         """Return the conditions that are about a column of the test's table."""
-        return tuple(each for each in conditions if each.split("=")[0].lower() in labels)
+        return tuple(each for each in conditions if table.has(each.partition("=")[0].strip()))
 
     return replace(
         known,
@@ -66,7 +81,7 @@ def _same_meaning(table: Table, like: Reading) -> ReadOptions:
 def _has_same_columns(table: Table, like: Reading) -> bool:
     """Return whether a test's table has the columns of the data's, or its names for the ids."""
     known = like.preview.options
-    has_named_ids = table.has_header and {known.user, known.item} <= set(table.labels)
+    has_named_ids = table.has_header and table.has(known.user) and table.has(known.item)
     if known.layout == "long" and has_named_ids:
         return True
     return table.labels == list(like.preview.table.columns)
@@ -83,6 +98,8 @@ def _test_table(source: Source, like: Reading) -> Table:
         table = tables_of(source, options).ratings
     except UnclearError:
         options = replace(options, encoding=known.encoding, sheet=known.sheet)
+        # These say which of several lists of records holds the ids.
+        options = replace(options, user=known.user, item=known.item)
         table = tables_of(source, options).ratings
     settled = options
     # A few bytes do not tell one legacy encoding from another.

@@ -19,6 +19,7 @@ _RECBOLE_TYPE = r":(token|float)(_seq)?$"
 _REMARK_IN_BRACKETS = r"(?<=\w)\s*[(\[](?!\d{4}).*[)\]]$"  # A year belongs to a title, and stays.
 _ACCENT = "[\u0300-\u036f]"
 _STARTS_WITH_ID = re.compile(r"\s*((?i:id)[\W_]|[Ii]d[A-Z]|ID[A-Z][a-z])")
+_PERSON = re.compile("customer|user|client|member")
 _ENDS_WITH_ID = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 
 
@@ -115,10 +116,16 @@ _KINDS = {
     # What was rated or bought.
     "item": _Kind(
         f"{_ITEM_IDS} items movies films products",
-        r".*(item|product|movie|book|beer|game)id|.*sku",
+        r".*(item|product|movie|film|book|beer|game|article|song|track)id|.*sku",
     ),
     # Names of items that may as well be a review's text, an amount or a kind of items.
     "vague item": _Kind("content stock artist album"),
+    # A cell under such a name is expected to hold several items.
+    "several items": _Kind(pattern=r".*(item|product|sku|movie|film|book|song|track)(s|ids|list)"),
+    # A piece of music, who made it, and where it came out.
+    "track": _Kind(_compounds("track song", f"{_ID} {_NAME} title", also_alone=True)),
+    "artist": _Kind(_compounds("artist", f"{_NAME} {_ID}", also_alone=True)),
+    "album": _Kind(_compounds("album", f"{_NAME} {_ID}", also_alone=True)),
     # One person's opinion, which an average, an age rating or a prediction is not.
     "rating": _Kind(
         """yourrating myrating userrating myscore mygrade userscore rating
@@ -129,6 +136,8 @@ _KINDS = {
         r"(?!.*(avg|average|mean|imdb|num|total|age|content|predict))"
         r".*(rating|score|stars|평점)[xy]?",
     ),
+    # Either a rating, or the number of readers who found a review helpful.
+    "vote": _Kind("vote"),
     # The rating in one person's export from a site, beside the site's own average.
     "own rating": _Kind(pattern=r"(my|your)(rating|score)"),
     # How often or how long an item was used, or how many were bought.
@@ -195,6 +204,11 @@ _KINDS = {
         """index unnamed0 id no nr age alter gender sex grade class group year semester zip
         나이 연령 성별 학년 반 번호 학번 학기"""
     ),
+    # Small numbers that may stand beside the ratings of a wide table, and are none.
+    "small fact": _Kind(
+        "min minimum lowest max maximum highest range rank siblings children kids 최고 최저",
+        r".*(howmany|howoften|howmuch|howold|numberof|imdb|tmdb|metascore|rottentomatoes).*",
+    ),
     # Facts that only people have, and that therefore mark a table of users.
     "age or sex": _Kind("age gender sex 나이 성별"),
     # A row or a column that sums up others.
@@ -209,13 +223,15 @@ _KINDS = {
         pattern=r".*(price|preis|prix|precio|amount|betrag|cost|total|revenue"
         r"|discount|sales|profit|shipping|tax|usd|kg|year|month|day|week|hour|minutes|seconds"
         r"|duration|size|latitude|longitude|가격|금액|단가|나이|연도)"
-        r"|age|lat|lon|lng"
+        r"|age|lat|lon|lng|(n|num|numberof)(items|lines|products)"
     ),
     # A code or a category, which is no amount even if it is written in digits.
     "label": _Kind(
         pattern=r".*(id|no|number|code|zip|age|index|gender|sex|type|category|rank"
         r"|position|order|ordered|번호|코드|성별"
-        r"|channel|platform|device|status|event|source|version|behaviou?r)"
+        r"|channel|platform|device|status|event|source|version|behaviou?r"
+        r"|method|currency|language|insession|sequence)"
+        r"|payment(mode)?|tender|warehouse"
         r"|invoice|session|row|store|shop|branch|aisle|department|country|city|region"
         r"|action|(order)?dow"
     ),
@@ -306,3 +322,9 @@ def is_other_id(name: str) -> bool:
         return False
     thing = _comparable(name).removesuffix("id")
     return not is_named(thing, "label", "measure", "user", "time", "order")
+
+
+def is_persons_id(name: str) -> bool:
+    """Return whether a name is that of some id of a person, as customer_unique_id is."""
+    is_id = is_other_id(name) or (is_named(name, "user") and is_named(name, "id"))
+    return is_id and _PERSON.search(plain(name)) is not None

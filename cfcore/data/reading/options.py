@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from cfcore.errors import InputError
 
 NONE = "none"
 AUTO = "auto"
+ALL_SHEETS = "all"  # A sheet of this name wins.
 ROLES = "user", "item", "rating", "time", "title"
 SWITCHES = "swap", "header", "item_lists", "accept"
 CONDITIONS = "keep", "drop"  # These options hold any number of conditions.
@@ -128,6 +129,17 @@ def missing_ids_of(text: str | None, role: str) -> list[str] | None:
     if not entries and text != NONE:
         return None
     return [entry.removeprefix(f"{role}:") for entry in entries]
+
+
+def with_missing_ids(text: str | None, role: str, ids: Sequence[str]) -> str:
+    """Return the option `missing_ids` with further `ids` for "user" or "item".
+
+    Without any, the result says that this role has no missing ids.
+    """
+    earlier = split_values(text)
+    if not earlier and not ids:
+        return NONE
+    return join_values([*earlier, *(f"{role}:{each}" for each in ids or [""])])
 
 
 def parse_scale(text: str | None) -> Scale | None:

@@ -28,6 +28,7 @@ from cfcore.data.reading.planning.layout import plan_layout
 from cfcore.data.reading.planning.roles import plan_roles
 from cfcore.data.reading.planning.rows import plan_rows
 from cfcore.data.reading.planning.spellings import plan_spellings
+from cfcore.data.reading.planning.thousands import plan_thousands
 from cfcore.data.reading.planning.times import plan_dates
 from cfcore.data.reading.planning.values import plan_values
 from cfcore.data.reading.planning.wide import plan_wide
@@ -112,6 +113,7 @@ def _interpret(
                 plan = plan_roles(long_table, plan)
                 entries = entries_of(long_table, plan)
             entries, plan = plan_spellings(entries, plan)
+            entries, plan = plan_thousands(entries, plan)
             plan = plan_rows(entries, plan)
             statuses = row_statuses(entries, plan)
             plan = plan_values(entries, statuses, plan, known_scale)
@@ -145,7 +147,7 @@ def _first_plan(table: Table, options: ReadOptions, joins: Sequence[Join]) -> Pl
         header=form.header, encoding=form.encoding, separator=form.separator, sheet=form.sheet
     )
     note = f"Read the sheet '{form.sheet}', of {listed(table.sheets)}."
-    plan = plan.noting(note, when=table.sheets[1:])
+    plan = plan.noting(note, when=table.sheets[1:] and form.sheet in table.sheets)
     for join in joins:
         plan = plan.noting(join.summary)
     return plan

@@ -17,8 +17,9 @@ from cfcore.data.reading.formats.files import (
 from cfcore.data.reading.formats.header import SIDE_FILES
 from cfcore.data.reading.formats.typed import frame_table
 from cfcore.data.reading.limits import check_size
-from cfcore.data.reading.options import ENCODINGS, ReadOptions
+from cfcore.data.reading.options import ALL_SHEETS, ENCODINGS, ReadOptions
 from cfcore.data.reading.planning.joins import with_joins
+from cfcore.data.reading.planning.records import with_records_as_rows
 from cfcore.data.reading.planning.tables import is_called_ratings, ratings_among, stacked
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Join, UnclearError
@@ -46,7 +47,8 @@ def tables_of(source: Source, options: ReadOptions) -> Tables:
     """Open a source, and sort its tables into that of the ratings and the others."""
     if isinstance(source, pd.DataFrame):
         with as_input_errors("the DataFrame"):
-            return Tables(frame_table("DataFrame", source), [], [])
+            table = frame_table("DataFrame", source)
+            return Tables(with_records_as_rows(table, options), [], [])
     members = members_of(source)
     wanted = [member for member in members if _may_hold_data(member)] or members
     if len(wanted) == 1:
@@ -58,9 +60,14 @@ def tables_of(source: Source, options: ReadOptions) -> Tables:
     read_names = {table.name for table in parts + others}
     unread = tuple(sorted({member.name for member in members} - read_names))
     table = replace(stacked(parts, options), unread=unread)
+    if options.sheet == ALL_SHEETS and table.sheets and ALL_SHEETS not in table.sheets:
+        table = replace(table, form=replace(table.form, sheet=ALL_SHEETS))
+        table = table.noting(f"Read the sheets {listed(str(part.form.sheet) for part in parts)}.")
     if len(members) > 1:
         note = f"Read the ratings from {listed(part.name for part in parts)}."
         table = table.noting(f"{note} Not read: {listed(unread)}." if unread else note)
+    with as_input_errors(table.name):
+        table = with_records_as_rows(table, options)
     return Tables(*with_joins(table, others, options))
 
 

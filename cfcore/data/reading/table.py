@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from cfcore.data.reading.cells import as_text
 from cfcore.data.reading.column import Column, Sample
@@ -54,6 +56,7 @@ class Table:
         self.names = [column.name for column in self.columns]
         self.labels = [column.label for column in self.columns]
         self.has_header = any(self.names)
+        self._combined: dict[tuple[Column, Column], Column] = {}
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -112,6 +115,7 @@ class Table:
     def find(self, wanted: str | None, option: str | None = None) -> Column | None:
         """Return the column that has the label or the number `wanted`, or None for "none" or None.
 
+        Two labels with a plus between them, as in "track + artist", give both columns as one.
         An unknown column raises an `UnclearError` about the reading `option` that named it.
         """
         if wanted is None or wanted == NONE:
@@ -123,8 +127,31 @@ class Table:
                 return column
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
             return self.columns[int(wanted) - 1]
+        first, _, second = (part.strip() for part in wanted.partition("+"))
+        by_label = dict(zip(self.labels, self.columns, strict=True))
+        if first in by_label and second in by_label:
+            return self.combined(by_label[first], by_label[second])
         message = f"There is no column '{wanted}'. The columns are: {listed(self.labels)}."
         raise UnclearError(message, option)
+
+    def has(self, wanted: str | None) -> bool:
+        """Return whether `find` gives a column for a label or a number."""
+        try:
+            return self.find(wanted) is not None
+        except UnclearError:
+            return False
+
+    def combined(self, first: Column, second: Column) -> Column:
+        """Return a column with the cells of two, such as "Intro - Muse". It is made only once."""
+        if (first, second) not in self._combined:
+            cells = Column.joined([first, second], " - ").cells
+            # A row without the first part has no id.
+            is_blank = pa.array(first.like("")[first.codes])
+            label = f"{first.label} + {second.label}"
+            self._combined[first, second] = Column(
+                pc.if_else(is_blank, "", cells), first.name, label
+            )
+        return self._combined[first, second]
 
     def top(self, count: int) -> list[list[str]]:
         """Return the first `count` rows as lists of text, without padding."""

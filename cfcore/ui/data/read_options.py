@@ -9,6 +9,7 @@ import streamlit as st
 from cfcore.data.reading import ReadOptions
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.options import (
+    ALL_SHEETS,
     AUTO,
     CHOICES,
     NONE,
@@ -214,7 +215,8 @@ def _show_row_controls(form: _Form, preview: Preview) -> None:
         "missing_ids",
         "Missing ids",
         [NONE, "N/A", "NULL", "guest", "user:0"],
-        "Ids that stand for an unknown user or item. Type others, with commas.",
+        "Ids that stand for an unknown user or item, or headings of a wide table that are neither. "
+        "Type others, with commas.",
         free_text=True,
     )
     has_stars = used.values != "counts" and used.rating != NONE
@@ -270,7 +272,9 @@ def _show_format_controls(form: _Form, preview: Preview) -> None:
         if getattr(used, option) or is_always_offered:
             form.dropdown(option, label, CHOICES[option], tooltip)
     if preview.sheets:
-        form.dropdown("sheet", "Sheet", preview.sheets, "The sheet that holds the ratings.")
+        sheets = [*preview.sheets, ALL_SHEETS] if preview.sheets[1:] else preview.sheets
+        tooltip = "The sheet that holds the ratings, or all that have the same columns."
+        form.dropdown("sheet", "Sheet", sheets, tooltip)
     if used.encoding or is_unreadable:
         tooltip = "Change it if accents look wrong. Type any other."
         form.dropdown("encoding", "Encoding", _ENCODINGS, tooltip, free_text=True)

@@ -104,7 +104,7 @@ def _show_answers(attempt: Attempt, question: UnclearError) -> None:
     """
     has_earlier_data = _has_earlier_data()
     lacks_users = isinstance(question, NoUsersError)
-    may_import = lacks_users and question.option is None and has_earlier_data
+    may_import = lacks_users and question.option not in ROLES and has_earlier_data
     shown = sources.files().loaded_attempt(DATA.text)
     with st.container(horizontal=True):
         for caption, options, is_proposed in _answers(question):

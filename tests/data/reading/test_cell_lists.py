@@ -70,7 +70,7 @@ def test_arrays_of_other_lengths_stay_whole():
     assert exploded(table, table.columns[0]).top(9) == [["1", "x"], ["2", "x"], ["", "y|z"]]
 
 
-@pytest.mark.parametrize("separator", ["|", ";", ", ", " "])
+@pytest.mark.parametrize("separator", ["|", ";", ", ", " ", " / ", "+", "\n"])
 def test_ids_with_a_separator(separator):
     chance = random.Random(0)
     lists = [[f"A{n}" for n in chance.sample(range(30), chance.randint(1, 5))] for _ in range(25)]

@@ -140,7 +140,7 @@ def test_several_sheets_are_a_question():
     source = [File("b.xlsx", workbook(May=[list(FRAME), ROWS[0]], June=[list(FRAME), *ROWS[1:]]))]
     with pytest.raises(UnclearError) as raised:
         read(source)
-    assert (raised.value.option, list(raised.value.choices)) == ("sheet", ["May", "June"])
+    assert (raised.value.option, list(raised.value.choices)) == ("sheet", ["May", "June", "all"])
     reading = read(source, ReadOptions(sheet="June"))
     assert (rows(reading.data), reading.preview.sheets) == (set(ROWS[1:]), ("May", "June"))
 

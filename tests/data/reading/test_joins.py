@@ -183,3 +183,24 @@ def test_a_status_in_another_table_is_asked_about():
 def test_a_test_file_of_lines_alone_is_refused():
     with pytest.raises(UnclearError, match="no column 'customer_id'"):
         read_test(files(test=LINES[:30]), read(files(orders=ORDERS, lines=LINES)))
+
+
+@pytest.mark.parametrize("name", ["purchase_id", "ref"])
+def test_a_key_of_any_name_is_found_by_its_values(name):
+    orders = ORDERS.rename(columns={"order_id": "id"})
+    lines = LINES.rename(columns={"order_id": name}).assign(store_id=700 + LINES.index % 3)
+    assert_same(read(files(orders=orders, lines=lines)), LINES.merge(ORDERS))
+
+
+def test_keys_match_without_their_leading_zeros():
+    orders = ORDERS.assign(order_id=ORDERS["order_id"].map("{:06}".format))
+    assert_same(read(files(orders=orders, lines=LINES)), LINES.merge(ORDERS))
+
+
+def test_sheets_of_one_form_can_be_stacked():
+    flat = LINES.merge(ORDERS)
+    source = workbook(May=flat[:90], June=flat[90:], Returns=flat[:9])
+    reading = read(source, ReadOptions(sheet="all"))
+    assert_same(reading, flat)
+    assert_same(read(source, reading.preview.options), flat)
+    assert set(reading.left_out["file"]) == {"shop.xlsx (May)", "shop.xlsx (June)"}

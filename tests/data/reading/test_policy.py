@@ -10,7 +10,7 @@ from cfcore import api
 from cfcore.data.reading import File, ReadOptions, UnclearError, read, read_test
 from cfcore.data.reading.types import NoUsersError
 from cfcore.errors import InputError
-from tests.data.reading.questions import proposed
+from tests.data.reading.questions import MODELLED_FILES, proposed
 from tests.helpers import command
 
 random = np.random.default_rng(2)
@@ -41,24 +41,7 @@ def question_of(source, **options):
     return raised.value
 
 
-@pytest.mark.parametrize(
-    ("name", "options", "expected"),
-    [
-        ("join", {}, (11, 15, 82)),
-        ("event-kinds.csv", {"keep": "event_type=purchase"}, (17, 17, 24)),
-        ("cell-lists.tsv", {}, (15, 44, 127)),
-        ("cell-lists.parquet", {}, (20, 24, 105)),
-        ("restarting-index.csv", {}, (57, 3, 75)),
-        ("lines-alone.csv", {"accept": True}, (60, 41, 67)),
-        ("wide-facts.csv", {"values": "counts"}, (40, 6, 100)),
-        ("two-headers.csv", {}, (25, 5, 106)),
-        ("marker-strays.csv", {}, (39, 20, 140)),  # Its two strays are left out and reported.
-        ("overall.csv", {"rating": "평점"}, (12, 8, 48)),
-        ("spellings.csv", {"spellings": "merged"}, (20, 8, 80)),
-        ("indented-stream.json", {}, (6, 6, 18)),
-        ("enrolments.csv", {"accept": True}, (300, 5, 305)),
-    ],
-)
+@pytest.mark.parametrize(("name", "options", "expected"), MODELLED_FILES)
 def test_files_that_are_modelled_on_real_ones(shared, name, options, expected):
     path = shared / "inputs" / "more" / name
     data = read(path, ReadOptions(**options)).data
@@ -303,11 +286,117 @@ def test_sets_in_a_cell_are_lists(form):
     assert rows(csv(sets.reset_index().assign(shop="A"))) == rows_of(LOG)
 
 
-@pytest.mark.parametrize("write", [json.dumps, list])
-def test_records_in_a_cell_are_refused(write):
-    orders = LOG.assign(item=[write([{"sku": int(item), "n": 2}]) for item in ITEM], shop="A")
-    assert "hold records" in str(question_of(orders, accept=True))
-
-
 def test_further_columns_of_items_are_not_left_out_in_silence():
     assert "'item_2' seems to hold further" in str(question_of(csv(LOG.assign(item_2=ITEM[::-1]))))
+
+
+def test_a_lasting_id_beside_one_for_each_order_is_proposed():
+    log = pd.DataFrame(
+        {"customer_id": USER * 10 + ITEM % 3, "customer_unique_id": USER, "product_id": ITEM}
+    )
+    assert proposed(csv(log), "user") == rows_of(LOG)
+
+
+@pytest.mark.parametrize("other", [[], ["guest7"]])
+def test_ids_that_were_saved_partly_as_floats_are_one(other):
+    users = [f"{user}.0" if row % 2 else str(user) for row, user in enumerate(USER)]
+    extra = pd.DataFrame({"user": other, "item": [101] * len(other)}).astype({"item": int})
+    assert rows(csv(pd.concat([LOG.assign(user=users), extra]))) == rows_of(LOG) | rows_of(extra)
+
+
+@pytest.mark.parametrize(
+    ("separator", "written", "expected"),
+    [
+        (";", ["3", "12", "1.234"], [3, 12, 1234]),
+        (";", ["3", "2,5", "1.234.567"], [3, 2.5, 1234567]),
+        (",", ["3", "12", "1.200"], [3, 12, 1200]),
+        (",", ["3", "12", "1.234"], [3, 12, 1.234]),
+        (";", ["3", "0.750", "1.200"], [3, 0.75, 1.2]),
+    ],
+)
+def test_dots_between_thousands_in_counts(separator, written, expected):
+    log = pd.DataFrame({"user": list("aab"), "item": list("xyx"), "plays": written})
+    assert read(csv(log, sep=separator)).data.counts.tolist() == pytest.approx(expected)
+
+
+def test_ratings_with_three_decimals_have_no_thousands():
+    log = pd.DataFrame({"user": list("aab"), "item": list("xyx"), "rating": ["3", "4.500", "2"]})
+    assert read(csv(log, sep=";")).data.scale == (2, 4.5)
+
+
+@pytest.mark.parametrize("separator", [" / ", "+", "\n", ", "])
+def test_separated_ids_are_lists_under_a_plural_and_otherwise_a_question(separator):
+    lists = LOG.groupby("user")["item"].agg(lambda ids: separator.join(map("P{}".format, ids)))
+    expected = rows_of(LOG.assign(item=[f"P{item}" for item in ITEM]))
+    table = lists.reset_index().assign(shop="A")
+    assert proposed(csv(table), "item_lists") == expected
+    assert rows(csv(table.rename(columns={"item": "products"}))) == expected
+    assert rows(csv(lists.reset_index()), layout="lists") == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"keep": "event_type=cart"}, {"drop": "event_type=view"}, {"weights": "event_type=cart:2"}],
+)
+def test_a_test_file_needs_the_column_that_chose_the_rows(options):
+    with pytest.raises(UnclearError, match="no column 'event_type'"):
+        read_test(csv(LOG), read(csv(EVENTS), ReadOptions(**options)))
+
+
+def test_the_question_on_statuses_is_about_the_kept_rows():
+    log = EVENTS.assign(status=np.where((STARS == 1) & (KINDS != "cart"), "cancelled", "ok"))
+    count = np.count_nonzero((STARS == 1) & (KINDS == "purchase"))
+    assert str(question_of(csv(log), keep="event_type=purchase")).startswith(f"{count} rows have")
+    assert rows(csv(log), keep="event_type=cart") == rows_of(LOG[KINDS == "cart"])
+
+
+def test_a_bare_type_that_no_id_accounts_for_is_a_question():
+    assert rows(csv(LOG.assign(type=STARS)), keep="type=1") == rows_of(LOG[STARS == 1])
+    assert question_of(csv(LOG.assign(type=STARS))).option == "keep"
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"payment": np.where(STARS > 2, "card", "cash")},
+        {"itemInSession": STARS},
+        {"num_items": STARS},
+    ],
+    ids=lambda others: ",".join(others),
+)
+def test_a_spare_column_of_known_name_is_no_question(others):
+    assert rows(csv(LOG.assign(**others))) == rows_of(LOG)
+
+
+def test_helpful_votes_are_no_second_rating_unless_they_are_stars():
+    reviews = LOG.assign(overall=STARS, vote=random.integers(0, 30, ROWS))
+    assert rows(csv(reviews)) == rows_of(LOG.assign(rating=STARS))
+    assert question_of(csv(reviews.assign(vote=6 - STARS))).option == "rating"
+
+
+def test_a_comment_is_no_rival_of_the_names():
+    form = pd.DataFrame({"Name": [f"Kid {user}" for user in USER], "Movie": ITEM, "rating": STARS})
+    source = csv(form.assign(Timestamp="2024-03-01", Comment=[f"Nice {n}" for n in range(ROWS)]))
+    assert rows(source) == set(form.astype({"Movie": str}).itertuples(index=False, name=None))
+
+
+def test_the_only_other_id_in_order_lines_is_the_item():
+    lines = pd.DataFrame({"detail_id": range(ROWS), "order_id": USER, "pizza_id": ITEM})
+    assert rows(csv(lines.assign(quantity=STARS))) == rows_of(LOG)
+
+
+def test_tracks_of_one_title_are_told_apart_by_their_artists():
+    tracks = [f"Song {item % 8}" for item in ITEM]
+    artists = [f"Band {item // 8}" for item in ITEM]
+    source = csv(pd.DataFrame({"user": USER, "artist": artists, "track": tracks}))
+    songs = [f"{track} - {artist}" for track, artist in zip(tracks, artists, strict=True)]
+    reading = read(source)
+    assert rows(source) == rows_of(LOG.assign(item=songs))
+    assert read(source, reading.preview.options).data.digest == reading.data.digest
+    assert read_test(source, reading).data.digest == reading.data.digest
+    assert rows(source, item="track") == rows_of(LOG.assign(item=tracks))
+
+
+def test_an_id_that_its_order_fixes_keeps_orders_from_passing_as_users():
+    lines = pd.DataFrame({"order_id": USER, "patron_id": USER // 3, "dish": ITEM})
+    assert "patron_id" in question_of(csv(lines)).choices

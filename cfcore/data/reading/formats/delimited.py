@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from cfcore.data.reading.cell_lists import separator_of_ids
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats import header, known
 from cfcore.data.reading.formats.dialects import (
@@ -164,7 +165,7 @@ def _read_lists(name: str, text: bytes, dialect: Dialect, options: ReadOptions) 
 
     Baskets have no user, so they are numbered from 1. Entries like `item:4` also give ratings.
     """
-    marks = {dialect.delimiter, *"\n |;,"}
+    marks = {dialect.delimiter, *"\n |;,/+"}
     most_items = sum(text.count(mark.encode()) for mark in marks)
     check_shape(name, most_items, 1, PYTHON_CELL_BYTES)
     rows = []
@@ -184,10 +185,12 @@ def _read_lists(name: str, text: bytes, dialect: Dialect, options: ReadOptions) 
         rows = [[str(number), *row] for number, row in enumerate(rows, 1)]
 
     lists = _items_of([row[1:] for row in rows])
-    owners = np.repeat(np.arange(len(lists)), [len(items) for items in lists])
-    users = Column.of((row[0] for row in rows), "user").take(owners)
+    row_indices = np.repeat(np.arange(len(lists)), [len(items) for items in lists])
+    users = Column.of((row[0] for row in rows), "user").take(row_indices)
     entries = Column.of(chain.from_iterable(lists), "item")
-    table = Table.of(name, [users, *_items_and_ratings(entries)], np.array(lines, np.int64)[owners])
+    table = Table.of(
+        name, [users, *_items_and_ratings(entries)], np.array(lines, np.int64)[row_indices]
+    )
     form = ReadOptions(layout=options.layout, header=has_header, separator=dialect.separator)
     return replace(table, form=form)
 
@@ -199,7 +202,10 @@ def _items_of(rows: list[list[str]]) -> list[list[str]]:
     """
     if all(len(row) <= 1 for row in rows):
         cells = ["".join(row).strip("[]'\" ") for row in rows]
-        rows = [re.split(_BETWEEN_ITEMS, cell) for cell in cells]
+        between = _BETWEEN_ITEMS
+        if not any(re.search(between, cell) for cell in cells):
+            between = re.escape(separator_of_ids(Column.of(cells)) or "|")
+        rows = [re.split(between, cell) for cell in cells]
     return [[item for item in row if item.strip()] or [""] for row in rows]
 
 

@@ -24,6 +24,7 @@ _JUDGED_LINES = 2 * TOP_ROWS  # At least half of these belong to the table.
 # A separator that fits worse than this loses to spaces. Lists differ in length, so they fit worse.
 _LEAST_FIT = 0.4
 _LEAST_FIT_OF_LISTS = 0.1
+# A field in quotes, a field such as 4,5, a line such as "7 12 4,5", and a strictly quoted field.
 _QUOTED_FIELD = r'(?<![^\s,;|])"[^"]*"'
 _DECIMAL_FIELD = r"(?m)(^|(?<=[|;])) *-?\d+,\d+ *(?=[|;]|$)"
 _SPACED_WITH_DECIMAL = r"([^\s,]+\s+){2,}(-?\d+,\d+)?[^,]*"

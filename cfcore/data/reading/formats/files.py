@@ -25,6 +25,7 @@ from cfcore.data.reading.table import Table
 from cfcore.errors import CancelledError, InputError
 from cfcore.runtime.progress import checkpoint
 
+# Hidden files, and those that come with data and hold none.
 _NO_DATA = re.compile(
     r"(?i)(^|/)(\.|__MACOSX|~\$|readme|licen[cs]e|checksums|thumbs\.db|desktop\.ini|_SUCCESS$)"
     r"|\.(md|pdf|docx?|html?|png|jpe?g|gif|sh|pl|py|r|ipynb|ya?ml|crc)$"

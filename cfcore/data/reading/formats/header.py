@@ -8,7 +8,7 @@ from statistics import median_high
 import numpy as np
 
 from cfcore.data.reading.column import MOST, Column, Sample
-from cfcore.data.reading.formats.surveys import SurveyHeader, survey_header
+from cfcore.data.reading.formats.surveys import MOST_HEADER_ROWS, SurveyHeader, survey_header
 from cfcore.data.reading.names import is_header, is_named
 from cfcore.data.reading.table import Table, listed
 
@@ -26,7 +26,6 @@ _NUMBER = re.compile(r" *[-+]?[.,]?[0-9][0-9.,]*([eE][-+][0-9]+)? *")
 _FULL_ROWS = 3
 _NUMERIC_ROWS = 4
 _JUDGED_COLUMNS = 50  # These are enough to tell a header from data.
-_SURVEY_HEADER_ROWS = 3  # Qualtrics writes the most.
 # A table of at most this many columns is long, and one of more than the second number is wide.
 _LONG_COLUMNS = 4
 _WIDE_COLUMNS = 5
@@ -115,7 +114,7 @@ def with_header(table: Table, header: bool | None) -> Table:
     With `header=None` this is guessed. If nothing tells, the result has `header_is_open` set.
     A survey's header may take up several rows.
     """
-    top = table.top(_SURVEY_HEADER_ROWS)
+    top = table.top(MOST_HEADER_ROWS)
     survey = None if header is False else survey_header(top)
     if survey:
         header = True

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import pyarrow.json
 
 from cfcore.data.reading.cells import TEXT_LISTS, as_text, lists_like
 from cfcore.data.reading.column import Column
+from cfcore.data.reading.formats.record_lists import fields_of_arrow, is_record_list, leaves
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import is_named
 from cfcore.runtime.threads import THREADS
@@ -70,7 +71,7 @@ class LinesParser:
         inferred = _parsed(text, None).schema
         found = pa.schema(_with_text_for_times(pa.struct(inferred)))
         schema = pa.unify_schemas([self._schema, found], promote_options="permissive")
-        fields = list(_leaves(pa.nulls(0, pa.struct(schema))))
+        fields = list(leaves(pa.nulls(0, pa.struct(schema))))
         if len(fields) > _MOST_KEYS:
             raise _UnsuitedError
         self._schema = schema
@@ -105,32 +106,39 @@ def _has_users_with_lists(records: Any) -> bool:
     return bool((key_counts <= 2).any())
 
 
-def _leaves(cells: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """Yield the path of keys and the cells of each field, at any depth, that holds no objects."""
-    if not pa.types.is_struct(cells.type):
-        yield path, cells
-        return
-    for field, inner in zip(cells.type, cells.flatten(), strict=True):
-        yield from _leaves(inner, (*path, field.name))
-
-
 def _columns_of(records: Any, lines: Any) -> dict[str, Column]:
     """Return the columns of an Arrow table that was parsed from `lines`, by their dotted keys."""
-    columns = {}
-    for path, cells in _leaves(records.to_struct_array()):
-        if pa.types.is_list(cells.type):
-            column = _column_of_lists(cells)
-        elif pa.types.is_floating(cells.type):
-            column = Column(_numbers_as_written(cells, path[-1], lines))
-        elif pa.types.is_integer(cells.type):
-            column = Column(cells)
-        else:
-            column = Column(_texts(cells))
+    columns = []
+    for path, cells in leaves(records.to_struct_array()):
         key = ".".join(path)
-        if key in columns:
+        if pa.types.is_list(cells.type):
+            _check_exact_entries(cells)
+        if is_record_list(cells.type):
+            columns += fields_of_arrow(key, cells)
+        else:
+            columns.append(replace(_column_of(cells, path[-1], lines), name=key))
+    by_key = {column.name: column for column in columns}
+    if len(by_key) < len(columns):
+        raise _UnsuitedError
+    return by_key
+
+
+def _column_of(cells: Any, key: str, lines: Any) -> Column:
+    """Return a column for the Arrow cells that were parsed from one key of `lines`."""
+    if pa.types.is_list(cells.type):
+        return _column_of_lists(cells)
+    if pa.types.is_floating(cells.type):
+        return Column(_numbers_as_written(cells, key, lines))
+    if pa.types.is_integer(cells.type):
+        return Column(cells)
+    return Column(_texts(cells))
+
+
+def _check_exact_entries(lists: Any) -> None:
+    """Raise an `_UnsuitedError` if Arrow lists hold floats so large that they lost digits."""
+    for _, entries in leaves(pc.list_flatten(lists)):
+        if pa.types.is_floating(entries.type) and (np.abs(entries) >= _EXACT_INTEGERS).any():
             raise _UnsuitedError
-        columns[key] = column
-    return columns
 
 
 def _texts(cells: Any) -> Any:
@@ -144,8 +152,6 @@ def _column_of_lists(cells: Any) -> Column:
     """Return a column for chunked Arrow lists of plain values."""
     entries = pc.list_flatten(cells)
     if pa.types.is_nested(entries.type):
-        raise _UnsuitedError
-    if pa.types.is_floating(entries.type) and (np.abs(entries) >= _EXACT_INTEGERS).any():
         raise _UnsuitedError
     chunks = [lists_like(chunk, _texts(chunk.flatten())) for chunk in cells.chunks]
     column = Column.of_arrays(pa.chunked_array(chunks, TEXT_LISTS))

@@ -119,18 +119,3 @@ def _row_of_entry(user: dict[str, Any], key: str, entry: Any) -> Any:
     if isinstance(entry, dict):
         return user | entry
     return user | {key: entry}
-
-
-def flattened(record: Any, prefix: str = "") -> dict[str, Any]:
-    """Return a record without inner objects: {"user": {"id": 7}} gives the key "user.id".
-
-    The keys of a record that is a list are its positions.
-    """
-    flat: dict[str, Any] = {}
-    pairs = record.items() if isinstance(record, dict) else enumerate(record)
-    for key, value in pairs:
-        if isinstance(value, dict):
-            flat |= flattened(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat

@@ -14,8 +14,8 @@ import pyarrow as pa
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.header import with_header
 from cfcore.data.reading.formats.json_arrow import LinesParser
-from cfcore.data.reading.formats.json_records import flattened, records_of, unnested
-from cfcore.data.reading.formats.typed import column_of_objects
+from cfcore.data.reading.formats.json_records import records_of, unnested
+from cfcore.data.reading.formats.objects import column_of_objects, flattened
 from cfcore.data.reading.limits import MEGABYTE, check_memory, check_shape
 from cfcore.data.reading.options import ReadOptions
 from cfcore.data.reading.table import Table

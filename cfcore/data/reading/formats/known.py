@@ -23,6 +23,7 @@ _FLAGGED_GENRES = """Action Adventure Animation Children's Comedy Crime Document
 _JESTER_CHECKED_ROWS = 500
 _JESTER_FEWEST_ROWS = 3
 _JESTER_AGREEMENT = 0.9
+_MIND_COLUMNS = 5
 _MIND_TIME = r"\d+/\d+/\d{4} \d+:\d\d:\d\d [AP]M"
 # An article that was shown has -1 if it was clicked, and else -0. MIND's test set has neither.
 _MIND_SHOWN = r"\w+-[01]( \w+-[01])*|N\d+( N\d+)*"
@@ -122,7 +123,7 @@ def _mind_behaviors(table: Table) -> Table | None:
 
     A line has its own id, a user, a time, the user's earlier clicks, and the articles shown.
     """
-    if len(table.columns) != 5:
+    if len(table.columns) != _MIND_COLUMNS:
         return None
     _, users, times, histories, shown = table.columns
     if shown.sample.share_like(_MIND_SHOWN) < MOST:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from cfcore.data.reading.names import plain
 
+MOST_HEADER_ROWS = 3  # Qualtrics writes codes, questions and ids. Other tools write two rows.
+
 # What SurveyMonkey writes below a question that has a single column.
 _NO_SUBJECT = "Response", "Open-Ended Response"
 _QUESTION_CODE = r"Q\d+([._#]\w+)*"
@@ -35,7 +37,7 @@ class SurveyHeader(NamedTuple):
 
 def survey_header(rows: Sequence[Sequence[str]]) -> SurveyHeader | None:
     """Return the header that a table's first rows make, or None if they are no survey's."""
-    if len(rows) < 3 or len(rows[0]) != len(rows[1]) or not rows[0]:
+    if len(rows) < MOST_HEADER_ROWS or len(rows[0]) != len(rows[1]) or not rows[0]:
         return None
     upper = [cell.strip() for cell in rows[0]]
     lower = [cell.strip() for cell in rows[1]]
@@ -54,7 +56,7 @@ def survey_header(rows: Sequence[Sequence[str]]) -> SurveyHeader | None:
         for short, full in zip(short_names, full_names, strict=True)
     ]
     bookkeeping = [at for at, name in enumerate(full_names) if _BOOKKEEPING.fullmatch(plain(name))]
-    return SurveyHeader(3 if has_import_ids else 2, names, bookkeeping)
+    return SurveyHeader(MOST_HEADER_ROWS if has_import_ids else 2, names, bookkeeping)
 
 
 def _has_codes_above_questions(upper: list[str], lower: list[str]) -> bool:

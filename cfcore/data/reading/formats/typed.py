@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,6 +14,8 @@ import pyarrow.parquet
 
 from cfcore.data.reading.cells import TEXT_LISTS, as_text, lists_like
 from cfcore.data.reading.column import Column
+from cfcore.data.reading.formats.objects import column_of_objects
+from cfcore.data.reading.formats.record_lists import LIST_TYPES, fields_of_arrow, is_record_list
 from cfcore.data.reading.limits import check_shape, check_size
 from cfcore.data.reading.names import is_named, names_pairs
 from cfcore.data.reading.table import Table
@@ -25,7 +28,6 @@ _FRAME_CELL_BYTES = 20
 _LONG_NAMED_COLUMNS = 2
 _LONG_NUMBERED_COLUMNS = 4
 _MISSING_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-_ARRAY_TYPES = list, tuple, set, frozenset, np.ndarray
 
 
 def read_parquet(name: str, content: bytes) -> Table:
@@ -96,7 +98,10 @@ def frame_table(name: str, frame: pd.DataFrame) -> Table:
     elif is_numbered:
         header = [""] * len(header)
     table = Table.of(name, [], lines=np.arange(len(frame)) + 1)
-    return table.with_columns([_column(each) for each in series], header)
+    columns = []
+    for column_name, cells in zip(header, series, strict=True):
+        columns += _columns(column_name, cells)
+    return table.with_columns(columns)
 
 
 def _only_numbers_rows(index: "pd.Index[Any]", header: list[str], is_numbered: bool) -> bool:
@@ -113,16 +118,21 @@ def _only_numbers_rows(index: "pd.Index[Any]", header: list[str], is_numbered: b
     return index.sort_values().equals(pd.RangeIndex(len(index)))
 
 
-def _column(series: "pd.Series[Any]") -> Column:
-    """Convert a Series into a column. Numbers and times keep a type, and the rest becomes text."""
+def _columns(name: str, series: "pd.Series[Any]") -> list[Column]:
+    """Convert a Series into a column, or into one for each field if it holds lists of records.
+
+    Numbers and times keep a type, and the rest becomes text.
+    """
     with suppress(pa.ArrowException, TypeError, OverflowError):
         cells = pa.table({"cells": pa.array(series, from_pandas=True)})["cells"]
+        if is_record_list(cells.type):
+            return fields_of_arrow(name, cells)
         # Arrow would write a UUID or a period as it is stored.
         if not isinstance(cells.type, pa.BaseExtensionType):
-            return _arrow_column(cells)
+            return [replace(_arrow_column(cells), name=name)]
     # Mixed types and the like are written out one by one.
     values = series.astype(object).where(series.notna(), None)
-    return column_of_objects(values.tolist())
+    return [column_of_objects(values.tolist(), name)]
 
 
 def _arrow_column(cells: Any) -> Column:
@@ -135,34 +145,7 @@ def _arrow_column(cells: Any) -> Column:
             # By way of text, a float32 of 4.1 becomes 4.1 and not 4.0999999.
             cells = cells.cast(pa.string()).cast(pa.float64())
         return Column(pc.if_else(pc.is_nan(cells), None, cells))
-    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+    if isinstance(kind, LIST_TYPES):
         chunks = [lists_like(each, as_text(each.flatten()).fill_null("")) for each in cells.chunks]
         return Column.of_arrays(pa.chunked_array(chunks, TEXT_LISTS))
     return Column(cells.cast(pa.string()).fill_null(""))
-
-
-def column_of_objects(values: list[Any], name: str = "") -> Column:
-    """Return a column with the text of Python's objects, which keeps the entries of any arrays."""
-    if not any(issubclass(kind, _ARRAY_TYPES) for kind in set(map(type, values))):
-        return Column.of(map(_text, values), name)
-    texts = []
-    arrays: list[list[str] | None] = []
-    for value in values:
-        if not isinstance(value, _ARRAY_TYPES):
-            texts.append(_text(value))
-            arrays.append(None)
-            continue
-        entries = [_text(entry) for entry in value]
-        texts.append("|".join(entries))
-        # The text of an object or of an inner array is no value to make a row of.
-        is_nested = any(isinstance(entry, (dict, *_ARRAY_TYPES)) for entry in value)
-        arrays.append(None if is_nested else entries)
-    column = Column.of(texts, name)
-    if any(arrays):
-        column.arrays = pa.chunked_array([pa.array(arrays, TEXT_LISTS)])
-    return column
-
-
-def _text(value: object) -> str:
-    """Return the text of a Python object, which is empty for None."""
-    return "" if value is None else str(value)

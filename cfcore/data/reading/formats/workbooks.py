@@ -17,6 +17,7 @@ from cfcore.data.reading.table import Table
 from cfcore.errors import InputError
 
 ZIP = b"PK\x03\x04"
+# The column letters and the row number of a cell that has content, in a sheet's XML.
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^>/]*>""")
 # How many times its size a workbook takes while it is parsed, as a file and once unzipped.
 _COPIES_OF_FILE = 20

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfcore.data.reading.column import Sample, count_pairs
+from cfcore.data.reading.names import is_persons_id
 from cfcore.data.reading.table import Table
 
 ENOUGH_ROWS = 20  # In fewer rows, much happens by chance.
@@ -59,6 +60,17 @@ def is_mostly_empty(column: Sample) -> bool:
 def is_explained(column: Sample, ids: Iterable[Sample]) -> bool:
     """Return whether a column is constant, or is a fact about one of the `ids`, as an age is."""
     return is_constant(column) or any(column.describes(owner) for owner in ids)
+
+
+def is_lasting_id(column: Sample, users: Sample) -> bool:
+    """Return whether a column is a second id of people, which makes several of the `users` one.
+
+    Some shops give a customer a new id with each order, and keep a lasting one beside it.
+    """
+    if column is users or not is_persons_id(column.name):
+        return False
+    id_count = np.count_nonzero(~column.whole.blank)
+    return bool(HANDFUL < id_count < np.count_nonzero(~users.whole.blank))
 
 
 def pair_count(first: Sample, second: Sample) -> int:

@@ -9,11 +9,13 @@ from cfcore.data.reading.planning.columns import (
     Pick,
     is_constant,
     is_explained,
+    is_lasting_id,
     is_mostly_empty,
     never_repeats,
     pair_count,
     without,
 )
+from cfcore.data.reading.planning.rows import holds_event_types
 from cfcore.data.reading.table import Table
 
 # How much more often than a rival a column may be blank. A product without a code still has a
@@ -40,11 +42,44 @@ def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
     is_title = role == "item" and (not best.is_named("item") or best.is_named("vague item"))
     if is_title and (titled := _id_with_title(best, others)):
         return Pick(titled, f"'{best.label}' names it")
+    if role == "user" and (lasting := _lasting_id(best, [*named, *others])):
+        return lasting
     rivals = [column for column in named[1:] if column.is_named(role)]
     if is_title:
         rivals += [column for column in others if is_other_id(column.name)]
-    doubts = _doubts_of_a_name(best, role, rivals, others)
-    return Pick(best, "its name says so", next(doubts, ""), [*named[1:], *others])
+    if best.is_named("track"):
+        rivals = [column for column in rivals if not column.is_named("artist", "album")]
+    doubt = next(_doubts_of_a_name(best, role, rivals, others), "")
+    if not doubt and (songs := _tracks_by_artist(table, best)):
+        return songs
+    return Pick(best, "its name says so", doubt, [*named[1:], *others])
+
+
+def _lasting_id(users: Sample, columns: Sequence[Sample]) -> Pick | None:
+    """Return a doubtful pick of the column that makes several of the `users` one, if any does."""
+    for column in columns:
+        if is_lasting_id(column, users) and _go_along(users, column):
+            doubt = (
+                f"Several of '{users.label}' share one '{column.label}'. "
+                "Which of the two are the users?"
+            )
+            return Pick(column, "it lasts from order to order", doubt, [users])
+    return None
+
+
+def _tracks_by_artist(table: Table, tracks: Sample) -> Pick | None:
+    """Return a pick of titles joined to their artists, if many titles have several artists."""
+    artists = table.named("artist")
+    are_titles = tracks.is_named("track") and tracks.is_words and not tracks.is_named("id")
+    if not (artists and are_titles) or _go_along(tracks, artists[0]):
+        return None
+    songs = table.combined(tracks.whole, artists[0].whole)
+    return Pick(songs.sample, "several artists have tracks of one title")
+
+
+def _go_along(first: Sample, second: Sample) -> bool:
+    """Return whether each value of one of two columns nearly always has one value in the other."""
+    return pair_count(first, second) <= (1 + _SLIPS) * max(first.distinct, second.distinct)
 
 
 def _is_next_of(first: Sample, column: Sample) -> bool:
@@ -120,11 +155,8 @@ def _doubts_of_a_name(
     if others and (is_constant(column) or _has_few_values(column)):
         yield f"The {role}s seem to be in '{column.label}', but it has too few values."
     for rival in rivals:
-        goes_along = pair_count(column, rival) <= (1 + _SLIPS) * max(
-            column.distinct, rival.distinct
-        )
         holds_kinds = rival.distinct <= _FEW_VALUES < column.distinct
-        if not (goes_along or holds_kinds):
+        if not (_go_along(column, rival) or holds_kinds):
             yield f"Both '{column.label}' and '{rival.label}' could hold the {role}s."
     for other in others:
         if _is_next_of(column, other):
@@ -157,6 +189,7 @@ def guessed_ids(free: Sequence[Sample], known: Sequence[Sample]) -> list[Sample]
         """Return what speaks against a column, the gravest first."""
         is_id = is_other_id(column.name) or column.is_named("bare name")
         return (
+            holds_event_types(column),
             is_explained(column, known),
             never_repeats(column) and bool(column.name),
             not is_id,
@@ -206,6 +239,25 @@ def is_no_id(column: Sample) -> bool:
     return bool(column.name) and column.is_numeric and is_varied and not is_called_id
 
 
+def _is_beside_the_point(column: Sample) -> bool:
+    """Return whether a column holds titles, comments or the rows' own ids, and so is no rival."""
+    is_row_id = is_other_id(column.name) and never_repeats(column)
+    return is_row_id or column.is_named("item title", "remark")
+
+
+def only_other_id(free: Sequence[Sample]) -> Sample | None:
+    """Return the only column with a name like pizza_id that could hold an order's items, or None.
+
+    Such ids come again, and differ within an order.
+    """
+    possible = possible_ids(free)
+    orders = [column for column in possible if column.is_named("order")]
+    ids = [column for column in possible if is_other_id(column.name) and not never_repeats(column)]
+    if len(ids) != 1 or any(ids[0].describes(order, _SLIPS) for order in orders):
+        return None
+    return ids[0]
+
+
 def doubts_of_a_guess(
     column: Sample, other: Sample, rating: Sample | None, free: Sequence[Sample]
 ) -> Iterator[str]:
@@ -221,7 +273,7 @@ def doubts_of_a_guess(
     """
     ids = column, other
     rest = without(free, [*ids, rating])
-    if any(not is_explained(each, ids) and not each.is_named("item title") for each in rest):
+    if any(not is_explained(each, ids) and not _is_beside_the_point(each) for each in rest):
         yield "the table has other columns too"
     if column.is_named("order", "label") and not is_other_id(column.name):
         yield "its name is that of an order, a place or a kind"

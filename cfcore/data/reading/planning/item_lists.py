@@ -3,17 +3,17 @@
 from cfcore.data.reading.build import Plan
 from cfcore.data.reading.cell_lists import exploded, holds_arrays, may_hold_lists
 from cfcore.data.reading.column import Column
-from cfcore.data.reading.table import Table
+from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import UnclearError
 
-_RECORDS = r"""(?s)\[?\s*\{\s*['"][^'"]*['"]\s*:.*"""
 _NARROW = 3  # In a wider table without names, a column of lists more likely holds genres.
 
 
 def plan_item_lists(table: Table, plan: Plan) -> tuple[Table, Plan]:
     """Return a long table with one item a row, and the plan with a note if that took splitting.
 
-    Arrays are evidence. Text that may be lists raises an `UnclearError`.
+    Arrays are evidence, and so are separated ids under a name such as "products". Other text that
+    may be lists raises an `UnclearError`.
     """
     is_told = plan.given.item_lists
     if plan.given.layout == "lists" and not table.form.layout:
@@ -23,17 +23,13 @@ def plan_item_lists(table: Table, plan: Plan) -> tuple[Table, Plan]:
         if is_told and not table.form.layout:
             raise UnclearError("Choose the column that holds the lists of items.", "item")
         return table, plan
-    if column.sample.share_like(_RECORDS) > 1 / 2:
-        raise UnclearError(
-            f"The cells of '{column.label}' hold records with several fields, and not ids. "
-            "Save a row for each of those, as pandas.json_normalize makes them."
-        )
-    if is_told or holds_arrays(column):
+    is_called_lists = column.is_named("several items") and may_hold_lists(column)
+    if is_told or holds_arrays(column) or is_called_lists:
         plan = plan.settle(item_lists=True)
         plan = plan.noting(f"Each entry of the lists in '{column.label}' is one item.")
         return exploded(table, column), plan
     if may_hold_lists(column):
-        example = max(column.sample.texts, key=len)[:60]
+        example = listed([" ".join(max(column.sample.texts, key=len).split())])
         message = f"The cells of '{column.label}' seem to list several items, as in {example}."
         choices = {"true": "They are lists", "false": "Each cell is one item"}
         raise UnclearError(message, "item_lists", choices, {"item_lists": "true"})

@@ -1,7 +1,7 @@
 """Joining the lines of orders to the table of those orders, which has the customer and the date."""
 
-import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +10,17 @@ import pyarrow.compute as pc
 
 from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.limits import check_shape
-from cfcore.data.reading.names import is_other_id, plain
+from cfcore.data.reading.names import plain
 from cfcore.data.reading.options import NONE, ReadOptions
-from cfcore.data.reading.planning.columns import ROLE_NAMES
+from cfcore.data.reading.planning.columns import ROLE_NAMES, is_lasting_id
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Join, UnclearError
 from cfcore.runtime.arrays import Ints
 
 _NO_PARTNER = -1
 _OWN_KEYS = "id", "no", "nr", "number"  # What a table of orders may call the number of an order.
-_PERSON = re.compile("customer|user|client|member")
+# Columns of different names are one key if each has at least this share of the other's values.
+_SHARED_VALUES = 0.5
 
 
 class _Key(NamedTuple):
@@ -31,16 +32,15 @@ class _Key(NamedTuple):
 
 def has_users_in(lines: Table, other: Table) -> bool:
     """Return whether a table has items, and a key that leads to their users in an `other` table."""
-    return _has_only_items(lines) and _has_only_users(other) and bool(_order_keys(lines, other))
+    return _has_only_items(lines) and _has_only_users(other) and bool(_keys_to_users(lines, other))
 
 
 def lines_and_orders(tables: Sequence[Table]) -> tuple[set[Table], set[Table]]:
     """Return the tables whose users are in another of them, and those that have such users."""
     with_items = list(filter(_has_only_items, tables))
     with_users = list(filter(_has_only_users, tables))
-    lines = {each for each in with_items if any(_order_keys(each, other) for other in with_users)}
-    orders = {each for each in with_users if any(_order_keys(other, each) for other in with_items)}
-    return lines, orders
+    pairs = [pair for pair in product(with_items, with_users) if _keys_to_users(*pair)]
+    return {lines for lines, _ in pairs}, {orders for _, orders in pairs}
 
 
 def _has_only_items(table: Table) -> bool:
@@ -81,7 +81,7 @@ def _partners(
     # The orders have the users.
     for other in others:
         if has_users_in(lines, other):
-            yield other, _order_keys(lines, other)
+            yield other, _keys_to_users(lines, other)
     # An option names a column that only another table has.
     named = [name for name in (options.user, options.time) if name not in (None, NONE)]
     wanted = {str(name).lower() for name in named} - _labels(lines)
@@ -123,6 +123,31 @@ def _order_keys(lines: Table, other: Table) -> list[_Key]:
     return sorted(keys, key=lambda key: not key.partner.is_unique)
 
 
+def _keys_to_users(lines: Table, orders: Table) -> list[_Key]:
+    """Return the keys from lines without users to a table that has some, by name or by values."""
+    return _order_keys(lines, orders) or _keys_by_values(lines, orders)
+
+
+def _keys_by_values(lines: Table, orders: Table) -> list[_Key]:
+    """Return the column of the lines that has the values of the orders' own id, whatever its name.
+
+    The list is empty unless exactly one column does. A column that never repeats numbers the lines.
+    """
+    own_ids = [each for each in orders.named("order", "id") if not each.is_named(*ROLE_NAMES)]
+    own_id = next((column for column in own_ids if column.is_unique), None)
+    if own_id is None:
+        return []
+    keys = []
+    for column in lines.samples:
+        if column.is_unique or column.is_named(*ROLE_NAMES, "time", "measure"):
+            continue
+        found_count = own_id.whole.ids.isin(column.ids).sum()
+        are_known = found_count >= _SHARED_VALUES * column.distinct
+        if are_known and column.whole.distinct >= _SHARED_VALUES * len(orders):
+            keys.append(_Key(column, own_id))
+    return keys if len(keys) == 1 else []
+
+
 def _user_keys(lines: Table, other: Table) -> list[_Key]:
     """Return the column of users that two tables share, as a list of one key or of none."""
     by_name = {plain(column.name): column for column in other.samples}
@@ -148,7 +173,7 @@ def _joined(
     check_shape(lines.name, len(lines), len(added))
 
     row_of_value = _row_of_each_value(partner, partner_key, options)
-    values = pc.index_in(pa.array(line_key.ids), pa.array(partner_key.ids))
+    values = _indices_in(line_key, partner_key)
     value_indices = values.fill_null(_NO_PARTNER).to_numpy()
     is_known = (value_indices != _NO_PARTNER) & ~line_key.like("")
     if not is_known.any():
@@ -169,6 +194,21 @@ def _joined(
         lone_partner_count=partner_key.distinct - int(is_known.sum()),
     )
     return lines.with_columns([*lines.columns, *columns]).noting(*partner.notes), join
+
+
+def _indices_in(line_key: Column, partner_key: Column) -> pa.Array:
+    """Return the index of each distinct key of the lines among those of the partner, or null.
+
+    A spreadsheet saves 001001 as 1001, so leading zeros count only where they tell keys apart.
+    """
+    sides = pa.array(line_key.ids), pa.array(partner_key.ids)
+    indices = pc.index_in(*sides)
+    is_padded = any(pc.any(pc.starts_with(ids, "0")).as_py() for ids in sides)
+    if not (indices.null_count and is_padded):
+        return indices
+    unpadded = [pc.replace_substring_regex(ids, r"^0+([0-9]+)$", r"\1") for ids in sides]
+    are_distinct = all(len(pc.unique(ids)) == len(ids) for ids in unpadded)
+    return pc.index_in(*unpadded) if are_distinct else indices
 
 
 def _title(table: Table) -> str:
@@ -216,15 +256,11 @@ def _row_of_each_value(partner: Table, key: Column, options: ReadOptions) -> Int
 
 
 def _check_lasting_ids(lines: Table, others: Sequence[Table]) -> None:
-    """Raise an `UnclearError` if a table of users has a second id, which makes several of them one.
-
-    Some shops give a customer a new id with each order, and keep the lasting one there.
-    """
+    """Raise an `UnclearError` if a table of users has a second id that makes several one."""
     for other in others:
         for key in _user_keys(lines, other):
             for column in other.samples:
-                is_persons_id = is_other_id(column.name) and _PERSON.search(plain(column.name))
-                if is_persons_id and column.whole.distinct < key.partner.whole.distinct:
+                if is_lasting_id(column, key.partner):
                     labels = column.label, key.lines.label
                     message = (
                         f"In {_title(other)}, several of '{labels[1]}' share one '{labels[0]}'. "

@@ -13,6 +13,7 @@ from cfcore.data.reading.types import NoUsersError, UnclearError
 _TABLES = {"long": "One rating a row", "wide": "Users down, items across"}
 _LISTS = {"lists": "A user and then their items", "baskets": "One basket a line"}
 _FEW_COLUMNS = 6  # Among more columns of numbers, one may be an item that is called "Stars".
+_STARS_OF_A_PROFILE = 2  # An export may have the site's average beside one's own rating.
 # A column with more distinct values than the first share of the rows gives each row a label of its
 # own. With no more than the second, its values come again as the ids of a long table do.
 _OWN_LABELS = 0.8
@@ -27,10 +28,7 @@ def plan_layout(table: Table, plan: Plan) -> Plan:
     if given.layout == "baskets" and not table.form.layout:
         raise UnclearError(f"Baskets are read from text. Save {table.name} as CSV.", "layout")
     if given.user is None and given.layout != "wide" and is_profile(table):
-        raise NoUsersError(
-            f"These are one person's ratings: {table.name} has no column of users. Import it as a "
-            "profile, give it together with other people's, or choose the user column."
-        )
+        raise _profile_error(table)
     is_told = given.layout or given.item or given.rating or given.item_lists
     if not is_told and lines_are_lists(table):
         message = (
@@ -46,6 +44,22 @@ def plan_layout(table: Table, plan: Plan) -> Plan:
     if given.layout or given.rating or given.time or given.weights or has_both_ids:
         return plan.settle(layout=given.layout or "long")
     return plan.settle(layout=_long_or_wide(table))
+
+
+def _profile_error(table: Table) -> NoUsersError:
+    """Return the error for one person's ratings, which is a question if the table may be wide."""
+    stars = [column for column in table.samples if column.holds_stars]
+    if len(stars) <= max(_STARS_OF_A_PROFILE, len(table.samples) / 2):
+        return NoUsersError(
+            f"These are one person's ratings: {table.name} has no column of users. Import it as a "
+            "profile, give it together with other people's, or choose the user column."
+        )
+    message = (
+        f"{table.name} seems to be a wide table with an item called "
+        f"'{table.named('rating')[0].label}'. If it is one person's ratings instead, "
+        "import it as a profile."
+    )
+    return NoUsersError(message, "layout", {"wide": _TABLES["wide"]}, {"layout": "wide"})
 
 
 def _long_or_wide(table: Table) -> str:
@@ -73,7 +87,10 @@ def _long_or_wide(table: Table) -> str:
     message = (
         "The table could hold one rating a row, or a row for each user and a column for each item."
     )
-    likelier = "wide" if len(cells) > _FEW_COLUMNS else "long"
+    # Without labels or gaps, columns of large numbers are ids or amounts.
+    fit_a_scale = all(column.reach <= HIGHEST_RATING for column in cells)
+    may_be_matrix = has_own_labels or have_gaps or fit_a_scale
+    likelier = "wide" if len(cells) > _FEW_COLUMNS and may_be_matrix else "long"
     raise UnclearError(message, "layout", _TABLES, {"layout": likelier})
 
 

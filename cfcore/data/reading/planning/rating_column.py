@@ -115,6 +115,10 @@ def _among_opinions(columns: list[Sample]) -> Pick:
         for column in columns
         if column.reach <= HIGHEST_RATING and not (is_mostly_empty(column) or is_constant(column))
     ]
+    # Beside other ratings, a "vote" that is no stars counts who found the review helpful.
+    likely = [
+        each for each in likely if not each.is_named("vote") or _looks_like_stars(each)
+    ] or likely
     best, *rivals = likely or columns[:1]
     if not rivals or best.is_named("own rating"):
         return Pick(best, _BY_NAME)
@@ -160,7 +164,9 @@ def _doubt_of_words(columns: list[Sample]) -> str:
     """Return a sentence about a column of words that may be ratings or ids, or "" if none is."""
     for column in columns:
         is_only_one = len(columns) == 1 and column.is_words and column.distinct <= _MOST_WORDS
-        is_known = column.is_named("label", "measure", "event", "status", "return")
+        is_known = column.is_named(
+            "label", "measure", "event", "status", "return", "artist", "album"
+        )
         is_unknown = (not column.name or is_only_one) and not is_known
         if is_unknown or column.share_like(_VERDICT) > 1 / 2:
             examples = listed(sorted(column.texts[~column.blank])[:3])

@@ -68,9 +68,10 @@ def _pick_ids(
         taken = [pick.column for pick in picks.values()]
         if role not in picks and (named := id_columns.named_id(table, role, without(free, taken))):
             picks[role] = named
-    item = picks.get("item", Pick(None)).column
+    item = picks["item"].column if "item" in picks else id_columns.only_other_id(free)
     orders = id_columns.orders_as_users(without(free, [item]), item) if item else None
-    if orders:
+    # Beside a guessed item, orders in doubt would keep the likelier users from being proposed.
+    if orders and ("item" in picks or not orders.doubt):
         picks.setdefault("user", orders)
     known = [picks[role].column for role in _IDS if role in picks]
     missing = [role for role in _IDS if role not in picks]
@@ -188,7 +189,9 @@ def _with_notes(
         took = f"Took '{column.label}' as the {role}"
         passed_over = listed(each.label for each in table.named(role) if each in unused)
         plan = plan.noting(f"{took}, and not: {passed_over}.", when=passed_over)
-        if not column.is_named(role, "title", "count"):
+        if column.whole not in table.columns:
+            plan = plan.noting(f"{took}, since {picks[role].reason}.")
+        elif not column.is_named(role, "title", "count"):
             unnamed.append(role)
             plan = plan.noting(f"{took}, since {picks[role].reason}.", when=column.name)
     if set(_IDS) <= set(unnamed):

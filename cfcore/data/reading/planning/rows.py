@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfcore.data.reading.build import Entries, Plan
+from cfcore.data.reading.build import Entries, Plan, filtered_rows
 from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.names import is_named, plain
 from cfcore.data.reading.options import (
@@ -13,9 +13,9 @@ from cfcore.data.reading.options import (
     join_values,
     missing_ids_of,
     split_conditions,
-    split_values,
+    with_missing_ids,
 )
-from cfcore.data.reading.planning.columns import is_explained
+from cfcore.data.reading.planning.columns import ENOUGH_ROWS, is_explained
 from cfcore.data.reading.table import listed
 from cfcore.data.reading.types import UnclearError
 from cfcore.runtime.arrays import Bools, Ints
@@ -67,12 +67,15 @@ def plan_rows(entries: Entries, plan: Plan) -> Plan:
     has_ratings = entries.values is not None and entries.values.is_named("rating")
     if not (plan.wide or has_ratings):
         columns = _open_columns(entries, plan)
+        is_kept = np.ones(len(entries.table), np.bool_)
+        for rows in filtered_rows(entries.table, plan.given):
+            is_kept[rows] = False
         if NONE not in plan.given.keep:
             _check_event_types(columns)
         if NONE not in plan.given.drop:
-            _check_statuses(columns)
+            _check_statuses(columns, is_kept)
         if NONE not in (*plan.given.keep, *plan.given.drop):
-            _check_dates_of_undoing(entries, plan)
+            _check_dates_of_undoing(entries, plan, is_kept)
     return _with_absent_values(entries, plan)
 
 
@@ -115,10 +118,9 @@ def _with_placeholders(role: str, ids: Column, plan: Plan) -> Plan:
         return plan.noting(note, when=words)
     row_count = ids.counts[is_crowd | is_word].sum()
     message = f"{row_count:,} rows have {listed(words)} as their {role}. What is that?"
-    earlier = split_values(plan.given.missing_ids)
     choices = {
-        join_values([*earlier, *(f"{role}:{word}" for word in words)]): f"The {role} is unknown",
-        join_values([*earlier, f"{role}:"]) if earlier else NONE: f"It is one {role}",
+        with_missing_ids(plan.given.missing_ids, role, words): f"The {role} is unknown",
+        with_missing_ids(plan.given.missing_ids, role, []): f"It is one {role}",
     }
     raise UnclearError(message, "missing_ids", choices)
 
@@ -149,7 +151,8 @@ def holds_event_types(column: Sample) -> bool:
     if not 1 < np.count_nonzero(~column.blank) <= _MOST_KINDS:
         return False
     name = plain(column.name).removesuffix("id")
-    is_called_so = is_named(name, "event") and name != "type"
+    # In a few rows, it does not show whether a bare "type" belongs to the items.
+    is_called_so = is_named(name, "event") and (name != "type" or len(column) >= ENOUGH_ROWS)
     is_flag = re.fullmatch(_DONE, plain(column.name)) is not None and column.distinct == 2
     return is_called_so or is_flag or column.share_like(_EVENT) >= 1 / 2
 
@@ -186,15 +189,20 @@ def _is_undone(column: Column) -> Bools:
     return column.like(_UNDONE) & ~column.like(_NOT_UNDONE)
 
 
-def _check_statuses(columns: list[Column]) -> None:
+def _check_statuses(columns: list[Column], is_kept: Bools) -> None:
     """Raise an `UnclearError` if columns mark rows as returned, or give them several statuses.
 
-    One question names all such columns, so that an answer of "none" is about what was shown.
+    One question names all such columns, so that an answer of "none" is about what was shown. Only
+    the rows that the options have kept count.
     """
     findings = []
     choices = {}
     for column in columns:
         label = column.label
+        if not (_is_undone(column).any() or column.is_named("status")):
+            continue
+        if not is_kept.all():
+            column = column.take(np.flatnonzero(is_kept))
         is_undone = _is_undone(column)
         statuses = _by_frequency(column) if column.is_named("status") else []
         if is_undone.any() and not is_undone.all():
@@ -211,14 +219,14 @@ def _check_statuses(columns: list[Column]) -> None:
         raise UnclearError(message, "drop", choices | {NONE: "Keep them all"})
 
 
-def _check_dates_of_undoing(entries: Entries, plan: Plan) -> None:
-    """Raise an `UnclearError` if some rows have a date in a column such as "cancelled_at"."""
+def _check_dates_of_undoing(entries: Entries, plan: Plan, is_kept: Bools) -> None:
+    """Raise an `UnclearError` if kept rows have a date in a column such as "cancelled_at"."""
     settled = _settled_columns(entries, plan)
     for column in entries.spare:
         if column in settled or not re.fullmatch(_DATE_OF_UNDOING, plain(column.name)):
             continue
-        if column.sample.is_date and column.blank.any():
-            row_count = column.counts[~column.blank].sum()
+        row_count = np.count_nonzero(is_kept & ~column.blank[column.codes])
+        if row_count and column.sample.is_date and column.blank.any():
             message = f"{row_count:,} rows have a date in '{column.label}'. Should all rows count?"
             blanks = join_values(sorted(column.texts[column.blank]))
             choices = {f"{column.label}={blanks}": "Leave those out", NONE: "Keep them all"}

@@ -9,7 +9,7 @@ from cfcore.data.reading.column import Column
 from cfcore.data.reading.formats.files import base_of
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import names_pairs, plain
-from cfcore.data.reading.options import LIST_LAYOUTS, NONE, ReadOptions
+from cfcore.data.reading.options import ALL_SHEETS, LIST_LAYOUTS, NONE, ReadOptions
 from cfcore.data.reading.planning.columns import HANDFUL
 from cfcore.data.reading.planning.joins import has_users_in, lines_and_orders
 from cfcore.data.reading.planning.pooling import is_profile, pooled
@@ -139,7 +139,9 @@ def _best_sheet(best: Table, evidence: dict[Table, _Evidence], wanted: str | Non
         if table.name == best.name and table.form.sheet
     }
     choices = {name: name for name in sheets}
-    if wanted and sheets and wanted not in sheets:
+    if sum(_like(best, table) is not None for table in sheets.values()) > 1:
+        choices.setdefault(ALL_SHEETS, "All that have the same columns")
+    if wanted and sheets and wanted not in (*sheets, ALL_SHEETS):
         raise UnclearError(f"{best.name} has no sheet '{wanted}'.", "sheet", choices)
     # Stars are too weak a sign to choose a sheet by.
     alike = {evidence[best]._replace(has_stars=has_stars) for has_stars in (True, False)}
@@ -152,7 +154,8 @@ def _best_sheet(best: Table, evidence: dict[Table, _Evidence], wanted: str | Non
 def _is_part(table: Table, best: Table, options: ReadOptions) -> bool:
     """Return whether a table holds further rows of the same ratings as the table `best`."""
     is_other_sheet = table.name == best.name and bool(best.sheets)
-    if is_other_sheet or _is_subset(table) > _is_subset(best):
+    wants_all_sheets = options.sheet == ALL_SHEETS and ALL_SHEETS not in best.sheets
+    if (is_other_sheet and not wants_all_sheets) or _is_subset(table) > _is_subset(best):
         return False
     if options.layout in LIST_LAYOUTS:
         return table.has_header == best.has_header and _lists_things(table) == _lists_things(best)
@@ -188,12 +191,21 @@ def _like(first: Table, table: Table) -> list[Column] | None:
     return None
 
 
+def _named_after_sheet(table: Table) -> Table:
+    """Return a table with its sheet in its file's name, so that the report can tell it apart."""
+    if table.form.sheet is None:
+        return table
+    return replace(table, files=[(f"{table.name} ({table.form.sheet})", len(table))])
+
+
 def stacked(parts: Sequence[Table], options: ReadOptions) -> Table:
     """Stack the parts of the ratings into one table. If they are profiles, each becomes a user."""
     first = max(parts, key=lambda part: part.has_header)
     if len(parts) == 1:
         return first
     check_shape("the data", sum(map(len, parts)), len(first.columns))
+    if len({part.form.sheet for part in parts if part.name == first.name}) > 1:
+        parts = [_named_after_sheet(part) for part in parts]
     if all(map(is_profile, parts)) and options.user not in first.names:
         return pooled(parts)
     aligned = [part.with_columns(_like(first, part) or part.columns, first.names) for part in parts]

@@ -12,6 +12,7 @@ from cfcore.data.reading.options import NONE, ROLES, ReadOptions
 from cfcore.data.reading.parsing import USUAL_MARKERS
 from cfcore.data.reading.planning.columns import HIGHEST_RATING, MOST_STARS
 from cfcore.data.reading.planning.pooling import numbered_apart
+from cfcore.data.reading.planning.wide_facts import stated_facts
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import UnclearError
 
@@ -25,6 +26,10 @@ def plan_wide(table: Table, plan: Plan) -> Plan:
     label, down = _label_column(table, plan.given)
     others = _other_columns(table, label)
     cells = [column for column in table.columns if column is not label and column not in others]
+    across = "item" if down == "user" else "user"
+    stated = stated_facts(cells, across, plan.given.missing_ids)
+    others += stated
+    cells = [column for column in cells if column not in stated]
     if not cells:
         message = "The table has no ratings: no column beside the labels holds numbers."
         raise UnclearError(message, "layout")

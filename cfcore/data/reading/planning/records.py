@@ -1,0 +1,146 @@
+"""Deciding which lists of records, such as the lines of an order, become rows of their own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cfcore.data.reading.cell_lists import take_if_it_fits
+from cfcore.data.reading.cells import lengths_of
+from cfcore.data.reading.column import Column
+from cfcore.data.reading.formats.objects import FIELD_MARK
+from cfcore.data.reading.formats.record_lists import fields_of_text, holds_written_records
+from cfcore.data.reading.limits import check_shape
+from cfcore.data.reading.names import is_named, plain
+from cfcore.data.reading.options import ReadOptions
+from cfcore.data.reading.table import Table, listed
+from cfcore.data.reading.types import UnclearError
+from cfcore.runtime.arrays import Ints, starts_of
+
+# These names of fields say nothing without that of their list.
+_BARE_FIELDS = "id", "name", "title", "code", "number"
+_KINDS_OF_IDS = {"item": ("item", "title"), "user": ("user",)}
+
+
+def with_records_as_rows(table: Table, options: ReadOptions) -> Table:
+    """Return the table with a row for each record of the lists that hold its items or its users.
+
+    The records' fields become columns. Other lists of records, such as the images of a review, are
+    left out. If several lists could hold the ids, an `UnclearError` asks.
+    """
+    if options.item_lists is False:
+        return table
+    table = _with_written_records(table)
+    lists: dict[str, list[Column]] = {}
+    outer = []
+    for column in table.columns:
+        list_name, mark, _ = column.name.partition(FIELD_MARK)
+        if mark:
+            lists.setdefault(list_name, []).append(column)
+        else:
+            outer.append(column)
+    if not lists:
+        return table
+    # Rows whose list is empty leave a column of the list's own name.
+    outer = [each for each in outer if not (each.name in lists and each.sample.is_empty)]
+    chosen = _list_of_ids(lists, outer, options)
+    left_out = listed(name for name in lists if name != chosen)
+    if left_out:
+        table = table.noting(f"Left out the lists of records in: {left_out}.")
+    if chosen is None:
+        return table.with_columns(outer)
+    names = [_name_of_field(field, outer, options) for field in lists[chosen]]
+    table = _with_a_row_per_record(table, outer, lists[chosen], names)
+    return table.noting(f"Each record in '{chosen}' is one row.")
+
+
+def _with_written_records(table: Table) -> Table:
+    """Return the table with records that are written as text replaced by their fields.
+
+    Decoding is slow, so it is done only if the other columns do not name both users and items.
+    """
+    ids = table.named("user")[:1] + table.named("item")[:1]
+    if len(ids) == 2 and not any(holds_written_records(each.whole) for each in ids):
+        return table
+    written = [each.whole for each in table.samples if holds_written_records(each.whole)]
+    if not written:
+        return table
+    columns = []
+    for column in table.columns:
+        fields = fields_of_text(table.name, column) if column in written else []
+        columns += fields or [column]
+    return table.with_columns(columns)
+
+
+def _list_of_ids(
+    lists: dict[str, list[Column]], outer: Sequence[Column], options: ReadOptions
+) -> str | None:
+    """Return the name of the list whose fields have the ids that the `outer` columns lack."""
+    for name, fields in lists.items():
+        if any(field.name in (options.item, options.user) for field in fields):
+            return name
+    outer_labels = [column.label for column in outer]
+    for role, kinds in _KINDS_OF_IDS.items():
+        wanted = getattr(options, role)
+        is_named_outside = any(column.is_named(role) for column in outer)
+        if wanted in outer_labels or (is_named_outside and not wanted):
+            continue
+        holders: dict[str, str] = {}
+        for name, fields in lists.items():
+            for field in fields:
+                new_name = _name_of_field(field, outer, options)
+                if new_name == wanted or (is_named(new_name, *kinds) and not wanted):
+                    holders.setdefault(name, field.name)
+        if len(holders) > 1:
+            message = f"Several lists of records could hold the {role}s: {listed(holders)}."
+            raise UnclearError(message, role, {field: name for name, field in holders.items()})
+        if holders:
+            return next(iter(holders))
+    has_items = options.item in outer_labels or any(
+        each.is_named("item", "title") for each in outer
+    )
+    return None if has_items else max(lists, key=lambda name: lists[name][0].cells.nbytes)
+
+
+def _name_of_field(field: Column, outer: Sequence[Column], options: ReadOptions) -> str:
+    """Return the name of a field's column: "sku" for "items[].sku", and "item id" for "items[].id".
+
+    The list's name stays where it is needed to tell the field from the `outer` columns. A field
+    that an option names in full keeps its name.
+    """
+    if field.name in (options.item, options.user):
+        return field.name
+    list_name, _, name = field.name.partition(FIELD_MARK)
+    if plain(name) in (*_BARE_FIELDS, *(plain(column.name) for column in outer)):
+        return f"{list_name.rpartition('.')[2].removesuffix('s')} {name}"
+    return name
+
+
+def _with_a_row_per_record(
+    table: Table, outer: Sequence[Column], fields: Sequence[Column], names: Sequence[str]
+) -> Table:
+    """Return a table of the `outer` columns, repeated for each record, and of the records' fields.
+
+    An empty list leaves one row with blank fields, so that the report has every row.
+    """
+    row_counts = np.ones(len(table), np.int64)
+    for field in fields:
+        if field.arrays is not None:
+            row_counts = np.maximum(row_counts, lengths_of(field.arrays))
+    check_shape(table.name, int(row_counts.sum()), len(outer) + len(fields))
+    rows = np.repeat(np.arange(len(table)), row_counts)
+    places = np.arange(len(rows)) - starts_of(row_counts)[rows]
+    columns = [take_if_it_fits(column, rows, table.name) for column in outer]
+    for field, name in zip(fields, names, strict=True):
+        if field.arrays is not None:
+            columns.append(Column(_entries_at(field.arrays, rows, places), name))
+    return table.take(rows, []).with_columns(columns)
+
+
+def _entries_at(arrays: Any, rows: Ints, places: Ints) -> Any:
+    """Return the entry at each of the `places` in the Arrow lists of these `rows`, or a blank."""
+    lengths = lengths_of(arrays)
+    indices = pa.array(starts_of(lengths)[rows] + places, mask=places >= lengths[rows])
+    return pc.list_flatten(arrays).take(indices).fill_null("")
