@@ -108,6 +108,8 @@ def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
     are_stars = texts.str.fullmatch("[★⭐\ufe0f]+½?☆*|½").to_numpy()
     stars = texts[are_stars]
     texts = texts.str.replace("½", ".5").str.replace("−", "-")
+    # Spreadsheets put these between thousands. A plain space may part the ids of a list.
+    texts = texts.str.replace("([0-9])[\u00a0\u202f]([0-9])", r"\1\2", regex=True)
     texts = texts.str.normalize("NFKC").str.lower()
     texts = texts.str.replace(_UNIT, "", regex=True)
     texts = texts.str.replace(_LABELLED, r"\1", regex=True)

@@ -309,12 +309,13 @@ def test_ids_that_were_saved_partly_as_floats_are_one(other):
     [
         (";", ["3", "12", "1.234"], [3, 12, 1234]),
         (";", ["3", "2,5", "1.234.567"], [3, 2.5, 1234567]),
+        (",", ["3", "12", "1\u00a0200"], [3, 12, 1200]),
         (",", ["3", "12", "1.200"], [3, 12, 1200]),
         (",", ["3", "12", "1.234"], [3, 12, 1.234]),
         (";", ["3", "0.750", "1.200"], [3, 0.75, 1.2]),
     ],
 )
-def test_dots_between_thousands_in_counts(separator, written, expected):
+def test_marks_between_thousands_in_counts(separator, written, expected):
     log = pd.DataFrame({"user": list("aab"), "item": list("xyx"), "plays": written})
     assert read(csv(log, sep=separator)).data.counts.tolist() == pytest.approx(expected)
 

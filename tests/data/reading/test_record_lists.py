@@ -98,3 +98,21 @@ def test_two_lists_of_items_are_a_question():
     assert list(raised.value.choices) == ["items[].sku", "wishes[].sku"]
     reading = read(source, ReadOptions(item="items[].sku"))
     assert counts(reading.data) == counts(read_test(source, reading).data) == EXPECTED
+
+
+def test_records_without_ids_multiply_no_rows_beside_items_of_unknown_name():
+    lines = FLAT[["customer_id", "sku", "qty"]].rename(columns={"sku": "gmap_id"})
+    pictures = {"pics": [{"url": "a.png"}, {"url": "b.png"}]}
+    source = json_lines([line | pictures for line in lines.to_dict("records")])
+    assert counts(read(source, ReadOptions(accept=True)).data) == EXPECTED
+
+
+def test_fields_that_are_no_text_do_no_harm():
+    odd = {"seal": b"\xff", "packed": pd.Timestamp("2024-03-01")}
+    orders = [order | {"items": [each | odd for each in order["items"]]} for order in ORDERS]
+    assert counts(read(FORMS["Parquet"](orders)).data) == EXPECTED
+
+
+def test_records_that_cannot_be_decoded_are_no_ids():
+    with pytest.raises(UnclearError, match="records that cannot be read"):
+        read(as_text(ORDERS, lambda items: repr(items).replace("True", "Decimal(1)")))

@@ -1,5 +1,6 @@
 """Turning Python's objects, such as decoded JSON, into flat rows and columns of text."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ def column_of_objects(values: list[Any], name: str = "") -> Column:
             continue
         # The text of an object or of an inner array is no value to make a row of.
         if any(isinstance(entry, (dict, *_ARRAY_TYPES)) for entry in value):
-            texts.append(str(list(value)))
+            texts.append(json.dumps(list(value), ensure_ascii=False, skipkeys=True, default=str))
             arrays.append(None)
             continue
         entries = [_text(entry) for entry in value]

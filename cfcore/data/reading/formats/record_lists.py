@@ -53,9 +53,11 @@ def fields_of_arrow(name: str, cells: Any) -> list[Column]:
 
 def _entry_texts(entries: Any) -> Any:
     """Return the Arrow values of one field as text, in the words that Python has for them."""
-    if pa.types.is_nested(entries.type) or pa.types.is_boolean(entries.type):
-        return column_of_objects(entries.to_pylist()).cells.combine_chunks()
-    return as_text(entries).fill_null("")
+    if not (pa.types.is_nested(entries.type) or pa.types.is_boolean(entries.type)):
+        # Bytes may be no text.
+        with suppress(pa.ArrowException):
+            return as_text(entries).fill_null("")
+    return column_of_objects(entries.to_pylist()).cells.combine_chunks()
 
 
 def holds_written_records(column: Column) -> bool:

@@ -15,6 +15,7 @@ from cfcore.data.reading.formats.record_lists import fields_of_text, holds_writt
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import is_named, plain
 from cfcore.data.reading.options import ReadOptions
+from cfcore.data.reading.planning.id_columns import possible_ids
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import UnclearError
 from cfcore.runtime.arrays import Ints, starts_of
@@ -70,6 +71,11 @@ def _with_written_records(table: Table) -> Table:
     columns = []
     for column in table.columns:
         fields = fields_of_text(table.name, column) if column in written else []
+        if column in written and not fields and column.is_named("item"):
+            raise UnclearError(
+                f"The cells of '{column.label}' hold records that cannot be read. "
+                "Save them as JSON."
+            )
         columns += fields or [column]
     return table.with_columns(columns)
 
@@ -98,10 +104,24 @@ def _list_of_ids(
             raise UnclearError(message, role, {field: name for name, field in holders.items()})
         if holders:
             return next(iter(holders))
-    has_items = options.item in outer_labels or any(
-        each.is_named("item", "title") for each in outer
-    )
-    return None if has_items else max(lists, key=lambda name: lists[name][0].cells.nbytes)
+    if options.item in outer_labels or any(each.is_named("item", "title") for each in outer):
+        return None
+    return _list_of_unnamed_items(lists, outer)
+
+
+def _list_of_unnamed_items(lists: dict[str, list[Column]], outer: Sequence[Column]) -> str | None:
+    """Return the name of the largest list that may hold the items, where no name tells of them.
+
+    Beside an `outer` column that could hold them, a list needs a field that is named as an id.
+    """
+    rivals = possible_ids([column.sample for column in outer])
+    has_rival = any(not column.is_named("order", "time") for column in rivals)
+    likely = [
+        name
+        for name, fields in lists.items()
+        if not has_rival or any(field.is_named("id") for field in fields)
+    ]
+    return max(likely, key=lambda name: lists[name][0].cells.nbytes, default=None)
 
 
 def _name_of_field(field: Column, outer: Sequence[Column], options: ReadOptions) -> str:
