@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -146,33 +145,13 @@ def for_chart(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
 
 
-def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
-    """Return a frame as CSV, with an apostrophe before each cell that would be a formula."""
-    # Python's csv module quotes only the line ends that it writes itself, so it must write both.
-    return without_formulas(frame).to_csv(index=False, header=header, lineterminator="\r\n")
-
-
-def csv_chunks(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
-    """Return one CSV file in pieces, one for each frame. Only the first piece has the header."""
-    return (to_csv(frame, header=index == 0) for index, frame in enumerate(frames))
-
-
-def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a copy of a frame in which a spreadsheet would run no cell or heading as a formula."""
-    safe = frame.copy()
-    for name in frame.select_dtypes(exclude=["number", "bool", "datetime"]):
-        safe[name] = _with_apostrophes(frame[name].astype("str"))
-    headings = _with_apostrophes(pd.Series(frame.columns, dtype="str"))
-    return safe.set_axis(headings.tolist(), axis="columns")
-
-
-def _with_apostrophes(cells: "pd.Series[str]") -> "pd.Series[str]":
+def with_apostrophes(cells: "pd.Series[str]") -> "pd.Series[str]":
     """Put an apostrophe before each cell that a spreadsheet could take for a formula."""
     return cells.mask(needs_apostrophe(cells), "'" + cells)
 
 
 def needs_apostrophe(cells: "pd.Series[str]") -> "pd.Series[bool]":
-    """Return which cells `to_csv` puts an apostrophe before.
+    """Return which cells `with_apostrophes` puts an apostrophe before.
 
     Those are formulas, and also text that only looks like a protected formula, so that
     `without_apostrophes` can tell the two apart.
@@ -181,7 +160,7 @@ def needs_apostrophe(cells: "pd.Series[str]") -> "pd.Series[bool]":
 
 
 def without_apostrophes(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """Remove from one column the apostrophes that `to_csv` puts before formulas.
+    """Remove from one column the apostrophes that `with_apostrophes` puts before formulas.
 
     A column that also has an unprotected formula was not protected, and is returned as it is.
     """

@@ -6,7 +6,8 @@ import re
 import pandas as pd
 import pytest
 
-from cfcore.text import for_chart, for_markdown, to_csv
+from cfcore.csv_writing import to_csv
+from cfcore.text import for_chart, for_markdown
 
 
 def cells(frame):

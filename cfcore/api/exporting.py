@@ -69,7 +69,7 @@ def all_neighbors(
     n: int = 10,
     exclude: Id | Sequence[Id] = (),
 ) -> Iterator[pd.DataFrame]:
-    """Find the neighbors of every item or of every user, a few hundred at a time.
+    """Find the neighbors of every item or of every user, a few thousand at a time.
 
     Args:
         loaded: The data, from `load`.

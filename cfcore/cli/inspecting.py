@@ -44,8 +44,8 @@ _MOST_UNKNOWN_NAMED = 10  # Of the names in a file of items to exclude that fit 
 @running()
 def inspect(data: tuple[str, ...], left_out: Path | None, as_json: bool, reading: Options) -> None:
     """Count users, items and ratings, and say what was left out."""
+    from cfcore.csv_writing import to_csv
     from cfcore.data.statistics import short_head
-    from cfcore.text import to_csv
 
     loaded = load(data, reading)
     outputs = OutputFiles({"left_out": left_out}, loaded.input_files)
@@ -106,7 +106,7 @@ def neighbors(
 ) -> None:
     """List the nearest users or items."""
     from cfcore import api
-    from cfcore.text import csv_chunks
+    from cfcore.csv_writing import csv_chunks
 
     if exclude and of != "items":
         raise InputError("--exclude goes with --all items.")
@@ -248,7 +248,7 @@ def recommend(
 ) -> None:
     """List the best items, each with its reason."""
     from cfcore import api
-    from cfcore.text import csv_chunks
+    from cfcore.csv_writing import csv_chunks
 
     is_given = [user is not None, profile is not None, history is not None, everyone]
     if sum(is_given) != 1:

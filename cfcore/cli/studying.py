@@ -187,7 +187,7 @@ def evaluate(
 
 def _file_content(option: str, path: Path, evaluation: "Evaluation", metric: str, n: int) -> str:
     """Return the text that an output option of `cfcore evaluate`, such as "latex", writes."""
-    from cfcore.text import to_csv
+    from cfcore.csv_writing import to_csv
 
     if option == "per_user":
         return to_csv(evaluation.per_user(n))

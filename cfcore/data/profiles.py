@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cfcore.csv_writing import to_csv
 from cfcore.data.dataset import Dataset
 from cfcore.data.profile_matching import match_export, match_own_profile
 from cfcore.data.profile_times import export_times, own_times, positions_in_order, written_time
@@ -19,7 +20,7 @@ from cfcore.data.reading.planning.pooling import OWN_MARK, export_of
 from cfcore.data.reading.table import Table
 from cfcore.data.scales import Scale, converted
 from cfcore.errors import InputError
-from cfcore.text import needs_apostrophe, to_csv
+from cfcore.text import needs_apostrophe
 
 FORMAT_VERSION = 2  # A profile of our own states this in each row, in the column OWN_MARK.
 _READABLE_VERSIONS = 1, 2  # Format 1 has no times.

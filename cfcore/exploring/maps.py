@@ -4,7 +4,7 @@ Each has a vector: its factors or, in a model without factors, its weights to al
 map. The layout is t-SNE (van der Maaten and Hinton 2008) on the cosine distances between them.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -72,22 +72,26 @@ class Map:
     notes: list[str]
 
 
-def _unit_vectors(
-    data: Dataset, settings: ModelSettings, kind: Kind, positions: Ints
-) -> Floats | None:
+def placing_model(data: Dataset, spec: ModelSpec, kind: Kind) -> ModelSpec:
+    """Return a model if it can place users, or items, on a map, and otherwise plain cosine."""
+    capabilities = spec.settings.capabilities
+    if kind in capabilities.vectors:
+        # A single factor has no directions to tell apart.
+        can_place = spec.settings.fit(data).vectors(kind).shape[1] > 1
+    else:
+        can_place = kind in capabilities.neighbors
+    return spec if can_place else MODELS.parse(_STAND_IN, data.implicit)
+
+
+def _unit_vectors(data: Dataset, settings: ModelSettings, kind: Kind, positions: Ints) -> Floats:
     """Return the vectors by which a model places the users or items at `positions`, a row each.
 
     The columns are factors, or else weights to the most active users or items. A row has length 1,
-    or 0 if the model knows nothing of that user or item. The result is None if the model has
-    neither neighbors nor several factors for this `kind`.
+    or 0 if the model knows nothing of that user or item.
     """
-    capabilities = settings.capabilities
-    if kind in capabilities.vectors:
-        factors = settings.fit(data).vectors(kind)
-        if factors.shape[1] < 2:  # A single factor has no directions to tell apart.
-            return None
-        vectors = factors[positions]
-    elif kind in capabilities.neighbors:
+    if kind in settings.capabilities.vectors:
+        vectors = settings.fit(data).vectors(kind)[positions]
+    else:
         mapped = most_active(data, kind, MOST_POINTS)
         weights = settings.fit(data).weights_between(kind, positions, mapped)
         # Squares keep a crowd of faint neighbors from outweighing the near ones.
@@ -96,17 +100,15 @@ def _unit_vectors(
         strongest = vectors.max(axis=1, keepdims=True)
         own_weights = np.where(strongest > 0, strongest, 1)
         vectors = np.where(positions[:, None] == mapped, own_weights, vectors)
-    else:
-        return None
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)
 
 
 @cached
-def mapped_vectors(data: Dataset, settings: ModelSettings, kind: Kind) -> Floats | None:
+def mapped_vectors(data: Dataset, settings: ModelSettings, kind: Kind) -> Floats:
     """Return a model's unit vectors of the most active users or items, one in each row.
 
-    A map's 2-D layout is computed from these. The result is None if the model has no such vectors.
+    A map's 2-D layout is computed from these.
     """
     return _unit_vectors(data, settings, kind, most_active(data, kind, MOST_POINTS))
 
@@ -184,21 +186,20 @@ def _layout(data: Dataset, kind: Kind, vectors: Floats) -> _Layout:
 
 
 @cached
-def _layout_by(data: Dataset, settings: ModelSettings, kind: Kind) -> _Layout | None:
-    """Return the layout of a model's users or items, or None if it has no vectors for them."""
-    vectors = mapped_vectors(data, settings, kind)
-    return None if vectors is None else _layout(data, kind, vectors)
+def _layout_by(data: Dataset, settings: ModelSettings, kind: Kind) -> _Layout:
+    """Return the layout of a model's users or items."""
+    return _layout(data, kind, mapped_vectors(data, settings, kind))
 
 
 def map_of(data: Dataset, spec: ModelSpec, kind: Kind) -> Map:
     """Return a model's map of the users or the items, or plain cosine's if it cannot place them."""
-    layout = _layout_by(data, spec.settings, kind)
-    spec = with_auto_values(spec, data)
-    if layout is None:
-        stand_in = map_of(data, MODELS.parse(_STAND_IN, data.implicit), kind)
-        note = f"{spec.method.title} cannot place {kind}s on a map, so this uses cosine similarity."
-        return replace(stand_in, notes=[note])
-    return Map(spec, kind, *layout, notes=[])
+    placing = placing_model(data, spec, kind)
+    notes = []
+    if placing is not spec:
+        title = spec.method.title
+        notes = [f"{title} cannot place {kind}s on a map, so this uses cosine similarity."]
+    layout = _layout_by(data, placing.settings, kind)
+    return Map(with_auto_values(placing, data), kind, *layout, notes)
 
 
 def places_of(data: Dataset, chart: Map, positions: Ints) -> pd.DataFrame:
@@ -212,7 +213,6 @@ def places_of(data: Dataset, chart: Map, positions: Ints) -> pd.DataFrame:
         settings = chart.spec.settings
         own_vectors = _unit_vectors(data, settings, chart.kind, unmapped)
         map_vectors = mapped_vectors(data, settings, chart.kind)
-        assert own_vectors is not None and map_vectors is not None
         with serial_blas:
             cosines = own_vectors @ map_vectors.T
             places.loc[unmapped] = np.array([_amid(chart, row) for row in cosines])
@@ -238,30 +238,30 @@ class Neighborhood:
 
     Attributes:
         place: Its x and y, which are NaN if it has no place.
-        neighbors: Its nearest by the map's model.
-        places: The `x` and `y` of those that have a positive weight and a place, by position.
+        places: The `x` and `y` of those of its nearest that have a place, by position.
     """
 
     place: Floats
-    neighbors: Neighbors
     places: pd.DataFrame
 
 
-def neighborhood(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject) -> Neighborhood:
-    """Return where `subject` and its nearest neighbors lie on a model's 2-D map.
+def nearest_to_show(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject) -> Neighbors:
+    """Return the neighbors to mark on a model's map, which need not be laid out for that."""
+    return nearest(data, placing_model(data, spec, kind), kind, subject, NEIGHBORS)
+
+
+def neighborhood(data: Dataset, chart: Map, subject: Subject, near: Ints) -> Neighborhood:
+    """Return where `subject` and its neighbors, which have the positions `near`, lie on a map.
 
     `subject` is a user's or an item's position, or a query, which is placed amid its neighbors.
     """
-    chart = map_of(data, spec, kind)
-    neighbors = nearest(data, chart.spec, kind, subject, NEIGHBORS)
-    near = neighbors.table.index.to_numpy()[neighbors.table["similarity"] > 0]
     if isinstance(subject, Queries):
         places = places_of(data, chart, near)
         own_place = places.head(_ANCHORS).median().to_numpy()
-        return Neighborhood(own_place, neighbors, places)
+        return Neighborhood(own_place, places)
     places = places_of(data, chart, np.append(near, subject))
     own_place = places.reindex([subject]).to_numpy()[0]
-    return Neighborhood(own_place, neighbors, places.drop(subject, errors="ignore"))
+    return Neighborhood(own_place, places.drop(subject, errors="ignore"))
 
 
 @dataclass(frozen=True)
@@ -282,10 +282,10 @@ class MappedList:
 
 
 def list_on_map(
-    data: Dataset, spec: ModelSpec, lister: ModelSpec, query: Queries, options: ListOptions
+    data: Dataset, chart: Map, spec: ModelSpec, query: Queries, options: ListOptions
 ) -> MappedList:
-    """Return what the model `lister` recommends for a query, on the map of the model `spec`."""
-    items, _ = ranked_items(data, lister, query, options)
+    """Return what a model recommends for a query, on a map of the items."""
+    items, _ = ranked_items(data, spec, query, options)
     is_in_tail = ~short_head(data, options.head_share)[items]
-    places = places_of(data, map_of(data, spec, "item"), items)
-    return MappedList(with_auto_values(lister, data), items, int(is_in_tail.sum()), places)
+    places = places_of(data, chart, items)
+    return MappedList(with_auto_values(spec, data), items, int(is_in_tail.sum()), places)

@@ -31,6 +31,10 @@ SMALLER_DATA = "Raise the minimum ratings per user and item"
 _BLOCK_CELLS = 4_000_000  # The scores of one block of queries then take 16 MB.
 _MOST_QUERIES_IN_A_BLOCK = 2048
 
+NeighborFinder = Callable[[Ints], Rows]
+# The weights from some users to all users, or from some items to all items, sparse or as an array.
+Weights = Rows | Floats
+
 
 class Model(ABC):
     """A fitted model. Creating one is cheap, since what it has learned comes from the cache.
@@ -96,6 +100,14 @@ class Model(ABC):
         """
         raise UnsupportedError(f"This model does not compare {kind}s.")
 
+    def neighbor_finder(self, kind: Kind, among: Ints, count: int) -> NeighborFinder:
+        """Return a function that finds the neighbors of many users or items at once.
+
+        It is given some of the ascending positions `among`. For each, it returns a row with the
+        positions and the weights of up to `count` others of them, in the order of `neighbors`.
+        """
+        raise UnsupportedError(f"This model does not compare {kind}s.")
+
     def weights_between(self, kind: Kind, rows: Ints, columns: Ints) -> Floats:
         """Return rows × columns: the weight of each column as a neighbor of each row.
 
@@ -128,6 +140,15 @@ class Model(ABC):
     def inputs(self, history: Rows) -> Rows:
         """Return what each rating counts as, where a score is Σ input × weight over the history."""
         raise UnsupportedError("This model has no item weights.")
+
+    def item_weights(self, items: Ints) -> Weights:
+        """Return the weights from each of these items to all items, in a model that has `inputs`.
+
+        They are the scores for a history of one item alone, divided by its input. A subclass may
+        know a quicker way.
+        """
+        alone = Queries.of_single_items(self.data, items)
+        return self.scores(alone) / self.inputs(alone.history).values[:, None]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ class Capabilities:
 
     Attributes:
         explanations: Whether `explain` splits a score into terms.
-        neighbors: Whether `neighbors` and `weights_between` compare users, items or both.
+        neighbors: Whether `neighbors`, `neighbor_finder` and `weights_between` compare users,
+            items or both.
         query_neighbors: Whether `neighbors` also finds the users who are nearest to a query.
         neighbor_count: How many neighbors of each user or item the model uses, if it counts them.
         similarity_measure: Whether neighbors come from the measure that the parameter `similarity`

@@ -9,16 +9,20 @@ import pandas as pd
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
 from cfcore.errors import UnsupportedError
-from cfcore.models.base import Model
+from cfcore.models.base import Model, NeighborFinder, Weights
 from cfcore.models.queries import Queries, Subject, position_of_subject
-from cfcore.runtime.arrays import Floats, Ints
-from cfcore.runtime.progress import checkpoint
+from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
+from cfcore.runtime.threads import in_blocks, serial_blas
 
 # A cosine is multiplied by n / (n + this) for a neighbor with n ratings, since a vector that rests
 # on one rating only copies its rater's.
 _SHRINKAGE = 10
 _COSINE_DECIMALS = 6  # Cosines that differ only by rounding error then tie.
 _NEGLIGIBLE_LENGTH = 1e-6  # A vector this much shorter than the longest is 0 but for rounding.
+# A block of weights has about this many cells, which fit the processor's cache. It has a few rows
+# all the same, since a product of matrices needs them to be quick.
+_BLOCK_CELLS = 500_000
+_FEWEST_IN_A_BLOCK = 16
 
 
 class Closeness(NamedTuple):
@@ -34,14 +38,22 @@ class Closeness(NamedTuple):
 
 
 class ClosenessModel(Model):
-    """A model that gets its `neighbors` and `weights_between` from one method, `closeness`."""
+    """A model that gets all that concerns neighbors from one method, `neighbor_weights`."""
 
     @abstractmethod
+    def neighbor_weights(self, kind: Kind, positions: Ints) -> Weights:
+        """Return a row for each of these users or items, with everyone's weight as its neighbor."""
+
     def closeness(self, kind: Kind, subject: Subject) -> Closeness:
         """Return how near each user or each item is to a subject.
 
-        The subject is the position of a user or an item, or one person's history.
+        The subject is the position of a user or an item, or one person's history. By default the
+        weights are the similarities too, and a history has none.
         """
+        if isinstance(subject, Queries):
+            raise UnsupportedError("This model does not compare users.")
+        weights = _dense(self.neighbor_weights(kind, np.array([subject])))[0].astype(float)
+        return Closeness(weights, weights)
 
     def neighbors(self, kind: Kind, subject: Subject, count: int) -> pd.DataFrame:
         """Return the table of the `count` others with the highest positive weights.
@@ -49,15 +61,9 @@ class ClosenessModel(Model):
         The subject is the position of a user or an item, or one person's history.
         """
         similarities, weights = self.closeness(kind, subject)
-        is_candidate = weights > 0
-        own_position = position_of_subject(subject)
-        if own_position is not None:
-            is_candidate[own_position] = False
-        candidates = np.flatnonzero(is_candidate)
-        if len(candidates) > count:  # Sort only those that can make it.
-            lowest_weight = np.partition(weights[candidates], -count)[-count]
-            candidates = candidates[weights[candidates] >= lowest_weight]
-        nearest = candidates[np.argsort(-weights[candidates], kind="stable")[:count]]
+        positions = np.arange(len(weights))
+        is_other = positions != position_of_subject(subject)
+        nearest = _strongest(positions, weights * is_other, count)
 
         ratings = self.data.rows(kind)
         rated = subject.history.columns if isinstance(subject, Queries) else ratings.row(subject)[0]
@@ -68,28 +74,80 @@ class ClosenessModel(Model):
         }
         return pd.DataFrame(columns, index=nearest)
 
+    def neighbor_finder(self, kind: Kind, among: Ints, count: int) -> NeighborFinder:
+        """Return a function that finds the best `count` of `among` for several of them at once."""
+        everyone = np.arange(len(self.data.axis(kind)))
+        is_among = np.isin(everyone, among)
+
+        def find(positions: Ints) -> Rows:
+            weights = self.neighbor_weights(kind, positions)
+            neighbors = []
+            values = []
+            for row, position in enumerate(positions.tolist()):
+                if isinstance(weights, Rows):
+                    others, row_weights = weights.row(row)
+                    row_weights = row_weights * (is_among[others] & (others != position))
+                else:
+                    others = everyone
+                    row_weights = weights[row] * is_among
+                    row_weights[position] = 0
+                nearest = _strongest(others, row_weights, count)
+                neighbors.append(others[nearest])
+                values.append(row_weights[nearest])
+            starts = starts_of([len(found) for found in neighbors])
+            return Rows.of(starts, np.concatenate(neighbors), np.concatenate(values), len(everyone))
+
+        return find
+
     def weights_between(self, kind: Kind, rows: Ints, columns: Ints) -> Floats:
         """Return rows × columns: the weight of each column as a neighbor of each row."""
         weights = np.empty((len(rows), len(columns)), np.float32)
-        for index, position in enumerate(rows):
-            checkpoint("Comparing", index / len(rows))
-            weights[index] = self.closeness(kind, position).weights[columns]
+
+        def fill(first: int, last: int) -> None:
+            to_everyone = _dense(self.neighbor_weights(kind, rows[first:last]))
+            weights[first:last] = to_everyone[:, columns]
+
+        in_blocks(fill, len(rows), subjects_in_a_block(self, kind), "Comparing")
         return weights
+
+
+def subjects_in_a_block(model: Model, kind: Kind) -> int:
+    """Return for how many users or items at once a model should weigh all the others."""
+    fitting_count = _BLOCK_CELLS // len(model.data.axis(kind))
+    return min(max(fitting_count, _FEWEST_IN_A_BLOCK), model.block_size)
+
+
+def _dense(weights: Weights) -> Floats:
+    """Return weights as an array, with 0 where a sparse matrix has no entry."""
+    return weights.to_scipy().toarray() if isinstance(weights, Rows) else weights
+
+
+def _strongest(positions: Ints, weights: Floats, count: int) -> Ints:
+    """Return the indices of the `count` highest positive weights, the highest first.
+
+    `positions` has the user or item of each weight. Of equal weights, the earlier position wins.
+    """
+    lowest = np.partition(weights, -count)[-count] if len(weights) > count else 0
+    contenders = np.flatnonzero(weights >= lowest if lowest > 0 else weights > 0)
+    order = np.lexsort((positions[contenders], -weights[contenders]))
+    return contenders[order[:count]]
 
 
 class ItemWeightsModel(ClosenessModel):
     """A model whose neighbors are the items with the largest weights. It compares no users."""
 
-    @abstractmethod
-    def neighbor_weights(self, item: int) -> Floats:
-        """Return the weight of each item as a neighbor of the item at this position."""
+    def item_neighbor_weights(self, items: Ints) -> Weights:
+        """Return a row for each of these items, with the weight of each item as its neighbor.
 
-    def closeness(self, kind: Kind, subject: Subject) -> Closeness:
-        """Return an item's `neighbor_weights`, which are its similarities too."""
-        if kind != "item" or isinstance(subject, Queries):
+        By default an item's neighbors are those whose scores it adds to.
+        """
+        return self.item_weights(items)
+
+    def neighbor_weights(self, kind: Kind, positions: Ints) -> Weights:
+        """Return the `item_neighbor_weights` of the items at these positions."""
+        if kind != "item":
             raise UnsupportedError("This model does not compare users.")
-        weights = self.neighbor_weights(subject)
-        return Closeness(weights, weights)
+        return self.item_neighbor_weights(positions)
 
 
 class VectorModel(ClosenessModel):
@@ -99,23 +157,39 @@ class VectorModel(ClosenessModel):
         super().__init__(data)
         self._unit_vectors: dict[Kind, Floats] = {}
 
+    def _directions(self, kind: Kind) -> Floats:
+        """Return the vectors of all users or items at length 1."""
+        if kind not in self._unit_vectors:
+            rating_counts = self.data.rows(kind).lengths
+            self._unit_vectors[kind] = _unit_vectors(self.vectors(kind), rating_counts)
+        return self._unit_vectors[kind]
+
+    def _closeness_to(self, kind: Kind, directions: Floats) -> Closeness:
+        """Return everyone's cosines with a unit vector, plain and shrunk by the number of ratings.
+
+        Several unit vectors, one in each row, get a row each.
+        """
+        with serial_blas:
+            cosines = directions @ self._directions(kind).T
+        cosines.round(_COSINE_DECIMALS, out=cosines)
+        rating_counts = self.data.rows(kind).lengths
+        return Closeness(cosines, cosines * (rating_counts / (rating_counts + _SHRINKAGE)))
+
+    def neighbor_weights(self, kind: Kind, positions: Ints) -> Weights:
+        """Return a row for each of these users or items, with everyone's shrunk cosine."""
+        return self._closeness_to(kind, self._directions(kind)[positions]).weights
+
     def closeness(self, kind: Kind, subject: Subject) -> Closeness:
         """Return the cosines with a subject's vector, plain and shrunk by the number of ratings.
 
         The subject is the position of a user or an item, or one person's history.
         """
-        rating_counts = self.data.rows(kind).lengths
-        if kind not in self._unit_vectors:
-            self._unit_vectors[kind] = _unit_vectors(self.vectors(kind), rating_counts)
-        others = self._unit_vectors[kind]
-        if isinstance(subject, Queries):
-            query_vectors, _ = self.factorization(subject)
-            factors = query_vectors[0, : others.shape[1]]
-            direction = factors / (np.linalg.norm(factors) or 1)
-        else:
-            direction = others[subject]
-        cosines = np.einsum("ij,j", others, direction).round(_COSINE_DECIMALS)
-        return Closeness(cosines, cosines * (rating_counts / (rating_counts + _SHRINKAGE)))
+        directions = self._directions(kind)
+        if not isinstance(subject, Queries):
+            return self._closeness_to(kind, directions[subject])
+        query_vectors, _ = self.factorization(subject)
+        factors = query_vectors[0, : directions.shape[1]]
+        return self._closeness_to(kind, factors / (np.linalg.norm(factors) or 1))
 
 
 def _unit_vectors(vectors: Floats, rating_counts: Ints) -> Floats:

@@ -19,11 +19,11 @@ from scipy import sparse
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError, UnsupportedError
-from cfcore.models.base import Model, ModelSettings, learned
+from cfcore.models.base import Model, ModelSettings, Weights, learned
 from cfcore.models.capabilities import Capabilities
 from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.explanation import Explanation, from_rated_items
-from cfcore.models.neighbors import Closeness, VectorModel
+from cfcore.models.neighbors import Closeness, ClosenessModel, VectorModel
 from cfcore.models.plugin_params import Argument
 from cfcore.models.queries import Queries, Subject
 from cfcore.runtime.arrays import Floats, Ints, Rows
@@ -269,11 +269,19 @@ class _PluginModel(VectorModel):
         """Return the plug-in's `user_vectors` or its `item_vectors`."""
         return self._call(f"{kind}_vectors", (len(self.data.axis(kind)), None))
 
+    def _has_similarities(self, kind: Kind) -> bool:
+        """Return whether the plug-in itself says how similar its users, or its items, are."""
+        return kind == "item" and self.settings._defines("similarities")
+
+    def neighbor_weights(self, kind: Kind, positions: Ints) -> Weights:
+        """Return the plug-in's `similarities` to some items, or else the cosines of its vectors."""
+        if not self._has_similarities(kind):
+            return super().neighbor_weights(kind, positions)
+        shape = (len(self.data.items),)
+        return np.array([self._call("similarities", shape, item) for item in positions.tolist()])
+
     def closeness(self, kind: Kind, subject: Subject) -> Closeness:
         """Return the plug-in's `similarities` to an item, or else the cosines of its vectors."""
-        has_similarities = kind == "item" and self.settings._defines("similarities")
-        if isinstance(subject, Queries) or not has_similarities:
-            return super().closeness(kind, subject)
-        shape = (len(self.data.items),)
-        similarities = self._call("similarities", shape, int(subject)).astype(float)
-        return Closeness(similarities, similarities)
+        if self._has_similarities(kind):
+            return ClosenessModel.closeness(self, kind, subject)
+        return super().closeness(kind, subject)

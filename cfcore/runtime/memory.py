@@ -113,14 +113,14 @@ def _make_room(needed: float) -> int:
     """
     pa.default_memory_pool().release_unused()  # Arrow keeps what reading a file has freed.
     if free_memory() < needed:
-        _release_freed()
+        release_freed()
     while True:
         free = free_memory()
         lacking = needed - free
         if lacking <= 0 or lacking > CACHE.size:
             return free
         CACHE.drop(lacking)
-        _release_freed()
+        release_freed()
 
 
 def release_memory() -> None:
@@ -128,12 +128,12 @@ def release_memory() -> None:
 
     A server calls this every few seconds, since other programs may need memory while it is idle.
     """
-    _release_freed()
+    release_freed()
     excess = min(_shortage(), CACHE.size - _KEPT_IN_SHORTAGE)
     if excess > 0:
         CACHE.drop(excess)
         gc.collect()
-        _release_freed()
+        release_freed()
 
 
 def _shortage() -> float:
@@ -144,7 +144,7 @@ def _shortage() -> float:
     return _SHORTAGE_SHARE * total - available
 
 
-def _release_freed() -> None:
+def release_freed() -> None:
     """Make the allocators hand back the freed memory that they keep for later use."""
     pa.default_memory_pool().release_unused()
     if sys.platform == "linux":

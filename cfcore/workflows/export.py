@@ -10,31 +10,32 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy import sparse
 
+from cfcore.csv_writing import csv_chunks
 from cfcore.data.axis import Axis, Kind
 from cfcore.data.dataset import Dataset
 from cfcore.data.dates import zone_of
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError, UnsupportedError
 from cfcore.evaluation.pace import known_pace
-from cfcore.models.base import Model
+from cfcore.models.base import Model, NeighborFinder
 from cfcore.models.decay import half_life_of
+from cfcore.models.neighbors import subjects_in_a_block
 from cfcore.models.penalty import divisors, penalty_power
 from cfcore.models.queries import Queries
 from cfcore.models.registry import ModelSpec, with_auto_values
 from cfcore.models.scoring import with_decay
-from cfcore.runtime.arrays import Floats
+from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.memory import require_memory, reserved
 from cfcore.runtime.outputs import write_folder
-from cfcore.runtime.progress import checkpoint
-from cfcore.text import csv_chunks
-from cfcore.workflows.neighbors import nearest_allowed, no_neighbors_error
+from cfcore.runtime.progress import checkpoint, working_on
+from cfcore.runtime.threads import THREADS, in_blocks
+from cfcore.workflows.neighbors import no_neighbors_error
 from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.setup import Setup
 
-# The users or items, and the rows of a split, between one report of progress and the next.
-_SUBJECTS_PER_CHUNK = 512
-_ROWS_PER_CHUNK = 200_000
+_ROWS_PER_CHUNK = 200_000  # A long table is made and written in chunks of about this many rows.
 # Rough costs, for the estimates of time and memory that come before the work.
 _BYTES_PER_EVENT = 120
 _SECONDS_PER_EVENT = 3e-6
@@ -147,7 +148,7 @@ def model_seconds(data: Dataset, spec: ModelSpec, kind: Kind) -> float:
 def all_neighbors(
     data: Dataset, spec: ModelSpec, kind: Kind, options: ListOptions
 ) -> Iterator[pd.DataFrame]:
-    """Yield the `options.n` nearest of every user or item, for a few hundred of them at a time.
+    """Yield the `options.n` nearest of every user or item, for a few thousand of them at a time.
 
     The columns are `id`, `rank`, `neighbor`, `label` and `similarity`. An item that the rules
     exclude has no rows of its own, and is nobody's neighbor.
@@ -156,26 +157,38 @@ def all_neighbors(
         raise no_neighbors_error(spec, kind)
     model = spec.settings.fit(data)
     axis = data.axis(kind)
-    is_allowed = options.allowed(data) if kind == "item" else np.ones(len(axis), bool)
-    allowed = np.flatnonzero(is_allowed)
-    for first in range(0, len(allowed), _SUBJECTS_PER_CHUNK):
-        checkpoint("Finding neighbors", first / len(allowed))
-        positions = allowed[first : first + _SUBJECTS_PER_CHUNK]
-        tables = [
-            nearest_allowed(model, kind, position, options.n, is_allowed)
-            for position in positions.tolist()
-        ]
-        lengths = [len(table) for table in tables]
-        neighbors = np.concatenate([table.index for table in tables]).astype(int)
-        yield pd.DataFrame(
-            {
-                "id": axis.ids[np.repeat(positions, lengths)],
-                "rank": np.concatenate([np.arange(length) + 1 for length in lengths]),
-                "neighbor": axis.ids[neighbors],
-                "label": axis.labels[neighbors],
-                "similarity": np.concatenate([table["weight"] for table in tables]),
-            }
-        )
+    allowed = np.flatnonzero(options.allowed(data)) if kind == "item" else np.arange(len(axis))
+    find = model.neighbor_finder(kind, allowed, options.n)
+    block_size = subjects_in_a_block(model, kind)
+    chunk_size = max(_ROWS_PER_CHUNK // min(options.n, len(axis)), THREADS * block_size)
+    for first in range(0, len(allowed), chunk_size):
+        working_on(f"{first:,} of {len(allowed):,} {kind}s")
+        positions = allowed[first : first + chunk_size]
+        yield _neighbor_table(axis, positions, _on_all_cores(find, positions, block_size))
+
+
+def _on_all_cores(find: NeighborFinder, positions: Ints, block_size: int) -> Rows:
+    """Return the neighbors of some users or items, which are sought in blocks of this size."""
+
+    def find_block(first: int, last: int) -> Rows:
+        return find(positions[first:last])
+
+    blocks = in_blocks(find_block, len(positions), block_size, "Finding neighbors")
+    return Rows.stacked(blocks, blocks[0].width)
+
+
+def _neighbor_table(axis: Axis, positions: Ints, neighbors: Rows) -> pd.DataFrame:
+    """Return a row for each entry of `neighbors`, which has a row for each of `positions`."""
+    rows = neighbors.row_indices
+    return pd.DataFrame(
+        {
+            "id": axis.ids[positions[rows]],
+            "rank": np.arange(len(rows)) - neighbors.starts[rows] + 1,
+            "neighbor": axis.ids[neighbors.columns],
+            "label": axis.labels[neighbors.columns],
+            "similarity": neighbors.values,
+        }
+    )
 
 
 def has_model_files(spec: ModelSpec) -> bool:
@@ -261,25 +274,24 @@ def _vector_table(axis: Axis, vectors: Floats) -> pd.DataFrame:
 
 
 def _weight_tables(model: Model) -> Iterator[pd.DataFrame]:
-    """Yield a model's non-zero item-to-item weights as `item`, `target` and `weight`, in blocks.
-
-    An item's weights are the scores for a history of that item alone, divided by its input.
-    """
+    """Yield a model's non-zero item-to-item weights as `item`, `target` and `weight`, in blocks."""
     ids = model.data.items.ids
     for first in range(0, len(ids), model.block_size):
         checkpoint("Writing the weights", first / len(ids))
         items = np.arange(first, min(first + model.block_size, len(ids)))
-        alone = Queries.of_single_items(model.data, items)
-        weights = model.scores(alone) / model.inputs(alone.history).values[:, None]
-        rows, targets = np.nonzero(weights)
+        weights = model.item_weights(items)
+        if isinstance(weights, Rows):
+            entries = weights.where(weights.values != 0).to_scipy().tocoo()
+        else:
+            entries = sparse.coo_array(weights)
         if first == 0:  # The first block tells about how many weights there are in all.
-            needed_bytes = _BYTES_PER_WEIGHT * len(rows) * len(ids) / len(items)
+            needed_bytes = _BYTES_PER_WEIGHT * entries.nnz * len(ids) / len(items)
             require_memory(needed_bytes, "Writing every weight", "Export similar items instead.")
         yield pd.DataFrame(
             {
-                "item": ids[items[rows]],
-                "target": ids[targets],
-                "weight": weights[rows, targets].astype(np.float32),
+                "item": ids[items[entries.row]],
+                "target": ids[entries.col],
+                "weight": entries.data.astype(np.float32),
             }
         )
 

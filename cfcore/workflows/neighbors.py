@@ -9,11 +9,10 @@ import pandas as pd
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
 from cfcore.errors import UnsupportedError
-from cfcore.models.base import Model
 from cfcore.models.explanation import WorkedSimilarity
 from cfcore.models.queries import Queries, Subject, position_of_subject
 from cfcore.models.registry import MODELS, ModelSpec
-from cfcore.runtime.arrays import Bools, Floats, Ints
+from cfcore.runtime.arrays import Floats, Ints
 from cfcore.workflows.queries import check_can_score, fitted_for
 
 __all__ = [
@@ -24,7 +23,6 @@ __all__ = [
     "by_similarity",
     "like_minded",
     "nearest",
-    "nearest_allowed",
     "no_neighbors_error",
     "pair",
     "two_steps",
@@ -69,17 +67,6 @@ def nearest(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject, count:
     table = table.assign(id=axis.ids[table.index], label=axis.labels[table.index])
     columns = ["id", "label", "similarity", "raw_similarity", "overlap"]
     return Neighbors(spec, scorer.model.weight_title, table[columns], scorer.notes)
-
-
-def nearest_allowed(
-    model: Model, kind: Kind, position: int, count: int, is_allowed: Bools
-) -> pd.DataFrame:
-    """Return the table of a user's or an item's `count` nearest among those marked `is_allowed`."""
-    barred_count = len(is_allowed) - int(np.count_nonzero(is_allowed))
-    table = model.neighbors(kind, position, count + barred_count)
-    if not barred_count:
-        return table
-    return table[is_allowed[table.index]].head(count)
 
 
 def no_neighbors_error(spec: ModelSpec, kind: Kind) -> UnsupportedError:

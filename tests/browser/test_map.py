@@ -5,6 +5,9 @@ from urllib.parse import parse_qsl, urlparse
 
 import pytest
 
+from cfcore import api
+from tests.browser import driver
+
 pytestmark = pytest.mark.slow
 SMALL = "synthetic:users=200,items=200,sparsity=0.8"
 PHONE = {"width": 390, "height": 800, "has_touch": True, "is_mobile": True}
@@ -102,3 +105,36 @@ def test_axes_of_counts_have_whole_and_distinct_ticks(server, open_tab):
         texts = tab.chart(name).locator(f".{ticks}tick").all_text_contents()
         assert len(set(texts)) == len(texts) > 1
         assert all(text.isdigit() for text in texts)
+
+
+# The server lays out no map for as long as a file exists.
+HELD_LAYOUT = """
+import pathlib, time
+from cfcore.exploring import maps
+embed = maps._embed
+def held_embed(*arguments):
+    while pathlib.Path({hold!r}).exists():
+        time.sleep(0.05)
+    return embed(*arguments)
+maps._embed = held_embed
+"""
+
+
+def test_the_old_map_has_the_new_neighbors_until_the_new_map_is_ready(open_tab, tmp_path):
+    hold = tmp_path / "hold"
+    loaded = api.load(SMALL)
+    nearest = api.neighbors(loaded, "item_knn:similarity=jaccard", item=7)["id"]
+    with driver.server(driver.serve_with(HELD_LAYOUT.format(hold=str(hold)))) as server:
+        tab = open_tab(f"{server.url}/explore?data={SMALL}&item=7")
+        old_place = tab.point_in_scene("9")
+        old_headline = tab.headline
+        hold.touch()
+        tab.find_option("model.similarity", "Jaccard").click()
+        note = tab.main.get_by_text("The points still lie where")
+        note.wait_for()
+        tab.main.locator("h1", has_text=f"Item {nearest[0]} and Item {nearest[1]}.").wait_for()
+        assert tab.headline != old_headline
+        assert tab.point_in_scene("9") == pytest.approx(old_place, abs=20)
+        hold.unlink()
+        note.wait_for(state="detached")
+        assert tab.rest().point_in_scene("9") != pytest.approx(old_place, abs=20)

@@ -103,11 +103,11 @@ def test_rare_items_and_visitors_are_placed_among_their_kind(monkeypatch):
     assert not items.points.index.isin(rare).any()
     assert taste_at(items, maps.places_of(data, items, rare)).tolist() == (rare % 3).tolist()
     visitor = Queries.of_profile(data, dict.fromkeys(["2", "5", "8", "11"], 1))
-    assert taste_at(
-        maps.map_of(data, spec, "user"), [maps.neighborhood(data, spec, "user", visitor).place]
-    ) == [2]
+    users = maps.map_of(data, spec, "user")
+    near = maps.nearest_to_show(data, spec, "user", visitor).table.index.to_numpy()
+    assert taste_at(users, [maps.neighborhood(data, users, visitor, near).place]) == [2]
     assert set(
-        taste_at(items, maps.list_on_map(data, spec, spec, visitor, ListOptions()).places)
+        taste_at(items, maps.list_on_map(data, items, spec, visitor, ListOptions()).places)
     ) == {2}
 
 

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cfcore.data.axis import Kind
-from cfcore.errors import UnsupportedError
 from cfcore.models.blend.scorers import Curve, Member, block_size
 from cfcore.models.explanation import Explanation
 from cfcore.models.neighbors import ItemWeightsModel
@@ -18,7 +16,6 @@ from cfcore.models.queries import Queries
 from cfcore.models.scoring import Scorer
 from cfcore.models.simple import PerItem
 from cfcore.runtime.arrays import Floats, Ints
-from cfcore.runtime.threads import in_blocks
 
 _FORMULA = (
     r"\sum_m a_m \operatorname{asinh}\frac{s_m}{p_m} + b_m \operatorname{asinh}\frac{s_m}{2 q_m}"
@@ -130,18 +127,6 @@ class BlendModel(ItemWeightsModel):
         about = pd.DataFrame({"member": titles, "evidence": evidence, "lift": learned.lifts})
         return about.join(pd.DataFrame(learned.curves))
 
-    def neighbor_weights(self, item: int) -> Floats:
-        """Return the personal terms of each item, for a visitor who has this item alone."""
-        alone = Queries.of_single_items(self.data, np.array([item]))
-        return np.asarray(self._personal_terms(alone)[0], float)
-
-    def weights_between(self, kind: Kind, rows: Ints, columns: Ints) -> Floats:
-        """Return rows × columns: the weight of each column as a neighbor of each row."""
-        if kind != "item":
-            raise UnsupportedError("This model does not compare users.")
-
-        def weigh_block(first: int, last: int) -> Floats:
-            alone = Queries.of_single_items(self.data, rows[first:last])
-            return self._personal_terms(alone)[:, columns]
-
-        return np.concatenate(in_blocks(weigh_block, len(rows), self.block_size, "Comparing"))
+    def item_neighbor_weights(self, items: Ints) -> Floats:
+        """Return the personal terms of each item, for visitors who have one of these alone."""
+        return self._personal_terms(Queries.of_single_items(self.data, items))

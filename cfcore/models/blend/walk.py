@@ -86,7 +86,6 @@ class _TwoSteps(StoredWeightsModel):
         second_steps = super().weights_to(item, stopovers)[stopover_indices]
         return first_steps.with_values(first_steps.values * second_steps).sums()
 
-    def neighbor_weights(self, item: int) -> Floats:
-        """Return the weight of all walks from one item to each item."""
-        alone = Queries.of_single_items(self.data, np.array([item]))
-        return np.asarray(self.scores(alone)[0], float)
+    def item_weights(self, items: Ints) -> Rows:
+        """Return the weight of all walks from each of these items to each item."""
+        return self.weights.take(items).times(self.weights)

@@ -9,7 +9,7 @@ import pandas as pd
 from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
 from cfcore.errors import UnsupportedError
-from cfcore.models.base import SMALLER_DATA, Model
+from cfcore.models.base import SMALLER_DATA, Model, NeighborFinder
 from cfcore.models.explanation import Explanation, WorkedSimilarity
 from cfcore.models.knn.centering import (
     WITH_OFFSET,
@@ -110,7 +110,20 @@ class _Neighborhoods(Model):
         profile = _profile_of(comparison, subject)
         return comparison.neighbors_of(profile, position_of_subject(subject), count)
 
-    def _neighbor_finder(
+    def neighbor_finder(self, kind: Kind, among: Ints, count: int) -> NeighborFinder:
+        """Return a function that finds the best `count` of `among` for several of them at once."""
+        comparison = self._comparison_of(kind)
+        search, indices = comparison.among(among)
+
+        def find(positions: Ints) -> Rows:
+            profiles = comparison.known.take(positions)
+            lists = neighbor_lists(search, *profiles, indices[positions], count)
+            found_indices, weights = unpack(lists.keys)
+            return Rows.of(lists.starts, among[found_indices], weights, len(indices))
+
+        return find
+
+    def _voter_finder(
         self, search: NeighborSearch, profiles: ComparedRows, selves: Ints
     ) -> Callable[[Ints], NeighborLists]:
         """Return a function that finds the neighbors within reach of some rows of `profiles`.
@@ -216,7 +229,7 @@ class UserNeighborhoods(_Neighborhoods):
         profiles = self.comparison.of_histories(queries.history)
         by_item = _deviations_by_item(self.data, self.center)
         selves = _own_positions(queries)
-        neighbors_of = self._neighbor_finder(self.comparison.search, profiles, selves)
+        neighbors_of = self._voter_finder(self.comparison.search, profiles, selves)
         return vote_on_pairs(neighbors_of, wanted, by_item, self.rule, self._centering(queries))
 
     def explain(self, query: Queries, item: int) -> Explanation:
@@ -306,6 +319,10 @@ class ItemNeighborhoods(_Neighborhoods):
             raise UnsupportedError("With these settings, item kNN has no item weights.")
         return deviations(self.data, "item", history, self.center)
 
+    def item_weights(self, items: Ints) -> Rows:
+        """Return the weights with which each of these items votes, where votes just add up."""
+        return self.votes_for.take(items)
+
     def _centered(self, queries: Queries) -> tuple[Rows, Centering]:
         """Return the queries' centered ratings, and the centering, in which items are the rows."""
         item_offsets, units = known_offsets_and_units(self.data, "item", self.center)
@@ -358,12 +375,12 @@ class ItemNeighborhoods(_Neighborhoods):
             search, indices = self.comparison.among(rated)
             columns = indices[by_query.columns]
             by_query = Rows.of(by_query.starts, columns, by_query.values, len(rated))
-            neighbors_of = self._neighbor_finder(search, profiles, indices)
+            neighbors_of = self._voter_finder(search, profiles, indices)
         elif graph := self.known_graph:
             neighbors_of = partial(_lists_in, graph, self.rule.reach)
         else:
             selves = np.arange(item_count)
-            neighbors_of = self._neighbor_finder(self.comparison.search, profiles, selves)
+            neighbors_of = self._voter_finder(self.comparison.search, profiles, selves)
         item_scores = vote_on_pairs(neighbors_of, by_item, by_query, self.rule, centering)
         scores = np.empty(len(wanted.columns), np.float32)
         scores[by_item.values.astype(np.int64)] = item_scores

@@ -22,7 +22,7 @@ from cfcore.models.linalg.products import add_sparse_product
 from cfcore.models.neighbors import ItemWeightsModel
 from cfcore.models.penalty import RankerSettings
 from cfcore.models.queries import Queries
-from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 
 _MOST_QUERIES_IN_A_BLOCK = 256
@@ -88,13 +88,13 @@ class _ContentModel(ItemWeightsModel):
         """Return a term for each rated item that shares a word with this one."""
         history = query.history
         inputs = query.weighted(self.inputs(history)).values
-        cosines = self.neighbor_weights(item)[history.columns]
+        cosines = self.item_weights(np.array([item]))[0, history.columns].astype(float)
         vote = "" if self.data.implicit else r"(r_{uj} - m)\,"
         formula = rf"\sum_j {vote}\cos(v_j, v_i)"
         return from_rated_items(formula, self.data, history, inputs, cosines, "described like")
 
-    def neighbor_weights(self, item: int) -> Floats:
-        """Return the cosine between an item's vector and that of each item."""
-        cosines = np.zeros((1, len(self.data.items)), np.float32)
-        add_sparse_product(self.by_item.between(item, item + 1), self.by_word, cosines)
-        return np.asarray(cosines[0], float)
+    def item_weights(self, items: Ints) -> Floats:
+        """Return the cosine between the vector of each of these items and that of each item."""
+        cosines = np.zeros((len(items), len(self.data.items)), np.float32)
+        add_sparse_product(self.by_item.take(items), self.by_word, cosines)
+        return cosines

@@ -20,7 +20,7 @@ import numpy as np
 from cfcore.data.dataset import Dataset
 from cfcore.data.statistics import rating_counts
 from cfcore.errors import InputError
-from cfcore.models.base import SMALLER_DATA, Model, learned
+from cfcore.models.base import SMALLER_DATA, Model, Weights, learned
 from cfcore.models.capabilities import ITEM_TO_ITEM
 from cfcore.models.cost import pair_count, seconds_on_all_cores
 from cfcore.models.decay import HistorySum
@@ -28,10 +28,10 @@ from cfcore.models.knn.similarity import largest_products, search_nanoseconds
 from cfcore.models.knn.weighing import DOT
 from cfcore.models.linalg.gram_inverse import RegularizedGram, inversion_nanoseconds
 from cfcore.models.linalg.local_ridge import BATCH_BYTES, local_ridge
-from cfcore.models.linear.weights import ItemWeights, StoredWeightsModel, weights_from
+from cfcore.models.linear.weights import StoredWeightsModel, rows_at
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
-from cfcore.runtime.arrays import Floats, Rows
+from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved
 
@@ -197,7 +197,7 @@ def _emphasized_mean_square(data: Dataset, emphasis: float) -> float:
 
 
 @learned
-def _weights(data: Dataset, settings: Ease) -> ItemWeights:
+def _weights(data: Dataset, settings: Ease) -> Weights:
     """Return EASE's items × items weights B, dense or sparse.
 
     The normalization weights each user by n_u^−β in G, adds p/(1−p) · n_j to item j's ridge, and
@@ -269,15 +269,15 @@ class _EaseModel(StoredWeightsModel):
         return self.settings.inputs(self.data, history)
 
     @cached_property
-    def _by_target(self) -> ItemWeights:
+    def _by_target(self) -> Weights:
         """The transpose of the weights, which has a row for each item that is scored."""
         if isinstance(self.weights, Rows):
             return _sparse_by_target(self.data, self.settings.for_fit())
         return self.weights.T
 
-    def neighbor_weights(self, item: int) -> Floats:
-        """Return what one unit of each item adds to the score of this one."""
-        return weights_from(self._by_target, item)
+    def item_neighbor_weights(self, items: Ints) -> Weights:
+        """Return, for each of these items, what one unit of each item adds to its score."""
+        return rows_at(self._by_target, items)
 
 
 @cached

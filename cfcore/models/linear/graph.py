@@ -223,10 +223,10 @@ class _GraphModel(ItemWeightsModel):
         inputs = query.weighted(self.inputs(query.history)).values
         return from_rated_items(formula, self.data, query.history, inputs, weights)
 
-    def neighbor_weights(self, item: int) -> Floats:
-        """Return an item's column of the filter, without the powers of popularity.
+    def item_neighbor_weights(self, items: Ints) -> Floats:
+        """Return these items' rows of the filter, without the powers of popularity.
 
         That makes the weight between two items the same both ways.
         """
-        column = self._weights(np.arange(len(self.data.items)), item)
-        return np.asarray(column * self.output_scales * self.input_scales[item])
+        scores = self.scores(Queries.of_single_items(self.data, items))
+        return np.asarray(scores * self.output_scales[items, None] * self.input_scales)

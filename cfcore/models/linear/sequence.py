@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfcore.data.dataset import Dataset
-from cfcore.models.base import Model, learned
+from cfcore.models.base import Model, Weights, learned
 from cfcore.models.capabilities import ITEM_TO_ITEM
 from cfcore.models.cost import pair_count, seconds_on_all_cores
 from cfcore.models.decay import HistorySum, half_life_param
 from cfcore.models.linear.transitions import transitions
-from cfcore.models.linear.weights import ItemWeights, StoredWeightsModel
+from cfcore.models.linear.weights import StoredWeightsModel
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param
 from cfcore.runtime.arrays import Floats
@@ -70,7 +70,7 @@ class Sequence(HistorySum, RankerSettings):
 
 
 @learned
-def _weights(data: Dataset, settings: Sequence) -> ItemWeights:
+def _weights(data: Dataset, settings: Sequence) -> Weights:
     """Return items × items, with log(1 + C[j, i] / smoothing)."""
 
     def damp(counts: Floats) -> None:

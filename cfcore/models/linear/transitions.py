@@ -12,9 +12,8 @@ import numpy as np
 from cfcore.data.dataset import Dataset
 from cfcore.data.moments import moments_of
 from cfcore.errors import InputError
-from cfcore.models.base import SMALLER_DATA
+from cfcore.models.base import SMALLER_DATA, Weights
 from cfcore.models.knn.keys import pack, select_best, unpack
-from cfcore.models.linear.weights import ItemWeights
 from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
 from cfcore.runtime.cache import cached
 from cfcore.runtime.kernels import kernel, subroutine
@@ -86,7 +85,7 @@ def _log_of(data: Dataset) -> _Log:
 
 def transitions(
     data: Dataset, window: int, gap_power: float, transform: Transform = _unchanged
-) -> ItemWeights:
+) -> Weights:
     """Return C, which is a dense array on a small catalogue and sparse on a large one.
 
     `transform` may change its entries, but must leave a 0 as it is.

@@ -3,14 +3,12 @@
 import numpy as np
 
 from cfcore.data.dataset import Dataset
+from cfcore.models.base import Weights
 from cfcore.models.explanation import Explanation, from_rated_items
 from cfcore.models.linalg.products import add_dense_product, add_sparse_product
 from cfcore.models.neighbors import ItemWeightsModel
 from cfcore.models.queries import Queries
 from cfcore.runtime.arrays import Floats, Ints, Rows
-
-# Items × items, sparse or as a float32 array. Entry (j, i) is what one unit of j adds to i's score.
-ItemWeights = Rows | Floats
 
 _MOST_QUERIES_IN_A_BLOCK = 128
 
@@ -18,10 +16,11 @@ _MOST_QUERIES_IN_A_BLOCK = 128
 class StoredWeightsModel(ItemWeightsModel):
     """A model whose score is Σ input × weight over the history, with weights that it holds.
 
-    By default every entry has an input of 1, and an item's neighbors are those that it adds to.
+    By default every entry has an input of 1.
 
     Attributes:
-        weights: The weight from each item to each item.
+        weights: Items × items, sparse or as a float32 array. Entry (j, i) is what one unit of j
+            adds to the score of i.
         formula: The score's formula in LaTeX.
         relation: The words that link a listed item to one of the history, if it has special ones.
     """
@@ -29,7 +28,7 @@ class StoredWeightsModel(ItemWeightsModel):
     formula = r"\sum_j W_{ji}"
     relation = ""
 
-    def __init__(self, data: Dataset, weights: ItemWeights) -> None:
+    def __init__(self, data: Dataset, weights: Weights) -> None:
         super().__init__(data)
         self.weights = weights
 
@@ -67,13 +66,11 @@ class StoredWeightsModel(ItemWeightsModel):
             return onward.where(onward.columns == item).sums()
         return np.asarray(self.weights[sources, item], float)
 
-    def neighbor_weights(self, item: int) -> Floats:
-        """Return the weight from one item to each item."""
-        return weights_from(self.weights, item)
+    def item_weights(self, items: Ints) -> Weights:
+        """Return the weight from each of these items to each item."""
+        return rows_at(self.weights, items)
 
 
-def weights_from(weights: ItemWeights, item: int) -> Floats:
-    """Return one item's row of some weights, with a number for every item."""
-    if isinstance(weights, Rows):
-        return np.bincount(*weights.row(item), minlength=weights.width).astype(float)
-    return np.array(weights[item], float)
+def rows_at(weights: Weights, items: Ints) -> Weights:
+    """Return the rows that some items have in sparse or dense weights."""
+    return weights.take(items) if isinstance(weights, Rows) else weights[items]

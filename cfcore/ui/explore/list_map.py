@@ -62,14 +62,16 @@ def show(lab: Lab) -> None:
             options = list_options.controls(data)
     pickers.require_history(person)
     what_if.show_reminder(person.edit)
-    layout = jobs.result("map", maps.map_of, data, lab.model, "item")
-    lists = _lists_of_lineup(lab, person.query, options)
+    picture_place = st.container()
+    layout = map_parts.latest_map(lab, "item")
+    lists = _lists_of_lineup(lab, layout, person.query, options)
     notices.finding(_headline(person, lists, options))
 
     background = replace(map_parts.background(data, layout), opacity=0.25, labels=[])
     history = _history_rings(data, layout, person.query)
     marks = [_marks(data, shown) for shown in lists]
-    map_parts.draw(layout, [background, history, *marks], "predict")
+    with picture_place:
+        map_parts.draw(layout, [background, history, *marks], "predict")
     on_map = f"{len(history.ids):,} of {len(person.query.history.columns):,} are on the map"
     history_entry = map_parts.legend_entry("inherit", f"History ({on_map})", "○")
     map_parts.show_legend([*(shown.legend_entry for shown in lists), history_entry])
@@ -78,8 +80,10 @@ def show(lab: Lab) -> None:
     map_parts.show_caption(data, layout, "A click on a mark explains that model's score.")
 
 
-def _lists_of_lineup(lab: Lab, query: Queries, options: ListOptions) -> list[_ShownList]:
-    """Return the list that each model of the line-up makes, placed on the sidebar model's map.
+def _lists_of_lineup(
+    lab: Lab, layout: Map, query: Queries, options: ListOptions
+) -> list[_ShownList]:
+    """Return the list that each model of the line-up makes, placed on a map of the items.
 
     A model that cannot make a list gets a message on the page, and is skipped.
     """
@@ -90,7 +94,7 @@ def _lists_of_lineup(lab: Lab, query: Queries, options: ListOptions) -> list[_Sh
     for index, (spec, look) in enumerate(zip(specs, looks(specs), strict=True)):
         try:
             mapped = jobs.result(
-                f"map list {index}", maps.list_on_map, lab.data, lab.model, spec, query, options
+                f"map list {index}", maps.list_on_map, lab.data, layout, spec, query, options
             )
         except InputError as error:
             notices.error(error)

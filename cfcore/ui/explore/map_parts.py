@@ -5,19 +5,34 @@ from html import escape
 
 import streamlit as st
 
-from cfcore.data.axis import Axis
+from cfcore.data.axis import Axis, Kind
 from cfcore.data.dataset import Dataset
+from cfcore.exploring import maps
 from cfcore.exploring.maps import Map
 from cfcore.reporting.charts.style import GREY
 from cfcore.text import for_markdown, isolated, plural, short_title
 from cfcore.ui.common import pickers, scenes
-from cfcore.ui.framework import jobs, links, scene
+from cfcore.ui.common.lab import Lab
+from cfcore.ui.framework import jobs, links, notices, scene
 from cfcore.ui.framework.scene import Layer, Line, Scene
 
 # A title is cut to this many characters in a heading or in a list.
 _NAME_LENGTH = 36
 # This is in pixels. The style sheet makes the map higher where the window has room.
 _MAP_HEIGHT = 370
+
+
+def latest_map(lab: Lab, kind: Kind) -> Map:
+    """Return the sidebar model's map or, until that is laid out, the one that was on show.
+
+    Meanwhile the page has a progress bar in this place, and a note that the map is the old one.
+    """
+    layout, is_outdated = jobs.latest(
+        "map", (lab.data, kind), maps.map_of, lab.data, lab.model, kind
+    )
+    if is_outdated:
+        notices.notes(["The points still lie where the previous settings put them."])
+    return layout
 
 
 def background(data: Dataset, layout: Map) -> Layer:

@@ -12,6 +12,7 @@ from cfcore.evaluation.rules import Rules
 from cfcore.exploring import maps
 from cfcore.exploring.colourings import colourings
 from cfcore.exploring.maps import Map, Neighborhood
+from cfcore.models.registry import ModelSpec
 from cfcore.reporting.charts.figures import faded
 from cfcore.reporting.charts.style import GREY
 from cfcore.ui.common import pickers, scenes
@@ -36,18 +37,22 @@ def show(lab: Lab, kind: Kind) -> None:
     with toolbar:
         picked = pickers.pick_subject(lab, kind)
     pickers.require_history(picked)
-    layout = jobs.result("map", maps.map_of, data, lab.model, kind)
+    nearest = jobs.result(
+        "map neighbors", maps.nearest_to_show, data, lab.model, kind, picked.subject
+    )
+    positions = nearest.table.query("similarity > 0").index.to_numpy(int)
+    neighbors = data.axis(kind).take(positions)
+    picture_place = st.container()
+    layout = map_parts.latest_map(lab, kind)
     with toolbar:
         colours, legend = _choose_colours(data, layout)
     neighborhood = jobs.result(
-        "map neighbors", maps.neighborhood, data, lab.model, kind, picked.subject
+        "map places", maps.neighborhood, data, layout, picked.subject, positions
     )
-    positions = neighborhood.neighbors.table.query("similarity > 0").index
-    neighbors = data.axis(kind).take(positions.to_numpy(int))
-    notices.finding(_headline(layout, picked, neighbors))
+    notices.finding(_headline(nearest.spec, picked, neighbors))
 
     background = replace(map_parts.background(data, layout), colours=colours)
-    left, right = st.columns(_COLUMN_WIDTHS)
+    left, right = picture_place.columns(_COLUMN_WIDTHS)
     with left:
         _draw_map(data, layout, background, picked.name, neighborhood)
         if legend:
@@ -57,12 +62,12 @@ def show(lab: Lab, kind: Kind) -> None:
     map_parts.show_caption(data, layout, "Scroll or pinch to zoom, and click a point to choose it.")
 
 
-def _headline(layout: Map, picked: pickers.Picked, neighbors: Axis) -> str:
-    """Return a sentence that names the nearest of the picked one's `neighbors` on a map."""
-    model = layout.spec.method.title
+def _headline(spec: ModelSpec, picked: pickers.Picked, neighbors: Axis) -> str:
+    """Return a sentence that names the nearest of the `neighbors` that a model finds."""
+    model = spec.method.title
     name = map_parts.mention(picked)
     if not len(neighbors):
-        return f"{model} finds no {layout.kind} that is similar to {name}."
+        return f"{model} finds no {neighbors.kind} that is similar to {name}."
     nearest = neighbors.names[:_NEIGHBORS_IN_HEADLINE]
     titles = " and ".join(map(map_parts.short_name, nearest))
     return f"{model} finds {name} most similar to {titles}."

@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, cast
 
 import streamlit as st
 
@@ -26,6 +26,8 @@ P = ParamSpec("P")
 
 # Work that ends sooner than this shows no progress bar.
 _QUIET_SECONDS = 0.6
+# Work that only looks its result up in the cache ends sooner than this.
+_CACHED_SECONDS = 0.03
 # A progress bar is redrawn this often.
 _POLL_SECONDS = 0.15
 # A fit that would keep a job going for longer than this waits for a click.
@@ -43,6 +45,13 @@ class _StopWording(NamedTuple):
 
 _CANCEL = _StopWording("Cancel", "Cancelled.")
 _STOP = _StopWording("Stop here", "Stopped. What is done so far stays.")
+
+
+class Latest(NamedTuple, Generic[T]):
+    """A job's latest result, and whether it only stands in for one that is not ready."""
+
+    value: T
+    is_outdated: bool
 
 
 class HaltedError(Exception):
@@ -82,6 +91,30 @@ def result(slot: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs
     return job.items[0]
 
 
+def latest(
+    slot: str, subject: object, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs
+) -> Latest[T]:
+    """Return the `result` of `compute(*args)` or, while that is not ready, the slot's last one.
+
+    `subject` is what the two must share for one to stand in for the other, such as their data. The
+    page runs again once the new result is there. Without an earlier result, this waits.
+    """
+    kept_results = session.current().kept_results
+    subject_key = key_of(subject)
+    kept = kept_results.get(slot)
+    if kept is None or kept.subject_key != subject_key:
+        value = result(slot, compute, *args, **kwargs)
+    else:
+        key = key_of((compute, args, kwargs))
+        job = _job_for(slot, key, lambda: [compute(*args, **kwargs)], _CACHED_SECONDS)
+        values, _ = _items_so_far(slot, job, UNCOUNTED, _CANCEL)
+        if not values:
+            return Latest(cast(T, kept.value), is_outdated=True)
+        value = values[0]
+    kept_results[slot] = session.KeptResult(subject_key, value)
+    return Latest(value, is_outdated=False)
+
+
 def stream(
     slot: str, total: int, produce: Callable[P, Iterable[T]], *args: P.args, **kwargs: P.kwargs
 ) -> tuple[list[T], bool]:
@@ -93,6 +126,13 @@ def stream(
     """
     key = key_of((produce, args, kwargs))
     job = _job_for(slot, key, lambda: produce(*args, **kwargs))
+    return _items_so_far(slot, job, total, _STOP)
+
+
+def _items_so_far(
+    slot: str, job: Job[T], total: int, wording: _StopWording
+) -> tuple[list[T], bool]:
+    """Return a job's items so far and whether it has ended, and show its progress if it has not."""
     has_ended = job.done.is_set() and not job.was_abandoned
     items = list(job.items)
     with st.empty():
@@ -101,7 +141,7 @@ def stream(
             return items, False
         bar = None
         if not has_ended or job.progress.cancelled:
-            bar = _show_stop_or_restart(slot, job, _STOP)
+            bar = _show_stop_or_restart(slot, job, wording)
         if bar is not None:
             redraw_bar = partial(_draw_bar, bar, job, total)
             redraw_bar()
@@ -162,10 +202,15 @@ def follow() -> None:
             redraw_bar()
 
 
-def _job_for(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Job[T]:
+def _job_for(
+    slot: str,
+    key: Hashable,
+    produce: Callable[[], Iterable[T]],
+    wait_seconds: float = _QUIET_SECONDS,
+) -> Job[T]:
     """Return the job named `slot` if it does the work that `key` identifies, or else replace it.
 
-    A new job gets a moment to finish, so that quick work shows no progress bar.
+    A new job gets `wait_seconds` to finish, so that quick work shows no progress bar.
     """
     records = session.current()
     job = records.jobs.get(slot)
@@ -176,7 +221,7 @@ def _job_for(slot: str, key: Hashable, produce: Callable[[], Iterable[T]]) -> Jo
     job = Job(key, produce, patience)
     records.jobs[slot] = job
     records.approved_slots.discard(slot)
-    job.wait(_QUIET_SECONDS)
+    job.wait(wait_seconds)
     return job
 
 

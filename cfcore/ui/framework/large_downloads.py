@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import pandas as pd
 import streamlit as st
 
-from cfcore.text import csv_chunks
+from cfcore.csv_writing import csv_chunks
 from cfcore.ui.framework import jobs, widgets
 
 # A file that should take no longer than this is made on the click, without a progress bar.

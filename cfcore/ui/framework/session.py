@@ -31,6 +31,13 @@ class StartedWork(NamedTuple):
     arguments: tuple[Any, ...]
 
 
+class KeptResult(NamedTuple):
+    """A job's last result, and the key of what it must share with the next to stand in for it."""
+
+    subject_key: Hashable
+    value: object
+
+
 class FollowedJob(NamedTuple):
     """A running job on the page, how many of its items are on show, and how to redraw its bar."""
 
@@ -50,6 +57,7 @@ class Session:
         unusable_choices: A message for each choice whose text this run could not use.
         has_read_url: Whether the choices have been taken from the address yet.
         jobs: The latest job in each slot.
+        kept_results: The last result in each slot whose page does not wait for the next.
         approved_slots: The slots whose next job may take any time.
         started_work: What a button has started in each slot.
         followed_jobs: The jobs of this run that may yield more.
@@ -66,6 +74,7 @@ class Session:
     unusable_choices: dict[str, str] = field(default_factory=dict)
     has_read_url: bool = False
     jobs: dict[str, Job[Any]] = field(default_factory=dict)
+    kept_results: dict[str, KeptResult] = field(default_factory=dict)
     approved_slots: set[str] = field(default_factory=set)
     started_work: dict[str, StartedWork] = field(default_factory=dict)
     followed_jobs: list[FollowedJob] = field(default_factory=list)

@@ -12,9 +12,9 @@ import pandas as pd
 import streamlit as st
 from streamlit.typing import UploadedFile
 
+from cfcore.csv_writing import to_csv
 from cfcore.data.reading import File
 from cfcore.errors import InputError
-from cfcore.text import to_csv
 from cfcore.ui.framework import internals, notices, session
 from cfcore.ui.framework.internals import Container
 from cfcore.ui.framework.state import Choice
