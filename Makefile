@@ -30,7 +30,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 # BENCH picks some of them, as in: make bench BENCH=peers
-BENCH ?= peers wide browser steps loading scale large gowalla crowd tuning_memory defaults blend
+BENCH ?= peers wide browser steps loading scale large catalogues gowalla crowd tuning_memory defaults blend
 bench: .venv/.dev .venv-bench/.peers
 	set -e; for name in $(BENCH); do $(BIN)/python -m benchmarks.$$name; done
 

@@ -4,28 +4,34 @@ Arrow's functions format whole columns at once. Its own CSV writer is not used, 
 every id in quotes, which tools such as `cut` and `awk` do not take off.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cfcore.runtime.threads import in_blocks
 from cfcore.text import with_apostrophes
 
 _TEXT = pa.large_string()
+_LINE_END = "\r\n"
+_ROWS_IN_A_BLOCK = 16_384  # The text of so many rows fits the processor's cache.
 _NEEDS_QUOTES = '[,"\r\n]'
 
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
     """Return a frame as CSV, with an apostrophe before each cell that would be a formula."""
-    columns = [_cells(column) for _, column in frame.items()]
-    lines = pc.binary_join_element_wise(*columns, pa.scalar(",", _TEXT), null_handling="replace")
+    columns = [_writable(column) for _, column in frame.items()]
+
+    def write_block(first: int, last: int) -> str:
+        return _lines([column[first:last] for column in columns])
+
+    blocks = in_blocks(write_block, len(frame), _ROWS_IN_A_BLOCK, "Writing CSV")
     if header:
-        headings = _joined(_text_cells(pd.Series(frame.columns)), ",")
-        lines = pa.concat_arrays([pa.array([headings], _TEXT), lines])
-    after_last_line = pa.array([""], _TEXT)
-    return _joined(pa.concat_arrays([lines, after_last_line]), "\r\n")
+        headings = _writable_text(pd.Series(frame.columns))
+        blocks.insert(0, ",".join(headings.to_pylist()) + _LINE_END)
+    return "".join(blocks)
 
 
 def csv_chunks(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
@@ -33,37 +39,45 @@ def csv_chunks(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
     return (to_csv(frame, header=index == 0) for index, frame in enumerate(frames))
 
 
-def _joined(texts: pa.Array, separator: str) -> str:
-    """Return an array of texts as one text, with a separator between them."""
-    one_list = pa.LargeListArray.from_arrays([0, len(texts)], texts)
-    return str(pc.binary_join(one_list, pa.scalar(separator, _TEXT))[0].as_py())
+def _lines(columns: Sequence[pa.Array]) -> str:
+    """Return the lines of CSV for some `_writable` columns. A missing value is an empty cell."""
+    cells = [column.cast(_TEXT) for column in columns]
+    lines = pc.binary_join_element_wise(*cells, pa.scalar(",", _TEXT), null_handling="replace")
+    one_list = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+    text = pc.binary_join(one_list, pa.scalar(_LINE_END, _TEXT))[0]
+    return str(text.as_py()) + _LINE_END
 
 
-def _cells(column: "pd.Series[Any]") -> pa.Array:
-    """Return the text of each cell of a column, or null where a value is missing."""
+def _writable(column: "pd.Series[Any]") -> pa.Array:
+    """Return a column in a form that gives its cells when Arrow casts it to text."""
     if column.dtype.kind in "iuf":
-        return pa.array(column).cast(_TEXT)
+        return _as_array(column)
     if column.dtype.kind == "M":
-        return _time_cells(column)
-    return _text_cells(column)
+        return _writable_times(column)
+    return _writable_text(column)
 
 
-def _time_cells(times: "pd.Series[pd.Timestamp]") -> pa.Array:
-    """Return times in the form of ISO 8601, without a part that is 0 in all of them."""
+def _writable_times(times: "pd.Series[pd.Timestamp]") -> pa.Array:
+    """Return times without the fraction of a second, or the time of day, if that is 0 in all."""
     known = times.dropna()
     if times.dt.tz is None and known.eq(known.dt.normalize()).all():
-        return pa.array(times).cast(pa.date32()).cast(_TEXT)
+        return _as_array(times).cast(pa.date32())
     if known.eq(known.dt.floor("s")).all():
-        times = times.dt.as_unit("s")
-    return pa.array(times).cast(_TEXT)
+        return _as_array(times.dt.as_unit("s"))
+    return _as_array(times)
 
 
-def _text_cells(column: "pd.Series[Any]") -> pa.Array:
+def _writable_text(column: "pd.Series[Any]") -> pa.Array:
     """Return values as text that is no formula, in quotes where CSV needs them."""
     # Ids and titles repeat, so each distinct one is looked at only once.
     codes, distinct = column.astype("str").factorize()
     texts = with_apostrophes(pd.Series(distinct))
     quoted = '"' + texts.str.replace('"', '""') + '"'
     texts = texts.mask(texts.str.contains(_NEEDS_QUOTES), quoted)
-    cells = pa.chunked_array(pa.array(texts, _TEXT)).combine_chunks()
-    return cells.take(pa.array(codes, mask=codes < 0))
+    return pa.DictionaryArray.from_arrays(codes, _as_array(texts), mask=codes < 0)
+
+
+def _as_array(column: "pd.Series[Any]") -> pa.Array:
+    """Return a column as an array of Arrow's that is in one piece, with null for NaN."""
+    values = pa.array(column)
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values

@@ -19,8 +19,10 @@ _RIGHT_TO_LEFT = re.compile(
 )
 _DIRECTION_CONTROLS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
-# A spreadsheet takes a cell that starts like this for a formula, unless it is a number such as -3.
-_FORMULA = r"(?:\s*[=+\-@]|[\t\r])"
+# A spreadsheet takes a cell for a formula if it starts with one of these signs, even after spaces,
+# or with one of these controls. A number such as -3 is an exception.
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+_FORMULA_CONTROLS = ("\t", "\r")
 _NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
 
 # Digits beyond this many decimals are noise from floating-point arithmetic.
@@ -156,7 +158,10 @@ def needs_apostrophe(cells: "pd.Series[str]") -> "pd.Series[bool]":
     Those are formulas, and also text that only looks like a protected formula, so that
     `without_apostrophes` can tell the two apart.
     """
-    return cells.str.match(f"'*{_FORMULA}") & ~cells.str.fullmatch(_NUMBER)
+    bare = cells.str.lstrip("'")
+    has_sign = bare.str.lstrip().str.startswith(_FORMULA_SIGNS)
+    has_control = bare.str.startswith(_FORMULA_CONTROLS)
+    return (has_sign | has_control) & ~cells.str.fullmatch(_NUMBER)
 
 
 def without_apostrophes(cells: "pd.Series[str]") -> "pd.Series[str]":

@@ -307,3 +307,27 @@ def test_the_next_item(shared, name, ndcg, hit_rate, published):
 @pytest.mark.parametrize(("repeats", "least"), [("exclude", 0.115), ("include", 0.33)])
 def test_the_blend_on_online_retail(shop, repeats, least):
     assert api.evaluate(shop, "blend", repeats=repeats).list_table()["ndcg"][0] >= least
+
+
+def test_ease_keeps_its_recall_with_300_neighbors(folder):
+    loaded = api.load(folder, rating="none")
+    models = ["ease:regularization=500", "ease:regularization=500,neighbors=300"]
+    dense, sparse = api.evaluate(loaded, models, split="holdout").list_table(20).itertuples()
+    # The reference held out another random tenth.
+    assert (dense.recall, dense.ndcg) == pytest.approx((0.312, 0.330), abs=0.005)
+    assert (sparse.recall, sparse.ndcg) == pytest.approx((0.310, 0.327), abs=0.005)
+    assert sparse.recall >= 0.99 * dense.recall
+
+
+@pytest.mark.parametrize(
+    ("name", "reference", "least"),
+    [("yelp2018", (0.0699, 0.0586), 0.066), ("gowalla", (0.1806, 0.1469), 0.175)],
+)
+def test_ease_on_a_large_catalogue(shared, name, reference, least):
+    folder = shared / "data" / name
+    loaded = api.load(folder / "train.txt.gz", layout="lists")
+    normalized = "ease:neighbors=200,regularization=20,dropout=0.6,beta=0.3,alpha=0.2"
+    evaluation = api.evaluate(loaded, [normalized, "ease"], test=folder / "test.txt.gz")
+    stated, default = evaluation.list_table(20).itertuples()
+    assert (stated.recall, stated.ndcg) == pytest.approx(reference, abs=0.002)
+    assert default.recall >= least

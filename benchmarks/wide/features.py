@@ -18,6 +18,8 @@ from cfcore.data.axis import Kind
 from cfcore.models.registry import BUILT_IN
 
 _COSINE = "item_knn:similarity=cosine,shrinkage=0"
+# These models have a weight for each pair of items that have a user in common.
+_ITEM_BY_ITEM = "item_knn", "corngbr", "nncosngbr", "nncosngbr_raw", "ease", "rp3beta"
 _TESTED = ["toppop", SVD]
 # A test ranks every item for each of its users, so their number is the same on both inputs.
 _TEST_USERS = 2000
@@ -95,9 +97,13 @@ def _one_user(source: Input) -> Iterator[Feature]:
         lambda: obvious.svd_list(source),
     )
     for method in BUILT_IN:
+        if method.name == "blend":  # Its long fit is timed once, with `members`.
+            continue
         repeats = "include" if method.needs_repeats else "exclude"
         recommend = partial(api.recommend, loaded, method.name, user=source.user, repeats=repeats)
-        yield Feature(f"`recommend`: `{method.name}`", recommend)
+        yield Feature(
+            f"`recommend`: `{method.name}`", recommend, is_quadratic=method.name in _ITEM_BY_ITEM
+        )
     cart = loaded.data.items.ids[:3].tolist()
     out_of_stock = loaded.data.items.labels[::10].tolist()
     yield Feature(
@@ -106,7 +112,7 @@ def _one_user(source: Input) -> Iterator[Feature]:
             loaded, "sequence", history=cart, genre="Genre 1", tail_only=True, exclude=out_of_stock
         ),
     )
-    yield Feature("`members`", lambda: api.members(loaded))
+    yield Feature("`members`, with the blend's fit", lambda: api.members(loaded), is_quadratic=True)
 
 
 def _everyone(source: Input) -> Iterator[Feature]:
@@ -214,7 +220,7 @@ def _evaluating(source: Input) -> Iterator[Feature]:
         "`per_user`": lambda test: test.per_user(),
         "`slices`": lambda test: [test.slices(by) for by in ("country", "genre", "activity")],
         "`slice_users`, `lists`": lambda test: (
-            test.slice_users("country", "Country 1"),
+            test.slice_users("country", "(all others)"),
             test.lists(),
         ),
         "`report`, `latex`, `svg`": lambda test: (test.report(), test.latex(), test.svg()),

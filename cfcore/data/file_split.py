@@ -12,7 +12,7 @@ from cfcore.data.scales import converted
 from cfcore.data.splits import Holdout
 from cfcore.data.time_splits import LeaveLastOut, TimeCut, time_span_of_each_user
 from cfcore.errors import AmbiguityError, InputError
-from cfcore.runtime.arrays import Bools, Floats, Ints
+from cfcore.runtime.arrays import Bools, Floats, Ints, are_among
 from cfcore.runtime.cache import cached
 
 # This many ratings on the data's scale would have at least one in its upper half.
@@ -173,9 +173,9 @@ def check_ids(data: Dataset, test: Dataset) -> None:
 
     New users can be tested, but without one known item every model is down to chance.
     """
-    if test.items.ids.isin(data.items.ids).any():
+    if are_among(test.items.ids, data.items.ids).any():
         return
-    unknown = "item" if test.users.ids.isin(data.users.ids).any() else "user or item"
+    unknown = "item" if are_among(test.users.ids, data.users.ids).any() else "user or item"
     raise InputError(
         f"No {unknown} of the test file is known from the data. "
         f"Its items look like {test.items.example_ids}, "

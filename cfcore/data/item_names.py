@@ -16,7 +16,7 @@ from cfcore.data.reading.formats.files import members_of, tables_in
 from cfcore.data.reading.names import best_named, is_named, plain
 from cfcore.data.reading.table import Table
 from cfcore.errors import InputError
-from cfcore.runtime.arrays import Bools
+from cfcore.runtime.arrays import Bools, are_among
 
 # A spreadsheet puts quotes around a whole line that has a comma.
 _QUOTED_LINE = re.compile(r'"([^"]|"")*"')
@@ -53,8 +53,8 @@ def items_named(items: Axis, names: Iterable[object]) -> NamedItems:
         wanted = _folded(other_names)
         for spellings in items.titles, items.labels, items.names, items.ids:
             known = _folded(spellings)
-            is_item_named |= known.isin(wanted)
-            is_name_known |= wanted.isin(known)
+            is_item_named |= are_among(known, wanted)
+            is_name_known |= are_among(wanted, known)
     return NamedItems(is_item_named, other_names[~is_name_known].tolist())
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from cfcore.data.axis import Axis
 from cfcore.data.titles import Match, TitleIndex
+from cfcore.runtime.arrays import are_among
 
 # No catalogue of films holds these of IMDb's title types.
 _NOT_A_FILM = re.compile("game|episode|podcast|music", re.IGNORECASE)
@@ -108,7 +109,7 @@ def _with_names_as_ids(rows: pd.DataFrame, items: Axis, index: TitleIndex) -> pd
     names = rows["title"]
     look_like_codes = names.str.contains(r"\d").mean() > _MAJORITY
     title_matches = sum(index.find(name) is not None for name in names)
-    id_matches = names.isin(items.ids).sum()
+    id_matches = are_among(pd.Index(names), items.ids).sum()
     if look_like_codes and title_matches < len(names) and id_matches >= title_matches:
         return rows.assign(item=names)
     return rows.assign(item=names.mask(names.str.isdecimal(), ""))

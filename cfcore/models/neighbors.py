@@ -1,6 +1,7 @@
 """Neighbors for models that have weights or vectors, and no search of their own."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from cfcore.data.dataset import Dataset
 from cfcore.errors import UnsupportedError
 from cfcore.models.base import Model, NeighborFinder, Weights
 from cfcore.models.queries import Queries, Subject, position_of_subject
-from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows, starts_of
 from cfcore.runtime.threads import in_blocks, serial_blas
 
 # A cosine is multiplied by n / (n + this) for a neighbor with n ratings, since a vector that rests
@@ -76,26 +77,19 @@ class ClosenessModel(Model):
 
     def neighbor_finder(self, kind: Kind, among: Ints, count: int) -> NeighborFinder:
         """Return a function that finds the best `count` of `among` for several of them at once."""
-        everyone = np.arange(len(self.data.axis(kind)))
-        is_among = np.isin(everyone, among)
+        is_among = np.zeros(len(self.data.axis(kind)), bool)
+        is_among[among] = True
 
         def find(positions: Ints) -> Rows:
             weights = self.neighbor_weights(kind, positions)
             neighbors = []
             values = []
-            for row, position in enumerate(positions.tolist()):
-                if isinstance(weights, Rows):
-                    others, row_weights = weights.row(row)
-                    row_weights = row_weights * (is_among[others] & (others != position))
-                else:
-                    others = everyone
-                    row_weights = weights[row] * is_among
-                    row_weights[position] = 0
+            for others, row_weights in _candidates(weights, positions, is_among):
                 nearest = _strongest(others, row_weights, count)
                 neighbors.append(others[nearest])
                 values.append(row_weights[nearest])
             starts = starts_of([len(found) for found in neighbors])
-            return Rows.of(starts, np.concatenate(neighbors), np.concatenate(values), len(everyone))
+            return Rows.of(starts, np.concatenate(neighbors), np.concatenate(values), len(is_among))
 
         return find
 
@@ -120,6 +114,23 @@ def subjects_in_a_block(model: Model, kind: Kind) -> int:
 def _dense(weights: Weights) -> Floats:
     """Return weights as an array, with 0 where a sparse matrix has no entry."""
     return weights.to_scipy().toarray() if isinstance(weights, Rows) else weights
+
+
+def _candidates(weights: Weights, subjects: Ints, is_among: Bools) -> Iterator[tuple[Ints, Floats]]:
+    """Yield the positions and the weights in each row of `weights`, which belongs to a subject.
+
+    The subject's own weight is set to 0, and so is that of each position that is not `is_among`.
+    """
+    if isinstance(weights, Rows):
+        is_other = weights.columns != np.repeat(subjects, weights.lengths)
+        allowed = weights.with_values(weights.values * (is_other & is_among[weights.columns]))
+        yield from map(allowed.row, range(allowed.height))
+        return
+    everyone = np.arange(len(is_among))
+    for subject, row in zip(subjects, weights, strict=True):
+        allowed_row = row * is_among
+        allowed_row[subject] = 0
+        yield everyone, allowed_row
 
 
 def _strongest(positions: Ints, weights: Floats, count: int) -> Ints:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
 
@@ -40,6 +42,15 @@ def indices_of_runs(starts: Ints, lengths: Ints) -> Ints:
     result_starts = starts_of(lengths)
     shifts = starts - result_starts[:-1]
     return np.arange(result_starts[-1]) + np.repeat(shifts, lengths)
+
+
+def are_among(texts: "pd.Index[str]", others: "pd.Index[str]") -> Bools:
+    """Return for each text whether it is one of `others`.
+
+    Pandas' `isin` converts the others one by one in Python, which takes seconds for a catalogue.
+    """
+    text_type = pa.large_string()
+    return np.asarray(pc.is_in(pa.array(texts, text_type), pa.array(others, text_type)), bool)
 
 
 def in_pieces(count: int, dtype: DTypeLike, piece: Callable[[slice], ArrayLike]) -> NDArray[Any]:

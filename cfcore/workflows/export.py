@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from cfcore.csv_writing import csv_chunks
+from cfcore.csv_writing import to_csv
 from cfcore.data.axis import Axis, Kind
 from cfcore.data.dataset import Dataset
 from cfcore.data.dates import zone_of
@@ -26,7 +26,7 @@ from cfcore.models.penalty import divisors, penalty_power
 from cfcore.models.queries import Queries
 from cfcore.models.registry import ModelSpec, with_auto_values
 from cfcore.models.scoring import with_decay
-from cfcore.runtime.arrays import Floats, Ints, Rows
+from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.memory import require_memory, reserved
 from cfcore.runtime.outputs import write_folder
 from cfcore.runtime.progress import checkpoint, working_on
@@ -35,10 +35,10 @@ from cfcore.workflows.neighbors import no_neighbors_error
 from cfcore.workflows.recommend import ListOptions
 from cfcore.workflows.setup import Setup
 
-_ROWS_PER_CHUNK = 200_000  # A long table is made and written in chunks of about this many rows.
+_ROWS_PER_CHUNK = 200_000  # The table of neighbors is made in chunks of about this many rows.
 # Rough costs, for the estimates of time and memory that come before the work.
-_BYTES_PER_EVENT = 120
-_SECONDS_PER_EVENT = 3e-6
+_BYTES_PER_EVENT = 200
+_SECONDS_PER_EVENT = 1e-6
 _BYTES_PER_WEIGHT = 16
 _MICROSECONDS_PER_SECOND = 10**6
 _FILES_OF_SOME_MODELS = (
@@ -49,7 +49,7 @@ _FILES_OF_SOME_MODELS = (
     "members.parquet",
 )
 # The seconds that it takes to find and to write the rows of one user, or of one item.
-_SECONDS_TO_WRITE = {"user": 5e-5, "item": 1e-3}
+_SECONDS_TO_WRITE = {"user": 5e-5, "item": 2e-4}
 FileContents = dict[str, bytes]
 
 
@@ -77,33 +77,34 @@ def split_frames(setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
             "Choose a split with one, such as holdout or time."
         )
     split.fold()  # Refuses a split with an empty side.
-    data = split.data
+    is_test = split.parts == 0
+    return _events_frame(split.data, ~is_test), _events_frame(split.data, is_test)
+
+
+def _events_frame(data: Dataset, is_kept: Bools) -> pd.DataFrame:
+    """Return a row for each of the data's events that `is_kept`."""
     events = data.events
-    frame = pd.DataFrame(
-        {
-            "user": data.users.ids[events.by_user.row_indices],
-            "item": data.items.ids[events.by_user.columns],
-        }
-    )
+    rows = events.by_user
+    columns: dict[str, Any] = {
+        "user": data.users.ids[rows.row_indices[is_kept]],
+        "item": data.items.ids[rows.columns[is_kept]],
+    }
     if not data.implicit:
-        frame["rating"] = events.by_user.values
+        columns["rating"] = rows.values[is_kept]
     if events.times is not None and data.has_times:
-        frame["time"] = _written_times(data)
+        columns["time"] = _written_times(data, events.times[is_kept])
     if events.counts is not None:
         is_whole = bool((events.counts % 1 == 0).all())
-        frame["count"] = events.counts.astype(np.int64) if is_whole else events.counts
-    is_test = split.parts == 0
-    train = frame[~is_test].reset_index(drop=True)
-    test = frame[is_test].reset_index(drop=True)
-    return train, test
+        columns["count"] = events.counts[is_kept].astype(np.int64 if is_whole else float)
+    return pd.DataFrame(columns, copy=False)
 
 
-def _written_times(data: Dataset) -> "pd.Index[Any]":
-    """Return each event's time on the data's own clock to the microsecond, or its position."""
+def _written_times(data: Dataset, event_times: Floats) -> "pd.Index[Any]":
+    """Return some events' times on the data's own clock to the microsecond, or their positions."""
     if not data.has_dates:
-        positions: pd.Index[Any] = pd.Index(pd.Series(data.events.times).convert_dtypes())
+        positions: pd.Index[Any] = pd.Index(pd.Series(event_times).convert_dtypes())
         return positions
-    microseconds = (np.asarray(data.events.times) * _MICROSECONDS_PER_SECOND).round()
+    microseconds = (event_times * _MICROSECONDS_PER_SECOND).round()
     times = pd.DatetimeIndex(microseconds.astype("datetime64[us]"))
     if not data.utc_offset:
         return times
@@ -115,18 +116,7 @@ def split_files(setup: Setup) -> FileContents:
     needed_bytes = _BYTES_PER_EVENT * len(setup.study.split.parts)
     with reserved(needed_bytes, "Writing the split", "Use cfcore split on a larger machine."):
         train, test = split_frames(setup)
-        return {"train.csv": _events_csv(train), "test.csv": _events_csv(test)}
-
-
-def _events_csv(events: pd.DataFrame) -> bytes:
-    """Return one side of a split as CSV, written in chunks so that it can be stopped midway."""
-
-    def chunks() -> Iterator[pd.DataFrame]:
-        for first in range(0, len(events), _ROWS_PER_CHUNK):
-            checkpoint("Writing the split", first / len(events))
-            yield events.iloc[first : first + _ROWS_PER_CHUNK]
-
-    return b"".join(text.encode() for text in csv_chunks(chunks()))
+        return {"train.csv": to_csv(train).encode(), "test.csv": to_csv(test).encode()}
 
 
 def split_seconds(setup: Setup) -> float:
@@ -298,7 +288,7 @@ def _weight_tables(model: Model) -> Iterator[pd.DataFrame]:
 
 def _parquet(frames: Iterable[pd.DataFrame]) -> bytes:
     """Return one Parquet file with the rows of one or more frames that have the same columns."""
-    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
+    tables = (pa.Table.from_pandas(frame, preserve_index=False, nthreads=1) for frame in frames)
     first = next(tables)
     content = io.BytesIO()
     with pq.ParquetWriter(content, first.schema) as writer:
