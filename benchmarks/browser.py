@@ -47,6 +47,19 @@ _START_CLOCK = """eventTypes => {
     window.watcher.observe(document.body, everything);
 }"""
 
+# The list of neighbors is drawn after the map. This notes the frame after it has first changed.
+_WATCH_NEIGHBORS = """() => {
+    const shown = () => document.querySelector('.short-list')?.textContent;
+    const before = shown();
+    const watcher = new MutationObserver(() => {
+        if (!shown() || shown() == before) return;
+        watcher.disconnect();
+        requestAnimationFrame(() => setTimeout(() => window.neighborsShown = performance.now()));
+    });
+    window.neighborsShown = 0;
+    watcher.observe(document.body, {subtree: true, childList: true, characterData: true});
+}"""
+
 
 class Timing(NamedTuple):
     """How long one change took.
@@ -201,6 +214,24 @@ def click_on_map(ids: Iterator[str]) -> Change:
     return change
 
 
+def until_new_neighbors(change: Change) -> Change:
+    """Return a change on the map that is timed until the old map shows the new neighbors."""
+
+    def watched_change(tab: Tab) -> Timing:
+        tab.page.evaluate(_WATCH_NEIGHBORS)
+        control = change(tab).control
+        milliseconds = tab.page.evaluate("window.neighborsShown - window.started")
+        assert milliseconds > 0, "The neighbors have not changed."
+        return Timing(milliseconds, control)
+
+    return watched_change
+
+
+def _new_similarities() -> Iterator[str]:
+    """Return the titles of five similarities, none of which a page starts with."""
+    return iter([MEASURES[name].title for name in list(MEASURES)[3:]])
+
+
 def _revisit(key: str, other: str, first: str) -> Change:
     """Return a change that picks `other` in a drop-down, and times only the way back to `first`."""
     go_back = pick(key, repeat(first))
@@ -219,16 +250,17 @@ def changes(source: str) -> Iterator[tuple[str, str, Change]]:
     users = iter(data.users.labels[100:])
     items = iter(data.items.labels[by_popularity[5:]])
     items_on_map = iter(data.items.ids[by_popularity[50::50]])
-    similarities = iter([MEASURES[name].title for name in list(MEASURES)[3:]])
     yield "playground", "dragging the slider", drag("50", "20", "200", "5", "75")
     yield "playground", "opening it", reopen
     yield "explore", "a click on the map", click_on_map(items_on_map)
     yield "explore", "another item", pick("item", items)
+    on_old_map = until_new_neighbors(pick("model.similarity", _new_similarities()))
+    yield "explore", "another similarity, on the old map", on_old_map
     yield "explore?map=lists", "another user's lists", pick("user", users)
     yield "neighbors", "another item", pick("item", items)
     yield "neighbors?kind=user", "another user", pick("user", users)
     yield "neighbors", "another k", step("model.k")
-    yield "neighbors", "another similarity", pick("model.similarity", similarities)
+    yield "neighbors", "another similarity", pick("model.similarity", _new_similarities())
     for page in ("predict", "recommend"):
         yield page, "another user", pick("user", users)
         yield page, "another k", step("model.k")
@@ -240,8 +272,7 @@ def changes(source: str) -> Iterator[tuple[str, str, Change]]:
     yield "evaluate?model=puresvd:factors=20", "the next factor count, after a rest", next_factors
     yield "evaluate", "a k that was not prepared, item-based", jump("item_knn")
     yield "evaluate", "a k that was not prepared, user-based", jump("user_knn")
-    new_similarities = iter([MEASURES[name].title for name in list(MEASURES)[3:]])
-    next_similarity = after_rest(pick("model.similarity", new_similarities))
+    next_similarity = after_rest(pick("model.similarity", _new_similarities()))
     yield "evaluate", "the next similarity, after a rest", next_similarity
     yield "evaluate", "a similarity that was not prepared", unprepared_similarity()
     yield "evaluate", "another N", step("at")
