@@ -75,7 +75,7 @@ def load(
         header: Whether the first row names the columns.
         encoding: The encoding of a text file, such as "cp1251".
         separator: What stands between the columns: a character, "tab" or "space".
-        sheet: The name of the sheet to read in a workbook.
+        sheet: The name of the sheet to read in a workbook, or "all" to stack those that are alike.
         zeros: What a 0 means: "ratings" or "unrated".
         not_rated: Values that stand for no rating, such as "-1,99", or "none".
         scale: The lowest and the highest real rating, such as (1, 5).
@@ -84,7 +84,7 @@ def load(
         keep: Conditions that a row must meet, such as "country=Peru,Chile".
         drop: Conditions that leave a row out, such as "status=returned".
         missing_ids: Ids that stand for none, such as "N/A,guest", or "none". "user:0" is for
-            users alone.
+            users alone. In a wide table, a heading that is listed becomes a detail.
         weights: The count of a row by its event type, such as "event=view:1,purchase:5". Rows of
             other types are left out.
         item_lists: Whether each cell of the column of items lists several.

@@ -117,7 +117,7 @@ reading = _bundle(
     _option("--header/--no-header", "Whether the first row names the columns."),
     _option("--encoding", "Such as utf-8 or cp1251.", "NAME"),
     _option("--separator", "A character, or tab or space.", "TEXT"),
-    _option("--sheet", "The sheet of a workbook.", "NAME"),
+    _option("--sheet", "The sheet of a workbook, or 'all' to stack those that are alike.", "NAME"),
     _choice("--zeros", "What a 0 means.", ["ratings", "unrated"]),
     _option("--not-rated", "Markers for 'not rated', such as -1,99, or 'none'.", "LIST"),
     _option(
@@ -144,7 +144,11 @@ reading = _bundle(
         "Count rows by their event type, as in event=view:1,purchase:5. Others are left out.",
         "COLUMN=VALUE:W,…",
     ),
-    _option("--missing-ids", "Ids that stand for none, such as N/A,user:0, or 'none'.", "LIST"),
+    _option(
+        "--missing-ids",
+        "Ids or headings that are no user or item, such as N/A,user:0, or 'none'.",
+        "LIST",
+    ),
     _option("--item-lists/--no-item-lists", "Whether a cell lists several items."),
     _choice("--spellings", "For ids that differ only in case and spaces.", ["apart", "merged"]),
     _choice(

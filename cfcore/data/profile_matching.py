@@ -109,7 +109,7 @@ def _with_names_as_ids(rows: pd.DataFrame, items: Axis, index: TitleIndex) -> pd
     names = rows["title"]
     look_like_codes = names.str.contains(r"\d").mean() > _MAJORITY
     title_matches = sum(index.find(name) is not None for name in names)
-    id_matches = are_among(pd.Index(names), items.ids).sum()
+    id_matches = are_among(names, items.ids).sum()
     if look_like_codes and title_matches < len(names) and id_matches >= title_matches:
         return rows.assign(item=names)
     return rows.assign(item=names.mask(names.str.isdecimal(), ""))

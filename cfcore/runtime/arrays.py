@@ -44,7 +44,9 @@ def indices_of_runs(starts: Ints, lengths: Ints) -> Ints:
     return np.arange(result_starts[-1]) + np.repeat(shifts, lengths)
 
 
-def are_among(texts: "pd.Index[str]", others: "pd.Index[str]") -> Bools:
+def are_among(
+    texts: "pd.Index[str] | pd.Series[str]", others: "pd.Index[str] | pd.Series[str]"
+) -> Bools:
     """Return for each text whether it is one of `others`.
 
     Pandas' `isin` converts the others one by one in Python, which takes seconds for a catalogue.

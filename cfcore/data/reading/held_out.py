@@ -10,6 +10,7 @@ from cfcore.data.reading.reader import interpret, read
 from cfcore.data.reading.sources import tables_of
 from cfcore.data.reading.table import Table
 from cfcore.data.reading.types import Reading, UnclearError
+from cfcore.runtime.arrays import are_among
 
 
 def read_test(source: Source, like: Reading | None) -> Reading:
@@ -132,6 +133,8 @@ def _needs_swap(test: Reading, like: Reading) -> bool:
         return is_named((known.item if known.swap else known.user) or "", "item")
     users = test.data.users.ids
     items = test.data.items.ids
-    as_read = users.isin(like.data.users.ids).sum() + items.isin(like.data.items.ids).sum()
-    swapped = items.isin(like.data.users.ids).sum() + users.isin(like.data.items.ids).sum()
+    known_users = like.data.users.ids
+    known_items = like.data.items.ids
+    as_read = are_among(users, known_users).sum() + are_among(items, known_items).sum()
+    swapped = are_among(items, known_users).sum() + are_among(users, known_items).sum()
     return known.swap if swapped == as_read else bool(swapped > as_read)

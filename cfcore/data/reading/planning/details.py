@@ -22,6 +22,7 @@ from cfcore.data.reading.planning.descriptions import (
 )
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Reading, UnclearError
+from cfcore.runtime.arrays import are_among
 
 _SLIPS = 0.05  # This share of ids may change a detail, as a few customers move abroad.
 _MOSTLY_TITLED = 0.5  # If this share of a table's items has titles, it is not a table of titles.
@@ -114,7 +115,7 @@ def described(
         description = replace(description, title=None, is_guess=False)
 
     details = description.frame()
-    described_count = int(axis.ids.isin(details.index).sum())
+    described_count = int(are_among(axis.ids, details.index).sum())
     notes = [note for note in table.notes if note not in reading.notes]
     if not described_count or details.columns.empty:
         message = _misfit_message(description, axis)
@@ -172,7 +173,7 @@ def _overlap(table: Table, axis: Axis) -> float:
 
 def _shared_count(column: Column, axis: Axis) -> int:
     """Return how many of a column's distinct values are ids on an axis."""
-    return int(column.ids.isin(axis.ids).sum())
+    return int(are_among(column.ids, axis.ids).sum())
 
 
 def _key(table: Table, axis: Axis) -> Column:
@@ -188,14 +189,14 @@ def _key(table: Table, axis: Axis) -> Column:
 
 def _has_title(axis: Axis, ids: "pd.Index[str]") -> "pd.Series[bool]":
     """Return whether each of the `ids` has a title on an axis."""
-    return pd.Series(ids.isin(axis.ids[axis.titles != ""]), ids)
+    return pd.Series(are_among(ids, axis.ids[axis.titles != ""]), ids)
 
 
 def _may_guess(reading: Reading, axis: Axis, description: Description) -> bool:
     """Return whether a table's guessed titles are wanted, as most of its items have none yet."""
     if _follows_same_guess(reading, description):
         return True
-    is_described = axis.ids.isin(description.key.ids)
+    is_described = are_among(axis.ids, description.key.ids)
     titled_count = (axis.titles[is_described] != "").sum()
     return bool(titled_count < _MOSTLY_TITLED * is_described.sum())
 

@@ -15,7 +15,7 @@ from cfcore.data.reading.options import NONE, ReadOptions
 from cfcore.data.reading.planning.columns import ROLE_NAMES, is_lasting_id
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Join, UnclearError
-from cfcore.runtime.arrays import Ints
+from cfcore.runtime.arrays import Ints, are_among
 
 _NO_PARTNER = -1
 _OWN_KEYS = "id", "no", "nr", "number"  # What a table of orders may call the number of an order.
@@ -141,7 +141,7 @@ def _keys_by_values(lines: Table, orders: Table) -> list[_Key]:
     for column in lines.samples:
         if column.is_unique or column.is_named(*ROLE_NAMES, "time", "measure"):
             continue
-        found_count = own_id.whole.ids.isin(column.ids).sum()
+        found_count = are_among(own_id.whole.ids, column.ids).sum()
         are_known = found_count >= _SHARED_VALUES * column.distinct
         if are_known and column.whole.distinct >= _SHARED_VALUES * len(orders):
             keys.append(_Key(column, own_id))
