@@ -18,9 +18,11 @@ quick: .venv/.dev
 
 # The impatient-user test at length: this many seeds on each of its two data sets.
 SEEDS ?= 20
+FIRST_SEED ?= 0
 ACTIONS ?= 200
 impatient: .venv/.dev
 	CFCORE_IMPATIENT_SEEDS=$(SEEDS) CFCORE_IMPATIENT_ACTIONS=$(ACTIONS) \
+		CFCORE_IMPATIENT_FIRST_SEED=$(FIRST_SEED) \
 		$(BIN)/pytest --numprocesses 2 tests/browser/test_impatient.py
 
 lint: .venv/.dev

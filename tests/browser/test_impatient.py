@@ -18,7 +18,8 @@ from tests.browser.driver import Tab, expect
 from tests.browser.impatient.files import write_files
 from tests.browser.impatient.visitor import PAGE_SCRIPT, Visitor
 
-SEEDS = range(int(os.environ.get("CFCORE_IMPATIENT_SEEDS", "2")))
+FIRST_SEED = int(os.environ.get("CFCORE_IMPATIENT_FIRST_SEED", "0"))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("CFCORE_IMPATIENT_SEEDS", "2")))
 ACTIONS = int(os.environ.get("CFCORE_IMPATIENT_ACTIONS", "40"))
 # The address is checked after this many actions, and at the end.
 ACTIONS_PER_CHECK = 100

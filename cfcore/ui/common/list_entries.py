@@ -137,11 +137,6 @@ def _score_facts(top: Recommendations, row: Any, voters: int | None) -> str:
     return stars + source if settings.predicts_ratings else f"{score} · {stars}"
 
 
-def tail_share(in_tail: int, count: int) -> str:
-    """Return a sentence that says how many of a list's `count` items are from the long tail."""
-    return f"{in_tail} of {count} from the long tail." if count else "Nothing is left to list."
-
-
 def show(data: Dataset, top: Recommendations, display: Display) -> None:
     """Draw one model's list. `data` is what the model was fitted on."""
     entries = []

@@ -2,6 +2,7 @@
 // Controls are found by role and test id, so that new labels and layouts need no change here.
 (() => {
   const SELECTORS = {
+    cart: "[class*=st-key-history] input",
     button: "button:not([aria-haspopup=listbox])",
     cancel: "[class*=st-key-cancel-] button",
     dropdown: "[role=combobox]",

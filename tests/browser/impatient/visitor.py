@@ -52,6 +52,7 @@ class Visitor:
             self.flip_toggle: 6,
             self.unfold: 7,
             self.type_text: 4,
+            self.change_cart: 10,
             self.click_picture: 3,
             self.follow_link: 6,
             self.change_page: 12,
@@ -137,6 +138,18 @@ class Visitor:
         self.page.keyboard.press("Enter")
         return f"{label} = {text}"
 
+    def change_cart(self) -> str | None:
+        """Add an offered item to the cart, or a typed one, or take the last one out."""
+        if self._click("cart", across=0.95) is None:
+            return None
+        step = self.random.choice(["pick", "pick", "type", "remove"])
+        if step == "pick":
+            return self._click("option") or "nothing"
+        if step == "type":
+            self.page.keyboard.insert_text(self.random.choice(_TYPED))
+        self.page.keyboard.press("Enter" if step == "type" else "Backspace")
+        return step
+
     def click_picture(self) -> str | None:
         return self._click("picture", self.random.random(), self.random.random())
 
@@ -154,8 +167,8 @@ class Visitor:
         return self.page.evaluate("navigation.canGoForward ? (history.forward(), '') : null")
 
     def return_home(self) -> str | None:
-        """Follow a link to this page with the visitor's usual data, and for either person."""
-        link = f"?data={self.home}&for={self.random.choice(['me', 'user'])}"
+        """Follow a link to this page with the visitor's usual data, and for any kind of person."""
+        link = f"?data={self.home}&for={self.random.choice(['me', 'user', 'cart'])}"
         script = "link => window.followLink ? (followLink(location.pathname + link), link) : null"
         return self.page.evaluate(script, link)
 
