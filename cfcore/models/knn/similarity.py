@@ -4,6 +4,7 @@ A profile is the ratings of one user or of one item.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from cfcore.models.biases import minus, residuals
 from cfcore.models.cost import pair_count, seconds_on_all_cores
 from cfcore.models.knn import weighing
 from cfcore.models.knn.keys import unpack
+from cfcore.models.knn.triangle import Triangle, is_worth_a_triangle, triangle_bytes
 from cfcore.models.knn.weighing import (
     NeighborLists,
     NeighborSearch,
@@ -370,6 +372,8 @@ def all_neighbors(comparison: SimilarityMatrix, k: int) -> list[NeighborLists]:
     """Return the best k neighbors of every user or item, in blocks of `GRAPH_BLOCK` of them."""
     nanoseconds = search_nanoseconds(comparison.data, comparison.kind, comparison.search.form)
     announce_fit(seconds_on_all_cores(nanoseconds))
+    if is_worth_a_triangle(comparison.search):
+        return _graph_from_triangle(comparison.search, comparison.known, k)
     return neighbor_graph(comparison.search, comparison.known, k)
 
 
@@ -395,6 +399,18 @@ def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> li
     needed = _BYTES_PER_KEY * count * _keys_per_row(search, profiles, k)
     with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
         return in_blocks(search_block, count, GRAPH_BLOCK, "Finding neighbors")
+
+
+def _graph_from_triangle(
+    search: NeighborSearch, profiles: ComparedRows, k: int
+) -> list[NeighborLists]:
+    """Return the `neighbor_graph` of a search's own profiles, but weigh each pair only once."""
+    count = profiles.rows.height
+    needed = _BYTES_PER_KEY * count * _keys_per_row(search, profiles, k) + triangle_bytes(count)
+    with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
+        triangle = Triangle(search, profiles.rows)
+        select = partial(triangle.neighbor_lists, k=k)
+        return in_blocks(select, count, GRAPH_BLOCK, "Finding neighbors")
 
 
 def _keys_per_row(search: NeighborSearch, profiles: ComparedRows, k: int) -> float:

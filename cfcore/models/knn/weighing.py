@@ -7,8 +7,8 @@ import numpy as np
 
 from cfcore.models.knn.keys import pack, select_best
 from cfcore.runtime.arrays import Floats, Ints, Rows, frozen, indices_of_runs
-from cfcore.runtime.kernels import kernel, subroutine
-from cfcore.runtime.simd import add_at
+from cfcore.runtime.kernels import inlined, kernel, subroutine
+from cfcore.runtime.simd import add_at, prefetch
 
 # The forms that a similarity takes once its profiles are centered. DOT is COSINE without the count
 # of common entries, which is the fastest where nothing needs that count.
@@ -17,6 +17,9 @@ _SUMS_PER_PAIR = (1, 2, 1, 2, 4, 6)  # For each form, the number of sums that `_
 ROUNDING = 1e-10  # A result that is this small beside its terms is taken for rounding error.
 _ONE = np.uint64(1)  # With a plain 1, arithmetic on unsigned integers would change their type.
 _TILE_SUMS = 40_000  # As many sums as stay in the processor's second cache.
+_VALUES_IN_A_LINE = 8  # A cache line has 64 bytes.
+_POSITIONS_IN_A_LINE = 16
+_PREFETCHED_ENTRIES = 64  # Adding up this many takes about as long as a fetch from memory.
 
 
 class NeighborSearch(NamedTuple):
@@ -53,6 +56,18 @@ class NeighborLists(NamedTuple):
 
     starts: Ints
     keys: Ints
+
+    @staticmethod
+    def with_room(count: int, k: int) -> "NeighborLists":
+        """Return `count` empty lists, for a kernel to fill with up to k keys each."""
+        return NeighborLists(np.zeros(count + 1, np.int64), np.empty(count * k, np.uint64))
+
+    def sorted(self) -> "NeighborLists":
+        """Return a copy that has each list best first, and no room that was not needed."""
+        keys = self.keys[: self.starts[-1]].copy()
+        for first, last in pairwise(self.starts.tolist()):
+            keys[first:last].sort()
+        return NeighborLists(self.starts, keys)
 
     def best(self, k: int) -> Ints:
         """Return the first k keys of each list, laid end to end."""
@@ -109,22 +124,18 @@ def unsorted_neighbors(
         k: The most neighbors that a profile gets.
     """
     k = min(k, search.by_entry.width)
-    starts = np.zeros(len(selves) + 1, np.int64)
-    keys = np.empty(len(selves) * k, np.uint64)
+    lists = NeighborLists.with_room(len(selves), k)
     scratch = Scratch.of(search, int(profiles.lengths.max(initial=0)))
     selves = frozen(selves.astype(np.int64))
-    _find_neighbors(search, profiles, sizes, selves, k, scratch, NeighborLists(starts, keys))
-    return NeighborLists(starts, keys[: starts[-1]])
+    _find_neighbors(search, profiles, sizes, selves, k, scratch, lists)
+    return NeighborLists(lists.starts, lists.keys[: lists.starts[-1]])
 
 
 def neighbor_lists(
     search: NeighborSearch, profiles: Rows, sizes: Floats, selves: Ints, k: int
 ) -> NeighborLists:
     """Return each profile's best k neighbors, best first, by sorting `unsorted_neighbors`."""
-    starts, keys = unsorted_neighbors(search, profiles, sizes, selves, k)
-    for first, last in pairwise(starts.tolist()):
-        keys[first:last].sort()
-    return NeighborLists(starts, keys.copy())  # The copy frees the room that was not needed.
+    return unsorted_neighbors(search, profiles, sizes, selves, k).sorted()
 
 
 @kernel
@@ -143,7 +154,7 @@ def _find_neighbors(
     the search, which is passed over. Each is compared with all others, a tile of them at a time. A
     profile is one user's or item's ratings. A user's entries are items, and vice versa.
     """
-    starts, _, _, other_count = search.by_entry
+    other_count = search.by_entry.width
     sums, all_slots, weights, cursors, keys = scratch
     tile_size = len(sums) // _SUMS_PER_PAIR[search.form]
     for row in range(len(selves)):
@@ -152,10 +163,7 @@ def _find_neighbors(
         values = profiles.values[span]
         myself = selves[row]
 
-        product_count = 0
-        for index in range(len(entries)):
-            cursors[index] = starts[entries[index]]
-            product_count += np.int64(starts[entries[index] + 1]) - starts[entries[index]]
+        product_count = _rewind(search.by_entry, entries, cursors)
         # With more products, it is quicker to look at every slot than to list those that are met.
         is_sparse = product_count < other_count
 
@@ -167,28 +175,112 @@ def _find_neighbors(
             _take_weights(search, sizes[row], search.sizes[first:], slots, sums, weights)
             for index in range(len(slots)):
                 other = first + slots[index]
-                weight = weights[index]
-                # To spare a branch, every key is written. That of a non-neighbor is overwritten.
-                keys[key_count] = pack(weight, other)
-                has_weight = (weight > 0) | (search.signed & (weight < 0))
-                key_count += np.uint64(has_weight & (other != myself))
-
-        best_count = select_best(keys, np.int64(key_count), k)  # type: ignore[arg-type]
-        lists.starts[row + 1] = lists.starts[row] + best_count
-        for index in range(best_count):
-            lists.keys[lists.starts[row] + index] = keys[index]
+                weight = weights[index] if other != myself else 0.0
+                key_count = append_key(keys, key_count, weight, other, search.signed)
+        keep_best(keys, key_count, k, lists, row)
 
 
-@subroutine
+def weigh_earlier(search: NeighborSearch, profiles: Rows, first: int, out: Floats) -> None:
+    """Fill `out` with the weights between some of a search's own profiles and all earlier ones.
+
+    Args:
+        search: The profiles, and how to compare them.
+        profiles: Profiles × entries, for the search's profiles from position `first` on.
+        first: The position of the first of these.
+        out: For one profile after the other, as many weights as its position. A pair that are no
+            neighbors gets 0.
+    """
+    scratch = Scratch.of(search, int(profiles.lengths.max(initial=0)))
+    _weigh_earlier(search, profiles, first, scratch, out)
+
+
+@kernel
+def _weigh_earlier(
+    search: NeighborSearch, profiles: Rows, first_position: int, scratch: Scratch, out: Floats
+) -> None:
+    """Do the work of `weigh_earlier`, for a tile of the earlier profiles at a time."""
+    sums, all_slots, weights, cursors, _ = scratch
+    tile_size = len(sums) // _SUMS_PER_PAIR[search.form]
+    # Every weight is written, so every slot is read. A plain False would be a type of its own to
+    # numba, which would then compile `_accumulate` again.
+    is_sparse = np.bool_(False)
+    filled = np.uint64(0)
+    for row in range(len(profiles.starts) - 1):
+        span = slice(profiles.starts[row], profiles.starts[row + 1])
+        entries = profiles.columns[span]
+        values = profiles.values[span]
+        myself = first_position + row
+        _rewind(search.by_entry, entries, cursors)
+        for first in range(0, myself, tile_size):
+            last = min(first + tile_size, myself)
+            slot_count = _accumulate(search, entries, values, first, last, is_sparse, scratch)
+            slots = all_slots[:slot_count]
+            _take_weights(search, search.sizes[myself], search.sizes[first:], slots, sums, weights)
+            for index in range(len(slots)):
+                out[filled] = weights[index]
+                filled += _ONE
+
+
+@inlined
+def append_key(
+    keys: Ints, key_count: np.uint64, weight: float, other: int, signed: bool
+) -> np.uint64:
+    """Add a key after the first `key_count` if its weight makes a neighbor, and return the count.
+
+    A positive weight does, and with `signed` a negative one too. `other` is the profile that has
+    this weight.
+    """
+    # To spare a branch, every key is written. That of a non-neighbor is overwritten.
+    keys[key_count] = pack(weight, other)
+    return key_count + np.uint64((weight > 0) | (signed & (weight < 0)))
+
+
+@inlined
+def keep_best(keys: Ints, key_count: np.uint64, k: int, lists: NeighborLists, row: int) -> None:
+    """Make the best k of the first `key_count` keys the list of `row`, the next to be filled."""
+    best_count = select_best(keys, np.int64(key_count), k)  # type: ignore[arg-type]
+    lists.starts[row + 1] = lists.starts[row] + best_count
+    for index in range(best_count):
+        lists.keys[lists.starts[row] + index] = keys[index]
+
+
+@inlined
+def _rewind(by_entry: Rows, entries: Ints, cursors: Ints) -> int:
+    """Set the cursor of each of `entries` to the start of its row, and count those rows' values."""
+    total_length = 0
+    for index in range(len(entries)):
+        start = by_entry.starts[entries[index]]
+        cursors[index] = start
+        total_length += np.int64(by_entry.starts[entries[index] + 1]) - start
+    return total_length
+
+
+@inlined
 def _first_from(ascending: Ints, low: np.uint64, high: np.uint64, bound: int) -> np.uint64:
-    """Return the first index from `low` up to `high` whose value is at least `bound`, or `high`."""
-    while low < high:
-        middle = (low + high) >> _ONE
-        if ascending[middle] < bound:
-            low = middle + _ONE
-        else:
-            high = middle
-    return low
+    """Return the first index from `low` up to `high` whose value is at least `bound`, or `high`.
+
+    It steps through the values a cache line at a time. A binary search would wait for memory at
+    each of its jumps, whereas the lines that are passed here are about to be read anyway.
+    """
+    step = np.uint64(_POSITIONS_IN_A_LINE)
+    while low + step < high and ascending[low + step] < bound:
+        low += step
+    below_count = np.uint64(0)
+    for index in range(low, min(low + step, high)):
+        below_count += np.uint64(ascending[index] < bound)
+    return low + below_count
+
+
+@inlined
+def _prefetch_entries(rows: Rows, begin: np.uint64) -> None:
+    """Start to fetch the columns and the values of a matrix's entries from `begin` on.
+
+    The processor fetches ahead in a long run by itself, but only once it has seen the run's start.
+    """
+    for ahead in range(0, _PREFETCHED_ENTRIES, _VALUES_IN_A_LINE):
+        prefetch(rows.values, np.int64(begin) + ahead)
+    for ahead in range(0, _PREFETCHED_ENTRIES, _POSITIONS_IN_A_LINE):
+        prefetch(rows.columns, np.int64(begin) + ahead)
 
 
 @subroutine
@@ -198,7 +290,7 @@ def _accumulate(
     values: Floats,
     first: int,
     last: int,
-    is_sparse: bool,
+    is_sparse: bool | np.bool_,
     scratch: Scratch,
 ) -> int:
     """Add up, in `scratch.sums`, a profile's sums with the profiles from `first` up to `last`.
@@ -212,6 +304,8 @@ def _accumulate(
     sums, slots, _, cursors, _ = scratch
     slot_count = 0
     for index in range(len(entries)):
+        if index + 1 < len(entries):
+            _prefetch_entries(search.by_entry, cursors[index + 1])
         # Find the part of this entry's row that lies in the tile. The next tile's follows it.
         begin = cursors[index]
         end = np.uint64(starts[entries[index] + 1])
@@ -230,7 +324,7 @@ def _accumulate(
     return last - first
 
 
-@subroutine
+@inlined
 def _add_entry(
     form: int,
     a: float,
@@ -270,7 +364,7 @@ def _add_entry(
             add_at(sums, 2 * (others[rating] - first), (1.0, difference * difference))
 
 
-@subroutine
+@inlined
 def _add_moments(
     form: int,
     a: float,
@@ -327,13 +421,15 @@ def _take_weights(
     out by `_add_entry`. Once it is cleared, a slot that is listed again gets a weight of 0. A
     profile is one user's or item's ratings. A slot is another profile's position within the batch
     that is being compared with it.
+
+    The two sizes are combined first, so that a pair's weight is rounded alike from either side.
     """
     form = search.form
     sums_per_pair = _SUMS_PER_PAIR[form]
     if form == DOT:
         for index in range(len(slots)):
             slot = slots[index]
-            similarity = sums[slot] * size * sizes[slot]
+            similarity = sums[slot] * (size * sizes[slot])
             sums[slot] = 0
             weights[index] = similarity if abs(similarity) > search.noise else 0.0
     elif form == JACCARD:
@@ -348,7 +444,7 @@ def _take_weights(
             overlap = sums[start]
             total = sums[start + 1]
             if form == COSINE:
-                similarity = total * size * sizes[slots[index]]
+                similarity = total * (size * sizes[slots[index]])
             else:
                 similarity = overlap / (overlap + total)  # That is 1 / (1 + the mean square).
             weights[index] = _shrunk(search, similarity, overlap)
