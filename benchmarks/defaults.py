@@ -1,6 +1,5 @@
 """How each ranking model does with its default settings, beside `toppop`, on public data sets."""
 
-import math
 from typing import Any
 
 from benchmarks.common import TEST_DATA, print_table
@@ -37,10 +36,7 @@ def row(name: str) -> list[str]:
     folder_name = name.partition("/")[0]
     cells = [folder_name, f"{toppop_sampled:.3f} / {toppop_full:.3f}"]
     for sampled, full in zip(sampled_recalls, full_recalls, strict=True):
-        if math.isnan(sampled) and math.isnan(full):
-            cells.append("too large")
-        else:
-            cells.append(f"{sampled / toppop_sampled:.2f} / {full / toppop_full:.2f}")
+        cells.append(f"{sampled / toppop_sampled:.2f} / {full / toppop_full:.2f}")
     return cells
 
 

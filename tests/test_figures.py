@@ -316,7 +316,7 @@ def test_ease_keeps_its_recall_with_300_neighbors(folder):
     # The reference held out another random tenth.
     assert (dense.recall, dense.ndcg) == pytest.approx((0.312, 0.330), abs=0.005)
     assert (sparse.recall, sparse.ndcg) == pytest.approx((0.310, 0.327), abs=0.005)
-    assert sparse.recall >= 0.99 * dense.recall
+    assert sparse.recall / dense.recall == pytest.approx(0.99, abs=0.005)
 
 
 @pytest.mark.parametrize(

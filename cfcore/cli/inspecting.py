@@ -62,8 +62,8 @@ def inspect(data: tuple[str, ...], left_out: Path | None, as_json: bool, reading
         "dropped": loaded.reading.dropped if loaded.reading else {},
         "digest": ratings.digest,
     }
-    if left_out and loaded.reading:
-        outputs.write({"left_out": to_csv(loaded.reading.left_out)})
+    if left_out:
+        outputs.write({"left_out": to_csv(loaded.left_out)})
     if as_json:
         return print_json(facts)
     facts |= {
@@ -227,7 +227,7 @@ def predict(
 @click.option(
     "--profile",
     metavar="FILE",
-    help="A Letterboxd or IMDb export, or a profile from the dashboard.",
+    help="An export from Letterboxd, IMDb or Goodreads, or a profile from the dashboard.",
 )
 @_history_option
 @click.option("--all", "everyone", is_flag=True, help="Stream every user's list as CSV.")

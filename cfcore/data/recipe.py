@@ -6,6 +6,7 @@ from html import escape
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from cfcore.data.catalog import DATA_SETS, is_built_in, load_built_in
 from cfcore.data.dataset import Dataset
@@ -90,6 +91,13 @@ class Loaded:
             unread = {paths[0] / name for name in self.reading.unread} - set(paths)
         files = [file for path in paths for file in data_files_in(path)]
         return [file for file in files if file not in unread]
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        """The rows that the reader left out or merged. A built-in data set has none."""
+        if self.reading is None:
+            return pd.DataFrame(columns=["file", "line", "reason", "content"])
+        return self.reading.left_out
 
     @property
     def words(self) -> Words:

@@ -330,3 +330,10 @@ def test_a_full_disk_is_a_plain_message():
         2,
         "Error: The output cannot be used: No space left on device.\n",
     )
+
+
+def test_bundled_data_has_an_empty_file_of_rows_left_out(tmp_path):
+    (tmp_path / "own.csv").write_text("user,item,rating\na,x,1\na,y,2\nb,x,3\n")
+    command("inspect", tmp_path / "own.csv", "--left-out", tmp_path / "of-own.csv")
+    command("inspect", "toy", "--left-out", tmp_path / "of-toy.csv")
+    assert (tmp_path / "of-toy.csv").read_text() == (tmp_path / "of-own.csv").read_text()

@@ -109,7 +109,8 @@ def _result_files(evaluation: Evaluation, standings: Standings, experiment: Expe
         "Experiment",
         "cf-lab-experiment.json",
         experiment.to_json,
-        "Every setting of this test. Reopen it under the split, or rerun it with cfcore run.",
+        "Every setting of this test. Open it again with the button that names the split, "
+        "or repeat it with cfcore run.",
     )
     widgets.download(
         "LaTeX", "table.tex", partial(as_latex, standings), "The table, for the package booktabs."

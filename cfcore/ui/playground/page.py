@@ -173,5 +173,8 @@ def _show_footer(lab: Lab, test: Setup, display: Display, param: Param | None) -
                 sweep = {"by": None, "sweep": param.name, "across": None}
                 navigation.link("tune", "Choose a setting on validation data", **sweep)
         notices.notes(
-            [*sentences, "Sliding over a test set is exploring: to choose a setting, use Tune."]
+            [
+                *sentences,
+                "A setting picked on these test curves looks too good. Use Tune to choose.",
+            ]
         )
