@@ -35,7 +35,8 @@ _QUOTED = r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\""""
 # NumPy 2 writes the members of a Python list as np.int64(7) and np.str_('a').
 _NUMPY_SCALAR = r"""\bnp\.\w+\(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^()]*)\)"""
 _ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[\\'"nrt]""")
-_SPACED_CODES = r"\S*\d\S*(\s+\S*\d\S*)*"
+_CODE = r"\S*\d\S*"
+_SPACED_CODES = rf"{_CODE}(\s+{_CODE})*"
 _END_OF_ENTRY = "\x1f"  # No id holds this control character.
 
 
@@ -49,6 +50,15 @@ def holds_arrays(column: Column) -> bool:
 def may_hold_lists(column: Column) -> bool:
     """Return whether many cells look like several ids with a separator between them."""
     return separator_of_ids(column) is not None
+
+
+def lists_codes(column: Column) -> bool:
+    """Return whether a column's cells list codes such as P17, which are no parts of a title."""
+    separator = separator_of_ids(column)
+    if separator is None:
+        return False
+    entries = _places_of_entries(separator, _sample_of(column))["entry"]
+    return bool(entries.str.fullmatch(_CODE).mean() >= _NEARLY_ALL)
 
 
 def separator_of_ids(column: Column) -> str | None:
@@ -120,8 +130,7 @@ def _separator_to_split_at(sample: Sample) -> str:
 
 def _moving_share(separator: str, sample: Sample) -> float:
     """Return the share of the entries between a separator that stand elsewhere in other cells."""
-    lists = _split_at(separator, pa.array(sample.texts[~sample.blank], pa.string()))
-    places = _places_of_entries(lists)
+    places = _places_of_entries(separator, sample)
     # The words of titles move about too, so only codes count as ids between spaces.
     if separator == " " and places["entry"].str.contains(r"\d").mean() < _NEARLY_ALL:
         return 0
@@ -129,8 +138,9 @@ def _moving_share(separator: str, sample: Sample) -> float:
     return float((place_counts > 1).all(axis="columns").mean())
 
 
-def _places_of_entries(lists: Any) -> pd.DataFrame:
-    """Return the first entries of some lists, with their places from each end of their list."""
+def _places_of_entries(separator: str, sample: Sample) -> pd.DataFrame:
+    """Return the first entries between a separator, with their places from each end of the cell."""
+    lists = _split_at(separator, pa.array(sample.texts[~sample.blank], pa.string()))
     lengths = lengths_of(lists)
     list_indices = np.asarray(pc.list_parent_indices(lists)[:_JUDGED_ENTRIES])
     entries = pc.utf8_trim_whitespace(pc.list_flatten(lists)[:_JUDGED_ENTRIES])

@@ -22,7 +22,8 @@ _FACT_BYTES = 180
 _TEXT_COPIES = 6  # Tidying and parsing copy the distinct values about this often.
 _INT64_END = 2.0**63
 _WHOLE_FLOAT = r"^(-?[0-9]+)\.0+$"
-_FRACTION = r"^-?[0-9]+\.0*[1-9][0-9]*$"
+_WHOLE_NUMBER = r"^-?[0-9]+(\.0+)?$"
+_FRACTION = r"[0-9]\.0*[1-9]"
 
 
 def as_text(cells: Any) -> Any:
@@ -89,8 +90,8 @@ def _tidied(texts: Any) -> Any:
 def _without_float_twins(texts: Any) -> Any:
     """Rewrite 17.0 as 17 throughout some Arrow texts, if any number is there in both forms.
 
-    That happens where only a part of a column was saved as floats. Beside a text such as 1.1 they
-    may be versions, and stay as they are.
+    That happens where only a part of a column was saved as floats. Beside a text such as 1.1 or
+    E11.9 they may be codes, and among mostly words they may be titles. Then they stay as they are.
     """
     dotted = texts.filter(pc.match_substring(texts, "."))
     if len(dotted) == 0 or pc.any(pc.match_substring_regex(dotted, _FRACTION)).as_py():
@@ -98,6 +99,9 @@ def _without_float_twins(texts: Any) -> Any:
     floats = dotted.filter(pc.match_substring_regex(dotted, _WHOLE_FLOAT))
     integers = pc.replace_substring_regex(floats, _WHOLE_FLOAT, r"\1")
     if len(floats) == 0 or not pc.any(pc.is_in(texts, integers)).as_py():
+        return texts
+    number_count = pc.sum(pc.match_substring_regex(texts, _WHOLE_NUMBER)).as_py()
+    if number_count <= len(texts) / 2:
         return texts
     return pc.replace_substring_regex(texts, _WHOLE_FLOAT, r"\1")
 

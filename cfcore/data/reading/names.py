@@ -150,6 +150,10 @@ _KINDS = {
         r".*(quantity|qty|수량|횟수).*"
         r"|(n|num|numberof)(plays|clicks|views|orders)|units(sold|ordered)",
     ),
+    # A count of events, which has no fractions, unlike a quantity or a duration.
+    "tally": _Kind(
+        pattern=r".*(plays|listens|clicks|views|visits|counts?|cnt|재생수|조회수|클릭수|횟수)"
+    ),
     # A number for each pair, whose name does not say whether it is a rating or a count.
     "value": _Kind("value weight label target feedback r y 값"),
     # When something happened.

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from cfcore.data.reading.column import MOST, Sample
+import pandas as pd
+
+from cfcore.data.reading.column import MOST, Column, Sample
 from cfcore.data.reading.names import is_other_id, plain
 from cfcore.data.reading.planning.columns import (
     ENOUGH_ROWS,
@@ -68,13 +70,35 @@ def _lasting_id(users: Sample, columns: Sequence[Sample]) -> Pick | None:
 
 
 def _tracks_by_artist(table: Table, tracks: Sample) -> Pick | None:
-    """Return a pick of titles joined to their artists, if many titles have several artists."""
+    """Return a pick of titles joined to their artists, if some title has several artists.
+
+    It is in doubt if many titles also have rows without an artist, which would be further items.
+    """
     artists = table.named("artist")
     are_titles = tracks.is_named("track") and tracks.is_words and not tracks.is_named("id")
-    if not (artists and are_titles) or _go_along(tracks, artists[0]):
+    if not (artists and are_titles):
         return None
+    pairs = _credits(tracks.whole, artists[0].whole)
+    has_artist = pairs["artist"] != ""
+    if pairs.loc[has_artist, "track"].is_unique:
+        return None
+    partly_named_count = pairs.loc[~has_artist, "track"].isin(pairs.loc[has_artist, "track"]).sum()
+    doubt = ""
+    if partly_named_count > _SLIPS * tracks.whole.distinct:
+        doubt = (
+            f"Several artists have tracks of one title, but '{artists[0].label}' is often empty. "
+            "Is an item a title with its artist, or the title alone?"
+        )
     songs = table.combined(tracks.whole, artists[0].whole)
-    return Pick(songs.sample, "several artists have tracks of one title")
+    return Pick(songs.sample, "several artists have tracks of one title", doubt, [tracks])
+
+
+def _credits(tracks: Column, artists: Column) -> pd.DataFrame:
+    """Return the distinct pairs of a track's code and an artist's name, which is in lower case."""
+    pairs = pd.DataFrame({"track": tracks.codes, "artist": artists.codes}).drop_duplicates()
+    pairs = pairs[~tracks.like("")[pairs["track"]]]
+    names = artists.texts.str.lower().mask(artists.blank, "")
+    return pairs.assign(artist=names.array[pairs["artist"].to_numpy()]).drop_duplicates()
 
 
 def _go_along(first: Sample, second: Sample) -> bool:
@@ -191,7 +215,7 @@ def guessed_ids(free: Sequence[Sample], known: Sequence[Sample]) -> list[Sample]
         return (
             holds_event_types(column),
             is_explained(column, known),
-            never_repeats(column) and bool(column.name),
+            (column.is_unique or never_repeats(column)) and bool(column.name),
             not is_id,
             column.is_scale,
             column.is_named("order", "label"),

@@ -1,7 +1,7 @@
 """Deciding whether the cells of the column of items are lists, and giving each entry a row."""
 
 from cfcore.data.reading.build import Plan
-from cfcore.data.reading.cell_lists import exploded, holds_arrays, may_hold_lists
+from cfcore.data.reading.cell_lists import exploded, holds_arrays, lists_codes, may_hold_lists
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import UnclearError
@@ -12,8 +12,8 @@ _NARROW = 3  # In a wider table without names, a column of lists more likely hol
 def plan_item_lists(table: Table, plan: Plan) -> tuple[Table, Plan]:
     """Return a long table with one item a row, and the plan with a note if that took splitting.
 
-    Arrays are evidence, and so are separated ids under a name such as "products". Other text that
-    may be lists raises an `UnclearError`.
+    Arrays are evidence, and so are separated codes under a name such as "products". Other text that
+    may be lists raises an `UnclearError`, since "Cap Black/White" may as well be one item.
     """
     is_told = plan.given.item_lists
     if plan.given.layout == "lists" and not table.form.layout:
@@ -23,7 +23,7 @@ def plan_item_lists(table: Table, plan: Plan) -> tuple[Table, Plan]:
         if is_told and not table.form.layout:
             raise UnclearError("Choose the column that holds the lists of items.", "item")
         return table, plan
-    is_called_lists = column.is_named("several items") and may_hold_lists(column)
+    is_called_lists = column.is_named("several items") and lists_codes(column)
     if is_told or holds_arrays(column) or is_called_lists:
         plan = plan.settle(item_lists=True)
         plan = plan.noting(f"Each entry of the lists in '{column.label}' is one item.")

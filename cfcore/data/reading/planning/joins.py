@@ -28,6 +28,7 @@ class _Key(NamedTuple):
 
     lines: Sample
     partner: Sample
+    is_by_values: bool = False
 
 
 def has_users_in(lines: Table, other: Table) -> bool:
@@ -66,6 +67,8 @@ def with_joins(
     joins = []
     while options.join != NONE and (found := next(_partners(lines, rest, options), None)):
         partner, keys = found
+        if not options.join:
+            _check_key_is_no_accident(lines, partner, keys[0])
         lines, join = _joined(lines, partner, keys, options)
         rest.remove(partner)
         joins.append(join)
@@ -144,8 +147,22 @@ def _keys_by_values(lines: Table, orders: Table) -> list[_Key]:
         found_count = are_among(own_id.whole.ids, column.ids).sum()
         are_known = found_count >= _SHARED_VALUES * column.distinct
         if are_known and column.whole.distinct >= _SHARED_VALUES * len(orders):
-            keys.append(_Key(column, own_id))
+            keys.append(_Key(column, own_id, is_by_values=True))
     return keys if len(keys) == 1 else []
+
+
+def _check_key_is_no_accident(lines: Table, partner: Table, key: _Key) -> None:
+    """Raise an `UnclearError` if only its values speak for a key, and they are serial numbers.
+
+    Any two things that are numbered from 1, such as orders and shelves, have the same values.
+    """
+    if key.is_by_values and (key.partner.whole.numbers == 1).any():
+        message = (
+            f"'{key.lines.label}' of {_title(lines)} has the numbers of '{key.partner.label}' of "
+            f"{_title(partner)}, which may be chance. Does it refer to those rows?"
+        )
+        # The key has one row for each value, so "first" only confirms the join.
+        raise UnclearError(message, "join", {"first": "Join them", NONE: "Do not join them"})
 
 
 def _user_keys(lines: Table, other: Table) -> list[_Key]:
@@ -186,12 +203,13 @@ def _joined(
     rows = np.where(is_known, row_of_value[value_indices], _NO_PARTNER)[line_key.codes]
     indices = pa.array(rows, mask=rows == _NO_PARTNER)
     columns = [_taken(column, indices) for column in added]
+    matched_count = int(np.count_nonzero(np.bincount(value_indices[is_known])))
     join = Join(
         lines=_title(lines),
         partner=_title(partner),
         keys=tuple(key.lines.label for key in keys),
         lone_lines=np.flatnonzero(rows == _NO_PARTNER),
-        lone_partner_count=partner_key.distinct - int(is_known.sum()),
+        lone_partner_count=partner_key.distinct - matched_count,
     )
     return lines.with_columns([*lines.columns, *columns]).noting(*partner.notes), join
 
@@ -199,16 +217,19 @@ def _joined(
 def _indices_in(line_key: Column, partner_key: Column) -> pa.Array:
     """Return the index of each distinct key of the lines among those of the partner, or null.
 
-    A spreadsheet saves 001001 as 1001, so leading zeros count only where they tell keys apart.
+    A spreadsheet saves 001001 as 1001, so leading zeros count only where they tell the partner's
+    keys apart.
     """
     sides = pa.array(line_key.ids), pa.array(partner_key.ids)
     indices = pc.index_in(*sides)
     is_padded = any(pc.any(pc.starts_with(ids, "0")).as_py() for ids in sides)
     if not (indices.null_count and is_padded):
         return indices
-    unpadded = [pc.replace_substring_regex(ids, r"^0+([0-9]+)$", r"\1") for ids in sides]
-    are_distinct = all(len(pc.unique(ids)) == len(ids) for ids in unpadded)
-    return pc.index_in(*unpadded) if are_distinct else indices
+    line_ids, partner_ids = (
+        pc.replace_substring_regex(ids, r"^0+([0-9]+)$", r"\1") for ids in sides
+    )
+    are_distinct = len(pc.unique(partner_ids)) == len(partner_ids)
+    return pc.index_in(line_ids, partner_ids) if are_distinct else indices
 
 
 def _title(table: Table) -> str:

@@ -29,7 +29,7 @@ def with_records_as_rows(table: Table, options: ReadOptions) -> Table:
     """Return the table with a row for each record of the lists that hold its items or its users.
 
     The records' fields become columns. Other lists of records, such as the images of a review, are
-    left out. If several lists could hold the ids, an `UnclearError` asks.
+    left out. If another list or column could hold the ids as well, an `UnclearError` asks.
     """
     if options.item_lists is False:
         return table
@@ -103,10 +103,32 @@ def _list_of_ids(
             message = f"Several lists of records could hold the {role}s: {listed(holders)}."
             raise UnclearError(message, role, {field: name for name, field in holders.items()})
         if holders:
-            return next(iter(holders))
+            name, field_name = holders.popitem()
+            if not wanted and (rivals := _outer_rivals(role, lists[name], outer)):
+                message = f"Both the records in '{name}' and '{rivals[0]}' could hold the {role}s."
+                choices = {label: label for label in rivals} | {field_name: name}
+                raise UnclearError(message, role, choices)
+            return name
     if options.item in outer_labels or any(each.is_named("item", "title") for each in outer):
         return None
     return _list_of_unnamed_items(lists, outer)
+
+
+def _outer_rivals(role: str, fields: Sequence[Column], outer: Sequence[Column]) -> list[str]:
+    """Return the labels of the `outer` columns that could hold a role in place of some `fields`.
+
+    A title such as "track_name" names an item. And a row that has a rating, while its records have
+    none, is likely to have the ids of that rating too.
+    """
+    if role == "item" and (titles := [each for each in outer if each.is_named("item title")]):
+        return [column.label for column in titles]
+    are_records_rated = any(
+        is_named(each.name.partition(FIELD_MARK)[2], "rating") for each in fields
+    )
+    if are_records_rated or not any(column.is_named("rating") for column in outer):
+        return []
+    ids = possible_ids([column.sample for column in outer])
+    return [each.label for each in ids if not each.is_named("user", "item", "order", "time")]
 
 
 def _list_of_unnamed_items(lists: dict[str, list[Column]], outer: Sequence[Column]) -> str | None:

@@ -36,7 +36,7 @@ _ROUNDED = r"[0-9][.,][0-9]{1,9}[eE]\+[0-9]{2}"
 _MAY_BE_TOTAL = r"(?i)(grand.?|sub.?)?(tot|all|sum|av|me|ges|.계|평균).*"
 _UNDONE = (
     r"(?i)(.*[^a-z])?(return(ed)?|cancell?(ed)?|refund(ed)?|void(ed)?|failed|declined|rejected"
-    r"|abandoned)([^a-z].*)?|.*(취소|반품|환불).*"
+    r"|abandoned|unpaid)([^a-z].*)?|.*(취소|반품|환불).*"
 )
 _NOT_UNDONE = r"(?i)(no|not|non)[^a-z].*"
 _YES = "(?i)true|yes|y|1"

@@ -7,9 +7,12 @@ from cfcore.data.reading.build import Entries, Plan
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.parsing import USUAL_MARKERS
 from cfcore.data.reading.planning.columns import MOST_STARS
+from cfcore.data.reading.table import Table
+from cfcore.runtime.arrays import Floats
 
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?"
 _WITH_DOT = r"[+-]?[0-9]*\.[0-9].*"
+_HUNDRED = 100  # Counts that run into the thousands have hundreds among them too.
 
 
 def plan_thousands(entries: Entries, plan: Plan) -> tuple[Entries, Plan]:
@@ -34,15 +37,36 @@ def plan_thousands(entries: Entries, plan: Plan) -> tuple[Entries, Plan]:
     if not are_counts:
         return entries, plan
 
-    grouped = column.texts[is_grouped]
-    example = grouped.iloc[0]
-    # Semicolons part the fields where the comma is the decimal mark.
-    has_other_decimal_mark = separator == ";" or column.like(r".*,[0-9]+|.*\..*\..*").any()
-    # A program that writes 3 without decimals would write 1.2, and not 1.200.
-    keeps_last_zeros = len(undotted) > 0 and grouped.str.endswith("0").any()
-    if not (has_other_decimal_mark or keeps_last_zeros):
+    example = column.texts[is_grouped].iloc[0]
+    if not _dots_mark_thousands(entries.table, column, undotted):
         note = f"Took the dot in counts such as {example} as a decimal point."
         return entries, plan.noting(f"{note} If it marks thousands, save them without it.")
     counts = Column(pc.replace_substring(column.cells, ".", ""), column.name, column.label)
     note = f"Took the dot in counts such as {example} to mark thousands."
     return entries._replace(values=counts), plan.noting(note)
+
+
+def _dots_mark_thousands(table: Table, counts: Column, undotted: Floats) -> bool:
+    """Return whether the dots in a table's `counts` mark thousands, and are no decimal points.
+
+    The decimal mark of the table's other numbers decides. Failing that, the way of writing is a
+    hint, but only where thousands are to be expected: a quantity of 1.200 may be in kilograms.
+    `undotted` holds the counts that have no dot.
+    """
+    if counts.like(r".*,[0-9]+|.*\..*\..*").any():
+        return True
+    has_decimal_commas = _has_decimal_mark(table, ",")
+    if has_decimal_commas != _has_decimal_mark(table, "."):
+        return has_decimal_commas
+    if not (counts.is_named("tally") or (undotted >= _HUNDRED).any()):
+        return False
+    # A program that writes 3 without decimals would write 1.2, and not 1.200.
+    keeps_last_zeros = len(undotted) > 0 and counts.like(r".*\...0").any()
+    # Semicolons part the fields where the comma is the decimal mark.
+    return bool(keeps_last_zeros or table.form.separator == ";")
+
+
+def _has_decimal_mark(table: Table, mark: str) -> bool:
+    """Return whether a table has amounts such as 3.99, whose `mark` cannot part thousands."""
+    amount = rf"\W*[0-9.,]*[0-9][{mark}][0-9]{{1,2}}\W*"
+    return any(column.like(amount).any() for column in table.named("measure"))
