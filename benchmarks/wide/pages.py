@@ -27,6 +27,8 @@ _VIEWS = {
     "Evaluate": "evaluate?",
     "Tune": "tune?",
 }
+# These views fit a model that has a weight for each pair of items with a user in common.
+_QUADRATIC_VIEWS = "Recommend", "Playground", "Explore: lists", "Evaluate", "Tune"
 _SECONDS_TO_WARM_UP = 15  # A new server loads its kernels after the first page.
 
 
@@ -41,7 +43,8 @@ def _first_views(browser: Browser, files: Path) -> list[Run]:
             start = time.perf_counter()
             tab = Tab(browser, f"{server.url}/{address}data=file:{files.name}")
             seconds = time.perf_counter() - start
-            runs.append(Run(seconds, peak_gigabytes(server.process.pid) - held_before))
+            rise = peak_gigabytes(server.process.pid) - held_before
+            runs.append(Run(seconds, max(rise, 0)))
             tab.page.close()
     return runs
 
@@ -59,4 +62,5 @@ def measure_pages(
         small_runs = _first_views(browser, small_folder / "data")
         large_runs = _first_views(browser, large_folder / "data")
     for title, small, large in zip(_VIEWS, small_runs, large_runs, strict=True):
-        yield f"Page {title}", Measured(small), Measured(large)
+        is_quadratic = title in _QUADRATIC_VIEWS
+        yield f"Page {title}", Measured(small), Measured(large, is_quadratic=is_quadratic)

@@ -19,7 +19,7 @@ USUAL_MARKERS = (-1, 99, 999, 9999, -99, -999, -9999)
 
 _PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 # Only texts that start like a number are worth the slow way.
-_MAYBE = r"(?i)[-+−,.]?[0-9０-９½★⭐][^(]*|true|false"
+_MAYBE = r"(?i)[-+−,.]?[0-9０-９½★⭐]([^(:-]|e-)*|true|false"  # Dates and times are not.
 _COMMA_GROUPS = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?"
 _DECIMAL_COMMA = r"[+-]?([0-9]*|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+"
 _UNIT = r"\s*(stars?|points?|pts|점|개|회|%)$"

@@ -44,8 +44,8 @@ _AUTO_FACTORS = 64
 _ROWS_PER_AUTO_FACTOR = 8
 
 # The time of one epoch on one core, for each factor of a rating and each pair of factors of a row.
-_RATING_NANOSECONDS = 2
-_ROW_NANOSECONDS = 0.4
+_RATING_NANOSECONDS = 1
+_ROW_NANOSECONDS = 0.2
 _BYTES_PER_FACTOR_AND_ROW = 12
 _BYTES_PER_RATING = 40
 

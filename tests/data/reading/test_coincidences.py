@@ -160,3 +160,17 @@ def test_the_rows_own_id_is_not_proposed_as_the_item_if_a_row_comes_twice():
     log = pd.DataFrame({"rental_id": [*range(1000, 1199), 1000], "user": PLAYS["user"]})
     log["car_id"] = [f"car{n % 199 % 23}" for n in range(200)]
     assert pairs(csv(log), accept=True) == pairs_in(log, "user", "car_id")
+
+
+def test_a_row_for_each_artist_of_a_duet_is_a_question():
+    is_duet = PLAYS["track"] == PLAYS["track"].iloc[0]
+    log = pd.concat([PLAYS, PLAYS[is_duet].assign(artist="A guest")]).sort_index(kind="stable")
+    assert "a row for each of its artists" in str(question_of(csv(log)))
+    assert pairs(csv(log), item="track") == pairs_in(PLAYS, "user", "track")
+
+
+def test_rentals_beside_wishes_are_a_question_under_any_heading():
+    log = PLAYS[["user", "track"]].assign(
+        method=np.resize(["rent", "rent", "wishlist"], len(PLAYS))
+    )
+    assert question_of(csv(log)).option == "keep"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from cfcore.data.reading.column import MOST, Column, Sample
@@ -25,6 +26,7 @@ from cfcore.data.reading.table import Table
 _BLANK_SLACK = {"user": 0.5, "item": 0.1}
 _FEW_VALUES = 3  # A column with no more values, in many rows, holds kinds and not ids.
 _SLIPS = 0.05  # This share of the ids may have a second name, as a renamed product has.
+_FEWEST_DUETS = 2  # Once, two tracks of one title may follow each other by chance.
 # Ids come again. A column with more distinct values than this for each row hardly does.
 _MOST_VARIETY = 0.8
 # Ratings seldom repeat a pair. With fewer pairs than this for each row, the ids are in doubt.
@@ -72,7 +74,8 @@ def _lasting_id(users: Sample, columns: Sequence[Sample]) -> Pick | None:
 def _tracks_by_artist(table: Table, tracks: Sample) -> Pick | None:
     """Return a pick of titles joined to their artists, if some title has several artists.
 
-    It is in doubt if many titles also have rows without an artist, which would be further items.
+    It is in doubt if many titles also have rows without an artist, which would be further items, or
+    if the rows look like the credits of duets.
     """
     artists = table.named("artist")
     are_titles = tracks.is_named("track") and tracks.is_words and not tracks.is_named("id")
@@ -89,6 +92,11 @@ def _tracks_by_artist(table: Table, tracks: Sample) -> Pick | None:
             f"Several artists have tracks of one title, but '{artists[0].label}' is often empty. "
             "Is an item a title with its artist, or the title alone?"
         )
+    elif _credits_follow_each_other(tracks.whole, artists[0].whole, pairs[has_artist]):
+        doubt = (
+            f"A track seems to have a row for each of its artists in '{artists[0].label}'. "
+            "Is an item a title with its artist, or the title alone?"
+        )
     songs = table.combined(tracks.whole, artists[0].whole)
     return Pick(songs.sample, "several artists have tracks of one title", doubt, [tracks])
 
@@ -99,6 +107,18 @@ def _credits(tracks: Column, artists: Column) -> pd.DataFrame:
     pairs = pairs[~tracks.like("")[pairs["track"]]]
     names = artists.texts.str.lower().mask(artists.blank, "")
     return pairs.assign(artist=names.array[pairs["artist"].to_numpy()]).drop_duplicates()
+
+
+def _credits_follow_each_other(tracks: Column, artists: Column, pairs: pd.DataFrame) -> bool:
+    """Return whether a title's further artists come in the rows right after its first one.
+
+    `pairs` has the distinct pairs of a track and an artist.
+    """
+    further_artist_count = pairs["track"].duplicated().sum()
+    has_same_track = np.diff(tracks.codes) == 0
+    has_other_artist = np.diff(artists.codes) != 0
+    run_count = np.count_nonzero(has_same_track & has_other_artist)
+    return bool(run_count >= max(further_artist_count, _FEWEST_DUETS))
 
 
 def _go_along(first: Sample, second: Sample) -> bool:

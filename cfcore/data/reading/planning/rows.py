@@ -45,7 +45,8 @@ _DATE_OF_UNDOING = "(date)?(cancell?(ed|ation)?|refund(ed)?|return(ed)?)(at|on|d
 _PURCHASE = r"(?i).*(buy|purchase|transaction|checkout|구매).*"
 _EVENT = (
     r"(?i)(.*[^a-z]|page|addto)?(view|click|cart|buy|purchase|play|transaction|watch|listen"
-    r"|visit|download|skip|share|pv|fav)(s|ed)?([^a-z].*)?|.*(조회|클릭|구매).*"
+    r"|visit|download|skip|share|pv|fav|favou?rite|bookmark|wish(list)?|rent(al)?)"
+    r"(s|ed)?([^a-z].*)?|.*(조회|클릭|구매).*"
 )
 
 
