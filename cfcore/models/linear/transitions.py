@@ -18,6 +18,7 @@ from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
 from cfcore.runtime.cache import cached
 from cfcore.runtime.kernels import kernel, subroutine
 from cfcore.runtime.memory import reserved
+from cfcore.runtime.simd import prefetch
 from cfcore.runtime.threads import in_blocks
 
 # C has room for this many entries. If all pairs of items fit, it is dense, which is the quickest.
@@ -28,6 +29,7 @@ _FEWEST_KEPT = 200
 _EVENTS_IN_A_BLOCK = 30_000
 _DENSE_ROWS_IN_A_BLOCK = 64
 _SPARSE_ROWS_IN_A_BLOCK = 512
+_PREFETCH_DISTANCE = 4  # How many events ahead the processor is told which part of the log is next.
 
 _BYTES_PER_EVENT = 80
 _BYTES_PER_DENSE_ENTRY = 4
@@ -151,7 +153,15 @@ def _window(log: _Log, moment: int, gap_count: int) -> tuple[np.uint64, np.uint6
 @subroutine
 def _add_followers(log: _Log, gap_weights: Floats, item: int, sums: Floats) -> None:
     """Add one item's row of C to `sums`, which has a number for each item."""
+    last_event = len(log.by_item.columns) - 1
     for event in range(log.by_item.starts[item], log.by_item.starts[item + 1]):
+        # An item's events lie all over the log, so the processor cannot guess the next.
+        upcoming = log.by_item.columns[min(np.int64(event) + _PREFETCH_DISTANCE, last_event)]
+        upcoming_start = log.by_moment.starts[upcoming]
+        prefetch(log.ends, upcoming)
+        prefetch(log.moments, upcoming_start)
+        prefetch(log.by_moment.columns, upcoming_start)
+        prefetch(log.by_moment.values, upcoming_start)
         moment = log.by_item.columns[event]
         share = log.by_item.values[event]
         begin, end = _window(log, moment, len(gap_weights))
