@@ -156,7 +156,7 @@ def _add_followers(log: _Log, gap_weights: Floats, item: int, sums: Floats) -> N
     last_event = len(log.by_item.columns) - 1
     for event in range(log.by_item.starts[item], log.by_item.starts[item + 1]):
         # An item's events lie all over the log, so the processor cannot guess the next.
-        upcoming = log.by_item.columns[min(np.int64(event) + _PREFETCH_DISTANCE, last_event)]
+        upcoming = log.by_item.columns[min(int(event) + _PREFETCH_DISTANCE, last_event)]
         upcoming_start = log.by_moment.starts[upcoming]
         prefetch(log.ends, upcoming)
         prefetch(log.moments, upcoming_start)
