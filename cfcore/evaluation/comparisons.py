@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from scipy.special import stdtr
@@ -12,6 +12,7 @@ from cfcore.evaluation.metrics.base import Metric
 from cfcore.evaluation.obstacles import obstacle_to
 from cfcore.evaluation.study import Result
 from cfcore.runtime.arrays import Floats
+from cfcore.runtime.threads import in_blocks
 
 # Figures are in single precision, so a smaller difference is only rounding error.
 _ROUNDING_ERROR = 1e-6
@@ -80,6 +81,7 @@ def compare(results: Sequence[Result], metric: Metric, n: int) -> list[Compariso
     a segment, the best result's comparisons come first, starting with the runner-up. A segment is a
     group of the held-out items, such as "all" or "tail".
     """
+    _estimate_on_all_cores(results, metric, n)
     uncorrected = []
     for segment in results[0].study.segments:
         measured = best_first(results, metric, segment, n)
@@ -92,6 +94,17 @@ def compare(results: Sequence[Result], metric: Metric, n: int) -> list[Compariso
         replace(comparison, corrected_p=float(corrected_p))
         for comparison, corrected_p in zip(uncorrected, corrected_p_values, strict=True)
     ]
+
+
+def _estimate_on_all_cores(results: Sequence[Result], metric: Metric, n: int) -> None:
+    """Put each result's figure and resamples in each segment into the cache."""
+    pairs = list(product(results, results[0].study.segments))
+
+    def estimate(index: int, _: int) -> None:
+        result, segment = pairs[index]
+        metric.estimate(result, segment, n)
+
+    in_blocks(estimate, len(pairs), 1)
 
 
 def _compare_pair(

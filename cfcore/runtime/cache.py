@@ -70,7 +70,8 @@ def key_of(value: Any) -> Hashable:
     if hasattr(value, "cache_key"):
         return cast(Hashable, value.cache_key)
     if isinstance(value, np.ndarray):
-        digest = hashlib.sha256(np.ascontiguousarray(value).data).digest()
+        contents = np.packbits(value) if value.dtype == bool else np.ascontiguousarray(value)
+        digest = hashlib.sha256(contents.data).digest()
         return value.dtype.str, value.shape, digest
     if isinstance(value, dict):
         return key_of(list(value.items()))

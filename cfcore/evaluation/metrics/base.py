@@ -244,7 +244,7 @@ class Mean(Metric):
         """
         runs = []
         for rows in self._rows_by_run(self._cacheable(result), inside):
-            means = rows.totals.sum(axis=0, dtype=float) / rows.weights.sum(axis=0)
+            means = np.einsum("ij->j", rows.totals, dtype=float) / rows.weights.sum(axis=0)
             # A metric that does not depend on N has one value, which then stands for every N.
             runs.append(np.broadcast_to(self.finish(means), result.study.rules.max_n))
         return runs
@@ -262,7 +262,7 @@ class Mean(Metric):
             totals = _columns_for(rows.totals, first_n, last_n)
             weights = _columns_for(rows.weights, first_n, last_n)
             numerators = resampled_totals(totals, rows.users, rows.user_count, seed)
-            denominators = resampled_totals(weights, rows.users, rows.user_count, seed)
+            denominators = _resampled_weights(weights, rows.users, rows.user_count, seed)
             means = numerators / np.where(denominators > 0, denominators, np.nan)
             values_by_run.append(self.finish(means))
         values = np.mean(values_by_run, axis=0)
@@ -288,6 +288,10 @@ class Mean(Metric):
             ends = bounds(self._resampled(self._cacheable(result), inside, 1, len(values)))
         low, high = np.where(np.isnan(values), np.nan, ends)
         return Curve(values, low, high)
+
+
+# All models have the same weights, such as each user's number of cases, so they share this result.
+_resampled_weights = cached(resampled_totals)
 
 
 def _columns_for(values: Floats, first_n: int, last_n: int) -> Floats:

@@ -112,8 +112,12 @@ class Job(Generic[T]):
         self.progress.cancelled = True
 
     def abandon(self) -> None:
-        """Let the work stop soon, unless other work waits for what it is computing."""
-        self.progress.expires = time.monotonic() + _HANDOVER_SECONDS
+        """Let the work stop soon, unless other work waits for what it is computing.
+
+        Background work stops at once, since the browser needs the processors to draw the new page.
+        """
+        grace_seconds = 0 if self.progress.is_background else _HANDOVER_SECONDS
+        self.progress.expires = time.monotonic() + grace_seconds
 
     def wait(self, seconds: float) -> bool:
         """Wait for at most `seconds`, and return whether the work has ended.
