@@ -45,7 +45,7 @@ def _cost_row(title: str, path: Path, options: dict[str, Any], model: str) -> li
     MODELS.parse(model, train.implicit).settings.fit(train)
     seconds = time.perf_counter() - start
     api.evaluate(loaded, [model], split="holdout", users=_LISTED_USERS)
-    return [title, model, f"{seconds:.0f} s", f"{peak_gigabytes(os.getpid()):.1f} GB"]
+    return [title, model, f"{seconds:.1f} s", f"{peak_gigabytes(os.getpid()):.1f} GB"]
 
 
 def main() -> None:
