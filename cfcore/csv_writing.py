@@ -49,7 +49,7 @@ def _lines(columns: Sequence[pa.Array]) -> str:
 
 
 def _writable(column: "pd.Series[Any]") -> pa.Array:
-    """Return a column in a form that gives its cells when Arrow casts it to text."""
+    """Convert a column to an Arrow array. Casting that to text gives the cells of the file."""
     if column.dtype.kind in "iuf":
         return _as_array(column)
     if column.dtype.kind == "M":
@@ -62,7 +62,7 @@ def _writable_times(times: "pd.Series[pd.Timestamp]") -> pa.Array:
     known = times.dropna()
     if times.dt.tz is None and known.eq(known.dt.normalize()).all():
         return _as_array(times).cast(pa.date32())
-    if known.eq(known.dt.floor("s")).all():
+    if not (known.dt.microsecond.any() or known.dt.nanosecond.any()):
         return _as_array(times.dt.as_unit("s"))
     return _as_array(times)
 

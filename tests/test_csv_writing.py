@@ -50,3 +50,9 @@ def test_only_the_first_chunk_has_the_header_even_if_it_is_empty():
     frame = pd.DataFrame({"id": ["a", "b"], "n": [1, 2]})
     chunks = csv_chunks([frame[:0], frame[:1], frame[:0], frame[1:]])
     assert list(chunks) == ["id,n\r\n", "a,1\r\n", "", "b,2\r\n"]
+
+
+def test_a_time_in_the_hour_that_autumn_repeats_keeps_its_offset():
+    times = pd.DatetimeIndex(["2020-10-25 00:30", "2020-10-25 01:30"], tz="UTC")
+    text = to_csv(pd.DataFrame({"time": times.tz_convert("Europe/Berlin")}))
+    assert text.split("\r\n")[1:3] == ["2020-10-25 02:30:00+0200", "2020-10-25 02:30:00+0100"]

@@ -81,7 +81,7 @@ def compare(results: Sequence[Result], metric: Metric, n: int) -> list[Compariso
     a segment, the best result's comparisons come first, starting with the runner-up. A segment is a
     group of the held-out items, such as "all" or "tail".
     """
-    _estimate_on_all_cores(results, metric, n)
+    _cache_estimates(results, metric, n)
     uncorrected = []
     for segment in results[0].study.segments:
         measured = best_first(results, metric, segment, n)
@@ -96,8 +96,8 @@ def compare(results: Sequence[Result], metric: Metric, n: int) -> list[Compariso
     ]
 
 
-def _estimate_on_all_cores(results: Sequence[Result], metric: Metric, n: int) -> None:
-    """Put each result's figure and resamples in each segment into the cache."""
+def _cache_estimates(results: Sequence[Result], metric: Metric, n: int) -> None:
+    """Cache each result's figure and resamples in each segment, working on all cores."""
     pairs = list(product(results, results[0].study.segments))
 
     def estimate(index: int, _: int) -> None:

@@ -73,7 +73,7 @@ class Map:
 
 
 def placing_model(data: Dataset, spec: ModelSpec, kind: Kind) -> ModelSpec:
-    """Return a model if it can place users, or items, on a map, and otherwise plain cosine."""
+    """Return `spec` if its model can place users, or items, on a map, and else plain cosine."""
     capabilities = spec.settings.capabilities
     if kind in capabilities.vectors:
         # A single factor has no directions to tell apart.

@@ -31,6 +31,7 @@ SMALLER_DATA = "Raise the minimum ratings per user and item"
 _BLOCK_CELLS = 4_000_000  # The scores of one block of queries then take 16 MB.
 _MOST_QUERIES_IN_A_BLOCK = 2048
 
+# A function from the positions of some users or items to a row of neighbors for each.
 NeighborFinder = Callable[[Ints], Rows]
 # The weights from some users to all users, or from some items to all items, sparse or as an array.
 Weights = Rows | Floats

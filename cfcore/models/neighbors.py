@@ -39,7 +39,7 @@ class Closeness(NamedTuple):
 
 
 class ClosenessModel(Model):
-    """A model that gets all that concerns neighbors from one method, `neighbor_weights`."""
+    """A model whose neighbors are those with the highest `neighbor_weights`."""
 
     @abstractmethod
     def neighbor_weights(self, kind: Kind, positions: Ints) -> Weights:
@@ -101,11 +101,11 @@ class ClosenessModel(Model):
             to_everyone = _dense(self.neighbor_weights(kind, rows[first:last]))
             weights[first:last] = to_everyone[:, columns]
 
-        in_blocks(fill, len(rows), subjects_in_a_block(self, kind), "Comparing")
+        in_blocks(fill, len(rows), neighbor_block_size(self, kind), "Comparing")
         return weights
 
 
-def subjects_in_a_block(model: Model, kind: Kind) -> int:
+def neighbor_block_size(model: Model, kind: Kind) -> int:
     """Return for how many users or items at once a model should weigh all the others."""
     fitting_count = _BLOCK_CELLS // len(model.data.axis(kind))
     return min(max(fitting_count, _FEWEST_IN_A_BLOCK), model.block_size)

@@ -21,7 +21,7 @@ from cfcore.errors import InputError, UnsupportedError
 from cfcore.evaluation.pace import known_pace
 from cfcore.models.base import Model, NeighborFinder
 from cfcore.models.decay import half_life_of
-from cfcore.models.neighbors import subjects_in_a_block
+from cfcore.models.neighbors import neighbor_block_size
 from cfcore.models.penalty import divisors, penalty_power
 from cfcore.models.queries import Queries
 from cfcore.models.registry import ModelSpec, with_auto_values
@@ -149,22 +149,23 @@ def all_neighbors(
     axis = data.axis(kind)
     allowed = np.flatnonzero(options.allowed(data)) if kind == "item" else np.arange(len(axis))
     find = model.neighbor_finder(kind, allowed, options.n)
-    block_size = subjects_in_a_block(model, kind)
+    block_size = neighbor_block_size(model, kind)
     chunk_size = max(_ROWS_PER_CHUNK // min(options.n, len(axis)), THREADS * block_size)
-    for first in range(0, len(allowed), chunk_size):
+    # Even if all are excluded there is one table, which has the columns.
+    for first in range(0, max(len(allowed), 1), chunk_size):
         working_on(f"{first:,} of {len(allowed):,} {kind}s")
         positions = allowed[first : first + chunk_size]
-        yield _neighbor_table(axis, positions, _on_all_cores(find, positions, block_size))
+        blocks = _on_all_cores(find, positions, block_size)
+        yield _neighbor_table(axis, positions, Rows.stacked(blocks, len(axis)))
 
 
-def _on_all_cores(find: NeighborFinder, positions: Ints, block_size: int) -> Rows:
-    """Return the neighbors of some users or items, which are sought in blocks of this size."""
+def _on_all_cores(find: NeighborFinder, positions: Ints, block_size: int) -> list[Rows]:
+    """Return the neighbors of some users or items, in blocks of this size."""
 
     def find_block(first: int, last: int) -> Rows:
         return find(positions[first:last])
 
-    blocks = in_blocks(find_block, len(positions), block_size, "Finding neighbors")
-    return Rows.stacked(blocks, blocks[0].width)
+    return in_blocks(find_block, len(positions), block_size, "Finding neighbors")
 
 
 def _neighbor_table(axis: Axis, positions: Ints, neighbors: Rows) -> pd.DataFrame:

@@ -32,7 +32,7 @@ def shop():
 @pytest.mark.parametrize(("model", "kind"), CASES)
 def test_everyones_neighbors_are_each_ones_without_the_excluded(shop, monkeypatch, model, kind):
     monkeypatch.setattr(export, "_ROWS_PER_CHUNK", 1)
-    monkeypatch.setattr(export, "subjects_in_a_block", lambda *_: 7)
+    monkeypatch.setattr(export, "neighbor_block_size", lambda *_: 7)
     ids = shop.data.axis(kind).ids
     excluded = ids[::3].tolist() if kind == "item" else []
     table = pd.concat(api.all_neighbors(shop, model, f"{kind}s", 4, excluded))
@@ -52,3 +52,11 @@ def test_of_equal_neighbors_the_earlier_id_comes_first(model):
     twins = pd.DataFrame({"user": list("aaaabbbb"), "item": list("wxyzwxyz")})
     table = pd.concat(api.all_neighbors(api.load(twins), model, n=2))
     assert "".join(table["neighbor"]) == "xywywxwx"
+
+
+@pytest.mark.parametrize("model", ["item_knn", "ease"])
+def test_with_every_item_excluded_the_table_still_has_its_columns(model):
+    toy = api.load("toy")
+    table = pd.concat(api.all_neighbors(toy, model, exclude=toy.data.items.ids.tolist()))
+    assert table.empty
+    assert list(table) == ["id", "rank", "neighbor", "label", "similarity"]

@@ -85,10 +85,11 @@ class Triangle:
 
 
 def _floors(values: Floats, k: int) -> Floats:
-    """Return a floor for each row. No positive value below it is among the row's k largest.
+    """Return, for each row, a floor that its k largest positive values all reach.
 
-    The columns are dealt into groups. At least k values reach the kth largest of the groups'
-    maxima, and few others do. That is much quicker to find than the kth largest value itself.
+    Of g groups, column c is in group c mod g. The floor is the kth largest of the groups' maxima,
+    so at least k values reach it, and few others do. It is much quicker to find than the kth
+    largest value itself.
     """
     height, width = values.shape
     group_count = _GROUPS_PER_NEIGHBOR * k

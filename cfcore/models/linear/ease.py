@@ -276,7 +276,10 @@ class _EaseModel(StoredWeightsModel):
         return self.weights.T
 
     def item_neighbor_weights(self, items: Ints) -> Weights:
-        """Return, for each of these items, what one unit of each item adds to its score."""
+        """Return, for each of these items, what one unit of each item adds to its score.
+
+        These are columns of B, whereas `item_weights` returns its rows.
+        """
         return rows_at(self._by_target, items)
 
 
