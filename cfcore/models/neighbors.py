@@ -76,7 +76,7 @@ class ClosenessModel(Model):
         return pd.DataFrame(columns, index=nearest)
 
     def neighbor_finder(self, kind: Kind, among: Ints, count: int) -> NeighborFinder:
-        """Return a function that finds the best `count` of `among` for several of them at once."""
+        """Return a function that finds up to `count` neighbors each, at the positions `among`."""
         is_among = np.zeros(len(self.data.axis(kind)), bool)
         is_among[among] = True
 

@@ -155,11 +155,11 @@ def all_neighbors(
     for first in range(0, max(len(allowed), 1), chunk_size):
         working_on(f"{first:,} of {len(allowed):,} {kind}s")
         positions = allowed[first : first + chunk_size]
-        blocks = _on_all_cores(find, positions, block_size)
+        blocks = _find_in_blocks(find, positions, block_size)
         yield _neighbor_table(axis, positions, Rows.stacked(blocks, len(axis)))
 
 
-def _on_all_cores(find: NeighborFinder, positions: Ints, block_size: int) -> list[Rows]:
+def _find_in_blocks(find: NeighborFinder, positions: Ints, block_size: int) -> list[Rows]:
     """Return the neighbors of some users or items, in blocks of this size."""
 
     def find_block(first: int, last: int) -> Rows:

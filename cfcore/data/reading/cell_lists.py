@@ -139,7 +139,10 @@ def _moving_share(separator: str, sample: Sample) -> float:
 
 
 def _places_of_entries(separator: str, sample: Sample) -> pd.DataFrame:
-    """Return the first entries between a separator, with their places from each end of the cell."""
+    """Split a sample's cells at a separator, and return a row for each of the first pieces.
+
+    A row has the piece as `entry`, and its place in its cell `from start` and `from end`.
+    """
     lists = _split_at(separator, pa.array(sample.texts[~sample.blank], pa.string()))
     lengths = lengths_of(lists)
     list_indices = np.asarray(pc.list_parent_indices(lists)[:_JUDGED_ENTRIES])

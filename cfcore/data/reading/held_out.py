@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cfcore.data.reading.formats.files import Source
 from cfcore.data.reading.names import is_header, is_named
-from cfcore.data.reading.options import LIST_LAYOUTS, NONE, ReadOptions, split_conditions
+from cfcore.data.reading.options import LIST_LAYOUTS, NONE, ReadOptions
 from cfcore.data.reading.planning.values import markers_of
 from cfcore.data.reading.reader import interpret, read
 from cfcore.data.reading.sources import tables_of
@@ -46,8 +46,7 @@ def _check_conditions_apply(table: Table, like: Reading) -> None:
     """
     known = like.preview.options
     facts = [*like.data.users.details, *like.data.items.details]
-    conditions = (*known.keep, *known.drop, *filter(None, [known.weights]))
-    for label, _ in split_conditions(conditions):
+    for label in known.columns_of_conditions:
         if not table.has(label) and label.lower() not in (str(fact).lower() for fact in facts):
             raise UnclearError(
                 f"{table.name} has no column '{label}', by which the rows of the data were chosen. "

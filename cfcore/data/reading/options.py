@@ -91,6 +91,12 @@ class ReadOptions:
             raise InputError("Weights take the place of ratings. Give one of the two.")
 
     @property
+    def columns_of_conditions(self) -> list[str]:
+        """The labels of the columns by which `keep`, `drop` and `weights` choose rows."""
+        conditions = (*self.keep, *self.drop, *filter(None, [self.weights]))
+        return [label for label, _ in split_conditions(conditions)]
+
+    @property
     def weights_by_value(self) -> Weights | None:
         """The option `weights`, taken apart."""
         return _parse_weights(self.weights) if self.weights else None

@@ -244,6 +244,7 @@ class Mean(Metric):
         """
         runs = []
         for rows in self._rows_by_run(self._cacheable(result), inside):
+            # "ij->j" sums each column.
             means = np.einsum("ij->j", rows.totals, dtype=float) / rows.weights.sum(axis=0)
             # A metric that does not depend on N has one value, which then stands for every N.
             runs.append(np.broadcast_to(self.finish(means), result.study.rules.max_n))

@@ -111,7 +111,7 @@ class _Neighborhoods(Model):
         return comparison.neighbors_of(profile, position_of_subject(subject), count)
 
     def neighbor_finder(self, kind: Kind, among: Ints, count: int) -> NeighborFinder:
-        """Return a function that finds the best `count` of `among` for several of them at once."""
+        """Return a function that finds up to `count` neighbors each, at the positions `among`."""
         comparison = self._comparison_of(kind)
         search, indices = comparison.among(among)
 

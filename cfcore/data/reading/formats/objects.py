@@ -34,7 +34,7 @@ def flattened(record: Any, prefix: str = "") -> dict[str, Any]:
 
 
 def _fields_of(records: list[Any], prefix: str) -> dict[str, list[str]]:
-    """Return, for each key of some records, the list of the texts that they have under it."""
+    """Turn records into columns: [{"id": 7}, {"id": 8}] gives {prefix + "id": ["7", "8"]}."""
     rows = [flattened(record or {}, prefix) for record in records]
     keys = dict.fromkeys(key for row in rows for key in row)
     return {key: [_text(row.get(key)) for row in rows] for key in keys}

@@ -26,6 +26,7 @@ from cfcore.data.reading.table import Table
 _BLANK_SLACK = {"user": 0.5, "item": 0.1}
 _FEW_VALUES = 3  # A column with no more values, in many rows, holds kinds and not ids.
 _SLIPS = 0.05  # This share of the ids may have a second name, as a renamed product has.
+_TITLE_OR_SONG = "Is an item a title with its artist, or the title alone?"
 _FEWEST_DUETS = 2  # Once, two tracks of one title may follow each other by chance.
 # Ids come again. A column with more distinct values than this for each row hardly does.
 _MOST_VARIETY = 0.8
@@ -60,7 +61,10 @@ def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
 
 
 def _lasting_id(users: Sample, columns: Sequence[Sample]) -> Pick | None:
-    """Return a doubtful pick of the column that makes several of the `users` one, if any does."""
+    """Return the column of permanent customer ids as a proposal, or None if there is none.
+
+    Such a column gives one id to people who have several ids in `users`.
+    """
     for column in columns:
         if is_lasting_id(column, users) and _go_along(users, column):
             doubt = (
@@ -90,12 +94,12 @@ def _tracks_by_artist(table: Table, tracks: Sample) -> Pick | None:
     if partly_named_count > _SLIPS * tracks.whole.distinct:
         doubt = (
             f"Several artists have tracks of one title, but '{artists[0].label}' is often empty. "
-            "Is an item a title with its artist, or the title alone?"
+            + _TITLE_OR_SONG
         )
     elif _credits_follow_each_other(tracks.whole, artists[0].whole, pairs[has_artist]):
         doubt = (
             f"A track seems to have a row for each of its artists in '{artists[0].label}'. "
-            "Is an item a title with its artist, or the title alone?"
+            + _TITLE_OR_SONG
         )
     songs = table.combined(tracks.whole, artists[0].whole)
     return Pick(songs.sample, "several artists have tracks of one title", doubt, [tracks])

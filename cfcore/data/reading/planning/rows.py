@@ -128,9 +128,7 @@ def _with_placeholders(role: str, ids: Column, plan: Plan) -> Plan:
 
 def _settled_columns(entries: Entries, plan: Plan) -> set[Column | None]:
     """Return the columns that the options keep, drop or weigh rows by."""
-    given = plan.given
-    conditions = (*given.keep, *given.drop, *filter(None, [given.weights]))
-    return {entries.table.find(label) for label, _ in split_conditions(conditions)}
+    return {entries.table.find(label) for label in plan.given.columns_of_conditions}
 
 
 def _open_columns(entries: Entries, plan: Plan) -> list[Column]:
