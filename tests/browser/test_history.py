@@ -16,6 +16,23 @@ QUICK_STEPS_BACK = """async ([count, pause]) => {
 BACK_SOON_AFTER_A_CLICK = (
     "addEventListener('click', () => setTimeout(() => history.back(), 700), true)"
 )
+FOLLOW_TWICE_AND_LOSE_THE_SECOND = """link => {
+    followLink(link);
+    sockets.at(-1).send = () => {};
+    followLink(link);
+}"""
+SLOW_TO_NAME_THE_PAGE = """
+import time
+from cfcore.ui.framework import navigation
+
+current_page = navigation.current_page
+
+def current_page_after_a_while():
+    time.sleep(2)
+    return current_page()
+
+navigation.current_page = current_page_after_a_while
+"""
 ENTRIES = "navigation.entries().map(entry => entry.url)"
 
 
@@ -82,3 +99,23 @@ def test_a_step_back_while_the_connection_is_down_is_not_lost(server, open_tab):
     tab.page.evaluate("sockets.at(-1).close(), history.back()")
     driver.expect(tab.main.locator("h1")).to_contain_text("Ann would give", timeout=30_000)
     assert "user=Ann" in tab.rest().page.url
+
+
+def test_a_late_answer_that_was_kept_out_of_the_address_is_made_up_for(server, open_tab):
+    tab = open_tab(f"{server.url}/data?data=toy")
+    link = "explore?data=toy&view=nothing"
+    tab.page.evaluate(FOLLOW_TWICE_AND_LOSE_THE_SECOND, link)
+    expect(tab.main.get_by_text("Factors", exact=True)).to_be_visible()
+    assert tab.rest().page.url == f"{server.url}/{link}"
+    # Opening the filters changes no choice, so Streamlit has no news for the address.
+    tab.page.evaluate("dispatchEvent(new Event('input')), delete sockets.at(-1).send")
+    tab.click("Filters")
+    assert tab.page.url == f"{server.url}/explore?data=toy"
+
+
+def test_a_reload_keeps_its_page_on_a_busy_server(open_tab):
+    with driver.server(driver.serve_with(SLOW_TO_NAME_THE_PAGE)) as busy_server:
+        address = f"{busy_server.url}/data?data=toy"
+        tab = open_tab(address)
+        tab.page.reload()
+        assert tab.rest().page.url == address

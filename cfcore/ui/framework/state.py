@@ -182,6 +182,9 @@ def read_url() -> None:
 
 
 def write_url() -> None:
-    """Make the browser's URL show the dashboard's current settings."""
-    if st.query_params.to_dict() != link():
-        st.query_params.from_dict(link())
+    """Make the browser's URL show the dashboard's current settings.
+
+    They are sent even if `st.query_params` has them already. That is only what Streamlit last tried
+    to write, which `history.js` may have kept out of the URL.
+    """
+    st.query_params.from_dict(link())

@@ -45,11 +45,13 @@ def run() -> None:
 def _draw() -> None:
     """Draw the sidebar, the menu, the page and any messages, and bring the address up to date."""
     st.set_page_config("CF Lab", _FOLDER / "icon.svg", layout="wide")
+    # The browser must learn its page before any component can ask for another run. A request that
+    # names no page opens the home page.
+    page = navigation.current_page()
     st.html(_FOLDER / "style.css")
     tabs.recognize_tab()
     ratings_backup.exchange()
     jobs.begin_run()
-    page = navigation.current_page()
     state.read_url()
 
     menu_place = st.container(horizontal=True, vertical_alignment="center", key="top bar")
