@@ -22,7 +22,8 @@ from scipy import sparse
 from benchmarks.common import MOVIELENS_1M, ROOT, print_table
 from cfcore import api
 from cfcore.data.axis import Kind
-from cfcore.models.knn.similarity import Similarity, all_neighbors, graph_as_matrix
+from cfcore.models.knn.neighbor_graph import all_neighbors, graph_as_matrix
+from cfcore.models.knn.similarity import Similarity
 from cfcore.models.queries import Queries
 from cfcore.models.ranking import Ranker
 from cfcore.models.registry import MODELS, fit

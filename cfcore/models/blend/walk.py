@@ -15,7 +15,7 @@ from cfcore.data.dataset import Dataset
 from cfcore.models.base import Model
 from cfcore.models.capabilities import ITEM_TO_ITEM
 from cfcore.models.decay import HistorySum
-from cfcore.models.knn.similarity import largest_products
+from cfcore.models.knn.neighbor_graph import largest_products
 from cfcore.models.linalg.products import add_sparse_product
 from cfcore.models.linear.transitions import transitions
 from cfcore.models.linear.weights import StoredWeightsModel

@@ -20,15 +20,19 @@ from cfcore.models.knn.centering import (
 )
 from cfcore.models.knn.explaining import explain_vote
 from cfcore.models.knn.keys import unpack
-from cfcore.models.knn.pair import work_out
-from cfcore.models.knn.similarity import (
+from cfcore.models.knn.neighbor_graph import (
     GRAPH_BLOCK,
-    NO_POSITION,
-    ComparedRows,
-    SimilarityMatrix,
     all_neighbors,
     all_weights,
     graph_as_matrix,
+    lists_in_graph,
+    weights_from,
+)
+from cfcore.models.knn.pair import work_out
+from cfcore.models.knn.similarity import (
+    NO_POSITION,
+    ComparedRows,
+    SimilarityMatrix,
 )
 from cfcore.models.knn.voting import (
     Centering,
@@ -46,7 +50,7 @@ from cfcore.models.knn.weighing import (
 )
 from cfcore.models.linalg.products import add_sparse_product
 from cfcore.models.queries import Queries, Subject, position_of_subject
-from cfcore.runtime.arrays import Floats, Ints, Rows, starts_of
+from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached, if_cached
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.threads import in_blocks
@@ -257,16 +261,6 @@ def _votes_for(comparison: SimilarityMatrix, k: int) -> Rows:
     return graph_as_matrix(graph, k).transposed()
 
 
-def _lists_in(graph: list[NeighborLists], k: int, items: Ints) -> NeighborLists:
-    """Return the best k neighbors of some items, looked up in the graph of all items' neighbors."""
-    lists = []
-    for block, row in zip(*np.divmod(items, GRAPH_BLOCK), strict=True):
-        starts, keys = graph[block]
-        lists.append(keys[starts[row] : starts[row + 1]][:k])
-    lengths = [len(keys) for keys in lists]
-    return NeighborLists(starts_of(lengths), np.concatenate(lists))
-
-
 class ItemNeighborhoods(_Neighborhoods):
     """Item kNN. Scoring all items needs every item's neighbors, which are found on first use.
 
@@ -352,7 +346,7 @@ class ItemNeighborhoods(_Neighborhoods):
         if self._do_all_vote and by_query.height == 1:  # Only the rated items need a search.
             rated, votes = by_query.row(0)
             by_rated = Rows.of(by_query.starts, np.arange(len(rated)), votes, len(rated))
-            add_sparse_product(by_rated, self.comparison.weights_from(rated), scores)
+            add_sparse_product(by_rated, weights_from(self.comparison, rated), scores)
         else:
             add_sparse_product(by_query, self.votes_for, scores)
         if self.center in WITH_OFFSET:
@@ -377,7 +371,7 @@ class ItemNeighborhoods(_Neighborhoods):
             by_query = Rows.of(by_query.starts, columns, by_query.values, len(rated))
             neighbors_of = self._voter_finder(search, profiles, indices)
         elif graph := self.known_graph:
-            neighbors_of = partial(_lists_in, graph, self.rule.reach)
+            neighbors_of = partial(lists_in_graph, graph, self.rule.reach)
         else:
             selves = np.arange(item_count)
             neighbors_of = self._voter_finder(self.comparison.search, profiles, selves)
@@ -394,7 +388,7 @@ class ItemNeighborhoods(_Neighborhoods):
         is how many of the nearest neighbors may vote.
         """
         if graph := self.known_graph:
-            return unpack(_lists_in(graph, self.rule.reach, np.array([item])).keys)
+            return unpack(lists_in_graph(graph, self.rule.reach, np.array([item])).keys)
         profile = self.comparison.known.between(item, item + 1)
         if self.rule.reach >= len(self.data.items):
             search, indices = self.comparison.among(rated)

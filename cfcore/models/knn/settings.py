@@ -17,8 +17,9 @@ from cfcore.models.capabilities import Capabilities
 from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.decay import HistorySum
 from cfcore.models.knn.centering import WITH_OFFSET
+from cfcore.models.knn.neighbor_graph import search_nanoseconds
 from cfcore.models.knn.neighborhoods import ItemNeighborhoods, UserNeighborhoods
-from cfcore.models.knn.similarity import MEASURES, Similarity, search_nanoseconds
+from cfcore.models.knn.similarity import MEASURES, Similarity
 from cfcore.models.knn.voting import VoteSettings
 from cfcore.models.penalty import RankerSettings
 from cfcore.params import param

@@ -1,10 +1,10 @@
 """The eight similarities. Each is a way to center the profiles, and a formula for the kernel.
 
-A profile is the ratings of one user or of one item.
+A profile is the ratings of one user or of one item. `SimilarityMatrix` compares a few profiles with
+the others, and `neighbor_graph` finds the neighbors of all.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,49 +14,26 @@ from cfcore.data.axis import Kind
 from cfcore.data.dataset import Dataset
 from cfcore.models.base import SMALLER_DATA
 from cfcore.models.biases import minus, residuals
-from cfcore.models.cost import pair_count, seconds_on_all_cores
 from cfcore.models.knn import weighing
 from cfcore.models.knn.keys import unpack
-from cfcore.models.knn.triangle import Triangle, is_worth_a_triangle, triangle_bytes
 from cfcore.models.knn.weighing import (
-    NeighborLists,
     NeighborSearch,
     neighbor_lists,
-    unsorted_neighbors,
 )
 from cfcore.params import Settings, param
-from cfcore.runtime.arrays import Floats, Ints, Rows, frozen, starts_of
+from cfcore.runtime.arrays import Floats, Ints, Rows, frozen
 from cfcore.runtime.cache import cached, key_of
 from cfcore.runtime.memory import reserved
-from cfcore.runtime.progress import announce_fit
 from cfcore.runtime.threads import in_blocks
 
-GRAPH_BLOCK = 64  # The rows of each block of a graph.
 # A search passes over each profile's own position. For a visitor it gets this, which matches none.
 NO_POSITION = -1
-_KEEPING_FEWER = f"{SMALLER_DATA}, set neighborhood=fixed with a small k, or use graph or puresvd."
 
 _AUTO_SHRINKAGE = 100.0
 # People check tables of up to this many ratings against a textbook, which has no shrinkage.
 _MOST_TEXTBOOK_RATINGS = 100
 _PROFILES_IN_A_BLOCK = 32
-
-# The memory that is reserved.
-_BYTES_PER_RATING = 40  # To center the profiles and transpose them.
-_BYTES_PER_KEY = 8
-_BYTES_PER_MATRIX_ENTRY = 48  # To turn a key into an entry of a sparse matrix.
-_BYTES_PER_STACKED_ENTRY = 24  # An entry is held by its block, and by the matrix of all blocks.
-# A graph that could have more keys than this is sized from a sample of its rows, with a margin.
-_MOST_KEYS_UNSAMPLED = 10**7
-_SAMPLED_ROWS = 200
-_SAMPLE_MARGIN = 1.2
-
-# The nanoseconds that a search takes on one core. Forms that also sum squares take longer.
-_RATING_NANOSECONDS = 200
-_PRODUCT_NANOSECONDS = 2
-_PAIR_NANOSECONDS = 8
-_PRODUCT_NANOSECONDS_WITH_SQUARES = 4
-_PAIR_NANOSECONDS_WITH_SQUARES = 14
+_BYTES_PER_RATING = 40  # The memory that it takes to center the profiles and transpose them.
 
 
 class Measure(NamedTuple):
@@ -323,22 +300,6 @@ class SimilarityMatrix:
         in_blocks(fill, len(rows), _PROFILES_IN_A_BLOCK, "Comparing")
         return weights
 
-    def weights_from(self, rows: Ints) -> Rows:
-        """Return a sparse matrix with the weights of all neighbors of each of these profiles."""
-        count = self.known.rows.height
-
-        def search_block(first: int, last: int) -> Rows:
-            block = rows[first:last]
-            lists = unsorted_neighbors(self.search, *self.known.take(block), block, count)
-            return Rows.of(lists.starts, *unpack(lists.keys), count)
-
-        needed = (
-            _BYTES_PER_STACKED_ENTRY * len(rows) * _keys_per_row(self.search, self.known, count)
-        )
-        with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
-            blocks = in_blocks(search_block, len(rows), GRAPH_BLOCK, "Finding neighbors")
-            return Rows.stacked(blocks, count)
-
     def neighbors_of(self, profile: ComparedRows, myself: int | None, count: int) -> pd.DataFrame:
         """Return a table of a profile's `count` nearest neighbors, best first, by their positions.
 
@@ -351,107 +312,3 @@ class SimilarityMatrix:
         return pd.DataFrame(
             {"similarity": similarity, "overlap": overlap, "weight": weights}, index=others
         )
-
-
-def search_nanoseconds(data: Dataset, kind: Kind, form: int) -> float:
-    """Return about how long one core takes to compare all users, or all items, by a form.
-
-    There is work for each rating, for each product of two ratings, and for each pair that meets.
-    `form` is the constant for the similarity's formula, such as `weighing.COSINE`.
-    """
-    products = pair_count(data, kind)
-    pairs = min(products, len(data.axis(kind)) ** 2)
-    has_squares = form in (weighing.CORATED, weighing.PEARSON)
-    per_product = _PRODUCT_NANOSECONDS_WITH_SQUARES if has_squares else _PRODUCT_NANOSECONDS
-    per_pair = _PAIR_NANOSECONDS_WITH_SQUARES if has_squares else _PAIR_NANOSECONDS
-    return _RATING_NANOSECONDS * len(data) + per_product * products + per_pair * pairs
-
-
-@cached
-def all_neighbors(comparison: SimilarityMatrix, k: int) -> list[NeighborLists]:
-    """Return the best k neighbors of every user or item, in blocks of `GRAPH_BLOCK` of them."""
-    nanoseconds = search_nanoseconds(comparison.data, comparison.kind, comparison.search.form)
-    announce_fit(seconds_on_all_cores(nanoseconds))
-    if is_worth_a_triangle(comparison.search):
-        return _graph_from_triangle(comparison.search, comparison.known, k)
-    return neighbor_graph(comparison.search, comparison.known, k)
-
-
-@cached
-def all_weights(comparison: SimilarityMatrix) -> Rows:
-    """Return the weights between all users, or all items, as a symmetric sparse matrix."""
-    nanoseconds = search_nanoseconds(comparison.data, comparison.kind, comparison.search.form)
-    announce_fit(seconds_on_all_cores(nanoseconds))
-    return comparison.weights_from(np.arange(comparison.known.rows.height))
-
-
-def neighbor_graph(search: NeighborSearch, profiles: ComparedRows, k: int) -> list[NeighborLists]:
-    """Return each profile's best k neighbors, best first, in blocks of `GRAPH_BLOCK` profiles.
-
-    The profiles have the same positions as in the search. Joining the blocks would double the
-    memory.
-    """
-    count = profiles.rows.height
-
-    def search_block(first: int, last: int) -> NeighborLists:
-        return neighbor_lists(search, *profiles.between(first, last), np.arange(first, last), k)
-
-    needed = _BYTES_PER_KEY * count * _keys_per_row(search, profiles, k)
-    with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
-        return in_blocks(search_block, count, GRAPH_BLOCK, "Finding neighbors")
-
-
-def _graph_from_triangle(
-    search: NeighborSearch, profiles: ComparedRows, k: int
-) -> list[NeighborLists]:
-    """Return the `neighbor_graph` of a search's own profiles, but weigh each pair only once."""
-    count = profiles.rows.height
-    needed = _BYTES_PER_KEY * count * _keys_per_row(search, profiles, k) + triangle_bytes(count)
-    with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
-        triangle = Triangle(search, profiles.rows)
-        select = partial(triangle.neighbor_lists, k=k)
-        return in_blocks(select, count, GRAPH_BLOCK, "Finding neighbors")
-
-
-def _keys_per_row(search: NeighborSearch, profiles: ComparedRows, k: int) -> float:
-    """Return about how many neighbors a profile has at most, when it may have up to k."""
-    count = profiles.rows.height
-    if count * min(count, k) <= _MOST_KEYS_UNSAMPLED:
-        return min(count, k)
-    # Most rows may have far fewer neighbors than k, which a sample shows.
-    sample = np.arange(0, count, count // _SAMPLED_ROWS + 1)
-    lists = unsorted_neighbors(search, *profiles.take(sample), sample, k)
-    return _SAMPLE_MARGIN * len(lists.keys) / len(sample)
-
-
-def graph_as_matrix(graph: list[NeighborLists], k: int) -> Rows:
-    """Return the weights of each row's best k neighbors in a graph, as one square sparse matrix.
-
-    Entry (i, j) is the weight of j as a neighbor of i.
-    """
-    lengths = np.minimum(np.concatenate([np.diff(lists.starts) for lists in graph]), k)
-    needed = _BYTES_PER_MATRIX_ENTRY * float(lengths.sum())
-    with reserved(needed, "Keeping the neighbors", _KEEPING_FEWER):
-        keys = np.concatenate([lists.best(k) for lists in graph])
-        return Rows.of(starts_of(lengths), *unpack(keys), len(lengths))
-
-
-def largest_products(
-    left: Rows, left_scales: Floats, right: Rows, right_scales: Floats, k: int
-) -> Rows:
-    """Return the k largest positive entries in each row of a square `left @ right`.
-
-    The product's rows and columns are first multiplied by their scales, and its diagonal is left
-    out. That is the form of a cosine, so the search for neighbors finds them.
-    """
-    search = NeighborSearch(
-        by_entry=right,
-        sizes=frozen(right_scales.view()),
-        form=weighing.DOT,
-        shrinkage=0.0,
-        min_overlap=1,
-        signed=False,
-        noise=0.0,
-    )
-    profiles = ComparedRows(left, frozen(left_scales.view()))
-    return graph_as_matrix(neighbor_graph(search, profiles, k), k)

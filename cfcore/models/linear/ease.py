@@ -24,7 +24,7 @@ from cfcore.models.base import SMALLER_DATA, Model, Weights, learned
 from cfcore.models.capabilities import ITEM_TO_ITEM
 from cfcore.models.cost import pair_count, seconds_on_all_cores
 from cfcore.models.decay import HistorySum
-from cfcore.models.knn.similarity import largest_products, search_nanoseconds
+from cfcore.models.knn.neighbor_graph import largest_products, search_nanoseconds
 from cfcore.models.knn.weighing import DOT
 from cfcore.models.linalg.gram_inverse import RegularizedGram, inversion_nanoseconds
 from cfcore.models.linalg.local_ridge import BATCH_BYTES, local_ridge

@@ -15,10 +15,7 @@ from cfcore.models.base import Model, learned
 from cfcore.models.capabilities import ITEM_TO_ITEM, Capabilities
 from cfcore.models.cost import seconds_on_all_cores
 from cfcore.models.decay import HistorySum
-from cfcore.models.knn.similarity import (
-    largest_products,
-    search_nanoseconds,
-)
+from cfcore.models.knn.neighbor_graph import largest_products, search_nanoseconds
 from cfcore.models.knn.weighing import DOT
 from cfcore.models.linear.weights import StoredWeightsModel
 from cfcore.models.penalty import RankerSettings

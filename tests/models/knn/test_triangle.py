@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from cfcore.models.knn import triangle, weighing
-from cfcore.models.knn.similarity import Similarity, all_neighbors, graph_as_matrix
+from cfcore.models.knn.neighbor_graph import all_neighbors, graph_as_matrix
+from cfcore.models.knn.similarity import Similarity
 from cfcore.models.knn.triangle import Triangle, is_worth_a_triangle
 from tests import oracles
 from tests.helpers import dataset_of, random_table
