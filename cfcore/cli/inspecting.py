@@ -1,5 +1,6 @@
 """The commands that look at data, or at one model on it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from cfcore.cli.files import OutputFiles
 from cfcore.cli.loading import load
 from cfcore.cli.options import Options
 from cfcore.cli.output import (
+    note_no_effect,
     print_exactly,
     print_json,
     print_lines,
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 _history_option = click.option(
     "--history", metavar="ID,ID,…", help="The items of a cart or a session, oldest first."
 )
-_MOST_UNKNOWN_NAMED = 10  # Of the names in a file of items to exclude that fit no item.
+_MOST_UNKNOWN_NAMED = 10  # At most this many lines of --exclude that fit no item get a note.
 
 
 @click.command()
@@ -97,27 +99,40 @@ def inspect(data: tuple[str, ...], left_out: Path | None, as_json: bool, reading
 def neighbors(
     data: tuple[str, ...],
     model: str,
+    user: str | None,
+    item: str | None,
     of: str | None,
     exclude: str | None,
     n: int,
     as_json: bool,
     reading: Options,
-    **whose: str | None,
 ) -> None:
     """List the nearest users or items."""
     from cfcore import api
+
+    if exclude is not None and of != "items":
+        raise InputError("--exclude goes with --all items.")
+    if of is not None and (user is not None or item is not None):
+        raise InputError("Give one of --user, --item and --all.")
+    loaded = load(data, reading)
+    if of is None:
+        nearest = api.neighbors(loaded, model, user=user, item=item, n=n)
+        _print_list(nearest, "neighbors", as_json)
+    else:
+        excluded = [] if exclude is None else _excluded_ids(loaded, exclude)
+        _stream_csv(api.all_neighbors(loaded, model, of, n, excluded), as_json)
+
+
+def _stream_csv(frames: Iterable["pd.DataFrame"], as_json: bool) -> None:
+    """Print the result of --all as one CSV file, piece by piece, and say so if JSON was asked for.
+
+    One JSON object would have to be held in memory whole, both here and by its reader.
+    """
     from cfcore.csv_writing import csv_chunks
 
-    if exclude and of != "items":
-        raise InputError("--exclude goes with --all items.")
-    if of is None:
-        _print_list(api.neighbors(load(data, reading), model, n=n, **whose), "neighbors", as_json)
-    elif any(whose.values()):
-        raise InputError("Give one of --user, --item and --all.")
-    else:
-        loaded = load(data, reading)
-        excluded = _excluded_ids(loaded, exclude) if exclude else []
-        print_exactly(csv_chunks(api.all_neighbors(loaded, model, of, n, excluded)))
+    if as_json:
+        note_no_effect("--json", "--all always streams CSV")
+    print_exactly(csv_chunks(frames))
 
 
 def _excluded_ids(loaded: "Loaded", file: str) -> list[str]:
@@ -213,6 +228,8 @@ def predict(
         loaded, model, user=user, history=_ids_in(history), item=item, repeats=repeats
     )
     print_notes([prediction.spec.title, *prediction.notes])
+    if repeats == "include" and not prediction.spec.settings.capabilities.members:
+        note_no_effect("--repeats", "only a blend's scores depend on it")
     if as_json:
         print_json(_prediction_json(prediction))
     else:
@@ -248,7 +265,6 @@ def recommend(
 ) -> None:
     """List the best items, each with its reason."""
     from cfcore import api
-    from cfcore.csv_writing import csv_chunks
 
     is_given = [user is not None, profile is not None, history is not None, everyone]
     if sum(is_given) != 1:
@@ -257,7 +273,9 @@ def recommend(
     if "exclude" in listing:
         listing["exclude"] = _excluded_ids(loaded, listing["exclude"])
     if everyone:
-        print_exactly(csv_chunks(api.recommend_all(loaded, model, **listing)))
+        if "head_share" in listing and "tail_only" not in listing:
+            note_no_effect("--head-share", "with --all, only --tail-only uses it")
+        _stream_csv(api.recommend_all(loaded, model, **listing), as_json)
     elif profile is None:
         top = api.recommend(loaded, model, user=user, history=_ids_in(history), **listing)
         _print_list(top, "items", as_json)

@@ -108,6 +108,11 @@ def print_notes(lines: Iterable[str]) -> None:
         print(_printable(line), file=sys.stderr)
 
 
+def note_no_effect(flag: str, reason: str) -> None:
+    """Say on standard error that an option has no effect beside the others that were given."""
+    print_notes([f"{flag} has no effect: {reason}."])
+
+
 def print_json(document: dict[str, Any]) -> None:
     """Print a document to standard output as one line of strict JSON, which must hold no NaN."""
     click.echo(json.dumps(document, allow_nan=False))

@@ -11,7 +11,15 @@ from cfcore.cli import options
 from cfcore.cli.files import OutputFiles
 from cfcore.cli.loading import load
 from cfcore.cli.options import Options
-from cfcore.cli.output import print_json, print_lines, print_notes, print_table, records, running
+from cfcore.cli.output import (
+    note_no_effect,
+    print_json,
+    print_lines,
+    print_notes,
+    print_table,
+    records,
+    running,
+)
 from cfcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -96,10 +104,12 @@ def _named_files(arguments: tuple[str, ...]) -> dict[str, str]:
     return files
 
 
-def _check_one_split(testing: Options) -> None:
-    """Refuse options that give both a way to split and a test file."""
+def _check_test_file_options(testing: Options) -> None:
+    """Refuse --test together with --split, and note a --test-scale that lacks its --test."""
     if "split" in testing and "test" in testing:
         raise InputError("Give either --split or --test.")
+    if "test_scale" in testing and "test" not in testing:
+        note_no_effect("--test-scale", "it applies only to the file of --test")
 
 
 @click.command()
@@ -164,7 +174,7 @@ def evaluate(
     from cfcore import api
     from cfcore.evaluation.metrics.registry import metric_named
 
-    _check_one_split(testing)
+    _check_test_file_options(testing)
     if metric:
         metric_named(metric)  # A misspelt name is refused before the work.
     list_files = _named_files(lists)
@@ -289,11 +299,7 @@ def _sweep_grid(arguments: tuple[str, ...]) -> dict[str, list[str]]:
     help="Search this. By default, all that the SPEC leaves open.",
 )
 @click.option(
-    "--trials",
-    type=click.IntRange(1),
-    default=30,
-    show_default=True,
-    help="The search's budget in trials.",
+    "--trials", type=click.IntRange(1), help="The search's budget in trials; 30 by default."
 )
 @click.option(
     "--seconds", type=click.FloatRange(0, min_open=True), help="Start no trial after this long."
@@ -307,18 +313,24 @@ def tune(
     data: tuple[str, ...],
     model: tuple[str, ...],
     sweep: tuple[str, ...],
+    search: tuple[str, ...],
     goal: Options,
     testing: Options,
     as_json: bool,
     reading: Options,
-    **searching: Any,
+    **limits: Any,
 ) -> None:
     """Choose a model's settings on validation data, and test the winner."""
     from cfcore import api
 
-    _check_one_split(testing)
+    _check_test_file_options(testing)
     grid = _sweep_grid(sweep)
-    tuning = api.tune(load(data, reading), model, sweep=grid, **searching, **goal, **testing)
+    budget = {name: limit for name, limit in limits.items() if limit is not None}
+    if grid:
+        for name in budget:
+            note_no_effect(f"--{name}", "it limits a search, and a sweep tries every combination")
+    loaded = load(data, reading)
+    tuning = api.tune(loaded, model, sweep=grid, search=search, **budget, **goal, **testing)
     _print_tuning(tuning, as_json)
 
 

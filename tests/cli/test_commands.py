@@ -126,6 +126,41 @@ def test_recommend():
     assert [int(row.split()[0]) for row in run(line).stdout.splitlines()[2:]] == best
 
 
+@pytest.mark.parametrize(
+    ("line", "option"),
+    [
+        ("neighbors toy --model ease --all items", "--json"),
+        ("recommend toy --model toppop --all", "--json"),
+        ("recommend toy --model toppop --all", "--head-share 0.5"),
+        ("predict toy --model ease --user Ann --item Dune", "--repeats include"),
+        ("evaluate ratings.csv --model toppop", "--test-scale convert"),
+        ("tune ratings.csv --model ease --sweep regularization=1,9", "--trials 1"),
+        ("tune ratings.csv --model ease --sweep regularization=1,9", "--seconds 0.001"),
+    ],
+)
+def test_an_option_without_effect_gets_a_note(line, option):
+    plain = run(line)
+    done = run(f"{line} {option}")
+    assert (done.exit_code, done.stdout) == (0, plain.stdout)
+    assert f"{option.split()[0]} has no effect" in done.stderr
+    assert "no effect" not in plain.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "recommend toy --model toppop --all --tail-only --head-share 0.5",
+        "recommend toy --model toppop --user Ann --head-share 0.5 --json",
+        "predict toy --model blend --user Ann --item Dune --repeats include",
+        "tune ratings.csv --model ease --search regularization --trials 2 --seconds 60",
+    ],
+)
+def test_an_option_with_an_effect_gets_no_note(line):
+    done = run(line)
+    assert done.exit_code == 0
+    assert "no effect" not in done.stderr
+
+
 def test_everyones_lists_stream_as_one_csv(monkeypatch):
     monkeypatch.setattr(recommend, "_USERS_PER_CHUNK", 50)
     rows = csv.DictReader(
@@ -271,6 +306,8 @@ def test_tune():
         ("evaluate toy --lists mine=missing.csv", "missing.csv"),
         ("recommend toy --model toppop --all --exclude missing.csv", "missing.csv"),
         ("neighbors toy --model toppop --all items", "does not compare"),
+        ("neighbors toy --model ease --all items --item=", "one of"),
+        ("neighbors toy --model ease --item Dune --exclude=", "goes with"),
         ("inspect toy --plugin missing.py", "missing.py"),
         ("recommend toy --model toppop --user Ann --genre Western", "No item has the genre"),
         ("run missing.json", "missing.json"),
