@@ -21,7 +21,11 @@ _NEEDS_QUOTES = '[,"\r\n]'
 
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
-    """Return a frame as CSV, with an apostrophe before each cell that would be a formula."""
+    """Return a frame as CSV, with an apostrophe before each cell that would be a formula.
+
+    The frame needs at least two columns. With one, an empty cell would be a blank line, which
+    readers skip.
+    """
     columns = [_writable(column) for _, column in frame.items()]
 
     def write_block(first: int, last: int) -> str:
@@ -29,7 +33,7 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
 
     blocks = in_blocks(write_block, len(frame), _ROWS_IN_A_BLOCK, "Writing CSV")
     if header:
-        headings = _writable_text(pd.Series(frame.columns))
+        headings = _writable_text(pd.Series(frame.columns, dtype="str").fillna(""))
         blocks.insert(0, ",".join(headings.to_pylist()) + _LINE_END)
     return "".join(blocks)
 

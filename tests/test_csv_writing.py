@@ -56,3 +56,8 @@ def test_a_time_in_the_hour_that_autumn_repeats_keeps_its_offset():
     times = pd.DatetimeIndex(["2020-10-25 00:30", "2020-10-25 01:30"], tz="UTC")
     text = to_csv(pd.DataFrame({"time": times.tz_convert("Europe/Berlin")}))
     assert text.split("\r\n")[1:3] == ["2020-10-25 02:30:00+0200", "2020-10-25 02:30:00+0100"]
+
+
+def test_a_missing_heading_is_an_empty_cell():
+    frame = pd.DataFrame([[1, 2, 3]], columns=["a", None, 7])
+    assert to_csv(frame) == "a,,7\r\n1,2,3\r\n"
