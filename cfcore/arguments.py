@@ -1,4 +1,4 @@
-"""Being lenient and helpful with the arguments of public functions."""
+"""Helpers for the arguments of public functions: one value or several, and misspelt keywords."""
 
 import inspect
 from collections.abc import Callable, Collection, Iterable

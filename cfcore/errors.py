@@ -33,23 +33,26 @@ class AmbiguityError(InputError):
         self.choices = dict(choices or {})
         self.proposal: dict[str, Any] = dict(proposal or {})
 
-    def advice(self, written: Callable[[str, str | None], str], between: str) -> str:
+    def advice(self, format_option: Callable[[str, str | None], str], separator: str) -> str:
         """Return sentences that say which options answer the question, or "" if none can.
 
         Args:
-            written: Returns how an option is passed with a value, or by itself for None.
-            between: What stands between several options that are passed together.
+            format_option: Returns an option and its value as the user would type them, such as
+                `--zeros unrated`. For the value None, it returns the option alone.
+            separator: What stands between several options that are passed together.
         """
         if not self.option:
             return ""
-        proposed = between.join(written(name, value) for name, value in self.proposal.items())
+        proposed = separator.join(
+            format_option(name, value) for name, value in self.proposal.items()
+        )
         others = [
-            written(self.option, value)
+            format_option(self.option, value)
             for value in self.choices
             if value != self.proposal.get(self.option)
         ]
         if not proposed:
-            return f"Pass {' or '.join(others) or written(self.option, None)}."
+            return f"Pass {' or '.join(others) or format_option(self.option, None)}."
         likeliest = f"For the likeliest reading, pass {proposed}."
         return f"{likeliest} Or else pass {' or '.join(others)}." if others else likeliest
 

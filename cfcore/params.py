@@ -216,7 +216,7 @@ class Settings:
         }
 
     def __post_init__(self) -> None:
-        # The way through its text checks each value, and gives equal values one type and spelling.
+        # Writing a value and reading it back checks it, and gives equal values one type.
         for name, declared in self.params().items():
             text = declared.write(getattr(self, name))
             object.__setattr__(self, name, declared.read(text))
@@ -290,9 +290,9 @@ class Method(Generic[S]):
     group: str = field(default="Others", compare=False)
 
     def spec(self, implicit: bool = False) -> "Spec[S]":
-        """Return the SPEC without values. If `implicit`, refuse a method that needs ratings.
+        """Return this method's SPEC with no values given, such as plain `item_knn`.
 
-        A method is a named model, split or data set, and a SPEC is one with parameter values.
+        With `implicit`, for data without ratings, a method that needs ratings is refused.
         """
         if implicit and self.needs_ratings:
             raise InputError(
@@ -393,11 +393,7 @@ class Spec(Generic[S]):
         return replace(self, given=tuple(needed))
 
     def _defaults(self) -> dict[str, Value]:
-        """Return each parameter's default on this kind of data, or else the method's preset.
-
-        The keys are the parameters' names. The method is the model, split or data set that is
-        named, and its preset wins over a default.
-        """
+        """Return {name: default} for this kind of data. The method's preset overrides those."""
         params = self.method.settings.params()
         defaults = {name: declared.default_for(self.implicit) for name, declared in params.items()}
         return defaults | dict(self.method.preset)

@@ -58,7 +58,7 @@ def neighbors(
         raise InputError("Give either a user or an item.")
     kind: Kind = "item" if user is None else "user"
     position = position_of(loaded, kind, item if user is None else user)
-    count = ListOptions(n=n).n
+    count = ListOptions(n=n).n  # This refuses an n that is no positive whole number.
     closest = nearest(loaded.data, spec_of(loaded, model), kind, position, count)
     return _with_notes(closest.table, closest.spec, closest.notes)
 
@@ -98,7 +98,7 @@ def predict(
     """
     query, notes = _query(loaded, user, profile, history)
     position = position_of(loaded, "item", item)
-    includes_repeats = ListOptions(repeats=repeats).repeats == "include"
+    includes_repeats = _includes_repeats(repeats)
     spec = spec_of(loaded, model)
     found = predicting.predict(loaded.data, spec, query, position, includes_repeats)
     return replace(found, notes=[*notes, *found.notes])
@@ -144,7 +144,7 @@ def recommend(
         ['Pulp Fiction (1994)']
     """
     query, notes = _query(loaded, user, profile, history)
-    rules = ListOptions(
+    options = ListOptions(
         n=n,
         repeats=repeats,
         genre=genre,
@@ -152,8 +152,8 @@ def recommend(
         head_share=head_share,
         exclude=as_list(exclude),
     )
-    top = recommending.recommend(loaded.data, spec_of(loaded, model), query, rules)
-    notes += rules.notes(loaded.data)
+    top = recommending.recommend(loaded.data, spec_of(loaded, model), query, options)
+    notes += options.notes(loaded.data)
     if top.fallback:
         notes.append(top.fallback)
     return _with_notes(top.table, top.spec, notes + top.notes)
@@ -181,7 +181,7 @@ def members(
         ['EASE']
     """
     spec = spec_of(loaded, model)
-    found = members_of(loaded.data, spec, ListOptions(repeats=repeats).repeats == "include")
+    found = members_of(loaded.data, spec, _includes_repeats(repeats))
     return _with_notes(found.table, spec, found.notes)
 
 
@@ -199,6 +199,11 @@ def _query(
         profile = Profile(dict(profile))
     notes = within_filters(loaded, profile.ratings).notes
     return visitor_query(loaded, profile), list(notes)
+
+
+def _includes_repeats(repeats: str) -> bool:
+    """Return whether the argument `repeats` is "include". An unknown word is refused."""
+    return ListOptions(repeats=repeats).repeats == "include"
 
 
 def _with_notes(table: pd.DataFrame, spec: ModelSpec, notes: Sequence[str]) -> pd.DataFrame:

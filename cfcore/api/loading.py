@@ -145,15 +145,17 @@ def load(
         users_file=str(users_file) if users_file else None,
     )
     try:
-        return _follow(recipe, source)
+        return _load_source(source, recipe)
     except AmbiguityError as question:
         if advice := question.advice(_as_argument, ", "):
             question.add_note(advice)
         raise
 
 
-def _follow(recipe: Recipe, source: str | Path | pd.DataFrame | Sequence[str | Path]) -> Loaded:
-    """Load a source as a recipe says, which does not name its source yet."""
+def _load_source(
+    source: str | Path | pd.DataFrame | Sequence[str | Path], recipe: Recipe
+) -> Loaded:
+    """Load a name, files or a frame with a recipe's options and filters, ignoring its `sources`."""
     if isinstance(source, pd.DataFrame):
         reading = read(source, recipe.options, recipe.items, recipe.users_file)
         return Loaded(reading.data, recipe.filters, reading, recipe)

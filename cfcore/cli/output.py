@@ -24,7 +24,8 @@ _PIPED_TABLE_WIDTH = 240  # Outside a terminal, a table wraps only beyond this m
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # The reading options whose flags end in -column.
 _COLUMN_OPTIONS = ("user", "item", "rating", "time", "title")
-_PAIRS_OF_SWITCHES = "header", "item_lists"
+# The reading options that have two flags, as in --header and --no-header.
+_ON_OFF_OPTIONS = "header", "item_lists"
 
 
 @contextmanager
@@ -75,9 +76,9 @@ def _progress_line(progress: Progress) -> AbstractContextManager[object]:
 def _as_typed(option: str, value: str | None) -> str:
     """Return what to type in a shell to give a reading option a value, or its flag for None."""
     name = f"{option}-column" if option in _COLUMN_OPTIONS else option.replace("_", "-")
-    if option in _PAIRS_OF_SWITCHES and value == "false":
+    if option in _ON_OFF_OPTIONS and value == "false":
         return f"--no-{name}"
-    if option in _PAIRS_OF_SWITCHES or value is None:
+    if option in _ON_OFF_OPTIONS or value is None:
         return f"--{name}"
     return f"--{name} {shlex.quote(value)}"
 

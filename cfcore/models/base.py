@@ -85,7 +85,10 @@ class Model(ABC):
         return max(1, min(_BLOCK_CELLS // len(self.data.items), _MOST_QUERIES_IN_A_BLOCK))
 
     def prepare(self) -> None:
-        """Do, on all cores, whatever `scores` needs and the fit has put off, if anything."""
+        """Compute what `scores` needs and the fit has put off, such as item kNN's neighbors.
+
+        Call this before scoring in blocks, where that work would get only one core.
+        """
         return
 
     def explain(self, query: Queries, item: int) -> Explanation:

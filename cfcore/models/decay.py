@@ -1,7 +1,7 @@
 """The half-life: an entry that is a moments older than the newest counts 0.5^(a / half_life).
 
-This module declares the parameter, and `scoring` sets the weights. A model passes the terms of its
-sum through `Queries.weighted`.
+A moment is all that a user did at one time, such as an order. This module declares the parameter,
+and `scoring` sets the weights. A model passes the terms of its sum through `Queries.weighted`.
 """
 
 from dataclasses import dataclass
@@ -47,7 +47,8 @@ def half_life_of(settings: ModelSettings) -> float | None:
 
 
 def decayed(ages: Ints, half_life: float) -> Floats:
-    """Return what entries count that are so many moments old."""
+    """Return the weight 0.5^(age / half_life) for each age, which is counted in moments."""
     halvings = np.arange(ages.max(initial=0) + 1) / half_life
-    by_age = np.exp2(-np.minimum(halvings, _MOST_HALVINGS)) * (halvings <= _MOST_HALVINGS)
+    by_age = np.exp2(-np.minimum(halvings, _MOST_HALVINGS))
+    by_age[halvings > _MOST_HALVINGS] = 0
     return np.asarray(by_age[ages])

@@ -1,4 +1,4 @@
-"""Lists that were made elsewhere, which some settings declare in place of anything to learn."""
+"""Recommendations that another system has made, which are evaluated in place of a model's."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass

@@ -66,9 +66,8 @@ class Scorer:
 def fit_scorer(settings: ModelSettings, data: Dataset, task: Task = USUAL_TASK) -> Scorer:
     """Fit a model, and return it with the stages that its settings ask for.
 
-    The fallback is not among them: only lists have one, so `Ranker` adds it. A stage adjusts the
-    model's scores, as the popularity penalty does. The fallback is the stage that gives popular
-    items to a user without a history.
+    Those are the half-life and the popularity penalty. The fallback to popular items is not among
+    them: only lists have one, so `Ranker` adds it.
     """
     scorer = Scorer(settings.fit_for(data, task), settings.capabilities)
     if half_life := half_life_of(settings):

@@ -10,8 +10,8 @@ from cfcore.data.folds import Splitter
 from cfcore.data.statistics import default_relevance
 from cfcore.errors import InputError
 from cfcore.models.base import Task
-from cfcore.models.blend.likelihood import learn_curves, user_mean
-from cfcore.models.blend.model import BlendModel, Learned
+from cfcore.models.blend.likelihood import equal_user_weights, learn_curves
+from cfcore.models.blend.model import BlendModel, LearnedBlend
 from cfcore.models.blend.sample import LIST_LENGTH, Sample, draw_sample, ndcg
 from cfcore.models.blend.scorers import Curve, Member
 from cfcore.models.capabilities import Capabilities
@@ -25,7 +25,7 @@ from cfcore.text import plural
 # With fewer validation users, no weights are learned. With fewer still, no member is chosen either.
 FEWEST_USERS = 150
 _FEWEST_USERS_TO_CHOOSE = 30
-_GUARD_SHARE = 1 / 3  # Of the users, this share does not set the weights that it checks.
+_CHECKING_SHARE = 1 / 3  # This share of the users compares the blend with its best member.
 _ALONE = Curve(p=1.0, q=1.0, a=1.0)  # It rises throughout, and so keeps a member's own order.
 
 
@@ -46,9 +46,9 @@ class Validation:
     regularization: float
 
 
-def learn(data: Dataset, members: Sequence[Member], validation: Validation) -> Learned:
+def learn(data: Dataset, members: Sequence[Member], validation: Validation) -> LearnedBlend:
     """Learn the members' curves from `data` alone, or settle for the best member."""
-    rest, liked = _cut(data, validation)
+    rest, liked = _hold_out(data, validation)
     users = np.random.default_rng(0).permutation(np.flatnonzero(liked.lengths))
     users = users[: validation.most_users]
     too_few = f"The validation data has only {plural(len(users), 'user')} with a case"
@@ -59,28 +59,28 @@ def learn(data: Dataset, members: Sequence[Member], validation: Validation) -> L
     rankers = [Ranker(scorer, validation.task.repeats) for scorer in scorers]
     sample = draw_sample(rankers, users, liked)
     if len(users) < FEWEST_USERS:
-        best = int(sample.gains.mean(axis=0).argmax())
+        best = int(sample.ndcgs.mean(axis=0).argmax())
         return _member_alone(members, best, f"{too_few}, too few to learn weights from.")
 
     # The weights and the best member are both chosen without the users who then compare them.
-    learning_count = round((1 - _GUARD_SHARE) * len(users))
+    learning_count = round((1 - _CHECKING_SHARE) * len(users))
     learning = sample.first_users(learning_count)
-    best = int(learning.gains.mean(axis=0).argmax())
+    best = int(learning.ndcgs.mean(axis=0).argmax())
     trial = _learned_from(learning, members, validation)
-    blend_gain = _gain_of(trial, scorers, users[learning_count:], liked, validation.task)
-    member_gain = float(sample.gains[learning_count:, best].mean())
+    blend_ndcg = _mean_ndcg(trial, scorers, users[learning_count:], liked, validation.task)
+    member_ndcg = float(sample.ndcgs[learning_count:, best].mean())
     comparison = (
         f"On {len(users) - learning_count:,} validation users who did not set the weights, the "
-        f"blend has an nDCG@{LIST_LENGTH} of {blend_gain:.3f}, and its best member "
-        f"({members[best].title}) has {member_gain:.3f}."
+        f"blend has an nDCG@{LIST_LENGTH} of {blend_ndcg:.3f}, and its best member "
+        f"({members[best].title}) has {member_ndcg:.3f}."
     )
-    if member_gain > blend_gain:
+    if member_ndcg > blend_ndcg:
         return _member_alone(members, best, comparison)
     return replace(_learned_from(sample, members, validation), note=comparison)
 
 
 def fit_members(members: Sequence[Member], data: Dataset, task: Task) -> list[Scorer]:
-    """Fit each member. The blend has announced their time, so none of them asks again."""
+    """Fit each member. None raises `TooLongError`, since the blend's estimate covers them all."""
     scorers = []
     with fits_announced():
         for index, member in enumerate(members):
@@ -90,7 +90,7 @@ def fit_members(members: Sequence[Member], data: Dataset, task: Task) -> list[Sc
     return scorers
 
 
-def _cut(data: Dataset, validation: Validation) -> tuple[Dataset, Rows]:
+def _hold_out(data: Dataset, validation: Validation) -> tuple[Dataset, Rows]:
     """Return the data without its validation part, and the cases in that part as users × items.
 
     A case is a liked item of a user who has a history in the rest. Data that is too small to split
@@ -108,26 +108,33 @@ def _cut(data: Dataset, validation: Validation) -> tuple[Dataset, Rows]:
     return rest, held_out.where(is_case)
 
 
-def _learned_from(sample: Sample, members: Sequence[Member], validation: Validation) -> Learned:
-    """Return the blend with the curves that suit a sample best, and each member's lift there."""
+def _learned_from(
+    sample: Sample, members: Sequence[Member], validation: Validation
+) -> LearnedBlend:
+    """Return the blend with the curves that suit a sample best.
+
+    A member's lift is its mean term for the held-out items, less that for the whole catalogue.
+    """
     curves = learn_curves(sample, validation.regularization)
-    contrast = user_mean(sample, sample.is_liked.astype(float)) - user_mean(sample, sample.shares)
+    over_held_out = equal_user_weights(sample, sample.is_liked.astype(float))
+    over_catalogue = equal_user_weights(sample, sample.shares)
+    contrast = over_held_out - over_catalogue
     lifts = [
         float(contrast @ curve.terms(scores))
         for curve, scores in zip(curves, sample.scores.T, strict=True)
     ]
-    return Learned(tuple(members), tuple(curves), tuple(lifts))
+    return LearnedBlend(tuple(members), tuple(curves), tuple(lifts))
 
 
-def _member_alone(members: Sequence[Member], index: int, cause: str) -> Learned:
+def _member_alone(members: Sequence[Member], index: int, cause: str) -> LearnedBlend:
     """Return a blend of one member, with a note that starts with the `cause`."""
     member = members[index]
     note = f"{cause} So the blend is “{member.title}” alone."
-    return Learned((member,), (_ALONE,), lifts=(1.0,), note=note)
+    return LearnedBlend((member,), (_ALONE,), lifts=(1.0,), note=note)
 
 
-def _gain_of(
-    blend: Learned, scorers: Sequence[Scorer], users: Ints, liked: Rows, task: Task
+def _mean_ndcg(
+    blend: LearnedBlend, scorers: Sequence[Scorer], users: Ints, liked: Rows, task: Task
 ) -> float:
     """Return a blend's mean nDCG for some validation users, with all items ranked."""
     model = BlendModel(blend, scorers)

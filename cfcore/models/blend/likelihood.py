@@ -12,11 +12,11 @@ from cfcore.models.blend.scorers import Curve
 from cfcore.runtime.arrays import Floats, Rows, starts_of
 from cfcore.runtime.progress import checkpoint
 
-_PERCENTILES = 20, 80
+_PERCENTILES = 20, 80  # A curve's p and q are these percentiles of a member's absolute scores.
 # Scores this far below a member's highest are 0 but for rounding, and would make p meaningless.
 _NEGLIGIBLE_SHARE = 1e-9
 _TOLERANCE = 1e-4  # The search ends once the gradient is this small.
-_USUAL_STEPS = 12
+_USUAL_STEPS = 12  # The progress bar is full after this many.
 _MOST_STEPS = 50
 
 
@@ -24,11 +24,11 @@ def learn_curves(sample: Sample, regularization: float) -> list[Curve]:
     """Return the best curve for each member. `regularization` is the weight of the penalty."""
     from scipy.optimize import minimize  # It is slow to import, and needed nowhere else.
 
-    shapes = [_unweighted_curve(scores) for scores in sample.scores.T]
+    unweighted = [_unweighted_curve(scores) for scores in sample.scores.T]
     features = [
         part
-        for shape, scores in zip(shapes, sample.scores.T, strict=True)
-        for part in shape.parts(scores)
+        for curve, scores in zip(unweighted, sample.scores.T, strict=True)
+        for part in curve.parts(scores)
     ]
     loss = _Loss(sample, np.column_stack(features), regularization / len(sample.lengths))
     best = minimize(
@@ -40,13 +40,13 @@ def learn_curves(sample: Sample, regularization: float) -> list[Curve]:
         options={"gtol": _TOLERANCE, "maxiter": _MOST_STEPS},
     )
     weights = best.x.reshape(-1, 2).tolist()
-    return [shape._replace(a=a, b=b) for shape, (a, b) in zip(shapes, weights, strict=True)]
+    return [curve._replace(a=a, b=b) for curve, (a, b) in zip(unweighted, weights, strict=True)]
 
 
 def _unweighted_curve(scores: Floats) -> Curve:
     """Return a curve with the p and the q of a member's scores, and weights of 0."""
     sizes = np.abs(scores)
-    sizes = sizes[sizes < np.finfo(np.float32).max]  # That is a plug-in's "never".
+    sizes = sizes[sizes < np.finfo(np.float32).max]  # A plug-in's ±inf arrives as this maximum.
     sizes = sizes[sizes > _NEGLIGIBLE_SHARE * sizes.max(initial=0)]
     if not len(sizes):
         return Curve(p=1.0, q=1.0)
@@ -72,7 +72,7 @@ class _Loss:
         self.lengths = sample.lengths
         self.starts = starts_of(sample.lengths)
         self.log_shares = np.log(sample.shares)
-        self.liked_mean = user_mean(sample, sample.is_liked.astype(float)) @ self.features
+        self.liked_mean = equal_user_weights(sample, sample.is_liked.astype(float)) @ self.features
         self.ridge = ridge
         self.step_count = 0
 
@@ -104,7 +104,10 @@ class _Loss:
         return np.asarray(covariance + self.ridge * np.eye(len(weights)))
 
 
-def user_mean(sample: Sample, amounts: Floats) -> Floats:
-    """Scale an amount for each candidate, so that every user has an equal part of a sum of 1."""
+def equal_user_weights(sample: Sample, amounts: Floats) -> Floats:
+    """Return the weights for a mean over the candidates in which every user counts equally.
+
+    They add up to 1. Within one user, they are in proportion to the candidates' `amounts`.
+    """
     totals = np.add.reduceat(amounts, starts_of(sample.lengths)[:-1])
     return np.asarray(amounts / np.repeat(totals, sample.lengths) / len(totals))

@@ -22,7 +22,7 @@ from cfcore.models.simple import TopPop
 _RECENT = 3.0  # The half-life of the members that look at the recent history.
 # A blend fits EASE twice, so it takes all items only if that costs one core at most this long.
 _QUICK_INVERSION_NANOSECONDS = 8e9
-_ALL_NEIGHBORS = 10**9
+_ALL_NEIGHBORS = 10**9  # More than any catalogue has, so EASE uses all items.
 _SEQUENCE = Sequence(smoothing=0.1, gap_power=1)
 
 # The kinds of evidence that several members go by.

@@ -26,7 +26,7 @@ _BYTES_PER_MEMBER = 1000
 
 
 @dataclass(frozen=True)
-class Learned:
+class LearnedBlend:
     """What a blend has learned on validation data.
 
     Attributes:
@@ -48,7 +48,7 @@ class Learned:
 
 
 class BlendModel(ItemWeightsModel):
-    """A blend whose members are fitted. An item's neighbors are those that it alone speaks for.
+    """A fitted blend. An item's neighbors score highest for a history of that item alone.
 
     Attributes:
         learned: The members, and their curves.
@@ -57,7 +57,7 @@ class BlendModel(ItemWeightsModel):
 
     weight_title = "Blended score"
 
-    def __init__(self, learned: Learned, scorers: Sequence[Scorer]) -> None:
+    def __init__(self, learned: LearnedBlend, scorers: Sequence[Scorer]) -> None:
         super().__init__(scorers[0].data)
         self.learned = learned
         self.scorers = scorers

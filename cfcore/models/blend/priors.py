@@ -15,7 +15,11 @@ from cfcore.runtime.cache import cached
 
 @dataclass(frozen=True, kw_only=True)
 class FadingPopularity(ModelSettings):
-    """An item's number of users, each of whom counts half after this `share` of the data's span."""
+    """An item's score is its number of users, who count less the longer ago they chose it.
+
+    Attributes:
+        share: The half-life, as a share of the time from the data's first event to its last.
+    """
 
     capabilities = EXPLANATIONS_ONLY
 
@@ -32,7 +36,8 @@ def _faded_counts(data: Dataset, share: float) -> Floats:
     """Return each item's sum of its users' weights, which halve over this share of the span."""
     times = np.asarray(data.times)
     ages = np.nanmax(times) - times
-    half_life = share * np.nanmax(ages) or 1.0
+    span = np.nanmax(ages)
+    half_life = share * span if span else 1.0  # Where all ages are 0, any half-life will do.
     weights = np.nan_to_num(np.exp2(-ages / half_life))  # An undated event is older than any.
     return np.bincount(data.by_user.columns, weights, len(data.items)).astype(float)
 

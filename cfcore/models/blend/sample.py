@@ -16,8 +16,8 @@ from cfcore.runtime.arrays import Bools, Floats, Ints, Rows
 from cfcore.runtime.threads import in_blocks
 
 LIST_LENGTH = 10  # The N of the nDCG by which the members and their blend are compared.
-_TOP_ITEMS = 40
-_RANDOM_ITEMS = 100
+_TOP_ITEMS = 40  # This many items from the top of each member's list are candidates.
+_RANDOM_ITEMS = 100  # The random candidates of a user come from this many draws.
 
 
 class Sample(NamedTuple):
@@ -28,20 +28,20 @@ class Sample(NamedTuple):
         scores: Candidates × members, with each member's score.
         is_liked: Whether each candidate is a held-out liked item.
         shares: How many items each candidate stands for.
-        gains: Users × members, with the nDCG of each member's own list.
+        ndcgs: Users × members, with the nDCG of each member's own list.
     """
 
     lengths: Ints
     scores: Floats
     is_liked: Bools
     shares: Floats
-    gains: Floats
+    ndcgs: Floats
 
     def first_users(self, count: int) -> "Sample":
         """Return the sample of only the first `count` users."""
         end = int(self.lengths[:count].sum())
         per_candidate = self.scores[:end], self.is_liked[:end], self.shares[:end]
-        return Sample(self.lengths[:count], *per_candidate, self.gains[:count])
+        return Sample(self.lengths[:count], *per_candidate, self.ndcgs[:count])
 
 
 def draw_sample(rankers: Sequence[Ranker], users: Ints, liked: Rows) -> Sample:
@@ -73,12 +73,12 @@ def _sample_of(
     is_liked = _as_mask(liked)
     rows = np.arange(len(queries))[:, None]
     shares = is_liked.astype(np.float32)
-    gains = []
+    ndcgs = []
     for ranker, scores in zip(rankers, all_scores, strict=True):
         top = ranker.top(queries, scores, _TOP_ITEMS)
         is_listed = top >= 0
         shares[np.nonzero(is_listed)[0], top[is_listed]] = 1
-        gains.append(ndcg(top, liked))
+        ndcgs.append(ndcg(top, liked))
 
     # A ranker gives NaN to the items that cannot be listed.
     is_other = (shares == 0) & ~np.isnan(all_scores[0])
@@ -95,7 +95,7 @@ def _sample_of(
         scores=np.column_stack([scores.ravel()[candidates] for scores in all_scores]),
         is_liked=is_liked.ravel()[candidates],
         shares=shares.ravel()[candidates],
-        gains=np.column_stack(gains),
+        ndcgs=np.column_stack(ndcgs),
     )
 
 
@@ -116,5 +116,5 @@ def ndcg(lists: Ints, liked: Rows) -> Floats:
     liked_codes = row_offsets[liked.row_indices] + liked.columns
     is_hit = np.isin(top + row_offsets[:, None], liked_codes) & (top >= 0)
     discounts = 1 / np.log2(np.arange(top.shape[1]) + 2)
-    best_gains = np.cumsum(discounts)[np.minimum(liked.lengths, len(discounts)) - 1]
-    return np.asarray(is_hit @ discounts / best_gains)
+    ideal_gains = np.cumsum(discounts)[np.minimum(liked.lengths, len(discounts)) - 1]
+    return np.asarray(is_hit @ discounts / ideal_gains)

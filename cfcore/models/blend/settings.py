@@ -11,7 +11,7 @@ from cfcore.errors import InputError
 from cfcore.models.base import USUAL_TASK, Model, ModelSettings, Task
 from cfcore.models.blend.learning import FEWEST_USERS, Validation, fit_members, learn
 from cfcore.models.blend.members import members_for
-from cfcore.models.blend.model import BlendModel, Learned
+from cfcore.models.blend.model import BlendModel, LearnedBlend
 from cfcore.models.blend.scorers import Member
 from cfcore.models.capabilities import Capabilities
 from cfcore.models.cost import seconds_on_all_cores
@@ -152,7 +152,10 @@ def _usual_validation(data: Dataset) -> str:
 
 @cached
 def _rated_part(data: Dataset) -> Dataset:
-    """Return the data without the users and items that only a test has, so that none shows."""
+    """Return the data without the users and items that have no rating.
+
+    Training data lists those that occur only in the test, and they must not affect the weights.
+    """
     return data.without_unused()
 
 
@@ -167,7 +170,7 @@ def _seconds(data: Dataset, members: list[Member], validation: Validation) -> fl
 
 
 @cached
-def _learned(data: Dataset, members: list[Member], validation: Validation) -> Learned:
+def _learned(data: Dataset, members: list[Member], validation: Validation) -> LearnedBlend:
     """Announce the whole fit, and learn the blend."""
     announce_fit(_seconds(data, members, validation))
     return learn(data, members, validation)

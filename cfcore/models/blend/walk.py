@@ -23,9 +23,10 @@ from cfcore.models.queries import Queries
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 
+# C is counted with these two settings, which `transitions` defines.
 _WINDOW = 10
 _GAP_POWER = 1.0
-_NEIGHBORS = 200
+_NEIGHBORS = 200  # The entries that each row of W keeps.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +38,7 @@ class Walk(HistorySum):
     has_second_step: bool = False
 
     def fit(self, data: Dataset) -> Model:
-        """Find each item's nearest in time, and return the model."""
+        """Compute the weights W of one step, and return the model."""
         model_class = _TwoSteps if self.has_second_step else _OneStep
         return model_class(data, _step_weights(data))
 

@@ -27,7 +27,8 @@ from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved
 from cfcore.runtime.progress import announce_fit
 
-_FITTED_TOGETHER = 50  # Fewer factors are a slice, so they are fitted in steps of this many.
+# A fit is rounded up to a multiple of this many factors. Its first columns serve any smaller count.
+_FITTED_TOGETHER = 50
 _MOST_TRIED = 150  # The most factors that `auto` considers.
 _FEWEST_CASES = 10  # With fewer held-out cases, `auto` goes by the size of the table.
 _FEWEST_RATINGS = 10 * _FEWEST_CASES  # A tenth of the ratings is held out.

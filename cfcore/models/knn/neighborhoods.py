@@ -1,4 +1,8 @@
-"""The fitted neighborhood models. They differ only in whether a query is a row or a column."""
+"""The fitted user kNN and item kNN, which share the kernels of `voting`.
+
+Those kernels let the neighbors of a *row* vote on each *column*. In user kNN the queries are
+the rows and the items the columns. In item kNN it is the reverse.
+"""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -221,11 +225,11 @@ class UserNeighborhoods(_Neighborhoods):
 
     def scores(self, queries: Queries) -> Floats:
         """Return queries × items, with the vote of each query's neighbors on each item."""
-        whose = self.comparison, queries.history, _own_positions(queries)
+        selves = _own_positions(queries)
         if _has_few_profiles(self.comparison) and self.rule.reach <= _KEPT_AMONG_FEW:
-            lists = _cached_nearest_users(*whose, _KEPT_AMONG_FEW)
+            lists = _cached_nearest_users(self.comparison, queries.history, selves, _KEPT_AMONG_FEW)
         else:
-            lists = _nearest_users(*whose, self.rule.reach)
+            lists = _nearest_users(self.comparison, queries.history, selves, self.rule.reach)
         return vote_on_all(lists, 0, self.groups, self.rule, self._centering(queries))
 
     def pair_scores(self, queries: Queries, wanted: Rows) -> Floats:

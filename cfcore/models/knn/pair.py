@@ -1,4 +1,4 @@
-"""One similarity, worked out by hand for display."""
+"""The similarity of one pair of users or items, as a formula with its numbers, for display."""
 
 import numpy as np
 
@@ -89,5 +89,5 @@ def _cosine(products: str, squares_a: str, squares_b: str) -> str:
 
 def _sum_text(terms: Floats) -> str:
     """Return the sum of some terms as text, without its rounding error."""
-    total = round(float(terms.sum()), _NOISE_DECIMALS) + 0  # Adding 0 turns −0 into 0.
+    total = round(float(terms.sum()), _NOISE_DECIMALS)
     return number(total, _DIGITS)

@@ -136,7 +136,8 @@ class Ease(HistorySum, RankerSettings):
             values |= _NORMALIZED
             regularization = _NORMALIZED_REGULARIZATION
         if self.regularization is None:
-            values["regularization"] = regularization * self._mean_square(data) or 1.0
+            scaled = regularization * self._mean_square(data)
+            values["regularization"] = scaled or 1.0  # λ must be positive, even if all of X is 0.
         return {name: value for name, value in values.items() if getattr(self, name) is None}
 
     def _mean_square(self, data: Dataset) -> float:
@@ -162,7 +163,8 @@ class Ease(HistorySum, RankerSettings):
         item_count = len(data.items)
         products = pair_count(data, "item")
         usual_k = min(k, products / item_count)  # On sparse data, few items have k neighbors.
-        batch_count = 1 + 2 * k**2 * item_count / BATCH_BYTES
+        bytes_per_item = 2 * k**2  # One triangle of a k × k matrix in float32.
+        batch_count = 1 + bytes_per_item * item_count / BATCH_BYTES
         solving = _SOLVING_NANOSECONDS * item_count * usual_k**3
         passes = _PASS_NANOSECONDS * batch_count * products
         return seconds_on_all_cores(search_nanoseconds(data, "item", DOT) + solving + passes)
@@ -244,7 +246,7 @@ def _from_all_items(gram: RegularizedGram, source_scales: Floats) -> Floats:
 
 
 def _from_neighbors(gram: RegularizedGram, k: int) -> Rows:
-    """Return the sparse B, in which each item is predicted from up to k items that it meets."""
+    """Return the sparse B, in which each item is predicted from up to k co-rated items."""
     by_item = gram.by_column
     lengths = np.sqrt(by_item.with_values(by_item.values**2).sums() + gram.regularization)
     nearest = largest_products(by_item, np.ones(by_item.height), gram.by_row, 1 / lengths, k)

@@ -194,7 +194,7 @@ class _GraphModel(ItemWeightsModel):
         factors_left = slice(None)
         if self.user_side is not None:
             at_users += matrix_product(self.user_side, at_factors)
-            factors_left = slice(0)
+            factors_left = slice(0)  # No factor is left to add on the items' side.
         scores = np.empty((len(queries), len(self.data.items)), np.float32)
 
         def score_items(first: int, last: int) -> None:
