@@ -139,6 +139,8 @@ def _excluded_ids(loaded: "Loaded", file: str) -> list[str]:
     """Return the ids of the items that a file names, and say which of its lines name none."""
     from cfcore.data.item_names import items_named, names_in_file
 
+    if not file:  # As a path, that would be the working folder.
+        raise InputError("--exclude needs the name of a file.")
     items = loaded.data.items
     is_named, unknown = items_named(items, names_in_file(Path(file)))
     misses = [f"No item to exclude: {name}" for name in unknown[:_MOST_UNKNOWN_NAMED]]

@@ -308,6 +308,8 @@ def test_tune():
         ("neighbors toy --model toppop --all items", "does not compare"),
         ("neighbors toy --model ease --all items --item=", "one of"),
         ("neighbors toy --model ease --item Dune --exclude=", "goes with"),
+        ("neighbors toy --model ease --all items --exclude=", "name of a file"),
+        ("recommend toy --model toppop --user Ann --exclude=", "name of a file"),
         ("inspect toy --plugin missing.py", "missing.py"),
         ("recommend toy --model toppop --user Ann --genre Western", "No item has the genre"),
         ("run missing.json", "missing.json"),
