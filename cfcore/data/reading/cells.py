@@ -12,6 +12,7 @@ from cfcore.runtime.arrays import Ints
 from cfcore.runtime.threads import in_blocks
 
 TEXT_LISTS = pa.list_(pa.string())
+WHOLE_FLOAT = r"(-?[0-9]+)\.0+"  # A whole number that was saved as a float, such as 17.0.
 
 # Text is slow to hash, so it is cut into this many blocks, which the cores share.
 _TEXT_BLOCKS = 4
@@ -21,7 +22,6 @@ _HASH_TABLE_BYTES = 130
 _FACT_BYTES = 180
 _TEXT_COPIES = 6  # Tidying and parsing copy the distinct values about this often.
 _INT64_END = 2.0**63
-_WHOLE_FLOAT = r"^(-?[0-9]+)\.0+$"
 _WHOLE_NUMBER = r"^-?[0-9]+(\.0+)?$"
 _FRACTION = r"[0-9]\.0*[1-9]"
 
@@ -53,7 +53,7 @@ def encoded(cells: Any) -> tuple[Ints, Any]:
     """Return each cell's index among the distinct values, and those values.
 
     Texts that differ only in their padding, or in how their accents are stored, are one value. So
-    are 17 and 17.0.
+    are 17 and 17.0, as far as `_merge_whole_floats` allows.
     """
     is_text = cells.type == pa.string()
     block_size = len(cells)
@@ -74,7 +74,7 @@ def encoded(cells: Any) -> tuple[Ints, Any]:
     check_memory("so many different values", needed)
     if not is_text:
         return whole.indices.to_numpy(), values
-    tidied = _without_float_twins(_tidied(values)).dictionary_encode()
+    tidied = _merge_whole_floats(_tidied(values)).dictionary_encode()
     return tidied.indices.take(whole.indices).to_numpy(), tidied.dictionary
 
 
@@ -87,23 +87,31 @@ def _tidied(texts: Any) -> Any:
     return pc.replace_with_mask(texts, is_accented, pa.array(composed, pa.string()))
 
 
-def _without_float_twins(texts: Any) -> Any:
+def without_zero_decimals(texts: Any) -> Any:
+    """Rewrite each Arrow text such as 17.0 as 17. Unlike a cast, this keeps a long id's digits."""
+    return pc.replace_substring_regex(texts, f"^{WHOLE_FLOAT}$", r"\1")
+
+
+def _merge_whole_floats(texts: Any) -> Any:
     """Rewrite 17.0 as 17 throughout some Arrow texts, if any number is there in both forms.
 
     That happens where only a part of a column was saved as floats. Beside a text such as 1.1 or
     E11.9 they may be codes, and among mostly words they may be titles. Then they stay as they are.
+
+    This decides which cells are equal. How a column that is all floats spells its ids is left to
+    `Column.ids`.
     """
     dotted = texts.filter(pc.match_substring(texts, "."))
     if len(dotted) == 0 or pc.any(pc.match_substring_regex(dotted, _FRACTION)).as_py():
         return texts
-    floats = dotted.filter(pc.match_substring_regex(dotted, _WHOLE_FLOAT))
-    integers = pc.replace_substring_regex(floats, _WHOLE_FLOAT, r"\1")
+    floats = dotted.filter(pc.match_substring_regex(dotted, f"^{WHOLE_FLOAT}$"))
+    integers = without_zero_decimals(floats)
     if len(floats) == 0 or not pc.any(pc.is_in(texts, integers)).as_py():
         return texts
     number_count = pc.sum(pc.match_substring_regex(texts, _WHOLE_NUMBER)).as_py()
     if number_count <= len(texts) / 2:
         return texts
-    return pc.replace_substring_regex(texts, _WHOLE_FLOAT, r"\1")
+    return without_zero_decimals(texts)
 
 
 def lengths_of(lists: Any) -> Ints:

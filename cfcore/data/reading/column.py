@@ -11,7 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cfcore.data.reading.cells import TEXT_LISTS, as_text, encoded, zone_offset
+from cfcore.data.reading.cells import (
+    TEXT_LISTS,
+    WHOLE_FLOAT,
+    as_text,
+    encoded,
+    without_zero_decimals,
+    zone_offset,
+)
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.parsing import (
     USUAL_MARKERS,
@@ -31,8 +38,8 @@ NO = "(?i:no)|N"
 # A sample has about this many runs of rows. Runs keep the repeats of a sorted column visible.
 _RUNS = 20
 _RUN_LENGTH = 500
-# Whole numbers that were saved as floats: 17.0, or as numpy.savetxt writes them.
-_WHOLE_FLOAT = r"-?[0-9]+\.0+|[0-9]\.[0-9]{18}e\+0[0-9]"
+# numpy.savetxt writes 17 as 1.700000000000000000e+01.
+_SAVETXT_FLOAT = r"[0-9]\.[0-9]{18}e\+0[0-9]"
 # Arrow takes long to reject a whole column, so a conversion is tried on this many cells first.
 _TRIAL_CELLS = 100
 # From 1985 to 2040: seconds and milliseconds since 1970, and days as in 20240301.
@@ -176,17 +183,15 @@ class Column:
         """The distinct values as ids, with the changes undone that saving a file makes.
 
         The apostrophe that protects a formula in CSV is dropped, and 17.0 becomes 17 if the column
-        holds only whole numbers.
+        holds only whole numbers. This only respells values, and never merges two of them.
         """
-        are_floats = self.like(_WHOLE_FLOAT)
+        are_floats = self.like(f"{WHOLE_FLOAT}|{_SAVETXT_FLOAT}")
         is_all_whole = are_floats.any() and (are_floats | self.blank | self.like(r"\d+")).all()
         if not is_all_whole or (self.numbers % 1 > 0).any():
             return without_apostrophes(self.texts)
-        # Dropping the zeros keeps every digit of a long id, which a float would not.
-        mended = self.texts.str.replace(r"\.0+$", "", regex=True)
-        has_exponent = are_floats & self.like(".*e.*")
+        mended = pd.Series(without_zero_decimals(pa.array(self.texts)), dtype="str")
         integers = pd.Series(as_text(pa.array(self.numbers)), dtype="str")
-        mended = mended.mask(has_exponent, integers)
+        mended = mended.mask(self.like(_SAVETXT_FLOAT), integers)
         return mended if mended.is_unique else self.texts
 
     def seconds(self, order: str | None) -> Floats:
