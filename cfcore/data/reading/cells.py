@@ -24,6 +24,7 @@ _TEXT_COPIES = 6  # Tidying and parsing copy the distinct values about this ofte
 _INT64_END = 2.0**63
 _WHOLE_NUMBER = r"^-?[0-9]+(\.0+)?$"
 _FRACTION = r"[0-9]\.0*[1-9]"
+_ROUND_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.000$"  # German exports write 2000 as 2.000.
 
 
 def as_text(cells: Any) -> Any:
@@ -49,11 +50,12 @@ def lists_like(lists: Any, entries: Any) -> Any:
     return pa.ListArray.from_arrays(offsets, entries, mask=lists.is_null())
 
 
-def encoded(cells: Any) -> tuple[Ints, Any]:
+def encoded(cells: Any, are_counts: bool) -> tuple[Ints, Any]:
     """Return each cell's index among the distinct values, and those values.
 
     Texts that differ only in their padding, or in how their accents are stored, are one value. So
-    are 17 and 17.0, as far as `_merge_whole_floats` allows.
+    are 17 and 17.0, as far as `_merge_whole_floats` allows. `are_counts` says that the cells are
+    counts, among which 1.000 may be a thousand and so stays apart from 1.
     """
     is_text = cells.type == pa.string()
     block_size = len(cells)
@@ -74,7 +76,7 @@ def encoded(cells: Any) -> tuple[Ints, Any]:
     check_memory("so many different values", needed)
     if not is_text:
         return whole.indices.to_numpy(), values
-    tidied = _merge_whole_floats(_tidied(values)).dictionary_encode()
+    tidied = _merge_whole_floats(_tidied(values), are_counts).dictionary_encode()
     return tidied.indices.take(whole.indices).to_numpy(), tidied.dictionary
 
 
@@ -92,17 +94,20 @@ def without_zero_decimals(texts: Any) -> Any:
     return pc.replace_substring_regex(texts, f"^{WHOLE_FLOAT}$", r"\1")
 
 
-def _merge_whole_floats(texts: Any) -> Any:
+def _merge_whole_floats(texts: Any, are_counts: bool) -> Any:
     """Rewrite 17.0 as 17 throughout some Arrow texts, if any number is there in both forms.
 
     That happens where only a part of a column was saved as floats. Beside a text such as 1.1 or
-    E11.9 they may be codes, and among mostly words they may be titles. Then they stay as they are.
+    E11.9 they may be codes, and among mostly words they may be titles. Then they stay as they are,
+    and so do counts whose dots may mark thousands.
 
     This decides which cells are equal. How a column that is all floats spells its ids is left to
     `Column.ids`.
     """
     dotted = texts.filter(pc.match_substring(texts, "."))
     if len(dotted) == 0 or pc.any(pc.match_substring_regex(dotted, _FRACTION)).as_py():
+        return texts
+    if are_counts and pc.any(pc.match_substring_regex(dotted, _ROUND_THOUSANDS)).as_py():
         return texts
     floats = dotted.filter(pc.match_substring_regex(dotted, f"^{WHOLE_FLOAT}$"))
     integers = without_zero_decimals(floats)

@@ -77,6 +77,18 @@ def test_an_amount_has_thousands_only_on_evidence(separator, columns, expected):
     assert read(csv(log, sep=separator)).data.counts.tolist() == pytest.approx(expected)
 
 
+def test_a_round_thousand_is_not_merged_with_the_count_that_it_starts_with():
+    log = pd.DataFrame({"user": list("aab"), "item": list("xyx"), "plays": ["1", "250", "1.000"]})
+    reading = read(csv(log, sep=";"))
+    assert reading.data.counts.tolist() == [1, 250, 1000]
+    assert "Took the dot in counts such as 1.000 to mark thousands." in reading.notes
+
+
+def test_an_id_with_three_zero_decimals_is_merged_with_its_integer():
+    log = pd.DataFrame({"user": ["1", "1.000", "2"], "item": list("xyx")})
+    assert read(csv(log, sep=";")).data.users.ids.tolist() == ["1", "2"]
+
+
 ORDERS = pd.DataFrame({"id": range(1, 31), "customer": [f"c{n % 12}" for n in range(30)]})
 LINES = pd.DataFrame(
     {"product": [f"p{n % 17}" for n in range(100)], "parent_id": [1 + n % 25 for n in range(100)]}
