@@ -47,10 +47,7 @@ def is_built_in(source: str) -> bool:
 
 
 def load_built_in(spec: Spec[Settings]) -> Dataset:
-    """Generate or read a built-in data set. A MovieLens set that is missing is downloaded first.
-
-    `spec.method` is the data set's entry in the registry.
-    """
+    """Generate or read a built-in data set. A MovieLens set that is missing is downloaded first."""
     if isinstance(spec.settings, Synthetic):
         return generate(spec.settings)
     return _read(spec.method.name)

@@ -79,7 +79,7 @@ class Events:
 
     @cached_property
     def timeline(self) -> Rows | None:
-        """The events with their times as values, as `moments` has them, or None without times."""
+        """The matrix of events with times as values (-inf if undated), or None without times."""
         if self.times is None:
             return None
         is_undated = np.isnan(self.times)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cfcore.data.axis import Axis
 from cfcore.data.dataset import Dataset
-from cfcore.data.folds import TRAINING, Split, Splitter
+from cfcore.data.folds import Split, Splitter, one_fold
 from cfcore.data.scales import converted
 from cfcore.data.splits import Holdout
 from cfcore.data.time_splits import LeaveLastOut, TimeCut, time_span_of_each_user
@@ -62,7 +62,7 @@ def split_by_test_file(data: Dataset, test: Dataset) -> Split:
     items, _ = Axis.encode("item", data.items.ids.append(test.items.ids))
     test_pairs = _pair_codes(test, users, items)
 
-    splitter = _splitter_like(data, test)
+    splitter = _most_similar_splitter(data, test)
     train = data
     if not splitter.in_time:
         train = data.where_events(~np.isin(_pair_codes(data, users, items), test_pairs))
@@ -71,10 +71,11 @@ def split_by_test_file(data: Dataset, test: Dataset) -> Split:
     if splitter.in_time:
         # The earlier events of a tested pair stay in training.
         is_tested &= _is_in_test_period(whole, test)
-    parts = np.where(is_tested, 0, TRAINING).astype(np.int8)
+    parts = one_fold(is_tested)
 
     notes: tuple[str, ...] = ()
-    if shared_count := len(data) - len(train):
+    shared_count = len(data) - len(train)
+    if shared_count:
         notes = (
             f"The test file shares {shared_count:,} of the data's {len(data):,} pairs, "
             "which are taken out of training.",
@@ -98,7 +99,7 @@ def _is_in_test_period(whole: Dataset, test: Dataset) -> Bools:
     return np.asarray(whole.events.times) >= test_starts[whole.events.by_user.row_indices]
 
 
-def _splitter_like(data: Dataset, test: Dataset) -> Splitter:
+def _most_similar_splitter(data: Dataset, test: Dataset) -> Splitter:
     """Return the kind of split that would have parted `test` from `data`, judging by their times.
 
     That is a cut in time if the whole test is later, leave-last-out if each user's test is later

@@ -42,7 +42,8 @@ class Split:
         data: All the data.
         parts: For each event, the index of the fold that tests it, or TRAINING.
         fold_count: The number of folds.
-        splitter: The settings that made the split. A test file has those that suit its validation.
+        splitter: The settings that made the split. For a test file, they are those of the most
+            similar kind of split, with which validation data is then cut.
         notes: Sentences that tell the user about the split.
         is_fixed: Whether further runs keep this split, as they do a test file.
         is_from_file: Whether the test ratings came from a file of their own.
@@ -51,9 +52,9 @@ class Split:
     data: Dataset
     parts: Ints = field(repr=False)
     fold_count: int
-    splitter: "Splitter"  # For a test file, the one that suits its validation.
+    splitter: "Splitter"
     notes: tuple[str, ...] = ()
-    is_fixed: bool = False  # Whether further runs keep it, as they do a test file.
+    is_fixed: bool = False
     is_from_file: bool = False
 
     @cached_property
@@ -70,7 +71,7 @@ class Split:
 
     @property
     def cuts(self) -> list[str]:
-        """The time at which each fold's test begins, as text. It is empty if there are no such."""
+        """The time at which each fold's test begins, as text, if that is the same for all users."""
         return self.splitter.cuts(self.data)
 
     @property
@@ -98,7 +99,10 @@ class Split:
         return self.splitter.for_run(run).split(self.data)
 
     def is_training(self, index: int) -> Bools:
-        """Return which events a fold trains on: all others or, in time, the earlier ones."""
+        """Return whether each event is in a fold's training data.
+
+        That is every event outside the fold's test, but in a split by time only the earlier ones.
+        """
         return np.asarray(self.parts < index if self.splitter.in_time else self.parts != index)
 
     def pairs_up_to(self, index: int) -> Rows:

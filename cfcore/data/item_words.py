@@ -15,7 +15,7 @@ _BETWEEN_WORDS = r"[^\pL\pN\pM]+"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+"
 _PAIR_LENGTH = 2
 _MAJORITY = 0.5
-_SAMPLED_IDS = 1000
+_SAMPLED_IDS = 1000  # This many ids are enough to tell names from codes.
 
 
 def _descriptions(items: Axis) -> "list[pd.Index[str]]":
@@ -51,17 +51,19 @@ def _are_names(ids: "pd.Index[str]") -> bool:
 
 def word_counts(items: Axis) -> Rows:
     """Return items × words, with how often each word is in each item's text, whatever its case."""
+    # A run is a stretch of letters and digits. Items × runs, times runs × words, gives the result,
+    # so that each distinct run is cut into words only once.
     texts = pc.utf8_lower(pc.utf8_normalize(pa.array(_item_texts(items)), "NFKC"))
     texts = pc.replace_substring_regex(texts, f"({_UNSPACED})", r" \1 ")
     runs_by_item = pc.split_pattern_regex(texts, _BETWEEN_WORDS)
     run_codes, runs = pd.factorize(pc.list_flatten(runs_by_item).to_pandas())
-    item_runs = _counted(pc.list_value_length(runs_by_item).to_numpy(), run_codes, len(runs))
+    item_runs = _rows_of_ones(pc.list_value_length(runs_by_item).to_numpy(), run_codes, len(runs))
 
     is_unspaced = runs.str.fullmatch(_UNSPACED)
     words_by_run = list(map(_words_in, runs.tolist(), is_unspaced))
     all_words = pd.Series([word for words in words_by_run for word in words], dtype="str")
     word_codes, words = pd.factorize(all_words)
-    run_words = _counted(np.array(list(map(len, words_by_run))), word_codes, len(words))
+    run_words = _rows_of_ones(np.array(list(map(len, words_by_run))), word_codes, len(words))
     return item_runs.times(run_words)
 
 
@@ -72,6 +74,6 @@ def _words_in(run: str, is_unspaced: bool) -> list[str]:
     return [run] if run else []
 
 
-def _counted(lengths: Ints, columns: Ints, width: int) -> Rows:
+def _rows_of_ones(lengths: Ints, columns: Ints, width: int) -> Rows:
     """Return sparse rows of these lengths, with 1 in each of the `columns`, which may repeat."""
     return Rows.of(starts_of(lengths), columns, np.ones(len(columns)), width)

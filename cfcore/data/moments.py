@@ -21,7 +21,7 @@ class Moments(NamedTuple):
     Attributes:
         order: The indices of the events, sorted by their moments.
         starts: Where each moment starts in `order`, followed by the end of the last.
-        ends: For each user, the number that follows that of their newest moment.
+        ends: For each user, the index of their newest moment plus one.
     """
 
     order: Ints
@@ -55,9 +55,14 @@ def is_newest_of_item(timeline: Rows) -> Bools:
 
 
 def ages_in(timeline: Rows) -> Ints:
-    """Return how many moments before its user's newest each (user, item) pair last came."""
+    """Return the age of each (user, item) pair's latest event, counted in its user's moments.
+
+    An item of the user's newest order has age 0, one of the order before has age 1, and so on.
+    """
     order, starts, ends = moments_of(timeline)
-    moment_ages = np.repeat(ends, np.diff(ends, prepend=0)) - 1 - np.arange(len(starts) - 1)
+    moments_per_user = np.diff(ends, prepend=0)
+    newest_of_same_user = np.repeat(ends - 1, moments_per_user)
+    moment_ages = newest_of_same_user - np.arange(len(starts) - 1)
     ages = np.empty(len(order), np.int64)
     ages[order] = np.repeat(moment_ages, np.diff(starts))
     return ages[is_newest_of_item(timeline)]

@@ -16,7 +16,7 @@ from cfcore.data.reading.parsing import parse_numbers
 from cfcore.runtime.arrays import Floats
 from cfcore.text import plural
 
-# The columns in which sites say when something was rated. A row's first that is filled counts.
+# The columns in which sites say when something was rated. Each row takes the first with a date.
 _DATE_COLUMNS = (
     "daterated",
     "ratedat",
@@ -35,7 +35,7 @@ def positions_in_order(items: Iterable[str]) -> dict[str, float]:
 
 
 def written_time(time: float | None) -> str:
-    """Return a time as a profile of our own has it: a date in UTC, a position, or nothing."""
+    """Format a time for our own profile files: as a date in UTC, a position, or "" for None."""
     if time is None:
         return ""
     if not is_date(time):
@@ -75,11 +75,11 @@ def _dates_in(cells: "pd.Series[str]") -> tuple[Floats, list[str]]:
     day_first = column.seconds("day-first")
     month_first = column.seconds("month-first")
     # The wrong order cannot read a day after the twelfth.
-    advantage = np.isnan(month_first).sum() - np.isnan(day_first).sum()
-    if not advantage and not np.array_equal(day_first, month_first, equal_nan=True):
+    day_first_lead = np.isnan(month_first).sum() - np.isnan(day_first).sum()
+    if day_first_lead == 0 and not np.array_equal(day_first, month_first, equal_nan=True):
         note = "The dates do not tell whether the day or the month comes first, so none is used."
         return np.full(len(cells), np.nan), [note]
-    dates = day_first if advantage > 0 else month_first
+    dates = day_first if day_first_lead > 0 else month_first
     unread = cells[np.isnan(dates) & (cells != "")]
     if unread.empty:
         return dates, []

@@ -10,7 +10,7 @@ from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.runtime.cache import cached
 
 HEAD_SHARE = 0.33  # By default, the short head is the items that hold this share of the ratings.
-# By default, a rating is relevant if it reaches a value that one rating in this many reaches.
+# By default, the top tenth of the ratings is relevant, with all that tie with them.
 _RELEVANT_ONE_IN = 10
 
 # Activity is counted in the shortest period of which the data spans no more than this many.

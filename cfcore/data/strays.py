@@ -8,8 +8,8 @@ import numpy as np
 from cfcore.data.scales import Scale
 from cfcore.runtime.arrays import Bools, Floats, Ints
 
-# At each end of the scale, this share of the ratings is very rare. A handful always is too, as long
-# as that is a small part of the data.
+# The very rare ratings are the outermost _RARE_SHARE at each end of the scale. In small data they
+# are the outermost _HANDFUL, but never more than _LARGEST_RARE_SHARE.
 _RARE_SHARE = 0.001
 _HANDFUL = 5
 _LARGEST_RARE_SHARE = 0.05
@@ -22,9 +22,9 @@ _STEPPED_SCALE = 3
 # out in proportion.
 _ENOUGH_RATINGS = 400
 
-# Where a smaller share of the common values lies in the upper half of their range, they trail off
-# as amounts do, and the largest are expected to lie far out.
-_UPPER_HALF_OF_A_SCALE = 0.1
+# On a rating scale, at least this share of the ratings lies in the upper half of the common range.
+# With less, the values have a long tail, as amounts do, and the largest are expected to be far out.
+_LEAST_UPPER_HALF_SHARE = 0.1
 
 # On a scale of stars or points, a low rating can be rare and still be meant.
 _MOST_STARS = 10
@@ -47,8 +47,8 @@ def range_without_strays(values: Floats, counts: Ints) -> Scale:
 
     middle = (common[0] + common[-1]) / 2
     upper_half_count = counts[is_common][common > middle].sum()
-    if upper_half_count < _UPPER_HALF_OF_A_SCALE * total:
-        # The values trail off as amounts do, so no large one is a stray.
+    if upper_half_count < _LEAST_UPPER_HALF_SHARE * total:
+        # The values have a long tail, so no large one is a stray.
         high = float(values[-1])
     if low > 0 and high <= _MOST_STARS:
         # These are stars or points, of which a low number is meant even if it is rare.

@@ -13,7 +13,7 @@ from cfcore.runtime.arrays import Floats, Ints
 from cfcore.runtime.cache import cached
 from cfcore.text import plural
 
-_RECENT_SHARE = 0.1  # The share of the events that says what is popular now.
+_RECENT_SHARE = 0.1  # Recent popularity is counted over this share of the events, the newest.
 
 
 def _times(data: Dataset) -> Floats:
@@ -135,7 +135,7 @@ class Rolling(Splitter):
         return self.folds
 
     def parts(self, data: Dataset) -> Ints:
-        """Return for each event the index of the last cut up to its time, or else TRAINING."""
+        """Return the index of the period that each event is in, or TRAINING before the first."""
         cuts_so_far = np.searchsorted(_rolling_cuts(data, self), _times(data), "right")
         return (TRAINING + cuts_so_far).astype(np.int8)
 

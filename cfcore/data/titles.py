@@ -18,7 +18,7 @@ _NUMBERED = re.compile(r"(episode|part|chapter|vol(ume|\.)?) \S+", re.IGNORECASE
 # either side, the possessive is more likely part of the title, as in "Bridget Jones's Diary".
 _AFTER_MAKER = re.compile(r"\S+ \S+['’]s (\S+ \S+ .+)")
 
-# This maps a title's key and year to the positions of the items that go by that title.
+# This maps a normalized title and a year to the positions of the items that go by that title.
 _Positions = dict[tuple[str, int | None], set[int]]
 
 
@@ -99,10 +99,7 @@ class TitleIndex:
 
 
 def _lookup(index: _Positions, keys: Iterable[str], years: Sequence[int | None]) -> set[int]:
-    """Return the positions that an index has under any of the title keys in any of the years.
-
-    `index` maps a normalized title and a year to the positions of the items that go by them.
-    """
+    """Return the positions that an index has under any of the title keys in any of the years."""
     return {position for key in keys for year in years for position in index.get((key, year), ())}
 
 

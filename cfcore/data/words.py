@@ -104,7 +104,10 @@ class Words:
 
 
 def marked_entries(reading: Reading) -> str:
-    """Count and name the entries that were left out with the reason "marked": "8,905 returns"."""
+    """Describe the entries that were left out with the reason "marked", as in "8,905 returns".
+
+    Those are rows of totals, values that mean "not rated", and counts of zero or less.
+    """
     count = reading.dropped["marked"]
     if reading.total_count >= count:
         return plural(count, "total")

@@ -27,10 +27,13 @@ from cfcore.data.reading.types import Join
 from cfcore.data.scales import Scale
 from cfcore.runtime.arrays import Bools, Ints
 
-# What becomes of an entry. Those before KEPT are the reasons in the cleaning report.
+# Each entry gets one of these statuses. Those before KEPT index REASONS, which the cleaning report
+# shows. MARKED is a total, a value that means "not rated", or a count of zero or less. UNMATCHED is
+# a row that lacks an id because a join found no partner for it.
 REASONS = "repeated", "blank", "unreadable", "marked", "filtered", "stray", "unmatched"
 REPEATED, BLANK, UNREADABLE, MARKED, FILTERED, STRAY, UNMATCHED, KEPT, EMPTY_ROW = range(9)
-_UNPIVOTED_CELL_BYTES = 24
+_UNPIVOTED_CELL_BYTES = 24  # The memory for a cell on its way from a wide table into a long one.
+_CODE_BITS = 32  # The index of any distinct value fits in this many bits.
 _REPORT_COPIES = 3  # A left-out row is taken, joined into one text, and converted.
 
 
@@ -141,17 +144,18 @@ def _unpivoted(table: Table, wide: Wide) -> Entries:
     cells = Column.stacked(wide.cells)
     is_empty = cells.blank | (cells.like(NO) & cells.sample.holds_answers)
     is_filled = (~is_empty)[cells.codes].reshape(len(wide.cells), -1).T
-    rows, places = np.nonzero(is_filled)
+    rows, column_indices = np.nonzero(is_filled)
     check_shape(table.name, len(rows), 3 + len(wide.others), cell_bytes=_UNPIVOTED_CELL_BYTES)
 
-    ids = [wide.row_ids.take(rows), wide.column_ids.take(places)]
+    ids = [wide.row_ids.take(rows), wide.column_ids.take(column_indices)]
     if wide.down == "item":
         ids.reverse()
-    ratings = cells.take(places * len(table) + rows)
+    ratings = cells.take(column_indices * len(table) + rows)
     facts = [column.take(rows) for column in wide.others]
     names = ["", "", "", *(column.name for column in facts)]
     long = table.take(rows, []).with_columns([*ids, ratings, *facts], names)
     users, items, values = long.columns[:3]
+    # A tick or a "yes" says only that the item was chosen, so the data is then implicit.
     are_marks = values.sample.holds_ticks or values.sample.holds_answers
     return Entries(long, users, items, None if are_marks else values)
 
@@ -167,7 +171,8 @@ def row_statuses(entries: Entries, plan: Plan) -> Ints:
         missing = missing_ids_of(plan.options.missing_ids, role) or []
         statuses[ids.rows_where(ids.among(["", *missing]))] = BLANK
     for join in plan.joins:
-        statuses[np.intersect1d(join.lone_lines, np.flatnonzero(statuses == BLANK))] = UNMATCHED
+        blank_rows = np.flatnonzero(statuses == BLANK)
+        statuses[np.intersect1d(join.lone_lines, blank_rows)] = UNMATCHED
     statuses[list(plan.totals)] = MARKED
     for rows in filtered_rows(table, plan.options):
         statuses[rows] = FILTERED
@@ -256,7 +261,8 @@ def build(entries: Entries, plan: Plan, statuses: Ints) -> tuple[Dataset, pd.Dat
     if entries.times:
         data = replace(data, utc_offset=entries.times.utc_offset)
     statuses = statuses.copy()
-    statuses[np.flatnonzero(kept)[order.entries[~order.is_latest]]] = REPEATED
+    earlier_repeats = order.entries[~order.is_latest]  # These index the kept entries.
+    statuses[np.flatnonzero(kept)[earlier_repeats]] = REPEATED
     return data, report(entries.table, statuses, np.flatnonzero(statuses < KEPT))
 
 
@@ -272,7 +278,9 @@ def _axis(kind: Kind, column: Column, plan: Plan, kept: Bools) -> tuple[Axis, In
         for name, values, owners in plan.details
         if owners is column
     }
-    return axis.described(pd.DataFrame(details)) if details else axis, positions[codes]
+    if details:
+        axis = axis.described(pd.DataFrame(details))
+    return axis, positions[codes]
 
 
 def _most_frequent(values: Column, owners: Column) -> "pd.Series[str]":
@@ -280,12 +288,13 @@ def _most_frequent(values: Column, owners: Column) -> "pd.Series[str]":
 
     Empty values do not count, and a tie goes to the first in the alphabet.
     """
-    pairs, rows = np.unique(owners.codes.astype(np.int64) << 32 | values.codes, return_counts=True)
+    pair_of_each_row = (owners.codes.astype(np.int64) << _CODE_BITS) | values.codes
+    pairs, row_counts = np.unique(pair_of_each_row, return_counts=True)
     found = pd.DataFrame(
         {
-            "id": owners.ids.array[pairs >> 32],
-            "value": values.ids.array[pairs % 2**32],
-            "rows": rows,
+            "id": owners.ids.array[pairs >> _CODE_BITS],
+            "value": values.ids.array[pairs % 2**_CODE_BITS],
+            "rows": row_counts,
         }
     )
     found = found[found["value"] != ""].sort_values(["rows", "value"], ascending=[False, True])

@@ -19,12 +19,12 @@ from cfcore.data.reading.table import Table
 from cfcore.errors import InputError
 from cfcore.runtime.arrays import Ints, starts_of
 
-# Of equals an earlier one wins, since titles hold spaces and commas far more often than bars.
+# In a tie the earlier separator wins, since titles hold spaces and commas more often than bars.
 _SEPARATORS = "|", "\n", ";", ",", "、", "/", "+", " "
 # A separator that fewer of the cells have than this is taken for a part of some title.
 _SEPARATED_SHARE = 0.2
 _NEARLY_ALL = 0.9  # The rest leaves room for broken rows.
-# Of the entries of true lists, at least this share stand elsewhere in other lists.
+# In true lists, at least this share of the entries also occur at another position in another list.
 _MOVING_SHARE = 0.25
 _JUDGED_ENTRIES = 50_000  # So many are ample evidence, however long the lists are.
 
@@ -129,7 +129,10 @@ def _separator_to_split_at(sample: Sample) -> str:
 
 
 def _moving_share(separator: str, sample: Sample) -> float:
-    """Return the share of the entries between a separator that stand elsewhere in other cells."""
+    """Split cells at a separator, and return the share of entries that occur at several positions.
+
+    "Heat" moves between `Up|Heat` and `Heat|Jaws`. "XL" is always last in `Shirt|Blue|XL`.
+    """
     places = _places_of_entries(separator, sample)
     # The words of titles move about too, so only codes count as ids between spaces.
     if separator == " " and places["entry"].str.contains(r"\d").mean() < _NEARLY_ALL:
@@ -169,7 +172,10 @@ def _lists_alongside(column: Column, lengths: Ints, separator: str | None) -> An
 
 
 def _lists_in(column: Column, separator: str | None) -> Any:
-    """Return a column's cells as chunked Arrow lists. Without a separator they are arrays."""
+    """Return a column's cells as chunked Arrow lists.
+
+    They are split at the `separator`. With None, they are stored arrays or text in brackets.
+    """
     if column.arrays is not None and column.arrays.null_count == 0:
         return column.arrays
     texts = pc.utf8_trim_whitespace(as_text(column.cells).fill_null(""))

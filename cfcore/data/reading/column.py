@@ -21,6 +21,7 @@ from cfcore.data.reading.cells import (
 )
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.parsing import (
+    TOP_OF_SCALES,
     USUAL_MARKERS,
     is_blank,
     parse_numbers,
@@ -33,7 +34,7 @@ from cfcore.text import without_apostrophes
 
 # A column is of a kind if this share of its filled cells is, which leaves room for broken rows.
 MOST = 0.7
-NO = "(?i:no)|N"
+NO = "(?i:no)|N"  # The pattern of the answer "no".
 
 # A sample has about this many runs of rows. Runs keep the repeats of a sorted column visible.
 _RUNS = 20
@@ -52,7 +53,6 @@ _DATE = (
 _NEARLY_ALL = 0.99  # Only a rare broken row may differ.
 _FEW_ROWS = 5  # So few rows show no pattern.
 _REACH_QUANTILE = 0.9  # The other tenth leaves room for mistyped values.
-_TOP_OF_SCALES = 10  # The usual scales of stars and points end here or lower.
 _UNLABELED_SHARE = 0.1  # A few rows of a wide table, such as totals, may lack their label.
 _PROSE_LENGTH = 100  # Texts of this many characters are too long to group by.
 
@@ -277,7 +277,7 @@ class Sample(Column):
 
     @cached_property
     def variety(self) -> float:
-        """The number of distinct values for each row, which is 1 if none repeats."""
+        """The number of distinct values divided by that of rows, which is 1 if none repeats."""
         return self.distinct / max(len(self), 1)
 
     @cached_property
@@ -312,7 +312,10 @@ class Sample(Column):
 
     @cached_property
     def reach(self) -> float:
-        """How far from 0 the usual numbers lie at most. It is infinite unless they are numbers."""
+        """The 90th percentile of the absolute values, or infinity if the column is not numeric.
+
+        Markers for "not rated", such as 99, count as 0.
+        """
         if not self.is_numeric:
             return np.inf
         is_number = np.isfinite(self.numbers)
@@ -324,7 +327,7 @@ class Sample(Column):
     @cached_property
     def is_scale(self) -> bool:
         """Whether the numbers are as small as those of a rating scale."""
-        return self.reach <= _TOP_OF_SCALES
+        return self.reach <= TOP_OF_SCALES
 
     @cached_property
     def holds_stars(self) -> bool:
@@ -353,13 +356,13 @@ class Sample(Column):
 
     @cached_property
     def is_epoch(self) -> bool:
-        """Whether most of the filled cells are numbers that stand for times of our era."""
+        """Whether most of the filled cells are recent Unix times, or dates such as 20240301."""
         in_ranges = [(self.numbers > low) & (self.numbers < high) for low, high in _EPOCHS]
         return any(self.share(in_range) >= MOST for in_range in in_ranges)
 
     @cached_property
     def labels_rows(self) -> bool:
-        """Whether nearly every row has a value, and over half as many values as rows differ."""
+        """Whether it could hold a wide table's row ids: few are blank, and most are distinct."""
         allowed_blanks = max(_UNLABELED_SHARE * len(self), 1)
         return self.variety > 0.5 and bool(self.counts[self.blank].sum() <= allowed_blanks)
 
@@ -390,7 +393,8 @@ class Sample(Column):
     def describes(self, owner: Column, slips: float = 0) -> bool:
         """Return whether each id in `owner` keeps one value in this column, as a user keeps an age.
 
-        A share of `slips` may conflict. Too few repeated ids, or a constant column, give False.
+        `slips` is the share of conflicting values to tolerate. The answer is False if too few ids
+        repeat to tell, or if the column is constant.
         """
         is_filled = ~self.blank[self.codes] & ~owner.blank[owner.codes]
         owner_codes = owner.codes[is_filled]

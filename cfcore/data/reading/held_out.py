@@ -28,7 +28,7 @@ def read_test(source: Source, like: Reading | None) -> Reading:
             "Add that column, or give a folder with the test's lines and their orders."
         )
     _check_conditions_apply(table, like)
-    options = _same_meaning(table, like)
+    options = _inherited_options(table, like)
     if not _has_same_columns(table, like):
         rating = NONE if like.preview.options.rating == NONE else None
         options = replace(options, layout=None, user=None, item=None, rating=rating, swap=False)
@@ -54,7 +54,7 @@ def _check_conditions_apply(table: Table, like: Reading) -> None:
             )
 
 
-def _same_meaning(table: Table, like: Reading) -> ReadOptions:
+def _inherited_options(table: Table, like: Reading) -> ReadOptions:
     """Return the options of `like`, without those about columns that the test's table lacks."""
     known = like.preview.options
 
@@ -79,7 +79,7 @@ def _same_meaning(table: Table, like: Reading) -> ReadOptions:
 
 
 def _has_same_columns(table: Table, like: Reading) -> bool:
-    """Return whether a test's table has the columns of the data's, or its names for the ids."""
+    """Return whether a test's table has all of the data's columns, or its user and item column."""
     known = like.preview.options
     has_named_ids = table.has_header and table.has(known.user) and table.has(known.item)
     if known.layout == "long" and has_named_ids:

@@ -306,7 +306,7 @@ def best_named(names: Sequence[str], *kinds: str) -> list[str]:
 
 
 def is_header(row: Sequence[str]) -> bool:
-    """Return whether a row names at least two things that a table of ratings or titles holds."""
+    """Return whether a row has at least two usual column names, such as `user` and `rating`."""
     kinds = "user", "item", "rating", "count", "time", "title", "genres"
     known_names = {plain(cell) for cell in row[:_MOST_NAMES] if is_named(cell, *kinds)}
     return len(known_names) >= 2
@@ -321,7 +321,10 @@ def names_pairs(header: Sequence[str]) -> bool:
 
 
 def is_other_id(name: str) -> bool:
-    """Return whether a name has the word "id", and is not that of a user, an order or the like."""
+    """Return whether a name is that of an id of some unknown thing, as `dish_id` is.
+
+    The id of a user, an order, a store or the like does not count.
+    """
     if not (_ENDS_WITH_ID.search(name) or _STARTS_WITH_ID.match(name)):
         return False
     thing = _comparable(name).removesuffix("id")

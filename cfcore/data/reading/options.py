@@ -12,12 +12,12 @@ from cfcore.errors import InputError
 
 NONE = "none"
 AUTO = "auto"
-ALL_SHEETS = "all"  # A sheet of this name wins.
+ALL_SHEETS = "all"  # The option `sheet` then reads all sheets, unless one is itself called "all".
 ROLES = "user", "item", "rating", "time", "title"
 SWITCHES = "swap", "header", "item_lists", "accept"
 CONDITIONS = "keep", "drop"  # These options hold any number of conditions.
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "::": "::"}
-# Those that are detected. With more, Western titles are taken for Cyrillic or the like.
+# Detection chooses among these encodings. With more, it takes Western titles for Cyrillic.
 ENCODINGS = (
     "ascii",
     "utf-8",
@@ -98,7 +98,7 @@ class ReadOptions:
 
     @property
     def weights_by_value(self) -> Weights | None:
-        """The option `weights`, taken apart."""
+        """The column and the weights that the option `weights` gives, or None if it is unset."""
         return _parse_weights(self.weights) if self.weights else None
 
 
@@ -189,7 +189,8 @@ def _checked(name: str, value: object) -> object:
         return tuple(texts)
     if name in SWITCHES:
         return text.lower() == "true"
-    return None if (name, text) in (("scale", AUTO), ("weights", NONE)) else text
+    means_unset = (name, text) in (("scale", AUTO), ("weights", NONE))
+    return None if means_unset else text
 
 
 def _rule_of(name: str) -> tuple[Callable[[str], bool], str]:

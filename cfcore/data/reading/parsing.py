@@ -15,16 +15,17 @@ from cfcore.data.dates import DAY
 from cfcore.runtime.arrays import Bools, Floats
 from cfcore.runtime.progress import checkpoint
 
-USUAL_MARKERS = (-1, 99, 999, 9999, -99, -999, -9999)
+USUAL_MARKERS = (-1, 99, 999, 9999, -99, -999, -9999)  # These often stand for "not rated".
+TOP_OF_SCALES = 10  # The usual scales of stars and points end here or lower.
 
 _PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
-# Only texts that start like a number are worth the slow way.
-_MAYBE = r"(?i)[-+−,.]?[0-9０-９½★⭐]([^(:-]|e-)*|true|false"  # Dates and times are not.
+# Only texts that start like a number, and are no dates or times, go to the slower parser.
+_MAYBE_A_NUMBER = r"(?i)[-+−,.]?[0-9０-９½★⭐]([^(:-]|e-)*|true|false"
 _COMMA_GROUPS = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?"
 _DECIMAL_COMMA = r"[+-]?([0-9]*|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+"
 _UNIT = r"\s*(stars?|points?|pts|점|개|회|%)$"
 _OUT_OF = r"\s*(?:/|out of|of)\s*(?:4|5|7|10|20|100)(?:[.,]0)?$"
-_LABELLED = r"^(10|[0-9]) *([-–:=.)] +|[(])[^0-9]+$"
+_LABELLED = r"^(10|[0-9]) *([-–:=.)] +|[(])[^0-9]+$"  # An example is "4 - Good".
 _NO_VALUE = r"[-?–—.]|--|na|#?n/a|<na>|nan|null|none|\\n"
 _NOT_SEEN = (
     r"(i )?(not|never|(have|did) ?n[o'’]?t) (yet )?"
@@ -32,7 +33,7 @@ _NOT_SEEN = (
     r"|unseen|unrated|no rating|안 ?(봄|봤음|봤어요)|본 ?적 ?없(음|다|어요)|모름"
 )
 _LARGEST_NUMBER = 1e100  # Anything larger is an id such as 1e234, and its square would overflow.
-_TOP_OF_SCALES = 10  # The usual scales of stars and points end here or lower.
+# Each pattern and its replacement rewrite a date into a form that pandas can parse.
 _RESPELLINGS = [
     (r"^(\d{4})\s*[./년]\s*(\d{1,2})\s*[./월]\s*(\d{1,2})[.일]?", r"\1-\2-\3"),
     (r"오전\s*(\d\S*)|(:\d+) 오전", r"\1\2 AM"),
@@ -41,10 +42,11 @@ _RESPELLINGS = [
     (r"(?:UTC|GMT)([+-])(\d)$", r"\10\2:00"),
     (r"(?:UTC|GMT)([+-][\d:]+)(?: \(.*\))?$| (?:UTC|GMT)$", r"\1"),
 ]
+# The start of a date such as 01/02/03, whose order of day, month and year is open.
 THREE_NUMBERS = r"^(?P<first>\d{1,2})[-./](?P<second>\d{1,2})[-./](?P<third>\d{4}|\d{2})\b[,.]?"
 _AS_ISO = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}
-# "mixed" knows them all, but reads dates one by one, and twenty times as slowly.
-_FORMS = (
+# These formats are tried in turn. pandas' "mixed" covers them all, but is twenty times as slow.
+_DATE_FORMATS = (
     "%Y-%m-%d %I:%M:%S %p",
     "%Y-%m-%d %I:%M %p",
     "%B %d, %Y",
@@ -81,25 +83,25 @@ def is_blank(texts: "pd.Series[str]") -> Bools:
 
 def parse_numbers(texts: "pd.Series[str]") -> Floats:
     """Parse the texts of one column as finite numbers, with NaN for a text that is none."""
-    numbers = _plain(texts)
+    numbers = _parse_plain(texts)
     is_written_out = np.isnan(numbers)
     if is_written_out.any():
-        is_written_out &= texts.str.fullmatch(f"{_MAYBE}|{_LABELLED}").to_numpy()
+        is_written_out &= texts.str.fullmatch(f"{_MAYBE_A_NUMBER}|{_LABELLED}").to_numpy()
     if is_written_out.any():
         largest_plain = np.abs(numbers[~is_written_out]).max(initial=0)
-        numbers[is_written_out] = _written_out(texts[is_written_out], largest_plain)
+        numbers[is_written_out] = _parse_written_out(texts[is_written_out], largest_plain)
     numbers += 0.0  # This turns -0.0 into 0.0.
     return np.where(np.abs(numbers) < _LARGEST_NUMBER, numbers, np.nan)
 
 
-def _plain(texts: "pd.Series[str]") -> Floats:
+def _parse_plain(texts: "pd.Series[str]") -> Floats:
     """Parse the texts that are plain numbers, such as -4.5 or 1e3, with NaN for all others."""
     cells = pa.array(texts)
     is_plain = pc.match_substring_regex(cells, f"^{_PLAIN}$")
     return np.array(pc.if_else(is_plain, cells, None).cast(pa.float64()))
 
 
-def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
+def _parse_written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
     """Parse numbers that are written with units, words, stars or commas, with NaN on failure.
 
     `largest_plain` is the largest of the column's other numbers, which helps to tell whether 1,234
@@ -119,7 +121,7 @@ def _written_out(texts: "pd.Series[str]", largest_plain: float) -> Floats:
     if denominators.nunique() == 1:
         texts = texts.str.replace(_OUT_OF, "", regex=True)
     texts = _without_commas(texts, largest_plain)
-    numbers = _plain(texts.replace({"true": "1", "false": "0"}))
+    numbers = _parse_plain(texts.replace({"true": "1", "false": "0"}))
     numbers[are_stars] = stars.str.count("[★⭐]") + stars.str.count("½") / 2
     return numbers
 
@@ -132,7 +134,7 @@ def _without_commas(texts: "pd.Series[str]", largest_plain: float) -> "pd.Series
     is_grouped = texts.str.fullmatch(_COMMA_GROUPS)
     is_decimal = texts.str.fullmatch(_DECIMAL_COMMA)
     is_surely_decimal = is_decimal & ~is_grouped
-    if not is_surely_decimal.any() and largest_plain > _TOP_OF_SCALES:
+    if not is_surely_decimal.any() and largest_plain > TOP_OF_SCALES:
         is_decimal = is_surely_decimal
     texts = texts.mask(is_grouped & ~is_decimal, texts.str.replace(",", ""))
     return texts.mask(is_decimal, texts.str.replace(".", "").str.replace(",", "."))
@@ -151,7 +153,7 @@ def seconds_of_numbers(numbers: Floats) -> Floats:
         century = 10 ** (digit_count - 2)
         if 19 * century <= low and high < 21 * century:
             digits = pd.Series(numbers).round().astype("Int64").astype("str")
-            seconds = _seconds(digits, form)
+            seconds = _parse_dates(digits, form)
             if np.array_equal(np.isnan(seconds), np.isnan(numbers)):
                 return seconds
     if low > _FIRST_EXCEL_DAY and high < _LAST_EXCEL_DAY:
@@ -190,19 +192,19 @@ def seconds_of_dates(texts: "pd.Series[str]", order: str | None) -> Floats:
         texts = _replaced(texts, r"^(\d\d-\d)", r"19\1")
     # Without a year, the parser would supply one of its own.
     texts = texts.where(texts.str.contains(r"\d{4}|\d-[A-Za-z]{3}-\d\d"))
-    seconds = _seconds(texts, "ISO8601")
-    for form in _FORMS:
+    seconds = _parse_dates(texts, "ISO8601")
+    for form in _DATE_FORMATS:
         checkpoint()
         left = np.flatnonzero(np.isnan(seconds) & texts.notna().to_numpy())
         if len(left) == 0:
             break
         trial = texts.iloc[left[:_TRIAL_DATES]]
-        if form == "mixed" or not np.isnan(_seconds(trial, form)).all():
-            seconds[left] = _seconds(texts.iloc[left], form)
+        if form == "mixed" or not np.isnan(_parse_dates(trial, form)).all():
+            seconds[left] = _parse_dates(texts.iloc[left], form)
     return seconds
 
 
-def _seconds(texts: "pd.Series[str]", form: str) -> Floats:
+def _parse_dates(texts: "pd.Series[str]", form: str) -> Floats:
     """Parse dates of one pandas format into seconds since 1970, with NaN where it does not fit."""
     # pandas warns of time zones that go by unknown names.
     with warnings.catch_warnings(action="ignore"):

@@ -40,7 +40,7 @@ from cfcore.errors import InputError
 from cfcore.runtime.progress import checkpoint
 
 _PREVIEW_ROWS = 8
-# Rows can be kept by a column that has at most this many values in its sample, and in all.
+# A column is offered as a filter if it has at most this many values in its sample, and in all rows.
 _MOST_SAMPLED_VALUES = 50
 _MOST_VALUES = 200
 
@@ -119,7 +119,8 @@ def _interpret(
             plan = plan_values(entries, statuses, plan, known_scale)
             statuses = with_value_statuses(statuses, entries.values, plan)
             check_outcome(entries, statuses, plan)
-            plan = plan_details(entries, plan_dates(entries.times, plan))
+            plan = plan_dates(entries.times, plan)
+            plan = plan_details(entries, plan)
             checkpoint("Sorting the ratings", 0.7)
             data, left_out = build(entries, plan, statuses)
     except InputError as error:
@@ -147,14 +148,15 @@ def _first_plan(table: Table, options: ReadOptions, joins: Sequence[Join]) -> Pl
         header=form.header, encoding=form.encoding, separator=form.separator, sheet=form.sheet
     )
     note = f"Read the sheet '{form.sheet}', of {listed(table.sheets)}."
-    plan = plan.noting(note, when=table.sheets[1:] and form.sheet in table.sheets)
+    is_one_of_several = len(table.sheets) > 1 and form.sheet in table.sheets
+    plan = plan.noting(note, when=is_one_of_several)
     for join in joins:
         plan = plan.noting(join.summary)
     return plan
 
 
 def _preview(table: Table, plan: Plan) -> Preview:
-    """Return a table's first rows, the options so far, and the values that rows can be kept by."""
+    """Return a table's first rows, the options so far, and the values to offer as filters."""
     top = pd.DataFrame(table.top(_PREVIEW_ROWS), columns=table.labels, dtype="str")
     samples = [column.sample for column in plan.wide.others] if plan.wide else table.samples
     categories = {

@@ -55,7 +55,7 @@ def tables_of(source: Source, options: ReadOptions) -> Tables:
         parts, others = ratings_among(tables_in(wanted[0], options), options)
     else:
         parts, others = ratings_among(_open_all(wanted, options), options)
-        parts = _read_as_told(parts, wanted, options)
+        parts = _reread_with_options(parts, wanted, options)
 
     read_names = {table.name for table in parts + others}
     unread = tuple(sorted({member.name for member in members} - read_names))
@@ -95,8 +95,10 @@ def _open_all(members: list[Member], options: ReadOptions) -> list[Table]:
     return tables
 
 
-def _read_as_told(parts: list[Table], members: list[Member], options: ReadOptions) -> list[Table]:
-    """Return the parts of the ratings, read again if options say what form their files have."""
+def _reread_with_options(
+    parts: list[Table], members: list[Member], options: ReadOptions
+) -> list[Table]:
+    """Read the ratings' files again, if options set their header, encoding, separator or layout."""
     if {options.header, options.encoding, options.separator, options.layout} == {None}:
         return parts
     wanted = {(part.name, part.form.sheet) for part in parts}
@@ -112,8 +114,8 @@ def _read_as_told(parts: list[Table], members: list[Member], options: ReadOption
 def side_tables(member: Member, options: ReadOptions) -> list[Table]:
     """Read the tables of a file that may not be the ratings, with its form worked out afresh.
 
-    The options describe the ratings, so only their sheet is used, and their encoding if it could
-    never be detected or detection fails.
+    The options describe the ratings, so most are ignored. Their sheet is used. Their encoding is
+    used if it is one that detection does not know, or if detection fails.
     """
     encoding = None if options.encoding in ENCODINGS else options.encoding
     with suppress(UnclearError):

@@ -31,7 +31,7 @@ class Table:
         broken: Whether each row has too many fields.
         files: The name and the number of rows of each file, in order.
         form: The options that were used to get this far, such as the separator.
-        header_is_open: Whether nothing tells if the first row holds names.
+        header_is_open: Whether it is still undecided if the first row is a header.
         sheets: The names of the sheets that were read from its workbook.
         notes: Sentences that tell the user how the table was read.
         unread: The files beside it that hold neither ratings nor details.

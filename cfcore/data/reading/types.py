@@ -107,7 +107,7 @@ class UnclearError(AmbiguityError):
 class NoUsersError(UnclearError):
     """Raised when a table does not say who chose what.
 
-    If no `option` can mend that, the table is one person's profile.
+    If the error names no reading `option` that could mend that, the table is one person's profile.
     """
 
 

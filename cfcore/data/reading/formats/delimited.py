@@ -30,7 +30,7 @@ from cfcore.data.reading.table import Table
 from cfcore.runtime.arrays import Bools, Ints
 from cfcore.runtime.threads import THREADS
 
-ITEM_AND_RATING = r"([^:]+):([0-9]+(?:\.[0-9]+)?)"
+ITEM_AND_RATING = r"([^:]+):([0-9]+(?:\.[0-9]+)?)"  # An example is Heat:4.5.
 # What parts the items of a line that has them in one cell, as in Up|Heat, ['a', 'b'] or 1 2 3.
 _BETWEEN_ITEMS = r"""['"]?[|;,] *['"]?|(?<=\d) +(?=\d)"""
 # Small blocks share out well among the cores. But a row must fit in a block, and each block has
@@ -54,13 +54,13 @@ def read_delimited(name: str, text: bytes, options: ReadOptions) -> Table:
 
     top = islice(dialect.rows(text[:TOP_BYTES]), header.TOP_ROWS)
     rows, last_lines = zip(*top, strict=True)
-    is_blocks = re.match(known.BLOCK_START, separator.join(rows[0]))
-    start, notes = (0, []) if is_blocks else header.table_start(rows)
+    is_netflix = re.match(known.BLOCK_START, separator.join(rows[0]))
+    start, notes = (0, []) if is_netflix else header.table_start(rows)
     skipped_lines = last_lines[start - 1] if start else 0
     text = text.split(b"\n", skipped_lines)[-1]
     rows = rows[start:]
     width = median_high([len(row) for row in rows if len(row) > 1] or [1])
-    if not is_blocks:
+    if not is_netflix:
         if header.lacks_corner(rows):
             text = dialect.delimiter.encode() + text
         elif is_header(rows[0]) or len(rows[0]) > width:
@@ -96,19 +96,19 @@ def _split(name: str, text: bytes, width: int, dialect: Dialect) -> tuple[list[C
         columns = _columns(text, width, dialect)
         return columns, np.zeros(len(columns[0]), np.bool_)
     # Rows of another width are split one by one, so they are counted before any is kept.
-    places: list[int] = []
-    _columns(text, width, dialect, lambda row: places.append(row.number - 1))
+    ragged_rows: list[int] = []
+    _columns(text, width, dialect, lambda row: ragged_rows.append(row.number - 1))
     # Each such row's text and its list take about as much as a cell does.
-    check_shape(name, len(places), width + 2, PYTHON_CELL_BYTES)
+    check_shape(name, len(ragged_rows), width + 2, PYTHON_CELL_BYTES)
     texts: list[str] = []
     even_columns = _columns(text, width, dialect, lambda row: texts.append(row.text))
     ragged_columns, are_too_long = _split_ragged(texts, width, dialect)
 
     even_count = len(even_columns[0])
-    is_ragged = np.zeros(even_count + len(places), np.bool_)
-    is_ragged[places] = True
+    is_ragged = np.zeros(even_count + len(ragged_rows), np.bool_)
+    is_ragged[ragged_rows] = True
     broken = np.zeros_like(is_ragged)
-    broken[places] = are_too_long
+    broken[ragged_rows] = are_too_long
     # The ragged rows are stacked below the others, and then taken back to their places.
     order = np.where(is_ragged, even_count + np.cumsum(is_ragged), np.cumsum(~is_ragged)) - 1
     pairs = zip(even_columns, ragged_columns, strict=True)

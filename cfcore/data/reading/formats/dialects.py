@@ -17,19 +17,19 @@ from cfcore.data.reading.limits import MEGABYTE, check_memory
 TOP_BYTES = 8 * MEGABYTE  # This holds the first rows even of the widest table.
 PYTHON_CELL_BYTES = 150  # A cell takes this much memory as a Python string in a list.
 
-# Of equals the earlier wins: commas are common inside values, and tabs are not.
+# In a tie the earlier separator wins: commas are common inside values, and tabs are not.
 _SEPARATORS = "\t", "::", ";", "|", ","
 _STAND_IN = "\x1f"  # This replaces a separator of several bytes, which the parsers do not take.
 _JUDGED_LINES = 2 * TOP_ROWS  # At least half of these belong to the table.
 # A separator that fits worse than this loses to spaces. Lists differ in length, so they fit worse.
 _LEAST_FIT = 0.4
 _LEAST_FIT_OF_LISTS = 0.1
-# A field in quotes, a field such as 4,5, a line such as "7 12 4,5", and a strictly quoted field.
 _QUOTED_FIELD = r'(?<![^\s,;|])"[^"]*"'
-_DECIMAL_FIELD = r"(?m)(^|(?<=[|;])) *-?\d+,\d+ *(?=[|;]|$)"
-_SPACED_WITH_DECIMAL = r"([^\s,]+\s+){2,}(-?\d+,\d+)?[^,]*"
-_ENCLOSED = '"[^"]*(?:""[^"]*)*"'
+_DECIMAL_FIELD = r"(?m)(^|(?<=[|;])) *-?\d+,\d+ *(?=[|;]|$)"  # A field such as 4,5.
+_SPACED_WITH_DECIMAL = r"([^\s,]+\s+){2,}(-?\d+,\d+)?[^,]*"  # A line such as "7 12 4,5".
+_ENCLOSED = '"[^"]*(?:""[^"]*)*"'  # A field in quotes, in which each quote is doubled.
 
+# Python's default limit of 128 KB would refuse a long review or list.
 csv.field_size_limit(2**31 - 1)
 
 
@@ -108,7 +108,7 @@ def as_strict_csv(name: str, text: bytes, separator: str) -> tuple[bytes, Dialec
     if len(separator.encode()) > 1:
         delimiter = _STAND_IN
         text = pc.replace_substring(_as_scalar(text), separator, delimiter).as_py()
-    if separator == " " and _holds(text, r"(?m)\t|  |^ | $"):
+    if separator == " " and _matches(text, r"(?m)\t|  |^ | $"):
         text = _with_single_spaces(name, text)
     plain = Dialect(separator, delimiter, quoted=False)
     quoted = Dialect(separator, delimiter, quoted=True)
@@ -116,11 +116,11 @@ def as_strict_csv(name: str, text: bytes, separator: str) -> tuple[bytes, Dialec
         return text, plain
     ends = f"\\x{ord(delimiter):02x}\\n"  # These end a field, as written in a character class.
     field = f'(?:{_ENCLOSED}| *(?:[^ "{ends}][^{ends}]*)?)'
-    if _holds(text, f"^{field}(?:[{ends}]{field})*$"):
+    if _matches(text, f"^{field}(?:[{ends}]{field})*$"):
         return text, quoted
     # Some field starts with a quote that does not enclose it, as in "Weird Al" Yankovic.
     stray_quote = f'(?:^|[{ends}])"[^"]*(?:$|"[^ "{ends}]|" +[^ ])'
-    if separator not in (",", ";") and _holds(text, stray_quote):
+    if separator not in (",", ";") and _matches(text, stray_quote):
         return text, plain
     return _with_quotes_escaped(name, text, ends, may_be_padded=separator != " "), quoted
 
@@ -130,7 +130,7 @@ def _as_scalar(text: bytes) -> "pa.Scalar":
     return pa.scalar(text, pa.large_binary())
 
 
-def _holds(text: bytes, pattern: str) -> bool:
+def _matches(text: bytes, pattern: str) -> bool:
     """Return whether a regular expression matches in a text, which Arrow tells in linear time."""
     return bool(pc.match_substring_regex(_as_scalar(text), pattern).as_py())
 

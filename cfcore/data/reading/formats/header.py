@@ -15,7 +15,7 @@ from cfcore.data.reading.table import Table, listed
 Rows = Sequence[Sequence[str]]
 
 TOP_ROWS = 60  # A table is taken to start within this many rows.
-REMARK = "# ", "% ", "%%"
+REMARK = "# ", "% ", "%%"  # A line of comment starts with one of these.
 # Files that are shipped beside ratings, and hold neither ratings nor details. Some are huge, so
 # they stay closed.
 SIDE_FILES = re.compile(
@@ -26,13 +26,13 @@ _NUMBER = re.compile(r" *[-+]?[.,]?[0-9][0-9.,]*([eE][-+][0-9]+)? *")
 _FULL_ROWS = 3
 _NUMERIC_ROWS = 4
 _JUDGED_COLUMNS = 50  # These are enough to tell a header from data.
-# A table of at most this many columns is long, and one of more than the second number is wide.
-_LONG_COLUMNS = 4
-_WIDE_COLUMNS = 5
+_LONG_COLUMNS = 4  # A table of at most this many columns is taken to have one rating a row.
+_WIDE_COLUMNS = 5  # A table of more columns than this may be a pivot table.
 # In a table of more rows than this, a first row of 0, 1, 2 is unlikely to be data.
 _FEW_ROWS = 10
 _SMALLEST_SCALE = 5  # Even if the cells are all smaller, a rating could be this large.
-_NOT_RATED = 99  # This marker is large, and yet a cell.
+_NOT_RATED = 99  # This large number is a usual marker for "not rated", and so no sign of an id.
+_ID_FACTOR = 2  # A number over this many times the size of the ratings is taken for an item's id.
 
 
 def table_start(rows: Rows) -> tuple[int, list[str]]:
@@ -200,5 +200,5 @@ def _are_numbers_of_items(labels: list[str], columns: list[Sample]) -> bool:
     if counts_up and columns[0].is_unique:
         return True
     reach = max(_SMALLEST_SCALE, Column.stacked(columns[1:]).sample.reach)
-    are_large = (numbers > 2 * reach) & (numbers != _NOT_RATED)
+    are_large = (numbers > _ID_FACTOR * reach) & (numbers != _NOT_RATED)
     return bool(are_large.mean() >= MOST)

@@ -25,8 +25,8 @@ _FIRST_LINES = 500  # Learning types is slow, and so many lines show all but the
 _EXACT_INTEGERS = 2.0**53  # A float holds every integer below this.
 
 
-class _UnsuitedError(Exception):
-    """Raised for lines that Arrow would read otherwise than Python's decoder does."""
+class _NeedsPythonError(Exception):
+    """Raised for lines that Arrow would read differently from Python's decoder."""
 
 
 class LinesParser:
@@ -46,7 +46,7 @@ class LinesParser:
         """
         if not pc.all(pc.starts_with(lines, "{")).as_py():
             return None
-        with suppress(pa.ArrowException, _UnsuitedError):
+        with suppress(pa.ArrowException, _NeedsPythonError):
             records = self._records(text, lines)
             if len(records) == len(lines) and not _has_users_with_lists(records):
                 return _columns_of(records, lines)
@@ -66,14 +66,14 @@ class LinesParser:
         """Widen the schema, so that it fits the `count` records of a text too."""
         key_count = len(set(_KEY.findall(text)))
         if key_count > _MOST_KEYS:
-            raise _UnsuitedError
+            raise _NeedsPythonError
         check_shape(self._name, count, key_count)
         inferred = _parsed(text, None).schema
         found = pa.schema(_with_text_for_times(pa.struct(inferred)))
         schema = pa.unify_schemas([self._schema, found], promote_options="permissive")
         fields = list(leaves(pa.nulls(0, pa.struct(schema))))
         if len(fields) > _MOST_KEYS:
-            raise _UnsuitedError
+            raise _NeedsPythonError
         self._schema = schema
 
 
@@ -119,7 +119,7 @@ def _columns_of(records: Any, lines: Any) -> dict[str, Column]:
             columns.append(replace(_column_of(cells, path[-1], lines), name=key))
     by_key = {column.name: column for column in columns}
     if len(by_key) < len(columns):
-        raise _UnsuitedError
+        raise _NeedsPythonError
     return by_key
 
 
@@ -135,10 +135,10 @@ def _column_of(cells: Any, key: str, lines: Any) -> Column:
 
 
 def _check_exact_entries(lists: Any) -> None:
-    """Raise an `_UnsuitedError` if Arrow lists hold floats so large that they lost digits."""
+    """Raise a `_NeedsPythonError` if Arrow lists hold floats so large that they lost digits."""
     for _, entries in leaves(pc.list_flatten(lists)):
         if pa.types.is_floating(entries.type) and (np.abs(entries) >= _EXACT_INTEGERS).any():
-            raise _UnsuitedError
+            raise _NeedsPythonError
 
 
 def _texts(cells: Any) -> Any:
@@ -152,7 +152,7 @@ def _column_of_lists(cells: Any) -> Column:
     """Return a column for chunked Arrow lists of plain values."""
     entries = pc.list_flatten(cells)
     if pa.types.is_nested(entries.type):
-        raise _UnsuitedError
+        raise _NeedsPythonError
     chunks = [lists_like(chunk, _texts(chunk.flatten())) for chunk in cells.chunks]
     column = Column.of_arrays(pa.chunked_array(chunks, TEXT_LISTS))
     return column if len(entries) else Column(column.cells)
@@ -169,5 +169,5 @@ def _numbers_as_written(numbers: Any, key: str, lines: Any) -> Any:
     texts = pc.struct_field(pc.extract_regex(lines, pattern), "number").cast(pa.string())
     # An inner object may have a key of the same name.
     if not np.array_equal(texts.cast(pa.float64()), numbers, equal_nan=True):
-        raise _UnsuitedError
+        raise _NeedsPythonError
     return pa.chunked_array([texts.fill_null("")])

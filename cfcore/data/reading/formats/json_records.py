@@ -7,10 +7,9 @@ from typing import Any
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.names import is_header, is_named, names_pairs
 
-# A long table has few columns, so more of them suggest a matrix. The first bound is for a table
-# that may have an index of ids, and the second for one that is stored column by column.
-_LONG_INDEXED_COLUMNS = 4
-_LONG_COLUMNS = 6
+# A long table has few columns, so more than these suggest a matrix.
+_LONG_INDEXED_COLUMNS = 4  # For a table that may have an index of ids.
+_LONG_COLUMNS = 6  # For a table that is stored column by column.
 
 
 def records_of(document: Any) -> Iterable[Any]:

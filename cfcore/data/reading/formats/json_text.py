@@ -45,7 +45,7 @@ class _Batch(NamedTuple):
     Attributes:
         columns: The column for each key that the rows have.
         lines: Each row's line, or its record's number in a document.
-        broken: Whether each row is no record.
+        broken: Whether each row is something other than a JSON object or list.
     """
 
     columns: dict[str, Column]

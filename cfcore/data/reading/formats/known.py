@@ -13,7 +13,7 @@ from cfcore.data.reading.column import MOST, Column
 from cfcore.data.reading.parsing import USUAL_MARKERS
 from cfcore.data.reading.table import Table
 
-BLOCK_START = r"^[0-9]+:$"
+BLOCK_START = r"^[0-9]+:$"  # In the Netflix Prize's files, a line such as "17:" starts an item.
 
 _MATCHED_CELLS = 30  # No known format needs more of its first row to be recognized.
 _FLAGGED_GENRES = """Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy
@@ -30,7 +30,7 @@ _MIND_SHOWN = r"\w+-[01]( \w+-[01])*|N\d+( N\d+)*"
 
 
 def repaired(table: Table) -> Table | None:
-    """Repair a known public format (Netflix, MovieLens, Jester, MIND), or return None."""
+    """Repair a known public format (Netflix, MovieLens, Amazon, Jester, MIND), or return None."""
     first_row = str(table.form.separator).join(table.top(1)[0][:_MATCHED_CELLS])
     for start, repair in _FORMATS:
         result = repair(table) if re.match(start, first_row) else None

@@ -24,9 +24,9 @@ from cfcore.errors import InputError
 # The memory for a cell on its way from Parquet or from a DataFrame into a table.
 _PARQUET_CELL_BYTES = 30
 _FRAME_CELL_BYTES = 20
-# A frame of at most this many columns is long, and no matrix: with names, and without them.
-_LONG_NAMED_COLUMNS = 2
-_LONG_NUMBERED_COLUMNS = 4
+# A frame of at most this many columns has one rating a row, and is no matrix.
+_LONG_NAMED_COLUMNS = 2  # For columns with names.
+_LONG_NUMBERED_COLUMNS = 4  # For columns that have only pandas' own numbers.
 _MISSING_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
