@@ -265,27 +265,22 @@ def neighborhood(data: Dataset, chart: Map, subject: Subject, near: Ints) -> Nei
 
 
 @dataclass(frozen=True)
-class MappedList:
-    """One model's list on a map of the items.
+class ListToMark:
+    """One model's list, which a map of the items is to mark.
 
     Attributes:
-        spec: The model that made the list.
         items: The positions of the listed items, the best first.
         in_tail: How many of them are from the long tail.
-        places: The `x` and `y` of those that have a place, by position.
     """
 
-    spec: ModelSpec
     items: Ints
     in_tail: int
-    places: pd.DataFrame
 
 
-def list_on_map(
-    data: Dataset, chart: Map, spec: ModelSpec, query: Queries, options: ListOptions
-) -> MappedList:
-    """Return what a model recommends for a query, on a map of the items."""
+def list_to_mark(
+    data: Dataset, spec: ModelSpec, query: Queries, options: ListOptions
+) -> ListToMark:
+    """Return what a model recommends for a query. `places_of` finds those items on a map."""
     items, _ = ranked_items(data, spec, query, options)
     is_in_tail = ~short_head(data, options.head_share)[items]
-    places = places_of(data, chart, items)
-    return MappedList(with_auto_values(spec, data), items, int(is_in_tail.sum()), places)
+    return ListToMark(items, int(is_in_tail.sum()))

@@ -106,9 +106,8 @@ def test_rare_items_and_visitors_are_placed_among_their_kind(monkeypatch):
     users = maps.map_of(data, spec, "user")
     near = maps.nearest_to_show(data, spec, "user", visitor).table.index.to_numpy()
     assert taste_at(users, [maps.neighborhood(data, users, visitor, near).place]) == [2]
-    assert set(
-        taste_at(items, maps.list_on_map(data, items, spec, visitor, ListOptions()).places)
-    ) == {2}
+    listed = maps.list_to_mark(data, spec, visitor, ListOptions()).items
+    assert set(taste_at(items, maps.places_of(data, items, listed))) == {2}
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,12 @@ _MENU_WIDTH = 620
 
 
 def split_download(setup: Setup) -> None:
-    """Offer the training and the test events as a zip file, unless the split has several folds."""
+    """Offer the training and the test events as a zip file, or say why that cannot be done."""
     if setup.study.split.fold_count != 1:
+        notices.caption(
+            "This split has several training sets, so it cannot be downloaded. "
+            "Choose a split with one, such as a random holdout or a cut in time."
+        )
         return
     large_downloads.offer(
         "Download the split",

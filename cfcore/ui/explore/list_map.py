@@ -5,12 +5,14 @@ from dataclasses import replace
 from html import escape
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
 from cfcore.data.dataset import Dataset
 from cfcore.errors import InputError
 from cfcore.exploring import maps
-from cfcore.exploring.maps import Map, MappedList
+from cfcore.exploring.maps import ListToMark, Map
 from cfcore.models.registry import ModelSpec
 from cfcore.reporting.charts.style import looks
 from cfcore.reporting.names import model_names
@@ -40,7 +42,7 @@ _LABELS_PER_LIST = 2
 class _ShownList(NamedTuple):
     """A model's list with the model's name, how its marks look, and what a click on one changes."""
 
-    mapped: MappedList
+    listed: ListToMark
     name: str
     colour: str
     shape: Shape
@@ -64,26 +66,26 @@ def show(lab: Lab) -> None:
     what_if.show_reminder(person.edit)
     picture_place = st.container()
     layout = map_parts.latest_map(lab, "item")
-    lists = _lists_of_lineup(lab, layout, person.query, options)
+    lists = _lists_of_lineup(lab, person.query, options)
+    listed_items = np.array([item for shown in lists for item in shown.listed.items], int)
+    places = jobs.result("map list places", maps.places_of, data, layout, np.unique(listed_items))
     notices.finding(_headline(person, lists, options))
 
     background = replace(map_parts.background(data, layout), opacity=0.25, labels=[])
     history = _history_rings(data, layout, person.query)
-    marks = [_marks(data, shown) for shown in lists]
+    marks = [_marks(data, shown, places) for shown in lists]
     with picture_place:
         map_parts.draw(layout, [background, history, *marks], "predict")
     on_map = f"{len(history.ids):,} of {len(person.query.history.columns):,} are on the map"
     history_entry = map_parts.legend_entry("inherit", f"History ({on_map})", "○")
     map_parts.show_legend([*(shown.legend_entry for shown in lists), history_entry])
-    columns = "".join(_as_text(data, shown) for shown in lists)
+    columns = "".join(_as_text(data, shown, places) for shown in lists)
     st.html(f'<div class="short-list map-lists">{columns}</div>')
     map_parts.show_caption(data, layout, "A click on a mark explains that model's score.")
 
 
-def _lists_of_lineup(
-    lab: Lab, layout: Map, query: Queries, options: ListOptions
-) -> list[_ShownList]:
-    """Return the list that each model of the line-up makes, placed on a map of the items.
+def _lists_of_lineup(lab: Lab, query: Queries, options: ListOptions) -> list[_ShownList]:
+    """Return the list that each model of the line-up makes for a query.
 
     A model that cannot make a list gets a message on the page, and is skipped.
     """
@@ -93,15 +95,15 @@ def _lists_of_lineup(
     lists = []
     for index, (spec, look) in enumerate(zip(specs, looks(specs), strict=True)):
         try:
-            mapped = jobs.result(
-                f"map list {index}", maps.list_on_map, lab.data, layout, spec, query, options
+            listed = jobs.result(
+                f"map list {index}", maps.list_to_mark, lab.data, spec, query, options
             )
         except InputError as error:
             notices.error(error)
             continue
         shape = shapes[index % len(shapes)]
         link_changes = _changes_to_explain(spec, specs)
-        lists.append(_ShownList(mapped, names[index], look.colour, shape, link_changes))
+        lists.append(_ShownList(listed, names[index], look.colour, shape, link_changes))
     return lists
 
 
@@ -117,14 +119,14 @@ def _changes_to_explain(spec: ModelSpec, specs: Sequence[ModelSpec]) -> dict[str
 def _headline(person: pickers.Person, lists: Sequence[_ShownList], options: ListOptions) -> str:
     """Return the finding: how far the lists reach into the long tail, and which filter is on."""
     whom = map_parts.mention(person)
-    filled = [shown for shown in lists if len(shown.mapped.items)]
+    filled = [shown for shown in lists if len(shown.listed.items)]
     if not filled:
         return f"Nothing is left to recommend to {whom}.{_filter_note(options)}"
-    least = min(filled, key=lambda shown: shown.mapped.in_tail)
-    most = max(filled, key=lambda shown: shown.mapped.in_tail)
-    reach = f"{most.mapped.in_tail} of its top {len(most.mapped.items)} from the long tail"
-    if least.mapped.in_tail < most.mapped.in_tail:
-        finding = f"{most.name} takes {reach}, and {least.name} takes {least.mapped.in_tail}"
+    least = min(filled, key=lambda shown: shown.listed.in_tail)
+    most = max(filled, key=lambda shown: shown.listed.in_tail)
+    reach = f"{most.listed.in_tail} of its top {len(most.listed.items)} from the long tail"
+    if least.listed.in_tail < most.listed.in_tail:
+        finding = f"{most.name} takes {reach}, and {least.name} takes {least.listed.in_tail}"
     else:
         finding = f"{'each model' if len(filled) > 1 else most.name} takes {reach}"
     return f"For {whom}, {finding}.{_filter_note(options)}"
@@ -152,14 +154,17 @@ def _history_rings(data: Dataset, layout: Map, query: Queries) -> Layer:
     return rings if layout.groups.empty else replace(rings, labels=[])
 
 
-def _marks(data: Dataset, shown: _ShownList) -> Layer:
-    """Return the marks of one list. Each names its model and its rank when it is pointed at."""
-    places = shown.mapped.places
-    layer = scenes.layer(data, "item", places)
-    ranks = {item: rank for rank, item in enumerate(shown.mapped.items.tolist(), start=1)}
+def _marks(data: Dataset, shown: _ShownList, places: pd.DataFrame) -> Layer:
+    """Return the marks of one list. Each names its model and its rank when it is pointed at.
+
+    `places` has the `x` and `y` of the items of all lists, as far as they are on the map.
+    """
+    own_places = places.reindex(shown.listed.items).dropna()
+    layer = scenes.layer(data, "item", own_places)
+    ranks = {item: rank for rank, item in enumerate(shown.listed.items.tolist(), start=1)}
     return replace(
         layer,
-        notes=[f"Rank {ranks[item]} for {shown.name}" for item in places.index],
+        notes=[f"Rank {ranks[item]} for {shown.name}" for item in own_places.index],
         labels=layer.labels[:_LABELS_PER_LIST],
         shape=shown.shape,
         colours=[shown.colour],
@@ -169,13 +174,16 @@ def _marks(data: Dataset, shown: _ShownList) -> Layer:
     )
 
 
-def _as_text(data: Dataset, shown: _ShownList) -> str:
-    """Return the HTML of a list under its model's name, with a link to each item's explanation."""
-    mapped = shown.mapped
-    note = f"{mapped.in_tail} of {len(mapped.items)} from the long tail."
-    unplaced_count = len(mapped.items) - len(mapped.places)
+def _as_text(data: Dataset, shown: _ShownList, places: pd.DataFrame) -> str:
+    """Return the HTML of a list under its model's name, with a link to each item's explanation.
+
+    A note counts the items that are not among the map's `places`.
+    """
+    listed = shown.listed
+    note = f"{listed.in_tail} of {len(listed.items)} from the long tail."
+    unplaced_count = np.count_nonzero(~np.isin(listed.items, places.index))
     if unplaced_count:
         note += f" {unplaced_count} not on the map."
-    items = data.items.take(mapped.items)
+    items = data.items.take(listed.items)
     entries = map_parts.linked_list(items, "predict", **shown.link_changes)
     return f"<div><b>{shown.legend_entry}</b><br>{escape(note)}{entries}</div>"
