@@ -90,7 +90,10 @@ def inspect(data: tuple[str, ...], left_out: Path | None, as_json: bool, reading
     help="Stream the nearest of each one as CSV.",
 )
 @click.option(
-    "--exclude", metavar="FILE", help="With --all items: leave out the items in this file."
+    "--exclude",
+    metavar="FILE",
+    type=options.input_path,
+    help="With --all items: leave out the items in this file.",
 )
 @options.count
 @options.as_json
@@ -139,8 +142,6 @@ def _excluded_ids(loaded: "Loaded", file: str) -> list[str]:
     """Return the ids of the items that a file names, and say which of its lines name none."""
     from cfcore.data.item_names import items_named, names_in_file
 
-    if not file:  # As a path, that would be the working folder.
-        raise InputError("--exclude needs the name of a file.")
     items = loaded.data.items
     is_named, unknown = items_named(items, names_in_file(Path(file)))
     misses = [f"No item to exclude: {name}" for name in unknown[:_MOST_UNKNOWN_NAMED]]
@@ -245,6 +246,7 @@ def predict(
 @click.option("--user", metavar="ID")
 @click.option(
     "--profile",
+    type=options.input_path,
     metavar="FILE",
     help="An export from Letterboxd, IMDb or Goodreads, or a profile from the dashboard.",
 )

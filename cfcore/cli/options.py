@@ -19,6 +19,23 @@ Decorator = Callable[[Command], Command]
 _LONGEST_LIST = 10**6  # The most entries that -n may ask for.
 
 
+class NamedPath(click.Path):
+    """A path that must not be empty, as it is after a shell has expanded an unset variable.
+
+    Python would take an empty path for the working folder, and read or write the files there.
+    """
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Refuse an empty path, and check any other as `click.Path` does."""
+        if value == "":
+            self.fail("The name of a file or a folder must not be empty.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+# The engine opens an input, and words the error if it cannot.
+input_path = NamedPath(readable=False)
+
+
 class _Option(NamedTuple):
     """The declaration of one option: its flag, and the keyword arguments for `click.option`."""
 
@@ -81,10 +98,10 @@ plugins = click.option(
 folder = click.option(
     "--out",
     required=True,
-    type=click.Path(file_okay=False, path_type=Path),
+    type=NamedPath(file_okay=False, path_type=Path),
     help="The folder to write to.",
 )
-data = click.argument("data", nargs=-1, required=True)
+data = click.argument("data", nargs=-1, required=True, type=input_path)
 model = click.option(
     "--model", required=True, metavar="SPEC", help="Such as item_knn:similarity=cosine,k=40."
 )
@@ -95,7 +112,7 @@ count = click.option(
     show_default=True,
     help="How many to list.",
 )
-output_file = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
+output_file = NamedPath(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 # How DATA is read and filtered.
@@ -171,7 +188,10 @@ listing = _bundle(
     _option("--tail-only", "Leave out the short head.", is_flag=True),
     _option("--head-share", "The share of the ratings that the short head holds.", "S"),
     _option(
-        "--exclude", "Never list the items in this file, which has an id or a title a line.", "FILE"
+        "--exclude",
+        "Never list the items in this file, which has an id or a title a line.",
+        "FILE",
+        type=input_path,
     ),
 )
 
@@ -184,7 +204,7 @@ testing = _bundle(
         "A dated log defaults to time.",
         "SPEC",
     ),
-    _option("--test", "A file of test ratings, instead of a split.", "FILE"),
+    _option("--test", "A file of test ratings, instead of a split.", "FILE", type=input_path),
     _choice(
         "--test-scale", "For test ratings on another scale than the data's.", ["convert", "keep"]
     ),

@@ -307,7 +307,9 @@ def test_tune():
         ("recommend toy --model toppop --all --exclude missing.csv", "missing.csv"),
         ("neighbors toy --model toppop --all items", "does not compare"),
         ("neighbors toy --model ease --all items --item=", "one of"),
-        ("neighbors toy --model ease --item Dune --exclude=", "goes with"),
+        ("neighbors toy --model ease --item Dune --exclude=sold.txt", "goes with"),
+        ("recommend toy --model toppop --profile=", "name of a file"),
+        ("evaluate toy --test=", "name of a file"),
         ("neighbors toy --model ease --all items --exclude=", "name of a file"),
         ("recommend toy --model toppop --user Ann --exclude=", "name of a file"),
         ("inspect toy --plugin missing.py", "missing.py"),
@@ -321,6 +323,14 @@ def test_bad_input_ends_with_status_2_and_its_cause(line, cause, folder):
     done = run(f"{line} --json")
     assert (done.exit_code, done.stdout) == (2, "")
     assert cause in done.stderr.partition("Error:")[2]
+
+
+@pytest.mark.parametrize("line", ["split toy --out=", "inspect ''"])
+def test_an_empty_path_is_not_taken_for_the_working_folder(line, folder):
+    done = run(line)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert "must not be empty" in done.stderr
+    assert not (folder / "train.csv").exists()
 
 
 @pytest.mark.slow

@@ -50,12 +50,11 @@ def lists_like(lists: Any, entries: Any) -> Any:
     return pa.ListArray.from_arrays(offsets, entries, mask=lists.is_null())
 
 
-def encoded(cells: Any, are_counts: bool) -> tuple[Ints, Any]:
+def encoded(cells: Any) -> tuple[Ints, Any]:
     """Return each cell's index among the distinct values, and those values.
 
     Texts that differ only in their padding, or in how their accents are stored, are one value. So
-    are 17 and 17.0, as far as `_merge_whole_floats` allows. `are_counts` says that the cells are
-    counts, among which 1.000 may be a thousand and so stays apart from 1.
+    are 17 and 17.0, as far as `_merge_whole_floats` allows.
     """
     is_text = cells.type == pa.string()
     block_size = len(cells)
@@ -76,7 +75,7 @@ def encoded(cells: Any, are_counts: bool) -> tuple[Ints, Any]:
     check_memory("so many different values", needed)
     if not is_text:
         return whole.indices.to_numpy(), values
-    tidied = _merge_whole_floats(_tidied(values), are_counts).dictionary_encode()
+    tidied = _merge_whole_floats(_tidied(values)).dictionary_encode()
     return tidied.indices.take(whole.indices).to_numpy(), tidied.dictionary
 
 
@@ -94,12 +93,12 @@ def without_zero_decimals(texts: Any) -> Any:
     return pc.replace_substring_regex(texts, f"^{WHOLE_FLOAT}$", r"\1")
 
 
-def _merge_whole_floats(texts: Any, are_counts: bool) -> Any:
+def _merge_whole_floats(texts: Any) -> Any:
     """Rewrite 17.0 as 17 throughout some Arrow texts, if any number is there in both forms.
 
     That happens where only a part of a column was saved as floats. Beside a text such as 1.1 or
     E11.9 they may be codes, and among mostly words they may be titles. Then they stay as they are,
-    and so do counts whose dots may mark thousands.
+    and so they do if every dot may mark thousands, since 1.000 is then no form of 1.
 
     This decides which cells are equal. How a column that is all floats spells its ids is left to
     `Column.ids`.
@@ -107,7 +106,7 @@ def _merge_whole_floats(texts: Any, are_counts: bool) -> Any:
     dotted = texts.filter(pc.match_substring(texts, "."))
     if len(dotted) == 0 or pc.any(pc.match_substring_regex(dotted, _FRACTION)).as_py():
         return texts
-    if are_counts and pc.any(pc.match_substring_regex(dotted, _ROUND_THOUSANDS)).as_py():
+    if pc.all(pc.match_substring_regex(dotted, _ROUND_THOUSANDS)).as_py():
         return texts
     floats = dotted.filter(pc.match_substring_regex(dotted, f"^{WHOLE_FLOAT}$"))
     integers = without_zero_decimals(floats)

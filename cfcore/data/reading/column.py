@@ -132,7 +132,7 @@ class Column:
     @cached_property
     def _encoded(self) -> tuple[Ints, Any]:
         """Each row's index among the distinct values, and those values."""
-        return encoded(self.cells, are_counts=self.is_named("count"))
+        return encoded(self.cells)
 
     @property
     def _values(self) -> Any:

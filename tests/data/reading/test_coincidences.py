@@ -84,9 +84,15 @@ def test_a_round_thousand_is_not_merged_with_the_count_that_it_starts_with():
     assert "Took the dot in counts such as 1.000 to mark thousands." in reading.notes
 
 
-def test_an_id_with_three_zero_decimals_is_merged_with_its_integer():
-    log = pd.DataFrame({"user": ["1", "1.000", "2"], "item": list("xyx")})
-    assert read(csv(log, sep=";")).data.users.ids.tolist() == ["1", "2"]
+def test_the_thousandth_user_of_a_german_export_is_not_the_first():
+    users = [*map(str, range(1, 1000)), "1.000"]
+    log = pd.DataFrame({"user": users, "item": list("xy") * 500})
+    assert len(read(csv(log, sep=";")).data.users) == 1000
+
+
+def test_ids_with_three_zero_decimals_are_merged_where_no_dot_can_mark_thousands():
+    log = pd.DataFrame({"user": ["1", "1.000", "1234.000"], "item": list("xyx")})
+    assert read(csv(log, sep=";")).data.users.ids.tolist() == ["1", "1234"]
 
 
 ORDERS = pd.DataFrame({"id": range(1, 31), "customer": [f"c{n % 12}" for n in range(30)]})
