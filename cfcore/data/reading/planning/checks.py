@@ -18,7 +18,7 @@ _MOST_UNREADABLE_SHARE = 0.05
 _MOST_CONFLICTS = 5
 _MOST_CONFLICT_SHARE = 0.2
 _FREQUENT_WORD = 0.1  # A word in this share of the unreadable rows is named as their cause.
-_LONGEST_EXAMPLE = 99
+_LONGEST_EXAMPLE = 99  # A message quotes this many characters of an unreadable row.
 
 
 def check_outcome(entries: Entries, statuses: Ints, plan: Plan) -> None:
@@ -31,7 +31,7 @@ def check_outcome(entries: Entries, statuses: Ints, plan: Plan) -> None:
     kept = np.count_nonzero(statuses == KEPT)
     allowed = max(_MOST_UNREADABLE, _MOST_UNREADABLE_SHARE * (unreadable + kept)) if kept else 0
     if unreadable > allowed:
-        raise _unreadable(entries, statuses, plan)
+        raise _unreadable_rows_error(entries, statuses, plan)
     if not kept:
         raise UnclearError(
             f"{entries.table.name} has no ratings: every row is blank, marked as not rated, "
@@ -71,7 +71,7 @@ def _check_parts_agree(entries: Entries) -> None:
         )
 
 
-def _unreadable(entries: Entries, statuses: Ints, plan: Plan) -> UnclearError:
+def _unreadable_rows_error(entries: Entries, statuses: Ints, plan: Plan) -> UnclearError:
     """Return the error for too many unreadable rows, with an example and the likely remedy."""
     rows = np.flatnonzero(statuses == UNREADABLE)
     kept = np.count_nonzero(statuses == KEPT)

@@ -1,4 +1,4 @@
-"""What a column of a long table can be, judged by its name and a sample of its values."""
+"""Tests of a column's name and values that several steps of planning share."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from cfcore.data.reading.table import Table
 
 ENOUGH_ROWS = 20  # In fewer rows, much happens by chance.
 HANDFUL = 5  # So few rows or values tell nothing.
-MOST_STARS = 10
+MOST_STARS = 10  # Scales of stars end here or lower.
 HIGHEST_RATING = 100  # No usual scale goes higher.
 ROLE_NAMES = "user", "item", "title", "rating", "count"
-_NEARLY_ALL = 0.99
+_NEARLY_ALL = 0.99  # A few duplicated rows do not make a column repeat.
 _ROLE_COUNT = 3  # These are the user, the item and the rating.
 
 
@@ -26,7 +26,7 @@ class Pick(NamedTuple):
         reason: Why it was chosen, as a clause.
         doubt: Why the user must confirm it, as a sentence. It is empty if there is evidence.
         rivals: The other columns that could take the role.
-        is_guess: Whether a column of ids was chosen although no name or option tells of it.
+        is_guess: Whether a column of ids was guessed, because no header or option identifies it.
     """
 
     column: Sample | None
@@ -48,7 +48,7 @@ def is_constant(column: Sample) -> bool:
 
 
 def never_repeats(column: Sample) -> bool:
-    """Return whether a column differs in every row, or all but, of enough to rule out chance."""
+    """Return whether nearly all of a column's values differ, in enough rows to rule out chance."""
     return (column.is_unique or column.variety > _NEARLY_ALL) and len(column) >= ENOUGH_ROWS
 
 
@@ -58,14 +58,18 @@ def is_mostly_empty(column: Sample) -> bool:
 
 
 def is_explained(column: Sample, ids: Iterable[Sample]) -> bool:
-    """Return whether a column is constant, or is a fact about one of the `ids`, as an age is."""
+    """Return whether a column is constant, or is determined by one of the `ids` columns.
+
+    An age is determined by the user and a price by the item, so neither can be a rating.
+    """
     return is_constant(column) or any(column.describes(owner) for owner in ids)
 
 
-def is_lasting_id(column: Sample, users: Sample) -> bool:
-    """Return whether a column is a second id of people, which makes several of the `users` one.
+def is_permanent_id(column: Sample, users: Sample) -> bool:
+    """Return whether a column is a second id of people, with fewer distinct values than `users`.
 
-    Some shops give a customer a new id with each order, and keep a lasting one beside it.
+    Some shops give a customer a new customer_id with each order, and keep a permanent
+    customer_unique_id beside it.
     """
     if column is users or not is_persons_id(column.name):
         return False
@@ -81,8 +85,8 @@ def pair_count(first: Sample, second: Sample) -> int:
 def row_numbers(table: Table, columns: Sequence[Sample]) -> list[Sample]:
     """Return those of the `columns` that only number the rows.
 
-    They are called so, or stand first in a table without names. Where the other columns are too
-    few for the roles, such numbers are ids.
+    Such a column has a name like "index", or comes first in a table without a header. None is
+    returned if the table needs all its columns for the user, the item and the rating.
     """
     varied = [column for column in columns if not is_constant(column)]
     if table.has_header:

@@ -10,7 +10,7 @@ from cfcore.data.reading.table import Table, listed
 
 MOST_DETAILS = 30  # Each detail is held as text for every id, and is offered in the menus.
 _LEAST_TITLE_VARIETY = 0.5  # Titles seldom repeat, so at least this share of them is distinct.
-_LEAST_SPACED_TITLES = 0.2  # At least this share of titles has several words, and hardly any code.
+_LEAST_SPACED_TITLES = 0.2  # If this share of the ids has several words, the ids are titles.
 _MOST_ROWS_PER_ID = 3  # A table with more on average is a log, such as one of tags.
 _NO_GENRES = "(no genres listed)", "unknown"
 
@@ -49,7 +49,7 @@ class Description:
         return by_row[~ids.duplicated()]
 
     def notes(self) -> list[str]:
-        """Return the sentences that tell of a guessed title, and of columns beyond the limit."""
+        """Return the notes on a guessed title column, and on columns beyond `MOST_DETAILS`."""
         notes = []
         if self.title is not None and self.is_guess:
             notes.append(
@@ -65,7 +65,7 @@ class Description:
     def _facts(self) -> list[Column]:
         """Return the columns that are kept under their own labels, such as a country."""
         facts = []
-        for column in _beside(self.table, self.key):
+        for column in _other_columns(self.table, self.key):
             # Under these labels a column would overwrite the titles or the genres.
             is_reserved = column.label == "title" or (column.label == "genres" and self.genres)
             # A category is kept under its own name too, to slice by.
@@ -83,7 +83,7 @@ def description_of(table: Table, key: Column, is_of_items: bool) -> Description:
     """Work out the columns of a table that describes the ids in `key`. Only items have titles."""
     if not is_of_items:
         return Description(table, key)
-    texts = [column for column in _beside(table, key) if column.is_words and column.is_fact]
+    texts = [column for column in _other_columns(table, key) if column.is_words and column.is_fact]
     genres = _genre_column(table, key, texts)
     texts = [column for column in texts if column.whole is not genres]
 
@@ -110,8 +110,8 @@ def limit_note(table: Table, left_out: list[str]) -> str:
     )
 
 
-def _beside(table: Table, key: Column) -> list[Sample]:
-    """Return the samples of a table's columns, without the ids and any that the header skips."""
+def _other_columns(table: Table, key: Column) -> list[Sample]:
+    """Return the samples of the columns other than `key`, without any whose heading is empty."""
     others = [column for column in table.samples if column.whole is not key]
     return [column for column in others if column.name or not table.has_header]
 
@@ -137,7 +137,10 @@ def _genre_column(table: Table, key: Column, texts: list[Sample]) -> Column | No
 
 
 def _guessed_title(key: Column, texts: list[Sample]) -> Column | None:
-    """Return the first of `texts` that varies as titles do, or None if the ids are titles."""
+    """Return the first of `texts` that varies as titles do, or None.
+
+    None is also returned if the ids in `key` are themselves titles.
+    """
     has_spaced_ids = key.sample.share_like(r".*\pL \pL.*") >= _LEAST_SPACED_TITLES
     if has_spaced_ids or key.is_named("title"):
         return None

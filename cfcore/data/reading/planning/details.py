@@ -24,7 +24,7 @@ from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Reading, UnclearError
 from cfcore.runtime.arrays import are_among
 
-_SLIPS = 0.05  # This share of ids may change a detail, as a few customers move abroad.
+_CHANGED_SHARE = 0.05  # This share of ids may change a detail, as a few customers move abroad.
 _MOSTLY_TITLED = 0.5  # If this share of a table's items has titles, it is not a table of titles.
 _EXAMPLE_IDS = 3  # A message shows this many ids.
 
@@ -50,17 +50,17 @@ def plan_details(entries: Entries, plan: Plan) -> Plan:
 
 
 def _owner_of(column: Column, entries: Entries) -> Column | None:
-    """Return the column of items or of users whose ids each keep one value in `column`, if any."""
+    """Return the item or user column that `column` describes, as an age does users, or None."""
     if not column.sample.is_fact:
         return None
     for ids in entries.items, entries.users:
-        if column.sample.describes(ids.sample, _SLIPS):
+        if column.sample.describes(ids.sample, _CHANGED_SHARE):
             return ids
     return None
 
 
 def title_choices(tables: Sequence[Table]) -> list[str]:
-    """Return the values with which the option `title` takes titles from these tables of details.
+    """Return the possible values of the option `title` for these tables of details.
 
     Each is like "author in books.csv". Tables of users have no titles, and offer nothing.
     """
@@ -103,22 +103,22 @@ def described(
     """Return the reading with the details that a separate table gives of its users or items.
 
     `told` says which of the two the table describes, and without it the table's names decide. A
-    table that fits no ids gives a note, or an `UnclearError` if its kind was told. `title` is what
-    `title_among_details` returned: with it, only that column gives titles.
+    table that matches no ids gives a note, or an `UnclearError` if `told` is set. If `title` is
+    set, titles are taken only from the column that it names.
     """
     kind = told or _kind_of(table)
     axis = _axis_for(reading, table, kind)
     description = description_of(table, _key(table, axis), is_of_items=kind == "item")
     if kind == "item" and title is not None:
         description = replace(description, title=_chosen_column(table, title), is_guess=False)
-    elif description.is_guess and not _may_guess(reading, axis, description):
+    elif description.is_guess and not _wants_guessed_titles(reading, axis, description):
         description = replace(description, title=None, is_guess=False)
 
     details = description.frame()
     described_count = int(are_among(axis.ids, details.index).sum())
     notes = [note for note in table.notes if note not in reading.notes]
     if not described_count or details.columns.empty:
-        message = _misfit_message(description, axis)
+        message = _no_match_message(description, axis)
         if told:
             raise UnclearError(message)
         return replace(reading, notes=(*reading.notes, *notes, message))
@@ -150,8 +150,8 @@ def _kind_of(table: Table) -> Kind:
 def _axis_for(reading: Reading, table: Table, kind: Kind) -> Axis:
     """Return the users or the items of the data, whichever a table of this `kind` describes.
 
-    After a swap, a table stays with the column that it describes. That is found by the column's
-    name, or else by the ids.
+    With the option `swap`, a table of items may describe what are now the users. The name of the
+    ratings' id column, or else the overlap of the ids, shows whether it does.
     """
     axes = {"user": reading.data.users, "item": reading.data.items}
     axis = axes.pop(kind)
@@ -177,7 +177,7 @@ def _shared_count(column: Column, axis: Axis) -> int:
 
 
 def _key(table: Table, axis: Axis) -> Column:
-    """Return the likely id column of a table of details that has the most ids of `axis`."""
+    """Return the id column of a table of details: the candidate with the most ids of `axis`."""
     # What pandas writes before the first named column is a row's number, and matches many ids by
     # chance. It therefore comes last, unless only one column follows it.
     starts_unnamed = table.has_header and plain(table.names[0]) in ("", "unnamed0")
@@ -192,7 +192,7 @@ def _has_title(axis: Axis, ids: "pd.Index[str]") -> "pd.Series[bool]":
     return pd.Series(are_among(ids, axis.ids[axis.titles != ""]), ids)
 
 
-def _may_guess(reading: Reading, axis: Axis, description: Description) -> bool:
+def _wants_guessed_titles(reading: Reading, axis: Axis, description: Description) -> bool:
     """Return whether a table's guessed titles are wanted, as most of its items have none yet."""
     if _follows_same_guess(reading, description):
         return True
@@ -202,9 +202,10 @@ def _may_guess(reading: Reading, axis: Axis, description: Description) -> bool:
 
 
 def _follows_same_guess(reading: Reading, description: Description) -> bool:
-    """Return whether all titles so far were guessed from a column of the same label.
+    """Return whether the titles so far were guessed from a column with this table's title label.
 
-    The table then corrects an earlier one of its own form, such as one that has no header either.
+    The table is then taken as a correction of the earlier one, and may replace its titles. An
+    example is two files without a header that both have their titles in "column 2".
     """
     return reading.preview.reasons.get("title") == _guess_reason(description)
 
@@ -216,9 +217,10 @@ def _guess_reason(description: Description) -> str:
 
 
 def _with_title_recorded(reading: Reading, description: Description, title: str | None) -> Reading:
-    """Return a reading that has yet to get a table's titles, with their source in its preview.
+    """Return the reading with the source of a table's titles recorded in its preview.
 
-    `title` is the option that chose their column, if any did.
+    Call this before the titles are added to the data, since a guess is recorded only if no item has
+    a title yet. `title` is the option that chose their column, if any did.
     """
     if description.title is None:
         return reading
@@ -232,7 +234,7 @@ def _with_title_recorded(reading: Reading, description: Description, title: str 
     return replace(reading, preview=replace(preview, options=options, reasons=reasons))
 
 
-def _misfit_message(description: Description, axis: Axis) -> str:
+def _no_match_message(description: Description, axis: Axis) -> str:
     """Return the sentences that say that a table describes none of the ids on an axis."""
     return (
         f"No id in {source_name(description.table)} is that of one of the {axis.kind}s, "

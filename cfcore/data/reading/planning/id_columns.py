@@ -12,8 +12,8 @@ from cfcore.data.reading.planning.columns import (
     Pick,
     is_constant,
     is_explained,
-    is_lasting_id,
     is_mostly_empty,
+    is_permanent_id,
     never_repeats,
     pair_count,
     without,
@@ -21,24 +21,31 @@ from cfcore.data.reading.planning.columns import (
 from cfcore.data.reading.planning.rows import holds_event_types
 from cfcore.data.reading.table import Table
 
-# How much more often than a rival a column may be blank. A product without a code still has a
-# name, but a customer without a number is a guest.
+# A candidate is dropped if its share of blanks exceeds the lowest one by more than this. Users get
+# more slack, since guests have no customer number, while a product without a code still has a name.
 _BLANK_SLACK = {"user": 0.5, "item": 0.1}
-_FEW_VALUES = 3  # A column with no more values, in many rows, holds kinds and not ids.
-_SLIPS = 0.05  # This share of the ids may have a second name, as a renamed product has.
+_FEW_VALUES = 3  # A column with no more values, in many rows, holds categories and not ids.
+_MISMATCH_SHARE = 0.05  # This share of the ids may have a second name, as a renamed product has.
 _TITLE_OR_SONG = "Is an item a title with its artist, or the title alone?"
 _FEWEST_DUETS = 2  # Once, two tracks of one title may follow each other by chance.
-# Ids come again. A column with more distinct values than this for each row hardly does.
+# Ids repeat. A column whose distinct values exceed this share of its rows hardly does.
 _MOST_VARIETY = 0.8
-# Ratings seldom repeat a pair. With fewer pairs than this for each row, the ids are in doubt.
+# A user seldom rates an item twice, so distinct pairs should make up this share of the rows.
 _FEWEST_PAIRS = 0.8
 _FEWEST_FOR_SIDES = 100  # With fewer rows, items may well be seen once each.
+_SWAP_FACTOR = 2  # So many times as many items as users suggests that the two are swapped.
 _AMOUNT = r"\W{0,3}\d.*"  # A number, which may follow a sign and a currency.
 
 
 def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
-    """Return the pick among the `free` columns whose names fit "user" or "item", or else None."""
-    named = _fittest(role, [column for column in _named(table, role) if column in free])
+    """Pick the `free` column whose header best fits `role`, or return None if no header fits.
+
+    `role` is "user" or "item". A related column may be picked instead: the ids that a column of
+    titles names, a permanent customer id, or tracks combined with their artists.
+    """
+    named = _best_candidates(
+        role, [column for column in _named_candidates(table, role) if column in free]
+    )
     if not named:
         return None
     best = named[0]
@@ -47,7 +54,7 @@ def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
     is_title = role == "item" and (not best.is_named("item") or best.is_named("vague item"))
     if is_title and (titled := _id_with_title(best, others)):
         return Pick(titled, f"'{best.label}' names it")
-    if role == "user" and (lasting := _lasting_id(best, [*named, *others])):
+    if role == "user" and (lasting := _permanent_id(best, [*named, *others])):
         return lasting
     rivals = [column for column in named[1:] if column.is_named(role)]
     if is_title:
@@ -60,13 +67,13 @@ def named_id(table: Table, role: str, free: Sequence[Sample]) -> Pick | None:
     return Pick(best, "its name says so", doubt, [*named[1:], *others])
 
 
-def _lasting_id(users: Sample, columns: Sequence[Sample]) -> Pick | None:
+def _permanent_id(users: Sample, columns: Sequence[Sample]) -> Pick | None:
     """Return the column of permanent customer ids as a proposal, or None if there is none.
 
     Such a column gives one id to people who have several ids in `users`.
     """
     for column in columns:
-        if is_lasting_id(column, users) and _go_along(users, column):
+        if is_permanent_id(column, users) and _one_determines_other(users, column):
             doubt = (
                 f"Several of '{users.label}' share one '{column.label}'. "
                 "Which of the two are the users?"
@@ -76,27 +83,27 @@ def _lasting_id(users: Sample, columns: Sequence[Sample]) -> Pick | None:
 
 
 def _tracks_by_artist(table: Table, tracks: Sample) -> Pick | None:
-    """Return a pick of titles joined to their artists, if some title has several artists.
+    """Pick "track + artist" as the items if artists share a title, or else return None.
 
-    It is in doubt if many titles also have rows without an artist, which would be further items, or
-    if the rows look like the credits of duets.
+    The pick is in doubt if many titles also occur without an artist, which would split them into
+    two items, or if a duet seems to have one row for each of its artists.
     """
     artists = table.named("artist")
     are_titles = tracks.is_named("track") and tracks.is_words and not tracks.is_named("id")
     if not (artists and are_titles):
         return None
-    pairs = _credits(tracks.whole, artists[0].whole)
+    pairs = _track_artist_pairs(tracks.whole, artists[0].whole)
     has_artist = pairs["artist"] != ""
     if pairs.loc[has_artist, "track"].is_unique:
         return None
     partly_named_count = pairs.loc[~has_artist, "track"].isin(pairs.loc[has_artist, "track"]).sum()
     doubt = ""
-    if partly_named_count > _SLIPS * tracks.whole.distinct:
+    if partly_named_count > _MISMATCH_SHARE * tracks.whole.distinct:
         doubt = (
             f"Several artists have tracks of one title, but '{artists[0].label}' is often empty. "
             + _TITLE_OR_SONG
         )
-    elif _credits_follow_each_other(tracks.whole, artists[0].whole, pairs[has_artist]):
+    elif _has_row_per_artist(tracks.whole, artists[0].whole, pairs[has_artist]):
         doubt = (
             f"A track seems to have a row for each of its artists in '{artists[0].label}'. "
             + _TITLE_OR_SONG
@@ -105,16 +112,16 @@ def _tracks_by_artist(table: Table, tracks: Sample) -> Pick | None:
     return Pick(songs.sample, "several artists have tracks of one title", doubt, [tracks])
 
 
-def _credits(tracks: Column, artists: Column) -> pd.DataFrame:
-    """Return the distinct pairs of a track's code and an artist's name, which is in lower case."""
+def _track_artist_pairs(tracks: Column, artists: Column) -> pd.DataFrame:
+    """Return the distinct pairs of `track` (its index in `tracks.texts`) and lowercase `artist`."""
     pairs = pd.DataFrame({"track": tracks.codes, "artist": artists.codes}).drop_duplicates()
     pairs = pairs[~tracks.like("")[pairs["track"]]]
     names = artists.texts.str.lower().mask(artists.blank, "")
     return pairs.assign(artist=names.array[pairs["artist"].to_numpy()]).drop_duplicates()
 
 
-def _credits_follow_each_other(tracks: Column, artists: Column, pairs: pd.DataFrame) -> bool:
-    """Return whether a title's further artists come in the rows right after its first one.
+def _has_row_per_artist(tracks: Column, artists: Column, pairs: pd.DataFrame) -> bool:
+    """Return whether a title's different artists are in adjacent rows, as those of a duet are.
 
     `pairs` has the distinct pairs of a track and an artist.
     """
@@ -125,18 +132,18 @@ def _credits_follow_each_other(tracks: Column, artists: Column, pairs: pd.DataFr
     return bool(run_count >= max(further_artist_count, _FEWEST_DUETS))
 
 
-def _go_along(first: Sample, second: Sample) -> bool:
-    """Return whether each value of one of two columns nearly always has one value in the other."""
-    return pair_count(first, second) <= (1 + _SLIPS) * max(first.distinct, second.distinct)
+def _one_determines_other(first: Sample, second: Sample) -> bool:
+    """Return whether either column nearly determines the other, as an id does a name."""
+    return pair_count(first, second) <= (1 + _MISMATCH_SHARE) * max(first.distinct, second.distinct)
 
 
-def _is_next_of(first: Sample, column: Sample) -> bool:
-    """Return whether a column has the name of another with a number after it, as product_2 has."""
+def _is_numbered_sibling(first: Sample, column: Sample) -> bool:
+    """Return whether `column` is named as `first` plus a number, like product_2 and product."""
     name = plain(column.name)
     return name[-1:].isdecimal() and name.rstrip("0123456789") == plain(first.name)
 
 
-def _named(table: Table, role: str) -> list[Sample]:
+def _named_candidates(table: Table, role: str) -> list[Sample]:
     """Return the columns whose names fit "user" or "item", the best first.
 
     Items may go by their titles, or by a name such as "album" that can also mean something else.
@@ -151,32 +158,36 @@ def _named(table: Table, role: str) -> list[Sample]:
     return list(dict.fromkeys([*ids, *usable]))
 
 
-def _fittest(role: str, columns: list[Sample]) -> list[Sample]:
-    """Return the columns for a role without those that have a fault which another one lacks."""
-    columns = _unless_all(columns, is_constant)
-    columns = _unless_all(columns, _has_few_values)
+def _best_candidates(role: str, columns: list[Sample]) -> list[Sample]:
+    """Return the candidates for a role that look most like ids, in their order.
+
+    Each test, such as being constant or having fractions, drops the columns that fail it, unless
+    all of them do.
+    """
+    columns = _drop_unless_all(columns, is_constant)
+    columns = _drop_unless_all(columns, _has_few_values)
     least_blank = min((column.blank_share for column in columns), default=0)
     most_blank = least_blank + _BLANK_SLACK[role]
-    columns = _unless_all(columns, lambda column: column.blank_share > most_blank)
-    columns = _unless_all(columns, lambda column: column.has_fractions)
-    columns = _unless_all(columns, never_repeats)
+    columns = _drop_unless_all(columns, lambda column: column.blank_share > most_blank)
+    columns = _drop_unless_all(columns, lambda column: column.has_fractions)
+    columns = _drop_unless_all(columns, never_repeats)
     # Beside a column of many ids, small numbers count the lines of an order.
     has_many_ids = any(column.distinct > ENOUGH_ROWS for column in columns)
-    return _unless_all(columns, lambda column: column.is_scale and has_many_ids)
+    return _drop_unless_all(columns, lambda column: column.is_scale and has_many_ids)
 
 
-def _unless_all(columns: list[Sample], has_fault: Callable[[Sample], bool]) -> list[Sample]:
-    """Return the columns without those that have a fault, unless all have it."""
+def _drop_unless_all(columns: list[Sample], has_fault: Callable[[Sample], bool]) -> list[Sample]:
+    """Return the columns that do not have a fault, or all the columns if each one has it."""
     return [column for column in columns if not has_fault(column)] or columns
 
 
 def _has_few_values(column: Sample) -> bool:
-    """Return whether a column has only two or three values in many rows."""
+    """Return whether a column has at most three distinct values, in many rows."""
     return column.distinct <= _FEW_VALUES and len(column) >= 2 * ENOUGH_ROWS
 
 
 def _id_with_title(titles: Sample, others: Sequence[Sample]) -> Sample | None:
-    """Return the column of ids that a column of `titles` gives names to, if there is one."""
+    """Return the id column whose values each have one title in `titles`, or None."""
     for column in others:
         is_id = is_other_id(column.name) or plain(column.name) == "id"
         if is_id and titles.describes(column):
@@ -204,10 +215,10 @@ def _doubts_of_a_name(
         yield f"The {role}s seem to be in '{column.label}', but it has too few values."
     for rival in rivals:
         holds_kinds = rival.distinct <= _FEW_VALUES < column.distinct
-        if not (_go_along(column, rival) or holds_kinds):
+        if not (_one_determines_other(column, rival) or holds_kinds):
             yield f"Both '{column.label}' and '{rival.label}' could hold the {role}s."
     for other in others:
-        if _is_next_of(column, other):
+        if _is_numbered_sibling(column, other):
             yield (
                 f"'{other.label}' seems to hold further {role}s, which would be left out. "
                 "Save one a row, or read each line as a list."
@@ -228,9 +239,10 @@ def possible_ids(columns: Sequence[Sample]) -> list[Sample]:
 
 
 def guessed_ids(free: Sequence[Sample], known: Sequence[Sample]) -> list[Sample]:
-    """Return the likeliest columns for the ids that no name tells, in the table's order.
+    """Guess the user and item columns that no header identifies, and return them in table order.
 
-    `known` has the column of users or of items, if one is found. The result may be too short.
+    `known` has those of the two that are already found, so that only the rest are guessed. Fewer
+    are returned if too few columns could hold ids.
     """
 
     def faults(column: Sample) -> tuple[bool, ...]:
@@ -251,16 +263,17 @@ def guessed_ids(free: Sequence[Sample], known: Sequence[Sample]) -> list[Sample]
 
 
 def orders_as_users(free: Sequence[Sample], item: Sample) -> Pick | None:
-    """Return a pick of the column of orders as the users, if no other column could be customers.
+    """Pick the column of order numbers as the users, so that each order counts as one user.
 
-    A customer is the same in all lines of an order, so such a column would show.
+    None is returned unless there is exactly one such column and its values repeat. The pick is in
+    doubt if another column is constant within each order, since that may hold the customers.
     """
     possible = possible_ids(free)
     orders = [column for column in possible if column.is_named("order") and not column.is_scale]
     if len(orders) != 1 or orders[0].is_unique:
         return None
     for column in without(possible, orders):
-        if column.describes(orders[0], _SLIPS) and not column.describes(item):
+        if column.describes(orders[0], _MISMATCH_SHARE) and not column.describes(item):
             return Pick(orders[0], doubt=_doubt_of_orders(orders[0], column), rivals=possible)
     return Pick(orders[0], "no column names customers, so each order stands for one")
 
@@ -277,31 +290,33 @@ def may_be_swapped(user: Sample, item: Sample) -> bool:
     """Return whether most of the guessed items have a single row, unlike the guessed users."""
     rows = len(item.whole)
     is_large = rows >= _FEWEST_FOR_SIDES
-    return is_large and item.whole.distinct > max(_MOST_VARIETY * rows, 2 * user.whole.distinct)
+    items_hardly_repeat = item.whole.distinct > _MOST_VARIETY * rows
+    items_outnumber_users = item.whole.distinct > _SWAP_FACTOR * user.whole.distinct
+    return is_large and items_hardly_repeat and items_outnumber_users
 
 
-def is_no_id(column: Sample) -> bool:
-    """Return whether a named column holds numbers that hardly repeat, as a measurement does."""
+def is_measurement(column: Sample) -> bool:
+    """Return whether a column holds numbers that hardly repeat, under a header that is no id's."""
     is_varied = len(column) >= ENOUGH_ROWS and column.variety > _MOST_VARIETY
     is_called_id = column.is_named("id", "label")
     return bool(column.name) and column.is_numeric and is_varied and not is_called_id
 
 
-def _is_beside_the_point(column: Sample) -> bool:
-    """Return whether a column holds titles, comments or the rows' own ids, and so is no rival."""
+def _is_title_comment_or_row_id(column: Sample) -> bool:
+    """Return whether a column holds item titles, comments, or a unique id such as review_id."""
     is_row_id = is_other_id(column.name) and never_repeats(column)
     return is_row_id or column.is_named("item title", "remark")
 
 
 def only_other_id(free: Sequence[Sample]) -> Sample | None:
-    """Return the only column with a name like pizza_id that could hold an order's items, or None.
+    """Return the only column with a name like pizza_id that could hold the items, or None.
 
-    Such ids come again, and differ within an order.
+    Item ids repeat in the table, and differ between the lines of an order.
     """
     possible = possible_ids(free)
     orders = [column for column in possible if column.is_named("order")]
     ids = [column for column in possible if is_other_id(column.name) and not never_repeats(column)]
-    if len(ids) != 1 or any(ids[0].describes(order, _SLIPS) for order in orders):
+    if len(ids) != 1 or any(ids[0].describes(order, _MISMATCH_SHARE) for order in orders):
         return None
     return ids[0]
 
@@ -311,7 +326,7 @@ def doubts_of_a_guess(
 ) -> Iterator[str]:
     """Yield, as clauses, the reasons to doubt a column of ids that has no fitting name.
 
-    There are none in a table so narrow that only this reading makes sense.
+    There are none if the table has so few columns that only this reading makes sense.
 
     Args:
         column: The column that was guessed.
@@ -321,7 +336,7 @@ def doubts_of_a_guess(
     """
     ids = column, other
     rest = without(free, [*ids, rating])
-    if any(not is_explained(each, ids) and not _is_beside_the_point(each) for each in rest):
+    if any(not is_explained(each, ids) and not _is_title_comment_or_row_id(each) for each in rest):
         yield "the table has other columns too"
     if column.is_named("order", "label") and not is_other_id(column.name):
         yield "its name is that of an order, a place or a kind"

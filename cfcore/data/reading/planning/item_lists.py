@@ -1,4 +1,4 @@
-"""Deciding whether the cells of the column of items are lists, and giving each entry a row."""
+"""Deciding whether the item column holds lists, and splitting those into one item a row."""
 
 from cfcore.data.reading.build import Plan
 from cfcore.data.reading.cell_lists import exploded, holds_arrays, lists_codes, may_hold_lists
@@ -10,10 +10,11 @@ _NARROW = 3  # In a wider table without names, a column of lists more likely hol
 
 
 def plan_item_lists(table: Table, plan: Plan) -> tuple[Table, Plan]:
-    """Return a long table with one item a row, and the plan with a note if that took splitting.
+    """Split cells that list several items, such as "P1|P2", into one row for each item.
 
-    Arrays are evidence, and so are separated codes under a name such as "products". Other text that
-    may be lists raises an `UnclearError`, since "Cap Black/White" may as well be one item.
+    The table and the plan are returned. Cells are split if the options say so, if they are arrays,
+    or if they list codes under a header such as "products". Other text that may be lists raises an
+    `UnclearError`, since "Cap Black/White" may as well be one item.
     """
     is_told = plan.given.item_lists
     if plan.given.layout == "lists" and not table.form.layout:

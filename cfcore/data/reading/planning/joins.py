@@ -1,4 +1,8 @@
-"""Joining the lines of orders to the table of those orders, which has the customer and the date."""
+"""Joining order lines to the table of orders, which has the customer and the date.
+
+Here "lines" is the table with the items, such as order_items.csv. Its "partner" is the table that
+is joined to it, such as orders.csv.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -12,7 +16,7 @@ from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.limits import check_shape
 from cfcore.data.reading.names import plain
 from cfcore.data.reading.options import NONE, ReadOptions
-from cfcore.data.reading.planning.columns import ROLE_NAMES, is_lasting_id
+from cfcore.data.reading.planning.columns import ROLE_NAMES, is_permanent_id
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import Join, UnclearError
 from cfcore.runtime.arrays import Ints, are_among
@@ -21,10 +25,14 @@ _NO_PARTNER = -1
 _OWN_KEYS = "id", "no", "nr", "number"  # What a table of orders may call the number of an order.
 # Columns of different names are one key if each has at least this share of the other's values.
 _SHARED_VALUES = 0.5
+_EXAMPLE_KEYS = 3  # A message shows this many values of a key.
 
 
 class _Key(NamedTuple):
-    """A column of the `lines`, and the column of their `partner` table that it refers to."""
+    """A join key: a column of the `lines`, and the column of the `partner` that it refers to.
+
+    `is_by_values` says that the two were matched by their values, and not by their names.
+    """
 
     lines: Sample
     partner: Sample
@@ -58,14 +66,17 @@ def _has_only_users(table: Table) -> bool:
 def with_joins(
     lines: Table, others: Sequence[Table], options: ReadOptions
 ) -> tuple[Table, list[Table], list[Join]]:
-    """Add to a table of ratings the columns of those `others` that have its users or its times.
+    """Join to `lines` those of the `others` that supply its users, times or order statuses.
 
     Returns:
         The table, the others that were not joined, and an account of each join.
     """
     rest = list(others)
     joins = []
-    while options.join != NONE and (found := next(_partners(lines, rest, options), None)):
+    while options.join != NONE:
+        found = next(_tables_to_join(lines, rest, options), None)
+        if found is None:
+            break
         partner, keys = found
         if not options.join:
             _check_key_is_no_accident(lines, partner, keys[0])
@@ -73,11 +84,11 @@ def with_joins(
         rest.remove(partner)
         joins.append(join)
     if joins and not options.user:
-        _check_lasting_ids(lines, rest)
+        _check_permanent_ids(lines, rest)
     return lines, rest, joins
 
 
-def _partners(
+def _tables_to_join(
     lines: Table, others: Sequence[Table], options: ReadOptions
 ) -> Iterator[tuple[Table, list[_Key]]]:
     """Yield each table that is worth joining to the lines, with its keys, the best first."""
@@ -92,7 +103,7 @@ def _partners(
         keys = _order_keys(lines, other) or _user_keys(lines, other)
         if keys and wanted & _labels(other):
             yield other, keys
-    # The orders have a time that the lines lack, or a status that may undo them.
+    # The orders have a time that the lines lack, or a status such as "cancelled".
     is_undated = not (options.time or lines.named("time"))
     for other in others:
         keys = [key for key in _order_keys(lines, other) if key.lines.is_named("order")]
@@ -107,9 +118,9 @@ def _labels(table: Table) -> set[str]:
 
 
 def _order_keys(lines: Table, other: Table) -> list[_Key]:
-    """Return the pairs of columns of two tables that could number orders, the best first.
+    """Return the keys that could join two tables by order number, those unique in `other` first.
 
-    Both have one name, or each has a name for the number of an order.
+    The two columns of a key have the same name, or are named like "order_id" and "id".
     """
     by_name = {plain(column.name): column for column in other.samples}
     own_keys = [*other.named("order"), *(by_name[name] for name in _OWN_KEYS if name in by_name)]
@@ -132,9 +143,10 @@ def _keys_to_users(lines: Table, orders: Table) -> list[_Key]:
 
 
 def _keys_by_values(lines: Table, orders: Table) -> list[_Key]:
-    """Return the column of the lines that has the values of the orders' own id, whatever its name.
+    """Return a key for the column of `lines` whose values match the ids of `orders`, as a list.
 
-    The list is empty unless exactly one column does. A column that never repeats numbers the lines.
+    The list is empty unless exactly one column matches. A column that never repeats is passed over,
+    since it only numbers the lines.
     """
     own_ids = [each for each in orders.named("order", "id") if not each.is_named(*ROLE_NAMES)]
     own_id = next((column for column in own_ids if column.is_unique), None)
@@ -152,14 +164,15 @@ def _keys_by_values(lines: Table, orders: Table) -> list[_Key]:
 
 
 def _check_key_is_no_accident(lines: Table, partner: Table, key: _Key) -> None:
-    """Raise an `UnclearError` if only its values speak for a key, and they are serial numbers.
+    """Raise an `UnclearError` if a key was matched only by its values, and those include 1.
 
     Any two things that are numbered from 1, such as orders and shelves, have the same values.
     """
     if key.is_by_values and (key.partner.whole.numbers == 1).any():
         message = (
-            f"'{key.lines.label}' of {_title(lines)} has the numbers of '{key.partner.label}' of "
-            f"{_title(partner)}, which may be chance. Does it refer to those rows?"
+            f"'{key.lines.label}' of {_table_name(lines)} has the numbers of "
+            f"'{key.partner.label}' of {_table_name(partner)}, which may be chance. "
+            "Does it refer to those rows?"
         )
         # The key has one row for each value, so "first" only confirms the join.
         raise UnclearError(message, "join", {"first": "Join them", NONE: "Do not join them"})
@@ -175,16 +188,16 @@ def _user_keys(lines: Table, other: Table) -> list[_Key]:
 def _joined(
     lines: Table, partner: Table, keys: list[_Key], options: ReadOptions
 ) -> tuple[Table, Join]:
-    """Return the lines with the columns of each one's row in the `partner`, and an account of it.
+    """Left-join the `partner` to the `lines`, and return the result with a record of the join.
 
-    Where the best key has several rows for a value, all the keys are used together, as a shop's
-    number and its own numbers of orders are.
+    If the best key is not unique in the partner, all the `keys` are used together, as with a shop
+    number and an order number that is unique only within its shop.
     """
     best = keys[0].partner.whole
     if best.distinct == len(best):
         keys = keys[:1]
-    line_key = _as_one([key.lines.whole for key in keys])
-    partner_key = _as_one([key.partner.whole for key in keys])
+    line_key = _composite_key([key.lines.whole for key in keys])
+    partner_key = _composite_key([key.partner.whole for key in keys])
     key_columns = [key.partner.whole for key in keys]
     added = [column for column in partner.columns if column not in key_columns]
     check_shape(lines.name, len(lines), len(added))
@@ -195,8 +208,9 @@ def _joined(
     is_known = (value_indices != _NO_PARTNER) & ~line_key.like("")
     if not is_known.any():
         raise UnclearError(
-            f"No '{line_key.label}' of {_title(lines)} is in {_title(partner)}. They have values "
-            f"such as {listed(line_key.ids[:3])}, and {listed(partner_key.ids[:3])}.",
+            f"No '{line_key.label}' of {_table_name(lines)} is in {_table_name(partner)}. "
+            f"They have values such as {listed(line_key.ids[:_EXAMPLE_KEYS])}, "
+            f"and {listed(partner_key.ids[:_EXAMPLE_KEYS])}.",
             "join",
             {NONE: "Do not join them"},
         )
@@ -205,8 +219,8 @@ def _joined(
     columns = [_taken(column, indices) for column in added]
     matched_count = int(np.count_nonzero(np.bincount(value_indices[is_known])))
     join = Join(
-        lines=_title(lines),
-        partner=_title(partner),
+        lines=_table_name(lines),
+        partner=_table_name(partner),
         keys=tuple(key.lines.label for key in keys),
         lone_lines=np.flatnonzero(rows == _NO_PARTNER),
         lone_partner_count=partner_key.distinct - matched_count,
@@ -232,12 +246,12 @@ def _indices_in(line_key: Column, partner_key: Column) -> pa.Array:
     return pc.index_in(line_ids, partner_ids) if are_distinct else indices
 
 
-def _title(table: Table) -> str:
+def _table_name(table: Table) -> str:
     """Return what a message calls a table: its sheet, if its workbook has several, or its file."""
     return f"the sheet '{table.form.sheet}'" if table.sheets[1:] else table.name
 
 
-def _as_one(columns: list[Column]) -> Column:
+def _composite_key(columns: list[Column]) -> Column:
     """Return one column whose values differ wherever those of any of the `columns` do."""
     return columns[0] if len(columns) == 1 else Column.joined(columns, " / ")
 
@@ -262,29 +276,35 @@ def _row_of_each_value(partner: Table, key: Column, options: ReadOptions) -> Int
     if options.join:
         return last_rows if options.join == "last" else first_rows
     further_rows = np.flatnonzero((rows != first_rows[key.codes]) & ~key.like("")[key.codes])
-    twins = first_rows[key.codes[further_rows]]
-    for column in partner.columns if len(further_rows) else []:
-        differing = further_rows[column.codes[further_rows] != column.codes[twins]]
+    if not len(further_rows):
+        return first_rows
+    their_first_rows = first_rows[key.codes[further_rows]]
+    for column in partner.columns:
+        differing = further_rows[column.codes[further_rows] != column.codes[their_first_rows]]
         if len(differing):
             example = key.ids[key.codes[differing[0]]]
             message = (
-                f"In {_title(partner)}, the '{key.label}' {example} has several rows, which differ "
-                f"in '{column.label}'. A join would multiply its lines. Which row counts?"
+                f"In {_table_name(partner)}, the '{key.label}' {example} has several rows, "
+                f"which differ in '{column.label}'. A join would multiply its lines. "
+                "Which row counts?"
             )
             choices = {"first": "The first row", "last": "The last row", NONE: "Do not join them"}
             raise UnclearError(message, "join", choices)
     return first_rows
 
 
-def _check_lasting_ids(lines: Table, others: Sequence[Table]) -> None:
-    """Raise an `UnclearError` if a table of users has a second id that makes several one."""
+def _check_permanent_ids(lines: Table, others: Sequence[Table]) -> None:
+    """Raise an `UnclearError` if a table of users shows that several user ids are one person.
+
+    The sign is a second id, such as customer_unique_id, with fewer distinct values.
+    """
     for other in others:
         for key in _user_keys(lines, other):
             for column in other.samples:
-                if is_lasting_id(column, key.partner):
+                if is_permanent_id(column, key.partner):
                     labels = column.label, key.lines.label
                     message = (
-                        f"In {_title(other)}, several of '{labels[1]}' share one '{labels[0]}'. "
-                        "Which of the two are the users?"
+                        f"In {_table_name(other)}, several of '{key.lines.label}' share one "
+                        f"'{column.label}'. Which of the two are the users?"
                     )
                     raise UnclearError(message, "user", {label: label for label in labels})

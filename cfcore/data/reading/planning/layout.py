@@ -10,14 +10,16 @@ from cfcore.data.reading.planning.wide import FIRST_COLUMNS
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import NoUsersError, UnclearError
 
-_TABLES = {"long": "One rating a row", "wide": "Users down, items across"}
-_LISTS = {"lists": "A user and then their items", "baskets": "One basket a line"}
-_FEW_COLUMNS = 6  # Among more columns of numbers, one may be an item that is called "Stars".
+_TABLE_CHOICES = {"long": "One rating a row", "wide": "Users down, items across"}
+_LIST_CHOICES = {"lists": "A user and then their items", "baskets": "One basket a line"}
+# A long table seldom has more columns of numbers. Among more, "Stars" may be the name of an item.
+_FEW_COLUMNS = 6
+_STAR_COLUMNS_IF_LONG = 2  # A long table may have a second column of small numbers.
 _STARS_OF_A_PROFILE = 2  # An export may have the site's average beside one's own rating.
-# A column with more distinct values than the first share of the rows gives each row a label of its
-# own. With no more than the second, its values come again as the ids of a long table do.
-_OWN_LABELS = 0.8
-_RECURRING = 0.5
+# If its distinct values exceed this share of the rows, a column may label a wide table's rows.
+_ROW_LABEL_VARIETY = 0.8
+# If they are at most this share, they repeat as the ids of a long table do.
+_REPEATING_ID_VARIETY = 0.5
 
 
 def plan_layout(table: Table, plan: Plan) -> Plan:
@@ -35,7 +37,7 @@ def plan_layout(table: Table, plan: Plan) -> Plan:
             f"Each line of {table.name} seems to list several items, "
             "as a basket or one user's history does."
         )
-        raise UnclearError(message, "layout", _LISTS | _TABLES)
+        raise UnclearError(message, "layout", _LIST_CHOICES | _TABLE_CHOICES)
     if table.header_is_open:
         message = f"The first row ({listed(table.top(1)[0])}) could be column names or data."
         choices = {"true": "It holds column names", "false": "It is data"}
@@ -47,7 +49,10 @@ def plan_layout(table: Table, plan: Plan) -> Plan:
 
 
 def _profile_error(table: Table) -> NoUsersError:
-    """Return the error for one person's ratings, which is a question if the table may be wide."""
+    """Return the error for a table that looks like one person's ratings.
+
+    If most of its columns hold stars, the error proposes to read it as a wide table.
+    """
     stars = [column for column in table.samples if column.holds_stars]
     if len(stars) <= max(_STARS_OF_A_PROFILE, len(table.samples) / 2):
         return NoUsersError(
@@ -59,7 +64,7 @@ def _profile_error(table: Table) -> NoUsersError:
         f"'{table.named('rating')[0].label}'. If it is one person's ratings instead, "
         "import it as a profile."
     )
-    return NoUsersError(message, "layout", {"wide": _TABLES["wide"]}, {"layout": "wide"})
+    return NoUsersError(message, "layout", {"wide": _TABLE_CHOICES["wide"]}, {"layout": "wide"})
 
 
 def _long_or_wide(table: Table) -> str:
@@ -68,20 +73,21 @@ def _long_or_wide(table: Table) -> str:
     cells = _cell_columns(columns[1:])
     labels = _label_columns(columns, cells)
     has_own_labels = not labels or any(
-        column.labels_rows and column.variety > _OWN_LABELS for column in labels
+        column.labels_rows and column.variety > _ROW_LABEL_VARIETY for column in labels
     )
-    if len(cells) < 2 or _has_roles(table, cells) or _is_bare_triples(table):
+    if len(cells) < 2 or _has_roles(table, cells) or _is_headerless_long(table):
         return "long"
     are_stars = all(column.is_scale or not column.is_numeric for column in cells)
     have_gaps = sum(column.has_gaps for column in cells) > len(cells) / 2
-    # A matrix without labels starts with an item, whose ratings come again as ids would.
+    # A matrix without labels starts with an item, whose ratings repeat as ids would.
     first = columns[0]
     is_like_cells = first.is_scale or (len(cells) > _FEW_COLUMNS and first.reach <= HIGHEST_RATING)
     starts_with_cells = labels == [first] and is_like_cells
-    has_recurring_labels = any(column.variety <= _RECURRING for column in labels)
+    has_recurring_labels = any(column.variety <= _REPEATING_ID_VARIETY for column in labels)
     if has_recurring_labels and not (has_own_labels or starts_with_cells):
         return "long"
-    is_matrix = have_gaps and len(cells) > (2 if are_stars else _FEW_COLUMNS)
+    most_columns_if_long = _STAR_COLUMNS_IF_LONG if are_stars else _FEW_COLUMNS
+    is_matrix = have_gaps and len(cells) > most_columns_if_long
     if is_matrix or (has_own_labels and (are_stars or have_gaps)):
         return "wide"
     message = (
@@ -91,13 +97,14 @@ def _long_or_wide(table: Table) -> str:
     fit_a_scale = all(column.reach <= HIGHEST_RATING for column in cells)
     may_be_matrix = has_own_labels or have_gaps or fit_a_scale
     likelier = "wide" if len(cells) > _FEW_COLUMNS and may_be_matrix else "long"
-    raise UnclearError(message, "layout", _TABLES, {"layout": likelier})
+    raise UnclearError(message, "layout", _TABLE_CHOICES, {"layout": likelier})
 
 
 def _cell_columns(columns: list[Sample]) -> list[Sample]:
-    """Return the columns that could each hold one item's ratings.
+    """Return the columns that could each hold one item's ratings in a wide table.
 
-    Where most of them hold stars, the others are facts such as an age.
+    If at least half of them are on a small scale, those with larger numbers, such as ages, are left
+    out.
     """
     numeric = [
         column for column in columns if column.holds_cells and (column.name or not column.is_empty)
@@ -130,16 +137,18 @@ def _has_roles(table: Table, cells: list[Sample]) -> bool:
     # No item of a wide table is called like "product_id".
     if users and any(column.is_named("id") and column.is_numeric for column in items):
         return True
-    # The rows of a wide table have one label. Items beside it, or ids that come again, are roles.
+    # A wide table has a single column of ids, which do not repeat. A second one means it is long.
     ids = without(table.named("user", "item"), cells)
-    recurring = [each for each in ids if each.distinct > 1 and each.variety <= _RECURRING]
+    recurring = [
+        each for each in ids if each.distinct > 1 and each.variety <= _REPEATING_ID_VARIETY
+    ]
     has_items_beside = bool(without(table.named("item"), [table.samples[0], *cells]))
     has_other_id = has_pairs or table.samples[0].is_named("order")
     return bool(recurring) or (has_pairs and has_values) or (has_items_beside and has_other_id)
 
 
-def _is_bare_triples(table: Table) -> bool:
-    """Return whether a table has no names, and looks like a user, an item and one or two more."""
+def _is_headerless_long(table: Table) -> bool:
+    """Return whether a table has no header and 3 or 4 columns, of which the second can be ids."""
     if table.has_header or len(table.columns) not in (3, 4):
         return False
     items = table.samples[1]

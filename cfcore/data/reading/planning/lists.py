@@ -10,8 +10,9 @@ from cfcore.data.reading.formats.delimited import ITEM_AND_RATING
 from cfcore.data.reading.planning.wide import FIRST_COLUMNS
 from cfcore.data.reading.table import Table
 
-_TOP_ROWS = 200
-_SEVERAL = r"\[.*\]|.*[|;].*|\S+,\S+|[0-9]+(,? [0-9]+)+"
+_TOP_ROWS = 200  # This many lines are enough to show the pattern.
+# Examples are [a, b], a|b, a,b and 1 2 3.
+_LIST_IN_A_CELL = r"\[.*\]|.*[|;].*|\S+,\S+|[0-9]+(,? [0-9]+)+"
 _SHARE_WITH_SEVERAL = 0.3  # In at least this share of the lines, a list has more than one item.
 _EXCEPTIONS = 0.1  # What holds for lists may fail in this share of the lines or the cells.
 _MOVING_SHARE = 0.25  # At least this share of the items of lists stands in several columns.
@@ -23,9 +24,10 @@ Lines = list[list[str]]
 
 
 def lines_are_lists(table: Table) -> bool:
-    """Return whether each line of a text seems to list several items. That is always a question.
+    """Return whether each line of a text file seems to list items, as "ann,milk,eggs" does.
 
-    The items of a list are all of one kind, none comes twice, and they keep to no column.
+    The items of a list are all words or all whole numbers, do not repeat within a line, and are not
+    tied to one column. This is only a suspicion, so the caller asks the user.
     """
     if not table.form.separator or table.named("rating", "genres"):
         return False
@@ -35,17 +37,17 @@ def lines_are_lists(table: Table) -> bool:
         return False
     starts_differ = table.samples[0].is_unique
     if items.like(ITEM_AND_RATING).all() or max(map(len, lines)) == 2:
-        share_with_several = items.share_like(f"{_SEVERAL}|{ITEM_AND_RATING}")
+        share_with_several = items.share_like(f"{_LIST_IN_A_CELL}|{ITEM_AND_RATING}")
         return starts_differ and share_with_several > _SHARE_WITH_SEVERAL
-    # Under a header, numbers are ratings and named items are a table's, unless the rows outgrow it.
+    # If no row is longer than the header, numbers or a column named as items mean a plain table.
     fits_header = table.has_header and not table.broken.any()
     if fits_header and (not items.is_words or table.named("item")):
         return False
-    return _keep_to_no_column(lines, items, starts_differ)
+    return _cells_look_like_list_items(lines, items, starts_differ)
 
 
 def _top_lines(table: Table) -> Lines:
-    """Return the cells of a table's first lines, up to the last that is filled in each."""
+    """Return the cells of a table's first lines, without the empty cells at the end of each."""
     rows = table.with_columns(table.columns[:FIRST_COLUMNS]).top(_TOP_ROWS)
     for row, is_broken in zip(rows, table.broken, strict=False):
         if is_broken:  # The fields that did not fit are joined in its last cell.
@@ -55,7 +57,7 @@ def _top_lines(table: Table) -> Lines:
     return [row for row in rows if row]
 
 
-def _keep_to_no_column(lines: Lines, items: Sample, starts_differ: bool) -> bool:
+def _cells_look_like_list_items(lines: Lines, items: Sample, starts_differ: bool) -> bool:
     """Return whether the values after each line's first cell behave like items in lists.
 
     Such items move between columns, or fill lines of uneven length. `items` has all those values,
@@ -66,10 +68,10 @@ def _keep_to_no_column(lines: Lines, items: Sample, starts_differ: bool) -> bool
     if np.mean(has_repeat) > _EXCEPTIONS or not (are_words or items.is_whole):
         return False
     is_ragged = _is_ragged(lines)
-    if _ends_alike(lines) or (is_ragged and starts_differ):
+    if _last_columns_overlap(lines) or (is_ragged and starts_differ):
         return True
     are_large_ids = starts_differ and items.numbers.min() >= _SMALLEST_ITEM
-    return _move_about(lines) and bool(are_words or is_ragged or are_large_ids)
+    return _values_change_columns(lines) and bool(are_words or is_ragged or are_large_ids)
 
 
 def _is_ragged(lines: Lines) -> bool:
@@ -79,7 +81,7 @@ def _is_ragged(lines: Lines) -> bool:
     return max(lengths) > min(lengths) + 1 and not has_usual_length
 
 
-def _ends_alike(lines: Lines) -> bool:
+def _last_columns_overlap(lines: Lines) -> bool:
     """Return whether the last two of many columns share their values, as items do."""
     columns = [set(column) for column in zip_longest(*lines)]
     before, last = columns[-2:]
@@ -87,7 +89,7 @@ def _ends_alike(lines: Lines) -> bool:
     return len(columns) > 3 and len(before & last) > _SHARED_BY_ITEMS * value_count
 
 
-def _move_about(lines: Lines) -> bool:
+def _values_change_columns(lines: Lines) -> bool:
     """Return whether many values stand in more than one of the columns after the first."""
     placed = {(place, cell) for line in lines for place, cell in enumerate(line[1:])}
     place_counts = Counter(cell for _, cell in placed)

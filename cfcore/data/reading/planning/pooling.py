@@ -15,7 +15,7 @@ from cfcore.data.reading.table import Table
 from cfcore.data.scales import Scale, converted
 from cfcore.data.titles import title_key
 
-OWN_MARK = "cf_lab_profile"
+OWN_MARK = "cf_lab_profile"  # Only the profiles that CF Lab saves have a column of this name.
 _FIVE_STARS = 0.5, 5.0
 # A column that only one site's export has, and that site's scale.
 _SCALES = {
@@ -30,7 +30,8 @@ _DISTINCT_TITLES = 0.9  # In a profile, more than this share of the rows has a t
 def is_profile(table: Table) -> bool:
     """Return whether a table holds one person's ratings.
 
-    Such a table names no users, and has a known site's columns or stars for each title once.
+    Such a table has items and ratings but no users. It either has the columns of a known site's
+    export, such as IMDb's, or gives stars to each title once.
     """
     things = table.named("item", "title")
     stars = table.named("rating")
@@ -44,7 +45,7 @@ def is_profile(table: Table) -> bool:
 
 
 def export_of(table: Table) -> tuple[pd.DataFrame, Scale | None]:
-    """Return a profile's rows and its scale, which is None for a profile of mere likes.
+    """Return a profile's rows in standard columns, and its scale or None if it has only likes.
 
     The rows have the text columns `item` (an id), `title`, `year` and `rating`.
     """
@@ -61,12 +62,16 @@ def export_of(table: Table) -> tuple[pd.DataFrame, Scale | None]:
     rows = pd.DataFrame({name: _cells(column, is_own) for name, column in found.items()})
     if is_own:
         return rows, _stated_scale(columns)
-    # Sites write 0 for what is only on a shelf.
+    # Sites such as Goodreads write 0 for an item that is listed but not rated.
     return rows.replace({"rating": {"0": ""}}), _site_scale(columns, rating)
 
 
 def _cells(column: Sample | None, is_own: bool) -> "pd.Series[str] | str":
-    """Return a profile's column by row. In our own format, a first apostrophe is never text."""
+    """Return the text of a profile's column for each row, or "" if there is no such column.
+
+    `is_own` says that CF Lab saved the profile. A leading apostrophe is then only a guard against
+    spreadsheet formulas, and is removed.
+    """
     if column is None:
         return ""
     whole = column.whole
@@ -95,7 +100,7 @@ def _site_scale(columns: Mapping[str, Sample], rating: Sample) -> Scale:
 
 
 def pooled(tables: Sequence[Table]) -> Table:
-    """Join profiles into one table of ratings, in which each file is a user of the file's name.
+    """Stack profiles into one table of ratings, in which each file is a user named after it.
 
     If their scales differ, all ratings are converted to five stars.
     """

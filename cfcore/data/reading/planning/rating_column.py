@@ -33,27 +33,30 @@ _VERDICT = (
 
 
 def pick_rating(table: Table, free: Sequence[Sample], user: Sample, item: Sample) -> Pick:
-    """Return the pick among the `free` columns for the ratings or counts. Its column may be None.
+    """Pick the `free` column of ratings or counts. The pick has no column if there are none.
 
-    Names are evidence, and so is being the only column that is left. Data never passes as implicit
-    while a column may say who disliked what.
+    A column is taken if its header fits, or if it is the only one left. If some column may hold
+    ratings without such evidence, the pick is in doubt, so that dislikes are not silently read as
+    implicit likes.
     """
     ids = user, item
     free = [column for column in free if not _is_order_number(column, user)]
     candidates = without(free, table.named("title", "genres"))
     named = [column for column in table.named("own rating", "rating") if column in free]
-    if len(candidates) == 1 and _suits_a_narrow_table(candidates[0]):
+    if len(candidates) == 1 and _is_plainly_ratings(candidates[0]):
         return Pick(candidates[0], _BY_NAME if named else "no other column is left")
 
-    # Names tell of ratings or of counts.
-    opinions = [column for column in named if not _is_fixed(column, user, item)]
-    counts = [each for each in table.named("count") if each in free and _is_amount(each, item)]
-    if opinions and not (counts and _is_weak(opinions[0])):
-        return _among_opinions(opinions)
+    # Columns that are named as ratings or counts come first.
+    opinions = [column for column in named if not _is_user_or_item_fact(column, user, item)]
+    counts = [
+        each for each in table.named("count") if each in free and _counts_interactions(each, item)
+    ]
+    if opinions and not (counts and _is_unlikely_rating(opinions[0])):
+        return _pick_among_named(opinions)
     unknown = [column for column in free if _could_be_ratings(column, ids)]
     stars = [column for column in unknown if _looks_like_stars(column)]
     if counts:
-        return _counts_unless(counts[0], rivals=[*opinions, *stars])
+        return _pick_counts(counts[0], rivals=[*opinions, *stars])
     if named:
         doubt = (
             f"'{named[0].label}' is the same in all rows of an item or a user, "
@@ -63,16 +66,19 @@ def pick_rating(table: Table, free: Sequence[Sample], user: Sample, item: Sample
 
     # Without a name, a column that is fixed for each item may as well be its title or its price.
     rest = [column for column in candidates if column.name or not is_explained(column, ids)]
-    return _among_unknown(unknown, stars, rest, ids)
+    return _pick_among_unknown(unknown, stars, rest, ids)
 
 
-def _is_amount(column: Sample, item: Sample) -> bool:
-    """Return whether a column that is named as counts is neither of stock nor of returns."""
+def _counts_interactions(column: Sample, item: Sample) -> bool:
+    """Return whether a column named as counts is about the user's use or purchase of the item.
+
+    Stock levels and returned quantities are not, and neither are large numbers fixed for each item.
+    """
     is_other = re.search(_OTHER_QUANTITIES, column.name, re.IGNORECASE)
     return not is_other and (column.is_scale or not column.describes(item))
 
 
-def _is_weak(column: Sample) -> bool:
+def _is_unlikely_rating(column: Sample) -> bool:
     """Return whether a column that is named as ratings is mostly empty, or too large for stars."""
     return is_mostly_empty(column) or not column.is_scale
 
@@ -82,7 +88,7 @@ def _looks_like_stars(column: Sample) -> bool:
     return column.holds_stars and could_be_stars(column)
 
 
-def _counts_unless(counts: Sample, rivals: list[Sample]) -> Pick:
+def _pick_counts(counts: Sample, rivals: list[Sample]) -> Pick:
     """Return the pick of a column of counts, which is in doubt if `rivals` could hold ratings."""
     if not rivals:
         return Pick(counts, _BY_NAME)
@@ -90,17 +96,17 @@ def _counts_unless(counts: Sample, rivals: list[Sample]) -> Pick:
     return Pick(counts, _BY_NAME, doubt, rivals)
 
 
-def _suits_a_narrow_table(column: Sample) -> bool:
-    """Return whether a column is the ratings for sure, if the table has no other for them."""
+def _is_plainly_ratings(column: Sample) -> bool:
+    """Return whether a column holds stars, and either is named as ratings or has no header."""
     return column.holds_stars and (column.is_named("rating") or not column.name)
 
 
 def _is_order_number(column: Sample, user: Sample) -> bool:
-    """Return whether a column without a name has many values that each come with one user."""
+    """Return whether a column has no header and many values, each belonging to a single user."""
     return not column.name and column.distinct > _MOST_WORDS and user.describes(column)
 
 
-def _is_fixed(column: Sample, user: Sample, item: Sample) -> bool:
+def _is_user_or_item_fact(column: Sample, user: Sample, item: Sample) -> bool:
     """Return whether a column that is named as ratings is a fact about the items or the users.
 
     Stars that follow the user still count, since a shop may ask for one rating of a whole order.
@@ -108,17 +114,21 @@ def _is_fixed(column: Sample, user: Sample, item: Sample) -> bool:
     return column.describes(item) or (column.describes(user) and not column.holds_stars)
 
 
-def _among_opinions(columns: list[Sample]) -> Pick:
-    """Return the pick among columns that are named as ratings, which have the best name first."""
+def _pick_among_named(columns: list[Sample]) -> Pick:
+    """Pick one of the `columns` that are named as ratings, which are sorted best name first.
+
+    The pick is in doubt if several are plausible, unless the best is named like "Your Rating".
+    """
     likely = [
         column
         for column in columns
         if column.reach <= HIGHEST_RATING and not (is_mostly_empty(column) or is_constant(column))
     ]
-    # Beside other ratings, a "vote" that is no stars counts who found the review helpful.
-    likely = [
-        each for each in likely if not each.is_named("vote") or _looks_like_stars(each)
-    ] or likely
+    # Beside other ratings, a "vote" that is not stars counts who found the review helpful.
+    without_votes = [
+        column for column in likely if not column.is_named("vote") or _looks_like_stars(column)
+    ]
+    likely = without_votes or likely
     best, *rivals = likely or columns[:1]
     if not rivals or best.is_named("own rating"):
         return Pick(best, _BY_NAME)
@@ -135,10 +145,10 @@ def _could_be_ratings(column: Sample, ids: Sequence[Sample]) -> bool:
     return column.is_numeric and not (is_known or is_explained(column, ids))
 
 
-def _among_unknown(
+def _pick_among_unknown(
     numbers: list[Sample], stars: list[Sample], rest: list[Sample], ids: Sequence[Sample]
 ) -> Pick:
-    """Return the pick in a table in which no name tells of ratings or counts.
+    """Pick the ratings in a table in which no column is named as ratings or counts.
 
     Args:
         numbers: The columns of numbers that could be ratings.
@@ -161,7 +171,10 @@ def _among_unknown(
 
 
 def _doubt_of_words(columns: list[Sample]) -> str:
-    """Return a sentence about a column of words that may be ratings or ids, or "" if none is."""
+    """Return a doubt about the first column that may hold ratings in words, or ids, or else "".
+
+    An example is a column of "like" and "dislike".
+    """
     for column in columns:
         is_only_one = len(columns) == 1 and column.is_words and column.distinct <= _MOST_WORDS
         is_known = column.is_named(

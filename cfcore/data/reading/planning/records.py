@@ -20,20 +20,21 @@ from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import UnclearError
 from cfcore.runtime.arrays import Ints, starts_of
 
-# These names of fields say nothing without that of their list.
+# These field names mean nothing alone, so they get their list's name too, as in "item id".
 _BARE_FIELDS = "id", "name", "title", "code", "number"
 _KINDS_OF_IDS = {"item": ("item", "title"), "user": ("user",)}
 
 
 def with_records_as_rows(table: Table, options: ReadOptions) -> Table:
-    """Return the table with a row for each record of the lists that hold its items or its users.
+    """Return the table with a row for each record of the nested list that has its items or users.
 
-    The records' fields become columns. Other lists of records, such as the images of a review, are
-    left out. If another list or column could hold the ids as well, an `UnclearError` asks.
+    An order with "items": [{"sku": "A"}, {"sku": "B"}] becomes two rows with a column "sku". Other
+    lists of records, such as the images of a review, are left out. If another list or column could
+    hold the ids as well, an `UnclearError` asks.
     """
     if options.item_lists is False:
         return table
-    table = _with_written_records(table)
+    table = _with_text_records_decoded(table)
     lists: dict[str, list[Column]] = {}
     outer = []
     for column in table.columns:
@@ -57,8 +58,8 @@ def with_records_as_rows(table: Table, options: ReadOptions) -> Table:
     return table.noting(f"Each record in '{chosen}' is one row.")
 
 
-def _with_written_records(table: Table) -> Table:
-    """Return the table with records that are written as text replaced by their fields.
+def _with_text_records_decoded(table: Table) -> Table:
+    """Return the table with each column of records in text, such as JSON, split into its fields.
 
     Decoding is slow, so it is done only if the other columns do not name both users and items.
     """
@@ -83,7 +84,11 @@ def _with_written_records(table: Table) -> Table:
 def _list_of_ids(
     lists: dict[str, list[Column]], outer: Sequence[Column], options: ReadOptions
 ) -> str | None:
-    """Return the name of the list whose fields have the ids that the `outer` columns lack."""
+    """Return the name of the list of records that holds the items or the users, or None.
+
+    `lists` maps each list to the columns of its fields, such as "items" to "items[].sku". `outer`
+    has the columns outside any list. An `UnclearError` asks if there are several candidates.
+    """
     for name, fields in lists.items():
         if any(field.name in (options.item, options.user) for field in fields):
             return name
@@ -115,10 +120,10 @@ def _list_of_ids(
 
 
 def _outer_rivals(role: str, fields: Sequence[Column], outer: Sequence[Column]) -> list[str]:
-    """Return the labels of the `outer` columns that could hold a role in place of some `fields`.
+    """Return the labels of the `outer` columns that could hold a role instead of a list's fields.
 
-    A title such as "track_name" names an item. And a row that has a rating, while its records have
-    none, is likely to have the ids of that rating too.
+    A title such as "track_name" could be the item. And if the rating stands outside the records, so
+    may its ids, which makes any possible id column there a rival.
     """
     if role == "item" and (titles := [each for each in outer if each.is_named("item title")]):
         return [column.label for column in titles]
@@ -132,9 +137,9 @@ def _outer_rivals(role: str, fields: Sequence[Column], outer: Sequence[Column]) 
 
 
 def _list_of_unnamed_items(lists: dict[str, list[Column]], outer: Sequence[Column]) -> str | None:
-    """Return the name of the largest list that may hold the items, where no name tells of them.
+    """Return the name of the largest list that may hold the items, when no field is named so.
 
-    Beside an `outer` column that could hold them, a list needs a field that is named as an id.
+    If an `outer` column could hold the items too, only lists with a field named as an id qualify.
     """
     rivals = possible_ids([column.sample for column in outer])
     has_rival = any(not column.is_named("order", "time") for column in rivals)

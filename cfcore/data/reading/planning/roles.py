@@ -21,7 +21,7 @@ _RENAMED_SHARE = 0.1  # At most this share of the items has a second title.
 
 def plan_roles(table: Table, plan: Plan) -> Plan:
     """Return the plan with a column settled for each role, or raise an `UnclearError` to ask."""
-    given = _given(table, plan)
+    given = _given_columns(table, plan)
     picks = {role: Pick(column) for role, column in given.items()}
     filled = [each for each in table.samples if not each.is_empty or each.is_named("rating")]
     free = without(filled, given.values())
@@ -35,9 +35,9 @@ def plan_roles(table: Table, plan: Plan) -> Plan:
         values = [column for column in unused if not holds_event_types(column)]
         picks["rating"] = pick_rating(table, values, user, item)
         _check_decimal_commas(unused)
-    _doubt_guesses(table, free, picks)
+    _add_doubts_to_guesses(table, free, picks)
     unused = without(unused, [picks["rating"].column])
-    picks.setdefault("title", Pick(_titles(table, unused, item)))
+    picks.setdefault("title", Pick(_title_column(table, unused, item)))
     picks.setdefault("time", Pick(best_time(times, user, item)))
 
     labels = {role: pick.column.label if pick.column else NONE for role, pick in picks.items()}
@@ -47,8 +47,8 @@ def plan_roles(table: Table, plan: Plan) -> Plan:
     return _with_notes(table, plan.settle(**labels), picks, unused)
 
 
-def _given(table: Table, plan: Plan) -> dict[str, Sample | None]:
-    """Return the column of each role that the options settle, with None for one set to "none"."""
+def _given_columns(table: Table, plan: Plan) -> dict[str, Sample | None]:
+    """Return the columns that the options name, by role. A role set to "none" maps to None."""
     names = {role: getattr(plan.given, role) for role in ROLES}
     if plan.given.weights:
         names["rating"] = NONE
@@ -63,14 +63,18 @@ def _given(table: Table, plan: Plan) -> dict[str, Sample | None]:
 def _pick_ids(
     table: Table, free: Sequence[Sample], picks: dict[str, Pick]
 ) -> tuple[Sample, Sample]:
-    """Add the users and the items to `picks`, by name or else by a guess, and return both."""
+    """Add the user and item columns to `picks`, by name or else by a guess, and return both.
+
+    A `NoUsersError` is raised if the table has no column for one of them.
+    """
     for role in _IDS:
         taken = [pick.column for pick in picks.values()]
         if role not in picks and (named := id_columns.named_id(table, role, without(free, taken))):
             picks[role] = named
     item = picks["item"].column if "item" in picks else id_columns.only_other_id(free)
     orders = id_columns.orders_as_users(without(free, [item]), item) if item else None
-    # Beside a guessed item, orders in doubt would keep the likelier users from being proposed.
+    # If the items are only guessed and another column may hold customers, the orders are not
+    # taken, so that the guess below can propose that column.
     if orders and ("item" in picks or not orders.doubt):
         picks.setdefault("user", orders)
     known = [picks[role].column for role in _IDS if role in picks]
@@ -84,7 +88,8 @@ def _pick_ids(
         _check_no_catalogue(table, missing[0], rivals)
 
     user, item = (picks.get(role, Pick(None)).column for role in _IDS)
-    if user and item and not ("user" in missing and id_columns.is_no_id(user)):
+    guessed_a_measurement = "user" in missing and user and id_columns.is_measurement(user)
+    if user and item and not guessed_a_measurement:
         return user, item
     role = "item" if user and not item else "user"
     message = (
@@ -107,7 +112,10 @@ def _check_no_catalogue(table: Table, missing_role: str, rivals: Sequence[Sample
 
 
 def _check_decimal_commas(columns: Sequence[Sample]) -> None:
-    """Raise an `UnclearError` if a column without a name has the halves of ratings such as 4,5."""
+    """Raise an `UnclearError` if ratings such as 4,5 were split at their decimal comma.
+
+    The sign is a column without a header that holds nothing but 5, 0 and blanks.
+    """
     for column in columns[1:]:
         if not column.name and {"5"} < set(column.texts) <= {"", "0", "5"}:
             raise UnclearError(
@@ -117,8 +125,8 @@ def _check_decimal_commas(columns: Sequence[Sample]) -> None:
             )
 
 
-def _doubt_guesses(table: Table, free: Sequence[Sample], picks: dict[str, Pick]) -> None:
-    """Give each guessed column of ids in `picks` its doubt, unless the table is narrow enough."""
+def _add_doubts_to_guesses(table: Table, free: Sequence[Sample], picks: dict[str, Pick]) -> None:
+    """Set the `doubt` of each guessed id column in `picks`, if there is a reason to doubt it."""
     for role, other_role in _IDS, _IDS[::-1]:
         pick = picks[role]
         other = picks[other_role]
@@ -126,8 +134,8 @@ def _doubt_guesses(table: Table, free: Sequence[Sample], picks: dict[str, Pick])
             continue
         rating = picks["rating"].column
         doubts = list(id_columns.doubts_of_a_guess(pick.column, other.column, rating, free))
-        has_open_sides = role == "user" and other.is_guess
-        if has_open_sides and id_columns.may_be_swapped(pick.column, other.column):
+        are_both_guessed = role == "user" and other.is_guess
+        if are_both_guessed and id_columns.may_be_swapped(pick.column, other.column):
             doubts.append(f"most of '{other.column.label}' come only once, as users often do")
         if doubts:
             lack = f"No column is named as {role}s."
@@ -135,10 +143,10 @@ def _doubt_guesses(table: Table, free: Sequence[Sample], picks: dict[str, Pick])
             picks[role] = pick._replace(doubt=sentence)
 
 
-def _titles(table: Table, unused: Sequence[Sample], item: Sample) -> Sample | None:
-    """Return the unused column that holds the items' titles, if the items are no titles.
+def _title_column(table: Table, unused: Sequence[Sample], item: Sample) -> Sample | None:
+    """Return the unused column of item titles, or None if there is none or the ids are titles.
 
-    A title hardly differs within an item, while a review's headline or a user's name does.
+    An item keeps its title from row to row, whereas a review's headline or a user's name changes.
     """
     if item.is_named("title"):
         return None
@@ -159,7 +167,10 @@ def _choices(table: Table, columns: Sequence[Sample | None]) -> dict[str, str]:
 
 
 def _ask_if_in_doubt(table: Table, picks: Mapping[str, Pick], labels: Mapping[str, str]) -> None:
-    """Raise an `UnclearError` if a pick has a doubt. It proposes the `labels` that were picked."""
+    """Raise an `UnclearError` if the user, item or rating column is in doubt.
+
+    The error proposes the columns that were picked, which `labels` holds by role.
+    """
     main_roles = *_IDS, "rating"
     in_doubt = [role for role in main_roles if picks[role].doubt]
     if not in_doubt:
@@ -170,7 +181,8 @@ def _ask_if_in_doubt(table: Table, picks: Mapping[str, Pick], labels: Mapping[st
         choices[NONE] = "There are no ratings"
     message = " ".join(picks[role].doubt for role in in_doubt)
     proposal = {role: labels[role] for role in main_roles}
-    # A column that an option names holds ratings, unless another option says otherwise.
+    # Accepting the proposal sets the option `rating`, which would make even counts read as ratings.
+    # So the proposal also says what the values are.
     values = picks["rating"].column
     if values and picks["rating"].reason and not values.is_named("rating", "count"):
         proposal["values"] = likelier_meaning(values)
@@ -180,7 +192,7 @@ def _ask_if_in_doubt(table: Table, picks: Mapping[str, Pick], labels: Mapping[st
 def _with_notes(
     table: Table, plan: Plan, picks: Mapping[str, Pick], unused: Sequence[Sample]
 ) -> Plan:
-    """Return the plan with notes on the columns that were taken or left without a clear name."""
+    """Return the plan with notes on columns that were guessed, or were passed over for a role."""
     unnamed = []
     for role in *_IDS, "rating":
         column = picks[role].column
@@ -189,7 +201,8 @@ def _with_notes(
         took = f"Took '{column.label}' as the {role}"
         passed_over = listed(each.label for each in table.named(role) if each in unused)
         plan = plan.noting(f"{took}, and not: {passed_over}.", when=passed_over)
-        if column.whole not in table.columns:
+        is_combined = column.whole not in table.columns  # An example is "track + artist".
+        if is_combined:
             plan = plan.noting(f"{took}, since {picks[role].reason}.")
         elif not column.is_named(role, "title", "count"):
             unnamed.append(role)

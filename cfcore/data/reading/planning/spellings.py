@@ -11,17 +11,18 @@ from cfcore.text import plural
 
 
 def plan_spellings(entries: Entries, plan: Plan) -> tuple[Entries, Plan]:
-    """Return the entries, with their spellings merged if the options say so, and a note on them.
+    """Note ids that differ only in case and spaces, such as "Ann Lee" and "annlee".
 
-    They are not merged unasked, since upper and lower case tell some codes apart.
+    They are merged in the returned entries only with the option `spellings=merged`, since case does
+    tell some codes apart.
     """
-    users, plan = _respelled("user", entries.users, plan)
-    items, plan = _respelled("item", entries.items, plan)
+    users, plan = _plan_spellings_of("user", entries.users, plan)
+    items, plan = _plan_spellings_of("item", entries.items, plan)
     return entries._replace(users=users, items=items), plan
 
 
-def _respelled(role: str, ids: Column, plan: Plan) -> tuple[Column, Plan]:
-    """Do for the `ids` of "user" or "item" what `plan_spellings` does for both."""
+def _plan_spellings_of(role: str, ids: Column, plan: Plan) -> tuple[Column, Plan]:
+    """Return the `ids` of one role, merged if the options say so, and the plan with a note."""
     if not ids.sample.is_words:
         return ids, plan
     usual = _usual_spellings(ids)

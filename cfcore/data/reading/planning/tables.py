@@ -28,14 +28,14 @@ _DISTINCT_KEYS = 0.6  # In a catalogue, more than this share of the rows has an 
 
 
 class _Evidence(NamedTuple):
-    """What speaks for a table as that of the ratings. An earlier field outweighs all later ones.
+    """The signs that a table holds the ratings. An earlier field outweighs all later ones.
 
     Attributes:
         has_rows: Whether it has any row.
         names_pairs: Whether its header names both users and items.
         has_partner: Whether it has the items of orders whose users are in another table.
         is_no_catalogue: Whether it is unlike a list of things with their titles.
-        is_whole: Whether its name does not call it a subset, such as "train".
+        is_whole: Whether its name lacks a word for a subset, such as "train".
         names_values: Whether its header names ratings or counts.
         has_stars: Whether it has a column of small numbers that vary.
     """
@@ -59,7 +59,7 @@ def _is_subset(table: Table) -> bool:
     return bool(re.fullmatch(_SUBSET, base_of(table.form.sheet or table.name)))
 
 
-def _lists_things(table: Table) -> bool:
+def _is_catalogue(table: Table) -> bool:
     """Return whether most rows have an id of their own with some text, as in a catalogue."""
     key = next(iter(table.named("item", "user", "row number")), table.samples[0])
     has_text = any(column.is_words for column in table.samples if column is not key)
@@ -67,9 +67,10 @@ def _lists_things(table: Table) -> bool:
 
 
 def _evidence(table: Table, has_partner: bool, holds_orders: bool) -> _Evidence:
-    """Return what speaks for a table as that of the ratings.
+    """Return the signs that a table holds the ratings.
 
-    `has_partner` says that its users are in another table, and `holds_orders` the reverse.
+    `has_partner` says that it holds order lines whose users are in another table. `holds_orders`
+    says that it is such an other table.
     """
     has_pairs = names_pairs(table.names) and not holds_orders
     has_stars = any(column.is_scale and column.distinct > 1 for column in table.samples[1:])
@@ -77,7 +78,7 @@ def _evidence(table: Table, has_partner: bool, holds_orders: bool) -> _Evidence:
         has_rows=len(table) > 0,
         names_pairs=has_pairs,
         has_partner=has_partner and not has_pairs,
-        is_no_catalogue=has_pairs or has_partner or not _lists_things(table),
+        is_no_catalogue=has_pairs or has_partner or not _is_catalogue(table),
         is_whole=not _is_subset(table),
         names_values=bool(table.named("rating", "count")),
         has_stars=has_stars,
@@ -85,9 +86,10 @@ def _evidence(table: Table, has_partner: bool, holds_orders: bool) -> _Evidence:
 
 
 def ratings_among(tables: Sequence[Table], options: ReadOptions) -> tuple[list[Table], list[Table]]:
-    """Return the tables that hold the ratings, and those that may tell more about them.
+    """Return the tables that hold the ratings, and those that may hold orders or details.
 
-    Content decides, and names break ties.
+    The tables' content decides, and their file names break ties. An `InputError` is raised if two
+    files with different columns could both hold the ratings.
     """
     if len(tables) == 1 and not options.sheet:
         return list(tables), []
@@ -102,9 +104,11 @@ def ratings_among(tables: Sequence[Table], options: ReadOptions) -> tuple[list[T
     if is_profile(best) and not best.sheets[1:]:
         return list(filter(is_profile, tables)), []
     parts = [table for table in tables if table is best or _is_part(table, best, options)]
-    unlike = [table for table in tables if table not in parts and _like(best, table) is None]
+    unlike = [
+        table for table in tables if table not in parts and _aligned_columns(best, table) is None
+    ]
     for rival in unlike:
-        is_as_likely = is_called_ratings(rival.name) >= is_called_ratings(best.name)
+        is_as_likely = is_called_ratings(rival.name) or not is_called_ratings(best.name)
         is_other_file = rival.name != best.name and not _is_subset(rival)
         is_rival = evidence[rival].names_pairs or (
             evidence[rival].has_partner and evidence[best].has_partner
@@ -119,9 +123,9 @@ def ratings_among(tables: Sequence[Table], options: ReadOptions) -> tuple[list[T
 
 
 def _with_orders_stacked(lines: Table, others: list[Table], options: ReadOptions) -> list[Table]:
-    """Return the other tables, with the files of orders of the same columns made into one."""
+    """Return `others`, with the tables of orders for `lines` stacked if their columns match."""
     orders = [table for table in others if has_users_in(lines, table)]
-    parts = [table for table in orders if _like(orders[0], table) is not None]
+    parts = [table for table in orders if _aligned_columns(orders[0], table) is not None]
     if len(parts) < 2:
         return others
     return [stacked(parts, options), *(table for table in others if table not in parts)]
@@ -130,8 +134,8 @@ def _with_orders_stacked(lines: Table, others: list[Table], options: ReadOptions
 def _best_sheet(best: Table, evidence: dict[Table, _Evidence], wanted: str | None) -> Table:
     """Return the `wanted` sheet from the workbook of the `best` table, or else `best` itself.
 
-    An `UnclearError` is raised if that sheet is missing, or if none is named and as much speaks
-    for another.
+    An `UnclearError` is raised if that sheet is missing, or if none is wanted and several are
+    equally likely to hold the ratings.
     """
     sheets = {
         table.form.sheet: table
@@ -139,7 +143,7 @@ def _best_sheet(best: Table, evidence: dict[Table, _Evidence], wanted: str | Non
         if table.name == best.name and table.form.sheet
     }
     choices = {name: name for name in sheets}
-    if sum(_like(best, table) is not None for table in sheets.values()) > 1:
+    if sum(_aligned_columns(best, table) is not None for table in sheets.values()) > 1:
         choices.setdefault(ALL_SHEETS, "All that have the same columns")
     if wanted and sheets and wanted not in (*sheets, ALL_SHEETS):
         raise UnclearError(f"{best.name} has no sheet '{wanted}'.", "sheet", choices)
@@ -155,14 +159,16 @@ def _is_part(table: Table, best: Table, options: ReadOptions) -> bool:
     """Return whether a table holds further rows of the same ratings as the table `best`."""
     is_other_sheet = table.name == best.name and bool(best.sheets)
     wants_all_sheets = options.sheet == ALL_SHEETS and ALL_SHEETS not in best.sheets
-    if (is_other_sheet and not wants_all_sheets) or _is_subset(table) > _is_subset(best):
+    if is_other_sheet and not wants_all_sheets:
+        return False
+    if _is_subset(table) and not _is_subset(best):
         return False
     if options.layout in LIST_LAYOUTS:
-        return table.has_header == best.has_header and _lists_things(table) == _lists_things(best)
-    columns = _like(best, table)
+        return table.has_header == best.has_header and _is_catalogue(table) == _is_catalogue(best)
+    columns = _aligned_columns(best, table)
     if columns is None:
         return False
-    # A history that has 1 wherever the other has stars would overwrite them.
+    # A viewing history with 1 in every row would overwrite the stars that `best` has there.
     for sample, column in zip(best.samples[1:], columns[1:], strict=False):
         is_stars = sample.holds_stars and sample.distinct > 2
         is_all_ones = len(column) > HANDFUL and len(column.rows_with("1")) == len(column)
@@ -171,12 +177,14 @@ def _is_part(table: Table, best: Table, options: ReadOptions) -> bool:
     return True
 
 
-def _like(first: Table, table: Table) -> list[Column] | None:
+def _aligned_columns(first: Table, table: Table) -> list[Column] | None:
     """Return the columns of `table` in the order of those of `first`, or None if they differ.
 
     Columns are matched by name or, without a header, by whether they hold numbers.
     """
-    if len(table.columns) != len(first.columns) or table.has_header > first.has_header:
+    if len(table.columns) != len(first.columns):
+        return None
+    if table.has_header and not first.has_header:
         return None
     if not table.has_header:
         pairs = zip(table.samples, first.samples, strict=True)
@@ -192,7 +200,7 @@ def _like(first: Table, table: Table) -> list[Column] | None:
 
 
 def _named_after_sheet(table: Table) -> Table:
-    """Return a table with its sheet in its file's name, so that the report can tell it apart."""
+    """Return the table under a name like "data.xlsx (2024)", so reports tell sheets apart."""
     if table.form.sheet is None:
         return table
     return replace(table, files=[(f"{table.name} ({table.form.sheet})", len(table))])
@@ -208,8 +216,12 @@ def stacked(parts: Sequence[Table], options: ReadOptions) -> Table:
         parts = [_named_after_sheet(part) for part in parts]
     if all(map(is_profile, parts)) and options.user not in first.names:
         return pooled(parts)
-    aligned = [part.with_columns(_like(first, part) or part.columns, first.names) for part in parts]
-    # Where the parts differ in their form, each has to be read in its own way.
+    aligned = [
+        part.with_columns(_aligned_columns(first, part) or part.columns, first.names)
+        for part in parts
+    ]
+    # Only the options that all parts share are kept. A separator that differs stays unset, so that
+    # it is detected for each file when the data is read again.
     shared_form = {}
     for option in fields(ReadOptions):
         values = {getattr(part.form, option.name) for part in parts}

@@ -12,13 +12,14 @@ from cfcore.runtime.arrays import Floats
 
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?"
 _WITH_DOT = r"[+-]?[0-9]*\.[0-9].*"
-_HUNDRED = 100  # Counts that run into the thousands have hundreds among them too.
+_LARGE_COUNT = 100  # Counts that run into the thousands have hundreds among them too.
 
 
 def plan_thousands(entries: Entries, plan: Plan) -> tuple[Entries, Plan]:
-    """Return the entries without dots between thousands, and the plan with a note on such dots.
+    """Return the entries with a count like 1.200 read as 1200, if its dot separates thousands.
 
     This concerns counts in a text file, and only if every dot among them has three digits after it.
+    The returned plan has a note on how the dots were read.
     """
     column = entries.values
     separator = entries.table.form.separator
@@ -47,26 +48,26 @@ def plan_thousands(entries: Entries, plan: Plan) -> tuple[Entries, Plan]:
 
 
 def _dots_mark_thousands(table: Table, counts: Column, undotted: Floats) -> bool:
-    """Return whether the dots in a table's `counts` mark thousands, and are no decimal points.
+    """Return whether the dots in `counts` are thousands separators, and not decimal points.
 
-    The decimal mark of the table's other numbers decides. Failing that, the way of writing is a
-    hint, but only where thousands are to be expected: a quantity of 1.200 may be in kilograms.
-    `undotted` holds the counts that have no dot.
+    A count like 1.200,5 or 1.200.000 settles it, and next the decimal mark of amounts such as
+    prices. Weaker hints are used only where large counts are plausible, since a quantity of 1.200
+    may be in kilograms. `undotted` holds the counts that have no dot.
     """
     if counts.like(r".*,[0-9]+|.*\..*\..*").any():
         return True
     has_decimal_commas = _has_decimal_mark(table, ",")
     if has_decimal_commas != _has_decimal_mark(table, "."):
         return has_decimal_commas
-    if not (counts.is_named("tally") or (undotted >= _HUNDRED).any()):
+    if not (counts.is_named("tally") or (undotted >= _LARGE_COUNT).any()):
         return False
     # A program that writes 3 without decimals would write 1.2, and not 1.200.
     keeps_last_zeros = len(undotted) > 0 and counts.like(r".*\...0").any()
-    # Semicolons part the fields where the comma is the decimal mark.
+    # Semicolons separate the fields where the comma is the decimal mark.
     return bool(keeps_last_zeros or table.form.separator == ";")
 
 
 def _has_decimal_mark(table: Table, mark: str) -> bool:
-    """Return whether a table has amounts such as 3.99, whose `mark` cannot part thousands."""
+    """Return whether a table has amounts like 3.99, in which `mark` must be the decimal mark."""
     amount = rf"\W*[0-9.,]*[0-9][{mark}][0-9]{{1,2}}\W*"
     return any(column.like(amount).any() for column in table.named("measure"))

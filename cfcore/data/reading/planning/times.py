@@ -15,7 +15,8 @@ from cfcore.runtime.arrays import Ints
 
 _MONTHS = 12
 _DAYS = 31
-_DAYS_THAT_FILL_A_MONTH = 25
+_DAYS_THAT_FILL_A_MONTH = 25  # So many distinct values are likelier days than years.
+_LONGEST_EXAMPLE = 60  # A note quotes this many characters of an unreadable time.
 _DATE_LENGTH = len("01/02/2024 ")
 _FEW_ROWS = 10  # In no more rows, ids may all differ by chance.
 _AMBIGUOUS_DATE = THREE_NUMBERS + ".*"
@@ -30,7 +31,9 @@ def time_columns(table: Table, free: Sequence[Sample], ids_to_find: int) -> list
         return []
     named = [column for column in table.named("time") if _has_digits(column)]
     dates = [column for column in free if column.is_date]
-    first_place = 0 if table.has_header or _may_start_with_time(free, ids_to_find) else ids_to_find
+    first_place = (
+        0 if table.has_header or _may_have_time_before_ids(free, ids_to_find) else ids_to_find
+    )
     epochs = [
         column
         for column in free[first_place:]
@@ -45,10 +48,11 @@ def _has_digits(column: Sample) -> bool:
     return bool((column.blank | column.like(r".*\d.*")).mean() > 1 / 2)
 
 
-def _may_start_with_time(free: Sequence[Sample], ids_to_find: int) -> bool:
-    """Return whether long numbers in the first columns of a table without names may be times.
+def _may_have_time_before_ids(free: Sequence[Sample], ids_to_find: int) -> bool:
+    """Return whether a table without a header may have a Unix time where its ids usually stand.
 
-    They are ids if ratings follow in their usual place, unless they never come again.
+    Long numbers there are taken for ids if the table has no column to spare. So they are if ratings
+    follow in their usual place, unless the first column never repeats.
     """
     if len(free) <= ids_to_find + 1:
         return False
@@ -60,7 +64,8 @@ def _may_start_with_time(free: Sequence[Sample], ids_to_find: int) -> bool:
 def best_time(times: Sequence[Sample], user: Sample, item: Sample) -> Sample | None:
     """Return the column of `times` that says when a row's event happened, or None.
 
-    These come last: times of day, seldom filled dates, and dates of a user or an item.
+    Dates of birth or release are never taken. Times of day, mostly empty columns, and dates that
+    are fixed for each user or item are taken only if there is nothing better.
     """
 
     def faults(column: Sample) -> tuple[bool, ...]:
@@ -90,9 +95,9 @@ def plan_dates(times: Column | None, plan: Plan) -> Plan:
     is_unreadable = np.isnan(sample.seconds(plan.options.dates)) & ~sample.blank[sample.codes]
     if not is_unreadable.any():
         return plan
-    example = sample.by_row()[is_unreadable].iloc[0]
+    example = sample.by_row()[is_unreadable].iloc[0][:_LONGEST_EXAMPLE]
     return plan.noting(
-        f"Some times, such as '{example[:60]}', cannot be read. Their ratings are kept without one."
+        f"Some times, such as '{example}', cannot be read. Their ratings are kept without one."
     )
 
 
@@ -130,7 +135,11 @@ def _may_start_with_year(first: Ints, second: Ints, third: Ints) -> bool:
 
 
 def _orders_with_year(first: Ints, second: Ints, third: Ints) -> list[str]:
-    """Return the parts that dates could start with, given that the year is one of them."""
+    """Return which of "day", "month" and "year" may come first, in dates where the year may.
+
+    The arguments hold the three numbers of each date. Only the year is returned if the third
+    numbers cover most days of a month and spread at least twice as widely as the first.
+    """
     fills_months = len(set(third)) >= _DAYS_THAT_FILL_A_MONTH and np.ptp(second) > 0
     if fills_months and 2 * np.ptp(first) <= np.ptp(third):
         return ["year"]

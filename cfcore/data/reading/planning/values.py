@@ -20,13 +20,16 @@ from cfcore.text import plural
 _FEWEST_STEPS = 3  # Fewer distinct values show no scale and no shape.
 # The top of some values is taken at this quantile, so that a slip, such as 444 for 4, is ignored.
 _TOP_QUANTILE = 0.98
-# Counts trail off: half of them lie in this lowest part of their range.
-_SMALL_SHARE = 1 / 4
-_FEWEST_FOR_A_TAIL = 100  # Fewer values can trail off by chance.
+# Counts are skewed: half of them lie in this lowest part of their range.
+_BOTTOM_OF_RANGE = 1 / 4
+# Negative values up to this share may be returns. A scale such as -10 to 10 has more of them.
+_MOST_RETURNS = 1 / 4
+_FEWEST_FOR_A_TAIL = 100  # Fewer values can be skewed by chance.
 # A marker is this many times as large as the ratings. So 99 is one beside a scale up to 20.
 _MARKER_FACTOR = 4.9
 _FREQUENT_ZEROS = 0.1  # From this share on, zeros may stand for gaps.
 _FAR_FACTOR = 3  # In a small table, a rating this many times as large as all others gets a note.
+_TOP_OF_SHORT_SCALES = 3  # A scale that ends here or lower may well start at -1.
 _IMPLICIT = "so the data is implicit: it says who chose what."
 
 
@@ -53,18 +56,22 @@ class _Histogram(NamedTuple):
         return int(self.counts.sum())
 
     def quantile(self, share: float) -> float:
-        """Return the value that this share of all does not exceed. It is never a lone maximum."""
+        """Return the quantile at `share`. A maximum that occurs only once is passed over."""
         place = min(share * self.total, self.total - 1)
         return float(self.numbers[np.searchsorted(np.cumsum(self.counts), place)])
 
 
-def _markers_beside(values: _Histogram) -> list[int]:
-    """Return the usual markers for "not rated", such as 99, that lie well off these ratings."""
+def _markers_off_scale(values: _Histogram) -> list[int]:
+    """Return the usual "not rated" markers, such as 99, that lie far off the scale of `values`.
+
+    They are returned whether or not they occur among the values.
+    """
     ratings = values.where(~np.isin(values.numbers, USUAL_MARKERS))
     if len(ratings.numbers) < _FEWEST_STEPS:
         return []
     size = max(map(abs, range_without_strays(*ratings)))
-    markers = [marker for marker in USUAL_MARKERS[1:] if abs(marker) > _MARKER_FACTOR * size]
+    large_markers = [marker for marker in USUAL_MARKERS if marker != -1]
+    markers = [marker for marker in large_markers if abs(marker) > _MARKER_FACTOR * size]
     # Beside ratings up to 1, a −1 is the other end of the scale.
     if ratings.numbers[0] > 0 and size > 1:
         markers.insert(0, -1)
@@ -79,7 +86,7 @@ def markers_of(reading: Reading) -> str:
     low, high = reading.data.scale
     ratings = _Histogram(*np.unique(reading.data.by_user.values, return_counts=True))
     markers = split_values(reading.preview.options.not_rated)
-    markers += [str(marker) for marker in _markers_beside(ratings) if not low <= marker <= high]
+    markers += [str(marker) for marker in _markers_off_scale(ratings) if not low <= marker <= high]
     return join_values(list(dict.fromkeys(markers)))
 
 
@@ -95,10 +102,12 @@ def likelier_meaning(column: Column) -> str:
 
 
 def _likelier_meaning(values: _Histogram) -> str:
-    """Return the meaning that the shape of some values shows, or else the one that it suggests."""
+    """Return "ratings" or "counts" by the distribution, with a best guess if it is unclear."""
     if meaning := _meaning_by_shape(values):
         return meaning
-    return "counts" if _trail_off(values) or values.numbers[-1] > HIGHEST_RATING else "ratings"
+    if _is_skewed_like_counts(values) or values.numbers[-1] > HIGHEST_RATING:
+        return "counts"
+    return "ratings"
 
 
 def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale | None) -> Plan:
@@ -121,11 +130,14 @@ def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale
     plan = plan.settle(not_rated=given.not_rated or _markers_in(found, parse_scale(given.scale)))
     markers = Column.of(split_values(plan.options.not_rated)).numbers
     values = found.where(~np.isin(found.numbers, markers))
-    is_full = _is_full(entries) and values.total == found.total  # Else markers stand for the gaps.
-    if (given.values or _meaning(column, values, plan, is_full)) == "ratings":
+    # If there are markers, they stand for the gaps, so that zeros need not.
+    has_markers = values.total < found.total
+    is_full = _is_complete_matrix(entries) and not has_markers
+    meaning = given.values or _meaning(column, values, plan, is_full)
+    if meaning == "ratings":
         plan = _as_ratings(values, plan, is_full)
         is_rating = (values.numbers != 0) | (plan.options.zeros == "ratings")
-        return _without_strays(values.where(is_rating), plan, known_scale)
+        return _with_rating_range(values.where(is_rating), plan, known_scale)
     plan = plan.settle(values="counts", zeros=None, not_rated=given.not_rated or NONE)
     plan = plan.noting(f"The values are counts, not ratings, {_IMPLICIT}")
     has_returns = (found.numbers <= 0).any()
@@ -135,12 +147,12 @@ def plan_values(entries: Entries, statuses: Ints, plan: Plan, known_scale: Scale
 def _markers_in(values: _Histogram, stated_scale: Scale | None) -> str:
     """Return the option `not_rated` with the usual markers that occur, and lie off the scale."""
     low, high = stated_scale or (np.inf, -np.inf)
-    present = [marker for marker in _markers_beside(values) if marker in values.numbers]
+    present = [marker for marker in _markers_off_scale(values) if marker in values.numbers]
     return join_values([str(marker) for marker in present if not low <= marker <= high])
 
 
-def _is_full(entries: Entries) -> bool:
-    """Return whether every user has a value for every item, so that some value stands for gaps."""
+def _is_complete_matrix(entries: Entries) -> bool:
+    """Return whether every user has a value for every item, so that 0 may mean "not rated"."""
     user_count = entries.users.distinct
     item_count = entries.items.distinct
     return min(user_count, item_count) > 2 and len(entries.users) == user_count * item_count
@@ -171,7 +183,7 @@ def _meaning(column: Column, values: _Histogram, plan: Plan, is_full: bool) -> s
 
 
 def _meaning_by_shape(values: _Histogram) -> str | None:
-    """Return "ratings" or "counts" if the shape of some values is evidence, and otherwise None.
+    """Return "ratings" or "counts" if the distribution of values shows which, or else None.
 
     Ratings fill a scale up to ten, whereas counts are mostly small and have a long tail.
     """
@@ -181,24 +193,24 @@ def _meaning_by_shape(values: _Histogram) -> str | None:
     if len(numbers) < _FEWEST_STEPS:
         return "ratings"
     is_small_scale = values.quantile(_TOP_QUANTILE) <= MOST_STARS
-    if _trail_off(values):
+    if _is_skewed_like_counts(values):
         has_tail = np.count_nonzero(numbers > MOST_STARS) > HANDFUL or not is_small_scale
         return "counts" if has_tail and values.total >= _FEWEST_FOR_A_TAIL else None
     # A scale with negative ratings has them on both sides of 0, whereas returns are few.
     negative_count = values.where(numbers < 0).total
-    has_returns = 0 < negative_count < _SMALL_SHARE * values.total and 0 not in numbers
+    has_returns = 0 < negative_count < _MOST_RETURNS * values.total and 0 not in numbers
     return "ratings" if is_small_scale and not has_returns else None
 
 
-def _trail_off(values: _Histogram) -> bool:
-    """Return whether half of the positive values are 1 or near the bottom of their range."""
+def _is_skewed_like_counts(values: _Histogram) -> bool:
+    """Return whether at least half of the positive values are 1 or near the bottom of the range."""
     positive = values.where(values.numbers > 0)
     if positive.total < ENOUGH_ROWS or len(positive.numbers) < _FEWEST_STEPS:
         return False
-    if values.where(values.numbers < 0).total > _SMALL_SHARE * values.total:
+    if values.where(values.numbers < 0).total > _MOST_RETURNS * values.total:
         return False
     top = positive.quantile(_TOP_QUANTILE)
-    return top > 1 and positive.quantile(1 / 2) <= max(1, _SMALL_SHARE * top)
+    return top > 1 and positive.quantile(1 / 2) <= max(1, _BOTTOM_OF_RANGE * top)
 
 
 def _as_ratings(values: _Histogram, plan: Plan, is_full: bool) -> Plan:
@@ -217,7 +229,7 @@ def _as_ratings(values: _Histogram, plan: Plan, is_full: bool) -> Plan:
     )
     plan = plan.noting(
         "The values are read as ratings. If they are amounts, read them as counts.",
-        when=values.numbers.tolist() == [0, 1] or _trail_off(values),
+        when=values.numbers.tolist() == [0, 1] or _is_skewed_like_counts(values),
     )
     return plan.settle(values="ratings", zeros=plan.given.zeros or "ratings")
 
@@ -225,7 +237,8 @@ def _as_ratings(values: _Histogram, plan: Plan, is_full: bool) -> Plan:
 def _check_minus_one(values: _Histogram, markers: list[str]) -> None:
     """Raise an `UnclearError` if -1 is the only negative value beside a scale that starts at 0."""
     numbers = values.numbers
-    if numbers[:2].tolist() == [-1, 0] and len(numbers) >= HANDFUL and numbers[-1] > _FEWEST_STEPS:
+    has_minus_one_below_zero = numbers[:2].tolist() == [-1, 0]
+    if has_minus_one_below_zero and len(numbers) >= HANDFUL and numbers[-1] > _TOP_OF_SHORT_SCALES:
         message = f"Beside values from 0 to {numbers[-1]:g} there is -1. What does it mean?"
         choices = {
             join_values(["-1", *markers]): "-1 means not rated",
@@ -235,7 +248,11 @@ def _check_minus_one(values: _Histogram, markers: list[str]) -> None:
 
 
 def _check_zeros(values: _Histogram, is_full: bool) -> None:
-    """Raise an `UnclearError` if there are many zeros, below a scale or in a table without gaps."""
+    """Raise an `UnclearError` if frequent zeros may mean "not rated".
+
+    They may if 0 is the lowest value below a scale such as 1 to 5, or if every user has a value for
+    every item, as `is_full` says.
+    """
     numbers = values.numbers
     zeros = values.where(numbers == 0).total
     is_frequent = zeros > HANDFUL and zeros >= _FREQUENT_ZEROS * values.total
@@ -251,8 +268,12 @@ def _check_zeros(values: _Histogram, is_full: bool) -> None:
         raise UnclearError(message, "zeros", choices)
 
 
-def _without_strays(values: _Histogram, plan: Plan, known_scale: Scale | None) -> Plan:
-    """Settle the range of the real ratings: the scale that was given, or all but the strays."""
+def _with_rating_range(values: _Histogram, plan: Plan, known_scale: Scale | None) -> Plan:
+    """Return the plan with the range of valid ratings, and a note on any strays outside it.
+
+    The range is the option `scale` if that is set, and is otherwise found from the values. It is
+    widened to include `known_scale`.
+    """
     numbers = values.numbers
     if not len(numbers):
         return plan

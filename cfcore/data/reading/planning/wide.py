@@ -16,8 +16,8 @@ from cfcore.data.reading.planning.wide_facts import stated_facts
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import UnclearError
 
-FIRST_COLUMNS = 30  # The layout shows in these, and labels never stand further right.
-_LAST_COLUMNS = 3  # Totals and remarks may stand in these too.
+FIRST_COLUMNS = 30  # Only this many columns are used to judge the layout and find the row labels.
+_LAST_COLUMNS = 3  # This many columns at the right end are also checked for totals and remarks.
 _MOST_GAPS_IN_A_FACT = 0.2  # A fact about a person, such as an age, is in nearly every row.
 
 
@@ -52,16 +52,16 @@ def plan_wide(table: Table, plan: Plan) -> Plan:
     other_labels = listed(column.label for column in others)
     plan = plan.noting(f"These columns hold no ratings: {other_labels}.", when=others)
     plan = plan.noting("No column names the rows, so they are numbered from 1.", when=label is None)
-    has_twins = len(set(names)) < len(names) or (label and not label.sample.is_unique)
+    has_repeats = len(set(names)) < len(names) or (label and not label.sample.is_unique)
     note = "Some labels come twice. Namesakes are numbered apart, and equal ids are one."
-    return plan.noting(note, when=has_twins)
+    return plan.noting(note, when=has_repeats)
 
 
 def _row_ids(table: Table, label: Column | None) -> Column:
     """Return the id of each row of a wide table, from the `label` column or else counting from 1.
 
-    A first and a last name are joined. Two rows with one id are one user or item, but two with one
-    name are namesakes, and are numbered apart.
+    First and last names are joined. A repeated code, such as an email address, stays one id. A
+    repeated name is taken for different people, who become "Kit" and "Kit (2)".
     """
     if label is None:
         return Column.of(map(str, range(1, len(table) + 1)))
@@ -93,7 +93,7 @@ def _label_column(table: Table, given: ReadOptions) -> tuple[Column | None, str]
             top_cell = column.texts[column.codes[0]]
             is_user = column.is_named("user", "bare name") or is_named(top_cell, "user")
             return column.whole, "user" if is_user else "item"
-    return _unnamed_label(first, varied, table.has_header), "user"
+    return _guessed_label_column(first, varied, table.has_header), "user"
 
 
 def _could_name_rows(column: Sample) -> bool:
@@ -103,7 +103,7 @@ def _could_name_rows(column: Sample) -> bool:
     return column.is_words and not column.holds_cells and not column.is_named("remark")
 
 
-def _unnamed_label(first: Sample, varied: list[Sample], has_header: bool) -> Column | None:
+def _guessed_label_column(first: Sample, varied: list[Sample], has_header: bool) -> Column | None:
     """Guess from its values which column names the rows, or return None if none does.
 
     `first` is the table's first column, and `varied` are those that differ in most rows.

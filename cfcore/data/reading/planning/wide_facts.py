@@ -16,20 +16,20 @@ from cfcore.data.reading.types import UnclearError
 _JUDGED_COLUMNS = 30  # So many columns from each end show what the ratings are like.
 _MOST_GAPS = 0.05  # Nearly everybody answers a question about themselves.
 _MANY_GAPS = 0.15  # Beside columns with fewer gaps than this, a full one is nothing special.
-_UNLIKELY = 0.02  # A column that is full with a smaller chance than this stands out.
+_SIGNIFICANCE_LEVEL = 0.02  # A column that is full with a smaller chance than this stands out.
 
 
 def stated_facts(cells: Sequence[Column], role: str, missing_ids: str | None) -> list[Column]:
-    """Return the columns of numbers that the option `missing_ids` says are no users or items.
+    """Return the columns of a wide table that the option `missing_ids` excludes from `cells`.
 
-    `role` says which of the two the columns are. If the option is silent on that role, an
-    `UnclearError` asks about the columns that stand out.
+    `role` says whether each column is a "user" or an "item". If the option has no entry for that
+    role, an `UnclearError` asks about any columns that look like facts, such as an age.
     """
     stated = missing_ids_of(missing_ids, role)
     if stated is not None:
         headings = {heading.lower() for heading in stated if heading}
         return [column for column in cells if _heading(column).lower() in headings]
-    doubtful = [_heading(column) for column in _standing_out(cells)]
+    doubtful = [_heading(column) for column in _unusual_columns(cells)]
     if not doubtful:
         return []
     answer = with_missing_ids(missing_ids, role, doubtful)
@@ -49,11 +49,11 @@ def _heading(column: Column) -> str:
     return " ".join(column.name.split())
 
 
-def _standing_out(cells: Sequence[Column]) -> list[Sample]:
+def _unusual_columns(cells: Sequence[Column]) -> list[Sample]:
     """Return the columns at either end of the ratings that are unlike the rest.
 
-    Such a column has finer steps than stars have. Or it is full, and either the rest has many gaps
-    or its name is that of a fact.
+    Such a column has values like 3.72 where the rest have stars. Or it has hardly any gaps, and
+    either the rest have many or its name is that of a fact, such as "Siblings".
     """
     ends = dict.fromkeys([*cells[:_JUDGED_COLUMNS], *cells[-_JUDGED_COLUMNS:]])
     patterns = [_without_digits(column.name) for column in ends]
@@ -66,7 +66,7 @@ def _standing_out(cells: Sequence[Column]) -> list[Sample]:
     usual_fill = float(np.median([_filled_share(sample, markers) for sample in samples]))
     row_count = len(samples[0])
     has_many_gaps = row_count > HANDFUL and usual_fill < 1 - _MANY_GAPS
-    is_full_unlikely = has_many_gaps and usual_fill**row_count < _UNLIKELY
+    is_full_unlikely = has_many_gaps and usual_fill**row_count < _SIGNIFICANCE_LEVEL
     are_stars = sum(sample.holds_stars for sample in samples) > len(samples) / 2
 
     def stands_out(sample: Sample) -> bool:
