@@ -11,11 +11,14 @@ from cfcore.models.linalg.products import dense_product
 from cfcore.runtime.arrays import Floats, Ints, Rows
 from cfcore.runtime.cache import cached
 from cfcore.runtime.memory import reserved
+from cfcore.runtime.threads import in_blocks
 
 RESAMPLES = 1000  # This many resamples of the users are behind every interval.
 MIN_USERS = 30  # With fewer, the bootstrap's intervals are too narrow to decide anything.
 _SHARE_BEYOND_EACH_END = 0.025  # A 95% interval leaves out this share on either side.
 _NEGLIGIBLE = 1e-12  # A value that is no larger counts as zero in a sum.
+_ROWS_PER_PRODUCT = 128  # As floats, the counts of this many users fit into a core's cache.
+_BLOCKS = 4  # The cores share this many blocks of rows, each of which has its own array of sums.
 
 
 class Estimate(NamedTuple):
@@ -55,11 +58,25 @@ def resampled_totals(values: Floats, users: Ints, user_count: int, seed: int) ->
     Returns:
         Columns × resamples.
     """
-    # Most users have no hit, so a sparse matrix of columns × users saves most of the work.
-    columns, rows = np.nonzero(np.abs(values.T) > _NEGLIGIBLE)
-    starts = np.searchsorted(columns, np.arange(values.shape[1] + 1))
-    by_column = Rows.of(starts, users[rows], values[rows, columns], user_count)
-    return dense_product(by_column, _times_drawn(user_count, seed))
+    times_drawn = _times_drawn(user_count, seed)
+    # Many users have no hit, and leaving them out saves their share of the work.
+    rows = np.flatnonzero((np.abs(values) > _NEGLIGIBLE).any(axis=1))
+    if values.shape[1] == 1:
+        # For one column, BLAS would spend most of its time on turning the counts into floats.
+        one_row = Rows.of(np.array([0, len(rows)]), users[rows], values[rows, 0], user_count)
+        return dense_product(one_row, times_drawn)
+
+    def add_up(first: int, last: int) -> Floats:
+        """Return the sums over the rows from `first` up to `last`."""
+        sums = np.zeros((values.shape[1], RESAMPLES), np.float32)
+        for start in range(first, last, _ROWS_PER_PRODUCT):
+            part = rows[start : min(start + _ROWS_PER_PRODUCT, last)]
+            sums += values[part].T.astype(np.float32) @ times_drawn[users[part]].astype(np.float32)
+        return sums
+
+    block_size = max(len(rows) // _BLOCKS + 1, _ROWS_PER_PRODUCT)
+    totals = np.zeros((values.shape[1], RESAMPLES), np.float32)
+    return sum(in_blocks(add_up, len(rows), block_size), start=totals)
 
 
 def bounds(resampled: Floats) -> Floats:

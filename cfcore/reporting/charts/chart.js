@@ -177,7 +177,8 @@ function themeTemplate(ink, paper, fontFamily) {
       paper_bgcolor: paper,
       plot_bgcolor: paper,
       xaxis: { ...axis, showgrid: false, zeroline: false },
-      yaxis: { ...axis, ticklabelstandoff: 4 },
+      // The margins leave room for these labels. Measuring them would take a fifth of each drawing.
+      yaxis: { ...axis, ticklabelstandoff: 4, ticklabeloverflow: "allow" },
       hoverlabel: { bgcolor: paper, bordercolor: ZERO_LINE_COLOUR, font: { color: ink, family: fontFamily } },
       // A swipe scrolls the page, until the button for zooming is pressed.
       dragmode: isTouchScreen ? false : "zoom",

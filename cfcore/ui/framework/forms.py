@@ -148,7 +148,7 @@ def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dic
         lacks_times = method.needs_times and not data.has_times
         lacks_repeats = method.needs_repeats and not repeats
         lacks_dates = method.needs_dates and not data.has_dates
-        lacks_texts = method.needs_texts and not has_texts(data.items)
+        lacks_texts = method.needs_texts and not has_texts(data)
         if not (lacks_ratings or lacks_times or lacks_dates or lacks_texts or lacks_repeats):
             titles[name] = method.title
     return titles
