@@ -85,23 +85,24 @@ class Explanation:
 
         Votes also have their `rating`, `deviation` and `weight`.
         """
-        parts = [_table_of_terms(self.start)]
+        vote_labels: list[str] = []
+        vote_values: list[float] = []
+        details = {}
         if votes := self.votes:
-            columns = {
-                "label": votes.axis.names[votes.positions],
-                "value": votes.values,
+            vote_labels = votes.axis.names[votes.largest_first].tolist()
+            vote_values = votes.values[votes.order].tolist()
+            of_votes = {
                 "rating": votes.ratings,
                 "deviation": votes.deviations,
                 "weight": votes.weights,
             }
-            parts.append(pd.DataFrame(columns).iloc[votes.order])
-        parts.append(_table_of_terms(self.end))
-        return pd.concat(parts, ignore_index=True).astype({"label": "str", "value": float})
-
-
-def _table_of_terms(values: dict[str, float]) -> pd.DataFrame:
-    """Return a map from each term's label to its value as a table of `label` and `value`."""
-    return pd.DataFrame({"label": list(values), "value": list(values.values())})
+            before = np.full(len(self.start), np.nan)
+            after = np.full(len(self.end), np.nan)
+            for name, column in of_votes.items():
+                details[name] = np.concatenate([before, column[votes.order], after])
+        labels = pd.array([*self.start, *vote_labels, *self.end], dtype="str")
+        values = np.array([*self.start.values(), *vote_values, *self.end.values()], float)
+        return pd.DataFrame({"label": labels, "value": values, **details})
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,9 @@ class ListOptions(Settings):
             is_allowed &= ~short_head(data, self.head_share)
         if self.genre is not None:
             is_allowed &= _has_genre(data, self.genre)
-        return is_allowed & ~items_named(data.items, self.exclude).found
+        if len(self.exclude):
+            is_allowed &= ~items_named(data.items, self.exclude).found
+        return is_allowed
 
 
 def _has_genre(data: Dataset, genre: str) -> Bools:

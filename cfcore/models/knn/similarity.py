@@ -266,6 +266,11 @@ class SimilarityMatrix:
         rows, sizes = self.known.take(others)
         return self.search._replace(by_entry=rows.transposed(), sizes=sizes), indices
 
+    @cached
+    def _cached_among(self, others: Ints) -> tuple[NeighborSearch, Ints]:
+        """Return `among(others)` for profiles that many requests share, such as a map's points."""
+        return self.among(others)
+
     def of_histories(self, histories: Rows) -> ComparedRows:
         """Return the ratings of some users or visitors, centered and sized for this measure.
 
@@ -288,7 +293,7 @@ class SimilarityMatrix:
         The search covers `columns` alone, so its cost does not grow with the other profiles.
         """
         weights = np.zeros((len(rows), len(columns)), np.float32)
-        search, indices = self.among(columns)
+        search, indices = self._cached_among(columns)
 
         def fill(first: int, last: int) -> None:
             block = rows[first:last]

@@ -108,18 +108,19 @@ def waterfall(explanation: Explanation, score_name: str, voters: Voters) -> Figu
 
 def _term_rows(explanation: Explanation, voters: Voters) -> list[_Row]:
     """Return a row for each of the first terms, one for all smaller ones, and any closing terms."""
-    terms = explanation.terms().reindex(columns=["label", "rating", "weight", "value"])
+    table = explanation.terms().reindex(columns=["label", "rating", "weight", "value"])
+    terms = table.to_numpy().tolist()
     closing_start = len(terms) - len(explanation.end)
     smaller = terms[_TERMS_SHOWN:closing_start]
     if len(smaller) > 1:
-        name = f"{len(smaller):,} smaller terms"
-        summed = pd.DataFrame({"label": [name], "value": smaller["value"].sum()})
-        terms = pd.concat([terms[:_TERMS_SHOWN], summed, terms[closing_start:]])
+        total = sum(value for *_, value in smaller)
+        summed = [f"{len(smaller):,} smaller terms", np.nan, np.nan, total]
+        terms[_TERMS_SHOWN:closing_start] = [summed]
 
     votes = explanation.votes
     voter_ids = iter(votes.axis.ids[votes.largest_first] if votes else [])
     rows: list[_Row] = []
-    for name, rating, weight, value in terms.to_numpy():
+    for name, rating, weight, value in terms:
         if pd.isna(weight):
             is_offset = bool(explanation.start) and not rows
             rows.append(_Row(name, value, "absolute" if is_offset else "relative"))

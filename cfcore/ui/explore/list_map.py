@@ -159,7 +159,7 @@ def _marks(data: Dataset, shown: _ShownList, places: pd.DataFrame) -> Layer:
 
     `places` has the `x` and `y` of the items of all lists, as far as they are on the map.
     """
-    own_places = places.reindex(shown.listed.items).dropna()
+    own_places = places.loc[[item for item in shown.listed.items if item in places.index]]
     layer = scenes.layer(data, "item", own_places)
     ranks = {item: rank for rank, item in enumerate(shown.listed.items.tolist(), start=1)}
     return replace(
@@ -184,6 +184,5 @@ def _as_text(data: Dataset, shown: _ShownList, places: pd.DataFrame) -> str:
     unplaced_count = np.count_nonzero(~np.isin(listed.items, places.index))
     if unplaced_count:
         note += f" {unplaced_count} not on the map."
-    items = data.items.take(listed.items)
-    entries = map_parts.linked_list(items, "predict", **shown.link_changes)
+    entries = map_parts.linked_list(data.items, listed.items, "predict", **shown.link_changes)
     return f"<div><b>{shown.legend_entry}</b><br>{escape(note)}{entries}</div>"

@@ -10,6 +10,7 @@ from cfcore.data.dataset import Dataset
 from cfcore.exploring import maps
 from cfcore.exploring.maps import Map
 from cfcore.reporting.charts.style import GREY
+from cfcore.runtime.arrays import Ints
 from cfcore.text import for_markdown, isolated, plural, short_title
 from cfcore.ui.common import pickers, scenes
 from cfcore.ui.common.lab import Lab
@@ -93,14 +94,14 @@ def mention(picked: pickers.Picked) -> str:
     return "you" if picked.id is None else short_name(picked.name)
 
 
-def linked_list(listed: Axis, page: str, /, **changes: str | None) -> str:
-    """Return the HTML of a numbered list of users or items, each with a link to `page`.
+def linked_list(axis: Axis, positions: Ints, page: str, /, **changes: str | None) -> str:
+    """Return the HTML of a numbered list of the users or items at some positions.
 
-    `changes` are further URL parameters that the links set.
+    Each links to `page`. `changes` are further URL parameters that the links set.
     """
     entries = []
-    for name, listed_id in zip(listed.names, listed.ids, strict=True):
-        anchor = links.anchor(short_name(name), listed.kind, listed_id, page, **changes)
+    for name, listed_id in zip(axis.names[positions], axis.ids[positions], strict=True):
+        anchor = links.anchor(short_name(name), axis.kind, listed_id, page, **changes)
         entries.append(f"<li>{anchor}</li>")
     return f"<ol>{''.join(entries)}</ol>"
 

@@ -15,6 +15,7 @@ from cfcore.exploring.maps import Map, Neighborhood
 from cfcore.models.registry import ModelSpec
 from cfcore.reporting.charts.figures import faded
 from cfcore.reporting.charts.style import GREY
+from cfcore.runtime.arrays import Ints
 from cfcore.ui.common import pickers, scenes
 from cfcore.ui.common.lab import Lab
 from cfcore.ui.explore import map_parts
@@ -41,7 +42,7 @@ def show(lab: Lab, kind: Kind) -> None:
         "map neighbors", maps.nearest_to_show, data, lab.model, kind, picked.subject
     )
     positions = nearest.table.query("similarity > 0").index.to_numpy(int)
-    neighbors = data.axis(kind).take(positions)
+    axis = data.axis(kind)
     picture_place = st.container()
     layout = map_parts.latest_map(lab, kind)
     with toolbar:
@@ -49,7 +50,7 @@ def show(lab: Lab, kind: Kind) -> None:
     neighborhood = jobs.result(
         "map places", maps.neighborhood, data, layout, picked.subject, positions
     )
-    notices.finding(_headline(nearest.spec, picked, neighbors))
+    notices.finding(_headline(nearest.spec, picked, axis, positions))
 
     background = replace(map_parts.background(data, layout), colours=colours)
     left, right = picture_place.columns(_COLUMN_WIDTHS)
@@ -58,17 +59,17 @@ def show(lab: Lab, kind: Kind) -> None:
         if legend:
             map_parts.show_legend(legend)
     with right:
-        _show_neighbors(picked, neighbors)
+        _show_neighbors(picked, axis, positions)
     map_parts.show_caption(data, layout, "Scroll or pinch to zoom, and click a point to choose it.")
 
 
-def _headline(spec: ModelSpec, picked: pickers.Picked, neighbors: Axis) -> str:
-    """Return a sentence that names the nearest of the `neighbors` that a model finds."""
+def _headline(spec: ModelSpec, picked: pickers.Picked, axis: Axis, neighbors: Ints) -> str:
+    """Return a sentence that names the nearest of a model's `neighbors`, given by position."""
     model = spec.method.title
     name = map_parts.mention(picked)
     if not len(neighbors):
-        return f"{model} finds no {neighbors.kind} that is similar to {name}."
-    nearest = neighbors.names[:_NEIGHBORS_IN_HEADLINE]
+        return f"{model} finds no {axis.kind} that is similar to {name}."
+    nearest = axis.names[neighbors[:_NEIGHBORS_IN_HEADLINE]]
     titles = " and ".join(map(map_parts.short_name, nearest))
     return f"{model} finds {name} most similar to {titles}."
 
@@ -115,11 +116,11 @@ def _draw_map(
     map_parts.draw(layout, layers, "explore", lines)
 
 
-def _show_neighbors(picked: pickers.Picked, neighbors: Axis) -> None:
+def _show_neighbors(picked: pickers.Picked, axis: Axis, neighbors: Ints) -> None:
     """Show the name of a user or an item, its links to other pages, and a list of its neighbors."""
     name = escape(map_parts.short_name(picked.name))
-    anchors = links.anchors(neighbors.kind, picked.id, "explore")
+    anchors = links.anchors(axis.kind, picked.id, "explore")
     body = _NO_NEIGHBORS
     if len(neighbors):
-        body = f"<p>○ Most similar:</p>{map_parts.linked_list(neighbors, 'explore')}"
+        body = f"<p>○ Most similar:</p>{map_parts.linked_list(axis, neighbors, 'explore')}"
     st.html(f'<div class="short-list"><b>{name}</b><div>{anchors}</div>{body}</div>')
