@@ -6,6 +6,7 @@ from cfcore.runtime.arrays import Floats
 
 Scale = tuple[float, float]  # The lowest rating and the highest.
 
+MOST_STARS = 10  # The usual scales of stars end here or lower.
 _STARS = 5  # Scales of stars or points end at a multiple of this, such as 5, 10 or 100.
 _DECIMALS = 10  # Converted ratings are rounded to this many, to remove floating-point noise.
 

@@ -5,7 +5,7 @@ One such value would stretch the scale, and with it the middle that kNN's votes 
 
 import numpy as np
 
-from cfcore.data.scales import Scale
+from cfcore.data.scales import MOST_STARS, Scale
 from cfcore.runtime.arrays import Bools, Floats, Ints
 
 # The very rare ratings are the outermost _RARE_SHARE at each end of the scale. In small data they
@@ -25,9 +25,6 @@ _ENOUGH_RATINGS = 400
 # On a rating scale, at least this share of the ratings lies in the upper half of the common range.
 # With less, the values have a long tail, as amounts do, and the largest are expected to be far out.
 _LEAST_UPPER_HALF_SHARE = 0.1
-
-# On a scale of stars or points, a low rating can be rare and still be meant.
-_MOST_STARS = 10
 
 
 def range_without_strays(values: Floats, counts: Ints) -> Scale:
@@ -50,7 +47,7 @@ def range_without_strays(values: Floats, counts: Ints) -> Scale:
     if upper_half_count < _LEAST_UPPER_HALF_SHARE * total:
         # The values have a long tail, so no large one is a stray.
         high = float(values[-1])
-    if low > 0 and high <= _MOST_STARS:
+    if low > 0 and high <= MOST_STARS:
         # These are stars or points, of which a low number is meant even if it is rare.
         low = float(values[values >= 0][0])
     return low, high

@@ -21,7 +21,6 @@ from cfcore.data.reading.cells import (
 )
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.parsing import (
-    TOP_OF_SCALES,
     USUAL_MARKERS,
     is_blank,
     parse_numbers,
@@ -29,6 +28,7 @@ from cfcore.data.reading.parsing import (
     seconds_of_numbers,
     shared_utc_offset,
 )
+from cfcore.data.scales import MOST_STARS
 from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.text import without_apostrophes
 
@@ -52,7 +52,7 @@ _DATE = (
 )
 _NEARLY_ALL = 0.99  # Only a rare broken row may differ.
 _FEW_ROWS = 5  # So few rows show no pattern.
-_REACH_QUANTILE = 0.9  # The other tenth leaves room for mistyped values.
+_MAGNITUDE_QUANTILE = 0.9  # The other tenth leaves room for mistyped values.
 _UNLABELED_SHARE = 0.1  # A few rows of a wide table, such as totals, may lack their label.
 _PROSE_LENGTH = 100  # Texts of this many characters are too long to group by.
 
@@ -276,7 +276,7 @@ class Sample(Column):
         self.whole = whole
 
     @cached_property
-    def variety(self) -> float:
+    def distinct_share(self) -> float:
         """The number of distinct values divided by that of rows, which is 1 if none repeats."""
         return self.distinct / max(len(self), 1)
 
@@ -311,7 +311,7 @@ class Sample(Column):
         return self.is_numeric and bool((self.numbers % 1 > 0).any())
 
     @cached_property
-    def reach(self) -> float:
+    def magnitude(self) -> float:
         """The 90th percentile of the absolute values, or infinity if the column is not numeric.
 
         Markers for "not rated", such as 99, count as 0.
@@ -322,17 +322,17 @@ class Sample(Column):
         is_marker = np.isin(self.numbers, USUAL_MARKERS)
         sizes = np.where(is_marker, 0, np.abs(self.numbers))
         sizes_by_row = sizes[is_number].repeat(self.counts[is_number])
-        return float(np.quantile(sizes_by_row, _REACH_QUANTILE, method="inverted_cdf"))
+        return float(np.quantile(sizes_by_row, _MAGNITUDE_QUANTILE, method="inverted_cdf"))
 
     @cached_property
-    def is_scale(self) -> bool:
-        """Whether the numbers are as small as those of a rating scale."""
-        return self.reach <= TOP_OF_SCALES
+    def fits_star_scale(self) -> bool:
+        """Whether at least nine in ten numbers are as small as stars, which go up to 10."""
+        return self.magnitude <= MOST_STARS
 
     @cached_property
     def holds_stars(self) -> bool:
         """Whether the numbers are those of a scale with whole or half steps."""
-        return self.is_scale and not (self.numbers % 0.5 > 0).any()
+        return self.fits_star_scale and not (self.numbers % 0.5 > 0).any()
 
     @cached_property
     def holds_ticks(self) -> bool:
@@ -361,13 +361,13 @@ class Sample(Column):
         return any(self.share(in_range) >= MOST for in_range in in_ranges)
 
     @cached_property
-    def labels_rows(self) -> bool:
+    def could_be_row_ids(self) -> bool:
         """Whether it could hold a wide table's row ids: few are blank, and most are distinct."""
         allowed_blanks = max(_UNLABELED_SHARE * len(self), 1)
-        return self.variety > 0.5 and bool(self.counts[self.blank].sum() <= allowed_blanks)
+        return self.distinct_share > 0.5 and bool(self.counts[self.blank].sum() <= allowed_blanks)
 
     @cached_property
-    def holds_cells(self) -> bool:
+    def could_be_item_column(self) -> bool:
         """Whether it could be one item's column in a wide table."""
         is_half_numbers = self.share(np.isfinite(self.numbers)) >= 0.5
         if is_half_numbers and not self.is_epoch:

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cfcore.data.dates import DAY
+from cfcore.data.scales import MOST_STARS
 from cfcore.runtime.arrays import Bools, Floats
 from cfcore.runtime.progress import checkpoint
 
 USUAL_MARKERS = (-1, 99, 999, 9999, -99, -999, -9999)  # These often stand for "not rated".
-TOP_OF_SCALES = 10  # The usual scales of stars and points end here or lower.
 
 _PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 # Only texts that start like a number, and are no dates or times, go to the slower parser.
@@ -134,7 +134,7 @@ def _without_commas(texts: "pd.Series[str]", largest_plain: float) -> "pd.Series
     is_grouped = texts.str.fullmatch(_COMMA_GROUPS)
     is_decimal = texts.str.fullmatch(_DECIMAL_COMMA)
     is_surely_decimal = is_decimal & ~is_grouped
-    if not is_surely_decimal.any() and largest_plain > TOP_OF_SCALES:
+    if not is_surely_decimal.any() and largest_plain > MOST_STARS:
         is_decimal = is_surely_decimal
     texts = texts.mask(is_grouped & ~is_decimal, texts.str.replace(",", ""))
     return texts.mask(is_decimal, texts.str.replace(".", "").str.replace(",", "."))

@@ -199,6 +199,6 @@ def _are_numbers_of_items(labels: list[str], columns: list[Sample]) -> bool:
     counts_up = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
     if counts_up and columns[0].is_unique:
         return True
-    reach = max(_SMALLEST_SCALE, Column.stacked(columns[1:]).sample.reach)
-    are_large = (numbers > _ID_FACTOR * reach) & (numbers != _NOT_RATED)
+    largest_rating = max(_SMALLEST_SCALE, Column.stacked(columns[1:]).sample.magnitude)
+    are_large = (numbers > _ID_FACTOR * largest_rating) & (numbers != _NOT_RATED)
     return bool(are_large.mean() >= MOST)

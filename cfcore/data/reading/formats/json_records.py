@@ -90,7 +90,7 @@ def _are_columns(objects: list[dict[str, Any]]) -> bool:
     if any(list(each) != rows for each in objects):
         return False
     columns = [Column.of(map(str, each.values())) for each in objects]
-    return not all(column.sample.is_scale for column in columns)
+    return not all(column.sample.fits_star_scale for column in columns)
 
 
 def unnested(record: Any) -> Iterable[Any]:

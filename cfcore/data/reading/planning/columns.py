@@ -11,7 +11,6 @@ from cfcore.data.reading.table import Table
 
 ENOUGH_ROWS = 20  # In fewer rows, much happens by chance.
 HANDFUL = 5  # So few rows or values tell nothing.
-MOST_STARS = 10  # Scales of stars end here or lower.
 HIGHEST_RATING = 100  # No usual scale goes higher.
 ROLE_NAMES = "user", "item", "title", "rating", "count"
 _NEARLY_ALL = 0.99  # A few duplicated rows do not make a column repeat.
@@ -49,7 +48,7 @@ def is_constant(column: Sample) -> bool:
 
 def never_repeats(column: Sample) -> bool:
     """Return whether nearly all of a column's values differ, in enough rows to rule out chance."""
-    return (column.is_unique or column.variety > _NEARLY_ALL) and len(column) >= ENOUGH_ROWS
+    return (column.is_unique or column.distinct_share > _NEARLY_ALL) and len(column) >= ENOUGH_ROWS
 
 
 def is_mostly_empty(column: Sample) -> bool:

@@ -9,7 +9,7 @@ from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.table import Table, listed
 
 MOST_DETAILS = 30  # Each detail is held as text for every id, and is offered in the menus.
-_LEAST_TITLE_VARIETY = 0.5  # Titles seldom repeat, so at least this share of them is distinct.
+_LEAST_DISTINCT_TITLES = 0.5  # Titles seldom repeat, so at least this share of them is distinct.
 _LEAST_SPACED_TITLES = 0.2  # If this share of the ids has several words, the ids are titles.
 _MOST_ROWS_PER_ID = 3  # A table with more on average is a log, such as one of tags.
 _NO_GENRES = "(no genres listed)", "unknown"
@@ -131,7 +131,8 @@ def _genre_column(table: Table, key: Column, texts: list[Sample]) -> Column | No
     if len(texts) > 1:
         return None if _is_log(key) else texts[1].whole
     has_only_text = len(table.columns) == 2 and len(texts) == 1
-    if has_only_text and not key.sample.is_unique and texts[0].variety < _LEAST_TITLE_VARIETY:
+    do_texts_repeat = has_only_text and texts[0].distinct_share < _LEAST_DISTINCT_TITLES
+    if do_texts_repeat and not key.sample.is_unique:
         return texts[0].whole
     return None
 
@@ -145,7 +146,7 @@ def _guessed_title(key: Column, texts: list[Sample]) -> Column | None:
     if has_spaced_ids or key.is_named("title"):
         return None
     for column in texts:
-        if column.variety >= _LEAST_TITLE_VARIETY and not column.is_named("label"):
+        if column.distinct_share >= _LEAST_DISTINCT_TITLES and not column.is_named("label"):
             return column.whole
     return None
 

@@ -29,7 +29,7 @@ _MISMATCH_SHARE = 0.05  # This share of the ids may have a second name, as a ren
 _TITLE_OR_SONG = "Is an item a title with its artist, or the title alone?"
 _FEWEST_DUETS = 2  # Once, two tracks of one title may follow each other by chance.
 # Ids repeat. A column whose distinct values exceed this share of its rows hardly does.
-_MOST_VARIETY = 0.8
+_MOST_DISTINCT_SHARE = 0.8
 # A user seldom rates an item twice, so distinct pairs should make up this share of the rows.
 _FEWEST_PAIRS = 0.8
 _FEWEST_FOR_SIDES = 100  # With fewer rows, items may well be seen once each.
@@ -173,7 +173,7 @@ def _best_candidates(role: str, columns: list[Sample]) -> list[Sample]:
     columns = _drop_unless_all(columns, never_repeats)
     # Beside a column of many ids, small numbers count the lines of an order.
     has_many_ids = any(column.distinct > ENOUGH_ROWS for column in columns)
-    return _drop_unless_all(columns, lambda column: column.is_scale and has_many_ids)
+    return _drop_unless_all(columns, lambda column: column.fits_star_scale and has_many_ids)
 
 
 def _drop_unless_all(columns: list[Sample], has_fault: Callable[[Sample], bool]) -> list[Sample]:
@@ -253,7 +253,7 @@ def guessed_ids(free: Sequence[Sample], known: Sequence[Sample]) -> list[Sample]
             is_explained(column, known),
             (column.is_unique or never_repeats(column)) and bool(column.name),
             not is_id,
-            column.is_scale,
+            column.fits_star_scale,
             column.is_named("order", "label"),
         )
 
@@ -269,7 +269,9 @@ def orders_as_users(free: Sequence[Sample], item: Sample) -> Pick | None:
     doubt if another column is constant within each order, since that may hold the customers.
     """
     possible = possible_ids(free)
-    orders = [column for column in possible if column.is_named("order") and not column.is_scale]
+    orders = [
+        column for column in possible if column.is_named("order") and not column.fits_star_scale
+    ]
     if len(orders) != 1 or orders[0].is_unique:
         return None
     for column in without(possible, orders):
@@ -290,14 +292,14 @@ def may_be_swapped(user: Sample, item: Sample) -> bool:
     """Return whether most of the guessed items have a single row, unlike the guessed users."""
     rows = len(item.whole)
     is_large = rows >= _FEWEST_FOR_SIDES
-    items_hardly_repeat = item.whole.distinct > _MOST_VARIETY * rows
+    items_hardly_repeat = item.whole.distinct > _MOST_DISTINCT_SHARE * rows
     items_outnumber_users = item.whole.distinct > _SWAP_FACTOR * user.whole.distinct
     return is_large and items_hardly_repeat and items_outnumber_users
 
 
 def is_measurement(column: Sample) -> bool:
     """Return whether a column holds numbers that hardly repeat, under a header that is no id's."""
-    is_varied = len(column) >= ENOUGH_ROWS and column.variety > _MOST_VARIETY
+    is_varied = len(column) >= ENOUGH_ROWS and column.distinct_share > _MOST_DISTINCT_SHARE
     is_called_id = column.is_named("id", "label")
     return bool(column.name) and column.is_numeric and is_varied and not is_called_id
 
@@ -344,9 +346,10 @@ def doubts_of_a_guess(
         yield "it is mostly empty"
     if column.describes(other) or other.describes(column):
         yield f"it goes together with '{other.label}'"
-    if len(column) >= ENOUGH_ROWS and min(column.variety, other.variety) > _MOST_VARIETY:
+    hardly_repeat = min(column.distinct_share, other.distinct_share) > _MOST_DISTINCT_SHARE
+    if len(column) >= ENOUGH_ROWS and hardly_repeat:
         yield "hardly any id comes twice"
-    if column.is_scale and _has_few_values(column):
+    if column.fits_star_scale and _has_few_values(column):
         yield "it looks like ratings"
     if rating is None:
         return

@@ -60,7 +60,8 @@ def _has_only_items(table: Table) -> bool:
 def _has_only_users(table: Table) -> bool:
     """Return whether a table names users and no items, as one of orders does."""
     # Small numbers under a name such as "items" count the lines of an order.
-    return bool(table.named("user")) and all(column.is_scale for column in table.named("item"))
+    items_are_counts = all(column.fits_star_scale for column in table.named("item"))
+    return bool(table.named("user")) and items_are_counts
 
 
 def with_joins(

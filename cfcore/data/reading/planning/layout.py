@@ -17,9 +17,9 @@ _FEW_COLUMNS = 6
 _STAR_COLUMNS_IF_LONG = 2  # A long table may have a second column of small numbers.
 _STARS_OF_A_PROFILE = 2  # An export may have the site's average beside one's own rating.
 # If its distinct values exceed this share of the rows, a column may label a wide table's rows.
-_ROW_LABEL_VARIETY = 0.8
+_ROW_LABEL_DISTINCT_SHARE = 0.8
 # If they are at most this share, they repeat as the ids of a long table do.
-_REPEATING_ID_VARIETY = 0.5
+_REPEATING_ID_DISTINCT_SHARE = 0.5
 
 
 def plan_layout(table: Table, plan: Plan) -> Plan:
@@ -73,17 +73,21 @@ def _long_or_wide(table: Table) -> str:
     cells = _cell_columns(columns[1:])
     labels = _label_columns(columns, cells)
     has_own_labels = not labels or any(
-        column.labels_rows and column.variety > _ROW_LABEL_VARIETY for column in labels
+        column.could_be_row_ids and column.distinct_share > _ROW_LABEL_DISTINCT_SHARE
+        for column in labels
     )
     if len(cells) < 2 or _has_roles(table, cells) or _is_headerless_long(table):
         return "long"
-    are_stars = all(column.is_scale or not column.is_numeric for column in cells)
+    are_stars = all(column.fits_star_scale or not column.is_numeric for column in cells)
     have_gaps = sum(column.has_gaps for column in cells) > len(cells) / 2
     # A matrix without labels starts with an item, whose ratings repeat as ids would.
     first = columns[0]
-    is_like_cells = first.is_scale or (len(cells) > _FEW_COLUMNS and first.reach <= HIGHEST_RATING)
+    may_hold_points = len(cells) > _FEW_COLUMNS and first.magnitude <= HIGHEST_RATING
+    is_like_cells = first.fits_star_scale or may_hold_points
     starts_with_cells = labels == [first] and is_like_cells
-    has_recurring_labels = any(column.variety <= _REPEATING_ID_VARIETY for column in labels)
+    has_recurring_labels = any(
+        column.distinct_share <= _REPEATING_ID_DISTINCT_SHARE for column in labels
+    )
     if has_recurring_labels and not (has_own_labels or starts_with_cells):
         return "long"
     most_columns_if_long = _STAR_COLUMNS_IF_LONG if are_stars else _FEW_COLUMNS
@@ -94,7 +98,7 @@ def _long_or_wide(table: Table) -> str:
         "The table could hold one rating a row, or a row for each user and a column for each item."
     )
     # Without labels or gaps, columns of large numbers are ids or amounts.
-    fit_a_scale = all(column.reach <= HIGHEST_RATING for column in cells)
+    fit_a_scale = all(column.magnitude <= HIGHEST_RATING for column in cells)
     may_be_matrix = has_own_labels or have_gaps or fit_a_scale
     likelier = "wide" if len(cells) > _FEW_COLUMNS and may_be_matrix else "long"
     raise UnclearError(message, "layout", _TABLE_CHOICES, {"layout": likelier})
@@ -107,11 +111,13 @@ def _cell_columns(columns: list[Sample]) -> list[Sample]:
     out.
     """
     numeric = [
-        column for column in columns if column.holds_cells and (column.name or not column.is_empty)
+        column
+        for column in columns
+        if column.could_be_item_column and (column.name or not column.is_empty)
     ]
     answers = [column for column in columns if column.holds_answers]
     alike = max(numeric, answers, key=len)
-    stars = [column for column in alike if column.is_scale or not column.is_numeric]
+    stars = [column for column in alike if column.fits_star_scale or not column.is_numeric]
     return stars if len(stars) >= len(alike) / 2 else alike
 
 
@@ -140,7 +146,9 @@ def _has_roles(table: Table, cells: list[Sample]) -> bool:
     # A wide table has a single column of ids, which do not repeat. A second one means it is long.
     ids = without(table.named("user", "item"), cells)
     recurring = [
-        each for each in ids if each.distinct > 1 and each.variety <= _REPEATING_ID_VARIETY
+        each
+        for each in ids
+        if each.distinct > 1 and each.distinct_share <= _REPEATING_ID_DISTINCT_SHARE
     ]
     has_items_beside = bool(without(table.named("item"), [table.samples[0], *cells]))
     has_other_id = has_pairs or table.samples[0].is_named("order")

@@ -41,7 +41,7 @@ def is_profile(table: Table) -> bool:
         return True
     names_people = table.named("bare name") and len(things) > 1
     is_titled = len(table.columns) == 2 or (table.named("title") and not names_people)
-    return bool(is_titled and stars[0].holds_stars and things[0].variety > _DISTINCT_TITLES)
+    return bool(is_titled and stars[0].holds_stars and things[0].distinct_share > _DISTINCT_TITLES)
 
 
 def export_of(table: Table) -> tuple[pd.DataFrame, Scale | None]:

@@ -75,12 +75,12 @@ def _counts_interactions(column: Sample, item: Sample) -> bool:
     Stock levels and returned quantities are not, and neither are large numbers fixed for each item.
     """
     is_other = re.search(_OTHER_QUANTITIES, column.name, re.IGNORECASE)
-    return not is_other and (column.is_scale or not column.describes(item))
+    return not is_other and (column.fits_star_scale or not column.describes(item))
 
 
 def _is_unlikely_rating(column: Sample) -> bool:
     """Return whether a column that is named as ratings is mostly empty, or too large for stars."""
-    return is_mostly_empty(column) or not column.is_scale
+    return is_mostly_empty(column) or not column.fits_star_scale
 
 
 def _looks_like_stars(column: Sample) -> bool:
@@ -122,7 +122,8 @@ def _pick_among_named(columns: list[Sample]) -> Pick:
     likely = [
         column
         for column in columns
-        if column.reach <= HIGHEST_RATING and not (is_mostly_empty(column) or is_constant(column))
+        if column.magnitude <= HIGHEST_RATING
+        and not (is_mostly_empty(column) or is_constant(column))
     ]
     # Beside other ratings, a "vote" that is not stars counts who found the review helpful.
     without_votes = [
@@ -161,7 +162,7 @@ def _pick_among_unknown(
         return Pick(values[0], "its name says that it holds values")
     if len(numbers) == 1 and not without(rest, numbers):
         return Pick(numbers[0], "no other column is left")
-    small = [column for column in numbers if column.reach <= HIGHEST_RATING or not column.name]
+    small = [column for column in numbers if column.magnitude <= HIGHEST_RATING or not column.name]
     if small:
         labels = listed(column.label for column in small)
         doubt = f"No column is named as ratings, but these could hold them: {labels}."

@@ -63,7 +63,7 @@ def _is_catalogue(table: Table) -> bool:
     """Return whether most rows have an id of their own with some text, as in a catalogue."""
     key = next(iter(table.named("item", "user", "row number")), table.samples[0])
     has_text = any(column.is_words for column in table.samples if column is not key)
-    return len(table) > 1 and key.variety > _DISTINCT_KEYS and has_text
+    return len(table) > 1 and key.distinct_share > _DISTINCT_KEYS and has_text
 
 
 def _evidence(table: Table, has_partner: bool, holds_orders: bool) -> _Evidence:
@@ -73,7 +73,7 @@ def _evidence(table: Table, has_partner: bool, holds_orders: bool) -> _Evidence:
     says that it is such an other table.
     """
     has_pairs = names_pairs(table.names) and not holds_orders
-    has_stars = any(column.is_scale and column.distinct > 1 for column in table.samples[1:])
+    has_stars = any(column.fits_star_scale and column.distinct > 1 for column in table.samples[1:])
     return _Evidence(
         has_rows=len(table) > 0,
         names_pairs=has_pairs,

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 from cfcore.data.reading.build import Entries, Plan
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.parsing import USUAL_MARKERS
-from cfcore.data.reading.planning.columns import MOST_STARS
 from cfcore.data.reading.table import Table
+from cfcore.data.scales import MOST_STARS
 from cfcore.runtime.arrays import Floats
 
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?"

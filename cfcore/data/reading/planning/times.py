@@ -58,7 +58,7 @@ def _may_have_time_before_ids(free: Sequence[Sample], ids_to_find: int) -> bool:
         return False
     first = free[0]
     all_differ = first.is_unique and len(first) > _FEW_ROWS
-    return all_differ or not free[ids_to_find].is_scale
+    return all_differ or not free[ids_to_find].fits_star_scale
 
 
 def best_time(times: Sequence[Sample], user: Sample, item: Sample) -> Sample | None:

@@ -9,10 +9,10 @@ from cfcore.data.reading.build import KEPT, Entries, Plan
 from cfcore.data.reading.column import Column
 from cfcore.data.reading.options import NONE, join_values, parse_scale, split_values
 from cfcore.data.reading.parsing import USUAL_MARKERS
-from cfcore.data.reading.planning.columns import ENOUGH_ROWS, HANDFUL, HIGHEST_RATING, MOST_STARS
+from cfcore.data.reading.planning.columns import ENOUGH_ROWS, HANDFUL, HIGHEST_RATING
 from cfcore.data.reading.table import listed
 from cfcore.data.reading.types import Reading, UnclearError
-from cfcore.data.scales import Scale
+from cfcore.data.scales import MOST_STARS, Scale
 from cfcore.data.strays import range_without_strays
 from cfcore.runtime.arrays import Bools, Floats, Ints
 from cfcore.text import plural

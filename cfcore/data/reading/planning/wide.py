@@ -10,11 +10,12 @@ from cfcore.data.reading.column import Column, Sample
 from cfcore.data.reading.names import is_named
 from cfcore.data.reading.options import NONE, ROLES, ReadOptions
 from cfcore.data.reading.parsing import USUAL_MARKERS
-from cfcore.data.reading.planning.columns import HIGHEST_RATING, MOST_STARS
+from cfcore.data.reading.planning.columns import HIGHEST_RATING
 from cfcore.data.reading.planning.pooling import numbered_apart
 from cfcore.data.reading.planning.wide_facts import stated_facts
 from cfcore.data.reading.table import Table, listed
 from cfcore.data.reading.types import UnclearError
+from cfcore.data.scales import MOST_STARS
 
 FIRST_COLUMNS = 30  # Only this many columns are used to judge the layout and find the row labels.
 _LAST_COLUMNS = 3  # This many columns at the right end are also checked for totals and remarks.
@@ -71,7 +72,7 @@ def _row_ids(table: Table, label: Column | None) -> Column:
     if len(name_parts) == 2 and label in name_parts:
         label = Column.joined(name_parts, " ")
     holds_codes = label.is_named("id") or label.share_like(r"\S*[@0-9]\S*") == 1
-    if holds_codes or not label.sample.labels_rows:
+    if holds_codes or not label.sample.could_be_row_ids:
         return label
     return Column.of(numbered_apart(label.by_row().tolist()))
 
@@ -85,7 +86,7 @@ def _label_column(table: Table, given: ReadOptions) -> tuple[Column | None, str]
     varied = [
         column
         for column in table.samples[:FIRST_COLUMNS]
-        if column.labels_rows and (column is first or _could_name_rows(column))
+        if column.could_be_row_ids and (column is first or _could_name_rows(column))
     ]
     for column in varied or [first]:
         if column.is_named("user", "item", "title"):
@@ -99,8 +100,8 @@ def _label_column(table: Table, given: ReadOptions) -> tuple[Column | None, str]
 def _could_name_rows(column: Sample) -> bool:
     """Return whether a column holds unique whole numbers, or words but no ratings or remarks."""
     if column.is_numeric:
-        return column.is_unique and not (column.is_scale or column.has_fractions)
-    return column.is_words and not column.holds_cells and not column.is_named("remark")
+        return column.is_unique and not (column.fits_star_scale or column.has_fractions)
+    return column.is_words and not column.could_be_item_column and not column.is_named("remark")
 
 
 def _guessed_label_column(first: Sample, varied: list[Sample], has_header: bool) -> Column | None:
@@ -125,14 +126,14 @@ def _other_columns(table: Table, label: Column | None) -> list[Column]:
     ends = dict.fromkeys([*(each.whole for each in table.samples), *table.columns[-_LAST_COLUMNS:]])
     samples = [column.sample for column in ends if column is not label]
     numeric_count = sum(sample.is_numeric for sample in samples)
-    has_stars = sum(sample.is_scale for sample in samples) > max(numeric_count / 2, 1)
+    has_stars = sum(sample.fits_star_scale for sample in samples) > max(numeric_count / 2, 1)
     is_yes_or_no = sum(sample.holds_answers for sample in samples) > len(samples) / 2
 
     others = set()
     for sample in samples:
-        holds_cells = is_yes_or_no and sample.holds_answers
-        is_text = not (sample.holds_cells or np.isfinite(sample.numbers).any())
-        if not holds_cells and (is_text or (has_stars and _is_measure(sample))):
+        holds_answers = is_yes_or_no and sample.holds_answers
+        is_text = not (sample.could_be_item_column or np.isfinite(sample.numbers).any())
+        if not holds_answers and (is_text or (has_stars and _is_measure(sample))):
             others.add(sample.whole)
     if table.has_header:
         others |= _leading_facts(samples, MOST_STARS if has_stars else HIGHEST_RATING)
@@ -149,7 +150,7 @@ def _leading_facts(samples: list[Sample], highest_rating: float) -> set[Column]:
     A film may be called "Class" or "No", so such names do not count further right.
     """
     leading = takewhile(
-        lambda sample: sample.is_named("personal") or sample.reach > highest_rating, samples
+        lambda sample: sample.is_named("personal") or sample.magnitude > highest_rating, samples
     )
     return {sample.whole for sample in leading if sample.is_named("personal", "row number")}
 
