@@ -16,8 +16,8 @@ from cfcore.runtime.threads import in_blocks
 RESAMPLES = 1000  # This many resamples of the users are behind every interval.
 MIN_USERS = 30  # With fewer, the bootstrap's intervals are too narrow to decide anything.
 _SHARE_BEYOND_EACH_END = 0.025  # A 95% interval leaves out this share on either side.
-_NEGLIGIBLE = 1e-12  # A value that is no larger counts as zero in a sum.
-_ROWS_PER_PRODUCT = 128  # As floats, the counts of this many users fit into a core's cache.
+_NEGLIGIBLE = 1e-12  # A row whose values are all no larger is left out of the sums.
+_ROWS_PER_PRODUCT = 128  # As floats, the counts for this many rows fit into a core's cache.
 _BLOCKS = 4  # The cores share this many blocks of rows, each of which has its own array of sums.
 
 
@@ -71,7 +71,8 @@ def resampled_totals(values: Floats, users: Ints, user_count: int, seed: int) ->
         sums = np.zeros((values.shape[1], RESAMPLES), np.float32)
         for start in range(first, last, _ROWS_PER_PRODUCT):
             part = rows[start : min(start + _ROWS_PER_PRODUCT, last)]
-            sums += values[part].T.astype(np.float32) @ times_drawn[users[part]].astype(np.float32)
+            counts = times_drawn[users[part]].astype(np.float32)
+            sums += values[part].T.astype(np.float32) @ counts
         return sums
 
     block_size = max(len(rows) // _BLOCKS + 1, _ROWS_PER_PRODUCT)

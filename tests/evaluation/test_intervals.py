@@ -4,7 +4,7 @@ from scipy import stats
 
 from cfcore.data.splits import Holdout, KFold
 from cfcore.evaluation.comparisons import compare, holm
-from cfcore.evaluation.intervals import bounds, resampled_totals
+from cfcore.evaluation.intervals import RESAMPLES, _times_drawn, bounds, resampled_totals
 from cfcore.evaluation.metrics.registry import METRICS, RECALLS
 from cfcore.evaluation.rules import Rules
 from cfcore.evaluation.study import Study
@@ -18,6 +18,32 @@ def resampled_means(values, users, user_count, seed):
         np.column_stack([values, np.ones(len(values))]), users, user_count, seed
     )
     return totals / counts
+
+
+@pytest.mark.parametrize("column_count", [1, 5])
+@pytest.mark.parametrize(
+    ("row_count", "filled_share"),
+    [
+        pytest.param(0, 1, id="no rows"),
+        pytest.param(50, 0, id="only zeros"),
+        pytest.param(50, 0.3, id="one block"),
+        pytest.param(1500, 0.3, id="several blocks of several products"),
+    ],
+)
+def test_resampled_totals_are_the_product_of_the_values_and_the_draws(
+    row_count, filled_share, column_count
+):
+    """Small whole numbers add up exactly in single precision, in whatever order."""
+    random = np.random.default_rng(0)
+    shape = row_count, column_count
+    is_filled = random.random(shape) < filled_share
+    values = np.where(is_filled, random.integers(-9, 10, shape), 0.0)
+    users = random.integers(USERS, size=row_count)
+
+    totals = resampled_totals(values, users, USERS, seed=3)
+
+    assert totals.shape == (column_count, RESAMPLES)
+    np.testing.assert_array_equal(totals, values.T @ _times_drawn(USERS, 3)[users])
 
 
 def test_intervals_cover_the_truth_95_times_in_100():
