@@ -1,4 +1,7 @@
-"""Cases: the held-out favourites that a model should rank highly."""
+"""Cases: the held-out items that users liked, which a model should rank highly.
+
+A run is one repetition of the test with its own seeds, and has one or more folds.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -55,30 +58,24 @@ class Cases:
 
     @property
     def cold(self) -> Bools:
-        """Which cases (held-out liked items) have a user or an item with no training rating."""
+        """Which cases have a user or an item with no training rating."""
         return np.asarray((self.activity == 0) | (self.popularity == 0))
 
     @cached_property
     def first_of_list(self) -> Ints:
-        """The index of each list's first case. A list belongs to one user in one fold.
-
-        A case is a held-out item that a user liked, and the cases of one list lie together.
-        """
+        """The index of each list's first case. A list belongs to one user in one fold."""
         list_codes = (self.folds << 32) | self.users
         return np.flatnonzero(np.diff(list_codes, prepend=-1))
 
     @cached_property
     def lists(self) -> Ints:
-        """For each case (a held-out liked item), the number of its user's list in its fold."""
+        """For each case, the number of its user's list in its fold."""
         cases_per_list = np.diff(self.first_of_list, append=len(self))
         return np.repeat(np.arange(len(cases_per_list)), cases_per_list)
 
     @cached_property
     def user_numbers(self) -> Ints:
-        """For each case, its user's number among all users with a case, counted from 0.
-
-        A case is a held-out item that a user liked.
-        """
+        """For each case, its user's number among all users with a case, counted from 0."""
         has_case = np.bincount(self.users) > 0
         return np.cumsum(has_case)[self.users] - 1
 
@@ -119,7 +116,7 @@ class Selection:
         return fold.test.where(self._is_case(fold))
 
     def _is_tested(self, fold: Fold) -> Bools:
-        """Return which of a fold's held-out ratings are selected users', and no barred repeats."""
+        """Return which held-out ratings are tested: the selected users', less excluded repeats."""
         is_tested = self.repeats | ~fold.is_repeat
         if self.users is not None:
             is_tested = is_tested & self.users[fold.test.row_indices]
@@ -131,7 +128,7 @@ class Selection:
 
     @cached
     def cases(self) -> Cases:
-        """Return the table of the cases, which are the held-out liked items, of all folds."""
+        """Return the table of the cases of all folds."""
         parts = []
         for index, fold in enumerate(self.split.folds):
             is_case = self._is_case(fold)
@@ -157,8 +154,7 @@ def sample_in_chunks(has_case: Bools, size: int, seed: int) -> list[Bools]:
 
     The chunks end after 1000, 2000, 4000, … users. A larger sample starts with the same chunks,
     whose ranks are then known already. Users without a case come along in proportion, for the
-    rating errors. `has_case` marks the users who have a case, which is a held-out item that they
-    liked.
+    rating errors. `has_case` marks the users who have a case.
     """
     order = np.random.default_rng(seed).permutation(len(has_case))
     # For each user, how many users with a case come before them in that order.

@@ -1,4 +1,8 @@
-"""Paired comparisons, which tell whether one model's lead over another could be chance."""
+"""Paired comparisons, which tell whether one model's lead over another could be chance.
+
+A segment is a group of the held-out items, such as "all" or "tail". A run is one repetition of the
+test with its own seeds.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -63,8 +67,7 @@ def best_first(
 ) -> list[tuple[Result, float]]:
     """Return each result with its value of the metric at list length `n`, the best first.
 
-    Results that have no value in the segment are left out. A segment is a group of the held-out
-    items, such as "all" or "tail".
+    Results that have no value in the segment are left out.
     """
     measured = []
     for result in results:
@@ -78,8 +81,7 @@ def compare(results: Sequence[Result], metric: Metric, n: int) -> list[Compariso
     """Compare every two results in every segment, by a metric at list length `n`.
 
     All p-values are corrected together, since the winners are picked from among all of them. Within
-    a segment, the best result's comparisons come first, starting with the runner-up. A segment is a
-    group of the held-out items, such as "all" or "tail".
+    a segment, the best result's comparisons come first, starting with the runner-up.
     """
     _cache_estimates(results, metric, n)
     uncorrected = []
@@ -151,10 +153,7 @@ def _compare_pair(
 def _error_between_runs(
     better: Result, worse: Result, metric: Metric, segment: str, n: int
 ) -> float:
-    """Return the standard error of one result's mean lead over the runs, or 0 for a single run.
-
-    A run is one repetition of the test with its own seeds.
-    """
+    """Return the standard error of one result's mean lead over the runs, or 0 for a single run."""
     better_by_run = np.asarray(metric.values_by_run(better, segment))[:, n - 1]
     worse_by_run = np.asarray(metric.values_by_run(worse, segment))[:, n - 1]
     leads = better_by_run - worse_by_run

@@ -1,4 +1,4 @@
-"""What tuning aims for, and what one trial comes to."""
+"""The goal of tuning, which is the figure to improve, and the outcome of one trial."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -104,12 +104,12 @@ class Goal(Settings):
         """Return the names of a model's parameters that can change the metric being tuned for."""
         settings = spec.settings
         has_one_score = settings.predictor in (None, settings)
-        # What shapes only the predicted ratings cannot move a goal that reads the lists.
-        stars_matter = self.measured.needs_ratings or has_one_score
+        # A parameter that changes only the predicted ratings cannot move a metric of the lists.
+        ratings_matter = self.measured.needs_ratings or has_one_score
         names = []
         for declared in settings.active_params():
             has_choice = declared.tunable and len(declared.options(spec.implicit)) > 1
-            if has_choice and (stars_matter or declared.affects != "stars"):
+            if has_choice and (ratings_matter or declared.affects != "stars"):
                 names.append(declared.name)
         return names
 

@@ -26,8 +26,6 @@ _STIRLING_FROM = 5000
 def hit_chances(places: Ints, negatives: int, depth: int) -> Floats:
     """Return each case's chance of being in the top N among randomly drawn negatives.
 
-    A case is a held-out item that a user liked, and its negatives are their unrated items.
-
     Args:
         places: Cases × 3: how many of the case's negatives rank above it, how many tie with it,
             and how many it has in all.

@@ -14,10 +14,12 @@ from cfcore.text import plural
 
 # The quick models that lists are held against, where they suit the test. TopPop comes first.
 _BASELINES = "toppop", "nncosngbr_raw", "puresvd", "trending", "buy_again"
-# The best tuned models lead the best baseline by up to about a third.
-_TOO_GOOD = 1.7
-# Lists from another random split hide four fifths or more of the held-out items as history.
-_HARDLY_ANY = 0.25
+# Lists with this many times the best baseline's nDCG are suspect. The best tuned models lead that
+# baseline by up to about a third.
+_HIGHEST_PLAUSIBLE_RATIO = 1.7
+# Lists below this share of the best baseline's nDCG are suspect too. Those from another random
+# split hide four fifths or more of the held-out items as history.
+_LOWEST_PLAUSIBLE_RATIO = 0.25
 # A smaller difference in nDCG could be chance.
 _SMALLEST_GAP = 0.02
 _COMPARED_LENGTH = 10  # The N of the nDCG, unless the lists or the test are shorter.
@@ -60,10 +62,10 @@ def _sign_in_hits(lists: Result, facts: ListFacts) -> str | None:
     own = ndcg_of(lists)
     best = max(baselines)
     figures = f"their nDCG@{n} is {own:.3f}, against {best:.3f} for the best of our quick models."
-    if own > _TOO_GOOD * best + _SMALLEST_GAP:
+    if own > _HIGHEST_PLAUSIBLE_RATIO * best + _SMALLEST_GAP:
         return f"They are so good that they have probably seen the test: {figures}"
     is_below_toppop = own == 0 or own < baselines[0]
-    if own < _HARDLY_ANY * best and best - own > _SMALLEST_GAP and is_below_toppop:
+    if own < _LOWEST_PLAUSIBLE_RATIO * best and best - own > _SMALLEST_GAP and is_below_toppop:
         return (
             "They hold hardly any held-out items, as if those had been hidden as history: "
             f"{figures}"

@@ -1,4 +1,7 @@
-"""Reading lists that were made elsewhere: a user, an item, and a rank or a score in each row."""
+"""Reading lists that were made elsewhere: a user, an item, and a rank or a score in each row.
+
+A file may hold the lists of several recommenders, which are called systems.
+"""
 
 import pandas as pd
 
@@ -25,10 +28,7 @@ _MOST_COLUMNS_NAMED = 8  # A message lists no more of a header.
 
 
 def systems_in(name: str, table: pd.DataFrame) -> list[ListsFile]:
-    """Return the lists of each system in the table of the file `name`. Most tables hold one.
-
-    A system is a recommender whose lists the file holds.
-    """
+    """Return the lists of each system in the table of the file `name`. Most tables hold one."""
     table = table.reset_index(drop=True).rename(columns=str)
     columns = _columns(name, table)
     order = columns.get("rank") or columns["score"]

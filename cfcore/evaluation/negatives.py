@@ -1,4 +1,8 @@
-"""The sampled protocol with one real draw, in which only the drawn items are scored."""
+"""The sampled protocol with one real draw, in which only the drawn items are scored.
+
+A case is a held-out item that a user liked, and its negatives are the unrated items that it is
+ranked against. Its place is three counts: the negatives above it, those tied with it, and all.
+"""
 
 import numpy as np
 
@@ -17,9 +21,7 @@ _SEED_MIXER = 2654435761  # Knuth's multiplier, which spreads consecutive seeds 
 def places_among_drawn(ranker: Ranker, cases: Rows, rated: Rows, negatives: int) -> Ints:
     """Return each case's place among `negatives` items drawn from outside its user's `rated` row.
 
-    `cases` and `rated` are users × items. The result is cases × 3, as `Ranks.places` is. A case is
-    a held-out liked item. Its row counts the drawn items above it, those tied with it, and all of
-    them.
+    `cases` and `rated` are users × items. The result is cases × 3, as `Ranks.places` is.
     """
     train = ranker.data
     case_users = cases.row_indices.astype(np.int64)
@@ -46,8 +48,8 @@ def draw_negatives(
 ) -> tuple[Ints, Ints]:
     """Draw up to `negatives` distinct items for each case, from outside its user's `rated` row.
 
-    `users` and `items` have an entry for each case, and `rated` holds each case's own item too. A
-    case is a held-out item that a user liked. `rated` is users × items.
+    `users` and `items` have an entry for each case, and `rated` holds each case's own item too.
+    `rated` is users × items.
 
     Returns:
         Where each case starts in the second array, and that array of items. In it, each case has
@@ -99,8 +101,6 @@ def _count_drawn(scores: Floats, popularity: Ints, starts: Ints, places: Ints) -
     """Fill each case's row of `places` with its place among its negatives, from `place_among`.
 
     From each of the `starts`, `scores` and `popularity` have a case's item and then its negatives.
-    A case is a held-out liked item. Its row counts the negatives above it, those tied with it, and
-    all of them.
     """
     for case in range(len(places)):
         own = starts[case]

@@ -1,4 +1,4 @@
-"""Lists that were made elsewhere, tested beside the models."""
+"""Recommendation lists that another system wrote to a file, tested beside the models."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, make_dataclass, replace
@@ -117,10 +117,7 @@ def _users_of(queries: Queries) -> Ints:
 
 
 def check_suits_lists(split: Split, rules: Rules) -> None:
-    """Refuse a test that needs more than fixed lists have: other items' scores, or other splits.
-
-    The lists are recommendations that another system wrote to a file.
-    """
+    """Refuse a test that needs more than fixed lists have: other items' scores, or other splits."""
     if rules.sampling == "drawn":
         raise InputError("Lists have no scores for drawn negatives. Set sampling to exact.")
     if split.fold_count > 1 or (rules.runs > 1 and split.is_random):

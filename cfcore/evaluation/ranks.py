@@ -1,5 +1,8 @@
 """Scoring a model once, for every metric.
 
+A case is a held-out item that a user liked, and its negatives are the items that its user has
+neither in training nor in the test. A run is one repetition of the test.
+
 Each case's place among its negatives is kept, so that N, the head share and the protocol can change
 without scoring again.
 """
@@ -43,8 +46,6 @@ class ListFacts:
 class Ranks:
     """Where a model put the cases.
 
-    A case's negatives are the items that its user has neither in training nor in the test.
-
     Attributes:
         places: Cases × 3: how many negatives come before the case, how many tie with it, and how
             many there are.
@@ -77,8 +78,7 @@ class Ranks:
     def cut_to(self, length: int) -> "Ranks":
         """Return the ranks as they would be if every list ended after `length` items.
 
-        A row of `places` counts the unrated items above a held-out item, those tied with it, and
-        all of them. A held-out item beyond the end becomes unranked.
+        A case beyond the end becomes unranked.
         """
         is_beyond = self.places[:, 0] + self.held_out_ahead >= length
         return replace(
@@ -116,9 +116,7 @@ def rank_cases(
 ) -> Ranks:
     """Rank a run's cases among all their negatives, or among a draw of `drawn` of them.
 
-    The users' lists are kept to the length `depth`. `seed` settles the draws and the ties. A case
-    is a held-out liked item, and its negatives are the items that its user has not rated. A run is
-    one repetition of the test.
+    The users' lists are kept to the length `depth`. `seed` settles the draws and the ties.
     """
     # Runs with the same split and settings share their work, so the run's number is left out.
     return _ranks(replace(selection, run=0), settings, depth, seed, drawn)
@@ -128,10 +126,9 @@ def rank_cases(
 def _ranks(
     selection: Selection, settings: ModelSettings, depth: int, seed: int, drawn: int | None
 ) -> Ranks:
-    """Fit a model in each fold, and rank the selected cases. A sample of the users is timed too.
+    """Fit a model in each fold, and rank the selected cases as `rank_cases` describes.
 
-    A case is a held-out item that a user liked. It is ranked among all the user's unrated items, or
-    among `drawn` of them. Lists are kept to the length `depth`, and `seed` settles draws and ties.
+    On a sample of the users, it also records how long the ranking takes.
     """
     parts = []
     stopwatch = Stopwatch()
@@ -204,7 +201,7 @@ def _held_out_ahead(scores: Floats, popularity: Ints, held_out: Rows, cases: Row
     """Return, for each of the `cases`, how many entries of its row of `held_out` come before it.
 
     `scores`, `held_out` and `cases` have the same users as rows, and every case is held out. The
-    columns are items. A case is a held-out item that the user liked.
+    columns are items.
     """
     rows = held_out.row_indices
     order = np.lexsort((-popularity[held_out.columns], -scores[rows, held_out.columns], rows))
@@ -223,11 +220,10 @@ def _pair_codes(rows: Rows) -> Ints:
 def _find_places(
     scores: Floats, popularity: Ints, cases: Rows, case_scores: Floats, places: Ints
 ) -> None:
-    """Fill each case's row of `places` with its place among its user's row of `scores`.
+    """Fill each case's row of `places`, as `Ranks` describes it, from its user's row of `scores`.
 
-    In those scores all but the negatives are NaN, so each case's own is given in `case_scores`.
-    `scores` and `cases` (the held-out liked items) are users × items. A row of `places` counts the
-    negatives above a case, those tied with it, and all of them.
+    `scores` and `cases` are users × items. In those scores all but the negatives are NaN, so each
+    case's own is given in `case_scores`.
     """
     for row in range(len(scores)):
         for case in range(cases.starts[row], cases.starts[row + 1]):

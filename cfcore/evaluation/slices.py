@@ -1,4 +1,8 @@
-"""Slices, which are groups of test cases that show for whom and for what a model fails."""
+"""Slices, which are groups of test cases that show for whom and for what a model fails.
+
+A case is a held-out item that a user liked. A slice is a label with a mask over a study's cases,
+and a slicing is one way to group them, such as by genre.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -38,15 +42,14 @@ class Slicing:
     prefix: str = ""
 
     def slices(self) -> Slices:
-        """Return a map from each non-empty slice's label to its mask over the held-out items."""
+        """Return the slices that hold at least one case."""
         return {label: inside for label, inside in self.cut().items() if inside.any()}
 
 
 def slicings(study: Study, words: Words) -> dict[str, Slicing]:
     """Return all the ways to group a study's cases, by the name that `--by` takes.
 
-    `words` has the data's own nouns for a user and an item, which the titles and labels use. A case
-    is a held-out item that a user liked, and a study is a split with a test's rules.
+    `words` has the data's own nouns for a user and an item, which the titles and labels use.
     """
     offered = _standard_slicings(study, words)
     data = study.split.data
@@ -69,7 +72,7 @@ def slicings(study: Study, words: Words) -> dict[str, Slicing]:
 def _standard_slicings(study: Study, words: Words) -> dict[str, Slicing]:
     """Return the groupings of cases by activity, popularity, newness, cut, repeats and genre.
 
-    A case is a held-out item that a user liked. The keys are the names that `--by` takes.
+    The keys are the names that `--by` takes.
     """
     cases = study.cases
     items = study.split.data.items
@@ -101,8 +104,7 @@ def _standard_slicings(study: Study, words: Words) -> dict[str, Slicing]:
 def slices_by(study: Study, by: str, words: Words) -> Slices:
     """Return the slices of the grouping called `by`, or refuse the name with those that exist.
 
-    Upper and lower case matter only where the exact spelling exists too. The result maps each
-    slice's label to a mask over the held-out liked items.
+    Upper and lower case matter only where the exact spelling exists too.
     """
     offered = slicings(study, words)
     if by in offered:
@@ -122,19 +124,13 @@ def by_cut(study: Study) -> Slices:
 
 
 def _new_and_known(training_counts: Ints, noun: str) -> Slices:
-    """Return two slices: the cases whose user or item has no training rating, and the others.
-
-    A case is a held-out liked item. The result maps each label to a mask over the cases.
-    """
+    """Return two slices: the cases whose user or item has no training rating, and the others."""
     is_new = training_counts == 0
     return {f"New {noun}s": is_new, f"Known {noun}s": ~is_new}
 
 
 def _repeats_and_new(is_repeat: Bools, user_noun: str) -> Slices:
-    """Return two slices: the cases whose user had the item before, and the others.
-
-    A case is a held-out liked item. The result maps each label to a mask over the cases.
-    """
+    """Return two slices: the cases whose user had the item before, and the others."""
     return {"Repeats": is_repeat, f"New to the {user_noun}": ~is_repeat}
 
 
@@ -206,8 +202,7 @@ def _by_detail(column: "pd.Series[str]", positions: Ints) -> Slices:
 def _by_genre(items: Axis, positions: Ints) -> Slices:
     """Return a slice for each of the commonest genres. A case is in all of its item's genres.
 
-    `positions` has each case's item. A case is a held-out liked item. The result maps each genre to
-    a mask over the cases.
+    `positions` has each case's item.
     """
     genres = items.take(positions).genre_entries  # It has a row for each genre of each case.
     all_cases = np.arange(len(positions))
@@ -221,8 +216,7 @@ def _by_genre(items: Axis, positions: Ints) -> Slices:
 def slice_table(results: Sequence[Result], slices: Slices, metric: Mean, n: int) -> pd.DataFrame:
     """Return a metric at list length `n`, with its interval, in a row for each slice and model.
 
-    The column `no_hit` is the share of the slice's users whose list has none of its cases. `slices`
-    maps each label to a mask over the cases, which are the held-out liked items.
+    The column `no_hit` is the share of the slice's users whose list has none of its cases.
     """
     hit_rate = METRICS["hit_rate"]
     assert isinstance(hit_rate, Mean)
@@ -244,8 +238,7 @@ def slice_table(results: Sequence[Result], slices: Slices, metric: Mean, n: int)
 def value_in_slice(metric: Mean, result: Result, inside: Bools, n: int) -> float:
     """Return a metric at list length `n` on the cases marked `inside`, averaged over the runs.
 
-    Return NaN if the result has no value for this metric even on all cases. A case is a held-out
-    liked item, and a run is one repetition of the test.
+    Return NaN if the result has no value for this metric even on all cases.
     """
     if metric.value(result, "all", n) is None:
         return np.nan
@@ -257,8 +250,7 @@ def users_in(result: Result, inside: Bools, n: int) -> pd.DataFrame:
     """Return a row for each user who has a case marked `inside`, with the worst served first.
 
     The index is the user's position. The columns are their id (`user`), their number of training
-    ratings (`history`), their `cases` in the slice, and the `hits` among those in the top `n`. A
-    case is a held-out item that a user liked.
+    ratings (`history`), their `cases` in the slice, and the `hits` among those in the top `n`.
     """
     cases = result.study.cases
     is_counted = inside & result.study.is_distinct

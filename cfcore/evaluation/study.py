@@ -1,6 +1,10 @@
 """A study is a split and the rules of the test.
 
 Running a model in it gives a result, which the metrics then read.
+
+A case is a held-out item that a user liked, and a segment is a named group of cases, such as
+"tail". A run is one repetition of the test with its own seeds. A protocol ranks a case among all
+unrated items ("full") or among some ("sampled").
 """
 
 from collections.abc import Hashable
@@ -75,7 +79,7 @@ class Study:
 
     @cached_property
     def _runs(self) -> list[Selection]:
-        """The held-out pairs of all users, for each repetition of the test."""
+        """The held-out pairs of all users, for each run."""
         is_stated = self.rules.relevant is not None
         return [
             Selection(self.split.for_run(run), run, self.relevant, self.repeats, is_stated)
@@ -84,17 +88,14 @@ class Study:
 
     @cached_property
     def has_case(self) -> Bools:
-        """Which users have a held-out liked item in some repetition, sampled or not."""
+        """Which users have a case in some run, whether or not they are in the sample."""
         with self._memory_for_cases():
             users = np.concatenate([run.cases().users for run in self._runs])
         return np.bincount(users, minlength=len(self.split.data.users)) > 0
 
     @cached_property
     def selections(self) -> list[Selection]:
-        """The parts in which the tested users are ranked: each run, or each chunk of its sample.
-
-        A run is one repetition of the test.
-        """
+        """The parts in which the tested users are ranked: each run, or each chunk of its sample."""
         if self.rules.users is None:
             return self._runs
         chunks = sample_in_chunks(self.has_case, self.rules.users, self.rules.seed)
@@ -102,12 +103,12 @@ class Study:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        """The folds of all repetitions of the test."""
+        """The folds of all runs."""
         return [fold for run in self._runs for fold in run.split.folds]
 
     @cached_property
     def cases(self) -> Cases:
-        """The table of the tested users' held-out liked items, in all repetitions of the test."""
+        """The table of the tested users' cases, in all runs."""
         with self._memory_for_cases():
             return Cases.joined([selection.cases() for selection in self.selections])
 
@@ -120,12 +121,12 @@ class Study:
 
     @cached_property
     def is_sample(self) -> bool:
-        """Whether some users who have a held-out liked item are not tested."""
+        """Whether some users who have a case are not tested."""
         return self.users_without_test > 0
 
     @cached_property
     def segments(self) -> dict[str, Bools]:
-        """A map from each group's name, such as "tail", to its mask over the held-out likes."""
+        """A map from each segment's name to its mask over the cases."""
         in_head = self.cases.share_before < self.rules.head_share
         segments = {"all": np.ones_like(in_head), "head": in_head, "tail": ~in_head}
         if self.repeats:
@@ -135,10 +136,7 @@ class Study:
 
     @property
     def protocols(self) -> list[str]:
-        """The protocols that have figures. With drawn negatives there is no full ranking.
-
-        "full" ranks a held-out item among all unrated items, and "sampled" among some.
-        """
+        """The protocols that have figures. With drawn negatives there is no full ranking."""
         return ["sampled"] if self.rules.sampling == "drawn" else ["sampled", "full"]
 
     @property
@@ -148,33 +146,30 @@ class Study:
 
     @cached_property
     def is_distinct(self) -> Bools:
-        """Which cases to count. On a split that is not random, later runs repeat the first's.
-
-        A case is a held-out liked item, and a run is one repetition of the test.
-        """
+        """Which cases to count. On a split that is not random, later runs repeat the first's."""
         return np.asarray((self.cases.runs == 0) | self.split.is_random)
 
     def case_count(self, segment: str) -> int:
-        """Return the number of distinct held-out liked items in a group, such as "tail"."""
+        """Return the number of distinct cases in a segment."""
         return int(np.count_nonzero(self.segments[segment] & self.is_distinct))
 
     @property
     def cold_case_count(self) -> int:
-        """The number of held-out likes whose user or item has no training rating."""
+        """The number of distinct cases whose user or item has no training rating."""
         return int(np.count_nonzero(self.cases.cold & self.is_distinct))
 
     @property
     def users_without_test(self) -> int:
-        """The number of users who have a held-out liked item but are not in the sample."""
+        """The number of users who have a case but are not in the sample."""
         return int(self.has_case.sum()) - self.user_count("all")
 
     def user_count(self, segment: str) -> int:
-        """Return the number of tested users with a held-out like in a group, such as "tail"."""
+        """Return the number of tested users who have a case in a segment."""
         return self._user_counts[segment]
 
     @cached_property
     def _user_counts(self) -> dict[str, int]:
-        """A map from each group's name to its number of tested users with a held-out like."""
+        """A map from each segment's name to the number of tested users with a case in it."""
         numbers = self.cases.user_numbers
         return {
             name: int(np.count_nonzero(np.bincount(numbers[inside])))
@@ -207,7 +202,7 @@ class Study:
             return Failure(spec, message_of(error))
 
     def run(self, spec: ModelSpec, with_errors: bool = True) -> "Result":
-        """Fit a model in every fold of every repetition, and return how it ranks held-out likes.
+        """Fit a model in every fold of every run, and return how it ranks the cases.
 
         Unless `with_errors`, no rating is predicted, which saves time where no RMSE is wanted.
         """
@@ -279,15 +274,12 @@ class Result:
 
     @property
     def is_random(self) -> bool:
-        """Whether repetitions of the test can differ, since the split or the model has a seed."""
+        """Whether runs can differ, since the split or the model has a seed."""
         return self.study.split.is_random or self.spec.settings.has_seed
 
     @property
     def protocols(self) -> list[str]:
-        """The protocols that have figures. Lists made elsewhere have only the full one.
-
-        "full" ranks a held-out item among all unrated items, and "sampled" among some.
-        """
+        """The protocols that have figures. Lists made elsewhere have only the full one."""
         return ["full"] if self.is_outside else self.study.protocols
 
 

@@ -1,4 +1,8 @@
-"""Results as tables of plain numbers, and as JSON."""
+"""Results as tables of plain numbers, and as JSON.
+
+A case is a held-out item that a user liked, and a segment is a named group of cases, such as
+"tail". A run is one repetition of the test.
+"""
 
 from collections.abc import Sequence
 from itertools import product
@@ -34,8 +38,7 @@ def segment_row(
     """Return a table row with a metric at list length `n` in each segment of the cases.
 
     Each segment has the columns `name`, `low`, `high` and `cases`, and with several runs `spread`.
-    Their names end in the segment's, as in `low_tail`. A segment is a group of the held-out liked
-    items, and a run one repetition of the test.
+    Their names end in the segment's, as in `low_tail`.
     """
     study = result.study
     row: dict[str, float | None] = {}
@@ -146,8 +149,7 @@ def comparison_table(compared: Sequence[Comparison]) -> pd.DataFrame:
 def per_user(result: Result, n: int) -> pd.DataFrame:
     """Return each tested user's recall and list metrics at list length `n`.
 
-    A user has one row for each fold and run in which they have a case. A case is a held-out liked
-    item, and a run is one repetition of the test.
+    A user has one row for each fold and run in which they have a case.
     """
     study = result.study
     cases = study.cases

@@ -118,7 +118,7 @@ class Standings:
 
     @property
     def segments(self) -> list[str]:
-        """The names of the groups of held-out items, such as "tail", that the metric suits."""
+        """The names of the segments on which the metric can be taken, such as "all" and "tail"."""
         return list(self.study.segments) if self.metric.by_segment else ["all"]
 
     @property

@@ -1,8 +1,10 @@
 """Metrics of how well a model finds the held-out items, and how well it predicts ratings.
 
+A case is a held-out item that a user liked, and N is the length of a list.
+
 The formulas for lists all take the same two arrays. `hits` is lists × places, with 1 where the
-listed item is a held-out one. `case_counts` is lists × 1, with the number of held-out items that
-each list could have found. A formula returns lists × N, with a column for each length N.
+listed item is a case. `case_counts` is lists × 1, with the number of cases that each list could
+have found. A formula returns lists × N, with a column for each length N.
 """
 
 from collections.abc import Callable
@@ -22,10 +24,7 @@ _ALL_NEGATIVES = 2**31  # No catalogue has more items, so a draw of this many ta
 
 @cached
 def _cached_hit_chances(ranks: Ranks, negatives: int, depth: int) -> Floats:
-    """Return each case's chance of making the top N = 1..depth among `negatives` drawn items.
-
-    The result has a row for each case (a held-out liked item), and a column for each N.
-    """
+    """Return cases × N: the chance of making the top N = 1..depth among `negatives` drawn items."""
     return hit_chances(ranks.places, negatives, depth)
 
 
@@ -40,10 +39,7 @@ class FullRecall(Mean):
     by_segment = True
 
     def sample(self, result: Result, inside: Bools) -> MetricRows:
-        """Return a row for each case marked `inside`, with its chance of being a hit at each N.
-
-        A case is a held-out item that a user liked, and N is the length of the list.
-        """
+        """Return a row for each case marked `inside`, with its chance of being a hit at each N."""
         rules = result.study.rules
         negatives = rules.negatives if self.protocol == "sampled" else _ALL_NEGATIVES
         chances = _cached_hit_chances(result.ranks, negatives, rules.max_n)
@@ -72,10 +68,9 @@ class ListAccuracy(Mean):
     by_segment = True
 
     def sample(self, result: Result, inside: Bools) -> MetricRows:
-        """Return the formula's values for each list that has a case marked `inside`.
+        """Return a row for each list that has a case marked `inside`, with its value at each N.
 
-        Only those cases count as hits. A case is a held-out item that a user liked. The values are
-        lists × list lengths.
+        Only those cases count as hits.
         """
         cases = result.study.cases
         lists = result.ranks.lists[:, : result.study.rules.max_n]
@@ -95,15 +90,12 @@ def _places(hits: Floats) -> Ints:
 
 
 def precision(hits: Floats, case_counts: Ints) -> Floats:
-    """Return the share of each list's top N that is hits, for every N. `hits` is lists × places."""
+    """Return the share of each list's top N that is hits, for every N."""
     return np.asarray(hits.cumsum(axis=1) / _places(hits))
 
 
 def recall(hits: Floats, case_counts: Ints) -> Floats:
-    """Return the share of each list's held-out items that are in its top N, for every N.
-
-    `hits` is lists × places, and `case_counts` has each list's number of held-out items.
-    """
+    """Return the share of each list's held-out items that are in its top N, for every N."""
     return np.asarray(hits.cumsum(axis=1) / case_counts)
 
 
@@ -111,8 +103,7 @@ def ndcg(hits: Floats, case_counts: Ints) -> Floats:
     """Return each list's normalized discounted cumulative gain at every N.
 
     That is Σ 1 / log₂(place + 1) over the hits, divided by the sum for a list that has all of its
-    `case_counts` held-out items at the top (Järvelin and Kekäläinen 2002). `hits` is lists ×
-    places, with 1 for a hit. The result is lists × list lengths N.
+    `case_counts` held-out items at the top (Järvelin and Kekäläinen 2002).
     """
     places = _places(hits)
     gains = 1 / np.log2(places + 1)
@@ -125,8 +116,7 @@ def average_precision(hits: Floats, case_counts: Ints) -> Floats:
     """Return each list's average precision at every N.
 
     That is the sum of the precision at each hit, divided by the most hits possible: N or the list's
-    number of held-out items, whichever is less. `hits` is lists × places, with 1 for a hit. The
-    result is lists × list lengths N.
+    number of held-out items, whichever is less.
     """
     places = _places(hits)
     precision_sums = (hits * hits.cumsum(axis=1) / places).cumsum(axis=1)
@@ -134,18 +124,12 @@ def average_precision(hits: Floats, case_counts: Ints) -> Floats:
 
 
 def any_hit(hits: Floats, case_counts: Ints) -> Floats:
-    """Return, for each list and every N, 1 if its top N has a hit and 0 if not.
-
-    `hits` is lists × places, with 1 for a hit. The result is lists × list lengths N.
-    """
+    """Return, for each list and every N, 1 if its top N has a hit and 0 if not."""
     return np.maximum.accumulate(hits, axis=1)
 
 
 def reciprocal_rank(hits: Floats, case_counts: Ints) -> Floats:
-    """Return, for each list and every N, 1 / the place of its first hit, or 0 without one.
-
-    `hits` is lists × places, with 1 for a hit. The result is lists × list lengths N.
-    """
+    """Return, for each list and every N, 1 / the place of its first hit, or 0 without one."""
     return np.maximum.accumulate(hits / _places(hits), axis=1)
 
 

@@ -1,7 +1,8 @@
 """The base classes of all metrics, which give them their values, intervals and curves.
 
 A case is a held-out item that a user liked. A segment is a named group of cases, such as "all" or
-"tail". N is the length of a list, and a run is one repetition of the test with its own seeds.
+"tail". N is the length of a list, and a run is one repetition of the test with its own seeds. A
+protocol ranks a case among all unrated items ("full") or among some ("sampled").
 """
 
 from abc import ABC, abstractmethod
@@ -40,8 +41,7 @@ class MetricRows(NamedTuple):
     def by_run(self) -> list["MetricRows"]:
         """Return the rows of each run apart, added up to one row for each of its users.
 
-        A run whose weights are all zero has nothing to average, and is left out. A run is one
-        repetition of the test. The columns of `totals` are list lengths.
+        A run whose weights are all zero has nothing to average, and is left out.
         """
         summed = self._summed_by_run_and_user()
         run_starts = np.flatnonzero(np.diff(summed.runs)) + 1
@@ -59,11 +59,7 @@ class MetricRows(NamedTuple):
         ]
 
     def _summed_by_run_and_user(self) -> "MetricRows":
-        """Return one row of sums for each pair of a run and a user, ordered by run.
-
-        A run is one repetition of the test. The columns of `totals` and `weights` are list lengths,
-        and each is summed apart.
-        """
+        """Return one row of sums for each pair of a run and a user, ordered by run."""
         pair_keys = self.runs.astype(np.int64) * self.user_count + self.users
         is_key_used = np.bincount(pair_keys) > 0
         pair_of_row = (np.cumsum(is_key_used) - 1)[pair_keys]
@@ -120,18 +116,10 @@ class Metric(ABC):
 
     @abstractmethod
     def by_run(self, result: Result, inside: Bools) -> list[Floats]:
-        """Return each run's values at N = 1..max_n, counting only the cases marked `inside`.
-
-        A run is one repetition of the test, a case is a held-out liked item, and N is a list
-        length.
-        """
+        """Return each run's values at N = 1..max_n, counting only the cases marked `inside`."""
 
     def applies(self, result: Result, segment: str) -> bool:
-        """Return whether this metric can be taken on the segment, with the result's protocols.
-
-        A segment is a group of the held-out items, such as "tail". A protocol ranks them among all
-        unrated items ("full") or among some ("sampled").
-        """
+        """Return whether this metric can be taken on the segment, with the result's protocols."""
         suits_segment = self.by_segment or segment == "all"
         return self.protocol in result.protocols and suits_segment
 
@@ -139,9 +127,7 @@ class Metric(ABC):
     def values_by_run(self, result: Result, segment: str = "all") -> Floats | None:
         """Return the values in a segment as runs × N, or None if there is nothing to measure.
 
-        Lists that were made elsewhere have NaN where N is beyond their length. A row is one
-        repetition of the test, and a column one list length. A segment is a group of the held-out
-        items, such as "tail".
+        Lists that were made elsewhere have NaN where N is beyond their length.
         """
         if not self.applies(result, segment):
             return None
@@ -154,21 +140,21 @@ class Metric(ABC):
         return values
 
     def values(self, result: Result, segment: str = "all") -> Floats | None:
-        """Return the mean over the test's repetitions at each list length from 1, or None."""
+        """Return the mean over the runs at each N from 1, or None if there are no values."""
         runs = self.values_by_run(result, segment)
         if runs is None:
             return None
         return np.asarray(runs.mean(axis=0))
 
     def value(self, result: Result, segment: str, n: int) -> float | None:
-        """Return the mean over the test's repetitions at list length `n`, or None without one."""
+        """Return the mean over the runs at list length `n`, or None if there is no value."""
         values = self.values(result, segment)
         if values is None or np.isnan(values[n - 1]):
             return None
         return float(values[n - 1])
 
     def spread(self, result: Result, segment: str, n: int) -> float | None:
-        """Return the standard deviation between the test's repetitions at list length `n`.
+        """Return the standard deviation between the runs at list length `n`.
 
         Return None unless there are several runs that can differ.
         """
@@ -208,40 +194,29 @@ class Mean(Metric):
 
     @abstractmethod
     def sample(self, result: Result, inside: Bools) -> MetricRows | None:
-        """Return the rows to average, counting only the cases marked `inside`, or None.
-
-        A case is a held-out item that a user liked.
-        """
+        """Return the rows to average, counting only the cases marked `inside`, or None."""
 
     def finish(self, means: Floats) -> Floats:
         """Turn the means of the rows into the metric's values, which by default are the same."""
         return means
 
     def _cacheable(self, result: Result) -> Result:
-        """Return the result without its head share, if this metric does not read that.
+        """Return the result without its `head_share`, if this metric does not read that.
 
-        A metric that is taken by segment learns which items are in the head from its mask of cases
-        alone. So its cached work can be shared between all values of the head share. The head share
-        is the share of the ratings that defines the most popular items, the head.
+        A metric that is taken by segment learns which items are in the short head from its mask of
+        cases alone. So its cached work can be shared between all values of `head_share`.
         """
         return result.without_head if self.by_segment else result
 
     @cached
     def _rows_by_run(self, result: Result, inside: Bools) -> list[MetricRows]:
-        """Return each run's rows for the cases marked `inside`, added up to one row a user.
-
-        A run is one repetition of the test, and a case is a held-out item that a user liked.
-        """
+        """Return each run's rows for the cases marked `inside`, added up to one row a user."""
         with result.study.memory_for_metrics():
             rows = self.sample(result, inside)
             return [] if rows is None else rows.by_run()
 
     def by_run(self, result: Result, inside: Bools) -> list[Floats]:
-        """Return each run's values at N = 1..max_n, counting only the cases marked `inside`.
-
-        A run is one repetition of the test, a case is a held-out liked item, and N is a list
-        length.
-        """
+        """Return each run's values at N = 1..max_n, counting only the cases marked `inside`."""
         runs = []
         for rows in self._rows_by_run(self._cacheable(result), inside):
             # "ij->j" sums each column.
@@ -308,8 +283,7 @@ def _columns_for(values: Floats, first_n: int, last_n: int) -> Floats:
 def equally_weighted_rows(result: Result, case_indices: Ints, values: Floats) -> MetricRows:
     """Return `values`, which is rows × N, as rows for a metric to average with equal weights.
 
-    Each row belongs to the run and the user of the case that `case_indices` names for it. A case is
-    a held-out liked item, a run one repetition of the test, and N a list length.
+    Each row belongs to the run and the user of the case that `case_indices` names for it.
     """
     cases = result.study.cases
     return MetricRows(

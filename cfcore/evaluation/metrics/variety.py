@@ -1,4 +1,7 @@
-"""Metrics of what the lists hold, whether or not the users went on to like it."""
+"""Metrics of what the lists hold, whether or not the users went on to like it.
+
+N is the length of a list, and a run is one repetition of the test.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -69,8 +72,7 @@ class Coverage(Metric):
     def by_run(self, result: Result, inside: Bools) -> list[Floats]:
         """Return the values at N = 1..max_n for each run that lists anything.
 
-        All lists count, so `inside` plays no part. A run is one repetition of the test, and N is a
-        list length.
+        All lists count, so `inside` plays no part.
         """
         study = result.study
         run_of_list = study.cases.runs[study.cases.first_of_list]
