@@ -22,9 +22,9 @@ _MOST_WORDS = 400
 _DESCRIBING_ITEMS = 5000  # Users take on the attributes of only this many most-rated items.
 _FINAL_YEAR = r"\(((?:18|19|20)\d)\d\)\s*$"  # It captures the year's first three digits.
 _LONG_WORD = r"[^\W\d_]{4,}"  # Four or more letters.
-# An attribute is typical of a group where it is at least this much more common than overall,
+# An attribute that is typical of a group is at least this many times as common there as overall.
 _LEAST_LIFT = 1.15
-# and where the most typical one stands out by at most this many times as much.
+# It is left out if another one's surprise, p · log(p / p_overall), is over this many times its own.
 _LARGEST_SURPRISE_RATIO = 6
 _ATTRIBUTES_IN_NAME = 2
 # A group is named by attributes only if more than this share of its members have them all.

@@ -29,7 +29,7 @@ def colourings(data: Dataset, kind: Kind, positions: Ints, head_share: float) ->
     """
     axis = data.axis(kind).take(positions)
     ways = {
-        "Genre": _most_common(_telling_genres(axis)),
+        "Genre": _most_common(_most_specific_genres(axis)),
         "Decade": _latest_decades(decades(axis)),
     }
     if kind == "item":
@@ -57,7 +57,7 @@ def _detail_classes(values: "pd.Series[str]") -> "pd.Categorical[Any]":
     return _most_common(values)
 
 
-def _telling_genres(axis: Axis) -> "pd.Series[str]":
+def _most_specific_genres(axis: Axis) -> "pd.Series[str]":
     """Return each item's least common genre, or "": "Horror" says more than "Drama".
 
     A very rare genre is taken only where there is no other.

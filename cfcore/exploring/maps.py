@@ -45,7 +45,7 @@ _LEAST_EXTENT = 1e-12  # Avoids a division by 0 where all points coincide.
 _MOST_GROUPS = 12
 _GROUP_COUNT_DIVISOR = 10  # A map has √(points / this) groups.
 _KMEANS_STARTS = 3
-_ANCHORS = 5  # Whoever is not on the map is placed amid this many of their nearest there.
+_ANCHORS = 5  # A point that is not on the map gets the median place of this many neighbors.
 # A map's points, groups and trustworthiness.
 _Layout = tuple[pd.DataFrame, pd.DataFrame, float | None]
 
@@ -215,11 +215,11 @@ def places_of(data: Dataset, chart: Map, positions: Ints) -> pd.DataFrame:
         map_vectors = mapped_vectors(data, settings, chart.kind)
         with serial_blas:
             cosines = own_vectors @ map_vectors.T
-            places.loc[unmapped] = np.array([_amid(chart, row) for row in cosines])
+            places.loc[unmapped] = np.array([_median_of_closest(chart, row) for row in cosines])
     return places.dropna()
 
 
-def _amid(chart: Map, closeness: Floats) -> Floats:
+def _median_of_closest(chart: Map, closeness: Floats) -> Floats:
     """Return the median place of the few closest points of a map, or NaNs if none is close.
 
     `closeness` has a value for each point, and only positive ones count.
@@ -246,7 +246,7 @@ class Neighborhood:
 
 
 def nearest_to_show(data: Dataset, spec: ModelSpec, kind: Kind, subject: Subject) -> Neighbors:
-    """Return the neighbors to mark on a model's map, which need not be laid out for that."""
+    """Return the neighbors to mark on a model's map, without computing the map's layout."""
     return nearest(data, placing_model(data, spec, kind), kind, subject, NEIGHBORS)
 
 

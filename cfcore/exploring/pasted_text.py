@@ -39,8 +39,11 @@ def records_of(text: str) -> Records:
         return _spaced_records(lines)
     records = _piped_records(lines) if separator == "|" else _csv_records(lines, separator)
     records = [record for record in records if any(record)]
-    if len(records) > 1 and records[0][0] and max(map(len, records[1:])) == len(records[0]) + 1:
-        records[0].insert(0, "")
+    if len(records) > 1:
+        heading, *rows = records
+        lacks_corner = heading[0] and max(map(len, rows)) == len(heading) + 1
+        if lacks_corner:
+            heading.insert(0, "")
     return records
 
 
@@ -142,7 +145,7 @@ def _spaced_reading(lines: list[str], width: Callable[[str], int]) -> Records | 
     is_padded = any(len(_phrases([row.person, *row.ratings])) > 1 for row in rows)
     has_columns = is_padded and _are_aligned(rows, places)
     for heading in headings:
-        items = heading[1:] if _heads_people(heading[0].text) else heading
+        items = heading[1:] if _is_corner_label(heading[0].text) else heading
         if has_columns and column_count == len(items):
             return _records(items, rows, places)
         if not has_columns and all(len(row.ratings) == len(items) for row in rows):
@@ -190,8 +193,8 @@ def _rows(lines: list[list[_Cell]]) -> list[_Row]:
     return rows
 
 
-def _heads_people(text: str) -> bool:
-    """Return whether the first cell of a heading is about the people, and names no item."""
+def _is_corner_label(text: str) -> bool:
+    """Return whether a heading's first cell names no item, as "Name", "-" or "user/item"."""
     is_split_corner = "\\" in text or is_named(text.partition("/")[0], "user")
     is_mark = not plain(text)
     is_word = is_named(text, "bare name") or plain(text) in _WORDS_FOR_PEOPLE
@@ -202,7 +205,7 @@ def _has_corner(heading: list[_Cell], rows: list[_Row]) -> bool:
     """Return whether the first cell of an aligned heading stands above the people."""
     if len(heading) == 1 or heading[0].start >= max(row.person.end for row in rows):
         return False
-    return _heads_people(heading[0].text) or not heading[0].touches(heading[1])
+    return _is_corner_label(heading[0].text) or not heading[0].touches(heading[1])
 
 
 def _places_below(items: list[_Cell], rows: list[_Row]) -> list[list[int]] | None:

@@ -2,7 +2,7 @@
 
 With R the table (0 where a rating is missing) and Q the item factors, the reconstruction is R Q Qᵀ.
 A table that is larger than the picture has neighboring rows and columns merged into their mean:
-A R B, and (A R Q)(Qᵀ B).
+with A and B as the matrices that average them, it shows A R B, and rebuilds (A R Q)(Qᵀ B).
 """
 
 from dataclasses import dataclass
@@ -40,8 +40,8 @@ class RatingTable:
         items: The positions of the items, in the picture's order.
         cells: Rows × columns, each a rating or a mean of merged ones, in which missing ones are 0.
         filled: The share of these users' and items' pairs that have a rating.
-        by_row: Rows × factors.
-        by_column: Factors × columns.
+        by_row: Rows × factors, with the user factors of each row of the picture.
+        by_column: Factors × columns, with the item factors of each column of the picture.
         explained_shares: For 1, 2, … factors, the share of the whole table's sum of squares
             that they explain.
         groups: Each taste group's `name`, and the `row` and the `column` at which it ends.

@@ -25,7 +25,7 @@ _LARGEST_RATING = 1000
 _DOT = "·"  # Printed matrices have this for a missing rating.
 _STARS = 1.0, 5.0
 _RIDGE = 0.1  # The weight of the penalty on the squares of the factors.
-_SWEEPS = 300  # The rounds of alternating least squares.
+_ITERATIONS = 300  # The rounds of alternating least squares.
 
 
 def toy_table() -> pd.DataFrame:
@@ -166,7 +166,7 @@ def factorize(table: pd.DataFrame, factors: int) -> Factorization:
     ratings = table.fillna(0).to_numpy()
     mean_filled = np.where(is_known, ratings, ratings[is_known].mean())
     items = np.linalg.svd(mean_filled).Vh[:factors].T
-    for _ in range(_SWEEPS):
+    for _ in range(_ITERATIONS):
         people = _ridge_rows(is_known, ratings, items)
         items = _ridge_rows(is_known.T, ratings.T, people)
     # Any rotation of the factors gives the same product, so the SVD chooses one that reads well.

@@ -110,11 +110,11 @@ def _difference(standings: Standings, result: Result, baseline: Result, segment:
 def _row(
     result: Result, standings: Standings, dots: Sequence[Dot | None], is_highlighted: bool = False
 ) -> DotRow:
-    """Return a dot chart's row with a result's colour, its name, and any telling settings."""
+    """Return a dot chart's row with a result's colour, name and distinguishing settings."""
     colour = _colour(result, standings)
     method = result.spec.method
-    namesakes = [other.spec for other in standings.results if other.spec.method == method]
-    settings = settings_in_words(result.spec, differing_settings(namesakes))
+    variants = [other.spec for other in standings.results if other.spec.method == method]
+    settings = settings_in_words(result.spec, differing_settings(variants))
     return DotRow(method.title, settings, colour, dots, is_highlighted)
 
 

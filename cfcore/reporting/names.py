@@ -17,14 +17,14 @@ def model_names(specs: Sequence[ModelSpec]) -> list[str]:
 
 
 def name_among(spec: ModelSpec, shown: Sequence[ModelSpec]) -> str:
-    """Return a model's name, with the settings in which it differs from its `shown` namesakes.
+    """Return a model's name, with the settings that tell it from other `shown` variants of it.
 
     So there is "PureSVD" alone, but "PureSVD (factors = 50)" beside another PureSVD.
     """
-    namesakes = [other for other in shown if other.method == spec.method and other != spec]
-    differing = differing_settings([spec, *namesakes])
+    variants = [other for other in shown if other.method == spec.method and other != spec]
+    differing = differing_settings([spec, *variants])
     name = name_with(spec, differing)
-    is_ambiguous = any(name_with(other, differing) == name for other in namesakes)
+    is_ambiguous = any(name_with(other, differing) == name for other in variants)
     return f"{spec.method.title} ({spec.text})" if is_ambiguous else name
 
 

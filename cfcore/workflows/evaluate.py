@@ -126,10 +126,7 @@ class Evaluation:
         return named[model]
 
     def _rows(self, row: Callable[[Result], dict[str, Any]]) -> list[dict[str, Any]]:
-        """Return a row for each model: what `row` makes of its result, or else its problem.
-
-        `row` turns a model's result into {column: value}. A failed model gets its error message.
-        """
+        """Return {column: value} for each model: `row` of its result, or else its `problem`."""
         rows = []
         for outcome in self.outcomes:
             cells = row(outcome) if isinstance(outcome, Result) else {"problem": outcome.problem}

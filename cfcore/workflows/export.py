@@ -41,6 +41,7 @@ _BYTES_PER_EVENT = 200
 _SECONDS_PER_EVENT = 1e-6
 _BYTES_PER_WEIGHT = 16
 _MICROSECONDS_PER_SECOND = 10**6
+# Not every model writes these, so one that an earlier export has left may have to be removed.
 _FILES_OF_SOME_MODELS = (
     "history.parquet",
     "item_weights.parquet",

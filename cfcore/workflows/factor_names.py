@@ -11,7 +11,7 @@ from cfcore.runtime.arrays import Floats, Ints
 from cfcore.text import short_title
 
 # A value within this share of a factor's largest magnitude is at neither of its ends.
-_FAINT_SHARE = 0.1
+_NEAR_ZERO_SHARE = 0.1
 _TITLE_LENGTH_IN_TERMS = 18  # The characters of each title in the name of an explanation's term.
 
 
@@ -21,7 +21,7 @@ def factor_ends(values: Floats, count: int) -> tuple[Ints, Ints]:
     `values` has one for each item. Each end starts with its most extreme item. Values near 0 are
     left out, so a factor with just one side has an empty end.
     """
-    floor = _FAINT_SHARE * np.abs(values).max()
+    floor = _NEAR_ZERO_SHARE * np.abs(values).max()
     negative = np.flatnonzero(values < -floor)
     positive = np.flatnonzero(values > floor)
     lowest = negative[np.argsort(values[negative], kind="stable")[:count]]

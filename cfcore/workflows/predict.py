@@ -87,7 +87,7 @@ def all_scores(
     """Return every item's unclipped predicted rating, and the `count` best unrated items.
 
     A model that only ranks gives its scores instead of ratings. Ties are ordered as in every list.
-    `repeats` is that of `predict`.
+    With `repeats`, the scores are those for a list that may hold items of the history.
     """
     check_can_score(data, spec, query)
     scorer = fit_scorer(spec.settings.predictor or spec.settings, data, Task(repeats=repeats))

@@ -18,8 +18,8 @@ from cfcore.text import isolated, number, plural, short_title
 _NEGLIGIBLE_SHARE = 1e-6
 _ROUNDING_SLACK = 1e-9  # Keeps a rating that equals the mean from falling just below it.
 _SHORT_NAME_LENGTH = 32  # The characters of a user's or an item's name in a short reason.
-_NAMED_VOTES = 2
-_TERM_DIGITS = 3
+_NAMED_VOTES = 2  # A reason names at most this many neighbors.
+_TERM_DIGITS = 3  # The precision of a score's terms, in a reason that lists them.
 _LOW_RATING_NOTE = "; this model takes even a low rating as interest"
 
 
@@ -45,8 +45,11 @@ def _short(name: str) -> str:
     return isolated(short_title(name, _SHORT_NAME_LENGTH))
 
 
-def _naming(data: Dataset, words: str, names: Sequence[str], ratings: Floats) -> Reason:
-    """Return some words followed by names, each with its rating unless the data is implicit."""
+def _with_names(data: Dataset, words: str, names: Sequence[str], ratings: Floats) -> Reason:
+    """Return a reason such as "similar to Fargo ★5": `words`, and then names with their ratings.
+
+    The short form has only the first name. Implicit data has no ratings to show.
+    """
     stars = ["" if data.implicit else f" ★{rating:g}" for rating in ratings]
     all_names = " and ".join(name + star for name, star in zip(names, stars, strict=True))
     return Reason(f"{words} {all_names}", f"{words} {_short(names[0])}{stars[0]}")
@@ -101,7 +104,7 @@ def _nearest_liked_item(scorer: Scorer, query: Queries, item: int) -> Reason:
     products = vectors[rated[liked]] @ vectors[item]
     nearest = liked[products.argmax()]
     name = data.items.names[rated[nearest]]
-    return _naming(data, "similar to", [name], ratings[[nearest]])
+    return _with_names(data, "similar to", [name], ratings[[nearest]])
 
 
 def _strongest_votes(data: Dataset, votes: Votes, is_visitor: bool) -> Reason:
@@ -116,11 +119,11 @@ def _strongest_votes(data: Dataset, votes: Votes, is_visitor: bool) -> Reason:
     names = votes.axis.names[votes.positions[strongest]].tolist()
     ratings = votes.ratings[strongest]
     if votes.values[first] <= 0:
-        return _naming(data, "nothing speaks for it; least against it:", names, ratings)
+        return _with_names(data, "nothing speaks for it; least against it:", names, ratings)
     if votes.weights[first] < 0 and votes.deviations[first] < 0:
-        return _naming(data, "because it goes against", names, ratings)
+        return _with_names(data, "because it goes against", names, ratings)
     if votes.relation:
-        return _naming(data, votes.relation, names, ratings)
+        return _with_names(data, votes.relation, names, ratings)
     return _votes_in_favour(data, votes.axis.kind, names, ratings, "you" if is_visitor else "they")
 
 
@@ -133,7 +136,7 @@ def _votes_in_favour(
     """
     is_item = kind == "item"
     words = f"because you {_verb(data)}" if is_item else f"similar users {_verb(data)} it:"
-    whole, short = _naming(data, words, names, ratings)
+    whole, short = _with_names(data, words, names, ratings)
     liking = above_middle(ratings, data.scale)
     if liking[0] > 0 and not data.implicit:
         opening = f"{pronoun} liked" if is_item else "liked by neighbor"

@@ -195,8 +195,10 @@ def _why_all_scores_are_zero(ranker: Ranker, query: Queries) -> str:
     """Return a caption for a list in which every score is 0, so that only popularity orders it."""
     if (ranker.scores(query) < 0).any():
         return ONLY_AGAINST
-    is_flat = not ranker.data.implicit and len(set(query.history.values)) == 1
-    return f"{NO_EVIDENCE} Add a rating that differs from the others." if is_flat else NO_EVIDENCE
+    are_ratings_equal = not ranker.data.implicit and len(set(query.history.values)) == 1
+    if are_ratings_equal:
+        return f"{NO_EVIDENCE} Add a rating that differs from the others."
+    return NO_EVIDENCE
 
 
 def recommend_all(data: Dataset, spec: ModelSpec, options: ListOptions) -> Iterator[pd.DataFrame]:

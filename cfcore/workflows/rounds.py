@@ -1,4 +1,4 @@
-"""An answer first, and then a better one: the same work in rounds, on a growing sample of users.
+"""Testing models in rounds, on a growing sample of users, so that a first result comes early.
 
 The first round tests one block of users, and times each model on them. The later sample sizes are
 extrapolated from that time. They never depend on the figures, and they at least double, so the
@@ -36,7 +36,7 @@ _UNASKED_SECONDS = 30.0
 
 @dataclass(frozen=True)
 class Round(Generic[T]):
-    """What is known so far.
+    """The results or the trials so far, on one sample of the users.
 
     Attributes:
         setup: The set-up, with the sample of users that the outcomes rest on.
@@ -221,7 +221,8 @@ def _sample_sizes(setup: Setup) -> list[int]:
 def _planned_samples(setup: Setup, per_user: float) -> list[Setup]:
     """Return the samples that are worth testing, smallest first, at this many seconds for a user.
 
-    They end with the sample that the rules ask for, or else where the time is spent.
+    They end with the sample that the rules ask for, or else with the largest that is ranked within
+    `_UNASKED_SECONDS`. There is always at least one.
     """
     user_count = _user_count(setup)
     if user_count * per_user <= _QUICK_SECONDS:

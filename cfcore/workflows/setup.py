@@ -1,4 +1,4 @@
-"""The set-up of a test: its split and rules, and who takes part."""
+"""The set-up of a test: its split and rules, and the line-up of models to compare."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -72,7 +72,7 @@ def opening_lineup(data: Dataset, in_time: bool, repeats: bool) -> list[ModelSpe
     """Return the models to compare at first: baselines that suit the test, PureSVD and EASE.
 
     `in_time` says whether the split is by time, and `repeats` whether a user's return to an item
-    counts as a hit. In time, the blend joins them if it is quick.
+    counts as a hit. On a split by time, the blend joins them if it is quick to fit.
     """
     names = ["toppop"]
     if in_time and data.has_dates:

@@ -26,8 +26,9 @@ def list_sliders(spec: ModelSpec) -> list[Param]:
         for param in settings.active_params()
         if param.steps and (param.affects != "stars" or orders_lists_by_stars)
     ]
-    sliders.sort(key=lambda param: not param.is_prominent)
-    return sorted(sliders, key=lambda param: param.name not in MAIN_SETTINGS)
+    return sorted(
+        sliders, key=lambda param: (param.name not in MAIN_SETTINGS, not param.is_prominent)
+    )
 
 
 def auto_values(loaded: Loaded, split: str | None, spec: ModelSpec) -> dict[str, float]:

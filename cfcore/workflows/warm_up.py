@@ -13,6 +13,7 @@ from cfcore.workflows.queries import Queries
 from cfcore.workflows.recommend import ListOptions, recommend
 from cfcore.workflows.setup import Setup
 
+# The sizes of the made-up logs on which the sequence model is run.
 _SMALL_CATALOGUE = 30
 _LARGE_CATALOGUE = 6000
 _HISTORY_LENGTH = 3
@@ -24,9 +25,10 @@ def warm_up() -> None:
     The work comes in the order in which the pages need it.
     """
     data = generate(Synthetic(users=80, items=30, sparsity=0.5))
-    unusual = [method for method in BUILT_IN if method.needs_times or method.needs_texts]
     specs = [
-        method.spec() for method in BUILT_IN if method not in unusual and not method.needs_repeats
+        method.spec()
+        for method in BUILT_IN
+        if not (method.needs_times or method.needs_texts or method.needs_repeats)
     ]
     for spec in specs:
         recommend(data, spec, Queries.of_user(data, 0), ListOptions())

@@ -21,16 +21,13 @@ def over_the_cuts(results: Sequence[Result], metric: Mean, n: int, title: str) -
     for result, name, look in zip(results, model_names(specs), looks(specs), strict=True):
         values = [value_in_slice(metric, result, inside, n) for inside in slices.values()]
         heights = [None if math.isnan(value) else value for value in values]
-        trace = line(name, look, list(slices), heights, "", True, legendgroup=result.spec.text)
+        trace = line(
+            name, look, list(slices), heights, hover="", markers=True, legendgroup=result.spec.text
+        )
         traces.append(trace | {"hovertemplate": "%{y:.3f}"})
+    x_axis = axis(type="category", range=[-0.5, len(slices) - 0.5])
     return comparison_figure(
-        [
-            Panel(
-                "Each model is fitted anew at each cut",
-                axis(type="category", range=[-0.5, len(slices) - 0.5]),
-                traces,
-            )
-        ],
+        [Panel("Each model is fitted anew at each cut", x_axis, traces)],
         title,
         capitalized(metric.label(n)),
         same_x=True,

@@ -9,7 +9,7 @@ from cfcore.reporting.charts.figures import Figure
 
 PLOTLY_FILE = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 PLOTLY_VERSION: str = plotly.__version__
-# It defines the class `Chart`.
+# The JavaScript that defines the class `Chart`.
 CHART_SCRIPT = (Path(__file__).parent / "chart.js").read_text("utf-8")
 
 _DRAW_EMBEDDED_FIGURES = """

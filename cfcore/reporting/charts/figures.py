@@ -17,8 +17,7 @@ Figure = dict[str, Any]
 Trace = dict[str, Any]
 Layout = dict[str, Any]
 
-# It holds a y axis with its ticks and its title.
-LEFT_MARGIN = 66
+LEFT_MARGIN = 66  # It holds a y axis with its ticks and its title.
 RIGHT_MARGIN = 12
 _TOP_MARGIN = 14
 _BOTTOM_MARGIN = 30
