@@ -15,8 +15,8 @@ from cfcore.evaluation.comparisons import Comparison
 from cfcore.evaluation.intervals import Estimate
 from cfcore.evaluation.metrics.base import Mean, Metric
 from cfcore.evaluation.metrics.registry import RECALLS, metrics_of
-from cfcore.evaluation.study import Result
-from cfcore.runtime.arrays import Floats
+from cfcore.evaluation.study import Result, Study
+from cfcore.runtime.arrays import Floats, Ints
 
 _JSON_DECIMALS = 8  # The points of a curve are rounded to this many decimals in JSON.
 _NO_ESTIMATE = Estimate(np.nan, np.nan, np.nan)
@@ -160,10 +160,7 @@ def per_user(result: Result, n: int) -> pd.DataFrame:
         "model": result.spec.text,
         "user": study.split.data.users.ids[cases.users[first_cases]],
     }
-    if study.rules.runs > 1:
-        columns["run"] = cases.runs[first_cases] + 1
-    # The cases count their folds through all runs, and the table starts again in each run.
-    columns["fold"] = cases.folds[first_cases] % study.split.fold_count + 1
+    columns.update(_run_and_fold(study, first_cases))
     columns["training_ratings"] = cases.activity[first_cases]
     columns["cases"] = cases_per_list
     columns["n"] = n
@@ -174,6 +171,17 @@ def per_user(result: Result, n: int) -> pd.DataFrame:
     if "full" in study.protocols:
         columns.update(_metrics_of_each_list(result, n))
     return pd.DataFrame(columns)
+
+
+def _run_and_fold(study: Study, case_indices: Ints) -> dict[str, Ints]:
+    """Return columns with some cases' `fold`, and with several runs their `run`, counted from 1."""
+    cases = study.cases
+    columns = {}
+    if study.rules.runs > 1:
+        columns["run"] = cases.runs[case_indices] + 1
+    # The cases count their folds through all runs, and a table starts again in each run.
+    columns["fold"] = cases.folds[case_indices] % study.split.fold_count + 1
+    return columns
 
 
 def _metrics_of_each_list(result: Result, n: int) -> dict[str, Floats]:
@@ -239,6 +247,6 @@ def lists_frame(result: Result, n: int) -> pd.DataFrame:
             "item": data.items.ids[items],
             "label": data.items.labels[items],
             "hit": is_hit,
-            "fold": cases.folds[first_cases] + 1,
+            **_run_and_fold(result.study, first_cases),
         }
     )

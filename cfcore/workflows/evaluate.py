@@ -238,8 +238,9 @@ class Evaluation:
 
         Here `n` may be up to 50, or up to `max_n` if that is more.
         """
-        self._check("full", 1)
-        result = self._result(model, "full_recall", min(n, self.study.rules.max_n))
+        tested_n = min(n, self.study.rules.max_n)
+        self._check("full", tested_n)
+        result = self._result(model, "full_recall", tested_n)
         return tables.lists_frame(result, n)
 
     @checks_keywords

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cfcore import api
+from cfcore.errors import InputError
 from cfcore.evaluation import cases, ranks
 from cfcore.evaluation.metrics.registry import METRICS
 from tests.helpers import dataset_of, planted_table
@@ -95,3 +96,15 @@ def test_a_lineup_is_tuned_on_equal_budgets_and_tested_on_the_first_split_alone(
     assert tuning.models["toppop"].test.value == pytest.approx(
         api.evaluate(loaded, "toppop").list_table()["map"][0]
     )
+
+
+def test_the_lists_number_runs_and_folds_as_the_users_figures_do(loaded):
+    evaluation = api.evaluate(loaded, ["toppop"], split="kfold:folds=2", runs=2)
+    keys = ["user", "run", "fold"]
+    assert evaluation.lists(n=1)[keys].equals(evaluation.per_user()[keys])
+
+
+@pytest.mark.parametrize("n", [0, -3])
+def test_a_named_models_lists_refuse_a_length_below_one(loaded, n):
+    with pytest.raises(InputError, match="for N from 1"):
+        api.evaluate(loaded, ["toppop"]).lists("toppop", n=n)
