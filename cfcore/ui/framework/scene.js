@@ -1,13 +1,29 @@
 // Draws a `Scene` of scene.py on a canvas. Users' text only ever goes to fillText and textContent.
-// Sizes are in pixels at the usual size of text. They grow with the page's text, as for a talk.
-const MARGIN = 26, REACH = 12, MOST_ZOOM = 40, USUAL_FONT_SIZE = 16;
-// A pointer that has moved further than this is dragging, and does not click.
+//
+// There are two systems of coordinates. The scene's `x` and `y` run from 0 to 1, with `y` upwards.
+// A pixel's `left` and `top` count from the canvas's upper left corner. These objects recur:
+//   view   {zoom, x, y}: the magnification, and the scene's point at the middle of the canvas
+//   dot    one point of a layer in pixels, as `dotsOf` makes it
+//   box    {left, top, width, height} in pixels. That of a label also has its `text` and its `dot`
+
+// Labels and marks are sized for this font size in pixels, and grow with the page's text.
+const USUAL_FONT_SIZE = 16;
+// The whole scene keeps this many pixels from the canvas's edges, so that no point is cut off.
+const MARGIN = 26;
+
+const WHOLE_VIEW = { zoom: 1, x: 0.5, y: 0.5 };
+const MOST_ZOOM = 40;
+const ZOOM_PER_CLICK = 1.7;
+// Scrolling this many pixels zooms by a factor of e.
+const WHEEL_DISTANCE = 300;
+// A pointer that has moved further than this many pixels is dragging, and does not click.
 const DRAG_DISTANCE = 4;
-// Points that give way each take a cell of a grid, at most `FARTHEST_CELL` cells from their place.
-const CELL_SIZE = 15, FARTHEST_CELL = 12;
-// A region's name may move this many lines from the region's middle to find room.
-const FARTHEST_LINE = 3;
-const MOST_BACKGROUND_LABELS = 200;
+// A pointer within this many pixels of a point's edge is on that point.
+const HIT_DISTANCE = 12;
+// The pixels between a point's middle and its tooltip.
+const TOOLTIP_OFFSET = 12;
+
+// The corners of each shape that is no circle, from its middle and in multiples of its size.
 const CORNERS = {
   square: [[-1, -1], [1, -1], [1, 1], [-1, 1]],
   diamond: [[0, -1.25], [1.25, 0], [0, 1.25], [-1.25, 0]],
@@ -16,91 +32,156 @@ const CORNERS = {
 };
 // No shape reaches further from its middle than this many times its size.
 const SHAPE_REACH = 1.25;
+// Background points grow only with this power of the zoom, so that zooming in separates them.
+const BACKGROUND_GROWTH = 0.25;
+const OUTLINE_WIDTH = 1.5;
+const LINE_OPACITY = 0.35;
+// The width of the line from a point that has moved aside to where it belongs.
+const LEADER_LINE_WIDTH = 1;
+
+// Points that give way each take a cell of a grid, whose cells are this many pixels wide.
+const CELL_SIZE = 15;
+// They move at most this many cells from where they belong.
+const FARTHEST_CELL = 12;
+// The steps across and down to the cells around a cell, the nearest first.
+const CELL_STEPS = integersAroundZero(FARTHEST_CELL)
+  .flatMap((across) => integersAroundZero(FARTHEST_CELL).map((down) => [across, down]))
+  .sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
+
 // How labels look, and the room in pixels that each keeps around itself.
-const LABELS = {
+const LABEL_STYLES = {
   chosen: { weight: 700, size: 15, room: 1, opacity: 1 },
   marked: { weight: 600, size: 13, room: 1, opacity: 1 },
   region: { weight: 600, size: 12, room: 5, opacity: 1 },
   background: { weight: 400, size: 12, room: 18, opacity: 0.85 },
 };
-const WHOLE = { zoom: 1, x: 0.5, y: 0.5 }; // `x` and `y` are the scene's point at the middle of the canvas.
-const valueAt = (values, at) => values[values.length > 1 ? at : 0];
-// The steps across and down to the cells around a cell, the nearest first.
-const CELL_STEPS = around(FARTHEST_CELL)
-  .flatMap((across) => around(FARTHEST_CELL).map((down) => [across, down]))
-  .sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
-// Each subject's view and chosen point. They are kept on the window, so that they outlast the page.
-const lastSeen = (window.sceneViews ??= new Map());
+const LABEL_HEIGHT = 15;
+// The pixels between a label and its point, and between a centered label and the canvas's sides.
+const LABEL_GAP = 2;
+const LABEL_MARGIN = 6;
+// The label of a region or of the chosen point may move this many lines up or down to find room.
+const FARTHEST_LINE = 3;
+// Only this many background points are tried for a label, since each try checks all boxes.
+const MOST_BACKGROUND_LABELS = 200;
+// An outline in the background's colour keeps a label readable over points and lines.
+const HALO = { width: 4, opacity: 0.85 };
+// A region's name stands on a rounded badge, which is this many pixels larger on each side.
+const BADGE = { paddingX: 5, paddingY: 1, opacity: 0.68 };
 
+// Each subject's view and chosen point. They are kept on the window, so that they outlast the page.
+window.sceneViews ??= new Map();
+const lastSeen = window.sceneViews;
+
+// The canvas, the tooltip and the zoom buttons in one frame, whose HTML is in scene.py.
 class Picture {
   constructor(frame) {
-    [this.canvas, this.tip] = frame.children;
     this.frame = frame;
-    this.pen = this.canvas.getContext("2d");
-    const [closer, farther, whole] = frame.querySelectorAll("button");
-    closer.onclick = () => this.zoomBy(1.7);
-    farther.onclick = () => this.zoomBy(1 / 1.7);
-    whole.onclick = () => this.look(WHOLE);
-    this.canvas.onwheel = (event) => this.wheel(event);
+    this.canvas = frame.querySelector("canvas");
+    this.tooltip = frame.querySelector(".tip");
+    this.context = this.canvas.getContext("2d");
+    // The pixel of each pressed pointer, by the pointer's id.
     this.pointers = new Map();
-    this.canvas.onpointerdown = (event) => this.press(event);
-    this.canvas.onpointermove = (event) => (this.pointers.has(event.pointerId) ? this.drag(event) : this.point(event));
-    this.canvas.onpointerup = this.canvas.onpointercancel = (event) => this.pointers.delete(event.pointerId);
-    this.canvas.onpointerleave = () => (this.tip.hidden = true);
-    // Two fingers move the picture. One scrolls the page, unless the picture is zoomed.
-    const keepFromPage = (event) => (event.touches.length > 1 || this.view.zoom > 1) && event.cancelable && event.preventDefault();
-    this.canvas.addEventListener("touchmove", keepFromPage, { passive: false });
-    this.canvas.onclick = (event) => this.click(event);
+    this.listenToButtons();
+    this.listenToPointers();
     new ResizeObserver(() => this.draw()).observe(frame);
     // A change of theme changes the frame's colour, and its style sheet makes that an event.
     frame.ontransitionend = () => this.draw();
   }
 
+  listenToButtons() {
+    const [zoomIn, zoomOut, showAll] = this.frame.querySelectorAll("button");
+    zoomIn.onclick = () => this.zoomBy(ZOOM_PER_CLICK);
+    zoomOut.onclick = () => this.zoomBy(1 / ZOOM_PER_CLICK);
+    showAll.onclick = () => this.setView(WHOLE_VIEW);
+  }
+
+  listenToPointers() {
+    const { canvas } = this;
+    const release = (event) => this.pointers.delete(event.pointerId);
+    canvas.onwheel = (event) => this.wheel(event);
+    canvas.onclick = (event) => this.click(event);
+    canvas.onpointerdown = (event) => this.press(event);
+    canvas.onpointerup = release;
+    canvas.onpointercancel = release;
+    canvas.onpointermove = (event) => {
+      if (this.pointers.has(event.pointerId)) this.drag(event);
+      else this.hover(event);
+    };
+    canvas.onpointerleave = () => {
+      this.tooltip.hidden = true;
+    };
+    // Two fingers move the picture. One scrolls the page, unless the picture is zoomed.
+    const preventPageScroll = (event) => {
+      const movesPicture = event.touches.length > 1 || this.view.zoom > 1;
+      if (movesPicture && event.cancelable) event.preventDefault();
+    };
+    canvas.addEventListener("touchmove", preventPageScroll, { passive: false });
+  }
+
   // Show a scene in its subject's last view. A newly chosen point is brought into sight.
   show(scene) {
-    const { x: [x] = [], y: [y] = [] } = scene.layers.find((layer) => layer.role === "chosen") ?? {};
-    const { view = WHOLE, chosenPlace } = lastSeen.get(scene.subject) ?? {};
+    const chosenLayer = scene.layers.find((layer) => layer.role === "chosen");
+    const x = chosenLayer?.x[0];
+    const y = chosenLayer?.y[0];
     this.scene = scene;
     this.chosenPlace = `${x} ${y}`;
     this.frame.style.height = `${scene.height}px`;
     this.canvas.ariaLabel = scene.subject;
-    this.tip.hidden = true;
-    const isOutOfSight = Math.max(Math.abs(x - view.x), Math.abs(y - view.y)) * view.zoom > 0.5;
-    this.look(isOutOfSight && this.chosenPlace !== chosenPlace ? { ...view, x, y } : view);
+    this.tooltip.hidden = true;
+
+    const last = lastSeen.get(scene.subject);
+    const view = last?.view ?? WHOLE_VIEW;
+    const isNewlyChosen = chosenLayer !== undefined && this.chosenPlace !== last?.chosenPlace;
+    const offCenter = Math.max(Math.abs(x - view.x), Math.abs(y - view.y));
+    const isOutOfSight = offCenter > halfExtent(view.zoom);
+    this.setView(isNewlyChosen && isOutOfSight ? { ...view, x, y } : view);
   }
 
-  // How many pixels the scene's width and height take.
-  get span() {
-    return [this.frame.clientWidth, this.frame.clientHeight].map((size) => (size - 2 * MARGIN) * this.view.zoom);
-  }
-
-  toPixels(x, y) {
-    const [across, down] = this.drawnSpan;
-    return [this.width / 2 + (x - this.view.x) * across, this.height / 2 - (y - this.view.y) * down];
-  }
-
-  look({ zoom, x, y }) {
-    const within = (middle) => Math.min(Math.max(middle, 0.5 / zoom), 1 - 0.5 / zoom);
-    this.view = { zoom, x: within(x), y: within(y) };
+  // Draw the scene in this view, moved as far as it takes to show nothing beyond the scene's edges.
+  setView({ zoom, x, y }) {
+    const half = halfExtent(zoom);
+    this.view = { zoom, x: clamp(x, half, 1 - half), y: clamp(y, half, 1 - half) };
     lastSeen.set(this.scene.subject, { view: this.view, chosenPlace: this.chosenPlace });
     this.draw();
   }
 
+  // Return the width and the height in pixels of the whole scene, at the present zoom.
+  sceneSize() {
+    const { zoom } = this.view;
+    return {
+      width: (this.frame.clientWidth - 2 * MARGIN) * zoom,
+      height: (this.frame.clientHeight - 2 * MARGIN) * zoom,
+    };
+  }
+
+  // Return the pixel at which a point of the scene is drawn.
+  toPixel(x, y) {
+    return {
+      left: this.width / 2 + (x - this.view.x) * this.drawnSize.width,
+      top: this.height / 2 - (y - this.view.y) * this.drawnSize.height,
+    };
+  }
+
   // Zoom so that the point under the pixel `from` comes to lie under the pixel `to`.
+  // Without those, the middle of the canvas stays in place.
   zoomBy(factor, from = { left: this.width / 2, top: this.height / 2 }, to = from) {
-    const { zoom, x, y } = this.view, [across, down] = this.span;
-    const next = Math.min(Math.max(zoom * factor, 1), MOST_ZOOM), shrink = zoom / next;
-    const right = from.left - this.width / 2 - shrink * (to.left - this.width / 2);
-    const lower = from.top - this.height / 2 - shrink * (to.top - this.height / 2);
-    this.look({ zoom: next, x: x + right / across, y: y - lower / down });
+    const { zoom, x, y } = this.view;
+    const size = this.sceneSize();
+    const newZoom = clamp(zoom * factor, 1, MOST_ZOOM);
+    const oldPixelsPerNew = zoom / newZoom;
+    const shiftRight = from.left - this.width / 2 - oldPixelsPerNew * (to.left - this.width / 2);
+    const shiftDown = from.top - this.height / 2 - oldPixelsPerNew * (to.top - this.height / 2);
+    this.setView({ zoom: newZoom, x: x + shiftRight / size.width, y: y - shiftDown / size.height });
   }
 
+  // Zoom around the pointer. Where the picture cannot zoom out further, the page scrolls instead.
   wheel(event) {
-    if (this.view.zoom === 1 && event.deltaY >= 0) return; // The page scrolls on.
+    if (this.view.zoom === 1 && event.deltaY >= 0) return;
     event.preventDefault();
-    this.zoomBy(Math.exp(-event.deltaY / 300), pixelOf(event));
+    this.zoomBy(Math.exp(-event.deltaY / WHEEL_DISTANCE), pixelOf(event));
   }
 
+  // Start to follow a pressed pointer. A second one makes a pinch, which never ends in a click.
   press(event) {
     this.canvas.setPointerCapture(event.pointerId);
     this.pointers.set(event.pointerId, pixelOf(event));
@@ -109,169 +190,311 @@ class Picture {
 
   // Move the picture with the middle of the pressed pointers, and zoom it as two of them part.
   drag(event) {
-    this.hasDragged ||= distance(this.pointers.get(event.pointerId), pixelOf(event)) > DRAG_DISTANCE;
+    const pixel = pixelOf(event);
+    const moved = distance(this.pointers.get(event.pointerId), pixel);
+    if (moved > DRAG_DISTANCE) this.hasDragged = true;
     if (!this.hasDragged) return;
-    const before = gripOf(this.pointers);
-    const after = gripOf(this.pointers.set(event.pointerId, pixelOf(event)));
-    this.zoomBy(before.spread && after.spread ? after.spread / before.spread : 1, before, after);
+    const before = pinchOf(this.pointers);
+    this.pointers.set(event.pointerId, pixel);
+    const after = pinchOf(this.pointers);
+    const isPinching = before.spread > 0 && after.spread > 0;
+    this.zoomBy(isPinching ? after.spread / before.spread : 1, before, after);
   }
 
-  // The point or the label under the pointer.
-  under({ offsetX, offsetY }) {
-    let best, least = REACH;
+  // Return the dot that covers a pixel, else the one whose label does, else the nearest in reach.
+  dotAt(pixel) {
+    let nearest;
+    let nearestGap = HIT_DISTANCE;
     for (const dot of this.dots) {
-      const gap = Math.max(0, distance(dot, { left: offsetX, top: offsetY }) - dot.size);
-      const isNearer = gap < least || (gap === least && isAbove(dot, best, { left: offsetX, top: offsetY }));
-      if (isNearer) [best, least] = [dot, gap];
+      const gap = Math.max(0, distance(dot, pixel) - dot.size);
+      if (gap < nearestGap || (gap === nearestGap && winsTie(dot, nearest, pixel))) {
+        nearest = dot;
+        nearestGap = gap;
+      }
     }
-    const label = this.boxes.find((box) => box.dot && overlap(box, { left: offsetX, top: offsetY, width: 0, height: 0 }, 0));
-    return least > 0 && label ? label.dot : best;
+    if (nearestGap === 0) return nearest;
+    const label = this.boxes.find((box) => box.dot && overlap(box, emptyBoxAt(pixel), 0));
+    return label ? label.dot : nearest;
   }
 
-  point(event) {
-    const dot = this.under(event);
-    this.tip.hidden = !dot;
-    this.canvas.style.cursor = dot ? "pointer" : this.view.zoom > 1 ? "grab" : "";
-    if (!dot) return;
-    this.tip.firstChild.textContent = dot.layer.names[dot.at];
-    this.tip.lastChild.textContent = dot.layer.notes[dot.at];
-    this.tip.style.left = `${Math.max(0, Math.min(dot.left + 12, this.width - this.tip.offsetWidth))}px`;
-    this.tip.style.top = `${dot.top > this.height / 2 ? dot.top - 12 - this.tip.offsetHeight : dot.top + 12}px`;
+  // Show the tooltip of the dot under the pointer, and a cursor that says what a press would do.
+  hover(event) {
+    const dot = this.dotAt(pixelOf(event));
+    if (dot) {
+      this.canvas.style.cursor = "pointer";
+      this.showTooltip(dot);
+    } else {
+      this.canvas.style.cursor = this.view.zoom > 1 ? "grab" : "";
+      this.tooltip.hidden = true;
+    }
   }
 
+  // Show a dot's name and note, below a dot in the canvas's upper half and above any other.
+  showTooltip(dot) {
+    const { tooltip } = this;
+    tooltip.hidden = false;
+    tooltip.firstChild.textContent = dot.layer.names[dot.at];
+    tooltip.lastChild.textContent = dot.layer.notes[dot.at];
+    const left = Math.min(dot.left + TOOLTIP_OFFSET, this.width - tooltip.offsetWidth);
+    tooltip.style.left = `${Math.max(0, left)}px`;
+    const above = dot.top - TOOLTIP_OFFSET - tooltip.offsetHeight;
+    const below = dot.top + TOOLTIP_OFFSET;
+    tooltip.style.top = `${dot.top > this.height / 2 ? above : below}px`;
+  }
+
+  // Open the scene's page for the clicked dot, if it has an id. `followChanges` is in links.js.
   click(event) {
-    const dot = this.hasDragged ? null : this.under(event), id = dot?.layer.ids[dot.at];
-    if (id != null) followChanges(this.scene.page, { ...this.scene.changes, ...dot.layer.changes, [this.scene.choice]: id });
+    if (this.hasDragged) return;
+    const dot = this.dotAt(pixelOf(event));
+    const id = dot?.layer.ids[dot.at];
+    if (id == null) return;
+    const { page, changes, choice } = this.scene;
+    followChanges(page, { ...changes, ...dot.layer.changes, [choice]: id });
   }
 
+  // Draw everything anew, from the bottom up: background points, lines, marks and labels.
   draw() {
-    const { canvas, pen, scene } = this, style = getComputedStyle(this.frame);
-    [this.width, this.height, this.drawnSpan] = [this.frame.clientWidth, this.frame.clientHeight, this.span];
-    [this.ink, this.paper, this.font] = [style.color, style.backgroundColor, style.fontFamily];
-    this.scale = parseFloat(getComputedStyle(document.documentElement).fontSize) / USUAL_FONT_SIZE;
-    [canvas.width, canvas.height] = [this.width * devicePixelRatio, this.height * devicePixelRatio];
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.fillStyle = this.paper;
-    pen.fillRect(0, 0, this.width, this.height);
-    const dots = scene.layers.flatMap((layer) => this.dotsOf(layer));
-    this.spread(dots.filter((dot) => dot.layer.gives_way));
-    this.dots = dots.filter(({ left, top }) => this.isInSight({ left, top, width: 0, height: 0 }));
-    this.dots.filter((dot) => dot.layer.role === "background").reverse().forEach((dot) => this.drawDot(dot));
-    for (const [x, y, toX, toY, width] of scene.lines) this.drawLine(this.toPixels(x, y), this.toPixels(toX, toY), width);
-    for (const { place, left, top } of this.dots.filter((dot) => dot.layer.gives_way)) this.drawLine(place, [left, top], 1);
-    this.dots.filter((dot) => dot.layer.role !== "background").forEach((dot) => this.drawDot(dot));
+    this.measureFrame();
+    this.clearCanvas();
+    const allDots = this.scene.layers.flatMap((layer) => this.dotsOf(layer));
+    this.moveApart(allDots.filter(givesWay));
+    this.dots = allDots.filter((dot) => this.isInSight(emptyBoxAt(dot)));
+
+    // A layer's first points matter most, so they are drawn last.
+    for (const dot of this.dots.filter(isBackground).reverse()) this.drawDot(dot);
+    for (const [x, y, toX, toY, width] of this.scene.lines) {
+      this.drawLine(this.toPixel(x, y), this.toPixel(toX, toY), width);
+    }
+    for (const dot of this.dots.filter(givesWay)) this.drawLine(dot.origin, dot, LEADER_LINE_WIDTH);
+    for (const dot of this.dots.filter(isMark)) this.drawDot(dot);
     this.drawLabels();
   }
 
-  // Return a layer's points in pixels. `place` stays where a point belongs, even if it gives way.
+  // Read the frame's size, colours and font from the page, once for a whole drawing.
+  measureFrame() {
+    this.width = this.frame.clientWidth;
+    this.height = this.frame.clientHeight;
+    this.drawnSize = this.sceneSize();
+    const style = getComputedStyle(this.frame);
+    this.textColour = style.color;
+    this.backgroundColour = style.backgroundColor;
+    this.fontFamily = style.fontFamily;
+    const fontSize = parseFloat(getComputedStyle(document.documentElement).fontSize);
+    this.textScale = fontSize / USUAL_FONT_SIZE;
+  }
+
+  // Give the canvas the frame's size at the screen's resolution, and fill it with the background.
+  clearCanvas() {
+    const { canvas, context } = this;
+    canvas.width = this.width * devicePixelRatio;
+    canvas.height = this.height * devicePixelRatio;
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.fillStyle = this.backgroundColour;
+    context.fillRect(0, 0, this.width, this.height);
+  }
+
+  // Return a dot for each point of a layer. It has its index `at` in the layer, its radius `size`,
+  // and the pixel `origin` where it belongs, which stays even if its `left` and `top` give way.
   dotsOf(layer) {
-    const growth = layer.role === "background" ? this.view.zoom ** 0.25 : this.scale;
+    const growth = layer.role === "background" ? this.view.zoom ** BACKGROUND_GROWTH : this.textScale;
     return layer.x.map((x, at) => {
-      const place = this.toPixels(x, layer.y[at]), [left, top] = place;
-      return { layer, at, place, left, top, size: valueAt(layer.sizes, at) * growth };
+      const origin = this.toPixel(x, layer.y[at]);
+      const size = valueAt(layer.sizes, at) * growth;
+      return { layer, at, origin, left: origin.left, top: origin.top, size };
     });
   }
 
-  // Move each point to the nearest free cell of a grid, so that none covers another.
-  // The grid is fixed to the scene, which keeps the points still while the picture is dragged.
-  spread(dots) {
-    const size = CELL_SIZE * this.scale, [left, top] = this.toPixels(0, 1);
-    const [lastColumn, lastRow] = this.drawnSpan.map((pixels) => Math.round(pixels / size));
+  // Move each dot to the nearest free cell of a grid, so that none covers another.
+  // The grid is fixed to the scene, which keeps the dots still while the picture is dragged.
+  moveApart(dots) {
+    const cellSize = CELL_SIZE * this.textScale;
+    const corner = this.toPixel(0, 1);
+    const lastColumn = Math.round(this.drawnSize.width / cellSize);
+    const lastRow = Math.round(this.drawnSize.height / cellSize);
     const taken = new Set();
-    const isFree = ([column, row]) =>
-      column >= 0 && column <= lastColumn && row >= 0 && row <= lastRow && !taken.has(`${column} ${row}`);
+    const isFree = (column, row) => {
+      const isOnGrid = column >= 0 && column <= lastColumn && row >= 0 && row <= lastRow;
+      return isOnGrid && !taken.has(`${column} ${row}`);
+    };
     for (const dot of dots) {
-      const cellAt = ([across, down]) => [Math.round((dot.left - left) / size) + across, Math.round((dot.top - top) / size) + down];
-      const [column, row] = cellAt(CELL_STEPS.find((step) => isFree(cellAt(step))) ?? [0, 0]);
+      const ownColumn = Math.round((dot.left - corner.left) / cellSize);
+      const ownRow = Math.round((dot.top - corner.top) / cellSize);
+      const freeStep = CELL_STEPS.find(([across, down]) => isFree(ownColumn + across, ownRow + down));
+      const [across, down] = freeStep ?? [0, 0];
+      const column = ownColumn + across;
+      const row = ownRow + down;
       taken.add(`${column} ${row}`);
-      [dot.left, dot.top] = [left + column * size, top + row * size];
+      dot.left = corner.left + column * cellSize;
+      dot.top = corner.top + row * cellSize;
     }
   }
 
+  // Return whether a box lies wholly on the canvas.
   isInSight({ left, top, width, height }) {
     return left >= 0 && top >= 0 && left + width <= this.width && top + height <= this.height;
   }
 
-  drawDot({ layer, at, left, top, size }) {
-    const { pen } = this, given = valueAt(layer.colours, at), colour = given === "ink" ? this.ink : given;
-    pen.beginPath();
-    if (layer.shape in CORNERS) CORNERS[layer.shape].forEach(([x, y]) => pen.lineTo(left + x * size, top + y * size));
-    else pen.arc(left, top, size, 0, 2 * Math.PI);
-    pen.closePath();
-    [pen.globalAlpha, pen.fillStyle, pen.lineWidth] = [layer.opacity, colour, 1.5];
-    pen.strokeStyle = layer.shape === "ring" ? colour : this.paper;
-    if (layer.shape !== "ring") pen.fill();
-    if (layer.role !== "background") pen.stroke();
-  }
-
-  drawLine(from, to, width) {
-    const { pen } = this;
-    [pen.globalAlpha, pen.strokeStyle, pen.lineWidth] = [0.35, this.ink, width];
-    pen.beginPath();
-    pen.moveTo(...from);
-    pen.lineTo(...to);
-    pen.stroke();
-  }
-
-  // The chosen point is labelled first, then the regions, the marked points and the rest, each where there is room.
-  drawLabels() {
-    const labelled = (role) => this.dots.filter((dot) => dot.layer.role === role && dot.layer.labels[dot.at]);
-    const labelDot = (dot) => this.drawLabel(dot.layer.labels[dot.at], dot.layer.role, dot, dot);
-    const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = this.frame.querySelector(".zoom");
-    const buttons = { left: offsetLeft, top: offsetTop, width: offsetWidth, height: offsetHeight };
-    this.boxes = [buttons, ...this.dots.filter((dot) => dot.layer.role !== "background").map(boxOf)];
-    labelled("chosen").forEach(labelDot);
-    for (const [x, y, name] of this.scene.regions) {
-      const [left, top] = this.toPixels(x, y);
-      if (this.isInSight({ left, top, width: 0, height: 0 })) this.drawLabel(name, "region", { left, top, size: 0 });
+  // Draw a dot in its layer's shape. A mark has an outline, which is all that a ring consists of.
+  drawDot(dot) {
+    const { context } = this;
+    const { layer, left, top, size } = dot;
+    context.beginPath();
+    if (layer.shape in CORNERS) {
+      for (const [x, y] of CORNERS[layer.shape]) context.lineTo(left + x * size, top + y * size);
+    } else {
+      context.arc(left, top, size, 0, 2 * Math.PI);
     }
-    labelled("marked").forEach(labelDot);
-    labelled("background").slice(0, MOST_BACKGROUND_LABELS).forEach(labelDot);
+    context.closePath();
+
+    const givenColour = valueAt(layer.colours, dot.at);
+    const colour = givenColour === "ink" ? this.textColour : givenColour; // See `INK` in scene.py.
+    const isRing = layer.shape === "ring";
+    context.globalAlpha = layer.opacity;
+    context.fillStyle = colour;
+    context.strokeStyle = isRing ? colour : this.backgroundColour;
+    context.lineWidth = OUTLINE_WIDTH;
+    if (!isRing) context.fill();
+    if (isMark(dot)) context.stroke();
   }
 
-  // Write a text beside a point, or on a region's middle, in the first place that is free.
-  drawLabel(text, role, { left, top, size }, dot) {
-    if (this.boxes.some((box) => box.text === text)) return;
-    const { pen } = this, { weight, size: fontSize, room, opacity } = LABELS[role], height = 15 * this.scale;
-    pen.font = `${weight} ${fontSize * this.scale}px ${this.font}`;
-    const width = pen.measureText(text).width, gap = SHAPE_REACH * size + 2;
-    const centered = Math.min(Math.max(left - width / 2, 6), this.width - width - 6), level = top - height / 2;
-    const sides = [[left + gap, level], [left - gap - width, level]];
-    const [above, below] = [top - gap - height, top + gap];
-    const lines = around(FARTHEST_LINE).map((line) => line * height);
-    const places = {
-      region: lines.map((shift) => [centered, level + shift]),
-      // The chosen point often lies amid its neighbors, so its label may keep a distance.
-      chosen: lines.flatMap((shift) => [[centered, shift > 0 ? below + shift - height : above + shift], ...sides]),
-    }[role] ?? [[centered, above], [centered, below], ...sides];
-    const box = places
-      .map(([left, top]) => ({ left, top, width, height, dot, text }))
-      .find((box) => this.isInSight(box) && !this.boxes.some((other) => overlap(box, other, room)));
+  // Draw a faint line between two pixels.
+  drawLine(from, to, width) {
+    const { context } = this;
+    context.globalAlpha = LINE_OPACITY;
+    context.strokeStyle = this.textColour;
+    context.lineWidth = width;
+    context.beginPath();
+    context.moveTo(from.left, from.top);
+    context.lineTo(to.left, to.top);
+    context.stroke();
+  }
+
+  // Label the chosen point, the regions, the marked points and the rest, in that order, each where
+  // there is room. `boxes` collects all that no further label may cover.
+  drawLabels() {
+    const buttons = boxOfElement(this.frame.querySelector(".zoom"));
+    this.boxes = [buttons, ...this.dots.filter(isMark).map(boxOfDot)];
+    const labelled = (role) => this.dots.filter((dot) => dot.layer.role === role && labelOf(dot));
+    for (const dot of labelled("chosen")) this.labelDot(dot);
+    for (const [x, y, name] of this.scene.regions) this.labelRegion(name, this.toPixel(x, y));
+    for (const dot of labelled("marked")) this.labelDot(dot);
+    for (const dot of labelled("background").slice(0, MOST_BACKGROUND_LABELS)) this.labelDot(dot);
+  }
+
+  // Write a dot's label beside it, if there is room.
+  labelDot(dot) {
+    const { role } = dot.layer;
+    const box = this.reserveLabel(labelOf(dot), role, dot);
     if (!box) return;
-    this.boxes.push(box);
-    if (role === "region") return this.drawSign(box);
-    Object.assign(pen, { textBaseline: "middle", lineJoin: "round", lineWidth: 4, strokeStyle: this.paper, fillStyle: this.ink });
-    pen.globalAlpha = 0.85;
-    pen.strokeText(text, box.left, box.top + height / 2);
-    pen.globalAlpha = opacity;
-    pen.fillText(text, box.left, box.top + height / 2);
+    box.dot = dot;
+    const { context } = this;
+    const middle = box.top + box.height / 2;
+    context.textBaseline = "middle";
+    context.lineJoin = "round";
+    context.lineWidth = HALO.width;
+    context.strokeStyle = this.backgroundColour;
+    context.globalAlpha = HALO.opacity;
+    context.strokeText(box.text, box.left, middle);
+    context.fillStyle = this.textColour;
+    context.globalAlpha = LABEL_STYLES[role].opacity;
+    context.fillText(box.text, box.left, middle);
   }
 
-  // A region's name is written in reverse, so that it is not taken for a title.
-  drawSign({ left, top, width, height, text }) {
-    const { pen } = this;
-    Object.assign(pen, { textBaseline: "middle", globalAlpha: 0.68, fillStyle: this.ink });
-    pen.beginPath();
-    pen.roundRect(left - 5, top - 1, width + 10, height + 2, height);
-    pen.fill();
-    Object.assign(pen, { globalAlpha: 1, fillStyle: this.paper });
-    pen.fillText(text, left, top + height / 2 + 1);
+  // Write a region's name near the pixel at its center, if that is in sight and there is room.
+  // The name stands on a badge in inverted colours, so that it is not taken for a title.
+  labelRegion(name, center) {
+    if (!this.isInSight(emptyBoxAt(center))) return;
+    const box = this.reserveLabel(name, "region", { ...center, size: 0 });
+    if (!box) return;
+    const { context } = this;
+    const { left, top, width, height } = box;
+    const { paddingX, paddingY } = BADGE;
+    context.textBaseline = "middle";
+    context.globalAlpha = BADGE.opacity;
+    context.fillStyle = this.textColour;
+    context.beginPath();
+    context.roundRect(left - paddingX, top - paddingY, width + 2 * paddingX, height + 2 * paddingY, height);
+    context.fill();
+    context.globalAlpha = 1;
+    context.fillStyle = this.backgroundColour;
+    context.fillText(name, left, top + height / 2 + paddingY);
+  }
+
+  // Set the font for a label, add the first free box for it to `boxes`, and return that box.
+  // Return undefined if there is none, or if the same text is on the canvas already.
+  // `anchor` is the {left, top, size} of what the label names.
+  reserveLabel(text, role, anchor) {
+    if (this.boxes.some((box) => box.text === text)) return undefined;
+    const style = LABEL_STYLES[role];
+    this.context.font = `${style.weight} ${style.size * this.textScale}px ${this.fontFamily}`;
+    const { width } = this.context.measureText(text);
+    const height = LABEL_HEIGHT * this.textScale;
+    const corners = this.labelCorners(role, anchor, width, height);
+    const candidates = corners.map(([left, top]) => ({ left, top, width, height, text }));
+    const coversAnother = (box) => this.boxes.some((other) => overlap(box, other, style.room));
+    const free = candidates.find((box) => this.isInSight(box) && !coversAnother(box));
+    if (free) this.boxes.push(free);
+    return free;
+  }
+
+  // Return the [left, top] of each place where a label of this size may stand, the best first.
+  labelCorners(role, anchor, width, height) {
+    const gap = SHAPE_REACH * anchor.size + LABEL_GAP;
+    const centered = clamp(anchor.left - width / 2, LABEL_MARGIN, this.width - width - LABEL_MARGIN);
+    const level = anchor.top - height / 2;
+    const above = anchor.top - gap - height;
+    const below = anchor.top + gap;
+    const onTheRight = [anchor.left + gap, level];
+    const onTheLeft = [anchor.left - gap - width, level];
+    const shifts = integersAroundZero(FARTHEST_LINE).map((lineCount) => lineCount * height);
+    if (role === "region") return shifts.map((shift) => [centered, level + shift]);
+    if (role === "chosen") {
+      // The chosen point often lies amid its neighbors, so its label may keep a distance.
+      return shifts.flatMap((shift) => {
+        const top = shift > 0 ? below + shift - height : above + shift;
+        return [[centered, top], onTheRight, onTheLeft];
+      });
+    }
+    return [[centered, above], [centered, below], onTheRight, onTheLeft];
   }
 }
 
-// Return the whole numbers from -most to most, the nearest to 0 first.
-function around(most) {
-  return Array.from({ length: 2 * most + 1 }, (_, index) => (index % 2 ? (index + 1) / 2 : -index / 2));
+// Return 0, 1, -1, 2, -2 and so on, up to `most` and `-most`.
+function integersAroundZero(most) {
+  const integers = [0];
+  for (let integer = 1; integer <= most; integer += 1) integers.push(integer, -integer);
+  return integers;
+}
+
+function clamp(value, lowest, highest) {
+  return Math.min(Math.max(value, lowest), highest);
+}
+
+// Return how far a view at this zoom reaches from its middle to its edge, in the scene's units.
+function halfExtent(zoom) {
+  return 0.5 / zoom;
+}
+
+// Return the value for the point at an index, from one value for all points or one for each.
+function valueAt(values, index) {
+  return values.length > 1 ? values[index] : values[0];
+}
+
+function isBackground(dot) {
+  return dot.layer.role === "background";
+}
+
+// Return whether a dot stands out from the background, as a marked or the chosen point does.
+function isMark(dot) {
+  return !isBackground(dot);
+}
+
+function givesWay(dot) {
+  return dot.layer.gives_way;
+}
+
+function labelOf(dot) {
+  return dot.layer.labels[dot.at];
 }
 
 function pixelOf(event) {
@@ -282,31 +505,48 @@ function distance(a, b) {
   return Math.hypot(a.left - b.left, a.top - b.top);
 }
 
-// Return the middle of the first two pressed pointers, and their distance, which is 0 for one alone.
-function gripOf(pointers) {
+// Return the pixel between the first two pressed pointers, with their distance as its `spread`.
+// For one pointer alone, that is its own pixel and 0.
+function pinchOf(pointers) {
   const [first, second = first] = pointers.values();
-  return { left: (first.left + second.left) / 2, top: (first.top + second.top) / 2, spread: distance(first, second) };
+  return {
+    left: (first.left + second.left) / 2,
+    top: (first.top + second.top) / 2,
+    spread: distance(first, second),
+  };
 }
 
-// Return whether a point takes a click from an earlier one that is as near to the pixel.
-// A mark lies above the backdrop. Among equals, the one whose middle is nearer wins.
-function isAbove(dot, earlier, pixel) {
-  if (!earlier || (earlier.layer.role === "background" && dot.layer.role !== "background")) return true;
+// Return whether a dot takes a click from an earlier one whose edge is just as near to the pixel.
+// A mark wins over the background. Otherwise the one whose middle is nearer wins.
+function winsTie(dot, earlier, pixel) {
+  if (!earlier || (isBackground(earlier) && isMark(dot))) return true;
   return distance(dot, pixel) <= distance(earlier, pixel);
 }
 
-// Return the square that a point covers.
-function boxOf({ left, top, size }) {
+function emptyBoxAt({ left, top }) {
+  return { left, top, width: 0, height: 0 };
+}
+
+// Return the square that a dot covers, whatever its shape.
+function boxOfDot({ left, top, size }) {
   const reach = SHAPE_REACH * size;
   return { left: left - reach, top: top - reach, width: 2 * reach, height: 2 * reach };
 }
 
+// Return the box of an HTML element within its frame.
+function boxOfElement({ offsetLeft, offsetTop, offsetWidth, offsetHeight }) {
+  return { left: offsetLeft, top: offsetTop, width: offsetWidth, height: offsetHeight };
+}
+
+// Return whether two boxes overlap, or are less than `room` pixels apart.
 function overlap(a, b, room) {
   const across = a.left < b.left + b.width + room && b.left < a.left + a.width + room;
-  return across && a.top < b.top + b.height + room && b.top < a.top + a.height + room;
+  const down = a.top < b.top + b.height + room && b.top < a.top + a.height + room;
+  return across && down;
 }
 
 export default function ({ parentElement, data }) {
   const frame = parentElement.querySelector(".scene");
-  (frame.picture ??= new Picture(frame)).show(data);
+  frame.picture ??= new Picture(frame);
+  frame.picture.show(data);
 }

@@ -27,18 +27,18 @@ class Layer:
     """A set of points that are drawn alike.
 
     Attributes:
-        x: Each point's place from left to right, from 0 to 1.
-        y: Each point's vertical place, from 0 to 1.
+        x: Each point's place, from 0 at the left to 1 at the right.
+        y: Each point's place, from 0 at the bottom to 1 at the top.
         ids: The id that a click on each point chooses, or None for a point that is no link.
         names: The heading of each point's tooltip.
         notes: The text under that heading.
         labels: The texts to write beside the first points, as far as there is room.
         colours: One colour for all points, or one for each.
-        sizes: One size for all points, or one for each.
+        sizes: One radius in pixels for all points, or one for each.
         shape: The symbol of the points.
         opacity: How opaque they are, from 0 to 1.
-        role: Whether they are the backdrop, are marked on it, or are what the visitor chose. No
-            label covers a point that is not part of the backdrop.
+        role: Whether they are the background, are marked on it, or are what the visitor chose.
+            Labels may cover only points of the background.
         gives_way: Whether a point moves aside where it would cover another that gives way.
         changes: The choices that a click on these points changes, beyond those of the scene.
     """
