@@ -65,7 +65,8 @@ if (!window.openAsStep) {
     if (step !== null && isSamePage) {
       if (step === String(stepCount)) isWaiting = false;
     } else if (!isWaiting && plain(url) !== plain(location.href)) {
-      (hasActed ? write : replaceState)(state, title, plain(url));
+      const writeEntry = hasActed ? write : replaceState;
+      writeEntry(state, title, plain(url));
     }
   };
 
@@ -80,7 +81,9 @@ if (!window.openAsStep) {
   history.pushState = guarded(pushState);
   history.replaceState = guarded(replaceState);
   // Streamlit hears of Back or Forward first. The request with the number then replaces its own.
-  addEventListener("popstate", (event) => event.isTrusted && requestStep());
+  addEventListener("popstate", (event) => {
+    if (event.isTrusted) requestStep();
+  });
   for (const type of ["pointerdown", "keydown", "input", "drop"]) {
     addEventListener(type, noteAction, { capture: true });
   }

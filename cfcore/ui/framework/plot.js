@@ -1,9 +1,9 @@
 // Draws figures on a page. The class `Chart` comes from reporting/charts/chart.js.
 
-
 // Streamlit may run this script anew for each chart, so what they share is kept on the window.
 // A chart outlives its place on the page, which a long computation takes away for a while.
-const shared = (window.plots ??= { charts: new Map(), plotly: null });
+window.plots ??= { charts: new Map(), plotly: null };
+const shared = window.plots;
 
 // Return a promise of Plotly. A tab loads it once, and tries again after a failure.
 function loadPlotly(address) {

@@ -24,12 +24,14 @@ function followKey(event) {
 
 export default ({ data: { step, isPresenting } }) => {
   // Streamlit may run this script anew at each change, so what it remembers is kept on the window.
-  const lecture = (window.lecture ??= {});
+  window.lecture ??= {};
+  const { lecture } = window;
   if (lecture.step !== step) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
   lecture.step = step;
 
   lecture.listening?.abort();
-  const listening = (lecture.listening = new AbortController());
+  const listening = new AbortController();
+  lecture.listening = listening;
   if (isPresenting) addEventListener("keydown", followKey, { capture: true, signal: listening.signal });
   return () => listening.abort();
 };

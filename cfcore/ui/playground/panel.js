@@ -9,7 +9,7 @@
 //   kind      whether the neighbors are of an "item" or a "user"
 //   subjects  for each part, a text that stays the same while two of its views can be compared
 
-// After a release, the server's word on the chosen step is out of date for at most this long.
+// After a release, the server's `value` is ignored for at most this long, since it lags behind.
 const ANSWER_MILLISECONDS = 4000;
 // The length of an axis, as a multiple of the highest value on it.
 const HEADROOM = { x: 1.01, y: 1.08 };
@@ -26,13 +26,15 @@ class LivePanel {
     this.views = new Map();
     this.problems = new Map();
     // The chosen step and the one chosen before it, each as {view, subjects}.
-    this.chosen = this.earlier = null;
+    this.chosen = null;
+    this.earlier = null;
   }
 
-  // Take the server's new state. `report` tells the server of a release.
-  update(state, home, report) {
+  // Take the server's new state. `sliderSlot` is the element for the slider, and `report` tells
+  // the server of a release.
+  update(state, sliderSlot, report) {
     const isNewOffer = state.address !== this.state?.address || !state.address;
-    Object.assign(this, { state, home, report });
+    Object.assign(this, { state, sliderSlot, report });
     if (isNewOffer) {
       this.views = new Map();
       this.problems = new Map();
@@ -44,7 +46,8 @@ class LivePanel {
     this.followServer();
   }
 
-  // Put the thumb where the server has it, unless the visitor is holding it or is ahead.
+  // Put the thumb where the server has it, unless the visitor is holding it, or has released it
+  // at a value that the server has yet to confirm.
   followServer() {
     const isOnOffer = this.state.slider?.steps.some((step) => step.value === this.value);
     if (!isOnOffer || !(this.isDragging || this.released)) {
@@ -89,6 +92,7 @@ class LivePanel {
     this.report({ setting: this.state.slider.setting, value });
   }
 
+  // Stop waiting for the server to confirm the released value.
   endRelease() {
     clearTimeout(this.releaseTimer);
     this.released = null;
@@ -99,7 +103,7 @@ class LivePanel {
     const { address, view } = this.state;
     if (!view?.isWhole || !address || this.fetchingFrom === address) return;
     this.fetchingFrom = address;
-    const isWanted = () => this.state.address === address && this.home.isConnected;
+    const isWanted = () => this.state.address === address && this.sliderSlot.isConnected;
     for (let value = this.nearestMissing(); value !== undefined; value = this.nearestMissing()) {
       const answer = await prepared(address, value, isWanted);
       if (!answer || !isWanted()) break;
@@ -127,7 +131,7 @@ class LivePanel {
   }
 
   draw() {
-    if (!this.home?.isConnected) return;
+    if (!this.sliderSlot?.isConnected) return;
     const view = this.views.get(this.value);
     const slots = window.liveSlots ?? {};
     this.drawSlider();
@@ -141,10 +145,11 @@ class LivePanel {
 
   drawSlider() {
     if (!this.state.slider) {
-      this.home.replaceChildren("This model has no setting to slide. Choose another in the sidebar.");
+      this.sliderSlot.replaceChildren("This model has no setting to slide. Choose another in the sidebar.");
       return;
     }
-    if (this.slider.element.parentElement !== this.home) this.home.replaceChildren(this.slider.element);
+    const isInPlace = this.slider.element.parentElement === this.sliderSlot;
+    if (!isInPlace) this.sliderSlot.replaceChildren(this.slider.element);
     this.slider.draw(this.state.slider, this.value, this.views);
   }
 
@@ -178,7 +183,8 @@ class LivePanel {
     const before = earlier.every(isDrawnAlready) ? [] : earlier;
     figure.data = [...references, ...before, ...current];
     // The axes hold every step, so that a curve moves and its axis does not.
-    holdAxes(figure, [...figure.data, ...[...this.views.values()].flatMap(tracesOf)]);
+    const tracesOfAllSteps = [...this.views.values()].flatMap(tracesOf);
+    holdAxes(figure, [...figure.data, ...tracesOfAllSteps]);
     if (!slot.querySelector(".plot")) slot.replaceChildren(element("div", "plot"));
     const { plotlyAddress } = this.state;
     const json = JSON.stringify(figure);
@@ -208,8 +214,9 @@ function holdAxes(figure, traces) {
     const byAxis = Object.groupBy(traces, (trace) => trace[`${direction}axis`]);
     for (const [axis, onAxis] of Object.entries(byAxis)) {
       const highest = Math.max(...onAxis.flatMap((trace) => trace[direction]));
+      const layoutKey = axis.replace(direction, `${direction}axis`); // "y2" is laid out by "yaxis2".
       for (const layout of [figure.layout, figure.narrow]) {
-        layout[axis.replace(direction, `${direction}axis`)].range = [0, HEADROOM[direction] * (highest || 1)];
+        layout[layoutKey].range = [0, HEADROOM[direction] * (highest || 1)];
       }
     }
   }
@@ -221,7 +228,9 @@ function rowsOf(view, part, before, kind) {
   const earlierIds = before?.[part].rows.map((row) => row.id);
   const rows = view[part].rows.map((row, place) => {
     const choices = new URLSearchParams(location.search);
-    for (const [name, text] of Object.entries({ model: view.spec, kind, [kind]: row.id })) choices.set(name, text);
+    choices.set("model", view.spec);
+    choices.set("kind", kind);
+    choices.set(kind, row.id);
     if (kind === "user") choices.delete("for");
     const link = element("a", "lead", row.title);
     link.href = `${part === "list" ? "predict" : "neighbors"}?${choices}`;

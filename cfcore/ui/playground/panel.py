@@ -20,7 +20,8 @@ _SCRIPT = "".join(
 _STYLE = (_FOLDER / "panel.css").read_text("utf-8")
 # The script and the slots are loaded in any order, so each announces itself on the window.
 _SLOT_SCRIPT = """export default ({parentElement, data}) => {
-    (window.liveSlots ??= {})[data] = parentElement.querySelector(".live")
+    window.liveSlots ??= {}
+    window.liveSlots[data] = parentElement.querySelector(".live")
     window.livePanel?.draw()
 }"""
 _HTML = '<div class="live"></div>'
