@@ -44,7 +44,10 @@ class Display:
 
 
 def shown_title(name: str) -> str:
-    """Return a name as it stands in a list: whole unless it is very long, and isolated."""
+    """Return a name for a list, which is cut only if it is very long.
+
+    It is isolated, so that a right-to-left title cannot reorder the text around it.
+    """
     return isolated(shortened(name, _LONGEST_TITLE))
 
 
@@ -101,7 +104,9 @@ def history(data: Dataset, query: Queries, count: int) -> None:
     """Draw up to `count` items of a query's history, the best rated and most often had first."""
     rated, ratings = query.history.row(0)
     last_times = query.times
-    order = np.lexsort((-data.popularity[rated], -query.counts, -query.events, -ratings))[:count]
+    # The last key decides first, so popularity only breaks ties.
+    sort_keys = -data.popularity[rated], -query.counts, -query.events, -ratings
+    order = np.lexsort(sort_keys)[:count]
     entries = []
     for index in order:
         item = int(rated[index])
@@ -128,8 +133,9 @@ def cart(data: Dataset, query: Queries) -> None:
 def _score_facts(top: Recommendations, row: Any, voters: int | None) -> str:
     """Return the figures of a row of a list's table, as in "score 2.48, from 40 neighbors"."""
     settings = top.spec.settings
-    has_neighbors = voters and settings.capabilities.similarity_measure
-    source = f", from {plural(voters or 0, 'neighbor')}" if has_neighbors else ""
+    source = ""
+    if voters and settings.capabilities.similarity_measure:
+        source = f", from {plural(voters, 'neighbor')}"
     score = f"score {number(row.score, 3)}{source}"
     if pd.isna(row.prediction):
         return score

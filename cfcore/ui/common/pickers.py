@@ -27,10 +27,10 @@ from cfcore.workflows.search import position_of, search
 # A longer drop-down makes the browser lag. All other users or items are found by a search.
 _LISTED_AT_ONCE = 500
 # A history of about this length shows a taste, and is still short enough to read.
-_TELLING_HISTORY_LENGTH = 20
+_EXAMPLE_HISTORY_LENGTH = 20
 # A message quotes at most this many characters of a search.
 _LONGEST_QUOTED_SEARCH = 60
-# A picker of items takes all the room that is left. This is in pixels.
+# The width of each picker, in pixels. That of items takes all the room that is left.
 _WIDTHS: dict[Kind, int | Literal["stretch"]] = {"user": 130, "item": "stretch"}
 
 
@@ -225,7 +225,7 @@ def _typical_user(data: Dataset) -> int:
     Users who have rated every item come last, since nothing is left to predict for them.
     """
     lengths = data.by_user.lengths
-    shortest_wanted = min(lengths.max() - 1, _TELLING_HISTORY_LENGTH)
+    shortest_wanted = min(lengths.max() - 1, _EXAMPLE_HISTORY_LENGTH)
     wanted_length = max(np.median(lengths), shortest_wanted)
     distances = np.abs(lengths - wanted_length)
     has_rated_all = lengths == len(data.items)

@@ -21,7 +21,7 @@ from cfcore.workflows.queries import Queries
 MOST_LISTED = 500
 # The item to start with is one of this many popular ones.
 _STARTING_CANDIDATES = 10
-# A score that leaves the rating scale only beyond this decimal does so by rounding.
+# A score is rounded to this many decimals before it is judged to be off the rating scale.
 _TRUSTED_DECIMALS = 6
 _SHOWN_DIGITS = 3
 
@@ -63,8 +63,8 @@ def explanation(
         is_rating: Whether the score is a predicted rating.
         name: The chart's name, which tells it from others on the page.
         weight_name: What the weight of a vote is called.
-        link_changes: The URL parameters that make those links lead to the score's model, if that is
-            not the sidebar's.
+        link_changes: The URL parameters that make a voter's link lead to the score's model, if that
+            is not the sidebar's.
     """
     if explained.fallback:
         notices.warning(f"Fallback: {explained.fallback}")
@@ -83,10 +83,10 @@ def explanation(
     if is_rating and not low <= round(explained.score, _TRUSTED_DECIMALS) <= high:
         st.caption(f"Shown as {np.clip(explained.score, low, high):.2f}, the end of the scale.")
     if explained.parts:
-        _open_member(data, explained, f"{name}-member", link_changes)
+        _show_member(data, explained, f"{name}-member", link_changes)
 
 
-def _open_member(
+def _show_member(
     data: Dataset, blended: Explanation, name: str, link_changes: Mapping[str, str | None] | None
 ) -> None:
     """Show a drop-down of a blend's members, and the terms of the chosen one's own score."""

@@ -19,6 +19,9 @@ _DIAMETERS = (7, 34)
 _CROWDED_DIAMETERS = (3, 16)
 # A bubble that stands for one pair is at most this wide.
 _WIDEST_SINGLE_BUBBLE = 9
+# The axes' titles are cut to this many characters. The y axis is the shorter one.
+_LONGEST_X_TITLE = 60
+_LONGEST_Y_TITLE = 36
 
 
 def rating_pairs(
@@ -38,8 +41,8 @@ def rating_pairs(
         "marker": {"color": faded(BLUE, 0.65), "size": _bubble_diameters(counts)},
         "hovertemplate": "%{x:.3g} and %{y:.3g}: %{customdata:,} times<extra></extra>",
     }
-    x_axis = axis(label(x_title, 60))
-    y_axis = axis(label(y_title, 36))
+    x_axis = axis(label(x_title, _LONGEST_X_TITLE))
+    y_axis = axis(label(y_title, _LONGEST_Y_TITLE))
     return figure([_diagonal(scale), bubbles], x_axis, y_axis, height=330)
 
 

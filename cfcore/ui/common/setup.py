@@ -112,7 +112,7 @@ def _matching_setup_name(data: Dataset) -> str | None:
     return None
 
 
-def _own_setup_title(data: Dataset) -> str:
+def _custom_setup_title(data: Dataset) -> str:
     """Return what the popover's button says where the set-up is none of the named ones."""
     return "Test file" if TEST_FILE.text else _split_spec(data).method.title
 
@@ -123,7 +123,7 @@ def popover(data: Dataset, *more_rules: str) -> Any:
     `more_rules` names the fields of `Rules` to show beside the usual ones.
     """
     name = _matching_setup_name(data)
-    title = NAMED_SETUPS[name].title if name else _own_setup_title(data)
+    title = NAMED_SETUPS[name].title if name else _custom_setup_title(data)
     place = widgets.popover(title, "setup", "content_cut")
     if place.open:
         with place, st.container(width=_POPOVER_WIDTH):
@@ -147,7 +147,7 @@ def _show_controls(data: Dataset, more_rules: Sequence[str]) -> None:
             forms.settings_form(rules(data), data, _ADVANCED_RULES)
         with right:
             _show_sample_size_slider(data)
-            _show_split_settings(data, of_seeds=True)
+            _show_split_settings(data, seeds=True)
 
 
 def _show_named_setups(data: Dataset) -> None:
@@ -185,15 +185,15 @@ def _show_split_controls(data: Dataset) -> None:
     spec = _split_spec(data)
     forms.method_select(SPLIT, spec, forms.suitable(SPLITS, data))
     notices.caption(spec.method.summary)
-    _show_split_settings(data, of_seeds=False)
+    _show_split_settings(data, seeds=False)
 
 
-def _show_split_settings(data: Dataset, of_seeds: bool) -> None:
-    """Show the controls for the split's seed, or else for its other settings."""
+def _show_split_settings(data: Dataset, seeds: bool) -> None:
+    """Show the controls for the split's seeds if `seeds` is true, and else for all the rest."""
     if TEST_FILE.text:
         return
     spec = _split_spec(data)
-    names = [name for name, param in spec.settings.params().items() if param.is_seed == of_seeds]
+    names = [name for name, param in spec.settings.params().items() if param.is_seed == seeds]
     forms.spec_form(spec, SPLIT.name, None, SPLIT.set, names)
 
 

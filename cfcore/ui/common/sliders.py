@@ -15,14 +15,15 @@ from cfcore.workflows.steps import list_sliders
 
 # The places on a slider that are prepared, counted from the present one, in that order.
 _PREPARED_DISTANCES = 1, -1, 2, -2
-# The script waits a moment, so that the browser has the processors while it draws the page.
+# The script waits this long, so that the browser has the processors while it draws the page.
+_DELAY_MILLISECONDS = 300
 _SCRIPT = f"""{preparation.SCRIPT}
 export default ({{parentElement, data}}) => {{
     window.latestOffer = data
     const isWanted = () => window.latestOffer === data && parentElement.isConnected
     setTimeout(async () => {{
         for (const task of data.tasks) await prepared(data.address, task, isWanted)
-    }}, 300)
+    }}, {_DELAY_MILLISECONDS})
 }}"""
 
 
@@ -64,7 +65,8 @@ def _next_steps(lab: Lab) -> list[ModelSpec]:
     """
     settings = lab.model.settings
     moved = [param for param in settings.active_params() if param.name == workspace().moved_setting]
-    candidates = [param for param in moved if param.steps or param.groups] + list_sliders(lab.model)
+    moved_with_steps = [param for param in moved if param.steps or param.groups]
+    candidates = moved_with_steps + list_sliders(lab.model)
     if not candidates:
         return []
     param = candidates[0]

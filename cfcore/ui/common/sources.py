@@ -85,7 +85,7 @@ def chosen() -> str:
 
 
 def choose(name: str) -> None:
-    """Turn to the data with this name, and reset the choices that belonged to the earlier data."""
+    """Switch to the data with this name, and reset the choices made for the earlier data."""
     state.leave_data_set()
     DATA.set(name)
     _bring_back_upload()
@@ -98,7 +98,7 @@ def _bring_back_upload() -> None:
 
 
 def expect(name: str, recipe: Recipe) -> bool:
-    """Turn to the data of an opened experiment, and return whether its files are here already."""
+    """Switch to the data of an opened experiment, and return whether its files are here already."""
     choose(name)
     is_here = True
     if name == UPLOAD:
@@ -172,7 +172,7 @@ def read_pending() -> None:
         return
     shown_before = files().loaded_attempt(link.name)
     try:
-        outcome: Reading | InputError | None = _outcome(attempt)
+        outcome: Reading | InputError | None = _reading_or_error(attempt)
     except jobs.HaltedError:
         outcome = None
     if files().trying is not attempt:  # Another run has moved on meanwhile.
@@ -184,7 +184,7 @@ def read_pending() -> None:
         st.rerun()
     step(uploads.settled, outcome, link.name)
     if files().trying is None:
-        _turn_to(attempt, link, shown_before)
+        _switch_to_loaded(attempt, link, shown_before)
     elif files().to_read:
         st.rerun()  # One run of the page can show a job's Cancel button only once.
 
@@ -210,7 +210,7 @@ def _stamp(paths: Iterable[Path]) -> Hashable:
     return tuple(stamps)
 
 
-def _outcome(attempt: Attempt) -> Reading | InputError:
+def _reading_or_error(attempt: Attempt) -> Reading | InputError:
     """Wait for the files of `attempt` to be read, and return what was read or the error.
 
     Raises:
@@ -242,7 +242,7 @@ def _read_served(paths: tuple[Path, ...], options: ReadOptions, stamp: Hashable)
     return reading
 
 
-def _turn_to(attempt: Attempt, link: Link, shown_before: Attempt | None) -> None:
+def _switch_to_loaded(attempt: Attempt, link: Link, shown_before: Attempt | None) -> None:
     """Make the pages show the data that `attempt` has just loaded.
 
     The other choices stay if the link was waiting for this data, or if it comes from the files that

@@ -40,7 +40,7 @@ _LONGEST_IF_NARROW = 24
 _ROOM_FOR_FIGURES = 0.3
 _ROOM_FOR_FIGURES_IF_NARROW = 0.6
 # Sums that differ by less than this share of their size differ only by rounding.
-_ROUNDING = 1e-9
+_RELATIVE_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,8 @@ def waterfall(explanation: Explanation, score_name: str, voters: Voters) -> Figu
     rows = _term_rows(explanation, voters)
     levels = np.cumsum([0, *(row.value for row in rows)]).tolist()
     rows.append(_Row(score_name, levels[-1], "total"))
-    if rows[0].measure == "absolute" and len(levels) > 2:
+    has_terms_after_offset = rows[0].measure == "absolute" and rows[1].measure == "relative"
+    if has_terms_after_offset:
         del levels[0]  # On an axis from zero, the offset would dwarf the votes.
 
     bars = _bars(rows)
@@ -167,7 +168,7 @@ def _written_value(row: _Row) -> str:
 def _layout(rows: Sequence[_Row], levels: Sequence[float], is_narrow: bool) -> Layout:
     """Return a waterfall's axes, margins and height. The x axis spans the running sums `levels`."""
     span = max(levels) - min(levels)
-    if span <= _ROUNDING * max(map(abs, levels)):
+    if span <= _RELATIVE_TOLERANCE * max(map(abs, levels)):
         span = 1
     room = span * (_ROOM_FOR_FIGURES_IF_NARROW if is_narrow else _ROOM_FOR_FIGURES)
     names = [_row_name(row, is_narrow) for row in rows]

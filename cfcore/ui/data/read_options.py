@@ -56,6 +56,7 @@ _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 30
 # A drop-down offers at most this many of the file's columns.
 _MOST_OFFERED_COLUMNS = 500
+# A column with more distinct values than this is not taken for one of event types.
 _MOST_EVENT_TYPES = 30
 # This is in pixels.
 _DROPDOWN_WIDTH = 150
@@ -143,8 +144,8 @@ class _Form:
         def keep(pairs: list[str]) -> None:
             # "none" says that the other rows are wanted, so that the reader does not ask again.
             is_settled = not pairs or NONE in getattr(self.used, option)
-            conditions = _conditions_from(pairs)
-            self.change(option, [*conditions, NONE] if is_settled else conditions)
+            new_conditions = _conditions_from(pairs)
+            self.change(option, [*new_conditions, NONE] if is_settled else new_conditions)
 
         st.multiselect(
             label,
@@ -248,7 +249,9 @@ def _show_weights(form: _Form, preview: Preview) -> None:
     }
     if not (kinds or used.weights):
         return
-    column = min(kinds, key=lambda name: not is_named(name, "event"), default="event")
+    # The example uses a column whose name suggests event types, or else the first.
+    named_like_events = [name for name in kinds if is_named(name, "event")]
+    column = next(iter(named_like_events or kinds), "event")
     example = join_values([f"{value}:1" for value in kinds.get(column, ["view"])])
     st.text_input(
         "Weights of events",
@@ -272,7 +275,7 @@ def _show_format_controls(form: _Form, preview: Preview) -> None:
         if getattr(used, option) or is_always_offered:
             form.dropdown(option, label, CHOICES[option], tooltip)
     if preview.sheets:
-        sheets = [*preview.sheets, ALL_SHEETS] if preview.sheets[1:] else preview.sheets
+        sheets = [*preview.sheets, ALL_SHEETS] if len(preview.sheets) > 1 else preview.sheets
         tooltip = "The sheet that holds the ratings, or all that have the same columns."
         form.dropdown("sheet", "Sheet", sheets, tooltip)
     if used.encoding or is_unreadable:

@@ -78,7 +78,7 @@ def _ask(attempt: Attempt, error: InputError) -> None:
 
 
 def _proposes_roles(question: UnclearError) -> bool:
-    """Return whether a question is about columns, and comes with one for each role."""
+    """Return whether the reader asks which column has a role, and proposes columns itself."""
     return question.option in ROLES and bool(question.proposal)
 
 
@@ -92,7 +92,8 @@ def _answers(question: UnclearError) -> list[tuple[str, dict[str, str], bool]]:
     answers = []
     for value, caption in question.choices.items():
         options = {str(question.option): value}
-        answers.append((caption, options, options == question.proposal or not question.proposal))
+        is_proposed = not question.proposal or options == question.proposal
+        answers.append((caption, options, is_proposed))
     return answers
 
 

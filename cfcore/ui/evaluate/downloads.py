@@ -91,7 +91,7 @@ def _show_menu(
     evaluation: Evaluation, standings: Standings, models: list[Result], sidebar_model: ModelSpec
 ) -> None:
     """Offer the result's tables and one model's files, and show Python that repeats it all."""
-    experiment = experiments.on_show(evaluation, standings, sidebar_model)
+    experiment = experiments.from_view(evaluation, standings, sidebar_model)
     st.markdown("**The result**")
     with st.container(horizontal=True, gap="xsmall"):
         _result_files(evaluation, standings, experiment)

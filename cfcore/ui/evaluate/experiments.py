@@ -18,7 +18,7 @@ from cfcore.workflows.evaluate import Evaluation, Experiment, Standings
 from cfcore.workflows.setup import Setup
 
 
-def on_show(evaluation: Evaluation, standings: Standings, sidebar_model: ModelSpec) -> Experiment:
+def from_view(evaluation: Evaluation, standings: Standings, sidebar_model: ModelSpec) -> Experiment:
     """Return an evaluation's experiment, with the chart on show and the sidebar's model."""
     experiment = evaluation.experiment(standings.metric.name, standings.n)
     chart = {choice.name: choice.text for choice in choices.CHART if choice.text != choice.default}
@@ -76,13 +76,15 @@ def _restore_models(experiment: Experiment) -> None:
     the test.
     """
     models = experiment.models
-    own = experiment.sidebar_model or next(reversed(models), None)
-    if own:
-        choices.MODEL.set(own.text)
-    is_last = bool(models) and models[-1] == own
+    last_model = models[-1] if models else None
+    sidebar_model = experiment.sidebar_model or last_model
+    if sidebar_model:
+        choices.MODEL.set(sidebar_model.text)
+    is_last = last_model is not None and last_model == sidebar_model
     lineup.use(models[:-1] if is_last else models)
     lineup.remember_if_buy_again_is_left_out(models, experiment.rules.repeats == "include")
-    if not any(own and spec.settings == own.settings for spec in models):
+    tested_settings = [spec.settings for spec in models]
+    if sidebar_model is None or sidebar_model.settings not in tested_settings:
         notices.post("The sidebar's model was not in this experiment's line-up, and has joined it.")
 
 

@@ -46,14 +46,14 @@ def show(lab: Lab) -> None:
         specs = lineup.models(lab) + outside_lists.uploaded_lists()
         with_errors = _shows_rating_errors(metric)
         evaluation, is_complete = results.run(test, specs, with_errors)
-    standings = _outcome(lab, evaluation, metric, is_complete)
+    standings = _show_outcome(lab, evaluation, metric, is_complete)
     if is_complete and not evaluation.pending:  # After a stop, nothing more is started.
         arguments = test.for_models(specs), with_errors, metric, standings.n
         sliders.prepare_next_steps(lab, _prepare, *arguments)
 
 
 def _prepare(test: Setup, with_errors: bool, metric: str, n: int, spec: ModelSpec) -> None:
-    """Test a model, and work out its curves and its intervals for a metric at list length `n`."""
+    """Fill the cache with a model's test, its curves, and a metric's intervals at length `n`."""
     outcome = first_attempt(test, with_errors, spec)
     if isinstance(outcome, Result):
         for segment in SEGMENTS:
@@ -68,7 +68,7 @@ def _shows_rating_errors(metric: str) -> bool:
     return is_the_metric or choices.PLOT.text == "rmse" or widgets.is_open(_ALL_FIGURES)
 
 
-def _outcome(lab: Lab, evaluation: Evaluation, metric: str, is_complete: bool) -> Standings:
+def _show_outcome(lab: Lab, evaluation: Evaluation, metric: str, is_complete: bool) -> Standings:
     """Show the verdict, the curves, the leaderboard, and the sections that open on request.
 
     `metric` is the name of the one that decides. `is_complete` is false while further models are
@@ -116,9 +116,8 @@ def _show_sections(evaluation: Evaluation, standings: Standings) -> None:
         _section("Results by segment", lambda: slices.explore(evaluation, standings))
         if len(standings.results) > 1:
             _section("Significance", lambda: results.differences(standings))
-    if blends := [
-        result for result in standings.ordered if result.spec.settings.capabilities.members
-    ]:
+    blends = [result for result in standings.ordered if result.spec.settings.capabilities.members]
+    if blends:
         _section("What the blend relies on", lambda: _show_members(blends[0]))
     _section(_ALL_FIGURES, lambda: results.all_figures(standings))
 

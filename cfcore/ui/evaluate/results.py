@@ -53,8 +53,8 @@ def run(setup: Setup, specs: Sequence[ModelSpec], with_errors: bool) -> tuple[Ev
     """Test the models in the background, and show their problems and the size of the sample.
 
     Return the evaluation so far, and whether it has every model that will come. Until one model
-    has a result, raise `HaltedError`, which ends the page here. The models predict ratings only
-    if asked `with_errors`.
+    has a result, raise `HaltedError`, which ends the page here. The models predict ratings, for
+    the RMSE and the MAE, only if `with_errors` is true.
     """
     suited = setup.for_models(specs)
     # The job does not know the head's share, so changing that share starts no new job.

@@ -24,6 +24,10 @@ _TABLE_HEIGHT = 340
 _ATTRIBUTES_AT_EACH_END = 5
 # A table with up to this many rows and columns shows their names, and the number in each cell.
 _MOST_NAMED_ROWS = 12
+# The most characters of such a name, and of the names beside a factor's bars.
+_LONGEST_TICK = 12
+_LONGEST_ITEM_NAME = 34
+_LONGEST_ATTRIBUTE_NAME = 24
 # A cell whose value is closer to 0 than this shows no number.
 _SMALLEST_WRITTEN_VALUE = 0.05
 # Among merged cells, the colour is full from this quantile on. With the maximum, a few cells of the
@@ -48,7 +52,7 @@ def _signed_bars(values: Floats) -> Trace:
 def factor_ends(items: Axis, values: Floats) -> Figure:
     """Return a bar chart of some items' values on one factor. A click opens an item's neighbors."""
     bars = _signed_bars(values) | links.from_trace("neighbors", {"item": items.ids})
-    rows = named_rows(items.names.tolist(), 34)
+    rows = named_rows(items.names.tolist(), _LONGEST_ITEM_NAME)
     title = "Highest and lowest items"
     return figure([bars], axis("Value on this factor"), rows, _FACTOR_CHART_HEIGHT, title)
 
@@ -63,7 +67,7 @@ def factor_attributes(correlations: "pd.Series[float]") -> Figure:
     most_negative = descending[descending < 0].tail(_ATTRIBUTES_AT_EACH_END)
     strongest = pd.concat([most_positive, most_negative])
     bars = _signed_bars(strongest.to_numpy())
-    rows = named_rows(strongest.index.tolist(), 24)
+    rows = named_rows(strongest.index.tolist(), _LONGEST_ATTRIBUTE_NAME)
     return figure([bars], axis("Correlation"), rows, _FACTOR_CHART_HEIGHT, "Related attributes")
 
 
@@ -159,7 +163,7 @@ def _written_values(cells: Floats) -> Trace:
 
 def _named_ticks(names: Iterable[str]) -> dict[str, Any]:
     """Return the properties that make an axis show these names in place of its title."""
-    labels = [label(name, 12) for name in names]
+    labels = [label(name, _LONGEST_TICK) for name in names]
     return {"title": {"text": ""}, "tickvals": list(range(len(labels))), "ticktext": labels}
 
 

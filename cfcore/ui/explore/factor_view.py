@@ -31,20 +31,20 @@ def show(lab: Lab) -> None:
     with widgets.toolbar():
         factor = _select_factor(factors)
         person = pickers.pick_person(lab)
-    standings = None
+    percentiles = None
     has_history = len(person.query.history.values) > 0
     if has_history:
-        standings = jobs.result("standing", user_percentiles, data, factors.spec, person.query)
+        percentiles = jobs.result("percentiles", user_percentiles, data, factors.spec, person.query)
 
     notices.finding(_headline(data, factors, factor))
     notes = list(factors.notes)
-    if standings is not None:
-        notes.append(_describe_standing(person, standings, factor))
+    if percentiles is not None:
+        notes.append(_describe_percentile(person, percentiles, factor))
     elif not has_history:
         navigation.link("recommend", "Rate a few titles to see where you stand")
     notices.notes(notes)
     _show_charts(data, factors, factor)
-    _show_overview(data, factors, standings, person.name)
+    _show_overview(data, factors, percentiles, person.name)
 
 
 def _select_factor(factors: Factors) -> int:
@@ -94,12 +94,12 @@ def _headline(data: Dataset, factors: Factors, factor: int) -> str:
     return f"{name} is 0 for every item."
 
 
-def _describe_standing(person: pickers.Person, standings: pd.DataFrame, factor: int) -> str:
+def _describe_percentile(person: pickers.Person, percentiles: pd.DataFrame, factor: int) -> str:
     """Return a sentence with a person's value on a factor, and how it compares with other users'.
 
-    `standings` has a row for each factor: that value, and the share of the users who lie below it.
+    `percentiles` has a row for each factor: that value, and the share of the users below it.
     """
-    value, share_below = standings.iloc[factor]
+    value, share_below = percentiles.iloc[factor]
     if share_below >= 0.5:
         comparison = f"higher than {share_below:.0%}"
     else:
@@ -123,18 +123,20 @@ def _show_charts(data: Dataset, factors: Factors, factor: int) -> None:
 
 
 def _show_overview(
-    data: Dataset, factors: Factors, standings: pd.DataFrame | None, person_name: str
+    data: Dataset, factors: Factors, percentiles: pd.DataFrame | None, person_name: str
 ) -> None:
     """Show a table of the first factors, with the titles at both ends of each.
 
-    Between the ends, a mark shows a person's rank among the users, if there are `standings`. Those
-    have a row for each factor, with the share of the users `below` the person.
+    Between the ends, a mark shows a person's rank among the users, if there are `percentiles`.
+    Those have a row for each factor, with the share of the users `below` the person.
     """
     rows = []
     for factor in range(min(len(factors.names), _FACTORS_IN_OVERVIEW)):
-        share_below = None if standings is None else standings["below"][factor]
+        share_below = None if percentiles is None else percentiles["below"][factor]
         rows.append(_overview_row(data, factors, factor, share_below))
-    heading = "" if standings is None else escape(short_title(person_name, _OVERVIEW_TITLE_LENGTH))
+    heading = (
+        "" if percentiles is None else escape(short_title(person_name, _OVERVIEW_TITLE_LENGTH))
+    )
     header = f"<tr><th></th><th>Negative end</th><th>{heading}</th><th>Positive end</th></tr>"
     st.html(f'<table class="factors">{header}{"".join(rows)}</table>')
 

@@ -85,7 +85,7 @@ def show_legend(entries: Iterable[str]) -> None:
 
 
 def short_name(name: str) -> str:
-    """Return a name in its short form, in which it cannot reorder the text around it."""
+    """Return a shortened name that cannot reorder a sentence, even if it runs right to left."""
     return isolated(short_title(name, _NAME_LENGTH))
 
 

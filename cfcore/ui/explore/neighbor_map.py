@@ -29,6 +29,8 @@ _NO_NEIGHBORS = "<p>Pearson needs shared ratings that differ. Cosine finds more 
 # The widths of the map and of the list beside it, in proportion.
 _COLUMN_WIDTHS = (3, 1)
 _NEIGHBORS_IN_HEADLINE = 2
+# The ring around a neighbor has this radius, in pixels.
+_RING_RADIUS = 6
 
 
 def show(lab: Lab, kind: Kind) -> None:
@@ -106,7 +108,9 @@ def _draw_map(
 
     If that one has a place on the map, it is marked too, with a line to each neighbor.
     """
-    rings = scenes.layer(data, layout.kind, neighborhood.places, shape="ring", sizes=[6], labels=[])
+    rings = scenes.layer(
+        data, layout.kind, neighborhood.places, shape="ring", sizes=[_RING_RADIUS], labels=[]
+    )
     layers = [background, rings]
     lines = []
     has_place = not np.isnan(neighborhood.place).any()

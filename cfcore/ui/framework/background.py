@@ -43,7 +43,7 @@ class _Lease(Progress):
 
 
 def _storable(error: Exception) -> Exception:
-    """Return an error that says all that `error` says, but holds none of the work's data."""
+    """Return an error with the message of `error`, but no traceback that holds the work's data."""
     if isinstance(error, InputError | CancelledError):
         return detached(error)
     if isinstance(error, MemoryError):
@@ -148,7 +148,7 @@ class Offer:
         self._jobs: dict[str, Job[object]] = {}
 
     def job(self, name: str) -> Job[object] | None:
-        """Return the job of the task with this name, started if need be. None if there is none."""
+        """Return the named task's job, which is started if need be, or None for an unknown name."""
         if name not in self._tasks:
             return None
         if name not in self._jobs or self._jobs[name].was_abandoned:

@@ -57,14 +57,14 @@ def free_ended_sessions() -> None:
 
 def apply_patches() -> None:
     """Make the changes for which there is no setting. Call this before the first request."""
-    _ask_nobody_for_the_address()
+    _disable_ip_lookups()
     _keep_uploads_off_the_disk()
     _keep_outdated_downloads()
     _resume_without_old_messages()
     _lock_session_state_across_runs()
 
 
-def _ask_nobody_for_the_address() -> None:
+def _disable_ip_lookups() -> None:
     """Keep Streamlit from asking a web service for this machine's address.
 
     It would do so to judge a request from an unknown Origin.

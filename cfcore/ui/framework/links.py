@@ -66,10 +66,11 @@ def anchors(kind: Kind, id: str | None, here: str = "", /, **changes: str | None
     )
 
 
-def onward(kind: Kind, id: str | None, name: str, here: str = "") -> None:
+def show_pages_about(kind: Kind, id: str | None, name: str, here: str = "") -> None:
     """Show the name of a user or an item, and links to all pages about it except `here`."""
     shown_name = escape(isolated(short_title(name, _LONGEST_NAME)))
-    st.html(f'<div class="onward">{shown_name}: {anchors(kind, id, here)}</div>', width="content")
+    html = f'<div class="pages-about">{shown_name}: {anchors(kind, id, here)}</div>'
+    st.html(html, width="content")
 
 
 def table(

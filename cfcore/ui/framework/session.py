@@ -32,7 +32,7 @@ class StartedWork(NamedTuple):
 
 
 class KeptResult(NamedTuple):
-    """A job's last result, and the key of what it must share with the next to stand in for it."""
+    """A job's last result, and the key of the `subject` that `jobs.latest` was given for it."""
 
     subject_key: Hashable
     value: object
@@ -64,7 +64,7 @@ class Session:
         offer: The tasks that the browser may ask for while the page is idle.
         messages: The warnings that wait to be shown at the top of the page.
         widgets: How each widget was last drawn, by its name.
-        fold_labels: The last label of each expander and popover, by its name.
+        collapsible_labels: The last label of each expander and popover, by its name.
         use_counts: How often each single-use widget has been used, by its name.
     """
 
@@ -81,7 +81,7 @@ class Session:
     offer: Offer | None = None
     messages: list[str] = field(default_factory=list)
     widgets: dict[str, ShownWidget] = field(default_factory=dict)
-    fold_labels: dict[str, str] = field(default_factory=dict)
+    collapsible_labels: dict[str, str] = field(default_factory=dict)
     use_counts: dict[str, int] = field(default_factory=dict)
 
 

@@ -82,7 +82,8 @@ class Choice:
     def among(self, options: Collection[str] = (), default: str | None = None) -> str:
         """Return the chosen text if it is one of `options`, which by default are the declared ones.
 
-        Otherwise return `default`, the declared default or the first option, whichever exists.
+        Otherwise return `default`, or else the declared default, or else the first option. Unless
+        the choice `resets_silently`, a text that is not on offer also gives a warning.
         """
         offered = options or self.options
         fallback = default or self.default or next(iter(offered))

@@ -18,7 +18,7 @@ from cfcore.ui.framework.workspace import Workspace
 
 # A workspace waits this long for its tab to come back.
 AWAY_SECONDS = 3600.0
-# For this long it waits whatever its size, so that a reload never loses anything.
+# For this long it is kept whole however large it is, so that a reload never loses anything.
 _RELOAD_SECONDS = 60.0
 # The workspaces of all tabs that are away may take this share of the memory.
 _MEMORY_SHARE = 0.15
@@ -61,7 +61,7 @@ class Tabs:
             return self._tab(token).workspace
 
     def claim(self, presented_token: str, own_token: str) -> str:
-        """Return the token that a new session should go on with, whose browser has presented one.
+        """Return the token under which a new session goes on, once its browser has sent an old one.
 
         A tab that was away gets its workspace back. If that is still in use, as by the original of
         a duplicated tab, the session gets a copy of it under its `own_token`.
@@ -98,7 +98,7 @@ class Tabs:
 
 
 def _shrink(workspaces: list[Workspace], room: float) -> None:
-    """Empty the largest parts of these workspaces, until the rest takes at most `room` bytes."""
+    """Empty the largest attributes of these workspaces, until the rest fits in `room` bytes."""
     parts = []
     for waiting in workspaces:
         waiting.shed()

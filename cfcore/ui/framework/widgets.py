@@ -212,13 +212,13 @@ def toggle(choice: Choice, default: str | None = None) -> bool:
     return is_on
 
 
-def _fold_arguments(label: str, name: str, icon: str | None) -> dict[str, Any]:
+def _collapsible_arguments(label: str, name: str, icon: str | None) -> dict[str, Any]:
     """Return the arguments of an expander or a popover that reports whether it is open.
 
     Streamlit treats a new label as a new widget, which starts closed. Setting its state anew keeps
     it open.
     """
-    labels = session.current().fold_labels
+    labels = session.current().collapsible_labels
     if labels.get(name, label) != label:
         st.session_state[name] = st.session_state.get(name, False)
     labels[name] = label
@@ -230,7 +230,7 @@ def detail(label: str, name: str = "", icon: str | None = None) -> Any:
 
     `name` identifies it while its `label` changes, and `icon` is the name of a Material icon.
     """
-    return st.expander(label, **_fold_arguments(label, name or f"detail {label}", icon))
+    return st.expander(label, **_collapsible_arguments(label, name or f"detail {label}", icon))
 
 
 def popover(label: str, name: str, icon: str | None = None, **details: Any) -> Any:
@@ -239,7 +239,7 @@ def popover(label: str, name: str, icon: str | None = None, **details: Any) -> A
     `name` identifies it while its `label` changes, and `icon` is the name of a Material icon.
     `details` are further arguments of `st.popover`.
     """
-    return st.popover(label, **_fold_arguments(label, name, icon), **details)
+    return st.popover(label, **_collapsible_arguments(label, name, icon), **details)
 
 
 def is_open(label: str) -> bool:
@@ -253,7 +253,7 @@ def close(name: str) -> None:
 
 
 def toolbar() -> Container:
-    """Show and return the page's one row of controls, whose lower edges are level.
+    """Show and return the page's one row of controls, which are aligned at the bottom.
 
     It suits buttons, drop-downs and switches. A slider is taller, and belongs elsewhere.
     """

@@ -84,7 +84,7 @@ def film(title: str) -> str:
 
 
 def isolated(name: str) -> str:
-    """Return a typed name for use in a sentence, whose figures it then cannot reorder."""
+    """Return a shortened name that cannot reorder a sentence, even if it runs right to left."""
     return text.isolated(shortened(name, _LONGEST_NAME))
 
 

@@ -23,7 +23,7 @@ _AVERAGES = {
     "relative": "center=mean,combine=weighted",
 }
 # The choice of k goes at least this far, however small the table is.
-_LEAST_LARGEST_K = 4
+_ALWAYS_OFFERED_K = 4
 
 
 class _Question(NamedTuple):
@@ -85,7 +85,7 @@ def _ask(table: pd.DataFrame, data: Dataset) -> _Question:
     with first:
         kind = cast(Kind, widgets.select(choices.VOTER_KIND, choices.VOTER_KIND.options))
     with second:
-        largest_k = max(max(table.shape) - 1, _LEAST_LARGEST_K)
+        largest_k = max(max(table.shape) - 1, _ALWAYS_OFFERED_K)
         k = int(widgets.select(choices.VOTERS, {str(k): str(k) for k in range(1, largest_k + 1)}))
     with third:
         average = widgets.select(choices.AVERAGE, choices.AVERAGE.options)

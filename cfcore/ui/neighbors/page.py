@@ -14,9 +14,9 @@ from cfcore.ui.framework import choices, jobs, links, notices, widgets
 from cfcore.ui.neighbors import shared_ratings, views
 from cfcore.workflows.neighbors import Neighbors, Subject, nearest
 
-# The neighbors to list for a model that does not count them. It is kNN's default.
+# A model without a k lists this many neighbors, which is kNN's default.
 _USUAL_COUNT = 40
-# The neighbors in the list, however many the model uses.
+# The list has at most this many neighbors, however many the model uses.
 _MOST_LISTED = 200
 
 
@@ -34,7 +34,7 @@ def show(lab: Lab) -> None:
     earlier = moves.before_model_change("neighbors", subject, closest.spec, closest.table.index)
     notices.finding(_finding(lab.data, kind, picked, closest))
     with st.container(horizontal=True):
-        links.onward(kind, picked.id, picked.name, "neighbors")
+        links.show_pages_about(kind, picked.id, picked.name, "neighbors")
         notices.notes(closest.notes)
 
     view = widgets.tabs(choices.NEIGHBORS_VIEW)
@@ -74,9 +74,9 @@ def _neighbors_or_halt(lab: Lab, kind: Kind, picked: Picked) -> Neighbors:
 
 
 def _finding(data: Dataset, kind: Kind, picked: Picked, closest: Neighbors) -> str:
-    """Return a sentence that names the nearest neighbor, and one for a stronger opposite.
+    """Return the page's heading, which names the nearest neighbor.
 
-    The first in the table may have a negative weight, and then it is not near but opposite.
+    If the first neighbor in the table has a negative weight, a sentence names it as the opposite.
     """
     names = data.axis(kind).names
     whom = in_sentence(picked.name) if picked.id else "you"

@@ -17,11 +17,15 @@ from cfcore.ui.framework.scene import Scene
 from cfcore.workflows import neighbors
 from cfcore.workflows.neighbors import Neighbors, Subject
 
-_COMPARED = 10  # The neighbors under each similarity, side by side.
-_FIRST_SIMILARITIES = 4  # The similarities that are compared until others are chosen.
-_INNER_RING = 6  # The neighbors in the graph.
-_OUTER_RING = 3  # The further neighbors of each of those.
-_GRAPH_HEIGHT = 380  # This is in pixels.
+# Side by side, each similarity lists this many neighbors.
+_NEIGHBORS_PER_SIMILARITY = 10
+# This many similarities are compared until the visitor chooses others.
+_DEFAULT_SIMILARITY_COUNT = 4
+# The graph has this many neighbors on its inner ring, and so many of each one's on the outer.
+_INNER_COUNT = 6
+_OUTER_COUNT = 3
+# This is in pixels.
+_GRAPH_HEIGHT = 380
 
 
 def listing(data: Dataset, kind: Kind, closest: Neighbors, earlier: moves.Earlier | None) -> None:
@@ -45,8 +49,8 @@ def graph(lab: Lab, kind: Kind, picked: Picked) -> None:
         lab.model,
         kind,
         picked.subject,
-        _INNER_RING,
-        _OUTER_RING,
+        _INNER_COUNT,
+        _OUTER_COUNT,
     )
     if edges.empty:
         return
@@ -58,7 +62,7 @@ def graph(lab: Lab, kind: Kind, picked: Picked) -> None:
         _GRAPH_HEIGHT,
     )
     st.caption(
-        f"The {_INNER_RING} nearest neighbors, and {_OUTER_RING} neighbors of each. "
+        f"The {_INNER_COUNT} nearest neighbors, and {_OUTER_COUNT} neighbors of each. "
         "A thicker line means more similar. Click a point to put it in the middle."
     )
 
@@ -73,7 +77,7 @@ def _choose_similarities(declared: Param, implicit: bool) -> list[str]:
             raise InputError(f"'{min(unknown)}' is not on offer here.")
         return list(dict.fromkeys(text.split()))
 
-    picked = choice.parsed(parse, lambda: offered[:_FIRST_SIMILARITIES])
+    picked = choice.parsed(parse, lambda: offered[:_DEFAULT_SIMILARITY_COUNT])
     binding = widgets.bound(choice.name, picked, lambda names: choice.set(" ".join(names)))
     st.multiselect(
         choice.label, offered, picked, format_func=declared.caption, help=choice.help, **binding
@@ -87,7 +91,7 @@ def side_by_side(lab: Lab, kind: Kind, subject: Subject) -> None:
     similarities = _choose_similarities(declared, lab.data.implicit)
     if not similarities:
         return
-    request = lab.data, lab.model, kind, subject, similarities, _COMPARED
+    request = lab.data, lab.model, kind, subject, similarities, _NEIGHBORS_PER_SIMILARITY
     lists = jobs.result("side by side", neighbors.by_similarity, *request)
     position_sets = [set(listed.table.index) for listed in lists.values()]
     common = set.intersection(*position_sets)

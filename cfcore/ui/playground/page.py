@@ -87,7 +87,10 @@ def _choose_setting(spec: ModelSpec) -> Param | None:
 
 
 def _show_lists(lab: Lab) -> tuple[pickers.Picked, pickers.Person]:
-    """Show the pickers and the slots of the two lists. Return whose neighbors and whose list."""
+    """Show the pickers and the slots for the neighbors and for the recommendations.
+
+    Return the user or the item whose neighbors are shown, and the person whose list is.
+    """
     left, right = st.container(key="live lists").columns([2, 3], gap="medium")
     with right:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -127,9 +130,10 @@ def _slider_state(
     present = param.write(value)
     captions = param.slider(value, lab.auto_values.get(param.name))
     if question.setup.study.is_sample:
-        kept = {*_spread_out(param), present}
+        kept = {*_evenly_spaced_steps(param), present}
         captions = {text: caption for text, caption in captions.items() if text in kept}
-    # The offer outlasts a release, so it has every step, also one that "auto" hides at present.
+    # The same offer must serve after the slider is released at another value. So it has every step,
+    # also one that "auto" hides at present, and its key has a fixed value for this parameter.
     all_texts = [*param.slider(None if param.unset else param.steps[0]), present]
     variants = {text: lab.model.changed(param.name, text) for text in all_texts}
     tasks = {
@@ -146,7 +150,7 @@ def _slider_state(
     return {"slider": slider, "address": address, "value": present}
 
 
-def _spread_out(param: Param) -> list[str]:
+def _evenly_spaced_steps(param: Param) -> list[str]:
     """Return the texts of a few of a parameter's steps, from the first to the last."""
     places = np.linspace(0, len(param.steps) - 1, _STEPS_ON_LARGE_DATA).round().astype(int)
     return [param.write(param.steps[place]) for place in places]

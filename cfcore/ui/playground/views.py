@@ -21,7 +21,7 @@ View = dict[str, Any]
 _SEGMENTS = "head", "tail"
 # A smaller share is written with a decimal.
 _SMALL_SHARE = 0.1
-_WEIGHT_DIGITS = 3
+_SCORE_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ def _recommendations(question: Question, step: Step) -> View | None:
     names = question.data.items.names[top.table.index]
     records = top.table.to_dict("records")
     for name, row, reason in zip(names, records, top.short_reasons, strict=True):
-        score = f"score {number(row['score'], _WEIGHT_DIGITS)}"
+        score = f"score {number(row['score'], _SCORE_DIGITS)}"
         rows.append(
             {
                 "id": row["id"],
@@ -199,11 +199,16 @@ def _recommendations(question: Question, step: Step) -> View | None:
 
 
 def _list_note(step: Step, top: Recommendations) -> str:
-    """Return what could surprise in a list: a fallback, another "auto", or stars out of order."""
+    """Return a note on what could surprise in a list, or "" if nothing could.
+
+    The list may be a fallback, "auto" may come to another value than in the test, or the predicted
+    ratings may not be what orders the list.
+    """
     if top.fallback:
         return top.fallback
     tested_auto = step.result.spec.auto if step.result else {}
-    if other_auto := [name for name, value in tested_auto.items() if top.spec.auto[name] != value]:
+    other_auto = [name for name, value in tested_auto.items() if top.spec.auto[name] != value]
+    if other_auto:
         return f"The lists learn from all ratings, with {settings_in_words(top.spec, other_auto)}."
     settings = top.spec.settings
     if settings.predictor and not settings.predicts_ratings:

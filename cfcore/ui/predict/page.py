@@ -40,8 +40,8 @@ def show(lab: Lab) -> None:
         if earlier := _earlier(data, person, item, repeats, prediction):
             description, earlier_prediction = earlier
             _show_change(description, _shown_part(earlier_prediction, view), shown)
-        links.onward("user", person.id, person.name, "predict")
-        links.onward("item", data.items.ids[item], data.items.names[item], "predict")
+        links.show_pages_about("user", person.id, person.name, "predict")
+        links.show_pages_about("item", data.items.ids[item], data.items.names[item], "predict")
         # A blend's notes have a view of their own.
         fit_notes = [] if prediction.explanation.parts else prediction.notes
         notices.notes([*fit_notes, *_note_if_known(data, person, item)])
@@ -112,9 +112,10 @@ def _finding(prediction: Prediction, person: Person, item_name: str) -> str:
 def _earlier(
     data: Dataset, person: Person, item: int, repeats: bool, now: Prediction
 ) -> tuple[str, Prediction] | None:
-    """Return the prediction before the latest change, of the model or of a rating, if there is one.
+    """Return a description and the prediction from before the latest change, or None.
 
-    It comes after a few words that say what it was made with.
+    The change is one of the model, or else the what-if edit. The description says what the earlier
+    prediction was made with, such as "the real history".
     """
     if shown := changes.before("prediction", (data, person.query, item), now.spec, now):
         return name_among(shown.model, [shown.model, now.spec]), shown.value

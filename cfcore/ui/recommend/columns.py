@@ -21,7 +21,7 @@ from cfcore.ui.recommend import other_model
 from cfcore.workflows.recommend import ListOptions, Recommendations, ranked_items, recommend
 
 # The sidebar's model is compared with this one at first. It is quick, and quite unlike kNN.
-_USUAL_RIVAL = "puresvd"
+_DEFAULT_COMPARED_MODEL = "puresvd"
 # The history's width, as a share of a list's.
 _HISTORY_WIDTH = 0.7
 
@@ -47,7 +47,7 @@ class Column(NamedTuple):
 def chosen_models(lab: Lab) -> dict[Choice, ModelSpec]:
     """Return the models to show, by the choice that holds each. None of them is there twice."""
     others = lineup.others(lab)
-    usual_first = sorted(others, key=lambda spec: spec.method.name != _USUAL_RIVAL)
+    usual_first = sorted(others, key=lambda spec: spec.method.name != _DEFAULT_COMPARED_MODEL)
     candidates = {
         COMPARED: [*_named_in(COMPARED, lab.data), *usual_first],
         ALSO_COMPARED: _named_in(ALSO_COMPARED, lab.data),
@@ -186,7 +186,10 @@ def _earlier(
 
 
 def _show_notes(column: Column, first: Column) -> None:
-    """Show a list's notes. The page's heading says why the `first` list is only popular items."""
+    """Show a list's notes, and why it fell back on popular items if it did.
+
+    That reason is left out if the `first` column has it too, since the page's heading gives it.
+    """
     fallback = column.top.fallback
     if fallback and fallback != first.top.fallback:
         notices.caption(fallback)

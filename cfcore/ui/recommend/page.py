@@ -45,7 +45,7 @@ def show(lab: Lab) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             if shown:
                 details.show_download(shown)
-            links.onward("user", person.id, person.name, "recommend")
+            links.show_pages_about("user", person.id, person.name, "recommend")
             st.caption("Click an entry for its score and its links.")
     sliders.prepare_next_steps(lab, _prepare, lab.data, person.query, options)
 
@@ -91,8 +91,8 @@ def _finding(person: Person, shown: Sequence[Column]) -> str:
         return f"{sentence}."
     second = filled[1]
     shared_count = len(items.intersection(second.top.table.index))
-    is_all_that_is_shaded = shared_count and len(filled) == 2
-    shading = " (shaded)" if is_all_that_is_shaded else ""
+    # With a third list, more entries may be shaded than these two share.
+    shading = " (shaded)" if shared_count and len(filled) == 2 else ""
     return (
         f"{sentence}, and {second.name} takes {_tail_count(second)}. "
         f"They share {shared_count}{shading}."

@@ -20,7 +20,9 @@ _HEADINGS = {"both": "Neighborhood", "list": "Ranking", "stars": "Rating predict
 
 
 class _Layout(NamedTuple):
-    """Which parameters a page's sidebar has, by what they affect. Prominent ones are in view.
+    """Which of the model's parameters a page's sidebar has, by their groups in `_HEADINGS`.
+
+    A parameter that `is_prominent` is in view whenever its group is offered.
 
     Attributes:
         offered: The groups of parameters that change something on the page.
@@ -69,6 +71,7 @@ def show(loaded: Loaded, page_name: str) -> tuple[ModelSpec, dict[str, float]]:
         if param.affects in layout.offered and param != on_page
     ]
     prominent = [param for param in params if param.is_prominent]
+    # Menus come first, such as that of the similarity, and then the model's main settings.
     prominent.sort(key=lambda param: (not param.groups, param.name not in steps.MAIN_SETTINGS))
     others = [param for param in params if not param.is_prominent]
     in_view = [param for param in others if param.affects in layout.in_view and not param.is_extra]

@@ -35,7 +35,7 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     internals.apply_patches()
     has_stopped = threading.Event()
     event_loop = asyncio.get_running_loop()
-    threading.Thread(target=_keep_house, args=(event_loop, has_stopped), daemon=True).start()
+    threading.Thread(target=_run_housekeeping, args=(event_loop, has_stopped), daemon=True).start()
     threading.Thread(target=_compile_kernels, daemon=True).start()
     if not st.get_option("server.headless"):
         # Streamlit opens a browser for a plain script, but not for an `st.App`. With a browser
@@ -64,7 +64,7 @@ def _compile_kernels() -> None:
     warm_up()
 
 
-def _keep_house(event_loop: asyncio.AbstractEventLoop, has_stopped: threading.Event) -> None:
+def _run_housekeeping(event_loop: asyncio.AbstractEventLoop, has_stopped: threading.Event) -> None:
     """Forget the tabs that are gone, and give memory back, until the server stops."""
     for round_number in itertools.count(1):
         if has_stopped.wait(_HOUSEKEEPING_SECONDS):

@@ -24,6 +24,8 @@ _MARKER_SIZE = 7
 _RING = {"symbol": "circle-open", "size": 19, "color": GREY, "line": {"width": 2}}
 # With this many pixels, a chart fits under the controls in a window of 720, even for a talk.
 CHART_HEIGHT = 325
+# A trial's settings are cut to this many characters in its tooltip.
+_LONGEST_SETTINGS = 300
 # On a phone, the legend of the chart of head against tail takes several rows.
 _NARROW_FRONTIER_HEIGHT = 480
 
@@ -40,7 +42,8 @@ def search_progress(trials: Sequence[Trial], goal: Goal) -> Figure:
     # Both functions pass over the NaN of a trial that could not run.
     better_of = np.fmin if goal.measured.sign < 0 else np.fmax
     best_line = line("Best so far", GOAL_LOOK, numbers, better_of.accumulate(values), "%{y:.4f}")
-    settings = [label(text, 300).replace(", ", "<br>") for text in varied_settings(trials)]
+    labels = [label(text, _LONGEST_SETTINGS) for text in varied_settings(trials)]
+    settings = [text.replace(", ", "<br>") for text in labels]
     hover = "%{text}<br><b>%{y:.4f}</b>"
     points = line("Trial", _TRIAL_LOOK, numbers, values, hover, text=settings)
     points["mode"] = "markers"

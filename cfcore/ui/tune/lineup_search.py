@@ -38,8 +38,8 @@ def show(lab: Lab) -> None:
     test = setup.current(lab)
     specs = lineup.models(lab)
     if is_clicked:
-        all_open = next(spec for spec in specs if spec.settings == lab.model.settings)
-        arguments = specs, *budget, all_open
+        sidebar_spec = next(spec for spec in specs if spec.settings == lab.model.settings)
+        arguments = specs, *budget, sidebar_spec
         request = searches.Request(
             tune.search_lineup_in_steps, arguments, specs, budget.trial_count
         )

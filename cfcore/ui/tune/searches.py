@@ -64,7 +64,7 @@ class Progress(NamedTuple):
 def start_button(slot: str, label: str) -> bool:
     """Show the button that asks for the search named `slot`, and return whether it was clicked.
 
-    It stands out until there is a result, whose own button then does.
+    It is the primary button until there is a result. Then the one that adopts the winner is.
     """
     has_result = slot in workspace().searches
     look: Literal["primary", "secondary"] = "secondary" if has_result else "primary"
@@ -118,11 +118,15 @@ def follow(slot: str, setup: Setup, goal: Goal) -> Progress | None:
 
 
 def _run(slot: str, setup: Setup, goal: Goal, request: Request) -> tuple[SavedSearch, bool]:
-    """Keep a search running on as many users as it has time for. Return it, and if it has ended."""
+    """Start or continue a search, and return its steps so far and whether it has ended.
+
+    It runs on the largest sample of users that there is time for.
+    """
     specs = list(request.specs)
     sample = jobs.result(_SAMPLE_SLOT, largest_sample, setup, specs * request.trial_count)
     # A model with nothing to tune is tried once. One more step marks the end of each search.
-    step_count = sum(1 + (request.trial_count if goal.tunable(spec) else 1) for spec in specs)
+    trial_counts = [request.trial_count if goal.tunable(spec) else 1 for spec in specs]
+    step_count = sum(trial_counts) + len(specs)
     steps, has_ended = jobs.stream(
         slot, step_count, request.workflow, sample, goal, *request.arguments
     )

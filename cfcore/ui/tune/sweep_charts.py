@@ -27,6 +27,10 @@ _SEGMENT_LOOKS = {
     "tail": Look(TAIL, "solid", "circle"),
 }
 _BLUES = [[0, "#EAF2FA"], [1, "#4A9BDB"]]
+# The x axis of the lines extends this share of a step beyond the first and the last point.
+_AXIS_PADDING = 0.3
+# A step's caption under a heat map is cut to this many characters.
+_LONGEST_COLUMN_CAPTION = 9
 
 
 class _SweptParam(NamedTuple):
@@ -93,7 +97,7 @@ def _lines(trials: Sequence[Trial], param: _SweptParam, goal: Goal, title: str) 
     ]
     if not _is_recall(goal):
         traces[-1]["yaxis"] = "y2"
-    x_range = [-0.3, len(steps) - 0.7]
+    x_range = [-_AXIS_PADDING, len(steps) - 1 + _AXIS_PADDING]
     x_axis = axis(label(param.label), type="category", categoryarray=steps, range=x_range)
     recall_axis = axis(f"Recall@{goal.n}", rangemode="tozero")
     goal_axis = axis(goal.title, overlaying="y", side="right", showgrid=False)
@@ -194,7 +198,7 @@ def _column_axis(param: _SweptParam) -> dict[str, Any]:
         zeroline=False,
         showgrid=False,
         tickvals=list(range(len(param.steps))),
-        ticktext=[label(step, 9) for step in param.steps],
+        ticktext=[label(step, _LONGEST_COLUMN_CAPTION) for step in param.steps],
     )
 
 

@@ -20,7 +20,8 @@ from cfcore.workflows.evaluate import Standings
 from cfcore.workflows.rounds import Round
 from cfcore.workflows.setup import Setup
 
-_BEST_COUNT = 5  # This many of one model's trials are drawn over the cuts.
+# Under rolling cuts, a chart shows this many of a model's best trials at each cut.
+_TRIALS_OVER_CUTS = 5
 
 
 def tunable_labels(goal: Goal, spec: ModelSpec) -> dict[str, str]:
@@ -88,7 +89,8 @@ def show_winner(
             "data. Only the winner is measured on the test data.",
         )
     finished = [trial for trial in trials if trial.value is not None]
-    show_cuts(setup, goal, [trial.spec for trial in sorted(finished, key=goal.loss)[:_BEST_COUNT]])
+    best_trials = sorted(finished, key=goal.loss)[:_TRIALS_OVER_CUTS]
+    show_cuts(setup, goal, [trial.spec for trial in best_trials])
 
 
 def show_cuts(setup: Setup, goal: Goal, specs: Sequence[ModelSpec]) -> None:
