@@ -6,9 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cfcore.data.axis import Axis
-from cfcore.data.dataset import Dataset
 from cfcore.runtime.arrays import Ints, Rows, starts_of
-from cfcore.runtime.cache import cached
 
 _IN_A_WORD = r"[\pL\pN\pM]"  # A letter, a number or one of their marks.
 _BETWEEN_WORDS = r"[^\pL\pN\pM]+"
@@ -39,10 +37,9 @@ def _item_texts(items: Axis) -> "pd.Index[str]":
     return texts
 
 
-@cached
-def has_texts(data: Dataset) -> bool:
+def has_texts(items: Axis) -> bool:
     """Return whether any item has a word in its title, its genres or its details."""
-    return any(texts.str.contains(_IN_A_WORD).any() for texts in _descriptions(data.items))
+    return any(texts.str.contains(_IN_A_WORD).any() for texts in _descriptions(items))
 
 
 def _are_names(ids: "pd.Index[str]") -> bool:

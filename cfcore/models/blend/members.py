@@ -52,7 +52,7 @@ def members_for(
     ]
     if not data.implicit:
         members.append(Member("Item's mean rating", "How well items are rated", ShrunkMean()))
-    uses_content = with_content and has_texts(data)
+    uses_content = with_content and has_texts(data.items)
     if uses_content:
         members.append(Member("Content", _WORDS, Content(), is_averaged=True))
     if data.has_times:

@@ -14,6 +14,7 @@ from cfcore.data.statistics import rating_counts
 from cfcore.errors import InputError
 from cfcore.models.registry import MODELS, ModelSpec
 from cfcore.params import Param, Registry, Settings, Spec, Value
+from cfcore.runtime.cache import cached
 from cfcore.ui.framework import menus, state
 from cfcore.ui.framework.state import Choice
 from cfcore.ui.framework.widgets import bound, button_row, dropdown
@@ -137,6 +138,12 @@ def spec_form(
             control(active[name], value, f"{key}.{name}", data, partial(change, name))
 
 
+@cached
+def _has_item_texts(data: Dataset) -> bool:
+    """Return whether any item is described in words. Every run of a page asks, so it is cached."""
+    return has_texts(data.items)
+
+
 def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dict[str, str]:
     """Return {name: title} for each model or split that can work on this data.
 
@@ -148,7 +155,7 @@ def suitable(registry: Registry[S], data: Dataset, repeats: bool = False) -> dic
         lacks_times = method.needs_times and not data.has_times
         lacks_repeats = method.needs_repeats and not repeats
         lacks_dates = method.needs_dates and not data.has_dates
-        lacks_texts = method.needs_texts and not has_texts(data)
+        lacks_texts = method.needs_texts and not _has_item_texts(data)
         if not (lacks_ratings or lacks_times or lacks_dates or lacks_texts or lacks_repeats):
             titles[name] = method.title
     return titles
