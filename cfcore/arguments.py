@@ -1,15 +1,18 @@
-"""Helpers for the arguments of public functions: one value or several, and misspelt keywords."""
+"""Helpers for the arguments of public functions: lists, paths and misspelt keywords."""
 
 import inspect
 from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
 from functools import wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from cfcore.errors import InputError
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+EMPTY_PATH = "The name of a file or a folder must not be empty."
 
 
 class UnknownArgumentError(InputError, TypeError):
@@ -22,6 +25,22 @@ def as_list(given: Any) -> list[Any]:
         return []
     is_several = isinstance(given, Iterable) and not isinstance(given, str)
     return list(given) if is_several else [given]
+
+
+def refuse_empty_paths(*given: object) -> None:
+    """Refuse an empty text among arguments that may be paths.
+
+    An unset variable often gives one. Python would take it for the working folder, and read or
+    write the files there.
+    """
+    if any(isinstance(path, str) and not path for path in given):
+        raise InputError(EMPTY_PATH)
+
+
+def as_path(given: str | Path) -> Path:
+    """Return an argument as a path, in which ~ is the home folder. An empty text is refused."""
+    refuse_empty_paths(given)
+    return Path(given).expanduser()
 
 
 def checks_keywords(function: Callable[P, T]) -> Callable[P, T]:

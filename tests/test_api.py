@@ -157,3 +157,50 @@ def test_an_id_that_a_filter_dropped_is_told_from_an_unknown_one():
     loaded = api.load("movielens-small", min_user_ratings=25)
     with pytest.raises(InputError, match="User 1 is left out by the filters"):
         api.recommend(loaded, "toppop", user=1)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda data: api.load(""),
+        lambda data: api.load(["ratings.csv", ""]),
+        lambda data: api.load("ratings.csv", items=""),
+        lambda data: api.load("ratings.csv", users_file=""),
+        lambda data: api.load_profile("", data),
+        lambda data: api.load_plugin(""),
+        lambda data: api.export(data, "ease", ""),
+        lambda data: api.evaluate(data, "toppop", test=""),
+        lambda data: api.evaluate(data, "toppop", lists={"production": ""}),
+        lambda data: api.tune(data, "ease", test=""),
+        lambda data: api.run(""),
+        lambda data: api.run("saved.json", data=""),
+        lambda data: api.run("saved.json", test=""),
+    ],
+)
+def test_an_empty_path_is_not_taken_for_the_working_folder(loaded, call, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    loaded.data.to_frame().to_csv("ratings.csv", index=False)
+    with pytest.raises(InputError, match="must not be empty"):
+        call(loaded)
+    assert [path.name for path in tmp_path.iterdir()] == ["ratings.csv"]
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(loaded, tmp_path, monkeypatch):
+    home, work = tmp_path / "home", tmp_path / "work"
+    home.mkdir()
+    work.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(work)
+    train, test = api.split(loaded, "holdout:fraction=0.2")
+    train.to_csv(home / "train.csv", index=False)
+    test.to_csv(home / "test.csv", index=False)
+    trained_on = api.load("~/train.csv")
+    pd.concat(api.recommend_all(trained_on, "toppop")).to_csv(home / "lists.csv", index=False)
+
+    evaluation = api.evaluate(trained_on, "ease", test="~/test.csv", lists={"old": "~/lists.csv"})
+    evaluation.experiment().save("~/saved.json")
+    api.export(trained_on, "ease", "~/model")
+
+    assert api.run("~/saved.json").data_matches
+    assert (home / "model" / "settings.json").exists()
+    assert not list(work.iterdir())

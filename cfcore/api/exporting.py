@@ -7,7 +7,7 @@ import pandas as pd
 
 from cfcore.api.inspecting import Id
 from cfcore.api.models import ModelLike, spec_of
-from cfcore.arguments import as_list, checks_keywords
+from cfcore.arguments import as_list, as_path, checks_keywords
 from cfcore.data.axis import Kind
 from cfcore.data.recipe import Loaded
 from cfcore.data.statistics import HEAD_SHARE
@@ -130,4 +130,4 @@ def export(loaded: Loaded, model: ModelLike, folder: str | Path) -> list[Path]:
         >>> sorted(path.name for path in api.export(api.load("toy"), "ease", "model"))
         ['history.parquet', 'item_weights.parquet', 'items.parquet', 'settings.json']
     """
-    return exporting.write_model(loaded, spec_of(loaded, model), Path(folder))
+    return exporting.write_model(loaded, spec_of(loaded, model), as_path(folder))

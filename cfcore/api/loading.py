@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from cfcore.arguments import checks_keywords
+from cfcore.arguments import as_path, checks_keywords, refuse_empty_paths
 from cfcore.data.filters import Filters
 from cfcore.data.profiles import Profile
 from cfcore.data.reading import ReadOptions, read
@@ -105,6 +105,7 @@ def load(
         >>> api.load(frame, user="who", item="what", rating="n").summary
         '2 users rated 2 items on a scale of 3 to 5.'
     """
+    refuse_empty_paths(items, users_file)
     # ReadOptions turns the numbers and the lists among these into text.
     given: dict[str, Any] = {
         "user": user,
@@ -160,6 +161,7 @@ def _load_source(
         reading = read(source, recipe.options, recipe.items, recipe.users_file)
         return Loaded(reading.data, recipe.filters, reading, recipe)
     sources = [source] if isinstance(source, str | Path) else source
+    refuse_empty_paths(*sources)
     return replace(recipe, sources=tuple(map(source_text, sources))).load()
 
 
@@ -188,4 +190,4 @@ def load_profile(path: str | Path, loaded: Loaded) -> Profile:
         >>> api.load_profile("mine.csv", api.load("movielens-small")).ratings
         {'2571': 4.5}
     """
-    return imported_profile(Path(path), loaded)
+    return imported_profile(as_path(path), loaded)

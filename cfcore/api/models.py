@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from cfcore.arguments import as_list, checks_keywords
+from cfcore.arguments import as_list, as_path, checks_keywords
 from cfcore.data.recipe import Loaded
 from cfcore.errors import InputError
 from cfcore.models import plugins
@@ -70,7 +70,7 @@ def load_plugin(file: str | Path) -> None:
     Example:
         >>> api.load_plugin("examples/nmf.py")  # doctest: +SKIP
     """
-    plugins.load_plugins(file)
+    plugins.load_plugins(as_path(file))
 
 
 def spec_of(loaded: Loaded, given: ModelLike) -> ModelSpec:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cfcore.api.evaluation import Evaluation
 from cfcore.api.models import ModelLike, specs_of
-from cfcore.arguments import as_list, checks_keywords
+from cfcore.arguments import as_list, as_path, checks_keywords, refuse_empty_paths
 from cfcore.data.recipe import Loaded
 from cfcore.data.statistics import HEAD_SHARE
 from cfcore.errors import InputError
@@ -94,7 +94,9 @@ def evaluate(
     specs = specs_of(loaded, models)
     outside: list[ModelSpec] = []
     for name, table in (lists or {}).items():
+        refuse_empty_paths(table)
         outside += outside_lists(name, table)
+    refuse_empty_paths(test)
     setup = Setup.of(loaded, split, test, rules)
     lineup = specs or setup.default_lineup
     return Evaluation.of(evaluating.evaluate(setup, lineup + outside))
@@ -120,7 +122,9 @@ def run(
         >>> api.run("saved.json").data_matches
         True
     """
-    rerun = evaluating.rerun(Path(experiment), tuple(as_list(data)), test)
+    sources = tuple(as_list(data))
+    refuse_empty_paths(*sources, test)
+    rerun = evaluating.rerun(as_path(experiment), sources, test)
     return Rerun(Evaluation.of(rerun.evaluation), rerun.metric, rerun.n, rerun.data_matches)
 
 
@@ -200,6 +204,7 @@ def tune(
         test_scale=test_scale,
     )
     specs = specs_of(loaded, model)
+    refuse_empty_paths(test)
     setup = Setup.of(loaded, split, test, rules)
     goal = Goal(metric=metric or setup.default_recall, segment=segment, n=n)
     tried: list[tuple[ModelSpec, Trial]] = []

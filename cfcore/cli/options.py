@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from cfcore.arguments import EMPTY_PATH
 from cfcore.cli.files import PLUGIN_FILES
 from cfcore.cli.output import running
 
@@ -28,7 +29,7 @@ class NamedPath(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         """Refuse an empty path, and check any other as `click.Path` does."""
         if value == "":
-            self.fail("The name of a file or a folder must not be empty.", param, ctx)
+            self.fail(EMPTY_PATH, param, ctx)
         return super().convert(value, param, ctx)
 
 
@@ -118,8 +119,13 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 # How DATA is read and filtered.
 reading = _bundle(
     "reading",
-    _option("--items", "A file of item titles, genres and other details.", "FILE"),
-    _option("--users-file", "A file of details about users, such as their country.", "FILE"),
+    _option("--items", "A file of item titles, genres and other details.", "FILE", type=input_path),
+    _option(
+        "--users-file",
+        "A file of details about users, such as their country.",
+        "FILE",
+        type=input_path,
+    ),
     _option("--user-column", "By name, or by number from 1.", "COLUMN"),
     _option("--item-column", "By name or number.", "COLUMN"),
     _option("--rating-column", "By name or number; 'none' makes the data implicit.", "COLUMN"),

@@ -325,7 +325,16 @@ def test_bad_input_ends_with_status_2_and_its_cause(line, cause, folder):
     assert cause in done.stderr.partition("Error:")[2]
 
 
-@pytest.mark.parametrize("words", [("split", "toy", "--out", ""), ("inspect", "")])
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("split", "toy", "--out", ""),
+        ("inspect", ""),
+        ("inspect", "ratings.csv", "--items", ""),
+        ("inspect", "ratings.csv", "--users-file", ""),
+        ("inspect", "toy", "--plugin", ""),
+    ],
+)
 def test_an_empty_path_is_not_taken_for_the_working_folder(words, folder):
     done = command(*words)
     assert (done.exit_code, done.stdout) == (2, "")
