@@ -110,7 +110,7 @@ def _evidence(evaluation: Evaluation, standings: Standings) -> list[str]:
         embedding.as_html(precision, "precision"),
     ]
     if len(evaluation.study.split.cuts) > 1:
-        by_cut = cuts.over_the_cuts(results, standings.sliced_metric, n, "Over the cuts")
+        by_cut = cuts.over_the_cuts(results, standings.sliced_metric, n, "At each cut in time")
         parts.append(embedding.as_html(by_cut, "cuts"))
     if standings.comparisons:
         parts.append(_element("h2", "Significance"))

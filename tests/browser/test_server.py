@@ -88,7 +88,7 @@ def test_users_text_stays_text(server, open_tab, tmp_path):
         assert not tab.main.locator(markup).count()
     for page in ("Data", "Neighbors", "Recommend"):
         assert not tab.go(page).main.locator(markup).count()
-    assert not tab.click("Details").main.locator(markup).count()
+    assert not tab.click("History and scores").main.locator(markup).count()
     assert all(text in tab.text for text in AWKWARD)
     exported = tab.select("user", "=1+1").download("Download lists", tmp_path)
     assert set(pd.read_csv(exported)["item"]) == {"'=1+1"}

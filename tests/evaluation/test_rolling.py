@@ -66,7 +66,7 @@ def test_an_experiment_with_rolling_cuts_and_the_new_models_runs_again(tmp_path)
         again.evaluation.table()["recall_all"].tolist()[::2]
         == evaluation.table()["recall_all"].tolist()[::2]
     )
-    assert "Over the cuts" in evaluation.report()
+    assert "At each cut in time" in evaluation.report()
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def show(members: Members) -> None:
         )
     notices.notes(members.notes)
     if is_blend:
-        headings = {"member": "Member", "evidence": "Goes by", "share": "Share"}
+        headings = {"member": "Member", "evidence": "Based on", "share": "Share"}
         percent = {"Share": st.column_config.NumberColumn(format="percent")}
         table = members.table[list(headings)].round(2).rename(columns=headings)
         widgets.table(table, rows=len(table), columns=percent)
@@ -44,7 +44,12 @@ def _shares(members: Members) -> Figure:
         "cliponaxis": False,
         "hoverinfo": "skip",
     }
-    x_axis = axis("Share of the lead", tickformat=".0%", showgrid=True, zeroline=True)
+    x_axis = axis(
+        "Share of the blend's lead over random items",
+        tickformat=".0%",
+        showgrid=True,
+        zeroline=True,
+    )
     y_axis = named_rows(by_evidence.index.tolist())
     chart = figure([bars], x_axis, y_axis, _FRAME_HEIGHT + _ROW_HEIGHT * len(shares))
     return chart | {"description": "What the blend relies on"}

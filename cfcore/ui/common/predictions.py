@@ -108,7 +108,7 @@ def terms_table(explained: Explanation, weight_name: str) -> None:
         "label": "Term",
         "value": "Adds",
         "rating": "Rating",
-        "deviation": "Counts as",
+        "deviation": "Adjusted rating",
         "weight": weight_name.title(),
     }
     terms = explained.terms().rename(columns=headings)

@@ -41,9 +41,9 @@ _MEANING_OPTIONS = {
     "values": ("The values are", "Counts, such as plays or quantities, make the data implicit."),
     "zeros": ("Zeros are", "Whether a 0 is the lowest rating, or stands for not rated."),
     "dates": ("Dates are", "How to read 01/02/03."),
-    "spellings": ("Spellings are", "For ids that differ only in case and spaces."),
+    "spellings": ("Similar spellings are", "For ids that differ only in case and spaces."),
     "join": (
-        "Join",
+        "Row to join",
         "Which row to join where an order has several, or none to join no tables.",
     ),
 }

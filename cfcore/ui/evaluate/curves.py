@@ -70,7 +70,7 @@ def _views(standings: Standings) -> dict[str, str]:
     """Return {name in the URL: title} for each chart that suits the metric and the data."""
     views = {}
     if len(standings.study.split.cuts) > 1:
-        views["cuts"] = "Over the cuts"
+        views["cuts"] = "At each cut in time"
     metric = standings.sliced_metric
     if metric not in RECALLS.values():
         views["metric"] = f"{capitalized(metric.title)} against N"

@@ -122,11 +122,14 @@ MEMBER = Choice(
 )
 
 # Recommend
-COMPARED = Choice("first", "Compare with", "Another model of the line-up.")
+COMPARED = Choice("first", "Second list", "Another model of the line-up.")
 ALSO_COMPARED = Choice("second", "Third list", "A further model of the line-up.")
 SET_ASIDE = Choice("set_aside", "The sidebar's earlier model")
 DETAILS = Choice(
-    "details", "Details", "Show the history with its dates, and each entry's score.", "no"
+    "details",
+    "History and scores",
+    "Show the history with its dates, and each entry's score.",
+    "no",
 )
 EXPLAINED = _data_choice(
     "why",
@@ -190,7 +193,7 @@ BANDS = Choice(
 )
 BASELINE = Choice(
     "against",
-    "Compare with",
+    "Compare each model with",
     "All models are measured on the same resampled users.",
     resets_silently=True,
 )

@@ -173,7 +173,7 @@ def _show_typical_list(data: Dataset, variant: _Variant) -> None:
         for item, explained in zip(top.table.index, top.explanations, strict=True)
     ]
     heading = f"{variant.title}'s list for user {data.users.labels[user]}"
-    layout.table([heading, "Neighbors voting", "Ratings in all"], rows)
+    layout.table([heading, "Neighbors voting", "Times rated"], rows)
     st.caption(
         "w is the similarity. NNCosNgbr averaged keeps the denominator, and differs in nothing "
         "else. The raw form also has no shrinkage, and fewer neighbors."
