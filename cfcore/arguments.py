@@ -28,10 +28,10 @@ def as_list(given: Any) -> list[Any]:
 
 
 def refuse_empty_paths(*given: object) -> None:
-    """Refuse an empty text among arguments that may be paths.
+    """Raise `InputError` if a path is an empty string. Other values, such as None, pass.
 
-    An unset variable often gives one. Python would take it for the working folder, and read or
-    write the files there.
+    An unset variable often gives an empty string. Python would take it for the working folder, and
+    read or write the files there.
     """
     if any(isinstance(path, str) and not path for path in given):
         raise InputError(EMPTY_PATH)

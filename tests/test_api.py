@@ -172,6 +172,7 @@ def test_an_id_that_a_filter_dropped_is_told_from_an_unknown_one():
         lambda data: api.evaluate(data, "toppop", test=""),
         lambda data: api.evaluate(data, "toppop", lists={"production": ""}),
         lambda data: api.tune(data, "ease", test=""),
+        lambda data: api.evaluate(data, "toppop").experiment().save(""),
         lambda data: api.run(""),
         lambda data: api.run("saved.json", data=""),
         lambda data: api.run("saved.json", test=""),

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cfcore.arguments import as_path
 from cfcore.data.catalog import DATA_SETS
 from cfcore.data.filters import Filters
 from cfcore.data.folds import Split
@@ -124,7 +125,7 @@ class Experiment:
 
         It refuses to overwrite one of the experiment's own input files.
         """
-        path = Path(file).expanduser()
+        path = as_path(file)
         content = self.for_file(path).to_json().encode()
         write_outputs({path: content}, self.input_files)
 

@@ -80,9 +80,9 @@ def register(name: str) -> Callable[[Class], Class]:
     return add_to_registry
 
 
-def load_plugins(file: str | Path) -> None:
+def load_plugins(file: Path) -> None:
     """Run a Python file for the models that it registers, unless it has been run already."""
-    _run_once(Path(file).expanduser().resolve())
+    _run_once(file.resolve())
 
 
 @cache
